@@ -1,0 +1,3 @@
+from crawlyard.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Checks requests, records intent and streams files. Holds no state of its own."""

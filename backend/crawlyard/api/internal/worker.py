@@ -1,0 +1,88 @@
+"""A worker's token opens these routes, for its own run and epoch, and nothing else."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, Header, Request, Response
+from pydantic import TypeAdapter, ValidationError
+
+from crawlyard.actions.commit_segment import commit_segment
+from crawlyard.actions.direct_worker import answer_heartbeat, open_run, run_spec
+from crawlyard.api.access import ThePlatform
+from crawlyard.domain.runs.credentials import RunClaim, read_run_token
+from crawlyard.errors import Invalid
+from crawlyard.protocol.messages import (
+    Commit,
+    Directions,
+    Heartbeat,
+    Receipt,
+    RunSpec,
+    UploadRequest,
+)
+from crawlyard.storage import object_keys
+
+router = APIRouter(prefix="/internal/run", include_in_schema=False)
+MAX_SEGMENT_BYTES = 2**40
+Message = TypeVar("Message")
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {
+    kind: TypeAdapter(kind)
+    for kind in (Commit, Directions, Heartbeat, Receipt, RunSpec, UploadRequest, list)
+}
+
+
+async def _claim(platform: ThePlatform, authorization: Annotated[str, Header()] = "") -> RunClaim:
+    return read_run_token(platform.keys, authorization.removeprefix("Bearer "))
+
+
+Claim = Annotated[RunClaim, Depends(_claim)]
+
+
+@router.post("/spec")
+async def spec(claim: Claim, platform: ThePlatform) -> Response:
+    return _reply(await run_spec(platform, await open_run(platform, claim)))
+
+
+@router.post("/heartbeat")
+async def heartbeat(claim: Claim, platform: ThePlatform, request: Request) -> Response:
+    message = await _read(request, Heartbeat)
+    return _reply(await answer_heartbeat(platform, await open_run(platform, claim), message))
+
+
+@router.post("/uploads")
+async def upload_urls(claim: Claim, platform: ThePlatform, request: Request) -> Response:
+    run = await open_run(platform, claim)
+    message = await _read(request, UploadRequest)
+    _check_segment(message)
+    if await platform.segments.find(run.org_id, run.id, message.segment_id):
+        raise Invalid("segment_committed", "A committed segment cannot be written again.")
+    keys = (
+        object_keys.segment_part(run.org_id, run.id, message.segment_id, number)
+        for number in range(len(message.layout.part_sizes()))
+    )
+    return _reply([platform.objects.upload_url(key) for key in keys])
+
+
+@router.post("/commit")
+async def commit(claim: Claim, platform: ThePlatform, request: Request) -> Response:
+    message = await _read(request, Commit)
+    _check_segment(message)
+    return _reply(await commit_segment(platform, claim, message))
+
+
+def _check_segment(message: UploadRequest | Commit) -> None:
+    size = message.layout.total_bytes if message.layout else 0
+    if not re.fullmatch("[0-9a-f]{32}", message.segment_id) or size > MAX_SEGMENT_BYTES:
+        raise Invalid("invalid_segment", "A segment has an id of 32 hex digits, and at most 1 TiB.")
+
+
+async def _read(request: Request, kind: type[Message]) -> Message:
+    """Straight from the bytes, which is several times faster for a commit of many rows."""
+    try:
+        message: Message = _ADAPTERS[kind].validate_json(await request.body())
+    except ValidationError as error:
+        raise Invalid("invalid_message", str(error)[:2000]) from None
+    return message
+
+
+def _reply(message: object) -> Response:
+    return Response(_ADAPTERS[type(message)].dump_json(message), media_type="application/json")

@@ -1,0 +1,1 @@
+"""The public API under /api, which speaks Browsertrix's wire format."""

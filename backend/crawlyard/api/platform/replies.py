@@ -1,0 +1,15 @@
+"""The small acknowledgements that many routes share."""
+
+from crawlyard.protocol.wire import WireModel
+
+
+class Success(WireModel):
+    success: bool = True
+
+
+class Added(WireModel):
+    added: bool = True
+
+
+class Updated(WireModel):
+    updated: bool = True

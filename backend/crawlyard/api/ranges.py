@@ -1,0 +1,69 @@
+"""Serves bytes that lie in pieces, in memory and in the bucket, honouring Range."""
+
+import re
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import aclosing
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+
+from crawlyard.archive.multi_wacz import Piece, cut
+from crawlyard.storage.objects import ObjectStore
+
+_RANGE = re.compile(r"bytes=\s*(\d{0,20})-(\d{0,20})\s*", re.ASCII)
+
+
+def requested_range(header: str | None, size: int) -> tuple[int, int] | None:
+    """Start and stop. None means everything: HTTP lets a server ignore what it cannot read."""
+    found = _RANGE.fullmatch(header or "")
+    if not found or not any(found.groups()):
+        return None
+    first, last = found.groups()
+    if not first:
+        return max(0, size - int(last)), size
+    if last and int(last) < int(first):
+        return None
+    return int(first), min(int(last) + 1, size) if last else size
+
+
+def ranged_response(
+    request: Request,
+    objects: ObjectStore,
+    pieces: Sequence[Piece],
+    etag: str,
+    extra_headers: Mapping[str, str],
+) -> Response:
+    size = sum(map(len, pieces))
+    headers = {
+        "Accept-Ranges": "bytes",
+        "ETag": f'"{etag}"',
+        "X-Content-Type-Options": "nosniff",
+        **extra_headers,
+    }
+    unchanged = request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
+    wanted = requested_range(request.headers.get("Range"), size) if unchanged else None
+    start, stop = wanted or (0, size)
+    if start >= stop:
+        return Response(status_code=416, headers={**headers, "Content-Range": f"bytes */{size}"})
+    headers["Content-Length"] = str(stop - start)
+    if wanted:
+        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
+    status = 206 if wanted else 200
+    if request.method == "HEAD":
+        return Response(status_code=status, headers=headers)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        for piece in cut(pieces, start, stop):
+            if isinstance(piece, bytes):
+                yield piece
+                continue
+            async with aclosing(objects.stream(piece.key, piece.start, piece.stop)) as stream:
+                async for chunk in stream:
+                    yield chunk
+
+    return StreamingResponse(chunks(), status, headers)
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{quote(name, safe="")}"'}

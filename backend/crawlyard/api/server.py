@@ -1,0 +1,21 @@
+import socket
+
+import uvicorn
+
+from crawlyard.actions.platform import Platform
+from crawlyard.api.app import create_app
+
+
+async def serve_api(platform: Platform, listener: socket.socket) -> None:
+    """Until SIGTERM or SIGINT."""
+    config = uvicorn.Config(
+        create_app(platform),
+        http="httptools",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=3,
+    )
+    await uvicorn.Server(config).serve([listener])

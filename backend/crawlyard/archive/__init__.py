@@ -1,0 +1,1 @@
+"""WARC, CDXJ and WACZ. Works on bytes and files, and knows nothing of the platform."""

@@ -1,0 +1,97 @@
+"""The CDXJ index: lookup keys, sorting in bounded memory, and the block-compressed form."""
+
+import hashlib
+import heapq
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, TypedDict
+
+import orjson
+from isal import isal_zlib
+
+from crawlyard.archive.warc import GZIP
+
+BLOCK_LINES = 256
+SORT_BYTES = 16 * 2**20
+_HTTP_URL = re.compile(
+    r"https?://(?:www\d*\.)?(\[[^\]]*\]|[^/:?#]*)(:\d+)?([^?#]*)(?:\?([^#]*))?", re.ASCII
+)
+
+
+class IndexEntry(TypedDict):
+    url: str
+    ts: str
+    digest: str
+    mime: str
+    status: int
+    offset: int
+    length: int
+
+
+def lookup_key(url: str) -> str:
+    """The key that ReplayWeb.page computes, which drops `www` where the CDXJ spec keeps it."""
+    parts = _HTTP_URL.match(url.lower())
+    if not parts:
+        return url
+    host, port, path, query = parts.groups()
+    key = f"{','.join(reversed(host.split('.')))}{port or ''}){path or '/'}"
+    return f"{key}?{'&'.join(sorted(query.split('&')))}" if query else key
+
+
+def timestamp17(moment: datetime) -> str:
+    return moment.strftime("%Y%m%d%H%M%S%f")[:17]
+
+
+def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
+    fields = {
+        "url": entry["url"],
+        "digest": entry["digest"],
+        "mime": entry["mime"],
+        "status": entry["status"],
+        "filename": filename,
+        "offset": entry["offset"] + shift,
+        "length": entry["length"],
+    }
+    return f"{lookup_key(entry['url'])} {entry['ts']} ".encode() + orjson.dumps(fields) + b"\n"
+
+
+def sort_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:
+    with ExitStack() as stack:
+        spills: list[Iterable[bytes]] = []
+        batch: list[bytes] = []
+        size = 0
+        for line in lines:
+            batch.append(line)
+            size += len(line)
+            if size >= SORT_BYTES:
+                spill = stack.enter_context(TemporaryFile(dir=scratch))
+                spill.writelines(sorted(batch))
+                spill.seek(0)
+                spills.append(spill)
+                batch, size = [], 0
+        yield from heapq.merge(sorted(batch), *spills)
+
+
+def write_blocks(lines: Iterator[bytes], blocks: IO[bytes], blocks_name: str) -> bytes:
+    """Write sorted lines as gzip blocks, and return the `.idx` file that points into them."""
+    meta = orjson.dumps({"format": "cdxj-gzip-1.0", "filename": blocks_name})
+    pointers = [b"!meta 0 " + meta]
+    offset = 0
+    while block := list(islice(lines, BLOCK_LINES)):
+        packed = isal_zlib.compress(b"".join(block), 2, GZIP)
+        blocks.write(packed)
+        key, timestamp, _ = block[0].split(b" ", 2)
+        place = {
+            "offset": offset,
+            "length": len(packed),
+            "digest": f"sha256:{hashlib.sha256(packed).hexdigest()}",
+            "filename": blocks_name,
+        }
+        pointers.append(b" ".join((key, timestamp, orjson.dumps(place))))
+        offset += len(packed)
+    return b"\n".join(pointers) + b"\n"

@@ -1,0 +1,146 @@
+"""A segment: the unit in which captures reach object storage.
+
+Its bytes are three sections, one after another: WARC records, gzipped index entries and gzipped
+page rows. Both lists hold one JSON object a line. Offsets in the index count from the start of
+the segment, so that segments can be joined into one WARC without being read twice.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+from uuid import uuid4
+
+import orjson
+from isal import igzip, isal_zlib
+
+from crawlyard.archive.cdxj import IndexEntry, timestamp17
+from crawlyard.archive.warc import Chunks, Exchange, Written, write_exchange
+
+CHUNK_BYTES = 2**20
+PART_BYTES = 256 * 2**20
+"""A segment is stored as objects of this size, because one PUT cannot take any size."""
+
+
+@dataclass(slots=True, frozen=True)
+class SegmentLayout:
+    warc_bytes: int
+    warc_crc: int
+    index_bytes: int
+    pages_bytes: int
+
+    @property
+    def total_bytes(self) -> int:
+        return self.warc_bytes + self.index_bytes + self.pages_bytes
+
+    def part_sizes(self) -> list[int]:
+        total = self.total_bytes
+        return [min(PART_BYTES, total - start) for start in range(0, total, PART_BYTES)]
+
+
+class WarcPiece:
+    """A scratch file of whole records that keeps its own length and CRC."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.path = scratch / f"{uuid4().hex}.warc.gz"
+        self.size = 0
+        self.crc = 0
+        self._file = self.path.open("wb", buffering=CHUNK_BYTES)
+
+    def write(self, data: bytes) -> None:
+        self._file.write(data)
+        self.size += len(data)
+        self.crc = isal_zlib.crc32(data, self.crc)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class SegmentWriter:
+    def __init__(self, scratch: Path) -> None:
+        self.id = uuid4().hex
+        self.warc_bytes = 0
+        self._scratch = scratch
+        self._pieces = [WarcPiece(scratch)]
+        self._index_path = scratch / f"{self.id}.index.gz"
+        self._pages_path = scratch / f"{self.id}.pages.gz"
+        self._index = _open_lines(self._index_path)
+        self._pages = _open_lines(self._pages_path)
+
+    def add_exchange(self, exchange: Exchange, body: Chunks, mime: str, status: int) -> Written:
+        written = write_exchange(self._pieces[-1].write, exchange, body)
+        self._add_to_index(exchange, written, mime, status)
+        return written
+
+    def adopt(
+        self, piece: WarcPiece, exchange: Exchange, written: Written, mime: str, status: int
+    ) -> None:
+        """Take over a large exchange that was written elsewhere, without copying it."""
+        self._pieces[-1].close()
+        self._pieces += [piece, WarcPiece(self._scratch)]
+        self._add_to_index(exchange, written, mime, status)
+
+    def add_page(self, row: dict[str, Any]) -> None:
+        self._pages.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+
+    def close(self) -> SegmentLayout:
+        for file in (self._pieces[-1], self._index, self._pages):
+            file.close()
+        crc = 0
+        for piece in self._pieces:
+            crc = isal_zlib.crc32_combine(crc, piece.crc, piece.size)
+        sizes = self._index_path.stat().st_size, self._pages_path.stat().st_size
+        return SegmentLayout(self.warc_bytes, crc, *sizes)
+
+    def read_part(self, number: int) -> Iterator[bytes]:
+        skip, wanted = number * PART_BYTES, PART_BYTES
+        for path in self._paths():
+            size = path.stat().st_size
+            if skip >= size:
+                skip -= size
+                continue
+            with path.open("rb") as file:
+                file.seek(skip)
+                skip = 0
+                while chunk := file.read(min(CHUNK_BYTES, wanted)):
+                    wanted -= len(chunk)
+                    yield chunk
+
+    def delete(self) -> None:
+        for path in self._paths():
+            path.unlink(missing_ok=True)
+
+    def _paths(self) -> list[Path]:
+        return [*(piece.path for piece in self._pieces), self._index_path, self._pages_path]
+
+    def _add_to_index(self, exchange: Exchange, written: Written, mime: str, status: int) -> None:
+        entry = IndexEntry(
+            url=exchange.url,
+            ts=timestamp17(exchange.started),
+            digest=written.payload_digest,
+            mime=mime,
+            status=status,
+            offset=self.warc_bytes,
+            length=written.response_length,
+        )
+        self._index.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+        self.warc_bytes += written.total_length
+
+
+def _open_lines(path: Path) -> IO[bytes]:
+    file: IO[bytes] = igzip.open(path, "wb", compresslevel=1)  # type: ignore[no-untyped-call]
+    return file
+
+
+def read_lines(gzipped: Iterator[bytes]) -> Iterator[bytes]:
+    """The lines of an index or pages section, without their line ends."""
+    inflater = isal_zlib.decompressobj(31)
+    rest = b""
+    for chunk in gzipped:
+        pending = chunk
+        while data := inflater.decompress(pending, CHUNK_BYTES):
+            *lines, rest = (rest + data).split(b"\n")
+            yield from lines
+            pending = inflater.unconsumed_tail
+    if not inflater.eof:
+        raise ValueError("A section of the segment is cut short.")

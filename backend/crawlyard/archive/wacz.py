@@ -1,0 +1,163 @@
+"""Packs segments into a WACZ 1.1.1 as a stream. Only the index and page lists touch the disk."""
+
+import hashlib
+import stat
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import orjson
+from isal import isal_zlib
+from stream_zip import NO_COMPRESSION_64, ZIP_64, MemberFile, Method, stream_zip
+
+from crawlyard import SOFTWARE
+from crawlyard.archive import cdxj
+from crawlyard.archive.segment import CHUNK_BYTES, SegmentLayout, read_lines
+from crawlyard.archive.warc import warcinfo
+from crawlyard.clock import iso_seconds
+
+Member = tuple[str, Method, Iterable[bytes]]
+
+
+@dataclass(frozen=True)
+class StoredSegment:
+    layout: SegmentLayout
+    read: Callable[[int, int], Iterator[bytes]]
+    """Gives the bytes from one offset up to another."""
+    dropped_pages: Collection[str] = ()
+    """Ids of pages that another segment captured first."""
+
+
+@dataclass(frozen=True)
+class Description:
+    stem: str
+    """Names the WARC and the log inside the package."""
+    created: datetime
+    manifest: dict[str, Any] = field(default_factory=dict)
+    """Further keys for datapackage.json."""
+
+
+def pack(
+    segments: Sequence[StoredSegment],
+    log_lines: Iterable[bytes],
+    description: Description,
+    scratch: Path | None = None,
+) -> Iterable[bytes]:
+    def files() -> Iterator[MemberFile]:
+        members = _members(segments, log_lines, description, scratch)
+        for path, method, chunks in _with_manifest(members, description):
+            yield path, description.created, stat.S_IFREG | 0o644, method, chunks
+
+    deflate: Any = partial(isal_zlib.compressobj, 2, isal_zlib.DEFLATED, -15)
+    return stream_zip(files(), chunk_size=CHUNK_BYTES, get_compressobj=deflate)
+
+
+def _members(
+    segments: Sequence[StoredSegment],
+    log_lines: Iterable[bytes],
+    description: Description,
+    scratch: Path | None,
+) -> Iterator[Member]:
+    warc_name = f"{description.stem}.warc.gz"
+    info = warcinfo(warc_name, description.created, {"software": SOFTWARE})
+    yield _warc(f"archive/{warc_name}", info, segments)
+    with ExitStack() as stack:
+        blocks, seeds, others = (stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(3))
+        lines = _split_sections(segments, warc_name, len(info), seeds, others)
+        pointers = cdxj.write_blocks(cdxj.sort_lines(lines, scratch), blocks, "index.cdx.gz")
+        yield "indexes/index.cdx.gz", _stored(blocks), _read(blocks)
+        yield "indexes/index.idx", ZIP_64, [pointers]
+        yield "pages/pages.jsonl", ZIP_64, _page_list("pages", "Seed Pages", seeds)
+        yield "pages/extraPages.jsonl", ZIP_64, _page_list("extra-pages", "Other Pages", others)
+    yield f"logs/{description.stem}.log", ZIP_64, log_lines
+
+
+def _warc(path: str, info: bytes, segments: Sequence[StoredSegment]) -> Member:
+    size, crc = len(info), isal_zlib.crc32(info)
+    for segment in segments:
+        size += segment.layout.warc_bytes
+        crc = isal_zlib.crc32_combine(crc, segment.layout.warc_crc, segment.layout.warc_bytes)
+
+    def chunks() -> Iterator[bytes]:
+        yield info
+        for segment in segments:
+            yield from segment.read(0, segment.layout.warc_bytes)
+
+    # stream-zip checks the CRC, so bytes that changed in storage are never sealed.
+    return path, NO_COMPRESSION_64(size, crc), chunks()
+
+
+def _split_sections(
+    segments: Sequence[StoredSegment],
+    warc_name: str,
+    shift: int,
+    seeds: IO[bytes],
+    others: IO[bytes],
+) -> Iterator[bytes]:
+    """Yield every index line, and on the way sort page rows into their two lists."""
+    for segment in segments:
+        layout = segment.layout
+        pages_start = layout.warc_bytes + layout.index_bytes
+        for line in read_lines(segment.read(layout.warc_bytes, pages_start)):
+            yield cdxj.index_line(orjson.loads(line), warc_name, shift)
+        for line in read_lines(segment.read(pages_start, layout.total_bytes)):
+            page = orjson.loads(line)
+            if page["id"] not in segment.dropped_pages:
+                (seeds if page.get("seed") else others).write(line + b"\n")
+        shift += layout.warc_bytes
+
+
+def _page_list(list_id: str, title: str, rows: IO[bytes]) -> Iterator[bytes]:
+    header = {"format": "json-pages-1.0", "id": list_id, "title": title, "hasText": True}
+    yield orjson.dumps(header) + b"\n"
+    yield from _read(rows)
+
+
+def _read(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    while chunk := file.read(CHUNK_BYTES):
+        yield chunk
+
+
+def _stored(file: IO[bytes]) -> Method:
+    crc = 0
+    for chunk in _read(file):
+        crc = isal_zlib.crc32(chunk, crc)
+    return NO_COMPRESSION_64(file.tell(), crc)
+
+
+def _with_manifest(members: Iterable[Member], description: Description) -> Iterator[Member]:
+    resources: list[dict[str, Any]] = []
+
+    def listed(path: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        digest, size = hashlib.sha256(), 0
+        for chunk in chunks:
+            digest.update(chunk)
+            size += len(chunk)
+            yield chunk
+        name = path.rpartition("/")[2].lower()  # Frictionless allows no capitals in a name.
+        resources.append(
+            {"name": name, "path": path, "hash": f"sha256:{digest.hexdigest()}", "bytes": size}
+        )
+
+    for path, method, chunks in members:
+        yield path, method, listed(path, chunks)
+    manifest = orjson.dumps(
+        {
+            "profile": "data-package",
+            "wacz_version": "1.1.1",
+            "created": iso_seconds(description.created),
+            "software": SOFTWARE,
+            **description.manifest,
+            "resources": resources,
+        },
+        option=orjson.OPT_INDENT_2,
+    )
+    yield "datapackage.json", ZIP_64, [manifest]
+    digest = {"path": "datapackage.json", "hash": f"sha256:{hashlib.sha256(manifest).hexdigest()}"}
+    yield "datapackage-digest.json", ZIP_64, [orjson.dumps(digest)]

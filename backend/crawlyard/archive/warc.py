@@ -1,0 +1,111 @@
+"""Writes WARC 1.1 records, each as its own gzip member."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import uuid4
+
+from isal import isal_zlib
+
+from crawlyard.clock import iso_millis
+
+GZIP = 31
+Chunks = Callable[[], Iterable[bytes]]
+"""Gives the same bytes each time it is called: digests need a pass of their own."""
+
+
+@dataclass(slots=True)
+class Exchange:
+    """One HTTP request and its response. The heads end with their empty line."""
+
+    url: str
+    started: datetime
+    ip_address: str | None
+    request_head: bytes
+    response_head: bytes
+    truncated: str | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class Written:
+    """The response record comes first, so it starts where the write started."""
+
+    response_length: int
+    total_length: int
+    payload_digest: str
+
+
+def write_exchange(write: Callable[[bytes], object], exchange: Exchange, body: Chunks) -> Written:
+    payload, block = hashlib.sha256(), hashlib.sha256(exchange.response_head)
+    length = len(exchange.response_head)
+    for chunk in body():
+        payload.update(chunk)
+        block.update(chunk)
+        length += len(chunk)
+    payload_digest = f"sha256:{payload.hexdigest()}"
+    response_id = _new_id()
+    shared = {"WARC-Target-URI": exchange.url, "WARC-Date": iso_millis(exchange.started)}
+    response = {
+        "WARC-Type": "response",
+        "WARC-Record-ID": response_id,
+        **shared,
+        "WARC-IP-Address": exchange.ip_address,
+        "WARC-Truncated": exchange.truncated,
+        "WARC-Payload-Digest": payload_digest,
+        "WARC-Block-Digest": f"sha256:{block.hexdigest()}",
+        "Content-Type": "application/http; msgtype=response",
+    }
+    response_length = 0
+    for piece in _member(_head(response, length) + exchange.response_head, body()):
+        write(piece)
+        response_length += len(piece)
+    request = _small_record(
+        {
+            "WARC-Type": "request",
+            "WARC-Record-ID": _new_id(),
+            **shared,
+            "WARC-Concurrent-To": response_id,
+            "Content-Type": "application/http; msgtype=request",
+        },
+        exchange.request_head,
+    )
+    write(request)
+    return Written(response_length, response_length + len(request), payload_digest)
+
+
+def warcinfo(filename: str, created: datetime, fields: dict[str, str]) -> bytes:
+    lines = {"format": "WARC File Format 1.1", **fields}
+    block = "".join(f"{name}: {' '.join(value.split())}\r\n" for name, value in lines.items())
+    return _small_record(
+        {
+            "WARC-Type": "warcinfo",
+            "WARC-Record-ID": _new_id(),
+            "WARC-Date": iso_millis(created),
+            "WARC-Filename": filename,
+            "Content-Type": "application/warc-fields",
+        },
+        block.encode(),
+    )
+
+
+def _new_id() -> str:
+    return f"<urn:uuid:{uuid4()}>"
+
+
+def _head(fields: dict[str, str | None], length: int) -> bytes:
+    lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value)
+    return f"WARC/1.1\r\n{lines}Content-Length: {length}\r\n\r\n".encode()
+
+
+def _small_record(fields: dict[str, str | None], block: bytes) -> bytes:
+    fields["WARC-Block-Digest"] = f"sha256:{hashlib.sha256(block).hexdigest()}"
+    return isal_zlib.compress(_head(fields, len(block)) + block + b"\r\n\r\n", 1, GZIP)
+
+
+def _member(head: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    compressor = isal_zlib.compressobj(2, isal_zlib.DEFLATED, GZIP)
+    yield compressor.compress(head)
+    for chunk in chunks:
+        yield compressor.compress(chunk)
+    yield compressor.compress(b"\r\n\r\n") + compressor.flush()

@@ -1,0 +1,1 @@
+"""Fetches pages and what they load, politely, and hands every response to a recorder."""

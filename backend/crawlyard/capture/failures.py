@@ -1,0 +1,78 @@
+"""Why a URL gave no response, in words for the person who reads the report."""
+
+import os
+import socket
+import ssl
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+import aiohttp
+
+from crawlyard.clock import now
+from crawlyard.egress.connector import refusal_in
+from crawlyard.urls.scope import Skip
+
+MAX_ATTEMPTS = 3
+MAX_RETRY_AFTER = 600
+RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
+
+
+class FetchFailed(Exception):
+    def __init__(self, reason: str, *, transient: bool, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.transient = transient
+        self.retry_after = retry_after
+
+    def delay_before_retry(self, attempt: int) -> float | None:
+        """None if there should be no further attempt. The first attempt is number 1."""
+        if not self.transient or attempt >= MAX_ATTEMPTS:
+            return None
+        return max(self.retry_after or 0, 2.0 ** (attempt - 1))
+
+
+class NotFetched(Exception):
+    """A rule, or the end of the crawl, kept us from asking for `url`."""
+
+    def __init__(self, url: str, skip: Skip) -> None:
+        super().__init__(skip)
+        self.url = url
+        self.skip = skip
+
+
+def explain(error: Exception) -> FetchFailed:
+    if refusal := refusal_in(error):
+        return FetchFailed(f"Refused: {refusal}", transient=False)
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        cause = error.certificate_error
+        detail = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause
+        return FetchFailed(f"Bad TLS certificate: {detail}", transient=False)
+    if isinstance(error, aiohttp.ClientSSLError):
+        return FetchFailed(f"TLS handshake failed: {error.os_error}", transient=False)
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        transient = error.os_error.errno == socket.EAI_AGAIN
+        return FetchFailed(f"Host name not found: {error.host}", transient=transient)
+    if isinstance(error, TimeoutError):
+        return FetchFailed("Timed out waiting for the server", transient=True)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        detail = os.strerror(error.errno) if error.errno else error.os_error
+        return FetchFailed(f"Could not connect: {detail}", transient=True)
+    if isinstance(error, aiohttp.ClientResponseError):
+        return FetchFailed(f"Not a valid HTTP response: {error.message[:200]!r}", transient=False)
+    if isinstance(error, ValueError):
+        return FetchFailed(f"The URL cannot be requested: {error!r:.200}", transient=False)
+    return FetchFailed("The connection was dropped before a response came", transient=True)
+
+
+def parse_retry_after(header: str | None) -> float | None:
+    if not header:
+        return None
+    try:
+        if header.strip().isdecimal():
+            seconds = float(header)
+        else:
+            moment = parsedate_to_datetime(header)
+            seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - now()).total_seconds()
+    except (ValueError, OverflowError):
+        return None
+    return min(max(seconds, 0), MAX_RETRY_AFTER)

@@ -1,0 +1,83 @@
+"""Follows redirects as a browser does, and records each response on the way."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Protocol
+
+from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFailed
+from crawlyard.capture.fetcher import Fetcher, Request
+from crawlyard.capture.response import Response
+from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
+
+MAX_REDIRECTS = 20
+Vet = Callable[[Request], Awaitable[None]]
+"""Sees each request first, and raises to refuse it."""
+
+
+class Recorder(Protocol):
+    async def record(self, response: Response) -> None:
+        """Archive the response, and set its digest."""
+
+
+class Navigator:
+    def __init__(self, fetcher: Fetcher, recorder: Recorder) -> None:
+        self._fetcher = fetcher
+        self._recorder = recorder
+
+    @asynccontextmanager
+    async def open(
+        self, request: Request, attempt: int, redirected: list[str], vet: Vet | None = None
+    ) -> AsyncIterator[Response]:
+        """One attempt. Each URL that answered with a redirect is added to `redirected`."""
+        while True:
+            if vet:
+                await vet(request)
+            response = await self._fetcher.fetch(request)
+            try:
+                await self._record(response, attempt)
+                if response.location is None:
+                    yield response
+                    return
+            finally:
+                response.body.close()
+            redirected.append(request.url)
+            request = replace(request, url=_next_url(response, redirected))
+
+    @asynccontextmanager
+    async def open_with_retries(
+        self, request: Request, vet: Vet | None = None
+    ) -> AsyncIterator[Response]:
+        """For what a page waits on. Pages themselves are retried through the queue."""
+        for attempt in range(1, MAX_ATTEMPTS + 1):
+            opened = False
+            try:
+                async with self.open(request, attempt, [], vet) as response:
+                    opened = True
+                    yield response
+                    return
+            except FetchFailed as failure:
+                delay = failure.delay_before_retry(attempt)
+                if opened or delay is None:
+                    raise
+                await self._fetcher.wait(request.url, delay)
+
+    async def _record(self, response: Response, attempt: int) -> None:
+        """A response that will be tried again is left out, or replay might pick it."""
+        dropped = response.exchange.truncated == "disconnect"
+        if attempt < MAX_ATTEMPTS and (dropped or response.status in RETRIED_STATUSES):
+            reason = response.problem or ""
+            raise FetchFailed(reason, transient=True, retry_after=response.retry_after)
+        await self._recorder.record(response)
+
+
+def _next_url(response: Response, redirected: list[str]) -> str:
+    target = resolve(response.url, response.location or "")
+    if target is None or len(target) > MAX_URL_LENGTH:
+        reason = f"Redirect to something that cannot be fetched: {response.location!r:.200}"
+        raise FetchFailed(reason, transient=False)
+    target = without_fragment(target)
+    # One return to a URL is allowed: that is how sites check that a cookie was kept.
+    if redirected.count(target) >= 2 or len(redirected) > MAX_REDIRECTS:
+        raise FetchFailed(f"Redirect loop at {target}", transient=False)
+    return target

@@ -1,0 +1,91 @@
+"""A response as it was served. A large body lives on disk, never in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from crawlyard.archive.segment import CHUNK_BYTES
+from crawlyard.archive.warc import Exchange
+from crawlyard.content.compression import decompress
+
+MEMORY_BYTES = 2 * 2**20
+REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+
+
+class Body:
+    def __init__(self, scratch: Path) -> None:
+        self.size = 0
+        self._scratch = scratch
+        self._chunks: list[bytes] = []
+        self._file: IO[bytes] | None = None
+
+    @property
+    def on_disk(self) -> bool:
+        return self._file is not None
+
+    def add(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        self._chunks.append(chunk)
+        if self.size > MEMORY_BYTES:
+            self._file = self._file or TemporaryFile(dir=self._scratch)  # noqa: SIM115
+            self._file.writelines(self._chunks)
+            self._chunks.clear()
+
+    def chunks(self) -> Iterator[bytes]:
+        yield from self._chunks
+        if self._file:
+            self._file.seek(0)
+            while chunk := self._file.read(CHUNK_BYTES):
+                yield chunk
+
+    def start(self, limit: int) -> bytes:
+        if self._file:
+            self._file.seek(0)
+            return self._file.read(limit)
+        return b"".join(self._chunks)[:limit]
+
+    def close(self) -> None:
+        self._chunks.clear()
+        if self._file:
+            self._file.close()
+
+
+@dataclass(slots=True)
+class Response:
+    exchange: Exchange
+    status: int
+    content_type: str
+    content_encoding: str
+    location: str | None
+    retry_after: float | None
+    body: Body
+    cut_short: str | None = None
+    """Why the body is incomplete, if it is."""
+    digest: str = ""
+    """Of the payload; known once the response is recorded."""
+
+    @property
+    def url(self) -> str:
+        return self.exchange.url
+
+    @property
+    def mime(self) -> str:
+        return mime_of(self.content_type)
+
+    @property
+    def problem(self) -> str | None:
+        return f"HTTP status {self.status}" if self.status >= 400 else self.cut_short
+
+    @property
+    def failed(self) -> bool:
+        """A body that we cut ourselves is as much as could be had, and counts as captured."""
+        return self.status >= 400 or self.exchange.truncated == "disconnect"
+
+    def content(self, limit: int) -> bytes:
+        return decompress(self.body.start(limit), self.content_encoding, limit)
+
+
+def mime_of(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()[:200]

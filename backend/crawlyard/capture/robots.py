@@ -1,0 +1,67 @@
+"""robots.txt, as RFC 9309 reads it."""
+
+import asyncio
+from time import monotonic
+
+from protego import Protego
+
+from crawlyard.capture.failures import FetchFailed, NotFetched
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.navigator import Navigator
+from crawlyard.capture.recent import Recent
+from crawlyard.content.charset import decode_text
+from crawlyard.urls.parse import origin_of
+from crawlyard.urls.scope import Skip
+
+AGENT = "Crawlyard"
+MAX_BYTES = 512 * 1024
+MAX_CRAWL_DELAY = 60
+KEEP_SECONDS = 24 * 3600
+KEEP_FAILURE_SECONDS = 30
+
+
+class Robots:
+    def __init__(self, navigator: Navigator, *, enforced: bool) -> None:
+        self._navigator = navigator
+        self._enforced = enforced
+        self._files: Recent[tuple[float, asyncio.Task[Protego]]] = Recent(500)
+
+    async def vet(self, request: Request) -> None:
+        if not self._enforced:
+            return
+        rules = await self.rules(origin_of(request.url))
+        if not rules.can_fetch(request.url, AGENT):
+            raise NotFetched(request.url, Skip.ROBOTS)
+        request.crawl_delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
+
+    def known_to_forbid(self, url: str) -> bool:
+        """Never waits. Lets a link be turned away before it takes a place under the page limit."""
+        known = self._enforced and self._files.get(origin_of(url))
+        if not known or not _succeeded(known[1]):
+            return False
+        return not known[1].result().can_fetch(url, AGENT)
+
+    async def rules(self, origin: str) -> Protego:
+        known = self._files.get(origin)
+        if known:
+            fetched, task = known
+            keep = KEEP_FAILURE_SECONDS if task.done() and not _succeeded(task) else KEEP_SECONDS
+        if not known or monotonic() > fetched + keep:
+            task = asyncio.create_task(self._fetch(origin))
+            self._files.put(origin, (monotonic(), task))
+        return await asyncio.shield(task)
+
+    async def _fetch(self, origin: str) -> Protego:
+        try:
+            async with self._navigator.open_with_retries(Request(f"{origin}/robots.txt")) as file:
+                if file.status >= 500 or file.status == 429:
+                    raise FetchFailed(file.problem or "", transient=False)
+                text = decode_text(file.content(MAX_BYTES)) if file.status < 300 else ""
+                return Protego.parse(text)
+        except FetchFailed as failure:
+            reason = f"{failure.reason} (while reading robots.txt)"
+            raise FetchFailed(reason, transient=False) from None
+
+
+def _succeeded(task: asyncio.Task[Protego]) -> bool:
+    return task.done() and not task.cancelled() and task.exception() is None

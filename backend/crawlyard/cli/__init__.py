@@ -1,0 +1,1 @@
+"""Commands. Each imports only what its own role needs, so that a worker starts quickly."""

@@ -1,0 +1,27 @@
+import socket
+import sys
+from contextlib import suppress
+
+import uvloop
+
+from crawlyard.actions.bootstrap import bootstrap
+from crawlyard.actions.platform import connect
+from crawlyard.api.server import serve_api
+from crawlyard.localstack.ports import listen
+from crawlyard.logs import configure_logging
+from crawlyard.settings import load_settings
+
+
+def run_api(host: str, port: int, fd: int | None) -> None:
+    settings = load_settings()
+    configure_logging("api", settings.log_level)
+    listener = listen(host, port) if fd is None else socket.socket(fileno=fd)
+
+    async def main() -> None:
+        async with connect(settings) as platform:
+            if password := await bootstrap(platform):
+                print(f"Superuser: {settings.admin_email} {password}", file=sys.stderr, flush=True)
+            await serve_api(platform, listener)
+
+    with suppress(KeyboardInterrupt):
+        uvloop.run(main())

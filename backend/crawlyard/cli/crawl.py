@@ -1,0 +1,185 @@
+"""`crawlyard crawl`: one crawl, from its start to a file."""
+
+import asyncio
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from pathlib import Path
+from time import monotonic
+from typing import IO, Any
+
+import uvloop
+from rich.filesize import decimal
+
+from crawlyard.cli.progress import CrawlProgress
+from crawlyard.cli.remote import Login, Remote, logged_in
+from crawlyard.cli.serve import allowing
+from crawlyard.cli.signals import on_stop_signal
+from crawlyard.errors import SetupError
+from crawlyard.localstack.programs import Programs
+from crawlyard.localstack.stack import StackOptions, local_stack
+from crawlyard.logs import configure_logging
+from crawlyard.protocol.states import FINAL, SUCCESSFUL
+from crawlyard.settings import load_settings
+
+POLL_SECONDS = 0.2
+ERRORS_SHOWN = 10
+INTERRUPTED = 130
+
+
+def run_crawl(
+    workflow: dict[str, Any], output: Path, login: Login | None, allow_private: list[str]
+) -> int:
+    """Returns the exit status."""
+    if login and allow_private:
+        raise SetupError("With --server, the server decides: start it with --allow-private.")
+    configure_logging("crawl", "warning")
+    with _replacing(output) as file:
+        job = _Job(workflow, output, file)
+        return uvloop.run(job.run(login, allowing(allow_private)))
+
+
+class _Job:
+    def __init__(self, workflow: dict[str, Any], output: Path, file: IO[bytes]) -> None:
+        self._workflow = workflow
+        self._output = output
+        self._file = file
+        self._crawl_id: str | None = None
+        self._stop_asked: float | None = None
+        self._saved = False
+
+    async def run(self, login: Login | None, overrides: dict[str, str]) -> int:
+        task = asyncio.current_task()
+        assert task is not None
+        on_stop_signal(lambda: self._interrupt(task))
+        with suppress(asyncio.CancelledError):
+            async with (
+                nullcontext(login) if login else self._private_stack(overrides) as server,
+                logged_in(server) as remote,
+            ):
+                return await self._crawl(remote)
+        return INTERRUPTED
+
+    def _interrupt(self, task: asyncio.Task[Any]) -> None:
+        if self._saved or task.cancelling():
+            return
+        if self._crawl_id and self._stop_asked is None:
+            self._stop_asked = monotonic()
+        # A wrapper such as `timeout` passes one Ctrl-C on, so that it arrives twice.
+        elif self._stop_asked is None or monotonic() - self._stop_asked > 1:
+            task.cancel()
+
+    async def _crawl(self, remote: Remote) -> int:
+        started = monotonic()
+        added = await remote.post("/crawlconfigs/", self._workflow)
+        self._crawl_id = added["run_now_job"]
+        if not self._crawl_id:
+            raise SetupError(
+                "The crawl was not started: the organisation is read-only or over quota."
+            )
+        path = f"/crawls/{self._crawl_id}"
+        crawl = await self._watch(remote, path)
+        if crawl["fileCount"]:
+            await remote.download(f"{path}/download?preferSingleWACZ=true", self._file)
+            self._file.flush()
+            os.fsync(self._file.fileno())
+            Path(self._file.name).replace(self._output)
+        self._saved = True
+        errors = await remote.call_patiently("GET", f"{path}/errors?pageSize={ERRORS_SHOWN}")
+        self._summarise(crawl, errors, monotonic() - started)
+        if crawl["state"] not in SUCCESSFUL or not crawl["fileCount"]:
+            return 1
+        return 0 if await _any_page_loaded(remote, path) else 1
+
+    async def _watch(self, remote: Remote, path: str) -> Any:
+        stop_sent = False
+        with CrawlProgress() as progress:
+            while (crawl := await remote.call_patiently("GET", path))["state"] not in FINAL:
+                progress.show(crawl)
+                if self._stop_asked and not stop_sent:
+                    progress.say("Stopping, and saving what was captured. Ctrl-C again gives up.")
+                    stop_sent = bool(await remote.call_patiently("POST", f"{path}/stop"))
+                await asyncio.sleep(POLL_SECONDS)
+        return crawl
+
+    def _summarise(self, crawl: Any, errors: Any, seconds: float) -> None:
+        lines = [line for line in errors["items"] if line["logLevel"] == "error"]
+        for line in lines:
+            print(f"{line['details'].get('url', '')}: {line['message']}", file=sys.stderr)
+        if errors["total"] > ERRORS_SHOWN:
+            print(f"... and {errors['total'] - ERRORS_SHOWN} more errors", file=sys.stderr)
+        stats, failed = crawl["stats"], crawl["errorPageCount"]
+        counts = [f"{stats['done'] - failed} pages captured", f"{failed} failed"]
+        if left := stats["found"] - stats["done"]:
+            counts.append(f"{left} not reached")
+        print(f"Crawl {crawl['state']} after {seconds:.1f} s: {', '.join(counts)}.")
+        if crawl["stateReason"]:
+            print(crawl["stateReason"], file=sys.stderr)
+        if crawl["fileCount"]:
+            parts = (
+                f", a multi-WACZ of {crawl['fileCount']} files" if crawl["fileCount"] > 1 else ""
+            )
+            print(f"Wrote {self._output} ({decimal(self._output.stat().st_size)}{parts}).")
+
+    @asynccontextmanager
+    async def _private_stack(self, overrides: dict[str, str]) -> AsyncIterator[Login]:
+        # Not under /tmp, which is often too small for a crawl.
+        parent = Programs(load_settings().cache_dir).cache / "private"
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            data_dir = Path(tempfile.mkdtemp(dir=parent))
+        except OSError as error:
+            raise SetupError(
+                f"Cannot write to {parent} ({error.strerror}): set CRAWLYARD_CACHE_DIR."
+            ) from None
+        # Private means private: it must not join, or reset the password of, a real deployment.
+        for name in ("MONGO_URL", "S3_URL", "SECRET_KEY", "SCRATCH_DIR"):
+            os.environ.pop(f"CRAWLYARD_{name}", None)
+        email, password = "admin@example.com", secrets.token_urlsafe(24)
+        settings = {**overrides, "admin_email": email, "admin_password": password}
+        print("Starting a private Crawlyard for this crawl", file=sys.stderr)
+        keep = False
+        try:
+            async with local_stack(StackOptions(data_dir, overrides=settings, quiet=True)) as url:
+                yield Login(url, email, password)
+        except SetupError as error:
+            keep = str(data_dir) in str(error)  # It points to a log there.
+            raise
+        finally:
+            if self._crawl_id and not self._saved:
+                print(
+                    "What was captured is kept. To get at it, run: CRAWLYARD_ADMIN_PASSWORD="
+                    f"<a new password> crawlyard serve --data-dir {data_dir}",
+                    file=sys.stderr,
+                )
+            elif not keep:
+                shutil.rmtree(data_dir, ignore_errors=True)
+
+
+async def _any_page_loaded(remote: Remote, path: str) -> bool:
+    """A crawl that archived nothing but error pages is complete, but not what was asked for."""
+    pages = await remote.call_patiently("GET", f"{path}/pages?pageSize=1000")
+    if pages["total"] > len(pages["items"]) or any(0 < it["status"] < 400 for it in pages["items"]):
+        return True
+    print("Every page was an error page.", file=sys.stderr)
+    return False
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[IO[bytes]]:
+    """A file beside the output. It is opened first, so that a bad path costs no crawl."""
+    if output.exists() and not output.is_file():
+        raise SetupError(f"Cannot write {output}: it is a directory or a device, not a file.")
+    partial = output.with_name(f".{output.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        with partial.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise SetupError(f"Cannot write {output}: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

@@ -1,0 +1,103 @@
+"""`crawlyard doctor`: tries each thing that the platform needs, and changes nothing."""
+
+import asyncio
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from rich.filesize import decimal
+
+from crawlyard import SOFTWARE
+from crawlyard.errors import SetupError
+from crawlyard.localstack.data_dir import default_data_dir
+from crawlyard.localstack.programs import Programs
+from crawlyard.settings import Settings, load_settings
+from crawlyard.storage.mongo import Database
+from crawlyard.storage.objects import ObjectStore
+
+LEAST_FREE_BYTES = 10**9
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Literal["ok", "note", "problem"]
+    subject: str
+    detail: str
+
+
+def run_doctor() -> int:
+    print(f"{SOFTWARE} on Python {platform.python_version()}, {platform.platform()}")
+    findings = list(_findings())
+    for finding in findings:
+        print(f"{finding.status:<8} {finding.subject:<16} {finding.detail}")
+    return int(any(finding.status == "problem" for finding in findings))
+
+
+def _findings() -> Iterator[Finding]:
+    try:
+        settings = load_settings()
+    except SetupError as error:
+        yield Finding("problem", "Settings", str(error))
+        return
+    programs = Programs(settings.cache_dir)
+    if settings.mongo_url:
+        yield asyncio.run(_external("MongoDB", Database, settings.mongo_url.get_secret_value()))
+    else:
+        yield _program("MongoDB", programs, "mongod")
+    if settings.s3_url:
+        yield asyncio.run(_external("S3", ObjectStore, settings.s3_url.get_secret_value()))
+    else:
+        yield _program("S3 (Garage)", programs, "garage")
+    yield _program("Redis (Valkey)", programs, "valkey-server")
+    data_dir = Path(os.environ.get("CRAWLYARD_DATA_DIR") or default_data_dir())
+    yield _folder("Data directory", data_dir, "choose another with --data-dir")
+    yield _folder("Cache", programs.cache, "choose another with CRAWLYARD_CACHE_DIR")
+    yield Finding("ok", "HTTP lane", "captures pages and their resources, without running scripts")
+    yield Finding("note", "Browser lane", "not in this release; `auto` uses the HTTP lane")
+    yield _egress(settings)
+
+
+async def _external(subject: str, kind: type[Database | ObjectStore], url: str) -> Finding:
+    try:
+        await kind(url).check()
+    except SetupError as error:
+        return Finding("problem", subject, str(error))
+    return Finding("ok", subject, "the configured server answers")
+
+
+def _program(subject: str, programs: Programs, name: str) -> Finding:
+    if not programs.is_installed(name):
+        advice = "not installed yet; `crawlyard serve` or `crawl` gets it from conda-forge"
+        return Finding("note", subject, advice)
+    path = programs.path(name)
+    try:
+        result = subprocess.run([path, "--version"], capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        if getattr(error, "returncode", 0) == -4:  # An illegal instruction.
+            return Finding(
+                "problem", subject, "needs a processor with AVX; set CRAWLYARD_MONGO_URL"
+            )
+        advice = f"does not run; delete {path.parent.parent} to have it installed again"
+        return Finding("problem", subject, advice)
+    return Finding("ok", subject, result.stdout.partition("\n")[0].partition(" sha=")[0][:60])
+
+
+def _folder(subject: str, path: Path, remedy: str) -> Finding:
+    existing = next(it for it in (path.absolute(), *path.absolute().parents) if it.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        return Finding("problem", subject, f"{path} cannot be written; {remedy}")
+    free = shutil.disk_usage(existing).free
+    if free < LEAST_FREE_BYTES:
+        return Finding("problem", subject, f"{path} has only {decimal(free)} free; {remedy}")
+    return Finding("ok", subject, f"{path}, {decimal(free)} free")
+
+
+def _egress(settings: Settings) -> Finding:
+    if settings.allow_private:
+        return Finding("ok", "Private ranges", f"allowed: {', '.join(settings.allow_private)}")
+    return Finding("note", "Private ranges", "refused; to crawl a local site, use --allow-private")

@@ -1,0 +1,1 @@
+"""Reads captured bytes: encodings, HTML, CSS and sitemaps."""

@@ -1,0 +1,135 @@
+"""Reads a page as a browser without scripts would: title, text, links and resources."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawlyard.content.charset import html_as_utf8
+from crawlyard.content.css import css_references
+from crawlyard.urls.parse import resolve, without_fragment
+
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+MAX_HTML_BYTES = 16 * 2**20
+"""Only this much of a document is read for links and text. All of it is archived."""
+MAX_TITLE_LENGTH = 1000
+MAX_TEXT_LENGTH = 4_000_000
+
+_LOOKS_LIKE_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|script|title|h1|div|p|a|!--)[\s>]",
+    re.I,
+)
+_LOADERS = (
+    "img,script[src],link[href],source,video,audio[src],track[src],embed[src],object[data],"
+    "input[src],iframe[src],frame[src],image,use,style,[style],[background],meta[http-equiv],base"
+)
+_URL_ATTRIBUTES = {
+    "img": ("src", "data-src"),
+    "video": ("src", "poster"),
+    "object": ("data",),
+    "image": ("href", "xlink:href"),
+    "use": ("href", "xlink:href"),
+    **dict.fromkeys(
+        ("script", "source", "audio", "track", "embed", "input", "iframe", "frame"), ("src",)
+    ),
+}
+_LOADED_RELATIONS = frozenset(
+    {"stylesheet", "icon", "apple-touch-icon", "mask-icon", "preload", "modulepreload", "manifest"}
+)
+_NOT_TEXT = ["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]
+_SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)")
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|style|textarea|iframe)\b([^<>]*)/>", re.I)
+
+
+@dataclass(slots=True)
+class Document:
+    title: str | None
+    text: str
+    links: list[str]
+    resources: list[str]
+    encoding: str
+
+
+def is_html(mime: str, start: bytes) -> bool:
+    return mime in HTML_TYPES or (not mime and _LOOKS_LIKE_HTML.match(start) is not None)
+
+
+def read_html(data: bytes, url: str, content_type: str, keep_fragments: bool = False) -> Document:
+    data, encoding = html_as_utf8(data, content_type)
+    if "xhtml" in content_type.lower():
+        # To an HTML parser, XML's <script/> would swallow the rest of the page.
+        data = _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
+    tree = LexborHTMLParser(data)
+    links = [href for node in tree.tags("a") if (href := node.attrs.get("href")) is not None]
+    resources: list[str] = []
+    base = None
+    for node in tree.css(_LOADERS):
+        tag, attributes = node.tag, node.attributes
+        if tag == "base":
+            base = base or attributes.get("href")
+        elif tag == "meta":
+            links += _refresh_target(attributes)
+        else:
+            resources += _loaded_by(node, attributes)
+    url_encoding = "utf-8" if encoding.startswith("utf-16") else encoding
+    base = (base and resolve(url, base, url_encoding)) or url
+    if not keep_fragments:
+        links = [href.partition("#")[0] for href in links]
+    loaded = (reference.strip() for reference in resources)
+    fetchable = (without_fragment(it) for it in loaded if it and not it.startswith(("#", "data:")))
+    return Document(
+        title=_title(tree),
+        text=_text(tree),
+        links=resolve_all(base, links, url_encoding),
+        resources=resolve_all(base, fetchable, url_encoding),
+        encoding=encoding,
+    )
+
+
+def resolve_all(base: str, references: Iterable[str], encoding: str = "utf-8") -> list[str]:
+    """In order, each once."""
+    resolved = (resolve(base, reference, encoding) for reference in dict.fromkeys(references))
+    return [url for url in dict.fromkeys(resolved) if url]
+
+
+def _loaded_by(node: LexborNode, attributes: dict[str, str | None]) -> Iterator[str]:
+    tag = node.tag or ""
+    names: tuple[str, ...] = (*_URL_ATTRIBUTES.get(tag, ()), "background")
+    if tag == "link":
+        if _LOADED_RELATIONS.isdisjoint((attributes.get("rel") or "").lower().split()):
+            return
+        names = ("href",)
+    yield from filter(None, map(attributes.get, names))
+    for name in ("srcset", "data-srcset", "imagesrcset"):
+        if candidates := attributes.get(name):
+            yield from (url.rstrip(",") for url in _SRCSET_CANDIDATE.findall(candidates))
+    if (style := attributes.get("style")) and "(" in style:
+        yield from css_references(style)
+    if tag == "style":
+        yield from css_references(node.text())
+
+
+def _refresh_target(attributes: dict[str, str | None]) -> list[str]:
+    if (attributes.get("http-equiv") or "").lower() != "refresh":
+        return []
+    found = _REFRESH.match(attributes.get("content") or "")
+    return [found[1]] if found else []
+
+
+def _title(tree: LexborHTMLParser) -> str | None:
+    for node in tree.tags("title"):
+        if node.parent is None or node.parent.tag in ("head", "body"):  # SVG has titles too.
+            return " ".join(node.text().split())[:MAX_TITLE_LENGTH] or None
+    return None
+
+
+def _text(tree: LexborHTMLParser) -> str:
+    """Changes the tree, so it comes last."""
+    body = tree.body
+    if body is None:
+        return ""
+    for node in reversed(body.css(",".join(_NOT_TEXT))):
+        node.decompose(recursive=False)
+    return body.text(separator="\n", strip=True, skip_empty=True)[:MAX_TEXT_LENGTH]

@@ -1,0 +1,192 @@
+"""Reads a list of seeds as people save it: from Notepad, or from a spreadsheet as CSV or text."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal
+
+from crawlyard.content.charset import decode_text
+from crawlyard.errors import Invalid
+from crawlyard.urls.parse import hide_logins, parse_http_url
+
+MAX_SEEDS = 2_000_000
+MAX_NOTES = 10_000
+_SAMPLE_ROWS = 500
+_SCHEME = re.compile(r"https?:", re.I)
+_BARE_HOST = re.compile(
+    r"(?://)?(?:(?:[\w-]+\.)+(?!(?:csv|txt|tsv|xlsx?|html?|pdf)\b)[^\W\d_][\w-]+"
+    r"|\d{1,3}(?:\.\d{1,3}){3}|localhost)(?P<port>:\d+)?(?:[/?#]\S*)?",
+    re.I,
+)
+_URL_HEADING = re.compile(r"\b(?:urls?|seeds?|links?|address|website)\b", re.I)
+_NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)", re.I)
+_PADDING = " \t\r\n\u00a0\u200b\ufeff\x1a"
+_WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
+
+Verdict = Literal["repaired", "rejected", "duplicate", "notice"]
+
+
+@dataclass(frozen=True, slots=True)
+class LineNote:
+    line: int
+    verdict: Verdict
+    text: str
+    reason: str
+
+
+@dataclass
+class SeedFile:
+    urls: list[str] = field(default_factory=list)
+    notes: list[LineNote] = field(default_factory=list)
+    """The first `MAX_NOTES`; `counts` covers all."""
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def note(self, line: int, verdict: Verdict, text: str, reason: str) -> None:
+        self.counts[verdict] += 1
+        if len(self.notes) < MAX_NOTES:
+            shown = hide_logins(text[:10_000])[:200]
+            self.notes.append(LineNote(line, verdict, shown, hide_logins(reason)[:300]))
+
+
+def read_seed_file(data: bytes) -> SeedFile:
+    result = SeedFile()
+    first_lines: dict[str, int] = {}
+    for line, cell in _cells(_decode(data), result):
+        for text in _NEXT_URL.split(cell) if " " in cell else (cell,):
+            try:
+                url, repaired = _as_url(text)
+            except ValueError as error:
+                result.note(line, "rejected", text, str(error))
+                continue
+            if url in first_lines:
+                result.note(line, "duplicate", text, f"the same as line {first_lines[url]}")
+                continue
+            first_lines[url] = line
+            if repaired:
+                result.note(line, "repaired", text, f"read as {url}")
+        if len(first_lines) > MAX_SEEDS:
+            raise _unusable(f"A seed file may have at most {MAX_SEEDS} seeds.")
+    result.urls = list(first_lines)
+    if not result.urls:
+        first = next((note for note in result.notes if note.verdict == "rejected"), None)
+        detail = f" Line {first.line} is {first.text!r}: {first.reason}." if first else ""
+        raise _unusable(f"The seed file has no URL in it.{detail}")
+    return result
+
+
+def _unusable(message: str) -> Invalid:
+    return Invalid("invalid_seed_file", message)
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf", b"\x1f\x8b")):
+        raise _unusable("This is a document, workbook or archive. Save it as CSV or plain text.")
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    even, odd = data[0:2000:2].count(0), data[1:2000:2].count(0)
+    is_utf16 = max(even, odd) > len(data[:2000]) / 4
+    encoding = "utf-16-le" if odd > even else "utf-16-be"
+    text = data.decode(encoding, "replace") if is_utf16 else decode_text(data)
+    if "\0" in text.rstrip("\0"):
+        raise _unusable("This is not a text file. Save it as CSV or plain text, one URL a line.")
+    return text.rstrip("\0").lstrip("\ufeff")
+
+
+def _cells(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:
+    """Each line's number, and the part of it that should be a URL."""
+    table = _find_table(text)
+    if table is None:
+        rows: Iterable[tuple[int, list[str]]] = (
+            (number, [line]) for number, line in enumerate(io.StringIO(text, newline=None), 1)
+        )
+        column = 0
+    else:
+        delimiter, column = table
+        rows = _rows(text, delimiter)
+        result.note(1, "notice", "", f"read as a table, with its URLs in column {column + 1}")
+    for number, row in rows:
+        cell = _clean(row[column]) if column < len(row) else ""
+        if not cell:  # A title, or a URL in the wrong column: neither may pass unmentioned.
+            cell = next(filter(None, map(_clean, row)), "")
+        if cell and not cell.startswith("#"):
+            yield number, cell
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    number = 1
+    try:
+        for row in reader:
+            yield number, row
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise _unusable(f"Line {number} is not valid CSV: {error}.") from None
+
+
+def _find_table(text: str) -> tuple[str, int] | None:
+    """The delimiter and the URL column. Commas and semicolons are also common inside URLs, so
+    they count as delimiters only if they split the lines evenly, into what look like columns."""
+    lines = list(islice(io.StringIO(text[: 2**20], newline=None), _SAMPLE_ROWS))
+    for delimiter in "\t;,|":
+        try:
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            rows = [[_clean(cell) for cell in row] for row in reader]
+        except csv.Error:
+            continue
+        data = [row for row in rows if any(map(_looks_like_url, row))]
+        wide = [row for row in data if len(row) > 1]
+        if not wide or (delimiter != "\t" and len(wide) < 0.8 * len(data)):
+            continue
+        headers = [row for row in rows[: rows.index(data[0])] if len(row) > 1]
+        header = headers[-1] if headers and len(headers[-1]) >= len(wide[0]) else []
+        column = _url_column(header, data)
+        after = [cell for row in wide for cell in row[1:]]
+        words = all(not re.search(r"[/?=&.]\w", cell) for cell in after) and (
+            len(wide) > 1 and (not any(after) or any(cell[:1].isalpha() for cell in after))
+        )
+        spaced = any(" " in cell or _SCHEME.match(cell) for cell in after)
+        quoted = any(f'"{delimiter}' in line or f'{delimiter}"' in line for line in lines)
+        if delimiter == "\t" or header or column or quoted or spaced or words:
+            return delimiter, column
+    return None
+
+
+def _url_column(header: list[str], rows: list[list[str]]) -> int:
+    scores: Counter[int] = Counter()
+    for row in rows:
+        for at, cell in enumerate(row):
+            scores[at] += 2 if _SCHEME.match(cell) else int(_looks_like_url(cell))
+    named = [at for at, name in enumerate(header) if _URL_HEADING.search(name) and scores[at]]
+    return max(named or sorted(scores), key=lambda at: scores[at])
+
+
+def _looks_like_url(cell: str) -> bool:
+    return bool(_SCHEME.match(cell) or _BARE_HOST.fullmatch(cell))
+
+
+def _clean(cell: str) -> str:
+    cell = cell.strip(_PADDING)
+    if cell.startswith('="'):  # How a spreadsheet is told to keep text as it is.
+        cell = cell[1:]
+    if len(cell) > 1 and cell[0] + cell[-1] in _WRAPPERS:
+        cell = cell[1:-1].strip(_PADDING)
+    return cell.removeprefix("'")
+
+
+def _as_url(text: str) -> tuple[str, bool]:
+    """The URL, and whether it took a guess."""
+    if "\ufffd" in text:
+        raise ValueError("it has characters that could not be decoded; save the file as UTF-8")
+    if _SCHEME.match(text):
+        return parse_http_url(text), " " in text or "://" not in text[:8]
+    if bare := _BARE_HOST.fullmatch(text):
+        scheme = "https" if bare["port"] in (None, ":443", ":8443") else "http"
+        return parse_http_url(f"{scheme}://{text.removeprefix('//')}"), True
+    raise ValueError("not a URL")

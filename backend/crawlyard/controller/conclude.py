@@ -1,0 +1,55 @@
+"""The last steps of a run: seal what is left, take the final state, and clear up."""
+
+from crawlyard.actions.change_state import change_state
+from crawlyard.actions.meter import meter
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.seal import seal_one
+from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.protocol.log_lines import Level, LogLine
+from crawlyard.protocol.states import State
+from crawlyard.storage import object_keys
+
+
+async def conclude(platform: Platform, run: Run) -> None:
+    """One step for a run that is closed to commits."""
+    assert run.ending is not None
+    if run.state is not State.GENERATE_WACZ:
+        await meter(platform, run, await platform.workers.time_used(run))
+        await platform.transaction(lambda: _begin_sealing(platform, run))
+    elif await seal_one(platform, run) is None:
+        current = await platform.runs.find(run.org_id, run.id)
+        if current and current.sealed_sequence == run.sealed_sequence:
+            outcome = await _outcome(platform, run, run.ending)
+            await change_state(platform, run, outcome.state, outcome.reason)
+
+
+async def clean_up(platform: Platform, run: Run) -> None:
+    await meter(platform, run, await platform.workers.time_used(run))
+    await platform.objects.delete_under(object_keys.segments(run.org_id, run.id))
+    # A controller that died while sealing leaves a file that was never recorded.
+    recorded = {file.key for file in await platform.files.of_item(run.org_id, run.item_id)}
+    files = object_keys.files(run.org_id, run.item_id)
+    await platform.objects.delete_under(files, keep=recorded.__contains__)
+    await platform.objects.abort_uploads(files)
+    await platform.segments.delete(run)
+    await platform.workers.delete(run)
+    await platform.runs.update(run, driven=False, queue_url=None)
+
+
+async def _begin_sealing(platform: Platform, run: Run) -> None:
+    assert run.ending is not None
+    if await change_state(platform, run, State.GENERATE_WACZ):
+        outcome = await _outcome(platform, run, run.ending)
+        level: Level = "fatal" if outcome.state is State.FAILED else "info"
+        message = f"Crawl {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
+        details = {"done": run.counts.done, "found": run.counts.found, "size": run.counts.size}
+        line = LogLine(level, "crawlStatus", message, details)
+        await platform.log.add(run.org_id, run.item_id, run.sequence + 1, [line])
+
+
+async def _outcome(platform: Platform, run: Run, ending: Ending) -> Ending:
+    if ending.state is not State.COMPLETE or run.counts.archived:
+        return ending
+    error = await platform.log.first_error(run.org_id, run.item_id)
+    cause = error.message if error else ending.reason
+    return Ending(state=State.FAILED, reason=f"No page was captured. {cause or ''}".strip())

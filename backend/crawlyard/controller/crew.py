@@ -1,0 +1,142 @@
+"""Keeps one run's Redis loaded and its workers alive."""
+
+from contextlib import suppress
+from time import monotonic
+
+from crawlyard.actions.platform import Platform
+from crawlyard.clock import now
+from crawlyard.domain.runs.credentials import queue_password, run_token, with_password
+from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.frontier.connection import QueueConnection, QueueLost
+from crawlyard.frontier.loader import QueueLoader
+from crawlyard.frontier.queue import Frontier
+from crawlyard.launch.manager import CrawlManager, WorkerSpec
+from crawlyard.protocol.log_lines import Level, LogLine
+from crawlyard.protocol.states import State
+
+HUNG_SECONDS = 90
+STOP_SECONDS = 900
+"""A worker that is still heard may need this long to upload a large file."""
+QUEUE_START_SECONDS = 120
+MAX_DEATHS_WITHOUT_PROGRESS = 10
+
+
+class Crew:
+    def __init__(self, platform: Platform, manager: CrawlManager, run_id: str) -> None:
+        self._platform = platform
+        self._manager = manager
+        self._run_id = run_id
+        self._connection: QueueConnection | None = None
+        self._address: tuple[str, int] | None = None
+        self._queue_away_since: float | None = None
+        self._deaths = 0
+        self._last_death = ""
+        self._sequence_at_death = -1
+        self._hold_until = 0.0
+
+    async def ensure_queue(self, run: Run) -> bool:
+        """False if it had to be loaded, which changes the run."""
+        url = await self._manager.ensure_queue(run.id, queue_password(self._platform.keys, run.id))
+        self._queue_away_since = self._queue_away_since or monotonic()
+        loaded = await QueueLoader(await self._connect(url, run.epoch)).loaded_epoch()
+        self._queue_away_since = None
+        if loaded == run.epoch and url == run.queue_url:
+            return True
+        if run.epoch:
+            await self._note(run, "info", "redis", "Loading the queue again from the ledger")
+        await self._load(run, url)
+        return False
+
+    async def reload_if_behind(self, run: Run) -> None:
+        """Redis has nothing left. If the ledger still does, a write to Redis was lost."""
+        current = await self._platform.runs.find(run.org_id, run.id)
+        if current and current.queue_url and current.counts.queued and current == run:
+            await self._load(current, current.queue_url)
+
+    async def supervise(self, run: Run) -> int:
+        """Takes back what dead workers held. Returns how many entries are unsettled."""
+        assert run.queue_url is not None
+        frontier = Frontier(await self._connect(run.queue_url, run.epoch))
+        # Surveyed first: a worker that starts in between is then not mistaken for a dead one.
+        survey = await frontier.survey()
+        alive = await self._observe(run)
+        for worker, silent in survey.silent_seconds.items():
+            if worker not in alive:
+                await frontier.reclaim(worker, died=True)
+            elif silent > HUNG_SECONDS:
+                await self._note(run, "warn", "worker", f"Worker {worker} is hung; killing it")
+                await self._manager.kill_worker(run.id, worker)
+        return survey.unsettled
+
+    async def staff(self, run: Run) -> None:
+        if monotonic() >= self._hold_until:
+            await self._manager.ensure_workers(self._spec(run), run.scale)
+
+    async def has_stopped(self, run: Run, ending: Ending) -> bool:
+        """Workers learn of the ending from their heartbeats."""
+        if run.queue_url:
+            with suppress(QueueLost):
+                await self.supervise(run)
+        overdue = (now() - ending.asked).total_seconds() > STOP_SECONDS
+        return overdue or not await self._observe(run)
+
+    def hopeless(self) -> Ending | None:
+        if self._deaths >= MAX_DEATHS_WITHOUT_PROGRESS:
+            reason = f"{self._deaths} workers in a row died with nothing saved; {self._last_death}"
+            return Ending(state=State.FAILED, reason=reason)
+        if self._queue_away_since and monotonic() - self._queue_away_since > QUEUE_START_SECONDS:
+            reason = f"The crawl's Redis did not answer for {QUEUE_START_SECONDS} s"
+            return Ending(state=State.FAILED, reason=reason)
+        return None
+
+    async def remove(self) -> None:
+        await self.disconnect()
+        await self._manager.remove(self._run_id)
+        await self._platform.grants.release_run(self._run_id)
+
+    async def disconnect(self) -> None:
+        if self._connection:
+            await self._connection.close()
+        self._connection = self._address = None
+
+    async def _load(self, run: Run, url: str) -> None:
+        """Starting, resuming and recovering from a lost Redis are all this one operation."""
+        fenced = await self._platform.runs.raise_epoch(run, url)
+        if fenced is None:
+            return
+        await self._manager.ensure_workers(self._spec(fenced), 0)
+        await self._platform.grants.release_run(run.id)
+        loader = QueueLoader(await self._connect(url, fenced.epoch))
+        await loader.begin()
+        async for rows in self._platform.ledger.read(fenced, ("queued", "captured", "failed")):
+            await loader.add([(row.entry, row.outcome, row.order) for row in rows])
+        await loader.finish(fenced.counts.found, fenced.counts.rows)
+
+    async def _observe(self, run: Run) -> frozenset[str]:
+        seen = await self._manager.observe(run.id)
+        if run.sequence != self._sequence_at_death:
+            self._deaths, self._sequence_at_death = 0, run.sequence
+        for ended in seen.exits:
+            await self._platform.grants.release_worker(ended.worker)
+            if ended.problem:
+                self._deaths += 1
+                self._last_death = f"the last {ended.problem}"
+                self._hold_until = monotonic() + max(0, self._deaths / run.scale - 3)
+                await self._note(run, "warn", "worker", f"Worker {ended.worker} {ended.problem}")
+        return seen.workers
+
+    async def _connect(self, url: str, epoch: int) -> QueueConnection:
+        if self._connection is None or self._address != (url, epoch):
+            await self.disconnect()
+            secured = with_password(self._platform.keys, self._run_id, url)
+            self._connection = QueueConnection(secured, self._run_id, epoch)
+            self._address = (url, epoch)
+        return self._connection
+
+    def _spec(self, run: Run) -> WorkerSpec:
+        token = run_token(self._platform.keys, run)
+        return WorkerSpec(run.id, run.epoch, self._platform.settings.internal_url, token)
+
+    async def _note(self, run: Run, level: Level, context: str, message: str) -> None:
+        line = LogLine(level, context, message)
+        await self._platform.log.add(run.org_id, run.item_id, run.sequence + 1, [line])

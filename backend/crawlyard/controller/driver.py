@@ -1,0 +1,124 @@
+"""Takes one run's next step, again and again. Each step starts from what the database says."""
+
+import asyncio
+from uuid import UUID
+
+import structlog
+
+from crawlyard.actions.change_state import change_state
+from crawlyard.actions.meter import meter
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.seal import seal_one
+from crawlyard.actions.write_ledger import load_some_seeds
+from crawlyard.controller.conclude import clean_up, conclude
+from crawlyard.controller.crew import Crew
+from crawlyard.controller.limits import limit_reached
+from crawlyard.controller.waking import Alarm
+from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.frontier.connection import QueueLost
+from crawlyard.launch.manager import CrawlManager
+from crawlyard.protocol.states import State
+
+AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
+METER_SECONDS = 5
+log = structlog.get_logger()
+
+
+class RunDriver:
+    def __init__(
+        self, platform: Platform, manager: CrawlManager, org_id: UUID, run_id: str
+    ) -> None:
+        self.alarm = Alarm()
+        self._platform = platform
+        self._org_id = org_id
+        self._run_id = run_id
+        self._crew = Crew(platform, manager, run_id)
+        self._sealing: asyncio.Task[Run | None] | None = None
+
+    async def drive(self) -> None:
+        try:
+            while True:
+                try:
+                    run = await self._platform.runs.find(self._org_id, self._run_id)
+                    if run is None or not run.driven:
+                        return
+                    pause = await self._step(run)
+                except QueueLost:
+                    pause = SOON
+                except Exception:
+                    log.exception("step failed, and will be tried again", run=self._run_id)
+                    await asyncio.sleep(LATER)
+                    continue
+                await self.alarm.wait(pause)
+        finally:
+            await self._abandon_sealing()
+            await self._crew.disconnect()
+
+    async def _step(self, run: Run) -> float:
+        """Returns the seconds until the next step, unless something happens first."""
+        if not run.active:
+            await self._crew.remove()
+            await self._abandon_sealing()
+            await clean_up(self._platform, run)
+            return AT_ONCE
+        if run.closed:
+            await self._crew.remove()
+            if self._sealing:
+                sealing, self._sealing = self._sealing, None
+                await sealing
+            else:
+                await conclude(self._platform, run)
+            return AT_ONCE
+        if run.ending:
+            return await self._wind_down(run, run.ending)
+        if run.seeds_loaded < run.seed_count:
+            await load_some_seeds(self._platform, run)
+            return AT_ONCE
+        return await self._keep_going(run)
+
+    async def _wind_down(self, run: Run, ending: Ending) -> float:
+        if await self._crew.has_stopped(run, ending):
+            await self._platform.runs.close(run)
+            return AT_ONCE
+        return LATER
+
+    async def _keep_going(self, run: Run) -> float:
+        platform = self._platform
+        used = await platform.workers.time_used(run)
+        if used.worker_seconds >= run.exec_seconds + METER_SECONDS:
+            await meter(platform, run, used)
+        if ending := limit_reached(run, used) or self._crew.hopeless():
+            await platform.runs.request_ending(run, ending)
+            return AT_ONCE
+        if not await self._crew.ensure_queue(run):
+            return AT_ONCE
+        unsettled = await self._crew.supervise(run)
+        if run.counts.queued == 0 or unsettled == 0:
+            return await self._check_completion(run, unsettled)
+        await self._crew.staff(run)
+        if run.state is not State.RUNNING:
+            await change_state(platform, run, State.RUNNING)
+        self._seal_if_due(run)
+        return LATER
+
+    async def _check_completion(self, run: Run, unsettled: int) -> float:
+        if unsettled:
+            # Usually a worker is about to release its last leases.
+            await self._crew.staff(run)
+            return SOON
+        if await self._platform.runs.close_as_complete(run) is None:
+            await self._crew.reload_if_behind(run)
+        return AT_ONCE
+
+    def _seal_if_due(self, run: Run) -> None:
+        if self._sealing and self._sealing.done():
+            sealing, self._sealing = self._sealing, None
+            sealing.result()
+        elif not self._sealing and run.counts.unsealed_size >= self._platform.settings.wacz_bytes:
+            self._sealing = asyncio.create_task(seal_one(self._platform, run))
+
+    async def _abandon_sealing(self) -> None:
+        if self._sealing:
+            sealing, self._sealing = self._sealing, None
+            sealing.cancel()
+            await asyncio.gather(sealing, return_exceptions=True)

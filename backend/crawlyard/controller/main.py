@@ -1,0 +1,111 @@
+"""Claims the runs that need a controller, and keeps a driver going for each."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from uuid import UUID
+
+import structlog
+
+from crawlyard.actions.platform import Platform
+from crawlyard.controller.driver import RunDriver
+from crawlyard.controller.sweep import SWEEP_SECONDS, sweep
+from crawlyard.controller.tasks import TaskRunner
+from crawlyard.controller.waking import Alarm
+from crawlyard.launch.manager import CrawlManager
+from crawlyard.storage.leases import LEASE_SECONDS, Leases
+
+log = structlog.get_logger()
+_CHANGES = {
+    "$or": [
+        {"ns.coll": "runs", "operationType": {"$in": ["insert", "update"]}},
+        {"ns.coll": "tasks", "operationType": "insert"},
+    ]
+}
+
+
+class Controller:
+    def __init__(self, platform: Platform, manager: CrawlManager, name: str) -> None:
+        self._platform = platform
+        self._manager = manager
+        self._leases = Leases(platform.database, name)
+        self._tasks = TaskRunner(platform)
+        self._alarm = Alarm()
+        self._drivers: dict[str, tuple[RunDriver, asyncio.Task[None]]] = {}
+        manager.watch(self._wake)
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        try:
+            async with asyncio.TaskGroup() as loops:
+                loops.create_task(_repeat(self._claim_runs, lambda: self._alarm.wait(1)))
+                loops.create_task(_every(LEASE_SECONDS / 4, self._renew_leases))
+                loops.create_task(_every(1, self._watch))
+                loops.create_task(_every(SWEEP_SECONDS, self._sweep))
+                loops.create_task(_every(1, self._tasks.run))
+        finally:
+            await asyncio.gather(*map(self._drop, list(self._drivers)))
+            await self._manager.close()
+            with suppress(Exception):  # They expire by themselves if the database is away.
+                await asyncio.wait_for(self._leases.release_all(), 2)
+
+    def _wake(self, run_id: str) -> None:
+        if run_id in self._drivers:
+            self._drivers[run_id][0].alarm.ring()
+        else:
+            self._alarm.ring()
+
+    async def _watch(self) -> None:
+        async for collection, changed in self._platform.database.changes(_CHANGES):
+            if collection == "runs":
+                self._wake(changed)
+            else:
+                self._tasks.wake()
+
+    async def _claim_runs(self) -> None:
+        for run_id in [run_id for run_id, (_, task) in self._drivers.items() if task.done()]:
+            del self._drivers[run_id]
+            await self._leases.release(run_id)
+        driven = await self._platform.runs.driven_in_all_orgs()
+        for run_id, org_id in driven.items():
+            if run_id not in self._drivers and await self._leases.acquire(run_id):
+                self._drive(org_id, run_id)
+        for run_id in await self._manager.list_runs() - driven.keys() - self._drivers.keys():
+            await self._manager.remove(run_id)
+
+    def _drive(self, org_id: UUID, run_id: str) -> None:
+        driver = RunDriver(self._platform, self._manager, org_id, run_id)
+        task = asyncio.create_task(driver.drive())
+        task.add_done_callback(lambda _: self._alarm.ring())
+        self._drivers[run_id] = (driver, task)
+
+    async def _renew_leases(self) -> None:
+        driving = set(self._drivers)
+        for run_id in driving - await self._leases.renew_all():
+            if run_id in self._drivers:
+                log.warning("another controller has taken the run", run=run_id)
+                await self._drop(run_id)
+
+    async def _drop(self, run_id: str) -> None:
+        _, task = self._drivers.pop(run_id)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+    async def _sweep(self) -> None:
+        if await self._leases.acquire("sweep"):
+            await sweep(self._platform)
+
+
+async def _every(seconds: float, step: Callable[[], Awaitable[None]]) -> None:
+    await _repeat(step, lambda: asyncio.sleep(seconds))
+
+
+async def _repeat(
+    step: Callable[[], Awaitable[None]], pause: Callable[[], Awaitable[None]]
+) -> None:
+    while True:
+        try:
+            await step()
+        except Exception:
+            log.exception("will try again", step=step.__name__)
+        await pause()

@@ -1,0 +1,69 @@
+"""Does durable tasks. One may run twice if its controller dies, so each is safe to repeat."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import structlog
+
+from crawlyard.actions.delete_items import purge_item
+from crawlyard.actions.platform import Platform
+from crawlyard.controller.waking import Alarm
+from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind
+from crawlyard.storage.mongo import DatabaseError
+
+log = structlog.get_logger()
+Handler = Callable[[Platform, Task], Awaitable[float | None]]
+"""Returns None when done, or the seconds after which to run again."""
+
+
+async def _purge_item(platform: Platform, task: Task) -> float | None:
+    return None if await purge_item(platform, task.org_id, task.details["item_id"]) else 0.5
+
+
+# Each kind has its own places, so that slow tasks of one kind hold up no other.
+_HANDLERS: dict[TaskKind, tuple[Handler, int]] = {"purge_item": (_purge_item, 2)}
+
+
+class TaskRunner:
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._alarm = Alarm()
+
+    def wake(self) -> None:
+        self._alarm.ring()
+
+    async def run(self) -> None:
+        running: dict[TaskKind, set[asyncio.Task[None]]] = {kind: set() for kind in _HANDLERS}
+        async with asyncio.TaskGroup() as group:
+            while True:
+                for kind, (handler, places) in _HANDLERS.items():
+                    while len(running[kind]) < places:
+                        task = await self._platform.tasks.claim_in_all_orgs(kind)
+                        if task is None:
+                            break
+                        work = group.create_task(self._carry_out(handler, task))
+                        running[kind].add(work)
+                        work.add_done_callback(running[kind].discard)
+                        work.add_done_callback(lambda _: self.wake())
+                await self._alarm.wait(1)
+
+    async def _carry_out(self, handler: Handler, task: Task) -> None:
+        renewing = asyncio.create_task(self._renew(task))
+        try:
+            again_in = await handler(self._platform, task)
+        except Exception:
+            log.exception("task failed, and will be tried again", kind=task.kind, task=str(task.id))
+            again_in = min(2 ** min(task.claims, 10), 600)
+        finally:
+            renewing.cancel()
+        if again_in is None:
+            await self._platform.tasks.finish(task)
+        else:
+            await self._platform.tasks.postpone(task, again_in)
+
+    async def _renew(self, task: Task) -> None:
+        while True:
+            await asyncio.sleep(TASK_LEASE_SECONDS / 3)
+            with suppress(DatabaseError):
+                await self._platform.tasks.postpone(task, TASK_LEASE_SECONDS)

@@ -1,0 +1,1 @@
+"""Models, rules and stores, one package for each subject. They do not import each other."""

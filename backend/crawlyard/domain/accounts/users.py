@@ -1,0 +1,54 @@
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID, uuid4
+
+from pydantic import Field
+
+from crawlyard.errors import Invalid
+from crawlyard.storage.mongo import Database, Duplicate
+from crawlyard.storage.records import Record, setting
+
+
+class User(Record):
+    id: UUID = Field(default_factory=uuid4)
+    email: str
+    name: str
+    password_hash: str
+    is_superuser: bool = False
+    is_verified: bool = False
+    configured_password: str | None = None
+    """A mark of the ADMIN_PASSWORD that was last applied, to notice when the setting changes."""
+
+
+class UserStore:
+    def __init__(self, database: Database) -> None:
+        self._users = database["users"]
+
+    async def add(self, user: User) -> None:
+        try:
+            await self._users.insert(user.to_row())
+        except Duplicate:
+            raise _email_taken() from None
+
+    async def update(self, user_id: UUID, **fields: Any) -> None:
+        try:
+            await self._users.update({"_id": user_id}, setting(**fields))
+        except Duplicate:
+            raise _email_taken() from None
+
+    async def find(self, user_id: UUID) -> User | None:
+        return User.maybe(await self._users.find_one({"_id": user_id}))
+
+    async def find_by_email(self, email: str) -> User | None:
+        return User.maybe(await self._users.find_one({"email": email.strip().lower()}))
+
+    async def find_superuser(self) -> User | None:
+        return User.maybe(await self._users.find_one({"is_superuser": True}))
+
+    async def by_id(self, user_ids: Iterable[UUID | None]) -> dict[UUID, User]:
+        rows = await self._users.find({"_id": {"$in": [it for it in set(user_ids) if it]}})
+        return {row["_id"]: User.from_row(row) for row in rows}
+
+
+def _email_taken() -> Invalid:
+    return Invalid("user_already_exists", "Another account has this email address.")

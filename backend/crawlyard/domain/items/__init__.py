@@ -1,0 +1,1 @@
+"""Archived items: what the API calls a crawl, with its files and its log."""

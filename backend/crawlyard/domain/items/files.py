@@ -1,0 +1,65 @@
+"""The sealed WACZ files of items."""
+
+import re
+from datetime import datetime
+from uuid import UUID
+
+from crawlyard.archive.cdxj import timestamp17
+from crawlyard.storage.mongo import Database
+from crawlyard.storage.records import Record
+
+DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
+
+
+class WaczFile(Record):
+    id: UUID
+    org_id: UUID
+    item_id: str
+    run_id: str
+    name: str
+    key: str
+    size: int
+    sha256: str
+    crc: int
+    created: datetime
+    first_sequence: int
+    last_sequence: int
+    """The commits of the run that it holds."""
+
+
+def file_name(template: str | None, run_id: str, created: datetime, taken: set[str]) -> str:
+    """Safe as a key, in a URL and as a ZIP member, whatever the template says."""
+    values = {
+        "ts": timestamp17(created),
+        "hostsuffix": run_id[-14:],
+        "hostname": run_id,
+        "id": run_id,
+    }
+    filled = re.sub(
+        "@(ts|hostsuffix|hostname|id)", lambda it: values[it[1]], template or DEFAULT_TEMPLATE
+    )
+    stem = re.sub(r"[^A-Za-z0-9_.-]+", "-", filled.removesuffix(".wacz"))[:150]
+    stem = re.sub(r"\.+", ".", stem).strip(".-") or values["ts"]
+    name, number = f"{stem}.wacz", 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}.wacz"
+    return name
+
+
+class FileStore:
+    def __init__(self, database: Database) -> None:
+        self._files = database["files"]
+
+    async def add(self, file: WaczFile) -> None:
+        await self._files.insert(file.to_row())
+
+    async def find(self, org_id: UUID, file_id: UUID) -> WaczFile | None:
+        return WaczFile.maybe(await self._files.find_one({"_id": file_id, "org_id": org_id}))
+
+    async def of_item(self, org_id: UUID, item_id: str) -> list[WaczFile]:
+        rows = await self._files.find({"org_id": org_id, "item_id": item_id}, [("created", 1)])
+        return [WaczFile.from_row(row) for row in rows]
+
+    async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
+        await self._files.delete({"org_id": org_id, "item_id": item_id})

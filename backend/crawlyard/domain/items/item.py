@@ -1,0 +1,54 @@
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from crawlyard.clock import now
+from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.states import State
+from crawlyard.storage.records import Record
+
+
+class Stats(BaseModel):
+    found: int = 0
+    done: int = 0
+    """Pages that are committed, failed ones included."""
+    size: int = 0
+
+
+class Item(Record):
+    """A crawl's item has the same id as the run that makes it, and mirrors that run's state."""
+
+    id: str
+    org_id: UUID
+    type: Literal["crawl"] = "crawl"
+    workflow_id: UUID | None = None
+    workflow_rev: int | None = None
+    user_id: UUID
+    manual: bool = True
+
+    name: str | None = None
+    description: str | None = None
+    tags: list[str] = []
+
+    config: CrawlConfig
+    seed_list_id: UUID
+    first_seed: str
+    seed_count: int
+    scale: int = 1
+    crawler_channel: str = "default"
+
+    state: State = State.STARTING
+    state_reason: str | None = None
+    stopping: bool = False
+    started: datetime = Field(default_factory=now)
+    finished: datetime | None = None
+    exec_seconds: int = 0
+
+    stats: Stats = Stats()
+    page_count: int = 0
+    error_page_count: int = 0
+    file_page_count: int = 0
+    file_size: int = 0
+    file_count: int = 0

@@ -1,0 +1,27 @@
+"""Names and slugs, which are unique whatever their case and accents."""
+
+import re
+import unicodedata
+
+from crawlyard.errors import Invalid
+
+MAX_SLUG_LENGTH = 100
+
+
+def comparable(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", " ".join(text.split()).casefold())
+    # Only the marks that Latin, Greek and Cyrillic use as accents: in other scripts a mark can
+    # make another letter.
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed))
+
+
+def choose_slug(name: str, slug: str | None) -> str:
+    if not slug:
+        words = re.findall(r"[^\W_]+", re.sub("['\u2019]", "", comparable(name)))
+        slug = "-".join(words)[:MAX_SLUG_LENGTH]
+    if not re.fullmatch(rf"[\w-]{{1,{MAX_SLUG_LENGTH}}}", slug):
+        raise Invalid(
+            "invalid_slug",
+            f"A slug is 1 to {MAX_SLUG_LENGTH} letters, digits, hyphens or underscores.",
+        )
+    return slug

@@ -1,0 +1,53 @@
+from datetime import datetime
+from uuid import UUID
+
+from crawlyard.protocol.entries import Settled
+from crawlyard.storage.mongo import Row
+from crawlyard.storage.records import Record
+
+
+class Page(Record):
+    id: UUID
+    org_id: UUID
+    item_id: str
+    order: int
+    sequence: int
+    """The commit that brought it, which tells which file holds it."""
+    url: str
+    title: str | None
+    ts: datetime
+    load_state: int
+    status: int
+    mime: str | None
+    depth: int
+    is_seed: bool
+    is_file: bool
+    is_error: bool
+    size: int
+    digest: str | None
+    lane: str
+    problem: str | None
+
+
+def page_fields(settled: Settled) -> Row:
+    """A plain row, because a commit writes hundreds at once."""
+    page = settled.page
+    assert page is not None
+    not_a_document = "html" not in (page.mime or "") or (not page.title and page.status == 200)
+    return {
+        "_id": UUID(page.id),
+        "url": page.url,
+        "title": page.title,
+        "ts": page.ts,
+        "load_state": page.load_state,
+        "status": page.status,
+        "mime": page.mime,
+        "depth": settled.entry.depth,
+        "is_seed": settled.entry.is_seed,
+        "is_file": page.load_state == 2 and not_a_document,
+        "is_error": page.load_state == 0,
+        "size": page.size,
+        "digest": page.digest,
+        "lane": page.lane,
+        "problem": settled.reason,
+    }

@@ -1,0 +1,1 @@
+"""Runs: one execution that adds to an item, with its ledger, segments and workers."""

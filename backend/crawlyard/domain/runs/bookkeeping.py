@@ -1,0 +1,132 @@
+"""How sightings and outcomes change the ledger. Pure, so that every case can be tested alone."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from crawlyard.protocol.entries import Entry, Outcome, Settled, Sighting
+from crawlyard.urls.scope import Skip
+
+
+@dataclass(slots=True)
+class LedgerRow:
+    entry: Entry
+    outcome: Outcome
+    order: int
+    reason: str | None = None
+    detail: str | None = None
+    attempts: int = 0
+    page_id: str | None = None
+
+
+def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> Iterator[str]:
+    for result in settled:
+        yield result.entry.key
+        if result.page:
+            yield result.page.url
+    yield from (sighting.entry.key for sighting in sightings)
+
+
+class Bookkeeping:
+    def __init__(self, known: dict[str, LedgerRow], size: int, room: int | None) -> None:
+        """`known` has every existing row that will be touched; `room` is left under the limit."""
+        self.new: dict[str, LedgerRow] = {}
+        self.changed: dict[str, LedgerRow] = {}
+        self.counts: Counter[str] = Counter()
+        self.pages: list[Settled] = []
+        self.dropped_pages: list[str] = []
+        self.freed = 0
+        self._rows = known
+        self._size = size
+        self._room = room
+
+    def sight(self, sighting: Sighting) -> bool:
+        """Whether the entry joined the queue."""
+        entry, row = sighting.entry, self._rows.get(sighting.entry.key)
+        if row and row.outcome != "skipped":
+            if sighting.skip is None and entry.level < row.entry.level:
+                self._put(replace(row, entry=entry))
+            return False
+        skip = sighting.skip or (None if self._has_room(entry) else Skip.LIMIT)
+        if skip is None:
+            self._write(entry, "queued")
+            self.counts["found"] += entry.kind == "page"
+        elif row is None or (row.reason == Skip.OUT_OF_SCOPE and skip != row.reason):
+            self._write(entry, "skipped", reason=skip, detail=sighting.detail)
+        return skip is None
+
+    def settle(self, result: Settled) -> None:
+        entry, row = result.entry, self._rows.get(result.entry.key)
+        if row and row.outcome in ("captured", "failed"):
+            self._drop(result)  # The first capture of a URL wins.
+        elif entry.kind != "page":
+            self._write(entry, result.outcome, reason=result.reason, attempts=result.attempts)
+        elif row and row.outcome == "queued":
+            self._settle_page(result)
+        elif result.page is None or self._has_room(entry):
+            # Another worker found it, and has not committed that yet.
+            self.counts["found"] += 1
+            self._settle_page(result)
+        else:
+            self._write(entry, "skipped", reason=Skip.LIMIT)
+            self._drop(result)
+
+    def _settle_page(self, result: Settled) -> None:
+        """The entry holds a place under the limit, which passes to the page that it led to."""
+        entry, page = result.entry, result.page
+        if page is None:
+            self._write(entry, result.outcome, reason=result.reason, attempts=result.attempts)
+            self._free_place()
+            return
+        if page.url != entry.url:
+            self._write(
+                entry, "captured", reason=f"Redirects to {page.url}", attempts=result.attempts
+            )
+            landing = self._rows.get(page.url)
+            if landing and (landing.page_id or landing.outcome == "queued"):
+                self._free_place()
+            if landing and landing.page_id:
+                self._drop(result)
+                return
+            entry = replace(entry, url=page.url, via=entry.url)
+        self._write(
+            entry, result.outcome, reason=result.reason, attempts=result.attempts, page_id=page.id
+        )
+        self.pages.append(result)
+        self.counts["done"] += 1
+        self.counts["archived"] += page.load_state > 0
+
+    def _has_room(self, entry: Entry) -> bool:
+        return entry.kind != "page" or self._room is None or self.counts["found"] < self._room
+
+    def _free_place(self) -> None:
+        self.counts["found"] -= 1
+        self.freed += 1
+
+    def _drop(self, result: Settled) -> None:
+        if result.page:
+            self.dropped_pages.append(result.page.id)
+
+    def _write(
+        self,
+        entry: Entry,
+        outcome: Outcome,
+        *,
+        reason: str | None = None,
+        detail: str | None = None,
+        attempts: int = 0,
+        page_id: str | None = None,
+    ) -> None:
+        old = self._rows.get(entry.key)
+        if old and old.outcome != "skipped" and old.entry.level <= entry.level:
+            entry = old.entry
+        order = old.order if old else self._size + len(self.new) + 1
+        self._put(LedgerRow(entry, outcome, order, reason, detail, attempts, page_id))
+
+    def _put(self, row: LedgerRow) -> None:
+        key = row.entry.key
+        old = self._rows.get(key)
+        self.counts["rows"] += old is None
+        self.counts["queued"] += (row.outcome == "queued") - bool(old and old.outcome == "queued")
+        self._rows[key] = row
+        (self.new if old is None or key in self.new else self.changed)[key] = row

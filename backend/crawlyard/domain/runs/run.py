@@ -1,0 +1,68 @@
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from crawlyard.clock import now
+from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.states import State
+from crawlyard.storage.records import Record
+
+
+class Ending(BaseModel):
+    """The state that the run will take once its workers have stopped and its data is sealed."""
+
+    state: State
+    reason: str | None = None
+    asked: datetime = Field(default_factory=now)
+
+
+class Counts(BaseModel):
+    rows: int = 0
+    """In the ledger."""
+    queued: int = 0
+    """Pages and sitemaps."""
+    found: int = 0
+    """Pages that are queued or done: what the page limit counts."""
+    done: int = 0
+    archived: int = 0
+    """Pages that are done and have a response."""
+    size: int = 0
+    unsealed_size: int = 0
+
+
+class Run(Record):
+    id: str
+    org_id: UUID
+    item_id: str
+    workflow_id: UUID | None
+    created: datetime = Field(default_factory=now)
+
+    config: CrawlConfig
+    added_exclusions: list[str] = []
+    exclusions_version: int = 0
+    seed_list_id: UUID
+    seed_count: int
+    page_limit: int = 0
+    time_limit: int = 0
+    size_limit: int = 0
+    scale: int = 1
+    filename_template: str | None = None
+
+    state: State = State.STARTING
+    active: bool = True
+    """Whether the state is not final; a partial index needs it as a field."""
+    driven: bool = True
+    """Whether a controller has anything left to do."""
+    ending: Ending | None = None
+    closed: bool = False
+    """Commits are refused, so the last seal can miss none."""
+    epoch: int = 0
+    queue_url: str | None = None
+
+    seeds_loaded: int = 0
+    sequence: int = 0
+    sealed_sequence: int = 0
+    counts: Counts = Counts()
+    exec_seconds: int = 0
+    """The watermark up to which worker time has been charged."""

@@ -1,0 +1,49 @@
+"""A row for each commit. It outlives the segment's objects, so that a late repeat is known."""
+
+from collections.abc import AsyncIterator
+from uuid import UUID
+
+from crawlyard.archive.segment import SegmentLayout
+from crawlyard.domain.runs.run import Run
+from crawlyard.storage import object_keys
+from crawlyard.storage.mongo import Database
+from crawlyard.storage.records import Record
+
+
+class Segment(Record):
+    id: str
+    org_id: UUID
+    run_id: str
+    sequence: int
+    layout: SegmentLayout | None
+    dropped_pages: list[str]
+    freed: int
+
+    def part_keys(self) -> list[str]:
+        count = len(self.layout.part_sizes()) if self.layout else 0
+        return [
+            object_keys.segment_part(self.org_id, self.run_id, self.id, n) for n in range(count)
+        ]
+
+
+class SegmentStore:
+    def __init__(self, database: Database) -> None:
+        self._segments = database["segments"]
+
+    async def add(self, segment: Segment) -> None:
+        await self._segments.insert(segment.to_row())
+
+    async def find(self, org_id: UUID, run_id: str, segment_id: str) -> Segment | None:
+        where = {"_id": segment_id, "org_id": org_id, "run_id": run_id}
+        return Segment.maybe(await self._segments.find_one(where))
+
+    async def unsealed(self, run: Run) -> AsyncIterator[Segment]:
+        """In order, up to the sequence that the caller saw."""
+        sequences = {"$gt": run.sealed_sequence, "$lte": run.sequence}
+        where = {"run_id": run.id, "org_id": run.org_id, "sequence": sequences}
+        async for rows in self._segments.batches(where, [("sequence", 1)]):
+            for row in rows:
+                yield Segment.from_row(row)
+
+    async def delete(self, run: Run) -> None:
+        await self._segments.delete({"run_id": run.id, "org_id": run.org_id})

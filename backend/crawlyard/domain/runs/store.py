@@ -1,0 +1,90 @@
+"""Each change names the condition it depends on, so that of two racing writers one wins."""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.errors import Invalid
+from crawlyard.protocol.states import FINAL, State
+from crawlyard.storage.mongo import Database, Duplicate, Filter, Row
+from crawlyard.storage.records import setting
+
+
+class RunStore:
+    def __init__(self, database: Database) -> None:
+        self._runs = database["runs"]
+
+    async def add(self, run: Run) -> None:
+        try:
+            await self._runs.insert(run.to_row())
+        except Duplicate:
+            raise Invalid("crawl_already_running", "This workflow is already running.") from None
+
+    async def find(self, org_id: UUID, run_id: str) -> Run | None:
+        return Run.maybe(await self._runs.find_one({"_id": run_id, "org_id": org_id}))
+
+    async def of_item(self, org_id: UUID, item_id: str) -> list[Run]:
+        rows = await self._runs.find({"org_id": org_id, "item_id": item_id})
+        return [Run.from_row(row) for row in rows]
+
+    async def driven_in_all_orgs(self) -> dict[str, UUID]:
+        rows = await self._runs.find({"driven": True}, fields=["org_id"])
+        return {row["_id"]: row["org_id"] for row in rows}
+
+    async def active_among(self, org_id: UUID, run_ids: Collection[str]) -> set[str]:
+        where = {"_id": {"$in": list(run_ids)}, "org_id": org_id, "active": True}
+        return {row["_id"] for row in await self._runs.find(where, fields=["_id"])}
+
+    async def transition(self, run: Run, to: State) -> Run | None:
+        """From the state and the ending that the caller saw."""
+        seen = {"state": run.state, "active": True, "ending.state": run.ending and run.ending.state}
+        final = {"active": False, "closed": True, "driven": True} if to in FINAL else {}
+        return await self._change(run, seen, setting(state=to, **final))
+
+    async def request_ending(self, run: Run, ending: Ending) -> Run | None:
+        """The first request stands."""
+        return await self._change(run, {"active": True, "ending": None}, setting(ending=ending))
+
+    async def close(self, run: Run) -> Run | None:
+        return await self._change(run, {"ending": {"$ne": None}}, setting(closed=True))
+
+    async def close_as_complete(self, run: Run) -> Run | None:
+        nothing_left = {"ending": None, "epoch": run.epoch, "counts.queued": 0}
+        done = setting(closed=True, ending=Ending(state=State.COMPLETE))
+        return await self._change(run, nothing_left, done)
+
+    async def raise_epoch(self, run: Run, queue_url: str) -> Run | None:
+        update = setting(epoch=run.epoch + 1, queue_url=queue_url)
+        return await self._change(run, {"epoch": run.epoch, "closed": False}, update)
+
+    async def next_sequence(self, org_id: UUID, run_id: str, epoch: int) -> Run | None:
+        """The fence. As a transaction's first write, it also puts the run's commits in a row."""
+        where = {"_id": run_id, "org_id": org_id, "epoch": epoch, "closed": False}
+        return Run.maybe(await self._runs.update_and_get(where, {"$inc": {"sequence": 1}}))
+
+    async def advance_seeds(self, run: Run, count: int) -> Run | None:
+        expected = {"seeds_loaded": run.seeds_loaded, "closed": False}
+        return await self._change(run, expected, {"$inc": {"seeds_loaded": count}})
+
+    async def advance_seal(self, run: Run, first: int, last: int, size: int) -> Run | None:
+        update = {**setting(sealed_sequence=last), "$inc": {"counts.unsealed_size": -size}}
+        return await self._change(run, {"sealed_sequence": first - 1, "active": True}, update)
+
+    async def advance_meter(self, run: Run, exec_seconds: int) -> Run | None:
+        expected = {"exec_seconds": run.exec_seconds}
+        return await self._change(run, expected, setting(exec_seconds=exec_seconds))
+
+    async def count(self, run: Run, changes: dict[str, int]) -> None:
+        increments = {f"counts.{name}": change for name, change in changes.items()}
+        await self._runs.update({"_id": run.id, "org_id": run.org_id}, {"$inc": increments})
+
+    async def update(self, run: Run, **fields: Any) -> Run | None:
+        return await self._change(run, {}, setting(**fields))
+
+    async def delete(self, run: Run) -> None:
+        await self._runs.delete({"_id": run.id, "org_id": run.org_id})
+
+    async def _change(self, run: Run, condition: Filter, update: Row) -> Run | None:
+        where = {"_id": run.id, "org_id": run.org_id, **condition}
+        return Run.maybe(await self._runs.update_and_get(where, update))

@@ -1,0 +1,1 @@
+"""Durable work that some controller will carry out."""

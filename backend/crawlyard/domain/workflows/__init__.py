@@ -1,0 +1,1 @@
+"""Saved crawl settings, and their seeds."""

@@ -1,0 +1,108 @@
+"""An aiohttp connector that cannot dial what the guard refuses."""
+
+import asyncio
+import errno
+import socket
+import ssl
+from contextlib import suppress
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from aiohttp.resolver import ThreadedResolver
+
+from crawlyard.egress.guard import EgressGuard
+
+
+@dataclass(frozen=True)
+class EgressPolicy:
+    allow_private: list[str] = field(default_factory=list)
+    platform_endpoints: list[str] = field(default_factory=list)
+    """`host:port` of each of the platform's own servers."""
+    host_aliases: dict[str, str] = field(default_factory=dict)
+    extra_certificates: str | None = None
+
+
+class EgressRefused(OSError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(errno.EACCES, reason)
+
+
+def refusal_in(error: BaseException) -> str | None:
+    """The guard's reason, if that is why a connection failed."""
+    cause = getattr(error, "os_error", error)
+    if isinstance(cause, EgressRefused):
+        return cause.strerror
+    # When a name has several addresses, aiohttp joins their errors into a plain OSError.
+    if isinstance(cause, OSError) and cause.errno == errno.EACCES and "Crawlyard" in str(cause):
+        return str(cause).rpartition("] ")[2]
+    return None
+
+
+async def guarded_connector(policy: EgressPolicy) -> aiohttp.TCPConnector:
+    guard = EgressGuard(policy.allow_private, await _resolve_endpoints(policy.platform_endpoints))
+
+    # Unlike the resolver, this sees every address: literals, redirects and changed DNS answers.
+    def open_socket(info: aiohttp.AddrInfoType) -> socket.socket:
+        family, kind, protocol, _, address = info
+        if reason := guard.refusal(address[0], address[1]):
+            raise EgressRefused(reason)
+        return socket.socket(family, kind, protocol)
+
+    tls: ssl.SSLContext | bool = True
+    if policy.extra_certificates:
+        tls = ssl.create_default_context()
+        tls.load_verify_locations(cadata=policy.extra_certificates)
+    return aiohttp.TCPConnector(
+        limit=0, ssl=tls, resolver=_Resolver(policy.host_aliases), socket_factory=open_socket
+    )
+
+
+async def _resolve_endpoints(endpoints: list[str]) -> set[tuple[str, int]]:
+    found: set[tuple[str, int]] = set()
+    for endpoint in endpoints:
+        parts = urlsplit(f"//{endpoint}")
+        with suppress(socket.gaierror):
+            for *_, address in await asyncio.get_running_loop().getaddrinfo(
+                parts.hostname, parts.port, type=socket.SOCK_STREAM
+            ):
+                host, port = str(address[0]), int(address[1])
+                # A public web address, such as a cloud's S3, also serves other people's sites.
+                if not (port in (80, 443) and ip_address(host).is_global):
+                    found.add((host, port))
+    return found
+
+
+class _Resolver(ThreadedResolver):
+    """Answers aliases and the reserved names of RFC 6761 without asking DNS.
+
+    The alias `*` stands for every other name.
+    """
+
+    def __init__(self, aliases: dict[str, str]) -> None:
+        super().__init__()
+        self._aliases = {name.lower(): address for name, address in aliases.items()}
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        name = host.rstrip(".")
+        address = self._aliases.get(name, "127.0.0.1" if name.endswith(".localhost") else None)
+        if address is None and name.endswith(".invalid"):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        address = address or self._aliases.get("*")
+        if address is None:
+            return await super().resolve(host, port, family)
+        found = socket.AF_INET6 if ":" in address else socket.AF_INET
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=found,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+        ]

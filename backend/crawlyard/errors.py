@@ -1,0 +1,45 @@
+"""Errors that a user can act on. They know nothing of HTTP; the api gives each kind a status."""
+
+
+class CrawlyardError(Exception):
+    """`code` is for programs and never changes; the message is for people."""
+
+    def __init__(self, code: str, message: str | None = None) -> None:
+        super().__init__(message or code)
+        self.code = code
+
+
+class Invalid(CrawlyardError):
+    """The request cannot be carried out as it stands."""
+
+
+class Unauthenticated(CrawlyardError):
+    pass
+
+
+class Forbidden(CrawlyardError):
+    pass
+
+
+class NotFound(CrawlyardError):
+    pass
+
+
+class Conflict(CrawlyardError):
+    pass
+
+
+class TooLarge(CrawlyardError):
+    pass
+
+
+class Throttled(CrawlyardError):
+    pass
+
+
+class Unavailable(CrawlyardError):
+    """A server that we depend on is away; trying again later may work."""
+
+
+class SetupError(Exception):
+    """A command cannot go on. The message is one sentence, shown without a traceback."""

@@ -1,0 +1,1 @@
+"""Starts and stops what a run needs: its Redis and its workers."""

@@ -1,0 +1,79 @@
+"""An instance's folder: its servers' data, their credentials, and the lock that keeps it to one."""
+
+import fcntl
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crawlyard.errors import SetupError
+from crawlyard.localstack.ports import free_port
+
+
+def default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "crawlyard"
+
+
+class DataDir:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path / "credentials.json"
+        try:
+            self._values: dict[str, str] = (
+                json.loads(self._file.read_text()) if self._file.exists() else {}
+            )
+        except ValueError:
+            raise SetupError(f"{self._file} is damaged: restore it from a backup.") from None
+        if not self._values and (path / "mongodb").exists():
+            raise SetupError(f"{self._file} is missing: restore it from a backup.")
+
+    def folder(self, name: str) -> Path:
+        (self.path / name).mkdir(0o700, exist_ok=True)
+        return self.path / name
+
+    def secret(self, name: str, size: int = 32) -> str:
+        return self._keep(name, lambda known: known or secrets.token_hex(size))
+
+    def port(self, name: str) -> int:
+        """The same as last time, if it is still free."""
+        return int(self._keep(name, lambda known: str(free_port(int(known or 0)))))
+
+    def write_private(self, name: str, text: str) -> Path:
+        path, temporary = self.path / name, self.path / f"{name}.new"
+        with open(temporary, "w", opener=lambda at, flags: os.open(at, flags, 0o600)) as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        return temporary.replace(path)
+
+    def _keep(self, name: str, choose: Callable[[str | None], str]) -> str:
+        value = choose(self._values.get(name))
+        if value != self._values.get(name):
+            self._values[name] = value
+            self.write_private(self._file.name, json.dumps(self._values, indent=2))
+        return value
+
+
+@contextmanager
+def locked_data_dir(path: Path) -> Iterator[DataDir]:
+    path = path.expanduser().absolute()
+    try:
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        lock = (path / "lock").open("a+")
+    except OSError as error:
+        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise SetupError(f"Cannot use {path} as the data directory: {reason}.") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.seek(0)
+            raise SetupError(
+                f"The data directory {path} is in use by another Crawlyard (process "
+                f"{lock.read().strip()}): stop that one, or choose another with --data-dir."
+            ) from None
+        lock.truncate(0)
+        print(os.getpid(), file=lock, flush=True)
+        yield DataDir(path)

@@ -1,0 +1,75 @@
+"""What to crawl: the `config` of a workflow."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from crawlyard.protocol.wire import Count, HeaderValue, HttpUrl, Name, Seconds, WireModel
+from crawlyard.urls.scope import ScopeType
+
+MAX_PATTERNS = 500
+DEFAULT_PAGE_TIMEOUT = 120
+
+Renderer = Literal["auto", "http", "browser"]
+Patterns = str | Annotated[list[str], Field(max_length=MAX_PATTERNS)] | None
+Depth = Annotated[int, Field(ge=-(10**6), le=10**7)]
+Hops = Annotated[int, Field(ge=0, le=100)]
+
+
+def as_list(patterns: Patterns) -> list[str]:
+    """Blank patterns are dropped: forms send them, and they would match every URL."""
+    return [it for it in ([patterns] if isinstance(patterns, str) else patterns or []) if it]
+
+
+class Seed(WireModel):
+    """A value that is set here replaces the config's."""
+
+    url: HttpUrl
+    scope_type: ScopeType | None = None
+    include: Patterns = None
+    exclude: Patterns = None
+    sitemap: bool | HttpUrl | None = None
+    allow_hash: bool | None = None
+    depth: Depth | None = None
+    extra_hops: Hops | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_bare_url(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class CrawlConfig(WireModel):
+    """Without its seeds, which can number millions and are stored apart."""
+
+    scope_type: ScopeType | None = "prefix"
+    include: Patterns = None
+    exclude: Patterns = None
+    depth: Depth | None = -1
+    limit: Count | None = 0
+    extra_hops: Hops | None = 0
+    use_sitemap: bool | None = False
+    use_robots: bool | None = False
+    fail_on_failed_seed: bool | None = False
+    renderer: Renderer | None = None
+    lang: Annotated[HeaderValue, Field(max_length=100)] | None = None
+    user_agent: HeaderValue | None = None
+    page_load_timeout: Seconds | None = None
+    page_extra_delay: Seconds | None = 0
+
+    # Kept for clients that set them. They mean nothing to the HTTP lane.
+    block_ads: bool | None = False
+    behaviors: Name | None = "autoscroll,autoplay,autofetch,siteSpecific"
+    behavior_timeout: Seconds | None = None
+    post_load_delay: Seconds | None = 0
+    workers: Count | None = None
+    headless: bool | None = None
+    generate_wacz: bool | None = Field(None, alias="generateWACZ")
+    combine_warc: bool | None = Field(None, alias="combineWARC")
+    logging: Name | None = None
+
+    @model_validator(mode="after")
+    def _default_scope(self) -> "CrawlConfig":
+        if self.scope_type is None or "scope_type" not in self.model_fields_set:
+            self.scope_type = "custom" if as_list(self.include) else "prefix"
+        return self

@@ -1,0 +1,80 @@
+"""URLs on their way through a run: queued, sighted and settled.
+
+These are dataclasses, not models, because a worker makes hundreds for each page.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from crawlyard.urls.scope import Skip
+
+Kind = Literal["page", "sitemap", "resource", "redirect"]
+Outcome = Literal["queued", "captured", "failed", "skipped"]
+LEVELS_PER_HOP = 4096
+
+
+@dataclass(slots=True)
+class Entry:
+    url: str
+    kind: Kind = "page"
+    seed: str = ""
+    """The seed whose rules apply, encoded by `protocol.seeds`, so no worker needs the list."""
+    depth: int = 0
+    hops: int = 0
+    via: str | None = None
+    lineage: str = ""
+    """What the trap detector remembers of the page's ancestors."""
+
+    @property
+    def key(self) -> str:
+        """What makes two entries the same. A sitemap is read once for each seed's scope."""
+        if self.kind == "page":
+            return self.url
+        if self.kind == "sitemap":
+            scope = hashlib.blake2b(self.seed.encode(), digest_size=8).hexdigest()
+            return f"sitemap:{scope}:{self.url}"
+        return f"{self.kind}:{self.url}"
+
+    @property
+    def level(self) -> int:
+        """Lower levels are crawled first: breadth first, with extra hops last."""
+        return self.hops * LEVELS_PER_HOP + min(self.depth, LEVELS_PER_HOP - 1)
+
+    @property
+    def is_seed(self) -> bool:
+        return self.kind == "page" and self.depth == 0
+
+
+@dataclass(slots=True)
+class Sighting:
+    entry: Entry
+    skip: Skip | None = None
+    detail: str | None = None
+
+
+@dataclass(slots=True)
+class PageRecord:
+    id: str
+    url: str
+    """Where the entry's redirects, if any, ended."""
+    ts: datetime
+    load_state: int
+    status: int = 0
+    mime: str | None = None
+    title: str | None = None
+    size: int = 0
+    digest: str | None = None
+    lane: str = "http"
+
+
+@dataclass(slots=True)
+class Settled:
+    """The outcome of one URL. A page entry has no `page` if it was skipped or only redirected."""
+
+    entry: Entry
+    outcome: Outcome
+    reason: str | None = None
+    attempts: int = 1
+    page: PageRecord | None = None

@@ -1,0 +1,85 @@
+"""What a worker and the api say to each other."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from crawlyard.archive.segment import SegmentLayout
+from crawlyard.egress.connector import EgressPolicy
+from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.entries import Settled, Sighting
+from crawlyard.protocol.log_lines import LogLine
+
+Order = Literal["go", "suspend", "finish"]
+"""Both `suspend` and `finish` mean commit and exit. Only `finish` keeps half-captured pages,
+because nothing will come back for them."""
+
+
+@dataclass
+class RunSpec:
+    run_id: str
+    epoch: int
+    config: CrawlConfig
+    redis_url: str
+    page_limit: int
+    level_by_level: bool
+    """Whether depth or hops limit anything, so that a page must wait for shorter paths to it."""
+    host_concurrency: int
+    max_file_bytes: int
+    egress: EgressPolicy
+    logins: dict[str, str]
+    """`user:password` by origin."""
+
+
+@dataclass
+class Heartbeat:
+    worker: str
+    hosts: dict[str, int]
+    """For each host that the worker wants: the most slots that it may be using."""
+    exclusions_version: int = -1
+
+
+@dataclass
+class Grant:
+    slots: int
+    rate: float
+    """Pages a second; 0 is unlimited."""
+    seconds: float
+
+
+@dataclass
+class Exclusions:
+    version: int
+    configured: list[str]
+    added: list[str]
+
+
+@dataclass
+class Directions:
+    order: Order
+    grants: dict[str, Grant] = field(default_factory=dict)
+    exclusions: Exclusions | None = None
+    """Only when they differ from the worker's."""
+    bytes_left: int | None = None
+
+
+@dataclass
+class UploadRequest:
+    segment_id: str
+    layout: SegmentLayout
+
+
+@dataclass
+class Commit:
+    segment_id: str
+    layout: SegmentLayout | None
+    """None when nothing was archived, as when every URL failed."""
+    settled: list[Settled]
+    sightings: list[Sighting]
+    log: list[LogLine]
+
+
+@dataclass
+class Receipt:
+    sequence: int
+    freed: int
+    """Places under the page limit that turned out not to hold a page."""

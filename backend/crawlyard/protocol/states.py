@@ -1,0 +1,43 @@
+"""The states of a run, under the names that clients know."""
+
+from enum import StrEnum
+
+
+class State(StrEnum):
+    STARTING = "starting"
+    WAITING_CAPACITY = "waiting_capacity"
+    WAITING_ORG_LIMIT = "waiting_org_limit"
+
+    PAUSED = "paused"
+    PAUSED_STORAGE_QUOTA = "paused_storage_quota_reached"
+    PAUSED_TIME_QUOTA = "paused_time_quota_reached"
+    PAUSED_READ_ONLY = "paused_org_readonly"
+
+    RUNNING = "running"
+    PENDING_WAIT = "pending-wait"
+    GENERATE_WACZ = "generate-wacz"
+    UPLOADING_WACZ = "uploading-wacz"
+
+    COMPLETE = "complete"
+    STOPPED_BY_USER = "stopped_by_user"
+    STOPPED_STORAGE_QUOTA = "stopped_storage_quota_reached"
+    STOPPED_TIME_QUOTA = "stopped_time_quota_reached"
+    STOPPED_READ_ONLY = "stopped_org_readonly"
+
+    CANCELED = "canceled"
+    FAILED = "failed"
+    SKIPPED_STORAGE_QUOTA = "skipped_storage_quota_reached"
+    SKIPPED_TIME_QUOTA = "skipped_time_quota_reached"
+
+
+def _named(*prefixes: str) -> frozenset[State]:
+    return frozenset(state for state in State if state.startswith(prefixes))
+
+
+PAUSED = _named("paused")
+WAITING = _named("starting", "waiting") | PAUSED
+RUNNING = _named("running", "pending-wait", "generate-wacz", "uploading-wacz")
+ACTIVE = WAITING | RUNNING
+SUCCESSFUL = _named("complete", "stopped")
+FAILED = _named("canceled", "failed", "skipped")
+FINAL = SUCCESSFUL | FAILED

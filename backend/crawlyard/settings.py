@@ -1,0 +1,79 @@
+"""Every setting, read from environment variables that start with CRAWLYARD_."""
+
+from ipaddress import ip_address, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from crawlyard.errors import SetupError
+
+PREFIX = "CRAWLYARD_"
+
+
+def _split(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def _pairs(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    parts = _split(value)
+    if not all("=" in part for part in parts):
+        raise ValueError("expected NAME=VALUE pairs with commas between them")
+    return dict(part.split("=", 1) for part in parts)
+
+
+Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text, strict=False)))]
+Address = Annotated[str, AfterValidator(lambda text: str(ip_address(text)))]
+Commas = BeforeValidator(_split)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    admin_email: str = Field("admin@example.com", pattern=r"^[^@\s]+@[^@\s]+$")
+    admin_password: SecretStr | None = Field(None, min_length=8, max_length=64)
+    secret_key: SecretStr | None = Field(None, min_length=32)
+    token_lifetime_minutes: int = Field(1440, ge=1)
+    file_url_lifetime_seconds: int = Field(6 * 3600, ge=1, le=7 * 86400)
+
+    mongo_url: SecretStr | None = None
+    s3_url: SecretStr | None = None
+    internal_url: str = "http://127.0.0.1:8000"
+    cache_dir: Path | None = None
+    scratch_dir: Path | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    allow_private: Annotated[list[Network], NoDecode, Commas] = []
+    platform_endpoints: Annotated[list[str], NoDecode, Commas] = []
+    host_aliases: Annotated[dict[str, Address], NoDecode, BeforeValidator(_pairs)] = {}
+    ca_bundle: FilePath | None = None
+
+    host_concurrency: int = Field(4, ge=1)
+    host_rate: float = Field(10, ge=0)
+    max_pages_per_crawl: int = Field(0, ge=0)
+    max_scale: int = Field(8, ge=1)
+    max_file_bytes: int = Field(10 * 2**30, ge=1)
+    wacz_bytes: int = Field(2**30, ge=1)
+    max_request_bytes: int = Field(16 * 2**20, ge=1024)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as invalid:
+        problem = invalid.errors()[0]
+        name = PREFIX + str(problem["loc"][0]).upper()
+        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        raise SetupError(f"{name} is not valid: {reason}.") from None

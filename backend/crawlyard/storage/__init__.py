@@ -1,0 +1,1 @@
+"""MongoDB and S3. The only package that names their drivers."""

@@ -1,0 +1,37 @@
+"""Named locks that expire, so that a dead holder blocks nobody for long."""
+
+from crawlyard.storage.mongo import Database, Duplicate
+
+LEASE_SECONDS = 10
+# The database's clock decides, so the holders' clocks need not agree.
+_EXPIRY = {"$add": ["$$NOW", LEASE_SECONDS * 1000]}
+
+
+class Leases:
+    def __init__(self, database: Database, holder: str) -> None:
+        self._leases = database["leases"]
+        self._holder = holder
+
+    async def acquire(self, name: str) -> bool:
+        free = {"$or": [{"$lt": ["$expires", "$$NOW"]}, {"$eq": ["$holder", self._holder]}]}
+        take = {
+            "holder": {"$cond": [free, self._holder, "$holder"]},
+            "expires": {"$cond": [free, _EXPIRY, "$expires"]},
+        }
+        try:
+            lease = await self._leases.update_and_get({"_id": name}, [{"$set": take}], upsert=True)
+        except Duplicate:
+            return False
+        return lease is not None and lease["holder"] == self._holder
+
+    async def renew_all(self) -> set[str]:
+        """Returns the names that are still held."""
+        mine = {"holder": self._holder}
+        await self._leases.update_many(mine, [{"$set": {"expires": _EXPIRY}}])
+        return {lease["_id"] for lease in await self._leases.find(mine)}
+
+    async def release(self, name: str) -> None:
+        await self._leases.delete({"_id": name, "holder": self._holder})
+
+    async def release_all(self) -> None:
+        await self._leases.delete({"holder": self._holder})

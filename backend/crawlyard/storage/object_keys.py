@@ -1,0 +1,28 @@
+"""Where things are in the bucket. Everything of an organisation lies under its id."""
+
+from uuid import UUID
+
+
+def of_org(org_id: UUID) -> str:
+    return f"{org_id}/"
+
+
+def all_segments(org_id: UUID) -> str:
+    return f"{org_id}/segments/"
+
+
+def segments(org_id: UUID, run_id: str) -> str:
+    return f"{all_segments(org_id)}{run_id}/"
+
+
+def segment_part(org_id: UUID, run_id: str, segment_id: str, number: int) -> str:
+    return f"{segments(org_id, run_id)}{segment_id}.{number}"
+
+
+def files(org_id: UUID, item_id: str) -> str:
+    return f"{org_id}/files/{item_id}/"
+
+
+def file(org_id: UUID, item_id: str, file_id: UUID, name: str) -> str:
+    """The id keeps two attempts at the same file from overwriting each other."""
+    return f"{files(org_id, item_id)}{file_id.hex}/{name}"

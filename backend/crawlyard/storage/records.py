@@ -1,0 +1,86 @@
+"""Rows as typed records, and pages of them."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+
+from pydantic import BaseModel
+
+from crawlyard.errors import Invalid
+from crawlyard.storage.mongo import Collection, Filter, Row, Sort
+
+
+class Record(BaseModel):
+    """A subclass declares `id`, which is stored as `_id`."""
+
+    @classmethod
+    def from_row(cls, row: Row) -> Self:
+        return cls.model_validate({"id": row["_id"], **row})
+
+    @classmethod
+    def maybe(cls, row: Row | None) -> Self | None:
+        return None if row is None else cls.from_row(row)
+
+    def to_row(self) -> Row:
+        row = self.model_dump(by_alias=False)
+        return {"_id": row.pop("id"), **row}
+
+
+def stored(value: Any) -> Any:
+    return value.model_dump(by_alias=False) if isinstance(value, BaseModel) else value
+
+
+def setting(**fields: Any) -> Row:
+    return {"$set": {name: stored(value) for name, value in fields.items()}}
+
+
+Entry = TypeVar("Entry")
+Kind = TypeVar("Kind", bound=Record)
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Entry]):
+    entries: list[Entry]
+    total: int
+
+
+@dataclass(frozen=True)
+class Window:
+    """Which page of a list is wanted, and in what order."""
+
+    page: int = 1
+    size: int = 1000
+    sort_by: str | None = None
+    direction: int | None = None
+
+    @property
+    def skip(self) -> int:
+        return (self.page - 1) * self.size
+
+    def sort(self, keys: Mapping[str, str], default: Sort, direction: int = -1) -> Sort:
+        """`keys` gives the stored fields for each name. The id breaks ties between pages."""
+        if self.direction not in (None, 1, -1):
+            raise Invalid("invalid_sort_direction", "sortDirection must be 1 or -1.")
+        if not self.sort_by:
+            return default
+        if self.sort_by not in keys:
+            raise Invalid("invalid_sort_by", f"sortBy must be one of: {', '.join(keys)}.")
+        fields = [*keys[self.sort_by].split(), "_id"]
+        return [(field, self.direction or direction) for field in fields]
+
+
+async def list_records(
+    kind: type[Kind],
+    collection: Collection,
+    where: Filter,
+    sort: Sort,
+    window: Window,
+    total: int | None = None,
+) -> Listing[Kind]:
+    finding = collection.find(where, sort, skip=window.skip, limit=window.size)
+    if total is None:
+        rows, total = await asyncio.gather(finding, collection.count(where))
+    else:
+        rows = await finding
+    return Listing([kind.from_row(row) for row in rows], total)

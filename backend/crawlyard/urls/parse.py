@@ -1,0 +1,91 @@
+"""WHATWG URL parsing. Every URL that leaves this module is absolute, http(s) and ASCII."""
+
+import re
+from urllib.parse import quote, unquote
+
+from ada_url import join_url, normalize_url
+
+MAX_URL_LENGTH = 8000
+_HTTP = ("http://", "https://")
+_WWW = re.compile(r"^www\d*\.")
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_ASCII = "".join(map(chr, range(128)))
+
+
+def parse_http_url(text: str) -> str:
+    """The URL as a browser would request it. A ValueError says what is wrong."""
+    text = text.strip()
+    if not text.lower().startswith(("http:", "https:")):
+        raise ValueError("a URL must start with http:// or https://")
+    try:
+        url = normalize_url(text)
+    except ValueError:
+        raise ValueError("not a valid URL") from None
+    if len(url) > MAX_URL_LENGTH:
+        raise ValueError(f"a URL may have at most {MAX_URL_LENGTH} characters")
+    return url
+
+
+def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
+    """Where a link leads, or None if it is nothing that could be fetched."""
+    if encoding != "utf-8" and not reference.isascii():
+        reference = _encode_query(reference, encoding)
+    try:
+        url = join_url(base, reference)
+    except ValueError:
+        return None
+    if not url.startswith(_HTTP):
+        return None
+    return split_login(url)[0] if "@" in url else url
+
+
+def _encode_query(reference: str, encoding: str) -> str:
+    """Browsers send a link's query in the encoding of its page, and its path in UTF-8."""
+    address, hash_sign, fragment = reference.partition("#")
+    path, question_mark, query = address.partition("?")
+    encoded = []
+    for character in query:
+        try:
+            encoded.append(quote(character, safe=_ASCII, encoding=encoding))
+        except UnicodeEncodeError:
+            encoded.append(f"%26%23{ord(character)}%3B")
+    return path + question_mark + "".join(encoded) + hash_sign + fragment
+
+
+def split_login(url: str) -> tuple[str, str | None]:
+    """The URL without `user:password@`, and that login."""
+    scheme, _, authority, rest = url.split("/", 3)
+    login, at_sign, host = authority.rpartition("@")
+    if not at_sign:
+        return url, None
+    user, _, password = login.partition(":")
+    return f"{scheme}//{host}/{rest}", f"{unquote(user)}:{unquote(password)}"
+
+
+def hide_logins(text: str) -> str:
+    """For text that is echoed back or logged, and may hold URLs that did not parse."""
+    return _LOGIN.sub("***@", text)
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def host_of(url: str) -> str:
+    """With its port, unless that is the scheme's default."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def directory_of(url: str) -> str:
+    address = without_fragment(url).partition("?")[0]
+    return address[: address.rindex("/") + 1]
+
+
+def site_relative(url: str) -> str:
+    """Without the scheme and `www.`, which scope rules ignore."""
+    rest = url.partition("://")[2]
+    return _WWW.sub("", rest) if rest.startswith("www") else rest

@@ -1,0 +1,99 @@
+"""Decides whether a link belongs to the crawl of one seed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from crawlyard.urls.parse import directory_of, site_relative, without_fragment
+from crawlyard.urls.patterns import Pattern, PatternTooSlow
+
+ScopeType = Literal["page", "page-spa", "prefix", "host", "domain", "any", "custom"]
+
+
+class Skip(StrEnum):
+    """Why a discovered URL was not fetched."""
+
+    OUT_OF_SCOPE = "out_of_scope"
+    EXCLUDED = "excluded"
+    ROBOTS = "robots"
+    DEPTH = "depth"
+    LIMIT = "limit"
+    TRAP = "trap"
+    STOPPED = "stopped"
+
+
+@dataclass(frozen=True)
+class Scope:
+    anchors: Sequence[str]
+    """The seed, and where it redirected to if that is on the same site."""
+    type: ScopeType
+    include: Sequence[Pattern] = ()
+    exclude: Sequence[Pattern] = ()
+    max_depth: int = -1
+    extra_hops: int = 0
+    allow_hash: bool = False
+    on_slow_pattern: Callable[[PatternTooSlow], None] = lambda _: None
+
+    @property
+    def keeps_fragments(self) -> bool:
+        return self.type == "page-spa" or (self.type == "custom" and self.allow_hash)
+
+    def judge(self, url: str, depth: int, hops: int, may_hop: bool = True) -> int | Skip:
+        """For a link that would be at `depth`: the extra hops it has then used, or why not."""
+        if url in self.anchors:
+            return hops
+        if not self.contains(url):
+            hops += 1
+            if not may_hop or hops > self.extra_hops:
+                return Skip.OUT_OF_SCOPE
+        if self.excludes(url):
+            return Skip.EXCLUDED
+        max_depth = self.extra_hops if self.type == "page" else self.max_depth
+        return Skip.DEPTH if 0 <= max_depth < depth else hops
+
+    def contains(self, url: str) -> bool:
+        address = site_relative(url)
+        by_type = any(_RULES[self.type](address, anchor) for anchor in self.anchors)
+        return by_type or self._any_match(self.include, url)
+
+    def excludes(self, url: str) -> bool:
+        return self._any_match(self.exclude, url)
+
+    def _any_match(self, patterns: Sequence[Pattern], url: str) -> bool:
+        for pattern in patterns:
+            try:
+                if pattern.matches(url):
+                    return True
+            except PatternTooSlow as slow:
+                self.on_slow_pattern(slow)
+        return False
+
+
+def same_site(seed: str, other: str) -> bool:
+    return _in_domain(site_relative(other), seed)
+
+
+def _host(address: str) -> str:
+    return address.partition("/")[0]
+
+
+def _in_domain(address: str, anchor: str) -> bool:
+    host, domain = _host(address), _host(site_relative(anchor))
+    return host == domain or host.endswith("." + domain)
+
+
+def _in_spa(address: str, anchor: str) -> bool:
+    page, _, fragment = address.partition("#")
+    return bool(fragment) and page == site_relative(without_fragment(anchor))
+
+
+_RULES: dict[ScopeType, Callable[[str, str], bool]] = {
+    "page": lambda _address, _anchor: False,
+    "page-spa": _in_spa,
+    "prefix": lambda address, anchor: address.startswith(site_relative(directory_of(anchor))),
+    "host": lambda address, anchor: _host(address) == _host(site_relative(anchor)),
+    "domain": _in_domain,
+    "any": lambda _address, _anchor: True,
+    "custom": lambda _address, _anchor: False,
+}

@@ -1,0 +1,84 @@
+"""Tells the api what this worker is doing, and learns what it should be doing."""
+
+import asyncio
+from contextlib import suppress
+from time import monotonic
+
+from crawlyard.capture.politeness import Politeness
+from crawlyard.frontier.connection import QueueLost
+from crawlyard.frontier.queue import Frontier, LeaseRequest
+from crawlyard.protocol.messages import Heartbeat, Order
+from crawlyard.worker.api_client import ApiClient
+from crawlyard.worker.outbox import Outbox
+from crawlyard.worker.rules import Rules
+
+INTERVAL_SECONDS = 1.0
+STARVED_INTERVAL_SECONDS = 0.25
+
+
+class Orders:
+    def __init__(self, outbox: Outbox) -> None:
+        self.current: Order = "go"
+        self.changed = asyncio.Event()
+        self.byte_allowance: int | None = None
+        """How much this worker may have recorded, in all, before the crawl is at its size limit."""
+        self._outbox = outbox
+
+    def give(self, order: Order) -> None:
+        """An order to stop is never taken back."""
+        if order != "go" and self.current != "finish":
+            self.current = order
+            self.changed.set()
+
+    def over_size(self) -> bool:
+        allowance = self.byte_allowance
+        return allowance is not None and self._outbox.recorded_bytes >= allowance
+
+
+class Pulse:
+    def __init__(
+        self,
+        name: str,
+        api: ApiClient,
+        frontier: Frontier,
+        rules: Rules,
+        outbox: Outbox,
+        orders: Orders,
+    ) -> None:
+        self._soon = asyncio.Event()
+        self.politeness = Politeness(on_new_host=self._soon.set)
+        self._name = name
+        self._api = api
+        self._frontier = frontier
+        self._rules = rules
+        self._outbox = outbox
+        self._orders = orders
+
+    async def beat(self) -> None:
+        self._soon.clear()
+        asked_at, committed = monotonic(), self._outbox.committed_bytes
+        heartbeat = Heartbeat(self._name, self.politeness.claims(), self._rules.version)
+        directions = await self._api.heartbeat(heartbeat)
+        if directions.exclusions:
+            self._rules.update(directions.exclusions)
+        left = directions.bytes_left
+        self._orders.byte_allowance = None if left is None else committed + left
+        self._orders.give(directions.order)
+        self.politeness.apply(directions.grants, asked_at)
+
+    async def beat_forever(self) -> None:
+        while True:
+            starved = self.politeness.starved()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(
+                    STARVED_INTERVAL_SECONDS if starved else INTERVAL_SECONDS
+                ):
+                    await self._soon.wait()
+            await self.beat()
+            if self._orders.current != "go":
+                # The main loop has stopped leasing, but a long last upload is no hang.
+                with suppress(QueueLost):
+                    await self._frontier.lease(self._name, LeaseRequest())
+
+    async def leave(self) -> None:
+        await self._api.heartbeat(Heartbeat(self._name, {}, self._rules.version))

@@ -1,0 +1,72 @@
+"""Turns a page's links into sightings, leaving out those that this worker has already reported."""
+
+from collections.abc import Callable, Iterable
+
+from crawlyard.capture.recent import Recent
+from crawlyard.capture.robots import Robots
+from crawlyard.protocol.entries import Entry, Sighting
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
+from crawlyard.urls.scope import Skip
+from crawlyard.urls.traps import TrapDetector
+from crawlyard.worker.rules import Rules
+
+MAX_TRAPS_LOGGED = 100
+
+
+class LinkJudge:
+    def __init__(self, rules: Rules, robots: Robots, log: Callable[[LogLine], None]) -> None:
+        self._rules = rules
+        self._robots = robots
+        self._log = log
+        self._rules_version = rules.version
+        self._reported: Recent[tuple[int, str]] = Recent(50_000)
+        """For each URL, the level of the page that it was on and that page's seed."""
+        self._traps: set[str] = set()
+
+    def judge(
+        self, parent: Entry, links: Iterable[str], traps: TrapDetector | None
+    ) -> list[Sighting]:
+        if self._rules_version != self._rules.version:
+            self._rules_version = self._rules.version
+            self._reported.clear()
+        scope = self._rules.scope(parent.seed)
+        source = level, seed = parent.level, parent.seed
+        from_page = parent.kind == "page"
+        sightings = []
+        for link in links:
+            url = link if scope.keeps_fragments or "#" not in link else without_fragment(link)
+            known = self._reported.get(url)
+            if known and known[0] <= level and known[1] == seed:
+                continue
+            entry = Entry(url, "page", seed, parent.depth + 1, parent.hops, parent.url)
+            sighting = Sighting(entry)
+            verdict = scope.judge(url[:MAX_URL_LENGTH], entry.depth, parent.hops, from_page)
+            if isinstance(verdict, Skip):
+                sighting.skip = verdict
+            elif self._robots.known_to_forbid(url):
+                sighting.skip = Skip.ROBOTS
+            else:
+                entry.hops = verdict
+                self._check_for_trap(sighting, traps)
+            entry.url = url[:MAX_URL_LENGTH]
+            # A sitemap may not use an extra hop, and a trap depends on the page. From another
+            # page the same link may fare better.
+            if from_page and sighting.skip is not Skip.TRAP:
+                self._reported.put(url, source)
+            sightings.append(sighting)
+        return sightings
+
+    def _check_for_trap(self, sighting: Sighting, traps: TrapDetector | None) -> None:
+        entry = sighting.entry
+        if len(entry.url) > MAX_URL_LENGTH:
+            sighting.skip, sighting.detail = Skip.TRAP, f"over {MAX_URL_LENGTH} characters long"
+        elif traps and (pattern := traps.pattern(entry.url)):
+            sighting.skip, sighting.detail = Skip.TRAP, f"the path repeats {pattern}"
+        elif traps:
+            entry.lineage = traps.lineage(entry.url)
+        detail = sighting.detail
+        if detail and detail not in self._traps and len(self._traps) < MAX_TRAPS_LOGGED:
+            self._traps.add(detail)
+            message = f"Link not followed: it looks like a crawler trap ({detail})"
+            self._log(LogLine("warn", "links", message, {"url": entry.url[:500]}))

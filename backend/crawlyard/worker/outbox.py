@@ -1,0 +1,148 @@
+"""Collects captures into segments, and commits each while capture goes on.
+
+Segments are committed strictly in order, so whatever was recorded before a page is safe
+whenever that page is.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from crawlyard.archive.segment import SegmentWriter, WarcPiece
+from crawlyard.archive.warc import write_exchange
+from crawlyard.capture.response import Response
+from crawlyard.clock import iso_millis
+from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.messages import Commit
+from crawlyard.worker.api_client import ApiClient
+
+MAX_BYTES = 64 * 2**20
+MAX_ROWS = 10_000
+"""Keeps each commit's transaction short."""
+EARLY_SECONDS, LATER_SECONDS, EARLY_PERIOD = 2, 15, 60
+MAX_WAITING = 2
+
+
+@dataclass
+class _Segment:
+    writer: SegmentWriter
+    settled: list[Settled] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
+    log: list[LogLine] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        return len(self.settled) + len(self.sightings) + len(self.log)
+
+
+class Outbox:
+    def __init__(
+        self,
+        scratch: Path,
+        api: ApiClient,
+        on_committed: Callable[[Sequence[Settled], int], Awaitable[None]],
+    ) -> None:
+        self.recorded_bytes = 0
+        self.committed_bytes = 0
+        self._scratch = scratch
+        self._api = api
+        self._on_committed = on_committed
+        self._open = _Segment(SegmentWriter(scratch))
+        self._closed: asyncio.Queue[_Segment] = asyncio.Queue()
+        self._waiting = 0
+        self._started = self._last_cut = monotonic()
+
+    @property
+    def backed_up(self) -> bool:
+        return self._waiting > MAX_WAITING
+
+    @property
+    def sending(self) -> bool:
+        return self._waiting > 0
+
+    async def record(self, response: Response) -> None:
+        exchange, body = response.exchange, response.body
+        mime = response.mime or "application/octet-stream"
+        if body.on_disk:
+            piece = WarcPiece(self._scratch)
+            try:
+                written = await asyncio.to_thread(
+                    write_exchange, piece.write, exchange, body.chunks
+                )
+            finally:
+                piece.close()
+            self._open.writer.adopt(piece, exchange, written, mime, response.status)
+        else:
+            written = self._open.writer.add_exchange(exchange, body.chunks, mime, response.status)
+        response.digest = written.payload_digest
+        self.recorded_bytes += written.total_length
+
+    def log(self, line: LogLine) -> None:
+        self._open.log.append(line)
+
+    def add_sightings(self, sightings: Sequence[Sighting]) -> None:
+        for sighting in sightings:
+            self._open.sightings.append(sighting)
+            if len(self._open.sightings) >= MAX_ROWS:
+                self.cut()
+
+    def settle(self, settled: Settled, text: str = "") -> None:
+        self._open.settled.append(settled)
+        if settled.page and settled.page.load_state:
+            self._open.writer.add_page(_page_row(settled.entry, settled.page, text))
+
+    def cut_if_due(self) -> None:
+        now = monotonic()
+        interval = EARLY_SECONDS if now - self._started < EARLY_PERIOD else LATER_SECONDS
+        full = self._open.writer.warc_bytes >= MAX_BYTES or self._open.rows >= MAX_ROWS
+        if full or (now - self._last_cut >= interval and not self.sending):
+            self.cut()
+
+    def cut(self) -> None:
+        if self._open.rows or self._open.writer.warc_bytes:
+            self._last_cut = monotonic()
+            self._waiting += 1
+            self._closed.put_nowait(self._open)
+            self._open = _Segment(SegmentWriter(self._scratch))
+
+    async def flush(self) -> None:
+        self.cut()
+        await self._closed.join()
+
+    async def send_forever(self) -> None:
+        while True:
+            segment = await self._closed.get()
+            writer = segment.writer
+            layout = writer.close()
+            if layout.warc_bytes or any(it.page and it.page.load_state for it in segment.settled):
+                await self._api.upload(writer, layout)
+                commit = Commit(writer.id, layout, segment.settled, segment.sightings, segment.log)
+            else:
+                commit = Commit(writer.id, None, segment.settled, segment.sightings, segment.log)
+            receipt = await self._api.commit(commit)
+            writer.delete()
+            self.committed_bytes += layout.warc_bytes
+            self._waiting -= 1
+            await self._on_committed(segment.settled, receipt.freed)
+            self._closed.task_done()
+
+
+def _page_row(entry: Entry, page: PageRecord, text: str) -> dict[str, Any]:
+    row = {
+        "id": page.id,
+        "url": page.url,
+        "ts": iso_millis(page.ts),
+        "title": page.title,
+        "loadState": page.load_state,
+        "mime": page.mime,
+        "status": page.status,
+        "depth": entry.depth,
+        "size": page.size,
+        "seed": entry.is_seed or None,
+        "text": text or None,
+    }
+    return {name: value for name, value in row.items() if value is not None}

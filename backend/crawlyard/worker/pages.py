@@ -1,0 +1,141 @@
+"""Visits a page: applies the crawl's rules on the way there, and judges its links."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from uuid import uuid4
+
+from crawlyard.capture.failures import FetchFailed, NotFetched
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.http_lane import CapturedPage, HttpLane
+from crawlyard.capture.recent import Recent
+from crawlyard.capture.robots import Robots
+from crawlyard.clock import now
+from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
+from crawlyard.protocol.log_lines import Level, LogLine
+from crawlyard.protocol.seeds import sitemap_setting, with_landing
+from crawlyard.urls.parse import origin_of
+from crawlyard.urls.scope import Skip, same_site
+from crawlyard.urls.traps import TrapDetector
+from crawlyard.worker.links import LinkJudge
+from crawlyard.worker.rules import Rules
+from crawlyard.worker.visits import Visit
+
+
+class _AlreadyCaptured(Exception):
+    """A redirect leads to a page that this worker has."""
+
+
+class PageVisitor:
+    def __init__(
+        self,
+        lane: HttpLane,
+        robots: Robots,
+        rules: Rules,
+        links: LinkJudge,
+        log: Callable[[LogLine], None],
+    ) -> None:
+        self._lane = lane
+        self._robots = robots
+        self._rules = rules
+        self._links = links
+        self._log = log
+        self._captured: Recent[bool] = Recent(10_000)
+
+    async def visit(self, visit: Visit) -> None:
+        entry = visit.entry
+        redirected: list[str] = []
+        parent = entry
+        try:
+            parent = self._accept(visit, await self._capture(visit, redirected))
+        except _AlreadyCaptured as landing:
+            visit.settle("captured", f"Redirects to {landing}")
+        except NotFetched as refusal:
+            self._refused(visit, refusal)
+        except FetchFailed as failure:
+            visit.retry_in = failure.delay_before_retry(visit.attempt)
+            if visit.retry_in is None:
+                self.fail(visit, failure.reason)
+        if visit.settled:
+            for url in dict.fromkeys(redirected[1:]):
+                visit.side_results.append(
+                    Settled(Entry(url, "redirect", via=entry.url), "captured")
+                )
+            if entry.is_seed:
+                visit.sightings += self._sitemap_of(parent)
+
+    def fail(self, visit: Visit, reason: str) -> None:
+        visit.settle("failed", reason, PageRecord(str(uuid4()), visit.entry.url, now(), 0))
+        self._note("error", "pageStatus", f"Page failed: {reason}", visit.entry)
+
+    async def _capture(self, visit: Visit, redirected: list[str]) -> CapturedPage:
+        entry = visit.entry
+
+        def check_exclusions(url: str) -> None:
+            exempt = entry.is_seed and url == entry.url
+            if not exempt and self._rules.scope(entry.seed).excludes(url):
+                raise NotFetched(url, Skip.EXCLUDED)
+
+        async def vet(request: Request) -> None:
+            def on_turn() -> None:
+                check_exclusions(request.url)
+                visit.started = True
+
+            check_exclusions(request.url)
+            # A seed goes all the way, because where it lands can change its scope.
+            if redirected and not entry.is_seed and self._captured.get(request.url):
+                raise _AlreadyCaptured(request.url)
+            await self._robots.vet(request)
+            request.on_turn = on_turn
+
+        keep_fragments = self._rules.scope(entry.seed).keeps_fragments
+        request = Request(entry.url, entry.via)
+        return await self._lane.capture(request, visit.attempt, redirected, vet, keep_fragments)
+
+    def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
+        """Returns the entry as its links see it: at its landing URL, with that scope."""
+        entry, record = visit.entry, page.record
+        parent = replace(entry, url=record.url)
+        if entry.is_seed and record.url != entry.url:
+            if same_site(entry.url, record.url):
+                parent.seed = with_landing(entry.seed, record.url)
+            elif not self._rules.scope(entry.seed).contains(record.url):
+                message = f"The seed left its scope: it redirects to another site, {record.url}"
+                self._note("warn", "general", message, entry)
+        traps = TrapDetector(record.url, entry.lineage, record.digest or "", page.links)
+        visit.sightings = self._links.judge(parent, page.links, traps)
+        visit.text, visit.side_results = page.text, page.resources
+        visit.settle("failed" if page.failed else "captured", page.problem, record)
+        self._captured.put(record.url, True)
+        if page.problem:
+            label = "Page failed" if page.failed else "Page incomplete"
+            self._note("error", "pageStatus", f"{label}: {page.problem}", entry)
+        for resource in page.resources:
+            if resource.reason and resource.outcome != "skipped":
+                self._note("warn", "fetch", f"Resource: {resource.reason}", resource.entry)
+        return parent
+
+    def _refused(self, visit: Visit, refusal: NotFetched) -> None:
+        entry = visit.entry
+        if refusal.skip is Skip.STOPPED:
+            return  # It stays queued.
+        if refusal.url == entry.url:
+            visit.settle("skipped", refusal.skip)
+        else:
+            visit.settle("captured", f"Redirects to {refusal.url}")
+            target = replace(entry, url=refusal.url, via=entry.url)
+            visit.sightings.append(Sighting(target, refusal.skip))
+        if entry.is_seed:
+            cause = "blocked by robots.txt" if refusal.skip is Skip.ROBOTS else "excluded"
+            self._note("error", "general", f"Seed not captured: {refusal.url} is {cause}", entry)
+
+    def _sitemap_of(self, seed: Entry) -> list[Sighting]:
+        setting = sitemap_setting(seed.seed, self._rules.config)
+        scope = self._rules.scope(seed.seed)
+        if not setting or (scope.type == "page" and not scope.include):
+            return []
+        url = setting if isinstance(setting, str) else f"{origin_of(scope.anchors[-1])}/robots.txt"
+        return [Sighting(Entry(url, "sitemap", seed.seed, via=seed.url))]
+
+    def _note(self, level: Level, context: str, message: str, entry: Entry) -> None:
+        details = {"url": entry.url, **({"via": entry.via} if entry.via else {})}
+        self._log(LogLine(level, context, message, details))

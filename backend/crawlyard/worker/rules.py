@@ -1,0 +1,39 @@
+"""The scope of each seed, as the crawl's exclusions stand now."""
+
+from collections.abc import Callable
+
+from crawlyard.capture.recent import Recent
+from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.messages import Exclusions
+from crawlyard.protocol.seeds import scope_of
+from crawlyard.urls.patterns import PatternTooSlow
+from crawlyard.urls.scope import Scope
+
+
+class Rules:
+    def __init__(self, config: CrawlConfig, log: Callable[[LogLine], None]) -> None:
+        self.config = config
+        self.version = -1
+        self._log = log
+        self._added: list[str] = []
+        self._scopes: Recent[Scope] = Recent(1000)
+        self._reported: set[str] = set()
+
+    def update(self, exclusions: Exclusions) -> None:
+        self.version = exclusions.version
+        self.config = self.config.model_copy(update={"exclude": exclusions.configured})
+        self._added = exclusions.added
+        self._scopes.clear()
+
+    def scope(self, seed: str) -> Scope:
+        scope = self._scopes.get(seed)
+        if scope is None:
+            scope = scope_of(seed, self.config, self._added, self._report_slow)
+            self._scopes.put(seed, scope)
+        return scope
+
+    def _report_slow(self, slow: PatternTooSlow) -> None:
+        if str(slow) not in self._reported:
+            self._reported.add(str(slow))
+            self._log(LogLine("error", "exclusion", f"{slow} It counts as not matching there."))

@@ -1,0 +1,32 @@
+"""One attempt at one leased entry, and everything that came of it."""
+
+from dataclasses import dataclass, field
+
+from crawlyard.frontier.queue import Lease
+from crawlyard.protocol.entries import Entry, Outcome, PageRecord, Settled, Sighting
+
+
+@dataclass(slots=True)
+class Visit:
+    lease: Lease
+    started: bool = False
+    """Whether a request has gone out."""
+    settled: Settled | None = None
+    retry_in: float | None = None
+    text: str = ""
+    sightings: list[Sighting] = field(default_factory=list)
+    side_results: list[Settled] = field(default_factory=list)
+    """Resources, and the redirects that were passed through."""
+
+    @property
+    def entry(self) -> Entry:
+        return self.lease.entry
+
+    @property
+    def attempt(self) -> int:
+        return self.lease.attempts + 1
+
+    def settle(
+        self, outcome: Outcome, reason: str | None = None, page: PageRecord | None = None
+    ) -> None:
+        self.settled = Settled(self.entry, outcome, reason, self.attempt, page)

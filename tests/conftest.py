@@ -1,0 +1,65 @@
+import ssl
+
+import pytest
+import trustme
+from hypothesis import settings
+
+from tests.support.instance import Instance
+from tests.support.site import Site
+
+settings.register_profile("repeatable", deadline=None, derandomize=True, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, authority):
+    """Shared by all tests that leave its servers alone. Each takes an organisation of its own."""
+    folder = tmp_path_factory.mktemp("stack")
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    with Instance(folder, ca_bundle=folder / "ca.pem") as instance:
+        yield instance
+    assert "Traceback" not in instance.output, instance.output[-20_000:]
+
+
+@pytest.fixture(scope="session")
+def admin(stack):
+    with stack.admin() as client:
+        yield client
+
+
+@pytest.fixture
+def org(admin):
+    with admin.new_org() as client:
+        yield client
+        # So that a crawl left running takes no time from later tests.
+        for crawl in (
+            client.get("/crawls", params={"state": "starting,running"}).json().get("items", [])
+        ):
+            client.post(f"/crawls/{crawl['id']}/cancel")
+
+
+@pytest.fixture
+def new_site():
+    sites = []
+
+    def make(certificate=None):
+        tls = None
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            certificate.configure_cert(tls)
+        sites.append(Site(tls))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(new_site):
+    return new_site()

@@ -1,0 +1,117 @@
+"""Processes are killed in the middle of a crawl. Nothing that was counted may be lost."""
+
+import signal
+
+import pytest
+
+from tests.support.instance import Instance, all_gone
+from tests.support.site import Reply, image, page
+from tests.support.waiting import eventually
+
+
+def assert_whole(crawl, site, paths, tmp_path):
+    assert crawl.paths() == sorted(paths)
+    assert {page["status"] for page in crawl.pages()} == {200}
+    download = crawl.download()
+    assert download.page_urls == sorted(map(site.url, paths))
+    for path, route in site.routes.items():
+        body = route.body.encode() if isinstance(route.body, str) else route.body
+        assert download.captures[site.url(path)].body == body, path
+    download.validate(tmp_path)
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_killing_a_worker_and_then_redis_loses_nothing(org, site, stack, tmp_path, scale):
+    paths = site.serve_pages(600, images=True)
+    site.delay = 0.02
+    gates = [site.hold(f"/page/{number:04}") for number in (200, 450)]
+    crawl = org.start(site.url(), workflow={"scale": scale})
+
+    gates[0].wait_until_reached()
+    counted = {page["id"] for page in crawl.wait_for_pages(1).pages()}
+    for worker in stack.workers(crawl.id):
+        worker.kill()
+    gates[0].release()
+
+    gates[1].wait_until_reached()
+    counted |= {page["id"] for page in crawl.pages()}
+    stack.redis(crawl.id).kill()
+    gates[1].release()
+
+    assert_whole(crawl.wait(), site, paths, tmp_path)
+    assert counted <= {page["id"] for page in crawl.download().pages}
+    messages = " ".join(line["message"] for line in crawl.download().log)
+    assert "killed by signal 9" in messages
+    assert "Loading the queue again" in messages
+    eventually(lambda: not stack.processes(crawl.id))
+    eventually(lambda: list(stack.stored_objects(org.id).values()) == [org.info()["bytesStored"]])
+    assert not list(stack.data_dir.glob(f"scratch/*/{crawl.id}"))
+
+
+def test_a_stylesheet_is_never_done_ahead_of_what_it_loads(org, site, stack, tmp_path):
+    style = Reply("@font-face { src: url(font.woff) }", mime="text/css")
+    site.serve({"/": page("/styled", "/plain"), "/plain": page(), "/font.woff": image()})
+    site.serve({"/styled": page(extra='<link rel="stylesheet" href="s.css">'), "/s.css": style})
+    font = site.hold("/font.woff")
+    crawl = org.start(site.url())
+    font.wait_until_reached()
+    assert crawl.wait_for_pages(2).paths() == ["/", "/plain"]
+    stack.workers(crawl.id)[0].kill()
+    font.release()
+    assert_whole(crawl.wait(), site, ["/", "/plain", "/styled"], tmp_path)
+
+
+def test_only_the_url_that_keeps_killing_workers_is_failed(org, site, stack):
+    def poison(_):
+        for worker in eventually(lambda: started and stack.workers(started[0].id)):
+            worker.kill()
+
+    started = []
+    site.serve_pages(12)
+    site.delay = 0.1
+    site.serve({"/page/0005": poison})
+    started.append(org.start(site.url()))
+    pages = started[0].wait().pages()
+    assert len(pages) == 13
+    assert {it["url"]: it["problem"] for it in pages if it["problem"]} == {
+        site.url("/page/0005"): "It crashed or hung the worker each time that it was tried"
+    }
+
+
+def test_each_role_and_server_can_be_killed_and_the_crawl_goes_on(tmp_path, site):
+    paths = site.serve_pages(500, images=True)
+    site.delay = 0.02
+    victims = ("-m crawlyard api ", "-m crawlyard controller ", "/garage -c", "/mongod ")
+    gates = [site.hold(f"/page/{number:04}") for number in (100, 200, 300, 400)]
+    with Instance(tmp_path) as stack:
+        crawl = stack.admin().new_org().start(site.url())
+        for victim, gate in zip(victims, gates, strict=True):
+            gate.wait_until_reached()
+            stack.processes(victim)[0].kill()
+            gate.release()
+        eventually(lambda: crawl.get().json().get("state") == "complete", 180)
+        assert_whole(crawl, site, paths, tmp_path)
+
+
+def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path, site):
+    paths = site.serve_pages(300, images=True)
+    site.delay = 0.02
+    endings = {site.hold("/page/0100"): signal.SIGINT, site.hold("/page/0200"): signal.SIGKILL}
+    with Instance(tmp_path) as stack:
+        admin = stack.admin()
+        crawl = admin.new_org().start(site.url())
+        for gate, how in endings.items():
+            gate.wait_until_reached()
+            done = crawl.info()["stats"]["done"]
+            processes = stack.processes()
+            assert len(processes) == 6
+            status = stack.stop(how)
+            if how == signal.SIGINT:
+                assert (status, all_gone(processes)) == (0, True)
+                assert "Traceback" not in stack.output
+            eventually(lambda: all_gone(processes))  # noqa: B023
+            gate.release()
+            stack.start()
+            crawl.org.base_url = f"{stack.url}/api/orgs/{crawl.org.id}"
+            assert crawl.info()["stats"]["done"] >= max(done, 90)
+        assert_whole(crawl.wait(), site, paths, tmp_path)

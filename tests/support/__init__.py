@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: a real stack, sites on loopback, and archive readers."""

@@ -1,0 +1,115 @@
+"""Reads archives with other people's code: zipfile, warcio and py-wacz."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from warcio.archiveiterator import ArchiveIterator
+
+
+@dataclass
+class Capture:
+    url: str
+    status: int
+    body: bytes
+    http: object
+    warc: object
+
+
+class Wacz:
+    def __init__(self, data):
+        self.data = data
+        self.zip = zipfile.ZipFile(io.BytesIO(data))
+        self.manifest = json.loads(self.zip.read("datapackage.json"))
+
+    def members(self, folder):
+        return [name for name in self.zip.namelist() if name.startswith(folder)]
+
+    def rows(self, name):
+        return [json.loads(line) for line in self.zip.read(name).splitlines()]
+
+    @property
+    def pages(self):
+        return [row for name in self.members("pages/") for row in self.rows(name)[1:]]
+
+    @property
+    def log(self):
+        return [row for name in self.members("logs/") for row in self.rows(name)]
+
+    @property
+    def index(self):
+        return gzip.decompress(self.zip.read("indexes/index.cdx.gz")).splitlines()
+
+    @property
+    def raw_records(self):
+        return b"".join(gzip.decompress(self.zip.read(it)) for it in self.members("archive/"))
+
+    @property
+    def captures(self):
+        for name in self.members("archive/"):
+            for record in ArchiveIterator(self.zip.open(name), check_digests="raise"):
+                body = record.raw_stream.read()
+                if record.rec_type == "response":
+                    url = record.rec_headers["WARC-Target-URI"]
+                    status = int(record.http_headers.get_statuscode())
+                    yield Capture(url, status, body, record.http_headers, record.rec_headers)
+
+    def validate(self, folder):
+        """With the command-line tools themselves, and by following each line of the index."""
+        tools = Path(sys.executable).parent
+        (folder / "checked.wacz").write_bytes(self.data)
+        warcs = [self.zip.extract(name, folder) for name in self.members("archive/")]
+        for argv in (
+            ["wacz", "validate", "-f", folder / "checked.wacz"],
+            ["warcio", "check", *warcs],
+        ):
+            result = subprocess.run([tools / argv[0], *argv[1:]], capture_output=True, text=True)
+            assert result.returncode == 0, result.stdout + result.stderr
+        assert self.index == sorted(self.index)
+        for line in self.index:
+            entry = json.loads(line.split(b" ", 2)[2])
+            with (folder / "archive" / entry["filename"]).open("rb") as warc:
+                warc.seek(entry["offset"])
+                member = warc.read(entry["length"])
+            assert gzip.decompress(member).endswith(b"\r\n\r\n")
+            headers = next(ArchiveIterator(io.BytesIO(member))).rec_headers
+            assert headers["WARC-Target-URI"] == entry["url"]
+            assert headers["WARC-Payload-Digest"] == entry["digest"]
+
+
+class Download:
+    """A multi-WACZ, or a plain one."""
+
+    def __init__(self, data):
+        outer = Wacz(data)
+        self.zip, self.manifest = outer.zip, outer.manifest
+        assert self.zip.testzip() is None
+        self.files = [outer]
+        if self.manifest["profile"] == "multi-wacz-package":
+            self.files = [Wacz(self.zip.read(it["path"])) for it in self.manifest["resources"]]
+
+    @cached_property
+    def captures(self):
+        return {it.url: it for file in self.files for it in file.captures}
+
+    @property
+    def pages(self):
+        return [page for file in self.files for page in file.pages]
+
+    @property
+    def page_urls(self):
+        return sorted(page["url"] for page in self.pages)
+
+    @property
+    def log(self):
+        return [line for file in self.files for line in file.log]
+
+    def validate(self, folder):
+        for file in self.files:
+            file.validate(folder)

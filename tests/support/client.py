@@ -1,0 +1,129 @@
+"""The public API, as a script would use it."""
+
+from uuid import uuid4
+
+import httpx
+
+from crawlyard.protocol.states import FINAL
+from tests.support.archives import Download
+from tests.support.waiting import eventually
+
+PASSWORD = "member-password"
+VIEWER, CRAWLER, OWNER = 10, 20, 40
+
+
+def ok(reply, status=200):
+    assert reply.status_code == status, f"{reply.request.url}: {reply.status_code} {reply.text}"
+    return reply.json()
+
+
+def refusal(reply):
+    return reply.status_code, reply.json()["detail"]
+
+
+class Client(httpx.Client):
+    def __init__(self, server, token=None, prefix=""):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        super().__init__(
+            base_url=f"{server}/api{prefix}",
+            headers=headers,
+            timeout=120,
+            trust_env=False,
+            verify=False,
+        )
+        self.server = server
+        self.token = token
+
+    @classmethod
+    def log_in(cls, server, email, password=PASSWORD):
+        form = {"username": email, "password": password}
+        with cls(server) as anonymous:
+            client = cls(server, ok(anonymous.post("/auth/jwt/login", data=form))["access_token"])
+        client.email = email
+        return client
+
+    def new_org(self):
+        return self.within(ok(self.post("/orgs/create", json={"name": f"Org {uuid4()}"}))["id"])
+
+    def within(self, org_id):
+        return Org(self.server, self.token, org_id)
+
+
+class Org(Client):
+    def __init__(self, server, token, org_id):
+        super().__init__(server, token, f"/orgs/{org_id}")
+        self.id = org_id
+
+    def info(self):
+        return ok(self.get(f"{self.server}/api/orgs/{self.id}"))
+
+    def new_member(self, role):
+        email = f"{uuid4().hex}@example.com"
+        body = {"email": email, "password": PASSWORD, "name": f"Role {role}", "role": role}
+        ok(self.post("/add-user", json=body))
+        member = Client.log_in(self.server, email).within(self.id)
+        member.email = email
+        return member
+
+    def add_workflow(self, *seeds, config=None, **fields):
+        config = {
+            "seeds": [{"url": it} if isinstance(it, str) else it for it in seeds],
+            **(config or {}),
+        }
+        return self.post("/crawlconfigs/", json={"name": str(uuid4()), "config": config, **fields})
+
+    def start(self, *seeds, workflow=None, **config):
+        added = ok(self.add_workflow(*seeds, config=config, runNow=True, **(workflow or {})))
+        return Crawl(self, added["run_now_job"], added["id"])
+
+    def run(self, workflow_id):
+        return Crawl(
+            self, ok(self.post(f"/crawlconfigs/{workflow_id}/run"))["started"], workflow_id
+        )
+
+    def crawl(self, *seeds, ending="complete", workflow=None, **config):
+        return self.start(*seeds, workflow=workflow, **config).wait(ending)
+
+
+class Crawl:
+    def __init__(self, org, crawl_id, workflow_id=None):
+        self.org = org
+        self.id = crawl_id
+        self.workflow_id = workflow_id
+
+    def get(self, path="", **options):
+        return self.org.get(f"/crawls/{self.id}{path}", **options)
+
+    def post(self, path, **options):
+        return self.org.post(f"/crawls/{self.id}{path}", **options)
+
+    def info(self):
+        return ok(self.get())
+
+    def wait(self, state="complete", seconds=120):
+        def arrived():
+            info = self.info()
+            assert info["state"] == state or info["state"] not in FINAL, (info, self.errors())
+            return info["state"] == state
+
+        eventually(arrived, seconds)
+        return self
+
+    def wait_for_pages(self, count):
+        eventually(lambda: self.info()["stats"]["done"] >= count)
+        return self
+
+    def pages(self, **query):
+        return ok(self.get("/pages", params={"pageSize": 10_000, **query}))["items"]
+
+    def paths(self):
+        """Sorted, and with repeats, so that a page that is listed twice shows."""
+        return sorted("/" + page["url"].split("/", 3)[3] for page in self.pages())
+
+    def errors(self):
+        return ok(self.get("/errors"))["items"]
+
+    def download(self):
+        reply = self.get("/download")
+        assert reply.status_code == 200, reply.text
+        return Download(reply.content)

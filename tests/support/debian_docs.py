@@ -1,0 +1,122 @@
+"""Three Debian documentation packages as one site, and wget to compare with.
+
+Run as a module, it serves the site and prints its URL.
+"""
+
+import asyncio
+import fcntl
+import mimetypes
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from aiohttp import web
+
+from crawlyard.localstack.programs import Programs
+
+PACKAGES = {
+    "python": "python3.11-doc",
+    "postgresql": "postgresql-doc-15",
+    "django": "python-django-doc",
+}
+CACHE = Programs(None).cache / "test-data"
+INDEX = "".join(f'<a href="/{name}/index.html">{name}</a>\n' for name in PACKAGES).encode()
+
+
+class Unavailable(Exception):
+    pass
+
+
+@cache
+def folders():
+    """The installed packages, or else copies unpacked into the cache, which needs no root."""
+    for root in (Path("/"), CACHE / "debian"):
+        found = {name: root / "usr/share/doc" / it / "html" for name, it in PACKAGES.items()}
+        if all((folder / "index.html").exists() for folder in found.values()):
+            return found
+    _unpack()
+    return found
+
+
+def _unpack():
+    if not shutil.which("apt-get"):
+        raise Unavailable("the Debian documentation packages need apt-get")
+    work = CACHE / "apt"
+    (work / "lists/partial").mkdir(parents=True, exist_ok=True)
+    apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={work}/lists", "-o", f"Dir::Cache={work}"]
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            for step in (["update"], ["download", *PACKAGES.values()]):
+                subprocess.run([*apt, *step], cwd=work, check=True, capture_output=True, text=True)
+        except subprocess.CalledProcessError as error:
+            raise Unavailable(f"apt-get has no Debian 12 documentation: {error.stderr}") from None
+        for package in work.glob("*.deb"):
+            subprocess.run(["dpkg", "-x", package, work / "root"], check=True)
+        shutil.rmtree(CACHE / "debian", ignore_errors=True)
+        (work / "root").rename(CACHE / "debian")
+        shutil.rmtree(work)
+
+
+@cache
+def wget():
+    program = shutil.which("wget") or CACHE / "wget/bin/wget"
+    if not Path(program).exists():
+        import rattler
+
+        async def install():
+            detected = rattler.VirtualPackage.detect()
+            records = await rattler.solve(["conda-forge"], ["wget 1.*"], virtual_packages=detected)
+            await rattler.install(records, CACHE / "wget", show_progress=False)
+
+        asyncio.run(install())
+    return [str(program), "--no-config", "--no-proxy", "--no-hsts", "--quiet", "-e", "robots=off"]
+
+
+def served_bytes(path):
+    """None where the site answers 404."""
+    if path == "/":
+        return INDEX
+    _, name, rest = f"{path}/".split("/", 2)
+    if name not in PACKAGES or ".." in rest:
+        return None
+    file = folders()[name] / rest
+    file = file / "index.html" if file.is_dir() else file
+    return file.read_bytes() if file.is_file() else None
+
+
+@contextmanager
+def serving():
+    folders()
+    with subprocess.Popen(
+        [sys.executable, "-m", __name__], stdout=subprocess.PIPE, text=True
+    ) as site:
+        try:
+            yield site.stdout.readline().strip()
+        finally:
+            site.terminate()
+
+
+def _serve():
+    cached = cache(served_bytes)
+
+    async def answer(request):
+        body = cached(request.path)
+        if body is None:
+            return web.Response(status=404, text="Not found")
+        mime = "text/html" if request.path.endswith("/") else mimetypes.guess_type(request.path)[0]
+        return web.Response(body=body, content_type=mime or "application/octet-stream")
+
+    app = web.Application()
+    app.router.add_get("/{path:.*}", answer)
+    listener = socket.create_server(("127.0.0.1", 0), backlog=512)
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+    web.run_app(app, sock=listener, print=None, access_log=None)
+
+
+if __name__ == "__main__":
+    _serve()
