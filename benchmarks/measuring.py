@@ -1,0 +1,52 @@
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from statistics import median
+from typing import Self
+
+import psutil
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def spread(values: Sequence[float], unit: str = "s") -> str:
+    return f"{median(values):.2f} {unit} ({min(values):.2f} to {max(values):.2f})"
+
+
+def report(label: str, figure: str) -> None:
+    print(f"  {label:<46} {figure}", flush=True)
+
+
+class Usage:
+    """Samples some processes: their total CPU time, and the largest resident size of any."""
+
+    def __init__(self, processes: Callable[[], Iterable[psutil.Process]]) -> None:
+        self.peak_bytes = 0
+        self._processes = processes
+        self._cpu: dict[int, float] = {}
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._sample)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return sum(self._cpu.values())
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _sample(self) -> None:
+        while not self._done.wait(0.1):
+            for process in self._processes():
+                with suppress(psutil.Error):
+                    self._cpu[process.pid] = sum(process.cpu_times()[:2])
+                    self.peak_bytes = max(self.peak_bytes, process.memory_info().rss)

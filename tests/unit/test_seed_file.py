@@ -1,0 +1,72 @@
+import pytest
+
+from crawlyard.content.seed_file import read_seed_file
+from crawlyard.errors import Invalid
+
+A, B = "https://a.test/1", "https://b.test/caf%C3%A9?x=1"
+TYPED = "https://b.test/café?x=1"
+
+
+def test_each_repaired_or_rejected_line_is_listed_by_number():
+    seeds = read_seed_file(f"{A}\nc.test\n\n{A}\nPlease crawl these\n# a comment\n{B}".encode())
+    assert seeds.urls == [A, "https://c.test/", B]
+    assert [(it.line, it.verdict) for it in seeds.notes] == [
+        (2, "repaired"),
+        (4, "duplicate"),
+        (5, "rejected"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{0}\n{1}",
+        "{0}\r{1}\r",
+        '"{0}"\r\n"{1}"\r\n',
+        "  {0} \r\n\u00a0{1}\t\r\n\x1a",
+        "URL\r\n{0}\r\n{1}\r\n",
+        "Seeds for 2026,\r\n,\r\nurl,note\r\n{0},a.b\r\n{1},\r\n",
+        "sep=;\r\nName;Address;Owner\r\nFirst;{0};x.test\r\nSecond;{1};y.test\r\n",
+        'title,url\r\n"One, and\r\nmore",{0}\r\nTwo,"{1}"\r\n',
+        "1\t{0}\tnote\r\n2\t{1}\r\n",
+        "{0},Home\n{1},About\n",
+        "{0},,\n{1},,\n",
+        "{0} {1}\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_the_same_list_saved_in_other_ways_gives_the_same_seeds(text, encoding):
+    assert read_seed_file(text.format(A, TYPED).encode(encoding)).urls == [A, B]
+
+
+def test_a_windows_code_page_is_recognised():
+    assert read_seed_file(f"{A}\r\n{TYPED}".encode("cp1252")).urls == [A, B]
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ["https://a.test/@55.6,12.5,14z", "https://a.test/@48.8,2.3,9z"],
+        ["https://a.test/x;jsessionid=1", "https://a.test/y;jsessionid=2"],
+        ["https://a.test/wiki/Paris,Texas", "https://a.test/"],
+        ["https://a.test/wiki/Paris,_Texas"],
+        ["https://a.test/r?to=https://b.test/"],
+    ],
+)
+def test_commas_and_semicolons_inside_urls_are_kept(urls):
+    assert read_seed_file("\n".join(urls).encode()).urls == urls
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "no URL"),
+        (b"just words", "Line 1 is 'just words'"),
+        (b"PK\3\4....", "Save it as CSV"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + b"x" * 99, "not a text file"),
+        (b'url,note\nhttps://a.test/,"open\nhttps://b.test/,x\n', "Line 2 is not valid CSV"),
+    ],
+)
+def test_an_unusable_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(Invalid, match=cause):
+        read_seed_file(data)
