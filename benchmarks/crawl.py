@@ -40,7 +40,7 @@ def run(folder: Path) -> None:
 def _wget(url: str, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     options = ["-r", "-l", "inf", "-p", "--warc-file=site"]
-    status = subprocess.run([*debian_docs.wget(), *options, url], cwd=folder).returncode
+    status = subprocess.run([*debian_docs.wget(url), *options, url], cwd=folder).returncode
     assert status in (0, 8), status  # 8: the documentation has some broken links.
 
 

@@ -26,7 +26,7 @@ def path_of(url):
 def test_the_pages_that_wget_finds_come_back_byte_for_byte(org, docs_url, tmp_path):
     mirror = tmp_path / "wget"
     options = ["-r", "-l", "inf", "--follow-tags=a", "-nH", "--restrict-file-names=nocontrol"]
-    subprocess.run([*debian_docs.wget(), *options, "-P", mirror, docs_url], check=False)
+    subprocess.run([*debian_docs.wget(docs_url), *options, "-P", mirror, docs_url], check=False)
     expected = {f"/{it.relative_to(mirror)}": it for it in mirror.rglob("*") if it.is_file()}
     assert len(expected) > 2000
 

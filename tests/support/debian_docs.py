@@ -62,8 +62,9 @@ def _unpack():
         shutil.rmtree(work)
 
 
-@cache
-def wget():
+def wget(site_url):
+    """The start of a command. To wget any port is the same host, and Django's manual links to
+    127.0.0.1:8000, so it is held to the site's own URL."""
     program = shutil.which("wget") or CACHE / "wget/bin/wget"
     if not Path(program).exists():
         import rattler
@@ -74,7 +75,8 @@ def wget():
             await rattler.install(records, CACHE / "wget", show_progress=False)
 
         asyncio.run(install())
-    return [str(program), "--no-config", "--no-proxy", "--no-hsts", "--quiet", "-e", "robots=off"]
+    options = ["--no-config", "--no-proxy", "--no-hsts", "--quiet", "-e", "robots=off"]
+    return [str(program), *options, f"--accept-regex=^{site_url}"]
 
 
 def served_bytes(path):
