@@ -4,7 +4,8 @@ import pytest
 import trustme
 from hypothesis import settings
 
-from tests.support.instance import Instance
+from tests.support.client import Client
+from tests.support.instance import METRICS_TOKEN, Instance
 from tests.support.site import Site
 
 settings.register_profile("repeatable", deadline=None, derandomize=True, database=None)
@@ -21,7 +22,12 @@ def stack(tmp_path_factory, authority):
     """Shared by all tests that leave its servers alone. Each takes an organisation of its own."""
     folder = tmp_path_factory.mktemp("stack")
     authority.cert_pem.write_to_path(folder / "ca.pem")
-    with Instance(folder, ca_bundle=folder / "ca.pem") as instance:
+    settings = {
+        "ca_bundle": folder / "ca.pem",
+        "webhook_attempts": 3,
+        "metrics_token": METRICS_TOKEN,
+    }
+    with Instance(folder, **settings) as instance:
         yield instance
     assert "Traceback" not in instance.output, instance.output[-20_000:]
 
@@ -38,7 +44,9 @@ def org(admin):
         yield client
         # So that a crawl left running takes no time from later tests.
         for crawl in (
-            client.get("/crawls", params={"state": "starting,running"}).json().get("items", [])
+            client.get("/crawls", params={"state": "starting,running,waiting_org_limit"})
+            .json()
+            .get("items", [])
         ):
             client.post(f"/crawls/{crawl['id']}/cancel")
 
@@ -63,3 +71,17 @@ def new_site():
 @pytest.fixture
 def site(new_site):
     return new_site()
+
+
+@pytest.fixture
+def anonymous(stack):
+    with Client(stack.url) as client:
+        yield client
+
+
+@pytest.fixture
+def long_crawl(org, site):
+    """Running, with some pages done and some minutes' worth still queued."""
+    site.serve_pages(3000)
+    site.delay = 0.2
+    return org.start(site.url()).wait_for_pages(1)

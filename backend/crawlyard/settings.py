@@ -3,6 +3,7 @@
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -34,6 +35,17 @@ def _pairs(value: Any) -> Any:
     return dict(part.split("=", 1) for part in parts)
 
 
+def _smtp_url(url: SecretStr) -> SecretStr:
+    parts = urlsplit(url.get_secret_value())
+    try:
+        usable = parts.scheme in ("smtp", "smtps") and parts.hostname and parts.port != 0
+    except ValueError:  # Its message could quote part of the password.
+        usable = False
+    if not usable:
+        raise ValueError("expected smtp://[USER:PASSWORD@]HOST[:PORT], or smtps://")
+    return url
+
+
 Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text, strict=False)))]
 Address = Annotated[str, AfterValidator(lambda text: str(ip_address(text)))]
 Commas = BeforeValidator(_split)
@@ -45,12 +57,17 @@ class Settings(BaseSettings):
     admin_email: str = Field("admin@example.com", pattern=r"^[^@\s]+@[^@\s]+$")
     admin_password: SecretStr | None = Field(None, min_length=8, max_length=64)
     secret_key: SecretStr | None = Field(None, min_length=32)
+    registration_enabled: bool = False
+    metrics_token: SecretStr | None = Field(None, min_length=16)
     token_lifetime_minutes: int = Field(1440, ge=1)
     file_url_lifetime_seconds: int = Field(6 * 3600, ge=1, le=7 * 86400)
 
     mongo_url: SecretStr | None = None
     s3_url: SecretStr | None = None
     internal_url: str = "http://127.0.0.1:8000"
+    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
+    smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
+    mail_from: str = Field("crawlyard@localhost", pattern=r"^[^\r\n]*@[^\r\n]+$")
     cache_dir: Path | None = None
     scratch_dir: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -67,6 +84,8 @@ class Settings(BaseSettings):
     max_file_bytes: int = Field(10 * 2**30, ge=1)
     wacz_bytes: int = Field(2**30, ge=1)
     max_request_bytes: int = Field(16 * 2**20, ge=1024)
+    max_seed_file_bytes: int = Field(256 * 2**20, ge=1024)
+    webhook_attempts: int = Field(8, ge=1)
 
 
 def load_settings(**overrides: Any) -> Settings:

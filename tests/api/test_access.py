@@ -7,11 +7,6 @@ from tests.support.instance import ADMIN_EMAIL, ADMIN_PASSWORD
 from tests.support.site import page
 
 
-@pytest.fixture
-def anonymous(stack):
-    return Client(stack.url)
-
-
 def test_login_gives_a_token_and_the_superuser_sees_the_default_org_first(anonymous):
     form = {"username": ADMIN_EMAIL.upper(), "password": ADMIN_PASSWORD, "grant_type": "password"}
     session = ok(anonymous.post("/auth/jwt/login", data=form))

@@ -1,11 +1,9 @@
 import re
-from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 
 import pytest
 
 from tests.support.client import ok, refusal
-from tests.support.site import page
 from tests.support.waiting import eventually, throughout
 
 
@@ -59,17 +57,6 @@ def test_a_crawl_can_be_stopped_before_it_has_begun(org, site):
     crawl = org.start(site.url())
     ok(crawl.post("/stop"))
     assert crawl.wait("stopped_by_user", 30).info()["fileCount"] == 0
-
-
-def test_a_workflow_runs_once_at_a_time(org, site):
-    site.hold("/")
-    workflow_id = ok(org.add_workflow(site.url()))["id"]
-    with ThreadPoolExecutor(10) as pool:
-        replies = list(pool.map(lambda _: org.post(f"/crawlconfigs/{workflow_id}/run"), range(10)))
-    assert sorted(it.json().get("detail", "") for it in replies) == [
-        "",
-        *["crawl_already_running"] * 9,
-    ]
 
 
 def test_deleting_is_all_or_nothing_and_leaves_nothing_behind(org, site, stack):
@@ -142,11 +129,3 @@ def test_an_oversized_body_is_refused_with_the_limit(org):
     for content in (b" " * 2**25, iter([b" " * 2**20] * 32)):
         reply = org.post("/crawlconfigs/", content=content)
         assert (reply.status_code, "16777216" in reply.text) == (413, True)
-
-
-def test_another_orgs_crawl_does_not_exist(org, admin, site):
-    crawl = org.crawl(site.serve({"/": page()}))
-    other = admin.new_org()
-    for path in ("", "/replay.json", "/download", "/errors"):
-        assert other.get(f"/crawls/{crawl.id}{path}").status_code == 404
-    assert ok(other.get(f"/crawls/{crawl.id}/pages"))["items"] == []

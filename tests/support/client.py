@@ -65,6 +65,18 @@ class Org(Client):
         member.email = email
         return member
 
+    def set_quotas(self, **quotas):
+        ok(self.post("/quotas", json=quotas))
+
+    def workflow(self, workflow_id):
+        return ok(self.get(f"/crawlconfigs/{workflow_id}"))
+
+    def items(self, path, **query):
+        return ok(self.get(path, params=query))["items"]
+
+    def upload_seeds(self, content):
+        return self.put("/files/seedFile", params={"filename": "seeds.txt"}, content=content)
+
     def add_workflow(self, *seeds, config=None, **fields):
         config = {
             "seeds": [{"url": it} if isinstance(it, str) else it for it in seeds],
@@ -119,6 +131,9 @@ class Crawl:
     def paths(self):
         """Sorted, and with repeats, so that a page that is listed twice shows."""
         return sorted("/" + page["url"].split("/", 3)[3] for page in self.pages())
+
+    def queue(self, **query):
+        return ok(self.get("/queue", params={"offset": 0, "count": 10_000, **query}))
 
     def errors(self):
         return ok(self.get("/errors"))["items"]

@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager, suppress
 
 import boto3
+import httpx
 import psutil
 from botocore.config import Config
 from pymongo import MongoClient
@@ -18,6 +19,7 @@ from tests.support.client import Client
 from tests.support.waiting import eventually
 
 ADMIN_EMAIL, ADMIN_PASSWORD = "admin@example.com", "admin-password"
+METRICS_TOKEN = "a-token-for-prometheus"
 COMMAND = [sys.executable, "-m", "crawlyard"]
 HOSTS = ("a.test", "www.a.test", "sub.a.test", "b.test", "www.b.test")
 FOR_LOOPBACK_SITES = {
@@ -158,6 +160,8 @@ class Instance:
             )
         process.url = f"http://127.0.0.1:{port}"
         try:
+            if name == "api":
+                eventually(lambda: _answers(process.url))
             yield process
         finally:
             process.terminate()
@@ -172,3 +176,8 @@ def all_gone(processes):
             return True
 
     return all(map(gone, processes))
+
+
+def _answers(url):
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/readyz", trust_env=False).is_success

@@ -23,10 +23,10 @@ events = (
 )
 
 
-@given(st.lists(events, max_size=25), st.none() | st.integers(1, 4))
+@given(st.lists(events, max_size=25), st.integers(0, 4))
 def test_counts_always_match_the_rows_and_no_page_is_listed_twice(history, limit):
     rows = {}
-    books = Bookkeeping(rows, 0, limit)
+    books = Bookkeeping(rows, 0, limit, 0, 0)
     for event in history:
         (books.sight if isinstance(event, Sighting) else books.settle)(event)
     listed = [result.page.url for result in books.pages]
@@ -40,7 +40,7 @@ def test_counts_always_match_the_rows_and_no_page_is_listed_twice(history, limit
 
 def test_a_shallower_sighting_lowers_the_depth():
     rows = {}
-    books = Bookkeeping(rows, 0, None)
+    books = Bookkeeping(rows, 0, 0, 0, 0)
     for depth in (3, 1, 2):
         books.sight(Sighting(Entry("a", depth=depth)))
     assert rows["a"].entry.depth == 1

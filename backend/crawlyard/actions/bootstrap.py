@@ -28,6 +28,7 @@ async def bootstrap(platform: Platform) -> str | None:
             await platform.users.update(
                 superuser.id, password_hash=hashed, configured_password=mark
             )
+            await platform.login_throttle.clear(superuser.email)
         return None
     password = configured or secrets.token_urlsafe(15).replace("-", "x")
     superuser = User(

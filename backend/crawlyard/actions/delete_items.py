@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from crawlyard.actions.change_state import change_state, last_crawl_of
+from crawlyard.actions.change_state import change_state, count_finished, last_crawl_of
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.webhooks import notify
 from crawlyard.domain.items.item import Item
 from crawlyard.errors import Forbidden
-from crawlyard.protocol.states import SUCCESSFUL, State
+from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
 
 
@@ -18,13 +19,17 @@ async def delete_items(
 
     async def write() -> int:
         items = [await platform.items.get(org_id, item_id) for item_id in dict.fromkeys(item_ids)]
-        if only_those_of and any(item.user_id != only_those_of for item in items):
-            raise Forbidden("not_allowed", "Only an owner may delete another member's crawl.")
         for item in items:
+            check_may_delete(item, only_those_of)
             await _delete(platform, item)
         return len(items)
 
     return await platform.transaction(write)
+
+
+def check_may_delete(item: Item, only_those_of: UUID | None) -> None:
+    if only_those_of and item.user_id != only_those_of:
+        raise Forbidden("not_allowed", "Only an owner may delete another member's crawl.")
 
 
 async def _delete(platform: Platform, item: Item) -> None:
@@ -32,21 +37,25 @@ async def _delete(platform: Platform, item: Item) -> None:
     for run in await platform.runs.of_item(org_id, item.id):
         if run.active:
             await change_state(platform, run, State.CANCELED)
+    await count_finished(platform, item, -1)
+    await release_files(platform, item)
     await platform.items.delete(org_id, item.id)
-    await platform.files.delete_of_item(org_id, item.id)
     await platform.orgs.count_crawls(org_id, -1)
-    await platform.orgs.charge_crawl_bytes(org_id, -item.file_size)
     if item.workflow_id:
-        await platform.workflows.count(
-            org_id,
-            item.workflow_id,
-            crawl_count=-1,
-            crawl_successful_count=-(item.state in SUCCESSFUL),
-            total_size=-item.file_size,
-        )
         latest = await platform.items.latest_of_workflow(org_id, item.workflow_id)
         last = last_crawl_of(latest) if latest else None
         await platform.workflows.set_last_crawl(org_id, item.workflow_id, last)
+    await notify(platform, org_id, "crawlDeleted", itemId=item.id)
+
+
+async def release_files(platform: Platform, item: Item) -> None:
+    """Refunds an item's files and puts them out of reach. A task removes what is stored."""
+    org_id = item.org_id
+    for store in (platform.files, platform.snapshots, platform.downloads):
+        await store.delete_of_item(org_id, item.id)
+    await platform.orgs.charge_bytes(org_id, "crawls", -item.file_size)
+    if item.workflow_id:
+        await platform.workflows.count(org_id, item.workflow_id, total_size=-item.file_size)
     await platform.tasks.add(org_id, "purge_item", item_id=item.id)
 
 
@@ -56,6 +65,7 @@ async def purge_item(platform: Platform, org_id: UUID, item_id: str) -> bool:
     if any(run.driven for run in runs):
         return False
     await platform.objects.delete_under(object_keys.files(org_id, item_id))
+    await platform.objects.delete_under(object_keys.snapshots(org_id, item_id))
     await platform.pages.delete_of_item(org_id, item_id)
     await platform.log.delete_of_item(org_id, item_id)
     for run in runs:

@@ -1,12 +1,11 @@
 """What a worker is told: once when it starts, and then in answer to each heartbeat."""
 
-from urllib.parse import urlsplit
-
 from crawlyard.actions.commit_segment import run_is_closed
+from crawlyard.actions.egress import egress_policy
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.quotas import storage_left
 from crawlyard.domain.runs.credentials import RunClaim, with_password
 from crawlyard.domain.runs.run import Run
-from crawlyard.egress.connector import EgressPolicy
 from crawlyard.protocol.config import as_list
 from crawlyard.protocol.messages import Directions, Exclusions, Heartbeat, Order, RunSpec
 from crawlyard.protocol.states import FINAL
@@ -21,27 +20,16 @@ async def open_run(platform: Platform, claim: RunClaim) -> Run:
     return run
 
 
-def egress_policy(platform: Platform) -> EgressPolicy:
-    settings = platform.settings
-    api = urlsplit(settings.internal_url)
-    api_endpoint = (
-        api.netloc if api.port else f"{api.netloc}:{443 if api.scheme == 'https' else 80}"
-    )
-    own = [api_endpoint, platform.objects.endpoint, *platform.database.endpoints]
-    return EgressPolicy(
-        allow_private=settings.allow_private,
-        platform_endpoints=[*own, *settings.platform_endpoints],
-        host_aliases=settings.host_aliases,
-        extra_certificates=settings.ca_bundle.read_text() if settings.ca_bundle else None,
-    )
-
-
 async def run_spec(platform: Platform, run: Run) -> RunSpec:
     assert run.queue_url is not None, "an epoch is raised together with its queue's address"
     seed_list = await platform.seed_lists.get(run.org_id, run.seed_list_id)
     config, max_file_bytes = run.config, platform.settings.max_file_bytes
-    if run.size_limit:  # Or one download could take the crawl far past its limit.
-        max_file_bytes = min(max_file_bytes, max(run.size_limit, SMALLEST_FILE_LIMIT))
+    org = await platform.orgs.get(run.org_id)
+    # Or one download could take the crawl far past a limit. A crawl that will pause at its quota
+    # may yet get more room, and must not have cut a file short for lack of it.
+    for room in (run.size_limit or None, None if org.pause_on_quota else org.storage_left()):
+        if room is not None:
+            max_file_bytes = min(max_file_bytes, max(room, SMALLEST_FILE_LIMIT))
     return RunSpec(
         run_id=run.id,
         epoch=run.epoch,
@@ -67,6 +55,10 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
     if heartbeat.exclusions_version != run.exclusions_version:
         configured = as_list(run.config.exclude)
         directions.exclusions = Exclusions(run.exclusions_version, configured, run.added_exclusions)
-    if run.size_limit:
-        directions.bytes_left = run.size_limit - run.counts.size
+    org = await platform.orgs.find(run.org_id)
+    rooms = (
+        run.size_limit - run.counts.size if run.size_limit else None,
+        await storage_left(platform, org) if org else None,
+    )
+    directions.bytes_left = min((room for room in rooms if room is not None), default=None)
     return directions

@@ -14,6 +14,7 @@ async def meter(platform: Platform, run: Run, used: TimeUsed) -> None:
 
     async def write() -> None:
         if await platform.runs.advance_meter(run, total):
+            await platform.orgs.charge_exec_seconds(run.org_id, total - run.exec_seconds)
             await platform.items.count(
                 run.org_id, run.item_id, {"exec_seconds": total - run.exec_seconds}
             )

@@ -5,16 +5,65 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from tempfile import TemporaryFile
+from typing import Any
+from uuid import UUID
 
 from crawlyard.actions.platform import Platform
 from crawlyard.archive.segment import PART_BYTES
 from crawlyard.archive.wacz import Description, StoredSegment, pack
+from crawlyard.clock import now
+from crawlyard.domain.items.files import WaczFile
+from crawlyard.domain.items.item import Item
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment
+from crawlyard.protocol.states import SUCCESSFUL, State
 from crawlyard.storage.objects import Fixity, ObjectStore
 
 
+def manifest_of(item: Item) -> dict[str, Any]:
+    described = {"title": item.name or item.first_seed, "description": item.description}
+    return {name: value for name, value in described.items() if value}
+
+
+def partial_manifest(state: State) -> dict[str, Any]:
+    """What an archive says when its crawl has not succeeded, or not yet."""
+    return {} if state in SUCCESSFUL else {"partial": True, "partialReason": state.value}
+
+
 async def pack_segments(
+    platform: Platform,
+    item: Item,
+    run: Run,
+    segments: Sequence[Segment],
+    *,
+    file_id: UUID,
+    name: str,
+    key: str,
+    marks: dict[str, Any],
+) -> WaczFile:
+    first, last, created = segments[0].sequence, segments[-1].sequence, now()
+    description = Description(name.removesuffix(".wacz"), created, {**manifest_of(item), **marks})
+    # The controller's own lines carry the sequence of the commit that would come next.
+    log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
+    fixity = await _write(platform, run, segments, log_sequences, description, key)
+    return WaczFile(
+        id=file_id,
+        org_id=run.org_id,
+        item_id=run.item_id,
+        run_id=run.id,
+        name=name,
+        key=key,
+        size=fixity.size,
+        sha256=fixity.sha256,
+        crc=fixity.crc,
+        created=created,
+        first_sequence=first,
+        last_sequence=last,
+        marked_partial=bool(marks),
+    )
+
+
+async def _write(
     platform: Platform,
     run: Run,
     segments: Sequence[Segment],

@@ -1,24 +1,36 @@
 """The stores and connections that actions work with, built once for each process."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from typing import TypeVar
 
 from pydantic import SecretStr
 
+from crawlyard.domain.accounts.throttle import LoginThrottle
+from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import UserStore
+from crawlyard.domain.audit.store import AuditStore
+from crawlyard.domain.items.downloads import DownloadStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.log import LogStore
+from crawlyard.domain.items.snapshots import SnapshotStore
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.api_keys import ApiKeyStore
+from crawlyard.domain.orgs.invites import InviteStore
 from crawlyard.domain.orgs.members import MemberStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.replies.store import ReplyStore
 from crawlyard.domain.runs.grants import GrantStore
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.domain.webhooks.store import NotificationStore
+from crawlyard.domain.workflows.seed_files import SeedFileStore
 from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.errors import SetupError
@@ -28,6 +40,8 @@ from crawlyard.storage.migrations import migrate
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.objects import ObjectStore
 from crawlyard.storage.secret import load_keys
+
+Result = TypeVar("Result")
 
 
 class Platform:
@@ -40,7 +54,20 @@ class Platform:
         self.keys = keys
         self.transaction = database.transaction
 
+        self.packing = asyncio.Semaphore(2)
+        self._regex_threads = ThreadPoolExecutor(4, "regex")
+
         self.users = UserStore(database)
+        self.login_throttle = LoginThrottle(database)
+        self.unsent_mail = UnsentMailStore(database)
+        self.invites = InviteStore(database)
+        self.api_keys = ApiKeyStore(database)
+        self.audit = AuditStore(database)
+        self.replies = ReplyStore(database)
+        self.notifications = NotificationStore(database)
+        self.seed_files = SeedFileStore(database)
+        self.snapshots = SnapshotStore(database)
+        self.downloads = DownloadStore(database)
         self.orgs = OrgStore(database)
         self.members = MemberStore(database)
         self.workflows = WorkflowStore(database)
@@ -55,6 +82,10 @@ class Platform:
         self.workers = WorkerStore(database)
         self.grants = GrantStore(database, settings.host_concurrency, settings.host_rate)
         self.tasks = TaskStore(database)
+
+    async def run_users_regex(self, work: Callable[[], Result]) -> Result:
+        """In threads of their own, so that slow patterns hold up nothing else."""
+        return await asyncio.get_running_loop().run_in_executor(self._regex_threads, work)
 
 
 @asynccontextmanager

@@ -1,3 +1,5 @@
+"""Starts a workflow's crawl. This only records the intent; a controller takes it from there."""
+
 import secrets
 from uuid import UUID
 
@@ -5,29 +7,59 @@ from crawlyard.actions.change_state import last_crawl_of
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import now
 from crawlyard.domain.items.item import Item
+from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Run
-from crawlyard.domain.workflows.store import workflow_not_found
+from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.workflow import Workflow
 
 
 async def start_crawl(platform: Platform, org_id: UUID, workflow_id: UUID, user_id: UUID) -> str:
-    """Only records the intent. A controller takes it from there."""
-
     async def write() -> str:
-        workflow = await platform.workflows.get(org_id, workflow_id)
-        if workflow.inactive:
-            raise workflow_not_found()
+        workflow = await platform.workflows.get(org_id, workflow_id, active=True)
+        org = await platform.orgs.get(org_id)
+        if refusal := org.refusal_to_write():
+            raise refusal
         crawl_id = f"manual-{now():%Y%m%d%H%M%S}-{str(workflow.id)[:8]}-{secrets.token_hex(3)}"
-        limits = (workflow.config.limit, platform.settings.max_pages_per_crawl)
-        await platform.runs.add(_run(crawl_id, workflow, min(filter(None, limits), default=0)))
-        item = _item(crawl_id, workflow, user_id)
-        await platform.items.add(item)
-        await platform.orgs.count_crawls(org_id, 1)
-        await platform.workflows.count(org_id, workflow.id, crawl_attempt_count=1)
-        await platform.workflows.set_last_crawl(org_id, workflow.id, last_crawl_of(item))
+        await _record(platform, org, workflow, _item(crawl_id, workflow, user_id, manual=True))
         return crawl_id
 
     return await platform.transaction(write)
+
+
+async def fire_schedule(platform: Platform, due: Workflow) -> None:
+    """Ticks that were missed while no controller ran fire once between them.
+
+    A used-up quota does not keep the crawl from being made: it is listed as skipped.
+    """
+
+    async def write() -> None:
+        org = await platform.orgs.find(due.org_id)
+        following = next_tick(due.schedule, due.schedule_timezone, now()) if org else None
+        if not await platform.workflows.advance_schedule(due, following) or not org:
+            return
+        workflow = await platform.workflows.get(org.id, due.id)
+        if not org.read_only and not workflow.is_running:
+            crawl_id = f"sched-{due.next_run:%Y%m%d%H%M%S}-{workflow.id.hex[:16]}"
+            item = _item(crawl_id, workflow, workflow.modified_by, manual=False)
+            await _record(platform, org, workflow, item)
+
+    await platform.transaction(write)
+
+
+def lowest_limit(*limits: int | None) -> int:
+    """0 is no limit."""
+    return min(filter(None, limits), default=0)
+
+
+async def _record(platform: Platform, org: Org, workflow: Workflow, item: Item) -> None:
+    page_limit = lowest_limit(
+        workflow.config.limit, org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl
+    )
+    await platform.runs.add(_run(item.id, workflow, page_limit))
+    await platform.items.add(item)
+    await platform.orgs.count_crawls(org.id, 1)
+    await platform.workflows.count(org.id, workflow.id, crawl_attempt_count=1)
+    await platform.workflows.set_last_crawl(org.id, workflow.id, last_crawl_of(item))
 
 
 def _run(crawl_id: str, workflow: Workflow, page_limit: int) -> Run:
@@ -47,13 +79,14 @@ def _run(crawl_id: str, workflow: Workflow, page_limit: int) -> Run:
     )
 
 
-def _item(crawl_id: str, workflow: Workflow, user_id: UUID) -> Item:
+def _item(crawl_id: str, workflow: Workflow, user_id: UUID, manual: bool) -> Item:
     return Item(
         id=crawl_id,
         org_id=workflow.org_id,
         workflow_id=workflow.id,
         workflow_rev=workflow.rev,
         user_id=user_id,
+        manual=manual,
         name=workflow.name,
         tags=workflow.tags,
         config=workflow.config,

@@ -1,16 +1,18 @@
 """Who is calling, and what they may do in the organisation that the path names."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Request
 from fastapi.security import OAuth2PasswordBearer
 
+from crawlyard.actions.log_in import user_of_token
 from crawlyard.actions.platform import Platform
-from crawlyard.domain.accounts.tokens import read_token
 from crawlyard.domain.accounts.users import User
+from crawlyard.domain.orgs import api_keys
+from crawlyard.domain.orgs.api_keys import ApiKey
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import org_not_found
@@ -32,11 +34,8 @@ async def _platform(request: Request) -> Platform:
 ThePlatform = Annotated[Platform, Depends(_platform)]
 
 
-async def _token(
-    header: Annotated[str | None, Depends(_bearer)],
-    auth_bearer: Annotated[str | None, Query(include_in_schema=False)] = None,
-) -> str:
-    if token := header or auth_bearer:
+async def _token(request: Request, header: Annotated[str | None, Depends(_bearer)]) -> str:
+    if token := header or request.query_params.get("auth_bearer"):
         return token
     raise Unauthenticated("invalid_credentials", "Send a token as `Authorization: Bearer TOKEN`.")
 
@@ -44,45 +43,78 @@ async def _token(
 Token = Annotated[str, Depends(_token)]
 
 
-async def _user(platform: ThePlatform, token: Token) -> User:
-    claims = read_token(platform.keys, "btrix:auth", token)
-    user = await platform.users.find(UUID(claims["sub"])) if claims else None
-    if user is None:
+async def identify(platform: ThePlatform, token: Token) -> User | ApiKey:
+    caller: User | ApiKey | None
+    if token.startswith(api_keys.PREFIX):
+        caller = await platform.api_keys.authenticate(token)
+    else:
+        caller = await user_of_token(platform, token)
+    if caller is None:
         raise Unauthenticated("invalid_credentials", "The token is not valid, or has expired.")
-    return user
+    return caller
+
+
+Caller = Annotated[User | ApiKey, Depends(identify)]
+
+
+async def _user(caller: Caller) -> User:
+    if isinstance(caller, ApiKey):
+        raise Forbidden("Not Allowed", "An API key works only within its organisation.")
+    return caller
 
 
 LoggedIn = Annotated[User, Depends(_user)]
 
 
-async def _superuser(user: LoggedIn) -> User:
-    if not user.is_superuser:
+async def require_superuser(caller: Caller) -> User:
+    if not (isinstance(caller, User) and caller.is_superuser):
         raise _refusal(Role.SUPERUSER)
-    return user
+    return caller
 
 
-Superuser = Annotated[User, Depends(_superuser)]
+Superuser = Annotated[User, Depends(require_superuser)]
 
 
 @dataclass(frozen=True)
 class Member:
+    """A user or an API key, in one organisation."""
+
     org: Org
-    user_id: UUID
     role: Role
+    user_id: UUID
+    name: str
+    email: str
+    audited: dict[str, Any] = field(default_factory=dict)
+    """What a route adds here goes into the audit log, beside the ids in its path."""
 
     @property
     def org_id(self) -> UUID:
         return self.org.id
 
+    @property
+    def may_delete_only(self) -> UUID | None:
+        """Whose crawls this member may destroy; None is anyone's."""
+        return None if self.role >= Role.OWNER else self.user_id
+
+
+async def roles_of(platform: Platform, caller: User | ApiKey) -> dict[UUID, Role] | None:
+    """None for a superuser, who has every organisation."""
+    if isinstance(caller, ApiKey):
+        return {caller.org_id: caller.role}
+    return None if caller.is_superuser else await platform.members.roles_of_user(caller.id)
+
 
 def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
-    async def member(oid: UUID, platform: ThePlatform, user: LoggedIn) -> Member:
-        role = Role.SUPERUSER if user.is_superuser else await platform.members.role(oid, user.id)
+    async def member(oid: UUID, request: Request, platform: ThePlatform, caller: Caller) -> Member:
+        roles = await roles_of(platform, caller)
+        role = Role.SUPERUSER if roles is None else roles.get(oid)
         if role is None:
             raise org_not_found()
         if role < needed:
             raise _refusal(needed)
-        return Member(await platform.orgs.get(oid), user.id, role)
+        names = (caller.name, caller.email) if isinstance(caller, User) else (caller.label,) * 2
+        request.state.member = found = Member(await platform.orgs.get(oid), role, caller.id, *names)
+        return found
 
     return member
 

@@ -1,6 +1,6 @@
 """Puts the application together."""
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 
 from crawlyard import __version__
 from crawlyard.actions.platform import Platform
@@ -8,7 +8,50 @@ from crawlyard.api import files, health
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import install_error_handlers
 from crawlyard.api.internal import worker
-from crawlyard.api.platform import auth, crawls, downloads, members, orgs, pages, users, workflows
+from crawlyard.api.observe import Observe
+from crawlyard.api.platform import (
+    api_keys,
+    audit,
+    auth,
+    crawls,
+    downloads,
+    events,
+    invites,
+    live,
+    members,
+    orgs,
+    pages,
+    quotas,
+    seed_files,
+    settings,
+    stats,
+    users,
+    webhooks,
+    workflows,
+)
+
+# A literal segment must come before an id in the same place: `all`, `stats`, `invite-accept`.
+_PUBLIC = (
+    settings.router,
+    auth.router,
+    users.router,
+    invites.router,
+    stats.router,
+    crawls.all_orgs_router,
+    orgs.router,
+    members.router,
+    api_keys.router,
+    audit.router,
+    quotas.router,
+    webhooks.router,
+    seed_files.router,
+    workflows.router,
+    crawls.router,
+    live.router,
+    events.router,
+    pages.router,
+    downloads.router,
+)
 
 
 def create_app(platform: Platform) -> FastAPI:
@@ -21,12 +64,11 @@ def create_app(platform: Platform) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.platform = platform
-    public = APIRouter(prefix="/api")
-    # Within and across these, a literal segment comes before an id in the same place.
-    for module in (auth, users, orgs, members, workflows, crawls, pages, downloads):
-        public.include_router(module.router)
-    for router in (worker.router, public, files.router, health.router):
+    for router in (worker.router, files.router, health.router):
         app.include_router(router)
+    for router in _PUBLIC:
+        app.include_router(router, prefix="/api")
     install_error_handlers(app)
     app.add_middleware(BodyLimit, max_bytes=platform.settings.max_request_bytes)
+    app.add_middleware(Observe)
     return app

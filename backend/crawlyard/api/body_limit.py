@@ -1,5 +1,7 @@
 """Refuses a request body that is too large, before it is read whole."""
 
+import re
+
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -7,7 +9,7 @@ from crawlyard.api.errors import error_response
 from crawlyard.errors import TooLarge
 
 # These read their bodies themselves, and only after the caller is known.
-_OWN_LIMIT = ("/internal/",)
+_OWN_LIMIT = re.compile(r"/internal/run/\w+|/api/orgs/[^/]+/files/seedFile")
 
 
 class BodyLimit:
@@ -16,7 +18,7 @@ class BodyLimit:
         self._max_bytes = max_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"].startswith(_OWN_LIMIT):
+        if scope["type"] != "http" or _OWN_LIMIT.fullmatch(scope["path"]):
             return await self._app(scope, receive, send)
         declared = int(Headers(scope=scope).get("content-length", 0))
         messages: list[Message] = []

@@ -32,8 +32,10 @@ async def read_file(
 ) -> Response:
     if not link_is_valid(platform.keys, org_id, file_id, expires, signature):
         raise Forbidden("invalid_signature", "This link is not valid, or has expired.")
-    file = await platform.files.find(org_id, file_id)
-    if file is None or file.name != name:
+    file = await platform.files.find(org_id, file_id) or await platform.snapshots.find(
+        org_id, file_id
+    )
+    if file is None or file.name != name or await platform.orgs.find(org_id) is None:
         raise NotFound("file_not_found", "This file has been deleted.")
     headers = {**_CORS, "Content-Type": "application/wacz"}
     pieces = [Span(file.key, 0, file.size)]

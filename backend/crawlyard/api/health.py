@@ -1,6 +1,22 @@
-from fastapi import APIRouter
+"""What an orchestrator and a monitoring system ask."""
+
+import asyncio
+import hmac
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+
+from crawlyard.api.access import ThePlatform, Token, identify, require_superuser
+from crawlyard.domain.tasks.store import TASK_KINDS
+from crawlyard.errors import SetupError, Unavailable
+from crawlyard.protocol.states import ACTIVE
+from crawlyard.storage.mongo import DatabaseError
 
 router = APIRouter(include_in_schema=False)
+READY_SECONDS = 3
+_CRAWLS = Gauge("crawlyard_crawls", "Crawls that have not ended, in all organisations", ["state"])
+_TASKS = Gauge("crawlyard_tasks_due", "Tasks that wait for a controller", ["kind"])
+_BYTES = Gauge("crawlyard_stored_bytes", "Storage charged, in all organisations")
 
 
 @router.get("/healthz")
@@ -10,5 +26,30 @@ async def alive() -> dict[str, str]:
 
 @router.get("/healthzStartup")
 async def started() -> dict[str, str]:
-    """The server listens only once the database is migrated, so any answer means yes."""
+    """The server answers only once the database is migrated, so any answer means yes."""
     return {}
+
+
+@router.get("/readyz")
+async def ready(platform: ThePlatform) -> dict[str, str]:
+    for name, check in (("MongoDB", platform.database.ping), ("S3", platform.objects.check)):
+        try:
+            await asyncio.wait_for(check(), READY_SECONDS)
+        except (TimeoutError, DatabaseError, SetupError):
+            raise Unavailable("not_ready", f"{name} does not answer.") from None
+    return {}
+
+
+@router.get("/metrics")
+async def metrics(platform: ThePlatform, token: Token) -> Response:
+    own = platform.settings.metrics_token
+    if not (own and hmac.compare_digest(own.get_secret_value().encode(), token.encode())):
+        await require_superuser(await identify(platform, token))
+    crawls = await platform.items.active_by_state_in_all_orgs()
+    for state in ACTIVE:
+        _CRAWLS.labels(state.value).set(crawls.get(state, 0))
+    tasks = await platform.tasks.kinds_due_in_all_orgs()
+    for kind in TASK_KINDS:
+        _TASKS.labels(kind).set(tasks.get(kind, 0))
+    _BYTES.set(await platform.orgs.bytes_in_all_orgs())
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

@@ -33,6 +33,8 @@ def ranged_response(
     pieces: Sequence[Piece],
     etag: str,
     extra_headers: Mapping[str, str],
+    *,
+    whole: bool = False,
 ) -> Response:
     size = sum(map(len, pieces))
     headers = {
@@ -41,7 +43,7 @@ def ranged_response(
         "X-Content-Type-Options": "nosniff",
         **extra_headers,
     }
-    unchanged = request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
+    unchanged = not whole and request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
     wanted = requested_range(request.headers.get("Range"), size) if unchanged else None
     start, stop = wanted or (0, size)
     if start >= stop:

@@ -1,4 +1,4 @@
-"""The router that public routes use."""
+"""The router that public routes use: it reads JSON strictly, and keeps the audit log."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -6,6 +6,9 @@ from typing import Any
 import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+
+from crawlyard.api.access import Member
+from crawlyard.domain.audit.store import AuditEntry
 
 
 class _StrictJsonRequest(Request):
@@ -19,9 +22,37 @@ class _Route(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_strictly(request: Request) -> Response:
-            return await handle(_StrictJsonRequest(request.scope, request.receive))
+            response = await handle(_StrictJsonRequest(request.scope, request.receive))
+            if request.method not in ("GET", "HEAD"):
+                await _audit(request, self.name)
+            return response
 
         return handle_strictly
+
+
+async def _audit(request: Request, action: str) -> None:
+    """Here and not in each route, so that no change to an organisation can go unrecorded."""
+    member: Member | None = getattr(request.state, "member", None)
+    if member:
+        ids = {name: value for name, value in request.path_params.items() if name != "oid"}
+        await request.app.state.platform.audit.add(
+            AuditEntry(
+                org_id=member.org_id,
+                action=action,
+                actor_id=member.user_id,
+                actor=member.email,
+                details={**ids, **member.audited},
+                request_id=request.state.request_id,
+            )
+        )
+
+
+async def canonical_body(request: Request) -> str:
+    """The same for two bodies that differ only in spacing or in the order of their keys."""
+    try:
+        return orjson.dumps(await request.json(), option=orjson.OPT_SORT_KEYS).decode()
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return (await request.body()).hex()
 
 
 def public_router(tag: str, prefix: str = "") -> APIRouter:

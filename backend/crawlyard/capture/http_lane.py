@@ -1,5 +1,6 @@
 """Captures a page without a browser: its response, and the resources that its markup names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -23,7 +24,13 @@ class CapturedPage:
 
 
 class HttpLane:
-    def __init__(self, navigator: Navigator, resources: ResourceLoader) -> None:
+    def __init__(
+        self,
+        navigator: Navigator,
+        resources: ResourceLoader,
+        link_selectors: Sequence[tuple[str, str]],
+    ) -> None:
+        self._link_selectors = link_selectors
         self._navigator = navigator
         self._resources = resources
 
@@ -49,6 +56,7 @@ class HttpLane:
                 response.url,
                 response.content_type,
                 keep_fragments,
+                self._link_selectors,
             )
         loaded = await self._resources.load(response.url, document)
         record.title, record.load_state = document.title, EXTRACTED

@@ -1,10 +1,10 @@
 """Reads a page as a browser without scripts would: title, text, links and resources."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawlyard.content.charset import html_as_utf8
 from crawlyard.content.css import css_references
@@ -56,13 +56,34 @@ def is_html(mime: str, start: bytes) -> bool:
     return mime in HTML_TYPES or (not mime and _LOOKS_LIKE_HTML.match(start) is not None)
 
 
-def read_html(data: bytes, url: str, content_type: str, keep_fragments: bool = False) -> Document:
+def is_valid_selector(selector: str) -> bool:
+    try:
+        LexborHTMLParser("<p>").css(selector)
+    except SelectolaxError:
+        return False
+    return True
+
+
+def read_html(
+    data: bytes,
+    url: str,
+    content_type: str,
+    keep_fragments: bool = False,
+    link_selectors: Sequence[tuple[str, str]] = (),
+) -> Document:
+    """`link_selectors` are CSS selectors, each with the attribute that holds the link."""
     data, encoding = html_as_utf8(data, content_type)
     if "xhtml" in content_type.lower():
         # To an HTML parser, XML's <script/> would swallow the rest of the page.
         data = _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
     tree = LexborHTMLParser(data)
-    links = [href for node in tree.tags("a") if (href := node.attrs.get("href")) is not None]
+    sources = [(tree.css(selector), name) for selector, name in link_selectors]
+    links = [
+        link
+        for nodes, name in sources or [(tree.tags("a"), "href")]
+        for node in nodes
+        if (link := node.attrs.get(name)) is not None
+    ]
     resources: list[str] = []
     base = None
     for node in tree.css(_LOADERS):

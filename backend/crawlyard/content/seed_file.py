@@ -15,7 +15,7 @@ from crawlyard.errors import Invalid
 from crawlyard.urls.parse import hide_logins, parse_http_url
 
 MAX_SEEDS = 2_000_000
-MAX_NOTES = 10_000
+MAX_NOTES = 5000
 _SAMPLE_ROWS = 500
 _SCHEME = re.compile(r"https?:", re.I)
 _BARE_HOST = re.compile(

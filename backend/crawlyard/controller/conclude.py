@@ -24,6 +24,7 @@ async def conclude(platform: Platform, run: Run) -> None:
 
 
 async def clean_up(platform: Platform, run: Run) -> None:
+    """For a run that has ended or paused. Either way it then holds nothing but its files."""
     await meter(platform, run, await platform.workers.time_used(run))
     await platform.objects.delete_under(object_keys.segments(run.org_id, run.id))
     # A controller that died while sealing leaves a file that was never recorded.
@@ -31,9 +32,10 @@ async def clean_up(platform: Platform, run: Run) -> None:
     files = object_keys.files(run.org_id, run.item_id)
     await platform.objects.delete_under(files, keep=recorded.__contains__)
     await platform.objects.abort_uploads(files)
-    await platform.segments.delete(run)
-    await platform.workers.delete(run)
-    await platform.runs.update(run, driven=False, queue_url=None)
+    if not run.active:
+        await platform.segments.delete(run)
+        await platform.workers.delete(run)
+    await platform.runs.let_rest(run)
 
 
 async def _begin_sealing(platform: Platform, run: Run) -> None:

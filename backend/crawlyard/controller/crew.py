@@ -42,7 +42,7 @@ class Crew:
         self._queue_away_since = None
         if loaded == run.epoch and url == run.queue_url:
             return True
-        if run.epoch:
+        if run.queue_url:
             await self._note(run, "info", "redis", "Loading the queue again from the ledger")
         await self._load(run, url)
         return False
@@ -93,6 +93,7 @@ class Crew:
         await self.disconnect()
         await self._manager.remove(self._run_id)
         await self._platform.grants.release_run(self._run_id)
+        self._queue_away_since = None
 
     async def disconnect(self) -> None:
         if self._connection:
@@ -108,7 +109,7 @@ class Crew:
         await self._platform.grants.release_run(run.id)
         loader = QueueLoader(await self._connect(url, fenced.epoch))
         await loader.begin()
-        async for rows in self._platform.ledger.read(fenced, ("queued", "captured", "failed")):
+        async for rows in self._platform.ledger.read(fenced, ["queued", "captured", "failed"]):
             await loader.add([(row.entry, row.outcome, row.order) for row in rows])
         await loader.finish(fenced.counts.found, fenced.counts.rows)
 

@@ -6,18 +6,23 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.change_state import change_state
+from crawlyard.actions.edit_queue import recheck_excluded
 from crawlyard.actions.meter import meter
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.seal import seal_one
+from crawlyard.actions.start_crawl import lowest_limit
 from crawlyard.actions.write_ledger import load_some_seeds
+from crawlyard.clock import now
+from crawlyard.controller.admission import Admission
 from crawlyard.controller.conclude import clean_up, conclude
 from crawlyard.controller.crew import Crew
 from crawlyard.controller.limits import limit_reached
 from crawlyard.controller.waking import Alarm
+from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.launch.manager import CrawlManager
-from crawlyard.protocol.states import State
+from crawlyard.protocol.states import PAUSED, State
 
 AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
 METER_SECONDS = 5
@@ -32,6 +37,7 @@ class RunDriver:
         self._platform = platform
         self._org_id = org_id
         self._run_id = run_id
+        self._admission = Admission(platform)
         self._crew = Crew(platform, manager, run_id)
         self._sealing: asyncio.Task[Run | None] | None = None
 
@@ -63,18 +69,28 @@ class RunDriver:
             return AT_ONCE
         if run.closed:
             await self._crew.remove()
-            if self._sealing:
-                sealing, self._sealing = self._sealing, None
-                await sealing
-            else:
-                await conclude(self._platform, run)
+            await self._while_closed(run)
             return AT_ONCE
         if run.ending:
             return await self._wind_down(run, run.ending)
+        org = await self._platform.orgs.get(run.org_id)
+        if run.slot is None:
+            return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
         if run.seeds_loaded < run.seed_count:
             await load_some_seeds(self._platform, run)
             return AT_ONCE
-        return await self._keep_going(run)
+        return await self._keep_going(org, run)
+
+    async def _while_closed(self, run: Run) -> None:
+        if self._sealing:
+            sealing, self._sealing = self._sealing, None
+            await sealing
+        elif run.ending is None:
+            await self._platform.runs.reopen(run)
+        elif run.state in PAUSED and run.ending.state in PAUSED:
+            await clean_up(self._platform, run)
+        else:
+            await conclude(self._platform, run)
 
     async def _wind_down(self, run: Run, ending: Ending) -> float:
         if await self._crew.has_stopped(run, ending):
@@ -82,12 +98,22 @@ class RunDriver:
             return AT_ONCE
         return LATER
 
-    async def _keep_going(self, run: Run) -> float:
+    async def _keep_going(self, org: Org, run: Run) -> float:
         platform = self._platform
         used = await platform.workers.time_used(run)
         if used.worker_seconds >= run.exec_seconds + METER_SECONDS:
             await meter(platform, run, used)
-        if ending := limit_reached(run, used) or self._crew.hopeless():
+            return AT_ONCE
+        page_limit = lowest_limit(run.page_limit, org.quotas.max_pages_per_crawl)
+        if page_limit != run.page_limit:
+            await platform.runs.update(run, page_limit=page_limit)
+            return AT_ONCE
+        if run.recheck_excluded_at and run.recheck_excluded_at <= now():
+            await recheck_excluded(platform, run)
+            return AT_ONCE
+        # A crawl with nothing left to do is complete, even if its last page used up a quota.
+        ending = await limit_reached(platform, org, run, used) if run.counts.queued else None
+        if ending := ending or self._crew.hopeless():
             await platform.runs.request_ending(run, ending)
             return AT_ONCE
         if not await self._crew.ensure_queue(run):
@@ -105,6 +131,8 @@ class RunDriver:
         if unsettled:
             # Usually a worker is about to release its last leases.
             await self._crew.staff(run)
+            return SOON
+        if run.recheck_excluded_at:
             return SOON
         if await self._platform.runs.close_as_complete(run) is None:
             await self._crew.reload_if_behind(run)

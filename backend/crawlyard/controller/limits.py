@@ -1,15 +1,66 @@
-"""The limits that end a run while it has pages left."""
+"""The limits and quotas that end or pause a run while it has pages left."""
 
+from dataclasses import dataclass
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.quotas import storage_left
+from crawlyard.clock import now
+from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.workers import TimeUsed
 from crawlyard.protocol.states import State
 
 
-def limit_reached(run: Run, used: TimeUsed) -> Ending | None:
-    if run.size_limit and run.counts.size >= run.size_limit:
-        return Ending(
-            state=State.COMPLETE, reason=f"Reached its size limit, {run.size_limit} bytes"
-        )
-    if run.time_limit and used.running_seconds >= run.time_limit:
-        return Ending(state=State.COMPLETE, reason=f"Reached its time limit, {run.time_limit} s")
-    return None
+@dataclass(frozen=True)
+class _Bar:
+    reason: str
+    skipped: State
+    stopped: State
+    paused: State
+
+
+_READ_ONLY = _Bar(
+    "The organisation is read-only",
+    State.STOPPED_READ_ONLY,
+    State.STOPPED_READ_ONLY,
+    State.PAUSED_READ_ONLY,
+)
+_STORAGE = _Bar(
+    "The organisation's storage is used up",
+    State.SKIPPED_STORAGE_QUOTA,
+    State.STOPPED_STORAGE_QUOTA,
+    State.PAUSED_STORAGE_QUOTA,
+)
+_TIME = _Bar(
+    "The organisation's minutes are used up",
+    State.SKIPPED_TIME_QUOTA,
+    State.STOPPED_TIME_QUOTA,
+    State.PAUSED_TIME_QUOTA,
+)
+
+
+async def limit_reached(platform: Platform, org: Org, run: Run, used: TimeUsed) -> Ending | None:
+    for limit, reached, name in (
+        (run.size_limit, run.counts.size, "size limit, {} bytes"),
+        (run.time_limit, used.running_seconds, "time limit, {} s"),
+        (run.page_limit, run.counts.done, "page limit, {}"),
+    ):
+        if limit and reached >= limit:
+            return Ending(state=State.COMPLETE, reason=f"Reached its {name.format(limit)}")
+    return await quota_reached(platform, org, run, used.worker_seconds - run.exec_seconds)
+
+
+async def quota_reached(
+    platform: Platform, org: Org, run: Run, unmetered_seconds: float = 0
+) -> Ending | None:
+    room, seconds = await storage_left(platform, org), org.time.seconds_left(org.quotas, now())
+    if org.read_only:
+        bar = _READ_ONLY
+    elif room is not None and room <= 0:
+        bar = _STORAGE
+    elif seconds is not None and seconds <= max(unmetered_seconds, 0):
+        bar = _TIME
+    else:
+        return None
+    state = bar.paused if org.pause_on_quota else bar.stopped
+    return Ending(state=state if run.has_run else bar.skipped, reason=bar.reason)

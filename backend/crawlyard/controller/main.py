@@ -8,6 +8,7 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.start_crawl import fire_schedule
 from crawlyard.controller.driver import RunDriver
 from crawlyard.controller.sweep import SWEEP_SECONDS, sweep
 from crawlyard.controller.tasks import TaskRunner
@@ -43,6 +44,7 @@ class Controller:
                 loops.create_task(_every(1, self._watch))
                 loops.create_task(_every(SWEEP_SECONDS, self._sweep))
                 loops.create_task(_every(1, self._tasks.run))
+                loops.create_task(_every(1, self._fire_schedules))
         finally:
             await asyncio.gather(*map(self._drop, list(self._drivers)))
             await self._manager.close()
@@ -90,6 +92,13 @@ class Controller:
         _, task = self._drivers.pop(run_id)
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
+
+    async def _fire_schedules(self) -> None:
+        for workflow in await self._platform.workflows.due_in_all_orgs():
+            try:
+                await fire_schedule(self._platform, workflow)
+            except Exception:  # One workflow must not keep the others from firing.
+                log.exception("schedule not fired", workflow=str(workflow.id))
 
     async def _sweep(self) -> None:
         if await self._leases.acquire("sweep"):

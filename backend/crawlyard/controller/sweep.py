@@ -13,7 +13,7 @@ ABANDONED_SECONDS = 24 * 3600
 
 
 async def sweep(platform: Platform) -> None:
-    async for org_id in platform.orgs.ids_in_all_orgs():
+    for org_id in await platform.orgs.slugs_of_all_orgs():
         prefix = object_keys.all_segments(org_id)
         async for keys in platform.objects.keys(prefix):
             run_of = {key: key.removeprefix(prefix).partition("/")[0] for key in keys}

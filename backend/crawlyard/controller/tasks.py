@@ -7,7 +7,12 @@ from contextlib import suppress
 import structlog
 
 from crawlyard.actions.delete_items import purge_item
+from crawlyard.actions.delete_org import purge_org
+from crawlyard.actions.edit_queue import drop_excluded
+from crawlyard.actions.mail import deliver_letter
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.snapshot import expire_snapshot
+from crawlyard.actions.webhooks import deliver_webhook
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind
 from crawlyard.storage.mongo import DatabaseError
@@ -18,11 +23,30 @@ Handler = Callable[[Platform, Task], Awaitable[float | None]]
 
 
 async def _purge_item(platform: Platform, task: Task) -> float | None:
-    return None if await purge_item(platform, task.org_id, task.details["item_id"]) else 0.5
+    return None if await purge_item(platform, task.org, task.details["item_id"]) else 0.5
+
+
+async def _purge_org(platform: Platform, task: Task) -> float | None:
+    return None if await purge_org(platform, task.org) else 0.5
+
+
+async def _drop_excluded(platform: Platform, task: Task) -> None:
+    await drop_excluded(platform, task.org, task.details["run_id"], task.details["regex"])
+
+
+async def _expire_snapshot(platform: Platform, task: Task) -> None:
+    await expire_snapshot(platform, task.org, task.details["item_id"], task.details["id"])
 
 
 # Each kind has its own places, so that slow tasks of one kind hold up no other.
-_HANDLERS: dict[TaskKind, tuple[Handler, int]] = {"purge_item": (_purge_item, 2)}
+_HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
+    "purge_item": (_purge_item, 2),
+    "purge_org": (_purge_org, 1),
+    "drop_excluded": (_drop_excluded, 2),
+    "expire_snapshot": (_expire_snapshot, 2),
+    "send_webhook": (deliver_webhook, 50),
+    "send_mail": (deliver_letter, 2),
+}
 
 
 class TaskRunner:
@@ -37,7 +61,9 @@ class TaskRunner:
         running: dict[TaskKind, set[asyncio.Task[None]]] = {kind: set() for kind in _HANDLERS}
         async with asyncio.TaskGroup() as group:
             while True:
-                for kind, (handler, places) in _HANDLERS.items():
+                due = await self._platform.tasks.kinds_due_in_all_orgs()
+                for kind in due.keys() & _HANDLERS.keys():
+                    handler, places = _HANDLERS[kind]
                     while len(running[kind]) < places:
                         task = await self._platform.tasks.claim_in_all_orgs(kind)
                         if task is None:
@@ -54,7 +80,7 @@ class TaskRunner:
             again_in = await handler(self._platform, task)
         except Exception:
             log.exception("task failed, and will be tried again", kind=task.kind, task=str(task.id))
-            again_in = min(2 ** min(task.claims, 10), 600)
+            again_in = task.back_off
         finally:
             renewing.cancel()
         if again_in is None:

@@ -78,6 +78,10 @@ class Frontier:
     async def reclaim(self, worker: str, *, died: bool) -> int:
         return int(await self._connection.call("reclaim", worker, int(died)))
 
+    async def take_out(self, urls: Sequence[str]) -> list[Entry]:
+        """Removes those that are still waiting, and returns them."""
+        return [Entry(**orjson.loads(it)) for it in await self._connection.call("take_out", *urls)]
+
     async def committed_resources(self, urls: Sequence[str]) -> set[str]:
         flags = await self._connection.call("resources", *urls)
         return {url for url, committed in zip(urls, flags, strict=True) if committed}

@@ -1,14 +1,16 @@
 """What to crawl: the `config` of a workflow."""
 
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from crawlyard.protocol.wire import Count, HeaderValue, HttpUrl, Name, Seconds, WireModel
+from crawlyard.protocol.wire import Count, HeaderValue, HttpUrl, Name, Seconds, Text, WireModel
 from crawlyard.urls.scope import ScopeType
 
 MAX_PATTERNS = 500
 DEFAULT_PAGE_TIMEOUT = 120
+DEFAULT_LINK_SELECTORS = ["a[href]->href"]
 
 Renderer = Literal["auto", "http", "browser"]
 Patterns = str | Annotated[list[str], Field(max_length=MAX_PATTERNS)] | None
@@ -51,6 +53,8 @@ class CrawlConfig(WireModel):
     use_sitemap: bool | None = False
     use_robots: bool | None = False
     fail_on_failed_seed: bool | None = False
+    seed_file_id: UUID | None = None
+    select_links: Annotated[list[Name], Field(max_length=50)] | None = DEFAULT_LINK_SELECTORS
     renderer: Renderer | None = None
     lang: Annotated[HeaderValue, Field(max_length=100)] | None = None
     user_agent: HeaderValue | None = None
@@ -62,11 +66,21 @@ class CrawlConfig(WireModel):
     behaviors: Name | None = "autoscroll,autoplay,autofetch,siteSpecific"
     behavior_timeout: Seconds | None = None
     post_load_delay: Seconds | None = 0
+    click_selector: Name | None = "a"
+    custom_behaviors: Annotated[list[Text], Field(max_length=50)] | None = []
     workers: Count | None = None
     headless: bool | None = None
     generate_wacz: bool | None = Field(None, alias="generateWACZ")
     combine_warc: bool | None = Field(None, alias="combineWARC")
     logging: Name | None = None
+
+    @property
+    def link_selectors(self) -> list[tuple[str, str]]:
+        """Each `selector->attribute` of `selectLinks`. Empty for the default, which is faster."""
+        if self.select_links in (None, DEFAULT_LINK_SELECTORS):
+            return []
+        parts = (text.rpartition("->") for text in self.select_links or ())
+        return [(selector.strip(), name.strip().removeprefix("@")) for selector, _, name in parts]
 
     @model_validator(mode="after")
     def _default_scope(self) -> "CrawlConfig":

@@ -52,6 +52,8 @@ class Sighting:
     entry: Entry
     skip: Skip | None = None
     detail: str | None = None
+    by_request: bool = False
+    """A user asked for it, as opposed to a worker having found it."""
 
 
 @dataclass(slots=True)

@@ -41,3 +41,14 @@ ACTIVE = WAITING | RUNNING
 SUCCESSFUL = _named("complete", "stopped")
 FAILED = _named("canceled", "failed", "skipped")
 FINAL = SUCCESSFUL | FAILED
+NEVER_TAKEN = frozenset(
+    {
+        "paused_rate_limit_time_reached",
+        "waiting_dedupe_index",
+        "rate-limited",
+        "stopped_pause_expired",
+        "failed_not_logged_in",
+        "processing-upload",
+    }
+)
+"""Browsertrix has these, so its clients name them in filters."""

@@ -33,6 +33,7 @@ class WireModel(BaseModel):
 Count = Annotated[int, Field(ge=0, le=MAX_INTEGER)]
 Seconds = Annotated[int, Field(ge=0, le=10**9)]
 Name = Annotated[str, Field(max_length=500)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Text = Annotated[str, Field(max_length=10_000)]
 HeaderValue = Annotated[str, Field(max_length=1000, pattern=r"^[\x20-\x7e]*$")]
 Email = Annotated[
@@ -44,7 +45,11 @@ Email = Annotated[
         pattern=r'^[^\x00-\x20\s@<>(),;:"\[\]\\]+@[\w-]+(\.[\w-]+)*$',
     ),
 ]
-Tags = Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=200)]
+Tags = Annotated[
+    list[Annotated[str, Field(max_length=200)]],
+    Field(max_length=200),
+    AfterValidator(lambda tags: list(dict.fromkeys(tags))),
+]
 HttpUrl = Annotated[str, AfterValidator(parse_http_url)]
 Timestamp = Annotated[
     datetime,

@@ -95,6 +95,15 @@ class Collection:
         rows: list[Row] = await self._raw.aggregate(pipeline, session=_session.get()).to_list(None)
         return rows
 
+    async def total(self, where: Filter, field: str) -> int:
+        group = {"_id": None, "total": {"$sum": f"${field}"}}
+        rows = await self.aggregate([{"$match": where}, {"$group": group}])
+        return int(rows[0]["total"]) if rows else 0
+
+    async def count_by(self, where: Filter, field: str) -> dict[Any, int]:
+        rows = await self.aggregate([{"$match": where}, {"$sortByCount": f"${field}"}])
+        return {row["_id"]: row["count"] for row in rows}
+
     async def insert(self, row: Row) -> None:
         await _unique(self._raw.insert_one(row, session=_session.get()))
 

@@ -26,3 +26,11 @@ def files(org_id: UUID, item_id: str) -> str:
 def file(org_id: UUID, item_id: str, file_id: UUID, name: str) -> str:
     """The id keeps two attempts at the same file from overwriting each other."""
     return f"{files(org_id, item_id)}{file_id.hex}/{name}"
+
+
+def snapshots(org_id: UUID, item_id: str) -> str:
+    return f"{org_id}/snapshots/{item_id}/"
+
+
+def snapshot(org_id: UUID, item_id: str, snapshot_id: UUID) -> str:
+    return f"{snapshots(org_id, item_id)}{snapshot_id.hex}.wacz"

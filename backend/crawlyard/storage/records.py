@@ -1,14 +1,17 @@
 """Rows as typed records, and pages of them."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
+from urllib.parse import unquote
 
 from pydantic import BaseModel
 
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Collection, Filter, Row, Sort
+
+MAX_DISTINCT = 10_000
 
 
 class Record(BaseModel):
@@ -84,3 +87,45 @@ async def list_records(
     else:
         rows = await finding
     return Listing([kind.from_row(row) for row in rows], total)
+
+
+async def tag_counts(collection: Collection, where: Filter) -> dict[str, int]:
+    """The most used first."""
+    rows = await collection.aggregate(
+        [
+            {"$match": where},
+            {"$unwind": "$tags"},
+            {"$group": {"_id": "$tags", "count": {"$sum": 1}}},
+            {"$sort": {"count": -1, "_id": 1}},
+            {"$limit": MAX_DISTINCT},
+        ]
+    )
+    return {row["_id"]: row["count"] for row in rows}
+
+
+async def distinct(collection: Collection, where: Filter, field: str) -> list[Any]:
+    """Without blanks."""
+    rows = await collection.aggregate(
+        [
+            {"$match": {**where, field: {"$nin": [None, ""]}}},
+            {"$group": {"_id": f"${field}"}},
+            {"$sort": {"_id": 1}},
+            {"$limit": MAX_DISTINCT},
+        ]
+    )
+    return [row["_id"] for row in rows]
+
+
+async def as_typed(collection: Collection, within: Filter, **texts: str | None) -> Row:
+    """Exact filters. Some clients percent-encode them twice, so a value that finds nothing as it
+    stands is decoded once more."""
+    where = {}
+    for field, text in texts.items():
+        if text:
+            literal = unquote(text) == text or await collection.exists({**within, field: text})
+            where[field] = text if literal else unquote(text)
+    return where
+
+
+def tagged(tags: Sequence[str], match_any: bool) -> Row:
+    return {"tags": {"$in" if match_any else "$all": list(tags)}} if tags else {}

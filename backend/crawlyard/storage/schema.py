@@ -17,24 +17,55 @@ def _unique(fields: str, only: Mapping[str, Any] | None = None) -> Index:
 
 
 _EXPIRING = _index("expires", expireAfterSeconds=0)
-_ITEM_ORDERS = ("started", "finished", "file_size", "first_seed")
+_ITEM_ORDERS = (
+    "started finished file_size first_seed page_count exec_seconds review_status "
+    "qa_run_count last_qa_state last_qa_started"
+)
+_ITEM_FILTERS = "workflow_id state user_id name description tags"
+_WORKFLOW_ORDERS = (
+    "created",
+    "modified",
+    "first_seed",
+    "name first_seed",
+    "last_crawl.finished modified",
+    "last_crawl.started modified",
+    "last_crawl.run modified",
+)
+_PAGE_ORDERS = ("order", "url _id", "title _id", "approved _id", "note_count _id")
 
 INDEXES: dict[str, list[Index]] = {
     "users": [_unique("email")],
     "orgs": [_unique("name_key"), _unique("slug_key"), _unique("default", {"default": True})],
     "memberships": [_unique("org_id user_id"), _index("user_id")],
-    "workflows": [_index("org_id inactive created _id")],
+    "login_failures": [_EXPIRING],
+    "unsent_mail": [_EXPIRING],
+    "invites": [_unique("org_id email"), _EXPIRING],
+    "api_keys": [_unique("digest"), _index("org_id created _id")],
+    "audit_entries": [_index("org_id at _id")],
+    "notifications": [_index("org_id created _id")],
+    "replies": [_index("org_id"), _EXPIRING],
+    "workflows": [
+        *(_index(f"org_id inactive {order} _id") for order in _WORKFLOW_ORDERS),
+        _index("next_run"),
+    ],
+    "revisions": [_unique("org_id workflow_id rev")],
+    "seed_files": [_index("org_id created _id")],
+    "snapshots": [_index("org_id item_id created")],
+    "downloads": [_index("org_id item_id user_id asked"), _EXPIRING],
     "seed_lists": [_index("org_id")],
     "seed_chunks": [_unique("org_id list_id start")],
     "items": [
-        *(_index(f"org_id type {order} _id") for order in _ITEM_ORDERS),
-        _index("org_id type workflow_id started _id"),
-        _index("org_id type state started _id"),
+        *(_index(f"org_id type {order} _id") for order in _ITEM_ORDERS.split()),
+        *(_index(f"org_id type {field} started _id") for field in _ITEM_FILTERS.split()),
+        _index("type state started _id"),
+        _index("type started _id"),
     ],
     "files": [_unique("org_id item_id name")],
     "runs": [
         _unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),
         _index("driven", partialFilterExpression={"driven": True}),
+        _unique("org_id slot", {"slot": {"$gte": 0}}),
+        _index("org_id active"),
         _index("org_id item_id"),
     ],
     "ledger": [_index("run_id outcome order")],
@@ -42,7 +73,12 @@ INDEXES: dict[str, list[Index]] = {
     "workers": [_index("run_id")],
     "host_grants": [_index("holders.worker"), _index("holders.run"), _EXPIRING],
     "log_lines": [_index("org_id item_id timestamp _id")],
-    "pages": [_index(f"org_id item_id {order}") for order in ("order", "url _id", "title _id")],
+    "pages": [_index(f"org_id item_id {order}") for order in _PAGE_ORDERS],
     "tasks": [_index("kind due")],
     "leases": [_index("holder")],
 }
+
+BY_ORG = [
+    name for name, indexes in INDEXES.items() if any(keys[0][0] == "org_id" for keys, _ in indexes)
+]
+"""The collections from which one organisation's rows can be deleted by index."""

@@ -7,6 +7,7 @@ backtracking engine, and then with a time limit.
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from time import monotonic
 from typing import Any
 
 import re2
@@ -14,6 +15,7 @@ import regex
 
 MAX_PATTERN_LENGTH = 2000
 MATCH_SECONDS = 0.05
+BATCH_SECONDS = 3
 _TOKEN = re.compile(r"\\u[0-9a-fA-F]{4}|\\k<\w+>|\\.|\[\^\]|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]", re.S)
 _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\.", re.S)
 
@@ -63,7 +65,14 @@ class Pattern:
     def matching(self, urls: Sequence[str]) -> Iterator[int]:
         """The positions of the URLs that match. Far faster than one call for each."""
         if self._backtracking is not None:
-            yield from (at for at, url in enumerate(urls) if self.matches(url))
+            give_up = monotonic() + BATCH_SECONDS
+            for at, url in enumerate(urls):
+                if monotonic() > give_up:
+                    raise PatternTooSlow(
+                        f"The regex took more than {BATCH_SECONDS} s on {at} URLs."
+                    )
+                if self.matches(url):
+                    yield at
             return
         text = "\n".join(urls).encode()
         start = line = 0

@@ -61,6 +61,7 @@ class Pulse:
         directions = await self._api.heartbeat(heartbeat)
         if directions.exclusions:
             self._rules.update(directions.exclusions)
+            self._outbox.cut()  # What the old rules skipped must be in the ledger to be rechecked.
         left = directions.bytes_left
         self._orders.byte_allowance = None if left is None else committed + left
         self._orders.give(directions.order)

@@ -104,7 +104,8 @@ def _visitors(
 ) -> dict[Kind, Visitor]:
     robots = Robots(navigator, enforced=bool(rules.config.use_robots))
     links = LinkJudge(rules, robots, outbox.log)
-    lane = HttpLane(navigator, ResourceLoader(navigator, robots, frontier.committed_resources))
+    resources = ResourceLoader(navigator, robots, frontier.committed_resources)
+    lane = HttpLane(navigator, resources, rules.config.link_selectors)
     return {
         "page": PageVisitor(lane, robots, rules, links, outbox.log),
         "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),

@@ -6,15 +6,20 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.file_links import FileOut
+from crawlyard import SOFTWARE
+from crawlyard.actions.actors import actors
+from crawlyard.actions.file_links import FileOut, file_out
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.snapshot import holdings
+from crawlyard.api.platform.org_models import QuotaFlags
 from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.domain.items.item import Item, Stats
-from crawlyard.protocol.states import State
-from crawlyard.protocol.wire import Timestamp, WireModel
+from crawlyard.domain.orgs.org import Org
+from crawlyard.protocol.states import PAUSED, SUCCESSFUL, State
+from crawlyard.protocol.wire import Timestamp
 
 
-class CrawlOut(WireModel):
+class CrawlOut(QuotaFlags):
     type: str
     id: str
     user_id: UUID = Field(alias="userid")
@@ -40,14 +45,14 @@ class CrawlOut(WireModel):
     first_seed: str
     seed_count: int
     stopping: bool
+    should_pause: bool
+    paused_at: Timestamp | None
     manual: bool
     scale: int
     crawler_channel: str
-    image: str | None = None
+    image: str = SOFTWARE
     exec_seconds: int = Field(alias="crawlExecSeconds")
     qa_crawl_exec_seconds: int = 0
-    storage_quota_reached: bool = False
-    exec_minutes_quota_reached: bool = False
     review_status: int | None = None
     qa_run_count: int = 0
     active_qa_stats: Stats | None = Field(None, alias="activeQAStats")
@@ -63,9 +68,27 @@ class CrawlFull(CrawlOut):
     collections: list[dict[str, Any]] = []
 
 
-async def crawls_out(platform: Platform, items: Sequence[Item]) -> list[CrawlOut]:
-    users = await platform.users.by_id(item.user_id for item in items)
+async def crawls_out(
+    platform: Platform, items: Sequence[Item], org: Org | None = None
+) -> list[CrawlOut]:
+    """Pass `org` if all the items are known to be its."""
+    names = await actors(platform, (item.user_id for item in items))
+    orgs = {org.id: org} if org else await platform.orgs.by_id({item.org_id for item in items})
+    flags = {org_id: QuotaFlags.model_validate(it) for org_id, it in orgs.items()}
     shown = [CrawlOut.model_validate(item) for item in items]
     for out in shown:
-        out.user_name = users[out.user_id].name if out.user_id in users else None
+        out.user_name = names[out.user_id].name
+        if reached := flags.get(out.org_id):
+            out.storage_quota_reached = reached.storage_quota_reached
+            out.exec_minutes_quota_reached = reached.exec_minutes_quota_reached
     return shown
+
+
+async def crawl_full(platform: Platform, item: Item, partial: bool) -> CrawlFull:
+    files = []
+    if partial or item.state in SUCCESSFUL | PAUSED:
+        held = await holdings(platform, item.org_id, item.id)
+        item, files = held.item, held.files
+    full = CrawlFull.model_validate((await crawls_out(platform, [item]))[0])
+    full.resources = [file_out(platform, file) for file in files]
+    return full

@@ -1,16 +1,17 @@
-import hashlib
+import re
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from crawlyard.actions.seal import manifest_of
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.actions.download import is_still_stored, plan_download
+from crawlyard.actions.platform import Platform
+from crawlyard.api.access import Member, ThePlatform, Viewer
 from crawlyard.api.ranges import attachment, ranged_response
 from crawlyard.api.routing import public_router
-from crawlyard.archive.multi_wacz import InnerWacz, Piece, Span, lay_out
-from crawlyard.errors import Invalid
+from crawlyard.domain.items.downloads import Download
 
 router = public_router("crawls", "/orgs/{oid}/crawls/{crawl_id}")
+_FROM_THE_MIDDLE = re.compile(r"bytes=\s*0*[1-9]")
 
 
 @router.head("/download", include_in_schema=False)
@@ -22,15 +23,31 @@ async def download_crawl(
     platform: ThePlatform,
     prefer_single: Annotated[bool, Query(alias="preferSingleWACZ")] = False,
 ) -> Response:
-    item = await platform.items.get(member.org_id, crawl_id)
-    files = await platform.files.of_item(member.org_id, crawl_id)
-    if not files:
-        raise Invalid("no_crawl_resources", "This crawl has no files.")
-    pieces: list[Piece] = [Span(files[0].key, 0, files[0].size)]
-    if len(files) > 1 or not prefer_single:
-        details = {"type": item.type, "id": item.id, "organization": member.org.slug}
-        inner = [InnerWacz(it.name, it.key, it.size, it.crc, it.sha256) for it in files]
-        pieces = lay_out(inner, {**details, **manifest_of(item)})
-    etag = hashlib.sha256(repr(pieces).encode()).hexdigest()
+    """Works whenever the crawl has captured a page. Resume with `Range` and `If-Range`."""
+    await platform.items.get(member.org_id, crawl_id)
+    download = await _being_resumed(platform, member, crawl_id, prefer_single, request)
+    # The rest of other bytes would make a corrupt file, so such a client gets it all anew.
+    gone = download is not None and not await is_still_stored(platform, download)
+    if download is None or gone:
+        download = await plan_download(
+            platform, member.org, crawl_id, member.user_id, prefer_single
+        )
     headers = {"Content-Type": "application/wacz+zip", **attachment(f"{crawl_id}.wacz")}
-    return ranged_response(request, platform.objects, pieces, etag, headers)
+    if download.partial:
+        headers["X-Crawlyard-Partial"] = "true"
+    return ranged_response(
+        request, platform.objects, download.pieces, download.etag, headers, whole=gone
+    )
+
+
+async def _being_resumed(
+    platform: Platform, member: Member, crawl_id: str, prefer_single: bool, request: Request
+) -> Download | None:
+    wanted = request.headers.get("Range", "")
+    if wanted and (etag := request.headers.get("If-Range")):
+        return await platform.downloads.by_etag(member.org_id, crawl_id, etag.strip('"'))
+    if _FROM_THE_MIDDLE.match(wanted):  # As curl and wget ask, with no word of which version.
+        return await platform.downloads.latest(
+            member.org_id, crawl_id, member.user_id, prefer_single
+        )
+    return None

@@ -1,24 +1,34 @@
-from collections.abc import Sequence
-from typing import Annotated
 from uuid import UUID
 
-from pydantic import StringConstraints
+from fastapi import Request
 
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import LoggedIn, Superuser, ThePlatform, Viewer
+from crawlyard.actions import delete_org as deletion
+from crawlyard.api.access import (
+    Caller,
+    Member,
+    Owner,
+    Superuser,
+    SuperuserInOrg,
+    ThePlatform,
+    Viewer,
+    roles_of,
+)
 from crawlyard.api.paging import Paged, Sorting, paged
-from crawlyard.api.platform.replies import Added
+from crawlyard.api.platform.org_models import OrgOut, orgs_out
+from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.naming import choose_slug
 from crawlyard.domain.orgs.org import Org
-from crawlyard.protocol.wire import Name, Timestamp, WireModel
+from crawlyard.errors import TooLarge
+from crawlyard.protocol.config import Patterns
+from crawlyard.protocol.wire import Count, HeaderValue, Label, Name, Seconds, Text, WireModel
 
 router = public_router("orgs", "/orgs")
 
 
 class OrgName(WireModel):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+    name: Label
     slug: Name | None = None
 
 
@@ -26,50 +36,93 @@ class OrgAdded(Added):
     id: UUID
 
 
-class MemberOut(WireModel):
-    role: Role
-    name: str
-    email: str
+class Slugs(WireModel):
+    slugs: list[str]
 
 
-class OrgOut(WireModel):
-    id: UUID
-    name: str
-    slug: str
-    created: Timestamp
-    default: bool
-    users: dict[UUID, MemberOut] = {}
-    bytes_stored: int
-    bytes_stored_crawls: int
+class ReadOnly(WireModel):
+    read_only: bool
+    read_only_reason: Text | None = None
 
 
-async def orgs_out(platform: Platform, orgs: Sequence[tuple[Org, Role]]) -> list[OrgOut]:
-    members = await platform.members.roles_in([org.id for org, role in orgs if role >= Role.OWNER])
-    users = await platform.users.by_id(user for roles in members.values() for user in roles)
-    shown = [OrgOut.model_validate(org) for org, _ in orgs]
-    for out in shown:
-        out.users = {
-            user_id: MemberOut(role=role, name=users[user_id].name, email=users[user_id].email)
-            for user_id, role in members.get(out.id, {}).items()
-        }
-    return shown
+class CrawlingDefaults(WireModel):
+    crawl_timeout: Seconds | None = None
+    max_crawl_size: Count | None = None
+    page_load_timeout: Seconds | None = None
+    post_load_delay: Seconds | None = None
+    behavior_timeout: Seconds | None = None
+    page_extra_delay: Seconds | None = None
+    block_ads: bool | None = None
+    profileid: UUID | None = None
+    crawler_channel: Name | None = None
+    lang: Name | None = None
+    user_agent: HeaderValue | None = None
+    exclude: Patterns = None
 
 
 @router.get("")
-async def list_orgs(user: LoggedIn, window: Sorting, platform: ThePlatform) -> Paged[OrgOut]:
-    roles = None if user.is_superuser else await platform.members.roles_of_user(user.id)
+async def list_orgs(caller: Caller, window: Sorting, platform: ThePlatform) -> Paged[OrgOut]:
+    roles = await roles_of(platform, caller)
     orgs = await platform.orgs.page(roles, window)
     seen = [(org, Role.SUPERUSER if roles is None else roles[org.id]) for org in orgs.entries]
     return paged(await orgs_out(platform, seen), orgs.total, window)
 
 
 @router.post("/create")
-async def create_org(body: OrgName, _: Superuser, platform: ThePlatform) -> OrgAdded:
+async def create_org(
+    body: OrgName, user: Superuser, request: Request, platform: ThePlatform
+) -> OrgAdded:
     org = Org(name=body.name, slug=choose_slug(body.name, body.slug))
     await platform.orgs.add(org)
+    # So that the new organisation's audit log opens with this.
+    request.state.member = Member(org, Role.SUPERUSER, user.id, user.name, user.email)
     return OrgAdded(id=org.id)
+
+
+@router.get("/slugs")
+async def list_slugs(_: Superuser, platform: ThePlatform) -> Slugs:
+    return Slugs(slugs=list((await platform.orgs.slugs_of_all_orgs()).values()))
+
+
+@router.get("/slug-lookup")
+async def look_up_slugs(_: Superuser, platform: ThePlatform) -> dict[UUID, str]:
+    return await platform.orgs.slugs_of_all_orgs()
 
 
 @router.get("/{oid}")
 async def get_org(member: Viewer, platform: ThePlatform) -> OrgOut:
     return (await orgs_out(platform, [(member.org, member.role)]))[0]
+
+
+@router.delete("/{oid}")
+async def delete_org(member: SuperuserInOrg, request: Request, platform: ThePlatform) -> Deleted:
+    await deletion.delete_org(platform, member.org_id)
+    del request.state.member  # Its audit log has gone with it.
+    return Deleted()
+
+
+@router.post("/{oid}/rename")
+async def rename_org(body: OrgName, member: Owner, platform: ThePlatform) -> Updated:
+    member.audited.update(body.model_dump())
+    await platform.orgs.rename(member.org_id, body.name, choose_slug(body.name, body.slug))
+    return Updated()
+
+
+@router.post("/{oid}/read-only")
+async def set_read_only(body: ReadOnly, member: SuperuserInOrg, platform: ThePlatform) -> Updated:
+    member.audited.update(body.model_dump())
+    reason = body.read_only_reason if body.read_only else ""
+    await platform.orgs.update(member.org_id, read_only=body.read_only, read_only_reason=reason)
+    return Updated()
+
+
+@router.post("/{oid}/defaults/crawling")
+async def set_crawling_defaults(
+    body: CrawlingDefaults, member: Owner, platform: ThePlatform
+) -> Updated:
+    """Kept for clients that fill in forms. The server does not apply them."""
+    defaults = body.model_dump(mode="json")
+    if len(str(defaults)) > 100_000:
+        raise TooLarge("request_too_large", "Crawling defaults may have at most 100000 characters.")
+    await platform.orgs.update(member.org_id, crawling_defaults=defaults)
+    return Updated()

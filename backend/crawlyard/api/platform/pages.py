@@ -1,13 +1,34 @@
+"""A crawl's pages, and their review."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field
+from fastapi import Depends, Query
+from pydantic import BaseModel, Field
 
-from crawlyard.api.access import ThePlatform, Viewer
-from crawlyard.api.paging import Paged, Sorting, paged
+from crawlyard.actions.platform import Platform
+from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
+from crawlyard.api.paging import Paged, Sorting, paged, split_commas
+from crawlyard.api.platform.filters import Several
+from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
-from crawlyard.protocol.wire import Timestamp, WireModel
+from crawlyard.domain.pages.page import Note, Page
+from crawlyard.domain.pages.store import PageFilter, page_not_found
+from crawlyard.errors import Invalid
+from crawlyard.protocol.wire import Text, Timestamp, WireModel
 
 router = public_router("pages", "/orgs/{oid}/crawls/{crawl_id}")
+_VERDICTS = {"true": True, "false": False, "none": None}
+
+
+class NoteOut(WireModel):
+    id: UUID
+    text: str
+    created: Timestamp
+    user_id: UUID = Field(alias="userid")
+    user_name: str
 
 
 class PageOut(WireModel):
@@ -24,22 +45,146 @@ class PageOut(WireModel):
     is_error: bool
     depth: int
     is_seed: bool
+    filename: str | None = None
+    fav_icon_url: str | None = None
     lane: str
     problem: str | None
+    approved: bool | None
+    reviewer_id: UUID | None = Field(alias="userid")
+    modified: Timestamp | None
+    notes: list[NoteOut]
 
 
+class Verdict(WireModel):
+    approved: bool | None
+
+
+class NewNote(WireModel):
+    text: Text
+
+
+class NoteChange(NewNote):
+    id: UUID
+
+
+class NoteIds(BaseModel):
+    delete_list: list[UUID] = Field(max_length=1000)
+
+
+class NoteAdded(Added):
+    data: NoteOut
+
+
+class NoteUpdated(Updated):
+    data: NoteOut
+
+
+async def _filter(
+    search: Annotated[str | None, Query(max_length=1000)] = None,
+    url: str | None = None,
+    url_prefix: Annotated[str | None, Query(alias="urlPrefix", max_length=4000)] = None,
+    ts: datetime | None = None,
+    is_seed: Annotated[bool | None, Query(alias="isSeed")] = None,
+    depth: Annotated[int | None, Query(ge=0, le=10**9)] = None,
+    reviewed: bool | None = None,
+    approved: Several = None,
+    has_notes: Annotated[bool | None, Query(alias="hasNotes")] = None,
+) -> PageFilter:
+    verdicts = [name.lower() for name in split_commas(approved)]
+    if not _VERDICTS.keys() >= set(verdicts):
+        raise Invalid("invalid_approved", "approved is a list of true, false and none.")
+    if ts and not 1970 <= ts.year <= 9000:
+        raise Invalid("invalid_ts", "ts must lie between the years 1970 and 9000.")
+    return PageFilter(
+        search=search,
+        url=url,
+        url_prefix=url_prefix,
+        ts=ts.replace(tzinfo=ts.tzinfo or UTC) if ts else None,
+        is_seed=is_seed,
+        depth=depth,
+        reviewed=reviewed,
+        approved=[_VERDICTS[name] for name in verdicts],
+        has_notes=has_notes,
+    )
+
+
+@router.get("/pagesSearch", name="search_pages")
 @router.get("/pages")
 async def list_pages(
-    crawl_id: str, member: Viewer, window: Sorting, platform: ThePlatform
+    crawl_id: str,
+    member: Viewer,
+    wanted: Annotated[PageFilter, Depends(_filter)],
+    window: Sorting,
+    platform: ThePlatform,
 ) -> Paged[PageOut]:
-    # A deleted crawl's pages linger until they are purged.
-    if await platform.items.find(member.org_id, crawl_id) is None:
+    found = await platform.pages.page(member.org_id, crawl_id, wanted, window)
+    if not await _has_pages(platform, member, crawl_id):
         return paged([], 0, window)
-    found = await platform.pages.page(member.org_id, crawl_id, window)
-    return paged(map(PageOut.model_validate, found.entries), found.total, window)
+    return paged(await _pages_out(platform, found.entries), found.total, window)
 
 
 @router.get("/pages/{page_id}")
 async def get_page(crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform) -> PageOut:
-    await platform.items.get(member.org_id, crawl_id, "page_not_found")
-    return PageOut.model_validate(await platform.pages.get(member.org_id, crawl_id, page_id))
+    return (await _pages_out(platform, [await _page(platform, member, crawl_id, page_id)]))[0]
+
+
+@router.patch("/pages/{page_id}")
+async def review_page(
+    crawl_id: str, page_id: UUID, body: Verdict, member: Crawler, platform: ThePlatform
+) -> Updated:
+    member.audited.update(approved=body.approved)
+    await platform.pages.review(
+        await _page(platform, member, crawl_id, page_id), body.approved, member.user_id
+    )
+    return Updated()
+
+
+@router.post("/pages/{page_id}/notes")
+async def add_note(
+    crawl_id: str, page_id: UUID, body: NewNote, member: Crawler, platform: ThePlatform
+) -> NoteAdded:
+    note = Note(text=body.text, user_id=member.user_id, user_name=member.name)
+    await platform.pages.add_note(await _page(platform, member, crawl_id, page_id), note)
+    return NoteAdded(data=NoteOut.model_validate(note))
+
+
+@router.patch("/pages/{page_id}/notes")
+async def edit_note(
+    crawl_id: str, page_id: UUID, body: NoteChange, member: Crawler, platform: ThePlatform
+) -> NoteUpdated:
+    note = Note(id=body.id, text=body.text, user_id=member.user_id, user_name=member.name)
+    await platform.pages.replace_note(await _page(platform, member, crawl_id, page_id), note)
+    return NoteUpdated(data=NoteOut.model_validate(note))
+
+
+@router.post("/pages/{page_id}/notes/delete")
+async def delete_notes(
+    crawl_id: str, page_id: UUID, body: NoteIds, member: Crawler, platform: ThePlatform
+) -> Deleted:
+    await platform.pages.delete_notes(
+        await _page(platform, member, crawl_id, page_id), body.delete_list
+    )
+    return Deleted()
+
+
+async def _has_pages(platform: Platform, member: Member, crawl_id: str) -> bool:
+    """The pages of a deleted or discarded crawl linger until they are purged."""
+    item = await platform.items.find(member.org_id, crawl_id)
+    return item is not None and not item.discarded
+
+
+async def _page(platform: Platform, member: Member, crawl_id: str, page_id: UUID) -> Page:
+    if not await _has_pages(platform, member, crawl_id):
+        raise page_not_found()
+    return await platform.pages.get(member.org_id, crawl_id, page_id)
+
+
+async def _pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
+    files = await platform.files.of_item(pages[0].org_id, pages[0].item_id) if pages else []
+    shown = [PageOut.model_validate(page) for page in pages]
+    for out, page in zip(shown, pages, strict=True):
+        holding = (
+            it.name for it in files if it.first_sequence <= page.sequence <= it.last_sequence
+        )
+        out.filename = None if page.is_error else next(holding, None)
+    return shown

@@ -13,3 +13,7 @@ class Added(WireModel):
 
 class Updated(WireModel):
     updated: bool = True
+
+
+class Deleted(WireModel):
+    deleted: bool = True

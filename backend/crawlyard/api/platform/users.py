@@ -2,11 +2,17 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from crawlyard.actions.log_in import check_password
+from crawlyard.actions.passwords import change_password
 from crawlyard.actions.platform import Platform
-from crawlyard.api.access import LoggedIn, ThePlatform
+from crawlyard.api.access import LoggedIn, Superuser, ThePlatform, roles_of
+from crawlyard.api.paging import Paged, Paging, paged
+from crawlyard.api.platform.replies import Updated
 from crawlyard.api.routing import public_router
 from crawlyard.domain.accounts.users import User
 from crawlyard.domain.orgs.members import Role
+from crawlyard.errors import Invalid
+from crawlyard.protocol.wire import Email, Name, Text, Timestamp, WireModel
 from crawlyard.storage.records import Window
 
 router = public_router("users", "/users")
@@ -30,8 +36,26 @@ class UserOut(BaseModel):
     orgs: list[UserOrgOut]
 
 
+class UserChange(WireModel):
+    email: Email | None = None
+    name: Name | None = None
+
+
+class PasswordChange(WireModel):
+    email: Email
+    password: Text
+    new_password: Text
+
+
+class UnsentMailOut(WireModel):
+    to: str
+    subject: str
+    link: str
+    expires: Timestamp
+
+
 async def user_out(platform: Platform, user: User) -> UserOut:
-    roles = None if user.is_superuser else await platform.members.roles_of_user(user.id)
+    roles = await roles_of(platform, user)
     orgs = await platform.orgs.page(roles, Window(size=MAX_ORGS_LISTED))
     return UserOut(
         **user.model_dump(),
@@ -45,3 +69,39 @@ async def user_out(platform: Platform, user: User) -> UserOut:
 @router.get("/me")
 async def get_me(user: LoggedIn, platform: ThePlatform) -> UserOut:
     return await user_out(platform, user)
+
+
+@router.patch("/me")
+async def update_me(body: UserChange, user: LoggedIn, platform: ThePlatform) -> Updated:
+    if not body.email and not body.name:
+        raise Invalid("no_updates_specified", "Give a new email address or name.")
+    email = body.email or user.email
+    verified = user.is_verified and email == user.email
+    await platform.users.update(
+        user.id, email=email, name=body.name or user.name, is_verified=verified
+    )
+    return Updated()
+
+
+@router.put("/me/password-change")
+async def change_my_password(
+    body: PasswordChange, user: LoggedIn, platform: ThePlatform
+) -> Updated:
+    if body.email != user.email:
+        raise Invalid("invalid_current_password", "The email address is not this account's.")
+    await check_password(platform, user.email, body.password, "invalid_current_password")
+    await change_password(platform, user, body.new_password)
+    return Updated()
+
+
+@router.get("/unsent-mail")
+async def list_unsent_mail(
+    _: Superuser, window: Paging, platform: ThePlatform
+) -> Paged[UnsentMailOut]:
+    """Without a mail server, the links for invitations, resets and verification wait here."""
+    found = await platform.unsent_mail.page(window)
+    shown = (
+        UnsentMailOut(**mail.model_dump(), link=platform.keys.decrypt(mail.encrypted_link))
+        for mail in found.entries
+    )
+    return paged(shown, found.total, window)

@@ -7,6 +7,7 @@ import jwt
 from crawlyard.clock import after
 from crawlyard.keys import Keys
 
+LINK_SECONDS = 3600
 Audience = Literal["btrix:auth", "btrix:reset", "btrix:verify"]
 
 

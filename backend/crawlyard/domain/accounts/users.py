@@ -16,6 +16,8 @@ class User(Record):
     password_hash: str
     is_superuser: bool = False
     is_verified: bool = False
+    session_epoch: int = 0
+    """Raised by a password reset, which ends every earlier login."""
     configured_password: str | None = None
     """A mark of the ADMIN_PASSWORD that was last applied, to notice when the setting changes."""
 
@@ -35,6 +37,15 @@ class UserStore:
             await self._users.update({"_id": user_id}, setting(**fields))
         except Duplicate:
             raise _email_taken() from None
+
+    async def reset_password(self, user: User, password_hash: str) -> bool:
+        """False if the password has changed since `user` was read."""
+        unchanged = {"_id": user.id, "password_hash": user.password_hash}
+        update = {**setting(password_hash=password_hash), "$inc": {"session_epoch": 1}}
+        return await self._users.update(unchanged, update)
+
+    async def delete(self, user_ids: Iterable[UUID]) -> None:
+        await self._users.delete({"_id": {"$in": list(user_ids)}, "is_superuser": False})
 
     async def find(self, user_id: UUID) -> User | None:
         return User.maybe(await self._users.find_one({"_id": user_id}))

@@ -25,6 +25,8 @@ class WaczFile(Record):
     first_sequence: int
     last_sequence: int
     """The commits of the run that it holds."""
+    marked_partial: bool = False
+    """Whether its own manifest says that the crawl was incomplete."""
 
 
 def file_name(template: str | None, run_id: str, created: datetime, taken: set[str]) -> str:
@@ -60,6 +62,9 @@ class FileStore:
     async def of_item(self, org_id: UUID, item_id: str) -> list[WaczFile]:
         rows = await self._files.find({"org_id": org_id, "item_id": item_id}, [("created", 1)])
         return [WaczFile.from_row(row) for row in rows]
+
+    async def total_size(self, org_id: UUID) -> int:
+        return await self._files.total({"org_id": org_id}, "size")
 
     async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
         await self._files.delete({"org_id": org_id, "item_id": item_id})

@@ -42,9 +42,14 @@ class Item(Record):
     state: State = State.STARTING
     state_reason: str | None = None
     stopping: bool = False
+    should_pause: bool = False
+    paused_at: datetime | None = None
+    discarded: bool = False
+    """Its pages and files were thrown away on request."""
     started: datetime = Field(default_factory=now)
     finished: datetime | None = None
     exec_seconds: int = 0
+    review_status: int | None = None
 
     stats: Stats = Stats()
     page_count: int = 0

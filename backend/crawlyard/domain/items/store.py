@@ -1,38 +1,51 @@
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from crawlyard.domain.items.item import Item
 from crawlyard.errors import NotFound
-from crawlyard.protocol.states import State
+from crawlyard.protocol.states import ACTIVE, State
 from crawlyard.storage.mongo import Database, Row
-from crawlyard.storage.records import Listing, Window, list_records, setting
+from crawlyard.storage.records import (
+    Listing,
+    Window,
+    as_typed,
+    list_records,
+    setting,
+    tag_counts,
+    tagged,
+)
 
 _SORTS = {
     "started": "started",
     "finished": "finished",
     "fileSize": "file_size",
     "firstSeed": "first_seed",
+    "reviewStatus": "review_status",
+    "qaRunCount": "qa_run_count",
+    "lastQAState": "last_qa_state",
+    "lastQAStarted": "last_qa_started",
+    "crawlExecSeconds": "exec_seconds",
+    "pageCount": "page_count",
 }
 _OLDEST_FIRST = [("started", 1), ("_id", 1)]
+_CRAWLS: Row = {"type": "crawl"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ItemFilter:
-    user_id: UUID | None = None
-    workflow_id: UUID | None = None
-    states: Collection[State] = ()
-    first_seed: str | None = None
-    name: str | None = None
-    description: str | None = None
-
-    def where(self) -> Row:
-        exact = ("user_id", "workflow_id", "first_seed", "name", "description")
-        where = {name: value for name in exact if (value := getattr(self, name))}
-        if self.states:
-            where["state"] = {"$in": sorted(self.states)}
-        return where
+    ids: Collection[str]
+    user_id: UUID | None
+    workflow_id: UUID | None
+    collection_id: UUID | None
+    states: Collection[str]
+    review_statuses: Collection[int]
+    first_seed: str | None
+    name: str | None
+    description: str | None
+    tags: Sequence[str]
+    any_tag: bool
 
 
 class ItemStore:
@@ -46,22 +59,43 @@ class ItemStore:
         return Item.maybe(await self._items.find_one({"_id": item_id, "org_id": org_id}))
 
     async def get(self, org_id: UUID, item_id: str, code: str | None = None) -> Item:
-        item = await self.find(org_id, item_id)
-        if item is None:
-            raise NotFound(code or f"Crawl not found: {item_id}", "There is no such crawl.")
-        return item
+        return _found(await self.find(org_id, item_id), item_id, code)
+
+    async def get_in_all_orgs(self, item_id: str, code: str | None = None) -> Item:
+        return _found(Item.maybe(await self._items.find_one({"_id": item_id})), item_id, code)
+
+    async def by_id(self, org_id: UUID, item_ids: Collection[str]) -> dict[str, Item]:
+        rows = await self._items.find({"_id": {"$in": list(item_ids)}, "org_id": org_id})
+        return {row["_id"]: Item.from_row(row) for row in rows}
 
     async def crawls(
         self, org_id: UUID, wanted: ItemFilter, window: Window, unfiltered_total: int
     ) -> Listing[Item]:
-        narrowed = wanted.where()
-        where = {"org_id": org_id, "type": "crawl", **narrowed}
-        sort = window.sort(_SORTS, _OLDEST_FIRST)
-        total = None if narrowed else unfiltered_total
-        return await list_records(Item, self._items, where, sort, window, total)
+        return await self._list({"org_id": org_id, **_CRAWLS}, wanted, window, unfiltered_total)
+
+    async def crawls_in_all_orgs(self, wanted: ItemFilter, window: Window) -> Listing[Item]:
+        return await self._list(_CRAWLS, wanted, window, None)
+
+    def crawl_rows(self, org_id: UUID, fields: Sequence[str]) -> AsyncIterator[list[Row]]:
+        """Plain rows, for an export that must be quick."""
+        return self._items.batches({"org_id": org_id, **_CRAWLS}, _OLDEST_FIRST, fields=fields)
+
+    def crawl_rows_in_all_orgs(self, fields: Sequence[str]) -> AsyncIterator[list[Row]]:
+        return self._items.batches(_CRAWLS, _OLDEST_FIRST, fields=fields)
+
+    async def tag_counts(self, org_id: UUID, states: Collection[State]) -> dict[str, int]:
+        where = {"org_id": org_id, **_CRAWLS, "state": {"$in": list(states)}}
+        return await tag_counts(self._items, where)
+
+    async def active_by_state(self, org_id: UUID) -> dict[str, int]:
+        where = {"org_id": org_id, **_CRAWLS, "state": {"$in": sorted(ACTIVE)}}
+        return await self._items.count_by(where, "state")
+
+    async def active_by_state_in_all_orgs(self) -> dict[str, int]:
+        return await self._items.count_by({**_CRAWLS, "state": {"$in": sorted(ACTIVE)}}, "state")
 
     async def latest_of_workflow(self, org_id: UUID, workflow_id: UUID) -> Item | None:
-        where = {"org_id": org_id, "type": "crawl", "workflow_id": workflow_id}
+        where = {"org_id": org_id, **_CRAWLS, "workflow_id": workflow_id}
         return Item.maybe(await self._items.find_one(where, [("started", -1), ("_id", -1)]))
 
     async def update(self, org_id: UUID, item_id: str, **fields: Any) -> Item | None:
@@ -73,3 +107,36 @@ class ItemStore:
 
     async def delete(self, org_id: UUID, item_id: str) -> None:
         await self._items.delete({"_id": item_id, "org_id": org_id})
+
+    async def _list(
+        self, within: Row, wanted: ItemFilter, window: Window, unfiltered_total: int | None
+    ) -> Listing[Item]:
+        sort = window.sort(_SORTS, _OLDEST_FIRST)
+        where = await as_typed(
+            self._items,
+            within,
+            first_seed=wanted.first_seed,
+            name=wanted.name,
+            description=wanted.description,
+        )
+        where |= tagged(wanted.tags, wanted.any_tag)
+        one_of: Row = {
+            "_id": wanted.ids,
+            "state": wanted.states,
+            "review_status": wanted.review_statuses,
+        }
+        where |= {field: {"$in": sorted(values)} for field, values in one_of.items() if values}
+        exact = {
+            "user_id": wanted.user_id,
+            "workflow_id": wanted.workflow_id,
+            "collection_ids": wanted.collection_id,
+        }
+        where |= {field: value for field, value in exact.items() if value}
+        total = None if where else unfiltered_total
+        return await list_records(Item, self._items, {**within, **where}, sort, window, total)
+
+
+def _found(item: Item | None, item_id: str, code: str | None) -> Item:
+    if item is None:
+        raise NotFound(code or f"Crawl not found: {item_id}", "There is no such crawl.")
+    return item

@@ -23,6 +23,22 @@ class MemberStore:
         except Duplicate:
             raise Invalid("user_already_is_org_member", "This user is already a member.") from None
 
+    async def set_role(self, org_id: UUID, user_id: UUID, role: Role) -> None:
+        await self._members.update({"org_id": org_id, "user_id": user_id}, {"$set": {"role": role}})
+
+    async def remove(self, org_id: UUID, user_id: UUID) -> None:
+        await self._members.delete({"org_id": org_id, "user_id": user_id})
+
+    async def remove_all(self, org_id: UUID) -> set[UUID]:
+        """Returns the users who are left with no organisation."""
+        leaving = list((await self.roles_in([org_id]))[org_id])
+        await self._members.delete({"org_id": org_id})
+        elsewhere = await self._members.find({"user_id": {"$in": leaving}})
+        return set(leaving) - {row["user_id"] for row in elsewhere}
+
+    async def owners(self, org_id: UUID) -> int:
+        return await self._members.count({"org_id": org_id, "role": Role.OWNER})
+
     async def role(self, org_id: UUID, user_id: UUID) -> Role | None:
         row = await self._members.find_one({"org_id": org_id, "user_id": user_id})
         return None if row is None else Role(row["role"])

@@ -1,13 +1,18 @@
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any, Literal
 from uuid import UUID
 
+from crawlyard.clock import now
 from crawlyard.domain.orgs.naming import comparable
-from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.org import Org, QuotaUpdate
+from crawlyard.domain.orgs.quotas import Quotas
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.storage.mongo import Database, Duplicate, Row
-from crawlyard.storage.records import Listing, Window, list_records
+from crawlyard.storage.records import Listing, Window, list_records, setting, stored
 
+MAX_QUOTA_UPDATES = 200
+"""The audit log has the older ones."""
 _SORTS = {"name": "name_key", "slug": "slug_key", "readOnly": "read_only"}
 
 
@@ -23,11 +28,54 @@ class OrgStore:
         with _names_are_unique():
             await self._orgs.insert({**org.to_row(), **_keys(org.name, org.slug)})
 
+    async def find(self, org_id: UUID) -> Org | None:
+        return Org.maybe(await self._orgs.find_one({"_id": org_id}))
+
     async def get(self, org_id: UUID) -> Org:
-        row = await self._orgs.find_one({"_id": org_id})
+        org = await self.find(org_id)
+        if org is None:
+            raise org_not_found()
+        return org
+
+    async def by_id(self, org_ids: Collection[UUID]) -> dict[UUID, Org]:
+        rows = await self._orgs.find({"_id": {"$in": list(org_ids)}})
+        return {row["_id"]: Org.from_row(row) for row in rows}
+
+    async def update(self, org_id: UUID, **fields: Any) -> None:
+        await self._orgs.update({"_id": org_id}, setting(**fields))
+
+    async def rename(self, org_id: UUID, name: str, slug: str) -> None:
+        with _names_are_unique():
+            await self.update(org_id, name=name, slug=slug, **_keys(name, slug))
+
+    async def lock(self, org_id: UUID) -> Org:
+        """As a transaction's first write, this puts those that count members or bytes in a row."""
+        row = await self._orgs.update_and_get({"_id": org_id}, {"$inc": {"locks": 1}})
         if row is None:
             raise org_not_found()
         return Org.from_row(row)
+
+    async def set_quotas(self, org_id: UUID, quotas: Quotas) -> None:
+        """In a transaction."""
+        org = await self.lock(org_id)
+        history = [*org.quota_updates, QuotaUpdate(modified=now(), update=quotas)]
+        await self.update(
+            org_id,
+            quotas=quotas,
+            time=org.time.regranted(org.quotas, quotas),
+            quota_updates=[stored(update) for update in history[-MAX_QUOTA_UPDATES:]],
+        )
+
+    async def charge_exec_seconds(self, org_id: UUID, seconds: int) -> None:
+        """In a transaction."""
+        if org := await self.find(org_id):
+            await self.update(org_id, time=org.time.charged(org.quotas, now(), seconds))
+
+    async def count(self, org_id: UUID, changes: Mapping[str, int]) -> None:
+        await self._orgs.update({"_id": org_id}, {"$inc": changes})
+
+    async def delete(self, org_id: UUID) -> None:
+        await self._orgs.delete({"_id": org_id})
 
     async def find_default(self) -> Org | None:
         return Org.maybe(await self._orgs.find_one({"default": True}))
@@ -39,17 +87,20 @@ class OrgStore:
         where = {} if among is None else {"_id": {"$in": list(among)}}
         return await list_records(Org, self._orgs, where, sort, window)
 
-    async def ids_in_all_orgs(self) -> AsyncIterator[UUID]:
-        for row in await self._orgs.find({}, fields=["_id"]):
-            yield row["_id"]
+    async def slugs_of_all_orgs(self) -> dict[UUID, str]:
+        return {row["_id"]: row["slug"] for row in await self._orgs.find({}, fields=["slug"])}
+
+    async def bytes_in_all_orgs(self) -> int:
+        return await self._orgs.total({}, "bytes_stored")
 
     async def count_crawls(self, org_id: UUID, change: int) -> None:
         if not await self._orgs.update({"_id": org_id}, {"$inc": {"crawls_listed": change}}):
             raise org_not_found()
 
-    async def charge_crawl_bytes(self, org_id: UUID, size: int) -> None:
-        change = {"bytes_stored": size, "bytes_stored_crawls": size}
-        await self._orgs.update({"_id": org_id}, {"$inc": change})
+    async def charge_bytes(
+        self, org_id: UUID, kind: Literal["crawls", "seed_files"], size: int
+    ) -> None:
+        await self.count(org_id, {"bytes_stored": size, f"bytes_stored_{kind}": size})
 
 
 def _keys(name: str, slug: str) -> Row:

@@ -1,9 +1,20 @@
 from datetime import datetime
-from uuid import UUID
+from uuid import UUID, uuid4
 
+from pydantic import BaseModel, Field
+
+from crawlyard.clock import now
 from crawlyard.protocol.entries import Settled
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.records import Record
+
+
+class Note(BaseModel):
+    id: UUID = Field(default_factory=uuid4)
+    text: str
+    created: datetime = Field(default_factory=now)
+    user_id: UUID
+    user_name: str
 
 
 class Page(Record):
@@ -28,6 +39,11 @@ class Page(Record):
     lane: str
     problem: str | None
 
+    approved: bool | None = None
+    reviewer_id: UUID | None = None
+    modified: datetime | None = None
+    notes: list[Note] = []
+
 
 def page_fields(settled: Settled) -> Row:
     """A plain row, because a commit writes hundreds at once."""
@@ -50,4 +66,5 @@ def page_fields(settled: Settled) -> Row:
         "digest": page.digest,
         "lane": page.lane,
         "problem": settled.reason,
+        "note_count": 0,
     }

@@ -1,12 +1,51 @@
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from uuid import UUID
 
-from crawlyard.domain.pages.page import Page
-from crawlyard.errors import NotFound
+from crawlyard.clock import now
+from crawlyard.domain.pages.page import Note, Page
+from crawlyard.errors import Invalid, NotFound
 from crawlyard.storage.mongo import Database, Row
-from crawlyard.storage.records import Listing, Window, list_records
+from crawlyard.storage.records import Listing, Window, as_typed, list_records, setting, stored
 
-_SORTS = {"url": "url", "title": "title"}
+MAX_NOTES = 200
+_SORTS = {"url": "url", "title": "title", "notes": "note_count", "approved": "approved"}
+_REVIEWED = [{"approved": {"$ne": None}}, {"note_count": {"$gt": 0}}]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageFilter:
+    search: str | None
+    url: str | None
+    url_prefix: str | None
+    ts: datetime | None
+    is_seed: bool | None
+    depth: int | None
+    reviewed: bool | None
+    approved: Collection[bool | None]
+    has_notes: bool | None
+
+    def conditions(self) -> list[Row]:
+        """All but `url`. Users' text is escaped, so it is never a pattern."""
+        exact = {"is_seed": self.is_seed, "depth": self.depth}
+        found: list[Row] = [{name: value} for name, value in exact.items() if value is not None]
+        if self.search:
+            text = {"$regex": _literal(self.search), "$options": "i"}
+            found.append({"$or": [{"url": text}, {"title": text}]})
+        if self.url_prefix:
+            found.append({"url": {"$regex": f"^{_literal(self.url_prefix)}"}})
+        if self.ts:  # Replies show whole seconds.
+            second = self.ts.replace(microsecond=0)
+            found.append({"ts": {"$gte": second, "$lt": second + timedelta(seconds=1)}})
+        if self.reviewed is not None:
+            found.append({"$or" if self.reviewed else "$nor": _REVIEWED})
+        if self.approved:
+            found.append({"approved": {"$in": list(self.approved)}})
+        if self.has_notes is not None:
+            found.append({"note_count": {"$gt": 0} if self.has_notes else 0})
+        return found
 
 
 class PageStore:
@@ -24,13 +63,61 @@ class PageStore:
     async def get(self, org_id: UUID, item_id: str, page_id: UUID) -> Page:
         row = await self._pages.find_one({"_id": page_id, "org_id": org_id, "item_id": item_id})
         if row is None:
-            raise NotFound("page_not_found", "There is no such page.")
+            raise page_not_found()
         return Page.from_row(row)
 
-    async def page(self, org_id: UUID, item_id: str, window: Window) -> Listing[Page]:
-        where = {"org_id": org_id, "item_id": item_id}
+    async def page(
+        self, org_id: UUID, item_id: str, wanted: PageFilter, window: Window
+    ) -> Listing[Page]:
+        if window.sort_by in ("screenshotMatch", "textMatch"):
+            raise Invalid("qa_run_id_missing_for_qa_sort", "Only a QA run's pages have scores.")
         sort = window.sort(_SORTS, [("order", 1)])
+        where: Row = {"org_id": org_id, "item_id": item_id}
+        where |= await as_typed(self._pages, where, url=wanted.url)
+        if conditions := wanted.conditions():
+            where["$and"] = conditions
         return await list_records(Page, self._pages, where, sort, window)
+
+    async def review(self, page: Page, approved: bool | None, user_id: UUID) -> None:
+        update = setting(approved=approved, reviewer_id=user_id, modified=now())
+        await self._pages.update(_only(page), update)
+
+    async def add_note(self, page: Page, note: Note) -> None:
+        update = {
+            "$push": {"notes": stored(note)},
+            "$inc": {"note_count": 1},
+            **setting(modified=now()),
+        }
+        if not await self._pages.update({**_only(page), "note_count": {"$lt": MAX_NOTES}}, update):
+            raise Invalid("too_many_notes", f"A page may have at most {MAX_NOTES} notes.")
+
+    async def replace_note(self, page: Page, note: Note) -> None:
+        update = {"$set": {"notes.$": stored(note), "modified": now()}}
+        if not await self._pages.update({**_only(page), "notes.id": note.id}, update):
+            raise NotFound("page_note_not_found", "There is no such note.")
+
+    async def delete_notes(self, page: Page, note_ids: Sequence[UUID]) -> None:
+        kept = {
+            "input": {"$ifNull": ["$notes", []]},
+            "cond": {"$not": {"$in": ["$$this.id", list(note_ids)]}},
+        }
+        update: list[Row] = [
+            {"$set": {"notes": {"$filter": kept}, "modified": now()}},
+            {"$set": {"note_count": {"$size": "$notes"}}},
+        ]
+        await self._pages.update(_only(page), update)
 
     async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
         await self._pages.delete({"org_id": org_id, "item_id": item_id})
+
+
+def page_not_found() -> NotFound:
+    return NotFound("page_not_found", "There is no such page.")
+
+
+def _only(page: Page) -> Row:
+    return {"_id": page.id, "org_id": page.org_id}
+
+
+def _literal(text: str) -> str:
+    return re.escape(text).replace("\0", r"\x00")

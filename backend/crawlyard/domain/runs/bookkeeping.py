@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from crawlyard.protocol.entries import Entry, Outcome, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
+TAKEN_OUT = "taken out of the queue"
+
 
 @dataclass(slots=True)
 class LedgerRow:
@@ -28,32 +30,37 @@ def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> I
 
 
 class Bookkeeping:
-    def __init__(self, known: dict[str, LedgerRow], size: int, room: int | None) -> None:
-        """`known` has every existing row that will be touched; `room` is left under the limit."""
+    def __init__(
+        self, known: dict[str, LedgerRow], size: int, limit: int, found: int, done: int
+    ) -> None:
+        """`known` has every existing row that will be touched. A `limit` of 0 is none."""
         self.new: dict[str, LedgerRow] = {}
         self.changed: dict[str, LedgerRow] = {}
         self.counts: Counter[str] = Counter()
+        self.queued: list[Entry] = []
         self.pages: list[Settled] = []
         self.dropped_pages: list[str] = []
         self.freed = 0
         self._rows = known
         self._size = size
-        self._room = room
+        self._left = {"found": limit - found, "done": limit - done} if limit else None
 
-    def sight(self, sighting: Sighting) -> bool:
-        """Whether the entry joined the queue."""
+    def sight(self, sighting: Sighting) -> None:
         entry, row = sighting.entry, self._rows.get(sighting.entry.key)
         if row and row.outcome != "skipped":
             if sighting.skip is None and entry.level < row.entry.level:
                 self._put(replace(row, entry=entry))
-            return False
+            return
+        # A worker may report a link that it queued before an exclusion took it out again.
+        if row and row.detail == TAKEN_OUT and not sighting.by_request:
+            return
         skip = sighting.skip or (None if self._has_room(entry) else Skip.LIMIT)
         if skip is None:
             self._write(entry, "queued")
             self.counts["found"] += entry.kind == "page"
+            self.queued.append(entry)
         elif row is None or (row.reason == Skip.OUT_OF_SCOPE and skip != row.reason):
             self._write(entry, "skipped", reason=skip, detail=sighting.detail)
-        return skip is None
 
     def settle(self, result: Settled) -> None:
         entry, row = result.entry, self._rows.get(result.entry.key)
@@ -75,8 +82,16 @@ class Bookkeeping:
         """The entry holds a place under the limit, which passes to the page that it led to."""
         entry, page = result.entry, result.page
         if page is None:
-            self._write(entry, result.outcome, reason=result.reason, attempts=result.attempts)
+            detail = TAKEN_OUT if result.reason == Skip.EXCLUDED else None
+            self._write(
+                entry, result.outcome, reason=result.reason, detail=detail, attempts=result.attempts
+            )
             self._free_place()
+            return
+        if not self._under_limit("done"):  # The limit was lowered after the page was queued.
+            self._write(entry, "skipped", reason=Skip.LIMIT)
+            self._free_place()
+            self._drop(result)
             return
         if page.url != entry.url:
             self._write(
@@ -96,8 +111,14 @@ class Bookkeeping:
         self.counts["done"] += 1
         self.counts["archived"] += page.load_state > 0
 
+    def row(self, key: str) -> LedgerRow:
+        return self._rows[key]
+
     def _has_room(self, entry: Entry) -> bool:
-        return entry.kind != "page" or self._room is None or self.counts["found"] < self._room
+        return entry.kind != "page" or self._under_limit("found")
+
+    def _under_limit(self, count: str) -> bool:
+        return self._left is None or self.counts[count] < self._left[count]
 
     def _free_place(self) -> None:
         self.counts["found"] -= 1

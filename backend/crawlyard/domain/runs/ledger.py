@@ -5,7 +5,7 @@ the writers in a row, so what was read still holds when it is written.
 """
 
 import hashlib
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow, keys_touched
 from crawlyard.domain.runs.run import Run
@@ -30,8 +30,8 @@ class Ledger:
         for start in range(0, len(wanted), _IDS_PER_QUERY):
             found = await self._rows.find({"_id": {"$in": wanted[start : start + _IDS_PER_QUERY]}})
             known.update((row.entry.key, row) for row in map(_read, found))
-        room = run.page_limit - run.counts.found if run.page_limit else None
-        books = Bookkeeping(known, run.counts.rows, room)
+        counts = run.counts
+        books = Bookkeeping(known, counts.rows, run.page_limit, counts.found, counts.done)
         for result in settled:
             books.settle(result)
         for sighting in sightings:
@@ -46,13 +46,28 @@ class Ledger:
         return books
 
     async def read(
-        self, run: Run, outcomes: Collection[Outcome], reason: str | None = None
+        self, run: Run, outcomes: list[Outcome], reason: str | None = None
     ) -> AsyncIterator[list[LedgerRow]]:
-        where: Row = {"run_id": run.id, "org_id": run.org_id, "outcome": {"$in": list(outcomes)}}
+        where: Row = {"run_id": run.id, "org_id": run.org_id, "outcome": {"$in": outcomes}}
         if reason:
             where["reason"] = reason
         async for rows in self._rows.batches(where):
             yield [_read(row) for row in rows]
+
+    async def queued_pages(
+        self, run: Run, after: int, skip: int, count: int
+    ) -> list[tuple[str, int]]:
+        """Each URL with its place in the ledger, from those beyond the place `after`."""
+        where = {"run_id": run.id, "outcome": "queued", "order": {"$gt": after}, "kind": "page"}
+        rows = await self._rows.find(
+            where, [("order", 1)], skip=skip, limit=count, fields=["url", "order"]
+        )
+        return [(row["url"], row["order"]) for row in rows]
+
+    async def queued_up_to(self, run: Run, place: int) -> int:
+        return await self._rows.count(
+            {"run_id": run.id, "outcome": "queued", "order": {"$lte": place}}
+        )
 
     async def delete(self, run: Run) -> None:
         await self._rows.delete({"run_id": run.id, "org_id": run.org_id})

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
-from crawlyard.protocol.states import State
+from crawlyard.protocol.states import PAUSED, State
 from crawlyard.storage.records import Record
 
 
@@ -41,6 +41,8 @@ class Run(Record):
     config: CrawlConfig
     added_exclusions: list[str] = []
     exclusions_version: int = 0
+    recheck_excluded_at: datetime | None = None
+    """When to look again at what a removed exclusion had kept out."""
     seed_list_id: UUID
     seed_count: int
     page_limit: int = 0
@@ -54,6 +56,10 @@ class Run(Record):
     """Whether the state is not final; a partial index needs it as a field."""
     driven: bool = True
     """Whether a controller has anything left to do."""
+    waiting_since: datetime = Field(default_factory=now)
+    slot: int | None = None
+    """Its place among the organisation's concurrent runs."""
+    has_run: bool = False
     ending: Ending | None = None
     closed: bool = False
     """Commits are refused, so the last seal can miss none."""
@@ -66,3 +72,8 @@ class Run(Record):
     counts: Counts = Counts()
     exec_seconds: int = 0
     """The watermark up to which worker time has been charged."""
+
+    @property
+    def can_be_steered(self) -> bool:
+        """It is waiting, running or paused, and has not been asked to end."""
+        return self.active and (self.ending is None or self.ending.state in PAUSED)

@@ -4,11 +4,14 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
+from crawlyard.clock import now
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.errors import Invalid
-from crawlyard.protocol.states import FINAL, State
+from crawlyard.protocol.states import FINAL, PAUSED, State
 from crawlyard.storage.mongo import Database, Duplicate, Filter, Row
 from crawlyard.storage.records import setting
+
+_PAUSING = {"ending.state": {"$in": sorted(PAUSED)}}
 
 
 class RunStore:
@@ -39,18 +42,78 @@ class RunStore:
     async def transition(self, run: Run, to: State) -> Run | None:
         """From the state and the ending that the caller saw."""
         seen = {"state": run.state, "active": True, "ending.state": run.ending and run.ending.state}
-        final = {"active": False, "closed": True, "driven": True} if to in FINAL else {}
-        return await self._change(run, seen, setting(state=to, **final))
+        fields: Row = {"state": to, "has_run": run.has_run or to is State.RUNNING}
+        if to in FINAL | PAUSED:
+            fields |= {"active": to in PAUSED, "closed": True, "driven": True, "slot": None}
+        return await self._change(run, seen, setting(**fields))
 
     async def request_ending(self, run: Run, ending: Ending) -> Run | None:
-        """The first request stands."""
-        return await self._change(run, {"active": True, "ending": None}, setting(ending=ending))
+        """The first request stands, except that a pause gives way to a real end."""
+        replaceable = [None, *PAUSED] if ending.state in FINAL else [None]
+        condition = {"active": True, "ending.state": {"$in": replaceable}}
+        return await self._change(run, condition, setting(ending=ending, driven=True))
+
+    async def withdraw_pause(self, run: Run) -> Run | None:
+        resumed = setting(ending=None, driven=True, waiting_since=now())
+        return await self._change(run, {"active": True, **_PAUSING}, resumed)
+
+    async def reopen(self, run: Run) -> Run | None:
+        """The new epoch keeps out any worker from before the pause."""
+        update = setting(closed=False, epoch=run.epoch + 1, queue_url=None)
+        return await self._change(run, {"active": True, "ending": None, "epoch": run.epoch}, update)
+
+    async def let_rest(self, run: Run) -> None:
+        """Unless it has been resumed or ended since the caller saw it."""
+        seen = {"state": run.state, "ending.state": run.ending and run.ending.state}
+        await self._change(run, seen, setting(driven=False, queue_url=None))
+
+    async def take_slot(self, run: Run, slot: int) -> bool:
+        try:
+            return await self._change(run, {"active": True}, setting(slot=slot)) is not None
+        except Duplicate:
+            return False
+
+    async def slots_and_line(self, org_id: UUID) -> tuple[set[int], list[str]]:
+        """The slots that are taken, and the runs that wait for one, in order."""
+        rows = await self._runs.find(
+            {"org_id": org_id, "active": True},
+            [("waiting_since", 1), ("_id", 1)],
+            fields=["slot", "ending"],
+        )
+        taken = {row["slot"] for row in rows if row["slot"] is not None}
+        return taken, [row["_id"] for row in rows if row["slot"] is None and not row["ending"]]
+
+    async def active_in(self, org_id: UUID) -> list[Run]:
+        return [
+            Run.from_row(it) for it in await self._runs.find({"org_id": org_id, "active": True})
+        ]
+
+    async def any_in(self, org_id: UUID) -> list[Run]:
+        """Some, for taking an organisation apart."""
+        return [Run.from_row(it) for it in await self._runs.find({"org_id": org_id}, limit=100)]
+
+    async def unsealed_bytes(self, org_id: UUID) -> int:
+        return await self._runs.total({"org_id": org_id, "active": True}, "counts.unsealed_size")
+
+    async def lock(self, org_id: UUID, run_id: str) -> Run | None:
+        """For a transaction that will write the ledger."""
+        where = {"_id": run_id, "org_id": org_id, "active": True}
+        return Run.maybe(await self._runs.update_and_get(where, {"$inc": {"locks": 1}}))
+
+    async def finish_recheck(self, run: Run) -> None:
+        seen = {"recheck_excluded_at": run.recheck_excluded_at}
+        await self._change(run, seen, setting(recheck_excluded_at=None))
 
     async def close(self, run: Run) -> Run | None:
         return await self._change(run, {"ending": {"$ne": None}}, setting(closed=True))
 
     async def close_as_complete(self, run: Run) -> Run | None:
-        nothing_left = {"ending": None, "epoch": run.epoch, "counts.queued": 0}
+        nothing_left = {
+            "ending": None,
+            "epoch": run.epoch,
+            "counts.queued": 0,
+            "recheck_excluded_at": None,
+        }
         done = setting(closed=True, ending=Ending(state=State.COMPLETE))
         return await self._change(run, nothing_left, done)
 

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from uuid import UUID, uuid4
 
 from pydantic import Field
@@ -9,25 +9,45 @@ from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record, setting
 
 TASK_LEASE_SECONDS = 30
-TaskKind = Literal["purge_item"]
+TaskKind = Literal[
+    "purge_item", "purge_org", "drop_excluded", "expire_snapshot", "send_webhook", "send_mail"
+]
+TASK_KINDS: tuple[TaskKind, ...] = get_args(TaskKind)
 
 
 class Task(Record):
     id: UUID = Field(default_factory=uuid4)
     kind: TaskKind
-    org_id: UUID
+    org_id: UUID | None
     details: dict[str, Any] = {}
     due: datetime = Field(default_factory=now)
     """Claiming a task moves this on, so it comes due again if its controller dies."""
     claims: int = 0
+
+    @property
+    def org(self) -> UUID:
+        assert self.org_id is not None, f"a {self.kind} task belongs to an organisation"
+        return self.org_id
+
+    @property
+    def back_off(self) -> float:
+        """Seconds until the next try: 1, 4, 16 and so on, up to an hour."""
+        return min(4.0 ** min(self.claims - 1, 6), 3600)
 
 
 class TaskStore:
     def __init__(self, database: Database) -> None:
         self._tasks = database["tasks"]
 
-    async def add(self, org_id: UUID, kind: TaskKind, **details: Any) -> None:
-        await self._tasks.insert(Task(kind=kind, org_id=org_id, details=details).to_row())
+    async def add(
+        self, org_id: UUID | None, kind: TaskKind, delay: float = 0, **details: Any
+    ) -> None:
+        task = Task(kind=kind, org_id=org_id, details=details, due=after(delay))
+        await self._tasks.insert(task.to_row())
+
+    async def kinds_due_in_all_orgs(self) -> dict[TaskKind, int]:
+        due = {"kind": {"$in": TASK_KINDS}, "due": {"$lte": now()}}
+        return await self._tasks.count_by(due, "kind")
 
     async def claim_in_all_orgs(self, kind: TaskKind) -> Task | None:
         claim = {**setting(due=after(TASK_LEASE_SECONDS)), "$inc": {"claims": 1}}

@@ -54,8 +54,6 @@ class NewSeeds:
                 urls["sitemap"] = new._take_login(seed.sitemap)
             new.encoded.append(encode_seed(seed.model_copy(update=urls)))
             new.limits_depth |= bool(seed.extra_hops) or (seed.depth or 0) > 0
-        if not new.encoded:
-            raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
         return new
 
     @property
@@ -97,6 +95,15 @@ class SeedListStore:
         row = await self._lists.find_one({"_id": list_id, "org_id": org_id})
         assert row is not None, "a list is kept for as long as anything refers to it"
         return SeedList.from_row(row)
+
+    def holds(self, seed_list: SeedList, seeds: NewSeeds) -> bool:
+        """Replies leave passwords out, so seeds that come back without theirs are unchanged."""
+        same_logins = not seeds.logins or seeds.logins == self.logins(seed_list)
+        return seed_list.digest == seeds.digest and same_logins
+
+    async def delete(self, org_id: UUID, list_id: UUID) -> None:
+        await self._chunks.delete({"org_id": org_id, "list_id": list_id})
+        await self._lists.delete({"_id": list_id, "org_id": org_id})
 
     def logins(self, seed_list: SeedList) -> dict[str, str]:
         return orjson.loads(self._keys.decrypt(seed_list.logins)) if seed_list.logins else {}

@@ -1,31 +1,143 @@
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from crawlyard.domain.workflows.workflow import LastCrawl, Workflow
+from crawlyard.clock import now
+from crawlyard.domain.workflows.workflow import LastCrawl, Revision, Workflow
 from crawlyard.errors import NotFound
-from crawlyard.storage.mongo import Database
-from crawlyard.storage.records import setting
+from crawlyard.protocol.states import ACTIVE
+from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.records import (
+    Listing,
+    Window,
+    as_typed,
+    distinct,
+    list_records,
+    setting,
+    tag_counts,
+    tagged,
+)
+
+_SORTS = {
+    "created": "created",
+    "modified": "modified",
+    "firstSeed": "first_seed",
+    "name": "name first_seed",
+    "lastCrawlTime": "last_crawl.finished modified",
+    "lastCrawlStartTime": "last_crawl.started modified",
+    "lastRun": "last_crawl.run modified",
+}
 
 
 def workflow_not_found() -> NotFound:
     return NotFound("crawl_config_not_found", "There is no such workflow.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class WorkflowFilter:
+    created_by: UUID | None
+    modified_by: UUID | None
+    first_seed: str | None
+    name: str | None
+    description: str | None
+    tags: Sequence[str]
+    any_tag: bool
+    scheduled: bool | None
+    profile_ids: Collection[UUID]
+    last_states: Collection[str]
+    running: bool | None
+
+
 class WorkflowStore:
     def __init__(self, database: Database) -> None:
         self._workflows = database["workflows"]
+        self._revisions = database["revisions"]
 
     async def add(self, workflow: Workflow) -> None:
         await self._workflows.insert(workflow.to_row())
 
-    async def get(self, org_id: UUID, workflow_id: UUID) -> Workflow:
+    async def get(self, org_id: UUID, workflow_id: UUID, *, active: bool = False) -> Workflow:
         row = await self._workflows.find_one({"_id": workflow_id, "org_id": org_id})
-        if row is None:
+        if row is None or (active and row["inactive"]):
             raise workflow_not_found()
         return Workflow.from_row(row)
+
+    async def page(self, org_id: UUID, wanted: WorkflowFilter, window: Window) -> Listing[Workflow]:
+        sort = window.sort(_SORTS, [("created", 1), ("_id", 1)])
+        where = _active_in(org_id)
+        where |= await as_typed(
+            self._workflows,
+            where,
+            first_seed=wanted.first_seed,
+            name=wanted.name,
+            description=wanted.description,
+        )
+        where |= tagged(wanted.tags, wanted.any_tag)
+        where |= {it: user for it in ("created_by", "modified_by") if (user := getattr(wanted, it))}
+        if wanted.scheduled is not None:
+            where["next_run"] = {"$ne": None} if wanted.scheduled else None
+        if wanted.profile_ids:
+            where["profile_id"] = {"$in": list(wanted.profile_ids)}
+        if wanted.last_states:
+            where["last_crawl.state"] = {"$in": list(wanted.last_states)}
+        if wanted.running is not None:
+            where["$and"] = [
+                {"last_crawl.state": {"$in" if wanted.running else "$nin": sorted(ACTIVE)}}
+            ]
+        return await list_records(Workflow, self._workflows, where, sort, window)
+
+    async def tag_counts(self, org_id: UUID) -> dict[str, int]:
+        return await tag_counts(self._workflows, _active_in(org_id))
+
+    async def distinct(self, org_id: UUID, field: str) -> list[Any]:
+        return await distinct(self._workflows, _active_in(org_id), field)
+
+    async def uses_seed_file(self, org_id: UUID, file_id: UUID) -> bool:
+        return await self._workflows.exists({**_active_in(org_id), "config.seed_file_id": file_id})
+
+    async def refers_to_seed_list(self, org_id: UUID, list_id: UUID) -> bool:
+        """A crawl's seeds are always those of some revision of its workflow."""
+        where = {"org_id": org_id, "seed_list_id": list_id}
+        return await self._workflows.exists(where) or await self._revisions.exists(where)
+
+    async def due_in_all_orgs(self) -> list[Workflow]:
+        rows = await self._workflows.find(
+            {"next_run": {"$lte": now()}}, [("next_run", 1)], limit=200
+        )
+        return [Workflow.from_row(row) for row in rows]
+
+    async def advance_schedule(self, workflow: Workflow, to: datetime | None) -> bool:
+        """True for the one caller that takes this tick."""
+        where = {"_id": workflow.id, "org_id": workflow.org_id, "next_run": workflow.next_run}
+        return await self._workflows.update(where, setting(next_run=to))
+
+    async def update(self, org_id: UUID, workflow_id: UUID, **fields: Any) -> None:
+        await self._workflows.update({"_id": workflow_id, "org_id": org_id}, setting(**fields))
 
     async def count(self, org_id: UUID, workflow_id: UUID, **changes: int) -> None:
         await self._workflows.update({"_id": workflow_id, "org_id": org_id}, {"$inc": changes})
 
     async def set_last_crawl(self, org_id: UUID, workflow_id: UUID, last: LastCrawl | None) -> None:
-        where = {"_id": workflow_id, "org_id": org_id}
-        await self._workflows.update(where, setting(last_crawl=last))
+        await self.update(org_id, workflow_id, last_crawl=last)
+
+    async def save_revision(self, workflow: Workflow) -> None:
+        fields = workflow.model_dump(by_alias=False, exclude={"id"})
+        await self._revisions.insert(Revision(**fields, workflow_id=workflow.id).to_row())
+
+    async def revisions(self, org_id: UUID, workflow_id: UUID, window: Window) -> Listing[Revision]:
+        where = {"org_id": org_id, "workflow_id": workflow_id}
+        return await list_records(Revision, self._revisions, where, [("rev", 1)], window)
+
+    async def delete(self, workflow: Workflow) -> set[UUID]:
+        """Returns the seed lists that it and its revisions referred to."""
+        own = {"org_id": workflow.org_id, "workflow_id": workflow.id}
+        revisions = await self._revisions.find(own, fields=["seed_list_id"])
+        await self._revisions.delete(own)
+        await self._workflows.delete({"_id": workflow.id, "org_id": workflow.org_id})
+        return {workflow.seed_list_id, *(row["seed_list_id"] for row in revisions)}
+
+
+def _active_in(org_id: UUID) -> Row:
+    return {"org_id": org_id, "inactive": False}

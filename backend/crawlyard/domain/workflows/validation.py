@@ -1,14 +1,18 @@
 """Checks on a workflow that its schema cannot make."""
 
+import re
 from collections.abc import Iterator, Sequence
 from time import monotonic
 
+from crawlyard.content.html import is_valid_selector
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig, Seed, as_list
+from crawlyard.urls.parse import parse_http_url, split_login
 from crawlyard.urls.patterns import compile_pattern
 
 RENDERERS = ("auto", "http")
 COMPILE_SECONDS = 2
+_LANGUAGE = re.compile(r"[a-z]{2}(-[A-Za-z0-9]{2,8})*")
 
 
 def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
@@ -18,6 +22,7 @@ def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
             "renderer_unavailable",
             f"config.renderer: {config.renderer} is not available. Use {' or '.join(RENDERERS)}.",
         )
+    _check_fields(config)
     give_up = monotonic() + COMPILE_SECONDS
     for field, source in _patterns(config, seeds):
         check_regex(source, field)
@@ -26,6 +31,26 @@ def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
                 "invalid_regex",
                 f"{field}: a workflow's regexes must compile within {COMPILE_SECONDS} s in all.",
             )
+
+
+def _check_fields(config: CrawlConfig) -> None:
+    if config.lang and not _LANGUAGE.fullmatch(config.lang):
+        raise Invalid(
+            "invalid_lang", "config.lang must be a language code such as `da` or `pt-BR`."
+        )
+    for selector, attribute in config.link_selectors:
+        if not (selector and attribute and is_valid_selector(selector)):
+            raise Invalid(
+                "invalid_link_selector",
+                "config.selectLinks: each must be a CSS selector, `->` and an attribute.",
+            )
+    for behavior in config.custom_behaviors or ():
+        try:
+            _, login = split_login(parse_http_url(behavior.removeprefix("git+")))
+            if login:
+                raise ValueError("it must not hold a password")
+        except ValueError as error:
+            raise Invalid("invalid_custom_behavior", f"config.customBehaviors: {error}.") from None
 
 
 def check_regex(source: str, field: str) -> None:

@@ -5,8 +5,11 @@ from pydantic import BaseModel, Field
 
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
-from crawlyard.protocol.states import State
+from crawlyard.protocol.states import ACTIVE, State
 from crawlyard.storage.records import Record
+
+METADATA = frozenset({"name", "description", "tags"})
+"""Changing any other field changes how the workflow crawls, and saves a revision."""
 
 
 class LastCrawl(BaseModel):
@@ -37,6 +40,9 @@ class Workflow(Record):
     max_crawl_size: int = 0
     scale: int = 1
     crawl_filename_template: str | None = None
+    schedule: str = ""
+    schedule_timezone: str = "UTC"
+    next_run: datetime | None = None
 
     created: datetime = Field(default_factory=now)
     created_by: UUID
@@ -50,3 +56,26 @@ class Workflow(Record):
     crawl_successful_count: int = 0
     total_size: int = 0
     last_crawl: LastCrawl | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.last_crawl is not None and self.last_crawl.state in ACTIVE
+
+
+class Revision(Record):
+    """A workflow's settings as they were before a change."""
+
+    id: UUID = Field(default_factory=uuid4)
+    org_id: UUID
+    workflow_id: UUID
+    rev: int
+    config: CrawlConfig
+    seed_list_id: UUID
+    schedule: str
+    schedule_timezone: str
+    crawler_channel: str
+    crawl_timeout: int
+    max_crawl_size: int
+    scale: int
+    modified: datetime
+    modified_by: UUID

@@ -1,0 +1,54 @@
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.domain.accounts.passwords import hash_password
+from crawlyard.domain.accounts.users import User
+from crawlyard.domain.orgs.members import Role
+from crawlyard.errors import Invalid, NotFound
+
+
+async def add_member(
+    platform: Platform, org_id: UUID, email: str, name: str | None, password: str, role: Role
+) -> User:
+    """Makes a verified account if the address has none. An existing one keeps its password."""
+    hashed = await hash_password(password)
+
+    async def write() -> User:
+        await platform.orgs.lock(org_id)
+        user = await platform.users.find_by_email(email)
+        if user is None:
+            user = User(email=email, name=name or email, password_hash=hashed, is_verified=True)
+            await platform.users.add(user)
+        await platform.members.add(org_id, user.id, role)
+        return user
+
+    return await platform.transaction(write)
+
+
+async def change_role(platform: Platform, org_id: UUID, email: str, role: Role, by: UUID) -> None:
+    async def write() -> None:
+        await platform.orgs.lock(org_id)
+        user = await platform.users.find_by_email(email)
+        if user is None:
+            raise Invalid("No user found for specified e-mail")
+        if user.id == by:
+            raise Invalid("Can't change own role!")
+        if await platform.members.role(org_id, user.id) is None:
+            raise Invalid("no_such_user", "This user is not a member.")
+        await platform.members.set_role(org_id, user.id, role)
+
+    await platform.transaction(write)
+
+
+async def remove_member(platform: Platform, org_id: UUID, email: str) -> None:
+    async def write() -> None:
+        await platform.orgs.lock(org_id)  # Or two owners could remove each other.
+        user = await platform.users.find_by_email(email)
+        role = await platform.members.role(org_id, user.id) if user else None
+        if user is None or role is None:
+            raise NotFound("no_such_org_user", "This user is not a member.")
+        if role is Role.OWNER and await platform.members.owners(org_id) == 1:
+            raise Invalid("Can't remove only owner from org")
+        await platform.members.remove(org_id, user.id)
+
+    await platform.transaction(write)

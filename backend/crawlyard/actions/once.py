@@ -1,0 +1,43 @@
+"""Makes a request act once, however often and through whichever api it arrives."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.errors import Conflict
+
+KEY_SECONDS = 24 * 3600
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Asked:
+    org_id: UUID
+    user_id: UUID
+    idempotency_key: str | None
+    fingerprint: str
+    """Of the route and the body."""
+
+
+async def once(platform: Platform, asked: Asked, act: Callable[[], Awaitable[Result]]) -> Result:
+    """Runs `act` in a transaction. A request that fails is not remembered."""
+
+    async def write() -> Result:
+        if not asked.idempotency_key:
+            return await act()
+        key = f"{asked.user_id}/key/{asked.idempotency_key}"
+        if earlier := await platform.replies.find(asked.org_id, key):
+            if earlier.request != asked.fingerprint:
+                raise Conflict(
+                    "idempotency_key_reused", "This Idempotency-Key was used for another request."
+                )
+            return earlier.result
+        # Written first, so that a racing request waits on the key and not on what `act` writes.
+        await platform.replies.keep(asked.org_id, key, asked.fingerprint, {}, KEY_SECONDS)
+        result = await act()
+        await platform.replies.keep(asked.org_id, key, asked.fingerprint, result, KEY_SECONDS)
+        return result
+
+    return await platform.transaction(write)

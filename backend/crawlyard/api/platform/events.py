@@ -1,0 +1,63 @@
+"""A crawl's progress as server-sent events."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from time import monotonic
+
+from fastapi.responses import StreamingResponse
+
+from crawlyard.api.access import ThePlatform, Token, Viewer, identify, roles_of
+from crawlyard.api.routing import public_router
+from crawlyard.domain.items.item import Stats
+from crawlyard.errors import Unauthenticated
+from crawlyard.protocol.states import State
+from crawlyard.protocol.wire import WireModel
+
+router = public_router("live control", "/orgs/{oid}/crawls/{crawl_id}")
+POLL_SECONDS, KEEP_ALIVE_SECONDS = 0.5, 15
+
+
+class Progress(WireModel):
+    id: str
+    state: State
+    state_reason: str | None
+    stats: Stats
+    error_page_count: int
+    scale: int
+    stopping: bool
+    should_pause: bool
+
+
+@router.get("/events", response_class=StreamingResponse)
+async def stream_events(
+    crawl_id: str, member: Viewer, token: Token, platform: ThePlatform
+) -> StreamingResponse:
+    """Server-sent events: `progress` at each change, and `done` once the crawl has ended."""
+    await platform.items.get(member.org_id, crawl_id)
+
+    async def still_allowed() -> bool:
+        try:
+            roles = await roles_of(platform, await identify(platform, token))
+        except Unauthenticated:
+            return False
+        return roles is None or member.org_id in roles
+
+    async def events() -> AsyncIterator[str]:
+        sent, checked = "", monotonic()
+        while item := await platform.items.find(member.org_id, crawl_id):
+            progress = Progress.model_validate(item).model_dump_json()
+            if progress != sent:
+                sent = progress
+                yield f"event: progress\ndata: {progress}\n\n"
+            if item.finished:
+                yield f"event: done\ndata: {progress}\n\n"
+                return
+            if monotonic() - checked > KEEP_ALIVE_SECONDS:
+                if not await still_allowed():
+                    return
+                checked = monotonic()
+                yield ": still here\n\n"
+            await asyncio.sleep(POLL_SECONDS)
+
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events(), headers=headers, media_type="text/event-stream")

@@ -1,0 +1,162 @@
+"""Steering a crawl that has not ended."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import AfterValidator, Field
+
+from crawlyard.actions import edit_queue, live_queue, steer_crawl
+from crawlyard.api.access import Crawler, ThePlatform
+from crawlyard.api.errors import invalid_field
+from crawlyard.api.platform.replies import Success
+from crawlyard.api.platform.workflow_input import ScaleIn
+from crawlyard.api.routing import public_router
+from crawlyard.protocol.states import State
+from crawlyard.protocol.wire import MAX_INTEGER, HttpUrl, WireModel
+from crawlyard.urls.parse import split_login
+
+router = public_router("live control", "/orgs/{oid}/crawls/{crawl_id}")
+MAX_URLS = 10_000
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
+def _without_login(url: str) -> str:
+    if split_login(url)[1]:
+        raise ValueError("a login belongs in the workflow's seeds")
+    return url
+
+
+class UrlsIn(WireModel):
+    urls: list[Annotated[HttpUrl, AfterValidator(_without_login)]] = Field(
+        min_length=1, max_length=MAX_URLS
+    )
+
+
+class UrlsAdded(Success):
+    added: int
+    not_added: dict[str, str]
+    """By URL: `already_known`, `excluded` or `limit`."""
+
+
+class Scaled(WireModel):
+    scaled: int
+
+
+class QueueOut(WireModel):
+    total: int
+    results: list[str]
+    matched: list[str]
+
+
+class QueueMatches(WireModel):
+    total: int
+    matched: list[str]
+    next_offset: int
+    next_cursor: int | None
+
+
+@router.post("/stop")
+async def stop_crawl(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
+    await steer_crawl.end_crawl(platform, member.org_id, crawl_id, State.STOPPED_BY_USER)
+    return Success()
+
+
+@router.post("/cancel")
+async def cancel_crawl(
+    crawl_id: str, member: Crawler, platform: ThePlatform, discard: bool = False
+) -> Success:
+    """What was captured is kept, unless `discard` is set."""
+    member.audited.update(discard=discard)
+    if discard:
+        await steer_crawl.cancel_and_discard(
+            platform, member.org_id, crawl_id, member.may_delete_only
+        )
+    else:
+        await steer_crawl.end_crawl(platform, member.org_id, crawl_id, State.CANCELED)
+    return Success()
+
+
+@router.post("/pause")
+async def pause_crawl(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
+    await steer_crawl.pause_crawl(platform, member.org_id, crawl_id)
+    return Success()
+
+
+@router.post("/resume")
+async def resume_crawl(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
+    await steer_crawl.resume_crawl(platform, member.org_id, crawl_id)
+    return Success()
+
+
+@router.post("/scale")
+async def scale_crawl(
+    crawl_id: str, body: ScaleIn, member: Crawler, platform: ThePlatform
+) -> Scaled:
+    workers = body.workers(platform)
+    if workers is None:
+        raise invalid_field("missing", ("body", "scale"), "Field required", None)
+    member.audited.update(scale=workers)
+    await steer_crawl.scale_crawl(platform, member.org_id, crawl_id, workers, member.user_id)
+    return Scaled(scaled=workers)
+
+
+@router.get("/queue")
+async def read_queue(
+    crawl_id: str,
+    member: Crawler,
+    platform: ThePlatform,
+    offset: Offset,
+    count: Annotated[int, Query(ge=0, le=MAX_URLS)],
+    regex: str = "",
+) -> QueueOut:
+    stretch, matched = await live_queue.read_queue(
+        platform, member.org_id, crawl_id, offset, count, regex
+    )
+    return QueueOut(total=stretch.total, results=stretch.urls, matched=matched)
+
+
+@router.get("/queueMatchAll")
+async def match_queue(
+    crawl_id: str,
+    member: Crawler,
+    platform: ThePlatform,
+    regex: str,
+    offset: Offset = 0,
+    cursor: Annotated[int | None, Query(ge=-MAX_INTEGER, le=MAX_INTEGER)] = None,
+) -> QueueMatches:
+    """To go on, pass `nextCursor` as `cursor`: unlike an offset, it holds while the queue moves."""
+    found = await live_queue.match_queue(platform, member.org_id, crawl_id, regex, offset, cursor)
+    return QueueMatches(
+        total=found.total,
+        matched=found.urls,
+        next_offset=found.next_offset,
+        next_cursor=found.next_cursor,
+    )
+
+
+@router.post("/exclusions")
+async def add_exclusion(
+    crawl_id: str, regex: str, member: Crawler, platform: ThePlatform
+) -> Success:
+    member.audited.update(regex=regex)
+    await edit_queue.add_exclusion(platform, member.org_id, crawl_id, regex, member.user_id)
+    return Success()
+
+
+@router.delete("/exclusions")
+async def remove_exclusion(
+    crawl_id: str, regex: str, member: Crawler, platform: ThePlatform
+) -> Success:
+    member.audited.update(regex=regex)
+    await edit_queue.remove_exclusion(platform, member.org_id, crawl_id, regex, member.user_id)
+    return Success()
+
+
+@router.post("/urls")
+async def add_urls(
+    crawl_id: str, body: UrlsIn, member: Crawler, platform: ThePlatform
+) -> UrlsAdded:
+    fates = await edit_queue.add_urls(platform, member.org_id, crawl_id, body.urls)
+    not_added = {url: fate for url, fate in fates.items() if fate != "queued"}
+    member.audited.update(added=len(fates) - len(not_added))
+    return UrlsAdded(added=len(fates) - len(not_added), not_added=not_added)

@@ -1,0 +1,80 @@
+from crawlyard.actions import recalculate_storage as recalculation
+from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform, Viewer
+from crawlyard.api.platform.replies import Success, Updated
+from crawlyard.api.routing import public_router
+from crawlyard.domain.orgs.quotas import Quotas
+from crawlyard.protocol.states import RUNNING, WAITING
+from crawlyard.protocol.wire import WireModel
+
+router = public_router("quotas", "/orgs/{oid}")
+
+
+class QuotasIn(Quotas):
+    pause_on_quota: bool | None = None
+
+
+class PauseOnQuota(WireModel):
+    pause_on_quota: bool
+
+
+class OrgMetrics(WireModel):
+    storage_used_bytes: int
+    storage_used_crawls: int
+    storage_used_seed_files: int
+    storage_used_uploads: int = 0
+    storage_used_profiles: int = 0
+    storage_quota_bytes: int
+    archived_item_count: int
+    crawl_count: int
+    upload_count: int = 0
+    page_count: int
+    profile_count: int = 0
+    workflows_running_count: int
+    max_concurrent_crawls: int
+    workflows_queued_count: int
+    collections_count: int = 0
+    public_collections_count: int = 0
+
+
+@router.post("/quotas")
+async def set_quotas(body: QuotasIn, member: SuperuserInOrg, platform: ThePlatform) -> Updated:
+    """Replaces the whole set: a quota that is left out becomes 0."""
+    member.audited.update(body.model_dump(exclude_none=True))
+
+    async def write() -> None:
+        await platform.orgs.set_quotas(member.org_id, Quotas.model_validate(body.model_dump()))
+        if body.pause_on_quota is not None:
+            await platform.orgs.update(member.org_id, pause_on_quota=body.pause_on_quota)
+
+    await platform.transaction(write)
+    return Updated()
+
+
+@router.post("/pause-on-quota")
+async def set_pause_on_quota(body: PauseOnQuota, member: Owner, platform: ThePlatform) -> Updated:
+    member.audited.update(body.model_dump())
+    await platform.orgs.update(member.org_id, pause_on_quota=body.pause_on_quota)
+    return Updated()
+
+
+@router.post("/recalculate-storage")
+async def recalculate_storage(member: Owner, platform: ThePlatform) -> Success:
+    await recalculation.recalculate_storage(platform, member.org_id)
+    return Success()
+
+
+@router.get("/metrics")
+async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
+    org, active = member.org, await platform.items.active_by_state(member.org_id)
+    return OrgMetrics(
+        storage_used_bytes=org.bytes_stored,
+        storage_used_crawls=org.bytes_stored_crawls,
+        storage_used_seed_files=org.bytes_stored_seed_files,
+        storage_quota_bytes=org.quotas.storage_quota,
+        archived_item_count=org.successful_crawls,
+        crawl_count=org.successful_crawls,
+        page_count=org.successful_pages,
+        workflows_running_count=sum(active.get(state, 0) for state in RUNNING),
+        max_concurrent_crawls=org.quotas.max_concurrent_crawls,
+        workflows_queued_count=sum(active.get(state, 0) for state in WAITING),
+    )

@@ -1,0 +1,33 @@
+from crawlyard.api.access import ThePlatform
+from crawlyard.api.routing import public_router
+from crawlyard.domain.workflows.validation import RENDERERS
+from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
+from crawlyard.protocol.wire import WireModel
+
+router = public_router("settings")
+
+
+class SettingsOut(WireModel):
+    registration_enabled: bool
+    jwt_token_lifetime: int
+    default_behavior_time_seconds: int = 300
+    default_page_load_time_seconds: int = DEFAULT_PAGE_TIMEOUT
+    max_pages_per_crawl: int
+    num_browsers: int = 2
+    max_scale: int
+    billing_enabled: bool = False
+    sign_up_url: str = ""
+    sales_email: str = ""
+    support_email: str = ""
+    renderers: list[str] = list(RENDERERS)
+
+
+@router.get("/settings")
+async def get_settings(platform: ThePlatform) -> SettingsOut:
+    settings = platform.settings
+    return SettingsOut(
+        registration_enabled=settings.registration_enabled,
+        jwt_token_lifetime=settings.token_lifetime_minutes * 60,
+        max_pages_per_crawl=settings.max_pages_per_crawl,
+        max_scale=settings.max_scale,
+    )

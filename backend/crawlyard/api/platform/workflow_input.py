@@ -1,0 +1,113 @@
+"""Workflows as clients send them, and the checks that need this deployment's settings."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from crawlyard.actions.platform import Platform
+from crawlyard.api.errors import invalid_field
+from crawlyard.clock import now
+from crawlyard.domain.workflows.schedule import next_tick
+from crawlyard.domain.workflows.seed_lists import NewSeeds
+from crawlyard.domain.workflows.validation import check_config
+from crawlyard.errors import Invalid, NotFound
+from crawlyard.protocol.config import CrawlConfig, Seed
+from crawlyard.protocol.wire import Count, Name, Seconds, Tags, Text, WireModel
+
+MAX_INLINE_SEEDS = 100_000
+WINDOWS_PER_WORKER = 2
+Scale = Annotated[int, Field(strict=True, ge=1, le=1000)]
+Ids = Annotated[list[UUID], Field(max_length=1000)]
+_WHEN_NULL: dict[str, Any] = {
+    "description": None,
+    "tags": [],
+    "crawl_timeout": 0,
+    "max_crawl_size": 0,
+    "crawl_filename_template": None,
+    "schedule": "",
+    "schedule_timezone": "UTC",
+}
+"""The fields that are stored as they come, and what null or a blank means for each."""
+
+
+class ConfigIn(CrawlConfig):
+    seeds: Annotated[list[Seed], Field(max_length=MAX_INLINE_SEEDS)] | None = None
+
+
+class ScaleIn(WireModel):
+    scale: Scale | None = None
+    browser_windows: Scale | None = None
+
+    def workers(self, platform: Platform) -> int | None:
+        most = platform.settings.max_scale
+        name, asked, per_worker = ("scale", self.scale, 1)
+        if self.browser_windows and not self.scale:
+            name, asked, per_worker = ("browserWindows", self.browser_windows, WINDOWS_PER_WORKER)
+        if asked and asked > most * per_worker:
+            message = f"Input should be less than or equal to {most * per_worker}"
+            raise invalid_field("less_than_equal", ("body", name), message, asked)
+        return -(-asked // per_worker) if asked else None
+
+
+class _WorkflowFields(ScaleIn):
+    description: Text | None = None
+    tags: Tags | None = None
+    run_now: bool | None = False
+    schedule: Name | None = None
+    schedule_timezone: Name | None = None
+    profileid: UUID | Literal[""] | None = None
+    proxy_id: Name | None = None
+    crawler_channel: Name | None = None
+    auto_add_collections: Ids | None = None
+    crawl_timeout: Seconds | None = None
+    max_crawl_size: Count | None = None
+    crawl_filename_template: Name | None = None
+
+
+class WorkflowChange(_WorkflowFields):
+    name: Name | None = None
+    config: ConfigIn | None = None
+
+
+class WorkflowIn(_WorkflowFields):
+    name: Name
+    config: ConfigIn
+    job_type: Literal["url-list", "seed-crawl", "custom"] | None = "custom"
+
+
+def refuse_collections(ids: list[UUID] | None) -> None:
+    if ids:
+        raise Invalid("invalid_collection_id", f"There is no collection {ids[0]}.")
+
+
+async def checked_fields(
+    platform: Platform, body: WorkflowIn | WorkflowChange
+) -> tuple[dict[str, Any], NewSeeds | None]:
+    """The stored fields that were sent, and the seeds if there were any."""
+    if body.crawler_channel not in (None, "", "default"):
+        raise NotFound("crawler_not_found", "crawlerChannel: this deployment has only `default`.")
+    if body.profileid:
+        raise NotFound("profile_not_found", "profileid: there is no such profile.")
+    if body.proxy_id:
+        raise NotFound("proxy_not_found", "proxyId: there is no such proxy.")
+    refuse_collections(body.auto_add_collections)
+
+    sent = _WHEN_NULL.keys() & body.model_fields_set
+    fields = {name: getattr(body, name) or _WHEN_NULL[name] for name in sent}
+    if body.description is not None:
+        fields["description"] = body.description
+    if body.name is not None:
+        fields["name"] = body.name
+    if workers := body.workers(platform):
+        fields["scale"] = workers
+    await asyncio.to_thread(next_tick, body.schedule or "", body.schedule_timezone or "UTC", now())
+    if body.config is None:
+        return fields, None
+    config, seeds = body.config, body.config.seeds or []
+    await platform.run_users_regex(lambda: check_config(config, seeds))
+    fields["config"] = CrawlConfig.model_validate(config.model_dump(exclude={"seeds"}))
+    if config.seeds == [] and not config.seed_file_id:
+        raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
+    return fields, await asyncio.to_thread(NewSeeds.of, seeds) if seeds else None

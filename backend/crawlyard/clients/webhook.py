@@ -1,0 +1,45 @@
+"""Posts a signed webhook, through the egress guard."""
+
+import base64
+import hmac
+import time
+
+import aiohttp
+from yarl import URL
+
+from crawlyard import SOFTWARE
+from crawlyard.egress.connector import EgressPolicy, guarded_connector, refusal_in
+
+TIMEOUT_SECONDS = 10
+
+
+async def post_webhook(
+    policy: EgressPolicy, url: str, login: str | None, secret: str, delivery: str, body: bytes
+) -> str | None:
+    """Returns what went wrong, or None."""
+    timestamp = str(int(time.time()))
+    signature = hmac.digest(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hex()
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": SOFTWARE.replace(" ", "/"),
+        "X-Crawlyard-Delivery": delivery,
+        "X-Crawlyard-Timestamp": timestamp,
+        "X-Crawlyard-Signature": f"sha256={signature}",
+    }
+    if login:
+        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    timeout = aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
+    try:
+        async with (
+            aiohttp.ClientSession(
+                connector=await guarded_connector(policy), timeout=timeout
+            ) as session,
+            session.post(
+                URL(url, encoded=True), data=body, headers=headers, allow_redirects=False
+            ) as reply,
+        ):
+            return None if 200 <= reply.status < 300 else f"HTTP status {reply.status}"
+    except TimeoutError:
+        return f"No answer within {TIMEOUT_SECONDS} s"
+    except (aiohttp.ClientError, ValueError) as error:
+        return refusal_in(error) or f"Could not deliver: {str(error)[:200]}"

@@ -1,0 +1,26 @@
+"""Counts failed logins for each address, whether or not it has an account."""
+
+from crawlyard.clock import after, now
+from crawlyard.storage.mongo import Database
+
+MAX_FAILURES = 5
+LOCK_SECONDS = 3600
+
+
+class LoginThrottle:
+    def __init__(self, database: Database) -> None:
+        self._failures = database["login_failures"]
+
+    async def is_locked(self, email: str) -> bool:
+        locked = {"_id": email, "count": {"$gte": MAX_FAILURES}, "expires": {"$gt": now()}}
+        return await self._failures.exists(locked)
+
+    async def record_failure(self, email: str) -> int:
+        """Returns how many there have been in a row."""
+        earlier = {"$cond": [{"$gt": ["$expires", now()]}, "$count", 0]}
+        update = [{"$set": {"count": {"$add": [earlier, 1]}, "expires": after(LOCK_SECONDS)}}]
+        row = await self._failures.update_and_get({"_id": email}, update, upsert=True)
+        return int(row["count"]) if row else 1
+
+    async def clear(self, email: str) -> None:
+        await self._failures.delete({"_id": email})

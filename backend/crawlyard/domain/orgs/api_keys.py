@@ -1,0 +1,81 @@
+"""Bearer tokens for programs, each with a role in one organisation."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from pydantic import Field
+
+from crawlyard.clock import after, now
+from crawlyard.domain.orgs.members import Role
+from crawlyard.errors import NotFound
+from crawlyard.storage.mongo import Database
+from crawlyard.storage.records import Listing, Record, Window, list_records, setting
+
+PREFIX = "cy_"
+
+
+class ApiKey(Record):
+    """Its id stands where a user's would, in whatever it makes. So a revoked key is kept."""
+
+    id: UUID = Field(default_factory=uuid4)
+    org_id: UUID
+    name: str
+    role: Role
+    digest: str
+    hint: str
+    created: datetime = Field(default_factory=now)
+    created_by: UUID
+    last_used: datetime | None = None
+    revoked: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (API key)"
+
+
+class ApiKeyStore:
+    def __init__(self, database: Database) -> None:
+        self._keys = database["api_keys"]
+
+    async def create(self, org_id: UUID, name: str, role: Role, by: UUID) -> tuple[ApiKey, str]:
+        secret = PREFIX + secrets.token_hex(24)
+        key = ApiKey(
+            org_id=org_id,
+            name=name,
+            role=role,
+            digest=_digest(secret),
+            hint=secret[:7],
+            created_by=by,
+        )
+        await self._keys.insert(key.to_row())
+        return key, secret
+
+    async def authenticate(self, secret: str) -> ApiKey | None:
+        key = ApiKey.maybe(await self._keys.find_one({"digest": _digest(secret), "revoked": False}))
+        if key and (key.last_used is None or key.last_used < after(-60)):
+            await self._keys.update({"_id": key.id}, setting(last_used=now()))
+        return key
+
+    async def page(self, org_id: UUID, window: Window) -> Listing[ApiKey]:
+        where, sort = {"org_id": org_id, "revoked": False}, [("created", 1), ("_id", 1)]
+        return await list_records(ApiKey, self._keys, where, sort, window)
+
+    async def revoke(self, org_id: UUID, key_id: UUID) -> None:
+        where = {"_id": key_id, "org_id": org_id, "revoked": False}
+        if not await self._keys.update(where, setting(revoked=True)):
+            raise NotFound("api_key_not_found", "There is no such API key.")
+
+    async def labels_in_all_orgs(self, key_ids: Iterable[UUID]) -> dict[UUID, str]:
+        rows = await self._keys.find({"_id": {"$in": list(key_ids)}})
+        return {row["_id"]: ApiKey.from_row(row).label for row in rows}
+
+    async def delete_all(self, org_id: UUID) -> None:
+        await self._keys.delete({"org_id": org_id})
+
+
+def _digest(secret: str) -> str:
+    """A plain hash is enough: a key is random, and far too long to guess."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

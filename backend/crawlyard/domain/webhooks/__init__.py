@@ -1,0 +1,1 @@
+"""What an organisation is told by webhook, and how each delivery went."""

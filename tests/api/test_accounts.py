@@ -1,0 +1,141 @@
+"""Invitations, passwords and logins, on a server without mail."""
+
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qs, urlsplit
+from uuid import uuid4
+
+import jwt
+
+from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, ok, refusal
+from tests.support.site import page
+
+
+def new_address():
+    return f"{uuid4().hex}@example.com"
+
+
+def log_in(client, email, password):
+    return client.post("/auth/jwt/login", data={"username": email, "password": password})
+
+
+def unsent_tokens(admin, email):
+    links = [it["link"] for it in ok(admin.get("/users/unsent-mail"))["items"] if it["to"] == email]
+    return [parse_qs(urlsplit(link).query)["token"][0] for link in links]
+
+
+def test_a_new_user_is_invited_and_registers_once(org, anonymous, admin):
+    email = new_address()
+    invited = ok(org.post("/invite", json={"email": email.upper(), "role": OWNER}))
+    token = invited["token"]
+    assert (invited["invited"], token in invited["link"]) == ("new_user", True)
+    again = org.post("/invite", json={"email": email, "role": VIEWER})
+    assert refusal(again) == (403, "This user has already been invited")
+    seen = ok(anonymous.get(f"/users/invite/{token}", params={"email": email}))
+    assert (seen["oid"], seen["role"], seen["firstOrgAdmin"]) == (org.id, OWNER, True)
+    assert anonymous.get(f"/users/invite/{token}").json()["detail"][0]["msg"] == "Field required"
+    assert email in [it["email"] for it in ok(admin.get("/users/invites"))["items"]]
+
+    body = {"email": email, "password": PASSWORD, "inviteToken": token}
+    for change, detail in (
+        ({"inviteToken": None}, "invite_token_required"),
+        ({"email": new_address()}, "invalid_invite"),
+        ({"password": "x" * 65}, "invalid_password"),
+    ):
+        assert refusal(anonymous.post("/auth/register", json=body | change)) == (400, detail)
+    user = ok(anonymous.post("/auth/register", json=body), 201)
+    assert (user["name"], user["is_verified"], user["orgs"][0]["role"]) == (email, True, OWNER)
+    assert refusal(anonymous.post("/auth/register", json=body)) == (400, "invalid_invite")
+    assert org.items("/invites") == []
+
+
+def test_an_existing_user_accepts_an_invitation_meant_for_them(org, admin, stack):
+    invitee, stranger = (Client.log_in(stack.url, org.new_member(VIEWER).email) for _ in "ab")
+    other = admin.new_org()
+    body = {"email": invitee.email, "role": CRAWLER}
+    stale = ok(other.post("/invite", json=body))["token"]
+    assert refusal(other.post("/invite", json=body)) == (403, "user_already_invited_to_org")
+    assert ok(other.post("/invites/delete", json=body)) == {"removed": True, "count": 1}
+    assert refusal(other.post("/invites/delete", json=body)) == (404, "invite_not_found")
+    token = ok(other.post("/invite", json=body))["token"]
+
+    assert refusal(invitee.post(f"/orgs/invite-accept/{stale}")) == (400, "invalid_invite")
+    assert refusal(stranger.post(f"/orgs/invite-accept/{token}")) == (400, "invalid_invite")
+    assert ok(invitee.get(f"/users/me/invite/{token}"))["inviterName"] == "admin"
+    assert ok(invitee.post(f"/orgs/invite-accept/{token}"))["org"]["id"] == other.id
+    assert (
+        refusal(other.post("/invite", json=body))[1]
+        == "User already a member of this organization."
+    )
+    assert (
+        refusal(other.post("/invite", json=body | {"email": admin.email}))[1]
+        == "Can't invite ourselves!"
+    )
+    assert refusal(invitee.get("/users/invites")) == (403, "not_allowed")
+    assert token not in stack.output
+
+
+def test_five_failures_lock_an_account_until_its_password_is_reset(org, anonymous, admin):
+    member = org.new_member(VIEWER)
+    with ThreadPoolExecutor(12) as pool:
+        replies = pool.map(lambda n: log_in(anonymous, member.email, f"guess-{n}"), range(12))
+    assert sorted(reply.status_code for reply in replies) == [400] * 5 + [429] * 7
+    assert refusal(log_in(anonymous, member.email, PASSWORD)) == (429, "too_many_login_attempts")
+
+    (token,) = unsent_tokens(admin, member.email)
+    reset = {"token": token, "password": "a-new-password"}
+    ok(anonymous.post("/auth/reset-password", json=reset))
+    ok(log_in(anonymous, member.email, "a-new-password"))
+    assert refusal(anonymous.post("/auth/reset-password", json=reset)) == (
+        400,
+        "reset_password_bad_token",
+    )
+    assert member.get("/crawls").status_code == 401
+
+
+def test_a_success_clears_the_count(org, anonymous):
+    email = org.new_member(VIEWER).email
+    statuses = [log_in(anonymous, email, it).status_code for it in (["wrong"] * 4 + [PASSWORD]) * 2]
+    assert statuses == ([400] * 4 + [200]) * 2
+
+
+def test_a_token_lasts_as_long_as_the_settings_say_and_serves_one_purpose(
+    org, anonymous, admin, stack
+):
+    member = org.new_member(VIEWER)
+    ok(anonymous.post("/auth/forgot-password", json={"email": member.email}), 202)
+    ok(anonymous.post("/auth/forgot-password", json={"email": new_address()}), 202)
+    reset = unsent_tokens(admin, member.email)[0]
+    expiries = [
+        jwt.decode(it, options={"verify_signature": False})["exp"] for it in (member.token, reset)
+    ]
+    assert (
+        abs(expiries[0] - expiries[1] + 3600 - ok(anonymous.get("/settings"))["jwtTokenLifetime"])
+        < 600
+    )
+    assert Client(stack.url, reset).get("/users/me").status_code == 401
+    assert (
+        ok(Client(stack.url, member.token).post("/auth/jwt/refresh"))["user_info"]["email"]
+        == member.email
+    )
+
+
+def test_changing_name_address_and_password(org, site, stack, anonymous, admin):
+    member = org.new_member(CRAWLER)
+    crawl = member.crawl(site.serve({"/": page()}))
+    me, email = Client(stack.url, member.token), new_address()
+    assert refusal(me.patch("/users/me", json={})) == (400, "no_updates_specified")
+    assert refusal(me.patch("/users/me", json={"email": admin.email})) == (
+        400,
+        "user_already_exists",
+    )
+    ok(me.patch("/users/me", json={"name": "Renamed", "email": email}))
+    assert crawl.info()["userName"] == org.workflow(crawl.workflow_id)["createdByName"] == "Renamed"
+    assert not ok(me.get("/users/me"))["is_verified"]
+
+    change = {"email": email, "password": "not-the-one", "newPassword": "another-password"}
+    assert refusal(me.put("/users/me/password-change", json=change)) == (
+        400,
+        "invalid_current_password",
+    )
+    ok(me.put("/users/me/password-change", json=change | {"password": PASSWORD}))
+    ok(log_in(anonymous, email, "another-password"))

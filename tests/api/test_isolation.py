@@ -1,0 +1,176 @@
+"""Every route of the OpenAPI document, tried by those who must not get through.
+
+A new route fails `test_every_route_is_covered` until it is listed here.
+"""
+
+import re
+from contextlib import contextmanager, nullcontext
+from itertools import product
+from uuid import UUID
+
+import pytest
+
+from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, Org, ok, refusal
+from tests.support.site import Reply, Site, page
+from tests.support.waiting import eventually
+
+SUPERUSER = 100
+ORG = "/api/orgs/{oid}"
+W, C = "/crawlconfigs/{cid}", "/crawls/{crawl_id}"
+P = C + "/pages/{page_id}"
+ORG_ROUTES = {
+    VIEWER: f"""GET , GET /metrics, GET /files, GET /files/{{file_id}}, GET /crawlconfigs,
+        GET /crawlconfigs/tags, GET /crawlconfigs/tagCounts, GET /crawlconfigs/search-values,
+        GET {W}, GET {W}/seeds, GET {W}/revs, GET /crawls, GET /crawls/tagCounts, GET {C},
+        GET {C}/replay.json, GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/download,
+        GET {C}/events, GET {C}/pages, GET {C}/pagesSearch, GET {P}""",
+    CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
+        PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
+        GET /crawls/stats, PATCH {C}, POST /crawls/delete, GET {C}/access, POST {C}/stop,
+        POST {C}/cancel, POST {C}/pause, POST {C}/resume, POST {C}/scale, GET {C}/queue,
+        GET {C}/queueMatchAll, POST {C}/exclusions, DELETE {C}/exclusions, POST {C}/urls,
+        PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete""",
+    OWNER: """POST /rename, POST /defaults/crawling, POST /invite, GET /invites,
+        POST /invites/delete, PATCH /user-role, POST /remove, POST /api-keys, GET /api-keys,
+        DELETE /api-keys/{key_id}, GET /audit-log, POST /pause-on-quota,
+        POST /recalculate-storage, POST /event-webhook-urls, GET /webhook-secret,
+        POST /webhook-secret, GET /webhooks, GET /webhooks/{notification_id},
+        POST /webhooks/{notification_id}/retry""",
+    SUPERUSER: "DELETE , POST /add-user, POST /quotas, POST /read-only",
+}
+SUPERUSER_ROUTES = """POST /orgs/create, GET /orgs/slugs, GET /orgs/slug-lookup, GET /orgs/all/crawls,
+    GET /orgs/all/crawls/stats, GET /orgs/all/crawls/{crawl_id}, GET /users/invites,
+    GET /orgs/all/crawls/{crawl_id}/replay.json, GET /users/unsent-mail"""
+USER_ROUTES = """GET /orgs, GET /users/me, PATCH /users/me, PUT /users/me/password-change,
+    GET /users/me/invite/{token}, POST /orgs/invite-accept/{token}, POST /auth/jwt/refresh"""
+PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POST /auth/verify,
+    POST /auth/forgot-password, POST /auth/reset-password, POST /auth/request-verify-token,
+    GET /users/invite/{token}"""
+
+
+def parse(listing, prefix):
+    entries = (entry.strip().partition(" ") for entry in listing.split(","))
+    return [(method, prefix + path) for method, _, path in entries]
+
+
+NEEDED = {route: role for role, listing in ORG_ROUTES.items() for route in parse(listing, ORG)}
+NEEDED |= dict.fromkeys(parse(SUPERUSER_ROUTES, "/api"), SUPERUSER)
+
+
+@pytest.fixture(scope="module")
+def routes(admin):
+    paths = ok(admin.get("/openapi.json"))["paths"]
+    return [(method.upper(), path) for path, operations in paths.items() for method in operations]
+
+
+@pytest.fixture(scope="module")
+def victim(admin):
+    """An organisation with one of everything, and a crawl that is still running."""
+    org, site = admin.new_org(), Site()
+    site.serve({"/": page("/held"), "/hook": Reply()})
+    site.hold("/held")
+    ok(org.post("/event-webhook-urls", json={"crawlStarted": site.url("/hook")}))
+    crawl = org.start(
+        site.url(), exclude="old", workflow={"name": "Confidential", "tags": ["Confidential"]}
+    )
+    page_id = crawl.wait_for_pages(1).pages()[0]["id"]
+    ok(org.post("/invite", json={"email": "confidential@example.com", "role": VIEWER}))
+    org.ids = {
+        "oid": org.id,
+        "cid": crawl.workflow_id,
+        "crawl_id": crawl.id,
+        "page_id": page_id,
+        "note_id": ok(crawl.post(f"/pages/{page_id}/notes", json={"text": "Confidential"}))["data"][
+            "id"
+        ],
+        "file_id": ok(org.upload_seeds(site.url()))["id"],
+        "key_id": ok(org.post("/api-keys", json={"name": "Confidential", "role": VIEWER}))["id"],
+        "notification_id": eventually(lambda: org.items("/webhooks", success=True))[0]["id"],
+        "token": "unknown",
+        "email": org.new_member(VIEWER).email,
+    }
+    yield org
+    ok(crawl.post("/cancel"))
+    site.close()
+
+
+def attempt(client, route, ids):
+    """With input that every route accepts, so that only access can be the reason for a refusal."""
+    body = {
+        "name": f"Name {ids['oid']}",
+        "email": ids["email"],
+        "password": PASSWORD,
+        "role": VIEWER,
+    }
+    body |= {"config": {"seedFileId": ids["file_id"]}, "crawl_ids": [ids["crawl_id"]], "scale": 2}
+    body |= {"urls": ["http://a.test/"], "approved": True, "text": "x", "id": ids["note_id"]}
+    body |= {"delete_list": [ids["note_id"]], "readOnly": True, "pauseOnQuota": True}
+    query = {"regex": "old", "offset": 0, "count": 1, "filename": "x"}
+    method, path = route
+    return client.request(method, client.server + path.format(**ids), json=body, params=query)
+
+
+@contextmanager
+def unchanged(victim, stack):
+    def state():
+        owned = {"org_id": UUID(victim.id)}
+        names = (
+            "workflows pages seed_files api_keys invites memberships notifications audit_entries"
+        )
+        with stack.database() as database:
+            rows = [list(database[name].find(owned)) for name in names.split()]
+            run = database.runs.find_one(
+                owned, ["state", "ending", "config", "scale", "counts.found"]
+            )
+            return rows, run, database.items.find_one(owned, ["name"])
+
+    before = state()
+    yield
+    assert state() == before
+
+
+def as_user_and_key(org, role):
+    key = ok(org.post("/api-keys", json={"name": "key", "role": role}))["key"]
+    return org.new_member(role), Client(org.server, key)
+
+
+def test_every_route_is_covered(routes):
+    assert set(routes) == {*NEEDED, *parse(USER_ROUTES, "/api"), *parse(PUBLIC_ROUTES, "/api")}
+
+
+def test_without_a_token(routes, victim, anonymous, stack):
+    with unchanged(victim, stack):
+        for route in set(routes) - set(parse(PUBLIC_ROUTES, "/api")):
+            assert attempt(anonymous, route, victim.ids).status_code == 401, route
+
+
+@pytest.mark.parametrize("role", [VIEWER, CRAWLER, OWNER])
+def test_with_too_low_a_role(victim, role, stack):
+    for caller in as_user_and_key(victim, role):
+        with (
+            unchanged(victim, stack) if isinstance(caller, Org) else nullcontext()
+        ):  # A key notes its use.
+            for route in (route for route, needed in NEEDED.items() if needed > role):
+                assert attempt(caller, route, victim.ids).status_code == 403, route
+
+
+def test_as_the_owner_of_another_org(victim, org, stack):
+    callers = as_user_and_key(org, OWNER)
+    with unchanged(victim, stack):
+        for caller, route in product(callers, (it for it in NEEDED if it[1].startswith(ORG))):
+            assert refusal(attempt(caller, route, victim.ids)) == (404, "org_not_found"), route
+
+
+@pytest.mark.parametrize("role", [VIEWER, CRAWLER, OWNER])
+def test_with_just_enough_of_a_role_in_ones_own_org_but_another_orgs_ids(victim, org, role, stack):
+    caller = org.new_member(role)
+    with unchanged(victim, stack):
+        for route in (route for route, needed in NEEDED.items() if needed == role):
+            reply = attempt(caller, route, victim.ids | {"oid": org.id})
+            assert reply.status_code in (200, 400, 404), (route, reply.text)
+            assert "onfidential" not in reply.text, route
+            names_an_id = re.search(r"\{(?!oid)|/crawlconfigs/$|/crawls/delete", route[1])
+            if route[1].endswith(("/pages", "/pagesSearch")):
+                assert ok(reply)["items"] == []
+            elif names_an_id:
+                assert reply.status_code == 404, (route, reply.text)

@@ -1,0 +1,109 @@
+"""Open registration and mail, against a real SMTP server that insists on TLS and a login."""
+
+import email
+import email.policy
+import re
+import ssl
+from contextlib import contextmanager
+
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from crawlyard.localstack.ports import free_port
+from tests.support.client import CRAWLER, PASSWORD, VIEWER, Client, ok, refusal
+from tests.support.instance import Instance
+from tests.support.waiting import eventually
+
+
+@contextmanager
+def smtp_server(port, authority):
+    received = []
+
+    class Inbox:
+        async def handle_DATA(self, _server, _session, envelope):  # noqa: N802
+            received.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    server = Controller(
+        Inbox(),
+        hostname="127.0.0.1",
+        port=port,
+        server_hostname="mail.test",
+        tls_context=tls,
+        require_starttls=True,
+        auth_required=True,
+        authenticator=lambda *args: AuthResult(success=tuple(args[-1]) == (b"me", b"p@ss-word")),
+    )
+    server.start()
+    try:
+        yield received
+    finally:
+        server.stop()
+
+
+def token_in(message):
+    return re.search(r"https://crawl\.test/[\w-]+\?token=(\S+)", message.get_content())[1]
+
+
+def test_verification_reset_and_invitation_arrive_even_if_the_server_was_away(tmp_path, authority):
+    port = free_port()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    settings = {
+        "smtp_url": f"smtp://me:p%40ss-word@127.0.0.1:{port}",
+        "ca_bundle": tmp_path / "ca.pem",
+        "public_url": "https://crawl.test",
+        "registration_enabled": True,
+    }
+    with Instance(tmp_path, **settings) as stack, Client(stack.url) as anonymous:
+        account = {"email": "new@example.com", "password": PASSWORD}
+        user = ok(anonymous.post("/auth/register", json=account), 201)
+        assert (user["is_verified"], user["orgs"][0]["default"], user["orgs"][0]["role"]) == (
+            False,
+            True,
+            CRAWLER,
+        )
+        assert (
+            refusal(anonymous.post("/auth/register", json=account))[1]
+            == "user_already_is_org_member"
+        )
+        wrong = account | {"password": "someone-elses"}
+        assert (
+            refusal(anonymous.post("/auth/register", json=wrong))[1] == "invalid_current_password"
+        )
+        eventually(lambda: "mail not sent" in stack.output)
+
+        with smtp_server(port, authority) as received:
+            verify = {"token": token_in(eventually(lambda: received)[0])}
+            assert (
+                refusal(anonymous.post("/auth/verify", json={"token": "x"}))[1]
+                == "verify_user_bad_token"
+            )
+            ok(anonymous.post("/auth/verify", json=verify))
+            for path, body in (("/auth/verify", verify), ("/auth/request-verify-token", account)):
+                assert refusal(anonymous.post(path, json=body))[1] == "verify_user_already_verified"
+
+            ok(
+                anonymous.post("/auth/forgot-password", json=account, headers={"Host": "b.test"}),
+                202,
+            )
+            reset = {
+                "token": token_in(eventually(lambda: received[1:])[0]),
+                "password": "changed-it",
+            }
+            ok(anonymous.post("/auth/reset-password", json=reset))
+            Client.log_in(stack.url, account["email"], "changed-it")
+
+            admin = stack.admin()
+            org = admin.within(
+                ok(admin.post("/orgs/create", json={"name": "Æ\r\nBcc: x@b.test"}))["id"]
+            )
+            invited = ok(org.post("/invite", json={"email": "guest@example.com", "role": VIEWER}))
+            message = eventually(lambda: received[2:])[0]
+            assert (message["To"], message["Bcc"]) == ("guest@example.com", None)
+            assert message["Subject"] == "Join Æ Bcc: x@b.test"
+            assert invited["link"] in message.get_content()
+        assert ok(admin.get("/users/unsent-mail"))["total"] == 0
+        assert "ss-word" not in stack.output
+        assert reset["token"] not in stack.output

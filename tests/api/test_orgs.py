@@ -1,0 +1,142 @@
+from uuid import UUID, uuid4
+
+from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, ok, refusal
+from tests.support.site import page
+from tests.support.waiting import eventually
+
+
+def test_roles_change_and_the_last_owner_stays(org):
+    owner, member = org.new_member(OWNER), org.new_member(VIEWER)
+    for email, detail in (
+        (owner.email, "Can't change own role!"),
+        ("nobody@example.com", "No user found for specified e-mail"),
+        ("admin@example.com", "no_such_user"),
+    ):
+        assert refusal(owner.patch("/user-role", json={"email": email, "role": VIEWER})) == (
+            400,
+            detail,
+        )
+    assert (
+        refusal(owner.post("/remove", json={"email": owner.email}))[1]
+        == "Can't remove only owner from org"
+    )
+    ok(owner.patch("/user-role", json={"email": member.email, "role": OWNER}))
+    ok(member.post("/remove", json={"email": owner.email}))
+    assert owner.get("/crawls").status_code == 404
+    assert refusal(member.post("/remove", json={"email": owner.email})) == (404, "no_such_org_user")
+
+
+def test_rename_defaults_and_slug_lookups(org, admin):
+    slug = uuid4().hex
+    ok(org.post("/rename", json={"name": f"Renamed {slug}", "slug": slug}))
+    assert refusal(org.post("/rename", json={"name": "my organization"})) == (
+        400,
+        "duplicate_org_name",
+    )
+    ok(org.post("/defaults/crawling", json={"lang": "da", "exclude": ["x"]}))
+    assert (org.info()["slug"], org.info()["crawlingDefaults"]["lang"]) == (slug, "da")
+    assert ok(admin.get("/orgs/slug-lookup"))[org.id] == slug
+    assert slug in ok(admin.get("/orgs/slugs"))["slugs"]
+    listed = ok(admin.get("/orgs", params={"sortBy": "slug", "sortDirection": -1}))["items"]
+    slugs = [it["slug"] for it in listed[1:]]
+    assert (listed[0]["default"], slugs) == (True, sorted(slugs, reverse=True))
+
+
+def test_metrics_usage_and_recalculation(org, site, stack, admin):
+    site.serve_pages(2)
+    crawl = org.crawl(site.url())
+    site.hold("/held")
+    running = org.start(site.url("/held")).wait("running")
+    size = crawl.info()["fileSize"]
+    expected = {
+        "storageUsedBytes": size,
+        "crawlCount": 1,
+        "pageCount": 3,
+        "workflowsRunningCount": 1,
+    }
+    assert ok(org.get("/metrics")).items() >= expected.items()
+    assert sum(org.info()["usage"].values()) >= 1
+    assert org.new_member(VIEWER).info()["crawlExecSeconds"] == {}
+
+    everywhere = [it["id"] for it in ok(admin.get("/orgs/all/crawls"))["items"]]
+    assert (running.id in everywhere, crawl.id in everywhere) == (True, False)
+    finished = ok(
+        admin.get("/orgs/all/crawls", params={"runningOnly": False, "cid": crawl.workflow_id})
+    )
+    assert finished["items"] == [ok(admin.get(f"/orgs/all/crawls/{crawl.id}"))]
+    assert ok(admin.get(f"/orgs/all/crawls/{crawl.id}/replay.json"))["resources"][0]["size"] == size
+
+    with stack.database() as database:
+        database.orgs.update_one({"_id": UUID(org.id)}, {"$set": {"bytes_stored": 1}})
+    ok(org.post("/recalculate-storage"))
+    assert org.info()["bytesStored"] == size
+
+
+def test_deleting_an_org_removes_all_of_it_and_users_who_had_no_other(
+    org, long_crawl, admin, stack, site, anonymous
+):
+    only_here, also_elsewhere = org.new_member(OWNER), org.new_member(OWNER)
+    joining = {"email": also_elsewhere.email, "password": PASSWORD, "role": VIEWER}
+    ok(admin.new_org().post("/add-user", json=joining))
+    link = ok(org.crawl(site.url("/page/0001", "b.test"), scopeType="page").get("/replay.json"))[
+        "resources"
+    ][0]
+    ok(org.post("/invite", json={"email": "guest@example.com", "role": VIEWER}))
+    ok(org.post("/api-keys", json={"name": "key", "role": VIEWER}))
+    ok(org.upload_seeds(site.url()))
+    long_crawl.download()
+
+    assert ok(admin.delete(f"/orgs/{org.id}")) == {"deleted": True}
+    assert refusal(org.get("/crawls")) == (404, "org_not_found")
+    assert anonymous.get(stack.url + link["path"]).status_code == 404
+    assert Client(stack.url, only_here.token).get("/users/me").status_code == 401
+    assert len(ok(Client(stack.url, also_elsewhere.token).get("/users/me"))["orgs"]) == 1
+    assert admin.get("/orgs/all/crawls/stats").status_code == 200
+    with stack.database() as database:
+        mine = {"org_id": UUID(org.id)}
+        names = set(database.list_collection_names()) - {"tasks"}  # One waits to expire a snapshot.
+        eventually(lambda: not [name for name in names if database[name].find_one(mine)])
+    assert (stack.stored_objects(org.id), stack.processes(long_crawl.id)) == ({}, [])
+
+
+def test_an_api_key_acts_in_its_own_org_until_it_is_revoked(org, admin, stack, site):
+    created = ok(org.post("/api-keys", json={"name": "nightly", "role": CRAWLER}))
+    assert created.keys() == {"id", "key"}
+    robot = Client(stack.url, created["key"])
+    crawl = robot.within(org.id).crawl(site.serve({"/": page()}))
+    assert crawl.info()["userName"] == "nightly (API key)"
+    assert [it["id"] for it in ok(robot.get("/orgs"))["items"]] == [org.id]
+    assert refusal(robot.within(admin.new_org().id).get("/crawls")) == (404, "org_not_found")
+    for path in (f"/orgs/{org.id}/api-keys", "/users/me", "/orgs/all/crawls"):
+        assert robot.get(path).status_code == 403
+    assert robot.post("/auth/jwt/refresh").status_code == 403
+
+    (listed,) = org.items("/api-keys")
+    assert (listed["name"], listed["role"], bool(listed["lastUsed"])) == ("nightly", CRAWLER, True)
+    with stack.database() as database:
+        stored = list(database.api_keys.find()) + list(database.audit_entries.find())
+    assert created["key"] not in f"{listed} {stored} {stack.output}"
+    ok(org.delete(f"/api-keys/{created['id']}"))
+    assert (robot.get("/orgs").status_code, org.items("/api-keys")) == (401, [])
+
+
+def test_the_audit_log_has_each_change_and_no_read_or_refusal(org, site):
+    owner = org.new_member(OWNER)
+    added = owner.add_workflow(site.url(), name="Audited")
+    owner.delete(f"/crawlconfigs/{added.json()['id']}")
+    owner.get("/crawls")
+    owner.post("/rename", json={"name": "My Organization"})
+    entries = owner.items("/audit-log")
+    assert [it["action"] for it in entries] == [
+        "delete_workflow",
+        "create_workflow",
+        "add_user",
+        "create_org",
+    ]
+    assert (entries[1]["actor"], entries[1]["requestId"]) == (
+        owner.email,
+        added.headers["X-Request-ID"],
+    )
+    assert entries[0]["details"] == {"cid": added.json()["id"]}
+    assert entries[2]["details"] == {"email": owner.email, "role": OWNER}
+    assert owner.items("/audit-log", action="add_user") == entries[2:3]
