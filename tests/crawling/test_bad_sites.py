@@ -131,3 +131,57 @@ def test_the_platforms_own_ports_are_refused_even_in_an_allowed_range(org, stack
     own = [url.rpartition("@")[2].partition("/")[0] for url in stack.server_settings.values()]
     crawl = org.crawl(stack.url, *(f"http://{address}/" for address in own), ending="failed")
     assert ["Crawlyard itself" in problem for problem in problems(crawl).values()] == [True] * 3
+
+
+def test_heads_that_browsers_put_up_with_are_accepted(org, site, tmp_path):
+    length, chunked = b"Content-Length: 16\r\n", b"10\r\n<title>x</title>\r\n0\r\n\r\n"
+    odd = [
+        length * 2,
+        b"Content-Length: 16, 16\r\n",
+        b"Content-Length: many\r\nConnection: close\r\n",
+        b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n",
+        length + b"Transfer-Encoding: identity\r\n",
+        length + b"X-A : b\r\nX (b): c\r\nno colon\r\nX-C: \x00\x01\r\nX-D: e\r\n\tf\r\n",
+        length + b"Content-Type: text/html, */*\r\n",
+    ]
+
+    def answer(request):
+        fields = odd[int(request.path[1:])]
+        body = chunked if b"chunked" in fields else b"<title>x</title>"
+        request.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink : x\r\n\r\nHT")
+        request.wfile.write(b"TP/1.1 200 OK\r\nContent-Type: text/html\r\n" + fields)
+        request.wfile.write(b"\r\n" + body)
+
+    site.fallback = answer
+    crawl = org.crawl(*(site.url(f"/{number}") for number in range(len(odd))))
+    assert [(it["title"], it["problem"]) for it in crawl.pages()] == [("x", None)] * len(odd)
+    download = crawl.download()
+    assert {it.body for it in download.captures.values()} == {b"<title>x</title>"}
+    download.validate(tmp_path)
+
+
+def test_markup_that_would_exhaust_a_parser_costs_neither_the_worker_nor_its_links(org, site):
+    fonts = "".join(f"<p><font size={number}>x</p>" for number in range(6000))
+    site.serve({"/": page("/fonts", "/deep"), "/a": page(), "/b": page()})
+    site.serve({"/fonts": page(extra=f'{fonts}<a href="/a">')})
+    site.serve({"/deep": page(extra="<div>" * 400_000 + '<a href="/b">')})
+    crawl = org.crawl(site.url())
+    assert crawl.paths() == ["/", "/a", "/b", "/deep", "/fonts"]
+    assert (site.hits("/fonts"), site.hits("/deep"), crawl.errors()) == (1, 1, [])
+
+
+@pytest.mark.parametrize("tag", ["img", "iframe"])
+def test_a_site_that_answers_every_path_with_a_page_gains_none_through_resources(org, site, tag):
+    site.fallback = page("x", extra="".join(f'<{tag} src="{it}/i"></{tag}>' for it in "abc"))
+    assert org.crawl(site.url()).paths() == ["/", "/x"]
+    assert len(site.requests) == 5
+
+
+def test_a_shared_resource_that_failed_for_a_moment_is_fetched_for_a_later_page(org, site, stack):
+    answers = [*[Reply(status=503)] * 3, Reply("up", mime="image/png")]
+    logo = '<img src="/logo">'
+    site.serve({"/": page("/2", extra=logo), "/2": page(extra=logo)})
+    site.serve({"/logo": lambda _: answers.pop(0)})
+    crawl = org.crawl(site.url())
+    assert crawl.download().captures[site.url("/logo")].body == b"up"
+    assert stack.ledger(crawl.id, "resource")[site.url("/logo")]["outcome"] == "captured"

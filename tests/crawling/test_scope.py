@@ -144,3 +144,39 @@ def test_fake_branch_is_cut_but_a_real_repetitive_path_is_kept(org, site, stack)
 def test_trap_with_many_branches_does_not_explode(org, site):
     site.fallback = lambda request: page(*(f"{it}/" for it in "abcde"), title=request.path)
     assert len(org.crawl(site.url()).pages()) == 1 + 5 + 25
+
+
+def test_a_trap_is_seen_through_redirects_that_add_the_slash(org, site):
+    site.fallback = lambda it: page("a", "b") if it.path[-1] == "/" else redirect(f"{it.path}/")
+    assert len(org.crawl(site.url()).pages()) == 1 + 2 + 4
+
+
+def test_redirects_to_a_known_page_use_none_of_the_limit(org, site):
+    site.serve({"/": page(*(f"/old/{n}" for n in range(6)), *(f"/{n}" for n in range(6)))})
+    site.fallback = lambda it: redirect("/") if "old" in it.path else page()
+    assert org.crawl(site.url(), limit=5).paths() == ["/", "/0", "/1", "/2", "/3"]
+
+
+def test_a_shared_frames_links_count_even_if_an_error_page_showed_it_first(org, site):
+    frame = '<iframe src="/menu"></iframe>'
+    site.serve({"/gone": Reply(frame, 404), "/": page(extra=frame)})
+    site.serve({"/menu": page("/in-menu"), "/in-menu": page()})
+    front = site.hold("/")
+    crawl = org.start(site.url("/gone"), site.url()).wait_for_pages(1)
+    front.release()
+    assert crawl.wait().paths() == ["/", "/gone", "/in-menu"]
+    assert site.hits("/menu") == 1
+
+
+def test_a_redirect_into_another_seeds_scope_is_followed_up_for_that_seed(org, site):
+    site.serve({"/a/": page("go"), "/a/go": redirect("/b/branch"), "/b/": page("branch")})
+    site.serve({"/b/branch": page("leaf"), "/b/leaf": page()})
+    second = site.hold("/b/")
+    crawl = org.start(site.url("/a/"), site.url("/b/")).wait_for_pages(2)
+    second.release()
+    assert crawl.wait().paths() == ["/a/", "/b/", "/b/branch", "/b/leaf"]
+
+
+def test_a_refresh_header_is_a_link(org, site):
+    site.serve({"/": Reply("", headers={"Refresh": "0; url=/next"}), "/next": page()})
+    assert org.crawl(site.url()).paths() == ["/", "/next"]

@@ -84,6 +84,17 @@ def test_a_broken_robots_file_allows_nothing(org, site):
     assert site.hits("/") == 0
 
 
+def test_pages_wait_out_a_short_outage_of_robots_txt(org, site):
+    answers = [*[Reply(status=503)] * 3, text("")]
+    site.serve({"/robots.txt": lambda _: answers.pop(0), "/": page()})
+    assert [it["status"] for it in org.crawl(site.url(), useRobots=True).pages()] == [200]
+
+
+def test_a_robots_file_that_redirects_for_ever_is_a_missing_one(org, site):
+    site.serve({"/robots.txt": Reply(status=302, headers={"Location": "/robots.txt"}), "/": page()})
+    assert [it["status"] for it in org.crawl(site.url(), useRobots=True).pages()] == [200]
+
+
 def test_crawl_delay_spaces_the_requests(org, site):
     site.serve_pages(2)
     site.serve({"/robots.txt": text("User-agent: *\nCrawl-delay: 1")})

@@ -132,3 +132,14 @@ def test_any_bytes_can_be_read(data):
         assert url.isascii()
         assert url.startswith("http")
     assert isinstance(f"{document.title}{document.text}".encode(), bytes)
+
+
+def test_undeclared_iso_2022_jp_is_detected():
+    assert read("<title>日本語のページ</title>".encode("iso2022_jp")).title == "日本語のページ"
+
+
+def test_reading_in_pieces_finds_the_same_in_flat_markup():
+    rows = "".join(f'<a href="{n}">{n}</a><img src="{n}.png">' for n in range(1000))
+    markup = f'<title>T</title><base href="/b/">{rows}'.encode()
+    whole, pieces = (read_html(markup, BASE, "", in_pieces=it) for it in (False, True))
+    assert (whole, len(pieces.links)) == (pieces, 1000)

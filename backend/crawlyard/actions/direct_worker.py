@@ -11,6 +11,7 @@ from crawlyard.protocol.messages import Directions, Exclusions, Heartbeat, Order
 from crawlyard.protocol.states import FINAL
 
 SMALLEST_FILE_LIMIT = 16 * 2**20
+SEEDS_TOLD = 500
 
 
 async def open_run(platform: Platform, claim: RunClaim) -> Run:
@@ -41,6 +42,7 @@ async def run_spec(platform: Platform, run: Run) -> RunSpec:
         max_file_bytes=max_file_bytes,
         egress=egress_policy(platform),
         logins=platform.seed_lists.logins(seed_list),
+        first_seeds=await platform.seed_lists.read(run.org_id, run.seed_list_id, 0, SEEDS_TOLD),
     )
 
 

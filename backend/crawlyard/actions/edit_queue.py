@@ -97,6 +97,15 @@ async def recheck_excluded(platform: Platform, run: Run) -> None:
     await platform.runs.finish_recheck(run)
 
 
+async def fill_room_under_limit(platform: Platform, run: Run) -> bool:
+    """Queues pages that the limit turned away, for places that duplicates have given back."""
+    room = run.page_limit - run.counts.found
+    entries = await platform.ledger.turned_away(run, room) if room > 0 else []
+    if entries:
+        await _write(platform, run, [], [Sighting(it, by_request=True) for it in entries])
+    return bool(entries)
+
+
 async def add_urls(
     platform: Platform, org_id: UUID, crawl_id: str, urls: Sequence[str]
 ) -> dict[str, str]:

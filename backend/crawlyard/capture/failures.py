@@ -31,6 +31,11 @@ class FetchFailed(Exception):
         return max(self.retry_after or 0, 2.0 ** (attempt - 1))
 
 
+class RedirectLoop(FetchFailed):
+    def __init__(self, url: str) -> None:
+        super().__init__(f"Redirect loop at {url}", transient=False)
+
+
 class NotFetched(Exception):
     """A rule, or the end of the crawl, kept us from asking for `url`."""
 

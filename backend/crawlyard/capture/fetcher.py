@@ -16,8 +16,15 @@ from yarl import URL
 from crawlyard import __version__
 from crawlyard.archive.warc import Exchange
 from crawlyard.capture.failures import NotFetched, explain, parse_retry_after
+from crawlyard.capture.heads import accept_odd_heads
 from crawlyard.capture.politeness import Politeness
-from crawlyard.capture.response import REDIRECT_STATUSES, Body, Response, mime_of
+from crawlyard.capture.response import (
+    REDIRECT_STATUSES,
+    Body,
+    Response,
+    effective_content_type,
+    mime_of,
+)
 from crawlyard.clock import now
 from crawlyard.content.html import HTML_TYPES
 from crawlyard.urls.parse import host_of, origin_of, without_fragment
@@ -74,6 +81,7 @@ class Fetcher:
         }
         if settings.language:
             headers["Accept-Language"] = settings.language
+        accept_odd_heads(connector)
         self._session = aiohttp.ClientSession(
             connector=connector,
             headers=headers,
@@ -157,12 +165,13 @@ class Fetcher:
         return Response(
             _exchange(url, started, reply, truncated),
             reply.status,
-            _text(reply.headers.get("Content-Type", "")),
+            _content_type(reply),
             reply.headers.get("Content-Encoding", ""),
             _location(reply),
             parse_retry_after(reply.headers.get("Retry-After")),
             body,
             cut_short,
+            _as_url_text(reply.headers.get("Refresh", "")),
         )
 
     def _headers(self, request: Request) -> dict[str, str]:
@@ -184,7 +193,7 @@ class Fetcher:
         """Returns the WARC-Truncated value and its reason, if the body is incomplete."""
         clock, timeout = asyncio.get_running_loop().time, self._settings.timeout
         limit, declared = self._settings.max_bytes, "Content-Length" in reply.headers
-        is_page = mime_of(reply.headers.get("Content-Type", "")) in HTML_TYPES
+        is_page = mime_of(_content_type(reply)) in HTML_TYPES
         if not declared:
             limit = min(limit, UNDECLARED_HTML_BYTES if is_page else UNDECLARED_FILE_BYTES)
         end = clock() + timeout * (1 if is_page else FILE_TIMEOUTS)
@@ -215,16 +224,21 @@ def _exactly(url: str) -> URL:
     return exact
 
 
-def _text(header: str) -> str:
+def _content_type(reply: aiohttp.ClientResponse) -> str:
     """aiohttp keeps bytes that are not UTF-8 as surrogates, which nothing else accepts."""
-    return header.encode("ascii", "ignore").decode()
+    headers = ", ".join(reply.headers.getall("Content-Type", ()))
+    return effective_content_type(headers.encode("ascii", "ignore").decode())
 
 
 def _location(reply: aiohttp.ClientResponse) -> str | None:
     location = reply.headers.get("Location")
     if reply.status not in REDIRECT_STATUSES or location is None:
         return None
-    raw = location.encode(errors="surrogateescape")
+    return _as_url_text(location)
+
+
+def _as_url_text(header: str) -> str:
+    raw = header.encode(errors="surrogateescape")
     return "".join(chr(byte) if byte < 128 else f"%{byte:02X}" for byte in raw)
 
 

@@ -6,8 +6,10 @@ from uuid import uuid4
 
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator, Vet
+from crawlyard.capture.reader import read_document
 from crawlyard.capture.resources import ResourceLoader
-from crawlyard.content.html import MAX_HTML_BYTES, is_html, read_html
+from crawlyard.content.html import is_html, refresh_target, resolve_all
+from crawlyard.content.sandbox import Sandbox
 from crawlyard.protocol.entries import PageRecord, Settled
 
 LOADED, EXTRACTED = 2, 3
@@ -28,11 +30,13 @@ class HttpLane:
         self,
         navigator: Navigator,
         resources: ResourceLoader,
+        sandbox: Sandbox,
         link_selectors: Sequence[tuple[str, str]],
     ) -> None:
         self._link_selectors = link_selectors
         self._navigator = navigator
         self._resources = resources
+        self._sandbox = sandbox
 
     async def capture(
         self, request: Request, attempt: int, redirected: list[str], vet: Vet, keep_fragments: bool
@@ -49,20 +53,22 @@ class HttpLane:
                 digest=response.digest,
             )
             page = CapturedPage(record, response.failed, response.problem)
+            page.links = resolve_all(response.url, refresh_target(response.refresh))
             if not is_html(response.mime, b"" if response.mime else response.content(1024)):
                 return page
-            document = read_html(
-                response.content(MAX_HTML_BYTES),
-                response.url,
-                response.content_type,
-                keep_fragments,
-                self._link_selectors,
+            document = await read_document(
+                self._sandbox, response, keep_fragments, self._link_selectors
             )
-        loaded = await self._resources.load(response.url, document)
+        if document is None:
+            page.problem = (
+                page.problem or "Archived, but its markup is too costly to read for links"
+            )
+            return page
+        loaded = await self._resources.load(response.url, response.digest, document)
         record.title, record.load_state = document.title, EXTRACTED
         record.mime = record.mime or "text/html"
         page.text, page.resources = document.text, loaded.settled
         # An error page's relative links lead only to more errors.
         if response.status < 400:
-            page.links = document.links + loaded.links
+            page.links += document.links + loaded.links
         return page

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Protocol
 
-from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFailed
+from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFailed, RedirectLoop
 from crawlyard.capture.fetcher import Fetcher, Request
 from crawlyard.capture.response import Response
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
@@ -79,5 +79,5 @@ def _next_url(response: Response, redirected: list[str]) -> str:
     target = without_fragment(target)
     # One return to a URL is allowed: that is how sites check that a cookie was kept.
     if redirected.count(target) >= 2 or len(redirected) > MAX_REDIRECTS:
-        raise FetchFailed(f"Redirect loop at {target}", transient=False)
+        raise RedirectLoop(target)
     return target

@@ -1,32 +1,49 @@
 """Fetches what a page loads, and what that loads in turn, each once."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from time import monotonic
 
-from crawlyard.capture.failures import FetchFailed, NotFetched
+from crawlyard.capture.failures import RETRIED_STATUSES, FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
+from crawlyard.capture.reader import read_document
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
 from crawlyard.capture.robots import Robots
 from crawlyard.content.charset import decode_css
 from crawlyard.content.css import css_references
-from crawlyard.content.html import MAX_HTML_BYTES, Document, is_html, read_html, resolve_all
+from crawlyard.content.html import MAX_HTML_BYTES, Document, is_html, resolve_all
+from crawlyard.content.sandbox import Sandbox
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
 from crawlyard.urls.scope import Skip
 
 MAX_PER_PAGE = 10_000
 MAX_NESTING = 8
+MAX_FRAME_NESTING = 3
+RETRY_SECONDS = (0, 30, 300, math.inf)
+"""After each passing failure of a resource, how long pages do without it."""
 
 
 @dataclass(slots=True)
 class Loaded:
     settled: list[Settled] = field(default_factory=list)
-    loads: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     """Found in frames, which a reader sees as part of the page."""
+
+
+@dataclass(slots=True)
+class _Fetched:
+    settled: Settled
+    loads: list[str] = field(default_factory=list)
+    frames: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    digest: str = ""
+    may_recover: bool = False
+    reported: bool = False
 
 
 class ResourceLoader:
@@ -40,76 +57,115 @@ class ResourceLoader:
         self,
         navigator: Navigator,
         robots: Robots,
+        sandbox: Sandbox,
         committed: Callable[[Sequence[str]], Awaitable[set[str]]],
     ) -> None:
         self._navigator = navigator
         self._robots = robots
+        self._sandbox = sandbox
         self._committed = committed
-        self._done: Recent[bool] = Recent(20_000)
-        self._unreported: dict[str, asyncio.Task[Loaded]] = {}
+        self._needed_at: Recent[float] = Recent(20_000)
+        self._failures: Recent[int] = Recent(5000)
+        self._unreported: dict[str, asyncio.Task[_Fetched]] = {}
+        self._frames: Recent[asyncio.Task[_Fetched]] = Recent(200)
+        """Kept when done: each page that shows a frame judges its links by its own scope."""
 
-    async def load(self, page_url: str, document: Document) -> Loaded:
+    async def load(self, page_url: str, page_digest: str, document: Document) -> Loaded:
         everything = Loaded()
-        met: set[str] = set()
-        wanted = dict.fromkeys(document.resources, page_url)
+        met: dict[str, _Fetched] = {}
+        wanted, frames = dict.fromkeys(document.resources, page_url), set(document.frames)
+        ancestors = {page_digest}
         for nesting in range(MAX_NESTING + 1):
-            urls = await self._still_needed([url for url in wanted if url not in met])
+            new = [url for url in wanted if url not in met and len(url) <= MAX_URL_LENGTH]
+            urls = [url for url in new if url in frames]
+            urls += await self._still_needed([url for url in new if url not in frames])
             room = max(0, MAX_PER_PAGE - len(met)) if nesting < MAX_NESTING else 0
             for url in urls[room:]:
                 entry = Entry(url, "resource", via=wanted[url])
                 everything.settled.append(Settled(entry, "skipped", Skip.LIMIT, attempts=0))
-            tasks = {url: self._task(url, wanted[url], document.encoding) for url in urls[:room]}
-            met.update(tasks)
-            wanted = {}
+            tasks = {
+                url: self._task(url, wanted[url], document.encoding, url in frames)
+                for url in urls[:room]
+            }
+            wanted, frames = {}, set()
             for url, task in tasks.items():
-                loaded = await asyncio.shield(task)
-                everything.settled += loaded.settled
-                everything.links += loaded.links
-                wanted.update(dict.fromkeys(loaded.loads, url))
+                met[url] = fetched = await asyncio.shield(task)
+                # A site that answers every path with one page would show it inside itself.
+                if fetched.digest not in ancestors:
+                    everything.links += fetched.links
+                    wanted.update(dict.fromkeys(fetched.loads, url))
+                    frames.update(fetched.frames if nesting + 1 < MAX_FRAME_NESTING else ())
+            ancestors.update(met[url].digest for url in tasks if met[url].frames)
             if not wanted:
                 break
         # Another page may have reported some of these while this one waited.
-        everything.settled = [it for it in everything.settled if not self._done.get(it.entry.url)]
-        for url in met:
-            self._done.put(url, True)
-            self._unreported.pop(url, None)
+        everything.settled += [self._report(it) for it in met.values() if not it.reported]
         return everything
 
+    def _report(self, fetched: _Fetched) -> Settled:
+        url, wait = fetched.settled.entry.url, math.inf
+        if fetched.may_recover:
+            failures = self._failures.get(url) or 0
+            self._failures.put(url, min(failures + 1, len(RETRY_SECONDS) - 1))
+            wait = RETRY_SECONDS[failures]
+        self._needed_at.put(url, monotonic() + wait)
+        self._unreported.pop(url, None)
+        fetched.reported = True
+        return fetched.settled
+
+    def _is_needed(self, url: str) -> bool:
+        return (self._needed_at.get(url) or 0) <= monotonic()
+
     async def _still_needed(self, urls: list[str]) -> list[str]:
-        urls = [url for url in urls if not self._done.get(url) and len(url) <= MAX_URL_LENGTH]
+        urls = list(filter(self._is_needed, urls))
         if unknown := [url for url in urls if url not in self._unreported]:
             for url in await self._committed(unknown):
-                self._done.put(url, True)
-        return [url for url in urls if not self._done.get(url)]
+                self._needed_at.put(url, math.inf)
+        return list(filter(self._is_needed, urls))
 
-    def _task(self, url: str, via: str, encoding: str) -> asyncio.Task[Loaded]:
-        if url not in self._unreported:
+    def _task(self, url: str, via: str, encoding: str, is_frame: bool) -> asyncio.Task[_Fetched]:
+        task = self._frames.get(url) if is_frame else self._unreported.get(url)
+        if task is None or (task.done() and task.result().reported and self._is_needed(url)):
             entry = Entry(url, "resource", via=via)
-            self._unreported[url] = asyncio.create_task(self._fetch(entry, encoding))
-        return self._unreported[url]
+            task = asyncio.create_task(self._fetch(entry, encoding, is_frame))
+            if is_frame:
+                self._frames.put(url, task)
+            else:
+                self._unreported[url] = task
+        return task
 
-    async def _fetch(self, entry: Entry, encoding: str) -> Loaded:
+    async def _fetch(self, entry: Entry, encoding: str, is_frame: bool) -> _Fetched:
         request = Request(entry.url, entry.via, is_resource=True)
         try:
             async with self._navigator.open_with_retries(request, self._robots.vet) as response:
-                loaded = Loaded() if response.status >= 400 else _read(response, encoding)
                 outcome = Settled(entry, "failed" if response.failed else "captured")
                 outcome.reason = response.problem
+                fetched = _Fetched(outcome, digest=response.digest)
+                if response.status < 400:
+                    await self._read(response, encoding, is_frame, fetched)
+                lasting = response.status >= 400 and response.status not in RETRIED_STATUSES
+                fetched.may_recover = response.failed and not lasting
+                return fetched
         except NotFetched as refusal:
-            loaded, outcome = Loaded(), Settled(entry, "skipped", refusal.skip, attempts=0)
+            return _Fetched(Settled(entry, "skipped", refusal.skip, attempts=0))
         except FetchFailed as failure:
-            loaded, outcome = Loaded(), Settled(entry, "failed", failure.reason)
-        loaded.settled.append(outcome)
-        return loaded
+            return _Fetched(Settled(entry, "failed", failure.reason), may_recover=failure.transient)
 
-
-def _read(response: Response, page_encoding: str) -> Loaded:
-    mime, path = response.mime, response.url.partition("?")[0]
-    if mime == "text/css" or (path.endswith(".css") and mime in ("", "text/plain")):
-        text = decode_css(response.content(MAX_HTML_BYTES), response.content_type, page_encoding)
-        references = map(without_fragment, css_references(text))
-        return Loaded(loads=resolve_all(response.url, references))
-    if mime == "image/svg+xml" or is_html(mime, b"" if mime else response.content(1024)):
-        frame = read_html(response.content(MAX_HTML_BYTES), response.url, response.content_type)
-        return Loaded(loads=frame.resources, links=[] if mime == "image/svg+xml" else frame.links)
-    return Loaded()
+    async def _read(
+        self, response: Response, page_encoding: str, is_frame: bool, into: _Fetched
+    ) -> None:
+        mime, path = response.mime, response.url.partition("?")[0]
+        if mime == "text/css" or (path.endswith(".css") and mime in ("", "text/plain")):
+            text = decode_css(
+                response.content(MAX_HTML_BYTES), response.content_type, page_encoding
+            )
+            into.loads = resolve_all(response.url, map(without_fragment, css_references(text)))
+            return
+        # HTML in answer to an image or a script is an error page, which no browser would read.
+        shown = is_frame and is_html(mime, b"" if mime else response.content(1024))
+        if (shown or mime == "image/svg+xml") and (
+            document := await read_document(self._sandbox, response)
+        ):
+            into.loads = document.resources
+            if shown:
+                into.frames, into.links = document.frames, document.links

@@ -1,5 +1,6 @@
 """A response as it was served. A large body lives on disk, never in memory."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from crawlyard.content.compression import decompress
 
 MEMORY_BYTES = 2 * 2**20
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+
+_LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*"?)+')
 
 
 class Body:
@@ -63,6 +66,7 @@ class Response:
     body: Body
     cut_short: str | None = None
     """Why the body is incomplete, if it is."""
+    refresh: str = ""
     digest: str = ""
     """Of the payload; known once the response is recorded."""
 
@@ -89,3 +93,13 @@ class Response:
 
 def mime_of(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()[:200]
+
+
+def effective_content_type(header: str) -> str:
+    """Of several types the last counts, as in a browser. A repeat keeps the earlier charset."""
+    chosen = ""
+    for item in map(str.strip, _LIST_ITEM.findall(header)):
+        mime = mime_of(item)
+        if "/" in mime and mime != "*/*" and (mime != mime_of(chosen) or ";" in item):
+            chosen = item
+    return chosen

@@ -5,7 +5,7 @@ from time import monotonic
 
 from protego import Protego
 
-from crawlyard.capture.failures import FetchFailed, NotFetched
+from crawlyard.capture.failures import FetchFailed, NotFetched, RedirectLoop
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.recent import Recent
@@ -17,7 +17,7 @@ AGENT = "Crawlyard"
 MAX_BYTES = 512 * 1024
 MAX_CRAWL_DELAY = 60
 KEEP_SECONDS = 24 * 3600
-KEEP_FAILURE_SECONDS = 30
+KEEP_FAILURE_SECONDS = 10
 
 
 class Robots:
@@ -55,12 +55,18 @@ class Robots:
         try:
             async with self._navigator.open_with_retries(Request(f"{origin}/robots.txt")) as file:
                 if file.status >= 500 or file.status == 429:
-                    raise FetchFailed(file.problem or "", transient=False)
+                    raise FetchFailed(
+                        file.problem or "", transient=True, retry_after=file.retry_after
+                    )
                 text = decode_text(file.content(MAX_BYTES)) if file.status < 300 else ""
                 return Protego.parse(text)
+        except RedirectLoop:
+            return Protego.parse("")
         except FetchFailed as failure:
             reason = f"{failure.reason} (while reading robots.txt)"
-            raise FetchFailed(reason, transient=False) from None
+            # The pages that waited come back when the file will be asked for again.
+            wait = max(failure.retry_after or 0, KEEP_FAILURE_SECONDS)
+            raise FetchFailed(reason, transient=failure.transient, retry_after=wait) from None
 
 
 def _succeeded(task: asyncio.Task[Protego]) -> bool:

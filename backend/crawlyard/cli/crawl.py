@@ -113,7 +113,7 @@ class _Job:
         if errors["total"] > ERRORS_SHOWN:
             print(f"... and {errors['total'] - ERRORS_SHOWN} more errors", file=sys.stderr)
         stats, failed = crawl["stats"], crawl["errorPageCount"]
-        counts = [f"{stats['done'] - failed} pages captured", f"{failed} failed"]
+        counts = [f"{stats['done'] - failed} pages captured", f"{errors['total']} errors"]
         if left := stats["found"] - stats["done"]:
             counts.append(f"{left} not reached")
         print(f"Crawl {crawl['state']} after {seconds:.1f} s: {', '.join(counts)}.")

@@ -94,6 +94,8 @@ def _declared(data: bytes) -> str | None:
 
 
 def _guess(data: bytes) -> str:
+    if data.isascii():  # ISO-2022-JP switches to its other characters with an escape.
+        return "iso2022_jp" if b"\x1b$B" in data or b"\x1b$@" in data else "utf-8"
     try:
         codecs.getincrementaldecoder("utf-8")().decode(data)  # The end may be cut mid-character.
     except UnicodeDecodeError as error:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -37,6 +37,8 @@ _URL_ATTRIBUTES = {
 _LOADED_RELATIONS = frozenset(
     {"stylesheet", "icon", "apple-touch-icon", "mask-icon", "preload", "modulepreload", "manifest"}
 )
+_FRAMES = frozenset({"iframe", "frame", "object", "embed"})
+_PIECE = re.compile(rb"(?:<?[^<]*+){1,300}+")
 _NOT_TEXT = ["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -49,6 +51,8 @@ class Document:
     text: str
     links: list[str]
     resources: list[str]
+    frames: list[str]
+    """Those of the resources that a browser would show as documents."""
     encoding: str
 
 
@@ -70,49 +74,84 @@ def read_html(
     content_type: str,
     keep_fragments: bool = False,
     link_selectors: Sequence[tuple[str, str]] = (),
+    *,
+    in_pieces: bool = False,
 ) -> Document:
-    """`link_selectors` are CSS selectors, each with the attribute that holds the link."""
+    """`link_selectors` are CSS selectors, each with the attribute that holds the link.
+
+    Parsing can cost the square of a document's tags. `in_pieces` takes a few hundred at a time,
+    which bounds the cost, but forgets the nesting from one piece to the next.
+    """
     data, encoding = html_as_utf8(data, content_type)
     if "xhtml" in content_type.lower():
         # To an HTML parser, XML's <script/> would swallow the rest of the page.
         data = _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
-    tree = LexborHTMLParser(data)
-    sources = [(tree.css(selector), name) for selector, name in link_selectors]
-    links = [
-        link
-        for nodes, name in sources or [(tree.tags("a"), "href")]
-        for node in nodes
-        if (link := node.attrs.get(name)) is not None
-    ]
-    resources: list[str] = []
-    base = None
-    for node in tree.css(_LOADERS):
-        tag, attributes = node.tag, node.attributes
-        if tag == "base":
-            base = base or attributes.get("href")
-        elif tag == "meta":
-            links += _refresh_target(attributes)
-        else:
-            resources += _loaded_by(node, attributes)
+    found = _Found()
+    for piece in _PIECE.findall(data) if in_pieces else [data]:
+        found.add(LexborHTMLParser(piece), link_selectors)
+
     url_encoding = "utf-8" if encoding.startswith("utf-16") else encoding
-    base = (base and resolve(url, base, url_encoding)) or url
-    if not keep_fragments:
-        links = [href.partition("#")[0] for href in links]
-    loaded = (reference.strip() for reference in resources)
-    fetchable = (without_fragment(it) for it in loaded if it and not it.startswith(("#", "data:")))
+    base = (found.base and resolve(url, found.base, url_encoding)) or url
+    links = found.links if keep_fragments else [href.partition("#")[0] for href in found.links]
     return Document(
-        title=_title(tree),
-        text=_text(tree),
+        title=found.title,
+        text="\n".join(filter(None, found.texts))[:MAX_TEXT_LENGTH],
         links=resolve_all(base, links, url_encoding),
-        resources=resolve_all(base, fetchable, url_encoding),
+        resources=resolve_all(base, _fetchable(found.resources), url_encoding),
+        frames=resolve_all(base, _fetchable(found.frames), url_encoding),
         encoding=encoding,
     )
+
+
+def refresh_target(content: str) -> list[str]:
+    """Of a Refresh header, or of its <meta> twin."""
+    found = _REFRESH.match(content)
+    return [found[1]] if found else []
 
 
 def resolve_all(base: str, references: Iterable[str], encoding: str = "utf-8") -> list[str]:
     """In order, each once."""
     resolved = (resolve(base, reference, encoding) for reference in dict.fromkeys(references))
     return [url for url in dict.fromkeys(resolved) if url]
+
+
+@dataclass(slots=True)
+class _Found:
+    """References as they are written."""
+
+    title: str | None = None
+    base: str | None = None
+    texts: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    resources: list[str] = field(default_factory=list)
+    frames: list[str] = field(default_factory=list)
+
+    def add(self, tree: LexborHTMLParser, link_selectors: Sequence[tuple[str, str]]) -> None:
+        sources = [(tree.css(selector), name) for selector, name in link_selectors]
+        self.links += [
+            link
+            for nodes, name in sources or [(tree.tags("a"), "href")]
+            for node in nodes
+            if (link := node.attrs.get(name)) is not None
+        ]
+        for node in tree.css(_LOADERS):
+            tag, attributes = node.tag, node.attributes
+            if tag == "base":
+                self.base = self.base or attributes.get("href")
+            elif tag != "meta":
+                self.resources += _loaded_by(node, attributes)
+            elif (attributes.get("http-equiv") or "").lower() == "refresh":
+                self.links += refresh_target(attributes.get("content") or "")
+            if tag in _FRAMES:
+                self.frames += filter(None, map(attributes.get, _URL_ATTRIBUTES[tag]))
+        self.title = self.title or _title(tree)
+        self.texts.append(_text(tree))
+
+
+def _fetchable(references: Iterable[str]) -> Iterator[str]:
+    for reference in map(str.strip, references):
+        if reference and not reference.startswith(("#", "data:")):
+            yield without_fragment(reference)
 
 
 def _loaded_by(node: LexborNode, attributes: dict[str, str | None]) -> Iterator[str]:
@@ -130,13 +169,6 @@ def _loaded_by(node: LexborNode, attributes: dict[str, str | None]) -> Iterator[
         yield from css_references(style)
     if tag == "style":
         yield from css_references(node.text())
-
-
-def _refresh_target(attributes: dict[str, str | None]) -> list[str]:
-    if (attributes.get("http-equiv") or "").lower() != "refresh":
-        return []
-    found = _REFRESH.match(attributes.get("content") or "")
-    return [found[1]] if found else []
 
 
 def _title(tree: LexborHTMLParser) -> str | None:

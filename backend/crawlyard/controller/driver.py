@@ -6,7 +6,7 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.change_state import change_state
-from crawlyard.actions.edit_queue import recheck_excluded
+from crawlyard.actions.edit_queue import fill_room_under_limit, recheck_excluded
 from crawlyard.actions.meter import meter
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.seal import seal_one
@@ -134,6 +134,8 @@ class RunDriver:
             return SOON
         if run.recheck_excluded_at:
             return SOON
+        if run.counts.queued == 0 and await fill_room_under_limit(self._platform, run):
+            return AT_ONCE
         if await self._platform.runs.close_as_complete(run) is None:
             await self._crew.reload_if_behind(run)
         return AT_ONCE

@@ -36,7 +36,9 @@ class QueueLoader:
         """Each row is an entry that was not skipped, its outcome and its place in the ledger."""
         sets: dict[str, dict[str, Any]] = {"q": {}, "sitemaps": {}}
         hashes: dict[str, dict[str, Any]] = {"seen": {}, "entries": {}}
-        resources = [entry.url for entry, _, _ in rows if entry.kind == "resource"]
+        resources = [
+            it.url for it, outcome, _ in rows if (it.kind, outcome) == ("resource", "captured")
+        ]
         for entry, outcome, order in rows:
             if entry.kind not in ("page", "sitemap"):
                 continue

@@ -71,7 +71,7 @@ class Frontier:
                 done["skipped" if result.outcome == "skipped" else "settled"].append(entry.key)
                 if result.page and result.page.url != entry.url:
                     done["settled"].append(result.page.url)
-            elif entry.kind == "resource" and result.outcome != "skipped":
+            elif entry.kind == "resource" and result.outcome == "captured":
                 done["resources"].append(entry.url)
         await self._connection.call("release", worker, orjson.dumps({**done, "freed": freed}))
 

@@ -28,6 +28,8 @@ class RunSpec:
     egress: EgressPolicy
     logins: dict[str, str]
     """`user:password` by origin."""
+    first_seeds: list[str] = field(default_factory=list)
+    """For finding the seed into whose scope a redirect has led."""
 
 
 @dataclass

@@ -18,7 +18,16 @@ REPEATS = 3
 class TrapDetector:
     """Judges the links of one page. `lineage` is what the page's parent handed down."""
 
-    def __init__(self, url: str, lineage: str, body_digest: str, links: Iterable[str]) -> None:
+    def __init__(
+        self,
+        url: str,
+        lineage: str,
+        body_digest: str,
+        links: Iterable[str],
+        slash_added: bool = False,
+    ) -> None:
+        """`slash_added` means that the site redirects `name` to `name/`: bare names go down too."""
+        self._slash_added = slash_added
         self._directory = directory_of(url)
         self._path = self._directory[self._directory.index("/", 8) :]
         descents = sorted({step for link in links if (step := self._descent(link))})
@@ -48,4 +57,7 @@ class TrapDetector:
         if not link.startswith(self._directory):
             return ""
         below = link[len(self._directory) :].partition("?")[0].partition("#")[0]
-        return below[: below.rfind("/") + 1]
+        directories, slash, name = below.rpartition("/")
+        if self._slash_added and name and "." not in name:
+            return f"{below}/"
+        return directories + slash

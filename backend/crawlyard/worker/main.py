@@ -12,8 +12,10 @@ import structlog
 from crawlyard.capture.fetcher import Fetcher, FetchSettings
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.navigator import Navigator
+from crawlyard.capture.reader import html_sandbox
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.robots import Robots
+from crawlyard.content.sandbox import Sandbox
 from crawlyard.egress.connector import guarded_connector
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.queue import Frontier
@@ -42,7 +44,8 @@ async def run_worker(name: str, api_url: str, token: str, scratch_parent: Path |
         api = ApiClient(api_url, token)
         stack.push_async_callback(api.close)
         try:
-            await _work(name, await api.spec(), api, Path(scratch), stack)
+            sandbox = await stack.enter_async_context(html_sandbox())
+            await _work(name, await api.spec(), api, sandbox, Path(scratch), stack)
         except* Dismissed:
             log.debug("dismissed", worker=name)
         except* (PlatformAway, OSError) as errors:
@@ -52,7 +55,7 @@ async def run_worker(name: str, api_url: str, token: str, scratch_parent: Path |
 
 
 async def _work(
-    name: str, spec: RunSpec, api: ApiClient, scratch: Path, stack: AsyncExitStack
+    name: str, spec: RunSpec, api: ApiClient, sandbox: Sandbox, scratch: Path, stack: AsyncExitStack
 ) -> None:
     connection = QueueConnection(spec.redis_url, spec.run_id, spec.epoch)
     frontier = Frontier(await stack.enter_async_context(connection))
@@ -64,13 +67,13 @@ async def _work(
 
     outbox = Outbox(scratch, api, release)
     orders = Orders(outbox)
-    rules = Rules(spec.config, outbox.log)
+    rules = Rules(spec.config, spec.first_seeds, outbox.log)
     pulse = Pulse(name, api, frontier, rules, outbox, orders)
     fetcher = Fetcher(
         await guarded_connector(spec.egress), pulse.politeness, _fetch_settings(spec, scratch)
     )
     stack.push_async_callback(fetcher.close)
-    visitors = _visitors(Navigator(fetcher, outbox), frontier, rules, outbox)
+    visitors = _visitors(Navigator(fetcher, outbox), sandbox, frontier, rules, outbox)
     crawl = Crawl(name, spec, frontier, visitors, fetcher, outbox, orders)
 
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
@@ -100,12 +103,12 @@ def _fetch_settings(spec: RunSpec, scratch: Path) -> FetchSettings:
 
 
 def _visitors(
-    navigator: Navigator, frontier: Frontier, rules: Rules, outbox: Outbox
+    navigator: Navigator, sandbox: Sandbox, frontier: Frontier, rules: Rules, outbox: Outbox
 ) -> dict[Kind, Visitor]:
     robots = Robots(navigator, enforced=bool(rules.config.use_robots))
     links = LinkJudge(rules, robots, outbox.log)
-    resources = ResourceLoader(navigator, robots, frontier.committed_resources)
-    lane = HttpLane(navigator, resources, rules.config.link_selectors)
+    resources = ResourceLoader(navigator, robots, sandbox, frontier.committed_resources)
+    lane = HttpLane(navigator, resources, sandbox, rules.config.link_selectors)
     return {
         "page": PageVisitor(lane, robots, rules, links, outbox.log),
         "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),

@@ -94,14 +94,11 @@ class PageVisitor:
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
         """Returns the entry as its links see it: at its landing URL, with that scope."""
         entry, record = visit.entry, page.record
-        parent = replace(entry, url=record.url)
-        if entry.is_seed and record.url != entry.url:
-            if same_site(entry.url, record.url):
-                parent.seed = with_landing(entry.seed, record.url)
-            elif not self._rules.scope(entry.seed).contains(record.url):
-                message = f"The seed left its scope: it redirects to another site, {record.url}"
-                self._note("warn", "general", message, entry)
-        traps = TrapDetector(record.url, entry.lineage, record.digest or "", page.links)
+        parent = entry if record.url == entry.url else self._at_landing(entry, record.url)
+        slash_added = record.url == f"{entry.url}/"
+        traps = TrapDetector(
+            record.url, entry.lineage, record.digest or "", page.links, slash_added
+        )
         visit.sightings = self._links.judge(parent, page.links, traps)
         visit.text, visit.side_results = page.text, page.resources
         visit.settle("failed" if page.failed else "captured", page.problem, record)
@@ -113,6 +110,19 @@ class PageVisitor:
             if resource.reason and resource.outcome != "skipped":
                 self._note("warn", "fetch", f"Resource: {resource.reason}", resource.entry)
         return parent
+
+    def _at_landing(self, entry: Entry, url: str) -> Entry:
+        if entry.is_seed and same_site(entry.url, url):
+            return replace(entry, url=url, seed=with_landing(entry.seed, url))
+        # The page gets no second visit, so its links are judged for whichever seed owns it.
+        seed = self._rules.seed_covering(url, entry.seed)
+        if seed is None and entry.is_seed:
+            message = f"The seed left its scope: it redirects to another site, {url}"
+            self._note("warn", "general", message, entry)
+        if seed in (None, entry.seed):
+            return replace(entry, url=url)
+        depth = 0 if url in self._rules.scope(seed).anchors else entry.depth
+        return replace(entry, url=url, seed=seed, depth=depth, hops=0)
 
     def _refused(self, visit: Visit, refusal: NotFetched) -> None:
         entry = visit.entry

@@ -12,9 +12,12 @@ from crawlyard.urls.scope import Scope
 
 
 class Rules:
-    def __init__(self, config: CrawlConfig, log: Callable[[LogLine], None]) -> None:
+    def __init__(
+        self, config: CrawlConfig, first_seeds: list[str], log: Callable[[LogLine], None]
+    ) -> None:
         self.config = config
         self.version = -1
+        self._first_seeds = first_seeds
         self._log = log
         self._added: list[str] = []
         self._scopes: Recent[Scope] = Recent(1000)
@@ -32,6 +35,13 @@ class Rules:
             scope = scope_of(seed, self.config, self._added, self._report_slow)
             self._scopes.put(seed, scope)
         return scope
+
+    def seed_covering(self, url: str, preferred: str) -> str | None:
+        for seed in (preferred, *self._first_seeds):
+            scope = self.scope(seed)
+            if url in scope.anchors or scope.contains(url):
+                return seed
+        return None
 
     def _report_slow(self, slow: PatternTooSlow) -> None:
         if str(slow) not in self._reported:

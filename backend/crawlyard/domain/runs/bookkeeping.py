@@ -64,7 +64,8 @@ class Bookkeeping:
 
     def settle(self, result: Settled) -> None:
         entry, row = result.entry, self._rows.get(result.entry.key)
-        if row and row.outcome in ("captured", "failed"):
+        recovered = entry.kind == "resource" and result.outcome == "captured"
+        if row and (row.outcome == "captured" or (row.outcome == "failed" and not recovered)):
             self._drop(result)  # The first capture of a URL wins.
         elif entry.kind != "page":
             self._write(entry, result.outcome, reason=result.reason, attempts=result.attempts)

@@ -11,6 +11,7 @@ from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow, keys_touch
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.entries import Entry, Outcome, Settled, Sighting
 from crawlyard.storage.mongo import Database, Row
+from crawlyard.urls.scope import Skip
 
 _ENTRY_FIELDS = ("url", "kind", "seed", "depth", "hops", "via", "lineage")
 _ROW_FIELDS = ("outcome", "order", "reason", "detail", "attempts", "page_id")
@@ -53,6 +54,11 @@ class Ledger:
             where["reason"] = reason
         async for rows in self._rows.batches(where):
             yield [_read(row) for row in rows]
+
+    async def turned_away(self, run: Run, count: int) -> list[Entry]:
+        """The first pages that met the page limit."""
+        where = {"run_id": run.id, "outcome": "skipped", "reason": Skip.LIMIT, "kind": "page"}
+        return [_read(it).entry for it in await self._rows.find(where, [("order", 1)], limit=count)]
 
     async def queued_pages(
         self, run: Run, after: int, skip: int, count: int

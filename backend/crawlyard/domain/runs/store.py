@@ -112,6 +112,7 @@ class RunStore:
             "ending": None,
             "epoch": run.epoch,
             "counts.queued": 0,
+            "counts.found": run.counts.found,
             "recheck_excluded_at": None,
         }
         done = setting(closed=True, ending=Ending(state=State.COMPLETE))

@@ -1,0 +1,90 @@
+"""Runs functions on untrusted input in child processes, within limits on CPU time and memory."""
+
+import asyncio
+import pickle
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self, TypeVar
+
+from crawlyard.content.sandbox_child import LENGTH, frame
+
+MAX_CHILDREN = 2
+PATIENCE_SECONDS = 1
+"""A second child starts only when the first has kept a call waiting this long."""
+
+Result = TypeVar("Result")
+
+
+class TooCostly(Exception):
+    """The call passed a limit, or crashed."""
+
+
+class Sandbox:
+    def __init__(self, cpu_seconds: float, memory_bytes: int, preload: str) -> None:
+        """`preload` names a module that each child imports ahead of its first call."""
+        self._arguments = (str(cpu_seconds), str(memory_bytes), preload)
+        self._children: set[Process] = set()
+        self._places = 1
+        self._idle: asyncio.Queue[Process | None] = asyncio.Queue()
+        """None is a place whose child has yet to be started."""
+
+    async def __aenter__(self) -> Self:
+        self._idle.put_nowait(await self._start())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        children = list(self._children)
+        for child in children:
+            self._kill(child)
+        await asyncio.gather(*(child.wait() for child in children))
+
+    async def run(self, call: Callable[[], Result]) -> Result:
+        """`call` and its result must be picklable."""
+        child = await self._take()
+        try:
+            child = child or await self._start()
+            assert child.stdin is not None
+            assert child.stdout is not None
+            child.stdin.write(frame(call))
+            (size,) = LENGTH.unpack(await child.stdout.readexactly(LENGTH.size))
+            result: Result = pickle.loads(await child.stdout.readexactly(size))
+        except BaseException as error:
+            if child:
+                self._kill(child)  # After a cancelled call, its reply would go to the next caller.
+            self._idle.put_nowait(None)
+            if isinstance(error, asyncio.IncompleteReadError):
+                raise TooCostly from None
+            raise
+        self._idle.put_nowait(child)
+        return result
+
+    async def _take(self) -> Process | None:
+        timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._add_place)
+        try:
+            child = await self._idle.get()
+        finally:
+            timer.cancel()
+        if child and child.returncode is not None:  # Killed from outside, through no call's fault.
+            self._children.discard(child)
+            return None
+        return child
+
+    def _add_place(self) -> None:
+        if self._places < MAX_CHILDREN:
+            self._places += 1
+            self._idle.put_nowait(None)
+
+    async def _start(self) -> Process:
+        argv = [sys.executable, "-P", "-m", "crawlyard.content.sandbox_child", *self._arguments]
+        child = await asyncio.create_subprocess_exec(
+            *argv, stdin=PIPE, stdout=PIPE, start_new_session=True
+        )
+        self._children.add(child)
+        return child
+
+    def _kill(self, child: Process) -> None:
+        self._children.discard(child)
+        with suppress(ProcessLookupError):
+            child.kill()

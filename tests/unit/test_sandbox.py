@@ -1,0 +1,32 @@
+import asyncio
+import os
+import time
+from functools import partial
+
+import pytest
+
+from crawlyard.content.sandbox import Sandbox, TooCostly
+
+
+@pytest.fixture
+async def sandbox():
+    async with Sandbox(cpu_seconds=0.5, memory_bytes=100 * 2**20, preload="os") as sandbox:
+        yield sandbox
+
+
+@pytest.mark.parametrize(
+    "call",
+    [partial(sum, range(10**12)), partial(bytearray, 2**30), os.abort],
+    ids=["time", "memory", "crash"],
+)
+async def test_a_call_past_a_limit_ends_and_the_next_one_works(sandbox, call):
+    with pytest.raises(TooCostly):
+        await sandbox.run(call)
+    assert await sandbox.run(partial(max, 1, 2)) == 2
+
+
+async def test_a_slow_call_holds_up_no_other_and_a_cancelled_one_leaves_no_reply(sandbox):
+    slow = asyncio.create_task(sandbox.run(partial(time.sleep, 600)))
+    assert await asyncio.create_task(sandbox.run(partial(max, 1, 2))) == 2
+    slow.cancel()
+    assert await asyncio.gather(*(sandbox.run(partial(abs, -n)) for n in range(4))) == [0, 1, 2, 3]
