@@ -30,11 +30,11 @@ def run(folder: Path) -> None:
             report(f"Crawlyard, scale {scale}", f"{spread(times)}, {ratio:.2f} times wget's speed")
 
         # Apart from the timed rounds, because sampling takes CPU from them.
-        with Usage(stack.role("controller").children) as usage:
+        with Usage(partial(stack.role("controller").children, recursive=True)) as usage:
             pages = _crawl(org, _workflow(org, url, 1))
         per_page = usage.cpu_seconds / pages * 1000
-        report(f"worker and Redis, {pages} pages", f"{per_page:.2f} ms of CPU a page")
-        report("worker's peak memory", f"{usage.peak_bytes / 1e6:.0f} MB")
+        report(f"worker, parser and Redis, {pages} pages", f"{per_page:.2f} ms of CPU a page")
+        report("their peak memory, together", f"{usage.peak_bytes / 1e6:.0f} MB")
 
 
 def _wget(url: str, folder: Path) -> None:

@@ -23,7 +23,7 @@ def report(label: str, figure: str) -> None:
 
 
 class Usage:
-    """Samples some processes: their total CPU time, and the largest resident size of any."""
+    """Samples some processes: their total CPU time, and their largest joint resident size."""
 
     def __init__(self, processes: Callable[[], Iterable[psutil.Process]]) -> None:
         self.peak_bytes = 0
@@ -46,7 +46,9 @@ class Usage:
 
     def _sample(self) -> None:
         while not self._done.wait(0.1):
+            resident = 0
             for process in self._processes():
                 with suppress(psutil.Error):
                     self._cpu[process.pid] = sum(process.cpu_times()[:2])
-                    self.peak_bytes = max(self.peak_bytes, process.memory_info().rss)
+                    resident += process.memory_info().rss
+            self.peak_bytes = max(self.peak_bytes, resident)
