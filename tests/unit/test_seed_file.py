@@ -32,11 +32,39 @@ def test_each_repaired_or_rejected_line_is_listed_by_number():
         "{0},Home\n{1},About\n",
         "{0},,\n{1},,\n",
         "{0} {1}\n",
+        "{0},{1}",
+        "- {0}\n2. {1}",
+        '"{0}", "{1}"\n',
+        "{0}\t{1}\n",
+        "{0};{1}\n{0}\n{1}\n",
+        "{0}\u2028{1}",
+        "{0},\n{1}\n",
+        '"{0}",\n"{1}"\n',
+        "{0}  # the first\n{1}\n",
+        "url,mirror\n{0},https://x.test/\n{1},https://y.test/\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_the_same_list_saved_in_other_ways_gives_the_same_seeds(text, encoding):
     assert read_seed_file(text.format(A, TYPED).encode(encoding)).urls == [A, B]
+
+
+def test_host_names_with_commas_between_them_are_each_a_seed():
+    assert read_seed_file(b"a.test, b.test").urls == ["https://a.test/", "https://b.test/"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "advice"),
+    [
+        ("https://a.test/x,12\nhttps://b.test/y,35", 1, "add a header row"),
+        ("url,note\nhttps://a.test/Paris,Texas,y\nhttps://a.test/,x", 2, "put it in quotes"),
+        ("https://a.test/1https://a.test/2", 1, "--data-binary"),
+        ("https://a.test/\nhttps://b.test/cafe\u0301", 2, "separate characters"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_gets_a_notice(text, line, advice):
+    notes = read_seed_file(text.encode()).notes
+    assert [(it.line, it.verdict) for it in notes if advice in it.reason] == [(line, "notice")]
 
 
 def test_a_windows_code_page_is_recognised():
@@ -51,6 +79,7 @@ def test_a_windows_code_page_is_recognised():
         ["https://a.test/wiki/Paris,Texas", "https://a.test/"],
         ["https://a.test/wiki/Paris,_Texas"],
         ["https://a.test/r?to=https://b.test/"],
+        ["https://a.test/r?to=https://b.test/,https://c.test/", "https://a.test/"],
     ],
 )
 def test_commas_and_semicolons_inside_urls_are_kept(urls):

@@ -4,8 +4,9 @@ import codecs
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
@@ -24,7 +25,10 @@ _BARE_HOST = re.compile(
     re.I,
 )
 _URL_HEADING = re.compile(r"\b(?:urls?|seeds?|links?|address|website)\b", re.I)
-_NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)", re.I)
+_NEXT_URL = re.compile(r"[,;]?(?<!\s)\s+(?=https?://)", re.I)
+_NEXT_URL_OR_CELL = re.compile(r"(?:[,;|]\s*|(?<!\s)\s+)(?=https?://)", re.I)
+_COMMENT = re.compile(r"\s#\s.*")
+_DELIMITERS = "\t;,|"
 _PADDING = " \t\r\n\u00a0\u200b\ufeff\x1a"
 _WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
 
@@ -37,6 +41,15 @@ class LineNote:
     verdict: Verdict
     text: str
     reason: str
+
+
+@dataclass(frozen=True)
+class _Table:
+    delimiter: str
+    column: int | None
+    """None if every cell is a URL."""
+    width: int
+    """Of the header row, or 0."""
 
 
 @dataclass
@@ -57,7 +70,7 @@ def read_seed_file(data: bytes) -> SeedFile:
     result = SeedFile()
     first_lines: dict[str, int] = {}
     for line, cell in _cells(_decode(data), result):
-        for text in _NEXT_URL.split(cell) if " " in cell else (cell,):
+        for text in _split(cell) if " " in cell or cell.count("://") > 1 else (cell,):
             try:
                 url, repaired = _as_url(text)
             except ValueError as error:
@@ -69,6 +82,9 @@ def read_seed_file(data: bytes) -> SeedFile:
             first_lines[url] = line
             if repaired:
                 result.note(line, "repaired", text, f"read as {url}")
+            elif not text.isascii() and not unicodedata.is_normalized("NFC", text):
+                # A server takes the two spellings for different addresses, so neither is safe.
+                result.note(line, "notice", text, f"its accents are separate characters: {url}")
         if len(first_lines) > MAX_SEEDS:
             raise _unusable(f"A seed file may have at most {MAX_SEEDS} seeds.")
     result.urls = list(first_lines)
@@ -76,7 +92,16 @@ def read_seed_file(data: bytes) -> SeedFile:
         first = next((note for note in result.notes if note.verdict == "rejected"), None)
         detail = f" Line {first.line} is {first.text!r}: {first.reason}." if first else ""
         raise _unusable(f"The seed file has no URL in it.{detail}")
+    if len(result.urls) == 1 and result.urls[0].count("://") > 1:
+        reason = "read as one URL; if it is several, send the file with curl's --data-binary"
+        result.note(first_lines[result.urls[0]], "notice", result.urls[0], reason)
     return result
+
+
+def _split(cell: str) -> list[str]:
+    """Several URLs on a line. Where a URL holds another, a bare comma may be its own."""
+    parts = _NEXT_URL_OR_CELL.split(cell)
+    return parts if all(it.count("://") <= 1 for it in parts) else _NEXT_URL.split(cell)
 
 
 def _unusable(message: str) -> Invalid:
@@ -99,22 +124,36 @@ def _decode(data: bytes) -> str:
 
 def _cells(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:
     """Each line's number, and the part of it that should be a URL."""
-    table = _find_table(text)
-    if table is None:
-        rows: Iterable[tuple[int, list[str]]] = (
-            (number, [line]) for number, line in enumerate(io.StringIO(text, newline=None), 1)
-        )
-        column = 0
-    else:
-        delimiter, column = table
-        rows = _rows(text, delimiter)
-        result.note(1, "notice", "", f"read as a table, with its URLs in column {column + 1}")
-    for number, row in rows:
+    table = _find_table(text, result)
+    cells = _table_cells(text, table, result) if table else _lines(text, result)
+    return ((number, cell) for number, cell in cells if cell and not cell.startswith("#"))
+
+
+def _lines(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        cell = _clean(line)
+        if cell.endswith((",", ";")) or " " in cell:
+            bare = _clean(_COMMENT.sub("", cell).rstrip(",; "))
+            if bare != cell and _looks_like_url(bare):
+                result.note(number, "repaired", cell, f"read as {bare}")
+                cell = bare
+        yield number, cell
+
+
+def _table_cells(text: str, table: _Table, result: SeedFile) -> Iterator[tuple[int, str]]:
+    column = table.column
+    where = "every column" if column is None else f"column {column + 1}"
+    result.note(1, "notice", "", f"read as a table, with its URLs in {where}")
+    for number, row in _rows(text, table.delimiter):
+        if column is None:
+            yield from ((number, _clean(cell)) for cell in row)
+            continue
         cell = _clean(row[column]) if column < len(row) else ""
-        if not cell:  # A title, or a URL in the wrong column: neither may pass unmentioned.
-            cell = next(filter(None, map(_clean, row)), "")
-        if cell and not cell.startswith("#"):
-            yield number, cell
+        if table.width and any(map(_clean, row[table.width :])):
+            reason = "the row has more cells than the header; if the URL is cut, put it in quotes"
+            result.note(number, "notice", cell, reason)
+        # A title, or a URL in the wrong column: neither may pass unmentioned.
+        yield number, cell or next(filter(None, map(_clean, row)), "")
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -130,11 +169,12 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         raise _unusable(f"Line {number} is not valid CSV: {error}.") from None
 
 
-def _find_table(text: str) -> tuple[str, int] | None:
-    """The delimiter and the URL column. Commas and semicolons are also common inside URLs, so
-    they count as delimiters only if they split the lines evenly, into what look like columns."""
+def _find_table(text: str, result: SeedFile) -> _Table | None:
+    """Commas and semicolons are also common inside URLs, so they count as delimiters only if
+    they split the lines evenly, into what look like columns."""
     lines = list(islice(io.StringIO(text[: 2**20], newline=None), _SAMPLE_ROWS))
-    for delimiter in "\t;,|":
+    doubtful = None
+    for delimiter in _DELIMITERS:
         try:
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
             rows = [[_clean(cell) for cell in row] for row in reader]
@@ -145,7 +185,9 @@ def _find_table(text: str) -> tuple[str, int] | None:
         if not wide or (delimiter != "\t" and len(wide) < 0.8 * len(data)):
             continue
         headers = [row for row in rows[: rows.index(data[0])] if len(row) > 1]
-        header = headers[-1] if headers and len(headers[-1]) >= len(wide[0]) else []
+        header = headers[-1] if headers and len(headers[-1]) >= min(map(len, wide)) else []
+        if not header and _only_urls(data):
+            return _Table(delimiter, None, 0)
         column = _url_column(header, data)
         after = [cell for row in wide for cell in row[1:]]
         words = all(not re.search(r"[/?=&.]\w", cell) for cell in after) and (
@@ -154,8 +196,19 @@ def _find_table(text: str) -> tuple[str, int] | None:
         spaced = any(" " in cell or _SCHEME.match(cell) for cell in after)
         quoted = any(f'"{delimiter}' in line or f'{delimiter}"' in line for line in lines)
         if delimiter == "\t" or header or column or quoted or spaced or words:
-            return delimiter, column
+            return _Table(delimiter, column, len(header))
+        doubtful = delimiter if any(after) else doubtful
+    if doubtful:
+        reason = f"{doubtful!r} is read as part of each URL; if it parts columns, add a header row"
+        result.note(1, "notice", "", reason)
     return None
+
+
+def _only_urls(rows: list[list[str]]) -> bool:
+    """A list with separators. Bare hosts beside full URLs are more likely a column of names."""
+    cells = [cell for row in rows for cell in row if cell]
+    alike = all(map(_SCHEME.match, cells)) or all(map(_BARE_HOST.fullmatch, cells))
+    return alike and len(cells) > len(rows)
 
 
 def _url_column(header: list[str], rows: list[list[str]]) -> int:
