@@ -78,7 +78,13 @@ def test_a_broken_download_resumes_with_the_same_bytes_after_the_crawl_has_moved
     eventually(
         lambda: not [key for key in stack.stored_objects(long_crawl.org.id) if "snapshots" in key]
     )
-    anew = long_crawl.get("/download", headers=headers)
+    if not with_etag:
+        for _ in range(2):  # Asking again must not get the rest of other bytes.
+            assert refusal(long_crawl.get("/download", headers=headers)) == (
+                409,
+                "download_expired",
+            )
+    anew = long_crawl.get("/download", headers=headers if with_etag else {})
     assert (anew.status_code, len(Download(anew.content).pages)) == (200, len(long_crawl.pages()))
 
 

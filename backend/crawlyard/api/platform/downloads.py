@@ -9,6 +9,7 @@ from crawlyard.api.access import Member, ThePlatform, Viewer
 from crawlyard.api.ranges import attachment, ranged_response
 from crawlyard.api.routing import public_router
 from crawlyard.domain.items.downloads import Download
+from crawlyard.errors import Conflict
 
 router = public_router("crawls", "/orgs/{oid}/crawls/{crawl_id}")
 _FROM_THE_MIDDLE = re.compile(r"bytes=\s*0*[1-9]")
@@ -28,6 +29,12 @@ async def download_crawl(
     download = await _being_resumed(platform, member, crawl_id, prefer_single, request)
     # The rest of other bytes would make a corrupt file, so such a client gets it all anew.
     gone = download is not None and not await is_still_stored(platform, download)
+    if gone and "If-Range" not in request.headers:
+        # Such a client may skip what it has and append the rest, or simply ask again.
+        raise Conflict(
+            "download_expired",
+            "The crawl has changed since this download began. Delete the file and start again.",
+        )
     if download is None or gone:
         download = await plan_download(
             platform, member.org, crawl_id, member.user_id, prefer_single
