@@ -43,7 +43,7 @@ class ScaleIn(WireModel):
     def workers(self, platform: Platform) -> int | None:
         most = platform.settings.max_scale
         name, asked, per_worker = ("scale", self.scale, 1)
-        if self.browser_windows and not self.scale:
+        if self.browser_windows:  # A workflow that is read, edited and sent back has both.
             name, asked, per_worker = ("browserWindows", self.browser_windows, WINDOWS_PER_WORKER)
         if asked and asked > most * per_worker:
             message = f"Input should be less than or equal to {most * per_worker}"
