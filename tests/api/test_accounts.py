@@ -92,6 +92,29 @@ def test_five_failures_lock_an_account_until_its_password_is_reset(org, anonymou
     assert member.get("/crawls").status_code == 401
 
 
+def test_changing_the_password_lifts_a_lock_and_is_no_way_to_guess_it(org, anonymous, stack):
+    member = org.new_member(VIEWER)
+    me = Client(stack.url, member.token)
+
+    def change(old):
+        body = {"email": member.email, "password": old, "newPassword": "a-new-password"}
+        return me.put("/users/me/password-change", json=body).status_code
+
+    assert [log_in(anonymous, member.email, "guess").status_code for _ in range(6)][-1] == 429
+    assert change(PASSWORD) == 200
+    ok(log_in(anonymous, member.email, "a-new-password"))
+    assert [change(it) for it in ["guess"] * 5 + ["a-new-password"]] == [400] * 5 + [429]
+
+
+def test_an_account_that_only_claims_an_address_is_not_added_under_it(org, admin, stack):
+    claimant, email = Client(stack.url, org.new_member(VIEWER).token), new_address()
+    ok(claimant.patch("/users/me", json={"email": email}))
+    other = admin.new_org()
+    reply = other.post("/add-user", json={"email": email, "password": PASSWORD, "role": OWNER})
+    assert refusal(reply) == (400, "user_already_exists")
+    assert refusal(claimant.within(other.id).get("/crawls")) == (404, "org_not_found")
+
+
 def test_a_success_clears_the_count(org, anonymous):
     email = org.new_member(VIEWER).email
     statuses = [log_in(anonymous, email, it).status_code for it in (["wrong"] * 4 + [PASSWORD]) * 2]

@@ -5,14 +5,14 @@ from uuid import UUID
 from crawlyard.actions.passwords import send_reset_link
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.accounts.passwords import password_matches
-from crawlyard.domain.accounts.throttle import MAX_FAILURES
+from crawlyard.domain.accounts.throttle import MAX_FAILURES, confirmation_key
 from crawlyard.domain.accounts.tokens import issue_token, read_token
 from crawlyard.domain.accounts.users import User
 from crawlyard.errors import Invalid, Throttled
 
 
 async def check_password(platform: Platform, email: str, password: str, refusal: str) -> User:
-    """Every route that takes a password comes through here, so that none escapes the throttle."""
+    """Each anonymous route that takes a password comes here, so none escapes the throttle."""
     email = email.strip().lower()
     throttle = platform.login_throttle
     user = await platform.users.find_by_email(email)
@@ -27,11 +27,26 @@ async def check_password(platform: Platform, email: str, password: str, refusal:
     if user and failures == MAX_FAILURES:
         await send_reset_link(platform, user)
     if failures > MAX_FAILURES:
-        raise Throttled(
-            "too_many_login_attempts",
-            f"After {MAX_FAILURES} wrong passwords, wait an hour or reset the password.",
-        )
+        raise _throttled()
     raise Invalid(refusal, "The email address or the password is wrong.")
+
+
+async def confirm_password(platform: Platform, user: User, password: str) -> None:
+    """For someone who is logged in. Counted apart from logins, which any stranger can lock."""
+    key, throttle = confirmation_key(user), platform.login_throttle
+    # Counted first, or a burst of guesses would all get in before the first had failed.
+    if await throttle.record_failure(key) > MAX_FAILURES:
+        raise _throttled()
+    if not await password_matches(password, user.password_hash):
+        raise Invalid("invalid_current_password", "The current password is wrong.")
+    await throttle.clear(key)
+
+
+def _throttled() -> Throttled:
+    return Throttled(
+        "too_many_login_attempts",
+        f"After {MAX_FAILURES} wrong passwords, wait an hour or reset the password.",
+    )
 
 
 def login_token(platform: Platform, user: User) -> str:

@@ -19,6 +19,11 @@ async def add_member(
         if user is None:
             user = User(email=email, name=name or email, password_hash=hashed, is_verified=True)
             await platform.users.add(user)
+        elif not user.is_verified:  # Anyone can give their account another's address.
+            raise Invalid(
+                "user_already_exists",
+                "An account has this address, but has not confirmed it. Send an invitation.",
+            )
         await platform.members.add(org_id, user.id, role)
         return user
 

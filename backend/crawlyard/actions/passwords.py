@@ -12,6 +12,7 @@ from crawlyard.errors import Invalid
 
 async def change_password(platform: Platform, user: User, password: str) -> None:
     await platform.users.update(user.id, password_hash=await hash_password(password))
+    await platform.login_throttle.clear(user.email)
 
 
 async def send_reset_link(platform: Platform, user: User) -> None:

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from crawlyard.actions.log_in import check_password
+from crawlyard.actions.log_in import confirm_password
 from crawlyard.actions.passwords import change_password
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import LoggedIn, Superuser, ThePlatform, roles_of
@@ -89,7 +89,7 @@ async def change_my_password(
 ) -> Updated:
     if body.email != user.email:
         raise Invalid("invalid_current_password", "The email address is not this account's.")
-    await check_password(platform, user.email, body.password, "invalid_current_password")
+    await confirm_password(platform, user, body.password)
     await change_password(platform, user, body.new_password)
     return Updated()
 

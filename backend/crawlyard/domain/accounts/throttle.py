@@ -1,10 +1,16 @@
 """Counts failed logins for each address, whether or not it has an account."""
 
 from crawlyard.clock import after, now
+from crawlyard.domain.accounts.users import User
 from crawlyard.storage.mongo import Database
 
 MAX_FAILURES = 5
 LOCK_SECONDS = 3600
+
+
+def confirmation_key(user: User) -> str:
+    """Stands in for an address. Those are lower-cased, so nobody can log in under this one."""
+    return f"USER {user.id} {user.session_epoch}"
 
 
 class LoginThrottle:
