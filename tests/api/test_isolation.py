@@ -38,9 +38,9 @@ ORG_ROUTES = {
         POST /webhooks/{notification_id}/retry""",
     SUPERUSER: "DELETE , POST /add-user, POST /quotas, POST /read-only",
 }
-SUPERUSER_ROUTES = """POST /orgs/create, GET /orgs/slugs, GET /orgs/slug-lookup, GET /orgs/all/crawls,
-    GET /orgs/all/crawls/stats, GET /orgs/all/crawls/{crawl_id}, GET /users/invites,
-    GET /orgs/all/crawls/{crawl_id}/replay.json, GET /users/unsent-mail"""
+SUPERUSER_ROUTES = """POST /orgs/create, GET /orgs/slugs, GET /orgs/slug-lookup,
+    GET /orgs/all/crawls, GET /orgs/all/crawls/stats, GET /orgs/all/crawls/{crawl_id},
+    GET /orgs/all/crawls/{crawl_id}/replay.json, GET /users/invites, GET /users/unsent-mail"""
 USER_ROUTES = """GET /orgs, GET /users/me, PATCH /users/me, PUT /users/me/password-change,
     GET /users/me/invite/{token}, POST /orgs/invite-accept/{token}, POST /auth/jwt/refresh"""
 PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POST /auth/verify,
