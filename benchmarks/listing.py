@@ -9,6 +9,7 @@ from statistics import median
 from uuid import UUID, uuid4
 
 from benchmarks.measuring import Usage, report, timed
+from crawlyard.domain.items.tallies import tally_of
 from tests.support.client import Org, ok
 from tests.support.instance import Instance
 from tests.support.site import Site, page
@@ -78,7 +79,12 @@ def _fill(stack: Instance, org: Org) -> dict[str, dict[str, object]]:
                 **{it: pick.randrange(10**6) for it in ("file_size", "page_count", "exec_seconds")},
             }
 
-        database.items.insert_many(copy(number) for number in range(1, CRAWLS))
+        rows = [copy(number) for number in range(1, CRAWLS)]
+        database.items.insert_many(rows)
+        tallies = {}
+        for tally in map(tally_of, rows):
+            tallies.setdefault(tally["_id"], tally | {"count": 0})["count"] += 1
+        database.item_tallies.insert_many(tallies.values())
         database.orgs.update_one({"_id": UUID(org.id)}, {"$set": {"crawls_listed": CRAWLS}})
         database.client.admin.command("fsync")
     assert ok(org.get("/crawls", params={"pageSize": 1}))["total"] == CRAWLS
@@ -93,5 +99,6 @@ def _fill(stack: Instance, org: Org) -> dict[str, dict[str, object]]:
         "a tag (33%)": {"tags": "news"},
         "both of two tags (7%)": {"tags": ["news", "gov"]},
         "either of two tags (60%)": {"tags": ["news", "gov"], "tagMatch": "or"},
+        "a rating (14%)": {"reviewStatus": 5},
         "a state and a user (9%)": {"state": "complete", "userid": str(users[0])},
     }

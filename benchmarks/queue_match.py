@@ -48,7 +48,8 @@ def run(folder: Path) -> None:
 
 def _match_all(crawl: Crawl, regex: str) -> None:
     reply = ok(crawl.get("/queueMatchAll", params={"regex": regex}))
-    assert reply["nextOffset"] == -1 and reply["total"] > URLS - 100, reply["total"]  # noqa: PT018
+    assert reply["nextOffset"] == -1, "the scan stopped early"
+    assert reply["total"] > URLS - 100, reply["total"]
 
 
 def _p95(seconds: list[float]) -> str:

@@ -14,7 +14,9 @@ def test_filters_sorts_and_tag_counts(org, site):
     ok(org.patch(f"/crawls/{small.id}", json={"reviewStatus": 4, "description": "Good"}))
 
     def found(**query):
-        return [it["id"] for it in org.items("/crawls", **query)]
+        listed = ok(org.get("/crawls", params=query))
+        assert listed["total"] == len(listed["items"])
+        return [it["id"] for it in listed["items"]]
 
     assert found(name="%41") == found(tags=["x", "y"]) == found(cid=big.workflow_id) == [big.id]
     assert (
@@ -45,6 +47,9 @@ def test_filters_sorts_and_tag_counts(org, site):
     assert org.patch(f"/crawls/{small.id}", json={"reviewStatus": "4"}).status_code == 422
     ok(org.patch(f"/crawls/{small.id}", json={"description": None, "tags": None}))
     assert [small.info()[it] for it in ("description", "tags", "reviewStatus")] == [None, [], 4]
+    assert found(tags="x", state="complete", userid=big.info()["userid"]) == [big.id]
+    ok(org.post("/crawls/delete", json={"crawl_ids": [big.id]}))
+    assert (found(tags="x"), found(state="starting,running,complete")) == ([], [small.id])
 
 
 def test_pages_of_tied_rows_never_overlap_and_are_read_by_index(org, site, stack):

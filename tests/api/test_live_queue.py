@@ -111,7 +111,7 @@ def test_a_catastrophic_regex_is_refused_or_harmless_and_stalls_nobody(org, site
     site.serve({"/": page(*(f"/{'a' * 80}/{n}" for n in range(2000)))})
     site.delay = 0.2
     crawl = org.start(site.url()).wait_for_pages(1)
-    backtracking = "(?=a)(a|aa)+$"
+    backtracking = "(a|aa)+(?=$)"
     with ThreadPoolExecutor(8) as pool:
         replies = [pool.submit(match_all, crawl, backtracking) for _ in range(8)]
         ok(anonymous.get("/settings"))
@@ -122,7 +122,7 @@ def test_a_catastrophic_regex_is_refused_or_harmless_and_stalls_nobody(org, site
 
 def test_a_slow_regex_in_a_workflow_is_reported_and_the_crawl_ends(org, site):
     site.serve({"/": page(f"/{'a' * 80}/x")})
-    crawl = org.crawl(site.url(), exclude="(?=a)(a|aa)+$")
+    crawl = org.crawl(site.url(), exclude="(a|aa)+(?=$)")
     assert any("took more than" in line["message"] for line in crawl.errors())
 
 
@@ -152,3 +152,19 @@ def test_added_urls_are_fetched_and_their_links_keep_to_the_scope(org, site):
     gate.release()
     assert crawl.wait().paths() == ["/in/", "/in/held", "/in/new", "/out"]
     assert refusal(crawl.post("/urls", json={"urls": urls})) == (400, "crawl_not_running")
+
+
+def test_an_exclusion_empties_the_queue_of_a_paused_crawl(long_crawl):
+    ok(long_crawl.post("/pause"))
+    ok(long_crawl.wait("paused").post("/exclusions", params={"regex": "page/(?!2999)"}))
+    eventually(lambda: long_crawl.queue()["total"] == 1)
+    ok(long_crawl.post("/resume"))
+    assert long_crawl.wait().paths()[-1] == "/page/2999"
+
+
+def test_urls_added_to_a_waiting_crawl_do_not_take_its_seeds_place(org, site, long_crawl):
+    org.set_quotas(maxConcurrentCrawls=1)
+    waiting = org.start(site.url("/page/0001"), limit=1).wait("waiting_org_limit")
+    ok(waiting.post("/urls", json={"urls": [site.url("/page/0002")]}))
+    ok(long_crawl.post("/cancel"))
+    assert waiting.wait().paths() == ["/page/0001"]

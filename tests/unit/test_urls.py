@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -109,7 +110,7 @@ def test_no_pattern_runs_unbounded():
     started = time.monotonic()
     assert not Pattern("(a+)+$").matches(url)
     with pytest.raises(PatternTooSlow):
-        Pattern(r"(?=a)(a|aa)+$").matches(url)
+        Pattern(r"(a|aa)+(?=$)").matches(url)
     assert time.monotonic() - started < 60
 
 
@@ -120,3 +121,14 @@ def test_no_pattern_runs_unbounded():
 def test_matching_many_urls_at_once_agrees_with_one_at_a_time(urls, source):
     pattern = Pattern(source)
     assert list(pattern.matching(urls)) == [n for n, url in enumerate(urls) if pattern.matches(url)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [r"/(?!a)\w/b", r"(?<=a/)b", r"^(?!.*b)", r"/(\w)/\1$", r"(?=(a))\1/", r"(?!a|(b))[(]?c\)?"],
+)
+@given(urls=st.lists(st.text("abc/()", min_size=1, max_size=8), max_size=30))
+def test_look_around_and_back_references_match_as_a_backtracking_engine_does(source, urls):
+    expected = [at for at, url in enumerate(urls) if re.search(source, url)]
+    assert list(Pattern(source).matching(urls)) == expected
+    assert [at for at, url in enumerate(urls) if Pattern(source).matches(url)] == expected

@@ -1,8 +1,8 @@
 """Changes what a running crawl will fetch: exclusions, and URLs added by hand."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from time import monotonic
 from uuid import UUID
@@ -11,7 +11,7 @@ from crawlyard.actions.live_queue import STRETCH, checked_pattern, matching, que
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.save_workflow import revise
 from crawlyard.actions.steer_crawl import steerable_run
-from crawlyard.actions.write_ledger import write_ledger
+from crawlyard.actions.write_ledger import load_some_seeds, write_ledger
 from crawlyard.clock import after
 from crawlyard.domain.runs.bookkeeping import Bookkeeping
 from crawlyard.domain.runs.run import Run
@@ -23,6 +23,7 @@ from crawlyard.protocol.config import MAX_PATTERNS, CrawlConfig, as_list
 from crawlyard.protocol.entries import Entry, Settled, Sighting
 from crawlyard.protocol.seeds import scope_of
 from crawlyard.urls.parse import without_fragment
+from crawlyard.urls.patterns import Pattern
 from crawlyard.urls.scope import Skip
 
 INLINE_SECONDS = 1
@@ -58,23 +59,38 @@ async def drop_excluded(
 ) -> bool:
     """Tidies the queue; False if time ran out. Workers would skip these pages in any case."""
     run = await platform.runs.find(org_id, run_id)
-    cursor, give_up, pattern = 0, monotonic() + seconds, await checked_pattern(regex)
-    with suppress(QueueLost, Invalid):
-        while run and regex in run.added_exclusions:
-            async with queue_of(platform, run) as connection:
-                stretch = await QueueReader(connection).read(cursor, 0, STRETCH // 2)
-                if not stretch.urls:
+    if run is None or regex not in run.added_exclusions:
+        return True
+    give_up, pattern = monotonic() + seconds, await checked_pattern(regex)
+    with suppress(Invalid):
+        async with aclosing(_take_matching(platform, run, pattern)) as batches:
+            async for taken in batches:
+                if taken:
+                    skipped = [Settled(it, "skipped", Skip.EXCLUDED, 0) for it in taken]
+                    await _write(platform, run, skipped, [])
+                if monotonic() > give_up:
+                    return False
+                current = await platform.runs.find(org_id, run_id)
+                if current is None or regex not in current.added_exclusions:
                     break
-                urls = [stretch.urls[at] for at in await matching(platform, pattern, stretch.urls)]
-                taken = await Frontier(connection).take_out(urls)
-            if taken:
-                await _write(
-                    platform, run, [Settled(it, "skipped", Skip.EXCLUDED, 0) for it in taken], []
-                )
-            if monotonic() > give_up:
-                return False
-            cursor, run = stretch.cursor, await platform.runs.find(org_id, run_id)
     return True
+
+
+async def _take_matching(
+    platform: Platform, run: Run, pattern: Pattern
+) -> AsyncGenerator[list[Entry]]:
+    """Out of Redis; or, as during a pause, from the ledger that the next queue is built from."""
+    try:
+        async with queue_of(platform, run) as connection:
+            reader, cursor = QueueReader(connection), 0
+            while (stretch := await reader.read(cursor, 0, STRETCH // 2)).urls:
+                urls = [stretch.urls[at] for at in await matching(platform, pattern, stretch.urls)]
+                yield await Frontier(connection).take_out(urls)
+                cursor = stretch.cursor
+    except QueueLost:
+        async for rows in platform.ledger.read(run, ["queued"]):
+            pages = [row.entry for row in rows if row.entry.kind == "page"]
+            yield [pages[at] for at in await matching(platform, pattern, [it.url for it in pages])]
 
 
 async def recheck_excluded(platform: Platform, run: Run) -> None:
@@ -114,6 +130,11 @@ async def add_urls(
     Returns what became of each: `queued`, `already_known`, `excluded` or `limit`.
     """
     run = await steerable_run(platform, org_id, crawl_id)
+    while (
+        run.page_limit and run.counts.found < run.page_limit and run.seeds_loaded < run.seed_count
+    ):
+        await load_some_seeds(platform, run)  # They have first call on the page limit.
+        run = await steerable_run(platform, org_id, crawl_id)
     seeds = await platform.seed_lists.read(org_id, run.seed_list_id, 0, SEEDS_CONSULTED)
 
     def judge() -> list[Sighting]:

@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 DatabaseAway = ConnectionFailure
 DatabaseError = PyMongoError
 TRANSACTION_SECONDS = 60
+_WIRE_VERSION_OF_8_0 = 25
 _session: ContextVar[AsyncIOMotorClientSession | None] = ContextVar("session", default=None)
 
 
@@ -69,7 +70,7 @@ class Collection:
         where: Filter,
         sort: Sort | None = None,
         *,
-        fields: Sequence[str] | None = None,
+        fields: Sequence[str] | Row | None = None,
         size: int = 2000,
     ) -> AsyncIterator[list[Row]]:
         cursor = self._raw.find(where, fields, sort=sort, batch_size=size, session=_session.get())
@@ -185,6 +186,8 @@ class Database:
             raise SetupError(f"MongoDB at {where} cannot be reached.") from None
         except OperationFailure:
             raise SetupError(f"MongoDB at {where} refused the user name or password.") from None
+        if hello["maxWireVersion"] < _WIRE_VERSION_OF_8_0:
+            raise SetupError(f"MongoDB at {where} is too old: Crawlyard needs 8.0 or newer.")
         if "setName" not in hello and hello.get("msg") != "isdbgrid":
             raise SetupError(
                 f"MongoDB at {where} is not a replica set, which transactions need: "

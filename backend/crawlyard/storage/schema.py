@@ -60,6 +60,7 @@ INDEXES: dict[str, list[Index]] = {
         _index("type state started _id"),
         _index("type started _id"),
     ],
+    "item_tallies": [_index("org_id state")],
     "files": [_unique("org_id item_id name")],
     "runs": [
         _unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),

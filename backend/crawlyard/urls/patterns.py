@@ -1,7 +1,7 @@
 """Users' regular expressions, in JavaScript's dialect, with a bound on what they can cost.
 
 RE2 runs in linear time. Only a pattern that needs look-around or a back-reference goes to a
-backtracking engine, and then with a time limit.
+backtracking engine: with a time limit, and only for the URLs that RE2 cannot rule out.
 """
 
 import re
@@ -36,14 +36,32 @@ class Pattern:
         # RE2 also vets the patterns that it will not run: it refuses huge repetition counts,
         # on which the backtracking engine would use unbounded memory just to compile.
         self._linear = _compile_linear(_TOKEN.sub(self._for_re2, source))
-        self._backtracking = _compile_backtracking(source) if self._needs_backtracking else None
+        self._backtracking = None
+        if self._needs_backtracking:
+            self._backtracking = _compile_backtracking(source)
+            self._linear = _compile_linear(self._loosened(source))
+
+    def _loosened(self, source: str) -> str:
+        """Without its look-around and back-references, so it matches at least the same URLs."""
+        is_look_around: list[bool] = []
+
+        def loosen(token: re.Match[str]) -> str:
+            text = token.group()
+            if text[0] == "(":
+                is_look_around.append(len(text) > 1)
+                return "(?:(?:" if len(text) > 1 else text
+            if text == ")":
+                return "){0})" if is_look_around and is_look_around.pop() else text
+            return "(?:.*)" if _is_back_reference(text) else self._for_re2(token)
+
+        return re.sub(rf"{_TOKEN.pattern}|[()]", loosen, source, flags=re.S)
 
     def _for_re2(self, token: re.Match[str]) -> str:
         text = token.group()
         if text.startswith("(?"):
             self._needs_backtracking = True
             return "(?:"
-        if text.startswith("\\k<") or (text[0] == "\\" and text[1] in "123456789"):
+        if _is_back_reference(text):
             self._needs_backtracking = True
             return "x"
         if text == "[^]":
@@ -51,8 +69,11 @@ class Pattern:
         return _UNICODE_ESCAPE.sub(lambda it: rf"\x{{{it[1]}}}" if it[1] else it[0], text)
 
     def matches(self, url: str) -> bool:
+        return self._linear.search(url.encode()) is not None and self._confirms(url)
+
+    def _confirms(self, url: str) -> bool:
         if self._backtracking is None:
-            return self._linear.search(url.encode()) is not None
+            return True
         try:
             return (
                 self._backtracking.search(url, timeout=MATCH_SECONDS, concurrent=True) is not None
@@ -64,21 +85,14 @@ class Pattern:
 
     def matching(self, urls: Sequence[str]) -> Iterator[int]:
         """The positions of the URLs that match. Far faster than one call for each."""
-        if self._backtracking is not None:
-            give_up = monotonic() + BATCH_SECONDS
-            for at, url in enumerate(urls):
-                if monotonic() > give_up:
-                    raise PatternTooSlow(
-                        f"The regex took more than {BATCH_SECONDS} s on {at} URLs."
-                    )
-                if self.matches(url):
-                    yield at
-            return
-        text = "\n".join(urls).encode()
+        text, give_up = "\n".join(urls).encode(), monotonic() + BATCH_SECONDS
         start = line = 0
         while line < len(urls) and (found := self._linear.search(text, start)):
             line += text.count(b"\n", start, found.start())
-            yield line
+            if self._backtracking is not None and monotonic() > give_up:
+                raise PatternTooSlow(f"The regex took more than {BATCH_SECONDS} s on {line} URLs.")
+            if self._confirms(urls[line]):
+                yield line
             line += 1
             start = text.find(b"\n", found.start()) + 1
 
@@ -86,6 +100,10 @@ class Pattern:
 @lru_cache(maxsize=2048)
 def compile_pattern(source: str) -> Pattern:
     return Pattern(source)
+
+
+def _is_back_reference(token: str) -> bool:
+    return token.startswith("\\k<") or (token[0] == "\\" and token[1] in "123456789")
 
 
 def _compile_linear(source: str) -> Any:

@@ -75,7 +75,8 @@ async def crawls_out(
     names = await actors(platform, (item.user_id for item in items))
     orgs = {org.id: org} if org else await platform.orgs.by_id({item.org_id for item in items})
     flags = {org_id: QuotaFlags.model_validate(it) for org_id, it in orgs.items()}
-    shown = [CrawlOut.model_validate(item) for item in items]
+    # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
+    shown = [CrawlOut.model_validate(item.model_dump(by_alias=False)) for item in items]
     for out in shown:
         out.user_name = names[out.user_id].name
         if reached := flags.get(out.org_id):

@@ -8,28 +8,16 @@ from uuid import UUID
 
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.actors import Actor, actors
+from crawlyard.actions.actors import actors
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Superuser, ThePlatform
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
-from crawlyard.clock import iso_seconds, now
 from crawlyard.storage.mongo import Row
 
 router = public_router("crawls", "/orgs")
 _COLUMNS = (
     "id oid org cid name state userid user started finished duration pages filesize avg_page_time"
-)
-_FIELDS = (
-    "org_id",
-    "workflow_id",
-    "name",
-    "state",
-    "user_id",
-    "started",
-    "finished",
-    "page_count",
-    "file_size",
 )
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -37,14 +25,12 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 @router.get("/all/crawls/stats", response_class=StreamingResponse)
 async def export_stats_of_all_orgs(_: Superuser, platform: ThePlatform) -> StreamingResponse:
     slugs = await platform.orgs.slugs_of_all_orgs()
-    return _export(
-        platform, platform.items.crawl_rows_in_all_orgs(_FIELDS), slugs, "crawling-stats.csv"
-    )
+    return _export(platform, platform.items.crawl_rows_in_all_orgs(), slugs, "crawling-stats.csv")
 
 
 @router.get("/{oid}/crawls/stats", response_class=StreamingResponse)
 async def export_stats(member: Crawler, platform: ThePlatform) -> StreamingResponse:
-    batches = platform.items.crawl_rows(member.org_id, _FIELDS)
+    batches = platform.items.crawl_rows(member.org_id)
     name = f"crawling-stats-{member.org_id}.csv"
     return _export(platform, batches, {member.org_id: member.org.slug}, name)
 
@@ -54,32 +40,30 @@ def _export(
 ) -> StreamingResponse:
     async def chunks() -> AsyncIterator[str]:
         yield _csv([_COLUMNS.split()])
-        people: dict[UUID, Actor] = {}
+        orgs, people = {str(it): _as_text(slug) for it, slug in slugs.items()}, dict[str, str]()
         async for rows in batches:
             if unknown := {row["user_id"] for row in rows} - people.keys():
-                people |= await actors(platform, unknown)
+                found = await actors(platform, map(UUID, unknown))
+                people |= {str(it): _as_text(actor.email) for it, actor in found.items()}
             # An organisation that was just deleted has rows until they are purged.
-            yield _csv(
-                [_cells(it, slugs[it["org_id"]], people) for it in rows if it["org_id"] in slugs]
-            )
+            yield _csv([_cells(row, orgs, people) for row in rows if row["org_id"] in orgs])
 
     return StreamingResponse(chunks(), headers=attachment(name), media_type="text/csv")
 
 
-def _cells(row: Row, slug: str, people: Mapping[UUID, Actor]) -> list[Any]:
-    started, finished, pages = row["started"], row["finished"], row["page_count"]
-    seconds = int(((finished or now()) - started).total_seconds())
+def _cells(row: Row, orgs: Mapping[str, str], people: Mapping[str, str]) -> list[Any]:
+    seconds, pages = row["milliseconds"] // 1000, row["page_count"]
     return [
         row["_id"],
-        str(row["org_id"]),
-        _as_text(slug),
-        str(row["workflow_id"] or ""),
+        row["org_id"],
+        orgs[row["org_id"]],
+        row["workflow_id"] or "",
         _as_text(row["name"] or ""),
         row["state"],
-        str(row["user_id"]),
-        _as_text(people[row["user_id"]].email),
-        iso_seconds(started),
-        iso_seconds(finished) if finished else "",
+        row["user_id"],
+        people[row["user_id"]],
+        row["started"],
+        row["finished"] or "",
         seconds,
         pages,
         row["file_size"],

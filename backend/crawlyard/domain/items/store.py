@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from crawlyard.domain.items.item import Item
+from crawlyard.domain.items.tallies import FIELDS, Tallies
 from crawlyard.errors import NotFound
 from crawlyard.protocol.states import ACTIVE, State
 from crawlyard.storage.mongo import Database, Row
@@ -31,6 +32,16 @@ _SORTS = {
 }
 _OLDEST_FIRST = [("started", 1), ("_id", 1)]
 _CRAWLS: Row = {"type": "crawl"}
+# For an export. MongoDB writes ids and times as text several times faster than Python does.
+_EXPORTED: Row = {
+    **dict.fromkeys(("name", "state", "page_count", "file_size"), 1),
+    **{name: {"$toString": f"${name}"} for name in ("org_id", "workflow_id", "user_id")},
+    **{
+        name: {"$dateToString": {"date": f"${name}", "format": "%Y-%m-%dT%H:%M:%SZ"}}
+        for name in ("started", "finished")
+    },
+    "milliseconds": {"$subtract": [{"$ifNull": ["$finished", "$$NOW"]}, "$started"]},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +62,11 @@ class ItemFilter:
 class ItemStore:
     def __init__(self, database: Database) -> None:
         self._items = database["items"]
+        self._tallies = Tallies(database)
 
     async def add(self, item: Item) -> None:
         await self._items.insert(item.to_row())
+        await self._tallies.add(item, 1)
 
     async def find(self, org_id: UUID, item_id: str) -> Item | None:
         return Item.maybe(await self._items.find_one({"_id": item_id, "org_id": org_id}))
@@ -76,12 +89,11 @@ class ItemStore:
     async def crawls_in_all_orgs(self, wanted: ItemFilter, window: Window) -> Listing[Item]:
         return await self._list(_CRAWLS, wanted, window, None)
 
-    def crawl_rows(self, org_id: UUID, fields: Sequence[str]) -> AsyncIterator[list[Row]]:
-        """Plain rows, for an export that must be quick."""
-        return self._items.batches({"org_id": org_id, **_CRAWLS}, _OLDEST_FIRST, fields=fields)
+    def crawl_rows(self, org_id: UUID) -> AsyncIterator[list[Row]]:
+        return self._items.batches({"org_id": org_id, **_CRAWLS}, _OLDEST_FIRST, fields=_EXPORTED)
 
-    def crawl_rows_in_all_orgs(self, fields: Sequence[str]) -> AsyncIterator[list[Row]]:
-        return self._items.batches(_CRAWLS, _OLDEST_FIRST, fields=fields)
+    def crawl_rows_in_all_orgs(self) -> AsyncIterator[list[Row]]:
+        return self._items.batches(_CRAWLS, _OLDEST_FIRST, fields=_EXPORTED)
 
     async def tag_counts(self, org_id: UUID, states: Collection[State]) -> dict[str, int]:
         where = {"org_id": org_id, **_CRAWLS, "state": {"$in": list(states)}}
@@ -100,13 +112,20 @@ class ItemStore:
 
     async def update(self, org_id: UUID, item_id: str, **fields: Any) -> Item | None:
         where = {"_id": item_id, "org_id": org_id}
-        return Item.maybe(await self._items.update_and_get(where, setting(**fields)))
+        before = await self.find(org_id, item_id) if fields.keys() & FIELDS else None
+        item = Item.maybe(await self._items.update_and_get(where, setting(**fields)))
+        if before and item:
+            await self._tallies.add(item, 1)
+            await self._tallies.add(before, -1)
+        return item
 
     async def count(self, org_id: UUID, item_id: str, changes: dict[str, int]) -> None:
         await self._items.update({"_id": item_id, "org_id": org_id}, {"$inc": changes})
 
     async def delete(self, org_id: UUID, item_id: str) -> None:
-        await self._items.delete({"_id": item_id, "org_id": org_id})
+        if item := await self.find(org_id, item_id):
+            await self._items.delete({"_id": item_id, "org_id": org_id})
+            await self._tallies.add(item, -1)
 
     async def _list(
         self, within: Row, wanted: ItemFilter, window: Window, unfiltered_total: int | None
@@ -133,7 +152,10 @@ class ItemStore:
         }
         where |= {field: value for field, value in exact.items() if value}
         total = None if where else unfiltered_total
-        return await list_records(Item, self._items, {**within, **where}, sort, window, total)
+        where |= within
+        if total is None and Tallies.cover(where):
+            total = await self._tallies.total(where)
+        return await list_records(Item, self._items, where, sort, window, total)
 
 
 def _found(item: Item | None, item_id: str, code: str | None) -> Item:
