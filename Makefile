@@ -5,13 +5,16 @@ UV := $(BIN)/uv
 UV_VERSION := 0.13.15
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: serve test lint format bench lock
+.PHONY: serve test test-cluster lint format bench lock
 
 serve: $(VENV)/.runtime
 	@exec $(BIN)/crawlyard serve $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+test-cluster: $(VENV)/.dev
+	$(BIN)/python -m tests.cluster $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

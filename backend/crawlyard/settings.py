@@ -12,6 +12,8 @@ from pydantic import (
     FilePath,
     SecretStr,
     ValidationError,
+    ValidationInfo,
+    field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -48,6 +50,7 @@ def _smtp_url(url: SecretStr) -> SecretStr:
 
 Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text, strict=False)))]
 Address = Annotated[str, AfterValidator(lambda text: str(ip_address(text)))]
+KubernetesName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
 Commas = BeforeValidator(_split)
 
 
@@ -72,6 +75,12 @@ class Settings(BaseSettings):
     scratch_dir: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    start_wait_seconds: int = Field(0, ge=0)
+
+    kubernetes_release: KubernetesName | None = None
+    kubernetes_namespace: KubernetesName = "default"
+    crawler_channels: Annotated[dict[str, str], NoDecode, BeforeValidator(_pairs)] = {}
+
     allow_private: Annotated[list[Network], NoDecode, Commas] = []
     platform_endpoints: Annotated[list[str], NoDecode, Commas] = []
     host_aliases: Annotated[dict[str, Address], NoDecode, BeforeValidator(_pairs)] = {}
@@ -86,6 +95,18 @@ class Settings(BaseSettings):
     max_request_bytes: int = Field(16 * 2**20, ge=1024)
     max_seed_file_bytes: int = Field(256 * 2**20, ge=1024)
     webhook_attempts: int = Field(8, ge=1)
+
+    @property
+    def channel_images(self) -> dict[str, str | None]:
+        """None is whatever the CrawlManager runs by default."""
+        return {"default": None, **self.crawler_channels}
+
+    @field_validator("crawler_channels")
+    @classmethod
+    def _need_pods(cls, channels: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        if channels and not info.data.get("kubernetes_release"):
+            raise ValueError("channels are images, which only Kubernetes runs")
+        return channels
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -20,6 +20,7 @@ def test_metrics_are_not_public(stack, org, admin, anonymous, long_crawl):
             it.rsplit(" ", 1) for it in client.get(url).text.splitlines() if it[0] != "#"
         )
         assert float(figures['crawlyard_crawls{state="running"}']) >= 1
+        assert float(figures["crawlyard_controllers"]) >= 1
         assert (
             float(
                 figures[

@@ -4,20 +4,10 @@ import signal
 
 import pytest
 
+from tests.support.archives import assert_whole
 from tests.support.instance import Instance, all_gone
 from tests.support.site import Reply, image, page
 from tests.support.waiting import eventually
-
-
-def assert_whole(crawl, site, paths, tmp_path):
-    assert crawl.paths() == sorted(paths)
-    assert {page["status"] for page in crawl.pages()} == {200}
-    download = crawl.download()
-    assert download.page_urls == sorted(map(site.url, paths))
-    for path, route in site.routes.items():
-        body = route.body.encode() if isinstance(route.body, str) else route.body
-        assert download.captures[site.url(path)].body == body, path
-    download.validate(tmp_path)
 
 
 @pytest.mark.parametrize("scale", [1, 2])

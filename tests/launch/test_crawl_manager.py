@@ -1,6 +1,5 @@
 """What every CrawlManager must do. A new back end joins the `manager` fixture."""
 
-import asyncio
 import socket
 
 import pytest
@@ -11,10 +10,17 @@ from crawlyard.launch.local import LocalCrawlManager
 from crawlyard.launch.manager import WorkerSpec
 from crawlyard.localstack.programs import Programs
 from crawlyard.settings import Settings
+from tests.cluster.managers import kubernetes_manager, with_templates
+from tests.support.waiting import until
 
 
-@pytest.fixture(params=["local"])
-async def manager(tmp_path):
+@pytest.fixture(params=["local", pytest.param("kubernetes", marks=pytest.mark.cluster)])
+async def manager(request, tmp_path):
+    if request.param == "kubernetes":
+        with with_templates() as namespace:
+            async with kubernetes_manager(namespace) as manager:
+                yield manager
+        return
     programs = Programs(Settings().cache_dir)
     await programs.install("valkey-server")
     manager = LocalCrawlManager(programs.path("valkey-server"), tmp_path / ("deep" * 30))
@@ -32,15 +38,8 @@ def spec():
         )
 
 
-async def until(check):
-    async with asyncio.timeout(60):
-        while not (value := await check()):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-    return value
-
-
 async def test_a_queue_is_made_once_and_needs_its_password(manager):
-    url = await manager.ensure_queue("run", "password")
+    url = await until(lambda: manager.ensure_queue("run", "password"))
 
     async def answers():
         async with Redis.from_url(url, password="password") as redis:
@@ -56,6 +55,15 @@ async def test_a_queue_is_made_once_and_needs_its_password(manager):
             await redis.ping()
 
 
+async def test_a_killed_queue_is_replaced_at_a_new_address_and_reported(manager):
+    url = await until(lambda: manager.ensure_queue("run", "password"))
+    await manager.kill_queue("run")
+    assert await until(lambda: manager.ensure_queue("run", "password")) != url
+    assert [(it.is_queue, bool(it.problem)) for it in (await manager.observe("run")).exits] == [
+        (True, True)
+    ]
+
+
 async def test_workers_are_kept_at_their_number_and_deaths_are_reported_once(manager, spec):
     changed = []
     manager.watch(changed.append)
@@ -67,7 +75,7 @@ async def test_workers_are_kept_at_their_number_and_deaths_are_reported_once(man
     seen = await manager.observe("run")
     assert (len(seen.workers), survivor in seen.workers) == (2, True)
     assert [(it.worker, bool(it.problem)) for it in seen.exits] == [(victim, True)]
-    assert ((await manager.observe("run")).exits, changed) == ([], ["run"])
+    assert ((await manager.observe("run")).exits, set(changed)) == ([], {"run"})
 
 
 async def test_scaling_down_and_a_new_epoch_are_not_deaths(manager, spec):

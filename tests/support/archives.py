@@ -113,3 +113,14 @@ class Download:
     def validate(self, folder):
         for file in self.files:
             file.validate(folder)
+
+
+def assert_whole(crawl, site, paths, tmp_path):
+    assert crawl.paths() == sorted(paths)
+    assert {page["status"] for page in crawl.pages()} == {200}
+    download = crawl.download()
+    assert download.page_urls == sorted(map(site.url, paths))
+    for path, route in site.routes.items():
+        body = route.body.encode() if isinstance(route.body, str) else route.body
+        assert download.captures[site.url(path)].body == body, path
+    download.validate(tmp_path)

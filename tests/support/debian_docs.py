@@ -3,7 +3,6 @@
 Run as a module, it serves the site and prints its URL.
 """
 
-import asyncio
 import fcntl
 import mimetypes
 import shutil
@@ -16,14 +15,13 @@ from pathlib import Path
 
 from aiohttp import web
 
-from crawlyard.localstack.programs import Programs
+from tests.support.conda import CACHE, installed
 
 PACKAGES = {
     "python": "python3.11-doc",
     "postgresql": "postgresql-doc-15",
     "django": "python-django-doc",
 }
-CACHE = Programs(None).cache / "test-data"
 INDEX = "".join(f'<a href="/{name}/index.html">{name}</a>\n' for name in PACKAGES).encode()
 
 
@@ -65,16 +63,7 @@ def _unpack():
 def wget(site_url):
     """The start of a command. To wget any port is the same host, and Django's manual links to
     127.0.0.1:8000, so it is held to the site's own URL."""
-    program = shutil.which("wget") or CACHE / "wget/bin/wget"
-    if not Path(program).exists():
-        import rattler
-
-        async def install():
-            detected = rattler.VirtualPackage.detect()
-            records = await rattler.solve(["conda-forge"], ["wget 1.*"], virtual_packages=detected)
-            await rattler.install(records, CACHE / "wget", show_progress=False)
-
-        asyncio.run(install())
+    program = shutil.which("wget") or installed("wget 1.*") / "wget"
     options = ["--no-config", "--no-proxy", "--no-hsts", "--quiet", "-e", "robots=off"]
     return [str(program), *options, f"--accept-regex=^{site_url}"]
 

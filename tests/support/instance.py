@@ -161,7 +161,7 @@ class Instance:
         process.url = f"http://127.0.0.1:{port}"
         try:
             if name == "api":
-                eventually(lambda: _answers(process.url))
+                eventually(lambda: answers(process.url))
             yield process
         finally:
             process.terminate()
@@ -178,6 +178,6 @@ def all_gone(processes):
     return all(map(gone, processes))
 
 
-def _answers(url):
+def answers(url):
     with suppress(httpx.TransportError):
         return httpx.get(f"{url}/readyz", trust_env=False).is_success

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -54,7 +54,7 @@ class Gate:
 class Site:
     """A route is a Reply, or a function of the handler that returns one or writes its own."""
 
-    def __init__(self, tls=None):
+    def __init__(self, tls=None, address="127.0.0.1"):
         self.routes = {}
         self.fallback = Reply("<title>Not found</title>", 404)
         self.delay = 0
@@ -64,7 +64,9 @@ class Site:
         self._at_once = 0
         self._lock = threading.Lock()
         self._gates = {}
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._going = threading.Event()
+        self._going.set()
+        self._server = _Server((address, 0), _Handler)
         self._server.site = self
         self._scheme = "https" if tls else "http"
         if tls:
@@ -92,6 +94,17 @@ class Site:
     def hold(self, path):
         return self._gates.setdefault(path, Gate())
 
+    @contextmanager
+    def paused(self, gate=None):
+        """No request is answered meanwhile. Afterwards the gate is open too."""
+        self._going.clear()
+        try:
+            yield
+        finally:
+            self._going.set()
+            if gate:
+                gate.release()
+
     def hits(self, path):
         return sum(asked.path == path for asked in self.requests)
 
@@ -114,6 +127,7 @@ class Site:
             if gate := self._gates.get(path):
                 gate.reached.set()
                 gate.opened.wait()
+            self._going.wait()
             self.closing.wait(self.delay)
             route = self.routes.get(host + path) or self.routes.get(path) or self.fallback
             return route(handler) if callable(route) else route

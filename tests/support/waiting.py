@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 
@@ -7,6 +8,13 @@ def eventually(check, seconds=60, interval=0.05):
     while not (value := check()):
         assert time.monotonic() < deadline, f"still {value!r} after {seconds} s: {check}"
         time.sleep(interval)
+    return value
+
+
+async def until(check, seconds=60):
+    async with asyncio.timeout(seconds):
+        while not (value := await check()):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
     return value
 
 

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from time import monotonic
 from typing import TypeVar
 
+import structlog
 from pydantic import SecretStr
 
 from crawlyard.domain.accounts.throttle import LoginThrottle
@@ -96,10 +98,24 @@ async def connect(settings: Settings) -> AsyncIterator[Platform]:
         closing(Database(mongo_url, wait_seconds=5)) as database,
         closing(ObjectStore(s3_url)) as objects,
     ):
-        await asyncio.gather(database.check(), objects.check())
+        await _await_servers(database, objects, settings.start_wait_seconds)
         await migrate(database)
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
         yield Platform(settings, database, objects, await load_keys(database, secret))
+
+
+async def _await_servers(database: Database, objects: ObjectStore, seconds: float) -> None:
+    give_up = monotonic() + seconds
+    for check in (database.check, objects.check):
+        while True:
+            try:
+                await check()
+                break
+            except SetupError as error:
+                if monotonic() >= give_up:
+                    raise
+                structlog.get_logger().info("waiting to start", reason=str(error))
+                await asyncio.sleep(1)
 
 
 def _required(value: SecretStr | None, name: str) -> str:

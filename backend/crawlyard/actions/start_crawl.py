@@ -55,6 +55,7 @@ async def _record(platform: Platform, org: Org, workflow: Workflow, item: Item) 
     page_limit = lowest_limit(
         workflow.config.limit, org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl
     )
+    item.image = platform.settings.channel_images.get(workflow.crawler_channel) or item.image
     await platform.runs.add(_run(item.id, workflow, page_limit))
     await platform.items.add(item)
     await platform.orgs.count_crawls(org.id, 1)
@@ -75,6 +76,7 @@ def _run(crawl_id: str, workflow: Workflow, page_limit: int) -> Run:
         time_limit=workflow.crawl_timeout,
         size_limit=workflow.max_crawl_size,
         scale=workflow.scale,
+        crawler_channel=workflow.crawler_channel,
         filename_template=workflow.crawl_filename_template,
     )
 

@@ -10,12 +10,14 @@ from crawlyard.api.access import ThePlatform, Token, identify, require_superuser
 from crawlyard.domain.tasks.store import TASK_KINDS
 from crawlyard.errors import SetupError, Unavailable
 from crawlyard.protocol.states import ACTIVE
+from crawlyard.storage.leases import PRESENCE, count_held
 from crawlyard.storage.mongo import DatabaseError
 
 router = APIRouter(include_in_schema=False)
 READY_SECONDS = 3
 _CRAWLS = Gauge("crawlyard_crawls", "Crawls that have not ended, in all organisations", ["state"])
 _TASKS = Gauge("crawlyard_tasks_due", "Tasks that wait for a controller", ["kind"])
+_CONTROLLERS = Gauge("crawlyard_controllers", "Controllers that are at work")
 _BYTES = Gauge("crawlyard_stored_bytes", "Storage charged, in all organisations")
 
 
@@ -51,5 +53,6 @@ async def metrics(platform: ThePlatform, token: Token) -> Response:
     tasks = await platform.tasks.kinds_due_in_all_orgs()
     for kind in TASK_KINDS:
         _TASKS.labels(kind).set(tasks.get(kind, 0))
+    _CONTROLLERS.set(await count_held(platform.database, PRESENCE))
     _BYTES.set(await platform.orgs.bytes_in_all_orgs())
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

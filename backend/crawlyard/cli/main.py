@@ -140,11 +140,15 @@ def api(
 @app.command()
 def controller(
     name: Annotated[str | None, typer.Option(help="Unique among controllers.")] = None,
+    health_host: Host = "127.0.0.1",
+    health_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Answer HTTP probes on this port.")
+    ] = None,
 ) -> None:
     """Run the controller role alone."""
     from crawlyard.cli.controller import run_controller
 
-    run_controller(name)
+    run_controller(name, health_host, health_port)
 
 
 @app.command()
@@ -162,6 +166,14 @@ def worker(
 
     configure_logging("worker")
     raise typer.Exit(uvloop.run(run_worker(name, api_url, token, scratch_dir)))
+
+
+@app.command("set-up")
+def set_up(server: Annotated[Literal["mongodb", "garage", "valkey"], typer.Argument()]) -> None:
+    """Prepare a new MongoDB or Garage on loopback, or install Valkey. For containers."""
+    from crawlyard.cli.set_up import set_up_bucket, set_up_mongodb, set_up_valkey
+
+    {"mongodb": set_up_mongodb, "garage": set_up_bucket, "valkey": set_up_valkey}[server]()
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from time import monotonic
 
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import now
+from crawlyard.controller.outlook import Outlook
 from crawlyard.domain.runs.credentials import queue_password, run_token, with_password
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.frontier.connection import QueueConnection, QueueLost
@@ -17,8 +18,7 @@ from crawlyard.protocol.states import State
 HUNG_SECONDS = 90
 STOP_SECONDS = 900
 """A worker that is still heard may need this long to upload a large file."""
-QUEUE_START_SECONDS = 120
-MAX_DEATHS_WITHOUT_PROGRESS = 10
+QUEUE_SILENT_SECONDS = 20
 
 
 class Crew:
@@ -29,16 +29,29 @@ class Crew:
         self._connection: QueueConnection | None = None
         self._address: tuple[str, int] | None = None
         self._queue_away_since: float | None = None
-        self._deaths = 0
-        self._last_death = ""
-        self._sequence_at_death = -1
-        self._hold_until = 0.0
+        self._obstacle_noted = False
+        self.outlook = Outlook()
 
-    async def ensure_queue(self, run: Run) -> bool:
-        """False if it had to be loaded, which changes the run."""
+    async def find_queue(self, run: Run) -> str | None:
+        """Its URL; None while it is starting."""
         url = await self._manager.ensure_queue(run.id, queue_password(self._platform.keys, run.id))
+        await self._observe(run)
+        if self._address is None or url != self._address[0]:
+            self._queue_away_since = None
+        return url
+
+    async def ensure_loaded(self, run: Run, url: str) -> bool:
+        """False if it had to be loaded, which changes the run."""
         self._queue_away_since = self._queue_away_since or monotonic()
-        loaded = await QueueLoader(await self._connect(url, run.epoch)).loaded_epoch()
+        try:
+            loaded = await QueueLoader(await self._connect(url, run.epoch)).loaded_epoch()
+        except QueueLost:
+            # Kubernetes takes minutes to give up on the pods of a node that has vanished.
+            if monotonic() - self._queue_away_since > QUEUE_SILENT_SECONDS:
+                await self._note(run, "warn", "redis", "Redis does not answer; replacing it")
+                await self._manager.kill_queue(run.id)
+                self._queue_away_since = None
+            raise
         self._queue_away_since = None
         if loaded == run.epoch and url == run.queue_url:
             return True
@@ -69,8 +82,9 @@ class Crew:
         return survey.unsettled
 
     async def staff(self, run: Run) -> None:
-        if monotonic() >= self._hold_until:
+        if monotonic() >= self.outlook.hold_until:
             await self._manager.ensure_workers(self._spec(run), run.scale)
+            await self._observe(run)
 
     async def has_stopped(self, run: Run, ending: Ending) -> bool:
         """Workers learn of the ending from their heartbeats."""
@@ -78,22 +92,20 @@ class Crew:
             with suppress(QueueLost):
                 await self.supervise(run)
         overdue = (now() - ending.asked).total_seconds() > STOP_SECONDS
-        return overdue or not await self._observe(run)
+        await self._observe(run)
+        return overdue or not self.outlook.running
 
-    def hopeless(self) -> Ending | None:
-        if self._deaths >= MAX_DEATHS_WITHOUT_PROGRESS:
-            reason = f"{self._deaths} workers in a row died with nothing saved; {self._last_death}"
-            return Ending(state=State.FAILED, reason=reason)
-        if self._queue_away_since and monotonic() - self._queue_away_since > QUEUE_START_SECONDS:
-            reason = f"The crawl's Redis did not answer for {QUEUE_START_SECONDS} s"
-            return Ending(state=State.FAILED, reason=reason)
-        return None
+    def hopeless(self, run: Run) -> Ending | None:
+        reason = self.outlook.reason_to_fail()
+        if run.crawler_channel not in self._platform.settings.channel_images:
+            reason = f"This deployment no longer has the crawler channel {run.crawler_channel}"
+        return Ending(state=State.FAILED, reason=reason) if reason else None
 
     async def remove(self) -> None:
         await self.disconnect()
         await self._manager.remove(self._run_id)
         await self._platform.grants.release_run(self._run_id)
-        self._queue_away_since = None
+        self.outlook = Outlook()
 
     async def disconnect(self) -> None:
         if self._connection:
@@ -115,15 +127,17 @@ class Crew:
 
     async def _observe(self, run: Run) -> frozenset[str]:
         seen = await self._manager.observe(run.id)
-        if run.sequence != self._sequence_at_death:
-            self._deaths, self._sequence_at_death = 0, run.sequence
+        self.outlook.update(run, seen)
         for ended in seen.exits:
             await self._platform.grants.release_worker(ended.worker)
             if ended.problem:
-                self._deaths += 1
-                self._last_death = f"the last {ended.problem}"
-                self._hold_until = monotonic() + max(0, self._deaths / run.scale - 3)
-                await self._note(run, "warn", "worker", f"Worker {ended.worker} {ended.problem}")
+                role = "Redis" if ended.is_queue else "Worker"
+                await self._note(
+                    run, "warn", role.lower(), f"{role} {ended.worker} {ended.problem}"
+                )
+        if seen.obstacle and not self._obstacle_noted:
+            await self._note(run, "warn", "worker", seen.obstacle.reason)
+        self._obstacle_noted = seen.obstacle is not None
         return seen.workers
 
     async def _connect(self, url: str, epoch: int) -> QueueConnection:
@@ -135,8 +149,9 @@ class Crew:
         return self._connection
 
     def _spec(self, run: Run) -> WorkerSpec:
-        token = run_token(self._platform.keys, run)
-        return WorkerSpec(run.id, run.epoch, self._platform.settings.internal_url, token)
+        settings, token = self._platform.settings, run_token(self._platform.keys, run)
+        image = settings.channel_images.get(run.crawler_channel)
+        return WorkerSpec(run.id, run.epoch, settings.internal_url, token, image)
 
     async def _note(self, run: Run, level: Level, context: str, message: str) -> None:
         line = LogLine(level, context, message)

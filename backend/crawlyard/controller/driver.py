@@ -21,7 +21,7 @@ from crawlyard.controller.waking import Alarm
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.frontier.connection import QueueLost
-from crawlyard.launch.manager import CrawlManager
+from crawlyard.launch.manager import CrawlManager, ManagerAway
 from crawlyard.protocol.states import PAUSED, State
 
 AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
@@ -39,6 +39,7 @@ class RunDriver:
         self._run_id = run_id
         self._admission = Admission(platform)
         self._crew = Crew(platform, manager, run_id)
+        self._reason_shown: str | None = None
         self._sealing: asyncio.Task[Run | None] | None = None
 
     async def drive(self) -> None:
@@ -51,6 +52,9 @@ class RunDriver:
                     pause = await self._step(run)
                 except QueueLost:
                     pause = SOON
+                except ManagerAway as away:
+                    log.debug("step put off", run=self._run_id, reason=str(away))
+                    pause = LATER
                 except Exception:
                     log.exception("step failed, and will be tried again", run=self._run_id)
                     await asyncio.sleep(LATER)
@@ -113,19 +117,37 @@ class RunDriver:
             return AT_ONCE
         # A crawl with nothing left to do is complete, even if its last page used up a quota.
         ending = await limit_reached(platform, org, run, used) if run.counts.queued else None
-        if ending := ending or self._crew.hopeless():
+        if ending := ending or self._crew.hopeless(run):
             await platform.runs.request_ending(run, ending)
             return AT_ONCE
-        if not await self._crew.ensure_queue(run):
+        url = await self._crew.find_queue(run)
+        if await self._show_state(run):
+            return AT_ONCE
+        if url is None:
+            return LATER
+        if not await self._crew.ensure_loaded(run, url):
             return AT_ONCE
         unsettled = await self._crew.supervise(run)
         if run.counts.queued == 0 or unsettled == 0:
             return await self._check_completion(run, unsettled)
         await self._crew.staff(run)
-        if run.state is not State.RUNNING:
-            await change_state(platform, run, State.RUNNING)
         self._seal_if_due(run)
-        return LATER
+        return AT_ONCE if await self._show_state(run) else LATER
+
+    async def _show_state(self, run: Run) -> bool:
+        """True if it changed."""
+        reason = self._crew.outlook.reason_to_wait()
+        # A worker can come, commit and go between two steps.
+        if self._crew.outlook.running or (run.sequence and not run.has_run):
+            state, reason = State.RUNNING, None
+        elif reason:
+            state = State.WAITING_CAPACITY
+        else:
+            return False
+        if (state, reason) == (run.state, self._reason_shown):
+            return False
+        self._reason_shown = reason
+        return await change_state(self._platform, run, state, reason) is not None
 
     async def _check_completion(self, run: Run, unsettled: int) -> float:
         if unsettled:

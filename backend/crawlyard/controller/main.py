@@ -13,8 +13,8 @@ from crawlyard.controller.driver import RunDriver
 from crawlyard.controller.sweep import SWEEP_SECONDS, sweep
 from crawlyard.controller.tasks import TaskRunner
 from crawlyard.controller.waking import Alarm
-from crawlyard.launch.manager import CrawlManager
-from crawlyard.storage.leases import LEASE_SECONDS, Leases
+from crawlyard.launch.manager import CrawlManager, ManagerAway
+from crawlyard.storage.leases import LEASE_SECONDS, PRESENCE, Leases
 
 log = structlog.get_logger()
 _CHANGES = {
@@ -30,6 +30,7 @@ class Controller:
         self._platform = platform
         self._manager = manager
         self._leases = Leases(platform.database, name)
+        self._presence = PRESENCE + name
         self._tasks = TaskRunner(platform)
         self._alarm = Alarm()
         self._drivers: dict[str, tuple[RunDriver, asyncio.Task[None]]] = {}
@@ -68,12 +69,15 @@ class Controller:
         for run_id in [run_id for run_id, (_, task) in self._drivers.items() if task.done()]:
             del self._drivers[run_id]
             await self._leases.release(run_id)
+        # Listed first, or a run that another controller has just launched would look left over.
+        launched = await self._manager.list_runs()
         driven = await self._platform.runs.driven_in_all_orgs()
         for run_id, org_id in driven.items():
             if run_id not in self._drivers and await self._leases.acquire(run_id):
                 self._drive(org_id, run_id)
-        for run_id in await self._manager.list_runs() - driven.keys() - self._drivers.keys():
-            await self._manager.remove(run_id)
+        with suppress(ManagerAway):
+            for run_id in launched - driven.keys() - self._drivers.keys():
+                await self._manager.remove(run_id)
 
     def _drive(self, org_id: UUID, run_id: str) -> None:
         driver = RunDriver(self._platform, self._manager, org_id, run_id)
@@ -82,6 +86,7 @@ class Controller:
         self._drivers[run_id] = (driver, task)
 
     async def _renew_leases(self) -> None:
+        await self._leases.acquire(self._presence)
         driving = set(self._drivers)
         for run_id in driving - await self._leases.renew_all():
             if run_id in self._drivers:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawlyard.launch.children import Child, plain_environment
-from crawlyard.launch.manager import Exit, Observation, WorkerSpec
+from crawlyard.launch.manager import Exit, Observation, WorkerSpec, queue_config
 
 CLOSE_SECONDS = 15
 _SOCKET = "queue.sock"
@@ -45,12 +45,19 @@ class LocalCrawlManager:
     async def ensure_queue(self, run_id: str, password: str) -> str:
         run = self._run(run_id)
         if run.queue is None or run.queue.status is not None:
+            if run.queue:
+                run.exits.append(Exit(f"{run_id}-queue", run.queue.ending, is_queue=True))
             run.folder.mkdir(0o700, parents=True, exist_ok=True)
             config = run.folder / "valkey.conf"
             config.write_text(
-                f'port 0\nunixsocket {_SOCKET}\nunixsocketperm 600\nsave ""\nappendonly no\n'
-                f"requirepass {password}\nloglevel warning\nlogfile valkey.log\nlocale-collate C\n"
-                f'proc-title-template "valkey-server {run_id}"\n'
+                queue_config(
+                    password,
+                    "port 0",
+                    f"unixsocket {_SOCKET}",
+                    "unixsocketperm 600",
+                    "logfile valkey.log",
+                    f'proc-title-template "valkey-server {run_id}"',
+                )
             )
             run.queue = Child(
                 [self._valkey, config],
@@ -61,6 +68,10 @@ class LocalCrawlManager:
         # A socket, unlike a port, is out of any crawled site's reach. The way through /proc
         # keeps its path within the kernel's 108 bytes however deep the folder lies.
         return f"unix:///proc/{run.queue.pid}/cwd/{_SOCKET}"
+
+    async def kill_queue(self, run_id: str) -> None:
+        if (run := self._runs.get(run_id)) and run.queue:
+            await run.queue.kill()
 
     async def ensure_workers(self, spec: WorkerSpec, count: int) -> None:
         run = self._run(spec.run_id)
@@ -86,7 +97,7 @@ class LocalCrawlManager:
             return Observation()
         self._collect_exits(run)
         exits, run.exits = run.exits, []
-        return Observation(frozenset(run.workers), exits)
+        return Observation(frozenset(run.workers), exits, running=bool(run.workers))
 
     async def remove(self, run_id: str) -> None:
         if run := self._runs.get(run_id):

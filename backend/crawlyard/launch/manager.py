@@ -11,6 +11,7 @@ class WorkerSpec:
     epoch: int
     api_url: str
     token: str
+    image: str | None = None
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,19 @@ class Exit:
     worker: str
     problem: str | None
     """None if it stopped by its own choice, or was asked to."""
+    is_queue: bool = False
+    """It was the run's Redis, not a worker."""
+    disrupted: bool = False
+    """It was taken from outside, as on a spot node, and says nothing about the run."""
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why something of a run does not start."""
+
+    reason: str
+    needs_capacity: bool = False
+    """Waiting may help. Otherwise something is set up wrongly."""
 
 
 @dataclass(frozen=True)
@@ -26,16 +40,31 @@ class Observation:
     """All that have not ended, including those that were asked to."""
     exits: list[Exit] = field(default_factory=list)
     """Since the last observation."""
+    running: bool = False
+    """Whether any of the workers has started."""
+    obstacle: Obstacle | None = None
+
+
+class ManagerAway(Exception):
+    """Nothing can be started or removed just now. What is running carries on."""
+
+
+def queue_config(password: str, *lines: str) -> str:
+    """For a Redis that keeps nothing on disk: the ledger is what lasts."""
+    common = ('save ""', "appendonly no", "loglevel warning", "locale-collate C")
+    return "\n".join([*common, f"requirepass {password}", *lines, ""])
 
 
 class CrawlManager(Protocol):
     """Every method is safe to repeat: the controller calls them on every pass."""
 
     def watch(self, on_change: Callable[[str], None]) -> None:
-        """`on_change` gets a run's id when something of that run has ended."""
+        """`on_change` gets a run's id when something of that run has started or ended."""
 
-    async def ensure_queue(self, run_id: str, password: str) -> str:
-        """Returns the URL of the run's Redis, without the password. It may not answer yet."""
+    async def ensure_queue(self, run_id: str, password: str) -> str | None:
+        """The URL of the run's Redis, once it has one, without the password."""
+
+    async def kill_queue(self, run_id: str) -> None: ...
 
     async def ensure_workers(self, spec: WorkerSpec, count: int) -> None:
         """Surplus workers are asked to commit and exit. Those of another epoch are killed."""

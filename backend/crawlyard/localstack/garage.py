@@ -3,12 +3,12 @@
 import asyncio
 import json
 import subprocess
-import time
 from pathlib import Path
 from typing import Any
 
 from crawlyard.launch.children import plain_environment
 from crawlyard.localstack.data_dir import DataDir
+from crawlyard.localstack.garage_setup import NotYet, set_up_garage
 from crawlyard.localstack.service import Service
 
 _BUCKET = "crawlyard"
@@ -33,10 +33,6 @@ api_bind_addr = "127.0.0.1:{port}"
 """
 
 
-class _NotYet(Exception):
-    pass
-
-
 class Garage:
     def __init__(self, program: Path, data: DataDir) -> None:
         port, rpc_port = data.port("s3_port"), data.port("garage_rpc_port")
@@ -57,35 +53,11 @@ class Garage:
         )
 
     async def ready(self) -> None:
-        await asyncio.to_thread(self._set_up_until_done)
+        await asyncio.to_thread(
+            set_up_garage, self._call, self._key, self._secret, _BUCKET, self.service.check_starting
+        )
 
-    def _set_up_until_done(self) -> None:
-        while True:
-            self.service.check_starting()
-            try:
-                return self._set_up()
-            except _NotYet:
-                time.sleep(0.05)
-
-    def _set_up(self) -> None:
-        """Each step looks before it acts, so a start that was cut short can be carried on."""
-        status = self._call("GetClusterStatus")
-        if status["layoutVersion"] == 0:
-            # With one node, capacity is only a weight. It limits nothing.
-            role = {"id": status["nodes"][0]["id"], "zone": "local", "capacity": 10**12, "tags": []}
-            self._call("UpdateClusterLayout", {"roles": [role]})
-            self._call("ApplyClusterLayout", {"version": 1})
-        if not self._call("ListKeys"):
-            key = {"accessKeyId": self._key, "secretAccessKey": self._secret, "name": _BUCKET}
-            self._call("ImportKey", key)
-        buckets = self._call("ListBuckets") or [
-            self._call("CreateBucket", {"globalAlias": _BUCKET})
-        ]
-        permissions = {"read": True, "write": True, "owner": True}
-        grant = {"bucketId": buckets[0]["id"], "accessKeyId": self._key, "permissions": permissions}
-        self._call("AllowBucketKey", grant)
-
-    def _call(self, endpoint: str, payload: object = None) -> Any:
+    def _call(self, endpoint: str, payload: object) -> Any:
         result = subprocess.run(
             [*self._command, "json-api", endpoint, "-"],
             input=json.dumps(payload).encode(),
@@ -95,5 +67,5 @@ class Garage:
             start_new_session=True,
         )
         if result.returncode:
-            raise _NotYet
+            raise NotYet
         return json.loads(result.stdout)

@@ -1,8 +1,12 @@
 """Named locks that expire, so that a dead holder blocks nobody for long."""
 
+import re
+
 from crawlyard.storage.mongo import Database, Duplicate
 
 LEASE_SECONDS = 10
+PRESENCE = "controller/"
+"""Starts the name of the lease that each controller holds, only to be counted."""
 # The database's clock decides, so the holders' clocks need not agree.
 _EXPIRY = {"$add": ["$$NOW", LEASE_SECONDS * 1000]}
 
@@ -35,3 +39,8 @@ class Leases:
 
     async def release_all(self) -> None:
         await self._leases.delete({"holder": self._holder})
+
+
+async def count_held(database: Database, prefix: str) -> int:
+    held = {"_id": {"$regex": f"^{re.escape(prefix)}"}, "$expr": {"$gt": ["$expires", "$$NOW"]}}
+    return len(await database["leases"].find(held))  # The count command has no $$NOW.

@@ -1,14 +1,17 @@
-"""Sets up the single-node replica set that `crawlyard serve` supervises."""
+"""Sets up the single-node replica set of `crawlyard serve`, the chart or docker-compose."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pymongo import MongoClient
 from pymongo.errors import ConnectionFailure, OperationFailure
 
+from crawlyard.errors import SetupError
+
 NAME = "crawlyard"
-_AUTHENTICATION_FAILED, _ALREADY_INITIALIZED = 18, 23
+_UNAUTHORIZED, _AUTHENTICATION_FAILED, _ALREADY_INITIALIZED = 13, 18, 23
 
 
 def ensure_primary(port: int, user: str, password: str, keep_waiting: Callable[[], None]) -> None:
@@ -24,9 +27,20 @@ def ensure_primary(port: int, user: str, password: str, keep_waiting: Callable[[
             time.sleep(0.05)
         except OperationFailure as error:
             if error.code == _AUTHENTICATION_FAILED:
-                _first_start(port, member, user, password, keep_waiting)
+                with _login_is_wrong_if_refused():
+                    _first_start(port, member, user, password, keep_waiting)
             else:
                 time.sleep(0.05)
+
+
+@contextmanager
+def _login_is_wrong_if_refused() -> Iterator[None]:
+    try:
+        yield
+    except OperationFailure as error:
+        if error.code != _UNAUTHORIZED:
+            raise
+        raise SetupError("MongoDB was set up with another password.") from None
 
 
 def _client(port: int, **login: Any) -> "MongoClient[Any]":

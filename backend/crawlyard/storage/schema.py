@@ -76,7 +76,7 @@ INDEXES: dict[str, list[Index]] = {
     "log_lines": [_index("org_id item_id timestamp _id")],
     "pages": [_index(f"org_id item_id {order}") for order in _PAGE_ORDERS],
     "tasks": [_index("kind due")],
-    "leases": [_index("holder")],
+    "leases": [_index("holder"), _index("expires", expireAfterSeconds=3600)],
 }
 
 BY_ORG = [

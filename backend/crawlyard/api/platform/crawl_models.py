@@ -6,7 +6,6 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard import SOFTWARE
 from crawlyard.actions.actors import actors
 from crawlyard.actions.file_links import FileOut, file_out
 from crawlyard.actions.platform import Platform
@@ -50,7 +49,7 @@ class CrawlOut(QuotaFlags):
     manual: bool
     scale: int
     crawler_channel: str
-    image: str = SOFTWARE
+    image: str
     exec_seconds: int = Field(alias="crawlExecSeconds")
     qa_crawl_exec_seconds: int = 0
     review_status: int | None = None

@@ -26,6 +26,7 @@ _WHEN_NULL: dict[str, Any] = {
     "crawl_timeout": 0,
     "max_crawl_size": 0,
     "crawl_filename_template": None,
+    "crawler_channel": "default",
     "schedule": "",
     "schedule_timezone": "UTC",
 }
@@ -86,8 +87,11 @@ async def checked_fields(
     platform: Platform, body: WorkflowIn | WorkflowChange
 ) -> tuple[dict[str, Any], NewSeeds | None]:
     """The stored fields that were sent, and the seeds if there were any."""
-    if body.crawler_channel not in (None, "", "default"):
-        raise NotFound("crawler_not_found", "crawlerChannel: this deployment has only `default`.")
+    channels = platform.settings.channel_images
+    if body.crawler_channel and body.crawler_channel not in channels:
+        raise NotFound(
+            "crawler_not_found", f"crawlerChannel must be one of: {', '.join(channels)}."
+        )
     if body.profileid:
         raise NotFound("profile_not_found", "profileid: there is no such profile.")
     if body.proxy_id:

@@ -155,8 +155,9 @@ async def list_search_values(member: Viewer, platform: ThePlatform) -> SearchVal
 
 
 @router.get("/crawler-channels")
-async def list_crawler_channels(_: Crawler) -> Channels:
-    return Channels(channels=[Channel(id="default", image=SOFTWARE)])
+async def list_crawler_channels(_: Crawler, platform: ThePlatform) -> Channels:
+    images = platform.settings.channel_images.items()
+    return Channels(channels=[Channel(id=name, image=image or SOFTWARE) for name, image in images])
 
 
 @router.get("/{cid}")

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from crawlyard import SOFTWARE
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.states import State
@@ -38,6 +39,8 @@ class Item(Record):
     seed_count: int
     scale: int = 1
     crawler_channel: str = "default"
+    image: str = SOFTWARE
+    """What its channel stood for when it started."""
 
     state: State = State.STARTING
     state_reason: str | None = None

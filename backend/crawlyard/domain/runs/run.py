@@ -49,6 +49,7 @@ class Run(Record):
     time_limit: int = 0
     size_limit: int = 0
     scale: int = 1
+    crawler_channel: str = "default"
     filename_template: str | None = None
 
     state: State = State.STARTING

@@ -1,0 +1,27 @@
+# One image for every role, and for each crawl's Redis.
+FROM debian:12-slim
+
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates python3 python3-venv \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp crawlyard \
+    && install --directory --owner crawlyard --mode 700 /data
+
+ENV PATH=/opt/crawlyard/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+ENV CRAWLYARD_CACHE_DIR=/opt/crawlyard/cache CRAWLYARD_DATA_DIR=/data
+
+COPY requirements/runtime.txt /build/
+RUN python3 -m venv /opt/crawlyard && pip install --no-deps --requirement /build/runtime.txt
+
+COPY pyproject.toml README.md LICENSE /build/
+COPY backend /build/backend
+RUN pip install --no-deps /build \
+    && valkey=$(crawlyard set-up valkey) \
+    && ln --symbolic "$valkey" /usr/local/bin/valkey-server \
+    && rm -rf /build /opt/crawlyard/cache/index /opt/crawlyard/cache/packages
+
+USER 10001:10001
+EXPOSE 8000
+ENTRYPOINT ["crawlyard"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,0 +1,1 @@
+"""The CrawlManager for a cluster."""

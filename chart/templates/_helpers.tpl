@@ -1,0 +1,108 @@
+{{/* Short enough that a run's id and a suffix still fit behind it. */}}
+{{- define "crawlyard.name" -}}
+{{- $name := contains "crawlyard" .Release.Name | ternary .Release.Name (printf "%s-crawlyard" .Release.Name) -}}
+{{- if gt (len $name) 40 }}{{ fail "The release's name is too long: use at most 30 characters." }}{{ end -}}
+{{- $name -}}
+{{- end }}
+
+{{- define "crawlyard.secretName" -}}
+{{- .Values.existingSecret | default (include "crawlyard.name" .) -}}
+{{- end }}
+
+{{/* Those that take a list want the root context, and then a component's name. */}}
+{{- define "crawlyard.selector" -}}
+app.kubernetes.io/name: crawlyard
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "crawlyard.metadata" -}}
+{{- $root := first . -}}
+name: {{ include "crawlyard.name" $root }}{{ if ne (last .) "platform" }}-{{ last . }}{{ end }}
+namespace: {{ $root.Release.Namespace | quote }}
+labels:
+  {{- include "crawlyard.selector" . | nindent 2 }}
+  app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
+  app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+{{- end }}
+
+{{- define "crawlyard.peer" -}}
+- podSelector:
+    matchLabels:
+      {{- include "crawlyard.selector" . | nindent 6 }}
+{{- end }}
+
+{{/* Takes the root context, and then a component's values. */}}
+{{- define "crawlyard.podSpec" -}}
+enableServiceLinks: false
+# The pause process is then PID 1. It reaps orphans, and signals reach the others as usual.
+shareProcessNamespace: true
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+{{- with (first .).Values.imagePullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- range $field, $value := pick (last .) "nodeSelector" "tolerations" "affinity" }}
+{{- if $value }}
+{{ $field }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes the root context, and then an image. */}}
+{{- define "crawlyard.container" -}}
+image: {{ last . | quote }}
+imagePullPolicy: {{ (first .).Values.imagePullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* Takes the root context, a variable's name, and a key of the Secret. */}}
+{{- define "crawlyard.fromSecret" -}}
+- name: {{ index . 1 }}
+  valueFrom:
+    secretKeyRef: {name: {{ include "crawlyard.secretName" (first .) | quote }}, key: {{ last . }}}
+{{- end }}
+
+{{- define "crawlyard.mongoEnv" -}}
+{{- if .Values.mongodb.bundled -}}
+{{ include "crawlyard.fromSecret" (list . "MONGODB_PASSWORD" "MONGODB_PASSWORD") }}
+- name: CRAWLYARD_MONGO_URL
+  value: mongodb://crawlyard:$(MONGODB_PASSWORD)@{{ include "crawlyard.name" . }}-mongodb.{{ .Release.Namespace }}.svc:27017/crawlyard?authSource=admin&directConnection=true
+{{- else -}}
+{{ include "crawlyard.fromSecret" (list . "CRAWLYARD_MONGO_URL" "CRAWLYARD_MONGO_URL") }}
+{{- end }}
+{{- end }}
+
+{{- define "crawlyard.s3Env" -}}
+{{- if .Values.s3.bundled -}}
+{{ include "crawlyard.fromSecret" (list . "S3_SECRET_KEY" "S3_SECRET_KEY") }}
+- name: CRAWLYARD_S3_URL
+  value: http://GK000000000000000000000001:$(S3_SECRET_KEY)@{{ include "crawlyard.name" . }}-s3.{{ .Release.Namespace }}.svc:3900/crawlyard?region=garage
+{{- else -}}
+{{ include "crawlyard.fromSecret" (list . "CRAWLYARD_S3_URL" "CRAWLYARD_S3_URL") }}
+{{- end }}
+{{- end }}
+
+{{- define "crawlyard.publicUrl" -}}
+{{- if .Values.settings.PUBLIC_URL -}}
+{{ .Values.settings.PUBLIC_URL }}
+{{- else if .Values.ingress.enabled -}}
+http{{ if .Values.ingress.tlsSecret }}s{{ end }}://{{ .Values.ingress.host }}
+{{- end -}}
+{{- end }}
+
+{{- define "crawlyard.internalUrl" -}}
+http://{{ include "crawlyard.name" . }}-api.{{ .Release.Namespace }}.svc:8000
+{{- end }}

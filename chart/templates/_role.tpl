@@ -1,0 +1,97 @@
+{{/*
+A long-running role that holds the platform's credentials: a Deployment and its disruption budget.
+Takes a dict of root, role, args, port and ready (the path of its readiness probe).
+*/}}
+{{- define "crawlyard.role" -}}
+{{- $ := .root -}}
+{{- $values := get $.Values .role -}}
+{{- $name := include "crawlyard.name" $ -}}
+{{- $selector := include "crawlyard.selector" (list $ .role) -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "crawlyard.metadata" (list $ .role) | nindent 2 }}
+spec:
+  replicas: {{ $values.replicas }}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      {{- $selector | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- $selector | nindent 8 }}
+      {{- /* Of what was given, not what was generated, so that only a real change restarts pods. */}}
+      {{- $inputs := list (include (print $.Template.BasePath "/settings.yaml") $) $.Values.secrets }}
+      annotations: {{ merge (dict "checksum/settings" (toJson $inputs | sha256sum)) $values.podAnnotations | toJson }}
+    spec:
+      {{- include "crawlyard.podSpec" (list $ $values) | nindent 6 }}
+      {{- if .serviceAccount }}
+      serviceAccountName: {{ $name }}-{{ .role }}
+      {{- end }}
+      automountServiceAccountToken: {{ not (empty .serviceAccount) }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- $selector | nindent 14 }}
+      containers:
+        - name: {{ .role }}
+          {{- include "crawlyard.container" (list $ $.Values.image) | nindent 10 }}
+          args: {{ toJson .args }}
+          ports: [{name: http, containerPort: {{ .port }}}]
+          resources: {{ toJson $values.resources }}
+          envFrom:
+            - configMapRef: {name: {{ $name }}-settings}
+            - secretRef: {name: {{ include "crawlyard.secretName" $ | quote }}}
+          env:
+            {{- /* Named again, so that a Secret without them stops the pod and says which. */}}
+            {{- range list "CRAWLYARD_SECRET_KEY" "CRAWLYARD_ADMIN_PASSWORD" }}
+            {{- include "crawlyard.fromSecret" (list $ . .) | nindent 12 }}
+            {{- end }}
+            {{- include "crawlyard.mongoEnv" $ | nindent 12 }}
+            {{- include "crawlyard.s3Env" $ | nindent 12 }}
+          # Allows for a long migration.
+          startupProbe:
+            httpGet: {path: /healthzStartup, port: http}
+            periodSeconds: 2
+            failureThreshold: 900
+          readinessProbe:
+            httpGet: {path: {{ .ready }}, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 8
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 10
+            failureThreshold: 6
+          {{- if .drain }}
+          # Requests keep coming until every node has dropped this pod from the Service.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- if $.Values.caBundle }}
+            - {name: certificates, mountPath: /etc/crawlyard}
+            {{- end }}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+        {{- if $.Values.caBundle }}
+        - {name: certificates, configMap: {name: {{ $name }}-certificates}}
+        {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "crawlyard.metadata" (list $ .role) | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- $selector | nindent 6 }}
+{{- end }}

@@ -1,0 +1,39 @@
+{{- with .Values.ingress }}
+{{- if .enabled }}
+{{- $host := required "ingress.enabled is true, so set ingress.host." .host }}
+{{- if eq $host .replayHost }}
+{{- fail "ingress.replayHost must differ from ingress.host: archived pages run scripts." }}
+{{- end }}
+{{- /* Workers' routes, probes and metrics stay inside the cluster. */}}
+{{- $paths := dict $host (list "/api" "/data") }}
+{{- with .replayHost }}{{ $_ := set $paths . (list "/data") }}{{ end }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "crawlyard.metadata" (list $ "platform") | nindent 2 }}
+  annotations: {{ toJson .annotations }}
+spec:
+  {{- with .className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- with .tlsSecret }}
+  tls:
+    - secretName: {{ quote . }}
+      hosts: {{ keys $paths | sortAlpha | toJson }}
+  {{- end }}
+  rules:
+    {{- range $name, $prefixes := $paths }}
+    - host: {{ quote $name }}
+      http:
+        paths:
+          {{- range $prefixes }}
+          - path: {{ . }}
+            pathType: Prefix
+            backend:
+              service:
+                name: {{ include "crawlyard.name" $ }}-api
+                port: {name: http}
+          {{- end }}
+    {{- end }}
+{{- end }}
+{{- end }}

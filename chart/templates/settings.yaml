@@ -1,0 +1,34 @@
+{{- $image := required "Set `image`: build the Dockerfile, and push it where your nodes can pull it." .Values.image }}
+{{- $channels := list (print "default=" $image) }}
+{{- range $name, $image := .Values.crawlerChannels }}
+{{- $channels = append $channels (printf "%s=%s" $name $image) }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "crawlyard.metadata" (list . "settings") | nindent 2 }}
+data:
+  CRAWLYARD_INTERNAL_URL: {{ include "crawlyard.internalUrl" . | quote }}
+  CRAWLYARD_PUBLIC_URL: {{ include "crawlyard.publicUrl" . | quote }}
+  CRAWLYARD_KUBERNETES_RELEASE: {{ include "crawlyard.name" . | quote }}
+  CRAWLYARD_KUBERNETES_NAMESPACE: {{ .Release.Namespace | quote }}
+  CRAWLYARD_CRAWLER_CHANNELS: {{ join "," $channels | quote }}
+  CRAWLYARD_START_WAIT_SECONDS: "300"
+  {{- range $name, $value := omit .Values.settings "PUBLIC_URL" }}
+  {{- if kindIs "slice" $value }}
+  CRAWLYARD_{{ $name }}: {{ join "," $value | quote }}
+  {{- else }}
+  {{- /* toJson keeps a large number from being written with an exponent. */}}
+  CRAWLYARD_{{ $name }}: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
+  {{- end }}
+  {{- end }}
+{{- with .Values.caBundle }}
+  CRAWLYARD_CA_BUNDLE: /etc/crawlyard/ca.pem
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "crawlyard.metadata" (list $ "certificates") | nindent 2 }}
+data:
+  ca.pem: {{ toJson . }}
+{{- end }}

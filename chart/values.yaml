@@ -1,0 +1,111 @@
+# docs/deployment.md explains how to choose these.
+
+# Built from the Dockerfile, and pushed where your nodes can pull it. Required.
+image: ""
+imagePullPolicy: IfNotPresent
+# Names of Secrets.
+imagePullSecrets: []
+
+# Further worker images that a workflow can choose as its `crawlerChannel`, by name.
+crawlerChannels: {}
+
+# Settings from docs/settings.md, without their prefix. Example: {HOST_RATE: 2}
+settings: {}
+# PEM certificates to trust beside the system's, for crawls, webhooks and mail.
+caBundle: ""
+
+# The name of a Secret of your own. The chart then generates none, and ignores `secrets`.
+existingSecret: ""
+# What is left empty is generated once, and kept.
+secrets:
+  adminPassword: ""
+  # These two are needed when the server is not bundled.
+  mongoUrl: ""
+  s3Url: ""
+  smtpUrl: ""
+
+api:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+controller:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# As many for each crawl as its scale. They keep nothing, so spot nodes suit them.
+worker:
+  resources:
+    requests: {cpu: 250m, memory: 256Mi, ephemeral-storage: 1Gi}
+    limits: {memory: 1536Mi}
+  # The time that a worker has to commit after SIGTERM.
+  terminationGracePeriodSeconds: 120
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# Each crawl's Redis.
+queue:
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 2Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+mongodb:
+  bundled: true
+  image: mongo:8.0
+  cacheGigabytes: 1
+  storage: 20Gi
+  # Empty is the cluster's default.
+  storageClass: ""
+  resources:
+    requests: {cpu: 250m, memory: 1Gi}
+    limits: {memory: 3Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# Garage, when bundled.
+s3:
+  bundled: true
+  image: dxflrs/garage:v2.2.0
+  storage: 100Gi
+  storageClass: ""
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  # For archived content, which must not share an origin with logins. May be a wildcard.
+  replayHost: ""
+  # The name of a TLS Secret that covers both hosts.
+  tlsSecret: ""
+  annotations: {}
+
+networkPolicy:
+  # Workers reach DNS, the api, the bundled S3, their own Redis, public addresses and
+  # settings.ALLOW_PRIVATE. Add egress rules here for more, such as an S3 on a private address.
+  workerEgress: []

@@ -1,0 +1,83 @@
+# The platform on one host. docs/deployment.md says how to write the .env file that this needs.
+name: crawlyard
+
+x-hardened: &hardened
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  tmpfs: [/tmp]
+  init: true
+
+x-crawlyard: &crawlyard
+  <<: *hardened
+  build: .
+
+x-mongo-url: &mongo-url
+  CRAWLYARD_MONGO_URL: mongodb://crawlyard:${MONGODB_PASSWORD:?write .env first}@mongodb:27017/crawlyard?authSource=admin&directConnection=true
+
+x-s3-url: &s3-url
+  CRAWLYARD_S3_URL: http://GK000000000000000000000001:${S3_SECRET_KEY:?write .env first}@garage:3900/crawlyard?region=garage
+
+services:
+  # The api and the controller share a container, because crawls run as the controller's children.
+  crawlyard:
+    <<: *crawlyard
+    restart: unless-stopped
+    stop_grace_period: 1m
+    ports: ["${CRAWLYARD_LISTEN:-127.0.0.1:8000}:8000"]
+    volumes: ["crawlyard:/data"]
+    env_file: .env
+    environment:
+      <<: [*mongo-url, *s3-url]
+      CRAWLYARD_START_WAIT_SECONDS: "120"
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as it; it.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+      start_period: 2m
+    depends_on:
+      mongodb-set-up: {condition: service_completed_successfully}
+      garage-set-up: {condition: service_completed_successfully}
+
+  mongodb:
+    <<: *hardened
+    image: mongo:8.0
+    restart: unless-stopped
+    stop_grace_period: 1m
+    user: "999:999"
+    entrypoint: [sh, /etc/crawlyard/start-mongod.sh]
+    command: [--wiredTigerCacheSizeGB=1]
+    volumes:
+      - mongodb:/data/db
+      - ./chart/files/start-mongod.sh:/etc/crawlyard/start-mongod.sh:ro
+
+  mongodb-set-up:
+    <<: *crawlyard
+    command: [set-up, mongodb]
+    network_mode: service:mongodb
+    environment: *mongo-url
+
+  garage:
+    <<: *hardened
+    image: dxflrs/garage:v2.2.0
+    restart: unless-stopped
+    entrypoint: [/garage, -c, /etc/crawlyard/garage.toml, server]
+    environment:
+      GARAGE_RPC_SECRET: ${GARAGE_SECRET:?write .env first}
+      GARAGE_ADMIN_TOKEN: ${GARAGE_SECRET}
+      RUST_LOG: warn
+    volumes:
+      - garage:/var/lib/garage
+      - ./chart/files/garage.toml:/etc/crawlyard/garage.toml:ro
+
+  garage-set-up:
+    <<: *crawlyard
+    command: [set-up, garage]
+    network_mode: service:garage
+    environment:
+      <<: *s3-url
+      GARAGE_ADMIN_TOKEN: ${GARAGE_SECRET}
+
+volumes:
+  crawlyard:
+  mongodb:
+  garage:

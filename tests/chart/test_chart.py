@@ -1,0 +1,133 @@
+import json
+
+import pytest
+import yaml
+
+from crawlyard import __version__
+from crawlyard.settings import Settings, load_settings
+from tests.support.deployment_files import (
+    CHART,
+    Failed,
+    compose_config,
+    documented_env_file,
+    helm,
+    render,
+)
+
+SCHEMA = json.loads((CHART / "values.schema.json").read_text())
+
+
+def pod_specs(rendered):
+    for (kind, name), it in rendered.items():
+        if kind in ("Deployment", "StatefulSet", "PodTemplate", "Pod"):
+            holder = it.get("template") or it["spec"].get("template") or it
+            yield name.removeprefix("crawlyard-"), holder["spec"]
+
+
+def test_it_lints_and_has_the_packages_version():
+    assert "0 chart(s) failed" in helm(
+        "lint", "--strict", CHART, values={"image": "crawlyard:test"}
+    )
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
+
+
+def test_every_pod_is_confined_and_asks_for_resources():
+    rendered = render()
+    specs = dict(pod_specs(rendered))
+    assert set(specs) == {"api", "controller", "worker", "queue", "mongodb", "s3", "test"}
+    for name, spec in specs.items():
+        assert spec["securityContext"]["runAsNonRoot"]
+        assert spec["automountServiceAccountToken"] is (name == "controller")
+        for container in spec["containers"]:
+            assert container["securityContext"]["readOnlyRootFilesystem"]
+            assert {"cpu", "memory"} <= container["resources"]["requests"].keys()
+    for name in ("api", "controller", "mongodb", "s3"):
+        assert {"startupProbe", "readinessProbe", "livenessProbe"} <= specs[name]["containers"][
+            0
+        ].keys()
+    for name in ("crawlyard-api", "crawlyard-controller"):
+        budget, deployment = rendered["PodDisruptionBudget", name], rendered["Deployment", name]
+        assert budget["spec"]["selector"] == deployment["spec"]["selector"]
+
+
+def test_workers_alone_go_to_the_nodes_chosen_for_them():
+    spot = {
+        "nodeSelector": {"spot": "true"},
+        "tolerations": [{"key": "spot", "operator": "Exists"}],
+    }
+    placed = [name for name, spec in pod_specs(render(worker=spot)) if spot.items() <= spec.items()]
+    assert placed == ["worker"]
+
+
+def test_the_ingress_keeps_replay_from_the_api_and_internal_routes_from_everyone():
+    hosts = {"host": "a.test", "replayHost": "*.b.test", "tlsSecret": "certificate"}
+    rendered = render(ingress={"enabled": True, **hosts})
+    spec = rendered["Ingress", "crawlyard"]["spec"]
+    paths = {it["host"]: [path["path"] for path in it["http"]["paths"]] for it in spec["rules"]}
+    assert paths == {"a.test": ["/api", "/data"], "*.b.test": ["/data"]}
+    assert spec["tls"] == [{"secretName": "certificate", "hosts": ["*.b.test", "a.test"]}]
+    assert (
+        rendered["ConfigMap", "crawlyard-settings"]["data"]["CRAWLYARD_PUBLIC_URL"]
+        == "https://a.test"
+    )
+    assert ("Ingress", "crawlyard") not in render()
+
+
+def test_settings_arrive_as_they_were_given(monkeypatch):
+    given = {
+        "MAX_FILE_BYTES": 20 * 2**30,
+        "HOST_RATE": 0.5,
+        "REGISTRATION_ENABLED": True,
+        "ALLOW_PRIVATE": ["10.1.0.0/16", "fd00::/8"],
+        "MAIL_FROM": '"Archive: {{ x }}" <a@a.test>',
+    }
+    rendered = render(
+        release="r", namespace="123", settings=given, crawlerChannels={"next": "a/b:1"}
+    )
+    for name, value in rendered["ConfigMap", "r-crawlyard-settings"]["data"].items():
+        monkeypatch.setenv(name, value)
+    settings = load_settings()
+    assert {name: getattr(settings, name.lower()) for name in given} == given
+    assert settings.channel_images == {"default": "crawlyard:test", "next": "a/b:1"}
+
+
+def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
+    own = {"cache_dir", "scratch_dir", "ca_bundle", "internal_url", "start_wait_seconds"}
+    own |= {"kubernetes_release", "kubernetes_namespace", "crawler_channels"}
+    own |= {"admin_password", "secret_key", "metrics_token", "mongo_url", "s3_url", "smtp_url"}
+    offered = {name.lower() for name in SCHEMA["properties"]["settings"]["properties"]}
+    assert offered == Settings.model_fields.keys() - own
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"image": ""}, "Set `image`"),
+        ({"workers": {}}, "workers"),
+        ({"api": {"replica": 3}}, "replica"),
+        ({"settings": {"HOST_RATE": "fast"}}, "HOST_RATE"),
+        ({"settings": {"SECRET_KEY": "k" * 32}}, "SECRET_KEY"),
+        ({"secrets": {"adminPassword": "short"}}, "adminPassword"),
+        ({"mongodb": {"bundled": False}}, "secrets.mongoUrl"),
+        ({"secrets": {"s3Url": "https://k:s@a.test/b"}}, "s3.bundled"),
+        ({"ingress": {"enabled": True}}, "ingress.host"),
+        ({"ingress": {"enabled": True, "host": "a.test", "replayHost": "a.test"}}, "must differ"),
+        ({"release": "r" * 31}, "too long"),
+    ],
+)
+def test_a_wrong_value_is_refused_by_name(values, words):
+    with pytest.raises(Failed, match=words):
+        render(**values)
+
+
+def test_compose_needs_its_secrets_publishes_one_port_and_has_the_charts_images(tmp_path):
+    with pytest.raises(Failed, match=r"write \.env first"):
+        compose_config(tmp_path, "")
+    services = compose_config(tmp_path, documented_env_file(tmp_path))["services"]
+    published = [
+        (it["host_ip"], it["target"]) for one in services.values() for it in one.get("ports", [])
+    ]
+    assert published == [("127.0.0.1", 8000)]
+    values = yaml.safe_load((CHART / "values.yaml").read_text())
+    assert services["mongodb"]["image"] == values["mongodb"]["image"]
+    assert services["garage"]["image"] == values["s3"]["image"]

@@ -1,0 +1,115 @@
+"""The chart, as an operator uses it."""
+
+import pytest
+
+from tests.cluster.release import SMALL, Release, name_of
+from tests.support.archives import assert_whole
+from tests.support.client import ok
+from tests.support.deployment_files import Failed
+from tests.support.site import page
+from tests.support.waiting import eventually
+
+pytestmark = [pytest.mark.cluster, pytest.mark.timeout(900)]
+
+
+def test_a_crawl_outlives_deleted_pods_and_an_upgrade_and_its_data_a_reinstall(site, tmp_path):
+    paths = site.serve_pages(900, images=True)
+    site.delay = 0.02
+    gates = [site.hold(f"/page/{number:04}") for number in (100, 250, 400, 550, 700)]
+
+    def at_next_gate():
+        gate = gates.pop(0)
+        gate.wait_until_reached()
+        return gate
+
+    with Release() as release:
+        assert "port-forward service/crawlyard-api" in release.deploy()
+        assert "Succeeded" in release.helm("test")
+        secrets, org = release.secret("crawlyard"), release.admin().new_org()
+        with site.paused():
+            crawl = org.start(site.url(), workflow={"scale": 3}, pageLoadTimeout=600)
+            eventually(lambda: len(release.pods("worker", crawl.id)) == 3)
+
+        def replaced(component, fault, count):
+            before = {*map(name_of, release.pods(component))}
+            fault(*release.pods(component)[: 1 if component == "worker" else None])
+            eventually(
+                lambda: (
+                    len(now := release.pods(component)) == count and {*map(name_of, now)} != before
+                )
+            )
+
+        # The site waits during each step, so that every fault meets a crawl with work left.
+        with site.paused(at_next_gate()):
+            assert site.url("/page/0899") in crawl.queue()["results"]
+            ok(crawl.post("/exclusions", params={"regex": "/page/08[5-9]"}))
+            eventually(lambda: site.url("/page/0899") not in crawl.queue()["results"])
+        counted = set()
+        for component, count in (("worker", 3), ("queue", 1), ("controller", 2)):
+            with site.paused(at_next_gate()):
+                counted |= {it["id"] for it in crawl.pages()}
+                replaced(component, release.force_delete, count)
+        with site.paused(at_next_gate()):
+            replaced("api", lambda *_: release.deploy("upgrade", settings={"MAX_SCALE": 5}), 2)
+            org = release.admin().within(org.id)
+            crawl.org = org
+            assert crawl.info()["state"] == "running"
+        assert ok(org.get(f"{release.url}/api/settings"))["maxScale"] == 5
+        assert release.secret("crawlyard") == secrets
+
+        for path in paths[851:]:
+            del site.routes[path], site.routes[f"{path}.png"]
+        assert_whole(crawl.wait(), site, paths[:851], tmp_path)
+        assert counted
+        assert counted <= {it["id"] for it in crawl.download().pages}
+        assert site.hits("/page/0899") == 0
+        eventually(lambda: release.run_objects() == [])
+
+        site.hold("/held")
+        left_running = org.start(site.url("/held"), pageLoadTimeout=600).wait("running")
+        release.helm("uninstall", "--wait")
+        eventually(lambda: release.get("pods,networkpolicies") + release.run_objects() == [])
+        release.deploy(**SMALL)
+        crawl.org = left_running.org = release.admin().within(org.id)
+        assert crawl.download().page_urls == sorted(map(site.url, paths[:851]))
+        site.hold("/held").release()
+        assert left_running.wait().paths() == ["/held"]
+
+
+def test_external_servers_and_a_secret_of_ones_own(release, site):
+    theirs, at = release.secret("crawlyard"), f"{release.name}.svc"
+    secret = {
+        "CRAWLYARD_SECRET_KEY": "k" * 32,
+        "CRAWLYARD_ADMIN_PASSWORD": "a-password",
+        "CRAWLYARD_METRICS_TOKEN": "t" * 16,
+        "CRAWLYARD_MONGO_URL": f"mongodb://crawlyard:{theirs['MONGODB_PASSWORD']}@"
+        f"crawlyard-mongodb.{at}/second?authSource=admin&directConnection=true",
+        "CRAWLYARD_S3_URL": f"http://GK{1:024}:{theirs['S3_SECRET_KEY']}@"
+        f"crawlyard-s3.{at}:3900/crawlyard/second?region=garage",
+    }
+    external = {"existingSecret": "own", "mongodb": {"bundled": False}, "s3": {"bundled": False}}
+    with Release(SMALL, external, {"controller": {"replicas": 0}}) as second:
+        second.apply({"kind": "Secret", "metadata": {"name": "own"}, "stringData": secret})
+        second.deploy()
+        with pytest.raises(Failed):
+            second.helm("test")
+        assert "No controller is running" in second.logs("test")
+        second.deploy("upgrade", controller={"replicas": 1})
+        assert "Succeeded" in second.helm("test")
+        assert second.get("statefulsets,secrets", "app.kubernetes.io/name=crawlyard") == []
+        crawl = second.admin().new_org().crawl(site.serve({"/": page()}))
+        assert crawl.download().page_urls == [site.url()]
+
+
+def test_the_controller_may_do_no_more_than_launch_runs(release):
+    def may(action):
+        account = f"--as=system:serviceaccount:{release.name}:crawlyard-controller"
+        try:
+            return release.kubectl("auth", "can-i", account, *action.split()) == "yes\n"
+        except Failed:
+            return False
+
+    assert may("create pods")
+    forbidden = ["get secrets", "list secrets", "create pods --subresource=exec", "patch pods"]
+    forbidden += ["update podtemplates", "list nodes", "create pods --namespace=default"]
+    assert [action for action in forbidden if may(action)] == []
