@@ -22,6 +22,8 @@ metadata:
   {{- $metadata | nindent 2 }}
 spec:
   replicas: 1
+  # Otherwise a pod that never became ready is not replaced, not even by a rollback.
+  podManagementPolicy: Parallel
   serviceName: {{ $name }}
   selector:
     matchLabels:
@@ -80,6 +82,8 @@ kind: Service
 metadata:
   {{- $metadata | nindent 2 }}
 spec:
+  # There is no other pod to turn to, and a set-up container that cannot start must not hide this one.
+  publishNotReadyAddresses: true
   selector:
     {{- $selector | nindent 4 }}
   ports: [{name: server, port: {{ .port }}}]

@@ -68,13 +68,13 @@ class Namespace:
         return json.loads(self.kubectl("get", kinds, "-l", selector, "-o", "json"))["items"]
 
     def pods(self, component, run_id=None, phase="Running"):
-        """Without those that are being deleted."""
+        """Without those that are being deleted. A phase of None is any."""
         selector = f"app.kubernetes.io/component={component}"
         found = self.get("pods", selector + (f",crawlyard-run={run_id}" if run_id else ""))
         return [
             it
             for it in found
-            if it["status"]["phase"] == phase and "deletionTimestamp" not in it["metadata"]
+            if phase in (None, it["status"]["phase"]) and "deletionTimestamp" not in it["metadata"]
         ]
 
     def run_objects(self):

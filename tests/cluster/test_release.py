@@ -5,7 +5,8 @@ import pytest
 from tests.cluster.release import SMALL, Release, name_of
 from tests.support.archives import assert_whole
 from tests.support.client import ok
-from tests.support.deployment_files import Failed
+from tests.support.deployment_files import CHART, Failed
+from tests.support.instance import answers
 from tests.support.site import page
 from tests.support.waiting import eventually
 
@@ -74,6 +75,26 @@ def test_a_crawl_outlives_deleted_pods_and_an_upgrade_and_its_data_a_reinstall(s
         assert crawl.download().page_urls == sorted(map(site.url, paths[:851]))
         site.hold("/held").release()
         assert left_running.wait().paths() == ["/held"]
+
+
+def test_an_upgrade_to_a_missing_image_stops_no_crawl_and_can_be_rolled_back(site):
+    def set_up_images():
+        servers = release.pods("mongodb", phase=None) + release.pods("s3", phase=None)
+        return [it["spec"]["containers"][1]["image"] for it in servers]
+
+    paths, gate = site.serve_pages(30), site.hold("/page/0020")
+    with Release(SMALL) as release:
+        release.deploy()
+        crawl = release.admin().new_org().start(site.url(), pageLoadTimeout=600)
+        gate.wait_until_reached()
+        missing = "localhost/missing:1"
+        release.helm("upgrade", CHART, values=release.values | {"image": missing})
+        eventually(lambda: set_up_images() == [missing] * 2, 120, 0.5)
+        gate.release()
+        eventually(lambda: answers(release.url), 120, 0.5)
+        assert crawl.wait().paths() == paths
+        release.helm("rollback")
+        eventually(lambda: set_up_images() == [release.values["image"]] * 2, 120, 0.5)
 
 
 def test_external_servers_and_a_secret_of_ones_own(release, site):
