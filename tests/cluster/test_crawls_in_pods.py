@@ -61,10 +61,10 @@ def test_a_crawl_waits_for_a_node_and_can_be_cancelled_meanwhile(release, org, s
         crawls = [org.start(site.url()) for _ in range(2)]
         for crawl in crawls:
             assert "No node has room" in crawl.wait("waiting_capacity").info()["stateReason"]
-    ok(crawls[0].post("/cancel"))
-    assert crawls[0].wait("canceled", 30).info()["crawlExecSeconds"] == 0
-    release.kubectl("label", "node", "node", f"pool={org.id}", "--overwrite")
-    assert crawls[1].wait().paths() == ["/"]
+        ok(crawls[0].post("/cancel"))
+        assert crawls[0].wait("canceled", 30).info()["crawlExecSeconds"] == 0
+        release.kubectl("label", "node", "node", f"pool={org.id}", "--overwrite")
+        assert crawls[1].wait().paths() == ["/"]
 
 
 def test_a_channel_is_an_image_and_one_that_cannot_be_pulled_fails_the_crawl(release, org, site):

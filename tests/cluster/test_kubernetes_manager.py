@@ -64,6 +64,55 @@ async def test_a_refused_pod_is_an_obstacle(namespace, quota, user, words, needs
             assert (await until(obstacle)).needs_capacity is needs_capacity
 
 
+async def test_pods_that_cannot_start_are_made_again_once_their_template_is_mended(
+    namespace, monkeypatch
+):
+    async def blocked():
+        await staffed(manager)
+        return (await manager.observe("run")).obstacle
+
+    monkeypatch.setattr("crawlyard.launch.kubernetes.manager.RECHECK_SECONDS", 0)
+    typo = {"nodeSelector": {"pool": "typo"}}
+    async with kubernetes_manager(namespace) as manager:
+        with namespace.changed_template("queue", typo), namespace.changed_template("worker", typo):
+            await until(blocked)
+            waiting = namespace.run_objects()
+            assert await blocked()
+            assert namespace.run_objects() == waiting, "they would lose their place in line"
+        await until(lambda: staffed(manager), 30)
+
+
+async def test_a_node_that_rejects_pods_is_not_flooded_with_them(namespace):
+    async def rejected():
+        await manager.ensure_workers(SPEC, 1)
+        seen = await manager.observe("run")
+        return seen.exits and seen
+
+    # With a node named, no scheduler keeps the pod from a kubelet that will not have it.
+    with namespace.changed_template("worker", {"nodeName": "node", "nodeSelector": {"a": "b"}}):
+        async with kubernetes_manager(namespace) as manager:
+            seen = await until(rejected)
+            await manager.ensure_workers(SPEC, 1)
+            assert namespace.get("pods") == []
+    assert seen.exits[0].disrupted
+    assert seen.obstacle.needs_capacity
+
+
+async def test_a_manager_that_gets_a_run_back_does_not_report_what_another_did(
+    namespace, monkeypatch
+):
+    async def removed():
+        return not await first.list_runs()
+
+    monkeypatch.setattr("crawlyard.launch.kubernetes.manager.FORGET_SECONDS", 0)
+    async with kubernetes_manager(namespace) as first:
+        await first.ensure_workers(SPEC, 1)
+        async with kubernetes_manager(namespace) as second:
+            await second.remove("run")
+        await until(removed)
+        assert (await first.observe("run")).exits == []
+
+
 async def test_a_missing_release_stops_the_start_with_a_sentence(namespace):
     async with connect_cluster(namespace.name) as cluster:
         with pytest.raises(SetupError, match='"other-worker" not found'):

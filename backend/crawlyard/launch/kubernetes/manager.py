@@ -19,6 +19,10 @@ from crawlyard.launch.manager import Exit, ManagerAway, Observation, Obstacle, W
 
 REFUSAL_SECONDS = 5
 """How long after a refused pod the next is asked for."""
+RECHECK_SECONDS = 5
+"""How often a template is read while pods cannot start, however many runs they belong to."""
+FORGET_SECONDS = 60
+"""A run that is not asked about for this long has gone to another controller."""
 
 log = structlog.get_logger()
 
@@ -32,6 +36,10 @@ class _Run:
     """Pods that this controller deleted, each with the problem to report."""
     refusal: Obstacle | None = None
     refused_until: float = 0
+    last_asked: float = 0
+
+    def refuse(self, obstacle: Obstacle) -> None:
+        self.refusal, self.refused_until = obstacle, monotonic() + REFUSAL_SECONDS
 
 
 class KubernetesCrawlManager:
@@ -44,6 +52,7 @@ class KubernetesCrawlManager:
         self._policies = Mirror(cluster, "networkpolicies", selector, lambda *_: None)
         self._watches: list[asyncio.Task[None]] = []
         self._runs: dict[str, _Run] = {}
+        self._templates: dict[Component, tuple[Object, float]] = {}
         self._on_change: Callable[[str], None] = lambda _: None
 
     async def start(self) -> None:
@@ -58,6 +67,7 @@ class KubernetesCrawlManager:
         self._on_change = on_change
 
     async def ensure_queue(self, run_id: str, password: str) -> str | None:
+        await self._drop_outdated(self._queues(run_id), "queue")
         queues = [pod for pod in self._queues(run_id) if status.is_staying(pod)]
         for surplus in queues[1:]:  # From a controller that had lost its lease.
             await self._send_away(surplus, at_once=True)
@@ -74,6 +84,7 @@ class KubernetesCrawlManager:
             await self._send_away(pod, at_once=True, problem="was killed")
 
     async def ensure_workers(self, spec: WorkerSpec, count: int) -> None:
+        await self._drop_outdated(self._workers(spec.run_id), "worker", spec.image)
         wanted = []
         for pod in self._workers(spec.run_id):
             if label_of(pod, manifests.EPOCH) != str(spec.epoch):
@@ -113,6 +124,9 @@ class KubernetesCrawlManager:
                 await mirror.delete(it, at_once=True)
 
     async def list_runs(self) -> set[str]:
+        # If such a run came back, old deaths would be logged again, and could fail it at once.
+        horizon = monotonic() - FORGET_SECONDS
+        self._runs = {key: run for key, run in self._runs.items() if run.last_asked > horizon}
         return self._pods.runs | self._policies.runs
 
     async def close(self) -> None:
@@ -121,7 +135,9 @@ class KubernetesCrawlManager:
         await asyncio.gather(*self._watches, return_exceptions=True)
 
     def _run(self, run_id: str) -> _Run:
-        return self._runs.setdefault(run_id, _Run())
+        run = self._runs.setdefault(run_id, _Run())
+        run.last_asked = monotonic()
+        return run
 
     def _queues(self, run_id: str) -> list[Object]:
         return [pod for pod in self._pods.of_run(run_id) if status.is_queue(pod)]
@@ -130,9 +146,23 @@ class KubernetesCrawlManager:
         pods = self._pods.of_run(run_id)
         return [pod for pod in pods if not status.is_queue(pod) and not status.has_ended(pod)]
 
-    async def _template(self, component: Component) -> Object:
+    async def _template(self, component: Component, max_age: float = 0) -> Object:
         """Read for each pod, so that an upgrade holds from the next pod on."""
-        return await self._cluster.get("podtemplates", f"{self._release}-{component}")
+        template, read_at = self._templates.get(component, (None, 0))
+        if template is None or monotonic() - read_at >= max_age:
+            template = await self._cluster.get("podtemplates", f"{self._release}-{component}")
+            self._templates[component] = template, monotonic()
+        return template
+
+    async def _drop_outdated(
+        self, pods: list[Object], component: Component, image: str | None = None
+    ) -> None:
+        """A pod with a wrong node selector or image would wait on after an upgrade mended it."""
+        with suppress(ManagerAway, Refused):
+            for pod in filter(status.obstacle_to, filter(status.is_staying, pods)):
+                template = await self._template(component, RECHECK_SECONDS)
+                if not manifests.is_made_from(pod, template, image):
+                    await self._send_away(pod, at_once=True)
 
     async def _launch(
         self,
@@ -154,8 +184,7 @@ class KubernetesCrawlManager:
             run.refusal = None
         except Refused as refusal:
             reason = f"Kubernetes refuses its pod: {refusal}"
-            run.refusal = Obstacle(reason, needs_capacity="exceeded quota" in reason)
-            run.refused_until = monotonic() + REFUSAL_SECONDS
+            run.refuse(Obstacle(reason, needs_capacity="exceeded quota" in reason))
 
     async def _send_away(self, pod: Object, *, at_once: bool, problem: str | None = None) -> None:
         self._run(run_of(pod)).sent_away[name_of(pod)] = problem
@@ -165,6 +194,8 @@ class KubernetesCrawlManager:
         run, name = self._runs.get(run_of(pod)), name_of(pod)
         if run is None:
             return
+        if rejection := status.rejection_of(pod):
+            run.refuse(rejection)  # The next would be rejected as fast as it could be made.
         if gone and name in run.sent_away:
             run.exits.append(Exit(name, run.sent_away.pop(name), status.is_queue(pod)))
         elif gone:

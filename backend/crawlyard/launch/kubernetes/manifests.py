@@ -7,13 +7,17 @@ read or list Secrets.
 
 import secrets
 from copy import deepcopy
+from hashlib import sha256
 from typing import Literal
+
+import orjson
 
 from crawlyard.launch.kubernetes.cluster import Object
 from crawlyard.launch.manager import WorkerSpec, queue_config
 
 RELEASE, RUN, EPOCH = "crawlyard-release", "crawlyard-run", "crawlyard-epoch"
 COMPONENT = "app.kubernetes.io/component"
+MADE_FROM = "crawlyard-made-from"
 QUEUE_PORT = 6379
 
 Component = Literal["queue", "worker"]
@@ -29,6 +33,11 @@ def label_of(manifest: Object, label: str) -> str:
 
 def run_of(manifest: Object) -> str:
     return label_of(manifest, RUN)
+
+
+def is_made_from(pod: Object, template: Object, image: str | None) -> bool:
+    """By a mark, because admission plug-ins change the pod itself."""
+    return bool(pod["metadata"].get("annotations", {}).get(MADE_FROM) == _mark(template, image))
 
 
 def run_policy(release: str, run_id: str, template: Object) -> Object:
@@ -67,10 +76,9 @@ def queue_objects(template: Object, policy: Object, password: str) -> tuple[Obje
 
 def worker_objects(template: Object, policy: Object, spec: WorkerSpec) -> tuple[Object, Object]:
     secret = _secret(policy, f"epoch-{spec.epoch}", {"token": spec.token})
-    pod = _pod(template, policy, "worker")
+    pod = _pod(template, policy, "worker", spec.image)
     pod["metadata"]["labels"][EPOCH] = str(spec.epoch)
     container = pod["spec"]["containers"][0]
-    container["image"] = spec.image or container["image"]
     token = {"secretKeyRef": {"name": name_of(secret), "key": "token"}}
     container["env"] = [
         *container.get("env", []),
@@ -87,14 +95,24 @@ def _secret(policy: Object, purpose: str, content: dict[str, str]) -> Object:
     return {"metadata": _part_of(policy, suffix), "immutable": True, "stringData": content}
 
 
-def _pod(template: Object, policy: Object, component: Component) -> Object:
+def _pod(
+    template: Object, policy: Object, component: Component, image: str | None = None
+) -> Object:
     pod: Object = deepcopy(template["template"])
+    if image:
+        pod["spec"]["containers"][0]["image"] = image
+    pod["metadata"].setdefault("annotations", {})[MADE_FROM] = _mark(template, image)
     own = _part_of(policy, f"{component}-{secrets.token_hex(3)}")
     own["labels"] |= pod["metadata"].get("labels", {}) | {COMPONENT: component}
     pod["metadata"] |= own
     # A restart in place would hide the death, and leave the dead worker's leases held.
     pod["spec"]["restartPolicy"] = "Never"
     return pod
+
+
+def _mark(template: Object, image: str | None) -> str:
+    source = orjson.dumps([template["template"], image], option=orjson.OPT_SORT_KEYS)
+    return sha256(source).hexdigest()[:16]
 
 
 def _part_of(policy: Object, suffix: str) -> Object:

@@ -49,11 +49,19 @@ def obstacle_to(pod: Object) -> Obstacle | None:
     return None
 
 
+def rejection_of(pod: Object) -> Obstacle | None:
+    """A kubelet can turn down what the scheduler gave it, as when its disk has just filled."""
+    message = pod["status"].get("message", "")
+    if pod["status"].get("phase") == "Failed" and message.startswith("Pod was rejected"):
+        return Obstacle(f"Its node does not take it: {message}", needs_capacity=True)
+    return None
+
+
 def exit_of(pod: Object) -> Exit:
     """For a pod that is gone, and that the controller did not send away."""
     status, ended = pod["status"], _state(pod).get("terminated")
     disruption = _condition(pod, "DisruptionTarget")
-    disrupted = disruption.get("status") == "True"
+    disrupted = disruption.get("status") == "True" or rejection_of(pod) is not None
     problem = None
     if ended and ended.get("reason") == "OOMKilled":
         limit = _main(pod).get("resources", {}).get("limits", {}).get("memory", "none")
