@@ -19,6 +19,10 @@ class Outlook:
         self._deaths = 0
         self._last_death = ""
         self._sequence_at_death = -1
+        self._quits = 0
+        """Clean exits, which is how a worker leaves when it cannot reach its Redis."""
+        self._most_workers = 1
+        self._progress = (-1, -1)
         self._idle_since: float | None = None
         self._broken_since: float | None = None
 
@@ -27,6 +31,7 @@ class Outlook:
         return self._seen.running
 
     def update(self, run: Run, seen: Observation) -> None:
+        self._count_quits(run, seen)
         now, self._seen = monotonic(), seen
         if run.sequence != self._sequence_at_death:
             self._deaths, self._sequence_at_death = 0, run.sequence
@@ -53,6 +58,16 @@ class Outlook:
     def reason_to_fail(self) -> str | None:
         if self._deaths >= MAX_DEATHS_WITHOUT_PROGRESS:
             return f"{self._deaths} crashes with nothing saved; in the last, {self._last_death}"
+        # Scaling down makes clean exits too, but no more at a time than there were workers.
+        if self._quits >= MAX_DEATHS_WITHOUT_PROGRESS * self._most_workers:
+            return f"{self._quits} workers quit with nothing saved; they may not reach their Redis"
         if self._broken_since and monotonic() - self._broken_since > BROKEN_SECONDS:
             return self._seen.obstacle.reason if self._seen.obstacle else None
         return None
+
+    def _count_quits(self, run: Run, seen: Observation) -> None:
+        if (run.epoch, run.sequence) != self._progress:
+            self._quits, self._progress = 0, (run.epoch, run.sequence)
+        self._most_workers = max(self._most_workers, run.scale)
+        if self._seen.obstacle is None:  # Otherwise they are pods that never started.
+            self._quits += sum(not (it.problem or it.is_queue) for it in seen.exits)
