@@ -1,6 +1,7 @@
 """What the Kubernetes CrawlManager does beyond the contract that all of them share."""
 
 import asyncio
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -64,6 +65,19 @@ async def test_a_refused_pod_is_an_obstacle(namespace, quota, user, words, needs
         await until(lambda: asyncio.to_thread(lambda: namespace.get("resourcequotas")[0]["status"]))
         async with kubernetes_manager(namespace) as manager:
             assert (await until(obstacle)).needs_capacity is needs_capacity
+
+
+async def test_runs_whose_redis_pods_fill_a_quota_make_way_for_the_oldest(namespace):
+    namespace.apply(
+        {"kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "2"}}}
+    )
+    await until(lambda: asyncio.to_thread(lambda: namespace.get("resourcequotas")[0]["status"]))
+    async with kubernetes_manager(namespace) as manager:
+        await until(lambda: manager.ensure_queue("run", "password"))
+        await until(lambda: manager.ensure_queue("second", "password"))
+        await manager.ensure_workers(replace(SPEC, run_id="second"), 1)
+        assert (await manager.observe("second")).obstacle.needs_capacity
+        await until(lambda: staffed(manager), 30)
 
 
 async def test_pods_that_cannot_start_are_made_again_once_their_template_is_mended(

@@ -185,6 +185,19 @@ class KubernetesCrawlManager:
         except Refused as refusal:
             reason = f"Kubernetes refuses its pod: {refusal}"
             run.refuse(Obstacle(reason, needs_capacity="exceeded quota" in reason))
+            if component == "worker" and "exceeded quota" in reason:
+                await self._break_deadlock(run_id)
+
+    async def _break_deadlock(self, run_id: str) -> None:
+        """Redis pods alone can fill a quota. No run would ever end, so the oldest gets the room."""
+        runs = self._pods.runs
+        if run_id not in runs or any(map(self._workers, runs)):
+            return
+        oldest = min(runs, key=lambda it: manifests.age_order(self._pods.of_run(it)[0]))
+        if run_id != oldest:
+            self._run(run_id).refused_until += 2 * REFUSAL_SECONDS  # So that it asks first.
+            for pod in self._queues(run_id):
+                await self._send_away(pod, at_once=True)
 
     async def _send_away(self, pod: Object, *, at_once: bool, problem: str | None = None) -> None:
         self._run(run_of(pod)).sent_away[name_of(pod)] = problem

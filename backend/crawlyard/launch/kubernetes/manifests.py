@@ -35,6 +35,10 @@ def run_of(manifest: Object) -> str:
     return label_of(manifest, RUN)
 
 
+def age_order(manifest: Object) -> tuple[str, str]:
+    return manifest["metadata"]["creationTimestamp"], name_of(manifest)
+
+
 def is_made_from(pod: Object, template: Object, image: str | None) -> bool:
     """By a mark, because admission plug-ins change the pod itself."""
     return bool(pod["metadata"].get("annotations", {}).get(MADE_FROM) == _mark(template, image))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import structlog
 
 from crawlyard.launch.kubernetes.cluster import CALL_SECONDS, Cluster, Kind, Object, Refused
-from crawlyard.launch.kubernetes.manifests import name_of, run_of
+from crawlyard.launch.kubernetes.manifests import age_order, name_of, run_of
 from crawlyard.launch.manager import ManagerAway
 
 RETRY_SECONDS = 1
@@ -37,8 +37,7 @@ class Mirror:
 
     def of_run(self, run_id: str) -> list[Object]:
         """The oldest first."""
-        found = self._by_run.get(run_id, {}).values()
-        return sorted(found, key=lambda it: (it["metadata"]["creationTimestamp"], name_of(it)))
+        return sorted(self._by_run.get(run_id, {}).values(), key=age_order)
 
     def check_current(self) -> None:
         if self._version is None:
