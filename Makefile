@@ -7,10 +7,10 @@ COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version
 
 .PHONY: serve test test-cluster lint format bench lock
 
-serve: $(VENV)/.runtime
+serve: $(VENV)/.runtime $(VENV)/.chromium
 	@exec $(BIN)/crawlyard serve $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev $(VENV)/.chromium
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 test-cluster: $(VENV)/.dev
@@ -26,15 +26,20 @@ format: $(VENV)/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-bench: $(VENV)/.dev
+bench: $(VENV)/.dev $(VENV)/.chromium
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock: $(UV)
 	$(COMPILE) --group dev -o requirements/dev.txt
 	$(COMPILE) --constraint requirements/dev.txt -o requirements/runtime.txt
+	$(subst pyproject.toml,,$(COMPILE)) --group peers -o requirements/peers.txt
 
 $(UV):
 	@$(PYTHON) tools/make_venv.py $(VENV) uv==$(UV_VERSION)
+
+$(VENV)/.chromium: | $(VENV)/.runtime
+	@$(BIN)/python tools/install_chromium.py
+	@touch $@
 
 # Bytecode is compiled now, so that no worker pays for it at start.
 $(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $(UV)

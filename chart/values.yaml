@@ -13,6 +13,8 @@ crawlerChannels: {}
 settings: {}
 # PEM certificates to trust beside the system's, for crawls, webhooks and mail.
 caBundle: ""
+# Hosts for `blockAds` to refuse, in place of the built-in list.
+adHosts: []
 
 # The name of a Secret of your own. The chart then generates none, and ignores `secrets`.
 existingSecret: ""
@@ -23,6 +25,8 @@ secrets:
   mongoUrl: ""
   s3Url: ""
   smtpUrl: ""
+  # Each is NAME=URL, as in docs/settings.md.
+  proxies: []
 
 api:
   replicas: 2
@@ -47,8 +51,8 @@ controller:
 # As many for each crawl as its scale. They keep nothing, so spot nodes suit them.
 worker:
   resources:
-    requests: {cpu: 250m, memory: 256Mi, ephemeral-storage: 1Gi}
-    limits: {memory: 1536Mi}
+    requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 1Gi}
+    limits: {memory: 4Gi}
   # The time that a worker has to commit after SIGTERM.
   terminationGracePeriodSeconds: 120
   podAnnotations: {}

@@ -1,5 +1,7 @@
 """Every setting, read from environment variables that start with CRAWLYARD_."""
 
+import os
+import shutil
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -48,6 +50,29 @@ def _smtp_url(url: SecretStr) -> SecretStr:
     return url
 
 
+def _program(name: str) -> str:
+    if name != "none" and not shutil.which(name):
+        raise ValueError("expected a program that can be run, or `none`")
+    return name
+
+
+def _proxy(entry: SecretStr) -> SecretStr:
+    name, _, url = entry.get_secret_value().partition("=")
+    try:
+        parts = urlsplit(url)
+        usable = (
+            parts.scheme in ("http", "socks5")
+            and parts.hostname
+            and parts.port
+            and parts.path in ("", "/")
+        )
+    except ValueError:  # Its message could quote part of the password.
+        usable = False
+    if not (usable and name.replace("-", "_").isidentifier()):
+        raise ValueError("expected NAME=http://[USER:PASSWORD@]HOST:PORT, or socks5://")
+    return entry
+
+
 Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text, strict=False)))]
 Address = Annotated[str, AfterValidator(lambda text: str(ip_address(text)))]
 KubernetesName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
@@ -85,6 +110,12 @@ class Settings(BaseSettings):
     platform_endpoints: Annotated[list[str], NoDecode, Commas] = []
     host_aliases: Annotated[dict[str, Address], NoDecode, BeforeValidator(_pairs)] = {}
     ca_bundle: FilePath | None = None
+    proxies: Annotated[list[Annotated[SecretStr, AfterValidator(_proxy)]], NoDecode, Commas] = []
+
+    chromium: Annotated[str, AfterValidator(_program)] | None = None
+    chromium_sandbox: bool = True
+    ad_hosts: FilePath | None = None
+    min_qa_crawler_version: str | None = Field(None, pattern=r"^\d{1,9}(\.\d{1,9}){0,2}$")
 
     host_concurrency: int = Field(4, ge=1)
     host_rate: float = Field(10, ge=0)
@@ -95,6 +126,18 @@ class Settings(BaseSettings):
     max_request_bytes: int = Field(16 * 2**20, ge=1024)
     max_seed_file_bytes: int = Field(256 * 2**20, ge=1024)
     webhook_attempts: int = Field(8, ge=1)
+
+    @property
+    def cache(self) -> Path:
+        user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        return (self.cache_dir or user_cache / "crawlyard").absolute()
+
+    @property
+    def proxy_pools(self) -> dict[str, list[str]]:
+        pools: dict[str, list[str]] = {}
+        for name, _, url in (entry.get_secret_value().partition("=") for entry in self.proxies):
+            pools.setdefault(name, []).append(url)
+        return pools
 
     @property
     def channel_images(self) -> dict[str, str | None]:

@@ -75,14 +75,10 @@ spec:
           {{- end }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
-            {{- if $.Values.caBundle }}
-            - {name: certificates, mountPath: /etc/crawlyard}
-            {{- end }}
+            - {name: files, mountPath: /etc/crawlyard}
       volumes:
         - {name: tmp, emptyDir: {}}
-        {{- if $.Values.caBundle }}
-        - {name: certificates, configMap: {name: {{ $name }}-certificates}}
-        {{- end }}
+        - {name: files, configMap: {name: {{ $name }}-files}}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -23,6 +23,9 @@ data:
   {{- else if $given.s3Url }}
   {{- fail "secrets.s3Url is set, so set s3.bundled to false." }}
   {{- end }}
+  {{- with $given.proxies }}
+  CRAWLYARD_PROXIES: {{ join "," . | b64enc | quote }}
+  {{- end }}
   {{- with $given.smtpUrl }}
   CRAWLYARD_SMTP_URL: {{ b64enc . | quote }}
   {{- end }}

@@ -22,13 +22,17 @@ data:
   CRAWLYARD_{{ $name }}: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
   {{- end }}
   {{- end }}
-{{- with .Values.caBundle }}
+  {{- if .Values.caBundle }}
   CRAWLYARD_CA_BUNDLE: /etc/crawlyard/ca.pem
+  {{- end }}
+  {{- if .Values.adHosts }}
+  CRAWLYARD_AD_HOSTS: /etc/crawlyard/ad-hosts.txt
+  {{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "crawlyard.metadata" (list $ "certificates") | nindent 2 }}
+  {{- include "crawlyard.metadata" (list . "files") | nindent 2 }}
 data:
-  ca.pem: {{ toJson . }}
-{{- end }}
+  ca.pem: {{ toJson .Values.caBundle }}
+  ad-hosts.txt: {{ join "\n" .Values.adHosts | toJson }}

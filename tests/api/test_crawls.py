@@ -102,7 +102,6 @@ def test_deleting_is_all_or_nothing_and_leaves_nothing_behind(org, site, stack):
         ({"limit": -1}, 422, "limit"),
         ({"limit": 2**63}, 422, "limit"),
         ({"userAgent": "a\r\nX-Injected: 1"}, 422, "userAgent"),
-        ({"renderer": "browser"}, 400, "auto or http"),
     ],
 )
 def test_bad_workflows_are_refused_by_field_and_not_stored(org, stack, config, status, named):

@@ -17,19 +17,25 @@ from tests.support.waiting import eventually
 SUPERUSER = 100
 ORG = "/api/orgs/{oid}"
 W, C = "/crawlconfigs/{cid}", "/crawls/{crawl_id}"
-P = C + "/pages/{page_id}"
+P, Q, B = C + "/pages/{page_id}", C + "/qa/{qa_run_id}", "/profiles/browser/{browser_id}"
 ORG_ROUTES = {
     VIEWER: f"""GET , GET /metrics, GET /files, GET /files/{{file_id}}, GET /crawlconfigs,
         GET /crawlconfigs/tags, GET /crawlconfigs/tagCounts, GET /crawlconfigs/search-values,
         GET {W}, GET {W}/seeds, GET {W}/revs, GET /crawls, GET /crawls/tagCounts, GET {C},
         GET {C}/replay.json, GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/download,
-        GET {C}/events, GET {C}/pages, GET {C}/pagesSearch, GET {P}""",
+        GET {C}/events, GET {C}/pages, GET {C}/pagesSearch, GET {P}, GET {C}/qa,
+        GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
         PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
         GET /crawls/stats, PATCH {C}, POST /crawls/delete, GET {C}/access, POST {C}/stop,
         POST {C}/cancel, POST {C}/pause, POST {C}/resume, POST {C}/scale, GET {C}/queue,
         GET {C}/queueMatchAll, POST {C}/exclusions, DELETE {C}/exclusions, POST {C}/urls,
-        PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete""",
+        PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete,
+        POST {C}/qa/start, POST {C}/qa/stop, POST {C}/qa/cancel, POST {C}/qa/delete, GET {Q}/pages,
+        GET {Q}/pages/{{page_id}}, GET /crawlconfigs/crawler-proxies, POST /profiles/browser,
+        POST {B}/ping, POST {B}/navigate, GET {B}, GET {B}/access, DELETE {B}, POST /profiles,
+        GET /profiles, GET /profiles/{{profile_id}}, PATCH /profiles/{{profile_id}},
+        DELETE /profiles/{{profile_id}}""",
     OWNER: """POST /rename, POST /defaults/crawling, POST /invite, GET /invites,
         POST /invites/delete, PATCH /user-role, POST /remove, POST /api-keys, GET /api-keys,
         DELETE /api-keys/{key_id}, GET /audit-log, POST /pause-on-quota,
@@ -40,7 +46,8 @@ ORG_ROUTES = {
 }
 SUPERUSER_ROUTES = """POST /orgs/create, GET /orgs/slugs, GET /orgs/slug-lookup,
     GET /orgs/all/crawls, GET /orgs/all/crawls/stats, GET /orgs/all/crawls/{crawl_id},
-    GET /orgs/all/crawls/{crawl_id}/replay.json, GET /users/invites, GET /users/unsent-mail"""
+    GET /orgs/all/crawls/{crawl_id}/replay.json, GET /users/invites, GET /users/unsent-mail,
+    GET /orgs/all/crawls/{crawl_id}/qa/{qa_run_id}/replay.json"""
 USER_ROUTES = """GET /orgs, GET /users/me, PATCH /users/me, PUT /users/me/password-change,
     GET /users/me/invite/{token}, POST /orgs/invite-accept/{token}, POST /auth/jwt/refresh"""
 PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POST /auth/verify,
@@ -67,7 +74,7 @@ def routes(admin):
 def victim(admin):
     """An organisation with one of everything, and a crawl that is still running."""
     org, site = admin.new_org(), Site()
-    site.serve({"/": page("/held"), "/hook": Reply()})
+    site.serve({"/": page("/held"), "/hook": Reply(), "/reviewed": page()})
     site.hold("/held")
     ok(org.post("/event-webhook-urls", json={"crawlStarted": site.url("/hook")}))
     crawl = org.start(
@@ -75,7 +82,16 @@ def victim(admin):
     )
     page_id = crawl.wait_for_pages(1).pages()[0]["id"]
     ok(org.post("/invite", json={"email": "confidential@example.com", "role": VIEWER}))
+    reviewed = org.crawl(site.url("/reviewed"))
+    browsers = [
+        ok(org.post("/profiles/browser", json={"url": site.url()}))["browserid"] for _ in range(2)
+    ]
+    saving = {"name": "Confidential", "browserid": browsers[0]}
     org.ids = {
+        "reviewed_id": reviewed.id,
+        "qa_run_id": reviewed.run_qa(),
+        "profile_id": eventually(lambda: ok(org.post("/profiles", json=saving)).get("id")),
+        "browser_id": browsers[1],
         "oid": org.id,
         "cid": crawl.workflow_id,
         "crawl_id": crawl.id,
@@ -85,12 +101,15 @@ def victim(admin):
         ],
         "file_id": ok(org.upload_seeds(site.url()))["id"],
         "key_id": ok(org.post("/api-keys", json={"name": "Confidential", "role": VIEWER}))["id"],
-        "notification_id": eventually(lambda: org.items("/webhooks", success=True))[0]["id"],
+        "notification_id": eventually(
+            lambda: (it := org.items("/webhooks", success=True))[1:] and it
+        )[0]["id"],
         "token": "unknown",
         "email": org.new_member(VIEWER).email,
     }
     yield org
     ok(crawl.post("/cancel"))
+    org.delete(f"/profiles/browser/{browsers[1]}")
     site.close()
 
 
@@ -106,7 +125,12 @@ def attempt(client, route, ids):
     body |= {"urls": ["http://a.test/"], "approved": True, "text": "x", "id": ids["note_id"]}
     body |= {"delete_list": [ids["note_id"]], "readOnly": True, "pauseOnQuota": True}
     query = {"regex": "old", "offset": 0, "count": 1, "filename": "x"}
+    body |= {"qa_run_ids": [ids["qa_run_id"]], "browserid": ids["browser_id"]}
+    body |= {"url": "http://a.test/", "profileId": ids["profile_id"]}
+    query |= {"screenshotThresholds": 0.5, "textThresholds": 0.5}
     method, path = route
+    if "/qa" in path:
+        ids = ids | {"crawl_id": ids["reviewed_id"]}
     return client.request(method, client.server + path.format(**ids), json=body, params=query)
 
 
@@ -115,7 +139,8 @@ def unchanged(victim, stack):
     def state():
         owned = {"org_id": UUID(victim.id)}
         names = (
-            "workflows pages seed_files api_keys invites memberships notifications audit_entries"
+            "workflows pages seed_files api_keys invites memberships notifications audit_entries "
+            "profiles profile_logins files"
         )
         with stack.database() as database:
             rows = [list(database[name].find(owned)) for name in names.split()]
@@ -169,8 +194,10 @@ def test_with_just_enough_of_a_role_in_ones_own_org_but_another_orgs_ids(victim,
             reply = attempt(caller, route, victim.ids | {"oid": org.id})
             assert reply.status_code in (200, 400, 404), (route, reply.text)
             assert "onfidential" not in reply.text, route
-            names_an_id = re.search(r"\{(?!oid)|/crawlconfigs/$|/crawls/delete", route[1])
-            if route[1].endswith(("/pages", "/pagesSearch")):
+            names_an_id = re.search(
+                r"\{(?!oid)|/crawlconfigs/$|/crawls/delete|^POST .*/profiles$", " ".join(route)
+            )
+            if route[1].endswith((f"{C}/pages", "/pagesSearch")):
                 assert ok(reply)["items"] == []
             elif names_an_id:
                 assert reply.status_code == 404, (route, reply.text)

@@ -95,6 +95,7 @@ def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
     own = {"cache_dir", "scratch_dir", "ca_bundle", "internal_url", "start_wait_seconds"}
     own |= {"kubernetes_release", "kubernetes_namespace", "crawler_channels"}
     own |= {"admin_password", "secret_key", "metrics_token", "mongo_url", "s3_url", "smtp_url"}
+    own |= {"proxies", "ad_hosts", "chromium", "chromium_sandbox"}
     offered = {name.lower() for name in SCHEMA["properties"]["settings"]["properties"]}
     assert offered == Settings.model_fields.keys() - own
 

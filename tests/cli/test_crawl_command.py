@@ -85,7 +85,6 @@ def test_with_a_server_and_a_seed_file(stack, org, site, tmp_path):
         ([], "Give a URL"),
         (["--seeds", "/no/such/file"], "Cannot read the seed file"),
         (["http://a.test/", "--exclude", "("], "exclude is not a valid regex"),
-        (["http://a.test/", "--renderer", "browser"], "auto or http"),
         (["http://a.test/", "-o", "/no/such/folder/x.wacz"], "Cannot write"),
         (["http://a.test/", "--server", "http://a.test"], "--server needs --email"),
     ],

@@ -21,7 +21,7 @@ CRAWLYARD, MONGODB, GARAGE = (f"localhost/{it}:test" for it in ("crawlyard", "mo
 SUITES = {"debian:12-slim": "bookworm"}
 
 # The build reaches package registries as this machine does, and keeps no trace of how.
-_PASSED_ON = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url")
+_PASSED_ON = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
 _IN_CHROOT = """
 mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" && mount -t tmpfs tmpfs "$0/tmp" &&
 cp "${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}" "$0/tmp/ca.pem" &&
@@ -40,7 +40,7 @@ def build_all(cache):
     cache.mkdir(parents=True, exist_ok=True)
     (_, base), *steps = instructions()
     debian = _debian(cache, SUITES[base])
-    programs = Programs(Settings().cache_dir)
+    programs = Programs(Settings().cache)
     asyncio.run(programs.install("mongod", "garage"))
     return {
         CRAWLYARD: _build(cache, debian, steps),
@@ -132,6 +132,7 @@ def _run(parent, copies, command, variables, result):
         "HOME=/tmp",
         "SSL_CERT_FILE=/tmp/ca.pem",
         "PIP_CERT=/tmp/ca.pem",
+        "NODE_EXTRA_CA_CERTS=/tmp/ca.pem",
     ]
     isolated = [
         "unshare",

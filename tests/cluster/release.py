@@ -22,7 +22,7 @@ VALUES = {
     "s3": {"image": GARAGE},
     "settings": {
         "ALLOW_PRIVATE": [f"{NODE_IP}/32"],
-        "HOST_ALIASES": [f"a.test={NODE_IP}"],
+        "HOST_ALIASES": [f"a.test={NODE_IP}", f"b.test={NODE_IP}"],
         "HOST_CONCURRENCY": 6,
         "HOST_RATE": 0,
     },

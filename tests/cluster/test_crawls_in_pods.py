@@ -12,6 +12,7 @@ from tests.cluster.release import api_server_away, name_of
 from tests.support.archives import assert_whole
 from tests.support.client import ok, refusal
 from tests.support.deployment_files import output_of
+from tests.support.modern_site import serve_modern_site
 from tests.support.site import page
 from tests.support.waiting import eventually
 
@@ -171,3 +172,22 @@ def test_one_runs_token_and_redis_password_are_useless_against_another(release, 
     for route in ("spec", "heartbeat", "uploads", "commit"):
         assert ask(renamed, "POST", f"/internal/run/{route}").status_code == 401
     assert ask(token, "GET", f"/api/orgs/{org.id}/crawls/{theirs.id}").status_code == 401
+
+
+def test_a_browser_crawl_its_qa_run_and_a_profiles_browser_run_as_pods(release, org, site):
+    words = serve_modern_site(site)
+    crawl = org.crawl(site.url(), renderer=None)
+    assert {it["url"]: it["lane"] for it in crawl.pages()} == dict.fromkeys(
+        map(site.url, words), "browser"
+    )
+    made = crawl.download().resources
+    for path, expected in words.items():
+        assert expected in made[f"urn:text:{site.url(path)}"].decode()
+    scores = [it["qa"] for it in ok(crawl.get(f"/qa/{crawl.run_qa()}/pages"))["items"]]
+    assert len(scores) == len(words)
+    assert min(min(it["screenshotMatch"], it["textMatch"]) for it in scores) >= 0.99
+
+    browser = ok(org.post("/profiles/browser", json={"url": site.url()}))["browserid"]
+    eventually(lambda: ok(org.post(f"/profiles/browser/{browser}/ping")).get("origins"))
+    ok(org.post("/profiles", json={"browserid": browser, "name": "Saved"}))
+    eventually(lambda: release.run_objects() == [], 120)

@@ -2,15 +2,13 @@
 
 import asyncio
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
-from crawlyard.controller.outlook import Outlook
 from crawlyard.errors import SetupError
 from crawlyard.launch.kubernetes.cluster import Cluster, connect_cluster
 from crawlyard.launch.kubernetes.manager import KubernetesCrawlManager
-from crawlyard.launch.manager import Exit, Observation, WorkerSpec
+from crawlyard.launch.manager import WorkerSpec
 from tests.cluster.managers import kubernetes_manager, with_templates
 from tests.support.waiting import until
 
@@ -127,31 +125,6 @@ async def test_a_manager_that_gets_a_run_back_does_not_report_what_another_did(
             await second.remove("run")
         await until(removed)
         assert (await first.observe("run")).exits == []
-
-
-def test_ten_crashes_with_no_commit_fail_the_run_and_evictions_do_not_count():
-    def after(count, ended, sequence=0):
-        run = SimpleNamespace(epoch=1, sequence=sequence, scale=1)
-        outlook.update(run, Observation(exits=[ended] * count))
-        return outlook.reason_to_fail()
-
-    outlook, crash = Outlook(), Exit("worker", "exited with status 1")
-    assert after(20, Exit("worker", "was evicted", disrupted=True)) is None
-    assert after(9, crash) is after(9, crash, sequence=1) is None
-    assert "10 crashes with nothing saved" in after(1, crash, sequence=1)
-
-
-def test_workers_that_keep_quitting_fail_the_run_but_scaling_down_does_not():
-    def after(quits, *, scale=1, sequence=0):
-        run = SimpleNamespace(epoch=1, sequence=sequence, scale=scale)
-        outlook.update(run, Observation(exits=[Exit("worker", None)] * quits))
-        return outlook.reason_to_fail()
-
-    outlook = Outlook()
-    assert after(9) is after(9, sequence=1) is None
-    assert "10 workers quit with nothing saved" in after(1, sequence=1)
-    outlook = Outlook()
-    assert after(0, scale=32) is after(31) is None
 
 
 async def test_a_missing_release_stops_the_start_with_a_sentence(namespace):

@@ -21,7 +21,7 @@ async def manager(request, tmp_path):
             async with kubernetes_manager(namespace) as manager:
                 yield manager
         return
-    programs = Programs(Settings().cache_dir)
+    programs = Programs(Settings().cache)
     await programs.install("valkey-server")
     manager = LocalCrawlManager(programs.path("valkey-server"), tmp_path / ("deep" * 30))
     yield manager

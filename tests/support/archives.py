@@ -98,6 +98,17 @@ class Download:
     def captures(self):
         return {it.url: it for file in self.files for it in file.captures}
 
+    @cached_property
+    def resources(self):
+        """What was made rather than fetched, by URN."""
+        return {
+            record.rec_headers["WARC-Target-URI"]: record.raw_stream.read()
+            for file in self.files
+            for name in file.members("archive/")
+            for record in ArchiveIterator(file.zip.open(name))
+            if record.rec_type == "resource"
+        }
+
     @property
     def pages(self):
         return [page for file in self.files for page in file.pages]

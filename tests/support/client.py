@@ -80,6 +80,7 @@ class Org(Client):
     def add_workflow(self, *seeds, config=None, **fields):
         config = {
             "seeds": [{"url": it} if isinstance(it, str) else it for it in seeds],
+            "renderer": "http",
             **(config or {}),
         }
         return self.post("/crawlconfigs/", json={"name": str(uuid4()), "config": config, **fields})
@@ -138,7 +139,16 @@ class Crawl:
     def errors(self):
         return ok(self.get("/errors"))["items"]
 
-    def download(self):
-        reply = self.get("/download")
+    def run_qa(self, ending="complete"):
+        run = ok(self.post("/qa/start"))["started"]
+        self.wait_for_qa(run, ending)
+        return run
+
+    def wait_for_qa(self, run, ending="complete"):
+        eventually(lambda: not ok(self.get("/qa/activeQA"))["qa"], 180)
+        assert ok(self.get(f"/qa/{run}/replay.json"))["state"] == ending
+
+    def download(self, part=""):
+        reply = self.get(f"{part}/download")
         assert reply.status_code == 200, reply.text
         return Download(reply.content)

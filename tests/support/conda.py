@@ -4,10 +4,9 @@ import asyncio
 import fcntl
 import hashlib
 
-from crawlyard.localstack.programs import Programs
 from crawlyard.settings import Settings
 
-CACHE = Programs(Settings().cache_dir).cache / "test-data"
+CACHE = Settings().cache / "test-data"
 
 
 def installed(*specs):

@@ -22,6 +22,8 @@ class Asked:
     headers: object
     body: bytes
     at: float
+    port: int
+    """The client's."""
 
 
 def page(*links, title="A page", extra=""):
@@ -120,7 +122,16 @@ class Site:
         path = handler.requestline.split()[1]
         handler.body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         with self._lock:
-            self.requests.append(Asked(host, path, handler.headers, handler.body, time.monotonic()))
+            self.requests.append(
+                Asked(
+                    host,
+                    path,
+                    handler.headers,
+                    handler.body,
+                    time.monotonic(),
+                    handler.client_address[1],
+                )
+            )
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)
         try:

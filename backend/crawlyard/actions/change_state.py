@@ -1,5 +1,7 @@
 """The one way in which a run's state changes, together with everything that follows from it."""
 
+from uuid import UUID
+
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import notify
 from crawlyard.clock import now
@@ -19,6 +21,10 @@ async def change_state(
         moved = await platform.runs.transition(run, to)
         if moved is None:
             return None
+        if run.kind == "browser":
+            if to in FINAL:
+                await platform.tasks.add(run.org_id, "purge_item", item_id=run.item_id)
+            return moved
         item = await platform.items.update(
             run.org_id,
             run.item_id,
@@ -29,23 +35,49 @@ async def change_state(
             should_pause=moved.active and moved.ending is not None and moved.ending.state in PAUSED,
         )
         assert item is not None, "an item is deleted only after its runs have ended"
-        if item.workflow_id:
-            await platform.workflows.set_last_crawl(
-                run.org_id, item.workflow_id, last_crawl_of(item)
-            )
-        if moved.has_run and not run.has_run:
-            await notify(
-                platform, run.org_id, "crawlStarted", itemId=item.id, scheduled=not item.manual
-            )
-        if item.finished:
-            await count_finished(platform, item, 1)
-            if to in SUCCESSFUL:
-                seconds = max(1, int((item.finished - item.started).total_seconds()))
-                await platform.orgs.count(run.org_id, {f"time.usage.{month_of(now())}": seconds})
-            await notify(platform, run.org_id, "crawlFinished", itemId=item.id, state=to.value)
+        began = moved.has_run and not run.has_run
+        await (_follow_qa if item.type == "qa" else _follow_crawl)(platform, item, began)
+        if item.finished and to in SUCCESSFUL:
+            seconds = max(1, int((item.finished - item.started).total_seconds()))
+            account = "qa_usage" if item.type == "qa" else "usage"
+            await platform.orgs.count(run.org_id, {f"time.{account}.{month_of(now())}": seconds})
         return moved
 
     return await platform.transaction(write)
+
+
+async def _follow_crawl(platform: Platform, item: Item, began: bool) -> None:
+    org_id = item.org_id
+    if item.workflow_id:
+        await platform.workflows.set_last_crawl(org_id, item.workflow_id, last_crawl_of(item))
+    if began:
+        await notify(platform, org_id, "crawlStarted", itemId=item.id, scheduled=not item.manual)
+    if item.finished:
+        await count_finished(platform, item, 1)
+        await notify(platform, org_id, "crawlFinished", itemId=item.id, state=item.state.value)
+
+
+async def _follow_qa(platform: Platform, item: Item, began: bool) -> None:
+    assert item.subject_id is not None
+    ids = {"itemId": item.subject_id, "qaRunId": item.id}
+    await mirror_qa(platform, item.org_id, item.subject_id)
+    if began:
+        await notify(platform, item.org_id, "qaAnalysisStarted", **ids)
+    if item.finished:
+        await notify(platform, item.org_id, "qaAnalysisFinished", **ids, state=item.state.value)
+
+
+async def mirror_qa(platform: Platform, org_id: UUID, crawl_id: str) -> None:
+    """Stores on a crawl what lists show of its QA runs, and sort by."""
+    runs = await platform.items.qa_runs(org_id, crawl_id)
+    await platform.items.update(
+        org_id,
+        crawl_id,
+        qa_run_count=len(runs),
+        active_qa_id=next((it.id for it in runs if it.finished is None), None),
+        last_qa_state=runs[0].state if runs else None,
+        last_qa_started=runs[0].started if runs else None,
+    )
 
 
 async def count_finished(platform: Platform, item: Item, sign: int) -> None:

@@ -34,9 +34,9 @@ def check_may_delete(item: Item, only_those_of: UUID | None) -> None:
 
 async def _delete(platform: Platform, item: Item) -> None:
     org_id = item.org_id
-    for run in await platform.runs.of_item(org_id, item.id):
-        if run.active:
-            await change_state(platform, run, State.CANCELED)
+    for qa_item in await platform.items.qa_runs(org_id, item.id):
+        await delete_qa_item(platform, qa_item)
+    await _cancel_runs(platform, item)
     await count_finished(platform, item, -1)
     await release_files(platform, item)
     await platform.items.delete(org_id, item.id)
@@ -46,6 +46,18 @@ async def _delete(platform: Platform, item: Item) -> None:
         last = last_crawl_of(latest) if latest else None
         await platform.workflows.set_last_crawl(org_id, item.workflow_id, last)
     await notify(platform, org_id, "crawlDeleted", itemId=item.id)
+
+
+async def delete_qa_item(platform: Platform, item: Item) -> None:
+    await _cancel_runs(platform, item)
+    await release_files(platform, item)
+    await platform.items.delete(item.org_id, item.id)
+
+
+async def _cancel_runs(platform: Platform, item: Item) -> None:
+    for run in await platform.runs.of_item(item.org_id, item.id):
+        if run.active:
+            await change_state(platform, run, State.CANCELED)
 
 
 async def release_files(platform: Platform, item: Item) -> None:
@@ -69,6 +81,8 @@ async def purge_item(platform: Platform, org_id: UUID, item_id: str) -> bool:
     await platform.pages.delete_of_item(org_id, item_id)
     await platform.log.delete_of_item(org_id, item_id)
     for run in runs:
+        if run.subject_id:
+            await platform.scores.drop(org_id, run.subject_id, run.id)
         await platform.ledger.delete(run)
         await platform.runs.delete(run)
     return True

@@ -1,17 +1,23 @@
 """What a worker is told: once when it starts, and then in answer to each heartbeat."""
 
+import asyncio
+
+from crawlyard.actions.capabilities import require
 from crawlyard.actions.commit_segment import run_is_closed
 from crawlyard.actions.egress import egress_policy
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.quotas import storage_left
+from crawlyard.actions.write_ledger import read_seeds
+from crawlyard.capture.browser.ads import read_ad_hosts
 from crawlyard.domain.runs.credentials import RunClaim, with_password
-from crawlyard.domain.runs.run import Run
+from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.protocol.config import as_list
 from crawlyard.protocol.messages import Directions, Exclusions, Heartbeat, Order, RunSpec
-from crawlyard.protocol.states import FINAL
+from crawlyard.protocol.states import FINAL, State
 
 SMALLEST_FILE_LIMIT = 16 * 2**20
 SEEDS_TOLD = 500
+PAGES_TOLD = 100
 
 
 async def open_run(platform: Platform, claim: RunClaim) -> Run:
@@ -23,31 +29,62 @@ async def open_run(platform: Platform, claim: RunClaim) -> Run:
 
 async def run_spec(platform: Platform, run: Run) -> RunSpec:
     assert run.queue_url is not None, "an epoch is raised together with its queue's address"
-    seed_list = await platform.seed_lists.get(run.org_id, run.seed_list_id)
-    config, max_file_bytes = run.config, platform.settings.max_file_bytes
+    settings, config, max_file_bytes = (
+        platform.settings,
+        run.config,
+        platform.settings.max_file_bytes,
+    )
+    require(platform, config.renderer, proxy_id=run.proxy_id)  # Never do without either.
     org = await platform.orgs.get(run.org_id)
     # Or one download could take the crawl far past a limit. A crawl that will pause at its quota
     # may yet get more room, and must not have cut a file short for lack of it.
     for room in (run.size_limit or None, None if org.pause_on_quota else org.storage_left()):
         if room is not None:
             max_file_bytes = min(max_file_bytes, max(room, SMALLEST_FILE_LIMIT))
-    return RunSpec(
+    spec = RunSpec(
         run_id=run.id,
         epoch=run.epoch,
         config=config,
         redis_url=with_password(platform.keys, run.id, run.queue_url),
         page_limit=run.page_limit,
-        level_by_level=seed_list.limits_depth or bool(config.extra_hops) or (config.depth or 0) > 0,
-        host_concurrency=platform.settings.host_concurrency,
+        level_by_level=False,
+        host_concurrency=settings.host_concurrency,
         max_file_bytes=max_file_bytes,
         egress=egress_policy(platform),
-        logins=platform.seed_lists.logins(seed_list),
-        first_seeds=await platform.seed_lists.read(run.org_id, run.seed_list_id, 0, SEEDS_TOLD),
+        logins={},
+        kind=run.kind,
+        browser=None if config.renderer == "http" else platform.browser,
+        proxies=settings.proxy_pools[run.proxy_id] if run.proxy_id else [],
+        login=await platform.profiles.login(run.org_id, run.profile_id) if run.profile_id else None,
     )
+    if run.subject_id:
+        files = await platform.files.of_item(run.org_id, run.subject_id)
+        spec.archives = {str(file.id): file.sha256 for file in files}
+    elif run.seed_list_id:
+        seed_list = await platform.seed_lists.get(run.org_id, run.seed_list_id)
+        spec.level_by_level = (
+            seed_list.limits_depth or bool(config.extra_hops) or (config.depth or 0) > 0
+        )
+        spec.logins = platform.seed_lists.logins(seed_list)
+        spec.first_seeds = await read_seeds(platform, run, 0, SEEDS_TOLD)
+        spec.ad_hosts = (
+            await asyncio.to_thread(read_ad_hosts, settings.ad_hosts) if config.block_ads else []
+        )
+        spec.sessions = await platform.sessions.read(run)
+        spec.good_pages = await platform.pages.lately_loaded(run.org_id, run.item_id, PAGES_TOLD)
+        spec.has_halted = run.has_halted
+    elif run.start_url:
+        spec.first_seeds = [run.start_url]
+    return spec
 
 
 async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -> Directions:
     await platform.workers.heard(run, heartbeat.worker)
+    await platform.sessions.save(run, heartbeat.sessions)
+    if halt := heartbeat.halt:
+        state = State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED
+        if await platform.runs.request_ending(run, Ending(state=state, reason=halt.reason[:2000])):
+            run = await platform.runs.update(run, has_halted=True) or run
     order: Order = "go"
     if run.ending:
         order = "finish" if run.ending.state in FINAL else "suspend"

@@ -11,7 +11,7 @@ from crawlyard.actions.live_queue import STRETCH, checked_pattern, matching, que
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.save_workflow import revise
 from crawlyard.actions.steer_crawl import steerable_run
-from crawlyard.actions.write_ledger import load_some_seeds, write_ledger
+from crawlyard.actions.write_ledger import load_some_seeds, read_seeds, write_ledger
 from crawlyard.clock import after
 from crawlyard.domain.runs.bookkeeping import Bookkeeping
 from crawlyard.domain.runs.run import Run
@@ -135,7 +135,7 @@ async def add_urls(
     ):
         await load_some_seeds(platform, run)  # They have first call on the page limit.
         run = await steerable_run(platform, org_id, crawl_id)
-    seeds = await platform.seed_lists.read(org_id, run.seed_list_id, 0, SEEDS_CONSULTED)
+    seeds = await read_seeds(platform, run, 0, SEEDS_CONSULTED)
 
     def judge() -> list[Sighting]:
         scopes = {seed: scope_of(seed, run.config, run.added_exclusions) for seed in seeds}

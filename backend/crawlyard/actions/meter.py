@@ -14,10 +14,13 @@ async def meter(platform: Platform, run: Run, used: TimeUsed) -> None:
 
     async def write() -> None:
         if await platform.runs.advance_meter(run, total):
-            await platform.orgs.charge_exec_seconds(run.org_id, total - run.exec_seconds)
-            await platform.items.count(
-                run.org_id, run.item_id, {"exec_seconds": total - run.exec_seconds}
-            )
+            seconds = total - run.exec_seconds
+            await platform.orgs.charge_exec_seconds(run.org_id, seconds, for_qa=run.kind == "qa")
+            await platform.items.count(run.org_id, run.item_id, {"exec_seconds": seconds})
+            if run.subject_id:
+                await platform.items.count(
+                    run.org_id, run.subject_id, {"qa_crawl_exec_seconds": seconds}
+                )
 
     if total > run.exec_seconds:
         await platform.transaction(write)

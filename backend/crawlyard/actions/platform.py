@@ -10,6 +10,7 @@ from typing import TypeVar
 import structlog
 from pydantic import SecretStr
 
+from crawlyard.capture.browser.program import browser_spec
 from crawlyard.domain.accounts.throttle import LoginThrottle
 from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import UserStore
@@ -23,11 +24,14 @@ from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.domain.orgs.invites import InviteStore
 from crawlyard.domain.orgs.members import MemberStore
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.pages.scores import ScoreStore
 from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.replies.store import ReplyStore
 from crawlyard.domain.runs.grants import GrantStore
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.segments import SegmentStore
+from crawlyard.domain.runs.sessions import SessionStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.domain.tasks.store import TaskStore
@@ -54,6 +58,7 @@ class Platform:
         self.database = database
         self.objects = objects
         self.keys = keys
+        self.browser = browser_spec(settings)
         self.transaction = database.transaction
 
         self.packing = asyncio.Semaphore(2)
@@ -78,6 +83,9 @@ class Platform:
         self.files = FileStore(database)
         self.log = LogStore(database)
         self.pages = PageStore(database)
+        self.scores = ScoreStore(database)
+        self.profiles = ProfileStore(database, keys)
+        self.sessions = SessionStore(database, keys)
         self.runs = RunStore(database)
         self.ledger = Ledger(database)
         self.segments = SegmentStore(database)

@@ -3,6 +3,7 @@
 import secrets
 from uuid import UUID
 
+from crawlyard.actions.capabilities import require
 from crawlyard.actions.change_state import last_crawl_of
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import now
@@ -11,6 +12,7 @@ from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.workflow import Workflow
+from crawlyard.protocol.log_lines import LogLine
 
 
 async def start_crawl(platform: Platform, org_id: UUID, workflow_id: UUID, user_id: UUID) -> str:
@@ -19,6 +21,7 @@ async def start_crawl(platform: Platform, org_id: UUID, workflow_id: UUID, user_
         org = await platform.orgs.get(org_id)
         if refusal := org.refusal_to_write():
             raise refusal
+        require(platform, workflow.config.renderer, workflow.crawler_channel, workflow.proxy_id)
         crawl_id = f"manual-{now():%Y%m%d%H%M%S}-{str(workflow.id)[:8]}-{secrets.token_hex(3)}"
         await _record(platform, org, workflow, _item(crawl_id, workflow, user_id, manual=True))
         return crawl_id
@@ -56,7 +59,14 @@ async def _record(platform: Platform, org: Org, workflow: Workflow, item: Item) 
         workflow.config.limit, org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl
     )
     item.image = platform.settings.channel_images.get(workflow.crawler_channel) or item.image
-    await platform.runs.add(_run(item.id, workflow, page_limit))
+    run, asked = _run(item.id, workflow, page_limit), workflow.config.renderer
+    if asked is None or (asked == "auto" and not platform.browser):
+        renderer = "browser" if platform.browser else "http"
+        run.config = run.config.model_copy(update={"renderer": renderer})
+        if not platform.browser:
+            message = "This deployment has no Chromium, so the HTTP lane is used and no script runs"
+            await platform.log.add(org.id, item.id, 1, [LogLine("warn", "browser", message)])
+    await platform.runs.add(run)
     await platform.items.add(item)
     await platform.orgs.count_crawls(org.id, 1)
     await platform.workflows.count(org.id, workflow.id, crawl_attempt_count=1)
@@ -77,6 +87,8 @@ def _run(crawl_id: str, workflow: Workflow, page_limit: int) -> Run:
         size_limit=workflow.max_crawl_size,
         scale=workflow.scale,
         crawler_channel=workflow.crawler_channel,
+        profile_id=workflow.profile_id,
+        proxy_id=workflow.proxy_id,
         filename_template=workflow.crawl_filename_template,
     )
 
@@ -89,6 +101,8 @@ def _item(crawl_id: str, workflow: Workflow, user_id: UUID, manual: bool) -> Ite
         workflow_rev=workflow.rev,
         user_id=user_id,
         manual=manual,
+        profile_id=workflow.profile_id,
+        proxy_id=workflow.proxy_id,
         name=workflow.name,
         tags=workflow.tags,
         config=workflow.config,

@@ -75,10 +75,12 @@ async def deliver_webhook(platform: Platform, task: Task) -> float | None:
 
 async def _with_links(platform: Platform, org_id: UUID, body: dict[str, Any]) -> dict[str, Any]:
     """Made anew for each attempt, because links expire."""
-    if body["event"] != "crawlFinished":
+    if body["event"] not in ("crawlFinished", "qaAnalysisFinished"):
         return body
     files = (
-        await platform.files.of_item(org_id, body["itemId"]) if body["state"] in SUCCESSFUL else []
+        await platform.files.of_item(org_id, body.get("qaRunId", body["itemId"]))
+        if body["state"] in SUCCESSFUL
+        else []
     )
     return {**body, "resources": [file_out(platform, it).model_dump(mode="json") for it in files]}
 

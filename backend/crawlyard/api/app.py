@@ -1,9 +1,11 @@
 """Puts the application together."""
 
 from fastapi import FastAPI
+from fastapi.responses import JSONResponse
 
 from crawlyard import __version__
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.profile_browsers import StillStarting
 from crawlyard.api import files, health
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import install_error_handlers
@@ -21,6 +23,9 @@ from crawlyard.api.platform import (
     members,
     orgs,
     pages,
+    profile_browsers,
+    profiles,
+    qa,
     quotas,
     seed_files,
     settings,
@@ -38,6 +43,7 @@ _PUBLIC = (
     invites.router,
     stats.router,
     crawls.all_orgs_router,
+    qa.all_orgs_router,
     orgs.router,
     members.router,
     api_keys.router,
@@ -51,6 +57,9 @@ _PUBLIC = (
     events.router,
     pages.router,
     downloads.router,
+    qa.router,
+    profile_browsers.router,
+    profiles.router,
 )
 
 
@@ -69,6 +78,10 @@ def create_app(platform: Platform) -> FastAPI:
     for router in _PUBLIC:
         app.include_router(router, prefix="/api")
     install_error_handlers(app)
+    # Clients expect 200 here, and poll.
+    app.add_exception_handler(
+        StillStarting, lambda *_: JSONResponse({"detail": "waiting_for_browser"})
+    )
     app.add_middleware(BodyLimit, max_bytes=platform.settings.max_request_bytes)
     app.add_middleware(Observe)
     return app

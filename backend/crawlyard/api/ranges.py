@@ -1,6 +1,5 @@
 """Serves bytes that lie in pieces, in memory and in the bucket, honouring Range."""
 
-import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from urllib.parse import quote
@@ -10,21 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from crawlyard.archive.multi_wacz import Piece, cut
 from crawlyard.storage.objects import ObjectStore
-
-_RANGE = re.compile(r"bytes=\s*(\d{0,20})-(\d{0,20})\s*", re.ASCII)
-
-
-def requested_range(header: str | None, size: int) -> tuple[int, int] | None:
-    """Start and stop. None means everything: HTTP lets a server ignore what it cannot read."""
-    found = _RANGE.fullmatch(header or "")
-    if not found or not any(found.groups()):
-        return None
-    first, last = found.groups()
-    if not first:
-        return max(0, size - int(last)), size
-    if last and int(last) < int(first):
-        return None
-    return int(first), min(int(last) + 1, size) if last else size
+from crawlyard.urls.ranges import requested_range
 
 
 def ranged_response(

@@ -10,6 +10,8 @@ from fastapi.routing import APIRoute
 from crawlyard.api.access import Member
 from crawlyard.domain.audit.store import AuditEntry
 
+_UNRECORDED = frozenset({"ping_browser"})
+
 
 class _StrictJsonRequest(Request):
     async def json(self) -> Any:
@@ -33,7 +35,7 @@ class _Route(APIRoute):
 async def _audit(request: Request, action: str) -> None:
     """Here and not in each route, so that no change to an organisation can go unrecorded."""
     member: Member | None = getattr(request.state, "member", None)
-    if member:
+    if member and action not in _UNRECORDED:
         ids = {name: value for name, value in request.path_params.items() if name != "oid"}
         await request.app.state.platform.audit.add(
             AuditEntry(

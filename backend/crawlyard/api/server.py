@@ -11,6 +11,9 @@ async def serve_api(platform: Platform, listener: socket.socket) -> None:
     config = uvicorn.Config(
         create_app(platform),
         http="httptools",
+        ws="websockets-sansio",
+        ws_max_size=2**17,
+        ws_per_message_deflate=False,
         lifespan="off",
         log_config=None,
         access_log=False,

@@ -9,15 +9,18 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, TypedDict
+from typing import IO, NotRequired, TypedDict
+from urllib.parse import unquote
 
 import orjson
+from ada_url import normalize_url
 from isal import isal_zlib
 
 from crawlyard.archive.warc import GZIP
 
 BLOCK_LINES = 256
 SORT_BYTES = 16 * 2**20
+_RESERVED = re.compile(r"%(2[346BCF]|3[ABDF]|40)", re.I)
 _HTTP_URL = re.compile(
     r"https?://(?:www\d*\.)?(\[[^\]]*\]|[^/:?#]*)(:\d+)?([^?#]*)(?:\?([^#]*))?", re.ASCII
 )
@@ -31,6 +34,8 @@ class IndexEntry(TypedDict):
     status: int
     offset: int
     length: int
+    method: NotRequired[str]
+    requestBody: NotRequired[str]
 
 
 def lookup_key(url: str) -> str:
@@ -57,7 +62,17 @@ def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
         "offset": entry["offset"] + shift,
         "length": entry["length"],
     }
-    return f"{lookup_key(entry['url'])} {entry['ts']} ".encode() + orjson.dumps(fields) + b"\n"
+    url = entry["url"]
+    if "method" in entry:
+        fields |= {"method": entry["method"], "requestBody": entry["requestBody"]}
+        url = _as_get(url, entry["method"], entry["requestBody"])
+    return f"{lookup_key(url)} {entry['ts']} ".encode() + orjson.dumps(fields) + b"\n"
+
+
+def _as_get(url: str, method: str, query: str) -> str:
+    """The player passes the query through decodeURI, which leaves reserved characters escaped."""
+    decoded = unquote(_RESERVED.sub(r"%25\1", query))
+    return normalize_url(f"{url}{'&' if '?' in url else '?'}__wb_method={method}&{decoded}")
 
 
 def sort_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:

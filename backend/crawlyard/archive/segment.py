@@ -7,6 +7,7 @@ the segment, so that segments can be joined into one WARC without being read twi
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
@@ -15,7 +16,7 @@ import orjson
 from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
-from crawlyard.archive.warc import Chunks, Exchange, Written, write_exchange
+from crawlyard.archive.warc import Chunks, Exchange, Written, resource_record, write_exchange
 
 CHUNK_BYTES = 2**20
 PART_BYTES = 256 * 2**20
@@ -80,6 +81,14 @@ class SegmentWriter:
         self._pieces += [piece, WarcPiece(self._scratch)]
         self._add_to_index(exchange, written, mime, status)
 
+    def add_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> int:
+        """Returns the bytes that it took."""
+        record, digest = resource_record(uri, date, mime, content)
+        self._pieces[-1].write(record)
+        written = Written(len(record), len(record), digest)
+        self._add_to_index(Exchange(uri, date, None, b"", b""), written, mime, 200)
+        return len(record)
+
     def add_page(self, row: dict[str, Any]) -> None:
         self._pages.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
 
@@ -123,6 +132,8 @@ class SegmentWriter:
             offset=self.warc_bytes,
             length=written.response_length,
         )
+        if exchange.method != "GET":
+            entry["method"], entry["requestBody"] = exchange.method, exchange.request_query
         self._index.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
         self.warc_bytes += written.total_length
 

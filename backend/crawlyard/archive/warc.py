@@ -25,6 +25,10 @@ class Exchange:
     request_head: bytes
     response_head: bytes
     truncated: str | None = None
+    method: str = "GET"
+    request_body: bytes = b""
+    request_query: str = ""
+    """The body, in the form in which it is indexed."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -68,10 +72,24 @@ def write_exchange(write: Callable[[bytes], object], exchange: Exchange, body: C
             "WARC-Concurrent-To": response_id,
             "Content-Type": "application/http; msgtype=request",
         },
-        exchange.request_head,
+        exchange.request_head + exchange.request_body,
     )
     write(request)
     return Written(response_length, response_length + len(request), payload_digest)
+
+
+def resource_record(uri: str, date: datetime, mime: str, content: bytes) -> tuple[bytes, str]:
+    """For what was made rather than fetched. Returns the record and its digest."""
+    digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
+    fields: dict[str, str | None] = {
+        "WARC-Type": "resource",
+        "WARC-Record-ID": _new_id(),
+        "WARC-Target-URI": uri,
+        "WARC-Date": iso_millis(date),
+        "WARC-Payload-Digest": digest,
+        "Content-Type": mime,
+    }
+    return _small_record(fields, content), digest
 
 
 def warcinfo(filename: str, created: datetime, fields: dict[str, str]) -> bytes:

@@ -10,6 +10,7 @@ import aiohttp
 
 from crawlyard.clock import now
 from crawlyard.egress.connector import refusal_in
+from crawlyard.egress.proxies import ProxyFailed
 from crawlyard.urls.scope import Skip
 
 MAX_ATTEMPTS = 3
@@ -18,10 +19,13 @@ RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 
 
 class FetchFailed(Exception):
-    def __init__(self, reason: str, *, transient: bool, retry_after: float | None = None) -> None:
+    def __init__(
+        self, reason: str, *, transient: bool, retry_after: float | None = None, status: int = 0
+    ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.transient = transient
+        self.status = status
         self.retry_after = retry_after
 
     def delay_before_retry(self, attempt: int) -> float | None:
@@ -48,6 +52,12 @@ class NotFetched(Exception):
 def explain(error: Exception) -> FetchFailed:
     if refusal := refusal_in(error):
         return FetchFailed(f"Refused: {refusal}", transient=False)
+    if isinstance(error, ProxyFailed):
+        return FetchFailed(str(error), transient=True)
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return FetchFailed("The proxy cannot be reached", transient=True)
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return FetchFailed(f"The proxy refused: status {error.status}", transient=True)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         cause = error.certificate_error
         detail = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause

@@ -5,18 +5,15 @@ import base64
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
-from crawlyard import __version__
+from crawlyard.archive.request_query import body_as_query
 from crawlyard.archive.warc import Exchange
 from crawlyard.capture.failures import NotFetched, explain, parse_retry_after
-from crawlyard.capture.heads import accept_odd_heads
 from crawlyard.capture.politeness import Politeness
 from crawlyard.capture.response import (
     REDIRECT_STATUSES,
@@ -25,14 +22,19 @@ from crawlyard.capture.response import (
     effective_content_type,
     mime_of,
 )
+from crawlyard.capture.routes import Routes
+from crawlyard.capture.sessions import Session, Sessions
+from crawlyard.capture.transcript import request_head, response_head, secret_fields
 from crawlyard.clock import now
 from crawlyard.content.html import HTML_TYPES
+from crawlyard.egress.connector import EgressRefused
+from crawlyard.egress.proxies import ProxyFailed
 from crawlyard.urls.parse import host_of, origin_of, without_fragment
 from crawlyard.urls.scope import Skip
 
-USER_AGENT = f"Mozilla/5.0 (compatible; Crawlyard/{__version__})"
 MAX_CONNECTIONS = 32
-CONNECT_SECONDS = 30
+STREAM_SECONDS = 5
+"""A browser's request that stays open for longer, such as a long poll, gives up its slot."""
 # A body of no declared length may never end, so it gets tighter limits.
 UNDECLARED_HTML_BYTES = 32 * 2**20
 UNDECLARED_FILE_BYTES = 4 * 2**30
@@ -47,9 +49,10 @@ class FetchSettings:
     scratch: Path
     timeout: float
     max_bytes: int
-    user_agent: str | None = None
+    user_agent: str
     language: str | None = None
     logins: Mapping[str, str] = field(default_factory=dict)
+    logged_in: bool = False
 
 
 @dataclass(slots=True)
@@ -60,39 +63,21 @@ class Request:
     crawl_delay: float = 0
     on_turn: Callable[[], None] | None = None
     """Called after any wait for the host, so that it can still call the request off."""
-
-
-class _AddressedResponse(aiohttp.ClientResponse):
-    ip_address: str | None = None
-
-    async def start(self, connection: Any) -> aiohttp.ClientResponse:
-        peer = connection.transport and connection.transport.get_extra_info("peername")
-        self.ip_address = peer[0] if peer else None
-        return await super().start(connection)
+    session: Session | None = None
+    """None is that of the referring page's host."""
+    method: str = "GET"
+    headers: dict[str, str] | None = None
+    """A browser's, which are sent as they are."""
+    body: bytes = b""
+    body_seconds: float | None = None
 
 
 class Fetcher:
     def __init__(
-        self, connector: aiohttp.TCPConnector, politeness: Politeness, settings: FetchSettings
+        self, routes: Routes, sessions: Sessions, politeness: Politeness, settings: FetchSettings
     ) -> None:
-        headers = {
-            "User-Agent": settings.user_agent or USER_AGENT,
-            "Accept-Encoding": "gzip, deflate",
-        }
-        if settings.language:
-            headers["Accept-Language"] = settings.language
-        accept_odd_heads(connector)
-        self._session = aiohttp.ClientSession(
-            connector=connector,
-            headers=headers,
-            auto_decompress=False,
-            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
-            response_class=_AddressedResponse,
-            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
-            max_field_size=2**16,
-            max_line_size=2**16,
-            max_headers=500,
-        )
+        self._routes = routes
+        self._sessions = sessions
         self._politeness = politeness
         self._settings = settings
         self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
@@ -102,7 +87,10 @@ class Fetcher:
     async def fetch(self, request: Request) -> Response:
         host = host_of(request.url)
         slot = self._politeness.slot(
-            host, paced=not request.is_resource, crawl_delay=request.crawl_delay
+            host,
+            paced=not request.is_resource,
+            crawl_delay=request.crawl_delay,
+            at_most=STREAM_SECONDS if request.headers else None,
         )
         body = Body(self._settings.scratch)
         try:
@@ -118,7 +106,7 @@ class Fetcher:
             body.close()
             if isinstance(error, TimeoutError) and self._cut_off:
                 raise NotFetched(request.url, Skip.STOPPED) from None
-            if isinstance(error, (*_NETWORK_ERRORS, ValueError)):
+            if isinstance(error, (*_NETWORK_ERRORS, EgressRefused, ValueError)):
                 raise explain(error) from error
             raise
 
@@ -137,8 +125,8 @@ class Fetcher:
             if not deadline.expired():
                 deadline.reschedule(0)
 
-    async def close(self) -> None:
-        await self._session.close()
+    def has_ended(self) -> bool:
+        return self._cut_off
 
     @asynccontextmanager
     async def _deadline(self, seconds: float | None = None) -> AsyncIterator[asyncio.Timeout]:
@@ -153,17 +141,35 @@ class Fetcher:
 
     async def _exchange(self, request: Request, body: Body) -> Response:
         url, started = without_fragment(request.url), now()
+        session = request.session or self._sessions.current(host_of(request.referer or url))
         async with self._deadline(self._settings.timeout):
-            reply = await self._session.get(
-                _exactly(url), headers=self._headers(request), allow_redirects=False
+            client = await self._routes.client(url, session.state.proxy)
+            reply = await client.request(
+                request.method,
+                _exactly(url),
+                headers=self._headers(request, session),
+                data=request.body or None,
+                allow_redirects=False,
             )
         try:
-            truncated, cut_short = await self._read(reply, body)
+            if self._routes.is_proxied and reply.status == 407:
+                raise ProxyFailed("The proxy refused: status 407")
+            truncated, cut_short = await self._read(reply, body, request.body_seconds)
         finally:
             # A connection with unread bytes is closed, not reused.
             reply.release()
+        if request.headers is None:  # A browser keeps its own cookies.
+            for cookie in reply.headers.getall("Set-Cookie", ()):
+                session.jar.receive(url, cookie)
+        secret = secret_fields(logged_in=self._settings.logged_in)
+        heads = request_head(reply, secret), response_head(reply, secret, bool(truncated))
+        address = None if self._routes.is_proxied else getattr(reply, "ip_address", None)
+        exchange = Exchange(url, started, address, *heads, truncated, request.method, request.body)
+        if request.method != "GET":
+            sent_type = reply.request_info.headers.get("Content-Type", "")
+            exchange.request_query = body_as_query(sent_type, request.body)
         return Response(
-            _exchange(url, started, reply, truncated),
+            exchange,
             reply.status,
             _content_type(reply),
             reply.headers.get("Content-Encoding", ""),
@@ -172,31 +178,42 @@ class Fetcher:
             body,
             cut_short,
             _as_url_text(reply.headers.get("Refresh", "")),
+            reply.raw_headers,
         )
 
-    def _headers(self, request: Request) -> dict[str, str]:
-        origin = origin_of(request.url)
-        headers = {"Accept": "*/*" if request.is_resource else "text/html,*/*;q=0.8"}
+    def _headers(self, request: Request, session: Session) -> dict[str, str]:
+        headers = request.headers or self._own_headers(request, session)
+        if login := self._settings.logins.get(origin_of(request.url)):
+            headers = {
+                "Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"
+            } | headers
+        return headers
+
+    def _own_headers(self, request: Request, session: Session) -> dict[str, str]:
+        headers = {
+            "User-Agent": session.state.user_agent or self._settings.user_agent,
+            "Accept": "*/*" if request.is_resource else "text/html,*/*;q=0.8",
+            "Accept-Encoding": "gzip, deflate",
+            "Accept-Language": self._settings.language,
+            "Cookie": session.jar.header(request.url),
+        }
         if request.referer:
             # Like a browser, tell another site only which site we came from.
             source = origin_of(request.referer)
-            headers["Referer"] = (
-                without_fragment(request.referer) if source == origin else f"{source}/"
-            )
-        if login := self._settings.logins.get(origin):
-            headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-        return headers
+            same = source == origin_of(request.url)
+            headers["Referer"] = without_fragment(request.referer) if same else f"{source}/"
+        return {name: value for name, value in headers.items() if value}
 
     async def _read(
-        self, reply: aiohttp.ClientResponse, body: Body
+        self, reply: aiohttp.ClientResponse, body: Body, seconds: float | None
     ) -> tuple[str, str] | tuple[None, None]:
         """Returns the WARC-Truncated value and its reason, if the body is incomplete."""
-        clock, timeout = asyncio.get_running_loop().time, self._settings.timeout
+        clock, timeout = asyncio.get_running_loop().time, seconds or self._settings.timeout
         limit, declared = self._settings.max_bytes, "Content-Length" in reply.headers
         is_page = mime_of(_content_type(reply)) in HTML_TYPES
         if not declared:
             limit = min(limit, UNDECLARED_HTML_BYTES if is_page else UNDECLARED_FILE_BYTES)
-        end = clock() + timeout * (1 if is_page else FILE_TIMEOUTS)
+        end = clock() + timeout * (1 if is_page or seconds else FILE_TIMEOUTS)
         try:
             async with self._deadline(timeout) as deadline:
                 while chunk := await reply.content.readany():
@@ -240,25 +257,3 @@ def _location(reply: aiohttp.ClientResponse) -> str | None:
 def _as_url_text(header: str) -> str:
     raw = header.encode(errors="surrogateescape")
     return "".join(chr(byte) if byte < 128 else f"%{byte:02X}" for byte in raw)
-
-
-def _exchange(
-    url: str, started: datetime, reply: aiohttp.ClientResponse, truncated: str | None
-) -> Exchange:
-    sent = reply.request_info
-    request_lines = [f"GET {sent.real_url.raw_path_qs} HTTP/1.1"]
-    for name, value in sent.headers.items():
-        request_lines.append(f"{name}: {'[redacted]' if name == 'Authorization' else value}")
-    request_head = "\r\n".join([*request_lines, "", ""]).encode(errors="surrogateescape")
-
-    major, minor = reply.version or (1, 1)
-    status_line = f"HTTP/{major}.{minor} {reply.status} {reply.reason or ''}"
-    # The stored body has no chunk framing, and headers must describe what is stored.
-    outdated = (b"transfer-encoding", b"content-length") if truncated else (b"transfer-encoding",)
-    lines = [status_line.encode(errors="surrogateescape")]
-    for raw_name, raw_value in reply.raw_headers:
-        prefix = b"x-orig-" if raw_name.lower() in outdated else b""
-        lines.append(prefix + raw_name + b": " + raw_value)
-    response_head = b"\r\n".join([*lines, b"", b""])
-    address = getattr(reply, "ip_address", None)
-    return Exchange(url, started, address, request_head, response_head, truncated)

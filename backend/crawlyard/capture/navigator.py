@@ -20,6 +20,11 @@ class Recorder(Protocol):
         """Archive the response, and set its digest."""
 
 
+class NoRecorder:
+    async def record(self, response: Response) -> None:
+        """For responses that are no part of an archive."""
+
+
 class Navigator:
     def __init__(self, fetcher: Fetcher, recorder: Recorder) -> None:
         self._fetcher = fetcher
@@ -62,12 +67,31 @@ class Navigator:
                     raise
                 await self._fetcher.wait(request.url, delay)
 
+    async def fetch_one(self, request: Request, vet: Vet) -> Response:
+        """With retries, but a redirect is left to the caller, who also owns the body."""
+        await vet(request)
+        # Repeating anything but a GET could repeat its effect.
+        attempt = 1 if request.method == "GET" else MAX_ATTEMPTS
+        while True:
+            try:
+                response = await self._fetcher.fetch(request)
+                await self._record(response, attempt)
+            except FetchFailed as failure:
+                if (delay := failure.delay_before_retry(attempt)) is None:
+                    raise
+                await self._fetcher.wait(request.url, delay)
+                attempt += 1
+            else:
+                return response
+
     async def _record(self, response: Response, attempt: int) -> None:
         """A response that will be tried again is left out, or replay might pick it."""
         dropped = response.exchange.truncated == "disconnect"
         if attempt < MAX_ATTEMPTS and (dropped or response.status in RETRIED_STATUSES):
             reason = response.problem or ""
-            raise FetchFailed(reason, transient=True, retry_after=response.retry_after)
+            raise FetchFailed(
+                reason, transient=True, retry_after=response.retry_after, status=response.status
+            )
         await self._recorder.record(response)
 
 

@@ -70,7 +70,9 @@ class Politeness:
         self._on_new_host = on_new_host
 
     @asynccontextmanager
-    async def slot(self, host: str, *, paced: bool, crawl_delay: float = 0) -> AsyncIterator[None]:
+    async def slot(
+        self, host: str, *, paced: bool, crawl_delay: float = 0, at_most: float | None = None
+    ) -> AsyncIterator[None]:
         gate = self._gates.get(host)
         if gate is None:
             gate = self._gates[host] = _Gate()
@@ -79,12 +81,22 @@ class Politeness:
         turn = asyncio.get_running_loop().create_future()
         (gate.paced if paced else gate.unpaced).append(turn)
         gate.admit()
+        timer, left = None, False
+
+        def leave() -> None:
+            nonlocal left
+            if turn.done() and not turn.cancelled() and not left:
+                left = True
+                gate.leave()
+
         try:
             await turn
+            timer = asyncio.get_running_loop().call_later(at_most, leave) if at_most else None
             yield
         finally:
-            if turn.done() and not turn.cancelled():
-                gate.leave()
+            if timer:
+                timer.cancel()
+            leave()
 
     def hold(self, host: str, seconds: float) -> None:
         """The host asked us to stay away for a while."""

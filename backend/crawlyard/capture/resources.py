@@ -33,6 +33,7 @@ class Loaded:
     settled: list[Settled] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     """Found in frames, which a reader sees as part of the page."""
+    has_script: bool = False
 
 
 @dataclass(slots=True)
@@ -42,6 +43,7 @@ class _Fetched:
     frames: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     digest: str = ""
+    has_script: bool = False
     may_recover: bool = False
     reported: bool = False
 
@@ -59,11 +61,13 @@ class ResourceLoader:
         robots: Robots,
         sandbox: Sandbox,
         committed: Callable[[Sequence[str]], Awaitable[set[str]]],
+        is_unwanted: Callable[[str], bool],
     ) -> None:
         self._navigator = navigator
         self._robots = robots
         self._sandbox = sandbox
         self._committed = committed
+        self._is_unwanted = is_unwanted
         self._needed_at: Recent[float] = Recent(20_000)
         self._failures: Recent[int] = Recent(5000)
         self._unreported: dict[str, asyncio.Task[_Fetched]] = {}
@@ -93,6 +97,7 @@ class ResourceLoader:
                 # A site that answers every path with one page would show it inside itself.
                 if fetched.digest not in ancestors:
                     everything.links += fetched.links
+                    everything.has_script |= fetched.has_script
                     wanted.update(dict.fromkeys(fetched.loads, url))
                     frames.update(fetched.frames if nesting + 1 < MAX_FRAME_NESTING else ())
             ancestors.update(met[url].digest for url in tasks if met[url].frames)
@@ -135,6 +140,8 @@ class ResourceLoader:
         return task
 
     async def _fetch(self, entry: Entry, encoding: str, is_frame: bool) -> _Fetched:
+        if self._is_unwanted(entry.url):
+            return _Fetched(Settled(entry, "skipped", Skip.EXCLUDED, attempts=0))
         request = Request(entry.url, entry.via, is_resource=True)
         try:
             async with self._navigator.open_with_retries(request, self._robots.vet) as response:
@@ -154,12 +161,9 @@ class ResourceLoader:
     async def _read(
         self, response: Response, page_encoding: str, is_frame: bool, into: _Fetched
     ) -> None:
-        mime, path = response.mime, response.url.partition("?")[0]
-        if mime == "text/css" or (path.endswith(".css") and mime in ("", "text/plain")):
-            text = decode_css(
-                response.content(MAX_HTML_BYTES), response.content_type, page_encoding
-            )
-            into.loads = resolve_all(response.url, map(without_fragment, css_references(text)))
+        mime = response.mime
+        if (loads := stylesheet_loads(response, page_encoding)) is not None:
+            into.loads = loads
             return
         # HTML in answer to an image or a script is an error page, which no browser would read.
         shown = is_frame and is_html(mime, b"" if mime else response.content(1024))
@@ -169,3 +173,13 @@ class ResourceLoader:
             into.loads = document.resources
             if shown:
                 into.frames, into.links = document.frames, document.links
+                into.has_script = document.has_script
+
+
+def stylesheet_loads(response: Response, page_encoding: str) -> list[str] | None:
+    """None if it is no stylesheet."""
+    mime, path = response.mime, response.url.partition("?")[0]
+    if mime != "text/css" and not (path.endswith(".css") and mime in ("", "text/plain")):
+        return None
+    text = decode_css(response.content(MAX_HTML_BYTES), response.content_type, page_encoding)
+    return resolve_all(response.url, map(without_fragment, css_references(text)))

@@ -1,7 +1,9 @@
 """A response as it was served. A large body lives on disk, never in memory."""
 
+import os
 import re
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,6 +16,7 @@ from crawlyard.content.compression import decompress
 MEMORY_BYTES = 2 * 2**20
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
+_PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]{0,500}?type\s*=\s*["']?password""", re.I)
 _LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*"?)+')
 
 
@@ -32,22 +35,23 @@ class Body:
         self.size += len(chunk)
         self._chunks.append(chunk)
         if self.size > MEMORY_BYTES:
-            self._file = self._file or TemporaryFile(dir=self._scratch)  # noqa: SIM115
+            if self._file is None:
+                self._file = TemporaryFile(dir=self._scratch)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)  # A shared body has no one owner.
             self._file.writelines(self._chunks)
             self._chunks.clear()
 
     def chunks(self) -> Iterator[bytes]:
-        yield from self._chunks
-        if self._file:
-            self._file.seek(0)
-            while chunk := self._file.read(CHUNK_BYTES):
-                yield chunk
+        return self.read(0, self.size) if self._file else iter(self._chunks)
 
-    def start(self, limit: int) -> bytes:
-        if self._file:
-            self._file.seek(0)
-            return self._file.read(limit)
-        return b"".join(self._chunks)[:limit]
+    def read(self, start: int, stop: int) -> Iterator[bytes]:
+        """Any number of readers may be at work at once."""
+        if self._file is None:
+            yield b"".join(self._chunks)[start:stop]
+            return
+        self._file.flush()
+        for at in range(start, min(stop, self.size), CHUNK_BYTES):
+            yield os.pread(self._file.fileno(), min(CHUNK_BYTES, stop - at), at)
 
     def close(self) -> None:
         self._chunks.clear()
@@ -67,6 +71,8 @@ class Response:
     cut_short: str | None = None
     """Why the body is incomplete, if it is."""
     refresh: str = ""
+    fields: Sequence[tuple[bytes, bytes]] = ()
+    """The headers as they came, with nothing redacted."""
     digest: str = ""
     """Of the payload; known once the response is recorded."""
 
@@ -87,8 +93,11 @@ class Response:
         """A body that we cut ourselves is as much as could be had, and counts as captured."""
         return self.status >= 400 or self.exchange.truncated == "disconnect"
 
+    def asks_for_password(self) -> bool:
+        return _PASSWORD_FIELD.search(self.content(2**20)) is not None
+
     def content(self, limit: int) -> bytes:
-        return decompress(self.body.start(limit), self.content_encoding, limit)
+        return decompress(b"".join(self.body.read(0, limit)), self.content_encoding, limit)
 
 
 def mime_of(content_type: str) -> str:

@@ -53,7 +53,7 @@ async def _in_kubernetes(namespace: str, release: str) -> AsyncIterator[CrawlMan
 
 @asynccontextmanager
 async def _on_this_machine(settings: Settings, holder: str) -> AsyncIterator[CrawlManager]:
-    programs = Programs(settings.cache_dir)
+    programs = Programs(settings.cache)
     await programs.install("valkey-server")
     parent = settings.scratch_dir or Path(tempfile.gettempdir())
     scratch = parent.absolute() / f"crawlyard-{quote(holder, safe='')}"

@@ -20,7 +20,6 @@ from crawlyard.cli.remote import Login, Remote, logged_in
 from crawlyard.cli.serve import allowing
 from crawlyard.cli.signals import on_stop_signal
 from crawlyard.errors import SetupError
-from crawlyard.localstack.programs import Programs
 from crawlyard.localstack.stack import StackOptions, local_stack
 from crawlyard.logs import configure_logging
 from crawlyard.protocol.states import FINAL, SUCCESSFUL
@@ -128,7 +127,7 @@ class _Job:
     @asynccontextmanager
     async def _private_stack(self, overrides: dict[str, str]) -> AsyncIterator[Login]:
         # Not under /tmp, which is often too small for a crawl.
-        parent = Programs(load_settings().cache_dir).cache / "private"
+        parent = load_settings().cache / "private"
         try:
             parent.mkdir(parents=True, exist_ok=True)
             data_dir = Path(tempfile.mkdtemp(dir=parent))

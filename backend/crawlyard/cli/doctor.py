@@ -8,11 +8,14 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from rich.filesize import decimal
 
 from crawlyard import SOFTWARE
+from crawlyard.capture.browser.devtools import CannotStart, DevTools
+from crawlyard.capture.browser.program import ADVICE, browser_spec
 from crawlyard.errors import SetupError
 from crawlyard.localstack.data_dir import default_data_dir
 from crawlyard.localstack.programs import Programs
@@ -44,7 +47,7 @@ def _findings() -> Iterator[Finding]:
     except SetupError as error:
         yield Finding("problem", "Settings", str(error))
         return
-    programs = Programs(settings.cache_dir)
+    programs = Programs(settings.cache)
     if settings.mongo_url:
         yield asyncio.run(_external("MongoDB", Database, settings.mongo_url.get_secret_value()))
     else:
@@ -58,7 +61,7 @@ def _findings() -> Iterator[Finding]:
     yield _folder("Data directory", data_dir, "choose another with --data-dir")
     yield _folder("Cache", programs.cache, "choose another with CRAWLYARD_CACHE_DIR")
     yield Finding("ok", "HTTP lane", "captures pages and their resources, without running scripts")
-    yield Finding("note", "Browser lane", "not in this release; `auto` uses the HTTP lane")
+    yield asyncio.run(_browser(settings))
     yield _egress(settings)
 
 
@@ -68,6 +71,17 @@ async def _external(subject: str, kind: type[Database | ObjectStore], url: str) 
     except SetupError as error:
         return Finding("problem", subject, str(error))
     return Finding("ok", subject, "the configured server answers")
+
+
+async def _browser(settings: Settings) -> Finding:
+    if (spec := browser_spec(settings)) is None:
+        return Finding("note", "Browser lane", f"off, so scripts are not run; {ADVICE}")
+    try:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            await (await DevTools.launch(spec, Path(scratch))).close()
+    except CannotStart as error:
+        return Finding("problem", "Browser lane", str(error))
+    return Finding("ok", "Browser lane", f"Chromium {spec.version}, {spec.program}")
 
 
 def _program(subject: str, programs: Programs, name: str) -> Finding:

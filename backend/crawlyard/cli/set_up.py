@@ -23,7 +23,7 @@ GARAGE_ADMIN_URL = "http://127.0.0.1:3903/v2"
 
 
 def set_up_valkey() -> None:
-    programs = Programs(load_settings().cache_dir)
+    programs = Programs(load_settings().cache)
     asyncio.run(programs.install("valkey-server"))
     print(programs.path("valkey-server"))
 

@@ -21,8 +21,9 @@ _LOOKS_LIKE_HTML = re.compile(
     re.I,
 )
 _LOADERS = (
-    "img,script[src],link[href],source,video,audio[src],track[src],embed[src],object[data],"
-    "input[src],iframe[src],frame[src],image,use,style,[style],[background],meta[http-equiv],base"
+    "img,script,link[href],source,video,audio[src],track[src],embed[src],object[data],"
+    "input[src],iframe,frame[src],image,use,style,[style],[background],meta[http-equiv],base,"
+    "[onload],[onerror],[onscroll],[onpageshow]"
 )
 _URL_ATTRIBUTES = {
     "img": ("src", "data-src"),
@@ -37,6 +38,8 @@ _URL_ATTRIBUTES = {
 _LOADED_RELATIONS = frozenset(
     {"stylesheet", "icon", "apple-touch-icon", "mask-icon", "preload", "modulepreload", "manifest"}
 )
+# These run by themselves. Handlers of clicks and keys do not, and nothing here clicks or types.
+_HANDLERS = frozenset({"onload", "onerror", "onscroll", "onpageshow"})
 _FRAMES = frozenset({"iframe", "frame", "object", "embed"})
 _PIECE = re.compile(rb"(?:<?[^<]*+){1,300}+")
 _NOT_TEXT = ["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]
@@ -54,6 +57,8 @@ class Document:
     frames: list[str]
     """Those of the resources that a browser would show as documents."""
     encoding: str
+    has_script: bool
+    """One that would run: not data such as JSON-LD, and not an empty element."""
 
 
 def is_html(mime: str, start: bytes) -> bool:
@@ -100,6 +105,7 @@ def read_html(
         resources=resolve_all(base, _fetchable(found.resources), url_encoding),
         frames=resolve_all(base, _fetchable(found.frames), url_encoding),
         encoding=encoding,
+        has_script=found.has_script,
     )
 
 
@@ -121,6 +127,7 @@ class _Found:
 
     title: str | None = None
     base: str | None = None
+    has_script: bool = False
     texts: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     resources: list[str] = field(default_factory=list)
@@ -142,10 +149,22 @@ class _Found:
                 self.resources += _loaded_by(node, attributes)
             elif (attributes.get("http-equiv") or "").lower() == "refresh":
                 self.links += refresh_target(attributes.get("content") or "")
+            self.has_script = self.has_script or _runs_script(node, attributes)
             if tag in _FRAMES:
                 self.frames += filter(None, map(attributes.get, _URL_ATTRIBUTES[tag]))
         self.title = self.title or _title(tree)
         self.texts.append(_text(tree))
+
+
+def _runs_script(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    if node.tag != "script":
+        is_inline = "<script" in (attributes.get("srcdoc") or "")
+        return is_inline or not _HANDLERS.isdisjoint(attributes)
+    kind = (attributes.get("type") or "module").strip().lower()
+    is_code = kind == "module" or kind.partition(";")[0].endswith(
+        ("javascript", "ecmascript", "jscript")
+    )
+    return is_code and bool(attributes.get("src") or node.text().strip())
 
 
 def _fetchable(references: Iterable[str]) -> Iterator[str]:

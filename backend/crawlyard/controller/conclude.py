@@ -35,6 +35,9 @@ async def clean_up(platform: Platform, run: Run) -> None:
     if not run.active:
         await platform.segments.delete(run)
         await platform.workers.delete(run)
+        await platform.sessions.delete(run)
+    if run.subject_id and run.state is State.CANCELED:
+        await platform.scores.drop(run.org_id, run.subject_id, run.id)
     await platform.runs.let_rest(run)
 
 

@@ -1,8 +1,10 @@
 """Keeps one run's Redis loaded and its workers alive."""
 
 from contextlib import suppress
+from dataclasses import replace
 from time import monotonic
 
+from crawlyard.actions.capabilities import lacking
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import now
 from crawlyard.controller.outlook import Outlook
@@ -11,7 +13,7 @@ from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.loader import QueueLoader
 from crawlyard.frontier.queue import Frontier
-from crawlyard.launch.manager import CrawlManager, WorkerSpec
+from crawlyard.launch.manager import CrawlManager, Obstacle, WorkerSpec
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.states import State
 
@@ -30,6 +32,8 @@ class Crew:
         self._address: tuple[str, int] | None = None
         self._queue_away_since: float | None = None
         self._obstacle_noted = False
+        self._disrupted: set[str] = set()
+        """Workers whose end is no mark against the URLs that they held."""
         self.outlook = Outlook()
 
     async def find_queue(self, run: Run) -> str | None:
@@ -75,14 +79,15 @@ class Crew:
         alive = await self._observe(run)
         for worker, silent in survey.silent_seconds.items():
             if worker not in alive:
-                await frontier.reclaim(worker, died=True)
+                await frontier.reclaim(worker, died=worker not in self._disrupted)
+                self._disrupted.discard(worker)
             elif silent > HUNG_SECONDS:
                 await self._note(run, "warn", "worker", f"Worker {worker} is hung; killing it")
                 await self._manager.kill_worker(run.id, worker)
         return survey.unsettled
 
     async def staff(self, run: Run) -> None:
-        if monotonic() >= self.outlook.hold_until:
+        if monotonic() >= self.outlook.hold_until and not self._lacking(run):
             await self._manager.ensure_workers(self._spec(run), run.scale)
             await self._observe(run)
 
@@ -95,11 +100,14 @@ class Crew:
         await self._observe(run)
         return overdue or not self.outlook.running
 
-    def hopeless(self, run: Run) -> Ending | None:
+    def hopeless(self) -> Ending | None:
         reason = self.outlook.reason_to_fail()
-        if run.crawler_channel not in self._platform.settings.channel_images:
-            reason = f"This deployment no longer has the crawler channel {run.crawler_channel}"
         return Ending(state=State.FAILED, reason=reason) if reason else None
+
+    def _lacking(self, run: Run) -> Obstacle | None:
+        """An obstacle, and no failure yet: during an upgrade, another controller may have it."""
+        error = lacking(self._platform, run.config.renderer, run.crawler_channel, run.proxy_id)
+        return Obstacle(f"This deployment has changed. {error}") if error else None
 
     async def remove(self) -> None:
         await self.disconnect()
@@ -127,9 +135,12 @@ class Crew:
 
     async def _observe(self, run: Run) -> frozenset[str]:
         seen = await self._manager.observe(run.id)
+        seen = replace(seen, obstacle=self._lacking(run) or seen.obstacle)
         self.outlook.update(run, seen)
         for ended in seen.exits:
             await self._platform.grants.release_worker(ended.worker)
+            if ended.disrupted:
+                self._disrupted.add(ended.worker)
             if ended.problem:
                 role = "Redis" if ended.is_queue else "Worker"
                 await self._note(

@@ -78,7 +78,7 @@ class RunDriver:
         if run.ending:
             return await self._wind_down(run, run.ending)
         org = await self._platform.orgs.get(run.org_id)
-        if run.slot is None:
+        if run.slot is None and run.kind != "browser":  # Nobody should wait in line to log in.
             return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
         if run.seeds_loaded < run.seed_count:
             await load_some_seeds(self._platform, run)
@@ -116,8 +116,9 @@ class RunDriver:
             await recheck_excluded(platform, run)
             return AT_ONCE
         # A crawl with nothing left to do is complete, even if its last page used up a quota.
-        ending = await limit_reached(platform, org, run, used) if run.counts.queued else None
-        if ending := ending or self._crew.hopeless(run):
+        has_work = run.counts.queued or run.kind == "browser"
+        ending = await limit_reached(platform, org, run, used) if has_work else None
+        if ending := ending or self._crew.hopeless():
             await platform.runs.request_ending(run, ending)
             return AT_ONCE
         url = await self._crew.find_queue(run)
@@ -128,7 +129,7 @@ class RunDriver:
         if not await self._crew.ensure_loaded(run, url):
             return AT_ONCE
         unsettled = await self._crew.supervise(run)
-        if run.counts.queued == 0 or unsettled == 0:
+        if run.kind != "browser" and (run.counts.queued == 0 or unsettled == 0):
             return await self._check_completion(run, unsettled)
         await self._crew.staff(run)
         self._seal_if_due(run)

@@ -10,6 +10,8 @@ from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.workers import TimeUsed
 from crawlyard.protocol.states import State
 
+BROWSER_IDLE_SECONDS = 120
+
 
 @dataclass(frozen=True)
 class _Bar:
@@ -40,6 +42,8 @@ _TIME = _Bar(
 
 
 async def limit_reached(platform: Platform, org: Org, run: Run, used: TimeUsed) -> Ending | None:
+    if run.pinged and (now() - run.pinged).total_seconds() > BROWSER_IDLE_SECONDS:
+        return Ending(state=State.CANCELED, reason="Nobody was using the browser")
     for limit, reached, name in (
         (run.size_limit, run.counts.size, "size limit, {} bytes"),
         (run.time_limit, used.running_seconds, "time limit, {} s"),
@@ -62,5 +66,5 @@ async def quota_reached(
         bar = _TIME
     else:
         return None
-    state = bar.paused if org.pause_on_quota else bar.stopped
+    state = bar.paused if org.pause_on_quota and run.kind == "crawl" else bar.stopped
     return Ending(state=state if run.has_run else bar.skipped, reason=bar.reason)

@@ -42,7 +42,7 @@ def refusal_in(error: BaseException) -> str | None:
 
 
 async def guarded_connector(policy: EgressPolicy) -> aiohttp.TCPConnector:
-    guard = EgressGuard(policy.allow_private, await _resolve_endpoints(policy.platform_endpoints))
+    guard = await guard_for(policy)
 
     # Unlike the resolver, this sees every address: literals, redirects and changed DNS answers.
     def open_socket(info: aiohttp.AddrInfoType) -> socket.socket:
@@ -51,13 +51,22 @@ async def guarded_connector(policy: EgressPolicy) -> aiohttp.TCPConnector:
             raise EgressRefused(reason)
         return socket.socket(family, kind, protocol)
 
-    tls: ssl.SSLContext | bool = True
-    if policy.extra_certificates:
-        tls = ssl.create_default_context()
-        tls.load_verify_locations(cadata=policy.extra_certificates)
+    resolver = AliasResolver(policy.host_aliases)
     return aiohttp.TCPConnector(
-        limit=0, ssl=tls, resolver=_Resolver(policy.host_aliases), socket_factory=open_socket
+        limit=0, ssl=tls_for(policy), resolver=resolver, socket_factory=open_socket
     )
+
+
+async def guard_for(policy: EgressPolicy) -> EgressGuard:
+    return EgressGuard(policy.allow_private, await _resolve_endpoints(policy.platform_endpoints))
+
+
+def tls_for(policy: EgressPolicy) -> ssl.SSLContext | bool:
+    if not policy.extra_certificates:
+        return True
+    tls = ssl.create_default_context()
+    tls.load_verify_locations(cadata=policy.extra_certificates)
+    return tls
 
 
 async def _resolve_endpoints(endpoints: list[str]) -> set[tuple[str, int]]:
@@ -75,7 +84,7 @@ async def _resolve_endpoints(endpoints: list[str]) -> set[tuple[str, int]]:
     return found
 
 
-class _Resolver(ThreadedResolver):
+class AliasResolver(ThreadedResolver):
     """Answers aliases and the reserved names of RFC 6761 without asking DNS.
 
     The alias `*` stands for every other name.

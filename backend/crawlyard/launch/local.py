@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawlyard.launch.children import Child, plain_environment
-from crawlyard.launch.manager import Exit, Observation, WorkerSpec, queue_config
+from crawlyard.launch.manager import Exit, Observation, WorkerSpec, exit_with, queue_config
 
 CLOSE_SECONDS = 15
 _SOCKET = "queue.sock"
@@ -141,4 +141,6 @@ class LocalCrawlManager:
                 del run.workers[name]
                 shutil.rmtree(run.folder / name, ignore_errors=True)
                 expected = worker.child.status == 0 or worker.dismissed
-                run.exits.append(Exit(name, None if expected else worker.child.ending))
+                run.exits.append(
+                    exit_with(name, worker.child.status, None if expected else worker.child.ending)
+                )

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from crawlyard.protocol.messages import PLATFORM_AWAY_STATUS
+
 
 @dataclass(frozen=True)
 class WorkerSpec:
@@ -23,6 +25,12 @@ class Exit:
     """It was the run's Redis, not a worker."""
     disrupted: bool = False
     """It was taken from outside, as on a spot node, and says nothing about the run."""
+
+
+def exit_with(worker: str, status: int, problem: str | None) -> Exit:
+    if status == PLATFORM_AWAY_STATUS:
+        return Exit(worker, "gave up: the api or S3 did not answer for minutes", disrupted=True)
+    return Exit(worker, problem)
 
 
 @dataclass(frozen=True)

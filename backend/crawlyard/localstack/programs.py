@@ -2,7 +2,6 @@
 
 import asyncio
 import fcntl
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -18,9 +17,8 @@ PACKAGES = {
 
 
 class Programs:
-    def __init__(self, cache_dir: Path | None) -> None:
-        user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self.cache = (cache_dir or user_cache / "crawlyard").absolute()
+    def __init__(self, cache: Path) -> None:
+        self.cache = cache
 
     def path(self, program: str) -> Path:
         return self._prefix(program) / "bin" / program

@@ -63,7 +63,7 @@ async def _start_servers(
     stack: AsyncExitStack, settings: Settings, data: DataDir, own_endpoints: list[str]
 ) -> dict[str, str]:
     """Returns the settings that lead to them."""
-    programs = Programs(settings.cache_dir)
+    programs = Programs(settings.cache)
     external = {"mongod": settings.mongo_url, "garage": settings.s3_url, "valkey-server": None}
     await programs.install(*(name for name, url in external.items() if url is None))
     servers: dict[str, Mongod | Garage] = {}

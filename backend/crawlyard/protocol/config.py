@@ -10,9 +10,11 @@ from crawlyard.urls.scope import ScopeType
 
 MAX_PATTERNS = 500
 DEFAULT_PAGE_TIMEOUT = 120
+DEFAULT_BEHAVIOR_TIMEOUT = 60
 DEFAULT_LINK_SELECTORS = ["a[href]->href"]
 
 Renderer = Literal["auto", "http", "browser"]
+Rotation = Literal["sticky", "round-robin", "random"]
 Patterns = str | Annotated[list[str], Field(max_length=MAX_PATTERNS)] | None
 Depth = Annotated[int, Field(ge=-(10**6), le=10**7)]
 Hops = Annotated[int, Field(ge=0, le=100)]
@@ -41,6 +43,15 @@ class Seed(WireModel):
         return {"url": value} if isinstance(value, str) else value
 
 
+class SessionPool(WireModel):
+    size: int = Field(1000, ge=1, le=10_000)
+    max_error_score: float = Field(3, gt=0, le=1000)
+    max_uses: int = Field(50, ge=1, le=10**9)
+    max_age_seconds: int = Field(3000, ge=1, le=10**9)
+    user_agents: Annotated[list[HeaderValue], Field(max_length=100)] = []
+    """Each session keeps to one of these."""
+
+
 class CrawlConfig(WireModel):
     """Without its seeds, which can number millions and are stored apart."""
 
@@ -61,18 +72,29 @@ class CrawlConfig(WireModel):
     page_load_timeout: Seconds | None = None
     page_extra_delay: Seconds | None = 0
 
-    # Kept for clients that set them. They mean nothing to the HTTP lane.
+    session_pool: bool | SessionPool | None = None
+    proxy_rotation: Rotation | None = None
+
+    # For the browser lane.
+    screenshots: bool | None = True
+    workers: Count | None = None
+    """Tabs in each worker."""
     block_ads: bool | None = False
     behaviors: Name | None = "autoscroll,autoplay,autofetch,siteSpecific"
     behavior_timeout: Seconds | None = None
     post_load_delay: Seconds | None = 0
+
+    # Kept for clients that set them, to no effect.
     click_selector: Name | None = "a"
     custom_behaviors: Annotated[list[Text], Field(max_length=50)] | None = []
-    workers: Count | None = None
     headless: bool | None = None
     generate_wacz: bool | None = Field(None, alias="generateWACZ")
     combine_warc: bool | None = Field(None, alias="combineWARC")
     logging: Name | None = None
+
+    @property
+    def pool(self) -> SessionPool | None:
+        return SessionPool() if self.session_pool is True else self.session_pool or None
 
     @property
     def link_selectors(self) -> list[tuple[str, str]]:

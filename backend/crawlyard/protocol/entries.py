@@ -57,6 +57,15 @@ class Sighting:
 
 
 @dataclass(slots=True)
+class Scores:
+    """How a page's replay compares with its capture."""
+
+    screenshot_match: float | None = None
+    text_match: float | None = None
+    resource_counts: dict[str, int] | None = None
+
+
+@dataclass(slots=True)
 class PageRecord:
     id: str
     url: str
@@ -69,6 +78,7 @@ class PageRecord:
     size: int = 0
     digest: str | None = None
     lane: str = "http"
+    scores: Scores | None = None
 
 
 @dataclass(slots=True)

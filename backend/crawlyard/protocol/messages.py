@@ -8,10 +8,25 @@ from crawlyard.egress.connector import EgressPolicy
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.entries import Settled, Sighting
 from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.sessions import Login
 
 Order = Literal["go", "suspend", "finish"]
 """Both `suspend` and `finish` mean commit and exit. Only `finish` keeps half-captured pages,
 because nothing will come back for them."""
+
+
+PLATFORM_AWAY_STATUS = 75
+"""A worker's exit status when the api or S3 has been away for too long."""
+
+RunKind = Literal["crawl", "qa", "browser"]
+Barrier = Literal["blocked", "logged_out"]
+
+
+@dataclass(frozen=True)
+class BrowserSpec:
+    program: str
+    version: str
+    sandbox: bool
 
 
 @dataclass
@@ -30,6 +45,27 @@ class RunSpec:
     """`user:password` by origin."""
     first_seeds: list[str] = field(default_factory=list)
     """For finding the seed into whose scope a redirect has led."""
+    kind: RunKind = "crawl"
+    browser: BrowserSpec | None = None
+    """None keeps the run to the HTTP lane."""
+    ad_hosts: list[str] = field(default_factory=list)
+    proxies: list[str] = field(default_factory=list)
+    login: Login | None = None
+    sessions: list[str] = field(default_factory=list)
+    """As earlier workers stored them."""
+    good_pages: list[str] = field(default_factory=list)
+    """Some that loaded, the latest first."""
+    has_halted: bool = False
+    archives: dict[str, str] = field(default_factory=dict)
+    """For QA: the SHA-256 of each WACZ to replay, by its id."""
+
+
+@dataclass
+class Halt:
+    """A worker's request to pause its run."""
+
+    barrier: Barrier
+    reason: str
 
 
 @dataclass
@@ -38,6 +74,9 @@ class Heartbeat:
     hosts: dict[str, int]
     """For each host that the worker wants: the most slots that it may be using."""
     exclusions_version: int = -1
+    sessions: dict[str, str | None] = field(default_factory=dict)
+    """Those that have changed or gone."""
+    halt: Halt | None = None
 
 
 @dataclass

@@ -13,6 +13,7 @@ class State(StrEnum):
     PAUSED_TIME_QUOTA = "paused_time_quota_reached"
     PAUSED_READ_ONLY = "paused_org_readonly"
 
+    PAUSED_BLOCKED = "paused_rate_limit_time_reached"
     RUNNING = "running"
     PENDING_WAIT = "pending-wait"
     GENERATE_WACZ = "generate-wacz"
@@ -43,7 +44,6 @@ FAILED = _named("canceled", "failed", "skipped")
 FINAL = SUCCESSFUL | FAILED
 NEVER_TAKEN = frozenset(
     {
-        "paused_rate_limit_time_reached",
         "waiting_dedupe_index",
         "rate-limited",
         "stopped_pause_expired",

@@ -59,11 +59,18 @@ INDEXES: dict[str, list[Index]] = {
         *(_index(f"org_id type {field} started _id") for field in _ITEM_FILTERS.split()),
         _index("type state started _id"),
         _index("type started _id"),
+        _index("subject_id", partialFilterExpression={"type": "qa"}),
     ],
+    "profiles": [
+        _index(f"org_id {it} _id") for it in ("modified", "created", "name", "first_origin")
+    ],
+    "profile_logins": [_index("org_id")],
+    "run_sessions": [_index("org_id run_id")],
     "item_tallies": [_index("org_id state")],
     "files": [_unique("org_id item_id name")],
     "runs": [
         _unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),
+        _unique("subject_id", {"active": True, "kind": "qa"}),
         _index("driven", partialFilterExpression={"driven": True}),
         _unique("org_id slot", {"slot": {"$gte": 0}}),
         _index("org_id active"),

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from yarl import URL
 
 from crawlyard.archive.segment import SegmentLayout, SegmentWriter
+from crawlyard.capture.browser.proxy import Answer, Asked
 from crawlyard.protocol.messages import (
     Commit,
     Directions,
@@ -60,6 +61,27 @@ class ApiClient:
     async def upload(self, segment: SegmentWriter, layout: SegmentLayout) -> None:
         for number, size in enumerate(layout.part_sizes()):
             await _persist(partial(self._put, segment, layout, number, size))
+
+    async def read_archive(self, file_id: str, asked: Asked) -> Answer:
+        """For a QA run's player."""
+        headers = self._headers | ({"Range": it} if (it := asked.header("range")) else {})
+
+        async def ask() -> aiohttp.ClientResponse:
+            reply = await self._session.request(
+                asked.method, f"{self._url}/archives/{file_id}", headers=headers
+            )
+            if reply.status >= 500:
+                reply.release()
+                raise _TryAgain(f"the api answered {reply.status}")
+            return reply
+
+        async def chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+            async with reply:
+                async for chunk in reply.content.iter_any():
+                    yield chunk
+
+        reply = await _persist(ask)
+        return Answer(reply.status, reply.raw_headers, reply.content_length or 0, chunks(reply))
 
     async def close(self) -> None:
         await self._session.close()

@@ -16,6 +16,7 @@ from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.urls.parse import host_of
 from crawlyard.urls.scope import Skip
+from crawlyard.worker.equipment import tab_count
 from crawlyard.worker.heartbeat import Orders
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.visits import Visit
@@ -57,6 +58,9 @@ class Crawl:
         self._open: dict[asyncio.Task[None], Visit] = {}
         self._finished: list[Visit] = []
         self._per_host = min(2 * spec.host_concurrency + 4, MAX_OPEN)
+        # One page for each tab, and one more that is being fetched for it.
+        in_tabs = spec.browser and spec.config.renderer == "browser"
+        self._max_open = 2 * tab_count(spec) if in_tabs else MAX_OPEN
         self._next_deep_scan = 0.0
         self._delay = spec.config.page_extra_delay or 0
         if self._delay:
@@ -139,7 +143,7 @@ class Crawl:
             return
         if self._outbox.backed_up or any(visit.lease.strikes for visit in visits):
             return
-        request.count = MAX_OPEN - len(visits)
+        request.count = self._max_open - len(visits)
         request.per_host = request.scan = self._per_host
         request.hosts = dict(Counter(host_of(visit.entry.url) for visit in visits))
         request.idle = not visits

@@ -5,9 +5,10 @@ from contextlib import suppress
 from time import monotonic
 
 from crawlyard.capture.politeness import Politeness
+from crawlyard.capture.sessions import Sessions
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.frontier.queue import Frontier, LeaseRequest
-from crawlyard.protocol.messages import Heartbeat, Order
+from crawlyard.protocol.messages import Halt, Heartbeat, Order
 from crawlyard.worker.api_client import ApiClient
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.rules import Rules
@@ -47,6 +48,8 @@ class Pulse:
     ) -> None:
         self._soon = asyncio.Event()
         self.politeness = Politeness(on_new_host=self._soon.set)
+        self.sessions = Sessions()
+        self._halt: Halt | None = None
         self._name = name
         self._api = api
         self._frontier = frontier
@@ -54,11 +57,14 @@ class Pulse:
         self._outbox = outbox
         self._orders = orders
 
+    def halt(self, halt: Halt) -> None:
+        self._halt = self._halt or halt
+        self._soon.set()
+
     async def beat(self) -> None:
         self._soon.clear()
         asked_at, committed = monotonic(), self._outbox.committed_bytes
-        heartbeat = Heartbeat(self._name, self.politeness.claims(), self._rules.version)
-        directions = await self._api.heartbeat(heartbeat)
+        directions = await self._api.heartbeat(self._news(self.politeness.claims()))
         if directions.exclusions:
             self._rules.update(directions.exclusions)
             self._outbox.cut()  # What the old rules skipped must be in the ledger to be rechecked.
@@ -82,4 +88,8 @@ class Pulse:
                     await self._frontier.lease(self._name, LeaseRequest())
 
     async def leave(self) -> None:
-        await self._api.heartbeat(Heartbeat(self._name, {}, self._rules.version))
+        await self._api.heartbeat(self._news({}))
+
+    def _news(self, hosts: dict[str, int]) -> Heartbeat:
+        halt, self._halt = self._halt, None
+        return Heartbeat(self._name, hosts, self._rules.version, self.sessions.changes(), halt)

@@ -9,27 +9,24 @@ from tempfile import TemporaryDirectory
 
 import structlog
 
-from crawlyard.capture.fetcher import Fetcher, FetchSettings
-from crawlyard.capture.http_lane import HttpLane
-from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.reader import html_sandbox
-from crawlyard.capture.resources import ResourceLoader
-from crawlyard.capture.robots import Robots
 from crawlyard.content.sandbox import Sandbox
-from crawlyard.egress.connector import guarded_connector
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.queue import Frontier
-from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
-from crawlyard.protocol.entries import Kind, Settled
-from crawlyard.protocol.messages import RunSpec
+from crawlyard.frontier.relay import Relay
+from crawlyard.protocol.entries import Settled
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.messages import PLATFORM_AWAY_STATUS, RunSpec
+from crawlyard.worker.access import LOGOUT
 from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
-from crawlyard.worker.crawl import Crawl, Visitor
+from crawlyard.worker.crawl import Crawl
+from crawlyard.worker.equipment import equip
 from crawlyard.worker.heartbeat import Orders, Pulse
-from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.outbox import Outbox
-from crawlyard.worker.pages import PageVisitor
+from crawlyard.worker.profile_browser import ProfileBrowser
+from crawlyard.worker.replay import replay_visitors
 from crawlyard.worker.rules import Rules
-from crawlyard.worker.sitemaps import SitemapVisitor
+from crawlyard.worker.visitors import crawl_visitors
 
 log = structlog.get_logger()
 
@@ -50,7 +47,7 @@ async def run_worker(name: str, api_url: str, token: str, scratch_parent: Path |
             log.debug("dismissed", worker=name)
         except* (PlatformAway, OSError) as errors:
             log.error("giving up", worker=name, reason=str(errors.exceptions[0]))
-            status = 1
+            status = PLATFORM_AWAY_STATUS if errors.subgroup(PlatformAway) else 1
     return status
 
 
@@ -67,14 +64,22 @@ async def _work(
 
     outbox = Outbox(scratch, api, release)
     orders = Orders(outbox)
-    rules = Rules(spec.config, spec.first_seeds, outbox.log)
+    rules = Rules(spec.config, spec.first_seeds, [LOGOUT] if spec.login else [], outbox.log)
     pulse = Pulse(name, api, frontier, rules, outbox, orders)
-    fetcher = Fetcher(
-        await guarded_connector(spec.egress), pulse.politeness, _fetch_settings(spec, scratch)
-    )
-    stack.push_async_callback(fetcher.close)
-    visitors = _visitors(Navigator(fetcher, outbox), sandbox, frontier, rules, outbox)
-    crawl = Crawl(name, spec, frontier, visitors, fetcher, outbox, orders)
+    equipment = await equip(spec, pulse.politeness, scratch, stack)
+    pulse.sessions = equipment.sessions
+    if corrupt := equipment.sessions.restore(spec.sessions):
+        outbox.log(LogLine("warn", "state", f"Skipped {corrupt} stored sessions that were corrupt"))
+
+    async def work() -> None:
+        if spec.kind == "browser":
+            return await ProfileBrowser(spec, equipment, Relay(connection), orders).run()
+        visitors = (
+            await replay_visitors(spec, equipment, api, outbox, stack)
+            if spec.kind == "qa"
+            else crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, pulse)
+        )
+        return await Crawl(name, spec, frontier, visitors, equipment.fetcher, outbox, orders).run()
 
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(stop_signal, orders.give, "suspend")
@@ -82,34 +87,10 @@ async def _work(
     async with asyncio.TaskGroup() as tasks:
         background = [tasks.create_task(it) for it in (pulse.beat_forever(), outbox.send_forever())]
         with suppress(QueueLost):
-            await crawl.run()
+            await work()
         await outbox.flush()
         for task in background:
             task.cancel()
     with suppress(QueueLost):
         await frontier.reclaim(name, died=False)
     await pulse.leave()
-
-
-def _fetch_settings(spec: RunSpec, scratch: Path) -> FetchSettings:
-    return FetchSettings(
-        scratch=scratch,
-        timeout=spec.config.page_load_timeout or DEFAULT_PAGE_TIMEOUT,
-        max_bytes=spec.max_file_bytes,
-        user_agent=spec.config.user_agent,
-        language=spec.config.lang,
-        logins=spec.logins,
-    )
-
-
-def _visitors(
-    navigator: Navigator, sandbox: Sandbox, frontier: Frontier, rules: Rules, outbox: Outbox
-) -> dict[Kind, Visitor]:
-    robots = Robots(navigator, enforced=bool(rules.config.use_robots))
-    links = LinkJudge(rules, robots, outbox.log)
-    resources = ResourceLoader(navigator, robots, sandbox, frontier.committed_resources)
-    lane = HttpLane(navigator, resources, sandbox, rules.config.link_selectors)
-    return {
-        "page": PageVisitor(lane, robots, rules, links, outbox.log),
-        "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),
-    }

@@ -7,6 +7,7 @@ whenever that page is.
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -81,6 +82,9 @@ class Outbox:
         response.digest = written.payload_digest
         self.recorded_bytes += written.total_length
 
+    def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
+        self.recorded_bytes += self._open.writer.add_resource(uri, date, mime, content)
+
     def log(self, line: LogLine) -> None:
         self._open.log.append(line)
 
@@ -142,6 +146,7 @@ def _page_row(entry: Entry, page: PageRecord, text: str) -> dict[str, Any]:
         "status": page.status,
         "depth": entry.depth,
         "size": page.size,
+        "lane": page.lane,
         "seed": entry.is_seed or None,
         "text": text or None,
     }

@@ -6,19 +6,25 @@ from uuid import uuid4
 
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.http_lane import CapturedPage, HttpLane
+from crawlyard.capture.lanes import Lanes
+from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
+from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.seeds import sitemap_setting, with_landing
-from crawlyard.urls.parse import origin_of
+from crawlyard.urls.parse import host_of, origin_of
 from crawlyard.urls.scope import Skip, same_site
 from crawlyard.urls.traps import TrapDetector
+from crawlyard.worker.access import BLOCKING_STATUSES, AccessWatch, Reception
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visits import Visit
+
+PROBE_BYTES = 2**20
+MAX_SESSION_TRIES = 8
 
 
 class _AlreadyCaptured(Exception):
@@ -28,13 +34,17 @@ class _AlreadyCaptured(Exception):
 class PageVisitor:
     def __init__(
         self,
-        lane: HttpLane,
+        lane: Lanes,
+        sessions: Sessions,
+        access: AccessWatch,
         robots: Robots,
         rules: Rules,
         links: LinkJudge,
         log: Callable[[LogLine], None],
     ) -> None:
         self._lane = lane
+        self._sessions = sessions
+        self._access = access
         self._robots = robots
         self._rules = rules
         self._links = links
@@ -45,13 +55,23 @@ class PageVisitor:
         entry = visit.entry
         redirected: list[str] = []
         parent = entry
+        session = self._sessions.checkout(host_of(entry.url))
         try:
-            parent = self._accept(visit, await self._capture(visit, redirected))
+            page = await self._capture(visit, session, redirected)
+            record = page.record
+            seen = Reception(entry.url, record.url, record.status, page.asks_for_password)
+            if await self._is_its_own(visit, session, seen, record.size < PROBE_BYTES):
+                parent = self._accept(visit, page)
         except _AlreadyCaptured as landing:
-            visit.settle("captured", f"Redirects to {landing}")
+            if await self._is_its_own(
+                visit, session, Reception(entry.url, str(landing), 200), False
+            ):
+                visit.settle("captured", f"Redirects to {landing}")
         except NotFetched as refusal:
             self._refused(visit, refusal)
         except FetchFailed as failure:
+            if failure.status in BLOCKING_STATUSES:
+                self._sessions.judge(session, blocked=True)
             visit.retry_in = failure.delay_before_retry(visit.attempt)
             if visit.retry_in is None:
                 self.fail(visit, failure.reason)
@@ -67,7 +87,22 @@ class PageVisitor:
         visit.settle("failed", reason, PageRecord(str(uuid4()), visit.entry.url, now(), 0))
         self._note("error", "pageStatus", f"Page failed: {reason}", visit.entry)
 
-    async def _capture(self, visit: Visit, redirected: list[str]) -> CapturedPage:
+    async def _is_its_own(
+        self, visit: Visit, session: Session, seen: Reception, small: bool
+    ) -> bool:
+        """If not, the site has turned the crawler away, and the page goes back to the queue."""
+        blocked, pool = seen.status in BLOCKING_STATUSES, self._sessions.pool
+        self._sessions.judge(session, blocked=blocked)
+        if blocked and pool and visit.attempt <= min(pool.max_error_score + 1, MAX_SESSION_TRIES):
+            visit.retry_in = 0  # Until a fresh session has had its turn.
+        else:
+            is_seed = visit.entry.is_seed
+            visit.retry_in = await self._access.delay_before_retry(
+                seen, is_seed=is_seed, is_small=small
+            )
+        return visit.retry_in is None
+
+    async def _capture(self, visit: Visit, session: Session, redirected: list[str]) -> CapturedPage:
         entry = visit.entry
 
         def check_exclusions(url: str) -> None:
@@ -88,7 +123,7 @@ class PageVisitor:
             request.on_turn = on_turn
 
         keep_fragments = self._rules.scope(entry.seed).keeps_fragments
-        request = Request(entry.url, entry.via)
+        request = Request(entry.url, entry.via, session=session)
         return await self._lane.capture(request, visit.attempt, redirected, vet, keep_fragments)
 
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:

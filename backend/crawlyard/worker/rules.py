@@ -13,10 +13,15 @@ from crawlyard.urls.scope import Scope
 
 class Rules:
     def __init__(
-        self, config: CrawlConfig, first_seeds: list[str], log: Callable[[LogLine], None]
+        self,
+        config: CrawlConfig,
+        first_seeds: list[str],
+        always_excluded: list[str],
+        log: Callable[[LogLine], None],
     ) -> None:
         self.config = config
         self.version = -1
+        self._always_excluded = always_excluded
         self._first_seeds = first_seeds
         self._log = log
         self._added: list[str] = []
@@ -26,7 +31,7 @@ class Rules:
     def update(self, exclusions: Exclusions) -> None:
         self.version = exclusions.version
         self.config = self.config.model_copy(update={"exclude": exclusions.configured})
-        self._added = exclusions.added
+        self._added = [*exclusions.added, *self._always_excluded]
         self._scopes.clear()
 
     def scope(self, seed: str) -> Scope:

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any, TypeVar
+from uuid import UUID
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import TypeAdapter, ValidationError
@@ -9,8 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from crawlyard.actions.commit_segment import commit_segment
 from crawlyard.actions.direct_worker import answer_heartbeat, open_run, run_spec
 from crawlyard.api.access import ThePlatform
+from crawlyard.api.ranges import ranged_response
+from crawlyard.archive.multi_wacz import Span
 from crawlyard.domain.runs.credentials import RunClaim, read_run_token
-from crawlyard.errors import Invalid
+from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.messages import (
     Commit,
     Directions,
@@ -67,6 +70,19 @@ async def commit(claim: Claim, platform: ThePlatform, request: Request) -> Respo
     message = await _read(request, Commit)
     _check_segment(message)
     return _reply(await commit_segment(platform, claim, message))
+
+
+@router.api_route("/archives/{file_id}", methods=["GET", "HEAD"])
+async def read_archive(
+    file_id: UUID, claim: Claim, platform: ThePlatform, request: Request
+) -> Response:
+    run = await open_run(platform, claim)
+    file = await platform.files.find(run.org_id, file_id)
+    if file is None or file.item_id != run.subject_id:
+        raise NotFound("file_not_found", "This run replays no such file.")
+    return ranged_response(
+        request, platform.objects, [Span(file.key, 0, file.size)], file.sha256, {}
+    )
 
 
 def _check_segment(message: UploadRequest | Commit) -> None:

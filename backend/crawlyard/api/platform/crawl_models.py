@@ -26,7 +26,8 @@ class CrawlOut(QuotaFlags):
     org_id: UUID = Field(alias="oid")
     workflow_id: UUID | None = Field(alias="cid")
     workflow_rev: int | None = Field(alias="cid_rev")
-    profileid: UUID | None = None
+    profile_id: UUID | None = Field(alias="profileid")
+    proxy_id: str | None
     profile_name: str | None = None
     name: str | None
     description: str | None
@@ -76,7 +77,11 @@ async def crawls_out(
     flags = {org_id: QuotaFlags.model_validate(it) for org_id, it in orgs.items()}
     # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
     shown = [CrawlOut.model_validate(item.model_dump(by_alias=False)) for item in items]
-    for out in shown:
+    profiles = await platform.profiles.names(orgs, {item.profile_id for item in items})
+    qa_stats = await platform.items.active_qa_stats(items)
+    for out, item in zip(shown, items, strict=True):
+        out.profile_name = profiles.get(item.profile_id)
+        out.active_qa_stats = qa_stats.get(item.active_qa_id)
         out.user_name = names[out.user_id].name
         if reached := flags.get(out.org_id):
             out.storage_quota_reached = reached.storage_quota_reached

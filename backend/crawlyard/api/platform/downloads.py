@@ -26,7 +26,21 @@ async def download_crawl(
 ) -> Response:
     """Works whenever the crawl has captured a page. Resume with `Range` and `If-Range`."""
     await platform.items.get(member.org_id, crawl_id)
-    download = await _being_resumed(platform, member, crawl_id, prefer_single, request)
+    return await serve_download(
+        platform, member, crawl_id, f"{crawl_id}.wacz", request, prefer_single=prefer_single
+    )
+
+
+async def serve_download(
+    platform: Platform,
+    member: Member,
+    item_id: str,
+    name: str,
+    request: Request,
+    *,
+    prefer_single: bool,
+) -> Response:
+    download = await _being_resumed(platform, member, item_id, prefer_single, request)
     # The rest of other bytes would make a corrupt file, so such a client gets it all anew.
     gone = download is not None and not await is_still_stored(platform, download)
     if gone and "If-Range" not in request.headers:
@@ -36,10 +50,8 @@ async def download_crawl(
             "The crawl has changed since this download began. Delete the file and start again.",
         )
     if download is None or gone:
-        download = await plan_download(
-            platform, member.org, crawl_id, member.user_id, prefer_single
-        )
-    headers = {"Content-Type": "application/wacz+zip", **attachment(f"{crawl_id}.wacz")}
+        download = await plan_download(platform, member.org, item_id, member.user_id, prefer_single)
+    headers = {"Content-Type": "application/wacz+zip", **attachment(name)}
     if download.partial:
         headers["X-Crawlyard-Partial"] = "true"
     return ranged_response(
@@ -48,13 +60,13 @@ async def download_crawl(
 
 
 async def _being_resumed(
-    platform: Platform, member: Member, crawl_id: str, prefer_single: bool, request: Request
+    platform: Platform, member: Member, item_id: str, prefer_single: bool, request: Request
 ) -> Download | None:
     wanted = request.headers.get("Range", "")
     if wanted and (etag := request.headers.get("If-Range")):
-        return await platform.downloads.by_etag(member.org_id, crawl_id, etag.strip('"'))
+        return await platform.downloads.by_etag(member.org_id, item_id, etag.strip('"'))
     if _FROM_THE_MIDDLE.match(wanted):  # As curl and wget ask, with no word of which version.
         return await platform.downloads.latest(
-            member.org_id, crawl_id, member.user_id, prefer_single
+            member.org_id, item_id, member.user_id, prefer_single
         )
     return None

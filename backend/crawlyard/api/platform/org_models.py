@@ -44,12 +44,12 @@ class OrgOut(QuotaFlags):
     bytes_stored_crawls: int
     bytes_stored_seed_files: int
     bytes_stored_uploads: int = 0
-    bytes_stored_profiles: int = 0
+    bytes_stored_profiles: int
 
     usage: ByMonth
     crawl_exec_seconds: ByMonth
-    qa_usage: ByMonth = {}
-    qa_crawl_exec_seconds: ByMonth = {}
+    qa_usage: ByMonth
+    qa_crawl_exec_seconds: ByMonth
     monthly_exec_seconds: ByMonth
     extra_exec_seconds: ByMonth
     gifted_exec_seconds: ByMonth

@@ -108,24 +108,27 @@ async def _filter(
     )
 
 
+Wanted = Annotated[PageFilter, Depends(_filter)]
+
+
 @router.get("/pagesSearch", name="search_pages")
 @router.get("/pages")
 async def list_pages(
     crawl_id: str,
     member: Viewer,
-    wanted: Annotated[PageFilter, Depends(_filter)],
+    wanted: Wanted,
     window: Sorting,
     platform: ThePlatform,
 ) -> Paged[PageOut]:
     found = await platform.pages.page(member.org_id, crawl_id, wanted, window)
     if not await _has_pages(platform, member, crawl_id):
         return paged([], 0, window)
-    return paged(await _pages_out(platform, found.entries), found.total, window)
+    return paged(await pages_out(platform, found.entries), found.total, window)
 
 
 @router.get("/pages/{page_id}")
 async def get_page(crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform) -> PageOut:
-    return (await _pages_out(platform, [await _page(platform, member, crawl_id, page_id)]))[0]
+    return (await pages_out(platform, [await find_page(platform, member, crawl_id, page_id)]))[0]
 
 
 @router.patch("/pages/{page_id}")
@@ -134,7 +137,7 @@ async def review_page(
 ) -> Updated:
     member.audited.update(approved=body.approved)
     await platform.pages.review(
-        await _page(platform, member, crawl_id, page_id), body.approved, member.user_id
+        await find_page(platform, member, crawl_id, page_id), body.approved, member.user_id
     )
     return Updated()
 
@@ -144,7 +147,7 @@ async def add_note(
     crawl_id: str, page_id: UUID, body: NewNote, member: Crawler, platform: ThePlatform
 ) -> NoteAdded:
     note = Note(text=body.text, user_id=member.user_id, user_name=member.name)
-    await platform.pages.add_note(await _page(platform, member, crawl_id, page_id), note)
+    await platform.pages.add_note(await find_page(platform, member, crawl_id, page_id), note)
     return NoteAdded(data=NoteOut.model_validate(note))
 
 
@@ -153,7 +156,7 @@ async def edit_note(
     crawl_id: str, page_id: UUID, body: NoteChange, member: Crawler, platform: ThePlatform
 ) -> NoteUpdated:
     note = Note(id=body.id, text=body.text, user_id=member.user_id, user_name=member.name)
-    await platform.pages.replace_note(await _page(platform, member, crawl_id, page_id), note)
+    await platform.pages.replace_note(await find_page(platform, member, crawl_id, page_id), note)
     return NoteUpdated(data=NoteOut.model_validate(note))
 
 
@@ -162,7 +165,7 @@ async def delete_notes(
     crawl_id: str, page_id: UUID, body: NoteIds, member: Crawler, platform: ThePlatform
 ) -> Deleted:
     await platform.pages.delete_notes(
-        await _page(platform, member, crawl_id, page_id), body.delete_list
+        await find_page(platform, member, crawl_id, page_id), body.delete_list
     )
     return Deleted()
 
@@ -173,13 +176,13 @@ async def _has_pages(platform: Platform, member: Member, crawl_id: str) -> bool:
     return item is not None and not item.discarded
 
 
-async def _page(platform: Platform, member: Member, crawl_id: str, page_id: UUID) -> Page:
+async def find_page(platform: Platform, member: Member, crawl_id: str, page_id: UUID) -> Page:
     if not await _has_pages(platform, member, crawl_id):
         raise page_not_found()
     return await platform.pages.get(member.org_id, crawl_id, page_id)
 
 
-async def _pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
+async def pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
     files = await platform.files.of_item(pages[0].org_id, pages[0].item_id) if pages else []
     shown = [PageOut.model_validate(page) for page in pages]
     for out, page in zip(shown, pages, strict=True):

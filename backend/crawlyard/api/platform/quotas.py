@@ -22,13 +22,13 @@ class OrgMetrics(WireModel):
     storage_used_crawls: int
     storage_used_seed_files: int
     storage_used_uploads: int = 0
-    storage_used_profiles: int = 0
+    storage_used_profiles: int
     storage_quota_bytes: int
     archived_item_count: int
     crawl_count: int
     upload_count: int = 0
     page_count: int
-    profile_count: int = 0
+    profile_count: int
     workflows_running_count: int
     max_concurrent_crawls: int
     workflows_queued_count: int
@@ -70,6 +70,8 @@ async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
         storage_used_bytes=org.bytes_stored,
         storage_used_crawls=org.bytes_stored_crawls,
         storage_used_seed_files=org.bytes_stored_seed_files,
+        storage_used_profiles=org.bytes_stored_profiles,
+        profile_count=await platform.profiles.count(org.id),
         storage_quota_bytes=org.quotas.storage_quota,
         archived_item_count=org.successful_crawls,
         crawl_count=org.successful_crawls,

@@ -1,7 +1,7 @@
+from crawlyard.actions.capabilities import renderers
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.routing import public_router
-from crawlyard.domain.workflows.validation import RENDERERS
-from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
+from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("settings")
@@ -10,7 +10,7 @@ router = public_router("settings")
 class SettingsOut(WireModel):
     registration_enabled: bool
     jwt_token_lifetime: int
-    default_behavior_time_seconds: int = 300
+    default_behavior_time_seconds: int = DEFAULT_BEHAVIOR_TIMEOUT
     default_page_load_time_seconds: int = DEFAULT_PAGE_TIMEOUT
     max_pages_per_crawl: int
     num_browsers: int = 2
@@ -19,7 +19,7 @@ class SettingsOut(WireModel):
     sign_up_url: str = ""
     sales_email: str = ""
     support_email: str = ""
-    renderers: list[str] = list(RENDERERS)
+    renderers: list[str]
 
 
 @router.get("/settings")
@@ -30,4 +30,5 @@ async def get_settings(platform: ThePlatform) -> SettingsOut:
         jwt_token_lifetime=settings.token_lifetime_minutes * 60,
         max_pages_per_crawl=settings.max_pages_per_crawl,
         max_scale=settings.max_scale,
+        renderers=renderers(platform),
     )

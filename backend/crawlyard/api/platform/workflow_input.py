@@ -6,13 +6,14 @@ from uuid import UUID
 
 from pydantic import Field
 
+from crawlyard.actions.capabilities import require
 from crawlyard.actions.platform import Platform
 from crawlyard.api.errors import invalid_field
 from crawlyard.clock import now
 from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.seed_lists import NewSeeds
 from crawlyard.domain.workflows.validation import check_config
-from crawlyard.errors import Invalid, NotFound
+from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig, Seed
 from crawlyard.protocol.wire import Count, Name, Seconds, Tags, Text, WireModel
 
@@ -27,6 +28,7 @@ _WHEN_NULL: dict[str, Any] = {
     "max_crawl_size": 0,
     "crawl_filename_template": None,
     "crawler_channel": "default",
+    "proxy_id": None,
     "schedule": "",
     "schedule_timezone": "UTC",
 }
@@ -87,21 +89,17 @@ async def checked_fields(
     platform: Platform, body: WorkflowIn | WorkflowChange
 ) -> tuple[dict[str, Any], NewSeeds | None]:
     """The stored fields that were sent, and the seeds if there were any."""
-    channels = platform.settings.channel_images
-    if body.crawler_channel and body.crawler_channel not in channels:
-        raise NotFound(
-            "crawler_not_found", f"crawlerChannel must be one of: {', '.join(channels)}."
-        )
-    if body.profileid:
-        raise NotFound("profile_not_found", "profileid: there is no such profile.")
-    if body.proxy_id:
-        raise NotFound("proxy_not_found", "proxyId: there is no such proxy.")
+    require(
+        platform, body.config.renderer if body.config else None, body.crawler_channel, body.proxy_id
+    )
     refuse_collections(body.auto_add_collections)
 
     sent = _WHEN_NULL.keys() & body.model_fields_set
     fields = {name: getattr(body, name) or _WHEN_NULL[name] for name in sent}
     if body.description is not None:
         fields["description"] = body.description
+    if body.profileid is not None:
+        fields["profile_id"] = body.profileid or None
     if body.name is not None:
         fields["name"] = body.name
     if workers := body.workers(platform):

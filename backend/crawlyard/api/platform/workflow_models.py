@@ -27,7 +27,8 @@ class _Settings(WireModel):
     config: ConfigOut | None
     schedule: str
     schedule_timezone: str
-    profileid: UUID | None = None
+    profile_id: UUID | None = Field(alias="profileid")
+    proxy_id: str | None
     crawler_channel: str
     crawl_timeout: int
     max_crawl_size: int
@@ -88,10 +89,12 @@ async def workflows_out(
     )
     people = [user for it in workflows for user in (it.created_by, it.modified_by)]
     names = await actors(platform, [*people, *(item.user_id for item in items.values())])
+    profiles = await platform.profiles.names([org_id], {it.profile_id for it in workflows})
 
     def shown(workflow: Workflow) -> WorkflowOut:
         out = WorkflowOut.model_validate(workflow)
         out.config = out.config if with_config else None
+        out.profile_name = profiles.get(workflow.profile_id)
         out.created_by_name = names[workflow.created_by].name
         out.modified_by_name = names[workflow.modified_by].name
         if workflow.last_crawl and (item := items.get(workflow.last_crawl.id)):

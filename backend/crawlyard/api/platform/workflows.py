@@ -66,6 +66,15 @@ class Channels(WireModel):
     channels: list[Channel]
 
 
+class Proxy(WireModel):
+    id: str
+    label: str
+
+
+class Proxies(WireModel):
+    servers: list[Proxy]
+
+
 async def _asked(
     request: Request,
     member: Crawler,
@@ -152,6 +161,11 @@ async def list_search_values(member: Viewer, platform: ThePlatform) -> SearchVal
             for name, it in stored.items()
         }
     )
+
+
+@router.get("/crawler-proxies")
+async def list_proxies(_: Crawler, platform: ThePlatform) -> Proxies:
+    return Proxies(servers=[Proxy(id=name, label=name) for name in platform.settings.proxy_pools])
 
 
 @router.get("/crawler-channels")

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from crawlyard import SOFTWARE
+from crawlyard import SOFTWARE, __version__
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.states import State
@@ -23,7 +23,9 @@ class Item(Record):
 
     id: str
     org_id: UUID
-    type: Literal["crawl"] = "crawl"
+    type: Literal["crawl", "qa"] = "crawl"
+    subject_id: str | None = None
+    """The crawl that a QA item is about."""
     workflow_id: UUID | None = None
     workflow_rev: int | None = None
     user_id: UUID
@@ -41,6 +43,9 @@ class Item(Record):
     crawler_channel: str = "default"
     image: str = SOFTWARE
     """What its channel stood for when it started."""
+    crawler_version: str = __version__
+    profile_id: UUID | None = None
+    proxy_id: str | None = None
 
     state: State = State.STARTING
     state_reason: str | None = None
@@ -53,6 +58,11 @@ class Item(Record):
     finished: datetime | None = None
     exec_seconds: int = 0
     review_status: int | None = None
+    qa_run_count: int = 0
+    active_qa_id: str | None = None
+    last_qa_state: State | None = None
+    last_qa_started: datetime | None = None
+    qa_crawl_exec_seconds: int = 0
 
     stats: Stats = Stats()
     page_count: int = 0

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from crawlyard.domain.items.item import Item
+from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.items.tallies import FIELDS, Tallies
 from crawlyard.errors import NotFound
 from crawlyard.protocol.states import ACTIVE, State
@@ -72,6 +72,7 @@ class ItemStore:
         return Item.maybe(await self._items.find_one({"_id": item_id, "org_id": org_id}))
 
     async def get(self, org_id: UUID, item_id: str, code: str | None = None) -> Item:
+        """A crawl: a QA item is reached only through the crawl that it is about."""
         return _found(await self.find(org_id, item_id), item_id, code)
 
     async def get_in_all_orgs(self, item_id: str, code: str | None = None) -> Item:
@@ -105,6 +106,18 @@ class ItemStore:
 
     async def active_by_state_in_all_orgs(self) -> dict[str, int]:
         return await self._items.count_by({**_CRAWLS, "state": {"$in": sorted(ACTIVE)}}, "state")
+
+    async def qa_runs(self, org_id: UUID, crawl_id: str) -> list[Item]:
+        """The latest first. They never overlap, so that is also the order in which they ended."""
+        where = {"subject_id": crawl_id, "type": "qa", "org_id": org_id}
+        found = [Item.from_row(row) for row in await self._items.find(where)]
+        return sorted(found, key=lambda it: it.started, reverse=True)
+
+    async def active_qa_stats(self, crawls: Sequence[Item]) -> dict[str | None, Stats]:
+        """By the QA run's id."""
+        own = [{"_id": it.active_qa_id, "org_id": it.org_id} for it in crawls if it.active_qa_id]
+        rows = await self._items.find({"$or": own}, fields=["stats"]) if own else []
+        return {row["_id"]: Stats(**row["stats"]) for row in rows}
 
     async def latest_of_workflow(self, org_id: UUID, workflow_id: UUID) -> Item | None:
         where = {"org_id": org_id, **_CRAWLS, "workflow_id": workflow_id}
@@ -159,6 +172,6 @@ class ItemStore:
 
 
 def _found(item: Item | None, item_id: str, code: str | None) -> Item:
-    if item is None:
+    if item is None or item.type == "qa":
         raise NotFound(code or f"Crawl not found: {item_id}", "There is no such crawl.")
     return item

@@ -41,6 +41,7 @@ class Org(Record):
     bytes_stored: int = 0
     bytes_stored_crawls: int = 0
     bytes_stored_seed_files: int = 0
+    bytes_stored_profiles: int = 0
     successful_crawls: int = 0
     successful_pages: int = 0
     crawls_listed: int = 0

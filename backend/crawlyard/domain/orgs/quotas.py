@@ -37,6 +37,8 @@ class TimeAccount(BaseModel):
     usage: ByMonth = {}
     """Wall-clock seconds of successful crawls. Not charged."""
     crawl_exec_seconds: ByMonth = {}
+    qa_usage: ByMonth = {}
+    qa_crawl_exec_seconds: ByMonth = {}
     monthly_exec_seconds: ByMonth = {}
     gifted_exec_seconds: ByMonth = {}
     extra_exec_seconds: ByMonth = {}
@@ -50,7 +52,9 @@ class TimeAccount(BaseModel):
         balances = self.gifted_exec_seconds_available + self.extra_exec_seconds_available
         return self._monthly_left(quotas, month_of(moment)) + balances
 
-    def charged(self, quotas: Quotas, moment: datetime, seconds: int) -> "TimeAccount":
+    def charged(
+        self, quotas: Quotas, moment: datetime, seconds: int, *, for_qa: bool = False
+    ) -> "TimeAccount":
         """From the monthly allowance, then gifted, then extra. What runs over is not owed."""
         account, month = self.model_copy(deep=True), month_of(moment)
         monthly = min(seconds, self._monthly_left(quotas, month))
@@ -59,7 +63,7 @@ class TimeAccount(BaseModel):
         account.gifted_exec_seconds_available -= gifted
         account.extra_exec_seconds_available -= extra
         for by_month, drawn in (
-            (account.crawl_exec_seconds, seconds),
+            (account.qa_crawl_exec_seconds if for_qa else account.crawl_exec_seconds, seconds),
             (account.monthly_exec_seconds, monthly),
             (account.gifted_exec_seconds, gifted),
             (account.extra_exec_seconds, extra),

@@ -66,10 +66,12 @@ class OrgStore:
             quota_updates=[stored(update) for update in history[-MAX_QUOTA_UPDATES:]],
         )
 
-    async def charge_exec_seconds(self, org_id: UUID, seconds: int) -> None:
+    async def charge_exec_seconds(self, org_id: UUID, seconds: int, *, for_qa: bool) -> None:
         """In a transaction."""
         if org := await self.find(org_id):
-            await self.update(org_id, time=org.time.charged(org.quotas, now(), seconds))
+            await self.update(
+                org_id, time=org.time.charged(org.quotas, now(), seconds, for_qa=for_qa)
+            )
 
     async def count(self, org_id: UUID, changes: Mapping[str, int]) -> None:
         await self._orgs.update({"_id": org_id}, {"$inc": changes})
@@ -98,7 +100,7 @@ class OrgStore:
             raise org_not_found()
 
     async def charge_bytes(
-        self, org_id: UUID, kind: Literal["crawls", "seed_files"], size: int
+        self, org_id: UUID, kind: Literal["crawls", "seed_files", "profiles"], size: int
     ) -> None:
         await self.count(org_id, {"bytes_stored": size, f"bytes_stored_{kind}": size})
 

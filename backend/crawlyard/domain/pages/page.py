@@ -4,7 +4,7 @@ from uuid import UUID, uuid4
 from pydantic import BaseModel, Field
 
 from crawlyard.clock import now
-from crawlyard.protocol.entries import Settled
+from crawlyard.protocol.entries import Scores, Settled
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.records import Record
 
@@ -43,6 +43,8 @@ class Page(Record):
     reviewer_id: UUID | None = None
     modified: datetime | None = None
     notes: list[Note] = []
+    qa: dict[str, Scores] = {}
+    """By QA run."""
 
 
 def page_fields(settled: Settled) -> Row:

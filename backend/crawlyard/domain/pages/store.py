@@ -6,6 +6,7 @@ from uuid import UUID
 
 from crawlyard.clock import now
 from crawlyard.domain.pages.page import Note, Page
+from crawlyard.domain.pages.scores import SCORE_FIELDS, Scored
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Listing, Window, as_typed, list_records, setting, stored
@@ -67,16 +68,30 @@ class PageStore:
         return Page.from_row(row)
 
     async def page(
-        self, org_id: UUID, item_id: str, wanted: PageFilter, window: Window
+        self,
+        org_id: UUID,
+        item_id: str,
+        wanted: PageFilter,
+        window: Window,
+        scored: Scored | None = None,
     ) -> Listing[Page]:
-        if window.sort_by in ("screenshotMatch", "textMatch"):
+        if window.sort_by in SCORE_FIELDS and not scored:
             raise Invalid("qa_run_id_missing_for_qa_sort", "Only a QA run's pages have scores.")
-        sort = window.sort(_SORTS, [("order", 1)])
+        by_score: Row = {name: scored.field(name) for name in SCORE_FIELDS} if scored else {}
+        sort = window.sort(_SORTS | by_score, [("order", 1)])
         where: Row = {"org_id": org_id, "item_id": item_id}
         where |= await as_typed(self._pages, where, url=wanted.url)
-        if conditions := wanted.conditions():
+        if conditions := wanted.conditions() + ([scored.condition()] if scored else []):
             where["$and"] = conditions
         return await list_records(Page, self._pages, where, sort, window)
+
+    async def lately_loaded(self, org_id: UUID, item_id: str, count: int) -> list[str]:
+        """Small pages that answered 200, from among the latest."""
+        where = {"org_id": org_id, "item_id": item_id}
+        rows = await self._pages.find(
+            where, [("order", -1)], limit=count, fields=["url", "status", "size"]
+        )
+        return [row["url"] for row in rows if row["status"] == 200 and row["size"] < 2**20]
 
     async def review(self, page: Page, approved: bool | None, user_id: UUID) -> None:
         update = setting(approved=approved, reviewer_id=user_id, modified=now())

@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.messages import RunKind
 from crawlyard.protocol.states import PAUSED, State
 from crawlyard.storage.records import Record
 
@@ -35,7 +36,14 @@ class Run(Record):
     id: str
     org_id: UUID
     item_id: str
-    workflow_id: UUID | None
+    kind: RunKind = "crawl"
+    workflow_id: UUID | None = None
+    subject_id: str | None = None
+    """The crawl that a QA run replays."""
+    user_id: UUID | None = None
+    start_url: str | None = None
+    pinged: datetime | None = None
+    """These three are a profile browser's."""
     created: datetime = Field(default_factory=now)
 
     config: CrawlConfig
@@ -43,8 +51,10 @@ class Run(Record):
     exclusions_version: int = 0
     recheck_excluded_at: datetime | None = None
     """When to look again at what a removed exclusion had kept out."""
-    seed_list_id: UUID
-    seed_count: int
+    seed_list_id: UUID | None = None
+    seed_count: int = 0
+    profile_id: UUID | None = None
+    proxy_id: str | None = None
     page_limit: int = 0
     time_limit: int = 0
     size_limit: int = 0
@@ -61,6 +71,8 @@ class Run(Record):
     slot: int | None = None
     """Its place among the organisation's concurrent runs."""
     has_run: bool = False
+    has_halted: bool = False
+    """It has paused itself, because a site shut it out."""
     ending: Ending | None = None
     closed: bool = False
     """Commits are refused, so the last seal can miss none."""

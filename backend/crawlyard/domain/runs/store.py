@@ -22,6 +22,10 @@ class RunStore:
         try:
             await self._runs.insert(run.to_row())
         except Duplicate:
+            if run.kind == "qa":
+                raise Invalid(
+                    "qa_already_running", "This crawl has a QA run that is active."
+                ) from None
             raise Invalid("crawl_already_running", "This workflow is already running.") from None
 
     async def find(self, org_id: UUID, run_id: str) -> Run | None:
@@ -76,7 +80,7 @@ class RunStore:
     async def slots_and_line(self, org_id: UUID) -> tuple[set[int], list[str]]:
         """The slots that are taken, and the runs that wait for one, in order."""
         rows = await self._runs.find(
-            {"org_id": org_id, "active": True},
+            {"org_id": org_id, "active": True, "kind": {"$ne": "browser"}},
             [("waiting_since", 1), ("_id", 1)],
             fields=["slot", "ending"],
         )

@@ -97,6 +97,12 @@ class WorkflowStore:
     async def uses_seed_file(self, org_id: UUID, file_id: UUID) -> bool:
         return await self._workflows.exists({**_active_in(org_id), "config.seed_file_id": file_id})
 
+    async def with_profile(self, org_id: UUID, profile_id: UUID) -> list[Workflow]:
+        rows = await self._workflows.find(
+            {**_active_in(org_id), "profile_id": profile_id}, limit=1000
+        )
+        return [Workflow.from_row(row) for row in rows]
+
     async def refers_to_seed_list(self, org_id: UUID, list_id: UUID) -> bool:
         """A crawl's seeds are always those of some revision of its workflow."""
         where = {"org_id": org_id, "seed_list_id": list_id}

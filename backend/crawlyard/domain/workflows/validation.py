@@ -10,18 +10,12 @@ from crawlyard.protocol.config import CrawlConfig, Seed, as_list
 from crawlyard.urls.parse import parse_http_url, split_login
 from crawlyard.urls.patterns import compile_pattern
 
-RENDERERS = ("auto", "http")
 COMPILE_SECONDS = 2
 _LANGUAGE = re.compile(r"[a-z]{2}(-[A-Za-z0-9]{2,8})*")
 
 
 def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
     """Compiles users' regexes, so call it in a thread."""
-    if config.renderer not in (None, *RENDERERS):
-        raise Invalid(
-            "renderer_unavailable",
-            f"config.renderer: {config.renderer} is not available. Use {' or '.join(RENDERERS)}.",
-        )
     _check_fields(config)
     give_up = monotonic() + COMPILE_SECONDS
     for field, source in _patterns(config, seeds):

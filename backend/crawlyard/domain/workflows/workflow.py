@@ -36,6 +36,8 @@ class Workflow(Record):
     first_seed: str
     seed_count: int
     crawler_channel: str = "default"
+    profile_id: UUID | None = None
+    proxy_id: str | None = None
     crawl_timeout: int = 0
     max_crawl_size: int = 0
     scale: int = 1
@@ -74,6 +76,8 @@ class Revision(Record):
     schedule: str
     schedule_timezone: str
     crawler_channel: str
+    profile_id: UUID | None = None
+    proxy_id: str | None = None
     crawl_timeout: int
     max_crawl_size: int
     scale: int

@@ -210,7 +210,8 @@ class KubernetesCrawlManager:
         if rejection := status.rejection_of(pod):
             run.refuse(rejection)  # The next would be rejected as fast as it could be made.
         if gone and name in run.sent_away:
-            run.exits.append(Exit(name, run.sent_away.pop(name), status.is_queue(pod)))
+            problem, lost = run.sent_away.pop(name), status.is_out_of_reach(pod)
+            run.exits.append(Exit(name, problem, status.is_queue(pod), disrupted=lost))
         elif gone:
             run.exits.append(ended := status.exit_of(pod))
             if ended.problem:  # The pod's own log has gone with it.

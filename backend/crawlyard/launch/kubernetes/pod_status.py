@@ -2,7 +2,7 @@
 
 from crawlyard.launch.kubernetes.cluster import Object
 from crawlyard.launch.kubernetes.manifests import COMPONENT, label_of, name_of
-from crawlyard.launch.manager import Exit, Obstacle
+from crawlyard.launch.manager import Exit, Obstacle, exit_with
 
 _NOT_PULLED = frozenset(
     {
@@ -73,7 +73,14 @@ def exit_of(pod: Object) -> Exit:
         problem, disrupted = "was deleted", True
     elif ended["exitCode"]:
         problem = f"exited with status {ended['exitCode']}"
+        if not is_queue(pod):
+            return exit_with(name_of(pod), ended["exitCode"], problem)
     return Exit(name_of(pod), problem, is_queue(pod), disrupted)
+
+
+def is_out_of_reach(pod: Object) -> bool:
+    """Run pods have no probes, so one that runs and is not ready is on a node that has gone."""
+    return is_running(pod) and _condition(pod, "Ready").get("status") == "False"
 
 
 def last_words(pod: Object) -> str:

@@ -1,0 +1,161 @@
+"""The browser in which a person logs in, and the WebSocket through which they drive it."""
+
+import asyncio
+from contextlib import aclosing, suppress
+from time import monotonic
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Depends, WebSocket, WebSocketDisconnect
+from pydantic import Field, ValidationError
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.profile_browsers import (
+    StillStarting,
+    close_browser,
+    find_browser,
+    open_browser,
+    reach,
+)
+from crawlyard.api.access import Crawler, ThePlatform, Token
+from crawlyard.api.platform.replies import Success
+from crawlyard.api.routing import public_router
+from crawlyard.domain.runs.run import Run
+from crawlyard.errors import NotFound
+from crawlyard.frontier.connection import QueueLost
+from crawlyard.frontier.relay import Relay
+from crawlyard.protocol.remote_control import INPUT, Navigate
+from crawlyard.protocol.wire import HttpUrl, Name, WireModel
+
+router = public_router("profiles", "/orgs/{oid}/profiles/browser")
+
+CHECK_SECONDS = 2
+
+
+class Address(WireModel):
+    url: HttpUrl
+
+
+class BrowserIn(Address):
+    profile_id: UUID | None = None
+    crawler_channel: Name | None = None
+    proxy_id: Name | None = None
+
+
+class BrowserOpened(WireModel):
+    browserid: str
+
+
+class Pinged(Success):
+    origins: list[str]
+
+
+class Viewing(WireModel):
+    url: str
+    """Of the WebSocket, relative to the server."""
+    path: str
+    password: str
+    oid: UUID
+    auth_bearer: str = Field(alias="auth_bearer")
+    scale: float = 0.75
+
+
+async def _browser(browser_id: str, member: Crawler, platform: ThePlatform) -> Run:
+    return await find_browser(platform, member.org_id, browser_id, member.user_id)
+
+
+Browser = Annotated[Run, Depends(_browser)]
+
+
+@router.post("", name="open_browser")
+async def add_browser(body: BrowserIn, member: Crawler, platform: ThePlatform) -> BrowserOpened:
+    opened = await open_browser(
+        platform,
+        member.org_id,
+        member.user_id,
+        body.url,
+        base_id=body.profile_id,
+        channel=body.crawler_channel or "default",
+        proxy_id=body.proxy_id or None,
+    )
+    return BrowserOpened(browserid=opened)
+
+
+@router.post("/{browser_id}/ping")
+async def ping_browser(browser: Browser, platform: ThePlatform) -> Pinged:
+    async with reach(platform, browser) as (_, status):
+        return Pinged(origins=status["origins"])
+
+
+@router.post("/{browser_id}/navigate")
+async def navigate_browser(body: Address, browser: Browser, platform: ThePlatform) -> Success:
+    async with reach(platform, browser) as (relay, _):
+        await relay.send(Navigate(url=body.url))
+    return Success()
+
+
+@router.get("/{browser_id}")
+async def get_browser(browser: Browser, token: Token, platform: ThePlatform) -> Viewing:
+    async with reach(platform, browser):
+        password = platform.keys.sign("browser-ticket", browser.id)
+    path = f"/api/orgs/{browser.org_id}/profiles/browser/{browser.id}/ws"
+    return Viewing(
+        url=f"{path}?password={password}",
+        path=path,
+        password=password,
+        oid=browser.org_id,
+        auth_bearer=token,
+    )
+
+
+@router.get("/{browser_id}/access")
+async def check_browser_access(_: Browser) -> dict[str, str]:
+    return {}
+
+
+@router.delete("/{browser_id}", name="close_browser")
+async def remove_browser(browser: Browser, platform: ThePlatform) -> Success:
+    await close_browser(platform, browser)
+    return Success()
+
+
+@router.websocket("/{browser_id}/ws")
+async def drive_browser(socket: WebSocket, oid: UUID, browser_id: str, password: str = "") -> None:
+    platform: Platform = socket.app.state.platform
+    with suppress(NotFound, StillStarting):
+        if platform.keys.verify("browser-ticket", browser_id, password):
+            run = await find_browser(platform, oid, browser_id, None)
+            async with reach(platform, run) as (relay, _):
+                await socket.accept()
+                await _join(socket, relay, platform, run)
+    with suppress(RuntimeError, WebSocketDisconnect):  # The other side has closed it already.
+        await socket.close()
+
+
+async def _join(socket: WebSocket, relay: Relay, platform: Platform, run: Run) -> None:
+    async def send_frames() -> None:
+        next_check = 0.0
+        async with aclosing(relay.frames()) as frames:
+            async for frame in frames:
+                if monotonic() > next_check:
+                    next_check = monotonic() + CHECK_SECONDS
+                    await find_browser(platform, run.org_id, run.id, None)
+                if frame:
+                    await socket.send_text(frame)
+
+    async def receive_input() -> None:
+        while (message := await socket.receive())["type"] == "websocket.receive":
+            try:
+                await relay.send(INPUT.validate_json(message.get("text") or ""))
+            except ValidationError as invalid:
+                problem = invalid.errors()[0]
+                where = ".".join(map(str, problem["loc"]))
+                await socket.send_json({"type": "error", "message": f"{where}: {problem['msg']}"})
+        raise WebSocketDisconnect
+
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(send_frames())
+            tasks.create_task(receive_input())
+    except* (WebSocketDisconnect, NotFound, QueueLost):
+        pass

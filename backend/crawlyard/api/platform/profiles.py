@@ -1,0 +1,137 @@
+"""Saved logins."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from crawlyard.actions.actors import actors
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.profiles import delete_profile, save_profile
+from crawlyard.api.access import Crawler, ThePlatform
+from crawlyard.api.paging import Paged, Sorting, paged
+from crawlyard.api.platform.replies import Added, Success, Updated
+from crawlyard.api.routing import public_router
+from crawlyard.domain.profiles.store import Profile
+from crawlyard.protocol.wire import Label, Name, Text, Timestamp, WireModel
+
+router = public_router("profiles", "/orgs/{oid}/profiles")
+
+
+class ProfileChange(WireModel):
+    name: Label
+    description: Text | None = None
+    browserid: Name | None = None
+
+
+class ProfileIn(ProfileChange):
+    browserid: Label
+
+
+class ProfileOut(WireModel):
+    id: UUID
+    org_id: UUID = Field(alias="oid")
+    userid: UUID
+    name: str
+    description: str | None
+    origins: list[str]
+    resource: dict[str, Any]
+    created: Timestamp
+    created_by: UUID
+    created_by_name: str
+    modified: Timestamp
+    modified_by: UUID
+    modified_by_name: str
+    base_id: UUID | None = Field(alias="baseid")
+    crawler_channel: str
+    proxy_id: str | None
+
+
+class UsedBy(WireModel):
+    id: UUID
+    name: str
+    first_seed: str
+    seed_count: int
+
+
+class ProfileFull(ProfileOut):
+    crawlconfigs: list[UsedBy]
+
+
+class ProfileAdded(Added):
+    id: UUID
+    storage_quota_reached: bool
+
+
+class ProfileDeleted(Success):
+    storage_quota_reached: bool
+
+
+class InUse(WireModel):
+    error: Literal["in_use"] = "in_use"
+    crawlconfigs: list[UsedBy]
+
+
+@router.post("")
+async def add_profile(body: ProfileIn, member: Crawler, platform: ThePlatform) -> ProfileAdded:
+    """Saves the browser's login, and closes it."""
+    fields = {"name": body.name, "description": body.description or ""}
+    saved = await save_profile(
+        platform, member.org_id, member.user_id, None, body.browserid, fields
+    )
+    member.audited.update(profile_id=str(saved))
+    org = await platform.orgs.get(member.org_id)
+    return ProfileAdded(id=saved, storage_quota_reached=org.storage_quota_reached)
+
+
+@router.get("")
+async def list_profiles(
+    member: Crawler, window: Sorting, platform: ThePlatform, userid: UUID | None = None
+) -> Paged[ProfileOut]:
+    found = await platform.profiles.page(member.org_id, userid, window)
+    return paged(await _profiles_out(platform, found.entries), found.total, window)
+
+
+@router.get("/{profile_id}")
+async def get_profile(profile_id: UUID, member: Crawler, platform: ThePlatform) -> ProfileFull:
+    (out,) = await _profiles_out(platform, [await platform.profiles.get(member.org_id, profile_id)])
+    users = await platform.workflows.with_profile(member.org_id, profile_id)
+    return ProfileFull.model_validate({**dict(out), "crawlconfigs": users})
+
+
+@router.patch("/{profile_id}")
+async def update_profile(
+    profile_id: UUID, body: ProfileChange, member: Crawler, platform: ThePlatform
+) -> Updated:
+    fields = body.model_dump(exclude_none=True, exclude={"browserid"})
+    await save_profile(platform, member.org_id, member.user_id, profile_id, body.browserid, fields)
+    return Updated()
+
+
+@router.delete("/{profile_id}", name="delete_profile")
+async def remove_profile(
+    profile_id: UUID, member: Crawler, platform: ThePlatform
+) -> ProfileDeleted | InUse:
+    if users := await delete_profile(platform, member.org_id, profile_id):
+        member.audited.update(refused="in_use")
+        return InUse(crawlconfigs=[UsedBy.model_validate(it) for it in users])
+    org = await platform.orgs.get(member.org_id)
+    return ProfileDeleted(storage_quota_reached=org.storage_quota_reached)
+
+
+async def _profiles_out(platform: Platform, profiles: Sequence[Profile]) -> list[ProfileOut]:
+    names = await actors(
+        platform, [user for it in profiles for user in (it.created_by, it.modified_by)]
+    )
+    where = {"storage": {"name": "default", "custom": False}, "replicas": []}
+    return [
+        ProfileOut(
+            **dict(it),
+            userid=it.created_by,
+            created_by_name=names[it.created_by].name,
+            modified_by_name=names[it.modified_by].name,
+            resource={"filename": f"profile-{it.id}", "hash": it.sha256, "size": it.size, **where},
+        )
+        for it in profiles
+    ]

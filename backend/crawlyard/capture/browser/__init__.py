@@ -1,0 +1,1 @@
+"""The browser lane: Chromium renders, and every request of its goes through the fetcher."""

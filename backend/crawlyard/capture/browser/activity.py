@@ -1,0 +1,60 @@
+"""What a page is loading and has loaded, from the browser's own events."""
+
+from dataclasses import dataclass
+
+from crawlyard.capture.browser.devtools import Message
+
+MAX_LISTED = 10_000
+# Their bodies may be left open for ever, so a head is all that is waited for.
+_STREAMS = frozenset({"Media", "Fetch", "EventSource", "Ping", "Other", "Prefetch", "Preflight"})
+
+
+@dataclass(slots=True)
+class Resource:
+    status: int
+    mime: str
+    type: str
+
+
+class Activity:
+    def __init__(self) -> None:
+        self.resources: dict[str, Resource] = {}
+        self.script_errors = 0
+        self.events = 0
+        self.open: dict[str, Message] = {}
+
+    def note(self, method: str, event: Message) -> None:
+        request = event.get("requestId", "")
+        if method == "Runtime.exceptionThrown":
+            self.script_errors += 1
+        elif method == "Page.frameDetached":
+            self.forget(event["frameId"])
+        elif method == "Network.requestWillBeSent":
+            self.events += 1
+            if redirect := event.get("redirectResponse"):
+                self.add(redirect["url"], redirect["status"], redirect["mimeType"], event["type"])
+            # A worker's script has no loader, and its end is told only to the worker.
+            if event["loaderId"] and event["request"]["url"].startswith("http"):
+                self.open[request] = event
+        elif method == "Network.responseReceived":
+            response = event["response"]
+            self.add(response["url"], response["status"], response["mimeType"], event["type"])
+            if event["type"] in _STREAMS:
+                self._close(request)
+        elif method in ("Network.loadingFinished", "Network.loadingFailed"):
+            self._close(request)
+
+    def add(self, url: str, status: int, mime: str, kind: str) -> None:
+        if url.startswith("http") and len(self.resources) < MAX_LISTED:
+            self.resources[url] = Resource(status, mime, kind.lower())
+
+    def forget(self, frame: str, keep_loader: str | None = None) -> None:
+        """A document that has gone does not always report the end of its requests."""
+        self.open = {
+            request: it
+            for request, it in self.open.items()
+            if it.get("frameId") != frame or it["loaderId"] == keep_loader
+        }
+
+    def _close(self, request: str) -> None:
+        self.events += self.open.pop(request, None) is not None

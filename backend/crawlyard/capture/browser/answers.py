@@ -1,0 +1,70 @@
+"""Turns captured responses into answers for a browser, and keeps those that many pages share."""
+
+from collections import OrderedDict
+from collections.abc import AsyncIterator
+
+from crawlyard.capture.browser.proxy import Answer
+from crawlyard.capture.response import Response
+from crawlyard.urls.ranges import requested_range
+
+MEMORY_BYTES = 32 * 2**20
+DISK_BYTES = 2**30
+MAX_ON_DISK = 50
+
+_STATIC = ("text/css", "image/", "font/", "video/", "audio/")
+
+
+def answer_with(response: Response, range_header: str = "", *, without: bytes = b"") -> Answer:
+    """A range is cut from the whole file, which is what was fetched and archived."""
+    body, status = response.body, response.status
+    fields = [(name, value) for name, value in response.fields if name.lower() != without]
+    start, stop = 0, 0 if status in (204, 304) else body.size
+    wanted = requested_range(range_header, stop) if status == 200 else None
+    if wanted and wanted[0] < wanted[1] and not response.content_encoding:
+        (start, stop), status = wanted, 206
+        fields.append((b"Content-Range", b"bytes %d-%d/%d" % (start, stop - 1, body.size)))
+
+    async def chunks() -> AsyncIterator[bytes]:
+        for chunk in body.read(start, stop):
+            yield chunk
+
+    content = chunks() if body.on_disk else b"".join(body.read(start, stop))
+    return Answer(status, fields, stop - start, content)
+
+
+class SharedResponses:
+    """Static files that this worker has archived, so that no later page fetches them again."""
+
+    def __init__(self) -> None:
+        self._kept: dict[bool, OrderedDict[str, Response]] = {
+            False: OrderedDict(),
+            True: OrderedDict(),
+        }
+        self._bytes = {False: 0, True: 0}
+
+    def get(self, key: str) -> Response | None:
+        for kept in self._kept.values():
+            if key in kept:
+                kept.move_to_end(key)
+                return kept[key]
+        return None
+
+    def offer(self, key: str, response: Response) -> None:
+        mime, on_disk = response.mime, response.body.on_disk
+        static = mime.startswith(_STATIC) or any(
+            it in mime for it in ("javascript", "font", "wasm")
+        )
+        if response.status != 200 or response.failed or not static or self.get(key):
+            return
+        kept = self._kept[on_disk]
+        kept[key] = response
+        self._bytes[on_disk] += _weight(response)
+        room = DISK_BYTES if on_disk else MEMORY_BYTES
+        while len(kept) > 1 and (
+            self._bytes[on_disk] > room or (on_disk and len(kept) > MAX_ON_DISK)
+        ):
+            self._bytes[on_disk] -= _weight(kept.popitem(last=False)[1])
+
+
+def _weight(response: Response) -> int:
+    return response.body.size + 4096

@@ -1,0 +1,168 @@
+"""A Chromium process, and the DevTools protocol over its pipe.
+
+The protocol is spoken directly: a dozen commands do, and a driver such as Playwright would put a
+Node process in each worker. A pipe, unlike a port, is out of every page's reach.
+"""
+
+import asyncio
+import json
+import os
+import signal
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import orjson
+
+from crawlyard.protocol.messages import BrowserSpec
+
+Message = dict[str, Any]
+Listener = Callable[[str, Message], None]
+
+START_SECONDS = 60
+MAX_MESSAGE_BYTES = 256 * 2**20
+GONE = "Inspector.detached"
+
+_FLAGS = """
+    --headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage --log-level=3
+    --no-first-run --no-default-browser-check --no-pings --password-store=basic
+    --disable-background-networking --disable-component-update --disable-sync --disable-breakpad
+    --disable-domain-reliability --disable-extensions --disable-default-apps --disable-quic
+    --disable-background-timer-throttling --disable-renderer-backgrounding
+    --disable-backgrounding-occluded-windows --disable-hang-monitor --block-new-web-contents
+    --autoplay-policy=no-user-gesture-required --mute-audio --hide-scrollbars
+    --force-color-profile=srgb --force-webrtc-ip-handling-policy=disable_non_proxied_udp
+    --disable-features=BackForwardCache,RenderDocument,HttpsUpgrades,PaintHolding,Translate
+"""
+_ALSO = (
+    # It can look up no name, so nothing leaves it except through a tab's proxy.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # The only certificate that it sees is that proxy's. The fetcher checks the sites' own.
+    "--ignore-certificate-errors",
+    # Frames of every origin then share their page's process, and can be watched with it.
+    "--disable-site-isolation-trials",
+)
+# Chromium reads commands from descriptor 3, answers on 4, and ends when they close.
+_WITH_PIPES = 'exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null'
+
+
+class BrowserFailed(Exception):
+    """The tab or the whole browser is no longer of use."""
+
+
+class CannotStart(OSError):
+    """No fault of any page."""
+
+
+class CommandRefused(BrowserFailed):
+    pass
+
+
+class DevTools:
+    def __init__(self, process: Process, folder: Path) -> None:
+        self.folder = folder
+        self.listeners: dict[str, Listener] = {}
+        """By session."""
+        self._process = process
+        self._ids = count(1)
+        self._waiting: dict[int, tuple[str | None, asyncio.Future[Message]]] = {}
+        self._reading = asyncio.create_task(self._read())
+
+    @classmethod
+    async def launch(cls, spec: BrowserSpec, scratch: Path) -> "DevTools":
+        folder = Path(mkdtemp(prefix="chromium-", dir=scratch))
+        flags = [*_FLAGS.split(), *_ALSO, f"--user-data-dir={folder}"]
+        if not spec.sandbox or os.geteuid() == 0:  # As root it refuses to start with one.
+            flags.append("--no-sandbox")
+        environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder)}
+        with (folder / "errors.log").open("wb") as errors:
+            process = await asyncio.create_subprocess_exec(
+                *("sh", "-c", _WITH_PIPES, spec.program, *flags),
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=errors,
+                env=environment,
+                limit=MAX_MESSAGE_BYTES,
+                start_new_session=True,
+            )
+        browser = cls(process, folder)
+        try:
+            await browser.send(None, "Browser.getVersion", {}, START_SECONDS)
+        except BrowserFailed:
+            await browser.close()
+            said = " ".join((folder / "errors.log").read_text(errors="replace").split())
+            advice = " To do without, set CRAWLYARD_CHROMIUM_SANDBOX=false." * ("sandbox" in said)
+            raise CannotStart(f"Chromium does not start: {said[:300]}{advice}") from None
+        return browser
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._reading.done()
+
+    async def send(
+        self, session: str | None, method: str, params: Message, seconds: float
+    ) -> Message:
+        if not self.is_alive:
+            raise BrowserFailed("The browser died")
+        number, reply = self.tell(session, method, params), asyncio.Future[Message]()
+        self._waiting[number] = (session, reply)
+        try:
+            async with asyncio.timeout(seconds):
+                return await reply
+        except TimeoutError:
+            raise BrowserFailed("The page hung the browser") from None
+        finally:
+            del self._waiting[number]
+
+    def tell(self, session: str | None, method: str, params: Message) -> int:
+        """Without waiting for an answer."""
+        message = {"id": (number := next(self._ids)), "method": method, "params": params}
+        if self.is_alive and self._process.stdin and not self._process.stdin.is_closing():
+            addressed = {**message, "sessionId": session} if session else message
+            self._process.stdin.write(orjson.dumps(addressed) + b"\0")
+        return number
+
+    def give_up_on(self, session: str | None, reason: str) -> None:
+        """On a session's unanswered commands; with None, on all."""
+        for owner, reply in self._waiting.values():
+            if session in (None, owner) and not reply.done():
+                reply.set_exception(BrowserFailed(reason))
+
+    async def close(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._reading.cancel()
+        await asyncio.gather(self._reading, self._process.wait(), return_exceptions=True)
+
+    async def _read(self) -> None:
+        assert self._process.stdout is not None
+        try:
+            with suppress(asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+                while True:
+                    self._dispatch(_parse((await self._process.stdout.readuntil(b"\0"))[:-1]))
+        finally:
+            self.give_up_on(None, "The browser died")
+            for listener in list(self.listeners.values()):
+                listener(GONE, {})
+
+    def _dispatch(self, message: Message) -> None:
+        if "id" not in message:
+            if listener := self.listeners.get(message.get("sessionId", "")):
+                listener(message["method"], message["params"])
+        elif (waiting := self._waiting.get(message["id"])) and not waiting[1].done():
+            if error := message.get("error"):
+                waiting[1].set_exception(CommandRefused(f"The browser refused: {error['message']}"))
+            else:
+                waiting[1].set_result(message["result"])
+
+
+def _parse(data: bytes) -> Message:
+    try:
+        return dict(orjson.loads(data))
+    except orjson.JSONDecodeError:  # A page's strings can hold half of a surrogate pair.
+        mended = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
+        return dict(orjson.loads(mended.encode(errors="replace")))

@@ -1,0 +1,180 @@
+"""Captures a page in a browser: all that it loads, its rendered text, and how it looks."""
+
+import asyncio
+import io
+from collections.abc import Callable
+from datetime import datetime
+from time import monotonic
+from typing import Protocol
+
+import orjson
+from PIL import Image
+
+from crawlyard.capture.browser.activity import Activity, Resource
+from crawlyard.capture.browser.behaviours import behave, variants
+from crawlyard.capture.browser.devtools import BrowserFailed, Message
+from crawlyard.capture.browser.tab import Tab
+from crawlyard.capture.browser.tabs import Tabs
+from crawlyard.capture.browser.traffic import Network, PageTraffic
+from crawlyard.capture.failures import NotFetched
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.page import BEHAVED, EXTRACTED, CapturedPage
+from crawlyard.capture.response import Response
+from crawlyard.clock import iso_millis
+from crawlyard.content.html import MAX_TITLE_LENGTH, resolve_all
+from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
+from crawlyard.protocol.entries import PageRecord
+from crawlyard.urls.parse import resolve, without_fragment
+from crawlyard.urls.scope import Skip
+
+FIRST_LOOK_SECONDS = 10
+"""How long a page has to come to rest before its screenshot."""
+MAX_RELOADS = 3
+THUMBNAIL = (640, 360)
+
+
+class Archiver(Protocol):
+    def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
+
+
+class BrowserLane:
+    def __init__(
+        self,
+        tabs: Tabs,
+        network: Network,
+        archiver: Archiver,
+        config: CrawlConfig,
+        has_ended: Callable[[], bool],
+    ) -> None:
+        self._tabs = tabs
+        self._network = network
+        self._archiver = archiver
+        self._config = config
+        self._has_ended = has_ended
+        self._behaviours = {name.strip() for name in (config.behaviors or "").split(",")}
+        documents = [{"resourceType": "Document"}]
+        tabs.prepare = lambda tab: tab.send("Fetch.enable", patterns=documents)
+
+    async def capture(self, request: Request, document: Response, page: CapturedPage) -> None:
+        assert request.session is not None
+        record, jar = page.record, request.session.jar
+        traffic = PageTraffic(self._network, request.session, document)
+        try:
+            async with self._tabs.take(request.session) as tab:
+                if self._has_ended():
+                    raise NotFetched(request.url, Skip.STOPPED)
+                if set(cookies := await tab.cookies()) != set(jar):
+                    await tab.set_cookies(jar)
+                    cookies = await tab.cookies()
+                tab.proxy.handler, tab.activity = traffic.answer, Activity()
+                first_look, more = await self._visit(tab, traffic, page)
+                jar.follow(cookies, await tab.cookies())
+                activity, tab.proxy.handler = tab.activity, None
+            await traffic.finish()
+            if "autofetch" in self._behaviours:
+                await traffic.fetch_also(more)
+        finally:
+            traffic.abandon()
+        page.resources += traffic.settled.values()
+        record.lane = "browser"
+        if (last := traffic.document) and last is not document:
+            record.ts, record.status, record.digest = (
+                last.exchange.started,
+                last.status,
+                last.digest,
+            )
+            record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
+        await self._archive(record, *first_look, _page_info(record, activity, traffic))
+
+    async def _visit(
+        self, tab: Tab, traffic: PageTraffic, page: CapturedPage
+    ) -> tuple[tuple[str, bytes | None], list[str]]:
+        """Returns its text and screenshot from before the behaviours, and more URLs to fetch."""
+        config, record, stop = self._config, page.record, self._has_ended
+        left_for: list[str] = []
+        tab.on_event = _keeping_to(tab, record.url, left_for)
+        await tab.go(record.url)
+        await tab.settle(
+            config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, bool, stop, load_only=True
+        )
+        waited_until = monotonic() + (config.post_load_delay or 0)
+        while (left := waited_until - monotonic()) > 0 and not stop():  # noqa: ASYNC110
+            await asyncio.sleep(min(left, 0.5))
+
+        seconds = config.behavior_timeout or DEFAULT_BEHAVIOR_TIMEOUT
+        deadline = monotonic() + seconds
+        quiet = await tab.settle(min(seconds / 2, FIRST_LOOK_SECONDS), traffic.is_busy, stop)
+        first = await read_summary(tab)
+        screenshot = await tab.screenshot() if config.screenshots is not False else None
+        finished = await behave(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
+        last = await read_summary(tab) if first["lively"] else first
+
+        found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
+        more = await variants(tab) if "autofetch" in self._behaviours else []
+        if last["lively"] or "#" in record.url or page.links:
+            await tab.go("about:blank")
+        page.links += resolve_all(record.url, [*left_for, *(it for links in found for it in links)])
+        page.text, record.title = last["text"], last["title"][:MAX_TITLE_LENGTH] or None
+        record.load_state = BEHAVED if finished else EXTRACTED
+        return (first["text"], screenshot), more
+
+    async def _archive(
+        self, record: PageRecord, text: str, screenshot: bytes | None, info: bytes
+    ) -> None:
+        made = [("text", "text/plain", text.encode()), ("pageinfo", "application/json", info)]
+        if screenshot:
+            small = await asyncio.to_thread(_thumbnail, screenshot)
+            made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
+        for kind, mime, content in made:
+            self._archiver.record_resource(f"urn:{kind}:{record.url}", record.ts, mime, content)
+
+
+def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Message], None]:
+    """Where a page would send its reader is a link, which the crawl's scope must judge first."""
+    loads = 0
+
+    def on_event(method: str, event: Message) -> None:
+        nonlocal loads
+        if method != "Fetch.requestPaused":
+            return
+        target, is_main = event["request"]["url"], event["frameId"] == tab.main_frame
+        is_same = resolve(target, target) == without_fragment(url)
+        loads += is_main and is_same
+        if not is_main or (is_same and loads <= 1 + MAX_RELOADS):
+            tab.tell("Fetch.continueRequest", requestId=event["requestId"])
+        else:
+            left_for.extend([target] if event["request"]["method"] == "GET" else [])
+            tab.tell("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
+
+    return on_event
+
+
+async def read_summary(tab: Tab, frame: str | None = None) -> Message:
+    for _ in range(1 + MAX_RELOADS):
+        if isinstance(found := await tab.ask("summary", frame=frame), dict):
+            return found
+    raise BrowserFailed("The page could not be read in the browser")
+
+
+def _page_info(record: PageRecord, activity: Activity, traffic: PageTraffic) -> bytes:
+    # Only the proxy sees workers' requests, and only the browser those that its cache answers.
+    urls = {
+        url: Resource(*seen, "other") for url, seen in traffic.seen.items()
+    } | activity.resources
+    return orjson.dumps(
+        {
+            "pageid": record.id,
+            "url": record.url,
+            "ts": iso_millis(record.ts),
+            "tsStatus": record.status,
+            "urls": {url: it for url, it in urls.items() if url not in traffic.unwanted},
+            "counts": {"jsErrors": activity.script_errors},
+        }
+    )
+
+
+def _thumbnail(png: bytes) -> bytes:
+    small = io.BytesIO()
+    with Image.open(io.BytesIO(png)) as image:
+        image.convert("RGB").resize(THUMBNAIL, Image.Resampling.BOX).save(small, "JPEG", quality=80)
+    return small.getvalue()

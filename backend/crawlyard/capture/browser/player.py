@@ -1,0 +1,97 @@
+"""ReplayWeb.page's service worker in a tab that can reach the archives and nothing else."""
+
+import base64
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
+from importlib.resources import files
+
+import orjson
+
+from crawlyard.capture.browser.activity import Activity, Resource
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.browser.tab import Tab
+
+ORIGIN = "http://localhost"
+
+_PAGE = b"""<!doctype html><body style="margin:0">
+<iframe name="___wb_replay_top_frame"
+ style="border:0;display:block;width:100vw;height:100vh"></iframe>
+"""
+_REPLAYED = re.compile(rf"{ORIGIN}/w/qa/(?::\w+/)?\d*(?:\w\w_|esm_|wkr\w_|wkr_)?/(http.*)")
+
+ReadArchive = Callable[[str, Asked], Awaitable[Answer]]
+
+
+@cache
+def _service_worker() -> bytes:
+    try:
+        return (files("crawlyard") / "replaywebpage/sw.js").read_bytes()
+    except FileNotFoundError:
+        raise CannotStart("ReplayWeb.page is missing from this installation") from None
+
+
+class Player:
+    def __init__(self, archives: Mapping[str, str], read_archive: ReadArchive) -> None:
+        """`archives` has the SHA-256 of each WACZ, by its id."""
+        self._archives = archives
+        self._read_archive = read_archive
+        self._worker = _service_worker()
+
+    async def prepare(self, tab: Tab) -> None:
+        tab.proxy.handler = self._answer
+        await tab.send(
+            "Page.addScriptToEvaluateOnNewDocument",
+            source=(files(__package__) / "player.js").read_text(),
+        )
+        await tab.go(f"{ORIGIN}/")
+        source = "all.json" if len(self._archives) > 1 else f"{next(iter(self._archives))}.wacz"
+        if not await tab.evaluate(f"__player.open('{source}')"):
+            raise BrowserFailed("ReplayWeb.page could not open the archive")
+
+    async def show(self, tab: Tab, url: str, timestamp: str) -> str:
+        """Returns the frame that it is in."""
+        tree = (await tab.send("Page.getFrameTree"))["frameTree"]
+        frame = str(tree["childFrames"][0]["frame"]["id"])
+        await tab.go("about:blank", frame)
+        tab.activity = Activity()
+        await tab.go(f"{ORIGIN}/w/qa/{timestamp}mp_/{url}", frame)
+        return frame
+
+    async def read(self, tab: Tab, url: str, timestamp: str) -> tuple[int, str, bytes]:
+        """A record as it was archived: its status, type and content."""
+        address = orjson.dumps(f"/w/qa/{timestamp}id_/{url}").decode()
+        status, content_type, content = await tab.evaluate(f"__player.read({address})") or (
+            404,
+            "",
+            "",
+        )
+        return status, content_type, base64.b64decode(content)
+
+    @staticmethod
+    def resources(activity: Activity) -> dict[str, Resource]:
+        """By the URLs that they had on the live site."""
+        found = ((_REPLAYED.match(url), it) for url, it in activity.resources.items())
+        return {match[1]: it for match, it in found if match}
+
+    async def _answer(self, asked: Asked) -> Answer:
+        name = asked.url.removeprefix(f"{ORIGIN}/").partition("?")[0]
+        if name == "":
+            return Answer.of(_PAGE, b"text/html")
+        if name == "sw.js":
+            return Answer.of(self._worker, b"text/javascript")
+        if name == "all.json":
+            listed = [
+                {
+                    "name": f"{it}.wacz",
+                    "path": f"{ORIGIN}/{it}.wacz",
+                    "hash": digest,
+                    "crawlId": "qa",
+                }
+                for it, digest in self._archives.items()
+            ]
+            return Answer.of(orjson.dumps({"resources": listed}), b"application/json")
+        if (archive := name.removesuffix(".wacz")) in self._archives:
+            return await self._read_archive(archive, asked)
+        return Answer(404)

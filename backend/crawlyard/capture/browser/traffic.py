@@ -1,0 +1,165 @@
+"""Answers one page's requests by fetching and archiving them."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from crawlyard.capture.browser.answers import SharedResponses, answer_with
+from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.failures import FetchFailed, NotFetched
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.navigator import Navigator, Vet
+from crawlyard.capture.resources import MAX_NESTING, MAX_PER_PAGE, stylesheet_loads
+from crawlyard.capture.response import Response
+from crawlyard.capture.sessions import Session
+from crawlyard.protocol.entries import Entry, Settled
+from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
+from crawlyard.urls.scope import Skip
+
+EVENT_STREAM_SECONDS = 2
+# With these a site would send part of a file, or none, and the archive needs all of it.
+_NOT_PASSED_ON = frozenset({"range", "if-range", "if-none-match", "if-modified-since"})
+
+
+@dataclass(frozen=True)
+class Network:
+    """What all of a worker's pages share."""
+
+    navigator: Navigator
+    vet: Vet
+    is_unwanted: Callable[[str], bool]
+    shared: SharedResponses
+
+
+class PageTraffic:
+    def __init__(
+        self, network: Network, session: Session | None, document: Response | None
+    ) -> None:
+        self.document = document
+        """The latest response for the page itself."""
+        self.settled: dict[str, Settled] = {}
+        self.seen: dict[str, tuple[int, str]] = {}
+        """Status and type by URL."""
+        self.unwanted: set[str] = set()
+        self.stylesheet_loads: list[str] = []
+        self._network = network
+        self._session = session
+        self._url = document.url if document else None
+        self._unserved = document
+        self._open: set[asyncio.Task[Response | None]] = set()
+        self._files: dict[str, asyncio.Task[Response | None]] = {}
+        """Media that is being read in ranges."""
+
+    def is_busy(self) -> bool:
+        return bool(self._open)
+
+    async def answer(self, asked: Asked) -> Answer:
+        url, wanted = asked.url, asked.header("range")
+        if self._unserved and asked.method == "GET" and url == self._url:
+            document, self._unserved = self._unserved, None
+            answer = answer_with(document, without=b"content-disposition")
+            answer.fields = [*answer.fields, (b"Cache-Control", b"no-store")]
+            return answer
+        is_stream = asked.header("accept") == "text/event-stream"
+        if is_stream and url in self.seen:
+            return Answer(204)  # Tells it not to connect again.
+        # A service worker would answer for later pages, which would then not be archived.
+        if asked.header("service-worker") or self._is_refused(url):
+            self.unwanted.add(url)
+            return Answer(403)
+        key = f"{asked.header('origin')} {url}"
+        if asked.method == "GET" and (response := self._network.shared.get(key)):
+            self._note(response)
+            return answer_with(response, wanted, without=b"set-cookie")
+        task = self._files.get(url) if wanted else None
+        if task is None:
+            headers = {k: v for k, v in asked.headers.items() if k.lower() not in _NOT_PASSED_ON}
+            headers["Accept-Encoding"] = asked.header("accept-encoding").replace(", zstd", "")
+            request = Request(url, self._url, is_resource=True, session=self._session)
+            request.method, request.headers, request.body = asked.method, headers, asked.body
+            request.body_seconds = EVENT_STREAM_SECONDS if is_stream else None
+            task = self._start(request, key)
+        if wanted and asked.method == "GET":
+            self._files[url] = task
+        await asyncio.wait([task])
+        response = None if task.cancelled() or task.exception() else task.result()
+        if response and url == self._url and asked.header("upgrade-insecure-requests"):
+            self.document = response  # It has reloaded itself.
+        return answer_with(response, wanted) if response else Answer(502)
+
+    async def fetch_also(self, urls: Iterable[str]) -> None:
+        """And where they redirect to, and what they and the page's stylesheets load."""
+        wanted, tried = list(urls), set[str]()
+        for _ in range(MAX_NESTING):
+            wanted, self.stylesheet_loads = wanted + self.stylesheet_loads, []
+            tasks = []
+            for url in dict.fromkeys(map(without_fragment, wanted)):
+                if url in tried or url in self.seen or url in self._files or self._is_refused(url):
+                    continue
+                tried.add(url)
+                if response := self._network.shared.get(f" {url}"):
+                    self._note(response, listed=False)
+                elif len(tried) <= MAX_PER_PAGE:
+                    request = Request(url, self._url, is_resource=True, session=self._session)
+                    tasks.append(asyncio.create_task(self._where_next(request)))
+            wanted = [url for url in await asyncio.gather(*tasks) if url]
+
+    async def finish(self) -> None:
+        """Media is fetched to its end. Other requests are of no more use without the page."""
+        for task in self._open - set(self._files.values()):
+            task.cancel()
+        for result in await asyncio.gather(*self._open, return_exceptions=True):
+            if isinstance(result, Exception):
+                raise result
+
+    def abandon(self) -> None:
+        for task in self._open:
+            task.cancel()
+
+    def _is_refused(self, url: str) -> bool:
+        too_many = len(self.settled) >= MAX_PER_PAGE
+        return too_many or len(url) > MAX_URL_LENGTH or self._network.is_unwanted(url)
+
+    async def _where_next(self, request: Request) -> str | None:
+        response = await self._start(request, f" {request.url}", listed=False)
+        return resolve(response.url, response.location) if response and response.location else None
+
+    def _start(
+        self, request: Request, key: str, *, listed: bool = True
+    ) -> asyncio.Task[Response | None]:
+        task = asyncio.create_task(self._fetch(request, key, listed))
+        self._open.add(task)
+        task.add_done_callback(self._ended)
+        return task
+
+    def _ended(self, task: asyncio.Task[Response | None]) -> None:
+        """One that raised stays, so that a full disk is not taken for a missing resource."""
+        if task.cancelled() or not task.exception():
+            self._open.discard(task)
+
+    async def _fetch(self, request: Request, key: str, listed: bool) -> Response | None:
+        entry = Entry(request.url, "resource", via=self._url)
+        try:
+            response = await self._network.navigator.fetch_one(request, self._network.vet)
+        except NotFetched as refusal:
+            self.settled[entry.url] = Settled(entry, "skipped", refusal.skip, attempts=0)
+            if refusal.skip is Skip.ROBOTS:
+                self.unwanted.add(entry.url)
+            return None
+        except FetchFailed as failure:
+            self.settled[entry.url] = Settled(entry, "failed", failure.reason)
+            return None
+        problem = None if request.body_seconds else response.problem
+        self.settled[entry.url] = Settled(
+            entry, "failed" if response.failed else "captured", problem
+        )
+        self._note(response, listed=listed)
+        if request.method == "GET":
+            self._network.shared.offer(key, response)
+        return response
+
+    def _note(self, response: Response, *, listed: bool = True) -> None:
+        if listed:
+            self.seen[response.url] = (response.status, response.mime)
+        if response.status == 200:
+            self.stylesheet_loads += stylesheet_loads(response, "utf-8") or ()

@@ -1,0 +1,83 @@
+"""Fetches a page's own response, and hands it to the lane that will capture the rest.
+
+So redirects, retries, robots.txt and files work the same in both, and nothing is fetched twice.
+"""
+
+from uuid import uuid4
+
+from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.lane import BrowserLane
+from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.http_lane import HttpLane
+from crawlyard.capture.navigator import Navigator, Vet
+from crawlyard.capture.page import LOADED, CapturedPage
+from crawlyard.capture.recent import Recent
+from crawlyard.capture.response import Response
+from crawlyard.content.html import is_html, refresh_target, resolve_all
+from crawlyard.protocol.entries import PageRecord
+
+
+class Lanes:
+    def __init__(
+        self,
+        navigator: Navigator,
+        http: HttpLane,
+        browser: BrowserLane | None,
+        *,
+        http_first: bool,
+        logged_in: bool,
+    ) -> None:
+        self._navigator = navigator
+        self._http = http
+        self._browser = browser
+        self._http_first = http_first
+        self._logged_in = logged_in
+        self._failed_in_browser: Recent[bool] = Recent(1000)
+
+    async def capture(
+        self, request: Request, attempt: int, redirected: list[str], vet: Vet, keep_fragments: bool
+    ) -> CapturedPage:
+        async with self._navigator.open(request, attempt, redirected, vet) as response:
+            record = PageRecord(
+                id=str(uuid4()),
+                url=response.url if redirected else request.url,
+                ts=response.exchange.started,
+                load_state=LOADED,
+                status=response.status,
+                mime=response.mime or None,
+                size=response.body.size,
+                digest=response.digest,
+            )
+            page = CapturedPage(record, response.failed, response.problem)
+            page.links = resolve_all(response.url, refresh_target(response.refresh))
+            if is_html(response.mime, b"" if response.mime else response.content(1024)):
+                record.mime = record.mime or "text/html"
+                page.asks_for_password = self._logged_in and response.asks_for_password()
+                await self._render(request, attempt, response, page, keep_fragments)
+        if record.status >= 400:  # An error page's relative links lead only to more errors.
+            page.links = []
+        return page
+
+    async def _render(
+        self,
+        request: Request,
+        attempt: int,
+        response: Response,
+        page: CapturedPage,
+        keep_fragments: bool,
+    ) -> None:
+        if self._browser:
+            if self._http_first and await self._http.capture(
+                response, page, keep_fragments, unless_scripted=True
+            ):
+                return
+            try:
+                await self._browser.capture(request, response, page)
+                return
+            except BrowserFailed as failure:
+                if attempt < MAX_ATTEMPTS and not self._failed_in_browser.get(request.url):
+                    self._failed_in_browser.put(request.url, True)
+                    raise FetchFailed(str(failure), transient=True) from None
+                page.problem = page.problem or f"{failure}, so it was captured without its scripts"
+        await self._http.capture(response, page, keep_fragments, unless_scripted=False)

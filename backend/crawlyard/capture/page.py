@@ -1,0 +1,18 @@
+"""What came of one page, whichever lane took it."""
+
+from dataclasses import dataclass, field
+
+from crawlyard.protocol.entries import PageRecord, Settled
+
+LOADED, EXTRACTED, BEHAVED = 2, 3, 4
+
+
+@dataclass(slots=True)
+class CapturedPage:
+    record: PageRecord
+    failed: bool
+    problem: str | None
+    text: str = ""
+    links: list[str] = field(default_factory=list)
+    resources: list[Settled] = field(default_factory=list)
+    asks_for_password: bool = False

@@ -1,0 +1,73 @@
+"""QA scores. They lie in the page's own row, under the id of the QA run."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+from uuid import UUID
+
+from crawlyard.domain.pages.page import Page
+from crawlyard.protocol.entries import PageRecord, Scores
+from crawlyard.storage.mongo import Database, Row
+
+ScoreName = Literal["screenshotMatch", "textMatch"]
+SCORE_FIELDS: dict[ScoreName, str] = {
+    "screenshotMatch": "screenshot_match",
+    "textMatch": "text_match",
+}
+
+_DOCUMENTS = {"is_file": False, "is_error": False}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Narrows a list to the pages that one QA run scored."""
+
+    run_id: str
+    name: ScoreName | None
+    bounds: dict[str, float]
+    """By `gt`, `gte`, `lt` and `lte`."""
+
+    def field(self, name: ScoreName) -> str:
+        return f"qa.{self.run_id}.{SCORE_FIELDS[name]}"
+
+    def condition(self) -> Row:
+        if self.name is None:
+            return {f"qa.{self.run_id}": {"$exists": True}}
+        return {self.field(self.name): {f"${it}": bound for it, bound in self.bounds.items()}}
+
+
+class ScoreStore:
+    def __init__(self, database: Database) -> None:
+        self._pages = database["pages"]
+
+    async def to_replay(self, org_id: UUID, item_id: str, first: int, count: int) -> list[Page]:
+        """The HTML pages among those with `count` places from `first`."""
+        places = {"$gte": first, "$lt": first + count}
+        where = {"org_id": org_id, "item_id": item_id, "order": places, **_DOCUMENTS}
+        return [Page.from_row(row) for row in await self._pages.find(where, [("order", 1)])]
+
+    async def add(
+        self, org_id: UUID, item_id: str, run_id: str, pages: Sequence[PageRecord]
+    ) -> None:
+        owner = {"org_id": org_id, "item_id": item_id}
+        await self._pages.update_each(
+            (
+                {"_id": UUID(it.id), **owner},
+                {"$set": {f"qa.{run_id}": asdict(it.scores or Scores())}},
+            )
+            for it in pages
+        )
+
+    async def drop(self, org_id: UUID, item_id: str, run_id: str) -> None:
+        where = {"org_id": org_id, "item_id": item_id, f"qa.{run_id}": {"$exists": True}}
+        await self._pages.update_many(where, {"$unset": {f"qa.{run_id}": ""}})
+
+    async def histogram(
+        self, org_id: UUID, item_id: str, field: str, bounds: Sequence[float]
+    ) -> dict[float | None, int]:
+        """By lower bound; None counts the pages with no score."""
+        buckets = {"groupBy": f"${field}", "boundaries": [*bounds, 2], "default": "none"}
+        rows = await self._pages.aggregate(
+            [{"$match": {"org_id": org_id, "item_id": item_id, **_DOCUMENTS}}, {"$bucket": buckets}]
+        )
+        return {None if row["_id"] == "none" else row["_id"]: row["count"] for row in rows}

@@ -1,0 +1,45 @@
+"""What a crawler remembers of a site. Times are wall-clock, so they hold across workers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Cookie:
+    name: str
+    value: str
+    domain: str
+    """With a leading dot if subdomains get it too."""
+    path: str = "/"
+    expires: float | None = None
+    secure: bool = False
+    http_only: bool = False
+    same_site: str | None = None
+
+
+@dataclass
+class SessionState:
+    id: str
+    cookies: list[Cookie] = field(default_factory=list)
+    user_data: dict[str, Any] = field(default_factory=dict)
+    user_agent: str | None = None
+    proxy: int | None = None
+    """Its place among the run's proxies, so that no credential is stored with it."""
+    hosts: list[str] = field(default_factory=list)
+    """Those that stick to it."""
+    score: float = 0
+    uses: int = 0
+    expires: float | None = None
+    retired: bool = False
+    login_version: int = 0
+
+
+@dataclass
+class Login:
+    """What a person's browser held when they saved a profile."""
+
+    cookies: list[Cookie] = field(default_factory=list)
+    local_storage: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By origin."""
+    origins: list[str] = field(default_factory=list)
+    version: int = 0

@@ -1,0 +1,74 @@
+"""Builds what a worker fetches and renders with, whatever its run is for."""
+
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from crawlyard import __version__
+from crawlyard.capture.browser.tab import TabSettings
+from crawlyard.capture.browser.tabs import Tabs
+from crawlyard.capture.fetcher import Fetcher, FetchSettings
+from crawlyard.capture.politeness import Politeness
+from crawlyard.capture.routes import Routes
+from crawlyard.capture.sessions import Sessions
+from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
+from crawlyard.protocol.messages import RunSpec
+
+DEFAULT_TABS, MAX_TABS = 2, 8
+HANG_SECONDS = 30
+PROFILE_SCREEN = (1280, 800)
+
+
+@dataclass(frozen=True)
+class Equipment:
+    fetcher: Fetcher
+    sessions: Sessions
+    tabs: Tabs | None
+
+
+def tab_count(spec: RunSpec) -> int:
+    return min(spec.config.workers or DEFAULT_TABS, MAX_TABS)
+
+
+async def equip(
+    spec: RunSpec, politeness: Politeness, scratch: Path, stack: AsyncExitStack
+) -> Equipment:
+    config = spec.config
+    routes = await stack.enter_async_context(
+        Routes(spec.egress, spec.proxies, config.proxy_rotation)
+    )
+    sessions = Sessions(config.pool, spec.login, routes.choose)
+    timeout, agent = config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, _user_agent(spec)
+    fetching = FetchSettings(
+        scratch=scratch,
+        timeout=timeout,
+        max_bytes=spec.max_file_bytes,
+        user_agent=agent,
+        language=config.lang,
+        logins=spec.logins,
+        logged_in=bool(spec.login or spec.logins),
+    )
+    tabs = None
+    if spec.browser:
+        showing = TabSettings(
+            user_agent=agent,
+            language=config.lang,
+            patience=min(max(timeout, 5), HANG_SECONDS),
+            size=PROFILE_SCREEN if spec.kind == "browser" else TabSettings.size,
+            local_storage=spec.login.local_storage if spec.login else None,
+        )
+        tabs = await stack.enter_async_context(
+            Tabs(spec.browser, scratch, showing, tab_count(spec))
+        )
+    return Equipment(Fetcher(routes, sessions, politeness, fetching), sessions, tabs)
+
+
+def _user_agent(spec: RunSpec) -> str:
+    """A crawl with a browser gives one name in both lanes, since sites tie cookies to it."""
+    own = f"Crawlyard/{__version__}"
+    if spec.config.user_agent or spec.browser is None:
+        return spec.config.user_agent or f"Mozilla/5.0 (compatible; {own})"
+    return (
+        "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
+        f"Chrome/{spec.browser.version.partition('.')[0]}.0.0.0 Safari/537.36 {own}"
+    )

@@ -1,0 +1,123 @@
+"""A browser that a person drives, to log in. Nothing that it loads is archived."""
+
+import asyncio
+from contextlib import suppress
+
+import orjson
+
+from crawlyard.capture.browser.answers import SharedResponses
+from crawlyard.capture.browser.devtools import BrowserFailed, Listener, Message
+from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.browser.tab import Tab
+from crawlyard.capture.browser.traffic import Network, PageTraffic
+from crawlyard.capture.navigator import Navigator, NoRecorder
+from crawlyard.capture.robots import Robots
+from crawlyard.frontier.relay import Relay
+from crawlyard.protocol.messages import RunSpec
+from crawlyard.protocol.remote_control import Input, InsertText, Key, Mouse, Navigate, Save
+from crawlyard.protocol.sessions import Login
+from crawlyard.urls.parse import origin_of
+from crawlyard.worker.equipment import Equipment
+from crawlyard.worker.heartbeat import Orders
+
+MAX_ORIGINS = 100
+_CONTROL_OR_META = 6
+
+
+class ProfileBrowser:
+    def __init__(self, spec: RunSpec, equipment: Equipment, relay: Relay, orders: Orders) -> None:
+        self._equipment = equipment
+        self._relay = relay
+        self._orders = orders
+        self._base = spec.login or Login()
+        self._url = spec.first_seeds[0]
+        self._origins = dict.fromkeys(self._base.origins)
+        self._frames: asyncio.Queue[Message | None] = asyncio.Queue()
+
+    async def run(self) -> None:
+        assert self._equipment.tabs is not None
+        navigator = Navigator(self._equipment.fetcher, NoRecorder())
+        vet = Robots(navigator, enforced=False).vet
+        traffic = PageTraffic(
+            Network(navigator, vet, lambda _: False, SharedResponses()), None, None
+        )
+        async with self._equipment.tabs.take() as tab, asyncio.TaskGroup() as tasks:
+            tab.proxy.handler, tab.on_event = traffic.answer, self._on_event(tab)
+            await tab.set_cookies(self._base.cookies)
+            tasks.create_task(self._show_frames(tab))
+            tab.tell("Page.navigate", url=self._url)
+            while self._orders.current == "go":
+                if tab.failure:
+                    raise BrowserFailed(tab.failure)
+                await self._relay.set_status(self._url, list(self._origins))
+                command = await self._relay.next_command(0.25)
+                if isinstance(command, Save):
+                    await self._relay.reply(command, orjson.dumps(await self._login(tab)))
+                elif command:
+                    _carry_out(tab, command)
+            self._frames.put_nowait(None)
+            traffic.abandon()
+
+    def _on_event(self, tab: Tab) -> Listener:
+        def on_event(method: str, event: Message) -> None:
+            if method == "Page.screencastFrame":
+                self._frames.put_nowait(event)
+            elif method == "Page.frameNavigated" and event["frame"]["id"] == tab.main_frame:
+                url = event["frame"]["url"]
+                self._url = url if url.startswith("http") else self._url
+                if url.startswith("http") and len(self._origins) < MAX_ORIGINS:
+                    self._origins[origin_of(url)] = None
+
+        return on_event
+
+    async def _show_frames(self, tab: Tab) -> None:
+        while frame := await self._frames.get():
+            size = {it: frame["metadata"][f"device{it.title()}"] for it in ("width", "height")}
+            await self._relay.show(
+                orjson.dumps({"type": "frame", "data": frame["data"], "url": self._url, **size})
+            )
+            tab.tell("Page.screencastFrameAck", sessionId=frame["sessionId"])
+
+    async def _login(self, tab: Tab) -> Login:
+        """An origin's storage can be read only from a page of that origin, so each is given one."""
+
+        async def empty_page(_: Asked) -> Answer:
+            return Answer.of(b"", b"text/html")
+
+        login = Login(await tab.cookies(), origins=list(self._origins))
+        url, handler, tab.proxy.handler = self._url, tab.proxy.handler, empty_page
+        for origin in login.origins:
+            with suppress(BrowserFailed):
+                await tab.go(f"{origin}/.crawlyard")
+                if stored := await tab.evaluate("({...localStorage})"):
+                    login.local_storage[origin] = stored
+        tab.proxy.handler = handler
+        await tab.go("about:blank")
+        self._url = url
+        return login
+
+
+def _carry_out(tab: Tab, command: Input) -> None:
+    if isinstance(command, Mouse):
+        tab.tell("Input.dispatchMouseEvent", **command.model_dump())
+    elif isinstance(command, Key):
+        text = {"Enter": "\r"}.get(command.key, command.key)
+        types = (
+            command.type == "keyDown"
+            and len(text) == 1
+            and not command.modifiers & _CONTROL_OR_META
+        )
+        fields = command.model_dump(exclude={"key_code"})
+        tab.tell(
+            "Input.dispatchKeyEvent",
+            **fields,
+            windowsVirtualKeyCode=command.key_code,
+            text=text * types,
+        )
+    elif isinstance(command, InsertText):
+        tab.tell("Input.insertText", text=command.text)
+    elif isinstance(command, Navigate):
+        tab.tell("Page.navigate", url=command.url)
+    else:
+        tab.tell("Page.stopScreencast")
+        tab.tell("Page.startScreencast", format="jpeg", quality=70)

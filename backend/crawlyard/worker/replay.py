@@ -1,0 +1,171 @@
+"""A QA run's visit to a page: replay it from the archive alone, and compare it with its capture."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TypeVar
+
+import orjson
+from pydantic.alias_generators import to_camel
+
+from crawlyard.capture.browser.activity import Resource
+from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, read_summary
+from crawlyard.capture.browser.player import Player
+from crawlyard.capture.browser.tab import Tab
+from crawlyard.capture.browser.tabs import Tabs
+from crawlyard.capture.page import EXTRACTED
+from crawlyard.clock import now
+from crawlyard.content.html import MAX_HTML_BYTES, read_html
+from crawlyard.content.likeness import image_likeness, text_likeness
+from crawlyard.content.sandbox import Sandbox, TooCostly
+from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
+from crawlyard.protocol.entries import Kind, PageRecord, Scores
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.messages import RunSpec
+from crawlyard.protocol.replay import Original
+from crawlyard.worker.api_client import ApiClient
+from crawlyard.worker.crawl import Visitor
+from crawlyard.worker.equipment import Equipment
+from crawlyard.worker.outbox import Outbox
+from crawlyard.worker.visits import Visit
+
+CPU_SECONDS = 30
+MEMORY_BYTES = 384 * 2**20
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class _Look:
+    """A page as it was captured, or as it replays. None is what there is no record of."""
+
+    text: str | None = None
+    screenshot: bytes | None = None
+    resources: dict[str, Resource] | None = None
+
+
+async def replay_visitors(
+    spec: RunSpec, equipment: Equipment, api: ApiClient, outbox: Outbox, stack: AsyncExitStack
+) -> dict[Kind, Visitor]:
+    assert equipment.tabs is not None
+    sandbox = Sandbox(CPU_SECONDS, MEMORY_BYTES, preload=text_likeness.__module__)
+    player = Player(spec.archives, api.read_archive)
+    equipment.tabs.prepare = player.prepare
+    await stack.enter_async_context(sandbox)
+    return {
+        "page": ReplayVisitor(equipment.tabs, player, sandbox, outbox, equipment.fetcher.has_ended)
+    }
+
+
+class ReplayVisitor:
+    def __init__(
+        self,
+        tabs: Tabs,
+        player: Player,
+        sandbox: Sandbox,
+        outbox: Outbox,
+        has_ended: Callable[[], bool],
+    ) -> None:
+        self._tabs = tabs
+        self._player = player
+        self._sandbox = sandbox
+        self._outbox = outbox
+        self._has_ended = has_ended
+
+    async def visit(self, visit: Visit) -> None:
+        url, original = visit.entry.url, Original.of(visit.entry)
+        record = PageRecord(
+            original.page_id, url, now(), EXTRACTED, original.status, "text/html", lane="browser"
+        )
+        try:
+            async with self._tabs.take() as tab:
+                captured = await self._as_captured(tab, url, original)
+                replayed = await self._as_replayed(tab, record, original)
+        except BrowserFailed as failure:
+            visit.retry_in = 0 if visit.attempt == 1 else None
+            if visit.retry_in is None:
+                self.fail(visit, str(failure))
+            return
+        record.scores = await self._compare(captured, replayed)
+        self._archive(record, replayed)
+        visit.text = replayed.text or ""
+        visit.settle("captured", page=record)
+
+    def fail(self, visit: Visit, reason: str) -> None:
+        url = visit.entry.url
+        visit.settle("failed", reason, PageRecord(Original.of(visit.entry).page_id, url, now(), 0))
+        self._outbox.log(LogLine("error", "replay", f"Page not replayed: {reason}", {"url": url}))
+
+    async def _as_captured(self, tab: Tab, url: str, original: Original) -> _Look:
+        look, read = _Look(), partial(self._player.read, tab, timestamp=original.timestamp)
+        if original.lane != "browser":
+            status, content_type, markup = await read(url)
+            reading = partial(read_html, markup[:MAX_HTML_BYTES], url, content_type)
+            document = await self._unless_costly(reading)
+            # If the page itself is missing, the player's own error page must not match itself.
+            if status != original.status or document:
+                look.text = document.text if document and status == original.status else ""
+            return look
+        found = {kind: await read(f"urn:{kind}:{url}") for kind in ("text", "view", "pageinfo")}
+        text, look.screenshot, info = (it[2] if it[0] == 200 else None for it in found.values())
+        look.text = None if text is None else text.decode(errors="replace")
+        look.resources = (
+            {at: Resource(**it) for at, it in orjson.loads(info)["urls"].items()} if info else None
+        )
+        return look
+
+    async def _as_replayed(self, tab: Tab, record: PageRecord, original: Original) -> _Look:
+        frame = await self._player.show(tab, record.url, original.timestamp)
+        await tab.settle(DEFAULT_PAGE_TIMEOUT, bool, self._has_ended, load_only=True)
+        await tab.settle(FIRST_LOOK_SECONDS, bool, self._has_ended)
+        summary = await read_summary(tab, frame)
+        record.title = summary["title"] or None
+        screenshot = await tab.screenshot() if original.lane == "browser" else None
+        return _Look(summary["text"], screenshot, self._player.resources(tab.activity))
+
+    async def _compare(self, captured: _Look, replayed: _Look) -> Scores:
+        scores = Scores()
+        if captured.text is not None and replayed.text is not None:
+            scores.text_match = await self._unless_costly(
+                partial(text_likeness, captured.text, replayed.text)
+            )
+        if captured.screenshot and replayed.screenshot:
+            comparing = partial(image_likeness, captured.screenshot, replayed.screenshot)
+            scores.screenshot_match = await self._unless_costly(comparing)
+        if captured.resources is not None and replayed.resources is not None:
+            scores.resource_counts = {
+                **_count("crawl", captured.resources.values()),
+                **_count("replay", replayed.resources.values()),
+            }
+        return scores
+
+    async def _unless_costly(self, call: Callable[[], Result]) -> Result | None:
+        with suppress(TooCostly):
+            return await self._sandbox.run(call)
+        return None
+
+    def _archive(self, record: PageRecord, replayed: _Look) -> None:
+        assert record.scores is not None
+        comparison = {
+            to_camel(name): it for name, it in asdict(record.scores).items() if it is not None
+        }
+        info = {
+            "pageid": record.id,
+            "url": record.url,
+            "urls": replayed.resources,
+            "comparison": comparison,
+        }
+        for kind, mime, content in (
+            ("text", "text/plain", (replayed.text or "").encode()),
+            ("pageinfo", "application/json", orjson.dumps(info)),
+            ("view", "image/png", replayed.screenshot),
+        ):
+            if content is not None:
+                self._outbox.record_resource(f"urn:{kind}:{record.url}", record.ts, mime, content)
+
+
+def _count(side: str, resources: Iterable[Resource]) -> dict[str, int]:
+    bad = [it.status >= 400 for it in resources]
+    return {f"{side}Good": len(bad) - sum(bad), f"{side}Bad": sum(bad)}

@@ -1,0 +1,194 @@
+import base64
+import io
+import json
+import secrets
+
+import pytest
+from PIL import Image
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from tests.support.client import CRAWLER, ok, refusal
+from tests.support.modern_site import html
+from tests.support.site import Reply, redirect
+from tests.support.waiting import eventually
+
+PRIVATE = [f"/private/{number}" for number in range(6)]
+FORM = """<form method="post"><input name="secret" type="password" style="position:fixed;inset:0;width:400px;height:200px">
+</form><script>localStorage.theme = "dark"</script>"""
+
+
+class Members:
+    """Each private page links to the next, and to the way out."""
+
+    def __init__(self, site):
+        self.token = None
+        self.pages_left = 1000
+        site.serve({"/login": self._login, "/logout": self._logout})
+        site.serve(dict.fromkeys(PRIVATE, self._private))
+
+    def _login(self, request):
+        if request.body != b"secret=open+sesame":
+            return html(FORM)
+        self.token = secrets.token_hex(12)
+        return Reply(
+            status=303, headers={"Location": PRIVATE[0], "Set-Cookie": f"id={self.token}; HttpOnly"}
+        )
+
+    def _logout(self, _):
+        self.token = None
+        return redirect("/login", 302)
+
+    def _private(self, request):
+        if self.pages_left <= 0 or f"id={self.token}" not in request.headers.get("Cookie", ""):
+            return redirect("/login", 302)
+        self.pages_left -= 1
+        links = "".join(
+            f'<a href="{it}"></a>'
+            for it in ["/logout", *PRIVATE[PRIVATE.index(request.path) :][:2]]
+        )
+        body = f"Members only{links}<script>document.write(localStorage.theme)</script>"
+        return html(body, headers={"Set-Cookie": f"id={self.token}; HttpOnly; Path=/"})
+
+
+def ready(org, browser):
+    return eventually(lambda: "url" in (it := ok(org.get(f"/profiles/browser/{browser}"))) and it)
+
+
+def log_in(org, site, **options):
+    """As a person would: look, click, type."""
+    browser = ok(org.post("/profiles/browser", json={"url": site.url("/login"), **options}))[
+        "browserid"
+    ]
+    with connect(
+        org.server.replace("http", "ws") + ready(org, browser)["url"], proxy=None, max_size=None
+    ) as socket:
+
+        def see(path):
+            return eventually(
+                lambda: (it := json.loads(socket.recv(30))).get("url") == site.url(path) and it
+            )
+
+        frame = see("/login")
+        assert Image.open(io.BytesIO(base64.b64decode(frame["data"]))).size == (
+            frame["width"],
+            frame["height"],
+        )
+        socket.send('{"type": "navigate", "url": "file:///"}')
+        assert "must start with http" in eventually(
+            lambda: json.loads(socket.recv(30)).get("message")
+        )
+        for message in (
+            *(
+                {"type": it, "x": 50, "y": 50, "button": "left"}
+                for it in ("mousePressed", "mouseReleased")
+            ),
+            {"type": "insertText", "text": "open sesam"},
+            {"type": "keyDown", "key": "e"},
+            {"type": "keyDown", "key": "Enter", "keyCode": 13},
+        ):
+            socket.send(json.dumps(message))
+        see(PRIVATE[0])
+    return browser
+
+
+def test_a_saved_login_serves_both_lanes_and_shows_nowhere(org, site, stack):
+    members = Members(site)
+    browser = log_in(org, site)
+    assert ok(org.post(f"/profiles/browser/{browser}/ping"))["origins"] == [site.url("")]
+    profile = ok(org.post("/profiles", json={"browserid": browser, "name": "Member"}))["id"]
+    assert refusal(org.post(f"/profiles/browser/{browser}/ping")) == (404, "no_such_browser")
+    eventually(lambda: not stack.processes(browser))
+    (listed,) = org.items("/profiles")
+    assert (listed["origins"], listed["resource"]["size"]) == (
+        [site.url("")],
+        org.info()["bytesStoredProfiles"],
+    )
+
+    for renderer, text in (("http", "Members only"), ("browser", "Members only\ndark")):
+        crawl = org.crawl(
+            site.url(PRIVATE[0]),
+            scopeType="host",
+            renderer=renderer,
+            workflow={"profileid": profile},
+        )
+        download = crawl.download()
+        assert (crawl.paths(), {it["text"] for it in download.pages}) == (PRIVATE, {text})
+        assert (
+            members.token.encode() not in download.files[0].raw_records + crawl.get("/logs").content
+        )
+        assert (
+            crawl.info()["profileName"]
+            == org.workflow(crawl.workflow_id)["profileName"]
+            == "Member"
+        )
+    assert site.hits("/logout") == 0
+    with stack.database() as database:
+        stored = repr(
+            [
+                list(database[it].find())
+                for it in ("profiles", "profile_logins", "run_sessions", "runs")
+            ]
+        )
+    assert members.token not in stored + stack.output
+
+    in_use = ok(org.delete(f"/profiles/{profile}"))
+    assert (in_use["error"], in_use["crawlconfigs"]) == (
+        "in_use",
+        ok(org.get(f"/profiles/{profile}"))["crawlconfigs"],
+    )
+    for workflow in in_use["crawlconfigs"]:
+        ok(org.patch(f"/crawlconfigs/{workflow['id']}", json={"profileid": ""}))
+    assert ok(org.delete(f"/profiles/{profile}"))["success"]
+    assert org.info()["bytesStoredProfiles"] == 0
+    assert refusal(org.add_workflow(site.url(), profileid=profile)) == (404, "profile_not_found")
+
+
+def test_an_expired_login_pauses_the_crawl_and_a_new_one_finishes_it(org, site):
+    members = Members(site)
+    profile = ok(org.post("/profiles", json={"browserid": log_in(org, site), "name": "Member"}))[
+        "id"
+    ]
+    members.pages_left = 3
+    crawl = org.start(site.url(PRIVATE[0]), workflow={"profileid": profile}).wait("paused")
+    assert "The login has expired" in crawl.info()["stateReason"]
+    assert (crawl.paths(), crawl.queue()["results"]) == (PRIVATE[:3], [site.url(PRIVATE[3])])
+
+    members.pages_left = 1000
+    again = log_in(org, site, profileId=profile)
+    ok(org.patch(f"/profiles/{profile}", json={"name": "Member", "browserid": again}))
+    ok(crawl.post("/resume"))
+    assert crawl.wait().paths() == PRIVATE
+
+
+def test_a_browser_is_its_openers_alone_and_ends_when_closed_or_forgotten(org, site, stack):
+    site.serve({"/": html("One"), "/other": html("Two")})
+    assert refusal(
+        org.post("/profiles/browser", json={"url": site.url(), "profileId": org.id})
+    ) == (400, "invalid_base_profile")
+    closed, forgotten = (
+        ok(org.post("/profiles/browser", json={"url": site.url()}))["browserid"] for _ in range(2)
+    )
+    assert ok(org.post(f"/profiles/browser/{closed}/ping")) == {"detail": "waiting_for_browser"}
+    viewing, server = ready(org, closed), org.server.replace("http", "ws")
+    assert all(viewing.values())
+    assert refusal(org.new_member(CRAWLER).get(f"/profiles/browser/{closed}")) == (
+        404,
+        "no_such_browser",
+    )
+    with pytest.raises(InvalidStatus):
+        connect(
+            f"{server}{viewing['path']}?password={ready(org, forgotten)['password']}", proxy=None
+        )
+    ok(org.post(f"/profiles/browser/{closed}/navigate", json={"url": site.url("/other")}))
+    eventually(lambda: site.hits("/other"))
+
+    with connect(server + viewing["url"], proxy=None) as socket:
+        ok(org.delete(f"/profiles/browser/{closed}"))
+        with pytest.raises(ConnectionClosed):
+            eventually(lambda: not socket.recv(30))
+    with stack.database() as database:
+        long_ago = database.orgs.find_one()["created"].replace(year=2000)
+        database.runs.update_one({"_id": forgotten}, {"$set": {"pinged": long_ago}})
+        eventually(lambda: not database.runs.count_documents({"_id": {"$in": [closed, forgotten]}}))
+    assert stack.processes(closed) + stack.processes(forgotten) == []
