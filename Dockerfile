@@ -4,7 +4,7 @@ FROM debian:12-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates python3 python3-venv \
         chromium-headless-shell fonts-dejavu-core fonts-liberation fonts-noto-color-emoji \
-    && rm -rf /var/lib/apt/lists/* \
+    && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp crawlyard \
     && install --directory --owner crawlyard --mode 700 /data
 

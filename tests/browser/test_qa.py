@@ -152,7 +152,8 @@ def test_what_qa_refuses(org, site, long_crawl):
 def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_together(
     tmp_path, site
 ):
-    shared = "<script src='/shared.js'></script>"
+    shared = "<script src='/shared.js'></script><link rel='stylesheet' href='/shared.css'>"
+    site.serve({"/shared.css": Reply("body { background: #06c }", mime="text/css")})
     site.serve({"/": html(f"{shared}<a href='/2'></a>"), "/2": html(f"Second{shared}")})
     site.serve({"/shared.js": script("document.write('Shared words')")})
     second = site.hold("/2")
@@ -167,3 +168,10 @@ def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_to
         assert [(it["qa"]["screenshotMatch"], it["qa"]["textMatch"]) for it in pages] == [
             (1, 1)
         ] * 2
+
+        # The stylesheet was archived with the first page. Without that file, the second lacks it.
+        with stack.database() as database:
+            database.files.delete_one({"item_id": crawl.id, "first_sequence": 1})
+        query = {"url": site.url("/2")}
+        (second,) = ok(crawl.get(f"/qa/{crawl.run_qa()}/pages", params=query))["items"]
+        assert (second["qa"]["screenshotMatch"] < 0.1, second["qa"]["resourceCounts"]["replayBad"]) == (True, 2)

@@ -1,5 +1,6 @@
 """Outside the checkout, `crawlyard` must have everything that it needs."""
 
+from tests.support.site import page
 import shutil
 import subprocess
 import sys
@@ -53,13 +54,16 @@ def test_an_installed_crawlyard_does_the_main_job(origin, repository, site, tmp_
     pins = ROOT / "requirements/runtime.txt"
     run(UV, "pip", "install", "--python", venv, "--constraint", pins, requirement)
     shutil.rmtree(repository)
+    assert list(venv.glob("lib/*/site-packages/crawlyard/replaywebpage/sw.js"))
 
     paths = site.serve_pages(3)
+    site.serve({paths[1]: page(extra="<script>document.write(6 * 7)</script>")})
     seed = site.url(host="127.0.0.1")
     command = (venv / "bin/crawlyard", "crawl", seed, "-o", "site.wacz")
     said = run(*command, "--allow-private", "127.0.0.1", cwd=tmp_path, env=environment())
 
     wacz = Wacz((tmp_path / "site.wacz").read_bytes())
     assert len(wacz.pages) == len(paths)
+    assert [it["text"] for it in wacz.pages if it["lane"] == "browser"] == ["42"]
     assert "4 pages captured" in said
     wacz.validate(tmp_path)
