@@ -29,6 +29,10 @@ class Activity:
             self.script_errors += 1
         elif method == "Page.frameDetached":
             self.forget(event["frameId"])
+        elif method == "Page.frameStoppedLoading":  # A document that calls stop() reports no end.
+            for request, it in list(self.open.items()):
+                if it.get("type") == "Document" and it.get("frameId") == event["frameId"]:
+                    self._close(request)
         elif method == "Network.requestWillBeSent":
             self.events += 1
             if redirect := event.get("redirectResponse"):

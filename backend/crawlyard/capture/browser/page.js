@@ -1,9 +1,12 @@
 // Runs in every frame before the page's own scripts. It watches for work that is still to come,
 // and does the reading and scrolling that the worker asks for.
 (() => {
-  const { setTimeout, clearTimeout, requestAnimationFrame, Promise, MutationObserver } = window;
+  // Pages declare globals of their own with these names.
+  const { setTimeout, clearTimeout, requestAnimationFrame, getComputedStyle, performance } = window;
+  const { Document, Event, EventTarget, MutationObserver, Promise, Reflect, Set, Text, URL } = window;
   const SHORT = 3000; // A timer, or a chain of them, that is due later than this is not waited for.
   const LONGEST_CHAIN = 12;
+  const STALLED = 2000;
   const MAX_TEXT = 4e6;
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]);
 
@@ -15,6 +18,15 @@
 
   let onLoad = () => {};
   document.addEventListener("readystatechange", () => document.readyState === "complete" && setTimeout(onLoad));
+
+  // An image or a form with the same name hides a property of the document.
+  const ofDocument = (name) => Reflect.get(Document.prototype, name, document);
+
+  // A sandbox without scripts still runs this file, but calls back no listener and no timer.
+  let callsBack = false;
+  const bell = new EventTarget();
+  bell.addEventListener("ring", () => (callsBack = true));
+  bell.dispatchEvent(new Event("ring"));
 
   const wrap = (owner, name, traps) => {
     if (owner?.[name]) owner[name] = new Proxy(owner[name], traps);
@@ -52,6 +64,7 @@
   };
   const within = (milliseconds, start) =>
     new Promise((resolve) => {
+      if (!callsBack) return resolve();
       const timer = setTimeout(resolve, milliseconds);
       start(() => resolve(clearTimeout(timer)));
     });
@@ -86,6 +99,14 @@
   const absolute = (reference) => URL.parse(reference, document.baseURI)?.href;
   const isScripted = () => (scripted ||= !!document.querySelector("script,[onload],[onerror]"));
 
+  // After `stop()`, or an `open()` that is never closed, a document never completes.
+  let grown = { size: -1, at: 0 };
+  const hasStalled = () => {
+    const size = ofDocument("all").length;
+    if (size !== grown.size) grown = { size, at: performance.now() };
+    return performance.now() - grown.at > STALLED;
+  };
+
   let observer;
   const probe = async () => {
     if (document.readyState !== "complete") {
@@ -102,19 +123,20 @@
       await within(250, (done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))));
     }
     if (loaded) document.documentElement?.getBoundingClientRect(); // Layout asks for fonts and backgrounds.
-    return { loaded, changed, waiting: pending.size > 0 || document.fonts.status === "loading" };
+    const waiting = pending.size > 0 || (loaded && document.fonts.status === "loading");
+    return { loaded, stalled: !loaded && hasStalled(), changed, waiting };
   };
 
   const text = () => {
     const lines = [];
     const walk = (node) => {
-      if (node.nodeType === Node.TEXT_NODE) lines.push(node.nodeValue.trim());
+      if (node instanceof Text) lines.push(node.nodeValue.trim());
       else if (!NOT_TEXT.has(node.localName)) {
         if (node.shadowRoot) walk(node.shadowRoot);
         for (let child = node.firstChild; child; child = child.nextSibling) walk(child);
       }
     };
-    if (document.body) walk(document.body);
+    if (ofDocument("body")) walk(ofDocument("body"));
     return lines.filter(Boolean).join("\n").slice(0, MAX_TEXT);
   };
 
@@ -131,8 +153,8 @@
   // What another screen, or a reader who scrolls or presses play, would load.
   const variants = () => {
     const urls = [];
-    for (const element of select("img,source,video,audio,track,link[rel~=icon i],link[rel~=stylesheet i]")) {
-      urls.push(...["src", "data-src", "poster", "href"].map((name) => element.getAttribute(name)));
+    for (const element of select("img,source,video,audio,track,embed,object,link[rel~=icon i],link[rel~=stylesheet i]")) {
+      urls.push(...["src", "data-src", "poster", "href", "data"].map((name) => element.getAttribute(name)));
       for (const name of ["srcset", "data-srcset"]) {
         const candidates = (element.getAttribute(name) ?? "").matchAll(/[\s,]*(\S+)(?:(?<=,)|[^,]*)/g);
         urls.push(...[...candidates].map((it) => it[1].replace(/,+$/, "")));
@@ -142,8 +164,12 @@
     return { urls: fetchable, base: document.baseURI, css: select("style").map((it) => it.textContent) };
   };
 
-  // Returns whether anything moved.
+  // Returns whether anything moved or began to load.
   const scroll = () => {
+    // The browser itself holds these back, and no listener gives them away.
+    const lazy = select("iframe[loading=lazy i],img[loading=lazy i]");
+    for (const element of lazy) element.setAttribute("loading", "eager");
+    if (lazy.length > 0) return true;
     if (!(reactsToScroll || window.onscroll || document.querySelector("[onscroll]"))) return false;
     const step = (element) => {
       const before = element.scrollTop;
@@ -167,7 +193,8 @@
   };
 
   const summary = () => ({
-    title: document.title,
+    title: ofDocument("title"),
+    blank: location.href === "about:blank",
     text: text(),
     // Whether it could still do something once it is left alone.
     lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),

@@ -161,7 +161,9 @@ class Tab:
             events = self.activity.events
             self._stirred.clear()
             states = await self.ask_all("probe")
-            loaded = bool(states) and all(it["loaded"] for it in states)
+            loaded = bool(states) and all(
+                it["loaded"] or (it["stalled"] and not self.activity.open) for it in states
+            )
             working = self.activity.open or self.activity.events != events or busy()
             if load_only and loaded:
                 return True
