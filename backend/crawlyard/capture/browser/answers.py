@@ -28,6 +28,9 @@ def answer_with(response: Response, range_header: str = "", *, without: bytes = 
         for chunk in body.read(start, stop):
             yield chunk
 
+    if response.exchange.method == "HEAD":  # It is asked for the length of what it leaves out.
+        declared = next((it for name, it in fields if name.lower() == b"content-length"), b"")
+        return Answer(response.status, fields, int(declared) if declared.isdigit() else 0)
     content = chunks() if body.on_disk else b"".join(body.read(start, stop))
     return Answer(status, fields, stop - start, content)
 
