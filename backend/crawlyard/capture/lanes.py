@@ -13,7 +13,7 @@ from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.navigator import Navigator, Vet
 from crawlyard.capture.page import LOADED, CapturedPage
 from crawlyard.capture.recent import Recent
-from crawlyard.capture.response import Response
+from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.protocol.entries import PageRecord
 
@@ -67,7 +67,7 @@ class Lanes:
         page: CapturedPage,
         keep_fragments: bool,
     ) -> None:
-        if self._browser:
+        if self._browser and response.status not in NOTHING_TO_SHOW:
             if self._http_first and await self._http.capture(
                 response, page, keep_fragments, unless_scripted=True
             ):

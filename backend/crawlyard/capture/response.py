@@ -15,6 +15,8 @@ from crawlyard.content.compression import decompress
 
 MEMORY_BYTES = 2 * 2**20
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+NOTHING_TO_SHOW = frozenset({204, 205})
+"""On these a browser stays where it was."""
 
 _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]{0,500}?type\s*=\s*["']?password""", re.I)
 _LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*"?)+')

@@ -11,11 +11,12 @@ from pydantic.alias_generators import to_camel
 
 from crawlyard.capture.browser.activity import Resource
 from crawlyard.capture.browser.devtools import BrowserFailed
-from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, read_summary
+from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, read_summary, record_name
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.page import EXTRACTED
+from crawlyard.capture.response import NOTHING_TO_SHOW
 from crawlyard.clock import now
 from crawlyard.content.html import MAX_HTML_BYTES, read_html
 from crawlyard.content.likeness import image_likeness, text_likeness
@@ -108,7 +109,7 @@ class ReplayVisitor:
             if status != original.status or document:
                 look.text = document.text if document and status == original.status else ""
             return look
-        found = {kind: await read(f"urn:{kind}:{url}") for kind in ("text", "view", "pageinfo")}
+        found = {kind: await read(record_name(kind, url)) for kind in ("text", "view", "pageinfo")}
         text, look.screenshot, info = (it[2] if it[0] == 200 else None for it in found.values())
         look.text = None if text is None else text.decode(errors="replace")
         look.resources = (
@@ -117,6 +118,8 @@ class ReplayVisitor:
         return look
 
     async def _as_replayed(self, tab: Tab, record: PageRecord, original: Original) -> _Look:
+        if original.status in NOTHING_TO_SHOW:
+            return _Look()
         frame = await self._player.show(tab, record.url, original.timestamp)
         await tab.settle(DEFAULT_PAGE_TIMEOUT, bool, self._has_ended, load_only=True)
         await tab.settle(FIRST_LOOK_SECONDS, bool, self._has_ended)
@@ -163,7 +166,9 @@ class ReplayVisitor:
             ("view", "image/png", replayed.screenshot),
         ):
             if content is not None:
-                self._outbox.record_resource(f"urn:{kind}:{record.url}", record.ts, mime, content)
+                self._outbox.record_resource(
+                    record_name(kind, record.url), record.ts, mime, content
+                )
 
 
 def _count(side: str, resources: Iterable[Resource]) -> dict[str, int]:

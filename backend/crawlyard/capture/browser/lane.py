@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 from time import monotonic
 from typing import Protocol
+from urllib.parse import quote
 
 import orjson
 from PIL import Image
@@ -15,7 +16,7 @@ from crawlyard.capture.browser.behaviours import behave, variants
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
-from crawlyard.capture.browser.traffic import Network, PageTraffic
+from crawlyard.capture.browser.traffic import Network, PageTraffic, is_same_page
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.page import BEHAVED, EXTRACTED, CapturedPage
@@ -24,7 +25,7 @@ from crawlyard.clock import iso_millis
 from crawlyard.content.html import MAX_TITLE_LENGTH, resolve_all
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
 from crawlyard.protocol.entries import PageRecord
-from crawlyard.urls.parse import resolve, without_fragment
+from crawlyard.urls.parse import resolve
 from crawlyard.urls.scope import Skip
 
 FIRST_LOOK_SECONDS = 10
@@ -108,6 +109,8 @@ class BrowserLane:
         screenshot = await tab.screenshot() if config.screenshots is not False else None
         finished = await behave(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
         last = await read_summary(tab) if first["lively"] else first
+        if last["blank"]:  # That takes no request, so it cannot be held.
+            raise BrowserFailed("The page left for a blank one")
 
         found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
         more = await variants(tab) if "autofetch" in self._behaviours else []
@@ -126,7 +129,13 @@ class BrowserLane:
             small = await asyncio.to_thread(_thumbnail, screenshot)
             made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
         for kind, mime, content in made:
-            self._archiver.record_resource(f"urn:{kind}:{record.url}", record.ts, mime, content)
+            self._archiver.record_resource(record_name(kind, record.url), record.ts, mime, content)
+
+
+def record_name(kind: str, url: str) -> str:
+    """A player is asked for it within a URL, which would lose a fragment and respell a `|`."""
+    address, hash_sign, fragment = url.partition("#")
+    return f"urn:{kind}:{address.replace('|', '%7C')}{quote(hash_sign + fragment, safe='')}"
 
 
 def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Message], None]:
@@ -138,7 +147,7 @@ def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Messa
         if method != "Fetch.requestPaused":
             return
         target, is_main = event["request"]["url"], event["frameId"] == tab.main_frame
-        is_same = resolve(target, target) == without_fragment(url)
+        is_same = is_same_page(resolve(target, target) or "", url)
         loads += is_main and is_same
         if not is_main or (is_same and loads <= 1 + MAX_RELOADS):
             tab.tell("Fetch.continueRequest", requestId=event["requestId"])

@@ -31,6 +31,11 @@ class Network:
     shared: SharedResponses
 
 
+def is_same_page(one: str, other: str) -> bool:
+    """Chromium escapes a `|` in a path, which the URL standard leaves alone."""
+    return len({without_fragment(it).replace("|", "%7C") for it in (one, other)}) == 1
+
+
 class PageTraffic:
     def __init__(
         self, network: Network, session: Session | None, document: Response | None
@@ -55,7 +60,8 @@ class PageTraffic:
 
     async def answer(self, asked: Asked) -> Answer:
         url, wanted = asked.url, asked.header("range")
-        if self._unserved and asked.method == "GET" and url == self._url:
+        is_page = is_same_page(url, self._url or "")
+        if self._unserved and asked.method == "GET" and is_page:
             document, self._unserved = self._unserved, None
             answer = answer_with(document, without=b"content-disposition")
             answer.fields = [*answer.fields, (b"Cache-Control", b"no-store")]
@@ -83,7 +89,7 @@ class PageTraffic:
             self._files[url] = task
         await asyncio.wait([task])
         response = None if task.cancelled() or task.exception() else task.result()
-        if response and url == self._url and asked.header("upgrade-insecure-requests"):
+        if response and is_page and asked.header("upgrade-insecure-requests"):
             self.document = response  # It has reloaded itself.
         return answer_with(response, wanted) if response else Answer(502)
 
