@@ -30,7 +30,7 @@ MEASURES = """<script>fetch('/file', {method: 'HEAD'})
 
 
 class _WithHead(_Handler):
-    def do_HEAD(self):
+    def do_HEAD(self):  # noqa: N802
         self.begin("text/plain", 5)
 
 
