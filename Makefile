@@ -11,7 +11,7 @@ serve: $(VENV)/.runtime $(VENV)/.chromium
 	@exec $(BIN)/crawlyard serve $(ARGS)
 
 test: $(VENV)/.dev $(VENV)/.chromium
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-cluster: $(VENV)/.dev
 	$(BIN)/python -m tests.cluster $(ARGS)

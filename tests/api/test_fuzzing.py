@@ -5,11 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.client import ok
 from tests.support.instance import Instance, environment
 from tests.support.site import page
 
 
+@pytest.mark.timeout(900)
 def test_no_generated_request_causes_a_server_error(tmp_path, site):
     site.serve({"/": page("/held")})
     site.hold("/held")

@@ -167,6 +167,20 @@ def test_the_guard_and_certificates_hold_for_all_that_a_page_asks_for(org, new_s
     assert any("Bad TLS certificate" in it for it in said)
 
 
+def test_a_page_that_a_stop_cuts_short_says_so_and_an_svg_file_brings_its_pictures(org, site):
+    site.serve({"/": html("<script src='/held.js'></script>"), "/inner.png": png("red")})
+    site.serve({"/a.svg": Reply('<svg><image href="inner.png"/></svg>', mime="image/svg+xml")})
+    held = site.hold("/held.js")
+    crawl = org.start(site.url(), site.url("/a.svg"), renderer="browser").wait_for_pages(1)
+    held.wait_until_reached()
+    ok(crawl.post("/stop"))
+    assert [(it["isFile"], it["problem"]) for it in crawl.wait("stopped_by_user").pages()] == [
+        (True, None),
+        (False, "The crawl ended before the page was finished"),
+    ]
+    assert site.url("/inner.png") in crawl.download().captures
+
+
 def test_a_large_shared_file_is_fetched_once_and_whole(org, site):
     film = os.urandom(12 * 2**20)
     site.serve({"/film": Reply(film, mime="video/mp4")})

@@ -174,4 +174,7 @@ def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_to
             database.files.delete_one({"item_id": crawl.id, "first_sequence": 1})
         query = {"url": site.url("/2")}
         (second,) = ok(crawl.get(f"/qa/{crawl.run_qa()}/pages", params=query))["items"]
-        assert (second["qa"]["screenshotMatch"] < 0.1, second["qa"]["resourceCounts"]["replayBad"]) == (True, 2)
+        assert (
+            second["qa"]["screenshotMatch"] < 0.1,
+            second["qa"]["resourceCounts"]["replayBad"],
+        ) == (True, 2)

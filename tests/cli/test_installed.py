@@ -1,6 +1,5 @@
 """Outside the checkout, `crawlyard` must have everything that it needs."""
 
-from tests.support.site import page
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import pytest
 
 from tests.support.archives import Wacz
 from tests.support.instance import environment
+from tests.support.site import page
 
 ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")

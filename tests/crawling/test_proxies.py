@@ -79,9 +79,9 @@ def test_everything_goes_through_the_proxy_and_no_password_is_kept(
 )
 def test_rotation(org, site, proxies, config, used):
     site.serve_pages(30)
+    before = {it: len(it.targets) for it in proxies[0].values()}
     org.crawl(site.url(), workflow={"proxyId": "both"}, **config)
-    ports = {it.port for it in site.requests}
-    assert sum(bool(ports & it.sources) for it in proxies[0].values()) == used
+    assert sum(len(it.targets) > count for it, count in before.items()) == used
 
 
 def test_a_proxy_that_is_dead_or_refuses_never_means_a_direct_connection(org, site):

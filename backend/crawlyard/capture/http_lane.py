@@ -39,3 +39,10 @@ class HttpLane:
         page.text = document.text
         page.links += document.links + loaded.links
         return True
+
+    async def load_pictures(self, response: Response, page: CapturedPage) -> None:
+        """Those that an SVG file shows. It stays a file, with no text or links."""
+        if document := await read_document(self._sandbox, response):
+            page.resources += (
+                await self._resources.load(response.url, response.digest, document)
+            ).settled

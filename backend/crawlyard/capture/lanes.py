@@ -55,6 +55,8 @@ class Lanes:
                 record.mime = record.mime or "text/html"
                 page.asks_for_password = self._logged_in and response.asks_for_password()
                 await self._render(request, attempt, response, page, keep_fragments)
+            elif response.mime == "image/svg+xml":
+                await self._http.load_pictures(response, page)
         if record.status >= 400:  # An error page's relative links lead only to more errors.
             page.links = []
         return page

@@ -1,5 +1,6 @@
 """A connection to one run's Redis, fenced by the epoch that it was opened for."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -29,10 +30,16 @@ def _source(name: str) -> str:
 
 @contextmanager
 def lost_on_error() -> Iterator[None]:
+    task = asyncio.current_task()
+    assert task is not None
+    cancellations = task.cancelling()
     try:
         yield
     except (RedisError, OSError) as error:
         raise QueueLost from error
+    # The client writes under asyncio.wait_for, which on Python 3.11 can swallow a cancellation.
+    if task.cancelling() > cancellations:
+        raise asyncio.CancelledError
 
 
 class QueueConnection:

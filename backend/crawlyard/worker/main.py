@@ -24,7 +24,6 @@ from crawlyard.worker.equipment import equip
 from crawlyard.worker.heartbeat import Orders, Pulse
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.profile_browser import ProfileBrowser
-from crawlyard.worker.replay import replay_visitors
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visitors import crawl_visitors
 
@@ -74,11 +73,12 @@ async def _work(
     async def work() -> None:
         if spec.kind == "browser":
             return await ProfileBrowser(spec, equipment, Relay(connection), orders).run()
-        visitors = (
-            await replay_visitors(spec, equipment, api, outbox, stack)
-            if spec.kind == "qa"
-            else crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, pulse)
-        )
+        if spec.kind == "qa":
+            from crawlyard.worker.replay import replay_visitors  # Slow to import.
+
+            visitors = await replay_visitors(spec, equipment, api, outbox, stack)
+        else:
+            visitors = crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, pulse)
         return await Crawl(name, spec, frontier, visitors, equipment.fetcher, outbox, orders).run()
 
     for stop_signal in (signal.SIGTERM, signal.SIGINT):

@@ -9,7 +9,6 @@ from typing import Protocol
 from urllib.parse import quote
 
 import orjson
-from PIL import Image
 
 from crawlyard.capture.browser.activity import Activity, Resource
 from crawlyard.capture.browser.behaviours import behave, variants
@@ -119,6 +118,8 @@ class BrowserLane:
         page.links += resolve_all(record.url, [*left_for, *(it for links in found for it in links)])
         page.text, record.title = last["text"], last["title"][:MAX_TITLE_LENGTH] or None
         record.load_state = BEHAVED if finished else EXTRACTED
+        if stop() and not finished:
+            page.problem = page.problem or "The crawl ended before the page was finished"
         return (first["text"], screenshot), more
 
     async def _archive(
@@ -183,6 +184,8 @@ def _page_info(record: PageRecord, activity: Activity, traffic: PageTraffic) -> 
 
 
 def _thumbnail(png: bytes) -> bytes:
+    from PIL import Image  # Here, so that a worker with no browser starts sooner.
+
     small = io.BytesIO()
     with Image.open(io.BytesIO(png)) as image:
         image.convert("RGB").resize(THUMBNAIL, Image.Resampling.BOX).save(small, "JPEG", quality=80)

@@ -13,10 +13,6 @@ from datetime import timedelta
 from functools import cache
 from tempfile import NamedTemporaryFile
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
 from crawlyard.clock import now
 from crawlyard.urls.parse import resolve
 
@@ -126,6 +122,11 @@ async def _send(writer: asyncio.StreamWriter, answer: Answer, *, with_body: bool
 
 @cache
 def _tls() -> ssl.SSLContext:
+    # Here, so that a worker with no browser starts sooner.
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Crawlyard")])
     since, until = now() - timedelta(days=1), now() + timedelta(days=365)

@@ -175,7 +175,8 @@ class Tab:
             else:
                 restless_since = None
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._stirred.wait(), POLL_SECONDS)
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self._stirred.wait()
             if monotonic() >= give_up or stop():
                 return False
 
