@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 
 from benchmarks.measuring import Usage, report, timed
 from crawlyard.domain.items.tallies import tally_of
-from tests.support.client import Org, ok
+from tests.support.client import CRAWLER, Org, ok
 from tests.support.instance import Instance
 from tests.support.site import Site, page
 
@@ -59,7 +59,8 @@ def _fill(stack: Instance, org: Org) -> dict[str, dict[str, object]]:
     crawl = org.crawl(site.serve({"/": page()}))
     site.close()
     pick = random.Random(1)
-    users, workflows = [uuid4() for _ in range(10)], [uuid4() for _ in range(500)]
+    users = [UUID(ok(org.new_member(CRAWLER).get(f"{stack.url}/api/users/me"))["id"]) for _ in range(10)]
+    workflows = [uuid4() for _ in range(500)]
     with stack.database() as database:
         real = database.items.find_one({"_id": crawl.id})
 

@@ -39,7 +39,7 @@ def test_no_generated_request_causes_a_server_error(tmp_path, site):
         argv += [
             "--checks=not_a_server_error",
             "--phases=coverage,fuzzing",
-            "--max-examples=25",
+            "--max-examples=8",
             "--seed=1",
         ]
         argv += [

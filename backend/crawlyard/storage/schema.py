@@ -21,7 +21,7 @@ _ITEM_ORDERS = (
     "started finished file_size first_seed page_count exec_seconds review_status "
     "qa_run_count last_qa_state last_qa_started"
 )
-_ITEM_FILTERS = "workflow_id state user_id name description tags"
+_ITEM_FILTERS = "workflow_id user_id name description tags"
 _WORKFLOW_ORDERS = (
     "created",
     "modified",
@@ -56,6 +56,8 @@ INDEXES: dict[str, list[Index]] = {
     "seed_chunks": [_unique("org_id list_id start")],
     "items": [
         *(_index(f"org_id type {order} _id") for order in _ITEM_ORDERS.split()),
+        # A state may be rare or common, and may go with the order, so no one plan suits it.
+        *(_index(f"org_id type state {order} _id") for order in _ITEM_ORDERS.split()),
         *(_index(f"org_id type {field} started _id") for field in _ITEM_FILTERS.split()),
         _index("type state started _id"),
         _index("type started _id"),
