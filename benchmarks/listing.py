@@ -59,7 +59,9 @@ def _fill(stack: Instance, org: Org) -> dict[str, dict[str, object]]:
     crawl = org.crawl(site.serve({"/": page()}))
     site.close()
     pick = random.Random(1)
-    users = [UUID(ok(org.new_member(CRAWLER).get(f"{stack.url}/api/users/me"))["id"]) for _ in range(10)]
+    users = [
+        UUID(ok(org.new_member(CRAWLER).get(f"{stack.url}/api/users/me"))["id"]) for _ in range(10)
+    ]
     workflows = [uuid4() for _ in range(500)]
     with stack.database() as database:
         real = database.items.find_one({"_id": crawl.id})
