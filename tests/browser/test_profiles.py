@@ -14,7 +14,7 @@ from tests.support.site import Reply, redirect
 from tests.support.waiting import eventually
 
 PRIVATE = [f"/private/{number}" for number in range(6)]
-FORM = """<form method="post"><input name="secret" type="password" style="position:fixed;inset:0;width:400px;height:200px">
+FORM = """<form method="post"><input name="secret" type="password" style="position:fixed;inset:0;width:400px;height:200px;background:red">
 </form><script>localStorage.theme = "dark"</script>"""
 
 
@@ -64,16 +64,19 @@ def log_in(org, site, **options):
         org.server.replace("http", "ws") + ready(org, browser)["url"], proxy=None, max_size=None
     ) as socket:
 
-        def see(path):
-            return eventually(
-                lambda: (it := json.loads(socket.recv(30))).get("url") == site.url(path) and it
-            )
+        def see(path, red):
+            """The address shows before the page does, so the picture counts too."""
 
-        frame = see("/login")
-        assert Image.open(io.BytesIO(base64.b64decode(frame["data"]))).size == (
-            frame["width"],
-            frame["height"],
-        )
+            def shown():
+                frame = json.loads(socket.recv(60))
+                picture = Image.open(io.BytesIO(base64.b64decode(frame["data"])))
+                assert picture.size == (frame["width"], frame["height"])
+                is_red = picture.getpixel((300, 150))[1] < 100
+                return frame["url"] == site.url(path) and is_red == red
+
+            eventually(shown)
+
+        see("/login", red=True)
         socket.send('{"type": "navigate", "url": "file:///"}')
         assert "must start with http" in eventually(
             lambda: json.loads(socket.recv(30)).get("message")
@@ -88,7 +91,7 @@ def log_in(org, site, **options):
             {"type": "keyDown", "key": "Enter", "keyCode": 13},
         ):
             socket.send(json.dumps(message))
-        see(PRIVATE[0])
+        see(PRIVATE[0], red=False)
     return browser
 
 

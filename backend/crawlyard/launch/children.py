@@ -51,11 +51,14 @@ class Child:
         self.exited = asyncio.Event()
         loop = asyncio.get_running_loop()
 
+        def announce() -> None:
+            self.exited.set()
+            on_exit()
+
         def reap() -> None:
             self._process.wait()
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self.exited.set)
-                loop.call_soon_threadsafe(on_exit)
+                loop.call_soon_threadsafe(announce)
 
         threading.Thread(target=reap, daemon=True).start()
 

@@ -14,7 +14,7 @@ from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.robots import Robots
 from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.messages import RunSpec
-from crawlyard.protocol.remote_control import Input, InsertText, Key, Mouse, Navigate, Save
+from crawlyard.protocol.remote_control import Input, InsertText, Key, Mouse, Navigate, Save, Show
 from crawlyard.protocol.sessions import Login
 from crawlyard.urls.parse import origin_of
 from crawlyard.worker.equipment import Equipment
@@ -67,6 +67,9 @@ class ProfileBrowser:
                 self._url = url if url.startswith("http") else self._url
                 if url.startswith("http") and len(self._origins) < MAX_ORIGINS:
                     self._origins[origin_of(url)] = None
+            elif method == "Page.loadEventFired":
+                # A still page's only frame can come before its address does, or go unsent.
+                _carry_out(tab, Show())
 
         return on_event
 
