@@ -2,14 +2,16 @@
 
 import asyncio
 import hashlib
+import io
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import boto3
@@ -101,6 +103,10 @@ class ObjectStore:
             with closing(self._open(key, start, stop)) as body:
                 while chunk := body.read(CHUNK_BYTES):
                     yield chunk
+
+    def open(self, key: str, size: int) -> IO[bytes]:
+        """As a file that can seek. It blocks, and asks for a megabyte at a time."""
+        return io.BufferedReader(_RangeReader(partial(self.read, key), size), CHUNK_BYTES)
 
     async def stream(self, key: str, start: int, stop: int) -> AsyncGenerator[bytes]:
         if start < stop:
@@ -214,3 +220,29 @@ class ObjectStore:
 
 def _is_missing(error: ClientError) -> bool:
     return error.response["Error"].get("Code") in ("404", "NoSuchKey")
+
+
+class _RangeReader(io.RawIOBase):
+    def __init__(self, read: Callable[[int, int], Iterator[bytes]], size: int) -> None:
+        self._read = read
+        self._size = size
+        self._at = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        at = offset + (0, self._at, self._size)[whence]
+        if at < 0:
+            raise OSError("a seek before the start of the object")
+        self._at = at
+        return at
+
+    def readinto(self, buffer: Any) -> int:
+        data = b"".join(self._read(self._at, min(self._at + len(buffer), self._size)))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)

@@ -8,6 +8,7 @@ from uuid import UUID
 from fastapi import Depends, Query
 from pydantic import BaseModel, Field
 
+from crawlyard.actions.page_files import file_holding
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged, split_commas
@@ -186,8 +187,6 @@ async def pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
     files = await platform.files.of_item(pages[0].org_id, pages[0].item_id) if pages else []
     shown = [PageOut.model_validate(page) for page in pages]
     for out, page in zip(shown, pages, strict=True):
-        holding = (
-            it.name for it in files if it.first_sequence <= page.sequence <= it.last_sequence
-        )
-        out.filename = None if page.is_error else next(holding, None)
+        file = file_holding(page, files)
+        out.filename = file.name if file else None
     return shown

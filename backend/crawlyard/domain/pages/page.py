@@ -24,6 +24,10 @@ class Page(Record):
     order: int
     sequence: int
     """The commit that brought it, which tells which file holds it."""
+    run_id: str | None = None
+    """Of that commit, unless it is the crawl's own run."""
+    file_id: UUID | None = None
+    """For an upload, which has no commits."""
     url: str
     title: str | None
     ts: datetime
