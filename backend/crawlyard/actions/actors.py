@@ -17,10 +17,7 @@ class Actor:
 async def actors(platform: Platform, ids: Iterable[UUID]) -> dict[UUID, Actor]:
     """Looked up at each read, so that a new name shows everywhere at once."""
     wanted = set(ids)
-    found = {
-        it: Actor(user.name, user.email)
-        for it, user in (await platform.users.by_id(wanted)).items()
-    }
+    found = {it: Actor(*names) for it, names in (await platform.users.names(wanted)).items()}
     if rest := wanted - found.keys():
         labels = await platform.api_keys.labels_in_all_orgs(rest)
         found |= {it: Actor(*[labels.get(it, "(deleted user)")] * 2) for it in rest}

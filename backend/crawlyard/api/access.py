@@ -1,5 +1,6 @@
 """Who is calling, and what they may do in the organisation that the path names."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from crawlyard.domain.orgs.store import org_not_found
 from crawlyard.errors import Forbidden, Unauthenticated
 
 _bearer = OAuth2PasswordBearer("/api/auth/jwt/login", auto_error=False)
+_Header = Annotated[str | None, Depends(_bearer)]
 _REFUSALS = {
     Role.CRAWLER: "User does not have permission to modify crawls",
     Role.OWNER: "User does not have permission to perform this action",
@@ -34,7 +36,7 @@ async def _platform(request: Request) -> Platform:
 ThePlatform = Annotated[Platform, Depends(_platform)]
 
 
-async def _token(request: Request, header: Annotated[str | None, Depends(_bearer)]) -> str:
+async def _token(request: Request, header: _Header) -> str:
     if token := header or request.query_params.get("auth_bearer"):
         return token
     raise Unauthenticated("invalid_credentials", "Send a token as `Authorization: Bearer TOKEN`.")
@@ -105,15 +107,18 @@ async def roles_of(platform: Platform, caller: User | ApiKey) -> dict[UUID, Role
 
 
 def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
-    async def member(oid: UUID, request: Request, platform: ThePlatform, caller: Caller) -> Member:
+    async def member(oid: UUID, request: Request, header: _Header) -> Member:
+        # Called directly: as dependencies they would cost more than they do, and wait in turn.
+        platform, token = await _platform(request), await _token(request, header)
+        caller, org = await asyncio.gather(identify(platform, token), platform.orgs.find(oid))
         roles = await roles_of(platform, caller)
         role = Role.SUPERUSER if roles is None else roles.get(oid)
-        if role is None:
+        if role is None or org is None:
             raise org_not_found()
         if role < needed:
             raise _refusal(needed)
         names = (caller.name, caller.email) if isinstance(caller, User) else (caller.label,) * 2
-        request.state.member = found = Member(await platform.orgs.get(oid), role, caller.id, *names)
+        request.state.member = found = Member(org, role, caller.id, *names)
         return found
 
     return member

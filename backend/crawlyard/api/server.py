@@ -1,3 +1,4 @@
+import gc
 import socket
 
 import uvicorn
@@ -21,4 +22,6 @@ async def serve_api(platform: Platform, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=3,
     )
+    config.load()
+    gc.freeze()  # Or each full collection would walk every route and schema, for 0.2 s.
     await uvicorn.Server(config).serve([listener])

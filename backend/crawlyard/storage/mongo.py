@@ -57,7 +57,7 @@ class Collection:
         *,
         skip: int = 0,
         limit: int = 0,
-        fields: Sequence[str] | None = None,
+        fields: Sequence[str] | Row | None = None,
     ) -> list[Row]:
         cursor = self._raw.find(
             where, fields, skip, limit, sort=sort, batch_size=10_000, session=_session.get()

@@ -80,8 +80,10 @@ async def list_records(
     sort: Sort,
     window: Window,
     total: int | None = None,
+    without: str | None = None,
 ) -> Listing[Kind]:
-    finding = collection.find(where, sort, skip=window.skip, limit=window.size)
+    fields = {without: 0} if without else None
+    finding = collection.find(where, sort, skip=window.skip, limit=window.size, fields=fields)
     if total is None:
         rows, total = await asyncio.gather(finding, collection.count(where))
     else:

@@ -10,7 +10,7 @@ from crawlyard.actions.actors import actors
 from crawlyard.actions.file_links import FileOut, file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.snapshot import holdings
-from crawlyard.api.platform.org_models import QuotaFlags
+from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
 from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.orgs.org import Org
@@ -74,19 +74,22 @@ async def crawls_out(
     """Pass `org` if all the items are known to be its."""
     names = await actors(platform, (item.user_id for item in items))
     orgs = {org.id: org} if org else await platform.orgs.by_id({item.org_id for item in items})
-    flags = {org_id: QuotaFlags.model_validate(it) for org_id, it in orgs.items()}
-    # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
-    shown = [CrawlOut.model_validate(item.model_dump(by_alias=False)) for item in items]
+    flags = {org_id: quota_flags(it) for org_id, it in orgs.items()}
     profiles = await platform.profiles.names(orgs, {item.profile_id for item in items})
     qa_stats = await platform.items.active_qa_stats(items)
-    for out, item in zip(shown, items, strict=True):
-        out.profile_name = profiles.get(item.profile_id)
-        out.active_qa_stats = qa_stats.get(item.active_qa_id)
-        out.user_name = names[out.user_id].name
-        if reached := flags.get(out.org_id):
-            out.storage_quota_reached = reached.storage_quota_reached
-            out.exec_minutes_quota_reached = reached.exec_minutes_quota_reached
-    return shown
+    # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
+    return [
+        CrawlOut.model_validate(
+            {
+                **vars(item),
+                **flags.get(item.org_id, {}),
+                "profile_name": profiles.get(item.profile_id),
+                "active_qa_stats": qa_stats.get(item.active_qa_id),
+                "user_name": names[item.user_id].name,
+            }
+        )
+        for item in items
+    ]
 
 
 async def crawl_full(platform: Platform, item: Item, partial: bool) -> CrawlFull:

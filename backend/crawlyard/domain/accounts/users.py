@@ -56,6 +56,11 @@ class UserStore:
     async def find_superuser(self) -> User | None:
         return User.maybe(await self._users.find_one({"is_superuser": True}))
 
+    async def names(self, user_ids: Iterable[UUID]) -> dict[UUID, tuple[str, str]]:
+        """The name and the address of each."""
+        rows = await self._users.find({"_id": {"$in": list(user_ids)}}, fields=["name", "email"])
+        return {row["_id"]: (row["name"], row["email"]) for row in rows}
+
     async def by_id(self, user_ids: Iterable[UUID | None]) -> dict[UUID, User]:
         rows = await self._users.find({"_id": {"$in": [it for it in set(user_ids) if it]}})
         return {row["_id"]: User.from_row(row) for row in rows}

@@ -35,7 +35,8 @@ class Item(Record):
     description: str | None = None
     tags: list[str] = []
 
-    config: CrawlConfig
+    config: CrawlConfig | None = None
+    """Lists leave it out."""
     seed_list_id: UUID
     first_seed: str
     seed_count: int

@@ -168,7 +168,7 @@ class ItemStore:
         where |= within
         if total is None and Tallies.cover(where):
             total = await self._tallies.total(where)
-        return await list_records(Item, self._items, where, sort, window, total)
+        return await list_records(Item, self._items, where, sort, window, total, without="config")
 
 
 def _found(item: Item | None, item_id: str, code: str | None) -> Item:
