@@ -18,16 +18,34 @@ SUPERUSER = 100
 ORG = "/api/orgs/{oid}"
 W, C = "/crawlconfigs/{cid}", "/crawls/{crawl_id}"
 P, Q, B = C + "/pages/{page_id}", C + "/qa/{qa_run_id}", "/profiles/browser/{browser_id}"
+L = "/collections/{coll_id}"
+
+
+def in_sections(listing):
+    sections = ("crawls", "uploads", "all-crawls")
+    return ", ".join(listing.replace("*", it) for it in sections)
+
+
+ITEM = "/*/{crawl_id}"
+VIEWING_ITEMS = in_sections(
+    f"""GET /*, GET /*/tagCounts, GET {ITEM}/replay.json, GET {ITEM}/download, GET {ITEM}/pages,
+    GET {ITEM}/pagesSearch, GET {ITEM}/pages/{{page_id}}"""
+)
 ORG_ROUTES = {
     VIEWER: f"""GET , GET /metrics, GET /files, GET /files/{{file_id}}, GET /crawlconfigs,
         GET /crawlconfigs/tags, GET /crawlconfigs/tagCounts, GET /crawlconfigs/search-values,
-        GET {W}, GET {W}/seeds, GET {W}/revs, GET /crawls, GET /crawls/tagCounts, GET {C},
-        GET {C}/replay.json, GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/download,
-        GET {C}/events, GET {C}/pages, GET {C}/pagesSearch, GET {P}, GET {C}/qa,
+        GET {W}, GET {W}/seeds, GET {W}/revs, {VIEWING_ITEMS}, GET {C},
+        GET /all-crawls/search-values, GET /collections, GET /collections/search-values,
+        GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
+        GET {L}/pageUrlCounts,
+        GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
         PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
-        GET /crawls/stats, PATCH {C}, POST /crawls/delete, GET {C}/access, POST {C}/stop,
+        {in_sections(f"PATCH {ITEM}, POST /*/delete")}, GET /uploads/{{crawl_id}},
+        GET /all-crawls/{{crawl_id}}, POST /collections, PATCH {L}, DELETE {L}, POST {L}/add,
+        POST {L}/remove, POST {L}/home-url, PUT {L}/thumbnail, DELETE {L}/thumbnail,
+        GET /crawls/stats, GET {C}/access, POST {C}/stop,
         POST {C}/cancel, POST {C}/pause, POST {C}/resume, POST {C}/scale, GET {C}/queue,
         GET {C}/queueMatchAll, POST {C}/exclusions, DELETE {C}/exclusions, POST {C}/urls,
         PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete,
@@ -41,18 +59,23 @@ ORG_ROUTES = {
         DELETE /api-keys/{key_id}, GET /audit-log, POST /pause-on-quota,
         POST /recalculate-storage, POST /event-webhook-urls, GET /webhook-secret,
         POST /webhook-secret, GET /webhooks, GET /webhooks/{notification_id},
-        POST /webhooks/{notification_id}/retry""",
+        POST /webhooks/{notification_id}/retry, POST /public-profile""",
     SUPERUSER: "DELETE , POST /add-user, POST /quotas, POST /read-only",
 }
 SUPERUSER_ROUTES = """POST /orgs/create, GET /orgs/slugs, GET /orgs/slug-lookup,
     GET /orgs/all/crawls, GET /orgs/all/crawls/stats, GET /orgs/all/crawls/{crawl_id},
     GET /orgs/all/crawls/{crawl_id}/replay.json, GET /users/invites, GET /users/unsent-mail,
+    GET /orgs/all/uploads/{crawl_id}/replay.json, GET /orgs/all/all-crawls/{crawl_id}/replay.json,
     GET /orgs/all/crawls/{crawl_id}/qa/{qa_run_id}/replay.json"""
 USER_ROUTES = """GET /orgs, GET /users/me, PATCH /users/me, PUT /users/me/password-change,
     GET /users/me/invite/{token}, POST /orgs/invite-accept/{token}, POST /auth/jwt/refresh"""
 PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POST /auth/verify,
     POST /auth/forgot-password, POST /auth/reset-password, POST /auth/request-verify-token,
-    GET /users/invite/{token}"""
+    GET /users/invite/{token}, GET /orgs/{oid}/collections/{coll_id}/public/replay.json,
+    GET /orgs/{oid}/collections/{coll_id}/public/pages, GET /public/orgs/{org_slug}/collections,
+    GET /public/orgs/{org_slug}/collections/{coll_slug},
+    GET /public/orgs/{org_slug}/collections/{coll_slug}/download,
+    GET /public/orgs/{org_slug}/collections/{coll_slug}/thumbnail"""
 
 
 def parse(listing, prefix):
@@ -92,6 +115,9 @@ def victim(admin):
         "qa_run_id": reviewed.run_qa(),
         "profile_id": eventually(lambda: ok(org.post("/profiles", json=saving)).get("id")),
         "browser_id": browsers[1],
+        "coll_id": org.collect(reviewed.id, name="Confidential"),
+        "org_slug": org.info()["slug"],
+        "coll_slug": "confidential",
         "oid": org.id,
         "cid": crawl.workflow_id,
         "crawl_id": crawl.id,
@@ -127,6 +153,7 @@ def attempt(client, route, ids):
     query = {"regex": "old", "offset": 0, "count": 1, "filename": "x"}
     body |= {"qa_run_ids": [ids["qa_run_id"]], "browserid": ids["browser_id"]}
     body |= {"url": "http://a.test/", "profileId": ids["profile_id"]}
+    body |= {"crawlIds": [ids["reviewed_id"]]}
     query |= {"screenshotThresholds": 0.5, "textThresholds": 0.5}
     method, path = route
     if "/qa" in path:
@@ -140,7 +167,7 @@ def unchanged(victim, stack):
         owned = {"org_id": UUID(victim.id)}
         names = (
             "workflows pages seed_files api_keys invites memberships notifications audit_entries "
-            "profiles profile_logins files"
+            "profiles profile_logins files collections"
         )
         with stack.database() as database:
             rows = [list(database[name].find(owned)) for name in names.split()]
@@ -169,6 +196,11 @@ def test_without_a_token(routes, victim, anonymous, stack):
             assert attempt(anonymous, route, victim.ids).status_code == 401, route
 
 
+def test_public_routes_show_nothing_that_was_not_published(victim, anonymous):
+    for route in (it for it in parse(PUBLIC_ROUTES, "/api") if "/public/" in it[1]):
+        assert attempt(anonymous, route, victim.ids).status_code == 404, route
+
+
 @pytest.mark.parametrize("role", [VIEWER, CRAWLER, OWNER])
 def test_with_too_low_a_role(victim, role, stack):
     for caller in as_user_and_key(victim, role):
@@ -195,9 +227,10 @@ def test_with_just_enough_of_a_role_in_ones_own_org_but_another_orgs_ids(victim,
             assert reply.status_code in (200, 400, 404), (route, reply.text)
             assert "onfidential" not in reply.text, route
             names_an_id = re.search(
-                r"\{(?!oid)|/crawlconfigs/$|/crawls/delete|^POST .*/profiles$", " ".join(route)
+                r"\{(?!oid)|/crawlconfigs/$|(?<!invites)/delete$|^POST .*/(profiles|collections)$",
+                " ".join(route),
             )
-            if route[1].endswith((f"{C}/pages", "/pagesSearch")):
+            if route[1].endswith(("{crawl_id}/pages", "/pagesSearch")):
                 assert ok(reply)["items"] == []
             elif names_an_id:
                 assert reply.status_code == 404, (route, reply.text)

@@ -77,6 +77,10 @@ class Org(Client):
     def upload_seeds(self, content):
         return self.put("/files/seedFile", params={"filename": "seeds.txt"}, content=content)
 
+    def collect(self, *item_ids, **fields):
+        body = {"name": str(uuid4()), "crawlIds": item_ids, **fields}
+        return ok(self.post("/collections", json=body))["id"]
+
     def add_workflow(self, *seeds, config=None, **fields):
         config = {
             "seeds": [{"url": it} if isinstance(it, str) else it for it in seeds],

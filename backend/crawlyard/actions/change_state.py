@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from crawlyard.actions.collections import collect_finished
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import notify
 from crawlyard.clock import now
@@ -55,6 +56,9 @@ async def _follow_crawl(platform: Platform, item: Item, began: bool) -> None:
     if item.finished:
         await count_finished(platform, item, 1)
         await notify(platform, org_id, "crawlFinished", itemId=item.id, state=item.state.value)
+    if item.state in SUCCESSFUL:
+        workflow = item.workflow_id and await platform.workflows.get(org_id, item.workflow_id)
+        await collect_finished(platform, item, workflow.auto_add_collections if workflow else ())
 
 
 async def _follow_qa(platform: Platform, item: Item, began: bool) -> None:
@@ -84,7 +88,7 @@ async def count_finished(platform: Platform, item: Item, sign: int) -> None:
     """Adds a finished item to the totals, or with -1 takes it out again."""
     successful = sign * (item.state in SUCCESSFUL)
     if successful:
-        totals = {"successful_crawls": sign, "successful_pages": sign * item.stats.done}
+        totals = {f"successful_{item.type}s": sign, "successful_pages": sign * item.stats.done}
         await platform.orgs.count(item.org_id, totals)
     if item.workflow_id:
         await platform.workflows.count(

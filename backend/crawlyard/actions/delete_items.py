@@ -4,24 +4,36 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from crawlyard.actions.change_state import change_state, count_finished, last_crawl_of
+from crawlyard.actions.collections import refresh_collections_of
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import notify
-from crawlyard.domain.items.item import Item
+from crawlyard.domain.items.item import Item, ItemTypes
+from crawlyard.domain.items.store import ARCHIVED
+from crawlyard.domain.orgs.store import Stored
+from crawlyard.domain.webhooks.store import Event
 from crawlyard.errors import Forbidden
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
 
 
 async def delete_items(
-    platform: Platform, org_id: UUID, item_ids: Sequence[str], only_those_of: UUID | None
+    platform: Platform,
+    org_id: UUID,
+    item_ids: Sequence[str],
+    only_those_of: UUID | None,
+    types: ItemTypes,
 ) -> int:
-    """All of them or none."""
+    """All of those that have one of the types, or none."""
 
     async def write() -> int:
-        items = [await platform.items.get(org_id, item_id) for item_id in dict.fromkeys(item_ids)]
+        named = [
+            await platform.items.get(org_id, it, types=ARCHIVED) for it in dict.fromkeys(item_ids)
+        ]
+        items = [item for item in named if item.type in types]
         for item in items:
             check_may_delete(item, only_those_of)
             await _delete(platform, item)
+        await refresh_collections_of(platform, *items)
         return len(items)
 
     return await platform.transaction(write)
@@ -29,7 +41,7 @@ async def delete_items(
 
 def check_may_delete(item: Item, only_those_of: UUID | None) -> None:
     if only_those_of and item.user_id != only_those_of:
-        raise Forbidden("not_allowed", "Only an owner may delete another member's crawl.")
+        raise Forbidden("not_allowed", "Only an owner may delete another member's item.")
 
 
 async def _delete(platform: Platform, item: Item) -> None:
@@ -40,12 +52,14 @@ async def _delete(platform: Platform, item: Item) -> None:
     await count_finished(platform, item, -1)
     await release_files(platform, item)
     await platform.items.delete(org_id, item.id)
-    await platform.orgs.count_crawls(org_id, -1)
+    if item.type == "crawl":
+        await platform.orgs.count_crawls(org_id, -1)
     if item.workflow_id:
         latest = await platform.items.latest_of_workflow(org_id, item.workflow_id)
         last = last_crawl_of(latest) if latest else None
         await platform.workflows.set_last_crawl(org_id, item.workflow_id, last)
-    await notify(platform, org_id, "crawlDeleted", itemId=item.id)
+    event: Event = "uploadDeleted" if item.type == "upload" else "crawlDeleted"
+    await notify(platform, org_id, event, itemId=item.id)
 
 
 async def delete_qa_item(platform: Platform, item: Item) -> None:
@@ -65,7 +79,8 @@ async def release_files(platform: Platform, item: Item) -> None:
     org_id = item.org_id
     for store in (platform.files, platform.snapshots, platform.downloads):
         await store.delete_of_item(org_id, item.id)
-    await platform.orgs.charge_bytes(org_id, "crawls", -item.file_size)
+    kind: Stored = "uploads" if item.type == "upload" else "crawls"
+    await platform.orgs.charge_bytes(org_id, kind, -item.file_size)
     if item.workflow_id:
         await platform.workflows.count(org_id, item.workflow_id, total_size=-item.file_size)
     await platform.tasks.add(org_id, "purge_item", item_id=item.id)

@@ -1,5 +1,6 @@
 """Describes a WACZ file to a client, with a link that expires and needs no login."""
 
+from datetime import datetime
 from uuid import UUID
 
 from crawlyard.actions.platform import Platform
@@ -19,13 +20,18 @@ class FileOut(WireModel):
     expire_at: Timestamp
 
 
-def file_out(platform: Platform, file: WaczFile) -> FileOut:
+def signed_path(platform: Platform, org_id: UUID, file_id: UUID, name: str) -> tuple[str, datetime]:
     expiry = after(platform.settings.file_url_lifetime_seconds)
     expires = int(expiry.timestamp())
-    signature = platform.keys.sign("file-link", f"{file.org_id}/{file.id}/{expires}")
+    signature = platform.keys.sign("file-link", f"{org_id}/{file_id}/{expires}")
+    return f"/data/{org_id}/{file_id}/{name}?expires={expires}&signature={signature}", expiry
+
+
+def file_out(platform: Platform, file: WaczFile) -> FileOut:
+    path, expiry = signed_path(platform, file.org_id, file.id, file.name)
     return FileOut(
         name=file.name,
-        path=f"/data/{file.org_id}/{file.id}/{file.name}?expires={expires}&signature={signature}",
+        path=path,
         hash=file.sha256,
         size=file.size,
         crawl_id=file.item_id,

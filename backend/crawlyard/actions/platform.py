@@ -15,6 +15,7 @@ from crawlyard.domain.accounts.throttle import LoginThrottle
 from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import UserStore
 from crawlyard.domain.audit.store import AuditStore
+from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.downloads import DownloadStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.log import LogStore
@@ -26,6 +27,7 @@ from crawlyard.domain.orgs.members import MemberStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.scores import ScoreStore
 from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.pages.summaries import PageSummaries
 from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.replies.store import ReplyStore
 from crawlyard.domain.runs.grants import GrantStore
@@ -83,6 +85,8 @@ class Platform:
         self.files = FileStore(database)
         self.log = LogStore(database)
         self.pages = PageStore(database)
+        self.page_summaries = PageSummaries(database)
+        self.collections = CollectionStore(database)
         self.scores = ScoreStore(database)
         self.profiles = ProfileStore(database, keys)
         self.sessions = SessionStore(database, keys)

@@ -6,15 +6,14 @@ from crawlyard.actions.platform import Platform
 async def recalculate_storage(platform: Platform, org_id: UUID) -> None:
     async def write() -> None:
         await platform.orgs.lock(org_id)
-        crawls = await platform.files.total_size(org_id)
-        seed_files = await platform.seed_files.total_size(org_id)
-        profiles = await platform.profiles.total_size(org_id)
-        await platform.orgs.update(
-            org_id,
-            bytes_stored=crawls + seed_files + profiles,
-            bytes_stored_profiles=profiles,
-            bytes_stored_crawls=crawls,
-            bytes_stored_seed_files=seed_files,
-        )
+        uploads = await platform.items.uploaded_bytes(org_id)
+        sizes = {
+            "bytes_stored_crawls": await platform.files.total_size(org_id) - uploads,
+            "bytes_stored_uploads": uploads,
+            "bytes_stored_seed_files": await platform.seed_files.total_size(org_id),
+            "bytes_stored_profiles": await platform.profiles.total_size(org_id),
+            "bytes_stored_thumbnails": await platform.collections.thumbnail_bytes(org_id),
+        }
+        await platform.orgs.update(org_id, bytes_stored=sum(sizes.values()), **sizes)
 
     await platform.transaction(write)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
+from crawlyard.actions.collections import claim_collections
 from crawlyard.actions.once import Asked, Result, once
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.seed_files import drop_seed_list_if_unused
@@ -43,7 +44,7 @@ async def create_workflow(
         if earlier and await platform.runs.active_among(org_id, [earlier.result["crawl_id"]]):
             return earlier.result
         org = await platform.orgs.lock(org_id)
-        await _claim_profile(platform, org_id, fields)
+        await _claim_what_is_named(platform, org_id, fields)
         crawling = await _config_and_seeds(platform, org, fields["config"], seeds, None)
         workflow = Workflow(
             org_id=org_id, created_by=user_id, modified_by=user_id, **(fields | crawling)
@@ -72,7 +73,7 @@ async def update_workflow(
     async def write() -> Changed:
         workflow = await platform.workflows.get(org_id, workflow_id, active=True)
         org, wanted = await platform.orgs.get(org_id), dict(fields)
-        await _claim_profile(platform, org_id, fields)
+        await _claim_what_is_named(platform, org_id, fields)
         if "config" in fields:
             wanted |= await _config_and_seeds(platform, org, fields["config"], seeds, workflow)
         changed = await revise(platform, workflow, user_id, wanted)
@@ -121,9 +122,10 @@ async def delete_workflow(
     return await platform.transaction(write)
 
 
-async def _claim_profile(platform: Platform, org_id: UUID, fields: dict[str, Any]) -> None:
+async def _claim_what_is_named(platform: Platform, org_id: UUID, fields: dict[str, Any]) -> None:
     if profile_id := fields.get("profile_id"):
         await platform.profiles.claim(org_id, profile_id)
+    await claim_collections(platform, org_id, fields.get("auto_add_collections", ()))
 
 
 async def _config_and_seeds(

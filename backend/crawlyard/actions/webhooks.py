@@ -43,6 +43,11 @@ async def set_webhook_urls(
 async def notify(platform: Platform, org_id: UUID, event: Event, **fields: Any) -> None:
     org = await platform.orgs.find(org_id)
     if org and event in org.webhook_urls:
+        if "itemIds" in fields:
+            path = f"/api/orgs/{org_id}/collections/{fields['collectionId']}/download"
+            fields["downloadUrl"] = (platform.settings.public_url or org.origin or "").rstrip(
+                "/"
+            ) + path
         body = await _with_links(platform, org_id, {"event": event, "orgId": str(org_id), **fields})
         notification = Notification(org_id=org_id, event=event, body=body)
         await platform.notifications.add(notification)
@@ -75,7 +80,7 @@ async def deliver_webhook(platform: Platform, task: Task) -> float | None:
 
 async def _with_links(platform: Platform, org_id: UUID, body: dict[str, Any]) -> dict[str, Any]:
     """Made anew for each attempt, because links expire."""
-    if body["event"] not in ("crawlFinished", "qaAnalysisFinished"):
+    if body["event"] not in ("crawlFinished", "uploadFinished", "qaAnalysisFinished"):
         return body
     files = (
         await platform.files.of_item(org_id, body.get("qaRunId", body["itemId"]))

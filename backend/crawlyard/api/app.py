@@ -1,6 +1,8 @@
 """Puts the application together."""
 
-from fastapi import FastAPI
+from collections.abc import Iterator
+
+from fastapi import APIRouter, FastAPI
 from fastapi.responses import JSONResponse
 
 from crawlyard import __version__
@@ -15,10 +17,13 @@ from crawlyard.api.platform import (
     api_keys,
     audit,
     auth,
+    collections,
     crawls,
     downloads,
     events,
+    gallery,
     invites,
+    items,
     live,
     members,
     orgs,
@@ -34,6 +39,16 @@ from crawlyard.api.platform import (
     webhooks,
     workflows,
 )
+from crawlyard.api.platform.sections import SECTIONS
+
+
+def _in_sections(org: str, *routers: APIRouter) -> Iterator[APIRouter]:
+    for section in SECTIONS:
+        outer = APIRouter(prefix=f"/orgs/{org}/{section}")
+        for router in routers:
+            outer.include_router(router)
+        yield outer
+
 
 # A literal segment must come before an id in the same place: `all`, `stats`, `invite-accept`.
 _PUBLIC = (
@@ -44,7 +59,10 @@ _PUBLIC = (
     stats.router,
     crawls.all_orgs_router,
     qa.all_orgs_router,
+    *_in_sections("all", items.all_orgs_section_router),
+    *_in_sections("{oid}", items.section_router),
     crawls.router,
+    items.router,
     orgs.router,
     members.router,
     api_keys.router,
@@ -56,7 +74,9 @@ _PUBLIC = (
     live.router,
     events.router,
     pages.router,
-    downloads.router,
+    *_in_sections("{oid}", pages.section_router, downloads.section_router),
+    collections.router,
+    gallery.router,
     qa.router,
     profile_browsers.router,
     profiles.router,

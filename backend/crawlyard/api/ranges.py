@@ -1,5 +1,6 @@
 """Serves bytes that lie in pieces, in memory and in the bucket, honouring Range."""
 
+import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from urllib.parse import quote
@@ -53,4 +54,6 @@ def ranged_response(
 
 
 def attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{quote(name, safe="")}"'}
+    plain = re.sub(r"[^\w. -]", "_", name, flags=re.ASCII)
+    exact = "" if plain == name else f"; filename*=UTF-8''{quote(name, safe='')}"
+    return {"Content-Disposition": f'attachment; filename="{plain}"{exact}'}

@@ -61,3 +61,9 @@ def public_router(tag: str, prefix: str = "") -> APIRouter:
     # Existing clients send JSON without saying so. No cookie grants access, so no other site
     # can make use of that.
     return APIRouter(prefix=prefix, tags=[tag], route_class=_Route, strict_content_type=False)
+
+
+def origin_asked(request: Request) -> str:
+    """For links that go back to the caller alone: anyone can send any Host header."""
+    scheme = request.headers.get("X-Forwarded-Proto", request.scope["scheme"])
+    return f"{scheme}://{request.headers.get('Host')}"

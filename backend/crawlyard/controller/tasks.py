@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import structlog
 
+from crawlyard.actions.collections import describe_pages
 from crawlyard.actions.delete_items import purge_item
 from crawlyard.actions.delete_org import purge_org
 from crawlyard.actions.edit_queue import drop_excluded
@@ -38,12 +39,17 @@ async def _expire_snapshot(platform: Platform, task: Task) -> None:
     await expire_snapshot(platform, task.org, task.details["item_id"], task.details["id"])
 
 
+async def _describe_collection(platform: Platform, task: Task) -> None:
+    await describe_pages(platform, task.org, task.details["id"], task.details["version"])
+
+
 # Each kind has its own places, so that slow tasks of one kind hold up no other.
 _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "purge_item": (_purge_item, 2),
     "purge_org": (_purge_org, 1),
     "drop_excluded": (_drop_excluded, 2),
     "expire_snapshot": (_expire_snapshot, 2),
+    "describe_collection": (_describe_collection, 1),
     "send_webhook": (deliver_webhook, 50),
     "send_mail": (deliver_letter, 2),
 }

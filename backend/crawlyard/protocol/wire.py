@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated
+from uuid import UUID
 
 from pydantic import (
     AfterValidator,
@@ -49,6 +50,9 @@ Tags = Annotated[
     list[Annotated[str, Field(max_length=200)]],
     Field(max_length=200),
     AfterValidator(lambda tags: list(dict.fromkeys(tags))),
+]
+Ids = Annotated[
+    list[UUID], Field(max_length=100), AfterValidator(lambda ids: list(dict.fromkeys(ids)))
 ]
 HttpUrl = Annotated[str, AfterValidator(parse_http_url)]
 Timestamp = Annotated[

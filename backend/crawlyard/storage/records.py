@@ -1,6 +1,7 @@
 """Rows as typed records, and pages of them."""
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
@@ -131,3 +132,8 @@ async def as_typed(collection: Collection, within: Filter, **texts: str | None) 
 
 def tagged(tags: Sequence[str], match_any: bool) -> Row:
     return {"tags": {"$in" if match_any else "$all": list(tags)}} if tags else {}
+
+
+def literal(text: str) -> str:
+    """Users' text, for a `$regex` in which it must stay text."""
+    return re.escape(text).replace("\0", r"\x00")

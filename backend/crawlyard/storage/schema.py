@@ -31,6 +31,7 @@ _WORKFLOW_ORDERS = (
     "last_crawl.started modified",
     "last_crawl.run modified",
 )
+_COLLECTION_ORDERS = "created modified total_size"
 _PAGE_ORDERS = ("order", "url _id", "title _id", "approved _id", "note_count _id")
 
 INDEXES: dict[str, list[Index]] = {
@@ -59,10 +60,17 @@ INDEXES: dict[str, list[Index]] = {
         # A state may be rare or common, and may go with the order, so no one plan suits it.
         *(_index(f"org_id type state {order} _id") for order in _ITEM_ORDERS.split()),
         *(_index(f"org_id type {field} started _id") for field in _ITEM_FILTERS.split()),
+        _index("org_id collection_ids started _id"),
         _index("type state started _id"),
         _index("type started _id"),
         _index("subject_id", partialFilterExpression={"type": "qa"}),
     ],
+    "collections": [
+        _unique("org_id name_key"),
+        _unique("org_id slug_key"),
+        *(_index(f"org_id {order} _id") for order in _COLLECTION_ORDERS.split()),
+    ],
+    "collection_thumbnails": [_index("org_id")],
     "profiles": [
         _index(f"org_id {it} _id") for it in ("modified", "created", "name", "first_origin")
     ],

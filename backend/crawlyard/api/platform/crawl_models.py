@@ -1,25 +1,27 @@
 """Crawls on the wire."""
 
 from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
+from fastapi import Request
 from pydantic import Field
 
 from crawlyard.actions.actors import actors
-from crawlyard.actions.file_links import FileOut, file_out
+from crawlyard.actions.file_links import file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.snapshot import holdings
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
+from crawlyard.api.platform.pages import Replayable, first_pages
 from crawlyard.api.platform.workflow_models import ConfigOut
-from crawlyard.domain.items.item import Item, Stats
+from crawlyard.api.routing import origin_asked
+from crawlyard.domain.items.item import Item, ItemType, Stats
 from crawlyard.domain.orgs.org import Org
 from crawlyard.protocol.states import PAUSED, SUCCESSFUL, State
-from crawlyard.protocol.wire import Timestamp
+from crawlyard.protocol.wire import Timestamp, WireModel
 
 
 class CrawlOut(QuotaFlags):
-    type: str
+    type: ItemType
     id: str
     user_id: UUID = Field(alias="userid")
     user_name: str | None = None
@@ -32,7 +34,7 @@ class CrawlOut(QuotaFlags):
     name: str | None
     description: str | None
     tags: list[str]
-    collection_ids: list[UUID] = []
+    collection_ids: list[UUID]
     started: Timestamp
     finished: Timestamp | None
     state: State
@@ -42,7 +44,7 @@ class CrawlOut(QuotaFlags):
     file_count: int
     errors: list[str] = []
     config: ConfigOut | None
-    first_seed: str
+    first_seed: str | None
     seed_count: int
     stopping: bool
     should_pause: bool
@@ -59,13 +61,19 @@ class CrawlOut(QuotaFlags):
     last_qa_state: State | None = Field(None, alias="lastQAState")
     last_qa_started: Timestamp | None = Field(None, alias="lastQAStarted")
     page_count: int
+    unique_page_count: int
+    version: int = 2
     file_page_count: int
     error_page_count: int
 
 
-class CrawlFull(CrawlOut):
-    resources: list[FileOut] = []
-    collections: list[dict[str, Any]] = []
+class CollectionName(WireModel):
+    id: UUID
+    name: str
+
+
+class CrawlFull(CrawlOut, Replayable):
+    collections: list[CollectionName] = []
 
 
 async def crawls_out(
@@ -83,6 +91,7 @@ async def crawls_out(
             {
                 **vars(item),
                 **flags.get(item.org_id, {}),
+                "unique_page_count": item.unique_page_count or item.page_count,
                 "profile_name": profiles.get(item.profile_id),
                 "active_qa_stats": qa_stats.get(item.active_qa_id),
                 "user_name": names[item.user_id].name,
@@ -92,11 +101,18 @@ async def crawls_out(
     ]
 
 
-async def crawl_full(platform: Platform, item: Item, partial: bool) -> CrawlFull:
+async def crawl_full(platform: Platform, item: Item, partial: bool, request: Request) -> CrawlFull:
     files = []
     if partial or item.state in SUCCESSFUL | PAUSED:
         held = await holdings(platform, item.org_id, item.id)
         item, files = held.item, held.files
     full = CrawlFull.model_validate((await crawls_out(platform, [item]))[0])
     full.resources = [file_out(platform, file) for file in files]
+    names = await platform.collections.names(item.org_id, item.collection_ids)
+    full.collections = [CollectionName(id=it, name=name) for it, name in names.items()]
+    url = f"{origin_asked(request)}/api/orgs/{item.org_id}/{item.type}s/{item.id}"
+    full.download_url = f"{url}/download" if files else None
+    if item.state in SUCCESSFUL:  # Until then, a page may be in no file.
+        full.initial_pages = await first_pages(platform, item.org_id, [item.id])
+        full.pages_query_url = f"{url}/pagesSearch"
     return full

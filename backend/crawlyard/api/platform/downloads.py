@@ -6,28 +6,28 @@ from fastapi import Query, Request, Response
 from crawlyard.actions.download import is_still_stored, plan_download
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Member, ThePlatform, Viewer
+from crawlyard.api.platform.sections import ViewedItem
 from crawlyard.api.ranges import attachment, ranged_response
 from crawlyard.api.routing import public_router
 from crawlyard.domain.items.downloads import Download
 from crawlyard.errors import Conflict
 
-router = public_router("crawls", "/orgs/{oid}/crawls/{crawl_id}")
+section_router = public_router("items", "/{crawl_id}")
 _FROM_THE_MIDDLE = re.compile(r"bytes=\s*0*[1-9]")
 
 
-@router.head("/download", include_in_schema=False)
-@router.get("/download", response_class=Response)
+@section_router.head("/download", include_in_schema=False)
+@section_router.get("/download", response_class=Response)
 async def download_crawl(
-    crawl_id: str,
+    item: ViewedItem,
     request: Request,
     member: Viewer,
     platform: ThePlatform,
     prefer_single: Annotated[bool, Query(alias="preferSingleWACZ")] = False,
 ) -> Response:
     """Works whenever the crawl has captured a page. Resume with `Range` and `If-Range`."""
-    await platform.items.get(member.org_id, crawl_id)
     return await serve_download(
-        platform, member, crawl_id, f"{crawl_id}.wacz", request, prefer_single=prefer_single
+        platform, member, item.id, f"{item.id}.wacz", request, prefer_single=prefer_single
     )
 
 

@@ -1,11 +1,14 @@
 """Query parameters that several lists read in the same way."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
+from uuid import UUID
 
 from fastapi import Depends, Query
+from pydantic import Field
 
 from crawlyard.api.paging import split_commas
+from crawlyard.domain.items.store import ItemFilter
 from crawlyard.errors import Invalid
 from crawlyard.protocol.states import NEVER_TAKEN, State
 from crawlyard.protocol.wire import WireModel
@@ -43,6 +46,32 @@ async def _described(
 
 
 Described = Annotated[_Described, Depends(_described)]
+
+
+Rating = Annotated[int, Field(ge=1, le=5)]
+
+
+async def _item_filter(
+    described: Described,
+    ids: Several = None,
+    userid: UUID | None = None,
+    cid: UUID | None = None,
+    collection_id: Annotated[UUID | None, Query(alias="collectionId")] = None,
+    state: Several = None,
+    ratings: Annotated[list[Rating] | None, Query(alias="reviewStatus")] = None,
+) -> ItemFilter:
+    return ItemFilter(
+        **asdict(described),
+        ids=split_commas(ids),
+        user_id=userid,
+        workflow_id=cid,
+        collection_id=collection_id,
+        states=states_named(state),
+        review_statuses=ratings or (),
+    )
+
+
+WantedItems = Annotated[ItemFilter, Depends(_item_filter)]
 
 
 class TagCount(WireModel):

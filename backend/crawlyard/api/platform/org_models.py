@@ -33,6 +33,9 @@ class OrgOut(QuotaFlags):
     origin: str | None
     read_only: bool
     read_only_reason: str | None
+    enable_public_profile: bool
+    public_description: str | None
+    public_url: str | None
     subscription: None = None
     crawling_defaults: dict[str, Any] | None
     webhook_urls: dict[str, str | None]
@@ -43,7 +46,8 @@ class OrgOut(QuotaFlags):
     bytes_stored: int
     bytes_stored_crawls: int
     bytes_stored_seed_files: int
-    bytes_stored_uploads: int = 0
+    bytes_stored_uploads: int
+    bytes_stored_thumbnails: int
     bytes_stored_profiles: int
 
     usage: ByMonth

@@ -18,10 +18,10 @@ from crawlyard.api.platform.org_models import OrgOut, orgs_out
 from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.domain.orgs.members import Role
-from crawlyard.domain.orgs.naming import choose_slug
 from crawlyard.domain.orgs.org import Org
 from crawlyard.errors import TooLarge
 from crawlyard.protocol.config import Patterns
+from crawlyard.protocol.naming import choose_slug
 from crawlyard.protocol.wire import Count, HeaderValue, Label, Name, Seconds, Text, WireModel
 
 router = public_router("orgs", "/orgs")

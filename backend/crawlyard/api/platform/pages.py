@@ -1,6 +1,6 @@
-"""A crawl's pages, and their review."""
+"""An item's pages, and their review."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Annotated
 from uuid import UUID
@@ -8,6 +8,7 @@ from uuid import UUID
 from fastapi import Depends, Query
 from pydantic import BaseModel, Field
 
+from crawlyard.actions.file_links import FileOut
 from crawlyard.actions.page_files import file_holding
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
@@ -21,6 +22,8 @@ from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Text, Timestamp, WireModel
 
 router = public_router("pages", "/orgs/{oid}/crawls/{crawl_id}")
+section_router = public_router("pages", "/{crawl_id}")
+FIRST_PAGES = 25
 _VERDICTS = {"true": True, "false": False, "none": None}
 
 
@@ -54,6 +57,15 @@ class PageOut(WireModel):
     reviewer_id: UUID | None = Field(alias="userid")
     modified: Timestamp | None
     notes: list[NoteOut]
+
+
+class Replayable(WireModel):
+    """What ReplayWeb.page reads."""
+
+    resources: list[FileOut] = []
+    initial_pages: list[PageOut] = []
+    pages_query_url: str | None = None
+    download_url: str | None = None
 
 
 class Verdict(WireModel):
@@ -112,8 +124,8 @@ async def _filter(
 Wanted = Annotated[PageFilter, Depends(_filter)]
 
 
-@router.get("/pagesSearch", name="search_pages")
-@router.get("/pages")
+@section_router.get("/pagesSearch", name="search_pages")
+@section_router.get("/pages")
 async def list_pages(
     crawl_id: str,
     member: Viewer,
@@ -121,13 +133,13 @@ async def list_pages(
     window: Sorting,
     platform: ThePlatform,
 ) -> Paged[PageOut]:
-    found = await platform.pages.page(member.org_id, crawl_id, wanted, window)
+    found = await platform.pages.page(member.org_id, [crawl_id], wanted, window)
     if not await _has_pages(platform, member, crawl_id):
         return paged([], 0, window)
     return paged(await pages_out(platform, found.entries), found.total, window)
 
 
-@router.get("/pages/{page_id}")
+@section_router.get("/pages/{page_id}")
 async def get_page(crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform) -> PageOut:
     return (await pages_out(platform, [await find_page(platform, member, crawl_id, page_id)]))[0]
 
@@ -184,9 +196,18 @@ async def find_page(platform: Platform, member: Member, crawl_id: str, page_id: 
 
 
 async def pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
-    files = await platform.files.of_item(pages[0].org_id, pages[0].item_id) if pages else []
+    files = (
+        await platform.files.of_items(pages[0].org_id, {it.item_id for it in pages})
+        if pages
+        else []
+    )
     shown = [PageOut.model_validate(page) for page in pages]
     for out, page in zip(shown, pages, strict=True):
         file = file_holding(page, files)
         out.filename = file.name if file else None
     return shown
+
+
+async def first_pages(platform: Platform, org_id: UUID, item_ids: Collection[str]) -> list[PageOut]:
+    found = await platform.pages.first(org_id, item_ids, FIRST_PAGES)
+    return await pages_out(platform, found)

@@ -216,7 +216,7 @@ async def list_scored_pages(
     if score and not bounds:
         raise Invalid("range_missing", "filterQABy needs one of gte, gt, lte and lt.")
     scored = Scored(_scoring_id(run), score, bounds)
-    found = await platform.pages.page(member.org_id, crawl_id, wanted, window, scored)
+    found = await platform.pages.page(member.org_id, [crawl_id], wanted, window, scored)
     return paged(await _scored(platform, found.entries, run), found.total, window)
 
 

@@ -21,19 +21,20 @@ class OrgMetrics(WireModel):
     storage_used_bytes: int
     storage_used_crawls: int
     storage_used_seed_files: int
-    storage_used_uploads: int = 0
+    storage_used_uploads: int
+    storage_used_thumbnails: int
     storage_used_profiles: int
     storage_quota_bytes: int
     archived_item_count: int
     crawl_count: int
-    upload_count: int = 0
+    upload_count: int
     page_count: int
     profile_count: int
     workflows_running_count: int
     max_concurrent_crawls: int
     workflows_queued_count: int
-    collections_count: int = 0
-    public_collections_count: int = 0
+    collections_count: int
+    public_collections_count: int
 
 
 @router.post("/quotas")
@@ -66,6 +67,7 @@ async def recalculate_storage(member: Owner, platform: ThePlatform) -> Success:
 @router.get("/metrics")
 async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
     org, active = member.org, await platform.items.active_by_state(member.org_id)
+    by_access = await platform.collections.count_by_access(org.id)
     return OrgMetrics(
         storage_used_bytes=org.bytes_stored,
         storage_used_crawls=org.bytes_stored_crawls,
@@ -73,7 +75,12 @@ async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
         storage_used_profiles=org.bytes_stored_profiles,
         profile_count=await platform.profiles.count(org.id),
         storage_quota_bytes=org.quotas.storage_quota,
-        archived_item_count=org.successful_crawls,
+        storage_used_uploads=org.bytes_stored_uploads,
+        storage_used_thumbnails=org.bytes_stored_thumbnails,
+        upload_count=org.successful_uploads,
+        collections_count=sum(by_access.values()),
+        public_collections_count=by_access.get("public", 0),
+        archived_item_count=org.successful_crawls + org.successful_uploads,
         crawl_count=org.successful_crawls,
         page_count=org.successful_pages,
         workflows_running_count=sum(active.get(state, 0) for state in RUNNING),

@@ -8,7 +8,7 @@ from crawlyard.actions import webhooks
 from crawlyard.api.access import Owner, ThePlatform
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.replies import Success, Updated
-from crawlyard.api.routing import public_router
+from crawlyard.api.routing import origin_asked, public_router
 from crawlyard.domain.webhooks.store import Event
 from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
 
@@ -45,10 +45,7 @@ async def set_webhook_urls(
     """Replaces the whole set. The reply has the secret that signs each delivery."""
     urls = body.model_dump(exclude_none=True)
     member.audited.update(events=list(urls))
-    scheme = request.headers.get("X-Forwarded-Proto", request.scope["scheme"])
-    await webhooks.set_webhook_urls(
-        platform, member.org, urls, f"{scheme}://{request.headers.get('Host')}"
-    )
+    await webhooks.set_webhook_urls(platform, member.org, urls, origin_asked(request))
     return WebhooksUpdated(secret=webhooks.webhook_secret(platform, member.org))
 
 

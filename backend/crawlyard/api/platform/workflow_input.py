@@ -15,15 +15,15 @@ from crawlyard.domain.workflows.seed_lists import NewSeeds
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig, Seed
-from crawlyard.protocol.wire import Count, Name, Seconds, Tags, Text, WireModel
+from crawlyard.protocol.wire import Count, Ids, Name, Seconds, Tags, Text, WireModel
 
 MAX_INLINE_SEEDS = 100_000
 WINDOWS_PER_WORKER = 2
 Scale = Annotated[int, Field(strict=True, ge=1, le=1000)]
-Ids = Annotated[list[UUID], Field(max_length=1000)]
 _WHEN_NULL: dict[str, Any] = {
     "description": None,
     "tags": [],
+    "auto_add_collections": [],
     "crawl_timeout": 0,
     "max_crawl_size": 0,
     "crawl_filename_template": None,
@@ -80,11 +80,6 @@ class WorkflowIn(_WorkflowFields):
     job_type: Literal["url-list", "seed-crawl", "custom"] | None = "custom"
 
 
-def refuse_collections(ids: list[UUID] | None) -> None:
-    if ids:
-        raise Invalid("invalid_collection_id", f"There is no collection {ids[0]}.")
-
-
 async def checked_fields(
     platform: Platform, body: WorkflowIn | WorkflowChange
 ) -> tuple[dict[str, Any], NewSeeds | None]:
@@ -92,7 +87,6 @@ async def checked_fields(
     require(
         platform, body.config.renderer if body.config else None, body.crawler_channel, body.proxy_id
     )
-    refuse_collections(body.auto_add_collections)
 
     sent = _WHEN_NULL.keys() & body.model_fields_set
     fields = {name: getattr(body, name) or _WHEN_NULL[name] for name in sent}

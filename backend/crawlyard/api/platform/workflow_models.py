@@ -47,7 +47,7 @@ class WorkflowOut(_Settings):
     description: str | None
     tags: list[str]
     job_type: str
-    auto_add_collections: list[UUID] = []
+    auto_add_collections: list[UUID]
     crawl_filename_template: str | None
     profile_name: str | None = None
     first_seed: str

@@ -1,6 +1,7 @@
 """The sealed WACZ files of items."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
@@ -62,6 +63,13 @@ class FileStore:
     async def of_item(self, org_id: UUID, item_id: str) -> list[WaczFile]:
         rows = await self._files.find({"org_id": org_id, "item_id": item_id}, [("created", 1)])
         return [WaczFile.from_row(row) for row in rows]
+
+    async def of_items(self, org_id: UUID, item_ids: Collection[str]) -> list[WaczFile]:
+        where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
+        return [
+            WaczFile.from_row(it)
+            for it in await self._files.find(where, [("created", 1), ("_id", 1)])
+        ]
 
     async def total_size(self, org_id: UUID) -> int:
         return await self._files.total({"org_id": org_id}, "size")

@@ -10,6 +10,9 @@ from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.states import State
 from crawlyard.storage.records import Record
 
+ItemType = Literal["crawl", "upload", "qa"]
+ItemTypes = tuple[ItemType, ...]
+
 
 class Stats(BaseModel):
     found: int = 0
@@ -23,7 +26,7 @@ class Item(Record):
 
     id: str
     org_id: UUID
-    type: Literal["crawl", "qa"] = "crawl"
+    type: ItemType = "crawl"
     subject_id: str | None = None
     """The crawl that a QA item is about."""
     workflow_id: UUID | None = None
@@ -34,12 +37,13 @@ class Item(Record):
     name: str | None = None
     description: str | None = None
     tags: list[str] = []
+    collection_ids: list[UUID] = Field(default_factory=list)
 
     config: CrawlConfig | None = None
-    """Lists leave it out."""
-    seed_list_id: UUID
-    first_seed: str
-    seed_count: int
+    """Lists leave it out, and an upload has none."""
+    seed_list_id: UUID | None = None
+    first_seed: str | None = None
+    seed_count: int = 0
     scale: int = 1
     crawler_channel: str = "default"
     image: str = SOFTWARE
@@ -67,6 +71,8 @@ class Item(Record):
 
     stats: Stats = Stats()
     page_count: int = 0
+    unique_page_count: int | None = None
+    """Of an upload. A crawl has each URL once."""
     error_page_count: int = 0
     file_page_count: int = 0
     file_size: int = 0

@@ -1,17 +1,18 @@
 from collections.abc import AsyncIterator, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from crawlyard.domain.items.item import Item, Stats
+from crawlyard.domain.items.item import Item, ItemTypes, Stats
 from crawlyard.domain.items.tallies import FIELDS, Tallies
-from crawlyard.errors import NotFound
-from crawlyard.protocol.states import ACTIVE, State
-from crawlyard.storage.mongo import Database, Row
+from crawlyard.errors import Invalid, NotFound
+from crawlyard.protocol.states import ACTIVE, SUCCESSFUL, State
+from crawlyard.storage.mongo import Database, Row, Sort
 from crawlyard.storage.records import (
     Listing,
     Window,
     as_typed,
+    distinct,
     list_records,
     setting,
     tag_counts,
@@ -31,6 +32,7 @@ _SORTS = {
     "pageCount": "page_count",
 }
 _OLDEST_FIRST = [("started", 1), ("_id", 1)]
+ARCHIVED: ItemTypes = ("crawl", "upload")
 _CRAWLS: Row = {"type": "crawl"}
 # For an export. MongoDB writes ids and times as text several times faster than Python does.
 _EXPORTED: Row = {
@@ -71,12 +73,21 @@ class ItemStore:
     async def find(self, org_id: UUID, item_id: str) -> Item | None:
         return Item.maybe(await self._items.find_one({"_id": item_id, "org_id": org_id}))
 
-    async def get(self, org_id: UUID, item_id: str, code: str | None = None) -> Item:
-        """A crawl: a QA item is reached only through the crawl that it is about."""
-        return _found(await self.find(org_id, item_id), item_id, code)
+    async def get(
+        self,
+        org_id: UUID,
+        item_id: str,
+        code: str | None = None,
+        types: ItemTypes = ("crawl",),
+    ) -> Item:
+        """A QA item is reached only through the crawl that it is about."""
+        return _found(await self.find(org_id, item_id), item_id, code, types)
 
-    async def get_in_all_orgs(self, item_id: str, code: str | None = None) -> Item:
-        return _found(Item.maybe(await self._items.find_one({"_id": item_id})), item_id, code)
+    async def get_in_all_orgs(
+        self, item_id: str, code: str | None = None, types: ItemTypes = ("crawl",)
+    ) -> Item:
+        item = Item.maybe(await self._items.find_one({"_id": item_id}))
+        return _found(item, item_id, code, types)
 
     async def by_id(self, org_id: UUID, item_ids: Collection[str]) -> dict[str, Item]:
         rows = await self._items.find({"_id": {"$in": list(item_ids)}, "org_id": org_id})
@@ -85,10 +96,46 @@ class ItemStore:
     async def crawls(
         self, org_id: UUID, wanted: ItemFilter, window: Window, unfiltered_total: int
     ) -> Listing[Item]:
-        return await self._list({"org_id": org_id, **_CRAWLS}, wanted, window, unfiltered_total)
+        within, sort = {"org_id": org_id, **_CRAWLS}, window.sort(_SORTS, _OLDEST_FIRST)
+        return await self._list(within, wanted, sort, window, unfiltered_total)
 
     async def crawls_in_all_orgs(self, wanted: ItemFilter, window: Window) -> Listing[Item]:
-        return await self._list(_CRAWLS, wanted, window, None)
+        return await self._list(_CRAWLS, wanted, window.sort(_SORTS, _OLDEST_FIRST), window)
+
+    async def archived(
+        self, org_id: UUID, types: ItemTypes, wanted: ItemFilter, window: Window
+    ) -> Listing[Item]:
+        window = replace(window, sort_by=window.sort_by or "finished")
+        sort = list(window.sort(_SORTS, ()))
+        if len(types) > 1 and sort[0][0].startswith("last_qa"):
+            sort.insert(1, ("type", 1))  # An upload has no QA, so it goes after crawls with none.
+        return await self._list(_of_types(org_id, types), wanted, sort, window)
+
+    async def distinct(self, org_id: UUID, types: ItemTypes, field: str) -> list[Any]:
+        return await distinct(self._items, _of_types(org_id, types), field)
+
+    async def in_collection(self, org_id: UUID, collection_id: UUID) -> list[Item]:
+        """Those that succeeded, oldest first."""
+        where = {
+            "org_id": org_id,
+            "collection_ids": collection_id,
+            "state": {"$in": sorted(SUCCESSFUL)},
+        }
+        rows = await self._items.find(where, _OLDEST_FIRST, fields={"config": 0})
+        return [Item.from_row(row) for row in rows]
+
+    async def count_in_collection(self, org_id: UUID, collection_id: UUID) -> int:
+        return await self._items.count({"org_id": org_id, "collection_ids": collection_id})
+
+    async def put_in_collection(
+        self, org_id: UUID, item_ids: Collection[str], collection_id: UUID, inside: bool
+    ) -> None:
+        change = {"$addToSet" if inside else "$pull": {"collection_ids": collection_id}}
+        await self._items.update_many({"_id": {"$in": list(item_ids)}, "org_id": org_id}, change)
+
+    async def leave_collection(self, org_id: UUID, collection_id: UUID) -> None:
+        member = {"collection_ids": collection_id}
+        await self._items.update_many({"org_id": org_id, **member}, {"$pull": member})
 
     def crawl_rows(self, org_id: UUID) -> AsyncIterator[list[Row]]:
         return self._items.batches({"org_id": org_id, **_CRAWLS}, _OLDEST_FIRST, fields=_EXPORTED)
@@ -96,9 +143,14 @@ class ItemStore:
     def crawl_rows_in_all_orgs(self) -> AsyncIterator[list[Row]]:
         return self._items.batches(_CRAWLS, _OLDEST_FIRST, fields=_EXPORTED)
 
-    async def tag_counts(self, org_id: UUID, states: Collection[State]) -> dict[str, int]:
-        where = {"org_id": org_id, **_CRAWLS, "state": {"$in": list(states)}}
+    async def tag_counts(
+        self, org_id: UUID, types: ItemTypes, states: Collection[State]
+    ) -> dict[str, int]:
+        where = {**_of_types(org_id, types), "state": {"$in": list(states)}}
         return await tag_counts(self._items, where)
+
+    async def uploaded_bytes(self, org_id: UUID) -> int:
+        return await self._items.total({"org_id": org_id, "type": "upload"}, "file_size")
 
     async def active_by_state(self, org_id: UUID) -> dict[str, int]:
         where = {"org_id": org_id, **_CRAWLS, "state": {"$in": sorted(ACTIVE)}}
@@ -141,9 +193,13 @@ class ItemStore:
             await self._tallies.add(item, -1)
 
     async def _list(
-        self, within: Row, wanted: ItemFilter, window: Window, unfiltered_total: int | None
+        self,
+        within: Row,
+        wanted: ItemFilter,
+        sort: Sort,
+        window: Window,
+        unfiltered_total: int | None = None,
     ) -> Listing[Item]:
-        sort = window.sort(_SORTS, _OLDEST_FIRST)
         where = await as_typed(
             self._items,
             within,
@@ -171,7 +227,14 @@ class ItemStore:
         return await list_records(Item, self._items, where, sort, window, total, without="config")
 
 
-def _found(item: Item | None, item_id: str, code: str | None) -> Item:
-    if item is None or item.type == "qa":
-        raise NotFound(code or f"Crawl not found: {item_id}", "There is no such crawl.")
+def _of_types(org_id: UUID, types: ItemTypes) -> Row:
+    return {"org_id": org_id, "type": {"$in": list(types)}}
+
+
+def _found(item: Item | None, item_id: str, code: str | None, types: ItemTypes) -> Item:
+    if item and item.type == "upload" and "upload" not in types and not code:
+        raise Invalid("not_a_crawl", "This is an upload, not a crawl.")
+    if item is None or item.type not in types:
+        what = " or ".join(types)
+        raise NotFound(code or f"Crawl not found: {item_id}", f"There is no such {what}.")
     return item

@@ -26,6 +26,9 @@ class Org(Record):
     origin: str | None = None
     read_only: bool = False
     read_only_reason: str | None = None
+    enable_public_profile: bool = False
+    public_description: str | None = None
+    public_url: str | None = None
     crawling_defaults: dict[str, Any] | None = None
 
     webhook_urls: dict[str, str] = {}
@@ -40,9 +43,12 @@ class Org(Record):
 
     bytes_stored: int = 0
     bytes_stored_crawls: int = 0
+    bytes_stored_uploads: int = 0
+    bytes_stored_thumbnails: int = 0
     bytes_stored_seed_files: int = 0
     bytes_stored_profiles: int = 0
     successful_crawls: int = 0
+    successful_uploads: int = 0
     successful_pages: int = 0
     crawls_listed: int = 0
     """Crawls in any state. Counting them for each list would take longer than the list."""

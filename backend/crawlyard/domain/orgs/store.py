@@ -4,13 +4,14 @@ from typing import Any, Literal
 from uuid import UUID
 
 from crawlyard.clock import now
-from crawlyard.domain.orgs.naming import comparable
 from crawlyard.domain.orgs.org import Org, QuotaUpdate
 from crawlyard.domain.orgs.quotas import Quotas
 from crawlyard.errors import Invalid, NotFound
+from crawlyard.protocol.naming import comparable
 from crawlyard.storage.mongo import Database, Duplicate, Row
 from crawlyard.storage.records import Listing, Window, list_records, setting, stored
 
+Stored = Literal["crawls", "uploads", "seed_files", "profiles", "thumbnails"]
 MAX_QUOTA_UPDATES = 200
 """The audit log has the older ones."""
 _SORTS = {"name": "name_key", "slug": "slug_key", "readOnly": "read_only"}
@@ -36,6 +37,9 @@ class OrgStore:
         if org is None:
             raise org_not_found()
         return org
+
+    async def find_by_slug(self, slug: str) -> Org | None:
+        return Org.maybe(await self._orgs.find_one({"slug_key": comparable(slug)}))
 
     async def by_id(self, org_ids: Collection[UUID]) -> dict[UUID, Org]:
         rows = await self._orgs.find({"_id": {"$in": list(org_ids)}})
@@ -99,9 +103,7 @@ class OrgStore:
         if not await self._orgs.update({"_id": org_id}, {"$inc": {"crawls_listed": change}}):
             raise org_not_found()
 
-    async def charge_bytes(
-        self, org_id: UUID, kind: Literal["crawls", "seed_files", "profiles"], size: int
-    ) -> None:
+    async def charge_bytes(self, org_id: UUID, kind: Stored, size: int) -> None:
         await self.count(org_id, {"bytes_stored": size, f"bytes_stored_{kind}": size})
 
 

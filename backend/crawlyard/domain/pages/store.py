@@ -1,4 +1,3 @@
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,7 +8,15 @@ from crawlyard.domain.pages.page import Note, Page
 from crawlyard.domain.pages.scores import SCORE_FIELDS, Scored
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.storage.mongo import Database, Row
-from crawlyard.storage.records import Listing, Window, as_typed, list_records, setting, stored
+from crawlyard.storage.records import (
+    Listing,
+    Window,
+    as_typed,
+    list_records,
+    literal,
+    setting,
+    stored,
+)
 
 MAX_NOTES = 200
 _SORTS = {"url": "url", "title": "title", "notes": "note_count", "approved": "approved"}
@@ -18,25 +25,25 @@ _REVIEWED = [{"approved": {"$ne": None}}, {"note_count": {"$gt": 0}}]
 
 @dataclass(frozen=True, kw_only=True)
 class PageFilter:
-    search: str | None
-    url: str | None
-    url_prefix: str | None
-    ts: datetime | None
-    is_seed: bool | None
-    depth: int | None
-    reviewed: bool | None
-    approved: Collection[bool | None]
-    has_notes: bool | None
+    search: str | None = None
+    url: str | None = None
+    url_prefix: str | None = None
+    ts: datetime | None = None
+    is_seed: bool | None = None
+    depth: int | None = None
+    reviewed: bool | None = None
+    approved: Collection[bool | None] = ()
+    has_notes: bool | None = None
 
     def conditions(self) -> list[Row]:
         """All but `url`. Users' text is escaped, so it is never a pattern."""
         exact = {"is_seed": self.is_seed, "depth": self.depth}
         found: list[Row] = [{name: value} for name, value in exact.items() if value is not None]
         if self.search:
-            text = {"$regex": _literal(self.search), "$options": "i"}
+            text = {"$regex": literal(self.search), "$options": "i"}
             found.append({"$or": [{"url": text}, {"title": text}]})
         if self.url_prefix:
-            found.append({"url": {"$regex": f"^{_literal(self.url_prefix)}"}})
+            found.append({"url": {"$regex": f"^{literal(self.url_prefix)}"}})
         if self.ts:  # Replies show whole seconds.
             second = self.ts.replace(microsecond=0)
             found.append({"ts": {"$gte": second, "$lt": second + timedelta(seconds=1)}})
@@ -62,15 +69,18 @@ class PageStore:
         )
 
     async def get(self, org_id: UUID, item_id: str, page_id: UUID) -> Page:
-        row = await self._pages.find_one({"_id": page_id, "org_id": org_id, "item_id": item_id})
-        if row is None:
-            raise page_not_found()
-        return Page.from_row(row)
+        return await self.find_among(org_id, [item_id], page_id)
+
+    async def find_among(self, org_id: UUID, item_ids: Collection[str], page_id: UUID) -> Page:
+        where = {"_id": page_id, "org_id": org_id, "item_id": {"$in": list(item_ids)}}
+        if row := await self._pages.find_one(where):
+            return Page.from_row(row)
+        raise page_not_found()
 
     async def page(
         self,
         org_id: UUID,
-        item_id: str,
+        item_ids: Collection[str],
         wanted: PageFilter,
         window: Window,
         scored: Scored | None = None,
@@ -78,12 +88,18 @@ class PageStore:
         if window.sort_by in SCORE_FIELDS and not scored:
             raise Invalid("qa_run_id_missing_for_qa_sort", "Only a QA run's pages have scores.")
         by_score: Row = {name: scored.field(name) for name in SCORE_FIELDS} if scored else {}
-        sort = window.sort(_SORTS | by_score, [("order", 1)])
-        where: Row = {"org_id": org_id, "item_id": item_id}
+        sort = window.sort(_SORTS | by_score, [("item_id", 1), ("order", 1)])
+        where: Row = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
         where |= await as_typed(self._pages, where, url=wanted.url)
         if conditions := wanted.conditions() + ([scored.condition()] if scored else []):
             where["$and"] = conditions
         return await list_records(Page, self._pages, where, sort, window)
+
+    async def first(self, org_id: UUID, item_ids: Collection[str], count: int) -> list[Page]:
+        """Each item's earliest, which are its seeds."""
+        where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}, "order": {"$lt": count}}
+        rows = await self._pages.find({**where, "is_error": False}, [("order", 1)], limit=count)
+        return [Page.from_row(row) for row in rows]
 
     async def lately_loaded(self, org_id: UUID, item_id: str, count: int) -> list[str]:
         """Small pages that answered 200, from among the latest."""
@@ -132,7 +148,3 @@ def page_not_found() -> NotFound:
 
 def _only(page: Page) -> Row:
     return {"_id": page.id, "org_id": page.org_id}
-
-
-def _literal(text: str) -> str:
-    return re.escape(text).replace("\0", r"\x00")

@@ -10,7 +10,13 @@ from crawlyard.storage.records import Record, setting
 
 TASK_LEASE_SECONDS = 30
 TaskKind = Literal[
-    "purge_item", "purge_org", "drop_excluded", "expire_snapshot", "send_webhook", "send_mail"
+    "describe_collection",
+    "purge_item",
+    "purge_org",
+    "drop_excluded",
+    "expire_snapshot",
+    "send_webhook",
+    "send_mail",
 ]
 TASK_KINDS: tuple[TaskKind, ...] = get_args(TaskKind)
 

@@ -122,6 +122,10 @@ class WorkflowStore:
     async def update(self, org_id: UUID, workflow_id: UUID, **fields: Any) -> None:
         await self._workflows.update({"_id": workflow_id, "org_id": org_id}, setting(**fields))
 
+    async def leave_collection(self, org_id: UUID, collection_id: UUID) -> None:
+        naming = {"auto_add_collections": collection_id}
+        await self._workflows.update_many({"org_id": org_id, **naming}, {"$pull": naming})
+
     async def count(self, org_id: UUID, workflow_id: UUID, **changes: int) -> None:
         await self._workflows.update({"_id": workflow_id, "org_id": org_id}, {"$inc": changes})
 

@@ -8,7 +8,7 @@ from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.states import ACTIVE, State
 from crawlyard.storage.records import Record
 
-METADATA = frozenset({"name", "description", "tags"})
+METADATA = frozenset({"name", "description", "tags", "auto_add_collections"})
 """Changing any other field changes how the workflow crawls, and saves a revision."""
 
 
@@ -29,6 +29,7 @@ class Workflow(Record):
     name: str
     description: str | None = ""
     tags: list[str] = []
+    auto_add_collections: list[UUID] = []
     job_type: str = "custom"
 
     config: CrawlConfig

@@ -15,10 +15,14 @@ def comparable(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed))
 
 
+def slug_of(name: str) -> str:
+    """Empty if the name has no letter or digit."""
+    words = re.findall(r"[^\W_]+", re.sub("['\u2019]", "", comparable(name)))
+    return "-".join(words)[:MAX_SLUG_LENGTH]
+
+
 def choose_slug(name: str, slug: str | None) -> str:
-    if not slug:
-        words = re.findall(r"[^\W_]+", re.sub("['\u2019]", "", comparable(name)))
-        slug = "-".join(words)[:MAX_SLUG_LENGTH]
+    slug = slug or slug_of(name)
     if not re.fullmatch(rf"[\w-]{{1,{MAX_SLUG_LENGTH}}}", slug):
         raise Invalid(
             "invalid_slug",

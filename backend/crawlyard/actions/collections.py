@@ -1,0 +1,112 @@
+"""Which items are in which collections, and the totals that follow. All run in a transaction."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.webhooks import notify
+from crawlyard.clock import now
+from crawlyard.domain.collections.collection import NO_HOME
+from crawlyard.domain.items.item import Item
+from crawlyard.domain.items.store import ARCHIVED
+from crawlyard.domain.webhooks.store import Event
+from crawlyard.errors import Invalid, NotFound
+
+MAX_ITEMS = 10_000
+MAX_TAGS = 1000
+PAGES_DESCRIBED_AT_ONCE = 5000
+"""The pages of a larger collection are gone through by a task."""
+
+
+async def claim_collections(platform: Platform, org_id: UUID, ids: Iterable[UUID]) -> None:
+    """For whatever is about to name them."""
+    for collection_id in ids:
+        if await platform.collections.claim(org_id, collection_id) is None:
+            raise Invalid("invalid_collection_id", f"There is no collection {collection_id}.")
+
+
+async def move_items(
+    platform: Platform, org_id: UUID, collection_id: UUID, item_ids: Sequence[str], *, inside: bool
+) -> None:
+    """Into the collection, or out of it. Those that are there already are left alone."""
+    await platform.collections.get(org_id, collection_id)
+    items = await platform.items.by_id(org_id, item_ids)
+    for item_id in item_ids:
+        if inside and (item_id not in items or items[item_id].type not in ARCHIVED):
+            await platform.items.get(org_id, item_id, types=ARCHIVED)
+    moving = [it.id for it in items.values() if (collection_id in it.collection_ids) != inside]
+    if not moving:
+        return
+    await platform.items.put_in_collection(org_id, moving, collection_id, inside)
+    if inside and await platform.items.count_in_collection(org_id, collection_id) > MAX_ITEMS:
+        raise Invalid("collection_full", f"A collection may have at most {MAX_ITEMS} items.")
+    await _refresh(platform, org_id, collection_id)
+    event: Event = "addedToCollection" if inside else "removedFromCollection"
+    await notify(platform, org_id, event, collectionId=str(collection_id), itemIds=sorted(moving))
+
+
+async def set_collections(platform: Platform, item: Item, wanted: Sequence[UUID]) -> None:
+    await claim_collections(platform, item.org_id, wanted)
+    for changed in sorted(set(wanted) ^ set(item.collection_ids)):
+        await move_items(platform, item.org_id, changed, [item.id], inside=changed in wanted)
+
+
+async def collect_finished(platform: Platform, item: Item, joining: Iterable[UUID]) -> None:
+    """An item that has just succeeded now counts. A full collection must not hold that up."""
+    org_id = item.org_id
+    for collection_id in dict.fromkeys([*item.collection_ids, *joining]):
+        if collection_id not in item.collection_ids:
+            full = await platform.items.count_in_collection(org_id, collection_id) >= MAX_ITEMS
+            if full or await platform.collections.claim(org_id, collection_id) is None:
+                continue
+            await platform.items.put_in_collection(org_id, [item.id], collection_id, True)
+        await _refresh(platform, org_id, collection_id)
+        ids = {"collectionId": str(collection_id), "itemIds": [item.id]}
+        await notify(platform, org_id, "addedToCollection", **ids)
+
+
+async def refresh_collections_of(platform: Platform, *items: Item) -> None:
+    """After a change to their pages, files or tags, or their deletion."""
+    for org_id, collection_id in {(it.org_id, one) for it in items for one in it.collection_ids}:
+        await _refresh(platform, org_id, collection_id)
+
+
+async def describe_pages(
+    platform: Platform, org_id: UUID, collection_id: UUID, version: int
+) -> None:
+    with suppress(NotFound):
+        collection = await platform.collections.get(org_id, collection_id)
+        if collection.counted_version != version:
+            return  # A later task has it.
+        items = await platform.items.in_collection(org_id, collection_id)
+        described = await platform.page_summaries.describe(org_id, [it.id for it in items])
+        await platform.collections.describe(collection, described)
+
+
+async def _refresh(platform: Platform, org_id: UUID, collection_id: UUID) -> None:
+    collection = await platform.collections.claim(org_id, collection_id)
+    if collection is None:
+        return
+    items = await platform.items.in_collection(org_id, collection_id)
+    tags = Counter(tag for item in items for tag in item.tags)
+    pages = sum(item.page_count for item in items)
+    fields: dict[str, Any] = {
+        "modified": now(),
+        "counted_version": collection.version,
+        "crawl_count": len(items),
+        "page_count": pages,
+        "total_size": sum(item.file_size for item in items),
+        "tags": [tag for tag, _ in tags.most_common(MAX_TAGS)],
+    }
+    if collection.home_item_id not in {item.id for item in items}:
+        fields |= NO_HOME
+    if pages <= PAGES_DESCRIBED_AT_ONCE:
+        fields |= await platform.page_summaries.describe(org_id, [item.id for item in items])
+    else:
+        await platform.tasks.add(
+            org_id, "describe_collection", id=collection_id, version=collection.version
+        )
+    await platform.collections.update(collection, **fields)

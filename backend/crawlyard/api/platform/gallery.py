@@ -1,0 +1,183 @@
+"""What anyone may see of an organisation: the collections that it has published."""
+
+from dataclasses import replace
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Depends, Request, Response
+from pydantic import BeforeValidator
+
+from crawlyard.actions.platform import Platform
+from crawlyard.api.access import Owner, ThePlatform
+from crawlyard.api.files import serve_thumbnail
+from crawlyard.api.paging import Paged, Sorting
+from crawlyard.api.platform.collection_models import (
+    CollectionOut,
+    collection_out,
+    collection_pages,
+    replayable,
+)
+from crawlyard.api.platform.collections import serve_collection
+from crawlyard.api.platform.pages import PageOut, Wanted
+from crawlyard.api.platform.replies import Updated
+from crawlyard.api.routing import origin_asked, public_router
+from crawlyard.domain.collections.collection import ItemCollection
+from crawlyard.domain.collections.store import collection_not_found
+from crawlyard.domain.orgs.org import Org
+from crawlyard.errors import Forbidden, Invalid, NotFound
+from crawlyard.protocol.wire import HttpUrl, Text, WireModel
+
+router = public_router("public gallery")
+
+_BY_ID = "/orgs/{oid}/collections/{coll_id}/public"
+_GALLERY = "/public/orgs/{org_slug}/collections"
+_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*"}
+
+
+class PublicProfile(WireModel):
+    enable_public_profile: bool | None = None
+    public_description: Text | None = None
+    public_url: Annotated[HttpUrl | None, BeforeValidator(lambda url: url or None)] = None
+
+
+class PublicOrg(WireModel):
+    name: str
+    description: str
+    url: str
+
+
+class Gallery(WireModel):
+    org: PublicOrg
+    collections: list[CollectionOut]
+    total: int
+
+
+class PublicCollection(CollectionOut):
+    org_name: str
+    org_public_profile: bool
+
+
+Published = tuple[Org, ItemCollection]
+
+
+async def _by_id(oid: UUID, coll_id: UUID, response: Response, platform: ThePlatform) -> Published:
+    response.headers.update(_ANY_ORIGIN)
+    org = await platform.orgs.find(oid)
+    return _published(org, await platform.collections.get(oid, coll_id) if org else None)
+
+
+async def _by_slug(org_slug: str, coll_slug: str, platform: ThePlatform) -> Published:
+    org = await platform.orgs.find_by_slug(org_slug)
+    return _published(org, await platform.collections.by_slug(org.id, coll_slug) if org else None)
+
+
+ById = Annotated[Published, Depends(_by_id)]
+BySlug = Annotated[Published, Depends(_by_slug)]
+
+
+@router.post("/orgs/{oid}/public-profile")
+async def set_public_profile(body: PublicProfile, member: Owner, platform: ThePlatform) -> Updated:
+    """Turns the gallery on or off. A published collection's own address works either way."""
+    fields = body.model_dump(by_alias=False, exclude_unset=True)
+    if body.enable_public_profile is None:
+        fields.pop("enable_public_profile", None)
+    if not fields:
+        raise Invalid("no_update_data", "Give at least one field to change.")
+    member.audited.update(enabled=body.enable_public_profile)
+    await platform.orgs.update(member.org_id, **fields)
+    return Updated()
+
+
+@router.get(f"{_BY_ID}/replay.json")
+async def get_public_collection(
+    published: ById, request: Request, platform: ThePlatform
+) -> PublicCollection:
+    return await _shown(platform, *published, request)
+
+
+@router.get(f"{_BY_ID}/pages")
+async def list_public_pages(
+    published: ById, wanted: Wanted, window: Sorting, platform: ThePlatform
+) -> Paged[PageOut]:
+    # Nor may a filter or an order tell anything of the review.
+    wanted = replace(wanted, reviewed=None, approved=(), has_notes=None)
+    if window.sort_by in ("notes", "approved"):
+        raise Invalid("invalid_sort_by", "sortBy must be one of: url, title.")
+    pages = await collection_pages(platform, published[1], wanted, window)
+    pages.items = _unreviewed(pages.items)
+    return pages
+
+
+@router.options(f"{_BY_ID}/replay.json", include_in_schema=False)
+@router.options(f"{_BY_ID}/pages", include_in_schema=False)
+async def allow_other_origins(response: Response) -> dict[str, str]:
+    response.headers.update({**_ANY_ORIGIN, "Access-Control-Allow-Methods": "GET, HEAD, OPTIONS"})
+    return {}
+
+
+@router.get(_GALLERY)
+async def get_gallery(org_slug: str, window: Sorting, platform: ThePlatform) -> Gallery:
+    org = await platform.orgs.find_by_slug(org_slug)
+    if org is None or not org.enable_public_profile:
+        raise NotFound("public_profile_not_found", "There is no such gallery.")
+    found = await platform.collections.page(org.id, window, access="public")
+    shown = [collection_out(platform, it).model_copy(update={"tags": []}) for it in found.entries]
+    about = PublicOrg(
+        name=org.name, description=org.public_description or "", url=org.public_url or ""
+    )
+    return Gallery(org=about, collections=shown, total=found.total)
+
+
+@router.get(_GALLERY + "/{coll_slug}")
+async def get_gallery_collection(
+    published: BySlug, request: Request, platform: ThePlatform
+) -> PublicCollection:
+    return await _shown(platform, *published, request)
+
+
+@router.head(_GALLERY + "/{coll_slug}/download", include_in_schema=False)
+@router.get(_GALLERY + "/{coll_slug}/download", response_class=Response)
+async def download_public_collection(
+    published: BySlug, request: Request, platform: ThePlatform
+) -> Response:
+    org, collection = published
+    if not collection.allow_public_download:
+        raise Forbidden("not_allowed", "This collection is not offered for download.")
+    return await serve_collection(platform, org.slug, collection, request)
+
+
+@router.get(_GALLERY + "/{coll_slug}/thumbnail", response_class=Response)
+async def get_public_thumbnail(published: BySlug, platform: ThePlatform) -> Response:
+    return await serve_thumbnail(platform, published[1])
+
+
+def _published(org: Org | None, collection: ItemCollection | None) -> Published:
+    """A private collection answers just as one that does not exist."""
+    if org is None or collection is None or not collection.is_public:
+        raise collection_not_found()
+    return org, collection
+
+
+async def _shown(
+    platform: Platform, org: Org, collection: ItemCollection, request: Request
+) -> PublicCollection:
+    api = f"{origin_asked(request)}/api"
+    pages = f"{api}{_BY_ID.format(oid=org.id, coll_id=collection.id)}/pages"
+    download = f"{api}{_GALLERY.format(org_slug=org.slug)}/{collection.slug}/download"
+    out = await replayable(
+        platform, collection, pages, download if collection.allow_public_download else None
+    )
+    out.initial_pages = _unreviewed(out.initial_pages)
+    about = {"org_name": org.name, "org_public_profile": org.enable_public_profile}
+    return PublicCollection.model_validate({**vars(out), **about, "tags": []})
+
+
+def _unreviewed(pages: list[PageOut]) -> list[PageOut]:
+    """Verdicts and notes are the organisation's own, as are its tags."""
+    blank: dict[str, object] = {
+        "approved": None,
+        "reviewer_id": None,
+        "modified": None,
+        "notes": [],
+    }
+    return [page.model_copy(update=blank) for page in pages]

@@ -1,0 +1,19 @@
+import io
+
+from PIL import Image
+
+MAX_PIXELS = 25_000_000
+_SHOWN_BY_BROWSERS = ("PNG", "JPEG", "GIF", "WEBP")
+"""Not SVG, which can hold scripts."""
+
+
+def image_type(data: bytes) -> str | None:
+    """Its MIME type; None unless it is a whole picture of a sensible size."""
+    try:
+        with Image.open(io.BytesIO(data), formats=_SHOWN_BY_BROWSERS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                return None
+            image.load()
+            return "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None

@@ -1,0 +1,1 @@
+"""Named sets of archived items, which can be replayed together and published."""
