@@ -1,5 +1,9 @@
-"""Schemathesis, against every operation of the OpenAPI document."""
+"""Schemathesis, against every operation of the OpenAPI document.
 
+With FUZZ=thorough it also tries each parameter's boundary values, which takes some minutes.
+"""
+
+import os
 import signal
 import subprocess
 import sys
@@ -11,8 +15,12 @@ from tests.support.client import ok
 from tests.support.instance import Instance, environment
 from tests.support.site import page
 
+DEPTH = ["--phases=fuzzing", "--max-examples=4"]
+if os.environ.get("FUZZ") == "thorough":
+    DEPTH = ["--phases=coverage,fuzzing", "--max-examples=25"]
 
-@pytest.mark.timeout(900)
+
+@pytest.mark.timeout(2400)
 def test_no_generated_request_causes_a_server_error(tmp_path, site):
     site.serve({"/": page("/held")})
     site.hold("/held")
@@ -23,6 +31,8 @@ def test_no_generated_request_causes_a_server_error(tmp_path, site):
         ids = {"oid": org.id, "crawl_id": crawl.id, "page_id": crawl.pages()[0]["id"]}
         ids["cid"] = ok(org.add_workflow(site.url()))["id"]
         ids["file_id"] = ok(org.upload_seeds(site.url()))["id"]
+        ids["coll_id"] = org.collect(crawl.id, isPublic=True, slug="shown")
+        ids |= {"org_slug": org.info()["slug"], "coll_slug": "shown"}
         parameters = "".join(f'"path.{name}" = "{value}"\n' for name, value in ids.items())
         (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}")
 
@@ -38,8 +48,7 @@ def test_no_generated_request_causes_a_server_error(tmp_path, site):
         ]
         argv += [
             "--checks=not_a_server_error",
-            "--phases=coverage,fuzzing",
-            "--max-examples=8",
+            *DEPTH,
             "--seed=1",
         ]
         argv += [
@@ -49,7 +58,7 @@ def test_no_generated_request_causes_a_server_error(tmp_path, site):
             "--no-color",
         ]
         argv += [f"--header=Authorization: Bearer {admin.token}"]
-        ending = r"^(delete_org|delete_workflow|stop_crawl|cancel_crawl|stream_events)_"
+        ending = r"^(delete_(org|collection|workflow)|(stop|cancel)_crawl|stream_events)_"
         try:
             results = [
                 subprocess.run(
