@@ -4,13 +4,17 @@ BIN := $(VENV)/bin
 UV := $(BIN)/uv
 UV_VERSION := 0.13.15
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+# Where PYTHONDONTWRITEBYTECODE is set, each process would otherwise compile the source anew.
+BYTECODE := $(BIN)/python -m compileall -q backend
 
 .PHONY: serve test test-cluster lint format bench lock
 
 serve: $(VENV)/.runtime $(VENV)/.chromium
+	@$(BYTECODE)
 	@exec $(BIN)/crawlyard serve $(ARGS)
 
 test: $(VENV)/.dev $(VENV)/.chromium
+	@$(BYTECODE)
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-cluster: $(VENV)/.dev
@@ -27,6 +31,7 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 
 bench: $(VENV)/.dev $(VENV)/.chromium
+	@$(BYTECODE)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock: $(UV)

@@ -1,10 +1,13 @@
 """The fence around a commit, tried by playing the worker's part."""
 
+from types import SimpleNamespace
 from uuid import uuid4
 
 import httpx
 import pytest
 
+from crawlyard.domain.runs.credentials import run_token
+from crawlyard.keys import Keys
 from tests.support.client import ok, refusal
 from tests.support.site import page
 from tests.support.waiting import eventually
@@ -18,9 +21,13 @@ def running(org, site, stack):
     gate = site.hold("/")
     crawl = org.start(site.serve({"/": page()}), limit=3)
     gate.wait_until_reached()
-    environment = stack.workers(crawl.id)[0].environ()
+    # A worker has the environment of the process that forked it, and three settings of its own.
+    environment = stack.workers(crawl.id)[0].parent().environ()
     assert not [name for name in environment if "MONGO" in name or "S3" in name or "ADMIN" in name]
-    headers = {"Authorization": f"Bearer {environment['CRAWLYARD_RUN_TOKEN']}"}
+    with stack.database() as database:
+        keys = Keys(database.meta.find_one({"_id": "secret"})["kept"])
+    token = run_token(keys, SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
+    headers = {"Authorization": f"Bearer {token}"}
     with httpx.Client(
         base_url=f"{stack.url}/internal/run", headers=headers, trust_env=False
     ) as worker:

@@ -1,7 +1,10 @@
 """What every CrawlManager must do. A new back end joins the `manager` fixture."""
 
+import asyncio
 import socket
+from contextlib import suppress
 
+import psutil
 import pytest
 from redis import AuthenticationError, RedisError
 from redis.asyncio import Redis
@@ -11,7 +14,8 @@ from crawlyard.launch.manager import WorkerSpec
 from crawlyard.localstack.programs import Programs
 from crawlyard.settings import Settings
 from tests.cluster.managers import kubernetes_manager, with_templates
-from tests.support.waiting import until
+from tests.support.instance import all_gone
+from tests.support.waiting import eventually, until
 
 
 @pytest.fixture(params=["local", pytest.param("kubernetes", marks=pytest.mark.cluster)])
@@ -25,8 +29,7 @@ async def manager(request, tmp_path):
     await programs.install("valkey-server")
     manager = LocalCrawlManager(programs.path("valkey-server"), tmp_path / ("deep" * 30))
     yield manager
-    for run_id in await manager.list_runs():
-        await manager.remove(run_id)
+    await manager.close()
 
 
 @pytest.fixture
@@ -95,3 +98,28 @@ async def test_removal_leaves_nothing_and_can_be_repeated(manager, spec):
     for _ in range(2):
         await manager.remove("run")
     assert (await manager.list_runs(), (await manager.observe("run")).workers) == (set(), set())
+
+
+@pytest.mark.parametrize("manager", ["local"], indirect=True)
+async def test_workers_die_with_the_process_that_forked_them_and_are_replaced(manager, spec):
+    await manager.ensure_workers(spec(), 1)
+    (name,) = (await manager.observe("run")).workers
+    worker = await until(lambda: process_named(name))
+    worker.parent().kill()
+
+    async def exits():
+        return (await manager.observe("run")).exits
+
+    assert [(it.worker, bool(it.problem)) for it in await until(exits)] == [(name, True)]
+    await asyncio.to_thread(eventually, lambda: all_gone([worker]))
+    await manager.ensure_workers(spec(), 1)
+    (name,) = (await manager.observe("run")).workers
+    await until(lambda: process_named(name))
+
+
+async def process_named(name):
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if name in " ".join(child.cmdline()):
+                return child
+    return None

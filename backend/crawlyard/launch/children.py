@@ -6,8 +6,10 @@ import os
 import signal
 import subprocess
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +17,49 @@ _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl
 
 
-class Child:
+def die_with_parent(parent: int) -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+class Supervised(ABC):
+    def __init__(self, on_exit: Callable[[], None]) -> None:
+        self.status: int | None = None
+        self.exited = asyncio.Event()
+        self._on_exit = on_exit
+
+    @abstractmethod
+    def send_signal(self, number: int) -> None: ...
+
+    def ended(self, status: int) -> None:
+        self.status = status
+        self.exited.set()
+        self._on_exit()
+
+    @property
+    def ending(self) -> str:
+        status = self.status or 0
+        if status < 0:
+            return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+        return f"exited with status {status}"
+
+    def terminate(self) -> None:
+        self.send_signal(signal.SIGTERM)
+
+    async def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)
+        await self.exited.wait()
+
+    async def stop(self, grace_seconds: float) -> None:
+        self.terminate()
+        try:
+            await asyncio.wait_for(self.exited.wait(), grace_seconds)
+        except TimeoutError:
+            await self.kill()
+
+
+class Child(Supervised):
     """Start it from the event loop's thread: the kernel ties it to the thread that made it."""
 
     def __init__(
@@ -28,13 +72,7 @@ class Child:
         pass_fds: Sequence[int] = (),
         on_exit: Callable[[], None] = lambda: None,
     ) -> None:
-        parent = os.getpid()
-
-        def die_with_parent() -> None:
-            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-            if os.getppid() != parent:
-                os._exit(1)
-
+        super().__init__(on_exit)
         # Its own session keeps Ctrl-C away from it, so that the parent stops things in order.
         self._process = subprocess.Popen(
             argv,
@@ -45,47 +83,20 @@ class Child:
             stderr=output,
             pass_fds=pass_fds,
             start_new_session=True,
-            preexec_fn=die_with_parent,
+            preexec_fn=partial(die_with_parent, os.getpid()),
         )
         self.pid = self._process.pid
-        self.exited = asyncio.Event()
         loop = asyncio.get_running_loop()
 
-        def announce() -> None:
-            self.exited.set()
-            on_exit()
-
         def reap() -> None:
-            self._process.wait()
+            status = self._process.wait()
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(announce)
+                loop.call_soon_threadsafe(self.ended, status)
 
         threading.Thread(target=reap, daemon=True).start()
 
-    @property
-    def status(self) -> int | None:
-        return self._process.returncode
-
-    @property
-    def ending(self) -> str:
-        status = self.status or 0
-        if status < 0:
-            return f"was killed by signal {-status} ({signal.strsignal(-status)})"
-        return f"exited with status {status}"
-
-    def terminate(self) -> None:
-        self._process.terminate()
-
-    async def kill(self) -> None:
-        self._process.kill()
-        await self.exited.wait()
-
-    async def stop(self, grace_seconds: float) -> None:
-        self.terminate()
-        try:
-            await asyncio.wait_for(self.exited.wait(), grace_seconds)
-        except TimeoutError:
-            await self.kill()
+    def send_signal(self, number: int) -> None:
+        self._process.send_signal(number)
 
 
 def plain_environment() -> dict[str, str]:

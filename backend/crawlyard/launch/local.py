@@ -4,12 +4,12 @@ import asyncio
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawlyard.launch.children import Child, plain_environment
+from crawlyard.launch.forks import Fork, ForkServer
 from crawlyard.launch.manager import Exit, Observation, WorkerSpec, exit_with, queue_config
 
 CLOSE_SECONDS = 15
@@ -18,7 +18,7 @@ _SOCKET = "queue.sock"
 
 @dataclass
 class _Worker:
-    child: Child
+    child: Fork
     epoch: int
     dismissed: bool = False
 
@@ -36,6 +36,7 @@ class LocalCrawlManager:
         """`scratch` must be this manager's alone."""
         self._valkey = valkey
         self._scratch = scratch
+        self._forks = ForkServer()
         self._runs: dict[str, _Run] = {}
         self._on_change: Callable[[str], None] = lambda _: None
 
@@ -84,6 +85,8 @@ class LocalCrawlManager:
         for worker in wanted[count:]:
             worker.dismissed = True
             worker.child.terminate()
+        if count > len(wanted):
+            await self._forks.ensure_started()
         for _ in range(count - len(wanted)):
             self._start_worker(run, spec)
 
@@ -113,6 +116,7 @@ class LocalCrawlManager:
         workers = [worker for run in self._runs.values() for worker in run.workers.values()]
         await asyncio.gather(*(worker.child.stop(CLOSE_SECONDS) for worker in workers))
         await asyncio.gather(*map(self.remove, list(self._runs)))
+        await self._forks.close()
 
     def _run(self, run_id: str) -> _Run:
         return self._runs.setdefault(run_id, _Run(self._scratch / run_id))
@@ -122,13 +126,13 @@ class LocalCrawlManager:
         scratch = run.folder / name
         scratch.mkdir(0o700, parents=True)
         environment = {
-            **plain_environment(),
             "CRAWLYARD_INTERNAL_URL": spec.api_url,
             "CRAWLYARD_RUN_TOKEN": spec.token,
             "CRAWLYARD_SCRATCH_DIR": os.fspath(scratch),
         }
-        child = Child(
-            [sys.executable, "-m", "crawlyard", "worker", "--name", name],
+        child = self._forks.fork(
+            name,
+            ["worker", "--name", name],
             env=environment,
             cwd=scratch,
             on_exit=lambda: self._on_change(spec.run_id),
