@@ -19,7 +19,8 @@ x-s3-url: &s3-url
   CRAWLYARD_S3_URL: http://GK000000000000000000000001:${S3_SECRET_KEY:?write .env first}@garage:3900/crawlyard?region=garage
 
 services:
-  # The api and the controller share a container, because crawls run as the controller's children.
+  # The roles share a container, because crawls run as the controller's children.
+  # The search role keeps its indexes in /data/search.
   crawlyard:
     <<: *crawlyard
     restart: unless-stopped

@@ -48,6 +48,21 @@ controller:
   tolerations: []
   affinity: {}
 
+# Full-text search. With 0 replicas, only searching stops.
+search:
+  replicas: 1
+  # False keeps the indexes on the node instead. Each new pod then builds its own, and there may be several.
+  persistent: true
+  storage: 20Gi
+  storageClass: ""
+  resources:
+    requests: {cpu: 50m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
 # As many for each crawl as its scale. They keep nothing, so spot nodes suit them.
 worker:
   resources:

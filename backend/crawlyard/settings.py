@@ -93,6 +93,7 @@ class Settings(BaseSettings):
     mongo_url: SecretStr | None = None
     s3_url: SecretStr | None = None
     internal_url: str = "http://127.0.0.1:8000"
+    search_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+/?$")
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
     smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
     mail_from: str = Field("crawlyard@localhost", pattern=r"^[^\r\n]*@[^\r\n]+$")

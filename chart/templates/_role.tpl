@@ -1,6 +1,7 @@
 {{/*
 A long-running role that holds the platform's credentials: a Deployment and its disruption budget.
 Takes a dict of root, role, args, port and ready (the path of its readiness probe).
+With `disk`, a volume source, it gets that at /data.
 */}}
 {{- define "crawlyard.role" -}}
 {{- $ := .root -}}
@@ -14,7 +15,12 @@ metadata:
 spec:
   replicas: {{ $values.replicas }}
   strategy:
+    {{- if and .disk .disk.persistentVolumeClaim }}
+    # Two pods cannot share the claim.
+    type: Recreate
+    {{- else }}
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
   selector:
     matchLabels:
       {{- $selector | nindent 6 }}
@@ -76,9 +82,15 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: files, mountPath: /etc/crawlyard}
+            {{- if .disk }}
+            - {name: data, mountPath: /data}
+            {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
         - {name: files, configMap: {name: {{ $name }}-files}}
+        {{- with .disk }}
+        - {{ merge (dict "name" "data") . | toJson }}
+        {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

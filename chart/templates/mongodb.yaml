@@ -9,6 +9,6 @@
   "stopSeconds" 60
   "setUp" "mongodb"
   "setUpEnv" (include "crawlyard.mongoEnv" .)
-  "clients" (list "api" "controller")
+  "clients" (list "api" "controller" "search")
 ) }}
 {{- end }}

@@ -13,6 +13,6 @@
   "stopSeconds" 5
   "setUp" "garage"
   "setUpEnv" (list $token (include "crawlyard.s3Env" .) | join "\n")
-  "clients" (list "api" "controller" "worker")
+  "clients" (list "api" "controller" "search" "worker")
 ) }}
 {{- end }}

@@ -9,6 +9,7 @@ metadata:
   {{- include "crawlyard.metadata" (list . "settings") | nindent 2 }}
 data:
   CRAWLYARD_INTERNAL_URL: {{ include "crawlyard.internalUrl" . | quote }}
+  CRAWLYARD_SEARCH_URL: http://{{ include "crawlyard.name" . }}-search.{{ .Release.Namespace }}.svc:8002
   CRAWLYARD_PUBLIC_URL: {{ include "crawlyard.publicUrl" . | quote }}
   CRAWLYARD_KUBERNETES_RELEASE: {{ include "crawlyard.name" . | quote }}
   CRAWLYARD_KUBERNETES_NAMESPACE: {{ .Release.Namespace | quote }}

@@ -34,20 +34,42 @@ def test_it_lints_and_has_the_packages_version():
 def test_every_pod_is_confined_and_asks_for_resources():
     rendered = render()
     specs = dict(pod_specs(rendered))
-    assert set(specs) == {"api", "controller", "worker", "queue", "mongodb", "s3", "test"}
+    assert set(specs) == {"api", "controller", "search", "worker", "queue", "mongodb", "s3", "test"}
     for name, spec in specs.items():
         assert spec["securityContext"]["runAsNonRoot"]
         assert spec["automountServiceAccountToken"] is (name == "controller")
         for container in spec["containers"]:
             assert container["securityContext"]["readOnlyRootFilesystem"]
             assert {"cpu", "memory"} <= container["resources"]["requests"].keys()
-    for name in ("api", "controller", "mongodb", "s3"):
+    for name in ("api", "controller", "search", "mongodb", "s3"):
         assert {"startupProbe", "readinessProbe", "livenessProbe"} <= specs[name]["containers"][
             0
         ].keys()
     for name in ("crawlyard-api", "crawlyard-controller"):
         budget, deployment = rendered["PodDisruptionBudget", name], rendered["Deployment", name]
         assert budget["spec"]["selector"] == deployment["spec"]["selector"]
+
+
+def test_search_has_a_disk_of_its_own_and_the_api_knows_where_it_is():
+    def disk(rendered):
+        spec = dict(pod_specs(rendered))["search"]
+        assert {"name": "data", "mountPath": "/data"} in spec["containers"][0]["volumeMounts"]
+        return spec["volumes"][-1]
+
+    rendered = render(search={"storage": "5Gi"})
+    assert disk(rendered)["persistentVolumeClaim"] == {"claimName": "crawlyard-search"}
+    claim = rendered["PersistentVolumeClaim", "crawlyard-search"]["spec"]
+    assert claim["resources"]["requests"] == {"storage": "5Gi"}
+    deployment = rendered["Deployment", "crawlyard-search"]["spec"]
+    assert deployment["strategy"] == {"type": "Recreate"}
+    service = rendered["Service", "crawlyard-search"]["spec"]
+    assert service["selector"] == deployment["selector"]["matchLabels"]
+    url = rendered["ConfigMap", "crawlyard-settings"]["data"]["CRAWLYARD_SEARCH_URL"]
+    assert url == f"http://crawlyard-search.default.svc:{service['ports'][0]['port']}"
+
+    rendered = render(search={"persistent": False, "replicas": 2})
+    assert disk(rendered) == {"name": "data", "emptyDir": {"sizeLimit": "20Gi"}}
+    assert ("PersistentVolumeClaim", "crawlyard-search") not in rendered
 
 
 def test_workers_alone_go_to_the_nodes_chosen_for_them():
@@ -93,7 +115,7 @@ def test_settings_arrive_as_they_were_given(monkeypatch):
 
 def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
     own = {"cache_dir", "scratch_dir", "ca_bundle", "internal_url", "start_wait_seconds"}
-    own |= {"kubernetes_release", "kubernetes_namespace", "crawler_channels"}
+    own |= {"kubernetes_release", "kubernetes_namespace", "crawler_channels", "search_url"}
     own |= {"admin_password", "secret_key", "metrics_token", "mongo_url", "s3_url", "smtp_url"}
     own |= {"proxies", "ad_hosts", "chromium", "chromium_sandbox"}
     offered = {name.lower() for name in SCHEMA["properties"]["settings"]["properties"]}
@@ -111,6 +133,7 @@ def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
         ({"secrets": {"adminPassword": "short"}}, "adminPassword"),
         ({"mongodb": {"bundled": False}}, "secrets.mongoUrl"),
         ({"secrets": {"s3Url": "https://k:s@a.test/b"}}, "s3.bundled"),
+        ({"search": {"replicas": 2}}, "search.persistent"),
         ({"ingress": {"enabled": True}}, "ingress.host"),
         ({"ingress": {"enabled": True, "host": "a.test", "replayHost": "a.test"}}, "must differ"),
         ({"release": "r" * 31}, "too long"),

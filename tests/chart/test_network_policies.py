@@ -69,6 +69,7 @@ SERVERS = {("mongodb", 27017), ("s3", 3900), ("queue-a", 6379), ("queue-b", 6379
 PRIVATE = {("192.168.1.1", 80), ("fd00::1", 80), ("169.254.1.1", 80), ("controller", 8001)}
 PUBLIC = {("203.0.113.1", 443), ("2001:db8::1", 80)}
 EVERYTHING = SERVERS | PRIVATE | PUBLIC | {("api", 8000), ("worker-b", 6379), ("s3", 3903)}
+EVERYTHING |= {("search", 8002)}
 A_WORKERS_NEEDS = PUBLIC | {("api", 8000), ("s3", 3900), ("queue-a", 6379)}
 
 
@@ -88,6 +89,12 @@ def test_only_the_platform_reaches_the_servers_and_they_reach_nothing(network):
     assert network.reached_by("stranger", SERVERS) == set()
     for server in ("mongodb", "s3", "queue-a"):
         assert network.reached_by(server, EVERYTHING - {("queue-a", 6379)}) == set()
+
+
+def test_search_answers_only_the_api_and_reads_the_database_and_the_bucket(network):
+    callers = [it for it in network.pods if network.reached_by(it, {("search", 8002)})]
+    assert callers == ["api"]
+    assert network.reached_by("search", SERVERS) == {("mongodb", 27017), ("s3", 3900)}
 
 
 def test_opening_every_private_range_still_keeps_workers_from_mongodb_and_other_runs():

@@ -12,7 +12,7 @@ def release():
     with Release(SMALL, {"crawlerChannels": channels}) as release:
         release.deploy()
         yield release
-        logs = release.logs("controller") + release.logs("api")
+        logs = "".join(map(release.logs, ("controller", "api", "search")))
     assert "Traceback" not in logs, logs[-20_000:]
 
 

@@ -20,6 +20,8 @@ VALUES = {
     "image": CRAWLYARD,
     "mongodb": {"image": MONGODB},
     "s3": {"image": GARAGE},
+    # A release of full size, beside the shared one, already asks for nearly all of two cores.
+    "search": {"resources": {"requests": {"cpu": "1m", "memory": "64Mi"}}},
     "settings": {
         "ALLOW_PRIVATE": [f"{NODE_IP}/32"],
         "HOST_ALIASES": [f"a.test={NODE_IP}", f"b.test={NODE_IP}"],

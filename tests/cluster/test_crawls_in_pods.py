@@ -66,6 +66,9 @@ def test_a_crawl_waits_for_a_node_and_can_be_cancelled_meanwhile(release, org, s
         assert crawls[0].wait("canceled", 30).info()["crawlExecSeconds"] == 0
         release.kubectl("label", "node", "node", f"pool={org.id}", "--overwrite")
         assert crawls[1].wait().paths() == ["/"]
+    # The search pod has indexed what the workers' pods captured.
+    found = eventually(lambda: org.get("/search", params={"q": "page"}).json().get("items"))
+    assert [(it["url"], it["crawl_id"]) for it in found] == [(site.url(), crawls[1].id)]
 
 
 def test_a_channel_is_an_image_and_one_that_cannot_be_pulled_fails_the_crawl(release, org, site):

@@ -143,7 +143,8 @@ class _Job:
         print("Starting a private Crawlyard for this crawl", file=sys.stderr)
         keep = False
         try:
-            async with local_stack(StackOptions(data_dir, overrides=settings, quiet=True)) as url:
+            options = StackOptions(data_dir, overrides=settings, quiet=True, search=False)
+            async with local_stack(options) as url:
                 yield Login(url, email, password)
         except SetupError as error:
             keep = str(data_dir) in str(error)  # It points to a log there.

@@ -19,6 +19,7 @@ app = typer.Typer(
 
 Host = Annotated[str, typer.Option(help="Address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 picks one.")]
+Fd = Annotated[int | None, typer.Option(help="Use this inherited, listening socket.")]
 AllowPrivate = Annotated[
     list[str] | None,
     typer.Option(metavar="CIDR", help="Let crawls reach this private range. Repeatable."),
@@ -129,7 +130,7 @@ def doctor() -> None:
 def api(
     host: Host = "127.0.0.1",
     port: Port = 8000,
-    fd: Annotated[int | None, typer.Option(help="Use this inherited, listening socket.")] = None,
+    fd: Fd = None,
 ) -> None:
     """Run the api role alone."""
     from crawlyard.cli.api import run_api
@@ -149,6 +150,19 @@ def controller(
     from crawlyard.cli.controller import run_controller
 
     run_controller(name, health_host, health_port)
+
+
+@app.command()
+def search(
+    index_dir: Annotated[Path, typer.Option(help="A folder of its own, for the indexes.")],
+    host: Host = "127.0.0.1",
+    port: Port = 8002,
+    fd: Fd = None,
+) -> None:
+    """Run the search role alone."""
+    from crawlyard.cli.search import run_search
+
+    run_search(index_dir, host, port, fd)
 
 
 @app.command()

@@ -32,6 +32,7 @@ class StackOptions:
     """Settings, by their names in lower case, that win over the environment."""
     quiet: bool = False
     """Send the roles' logs to files in the data directory."""
+    search: bool = True
 
 
 @asynccontextmanager
@@ -51,11 +52,15 @@ async def local_stack(
         values |= await _start_servers(stack, settings, data, own)
         scratch = settings.scratch_dir or data.folder("scratch")
         values |= {"internal_url": url, "scratch_dir": str(scratch.absolute())}
+        search_listener = None
+        if options.search and settings.search_url is None:
+            search_listener = stack.enter_context(listen("127.0.0.1", 0))
+            values["search_url"] = _url_of(search_listener)
 
         async with connect(load_settings(**values)) as platform:
             if password := await bootstrap(platform):
                 on_new_password(password)
-        await _start_roles(stack, options, data, listener, values)
+        await _start_roles(stack, options, data, listener, search_listener, values)
         yield url
 
 
@@ -87,6 +92,7 @@ async def _start_roles(
     options: StackOptions,
     data: DataDir,
     listener: socket.socket,
+    search_listener: socket.socket | None,
     values: Mapping[str, str],
 ) -> None:
     environment = {**os.environ, **{PREFIX + name.upper(): it for name, it in values.items()}}
@@ -114,6 +120,12 @@ async def _start_roles(
             await asyncio.sleep(0.02)
     api.keep_alive()
     controller.keep_alive()
+    if search_listener:
+        # Last, and not waited for: nothing needs it, and an early search waits at its socket.
+        fd, folder = search_listener.fileno(), str(data.path / "search")
+        search = role("search", "--fd", str(fd), "--index-dir", folder, pass_fds=(fd,))
+        search.stop_seconds = 3  # Killing it loses no more than its current turn.
+        (await stack.enter_async_context(search)).keep_alive()
 
 
 def _endpoint(address: str, port: int) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
+_ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
 
 
 class WaczFile(Record):
@@ -50,6 +52,14 @@ def file_name(template: str | None, run_id: str, created: datetime, taken: set[s
     return name
 
 
+@dataclass(frozen=True)
+class Inventory:
+    """All the files of an organisation."""
+
+    ids: frozenset[UUID]
+    digest: int
+
+
 class FileStore:
     def __init__(self, database: Database) -> None:
         self._files = database["files"]
@@ -70,6 +80,33 @@ class FileStore:
             WaczFile.from_row(it)
             for it in await self._files.find(where, [("created", 1), ("_id", 1)])
         ]
+
+    async def by_id(self, org_id: UUID, file_ids: Collection[UUID]) -> list[WaczFile]:
+        rows = await self._files.find({"_id": {"$in": list(file_ids)}, "org_id": org_id})
+        return [WaczFile.from_row(row) for row in rows]
+
+    async def ids_of_items(self, org_id: UUID, item_ids: Collection[str]) -> frozenset[UUID]:
+        where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
+        return frozenset(row["_id"] for row in await self._files.find(where, fields=["_id"]))
+
+    async def inventory(self, org_id: UUID, known: Inventory | None = None) -> Inventory:
+        """`known` if it still holds, which is far quicker to check than to read again."""
+        where = {"org_id": org_id}
+        if known:
+            group = {"_id": None, "digest": {"$sum": _ID_HASH}}
+            sums = await self._files.aggregate([{"$match": where}, {"$group": group}])
+            if sum(row["digest"] for row in sums) == known.digest:
+                return known
+        rows = await self._files.find(where, fields={"hash": _ID_HASH})
+        return Inventory(frozenset(row["_id"] for row in rows), sum(row["hash"] for row in rows))
+
+    async def owner_in_all_orgs(self, file_id: UUID) -> UUID | None:
+        row = await self._files.find_one({"_id": file_id})
+        return row["org_id"] if row else None
+
+    async def owners_in_all_orgs(self) -> list[UUID]:
+        rows = await self._files.aggregate([{"$group": {"_id": "$org_id"}}])
+        return [row["_id"] for row in rows]
 
     async def total_size(self, org_id: UUID) -> int:
         return await self._files.total({"org_id": org_id}, "size")

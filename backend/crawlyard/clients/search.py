@@ -1,0 +1,28 @@
+"""Asks the search role."""
+
+import aiohttp
+import structlog
+
+from crawlyard.errors import Unavailable
+from crawlyard.keys import Keys
+from crawlyard.protocol.search import KEY_PURPOSE, Answer, Question
+
+_TIMEOUT = aiohttp.ClientTimeout(total=30, connect=3)
+
+
+async def ask_search(url: str | None, keys: Keys, question: Question) -> Answer:
+    if url is None:
+        raise Unavailable("search_unavailable", "Search is not set up: set CRAWLYARD_SEARCH_URL.")
+    headers = {"Authorization": f"Bearer {keys.sign(KEY_PURPOSE, '')}"}
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=_TIMEOUT, headers=headers, raise_for_status=True) as http,
+            http.post(f"{url.rstrip('/')}/search", data=question.model_dump_json()) as reply,
+        ):
+            return Answer.model_validate_json(await reply.read())
+    except (TimeoutError, aiohttp.ClientError) as error:
+        # Not its repr, which has the request's headers.
+        structlog.get_logger().warning("search is away", error=f"{type(error).__name__} {error}")
+        raise Unavailable(
+            "search_unavailable", "The search service is away. Try again in a moment."
+        ) from None

@@ -1,0 +1,32 @@
+"""What the api asks the search role, and what it answers."""
+
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+KEY_PURPOSE = "search"
+
+
+class Question(BaseModel):
+    org_id: UUID
+    text: str
+    item_ids: list[str] | None = None
+    """None is all of the organisation's."""
+    page: int
+    page_size: int
+
+
+class Hit(BaseModel):
+    url: str
+    title: str
+    crawl_id: str
+    ts: datetime
+    snippet: str = ""
+    highlights: list[tuple[int, int]] = []
+
+
+class Answer(BaseModel):
+    hits: list[Hit]
+    total: int
+    indexing: bool

@@ -1,0 +1,1 @@
+"""The search role: a full-text index for each organisation, made from its archives."""

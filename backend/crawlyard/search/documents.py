@@ -1,0 +1,85 @@
+"""What an index holds, and how it is asked. Raise `index.FORMAT` after a change here."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID, uuid4
+
+from tantivy import Document, Occur, Query, Schema, SchemaBuilder
+
+from crawlyard.actions.page_texts import PageText
+from crawlyard.protocol.search import Hit
+from crawlyard.search.snippets import snippet
+from crawlyard.search.words import Phrase, passages, tidy, words
+
+TITLE_WEIGHT = 2.0
+MAX_TITLE_LENGTH = 1000
+
+
+def _schema() -> Schema:
+    """Every field is stored, so that a document can be copied without its archive."""
+    builder = SchemaBuilder()
+    for name in ("key", "file", "kind"):
+        builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
+    for name in ("words", "title_words"):
+        builder.add_text_field(name, stored=True, tokenizer_name="whitespace")
+    for name in ("hit", "text"):
+        builder.add_bytes_field(name, stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+RECEIPTS = Query.term_query(SCHEMA, "kind", "receipt", "basic")
+
+
+def receipt(file_id: UUID) -> Document:
+    """Says that a file is indexed. It is committed with the file's pages, so it cannot be wrong."""
+    return _document(file_id, "receipt")
+
+
+def page_document(file_id: UUID, item_id: str, page: PageText) -> Document:
+    title, lines = tidy(page.title)[:MAX_TITLE_LENGTH], passages(tidy(page.text))
+    title_words = " ".join(words(title))
+    document = _document(file_id, "page")
+    document.add_text("title_words", title_words)
+    document.add_text("words", title_words)
+    document.add_text("words", "\n".join([" ".join(words(line)) for line in lines]))
+    document.add_bytes("text", "\n".join(lines).encode())
+    url = page.url.encode(errors="replace").decode()
+    hit = Hit(url=url, title=title, crawl_id=item_id, ts=page.ts)
+    document.add_bytes("hit", hit.model_dump_json(exclude_defaults=True).encode())
+    return document
+
+
+def hit_of(document: Document, phrases: Sequence[Phrase]) -> Hit:
+    hit = Hit.model_validate_json(document["hit"][0])
+    text = document["text"][0].decode()
+    hit.snippet, hit.highlights = snippet(text, document["words"][1], phrases)
+    return hit
+
+
+def pages_with(
+    phrases: Sequence[Phrase], only: frozenset[UUID] | None, hidden: frozenset[UUID]
+) -> Query:
+    """`only` and `hidden` are files."""
+    clauses = [(Occur.Must, _phrase("words", it)) for it in phrases]
+    for phrase in phrases:
+        in_title = Query.boost_query(_phrase("title_words", phrase), TITLE_WEIGHT)
+        clauses.append((Occur.Should, in_title))
+    if only is not None:
+        clauses.append((Occur.Must, Query.const_score_query(_of_files(only), 0)))
+    if hidden:
+        clauses.append((Occur.MustNot, _of_files(hidden)))
+    return Query.boolean_query(clauses)
+
+
+def _phrase(field: str, phrase: Phrase) -> Query:
+    if len(phrase) == 1:
+        return Query.term_query(SCHEMA, field, phrase[0], "freq")
+    return Query.phrase_query(SCHEMA, field, list(phrase))
+
+
+def _of_files(file_ids: Iterable[UUID]) -> Query:
+    return Query.term_set_query(SCHEMA, "file", [it.hex for it in file_ids])
+
+
+def _document(file_id: UUID, kind: str) -> Document:
+    return Document(key=uuid4().hex, file=file_id.hex, kind=kind)

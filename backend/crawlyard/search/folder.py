@@ -1,0 +1,43 @@
+"""What tantivy's Python binding does not tell about an index's folder."""
+
+import struct
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+from isal import isal_zlib
+
+_TRAILER = struct.Struct("<II")
+
+
+def segments_with_deletions(folder: Path) -> set[int]:
+    """By their number in a searcher that was made since the last change."""
+    return {number for number, it in enumerate(_segments(folder)) if it["deletes"]}
+
+
+def verify_checksums(folder: Path) -> None:
+    """Raises ValueError. Unnoticed, a changed byte would give wrong results for ever."""
+    for segment in _segments(folder):
+        for path in folder.glob(segment["segment_id"].replace("-", "") + ".*"):
+            with suppress(ValueError, KeyError, OSError):
+                if _is_whole(path):
+                    continue
+            raise ValueError(f"{path.name} is damaged")
+
+
+def _segments(folder: Path) -> list[dict[str, Any]]:
+    return list(orjson.loads((folder / "meta.json").read_bytes())["segments"])
+
+
+def _is_whole(path: Path) -> bool:
+    """A file ends with JSON that has its CRC, then that JSON's length and a magic number."""
+    with path.open("rb") as file:
+        file.seek(-_TRAILER.size, 2)
+        length, _ = _TRAILER.unpack(file.read())
+        left = file.seek(-_TRAILER.size - length, 2)
+        expected, crc = orjson.loads(file.read(length))["crc"], 0
+        file.seek(0)
+        while chunk := file.read(min(left, 2**20)):
+            crc, left = isal_zlib.crc32(chunk, crc), left - len(chunk)
+    return bool(crc == expected)

@@ -1,0 +1,168 @@
+"""Keeps each organisation's index in step with the `files` collection."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from uuid import UUID
+
+import structlog
+
+from crawlyard.actions.page_texts import PageText, page_texts
+from crawlyard.actions.platform import Platform
+from crawlyard.domain.items.files import Inventory, WaczFile
+from crawlyard.search.index import IndexFault, OrgIndex
+from crawlyard.storage.mongo import DatabaseError
+from crawlyard.storage.objects import ObjectMissing
+
+SURVEY_SECONDS = 60
+TURN_SECONDS = 5
+"""Organisations take turns, so that a large one keeps no other waiting."""
+FILES_IN_A_TURN = 200
+HOPEFUL_ATTEMPTS = 6
+log = structlog.get_logger()
+_CHANGES = {"ns.coll": "files", "operationType": {"$in": ["insert", "delete"]}}
+
+
+@dataclass(frozen=True)
+class _Setback:
+    attempts: int = 0
+    retry_at: float = 0
+
+
+class Indexer:
+    def __init__(self, platform: Platform, folder: Path) -> None:
+        self._platform = platform
+        self._folder = folder
+        self._indexes: dict[UUID, OrgIndex] = {}
+        self._inventories: dict[UUID, Inventory] = {}
+        self._owners: dict[UUID, UUID] = {}
+        """The organisation of each file, which the news of a deletion does not name."""
+        self._setbacks: dict[UUID, _Setback] = {}
+        self._waiting: set[UUID] = set()
+        self._turns: asyncio.Queue[UUID] = asyncio.Queue()
+        self._stopping = False
+
+    def index_of(self, org_id: UUID) -> OrgIndex:
+        if org_id not in self._indexes:
+            self._indexes[org_id] = OrgIndex(self._folder / str(org_id))
+        return self._indexes[org_id]
+
+    async def files_of(self, org_id: UUID) -> frozenset[UUID]:
+        """As the database has them now, whether indexed or not."""
+        known = self._inventories.get(org_id)
+        current = self._inventories[org_id] = await self._platform.files.inventory(org_id, known)
+        if current is not known:
+            self._owners |= dict.fromkeys(current.ids, org_id)
+        return current.ids
+
+    def expects(self, file_id: UUID) -> bool:
+        """False for a file that has failed so often that nobody should wait for it."""
+        return self._setbacks.get(file_id, _Setback()).attempts < HOPEFUL_ATTEMPTS
+
+    def wake(self, org_id: UUID) -> None:
+        if org_id not in self._waiting:
+            self._waiting.add(org_id)
+            self._turns.put_nowait(org_id)
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        try:
+            await asyncio.gather(*map(_repeat, (self._watch, self._survey, self._next_turn)))
+        finally:
+            self._stopping = True
+
+    async def _watch(self) -> None:
+        async for _, file_id in self._platform.database.changes(_CHANGES):
+            self._setbacks.pop(file_id, None)
+            owner = self._owners.pop(file_id, None)
+            if owner := owner or await self._platform.files.owner_in_all_orgs(file_id):
+                self.wake(owner)
+
+    async def _survey(self) -> None:
+        """For what happened while nobody watched."""
+        for org_id in await self._platform.files.owners_in_all_orgs():
+            self.wake(org_id)
+        for folder in self._folder.glob("*-*"):
+            with suppress(ValueError):
+                self.wake(UUID(folder.name))
+        await asyncio.sleep(SURVEY_SECONDS)
+
+    async def _next_turn(self) -> None:
+        org_id = await self._turns.get()
+        self._waiting.remove(org_id)
+        index = self.index_of(org_id)
+        try:
+            if not await self._catch_up(org_id, index):
+                self.wake(org_id)
+        except (IndexFault, DatabaseError, OSError) as error:
+            log.warning("indexing will be tried again", org=str(org_id), error=repr(error))
+            self._wake_later(org_id, TURN_SECONDS)
+        await asyncio.to_thread(index.close_if_idle)
+
+    async def _catch_up(self, org_id: UUID, index: OrgIndex) -> bool:
+        """False if there is more to do."""
+        files = await self.files_of(org_id)
+        if not files:
+            await asyncio.to_thread(index.delete)
+            return True
+        indexed = await asyncio.to_thread(index.files)
+        now = monotonic()
+        due = [it for it in files - indexed if self._setbacks.get(it, _Setback()).retry_at <= now]
+        if not (due or indexed - files):
+            return await asyncio.to_thread(index.erase_removed, self._turn())
+        batch = await self._platform.files.by_id(org_id, due[:FILES_IN_A_TURN])
+        items = await self._platform.items.by_id(org_id, {it.item_id for it in batch})
+        checks = {it.id for it in items.values() if it.type == "qa"}
+        for file in await asyncio.to_thread(self._write, index, indexed - files, batch, checks):
+            attempts = self._setbacks.get(file.id, _Setback()).attempts + 1
+            pause = min(2**attempts, 600)
+            self._setbacks[file.id] = _Setback(attempts, monotonic() + pause)
+            self._wake_later(org_id, pause + 0.1)
+        return False
+
+    def _write(
+        self, index: OrgIndex, gone: frozenset[UUID], batch: Sequence[WaczFile], qa_items: set[str]
+    ) -> list[WaczFile]:
+        """Blocks. Returns the files that could not be read."""
+        failed, go_on = [], self._turn()
+        with index.changes() as changes:
+            for file_id in gone:
+                changes.remove_file(file_id)
+            for file in (it for it in batch if it.id not in changes.files):
+                try:
+                    pages = () if file.item_id in qa_items else self._pages(file)
+                    changes.add_file(file.id, file.item_id, pages)
+                    self._setbacks.pop(file.id, None)
+                except Exception as error:  # One bad archive must not hold up the others.
+                    failed.append(file)
+                    if not (self._stopping or isinstance(error, ObjectMissing)):
+                        log.warning("a file was not indexed", key=file.key, error=repr(error))
+                if not go_on():
+                    break
+        return failed
+
+    def _pages(self, file: WaczFile) -> Iterator[PageText]:
+        for page in page_texts(self._platform, file):
+            if self._stopping:
+                raise InterruptedError
+            yield page
+
+    def _turn(self) -> Callable[[], bool]:
+        end = monotonic() + TURN_SECONDS
+        return lambda: monotonic() < end and not self._stopping
+
+    def _wake_later(self, org_id: UUID, seconds: float) -> None:
+        asyncio.get_running_loop().call_later(seconds, self.wake, org_id)
+
+
+async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await step()
+        except Exception as error:
+            surprise = not isinstance(error, DatabaseError)
+            log.warning("will try again", step=step.__name__, error=repr(error), exc_info=surprise)
+            await asyncio.sleep(1)
