@@ -65,6 +65,10 @@ def test_a_page_is_waited_for_only_as_long_as_it_has_something_to_do(org, site):
     )
     limited = in_browser(org, site.url("/polls"), behaviorTimeout=2, depth=0)
     assert [(it["loadState"], it["problem"]) for it in limited.pages()] == [(3, None)]
+    (line,) = ok(limited.get("/behaviorLogs"))["items"]
+    assert ("after 2 s" in line["message"], line["details"]) == (True, {"url": site.url("/polls")})
+    assert ok(limited.get("/logLines", params={"logLevel": "warn"}))["items"] == [line]
+    assert ok(patient.get("/behaviorLogs"))["total"] == 0
 
 
 def test_language_agent_selectors_delay_and_ad_blocking(org, site):

@@ -1,18 +1,16 @@
 """What only crawls have. `items.py` has the routes that uploads share."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query
-from fastapi.responses import StreamingResponse
 
 from crawlyard.api.access import Crawler, Superuser, ThePlatform, Viewer
-from crawlyard.api.paging import Paged, Paging, Sorting, paged, split_commas
+from crawlyard.api.paging import Paged, Paging, Sorting, paged
 from crawlyard.api.platform.crawl_models import CrawlOut, crawls_out
-from crawlyard.api.platform.filters import Several, WantedItems
+from crawlyard.api.platform.filters import WantedItems
 from crawlyard.api.platform.items import CrawlIds, delete_named
 from crawlyard.api.platform.workflow_models import seeds_page
-from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.errors import NotFound
 from crawlyard.protocol.config import Seed
@@ -85,27 +83,3 @@ async def list_crawl_seeds(
     item = await platform.items.get(member.org_id, crawl_id)
     assert item.seed_list_id is not None
     return await seeds_page(platform, member.org_id, item.seed_list_id, item.seed_count, window)
-
-
-@router.get("/{crawl_id}/errors")
-async def list_errors(
-    crawl_id: str, member: Viewer, window: Paging, platform: ThePlatform
-) -> Paged[dict[str, Any]]:
-    await platform.items.get(member.org_id, crawl_id)
-    errors = await platform.log.errors(member.org_id, crawl_id, window)
-    return paged((line.on_the_wire() for line in errors.entries), errors.total, window)
-
-
-@router.get("/{crawl_id}/logs", response_class=StreamingResponse)
-async def download_log(
-    crawl_id: str,
-    member: Viewer,
-    platform: ThePlatform,
-    levels: Annotated[list[str] | None, Query(alias="logLevel")] = None,
-    context: Several = None,
-) -> StreamingResponse:
-    await platform.items.get(member.org_id, crawl_id)
-    lines = platform.log.read(
-        member.org_id, crawl_id, levels=split_commas(levels), contexts=split_commas(context)
-    )
-    return StreamingResponse(lines, headers=attachment(f"{crawl_id}.log"), media_type="text/jsonl")

@@ -24,6 +24,7 @@ from crawlyard.clock import iso_millis
 from crawlyard.content.html import MAX_TITLE_LENGTH, resolve_all
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
 from crawlyard.protocol.entries import PageRecord
+from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import resolve
 from crawlyard.urls.scope import Skip
 
@@ -35,6 +36,8 @@ THUMBNAIL = (640, 360)
 
 class Archiver(Protocol):
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
+
+    def log(self, line: LogLine) -> None: ...
 
 
 class BrowserLane:
@@ -120,6 +123,9 @@ class BrowserLane:
         record.load_state = BEHAVED if finished else EXTRACTED
         if stop() and not finished:
             page.problem = page.problem or "The crawl ended before the page was finished"
+        elif not finished:
+            message = f"The page was still busy after {seconds} s, and was captured as it stood"
+            self._archiver.log(LogLine("warn", "behavior", message, {"url": record.url}))
         return (first["text"], screenshot), more
 
     async def _archive(

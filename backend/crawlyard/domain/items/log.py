@@ -9,7 +9,6 @@ from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Listing, Window
 
 _IN_ORDER = [("timestamp", 1), ("_id", 1)]
-_ERRORS = {"level": {"$in": ["error", "fatal"]}}
 
 
 class LogStore:
@@ -23,8 +22,16 @@ class LogStore:
         owner = {"org_id": org_id, "item_id": item_id, "sequence": sequence}
         await self._lines.insert_many([{**owner, **asdict(line)} for line in lines])
 
-    async def errors(self, org_id: UUID, item_id: str, window: Window) -> Listing[LogLine]:
-        where = {"org_id": org_id, "item_id": item_id, **_ERRORS}
+    async def page(
+        self,
+        org_id: UUID,
+        item_id: str,
+        window: Window,
+        *,
+        levels: Collection[str] = (),
+        contexts: Collection[str] = (),
+    ) -> Listing[LogLine]:
+        where = _where(org_id, item_id, levels, contexts)
         rows = await self._lines.find(where, _IN_ORDER, skip=window.skip, limit=window.size)
         return Listing([_line(row) for row in rows], await self._lines.count(where))
 
@@ -43,11 +50,7 @@ class LogStore:
         sequences: tuple[int, int] | None = None,
     ) -> AsyncIterator[bytes]:
         """As JSON lines, some at a time."""
-        where: Row = {"org_id": org_id, "item_id": item_id}
-        if levels:
-            where["level"] = {"$in": list(levels)}
-        if contexts:
-            where["context"] = {"$in": list(contexts)}
+        where = _where(org_id, item_id, levels, contexts)
         if sequences:
             where["sequence"] = {"$gte": sequences[0], "$lte": sequences[1]}
         async for rows in self._lines.batches(where, _IN_ORDER):
@@ -55,6 +58,15 @@ class LogStore:
 
     async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
         await self._lines.delete({"org_id": org_id, "item_id": item_id})
+
+
+def _where(org_id: UUID, item_id: str, levels: Collection[str], contexts: Collection[str]) -> Row:
+    where: Row = {"org_id": org_id, "item_id": item_id}
+    if levels:
+        where["level"] = {"$in": list(levels)}
+    if contexts:
+        where["context"] = {"$in": list(contexts)}
+    return where
 
 
 def _line(row: Row) -> LogLine:
