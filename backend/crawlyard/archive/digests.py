@@ -1,0 +1,51 @@
+"""Digests as tools write them: hexadecimal, Base32 or Base64, with or without a label."""
+
+import base64
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+
+_SIZES = {"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64}
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    algorithm: str
+    value: bytes
+
+    @classmethod
+    def parse(cls, text: object) -> "Digest | None":
+        """None for what cannot be checked."""
+        if not isinstance(text, str):
+            return None
+        label, _, written = text.rpartition(":")
+        label = label.lower().replace("-", "")
+        bare = written.rstrip("=")
+        for decode in (
+            lambda: bytes.fromhex(bare),
+            lambda: base64.b32decode(bare + "=" * (-len(bare) % 8), casefold=True),
+            lambda: base64.b64decode(bare + "=" * (-len(bare) % 4), b"-_"),
+        ):
+            with suppress(ValueError):
+                value = decode()  # type: ignore[no-untyped-call]
+                for algorithm, size in _SIZES.items():
+                    if len(value) == size and label in ("", algorithm):
+                        return cls(algorithm, value)
+        return None
+
+    def is_of(self, data: bytes) -> bool:
+        return hashlib.new(self.algorithm, data).digest() == self.value
+
+
+class DigestCheck:
+    def __init__(self, expected: Digest | None) -> None:
+        self._expected = expected
+        self._hash = hashlib.new(expected.algorithm) if expected else None
+
+    def update(self, data: bytes) -> None:
+        if self._hash:
+            self._hash.update(data)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self._expected and self._hash and self._hash.digest() != self._expected.value)

@@ -1,0 +1,172 @@
+"""Turns a WARC from any tool into a segment, which `wacz.pack` can then pack.
+
+Each record keeps its bytes, and becomes a gzip member of its own, as an index needs.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+from uuid import uuid4
+
+import orjson
+from ada_url import check_url
+from isal import igzip, isal_zlib
+
+from crawlyard.archive.cdxj import IndexEntry, timestamp17
+from crawlyard.archive.index import canonical
+from crawlyard.archive.page_lists import FULLY_LOADED, PAGE_BYTES, is_page, parse_time
+from crawlyard.archive.records import HttpHead, Record, media_type, read_records, unchunked
+from crawlyard.archive.request_query import body_as_query
+from crawlyard.archive.segment import SegmentLayout
+from crawlyard.archive.untrusted import CHUNK_BYTES, Allowance, BadArchive, chunks_of, inflated
+from crawlyard.archive.warc import GZIP
+from crawlyard.clock import iso_millis
+
+MAX_INDEXED_URL = 2**16
+ReadTitle = Callable[[bytes, str, str], str | None]
+"""Takes the start of a body, its Content-Encoding and its Content-Type."""
+
+
+@dataclass(slots=True)
+class _Seen:
+    record: Record
+    http: HttpHead | None
+    body_start: bytes
+    digest: str
+    offset: int
+    length: int
+
+    def goes_with(self, other: "_Seen") -> bool:
+        if {self.record.type, other.record.type} not in _PAIRS:
+            return False
+        links = {it.record.fields.get("warc-concurrent-to") for it in (self, other)} - {None}
+        ids = {it.record.fields.get("warc-record-id") for it in (self, other)}
+        return self.record.url == other.record.url and (not links or bool(links & ids))
+
+
+_PAIRS = ({"request", "response"}, {"request", "revisit"})
+
+
+def as_segment(
+    warc: IO[bytes], allowance: Allowance, read_title: ReadTitle, scratch: Path | None = None
+) -> Iterator[bytes | SegmentLayout]:
+    """The segment's bytes, and last its layout."""
+    with TemporaryFile(dir=scratch) as entries, TemporaryFile(dir=scratch) as pages:
+        lists = _Lists(entries, pages, allowance, read_title)
+        pending, size, crc = bytearray(), 0, 0
+        for record in read_records(inflated(warc, allowance), allowance):
+            start, offset = record.read(CHUNK_BYTES), size
+            http = record.http_head(start)
+            body = start[http.length if http else 0 :]
+            digest = hashlib.sha256(body)
+            for piece in _member(record.head + start, record.rest(), digest.update):
+                pending += piece
+                size, crc = size + len(piece), isal_zlib.crc32(piece, crc)
+                if len(pending) >= CHUNK_BYTES:
+                    yield bytes(pending)
+                    pending.clear()
+            stated = record.fields.get("warc-payload-digest") or f"sha256:{digest.hexdigest()}"
+            lists.add(_Seen(record, http, body, stated[:200], offset, size - offset))
+        lists.close()
+        yield bytes(pending)
+        sizes = entries.tell(), pages.tell()
+        for section in (entries, pages):
+            section.seek(0)
+            yield from chunks_of(section)
+        yield SegmentLayout(size, crc, *sizes)
+
+
+def _member(start: bytes, rest: Iterator[bytes], see: Callable[[bytes], None]) -> Iterator[bytes]:
+    compressor = isal_zlib.compressobj(2, isal_zlib.DEFLATED, GZIP)
+    yield compressor.compress(start)
+    for chunk in rest:
+        see(chunk)
+        yield compressor.compress(chunk)
+    yield compressor.compress(b"\r\n\r\n") + compressor.flush()
+
+
+class _Lists:
+    """The index and the pages. A request may come before its response, or after it."""
+
+    def __init__(
+        self, entries: IO[bytes], pages: IO[bytes], allowance: Allowance, read_title: ReadTitle
+    ) -> None:
+        self._entries, self._pages = (
+            igzip.IGzipFile(fileobj=it, mode="wb")  # type: ignore[no-untyped-call]
+            for it in (entries, pages)
+        )
+        self._allowance = allowance
+        self._read_title = read_title
+        self._waiting: _Seen | None = None
+        self._captures = 0
+
+    def add(self, seen: _Seen) -> None:
+        if seen.record.type not in ("request", "response", "revisit", "resource"):
+            return
+        waiting, self._waiting = self._waiting, seen
+        if waiting and waiting.goes_with(seen):
+            self._waiting = None
+            self._list(*((seen, waiting) if waiting.record.type == "request" else (waiting, seen)))
+        elif waiting:
+            self._list(waiting, None)
+
+    def close(self) -> None:
+        if self._waiting:
+            self._list(self._waiting, None)
+        for file in (self._entries, self._pages):
+            file.close()  # type: ignore[no-untyped-call]
+        if not self._captures:
+            raise BadArchive("it holds no capture: no response, revisit or resource record")
+
+    def _list(self, seen: _Seen, request: _Seen | None) -> None:
+        record, http = seen.record, seen.http
+        url = canonical(record.url)
+        if record.type == "request" or not url[:1].isalpha() or len(url) > MAX_INDEXED_URL:
+            return
+        time = parse_time(record.fields.get("warc-date"))
+        if time is None or time.year < 1000:
+            raise BadArchive(f"{record} has no valid WARC-Date")
+        content_type = http.get("content-type") if http else record.fields.get("content-type", "")
+        mime = media_type(content_type)
+        entry = IndexEntry(
+            url=url,
+            ts=timestamp17(time),
+            digest=seen.digest,
+            mime="warc/revisit" if record.type == "revisit" else mime,
+            status=http.status or 200 if http else 200,
+            offset=seen.offset,
+            length=seen.length,
+        )
+        asked = request.http if request else None
+        if request and asked and asked.method and asked.method != "GET" and check_url(url):
+            entry["method"] = asked.method
+            entry["requestBody"] = body_as_query(asked.get("content-type"), request.body_start)
+        self._captures += 1
+        _write_line(self._entries, entry)
+        if is_page(url, entry.get("method", "GET"), entry["status"], mime):
+            self._allowance.spend(PAGE_BYTES)
+            _write_line(self._pages, self._page(seen, url, time, content_type))
+
+    def _page(self, seen: _Seen, url: str, time: datetime, content_type: str) -> dict[str, Any]:
+        http, body = seen.http, seen.body_start
+        body = b"".join(unchunked([body])) if http and http.is_chunked else body
+        title = self._read_title(body, http.get("content-encoding") if http else "", content_type)
+        return {
+            "id": str(uuid4()),
+            "url": url,
+            "ts": iso_millis(time),
+            **({"title": title} if title else {}),
+            "mime": media_type(content_type),
+            "status": 200,
+            "loadState": FULLY_LOADED,
+            "size": seen.record.length - (http.length if http else 0),
+            "seed": True,  # A WARC does not say which were, and players list only these.
+        }
+
+
+def _write_line(file: Any, row: object) -> None:
+    file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))

@@ -1,0 +1,178 @@
+"""Finds the capture of a URL in a WACZ, through its index."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from crawlyard.archive import cdxj, index
+from crawlyard.archive.digests import Digest
+from crawlyard.archive.index import Block, Entry, canonical
+from crawlyard.archive.package import Package
+from crawlyard.archive.page_lists import parse_time
+from crawlyard.archive.records import MAX_HEAD_BYTES, media_type, read_records, unchunked
+from crawlyard.archive.untrusted import BadArchive, inflated, reading, window
+
+MAX_PAYLOAD_BYTES = 32 * 2**20
+MAX_CANDIDATES = 5000
+Decode = Callable[[bytes, str, int], bytes]
+"""Takes a body, its Content-Encoding and a limit on the result."""
+
+
+@dataclass(frozen=True)
+class Capture:
+    url: str
+    time: datetime | None
+    status: int
+    headers: list[tuple[str, str]]
+    """As served, so they still name the encodings that `payload` no longer has."""
+    content_type: str
+    payload: bytes
+    is_whole: bool
+    """False if the payload was cut at the limit."""
+
+    @property
+    def mime(self) -> str:
+        return media_type(self.content_type)
+
+
+class Captures:
+    """It blocks, and is for one thread at a time. Damage raises BadArchive."""
+
+    def __init__(self, file: IO[bytes], decode: Decode, scratch: Path | None = None) -> None:
+        self._package = Package(file)
+        self._decode = decode
+        self._scratch = scratch
+        self._own_blocks: IO[bytes] | None = None
+        self._open = lru_cache(8)(self._package.open)
+        self._packed = lru_cache(64)(self._read_block)
+
+    def close(self) -> None:
+        if self._own_blocks:
+            self._own_blocks.close()
+
+    def find(
+        self, url: str, near: datetime | None = None, max_bytes: int = MAX_PAYLOAD_BYTES
+    ) -> Capture | None:
+        """The capture that is closest to `near`, or else the latest. A URN is a URL too."""
+        entries = self._entries(url, near)
+        if not entries:
+            return None
+        capture, fields = self._read(entries[0], max_bytes)
+        if fields.get("warc-type") != "revisit":
+            return capture
+        target = fields.get("warc-refers-to-target-uri", url).strip("<>")
+        digest = Digest.parse(fields.get("warc-payload-digest"))
+        for entry in self._entries(target, parse_time(fields.get("warc-refers-to-date")) or near):
+            indexed = Digest.parse(entry.digest)
+            if entry.mime != "warc/revisit" and (not (digest and indexed) or indexed == digest):
+                original = replace(self._read(entry, max_bytes)[0], url=url, time=capture.time)
+                if capture.headers and capture.status != 304:
+                    return replace(original, status=capture.status, headers=capture.headers)
+                return original
+        return None
+
+    def _entries(self, url: str, near: datetime | None) -> list[Entry]:
+        """The best first."""
+        wanted = _place(url)
+
+        def rank(entry: Entry) -> tuple[bool, float]:
+            seconds = time.timestamp() if (time := entry.time) else 0
+            distance = abs(seconds - near.timestamp()) if near else -seconds
+            return _place(entry.url) != wanted, distance
+
+        found: list[Entry] = []
+        for key in _keys(wanted):
+            for line in islice(self._lines_under(key), MAX_CANDIDATES):
+                with suppress(BadArchive):
+                    found.append(index.parse_entry(line))
+            if any(_place(it.url) == wanted for it in found):
+                break
+        # Keys ignore case, but /A and /a are two pages. Only the scheme and `www` may differ.
+        alike = (it for it in found if _path(_place(it.url)) == _path(wanted))
+        return sorted((it for it in alike if it.method == "GET"), key=rank)
+
+    def _lines_under(self, key: bytes) -> Iterator[bytes]:
+        prefix = key + b" "
+        for blocks in self._indexes:
+            first = max(bisect_left(blocks, prefix, key=lambda it: it.first) - 1, 0)
+            last = bisect_left(blocks, key + b"!", key=lambda it: it.first)
+            for block in blocks[first:last]:
+                with reading(block.member):
+                    lines = index.block_lines(self._packed(block))
+                yield from (line for line in lines if line.startswith(prefix))
+
+    @cached_property
+    def _indexes(self) -> list[list[Block]]:
+        package = self._package
+        found = [index.read_pointers(package, it) for it in package.named("indexes/", ".idx")]
+        in_blocks = {block.member for blocks in found for block in blocks}
+        if plain := [it for it in index.index_names(package) if it not in in_blocks]:
+            self._own_blocks = TemporaryFile(dir=self._scratch)  # noqa: SIM115
+            lines = cdxj.sort_lines(self._rekeyed(plain), self._scratch)
+            found.append(index.parse_pointers(cdxj.write_blocks(lines, self._own_blocks, "-"), ""))
+        return found
+
+    def _rekeyed(self, names: list[str]) -> Iterator[bytes]:
+        for name in names:
+            with reading(name):
+                for line in index.index_lines(self._package.open(name)):
+                    with suppress(BadArchive):
+                        entry = index.parse_entry(line)
+                        key = cdxj.lookup_key(canonical(entry.url)).encode()
+                        if key[:1].isalnum() or key.startswith(b"["):
+                            yield key + line[len(entry.key) :] + b"\n"
+
+    def _read_block(self, block: Block) -> bytes:
+        own = self._own_blocks if block.member == "/-" else None
+        return window(own or self._open(block.member), block.offset, block.length).read()
+
+    def _read(self, entry: Entry, max_bytes: int) -> tuple[Capture, dict[str, str]]:
+        with reading(f"{entry.warc} at {entry.offset}"):
+            stored = window(self._open(entry.warc), entry.offset, entry.length)
+            record = next(read_records(inflated(stored)), None)
+            if record is None:
+                raise BadArchive("there is no record")
+            block = record.read(MAX_HEAD_BYTES + max_bytes)
+        http, payload = record.http_head(block), block
+        if http:
+            payload = block[http.length :]
+            payload = b"".join(unchunked([payload])) if http.is_chunked else payload
+            payload = self._decode(payload, http.get("content-encoding"), max_bytes + 1)
+        capture = Capture(
+            url=entry.url,
+            time=parse_time(record.fields.get("warc-date")) or entry.time,
+            status=http.status or 200 if http else 200,
+            headers=http.headers if http else [],
+            content_type=(
+                http.get("content-type") if http else record.fields.get("content-type", "")
+            ),
+            payload=payload[:max_bytes],
+            is_whole=len(payload) <= max_bytes and len(block) == record.length,
+        )
+        return capture, record.fields
+
+
+def _place(url: str) -> str:
+    return canonical(url if url.startswith("urn:") else url.partition("#")[0])
+
+
+def _path(url: str) -> str:
+    return url.split("/", 3)[-1] if url.startswith("http") else url
+
+
+def _keys(url: str) -> Iterator[bytes]:
+    """The player's key, then those of other indexers: no final slash, `www` kept, lower case."""
+    key = cdxj.lookup_key(url)
+    path, mark, query = key.partition("?")
+    keys = [key, f"{path.removesuffix('/')}{mark}{query}", key.lower()]
+    if "://www." in url[:12]:
+        host, bracket, rest = key.partition(")")
+        keys.append(f"{host},www{bracket}{rest}")
+    return (it.encode(errors="replace") for it in dict.fromkeys(keys))

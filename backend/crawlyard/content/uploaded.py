@@ -1,0 +1,140 @@
+"""The steps that read an uploaded file. Each runs in a sandbox, and gives its results in pieces."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+from crawlyard.archive import index
+from crawlyard.archive.from_warc import as_segment
+from crawlyard.archive.package import MANIFEST, ZIP_MAGIC, Package
+from crawlyard.archive.page_lists import ListedPage, listed_pages
+from crawlyard.archive.segment import SegmentLayout
+from crawlyard.archive.untrusted import (
+    GZIP_MAGIC,
+    Allowance,
+    BadArchive,
+    CutShort,
+    chunks_of,
+    inflated,
+    reading,
+    window,
+)
+from crawlyard.archive.wacz import Description, StoredSegment, pack
+from crawlyard.content.compression import decompress
+from crawlyard.content.html import read_html
+
+SNIFF_BYTES = 16
+BATCH_PAGES = 500
+_TITLE_BYTES = 2**17
+_HEAD_END = re.compile(rb"</head\s*>|<body[\s>]", re.I)
+
+Step = Callable[[IO[bytes], Allowance], Iterator[Any]]
+
+
+@dataclass(frozen=True)
+class Inner:
+    name: str
+
+
+def is_zip(start: bytes) -> bool:
+    """Raises unless these first bytes could open a WACZ or a WARC."""
+    if not start:
+        raise BadArchive("it is empty")
+    if not start.lstrip(b"\r\n").startswith((ZIP_MAGIC, GZIP_MAGIC, b"WARC/")):
+        raise BadArchive("it is neither a WACZ nor a WARC")
+    return start.startswith(ZIP_MAGIC)
+
+
+def take_step(step: Step, allowance: Allowance, file: IO[bytes]) -> Iterator[Any]:
+    """Last comes what is left of the allowance, which all the steps of one upload share."""
+    with reading():
+        yield from step(file, allowance)
+    yield allowance
+
+
+def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | list[ListedPage]]:
+    """The members of a multi-WACZ, or else the pages of a WACZ that is found sound."""
+    package = Package(file)
+    Allowance(allowance.left).spend(sum(it.file_size for it in package.members.values()))
+    inner = package.inner_packages
+    for name in package.listed:
+        needed = name.endswith(".wacz") if inner else name.startswith("archive/")
+        if needed and name not in package.members and "://" not in name:
+            raise BadArchive(f"{name:.300} is listed in {MANIFEST}, but missing")
+    if inner:
+        yield from map(Inner, inner)
+    else:
+        _check(package, allowance)
+        yield from _batches(listed_pages(package, allowance))
+
+
+def pages(file: IO[bytes], _: Allowance) -> Iterator[list[ListedPage]]:
+    """Of a WACZ that was packed here."""
+    return _batches(listed_pages(Package(file)))
+
+
+def extract(name: str, file: IO[bytes], allowance: Allowance) -> Iterator[bytes]:
+    return Package(file).checked(name, allowance)
+
+
+def segment(
+    scratch: Path | None, file: IO[bytes], allowance: Allowance
+) -> Iterator[bytes | SegmentLayout]:
+    return as_segment(file, allowance, _read_title, scratch)
+
+
+def wacz(
+    layout: SegmentLayout,
+    description: Description,
+    scratch: Path | None,
+    file: IO[bytes],
+    _: Allowance,
+) -> Iterator[bytes]:
+    stored = StoredSegment(layout, lambda start, stop: chunks_of(window(file, start, stop - start)))
+    return iter(pack([stored], [], description, scratch))
+
+
+def _check(package: Package, allowance: Allowance) -> None:
+    if not package.warcs:
+        raise BadArchive("it holds no WARC under archive/")
+    if not index.index_names(package):
+        raise BadArchive("it has no index under indexes/; upload its WARC files instead")
+    for name in package.members:
+        # People edit page lists by hand. That spoils no capture, so it is left to `verify`.
+        for _ in package.checked(name, allowance, against_manifest=name in package.warcs):
+            pass
+    for name in package.warcs:
+        try:
+            with reading(name):
+                for number, chunk in enumerate(chunks_of(inflated(package.open(name), allowance))):
+                    if not (number or chunk.lstrip().startswith(b"WARC/")):
+                        raise BadArchive("it is not a WARC")
+        except CutShort:  # A crawler that was interrupted packs such a WARC, and the rest replays.
+            continue
+    for name in package.named("indexes/", ".idx"):
+        allowance.spend(len(index.read_pointers(package, name)) * 1024)
+    for name in index.index_names(package):
+        with reading(name):
+            for number, line in enumerate(index.index_lines(package.open(name), allowance)):
+                if not number:
+                    index.parse_entry(line)
+
+
+def _batches(found: Iterator[ListedPage]) -> Iterator[list[ListedPage]]:
+    batch: list[ListedPage] = []
+    for page in found:
+        batch.append(replace(page, text=None))
+        if len(batch) == BATCH_PAGES:
+            yield batch
+            batch = []
+    yield batch
+
+
+def _read_title(body: bytes, content_encoding: str, content_type: str) -> str | None:
+    start = decompress(body, content_encoding, _TITLE_BYTES)
+    head = start[: end.start()] if (end := _HEAD_END.search(start)) else start
+    if not head.isascii():  # The body helps to tell the encoding.
+        head = start
+    return read_html(head, "http://localhost/", content_type, in_pieces=True).title
