@@ -38,6 +38,7 @@ ORG_ROUTES = {
         GET /all-crawls/search-values, GET /collections, GET /collections/search-values,
         GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
         GET {L}/pageUrlCounts, GET /search, GET {C}/behaviorLogs, GET {C}/logLines,
+        GET {C}/report, GET {C}/urls, GET {C}/changes, GET {C}/changes/diff,
         GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
@@ -48,6 +49,7 @@ ORG_ROUTES = {
         GET /crawls/stats, GET {C}/access, POST {C}/stop,
         POST {C}/cancel, POST {C}/pause, POST {C}/resume, POST {C}/scale, GET {C}/queue,
         GET {C}/queueMatchAll, POST {C}/exclusions, DELETE {C}/exclusions, POST {C}/urls,
+        GET {C}/traps, POST {C}/patch,
         PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete,
         POST {C}/qa/start, POST {C}/qa/stop, POST {C}/qa/cancel, POST {C}/qa/delete, GET {Q}/pages,
         GET {Q}/pages/{{page_id}}, GET /crawlconfigs/crawler-proxies, POST /profiles/browser,
@@ -157,6 +159,8 @@ def attempt(client, route, ids):
     query |= {"screenshotThresholds": 0.5, "textThresholds": 0.5}
     query |= {"q": "page"}
     method, path = route
+    if path.endswith("/changes/diff"):
+        query["url"] = "http://a.test/"
     if "/qa" in path:
         ids = ids | {"crawl_id": ids["reviewed_id"]}
     return client.request(method, client.server + path.format(**ids), json=body, params=query)

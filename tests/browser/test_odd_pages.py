@@ -23,7 +23,7 @@ WITH_WORDS = {
         "<script>onload = () => { document.open(); document.write('Words') }</script>"
     ),
     "/xhtml": Reply(XHTML, mime="application/xhtml+xml"),
-    "/a|b": html("<script>document.write('Words')</script>"),
+    "/a%7Cb": html("<script>document.write('Words')</script>"),
 }
 MEASURES = """<script>fetch('/file', {method: 'HEAD'})
   .then((it) => document.body.append(it.headers.get('Content-Length')))</script>"""

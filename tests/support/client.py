@@ -143,6 +143,15 @@ class Crawl:
     def errors(self):
         return ok(self.get("/errors"))["items"]
 
+    def patch(self, ending="complete", **body):
+        ok(self.post("/patch", json=body))
+        return self.wait_for_patch(ending)
+
+    def wait_for_patch(self, ending="complete"):
+        info = eventually(lambda: not (it := self.info())["activePatch"] and it, 120)
+        assert info["lastPatchState"] == ending, info
+        return info
+
     def run_qa(self, ending="complete"):
         run = ok(self.post("/qa/start"))["started"]
         self.wait_for_qa(run, ending)

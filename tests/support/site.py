@@ -35,6 +35,11 @@ def redirect(to, status=301):
     return Reply(status=status, headers={"Location": to})
 
 
+def come_back_later():
+    """Keeps a run going, with no request in flight that a stop would wait for."""
+    return Reply(status=503, headers={"Retry-After": 600})
+
+
 def image(name="image"):
     return Reply(b"\x89PNG" + name.encode(), mime="image/png")
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.seeds import scope_of
-from crawlyard.urls.parse import hide_logins, resolve, split_login
+from crawlyard.urls.parse import hide_logins, parse_http_url, resolve, split_login
 from crawlyard.urls.patterns import Pattern, PatternTooSlow
 from crawlyard.urls.scope import Skip
 
@@ -27,6 +27,12 @@ from crawlyard.urls.scope import Skip
 )
 def test_links_resolve_as_in_a_browser(reference, expected):
     assert resolve("http://a.test/dir/page", reference) == expected
+
+
+def test_a_pipe_is_escaped_only_in_the_path_as_chromium_does():
+    expected = "http://a.test/a%7Cb?c|d#e|f"
+    assert resolve("http://a.test/", "a|b?c|d#e|f") == expected
+    assert parse_http_url("http://a.test/a|b?c|d#e|f") == expected
 
 
 def test_a_query_takes_the_pages_encoding():

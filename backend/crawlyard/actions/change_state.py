@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from crawlyard.actions.collections import collect_finished
+from crawlyard.actions.collections import collect_finished, refresh_collections_of
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import notify
 from crawlyard.clock import now
@@ -26,6 +26,9 @@ async def change_state(
             if to in FINAL:
                 await platform.tasks.add(run.org_id, "purge_item", item_id=run.item_id)
             return moved
+        if run.kind == "patch":
+            await _follow_patch(platform, moved, reason)
+            return moved
         item = await platform.items.update(
             run.org_id,
             run.item_id,
@@ -45,6 +48,23 @@ async def change_state(
         return moved
 
     return await platform.transaction(write)
+
+
+async def _follow_patch(platform: Platform, run: Run, reason: str | None) -> None:
+    """The item keeps its own final state, and no webhook says that it finished again."""
+    item = await platform.items.update(
+        run.org_id,
+        run.item_id,
+        active_patch_id=run.id if run.active else None,
+        last_patch_state=run.state,
+        last_patch_reason=reason,
+    )
+    assert item is not None, "an item is deleted only after its runs have ended"
+    if not run.active:
+        await refresh_collections_of(platform, item)
+    if run.state in SUCCESSFUL:
+        seconds = max(1, int((now() - run.created).total_seconds()))
+        await platform.orgs.count(run.org_id, {f"time.usage.{month_of(now())}": seconds})
 
 
 async def _follow_crawl(platform: Platform, item: Item, began: bool) -> None:

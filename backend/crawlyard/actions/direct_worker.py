@@ -83,6 +83,7 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
     await platform.sessions.save(run, heartbeat.sessions)
     if halt := heartbeat.halt:
         state = State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED
+        state = State.FAILED if run.kind == "patch" else state  # Nothing resumes a patch.
         if await platform.runs.request_ending(run, Ending(state=state, reason=halt.reason[:2000])):
             run = await platform.runs.update(run, has_halted=True) or run
     order: Order = "go"

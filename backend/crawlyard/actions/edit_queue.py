@@ -136,6 +136,22 @@ async def add_urls(
         await load_some_seeds(platform, run)  # They have first call on the page limit.
         run = await steerable_run(platform, org_id, crawl_id)
     seeds = await read_seeds(platform, run, 0, SEEDS_CONSULTED)
+    sightings = await sightings_of(platform, run, seeds, urls)
+    books = await _write(platform, run, [], sightings)
+    queued = {entry.url for entry in books.queued}
+
+    def fate(sighting: Sighting) -> str:
+        if books.row(sighting.entry.key).outcome == "skipped":
+            return sighting.skip or Skip.LIMIT
+        return "queued" if sighting.entry.url in queued else "already_known"
+
+    return {url: fate(sighting) for url, sighting in zip(urls, sightings, strict=True)}
+
+
+async def sightings_of(
+    platform: Platform, run: Run, seeds: Sequence[str], urls: Sequence[str]
+) -> list[Sighting]:
+    """URLs that a user asks for, each under the first seed whose scope holds it."""
 
     def judge() -> list[Sighting]:
         scopes = {seed: scope_of(seed, run.config, run.added_exclusions) for seed in seeds}
@@ -149,16 +165,7 @@ async def add_urls(
             sightings.append(Sighting(Entry(address, seed=seed, depth=1), skip, by_request=True))
         return sightings
 
-    sightings = await platform.run_users_regex(judge)
-    books = await _write(platform, run, [], sightings)
-    queued = {entry.url for entry in books.queued}
-
-    def fate(sighting: Sighting) -> str:
-        if books.row(sighting.entry.key).outcome == "skipped":
-            return sighting.skip or Skip.LIMIT
-        return "queued" if sighting.entry.url in queued else "already_known"
-
-    return {url: fate(sighting) for url, sighting in zip(urls, sightings, strict=True)}
+    return await platform.run_users_regex(judge)
 
 
 async def _write(

@@ -68,7 +68,7 @@ async def queue_of(platform: Platform, run: Run) -> AsyncIterator[QueueConnectio
 async def read_queue(
     platform: Platform, org_id: UUID, crawl_id: str, offset: int, count: int, regex: str
 ) -> tuple[Stretch, list[str]]:
-    run = await _active_run(platform, org_id, crawl_id)
+    run = await active_run(platform, org_id, crawl_id)
     pattern = await checked_pattern(regex) if regex else None
     try:
         async with queue_of(platform, run) as connection:
@@ -82,7 +82,7 @@ async def read_queue(
 async def match_queue(
     platform: Platform, org_id: UUID, crawl_id: str, regex: str, offset: int, cursor: int | None
 ) -> Matches:
-    run = await _active_run(platform, org_id, crawl_id)
+    run = await active_run(platform, org_id, crawl_id)
     pattern = await checked_pattern(regex)
     # The sign of a cursor says which reader gave it. To the other it means nothing.
     try:
@@ -128,7 +128,7 @@ async def _scan(
     return Matches(stretch.total, matched)
 
 
-async def _active_run(platform: Platform, org_id: UUID, crawl_id: str) -> Run:
+async def active_run(platform: Platform, org_id: UUID, crawl_id: str) -> Run:
     await platform.items.get(org_id, crawl_id)
     run = await platform.runs.find(org_id, crawl_id)
     if run is None or not run.active:

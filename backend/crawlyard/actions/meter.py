@@ -10,7 +10,7 @@ from crawlyard.domain.runs.workers import TimeUsed
 async def meter(platform: Platform, run: Run, used: TimeUsed) -> None:
     # The last part of a second is charged at the end, so that no crawl is free.
     rounded = math.ceil(used.worker_seconds) if run.closed else int(used.worker_seconds)
-    total = max(rounded, int(run.closed and run.sequence > 0))
+    total = max(rounded, int(run.closed and run.has_committed))
 
     async def write() -> None:
         if await platform.runs.advance_meter(run, total):

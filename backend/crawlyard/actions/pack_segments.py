@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
@@ -40,12 +40,13 @@ async def pack_segments(
     name: str,
     key: str,
     marks: dict[str, Any],
+    extras: Mapping[str, Iterable[bytes]] | None = None,
 ) -> WaczFile:
     first, last, created = segments[0].sequence, segments[-1].sequence, now()
     description = Description(name.removesuffix(".wacz"), created, {**manifest_of(item), **marks})
     # The controller's own lines carry the sequence of the commit that would come next.
     log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
-    fixity = await _write(platform, run, segments, log_sequences, description, key)
+    fixity = await _write(platform, run, segments, log_sequences, description, key, extras)
     return WaczFile(
         id=file_id,
         org_id=run.org_id,
@@ -70,10 +71,13 @@ async def _write(
     log_sequences: tuple[int, int],
     description: Description,
     key: str,
+    extras: Mapping[str, Iterable[bytes]] | None,
 ) -> Fixity:
     stored = [
         StoredSegment(
-            it.layout, partial(_read, platform.objects, it.part_keys()), set(it.dropped_pages)
+            it.layout,
+            partial(read_segment, platform.objects, it.part_keys()),
+            set(it.dropped_pages),
         )
         for it in segments
         if it.layout
@@ -84,7 +88,7 @@ async def _write(
         async for lines in platform.log.read(run.org_id, run.item_id, sequences=log_sequences):
             log.write(lines)
         log.seek(0)
-        chunks = _until(abandoned, pack(stored, log, description, scratch))
+        chunks = _until(abandoned, pack(stored, log, description, scratch, extras))
         writing = asyncio.ensure_future(asyncio.to_thread(platform.objects.write, key, chunks))
         try:
             return await asyncio.shield(writing)
@@ -95,7 +99,9 @@ async def _write(
             raise
 
 
-def _read(objects: ObjectStore, keys: Sequence[str], start: int, stop: int) -> Iterator[bytes]:
+def read_segment(
+    objects: ObjectStore, keys: Sequence[str], start: int, stop: int
+) -> Iterator[bytes]:
     for number, key in enumerate(keys):
         offset = number * PART_BYTES
         yield from objects.read(key, max(start - offset, 0), min(stop - offset, PART_BYTES))

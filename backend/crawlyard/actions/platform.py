@@ -25,6 +25,8 @@ from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.domain.orgs.invites import InviteStore
 from crawlyard.domain.orgs.members import MemberStore
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.pages.captures import CaptureStore
+from crawlyard.domain.pages.changes import ChangeStore
 from crawlyard.domain.pages.scores import ScoreStore
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.summaries import PageSummaries
@@ -32,6 +34,7 @@ from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.replies.store import ReplyStore
 from crawlyard.domain.runs.grants import GrantStore
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.report import ReportStore
 from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.sessions import SessionStore
 from crawlyard.domain.runs.store import RunStore
@@ -87,11 +90,14 @@ class Platform:
         self.pages = PageStore(database)
         self.page_summaries = PageSummaries(database)
         self.collections = CollectionStore(database)
+        self.captures = CaptureStore(database)
+        self.changes = ChangeStore(database)
         self.scores = ScoreStore(database)
         self.profiles = ProfileStore(database, keys)
         self.sessions = SessionStore(database, keys)
         self.runs = RunStore(database)
         self.ledger = Ledger(database)
+        self.reports = ReportStore(database)
         self.segments = SegmentStore(database)
         self.workers = WorkerStore(database)
         self.grants = GrantStore(database, settings.host_concurrency, settings.host_rate)

@@ -34,7 +34,7 @@ async def start_qa(platform: Platform, org_id: UUID, crawl_id: str, user_id: UUI
             "subject_id": crawl.id,
             "config": CrawlConfig(scope_type="page", renderer="browser"),
             "seed_list_id": crawl.seed_list_id,
-            "seed_count": crawl.page_count,
+            "seed_count": await platform.captures.next_place(org_id, crawl.id),
             "scale": crawl.scale,
             "crawler_channel": channel,
         }
@@ -99,6 +99,8 @@ async def _check(platform: Platform, org: Org, crawl: Item) -> None:
             f"It was crawled by version {crawl.crawler_version}, and QA needs {oldest} or newer."
         )
         raise Invalid("qa_not_supported_for_crawl", message)
+    if crawl.active_patch_id:
+        raise Invalid("patch_already_running", "QA has to wait for this crawl's patch to end.")
     if crawl.active_qa_id:
         raise Invalid("qa_already_running", "This crawl has a QA run that is active.")
     if not crawl.file_count or crawl.page_count <= crawl.file_page_count + crawl.error_page_count:

@@ -43,10 +43,11 @@ async def expire_snapshot(
 
 async def _holdings(platform: Platform, org_id: UUID, item_id: str) -> Holdings:
     async def read() -> tuple[Item, Run | None, list[WaczFile]]:
-        item = await platform.items.find(org_id, item_id)
+        found = await platform.items.find(org_id, item_id)
+        item = found or await platform.items.get(org_id, item_id)
         return (
-            item or await platform.items.get(org_id, item_id),
-            await platform.runs.find(org_id, item_id),
+            item,
+            await platform.runs.find(org_id, item.active_patch_id or item_id),
             await platform.files.of_item(org_id, item_id),
         )
 

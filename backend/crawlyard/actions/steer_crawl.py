@@ -26,11 +26,13 @@ async def steerable_run(platform: Platform, org_id: UUID, crawl_id: str) -> Run:
 
 
 async def end_crawl(platform: Platform, org_id: UUID, crawl_id: str, state: State) -> None:
+    """Or its patch, if it has one that is active."""
+
     async def write() -> None:
-        await platform.items.get(org_id, crawl_id)
-        run = await platform.runs.find(org_id, crawl_id)
+        item = await platform.items.get(org_id, crawl_id)
+        run = await platform.runs.find(org_id, item.active_patch_id or crawl_id)
         accepted = run and await platform.runs.request_ending(run, Ending(state=state))
-        if accepted and state is State.STOPPED_BY_USER:
+        if accepted and state is State.STOPPED_BY_USER and not item.active_patch_id:
             await platform.items.update(org_id, crawl_id, stopping=True)
 
     await platform.transaction(write)
@@ -49,6 +51,10 @@ async def cancel_and_discard(
             await change_state(platform, run, State.CANCELED)
         item = await platform.items.get(org_id, crawl_id)
         if item.state in FAILED and not item.discarded:
+            if item.active_patch_id and (
+                patch := await platform.runs.find(org_id, item.active_patch_id)
+            ):
+                await change_state(platform, patch, State.CANCELED)
             await release_files(platform, item)
             counts = (
                 "page_count",

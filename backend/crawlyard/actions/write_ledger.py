@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from crawlyard.actions.mend_item import failures_to_retry, mend_item
 from crawlyard.actions.platform import Platform
 from crawlyard.archive.cdxj import timestamp17
 from crawlyard.domain.pages.page import page_fields
@@ -23,13 +24,16 @@ async def write_ledger(
 ) -> Bookkeeping:
     """`run` must come from a write in the same transaction."""
     books = await platform.ledger.apply(run, settled, sightings)
+    await platform.runs.count(run, {**books.counts, "size": size, "unsealed_size": size})
+    if run.kind == "patch":
+        await mend_item(platform, run, books, size)
+        return books
     pages = [page_fields(result) for result in books.pages]
     if run.subject_id:
         replayed = [result.page for result in books.pages if result.page]
         await platform.scores.add(run.org_id, run.subject_id, run.id, replayed)
     else:
         await platform.pages.add(run.org_id, run.item_id, run.sequence, run.counts.done, pages)
-    await platform.runs.count(run, {**books.counts, "size": size, "unsealed_size": size})
     await platform.items.count(
         run.org_id,
         run.item_id,
@@ -61,6 +65,8 @@ async def load_some_seeds(platform: Platform, run: Run) -> None:
                 run.org_id, run.subject_id, run.seeds_loaded, count
             )
         ]
+    elif run.kind == "patch":
+        entries = await failures_to_retry(platform, run, run.seeds_loaded, count)
     else:
         entries = [
             seed_entry(seed, run.config)

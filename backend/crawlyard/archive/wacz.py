@@ -2,11 +2,12 @@
 
 import hashlib
 import stat
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -47,9 +48,13 @@ def pack(
     log_lines: Iterable[bytes],
     description: Description,
     scratch: Path | None = None,
+    extras: Mapping[str, Iterable[bytes]] | None = None,
 ) -> Iterable[bytes]:
+    """`extras` are further members, by path."""
+
     def files() -> Iterator[MemberFile]:
-        members = _members(segments, log_lines, description, scratch)
+        further = ((path, ZIP_64, chunks) for path, chunks in (extras or {}).items())
+        members = chain(_members(segments, log_lines, description, scratch), further)
         for path, method, chunks in _with_manifest(members, description):
             yield path, description.created, stat.S_IFREG | 0o644, method, chunks
 
@@ -141,9 +146,9 @@ def _with_manifest(members: Iterable[Member], description: Description) -> Itera
             size += len(chunk)
             yield chunk
         name = path.rpartition("/")[2].lower()  # Frictionless allows no capitals in a name.
-        resources.append(
-            {"name": name, "path": path, "hash": f"sha256:{digest.hexdigest()}", "bytes": size}
-        )
+        fixity = {"hash": f"sha256:{digest.hexdigest()}", "bytes": size}
+        # Or it reads JSON lines as a table, and refuses a row that defies the types it guessed.
+        resources.append({"name": name, "path": path, "type": "file", **fixity})
 
     for path, method, chunks in members:
         yield path, method, listed(path, chunks)

@@ -146,7 +146,7 @@ class ResourceLoader:
         try:
             async with self._navigator.open_with_retries(request, self._robots.vet) as response:
                 outcome = Settled(entry, "failed" if response.failed else "captured")
-                outcome.reason = response.problem
+                outcome.reason, outcome.served = response.problem, response.served
                 fetched = _Fetched(outcome, digest=response.digest)
                 if response.status < 400:
                     await self._read(response, encoding, is_frame, fetched)

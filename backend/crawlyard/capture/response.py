@@ -12,6 +12,7 @@ from typing import IO
 from crawlyard.archive.segment import CHUNK_BYTES
 from crawlyard.archive.warc import Exchange
 from crawlyard.content.compression import decompress
+from crawlyard.protocol.entries import Served
 
 MEMORY_BYTES = 2 * 2**20
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
@@ -94,6 +95,10 @@ class Response:
     def failed(self) -> bool:
         """A body that we cut ourselves is as much as could be had, and counts as captured."""
         return self.status >= 400 or self.exchange.truncated == "disconnect"
+
+    @property
+    def served(self) -> Served:
+        return Served(self.status, self.mime or None, self.body.size)
 
     def asks_for_password(self) -> bool:
         return _PASSWORD_FIELD.search(self.content(2**20)) is not None

@@ -32,6 +32,8 @@ async def clean_up(platform: Platform, run: Run) -> None:
     files = object_keys.files(run.org_id, run.item_id)
     await platform.objects.delete_under(files, keep=recorded.__contains__)
     await platform.objects.abort_uploads(files)
+    if not run.active and run.kind == "patch":
+        await platform.ledger.delete(run)  # Its crawl's ledger has the outcomes.
     if not run.active:
         await platform.segments.delete(run)
         await platform.workers.delete(run)
@@ -46,7 +48,8 @@ async def _begin_sealing(platform: Platform, run: Run) -> None:
     if await change_state(platform, run, State.GENERATE_WACZ):
         outcome = await _outcome(platform, run, run.ending)
         level: Level = "fatal" if outcome.state is State.FAILED else "info"
-        message = f"Crawl {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
+        name = "Patch" if run.kind == "patch" else "Crawl"
+        message = f"{name} {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
         details = {"done": run.counts.done, "found": run.counts.found, "size": run.counts.size}
         line = LogLine(level, "crawlStatus", message, details)
         await platform.log.add(run.org_id, run.item_id, run.sequence + 1, [line])
@@ -55,6 +58,10 @@ async def _begin_sealing(platform: Platform, run: Run) -> None:
 async def _outcome(platform: Platform, run: Run, ending: Ending) -> Ending:
     if ending.state is not State.COMPLETE or run.counts.archived:
         return ending
-    error = await platform.log.first_error(run.org_id, run.item_id)
-    cause = error.message if error else ending.reason
+    if run.kind == "patch":  # The log's first error would be its crawl's.
+        failures = await platform.ledger.failures(run, 0, run.counts.rows, most=1)
+        cause = failures[0].reason if failures else ending.reason
+    else:
+        error = await platform.log.first_error(run.org_id, run.item_id)
+        cause = error.message if error else ending.reason
     return Ending(state=State.FAILED, reason=f"No page was captured. {cause or ''}".strip())

@@ -77,6 +77,8 @@ class RunDriver:
             return AT_ONCE
         if run.ending:
             return await self._wind_down(run, run.ending)
+        if run.kind == "patch" and run.slot is None and await self._item_is_being_cleared(run):
+            return SOON
         org = await self._platform.orgs.get(run.org_id)
         if run.slot is None and run.kind != "browser":  # Nobody should wait in line to log in.
             return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
@@ -84,6 +86,11 @@ class RunDriver:
             await load_some_seeds(self._platform, run)
             return AT_ONCE
         return await self._keep_going(org, run)
+
+    async def _item_is_being_cleared(self, run: Run) -> bool:
+        """An earlier run's clean-up would take a file that this one is sealing for a stray."""
+        runs = await self._platform.runs.of_item(run.org_id, run.item_id)
+        return any(it.driven and not it.active for it in runs)
 
     async def _while_closed(self, run: Run) -> None:
         if self._sealing:
@@ -139,7 +146,7 @@ class RunDriver:
         """True if it changed."""
         reason = self._crew.outlook.reason_to_wait()
         # A worker can come, commit and go between two steps.
-        if self._crew.outlook.running or (run.sequence and not run.has_run):
+        if self._crew.outlook.running or (run.has_committed and not run.has_run):
             state, reason = State.RUNNING, None
         elif reason:
             state = State.WAITING_CAPACITY

@@ -54,6 +54,7 @@ class Sighting:
     detail: str | None = None
     by_request: bool = False
     """A user asked for it, as opposed to a worker having found it."""
+    in_sitemap: bool = False
 
 
 @dataclass(slots=True)
@@ -79,6 +80,16 @@ class PageRecord:
     digest: str | None = None
     lane: str = "http"
     scores: Scores | None = None
+    text_digest: str | None = None
+
+
+@dataclass(slots=True)
+class Served:
+    """What a URL answered. The size is its body's, as it was sent."""
+
+    status: int
+    mime: str | None
+    size: int
 
 
 @dataclass(slots=True)
@@ -90,3 +101,5 @@ class Settled:
     reason: str | None = None
     attempts: int = 1
     page: PageRecord | None = None
+    served: Served | None = None
+    """For what is not a page."""

@@ -18,7 +18,7 @@ because nothing will come back for them."""
 PLATFORM_AWAY_STATUS = 75
 """A worker's exit status when the api or S3 has been away for too long."""
 
-RunKind = Literal["crawl", "qa", "browser"]
+RunKind = Literal["crawl", "patch", "qa", "browser"]
 Barrier = Literal["blocked", "logged_out"]
 
 

@@ -87,6 +87,8 @@ INDEXES: dict[str, list[Index]] = {
         _index("org_id item_id"),
     ],
     "ledger": [_index("run_id outcome order")],
+    "comparisons": [_index("org_id key"), _EXPIRING],
+    "page_changes": [_index("org_id comparison_id kind order"), _EXPIRING],
     "segments": [_unique("run_id sequence")],
     "workers": [_index("run_id")],
     "host_grants": [_index("holders.worker"), _index("holders.run"), _EXPIRING],

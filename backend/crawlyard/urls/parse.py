@@ -9,6 +9,7 @@ MAX_URL_LENGTH = 8000
 _HTTP = ("http://", "https://")
 _WWW = re.compile(r"^www\d*\.")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_BEFORE_QUERY = re.compile(r"^[^?#]*")
 _ASCII = "".join(map(chr, range(128)))
 
 
@@ -18,7 +19,7 @@ def parse_http_url(text: str) -> str:
     if not text.lower().startswith(("http:", "https:")):
         raise ValueError("a URL must start with http:// or https://")
     try:
-        url = normalize_url(text)
+        url = _with_pipes_escaped(normalize_url(text))
     except ValueError:
         raise ValueError("not a valid URL") from None
     if len(url) > MAX_URL_LENGTH:
@@ -36,7 +37,14 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
         return None
     if not url.startswith(_HTTP):
         return None
+    if "|" in url:
+        url = _with_pipes_escaped(url)
     return split_login(url)[0] if "@" in url else url
+
+
+def _with_pipes_escaped(url: str) -> str:
+    """Chromium escapes a `|` in a path, so replay looks for it so. The standard leaves it alone."""
+    return _BEFORE_QUERY.sub(lambda it: it[0].replace("|", "%7C"), url)
 
 
 def _encode_query(reference: str, encoding: str) -> str:

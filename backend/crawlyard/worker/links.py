@@ -15,7 +15,10 @@ MAX_TRAPS_LOGGED = 100
 
 
 class LinkJudge:
-    def __init__(self, rules: Rules, robots: Robots, log: Callable[[LogLine], None]) -> None:
+    def __init__(
+        self, rules: Rules, robots: Robots, log: Callable[[LogLine], None], *, follows: bool
+    ) -> None:
+        self._follows = follows
         self._rules = rules
         self._robots = robots
         self._log = log
@@ -37,15 +40,17 @@ class LinkJudge:
         for link in links:
             url = link if scope.keeps_fragments or "#" not in link else without_fragment(link)
             known = self._reported.get(url)
-            if known and known[0] <= level and known[1] == seed:
+            if from_page and known and known[0] <= level and known[1] == seed:
                 continue
             entry = Entry(url, "page", seed, parent.depth + 1, parent.hops, parent.url)
-            sighting = Sighting(entry)
+            sighting = Sighting(entry, in_sitemap=not from_page)
             verdict = scope.judge(url[:MAX_URL_LENGTH], entry.depth, parent.hops, from_page)
             if isinstance(verdict, Skip):
                 sighting.skip = verdict
             elif self._robots.known_to_forbid(url):
                 sighting.skip = Skip.ROBOTS
+            elif not self._follows:
+                sighting.skip, sighting.detail = Skip.DEPTH, "a patch follows no links"
             else:
                 entry.hops = verdict
                 self._check_for_trap(sighting, traps)

@@ -12,6 +12,7 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
 from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
+from crawlyard.content.text_digest import text_digest
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.seeds import sitemap_setting, with_landing
@@ -41,7 +42,10 @@ class PageVisitor:
         rules: Rules,
         links: LinkJudge,
         log: Callable[[LogLine], None],
+        *,
+        is_patch: bool,
     ) -> None:
+        self._is_patch = is_patch
         self._lane = lane
         self._sessions = sessions
         self._access = access
@@ -80,7 +84,7 @@ class PageVisitor:
                 visit.side_results.append(
                     Settled(Entry(url, "redirect", via=entry.url), "captured")
                 )
-            if entry.is_seed:
+            if entry.is_seed and not self._is_patch:
                 visit.sightings += self._sitemap_of(parent)
 
     def fail(self, visit: Visit, reason: str) -> None:
@@ -106,7 +110,7 @@ class PageVisitor:
         entry = visit.entry
 
         def check_exclusions(url: str) -> None:
-            exempt = entry.is_seed and url == entry.url
+            exempt = (entry.is_seed or self._is_patch) and url == entry.url
             if not exempt and self._rules.scope(entry.seed).excludes(url):
                 raise NotFetched(url, Skip.EXCLUDED)
 
@@ -135,6 +139,7 @@ class PageVisitor:
             record.url, entry.lineage, record.digest or "", page.links, slash_added
         )
         visit.sightings = self._links.judge(parent, page.links, traps)
+        record.text_digest = text_digest(record.title, page.text)
         visit.text, visit.side_results = page.text, page.resources
         visit.settle("failed" if page.failed else "captured", page.problem, record)
         self._captured.put(record.url, True)

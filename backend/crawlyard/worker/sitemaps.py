@@ -75,6 +75,7 @@ class SitemapVisitor:
 
     async def _read(self, visit: Visit) -> Sitemap:
         async with self._navigator.open(Request(visit.entry.url), visit.attempt, []) as response:
+            visit.served = response.served
             if response.status >= 400:
                 raise FetchFailed(response.problem or "", transient=False)
             sitemap = read_sitemap(response.content(MAX_SITEMAP_BYTES), response.url)

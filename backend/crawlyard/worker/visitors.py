@@ -39,9 +39,10 @@ def crawl_visitors(
     def is_unwanted(url: str) -> bool:
         return is_ad(url, ad_hosts) or bool(spec.login and compile_pattern(LOGOUT).matches(url))
 
+    is_patch = spec.kind == "patch"
     navigator = Navigator(fetcher, outbox)
     robots = Robots(navigator, enforced=bool(config.use_robots))
-    links = LinkJudge(rules, robots, outbox.log)
+    links = LinkJudge(rules, robots, outbox.log, follows=not is_patch)
     resources = ResourceLoader(
         navigator, robots, sandbox, frontier.committed_resources, is_unwanted
     )
@@ -57,6 +58,8 @@ def crawl_visitors(
     unrecorded = Navigator(fetcher, NoRecorder())
     access = AccessWatch(spec, unrecorded, equipment.sessions, pulse.politeness, pulse.halt)
     return {
-        "page": PageVisitor(lanes, equipment.sessions, access, robots, rules, links, outbox.log),
+        "page": PageVisitor(
+            lanes, equipment.sessions, access, robots, rules, links, outbox.log, is_patch=is_patch
+        ),
         "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),
     }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from crawlyard.frontier.queue import Lease
-from crawlyard.protocol.entries import Entry, Outcome, PageRecord, Settled, Sighting
+from crawlyard.protocol.entries import Entry, Outcome, PageRecord, Served, Settled, Sighting
 
 
 @dataclass(slots=True)
@@ -14,6 +14,7 @@ class Visit:
     settled: Settled | None = None
     retry_in: float | None = None
     text: str = ""
+    served: Served | None = None
     sightings: list[Sighting] = field(default_factory=list)
     side_results: list[Settled] = field(default_factory=list)
     """Resources, and the redirects that were passed through."""
@@ -29,4 +30,4 @@ class Visit:
     def settle(
         self, outcome: Outcome, reason: str | None = None, page: PageRecord | None = None
     ) -> None:
-        self.settled = Settled(self.entry, outcome, reason, self.attempt, page)
+        self.settled = Settled(self.entry, outcome, reason, self.attempt, page, self.served)

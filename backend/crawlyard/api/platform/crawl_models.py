@@ -16,8 +16,21 @@ from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.api.routing import origin_asked
 from crawlyard.domain.items.item import Item, ItemType, Stats
 from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.states import PAUSED, SUCCESSFUL, State
 from crawlyard.protocol.wire import Timestamp, WireModel
+
+
+class ActivePatch(WireModel):
+    id: str
+    state: State
+    started: Timestamp
+    stats: Stats
+
+
+def _active_patch(run: Run) -> ActivePatch:
+    stats = Stats(found=run.counts.found, done=run.counts.done, size=run.counts.size)
+    return ActivePatch(id=run.id, state=run.state, started=run.created, stats=stats)
 
 
 class CrawlOut(QuotaFlags):
@@ -60,6 +73,10 @@ class CrawlOut(QuotaFlags):
     active_qa_stats: Stats | None = Field(None, alias="activeQAStats")
     last_qa_state: State | None = Field(None, alias="lastQAState")
     last_qa_started: Timestamp | None = Field(None, alias="lastQAStarted")
+    patch_count: int
+    active_patch: ActivePatch | None = None
+    last_patch_state: State | None
+    last_patch_reason: str | None
     page_count: int
     unique_page_count: int
     version: int = 2
@@ -85,6 +102,8 @@ async def crawls_out(
     flags = {org_id: quota_flags(it) for org_id, it in orgs.items()}
     profiles = await platform.profiles.names(orgs, {item.profile_id for item in items})
     qa_stats = await platform.items.active_qa_stats(items)
+    patching = {it.active_patch_id: it.org_id for it in items if it.active_patch_id}
+    patches = {run.item_id: _active_patch(run) for run in await platform.runs.by_id(patching)}
     # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
     return [
         CrawlOut.model_validate(
@@ -94,6 +113,7 @@ async def crawls_out(
                 "unique_page_count": item.unique_page_count or item.page_count,
                 "profile_name": profiles.get(item.profile_id),
                 "active_qa_stats": qa_stats.get(item.active_qa_id),
+                "active_patch": patches.get(item.id),
                 "user_name": names[item.user_id].name,
             }
         )

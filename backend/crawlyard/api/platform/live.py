@@ -1,11 +1,12 @@
 """Steering a crawl that has not ended."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import AfterValidator, Field
 
 from crawlyard.actions import edit_queue, live_queue, steer_crawl
+from crawlyard.actions.trap_hints import trap_hints
 from crawlyard.api.access import Crawler, ThePlatform
 from crawlyard.api.errors import invalid_field
 from crawlyard.api.platform.replies import Success
@@ -13,6 +14,7 @@ from crawlyard.api.platform.workflow_input import ScaleIn
 from crawlyard.api.routing import public_router
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import MAX_INTEGER, HttpUrl, WireModel
+from crawlyard.urls.families import Shape
 from crawlyard.urls.parse import split_login
 
 router = public_router("live control", "/orgs/{oid}/crawls/{crawl_id}")
@@ -26,10 +28,11 @@ def _without_login(url: str) -> str:
     return url
 
 
+PageUrl = Annotated[HttpUrl, AfterValidator(_without_login)]
+
+
 class UrlsIn(WireModel):
-    urls: list[Annotated[HttpUrl, AfterValidator(_without_login)]] = Field(
-        min_length=1, max_length=MAX_URLS
-    )
+    urls: list[PageUrl] = Field(min_length=1, max_length=MAX_URLS)
 
 
 class UrlsAdded(Success):
@@ -53,6 +56,26 @@ class QueueMatches(WireModel):
     matched: list[str]
     next_offset: int
     next_cursor: int | None
+
+
+class TrapHint(WireModel):
+    pattern: str
+    kind: Shape
+    confidence: Literal["likely", "possible"]
+    """`likely` rests on the text of captured pages, and `possible` on the URLs alone."""
+    why: str
+    queued: int
+    """An estimate, if only a part of the queue was examined."""
+    compared: int
+    without_new_text: int
+    examples: list[str]
+    exclusion: str
+
+
+class TrapsOut(WireModel):
+    queued: int
+    examined: int
+    hints: list[TrapHint]
 
 
 @router.post("/stop")
@@ -132,6 +155,12 @@ async def match_queue(
         next_offset=found.next_offset,
         next_cursor=found.next_cursor,
     )
+
+
+@router.get("/traps")
+async def list_trap_hints(crawl_id: str, member: Crawler, platform: ThePlatform) -> TrapsOut:
+    """Patterns in the queue that bring no new content, each with an exclusion that ends it."""
+    return TrapsOut.model_validate(await trap_hints(platform, member.org_id, crawl_id))
 
 
 @router.post("/exclusions")

@@ -1,7 +1,5 @@
 """A row for each crawl as CSV, streamed."""
 
-import csv
-import io
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
 from uuid import UUID
@@ -11,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from crawlyard.actions.actors import actors
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Superuser, ThePlatform
+from crawlyard.api.csv_text import as_text, csv_lines
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.storage.mongo import Row
@@ -19,7 +18,6 @@ router = public_router("crawls", "/orgs")
 _COLUMNS = (
     "id oid org cid name state userid user started finished duration pages filesize avg_page_time"
 )
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 @router.get("/all/crawls/stats", response_class=StreamingResponse)
@@ -39,14 +37,14 @@ def _export(
     platform: Platform, batches: AsyncIterator[list[Row]], slugs: Mapping[UUID, str], name: str
 ) -> StreamingResponse:
     async def chunks() -> AsyncIterator[str]:
-        yield _csv([_COLUMNS.split()])
-        orgs, people = {str(it): _as_text(slug) for it, slug in slugs.items()}, dict[str, str]()
+        yield csv_lines([_COLUMNS.split()])
+        orgs, people = {str(it): as_text(slug) for it, slug in slugs.items()}, dict[str, str]()
         async for rows in batches:
             if unknown := {row["user_id"] for row in rows} - people.keys():
                 found = await actors(platform, map(UUID, unknown))
-                people |= {str(it): _as_text(actor.email) for it, actor in found.items()}
+                people |= {str(it): as_text(actor.email) for it, actor in found.items()}
             # An organisation that was just deleted has rows until they are purged.
-            yield _csv([_cells(row, orgs, people) for row in rows if row["org_id"] in orgs])
+            yield csv_lines([_cells(row, orgs, people) for row in rows if row["org_id"] in orgs])
 
     return StreamingResponse(chunks(), headers=attachment(name), media_type="text/csv")
 
@@ -58,7 +56,7 @@ def _cells(row: Row, orgs: Mapping[str, str], people: Mapping[str, str]) -> list
         row["org_id"],
         orgs[row["org_id"]],
         row["workflow_id"] or "",
-        _as_text(row["name"] or ""),
+        as_text(row["name"] or ""),
         row["state"],
         row["user_id"],
         people[row["user_id"]],
@@ -69,15 +67,3 @@ def _cells(row: Row, orgs: Mapping[str, str], people: Mapping[str, str]) -> list
         row["file_size"],
         seconds // pages if pages else 0,
     ]
-
-
-def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    risky = cell.startswith(("\t", "\r", "\n")) or cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if risky else cell
-
-
-def _csv(rows: list[list[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue().replace("\0", "")

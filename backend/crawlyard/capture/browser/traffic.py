@@ -32,7 +32,7 @@ class Network:
 
 
 def is_same_page(one: str, other: str) -> bool:
-    """Chromium escapes a `|` in a path, which the URL standard leaves alone."""
+    """Chromium escapes a `|` in a path, which a seed or a page that was stored earlier may have."""
     return len({without_fragment(it).replace("|", "%7C") for it in (one, other)}) == 1
 
 
@@ -157,7 +157,7 @@ class PageTraffic:
             return None
         problem = None if request.body_seconds else response.problem
         self.settled[entry.url] = Settled(
-            entry, "failed" if response.failed else "captured", problem
+            entry, "failed" if response.failed else "captured", problem, served=response.served
         )
         self._note(response, listed=listed)
         if request.method == "GET":

@@ -68,6 +68,10 @@ class Item(Record):
     last_qa_state: State | None = None
     last_qa_started: datetime | None = None
     qa_crawl_exec_seconds: int = 0
+    patch_count: int = 0
+    active_patch_id: str | None = None
+    last_patch_state: State | None = None
+    last_patch_reason: str | None = None
 
     stats: Stats = Stats()
     page_count: int = 0

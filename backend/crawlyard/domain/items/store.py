@@ -175,6 +175,12 @@ class ItemStore:
         where = {"org_id": org_id, **_CRAWLS, "workflow_id": workflow_id}
         return Item.maybe(await self._items.find_one(where, [("started", -1), ("_id", -1)]))
 
+    async def previous(self, item: Item) -> Item | None:
+        """The latest earlier crawl of its workflow that succeeded."""
+        where = {"org_id": item.org_id, "type": "crawl", "workflow_id": item.workflow_id}
+        earlier = {"started": {"$lt": item.started}, "state": {"$in": sorted(SUCCESSFUL)}}
+        return Item.maybe(await self._items.find_one(where | earlier, [("started", -1)]))
+
     async def update(self, org_id: UUID, item_id: str, **fields: Any) -> Item | None:
         where = {"_id": item_id, "org_id": org_id}
         before = await self.find(org_id, item_id) if fields.keys() & FIELDS else None

@@ -40,6 +40,7 @@ class Page(Record):
     is_error: bool
     size: int
     digest: str | None
+    text_digest: str | None = None
     lane: str
     problem: str | None
 
@@ -70,6 +71,7 @@ def page_fields(settled: Settled) -> Row:
         "is_error": page.load_state == 0,
         "size": page.size,
         "digest": page.digest,
+        "text_digest": page.text_digest,
         "lane": page.lane,
         "problem": settled.reason,
         "note_count": 0,

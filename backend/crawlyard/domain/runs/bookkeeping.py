@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from crawlyard.protocol.entries import Entry, Outcome, Settled, Sighting
+from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
 TAKEN_OUT = "taken out of the queue"
@@ -19,6 +19,8 @@ class LedgerRow:
     detail: str | None = None
     attempts: int = 0
     page_id: str | None = None
+    served: Served | None = None
+    in_sitemap: bool = False
 
 
 def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> Iterator[str]:
@@ -46,6 +48,11 @@ class Bookkeeping:
         self._left = {"found": limit - found, "done": limit - done} if limit else None
 
     def sight(self, sighting: Sighting) -> None:
+        self._place(sighting)
+        if sighting.in_sitemap and not (row := self._rows[sighting.entry.key]).in_sitemap:
+            self._put(replace(row, in_sitemap=True))
+
+    def _place(self, sighting: Sighting) -> None:
         entry, row = sighting.entry, self._rows.get(sighting.entry.key)
         if row and row.outcome != "skipped":
             if sighting.skip is None and entry.level < row.entry.level:
@@ -68,7 +75,13 @@ class Bookkeeping:
         if row and (row.outcome == "captured" or (row.outcome == "failed" and not recovered)):
             self._drop(result)  # The first capture of a URL wins.
         elif entry.kind != "page":
-            self._write(entry, result.outcome, reason=result.reason, attempts=result.attempts)
+            self._write(
+                entry,
+                result.outcome,
+                reason=result.reason,
+                attempts=result.attempts,
+                served=result.served,
+            )
         elif row and row.outcome == "queued":
             self._settle_page(result)
         elif result.page is None or self._has_room(entry):
@@ -106,7 +119,12 @@ class Bookkeeping:
                 return
             entry = replace(entry, url=page.url, via=entry.url)
         self._write(
-            entry, result.outcome, reason=result.reason, attempts=result.attempts, page_id=page.id
+            entry,
+            result.outcome,
+            reason=result.reason,
+            attempts=result.attempts,
+            page_id=page.id,
+            served=Served(page.status, page.mime, page.size) if page.status else None,
         )
         self.pages.append(result)
         self.counts["done"] += 1
@@ -138,12 +156,16 @@ class Bookkeeping:
         detail: str | None = None,
         attempts: int = 0,
         page_id: str | None = None,
+        served: Served | None = None,
     ) -> None:
         old = self._rows.get(entry.key)
         if old and old.outcome != "skipped" and old.entry.level <= entry.level:
             entry = old.entry
         order = old.order if old else self._size + len(self.new) + 1
-        self._put(LedgerRow(entry, outcome, order, reason, detail, attempts, page_id))
+        listed = bool(old and old.in_sitemap)
+        self._put(
+            LedgerRow(entry, outcome, order, reason, detail, attempts, page_id, served, listed)
+        )
 
     def _put(self, row: LedgerRow) -> None:
         key = row.entry.key

@@ -5,11 +5,11 @@ the writers in a row, so what was read still holds when it is written.
 """
 
 import hashlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 
 from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow, keys_touched
 from crawlyard.domain.runs.run import Run
-from crawlyard.protocol.entries import Entry, Outcome, Settled, Sighting
+from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.urls.scope import Skip
 
@@ -25,26 +25,50 @@ class Ledger:
     async def apply(
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
     ) -> Bookkeeping:
-        ids = {key: _row_id(run.id, key) for key in set(keys_touched(settled, sightings))}
-        known: dict[str, LedgerRow] = {}
-        wanted = list(ids.values())
-        for start in range(0, len(wanted), _IDS_PER_QUERY):
-            found = await self._rows.find({"_id": {"$in": wanted[start : start + _IDS_PER_QUERY]}})
-            known.update((row.entry.key, row) for row in map(_read, found))
+        known = await self.find(run, keys_touched(settled, sightings))
         counts = run.counts
         books = Bookkeeping(known, counts.rows, run.page_limit, counts.found, counts.done)
         for result in settled:
             books.settle(result)
         for sighting in sightings:
             books.sight(sighting)
-        owner = {"org_id": run.org_id, "run_id": run.id}
+        await self.write(run, books.new, books.changed)
+        return books
+
+    async def find(self, run: Run, keys: Iterable[str]) -> dict[str, LedgerRow]:
+        known: dict[str, LedgerRow] = {}
+        prefix = _prefix(run.id)
+        wanted = [_row_id(prefix, key) for key in set(keys)]
+        for start in range(0, len(wanted), _IDS_PER_QUERY):
+            found = await self._rows.find({"_id": {"$in": wanted[start : start + _IDS_PER_QUERY]}})
+            known.update((row.entry.key, row) for row in map(_read, found))
+        return known
+
+    async def write(
+        self, run: Run, new: dict[str, LedgerRow], changed: dict[str, LedgerRow]
+    ) -> None:
+        owner, prefix = {"org_id": run.org_id, "run_id": run.id}, _prefix(run.id)
         await self._rows.insert_many(
-            [{"_id": ids[key], **owner, **_fields(row)} for key, row in books.new.items()]
+            [{"_id": _row_id(prefix, key), **owner, **_fields(row)} for key, row in new.items()]
         )
         await self._rows.update_each(
-            ({"_id": ids[key]}, {"$set": _fields(row)}) for key, row in books.changed.items()
+            ({"_id": _row_id(prefix, key)}, {"$set": {"served": None, **_fields(row)}})
+            for key, row in changed.items()
         )
-        return books
+
+    async def failures(self, run: Run, after: int, up_to: int, most: int = 0) -> list[LedgerRow]:
+        """Of pages and resources, between two places in the ledger."""
+        where = {
+            "run_id": run.id,
+            "outcome": "failed",
+            "order": {"$gt": after, "$lte": up_to},
+            "kind": {"$in": ["page", "resource"]},
+        }
+        return [_read(row) for row in await self._rows.find(where, [("order", 1)], limit=most)]
+
+    async def sitemaps_read(self, run: Run) -> set[str]:
+        where = {"run_id": run.id, "outcome": "captured", "kind": "sitemap"}
+        return {row["url"] for row in await self._rows.find(where, fields=["url"])}
 
     async def read(
         self, run: Run, outcomes: list[Outcome], reason: str | None = None
@@ -79,18 +103,37 @@ class Ledger:
         await self._rows.delete({"run_id": run.id, "org_id": run.org_id})
 
 
-def _row_id(run_id: str, key: str) -> bytes:
+def rows_of(run_id: str) -> Row:
+    """By id. A scan by outcome could miss a row whose outcome changes, or meet it twice."""
+    prefix = _prefix(run_id)
+    return {"_id": {"$gte": prefix + b"\0" * 14, "$lte": prefix + b"\xff" * 14}}
+
+
+def _prefix(run_id: str) -> bytes:
+    return hashlib.blake2b(run_id.encode(), digest_size=10).digest()
+
+
+def _row_id(run: bytes, key: str) -> bytes:
     """A URL can be too long to index. The run comes first, to keep its rows together."""
-    run = hashlib.blake2b(run_id.encode(), digest_size=10).digest()
     return run + hashlib.blake2b(key.encode(), digest_size=14).digest()
 
 
 def _fields(row: LedgerRow) -> Row:
     fields = {name: getattr(row.entry, name) for name in _ENTRY_FIELDS}
     fields.update((name, getattr(row, name)) for name in _ROW_FIELDS)
+    # Most rows have neither of these, and are smaller without.
+    if served := row.served:
+        fields["served"] = {"status": served.status, "mime": served.mime, "size": served.size}
+    if row.in_sitemap:
+        fields["in_sitemap"] = True
     return fields
 
 
 def _read(row: Row) -> LedgerRow:
     entry = Entry(**{name: row[name] for name in _ENTRY_FIELDS})
-    return LedgerRow(entry, **{name: row[name] for name in _ROW_FIELDS})
+    return LedgerRow(
+        entry,
+        **{name: row[name] for name in _ROW_FIELDS},
+        served=Served(**row["served"]) if row.get("served") else None,
+        in_sitemap=row.get("in_sitemap", False),
+    )

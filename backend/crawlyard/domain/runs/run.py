@@ -80,11 +80,18 @@ class Run(Record):
     queue_url: str | None = None
 
     seeds_loaded: int = 0
+    """A patch's seeds are the rows of its crawl's ledger, among which it looks for failures."""
+    first_sequence: int = 0
+    """A patch counts on from the item's earlier runs, since they share one log."""
     sequence: int = 0
     sealed_sequence: int = 0
     counts: Counts = Counts()
     exec_seconds: int = 0
     """The watermark up to which worker time has been charged."""
+
+    @property
+    def has_committed(self) -> bool:
+        return self.sequence > self.first_sequence
 
     @property
     def can_be_steered(self) -> bool:

@@ -45,5 +45,11 @@ class SegmentStore:
             for row in rows:
                 yield Segment.from_row(row)
 
+    async def latest(self, run: Run, count: int) -> list[Segment]:
+        """Of those that are not sealed, the newest first."""
+        where = {"run_id": run.id, "org_id": run.org_id, "sequence": {"$gt": run.sealed_sequence}}
+        rows = await self._segments.find(where, [("sequence", -1)], limit=count)
+        return [Segment.from_row(row) for row in rows]
+
     async def delete(self, run: Run) -> None:
         await self._segments.delete({"run_id": run.id, "org_id": run.org_id})

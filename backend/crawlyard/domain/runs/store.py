@@ -1,6 +1,6 @@
 """Each change names the condition it depends on, so that of two racing writers one wins."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -33,6 +33,12 @@ class RunStore:
 
     async def of_item(self, org_id: UUID, item_id: str) -> list[Run]:
         rows = await self._runs.find({"org_id": org_id, "item_id": item_id})
+        return [Run.from_row(row) for row in rows]
+
+    async def by_id(self, owners: Mapping[str, UUID]) -> list[Run]:
+        """`owners` has each run's organisation."""
+        own = [{"_id": run_id, "org_id": org_id} for run_id, org_id in owners.items()]
+        rows = await self._runs.find({"$or": own}) if own else []
         return [Run.from_row(row) for row in rows]
 
     async def driven_in_all_orgs(self) -> dict[str, UUID]:

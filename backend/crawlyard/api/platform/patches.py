@@ -1,0 +1,31 @@
+"""Adding pages to a crawl that has finished."""
+
+from pydantic import Field
+
+from crawlyard.actions.patch import start_patch
+from crawlyard.api.access import Crawler, ThePlatform
+from crawlyard.api.platform.live import MAX_URLS, PageUrl
+from crawlyard.api.routing import public_router
+from crawlyard.protocol.wire import WireModel
+
+router = public_router("completeness", "/orgs/{oid}/crawls/{crawl_id}")
+
+
+class PatchIn(WireModel):
+    urls: list[PageUrl] | None = Field(None, max_length=MAX_URLS)
+    retry_failed: bool | None = False
+
+
+class PatchStarted(WireModel):
+    started: str
+
+
+@router.post("/patch")
+async def patch_crawl(
+    crawl_id: str, body: PatchIn, member: Crawler, platform: ThePlatform
+) -> PatchStarted:
+    """The crawl keeps its state, and shows the patch as `activePatch` until that has ended."""
+    urls, retry_failed = body.urls or [], bool(body.retry_failed)
+    member.audited.update(urls=len(urls), retry_failed=retry_failed)
+    run_id = await start_patch(platform, member.org_id, crawl_id, urls, retry_failed)
+    return PatchStarted(started=run_id)

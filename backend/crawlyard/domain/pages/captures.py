@@ -1,0 +1,69 @@
+"""The capture that each page stands for: replaced by a patch, and compared between crawls."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from uuid import UUID
+
+from crawlyard.domain.pages.page import Page
+from crawlyard.storage.mongo import Database, Row
+
+_COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_digest")
+
+
+class CaptureStore:
+    def __init__(self, database: Database) -> None:
+        self._pages = database["pages"]
+
+    async def next_place(self, org_id: UUID, item_id: str) -> int:
+        """Not the count of pages: one that a patch removes leaves a gap."""
+        last = await self._pages.find_one({"org_id": org_id, "item_id": item_id}, [("order", -1)])
+        return last["order"] + 1 if last else 0
+
+    async def supersede(
+        self, org_id: UUID, item_id: str, pages: Sequence[Row], gone: Sequence[UUID]
+    ) -> list[Row]:
+        """Returns the rows as they were. A page keeps its place and notes, but not its verdict."""
+        owner = {"org_id": org_id, "item_id": item_id}
+        ids = [*(page["_id"] for page in pages), *gone]
+        before = await self._pages.find(
+            {"_id": {"$in": ids}, **owner}, fields=["is_error", "is_file"]
+        )
+        known, unjudged = {row["_id"] for row in before}, {"approved": None, "reviewer_id": None}
+        await self._pages.update_each(
+            ({"_id": page["_id"], **owner}, {"$set": _of_capture(page) | unjudged})
+            for page in pages
+            if page["_id"] in known
+        )
+        new = [page for page in pages if page["_id"] not in known]
+        first = await self.next_place(org_id, item_id)
+        await self._pages.insert_many(
+            [{**page, **owner, "order": order} for order, page in enumerate(new, first)]
+        )
+        await self._pages.delete({"_id": {"$in": list(gone)}, **owner})
+        return before
+
+    async def at(self, org_id: UUID, item_id: str, url: str) -> Page | None:
+        where = {"org_id": org_id, "item_id": item_id, "url": url}
+        return Page.maybe(await self._pages.find_one(where))
+
+    async def by_url(self, org_id: UUID, item_id: str) -> AsyncIterator[Row]:
+        where = {"org_id": org_id, "item_id": item_id}
+        async for rows in self._pages.batches(where, [("url", 1), ("_id", 1)], fields=_COMPARED):
+            for row in rows:
+                yield row
+
+    async def lack_text_digests(self, org_id: UUID, item_id: str) -> bool:
+        """As pages do that were captured before digests were kept."""
+        where = {"org_id": org_id, "item_id": item_id, "text_digest": {"$exists": False}}
+        return await self._pages.exists({**where, "is_error": False})
+
+    async def add_text_digests(
+        self, org_id: UUID, item_id: str, digests: Mapping[str, str | None]
+    ) -> None:
+        where = {"org_id": org_id, "item_id": item_id, "text_digest": {"$exists": False}}
+        await self._pages.update_each(
+            ({**where, "url": url}, {"$set": {"text_digest": it}}) for url, it in digests.items()
+        )
+
+
+def _of_capture(page: Row) -> Row:
+    return {name: value for name, value in page.items() if name not in ("_id", "note_count")}

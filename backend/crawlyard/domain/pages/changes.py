@@ -1,0 +1,70 @@
+"""How two crawls' pages differ. A comparison is kept for a while, so that paging is cheap."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.records import Record, Window
+
+ChangeKind = Literal["added", "changed", "removed", "unchecked"]
+GONE_STATUSES = (404, 410)
+
+
+class Comparison(Record):
+    id: UUID
+    org_id: UUID
+    key: str
+    """Names the two crawls as they stood, so a patch makes for a new comparison."""
+    counts: dict[str, int]
+    expires: datetime
+
+
+def is_good(page: Row | None) -> bool:
+    return page is not None and page["load_state"] > 0 and page["status"] < 400
+
+
+def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged"] | None:
+    """None if neither crawl has the page. One that the later crawl lacks stays `unchecked` here."""
+    if old is None or not is_good(old):
+        return "added" if is_good(new) else None
+    if new is None or not is_good(new):
+        return "removed" if new and new["status"] in GONE_STATUSES else "unchecked"
+    # A file has no text, so its bytes speak for it.
+    field = "text_digest" if old.get("text_digest") or new.get("text_digest") else "digest"
+    if old.get(field) == new.get(field):
+        return "unchanged"
+    return "unchecked" if new["problem"] else "changed"  # It may only have been cut short.
+
+
+class ChangeStore:
+    def __init__(self, database: Database) -> None:
+        self._comparisons = database["comparisons"]
+        self._changes = database["page_changes"]
+
+    async def find(self, org_id: UUID, key: str, lasting_until: datetime) -> Comparison | None:
+        where = {"org_id": org_id, "key": key, "expires": {"$gt": lasting_until}}
+        return Comparison.maybe(await self._comparisons.find_one(where))
+
+    async def add_changes(self, comparison: Comparison, changes: Sequence[Row]) -> None:
+        owner = {
+            "org_id": comparison.org_id,
+            "comparison_id": comparison.id,
+            "expires": comparison.expires,
+        }
+        await self._changes.insert_many([{**owner, **change} for change in changes])
+
+    async def publish(self, comparison: Comparison) -> None:
+        """Last, so that nobody reads half of one."""
+        await self._comparisons.insert(comparison.to_row())
+
+    async def page(
+        self, comparison: Comparison, kinds: Collection[str], window: Window
+    ) -> list[Row]:
+        where = {
+            "org_id": comparison.org_id,
+            "comparison_id": comparison.id,
+            "kind": {"$in": list(kinds)},
+        }
+        return await self._changes.find(where, [("order", 1)], skip=window.skip, limit=window.size)
