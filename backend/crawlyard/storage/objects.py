@@ -104,9 +104,9 @@ class ObjectStore:
                 while chunk := body.read(CHUNK_BYTES):
                     yield chunk
 
-    def open(self, key: str, size: int) -> IO[bytes]:
-        """As a file that can seek. It blocks, and asks for a megabyte at a time."""
-        return io.BufferedReader(_RangeReader(partial(self.read, key), size), CHUNK_BYTES)
+    def open(self, key: str, size: int, read_ahead: int = CHUNK_BYTES) -> IO[bytes]:
+        """As a file that can seek. It blocks, and asks for `read_ahead` bytes at a time."""
+        return io.BufferedReader(_RangeReader(partial(self.read, key), size), read_ahead)
 
     async def stream(self, key: str, start: int, stop: int) -> AsyncGenerator[bytes]:
         if start < stop:
