@@ -18,12 +18,13 @@ COPY requirements/runtime.txt /build/
 RUN python3 -m venv /opt/crawlyard && pip install --no-deps --requirement /build/runtime.txt
 
 COPY pyproject.toml README.md LICENSE /build/
-COPY tools/build_hook.py /build/tools/
+COPY tools/build_hook.py tools/frontend.py /build/tools/
+COPY frontend /build/frontend
 COPY backend /build/backend
 RUN pip install --no-deps /build \
     && valkey=$(crawlyard set-up valkey) \
     && ln --symbolic "$valkey" /usr/local/bin/valkey-server \
-    && rm -rf /build /opt/crawlyard/cache/index /opt/crawlyard/cache/packages /root/.npm
+    && rm -rf /build /opt/crawlyard/cache/index /opt/crawlyard/cache/packages /root/.npm /root/.cache
 
 USER 10001:10001
 EXPOSE 8000

@@ -6,15 +6,19 @@ UV_VERSION := 0.13.15
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 # Where PYTHONDONTWRITEBYTECODE is set, each process would otherwise compile the source anew.
 BYTECODE := $(BIN)/python -m compileall -q backend
+FRONTEND := $(BIN)/python tools/frontend.py
 
-.PHONY: serve test test-cluster lint format bench lock
+.PHONY: serve test test-cluster lint format client bench lock
 
 serve: $(VENV)/.runtime $(VENV)/.chromium
 	@$(BYTECODE)
+	@$(FRONTEND) build
 	@exec $(BIN)/crawlyard serve $(ARGS)
 
 test: $(VENV)/.dev $(VENV)/.chromium
 	@$(BYTECODE)
+	@$(FRONTEND) build
+	@$(FRONTEND) install
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-cluster: $(VENV)/.dev
@@ -25,10 +29,15 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(FRONTEND) lint
 
 format: $(VENV)/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	$(FRONTEND) format
+
+client: $(VENV)/.dev
+	$(FRONTEND) client
 
 bench: $(VENV)/.dev $(VENV)/.chromium
 	@$(BYTECODE)

@@ -112,7 +112,12 @@ def _build(cache, debian, steps):
 def _files(source, target):
     if source.is_file():
         return [(source, target + source.name if target.endswith("/") else target)]
-    found = (it for it in source.rglob("*") if it.is_file() and "__pycache__" not in it.parts)
+    left_out = {"__pycache__", "node_modules", "dist"}
+    found = (
+        it
+        for it in source.rglob("*")
+        if it.is_file() and left_out.isdisjoint(it.relative_to(source).parts)
+    )
     return [(it, f"{target}/{it.relative_to(source)}") for it in sorted(found)]
 
 

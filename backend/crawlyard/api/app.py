@@ -1,6 +1,7 @@
 """Puts the application together."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from fastapi import APIRouter, FastAPI
 from fastapi.responses import JSONResponse
@@ -8,7 +9,7 @@ from fastapi.responses import JSONResponse
 from crawlyard import __version__
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.profile_browsers import StillStarting
-from crawlyard.api import files, health
+from crawlyard.api import files, health, web_ui
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import install_error_handlers
 from crawlyard.api.internal import worker
@@ -93,7 +94,12 @@ _PUBLIC = (
 )
 
 
-def create_app(platform: Platform) -> FastAPI:
+def describe_api() -> dict[str, Any]:
+    """The OpenAPI document, for which no server has to run."""
+    return _routes().openapi()
+
+
+def _routes() -> FastAPI:
     app = FastAPI(
         title="Crawlyard",
         version=__version__,
@@ -102,11 +108,17 @@ def create_app(platform: Platform) -> FastAPI:
         redoc_url="/api/redoc",
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.platform = platform
     for router in (worker.router, files.router, health.router):
         app.include_router(router)
     for router in _PUBLIC:
         app.include_router(router, prefix="/api")
+    app.include_router(web_ui.router)
+    return app
+
+
+def create_app(platform: Platform) -> FastAPI:
+    app = _routes()
+    app.state.platform = platform
     install_error_handlers(app)
     # Clients expect 200 here, and poll.
     app.add_exception_handler(

@@ -38,7 +38,7 @@ def run_serve(
         async with local_stack(options, show_password) as url:
             print(
                 f"Crawlyard is ready at {url}\n"
-                f"  Log in:   {url}/api/docs as {settings.admin_email}\n"
+                f"  Log in:   {url} as {settings.admin_email}\n"
                 f"  Data:     {data_dir}\n"
                 "Press Ctrl-C to stop.",
                 flush=True,

@@ -1,0 +1,76 @@
+"""Serves the built web UI. It routes in the browser, so each of its addresses gets one page."""
+
+import gzip
+import mimetypes
+import secrets
+from functools import lru_cache
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from crawlyard.errors import NotFound, Unavailable
+
+BUILT = Path(__file__).parents[1] / "webui"
+SECTIONS = (
+    "account",
+    "admin",
+    "explore",
+    "forgot-password",
+    "invite",
+    "join",
+    "login",
+    "orgs",
+    "reset-password",
+    "verify",
+)
+SAFE_HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
+router = APIRouter(include_in_schema=False)
+
+
+def content_security_policy(**sources: str) -> str:
+    closed = dict.fromkeys(("default_src", "base_uri", "form_action", "frame_ancestors"), "'none'")
+    return "; ".join(f"{name.replace('_', '-')} {it}" for name, it in (closed | sources).items())
+
+
+def built_file(request: Request, path: Path, headers: dict[str, str]) -> Response:
+    try:
+        plain, packed = _read(path, path.stat().st_mtime_ns)
+    except (OSError, ValueError):
+        raise NotFound("file_not_found", "There is no such file.") from None
+    headers = {**SAFE_HEADERS, "Vary": "Accept-Encoding", **headers}
+    media_type = mimetypes.guess_type(path)[0]
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        return Response(packed, 200, {**headers, "Content-Encoding": "gzip"}, media_type)
+    return Response(plain, 200, headers, media_type)
+
+
+@lru_cache(256)
+def _read(path: Path, _version: int) -> tuple[bytes, bytes]:
+    content = path.read_bytes()
+    return content, gzip.compress(content, 6)
+
+
+@router.get("/assets/{name}")
+def get_asset(name: str, request: Request) -> Response:
+    for_ever = {"Cache-Control": "public, max-age=31536000, immutable"}  # Names hold a hash.
+    return built_file(request, BUILT / "assets" / name, for_ever)
+
+
+def get_app(request: Request) -> Response:
+    page = BUILT / "index.html"
+    if not page.exists():
+        raise Unavailable("no_web_ui", "This installation was built without the web UI.")
+    nonce = secrets.token_urlsafe(16)
+    policy = content_security_policy(
+        script_src="'self'",
+        style_src=f"'self' 'nonce-{nonce}'",
+        img_src="'self' blob: data:",
+        connect_src="'self'",
+    )
+    headers = {**SAFE_HEADERS, "Content-Security-Policy": policy, "Cache-Control": "no-store"}
+    return HTMLResponse(page.read_text().replace("STYLE_NONCE", nonce), headers=headers)
+
+
+for _path in ("/", *(f"/{it}{rest}" for it in SECTIONS for rest in ("", "/{rest:path}"))):
+    router.add_api_route(_path, get_app, methods=["GET", "HEAD"])

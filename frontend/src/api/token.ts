@@ -1,0 +1,21 @@
+const KEY = "crawlyard.token";
+
+export const getToken = () => localStorage.getItem(KEY);
+export const setToken = (token: string) => localStorage.setItem(KEY, token);
+
+/** Loads the page anew, so that nothing of this user stays in memory. */
+export function logOut(comeBackTo?: string) {
+  localStorage.removeItem(KEY);
+  location.assign(comeBackTo ? `/login?${new URLSearchParams({ next: comeBackTo })}` : "/login");
+}
+
+/** For a download or a socket, which cannot send a header. Call it at the click, not in a link. */
+export function withToken(path: string) {
+  const url = new URL(path, location.origin);
+  url.searchParams.set("auth_bearer", getToken() ?? "");
+  return url.href;
+}
+
+export function download(path: string) {
+  Object.assign(document.createElement("a"), { href: withToken(path), download: "" }).click();
+}

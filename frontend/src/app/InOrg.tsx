@@ -1,0 +1,74 @@
+import { Alert } from "@mantine/core";
+import { Navigate, Outlet, useParams } from "@tanstack/react-router";
+import { useEffect } from "react";
+import { api, type Schemas } from "@/api/client";
+import { Page } from "@/ui/Page";
+import { Empty, Loaded } from "@/ui/states";
+import { OrgContext, ROLES, useUser } from "./session";
+
+const LAST_ORG = "crawlyard.org";
+
+/** The one in the address, or else the one that was last open. */
+export function useNearestOrg() {
+  const { orgs } = useUser();
+  const { slug } = useParams({ strict: false });
+  const named = (it: string | null | undefined) => orgs.find((org) => org.slug === it);
+  return named(slug) ?? named(localStorage.getItem(LAST_ORG)) ?? orgs[0];
+}
+
+export function Home() {
+  const org = useNearestOrg();
+  if (org) return <Navigate to="/orgs/$slug" params={{ slug: org.slug }} replace />;
+  return (
+    <Page title="Welcome">
+      <Empty title="You are not in an organisation yet">Ask an admin of one to invite you.</Empty>
+    </Page>
+  );
+}
+
+export function InOrg() {
+  const { slug } = useParams({ strict: false });
+  const membership = useUser().orgs.find((it) => it.slug === slug);
+  if (membership) return <Member key={membership.id} membership={membership} />;
+  return (
+    <Page title="Not found">
+      <Empty title="No organisation of yours has this address">
+        It may have been renamed. Pick one of yours from the menu.
+      </Empty>
+    </Page>
+  );
+}
+
+function Member({ membership }: { membership: Schemas["UserOrgOut"] }) {
+  const { id: oid, slug, role } = membership;
+  const query = api.useQuery("get", "/api/orgs/{oid}", { params: { path: { oid } } });
+  useEffect(() => localStorage.setItem(LAST_ORG, slug), [slug]);
+  const [isCrawler, isAdmin] = [role >= ROLES.crawler, role >= ROLES.admin];
+  return (
+    <Loaded query={query}>
+      {(org) => (
+        <OrgContext
+          value={{ oid, slug, org, isCrawler, isAdmin, mayAdd: isCrawler && !org.readOnly }}
+        >
+          {restriction(org) && (
+            <Alert color="yellow" mb="lg">
+              {restriction(org)}
+            </Alert>
+          )}
+          <Outlet />
+        </OrgContext>
+      )}
+    </Loaded>
+  );
+}
+
+function restriction(org: Schemas["OrgOut"]) {
+  if (org.readOnly) {
+    const why = org.readOnlyReason ? ` The reason given: ${org.readOnlyReason}` : "";
+    return `This organisation is read-only. You can replay and download, but not crawl or upload.${why}`;
+  }
+  if (org.storageQuotaReached)
+    return "Storage is full. Delete some items to crawl or upload again.";
+  if (org.execMinutesQuotaReached) return "This month's crawl minutes are used up.";
+  return null;
+}

@@ -1,0 +1,43 @@
+import { Container } from "@mantine/core";
+import { Outlet } from "@tanstack/react-router";
+import { useEffect } from "react";
+import { api, body, client } from "@/api/client";
+import { getToken, setToken } from "@/api/token";
+import { ErrorState, Loading } from "@/ui/states";
+import { Shell } from "./Shell";
+import { UserContext } from "./session";
+
+export function LoggedIn() {
+  const { data: user, error, refetch } = api.useQuery("get", "/api/users/me");
+  const lifetime = api.useQuery("get", "/api/settings").data?.jwtTokenLifetime ?? 0;
+  useEffect(() => {
+    const timer = setInterval(() => renewIfHalfSpent(lifetime), 20_000);
+    return () => clearInterval(timer);
+  }, [lifetime]);
+  if (!user) {
+    return (
+      <Container component="main" py="xl">
+        {error ? <ErrorState error={error} retry={refetch} /> : <Loading />}
+      </Container>
+    );
+  }
+  return (
+    <UserContext value={user}>
+      <Shell>
+        <Outlet />
+      </Shell>
+    </UserContext>
+  );
+}
+
+async function renewIfHalfSpent(lifetime: number) {
+  try {
+    const claims = getToken()?.split(".")[1] ?? "";
+    const { exp } = JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/")));
+    if (exp - Date.now() / 1000 < lifetime / 2) {
+      setToken((await body(client.POST("/api/auth/jwt/refresh"))).access_token);
+    }
+  } catch {
+    // The next turn tries again, and an expired token leads to the login form.
+  }
+}

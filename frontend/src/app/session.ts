@@ -1,0 +1,21 @@
+import { createContext, useContext } from "react";
+import type { Schemas } from "@/api/client";
+
+export const ROLES = { viewer: 10, crawler: 20, admin: 40 } as const;
+
+export type OrgSession = {
+  oid: string;
+  slug: string;
+  org: Schemas["OrgOut"];
+  /** May start and steer crawls, and edit what the organisation holds. */
+  isCrawler: boolean;
+  isAdmin: boolean;
+  /** A crawler, in an organisation that is not read-only. */
+  mayAdd: boolean;
+};
+
+export const UserContext = createContext<Schemas["UserOut"] | null>(null);
+export const OrgContext = createContext<OrgSession | null>(null);
+
+export const useUser = () => useContext(UserContext) as Schemas["UserOut"];
+export const useOrg = () => useContext(OrgContext) as OrgSession;

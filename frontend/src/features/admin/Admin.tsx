@@ -1,0 +1,5 @@
+import { Page } from "@/ui/Page";
+
+export default function Admin() {
+  return <Page title="Admin">{null}</Page>;
+}

@@ -1,0 +1,5 @@
+import { Page } from "@/ui/Page";
+
+export default function AcceptInvite() {
+  return <Page title="AcceptInvite">{null}</Page>;
+}

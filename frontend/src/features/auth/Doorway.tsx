@@ -1,0 +1,31 @@
+import { Card, Container, Group, Stack, Title } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
+import type { ReactNode } from "react";
+import { setToken } from "@/api/token";
+import { Brand, ColorSchemeSwitch } from "@/ui/Brand";
+
+/** The frame of the forms that need no login. */
+export function Doorway({ title, children }: { title: string; children: ReactNode }) {
+  useDocumentTitle(`${title} · Crawlyard`);
+  return (
+    <Container component="main" size={440} pt="12vh">
+      <Group justify="space-between" mb="lg">
+        <Brand />
+        <ColorSchemeSwitch />
+      </Group>
+      <Card p="xl">
+        <Stack>
+          <Title>{title}</Title>
+          {children}
+        </Stack>
+      </Card>
+    </Container>
+  );
+}
+
+/** `next` comes from a link that anyone can write, so it may not lead to another site. */
+export function enter(token: string, next = "/") {
+  setToken(token);
+  const target = URL.canParse(next, location.origin) ? new URL(next, location.origin) : null;
+  location.assign(target?.origin === location.origin ? target.href : "/");
+}

@@ -1,0 +1,5 @@
+import { Page } from "@/ui/Page";
+
+export default function Join() {
+  return <Page title="Join">{null}</Page>;
+}

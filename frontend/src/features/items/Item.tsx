@@ -1,0 +1,5 @@
+import { Page } from "@/ui/Page";
+
+export default function Item() {
+  return <Page title="Item">{null}</Page>;
+}

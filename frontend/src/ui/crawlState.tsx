@@ -1,0 +1,47 @@
+import { Badge } from "@mantine/core";
+import type { Schemas } from "@/api/client";
+
+export type State = Schemas["State"];
+
+const STATES: Record<State, [label: string, color: string, why?: string]> = {
+  starting: ["Starting", "blue", "Its workers are starting."],
+  waiting_capacity: ["Waiting", "yellow", "It waits for room on the servers."],
+  waiting_org_limit: ["Waiting", "yellow", "It waits for another crawl of yours to end."],
+  paused: ["Paused", "yellow", "It uses no minutes while it is paused."],
+  paused_storage_quota_reached: ["Paused", "yellow", "Storage is full."],
+  paused_time_quota_reached: ["Paused", "yellow", "The crawl minutes are used up."],
+  paused_org_readonly: ["Paused", "yellow", "The organisation is read-only."],
+  paused_rate_limit_time_reached: ["Blocked", "yellow", "The site keeps refusing requests."],
+  running: ["Running", "blue"],
+  "pending-wait": ["Finishing", "blue", "Its last pages are being saved."],
+  "generate-wacz": ["Finishing", "blue", "Its archive is being packed."],
+  "uploading-wacz": ["Finishing", "blue", "Its archive is being stored."],
+  complete: ["Complete", "green"],
+  stopped_by_user: ["Stopped", "gray"],
+  stopped_storage_quota_reached: ["Stopped", "orange", "Storage was full."],
+  stopped_time_quota_reached: ["Stopped", "orange", "The crawl minutes were used up."],
+  stopped_org_readonly: ["Stopped", "orange", "The organisation became read-only."],
+  canceled: ["Cancelled", "gray"],
+  failed: ["Failed", "red"],
+  skipped_storage_quota_reached: ["Skipped", "orange", "Storage was full."],
+  skipped_time_quota_reached: ["Skipped", "orange", "The crawl minutes were used up."],
+};
+
+const named = (start: RegExp) => (Object.keys(STATES) as State[]).filter((it) => start.test(it));
+
+export const SUCCESSFUL = named(/^(complete|stopped)/);
+export const FAILED = named(/^(canceled|failed|skipped)/);
+export const PAUSED = named(/^paused/);
+export const ACTIVE = named(/^(?!complete|stopped|canceled|failed|skipped)/);
+
+/** Why a crawl waits or has ended, if there is more to say than the state's name. */
+export const explain = (state: State, reason?: string | null) => reason || STATES[state][2];
+
+export function StateBadge({ state }: { state: State }) {
+  const [label, color, why] = STATES[state];
+  return (
+    <Badge color={color} title={why}>
+      {label}
+    </Badge>
+  );
+}
