@@ -66,6 +66,7 @@ def get_app(request: Request) -> Response:
         script_src="'self'",
         style_src=f"'self' 'nonce-{nonce}'",
         img_src="'self' blob: data:",
+        font_src="'self'",
         connect_src="'self'",
     )
     headers = {**SAFE_HEADERS, "Content-Security-Policy": policy, "Cache-Control": "no-store"}

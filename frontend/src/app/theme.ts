@@ -7,6 +7,7 @@ export const theme = createTheme({
     // biome-ignore format: a ramp reads best as one line
     pine: ["#edf8f6", "#d8efeb", "#b0dfd7", "#84cdc1", "#5fbcae", "#3fa899", "#2a9183", "#1e7b70", "#17685f", "#10504a"],
   },
+  fontFamily: "'Inter Variable', system-ui, sans-serif",
   defaultRadius: "md",
   respectReducedMotion: true,
   cursorType: "pointer",
