@@ -118,7 +118,8 @@ ingress:
   enabled: false
   className: ""
   host: ""
-  # For archived content, which must not share an origin with logins. May be a wildcard.
+  # For replay, which must not share an origin with logins. A wildcard, such as
+  # "*.replay.example.org", gives each organisation its own.
   replayHost: ""
   # The name of a TLS Secret that covers both hosts.
   tlsSecret: ""

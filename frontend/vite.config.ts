@@ -12,6 +12,12 @@ export default defineConfig(({ mode }) =>
     : {
         plugins: [react()],
         resolve: { alias: { "@": here("src") } },
-        build: { ...build, outDir: here("dist"), chunkSizeWarningLimit: 1000, license: true },
+        build: {
+          ...build,
+          outDir: here("dist"),
+          chunkSizeWarningLimit: 2500,
+          license: { fileName: "licences.md" },
+          rolldownOptions: { input: [here("index.html"), here("reference.html")] },
+        },
       },
 );

@@ -95,6 +95,7 @@ class Settings(BaseSettings):
     internal_url: str = "http://127.0.0.1:8000"
     search_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+/?$")
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
+    replay_url: str | None = Field(None, pattern=r"^https?://(\*\.)?[A-Za-z0-9.-]+(:\d{1,5})?/?$")
     smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
     mail_from: str = Field("crawlyard@localhost", pattern=r"^[^\r\n]*@[^\r\n]+$")
     cache_dir: Path | None = None

@@ -103,6 +103,15 @@ http{{ if .Values.ingress.tlsSecret }}s{{ end }}://{{ .Values.ingress.host }}
 {{- end -}}
 {{- end }}
 
+{{- define "crawlyard.replayUrl" -}}
+{{- if .Values.settings.REPLAY_URL -}}
+{{ .Values.settings.REPLAY_URL }}
+{{- else if and .Values.ingress.enabled .Values.ingress.replayHost -}}
+{{- $secure := hasPrefix "https:" (include "crawlyard.publicUrl" .) -}}
+http{{ if $secure }}s{{ end }}://{{ .Values.ingress.replayHost }}
+{{- end -}}
+{{- end }}
+
 {{- define "crawlyard.internalUrl" -}}
 http://{{ include "crawlyard.name" . }}-api.{{ .Release.Namespace }}.svc:8000
 {{- end }}

@@ -11,11 +11,12 @@ data:
   CRAWLYARD_INTERNAL_URL: {{ include "crawlyard.internalUrl" . | quote }}
   CRAWLYARD_SEARCH_URL: http://{{ include "crawlyard.name" . }}-search.{{ .Release.Namespace }}.svc:8002
   CRAWLYARD_PUBLIC_URL: {{ include "crawlyard.publicUrl" . | quote }}
+  CRAWLYARD_REPLAY_URL: {{ include "crawlyard.replayUrl" . | quote }}
   CRAWLYARD_KUBERNETES_RELEASE: {{ include "crawlyard.name" . | quote }}
   CRAWLYARD_KUBERNETES_NAMESPACE: {{ .Release.Namespace | quote }}
   CRAWLYARD_CRAWLER_CHANNELS: {{ join "," $channels | quote }}
   CRAWLYARD_START_WAIT_SECONDS: "300"
-  {{- range $name, $value := omit .Values.settings "PUBLIC_URL" }}
+  {{- range $name, $value := omit .Values.settings "PUBLIC_URL" "REPLAY_URL" }}
   {{- if kindIs "slice" $value }}
   CRAWLYARD_{{ $name }}: {{ join "," $value | quote }}
   {{- else }}

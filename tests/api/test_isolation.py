@@ -38,6 +38,7 @@ ORG_ROUTES = {
         GET /all-crawls/search-values, GET /collections, GET /collections/search-values,
         GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
         GET {L}/pageUrlCounts, GET /search, GET {C}/behaviorLogs, GET {C}/logLines,
+        GET /all-crawls/{{crawl_id}}/player, GET {L}/player,
         GET {C}/report, GET {C}/urls, GET {C}/changes, GET {C}/changes/diff,
         GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
@@ -75,6 +76,7 @@ PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POS
     POST /auth/forgot-password, POST /auth/reset-password, POST /auth/request-verify-token,
     GET /users/invite/{token}, GET /orgs/{oid}/collections/{coll_id}/public/replay.json,
     GET /orgs/{oid}/collections/{coll_id}/public/pages, GET /public/orgs/{org_slug}/collections,
+    GET /orgs/{oid}/collections/{coll_id}/public/player,
     GET /public/orgs/{org_slug}/collections/{coll_slug},
     GET /public/orgs/{org_slug}/collections/{coll_slug}/download,
     GET /public/orgs/{org_slug}/collections/{coll_slug}/thumbnail"""

@@ -54,7 +54,7 @@ def test_settings_and_documents(anonymous):
     }
     assert ok(anonymous.get("/settings")).items() >= expected.items()
     assert ok(anonymous.get("/openapi.json"))["info"]["title"] == "Crawlyard"
-    assert [anonymous.get(path).status_code for path in ("/docs", "/redoc")] == [200, 200]
+    assert anonymous.get("/docs").status_code == 200
 
 
 def test_readiness_follows_the_servers_and_liveness_does_not(tmp_path):

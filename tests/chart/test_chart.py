@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from crawlyard import __version__
+from crawlyard.api.web_ui import SECTIONS
 from crawlyard.settings import Settings, load_settings
 from tests.support.deployment_files import (
     CHART,
@@ -86,12 +87,14 @@ def test_the_ingress_keeps_replay_from_the_api_and_internal_routes_from_everyone
     rendered = render(ingress={"enabled": True, **hosts})
     spec = rendered["Ingress", "crawlyard"]["spec"]
     paths = {it["host"]: [path["path"] for path in it["http"]["paths"]] for it in spec["rules"]}
-    assert paths == {"a.test": ["/api", "/data"], "*.b.test": ["/data"]}
+    assert paths["*.b.test"] == ["/data", "/replay"]
+    assert set(paths["a.test"]) == {f"/{it}" for it in ("", "api", "data", "assets", *SECTIONS)}
+    roots = [it for rule in spec["rules"] for it in rule["http"]["paths"] if it["path"] == "/"]
+    assert [it["pathType"] for it in roots] == ["Exact"]
+    settings = rendered["ConfigMap", "crawlyard-settings"]["data"]
+    assert settings["CRAWLYARD_REPLAY_URL"] == "https://*.b.test"
     assert spec["tls"] == [{"secretName": "certificate", "hosts": ["*.b.test", "a.test"]}]
-    assert (
-        rendered["ConfigMap", "crawlyard-settings"]["data"]["CRAWLYARD_PUBLIC_URL"]
-        == "https://a.test"
-    )
+    assert settings["CRAWLYARD_PUBLIC_URL"] == "https://a.test"
     assert ("Ingress", "crawlyard") not in render()
 
 

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from crawlyard import __version__
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.profile_browsers import StillStarting
-from crawlyard.api import files, health, web_ui
+from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import install_error_handlers
 from crawlyard.api.internal import worker
@@ -36,6 +36,7 @@ from crawlyard.api.platform import (
     profiles,
     qa,
     quotas,
+    replay,
     report,
     search,
     seed_files,
@@ -46,6 +47,7 @@ from crawlyard.api.platform import (
     workflows,
 )
 from crawlyard.api.platform.sections import SECTIONS
+from crawlyard.api.replay_origin import ReplayOrigins, SeparateReplay
 
 
 def _in_sections(org: str, *routers: APIRouter) -> Iterator[APIRouter]:
@@ -87,6 +89,7 @@ _PUBLIC = (
     *_in_sections("{oid}", pages.section_router, downloads.section_router),
     collections.router,
     gallery.router,
+    replay.router,
     search.router,
     qa.router,
     profile_browsers.router,
@@ -104,11 +107,11 @@ def _routes() -> FastAPI:
         title="Crawlyard",
         version=__version__,
         openapi_url="/api/openapi.json",
-        docs_url="/api/docs",
-        redoc_url="/api/redoc",
+        docs_url=None,  # These would run a CDN's scripts on the origin that has logins.
+        redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for router in (worker.router, files.router, health.router):
+    for router in (worker.router, player.router, files.router, health.router):
         app.include_router(router)
     for router in _PUBLIC:
         app.include_router(router, prefix="/api")
@@ -116,7 +119,7 @@ def _routes() -> FastAPI:
     return app
 
 
-def create_app(platform: Platform) -> FastAPI:
+def create_app(platform: Platform, replay_port: int | None = None) -> FastAPI:
     app = _routes()
     app.state.platform = platform
     install_error_handlers(app)
@@ -125,5 +128,7 @@ def create_app(platform: Platform) -> FastAPI:
         StillStarting, lambda *_: JSONResponse({"detail": "waiting_for_browser"})
     )
     app.add_middleware(BodyLimit, max_bytes=platform.settings.max_request_bytes)
+    origins = ReplayOrigins(platform.settings.replay_url)
+    app.add_middleware(SeparateReplay, origins=origins, port=replay_port)
     app.add_middleware(Observe)
     return app

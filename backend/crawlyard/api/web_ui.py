@@ -9,6 +9,10 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
+from crawlyard.actions.platform import Platform
+from crawlyard.api.access import ThePlatform
+from crawlyard.api.replay_origin import ReplayOrigins
+from crawlyard.api.routing import origin_asked
 from crawlyard.errors import NotFound, Unavailable
 
 BUILT = Path(__file__).parents[1] / "webui"
@@ -57,10 +61,19 @@ def get_asset(name: str, request: Request) -> Response:
     return built_file(request, BUILT / "assets" / name, for_ever)
 
 
-def get_app(request: Request) -> Response:
-    page = BUILT / "index.html"
+@router.get("/api/docs")
+def get_api_reference(request: Request, platform: ThePlatform) -> Response:
+    return _page(BUILT / "reference.html", request, platform)
+
+
+def get_app(request: Request, platform: ThePlatform) -> Response:
+    return _page(BUILT / "index.html", request, platform)
+
+
+def _page(page: Path, request: Request, platform: Platform) -> Response:
     if not page.exists():
         raise Unavailable("no_web_ui", "This installation was built without the web UI.")
+    replay = ReplayOrigins(platform.settings.replay_url).pattern(origin_asked(request))
     nonce = secrets.token_urlsafe(16)
     policy = content_security_policy(
         script_src="'self'",
@@ -68,6 +81,7 @@ def get_app(request: Request) -> Response:
         img_src="'self' blob: data:",
         font_src="'self'",
         connect_src="'self'",
+        frame_src=replay or "'none'",
     )
     headers = {**SAFE_HEADERS, "Content-Security-Policy": policy, "Cache-Control": "no-store"}
     return HTMLResponse(page.read_text().replace("STYLE_NONCE", nonce), headers=headers)

@@ -12,16 +12,17 @@ from crawlyard.logs import configure_logging
 from crawlyard.settings import load_settings
 
 
-def run_api(host: str, port: int, fd: int | None) -> None:
+def run_api(host: str, port: int, fd: int | None, replay_fd: int | None = None) -> None:
     settings = load_settings()
     configure_logging("api", settings.log_level)
     listener = listen(host, port) if fd is None else socket.socket(fileno=fd)
+    for_replay = None if replay_fd is None else socket.socket(fileno=replay_fd)
 
     async def main() -> None:
         async with connect(settings) as platform:
             if password := await bootstrap(platform):
                 print(f"Superuser: {settings.admin_email} {password}", file=sys.stderr, flush=True)
-            await serve_api(platform, listener)
+            await serve_api(platform, listener, for_replay)
 
     with suppress(KeyboardInterrupt):
         uvloop.run(main())

@@ -52,7 +52,7 @@ def serve(
     port: Port = 8000,
     replay_port: Annotated[
         int | None,
-        typer.Option(min=1, max=65535, help="A port to keep for replay; no crawl may reach it."),
+        typer.Option(min=1, max=65535, help="A port for replay alone.  [default: --port]"),
     ] = None,
     allow_private: AllowPrivate = None,
 ) -> None:
@@ -131,11 +131,12 @@ def api(
     host: Host = "127.0.0.1",
     port: Port = 8000,
     fd: Fd = None,
+    replay_fd: Annotated[int | None, typer.Option(help="Serve only replay on this one.")] = None,
 ) -> None:
     """Run the api role alone."""
     from crawlyard.cli.api import run_api
 
-    run_api(host, port, fd)
+    run_api(host, port, fd, replay_fd)
 
 
 @app.command()

@@ -9,14 +9,14 @@ _QUIET_PORTS = (20_000, 32_000)
 _handed_out: set[int] = set()
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SetupError(
-                f"Port {port} on {host} is already in use: choose another with --port."
+                f"Port {port} on {host} is already in use: choose another with {flag}."
             ) from None
         reason = str(error.strerror).partition(" (")[0]
         raise SetupError(f"Cannot listen on {host} port {port}: {reason}.") from None

@@ -48,6 +48,12 @@ async def local_stack(
         listener = stack.enter_context(listen(options.host, options.port))
         url = _url_of(listener)
         address, port = listener.getsockname()[:2]
+        listeners = {"--fd": listener}
+        if options.replay_port and options.replay_port != port:
+            for_replay = listen(options.host, options.replay_port, "--replay-port")
+            listeners["--replay-fd"] = stack.enter_context(for_replay)
+            default = f"http://*.localhost:{options.replay_port}"
+            values["replay_url"] = settings.replay_url or default
         own = [_endpoint(address, it) for it in (port, options.replay_port) if it]
         values |= await _start_servers(stack, settings, data, own)
         scratch = settings.scratch_dir or data.folder("scratch")
@@ -60,7 +66,7 @@ async def local_stack(
         async with connect(load_settings(**values)) as platform:
             if password := await bootstrap(platform):
                 on_new_password(password)
-        await _start_roles(stack, options, data, listener, search_listener, values)
+        await _start_roles(stack, options, data, listeners, search_listener, values)
         yield url
 
 
@@ -91,7 +97,7 @@ async def _start_roles(
     stack: AsyncExitStack,
     options: StackOptions,
     data: DataDir,
-    listener: socket.socket,
+    listeners: Mapping[str, socket.socket],
     search_listener: socket.socket | None,
     values: Mapping[str, str],
 ) -> None:
@@ -103,8 +109,9 @@ async def _start_roles(
         log_file = data.folder("logs") / f"{name}.log" if options.quiet else None
         return Service(f"The {name}", argv, environment, Path.cwd(), log_file, pass_fds=pass_fds)
 
-    fd = listener.fileno()
-    api = await stack.enter_async_context(role("api", "--fd", str(fd), pass_fds=(fd,)))
+    flags = [word for flag, it in listeners.items() for word in (flag, str(it.fileno()))]
+    fds = tuple(it.fileno() for it in listeners.values())
+    api = await stack.enter_async_context(role("api", *flags, pass_fds=fds))
     # Stopped first, so that its workers can still commit through the api. Its name is steady,
     # so that after a crash it has its own leases back at once.
     name = f"serve-{data.secret('instance', 6)}"

@@ -5,8 +5,9 @@
 {{- fail "ingress.replayHost must differ from ingress.host: archived pages run scripts." }}
 {{- end }}
 {{- /* Workers' routes, probes and metrics stay inside the cluster. */}}
-{{- $paths := dict $host (list "/api" "/data") }}
-{{- with .replayHost }}{{ $_ := set $paths . (list "/data") }}{{ end }}
+{{- $ui := "/ /account /admin /assets /explore /forgot-password /invite /join /login /orgs /reset-password /verify" }}
+{{- $paths := dict $host (concat (list "/api" "/data") (splitList " " $ui)) }}
+{{- with .replayHost }}{{ $_ := set $paths . (list "/data" "/replay") }}{{ end }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -28,7 +29,7 @@ spec:
         paths:
           {{- range $prefixes }}
           - path: {{ . }}
-            pathType: Prefix
+            pathType: {{ eq . "/" | ternary "Exact" "Prefix" }}
             backend:
               service:
                 name: {{ include "crawlyard.name" $ }}-api

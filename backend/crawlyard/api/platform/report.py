@@ -60,7 +60,7 @@ async def get_report(crawl_id: str, member: Viewer, platform: ThePlatform) -> Re
 
 
 @router.get(
-    "/urls", response_model=Paged[UrlAccount], responses={200: {"content": {"text/csv": {}}}}
+    "/urls", response_model=Paged[UrlAccount]
 )
 async def list_urls(
     crawl_id: str,
@@ -70,7 +70,7 @@ async def list_urls(
     platform: ThePlatform,
     form: Annotated[Literal["json", "csv"], Query(alias="format")] = "json",
 ) -> Paged[UrlAccount] | StreamingResponse:
-    """In the order of their discovery. CSV is not paged."""
+    """In the order of their discovery. With `format=csv` the answer is CSV, and not paged."""
     item = await get_crawl(platform, member.org_id, crawl_id)
     if form == "csv":
         chunks = _as_csv(platform.reports.batches(item.org_id, item.id, wanted))

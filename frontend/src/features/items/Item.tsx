@@ -1,5 +1,122 @@
-import { Page } from "@/ui/Page";
+import { Alert, Badge, Button, Group } from "@mantine/core";
+import { IconDownload } from "@tabler/icons-react";
+import { useNavigate, useParams } from "@tanstack/react-router";
+import { api, type Schemas } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { Changes } from "@/features/changes/Changes";
+import { Controls } from "@/features/live/Controls";
+import { Queue } from "@/features/live/Queue";
+import { QaTab } from "@/features/qa/QaTab";
+import { Replay } from "@/features/replay/Replay";
+import { PatchStatus } from "@/features/report/Patch";
+import { Report } from "@/features/report/Report";
+import { explain, StateBadge, SUCCESSFUL } from "@/ui/crawlState";
+import { dateTime } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Page, PageTabs } from "@/ui/Page";
+import { Loaded } from "@/ui/states";
+import { downloadItem, hasArchive, ItemMenu } from "./ItemMenu";
+import { Log } from "./Log";
+import { itemName } from "./naming";
+import { Overview } from "./Overview";
 
-export default function Item() {
-  return <Page title="Item">{null}</Page>;
+export default function ItemPage() {
+  const { oid } = useOrg();
+  const { id = "" } = useParams({ strict: false });
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/all-crawls/{crawl_id}/replay.json",
+    { params: { path: { oid, crawl_id: id } } },
+    {
+      refetchInterval: ({ state: { data } }) =>
+        data && (!data.finished || data.activePatch) ? 1000 : false,
+    },
+  );
+  return <Loaded query={query}>{(item) => <Shown key={item.id} item={item} />}</Loaded>;
+}
+
+function Shown({ item }: { item: Schemas["CrawlFull"] }) {
+  const { oid, slug, isCrawler } = useOrg();
+  const navigate = useNavigate();
+  const [isCrawl, isLive] = [item.type === "crawl", !item.finished];
+  const why = explain(item.state, item.stateReason);
+  // What these tabs have read is out of date once the crawl or a patch has ended.
+  const stage = `${item.finished} ${item.fileCount} ${item.lastPatchState}`;
+  return (
+    <Page
+      title={itemName(item)}
+      parent={
+        <TextLink to="/orgs/$slug/items" params={{ slug }}>
+          Archived items
+        </TextLink>
+      }
+      about={
+        <Group gap="xs">
+          <span role="status" aria-label="State">
+            {isCrawl ? <StateBadge state={item.state} /> : <Badge color="gray">Uploaded</Badge>}
+          </span>
+          {dateTime(item.started)}
+          {isLive && item.stopping && " · Stopping after the pages in hand"}
+        </Group>
+      }
+      actions={
+        <>
+          {isLive && isCrawler && <Controls item={item} />}
+          {hasArchive(item) && (
+            <Button
+              variant="default"
+              leftSection={<IconDownload size={16} />}
+              onClick={() => downloadItem(item)}
+            >
+              {isLive ? "Download so far" : "Download"}
+            </Button>
+          )}
+          <ItemMenu
+            item={item}
+            onDeleted={() => navigate({ to: "/orgs/$slug/items", params: { slug } })}
+          />
+        </>
+      }
+    >
+      {why && item.state !== "starting" && (
+        <Alert color={item.state === "failed" ? "red" : "gray"} className="anywhere">
+          {why}
+        </Alert>
+      )}
+      <PatchStatus item={item} />
+      <PageTabs
+        tabs={[
+          { id: "overview", label: "Overview", content: <Overview item={item} /> },
+          isLive && isCrawler && { id: "queue", label: "Queue", content: <Queue item={item} /> },
+          hasArchive(item) && {
+            id: "replay",
+            label: "Replay",
+            content: <Replay key={stage} archive={{ oid, kind: "item", id: item.id }} />,
+          },
+          isCrawl && {
+            id: "report",
+            label: "URL report",
+            content: <Report key={stage} item={item} />,
+          },
+          isCrawl &&
+            !isLive && {
+              id: "changes",
+              label: "Changes",
+              content: <Changes key={stage} item={item} />,
+            },
+          isCrawl &&
+            SUCCESSFUL.includes(item.state) && {
+              id: "qa",
+              label: "QA",
+              content: <QaTab item={item} />,
+            },
+          isCrawl && {
+            id: "log",
+            label: "Errors and log",
+            content: <Log key={stage} item={item} />,
+          },
+        ]}
+      />
+    </Page>
+  );
 }

@@ -1,5 +1,218 @@
+import { Badge, Button, Group, MultiSelect, Select, Text } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import { IconArchive, IconUpload } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { useState } from "react";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { useAddress, usePaging } from "@/ui/address";
+import { ACTIVE, FAILED, StateBadge, SUCCESSFUL } from "@/ui/crawlState";
+import { PagedTable, useSorting } from "@/ui/DataTable";
+import { bytes, count, dateTime } from "@/ui/format";
+import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { Empty } from "@/ui/states";
+import { ItemMenu } from "./ItemMenu";
+import { type Item, itemName } from "./naming";
+import { UploadDialog } from "./UploadDialog";
+
+const STATES: Record<string, string[]> = {
+  Finished: SUCCESSFUL,
+  "In progress": ACTIVE,
+  "Failed or cancelled": FAILED,
+};
+const TYPES = [
+  { value: "crawl", label: "Crawls" },
+  { value: "upload", label: "Uploads" },
+];
 
 export default function Items() {
-  return <Page title="Items">{null}</Page>;
+  const { oid, slug, mayAdd } = useOrg();
+  const [{ type, state, tags, name, seed }] = useAddress();
+  const [uploading, upload] = useDisclosure();
+  const sorting = useSorting("-started");
+  const filters = {
+    crawlType: type as "crawl" | "upload" | undefined,
+    state: STATES[state ?? ""],
+    tag: tags?.split("\n"),
+    name,
+    firstSeed: seed,
+  };
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/all-crawls",
+    { params: { path: { oid }, query: { ...usePaging(), ...sorting, ...filters } } },
+    {
+      placeholderData: keepPreviousData,
+      refetchInterval: ({ state }) => (state.data?.items.some((it) => !it.finished) ? 3000 : false),
+    },
+  );
+  const isFiltered = Object.values(filters).some(Boolean);
+  return (
+    <Page
+      title="Archived items"
+      about="Every crawl and upload."
+      actions={
+        mayAdd && (
+          <Button leftSection={<IconUpload size={16} />} onClick={upload.open}>
+            Upload
+          </Button>
+        )
+      }
+    >
+      {(isFiltered || !!query.data?.total) && <Filters />}
+      <PagedTable
+        label="Archived items"
+        query={query}
+        sorting={sorting}
+        rowKey={(it) => it.id}
+        columns={[
+          { title: "Name", grow: true, cell: (it) => <Name item={it} /> },
+          {
+            title: "State",
+            cell: (it) =>
+              it.type === "upload" ? (
+                <Badge color="gray">Uploaded</Badge>
+              ) : (
+                <StateBadge state={it.state} />
+              ),
+          },
+          { title: "Date", sortBy: "started", from: "md", cell: (it) => dateTime(it.started) },
+          {
+            title: "Pages",
+            sortBy: "pageCount",
+            from: "xs",
+            right: true,
+            cell: (it) => count(it.pageCount),
+          },
+          {
+            title: "Size",
+            sortBy: "fileSize",
+            from: "xs",
+            right: true,
+            cell: (it) => bytes(it.fileSize || it.stats.size),
+          },
+          { title: "Actions", right: true, cell: (it) => <ItemMenu item={it} withDownload /> },
+        ]}
+        empty={
+          isFiltered ? (
+            <Empty title="No item matches these filters" />
+          ) : (
+            <Empty
+              icon={IconArchive}
+              title="Nothing is archived yet"
+              action={
+                mayAdd && (
+                  <ButtonLink variant="default" to="/orgs/$slug/workflows/new" params={{ slug }}>
+                    Crawl a site
+                  </ButtonLink>
+                )
+              }
+            >
+              Crawls and uploaded WACZ or WARC files appear here.
+            </Empty>
+          )
+        }
+      />
+      {uploading && <UploadDialog onClose={upload.close} />}
+    </Page>
+  );
+}
+
+function Name({ item }: { item: Item }) {
+  const { slug } = useOrg();
+  return (
+    <>
+      <Group gap={6}>
+        <TextLink to="/orgs/$slug/items/$id" params={{ slug, id: item.id }} fw={500} lineClamp={2}>
+          {itemName(item)}
+        </TextLink>
+        {item.tags.slice(0, 5).map((it) => (
+          <Badge key={it} color="gray" size="sm" fw={500}>
+            {it}
+          </Badge>
+        ))}
+      </Group>
+      {itemName(item) !== item.firstSeed && (
+        <Text size="xs" c="dimmed" lineClamp={1}>
+          {item.firstSeed}
+        </Text>
+      )}
+    </>
+  );
+}
+
+function Filters() {
+  const { oid } = useOrg();
+  const [{ type, state, tags, name, seed }, change] = useAddress();
+  const [isSearching, setSearching] = useState(false);
+  const params = { path: { oid } };
+  const known = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/all-crawls/search-values",
+    { params },
+    { enabled: isSearching },
+  ).data;
+  const used = api.useQuery("get", "/api/orgs/{oid}/all-crawls/tagCounts", {
+    params: { ...params, query: { onlySuccessful: false } },
+  }).data;
+  const chosen = name ?? seed;
+  const values = new Set(
+    [chosen, ...(known?.names ?? []), ...(known?.firstSeeds ?? [])].filter(
+      (it) => !!it,
+    ) as string[],
+  );
+  const chosenTags = tags?.split("\n") ?? [];
+  const clearable = { clearable: true, clearButtonProps: { "aria-label": "Clear" } };
+  return (
+    <Group gap="xs">
+      <Select
+        {...clearable}
+        aria-label="Name or first URL"
+        placeholder="Name or first URL"
+        flex="1 1 14rem"
+        searchable
+        limit={20}
+        nothingFoundMessage={known ? "Nothing matches" : "Loading…"}
+        data={[...values]}
+        value={chosen ?? null}
+        onFocus={() => setSearching(true)}
+        onChange={(it) =>
+          change(
+            it && known?.firstSeeds.includes(it)
+              ? { seed: it, name: null }
+              : { name: it, seed: null },
+          )
+        }
+      />
+      <Select
+        {...clearable}
+        aria-label="Type"
+        placeholder="Any type"
+        w={150}
+        data={TYPES}
+        value={type ?? null}
+        onChange={(it) => change({ type: it })}
+      />
+      <Select
+        {...clearable}
+        aria-label="State"
+        placeholder="Any state"
+        w={180}
+        data={Object.keys(STATES)}
+        value={state ?? null}
+        onChange={(it) => change({ state: it })}
+      />
+      <MultiSelect
+        aria-label="Tags"
+        placeholder="Tags"
+        miw={150}
+        searchable
+        limit={50}
+        data={[...new Set([...chosenTags, ...(used?.tags.map((it) => it.tag) ?? [])])]}
+        value={chosenTags}
+        onChange={(it) => change({ tags: it.join("\n") })}
+      />
+    </Group>
+  );
 }

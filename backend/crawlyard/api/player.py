@@ -1,0 +1,51 @@
+"""What a replay origin serves: ReplayWeb.page's service worker, its page, and lists of WACZs."""
+
+from pathlib import Path
+from uuid import UUID
+
+from fastapi import APIRouter, Request, Response
+
+import crawlyard
+from crawlyard.actions.replay_links import ArchiveKind, Manifest, read_manifest
+from crawlyard.api.access import ThePlatform
+from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
+
+router = APIRouter(include_in_schema=False)
+_WORKER = Path(crawlyard.__file__).parent / "replaywebpage/sw.js"
+_FRESH = {"Cache-Control": "no-cache"}
+_SELF = "'self'"
+
+
+@router.get("/replay/")
+def get_player(request: Request) -> Response:
+    # Any site may frame it: it shows only the archive whose signed link it is given.
+    policy = content_security_policy(
+        script_src=_SELF, style_src=_SELF, frame_src=_SELF, frame_ancestors="*"
+    )
+    headers = {**_FRESH, "Content-Security-Policy": policy}
+    return built_file(request, BUILT / "replay/index.html", headers)
+
+
+@router.get("/replay/assets/{name}")
+def get_player_asset(name: str, request: Request) -> Response:
+    return built_file(request, BUILT / "replay/assets" / name, _FRESH)
+
+
+@router.get("/replay/archive/sw.js")
+def get_service_worker(request: Request) -> Response:
+    # It can then load no archive from elsewhere, whose scripts would run on this origin.
+    policy = content_security_policy(connect_src=_SELF, script_src="'wasm-unsafe-eval'")
+    return built_file(request, _WORKER, {**_FRESH, "Content-Security-Policy": policy})
+
+
+@router.api_route("/data/{org_id}/{kind}/{archive_id}/replay.json", methods=["GET", "HEAD"])
+async def get_manifest(
+    org_id: UUID,
+    kind: ArchiveKind,
+    archive_id: str,
+    platform: ThePlatform,
+    snapshot: UUID | None = None,
+    expires: int = 0,
+    signature: str = "",
+) -> Manifest:
+    return await read_manifest(platform, org_id, kind, archive_id, snapshot, expires, signature)

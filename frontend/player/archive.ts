@@ -1,0 +1,45 @@
+/** Hands an archive to ReplayWeb.page's service worker, which then answers for its pages. */
+
+export const SCOPE = "/replay/archive/";
+const workers = navigator.serviceWorker;
+
+/** Gives the path under which its pages are. */
+export async function openArchive(source: string) {
+  const worker = await activeWorker();
+  const name = crypto.randomUUID();
+  // Held for as long as this page lives, so that other tabs know the archive to be in use.
+  await new Promise((held) => navigator.locks.request(name, () => new Promise(() => held(name))));
+  await forgetClosedArchives(worker);
+  const file = { sourceUrl: source };
+  await ask(worker, { msg_type: "addColl", name, extraConfig: {}, file }, "collAdded");
+  return `${SCOPE}w/${name}/`;
+}
+
+async function activeWorker() {
+  const registration = await workers.register(`${SCOPE}sw.js`);
+  const worker = registration.active ?? registration.waiting ?? registration.installing;
+  while (worker?.state !== "activated") {
+    if (!worker || worker.state === "redundant") throw new Error("The player did not start.");
+    await new Promise((done) => worker.addEventListener("statechange", done, { once: true }));
+  }
+  return worker;
+}
+
+/** Their indexes and signed links would otherwise stay in the browser for good. */
+async function forgetClosedArchives(worker: ServiceWorker) {
+  const { colls = [] } = await ask(worker, { msg_type: "listAll" }, "listAll");
+  const { held = [] } = await navigator.locks.query();
+  for (const { name } of colls) {
+    if (!held.some((it) => it.name === name)) worker.postMessage({ msg_type: "removeColl", name });
+  }
+}
+
+function ask(worker: ServiceWorker, message: object, answer: string) {
+  return new Promise<{ colls?: { name: string }[] }>((resolve, reject) => {
+    workers.onmessage = ({ data }) => {
+      if (data.msg_type === answer) resolve(data);
+      else if (data.error) reject(new Error(data.error));
+    };
+    worker.postMessage(message);
+  });
+}

@@ -1,0 +1,79 @@
+import { Badge, Group, Stack } from "@mantine/core";
+import type { Schemas } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { LatestPages } from "@/features/live/LatestPages";
+import { Progress } from "@/features/live/Progress";
+import { TrapHints } from "@/features/live/TrapHints";
+import { Facts } from "@/ui/Facts";
+import { bytes, count, dateTime, duration } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Section } from "@/ui/Page";
+
+export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
+  const { slug, isCrawler } = useOrg();
+  const isCrawl = item.type === "crawl";
+  const seeds = item.seedCount > 1 ? ` and ${count(item.seedCount - 1)} more` : "";
+  return (
+    <Stack gap="lg">
+      {item.finished ? (
+        <Section title="Summary">
+          <Facts
+            large
+            facts={{
+              Pages: count(item.pageCount),
+              "Pages with errors": count(item.errorPageCount),
+              Size: bytes(item.fileSize),
+              Took:
+                isCrawl && duration((Date.parse(item.finished) - Date.parse(item.started)) / 1000),
+            }}
+          />
+        </Section>
+      ) : (
+        <Progress item={item} />
+      )}
+      {!item.finished && isCrawler && <TrapHints item={item} />}
+      <LatestPages item={item} />
+      <Section title="Details" about={item.description}>
+        <div className="anywhere">
+          <Facts
+            facts={{
+              "First URL": item.firstSeed && item.firstSeed + seeds,
+              Workflow: item.cid && (
+                <TextLink to="/orgs/$slug/workflows/$id" params={{ slug, id: item.cid }}>
+                  Open its workflow
+                </TextLink>
+              ),
+              [isCrawl ? "Started by" : "Uploaded by"]:
+                isCrawl && !item.manual ? "Its schedule" : item.userName,
+              Finished: isCrawl && item.finished && dateTime(item.finished),
+              "Crawl time used": isCrawl && duration(item.crawlExecSeconds),
+              "Login profile": item.profileName,
+              Tags: item.tags.length > 0 && (
+                <Group gap={4}>
+                  {item.tags.map((it) => (
+                    <Badge key={it} color="gray">
+                      {it}
+                    </Badge>
+                  ))}
+                </Group>
+              ),
+              Collections:
+                !!item.collections?.length &&
+                item.collections.map(({ id, name }) => (
+                  <TextLink
+                    key={id}
+                    display="block"
+                    to="/orgs/$slug/collections/$id"
+                    params={{ slug, id }}
+                  >
+                    {name}
+                  </TextLink>
+                )),
+              "Item id": item.id,
+            }}
+          />
+        </div>
+      </Section>
+    </Stack>
+  );
+}

@@ -1,0 +1,100 @@
+import {
+  Button,
+  FileInput,
+  Group,
+  Modal,
+  Progress,
+  Stack,
+  TagsInput,
+  Text,
+  TextInput,
+} from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useWindowEvent } from "@mantine/hooks";
+import { useMutation } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { useRef, useState } from "react";
+import { upload } from "@/api/upload";
+import { useOrg } from "@/app/session";
+import { bytes } from "@/ui/format";
+import { ErrorState } from "@/ui/states";
+
+export function UploadDialog({ onClose }: { onClose: () => void }) {
+  const { oid, slug } = useOrg();
+  const navigate = useNavigate();
+  const [sent, setSent] = useState(0);
+  const running = useRef<AbortController>(null);
+  const form = useForm({
+    initialValues: { file: null as File | null, name: "", tags: [] as string[] },
+    validate: { file: (it) => (it ? null : "Choose a file.") },
+  });
+  const { file, name, tags } = form.values;
+  const send = useMutation({
+    meta: { inline: true, done: "Uploaded." },
+    mutationFn(file: File) {
+      const query = new URLSearchParams([
+        ["filename", file.name],
+        ["name", name || file.name],
+        ...tags.map((it) => ["tags", it]),
+      ]);
+      running.current = new AbortController();
+      setSent(0);
+      const options = { onProgress: setSent, signal: running.current.signal };
+      return upload<{ id: string }>(`/api/orgs/${oid}/uploads/stream?${query}`, file, options);
+    },
+    onSuccess: ({ id }) => navigate({ to: "/orgs/$slug/items/$id", params: { slug, id } }),
+  });
+  const isBusy = send.isPending;
+  useWindowEvent("beforeunload", (event) => isBusy && event.preventDefault());
+  return (
+    <Modal
+      opened
+      onClose={onClose}
+      title="Upload an archive"
+      withCloseButton={!isBusy}
+      closeOnClickOutside={!isBusy}
+      closeOnEscape={!isBusy}
+    >
+      <form onSubmit={form.onSubmit(() => file && send.mutate(file))}>
+        <Stack>
+          <FileInput
+            label="File"
+            description="WACZ or WARC, from any tool."
+            placeholder="Choose a file"
+            disabled={isBusy}
+            {...form.getInputProps("file")}
+          />
+          <TextInput
+            label="Name"
+            placeholder={file?.name}
+            disabled={isBusy}
+            {...form.getInputProps("name")}
+          />
+          <TagsInput label="Tags" disabled={isBusy} {...form.getInputProps("tags")} />
+          {isBusy && file && (
+            <Stack gap={4}>
+              <Progress value={sent * 100} animated={sent === 1} aria-label="Sent" />
+              <Text size="sm" c="dimmed">
+                {sent < 1
+                  ? `${bytes(sent * file.size)} of ${bytes(file.size)}`
+                  : "Checking the file and listing its pages…"}
+              </Text>
+            </Stack>
+          )}
+          <ErrorState error={send.error} />
+          <Group justify="flex-end">
+            <Button
+              variant="default"
+              onClick={() => (isBusy ? running.current?.abort() : onClose())}
+            >
+              Cancel
+            </Button>
+            <Button type="submit" loading={isBusy}>
+              Start upload
+            </Button>
+          </Group>
+        </Stack>
+      </form>
+    </Modal>
+  );
+}

@@ -1,0 +1,118 @@
+import { ActionIcon, Box, Card, Group, Stack, Text, TextInput } from "@mantine/core";
+import { IconArrowLeft, IconExternalLink, IconRefresh } from "@tabler/icons-react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { dateTime } from "@/ui/format";
+import type { FromPlayer, Place, ToPlayer } from "../../../player/messages";
+
+type Props = {
+  playerUrl: string;
+  place: Place;
+  onMove: (place: Place) => void;
+  onReload: () => void;
+};
+
+/** The player's frame, which is on another origin, with an address bar. */
+export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Props) {
+  const frame = useRef<HTMLIFrameElement>(null);
+  const [isReady, setReady] = useState(false);
+  const [trail, setTrail] = useState<(Place & { isArchived: boolean })[]>([]);
+  const [typed, setTyped] = useState<string | null>(null);
+  const { origin } = new URL(playerUrl);
+  const [shown, previous] = [trail.at(-1), trail.at(-2)];
+
+  // An archived script can send these too, so they are only ever treated as text.
+  const onMessage = useEffectEvent(({ source, data }: MessageEvent<FromPlayer>) => {
+    if (source !== frame.current?.contentWindow) return;
+    if (data?.type === "ready") setReady(true);
+    if (data?.type !== "shown") return;
+    const now = { url: String(data.url), ts: String(data.ts), isArchived: !!data.isArchived };
+    setTrail((old) => [...(old.at(-1)?.url === now.url ? old.slice(0, -1) : old.slice(-99)), now]);
+    onMove(now);
+  });
+  useEffect(() => {
+    addEventListener("message", onMessage);
+    return () => removeEventListener("message", onMessage);
+  }, []);
+
+  const open = useEffectEvent((place: Place) => {
+    if (shown?.url === place.url && shown.ts === place.ts) return;
+    frame.current?.contentWindow?.postMessage(
+      { type: "open", ...place } satisfies ToPlayer,
+      origin,
+    );
+  });
+  useEffect(() => {
+    if (isReady) open({ url, ts });
+  }, [isReady, url, ts]);
+
+  function goBack() {
+    setTrail(trail.slice(0, -2));
+    if (previous) onMove(previous);
+  }
+
+  const look = { variant: "subtle", color: "gray", size: "lg" };
+  return (
+    <Card p={0} h="max(30rem, 100dvh - 16rem)">
+      <Stack gap={0} h="100%">
+        <Group
+          component="form"
+          gap={4}
+          p="xs"
+          wrap="nowrap"
+          onSubmit={(event) => {
+            event.preventDefault();
+            const text = (typed ?? url).trim();
+            onMove({ url: /^https?:\/\//i.test(text) ? text : `https://${text}`, ts });
+            setTyped(null);
+          }}
+        >
+          <ActionIcon {...look} aria-label="Back" disabled={!previous} onClick={goBack}>
+            <IconArrowLeft size={18} />
+          </ActionIcon>
+          <ActionIcon {...look} aria-label="Reload the archive" onClick={onReload}>
+            <IconRefresh size={18} />
+          </ActionIcon>
+          <TextInput
+            aria-label="Archived address"
+            variant="filled"
+            flex={1}
+            value={typed ?? url}
+            onChange={(event) => setTyped(event.currentTarget.value)}
+            onBlur={() => setTyped(null)}
+          />
+          <Text size="sm" c="dimmed" px="xs" visibleFrom="md">
+            {shown?.isArchived === false ? "Not archived" : captured(ts)}
+          </Text>
+          <ActionIcon
+            {...look}
+            component="a"
+            href={`${playerUrl}#${new URLSearchParams({ url, ts })}`}
+            target="_blank"
+            rel="noreferrer"
+            aria-label="Open in a new tab"
+          >
+            <IconExternalLink size={18} />
+          </ActionIcon>
+        </Group>
+        <Box
+          component="iframe"
+          ref={frame}
+          title="Replay"
+          src={playerUrl}
+          sandbox="allow-scripts allow-same-origin allow-forms allow-downloads"
+          flex={1}
+          style={{
+            border: 0,
+            borderTop: "1px solid var(--mantine-color-default-border)",
+            colorScheme: "light",
+          }}
+        />
+      </Stack>
+    </Card>
+  );
+}
+
+function captured(ts: string) {
+  const time = ts.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d).*/, "$1-$2-$3T$4:$5:$6Z");
+  return time !== ts && Date.parse(time) ? dateTime(time) : "";
+}
