@@ -119,6 +119,14 @@ def crawl(
 
 
 @app.command()
+def verify(file: Annotated[Path, typer.Argument(metavar="FILE.wacz")]) -> None:
+    """Check a WACZ's hashes, records, index and pages, and name what is wrong."""
+    from crawlyard.cli.verify import run_verify
+
+    raise typer.Exit(run_verify(file))
+
+
+@app.command()
 def doctor() -> None:
     """Say what works on this machine, and how to get what does not."""
     from crawlyard.cli.doctor import run_doctor

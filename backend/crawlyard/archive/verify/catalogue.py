@@ -1,0 +1,104 @@
+"""The records that the WARCs hold, kept on disk so that memory does not grow with the file."""
+
+import hashlib
+import re
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crawlyard.archive.index import canonical
+
+CAPTURE_TYPES = ("response", "revisit", "resource")
+_SCHEME_LOGIN_AND_WWW = re.compile(r"^https?://(?:[^/@]*@)?(?:www\d*\.)?")
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    PRAGMA cache_size = -16000;
+    CREATE TABLE records (
+        warc, offset, least_length, most_length, type, url, timestamp, status, digest,
+        address, indexed
+    );
+    CREATE INDEX by_offset ON records (warc, offset);
+    CREATE INDEX by_address ON records (address, indexed) WHERE address IS NOT NULL;
+    CREATE TABLE pages (member, line, url, address);
+"""
+
+
+class Stored(NamedTuple):
+    offset: int | None
+    """None if no index can point at the record, because it shares a gzip member."""
+    least_length: int
+    most_length: int
+    """Tools differ on whether a plain record's length counts the empty lines after it."""
+    type: str
+    url: str
+    timestamp: str
+    status: int | None
+    digest: str
+
+
+class Catalogue:
+    """One serves a whole multi-WACZ, where a page's capture may be in another of its files."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # A temporary file, which SQLite deletes.
+        self._db.executescript(_SCHEMA)
+        self._warcs: dict[str, int] = {}
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, warc: str, record: Stored) -> None:
+        number = self._warcs.setdefault(warc, len(self._warcs))
+        address = _address(record.url) if record.type in CAPTURE_TYPES else None
+        self._db.execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+            (number, *record, address),
+        )
+
+    def find(self, warc: str, offset: int) -> Stored | None:
+        row = self._db.execute(
+            "SELECT offset, least_length, most_length, type, url, timestamp, status, digest"
+            " FROM records WHERE warc = ? AND offset = ?",
+            (self._warcs.get(warc), offset),
+        ).fetchone()
+        return Stored(*row) if row else None
+
+    def mark_indexed(self, warc: str, offset: int) -> None:
+        self._db.execute(
+            "UPDATE records SET indexed = 1 WHERE warc = ? AND offset = ?",
+            (self._warcs.get(warc), offset),
+        )
+
+    def excuse_from_index(self, warc: str) -> None:
+        """For when the index cannot be read, which is one fault and not one for each page."""
+        self._db.execute("UPDATE records SET indexed = 1 WHERE warc = ?", (self._warcs.get(warc),))
+
+    def unindexed(self, warc: str) -> tuple[int, int | None, str]:
+        """How many responses no index line points at, and the offset and URL of the first."""
+        count, offset, url = self._db.execute(
+            "SELECT count(*), min(offset), url FROM records"
+            " WHERE warc = ? AND type = 'response' AND NOT indexed",
+            (self._warcs.get(warc),),
+        ).fetchone()
+        return count, offset, url or ""
+
+    def add_page(self, member: str, line: int, url: str) -> None:
+        url = url.encode(errors="replace").decode()  # JSON can hold half a surrogate pair.
+        self._db.execute(
+            "INSERT INTO pages VALUES (?, ?, ?, ?)", (member, line, url, _address(url))
+        )
+
+    def pages_out_of_reach(self) -> Iterator[tuple[str, int, str, bool]]:
+        """The member, line and URL of each, and whether a WARC holds it all the same."""
+        return self._db.execute(
+            "SELECT member, line, url, EXISTS (SELECT 1 FROM records WHERE address = pages.address)"
+            " FROM pages WHERE NOT EXISTS"
+            " (SELECT 1 FROM records WHERE address = pages.address AND indexed = 1)"
+        )
+
+
+def _address(url: str) -> bytes:
+    """The same for URLs that a player takes for one page."""
+    path, _, query = _SCHEME_LOGIN_AND_WWW.sub("", canonical(url.partition("#")[0])).partition("?")
+    text = f"{path}?{'&'.join(sorted(query.split('&')))}"
+    return hashlib.blake2b(text.encode(), digest_size=12).digest()

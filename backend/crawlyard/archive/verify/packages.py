@@ -1,0 +1,120 @@
+"""Takes a file through every check, in order, and into each WACZ that it holds."""
+
+import errno
+from collections.abc import Callable
+from contextlib import closing
+from io import SEEK_END
+from pathlib import Path
+from typing import IO
+
+from crawlyard.archive import index
+from crawlyard.archive.package import MANIFEST, MAX_NESTING, Package
+from crawlyard.archive.untrusted import Allowance, BadArchive
+from crawlyard.archive.verify.catalogue import Catalogue
+from crawlyard.archive.verify.index_blocks import check_blocks
+from crawlyard.archive.verify.index_lines import OpenMember, check_index
+from crawlyard.archive.verify.manifest import MULTI_PROFILE, check_manifest
+from crawlyard.archive.verify.pages import check_captures, check_page_list
+from crawlyard.archive.verify.report import Finding, Place, Report
+from crawlyard.archive.verify.seekable import SeekableMembers
+from crawlyard.archive.verify.warcs import check_warc
+
+_MAIN_LIST = "pages/pages.jsonl"
+
+
+def verify(file: Path | IO[bytes], tell: Callable[[Finding], object] = lambda _: None) -> Report:
+    """`tell` gets each finding as it is made. Damage never raises; a failing disk does."""
+    if isinstance(file, Path):
+        with file.open("rb") as opened:
+            return verify(opened, tell)
+    place = Place(Report(), tell)
+    allowance = Allowance.for_size(file.seek(0, SEEK_END))
+    with closing(Catalogue()) as catalogue:
+        with place.catching():
+            _check_package(file, catalogue, allowance, place, depth=0)
+        check_captures(catalogue, place)
+    return place.report
+
+
+def _check_package(
+    file: IO[bytes], catalogue: Catalogue, allowance: Allowance, place: Place, depth: int
+) -> None:
+    package = _open(file)
+    manifest = check_manifest(package, place)
+    if package.inner_packages or manifest.get("profile") == MULTI_PROFILE:
+        if not package.inner_packages:
+            raise BadArchive("it says that it is a multi-WACZ, but it holds no WACZ")
+        if depth >= MAX_NESTING:
+            raise BadArchive(f"it is nested more than {MAX_NESTING} deep")
+        for name in package.inner_packages:
+            here = place.inside(name)
+            with SeekableMembers(package, allowance, place) as members, here.catching():
+                if inner := members.open(name):
+                    _check_package(inner, catalogue, allowance, here, depth + 1)
+        return
+    with SeekableMembers(package, allowance, place) as members:
+        if not package.warcs:
+            place.fault("it has no WARC in archive/")
+        for name in package.warcs:
+            if warc := members.open(name):
+                check_warc(warc, catalogue, place.inside(name))
+        _check_pointers(package, members.open, place)
+        _check_indexes(package, members.open, catalogue, place)
+    if _MAIN_LIST not in package.members:
+        place.fault(f"it has no {_MAIN_LIST}")
+    for name in package.named("pages/", ".jsonl", ".ndjson", ".jsonl.gz"):
+        with place.inside(name).catching():
+            check_page_list(package.open(name), catalogue, place.inside(name))
+
+
+def _open(file: IO[bytes]) -> Package:
+    if not file.seek(0, SEEK_END):
+        raise BadArchive("it is empty")
+    try:
+        package = Package(file)
+    except (OSError, OverflowError) as error:
+        # zipfile seeks wherever a damaged directory sends it.
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
+            raise
+        raise BadArchive("its ZIP directory is damaged") from None
+    if MANIFEST not in package.members and not (package.warcs or package.inner_packages):
+        deeper = next(iter(package.named("", f"/{MANIFEST}")), None)
+        hint = f"at its top, only {deeper:.300}" if deeper else "and no WARC in archive/"
+        raise BadArchive(f"it is a ZIP file but not a WACZ: it has no {MANIFEST} {hint}")
+    return package
+
+
+def _check_pointers(package: Package, open_member: OpenMember, place: Place) -> None:
+    faults, reached = place.report.fault_count, set[str]()
+    names = package.named("indexes/", ".idx")
+    for name in names:
+        with place.inside(name).catching():
+            blocks = index.read_pointers(package, name)
+            check_blocks(blocks, name, open_member, place)
+            reached.update(it.member for it in blocks)
+    for name in package.named("indexes/", ".cdx.gz", ".cdxj.gz"):
+        if name in reached or not package.members[name].file_size:
+            continue
+        if not names:
+            place.inside(name).note("it has no .idx file, without which ReplayWeb.page ignores it")
+        elif place.report.fault_count == faults:
+            place.inside(name).fault("no line of an .idx file points into it")
+
+
+def _check_indexes(
+    package: Package, open_member: OpenMember, catalogue: Catalogue, place: Place
+) -> None:
+    names, read_whole = index.index_names(package), 0
+    if not names:
+        place.fault("it has no index in indexes/")
+    for name in names:
+        with place.inside(name).catching():
+            check_index(package.open(name), name, open_member, catalogue, place)
+            read_whole += 1
+    for warc in map(place.inside, package.warcs):
+        if not names or read_whole < len(names):
+            catalogue.excuse_from_index(warc.member)
+        count, offset, url = catalogue.unindexed(warc.member)
+        if count:
+            others = f", nor to {count - 1:,} more" if count > 1 else ""
+            warc.at(offset=offset, url=url).note(f"no index line leads to this response{others}")

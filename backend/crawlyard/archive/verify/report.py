@@ -1,0 +1,96 @@
+"""What a check finds, and where."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from crawlyard.archive.untrusted import BadArchive, reading
+
+MAX_KEPT = 1000
+MAX_SHOWN_LENGTH = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    is_fault: bool
+    """Otherwise it is a note, which leaves the file sound."""
+    message: str
+    member: str = ""
+    """In a multi-WACZ, `inner.wacz/archive/data.warc.gz`. Empty for the file as a whole."""
+    offset: int | None = None
+    line: int | None = None
+    url: str = ""
+
+    def __str__(self) -> str:
+        place = (
+            self.member,
+            "" if self.offset is None else f"offset {self.offset}",
+            "" if self.line is None else f"line {self.line}",
+            self.url,
+        )
+        text = ": ".join(filter(None, (", ".join(filter(None, place)), self.message)))
+        # Names come from the file, and must not steer a terminal.
+        return "".join(it if it.isprintable() else ascii(it)[1:-1] for it in text)
+
+
+@dataclass
+class Report:
+    faults: list[Finding] = field(default_factory=list)
+    """The first `MAX_KEPT`, as are the notes."""
+    notes: list[Finding] = field(default_factory=list)
+    fault_count: int = 0
+    members: int = 0
+    records: int = 0
+    digests: int = 0
+    index_lines: int = 0
+    pages: int = 0
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.fault_count
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Somewhere in the file, about which findings can be made."""
+
+    report: Report
+    tell: Callable[[Finding], object]
+    member: str = ""
+    offset: int | None = None
+    line: int | None = None
+    url: str = ""
+
+    def inside(self, name: str) -> "Place":
+        return replace(self, member=f"{self.member}/{name}" if self.member else name)
+
+    def at(self, *, offset: int | None = None, line: int | None = None, url: str = "") -> "Place":
+        return Place(self.report, self.tell, self.member, offset, line, url[:MAX_SHOWN_LENGTH])
+
+    def fault(self, message: str) -> None:
+        finding = Finding(True, message, self.member, self.offset, self.line, self.url)
+        self.report.fault_count += 1
+        if len(self.report.faults) < MAX_KEPT:
+            self.report.faults.append(finding)
+        self.tell(finding)
+
+    def note(self, message: str) -> None:
+        """Once for each member: what a tool does to one record, it does to all."""
+        notes = self.report.notes
+        said = any(it.message == message and it.member == self.member for it in reversed(notes))
+        if not said and len(notes) < MAX_KEPT:
+            notes.append(Finding(False, message, self.member, self.offset, self.line, self.url))
+            self.tell(notes[-1])
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Damage ends the block as a fault, and the check goes on after it."""
+        try:
+            with reading():
+                yield
+        except BadArchive as error:
+            # Some readers name the member themselves.
+            name, colon, rest = str(error).partition(": ")
+            self.fault(rest if colon and self.member.endswith(name) else str(error))
+        except UnicodeDecodeError:  # From zipfile.
+            self.fault("its name in the ZIP file is damaged")
