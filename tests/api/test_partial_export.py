@@ -1,9 +1,11 @@
 """Nothing captured is thrown away."""
 
+from io import BytesIO
 from uuid import UUID
 
 import pytest
 
+from crawlyard.archive.verify import verify
 from tests.support.archives import Download
 from tests.support.client import CRAWLER, ok, refusal
 from tests.support.site import page
@@ -13,6 +15,7 @@ from tests.support.waiting import eventually
 def partial_download(crawl, reason, **query):
     reply = crawl.get("/download", params=query)
     assert reply.headers["X-Crawlyard-Partial"] == "true"
+    assert verify(BytesIO(reply.content)).faults == []
     download = Download(reply.content)
     assert (download.manifest["partial"], download.manifest["partialReason"]) == (True, reason)
     return download

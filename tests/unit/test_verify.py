@@ -88,6 +88,7 @@ def test_lists_that_other_tools_write_are_no_fault():
         {"url": "http://a.test/failed", "ts": DATE, "loadState": 0},
     ]
     assert faults(draft.wacz()) == []
+    assert faults(sealed(without(draft.members(), "pages/pages.jsonl"))) == []
 
 
 @both_forms
@@ -226,10 +227,9 @@ def test_a_member_that_changed_after_packing_is_named(name, content, said):
     [
         ("archive/a.warc", "it has no WARC in archive/"),
         ("indexes/index.cdxj", "it has no index in indexes/"),
-        ("pages/pages.jsonl", "it has no pages/pages.jsonl"),
     ],
 )
-def test_each_part_is_required(name, said):
+def test_a_warc_and_an_index_are_required(name, said):
     assert faults(sealed(without(Draft(compressed=False).members(), name)))[0] == said
 
 

@@ -61,7 +61,8 @@ def _check_package(
         _check_pointers(package, members.open, place)
         _check_indexes(package, members.open, catalogue, place)
     if _MAIN_LIST not in package.members:
-        place.fault(f"it has no {_MAIN_LIST}")
+        # py-wacz writes none when there are no pages, and its validator accepts that.
+        place.note(f"it has no {_MAIN_LIST}")
     for name in package.named("pages/", ".jsonl", ".ndjson", ".jsonl.gz"):
         with place.inside(name).catching():
             check_page_list(package.open(name), catalogue, place.inside(name))
