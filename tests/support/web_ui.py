@@ -61,6 +61,9 @@ class Window:
     def __init__(self, page, server, home, screenshots):
         self.page = page
         self.problems = []
+        self.player = page.frame_locator("iframe[title=Replay]")
+        self.archived = self.player.frame_locator("iframe")
+        self._server = server
         self._home = home
         self._screenshots = screenshots
 
@@ -77,6 +80,10 @@ class Window:
         """A path that does not start with a slash is within the client's organisation."""
         self.page.goto(path if path.startswith(("/", "http")) else f"{self._home}/{path}")
         return self
+
+    def beside(self, path):
+        """Another tab of the same browser."""
+        return Window(self.page.context.new_page(), self._server, self._home, None).go(path)
 
     def role(self, role, name=None, exact=True):
         return self.page.get_by_role(role, name=name, exact=exact)

@@ -1682,7 +1682,7 @@ export interface paths {
         };
         /**
          * List Urls
-         * @description In the order of their discovery. CSV is not paged.
+         * @description In the order of their discovery. With `format=csv` the answer is CSV, and not paged.
          */
         get: operations["list_urls_api_orgs__oid__crawls__crawl_id__urls_get"];
         put?: never;
@@ -9646,7 +9646,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Paged_UrlAccount_"];
-                    "text/csv": unknown;
                 };
             };
             /** @description Validation Error */

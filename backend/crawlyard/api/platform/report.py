@@ -59,9 +59,7 @@ async def get_report(crawl_id: str, member: Viewer, platform: ThePlatform) -> Re
     return await platform.reports.summary(item.org_id, item.id, item.state)
 
 
-@router.get(
-    "/urls", response_model=Paged[UrlAccount]
-)
+@router.get("/urls", response_model=Paged[UrlAccount])
 async def list_urls(
     crawl_id: str,
     member: Viewer,

@@ -19,7 +19,13 @@ from crawlyard.storage.records import (
 )
 
 MAX_NOTES = 200
-_SORTS = {"url": "url", "title": "title", "notes": "note_count", "approved": "approved"}
+_SORTS = {
+    "order": "item_id order",
+    "url": "url",
+    "title": "title",
+    "notes": "note_count",
+    "approved": "approved",
+}
 _REVIEWED = [{"approved": {"$ne": None}}, {"note_count": {"$gt": 0}}]
 
 
@@ -89,6 +95,8 @@ class PageStore:
             raise Invalid("qa_run_id_missing_for_qa_sort", "Only a QA run's pages have scores.")
         by_score: Row = {name: scored.field(name) for name in SCORE_FIELDS} if scored else {}
         sort = window.sort(_SORTS | by_score, [("item_id", 1), ("order", 1)])
+        if window.sort_by == "order":  # It has no ties, and its index has no id.
+            sort = sort[:-1]
         where: Row = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
         where |= await as_typed(self._pages, where, url=wanted.url)
         if conditions := wanted.conditions() + ([scored.condition()] if scored else []):

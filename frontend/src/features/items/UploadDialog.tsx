@@ -55,7 +55,7 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
       closeOnClickOutside={!isBusy}
       closeOnEscape={!isBusy}
     >
-      <form onSubmit={form.onSubmit(() => file && send.mutate(file))}>
+      <form onSubmit={form.onSubmit(() => send.mutate(file as File))}>
         <Stack>
           <FileInput
             label="File"

@@ -19,7 +19,7 @@ export function LatestPages({ item }: { item: Item }) {
     {
       params: {
         path: pathOf(item),
-        query: { pageSize: 4, sortBy: "ts", sortDirection: isLive ? -1 : 1 },
+        query: { pageSize: 4, sortBy: "order", sortDirection: isLive ? -1 : 1 },
       },
     },
     {

@@ -84,7 +84,11 @@ export default function Search() {
   );
 }
 
-function Hit({ hit }: { hit: Omit<Schemas["SearchHit"], "highlights"> & { highlights: number[][] } }) {
+function Hit({
+  hit,
+}: {
+  hit: Omit<Schemas["SearchHit"], "highlights"> & { highlights: number[][] };
+}) {
   const { slug } = useOrg();
   const letters = [...hit.snippet];
   const part = (start?: number, end?: number) => letters.slice(start, end).join("");

@@ -1,0 +1,81 @@
+"""An archived page runs its scripts, so it must be kept from logins and from other archives."""
+
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.support.client import ok
+from tests.support.site import page
+
+# It works through the player's window, whose functions replay has not rewritten.
+PRYING = """<button>Pry</button><pre></pre><script>
+document.querySelector("button").onclick = async () => {
+  const player = document.querySelector("button").ownerDocument.defaultView.__WB_replay_top.__WB_orig_parent;
+  const above = player["par" + "ent"];
+  const attempt = async (it) => { try { return String(await it()); } catch { return "refused"; } };
+  const read = (url) => attempt(async () => (await player.fetch(url)).text());
+  document.querySelector("pre").textContent = JSON.stringify({
+    player: await attempt(() => player.document.querySelector("iframe").title),
+    storage: await attempt(() => JSON.stringify(player.localStorage) + player.document.cookie),
+    databases: await attempt(async () => (await player.indexedDB.databases()).map((it) => it.name)),
+    token: await attempt(() => above.localStorage.getItem("crawlyard.token")),
+    app: await attempt(() => above.document.title),
+    api: await read("/api/settings"),
+    other: await read(OTHER),
+  });
+};
+</script>"""
+
+
+def player_of(crawl):
+    """Its host, and the signed path of the archive."""
+    parts = urlsplit(ok(crawl.org.get(f"/all-crawls/{crawl.id}/player"))["url"])
+    return parts.netloc, parse_qs(parts.query)["source"][0]
+
+
+def test_an_archived_script_reads_neither_the_token_nor_another_orgs_replay(
+    admin, org, site, visit, stack
+):
+    site.serve({"/secret": page(extra="<h1>Confidential")})
+    with admin.new_org() as victim:
+        secret = victim.crawl(site.url("/secret"))
+        their_host, their_source = player_of(secret)
+        window = visit(victim, f"items/{secret.id}?tab=replay")
+    expect(window.archived.get_by_role("heading")).to_have_text("Confidential")
+    theirs = window.page.frames[-1].url
+    their_database = "db:" + theirs.split("/w/")[1].split("/")[0]
+
+    site.serve({"/": page(extra=PRYING.replace("OTHER", json.dumps(list(theirs)) + '.join("")'))})
+    hostile = org.crawl(site.url())
+    # In the same browser, while the other archive is open, and logged in to both.
+    beside = window.beside(f"/orgs/{org.info()['slug']}/items/{hostile.id}?tab=replay")
+    beside.archived.get_by_role("button").click()
+    expect(beside.archived.locator("pre")).not_to_be_empty()
+    found = json.loads(beside.archived.locator("pre").inner_text())
+
+    assert found["player"] == "Archived page", "the script has the run of its own origin"
+    assert "db:" in found["databases"]
+    assert their_database not in found["databases"]
+    assert {found[it] for it in ("token", "app", "api", "other")} == {"refused"}
+    assert admin.token not in json.dumps(found)
+
+    def status(host, path):
+        return httpx.get(stack.url + path, headers={"Host": host}, trust_env=False).status_code
+
+    host, source = player_of(hostile)
+    assert [status(host, it) for it in (source, "/replay/")] == [200, 200]
+    assert status(their_host, their_source) == 200
+    for path in (their_source, "/", "/login", "/api/settings", "/metrics"):
+        assert status(host, path) == 404, path
+    assert status(host, source.replace(hostile.id, secret.id)) == 403
+    assert status(urlsplit(stack.url).netloc, "/replay/") == 404
+
+
+def test_the_app_and_the_api_reference_load_only_their_own_scripts(visit, anonymous, stack):
+    policy = anonymous.get(f"{stack.url}/login").headers["Content-Security-Policy"]
+    assert "script-src 'self';" in policy
+    assert "frame-ancestors 'none'" in policy
+    assert "unsafe" not in policy
+    visit(path="/api/docs").sees("live control")
