@@ -28,6 +28,11 @@ async def claim_collections(platform: Platform, org_id: UUID, ids: Iterable[UUID
             raise Invalid("invalid_collection_id", f"There is no collection {collection_id}.")
 
 
+async def check_not_overfull(platform: Platform, org_id: UUID, collection_id: UUID) -> None:
+    if await platform.items.count_in_collection(org_id, collection_id) > MAX_ITEMS:
+        raise Invalid("collection_full", f"A collection may have at most {MAX_ITEMS} items.")
+
+
 async def move_items(
     platform: Platform, org_id: UUID, collection_id: UUID, item_ids: Sequence[str], *, inside: bool
 ) -> None:
@@ -41,8 +46,8 @@ async def move_items(
     if not moving:
         return
     await platform.items.put_in_collection(org_id, moving, collection_id, inside)
-    if inside and await platform.items.count_in_collection(org_id, collection_id) > MAX_ITEMS:
-        raise Invalid("collection_full", f"A collection may have at most {MAX_ITEMS} items.")
+    if inside:
+        await check_not_overfull(platform, org_id, collection_id)
     await _refresh(platform, org_id, collection_id)
     event: Event = "addedToCollection" if inside else "removedFromCollection"
     await notify(platform, org_id, event, collectionId=str(collection_id), itemIds=sorted(moving))

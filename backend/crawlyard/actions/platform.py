@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
 from time import monotonic
 from typing import TypeVar
+from uuid import UUID
+from weakref import WeakValueDictionary
 
 import structlog
 from pydantic import SecretStr
@@ -18,6 +20,7 @@ from crawlyard.domain.audit.store import AuditStore
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.downloads import DownloadStore
 from crawlyard.domain.items.files import FileStore
+from crawlyard.domain.items.intakes import IntakeStore
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.snapshots import SnapshotStore
 from crawlyard.domain.items.store import ItemStore
@@ -53,6 +56,7 @@ from crawlyard.storage.objects import ObjectStore
 from crawlyard.storage.secret import load_keys
 
 Result = TypeVar("Result")
+UPLOADS_PER_ORG = 3
 
 
 class Platform:
@@ -67,6 +71,9 @@ class Platform:
         self.transaction = database.transaction
 
         self.packing = asyncio.Semaphore(2)
+        # One more than an organisation can take, so that none keeps all others waiting.
+        self.unpacking = asyncio.Semaphore(UPLOADS_PER_ORG + 1)
+        self._upload_places: WeakValueDictionary[UUID, asyncio.Semaphore] = WeakValueDictionary()
         self._regex_threads = ThreadPoolExecutor(4, "regex")
 
         self.users = UserStore(database)
@@ -86,6 +93,7 @@ class Platform:
         self.seed_lists = SeedListStore(database, keys)
         self.items = ItemStore(database)
         self.files = FileStore(database)
+        self.intakes = IntakeStore(database)
         self.log = LogStore(database)
         self.pages = PageStore(database)
         self.page_summaries = PageSummaries(database)
@@ -102,6 +110,10 @@ class Platform:
         self.workers = WorkerStore(database)
         self.grants = GrantStore(database, settings.host_concurrency, settings.host_rate)
         self.tasks = TaskStore(database)
+
+    def upload_places(self, org_id: UUID) -> asyncio.Semaphore:
+        """Each upload holds some megabytes, so further ones wait with their bodies unread."""
+        return self._upload_places.setdefault(org_id, asyncio.Semaphore(UPLOADS_PER_ORG))
 
     async def run_users_regex(self, work: Callable[[], Result]) -> Result:
         """In threads of their own, so that slow patterns hold up nothing else."""

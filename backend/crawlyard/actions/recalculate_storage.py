@@ -7,9 +7,10 @@ async def recalculate_storage(platform: Platform, org_id: UUID) -> None:
     async def write() -> None:
         await platform.orgs.lock(org_id)
         uploads = await platform.items.uploaded_bytes(org_id)
+        arriving = await platform.intakes.total_charged(org_id)
         sizes = {
             "bytes_stored_crawls": await platform.files.total_size(org_id) - uploads,
-            "bytes_stored_uploads": uploads,
+            "bytes_stored_uploads": uploads + arriving,
             "bytes_stored_seed_files": await platform.seed_files.total_size(org_id),
             "bytes_stored_profiles": await platform.profiles.total_size(org_id),
             "bytes_stored_thumbnails": await platform.collections.thumbnail_bytes(org_id),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crawlyard.actions.change_state import count_finished
-from crawlyard.actions.collections import claim_collections, collect_finished
+from crawlyard.actions.collections import check_not_overfull, claim_collections, collect_finished
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import notify
 from crawlyard.domain.items.files import WaczFile
@@ -33,6 +33,8 @@ async def record_upload(
         }
     )
     await platform.items.add(item)
+    for collection_id in item.collection_ids:
+        await check_not_overfull(platform, org_id, collection_id)
     for file in files:
         await platform.files.add(file)
     refund = old.file_size if old else 0

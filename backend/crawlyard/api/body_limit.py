@@ -9,7 +9,9 @@ from crawlyard.api.errors import error_response
 from crawlyard.errors import TooLarge
 
 # These read their bodies themselves, and only after the caller is known.
-_OWN_LIMIT = re.compile(r"/internal/run/\w+|/api/orgs/[^/]+/files/seedFile")
+_OWN_LIMIT = re.compile(
+    r"/internal/run/\w+|/api/orgs/[^/]+/(files/seedFile|uploads/(stream|formdata))"
+)
 
 
 class BodyLimit:

@@ -118,7 +118,7 @@ class _Lists:
         if self._waiting:
             self._list(self._waiting, None)
         for file in (self._entries, self._pages):
-            file.close()  # type: ignore[no-untyped-call]
+            file.close()
         if not self._captures:
             raise BadArchive("it holds no capture: no response, revisit or resource record")
 

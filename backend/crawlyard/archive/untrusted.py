@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ FREE_BYTES = 128 * 2**20
 MAX_RATIO = 100
 ENTRY_BYTES = 1024
 """What a record or a line costs beside its bytes, so that millions of tiny ones add up too."""
+_DAMAGE: tuple[Any, ...] = (gzip.BadGzipFile, isal_zlib.error, zlib.error, zipfile.BadZipFile)
 
 
 class BadArchive(Invalid):
@@ -62,13 +62,7 @@ def reading(place: str = "") -> Iterator[None]:
         raise type(error)(f"{prefix}{error}") from None
     except EOFError:
         raise CutShort(f"{prefix}its compressed data is cut short") from None
-    except (
-        gzip.BadGzipFile,
-        isal_zlib.error,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
+    except _DAMAGE as error:
         raise BadArchive(f"{prefix}it is damaged ({error!s:.200})") from None
 
 

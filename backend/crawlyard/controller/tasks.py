@@ -10,11 +10,13 @@ from crawlyard.actions.collections import describe_pages
 from crawlyard.actions.delete_items import purge_item
 from crawlyard.actions.delete_org import purge_org
 from crawlyard.actions.edit_queue import drop_excluded
+from crawlyard.actions.intake import clear_intake
 from crawlyard.actions.mail import deliver_letter
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.snapshot import expire_snapshot
 from crawlyard.actions.webhooks import deliver_webhook
 from crawlyard.controller.waking import Alarm
+from crawlyard.domain.items.intakes import Intake
 from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind
 from crawlyard.storage.mongo import DatabaseError
 
@@ -29,6 +31,10 @@ async def _purge_item(platform: Platform, task: Task) -> float | None:
 
 async def _purge_org(platform: Platform, task: Task) -> float | None:
     return None if await purge_org(platform, task.org) else 0.5
+
+
+async def _clear_intake(platform: Platform, task: Task) -> None:
+    await clear_intake(platform, Intake.model_validate(task.details["intake"]))
 
 
 async def _drop_excluded(platform: Platform, task: Task) -> None:
@@ -47,6 +53,7 @@ async def _describe_collection(platform: Platform, task: Task) -> None:
 _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "purge_item": (_purge_item, 2),
     "purge_org": (_purge_org, 1),
+    "clear_intake": (_clear_intake, 2),
     "drop_excluded": (_drop_excluded, 2),
     "expire_snapshot": (_expire_snapshot, 2),
     "describe_collection": (_describe_collection, 1),

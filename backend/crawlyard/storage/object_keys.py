@@ -28,6 +28,15 @@ def file(org_id: UUID, item_id: str, file_id: UUID, name: str) -> str:
     return f"{files(org_id, item_id)}{file_id.hex}/{name}"
 
 
+def intake(org_id: UUID, item_id: str, intake_id: str) -> str:
+    """All that one attempt at an upload writes."""
+    return f"{files(org_id, item_id)}{intake_id}/"
+
+
+def uploaded_file(org_id: UUID, item_id: str, intake_id: str, file_id: UUID, name: str) -> str:
+    return f"{intake(org_id, item_id, intake_id)}{file_id.hex}/{name}"
+
+
 def snapshots(org_id: UUID, item_id: str) -> str:
     return f"{org_id}/snapshots/{item_id}/"
 

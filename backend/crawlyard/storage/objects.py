@@ -5,7 +5,7 @@ import hashlib
 import io
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -199,6 +199,7 @@ class ObjectStore:
                 },
             )
         except BaseException:
+            wait(sending)  # A part that lands after the abort can stay stored.
             with suppress(*ObjectStoreError):
                 self._s3.abort_multipart_upload(**upload)
             raise

@@ -77,6 +77,7 @@ INDEXES: dict[str, list[Index]] = {
     "profile_logins": [_index("org_id")],
     "run_sessions": [_index("org_id run_id")],
     "item_tallies": [_index("org_id state")],
+    "intakes": [_index("org_id")],
     "files": [_unique("org_id item_id name")],
     "runs": [
         _unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),

@@ -1,6 +1,7 @@
 """The sealed WACZ files of items."""
 
 import re
+import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -50,6 +51,14 @@ def file_name(template: str | None, run_id: str, created: datetime, taken: set[s
         number += 1
         name = f"{stem}-{number}.wacz"
     return name
+
+
+def uploaded_name(given: str) -> str:
+    """As safe as `file_name`. Random characters before the first dot make it unique."""
+    base = re.sub(r"\.(wacz|zip|warc|warc\.gz|gz)$", "", re.split(r"[/\\]", given)[-1], flags=re.I)
+    safe = re.sub(r"\.+", ".", re.sub(r"[^A-Za-z0-9_.-]+", "-", base))[:120].strip(".-")
+    stem, dot, rest = (safe or "upload").partition(".")
+    return f"{stem}-{secrets.token_hex(4)}{dot}{rest}.wacz"
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,14 @@ class PageStore:
         ]
         await self._pages.update(_only(page), update)
 
+    async def move(self, org_id: UUID, from_id: str, to_id: str) -> None:
+        await self._pages.update_many(
+            {"org_id": org_id, "item_id": from_id}, setting(item_id=to_id)
+        )
+
+    async def delete_of_run(self, org_id: UUID, item_id: str, run_id: str) -> None:
+        await self._pages.delete({"org_id": org_id, "item_id": item_id, "run_id": run_id})
+
     async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
         await self._pages.delete({"org_id": org_id, "item_id": item_id})
 

@@ -10,6 +10,7 @@ from crawlyard.storage.records import Record, setting
 
 TASK_LEASE_SECONDS = 30
 TaskKind = Literal[
+    "clear_intake",
     "describe_collection",
     "purge_item",
     "purge_org",
@@ -47,9 +48,10 @@ class TaskStore:
 
     async def add(
         self, org_id: UUID | None, kind: TaskKind, delay: float = 0, **details: Any
-    ) -> None:
+    ) -> Task:
         task = Task(kind=kind, org_id=org_id, details=details, due=after(delay))
         await self._tasks.insert(task.to_row())
+        return task
 
     async def kinds_due_in_all_orgs(self) -> dict[TaskKind, int]:
         due = {"kind": {"$in": TASK_KINDS}, "due": {"$lte": now()}}

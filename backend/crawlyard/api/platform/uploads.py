@@ -1,0 +1,102 @@
+"""The routes that make an upload. `items` has those that it shares with crawls."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any
+from uuid import uuid4
+
+from fastapi import Depends, Query, Request
+from pydantic import TypeAdapter, ValidationError
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.upload import NewUpload, add_upload
+from crawlyard.actions.upload_objects import Pieces
+from crawlyard.api.access import Crawler, Member, ThePlatform
+from crawlyard.api.errors import invalid_field
+from crawlyard.api.file_bodies import form_files, hang_up, raw_file
+from crawlyard.api.paging import split_commas
+from crawlyard.api.platform.filters import Several
+from crawlyard.api.routing import public_router
+from crawlyard.errors import Invalid
+from crawlyard.protocol.wire import Ids, Name, Tags, Text, WireModel
+
+router = public_router("items", "/orgs/{oid}/uploads")
+_TAGS, _IDS = TypeAdapter(Tags), TypeAdapter(Ids)
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {
+    "type": "object",
+    "properties": {"uploads": {"type": "array", "items": _FILE}},
+    "required": ["uploads"],
+}
+
+
+class UploadAdded(WireModel):
+    added: bool = True
+    id: str
+    storage_quota_reached: bool
+
+
+def _body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
+
+
+async def _described(
+    member: Crawler,
+    name: Name | None = None,
+    description: Text | None = None,
+    collections: Several = None,
+    tags: Several = None,
+) -> NewUpload:
+    try:
+        collection_ids = _IDS.validate_python(split_commas(collections))
+    except ValidationError:
+        raise Invalid("invalid_collection_id", "collections is a list of up to 100 ids.") from None
+    try:
+        tag_list = _TAGS.validate_python(split_commas(tags))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise invalid_field(problem["type"], ("query", "tags"), problem["msg"], None) from None
+    return NewUpload(
+        id=str(uuid4()),
+        user_id=member.user_id,
+        name=name,
+        description=description,
+        tags=tag_list,
+        collection_ids=collection_ids,
+        only_those_of=member.may_delete_only,
+    )
+
+
+Described = Annotated[NewUpload, Depends(_described)]
+
+
+@router.put("/stream", openapi_extra=_body("application/octet-stream", _FILE))
+async def upload_stream(
+    filename: Annotated[str, Query(min_length=1, max_length=500)],
+    request: Request,
+    member: Crawler,
+    new: Described,
+    platform: ThePlatform,
+    replace_id: Annotated[str | None, Query(alias="replaceId", max_length=200)] = None,
+) -> UploadAdded:
+    """The body is a WACZ, a multi-WACZ or a WARC. A `replaceId` that is unknown is ignored."""
+    size = int(request.headers.get("Content-Length", 0))
+    new = replace(new, id=f"upload-{new.id}", replace_id=replace_id, declared_size=size)
+    return await _upload(platform, member, new, raw_file(request, filename), request)
+
+
+@router.put("/formdata", openapi_extra=_body("multipart/form-data", _FORM))
+async def upload_form(
+    request: Request, member: Crawler, new: Described, platform: ThePlatform
+) -> UploadAdded:
+    """All the files become one item."""
+    return await _upload(platform, member, new, form_files(request, "uploads"), request)
+
+
+async def _upload(
+    platform: Platform, member: Member, new: NewUpload, pieces: Pieces, request: Request
+) -> UploadAdded:
+    item_id = await add_upload(platform, member.org, new, pieces, partial(hang_up, request))
+    member.audited.update(crawl_id=item_id, replaced=item_id != new.id)
+    org = await platform.orgs.get(member.org_id)
+    return UploadAdded(id=item_id, storage_quota_reached=org.storage_quota_reached)
