@@ -43,6 +43,7 @@ ORG_ROUTES = {
         GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
+        PUT /uploads/stream, PUT /uploads/formdata,
         PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
         {in_sections(f"PATCH {ITEM}, POST /*/delete")}, GET /uploads/{{crawl_id}},
         GET /all-crawls/{{crawl_id}}, POST /collections, PATCH {L}, DELETE {L}, POST {L}/add,

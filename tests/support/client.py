@@ -77,6 +77,9 @@ class Org(Client):
     def upload_seeds(self, content):
         return self.put("/files/seedFile", params={"filename": "seeds.txt"}, content=content)
 
+    def upload(self, content, filename="site.wacz", **query):
+        return self.put("/uploads/stream", params={"filename": filename, **query}, content=content)
+
     def collect(self, *item_ids, **fields):
         body = {"name": str(uuid4()), "crawlIds": item_ids, **fields}
         return ok(self.post("/collections", json=body))["id"]

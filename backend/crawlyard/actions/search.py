@@ -4,6 +4,7 @@ from uuid import UUID
 
 from crawlyard.actions.platform import Platform
 from crawlyard.clients.search import ask_search
+from crawlyard.domain.items.store import ARCHIVED
 from crawlyard.protocol.search import Answer, Question
 from crawlyard.storage.records import Window
 
@@ -16,7 +17,7 @@ async def search_pages(
     collection_id: UUID | None,
     window: Window,
 ) -> Answer:
-    item_ids = [(await platform.items.get(org_id, item_id)).id] if item_id else None
+    item_ids = [(await platform.items.get(org_id, item_id, types=ARCHIVED)).id] if item_id else None
     if collection_id:
         await platform.collections.get(org_id, collection_id)
         members = await platform.items.in_collection(org_id, collection_id)

@@ -18,7 +18,13 @@ from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
 from crawlyard.archive.index import canonical
-from crawlyard.archive.page_lists import FULLY_LOADED, PAGE_BYTES, is_page, parse_time
+from crawlyard.archive.page_lists import (
+    FULLY_LOADED,
+    MAX_TITLE_LENGTH,
+    PAGE_BYTES,
+    is_page,
+    parse_time,
+)
 from crawlyard.archive.records import HttpHead, Record, media_type, read_records, unchunked
 from crawlyard.archive.request_query import body_as_query
 from crawlyard.archive.segment import SegmentLayout
@@ -27,6 +33,7 @@ from crawlyard.archive.warc import GZIP
 from crawlyard.clock import iso_millis
 
 MAX_INDEXED_URL = 2**16
+MAX_KEPT_TITLES = 20_000
 ReadTitle = Callable[[bytes, str, str], str | None]
 """Takes the start of a body, its Content-Encoding and its Content-Type."""
 
@@ -102,6 +109,7 @@ class _Lists:
         self._allowance = allowance
         self._read_title = read_title
         self._waiting: _Seen | None = None
+        self._titles: dict[str, str] = {}
         self._captures = 0
 
     def add(self, seen: _Seen) -> None:
@@ -155,6 +163,10 @@ class _Lists:
         http, body = seen.http, seen.body_start
         body = b"".join(unchunked([body])) if http and http.is_chunked else body
         title = self._read_title(body, http.get("content-encoding") if http else "", content_type)
+        if seen.record.type == "revisit":  # It has no body, but the digest of an earlier one.
+            title = self._titles.get(seen.digest)
+        elif title and len(self._titles) < MAX_KEPT_TITLES:
+            self._titles[seen.digest] = title[:MAX_TITLE_LENGTH]
         return {
             "id": str(uuid4()),
             "url": url,

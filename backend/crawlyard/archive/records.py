@@ -87,7 +87,10 @@ def read_records(stream: IO[bytes], allowance: Allowance | None = None) -> Itera
                 raise BadArchive("it is not a WARC: it does not start with a WARC record")
             if b"WARC/1.".startswith(line):
                 raise CutShort(f"it is cut short after {last}")
-            raise BadArchive(f"no record follows {last}, whose Content-Length may be wrong")
+            raise BadArchive(
+                f"no record follows {last}: its Content-Length is wrong, "
+                "as happens when a WARC is saved or transferred as text"
+            )
         last = Record(_read_head(line, stream, last), stream)
         yield last
         for _ in last.rest():

@@ -101,7 +101,8 @@ def _check(package: Package, allowance: Allowance) -> None:
         raise BadArchive("it holds no WARC under archive/")
     if not index.index_names(package):
         raise BadArchive("it has no index under indexes/; upload its WARC files instead")
-    for name in package.members:
+    # In the file's own order, because each jump costs a request to the bucket.
+    for name in sorted(package.members, key=lambda it: package.members[it].header_offset):
         # People edit page lists by hand. That spoils no capture, so it is left to `verify`.
         for _ in package.checked(name, allowance, against_manifest=name in package.warcs):
             pass
