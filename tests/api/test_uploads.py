@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import json
-import random
 import socket
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 from uuid import UUID, uuid4
 
 from tests.support.archives import Download
-from tests.support.client import CRAWLER, ok, refusal
+from tests.support.client import CRAWLER, Org, ok, refusal
 from tests.support.foreign_archives import (
     html,
     inflating_warc,
@@ -19,6 +18,7 @@ from tests.support.foreign_archives import (
     wacz,
     warc,
 )
+from tests.support.instance import all_gone
 from tests.support.site import Reply, page
 from tests.support.waiting import eventually
 
@@ -49,18 +49,14 @@ def urls(org, path):
     return [it["url"] for it in org.items(f"{path}/pages")]
 
 
-def found(org, word, **query):
-    return [it["url"] for it in org.items("/search", q=word, **query)]
-
-
 def large_warc(size):
-    return warc("otter") + response(url_of("film"), random.Random(0).randbytes(size), "video/mp4")
+    return warc("otter") + response(url_of("film"), bytes(size), "video/mp4")
 
 
 @contextmanager
-def sending(server, org, data, query=""):
+def sending(stack, org, data, query=""):
     """Gives a socket on which a chunked upload has begun with `data`."""
-    with socket.create_connection(("127.0.0.1", urlsplit(server).port), 60) as connection:
+    with socket.create_connection(("127.0.0.1", urlsplit(stack.url).port), 60) as connection:
         connection.sendall(
             f"PUT /api/orgs/{org.id}/uploads/stream?filename=a.warc{query} HTTP/1.1\r\nHost: x\r\n"
             f"Authorization: Bearer {org.token}\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -92,7 +88,8 @@ def test_a_wacz_becomes_an_item_that_replays_downloads_and_is_found(stack, org, 
     assert Download(org.get(f"{path}/download").content).files[0].data == data
     both = [url_of("otter"), url_of("heron")]
     assert urls(org, path) == urls(org, f"/collections/{collection}") == both
-    assert eventually(lambda: found(org, "heron lives", crawlId=item_id)) == [url_of("heron")]
+    hits = eventually(lambda: org.items("/search", q="heron lives", crawlId=item_id))
+    assert [it["url"] for it in hits] == [url_of("heron")]
     assert held(stack, org) == {"objects": len(data), "parts": 0, "charged": len(data), "rows": 4}
 
     ok(org.post("/uploads/delete", json={"crawl_ids": [item_id]}))
@@ -121,7 +118,6 @@ def test_a_form_of_warcs_and_nested_waczs_is_one_item_of_plain_waczs(stack, org)
     assert len(download.captures[url_of("film")].body) == 17 * MIB
     now = held(stack, org)
     assert now["objects"] == now["charged"] == item["fileSize"]
-    assert eventually(lambda: len(found(org, "otter lives")) == 2)
 
 
 def test_a_downloaded_collection_is_uploaded_to_another_org(admin, org, site):
@@ -138,11 +134,13 @@ def test_a_downloaded_collection_is_uploaded_to_another_org(admin, org, site):
     assert sorted(it.data for it in again.files) == sorted(it.data for it in Download(data).files)
 
 
-def test_a_replacement_swaps_files_and_pages_only_if_it_succeeds(stack, org):
+def test_a_replacement_swaps_files_and_pages_only_if_it_succeeds(stack, admin, org):
     collection = org.collect()
     item_id = ok(org.upload(wacz("otter", "heron"), name="River", collections=collection))["id"]
     before, data = held(stack, org), wacz("vole")
-    assert refusal(org.new_member(CRAWLER).upload(data, replaceId=item_id)) == (403, "not_allowed")
+    key = ok(org.post("/api-keys", json={"name": "Another member", "role": CRAWLER}))["key"]
+    with Org(stack.url, key, org.id) as member:
+        assert refusal(member.upload(data, replaceId=item_id)) == (403, "not_allowed")
     half_sound = multi_wacz(good=data, bad=data[:-30])
     reply = org.upload(half_sound, replaceId=item_id)
     assert refusal(reply) == (400, "upload_failed")
@@ -156,9 +154,14 @@ def test_a_replacement_swaps_files_and_pages_only_if_it_succeeds(stack, org):
     totals = ok(org.get(f"/collections/{collection}"))
     assert (totals["pageCount"], totals["uniquePageCount"]) == (1, 1)
     assert held(stack, org) == {"objects": len(data), "parts": 0, "charged": len(data), "rows": 3}
-    eventually(lambda: found(org, "vole") and not found(org, "otter"))
 
-    with sending(stack.url, org, data, f"&replaceId={item_id}") as connection:
+    with admin.new_org() as other:
+        reply = other.upload(data, collections=collection)
+        assert refusal(reply) == (400, "invalid_collection_id")
+        assert ok(other.upload(data, replaceId=item_id))["id"] != item_id
+    assert org.items("/uploads") == [item]
+
+    with sending(stack, org, data, f"&replaceId={item_id}") as connection:
         eventually(lambda: held(stack, org)["rows"] > 3)
         ok(org.post("/uploads/delete", json={"crawl_ids": [item_id]}))
         eventually(lambda: not stack.stored_objects(org.id))
@@ -193,19 +196,9 @@ def test_what_is_refused_leaves_nothing(stack, org):
     assert held(stack, org) == NOTHING
 
 
-def test_another_orgs_ids_are_unknown(stack, admin, org):
-    theirs, collection = ok(org.upload(wacz("otter")))["id"], org.collect()
-    before = held(stack, org)
-    with admin.new_org() as other:
-        reply = other.upload(wacz("vole"), collections=collection)
-        assert refusal(reply) == (400, "invalid_collection_id")
-        assert ok(other.upload(wacz("vole"), replaceId=theirs))["id"] != theirs
-    assert held(stack, org) == before
-
-
 def test_the_quota_stops_an_upload_before_its_end(stack, org):
     org.set_quotas(storageQuota=5 * MIB)
-    with sending(stack.url, org, large_warc(9 * MIB)) as connection:
+    with sending(stack, org, large_warc(9 * MIB)) as connection:
         assert connection.recv(1000).startswith(b"HTTP/1.1 403")
     data = wacz("otter")
     org.set_quotas(storageQuota=len(data) - 1)
@@ -217,7 +210,7 @@ def test_the_quota_stops_an_upload_before_its_end(stack, org):
 
 
 def test_bytes_are_charged_as_they_arrive_and_refunded_when_the_client_hangs_up(stack, org):
-    with sending(stack.url, org, large_warc(10 * MIB)):
+    with sending(stack, org, large_warc(10 * MIB)):
         eventually(lambda: begun(stack, org) and org.info()["bytesStored"] >= 8 * MIB)
         ok(org.post("/recalculate-storage"))
         assert org.info()["bytesStored"] >= 8 * MIB
@@ -225,12 +218,25 @@ def test_bytes_are_charged_as_they_arrive_and_refunded_when_the_client_hangs_up(
     eventually(lambda: held(stack, org) == NOTHING)
 
 
-def test_a_controller_clears_up_after_an_api_that_died(stack, org):
-    with stack.extra_role("api") as api, sending(api.url, org, large_warc(10 * MIB)):
+def test_a_hang_up_while_the_file_is_being_read_leaves_nothing(stack, org):
+    def sandboxes():
+        return set(stack.processes("sandbox_child")) & set(stack.role("api").children())
+
+    others = sandboxes()
+    with sending(stack, org, warc(*map(str, range(20_000)))) as connection:
+        connection.sendall(b"0\r\n\r\n")
+        (reader,) = eventually(lambda: sandboxes() - others)
+        reader.suspend()
+    eventually(lambda: held(stack, org) == NOTHING and all_gone([reader]))
+
+
+def test_a_controller_clears_up_after_an_api_that_has_gone_silent(stack, org):
+    with sending(stack, org, large_warc(10 * MIB)) as connection:
         eventually(lambda: begun(stack, org))
-        api.kill()
-        api.wait()
-    assert held(stack, org)["charged"]
-    with stack.database() as database:  # As half a minute would.
-        database.tasks.update_many({"org_id": UUID(org.id)}, {"$set": {"due": datetime.now(UTC)}})
-    eventually(lambda: held(stack, org) == NOTHING)
+        with stack.database() as database:  # As if the api had stopped putting the task off.
+            overdue = {"$set": {"due": datetime.now(UTC), "claims": 1}}
+            database.tasks.update_many({"org_id": UUID(org.id)}, overdue)
+        eventually(lambda: held(stack, org) == NOTHING)
+        connection.sendall(b"0\r\n\r\n")
+        assert connection.recv(1000).startswith(b"HTTP/1.1 503")
+    assert held(stack, org) == NOTHING

@@ -20,6 +20,7 @@ from crawlyard.storage.objects import Fixity
 
 MAX_FILES = 2000
 CHARGE_BYTES = 4 * 2**20
+READ_AHEAD_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class UploadObjects:
             self._bridge.check()
             return b"".join(self._platform.objects.read(file.key, start, start + length))
 
-        with BufferedReader(RangeReader(read, file.fixity.size)) as opened:
+        with BufferedReader(RangeReader(read, file.fixity.size), READ_AHEAD_BYTES) as opened:
             yield opened
 
     def delete(self, file: Stored) -> None:

@@ -66,17 +66,22 @@ def as_segment(
         lists = _Lists(entries, pages, allowance, read_title)
         pending, size, crc = bytearray(), 0, 0
         for record in read_records(inflated(warc, allowance), allowance):
+            if record.length > allowance.left:
+                for _ in record.rest():  # The quickest way to learn if it inflates or is cut short.
+                    pass
             start, offset = record.read(CHUNK_BYTES), size
             http = record.http_head(start)
             body = start[http.length if http else 0 :]
-            digest = hashlib.sha256(body)
-            for piece in _member(record.head + start, record.rest(), digest.update):
+            stated = record.fields.get("warc-payload-digest")
+            digest = hashlib.sha256(b"" if stated else body)
+            see = len if stated else digest.update  # Hashing is most of the work.
+            for piece in _member(record.head + start, record.rest(), see):
                 pending += piece
                 size, crc = size + len(piece), isal_zlib.crc32(piece, crc)
                 if len(pending) >= CHUNK_BYTES:
                     yield bytes(pending)
                     pending.clear()
-            stated = record.fields.get("warc-payload-digest") or f"sha256:{digest.hexdigest()}"
+            stated = stated or f"sha256:{digest.hexdigest()}"
             lists.add(_Seen(record, http, body, stated[:200], offset, size - offset))
         lists.close()
         yield bytes(pending)
@@ -87,7 +92,7 @@ def as_segment(
         yield SegmentLayout(size, crc, *sizes)
 
 
-def _member(start: bytes, rest: Iterator[bytes], see: Callable[[bytes], None]) -> Iterator[bytes]:
+def _member(start: bytes, rest: Iterator[bytes], see: Callable[[bytes], object]) -> Iterator[bytes]:
     compressor = isal_zlib.compressobj(2, isal_zlib.DEFLATED, GZIP)
     yield compressor.compress(start)
     for chunk in rest:

@@ -106,7 +106,10 @@ class Package:
         # zipfile puts no bound on what the other methods give at once.
         if info.compress_type != zipfile.ZIP_DEFLATED:
             raise BadArchive("it is compressed with a method other than Deflate")
-        return self._zip.open(info)
+        try:
+            return self._zip.open(info)
+        except UnicodeDecodeError:
+            raise BadArchive("its name is damaged") from None
 
     def checked(
         self, name: str, allowance: Allowance | None = None, *, against_manifest: bool = True
