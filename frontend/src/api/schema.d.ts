@@ -848,6 +848,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/uploads/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Upload Stream
+         * @description The body is a WACZ, a multi-WACZ or a WARC. A `replaceId` that is unknown is ignored.
+         */
+        put: operations["upload_stream_api_orgs__oid__uploads_stream_put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/uploads/formdata": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Upload Form
+         * @description All the files become one item.
+         */
+        put: operations["upload_form_api_orgs__oid__uploads_formdata_put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs": {
         parameters: {
             query?: never;
@@ -5628,6 +5668,18 @@ export interface components {
              */
             updated?: boolean;
         };
+        /** UploadAdded */
+        UploadAdded: {
+            /**
+             * Added
+             * @default true
+             */
+            added?: boolean;
+            /** Id */
+            id: string;
+            /** Storagequotareached */
+            storageQuotaReached: boolean;
+        };
         /** UrlAccount */
         UrlAccount: {
             /** Url */
@@ -7836,6 +7888,90 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ItemsDeleted"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    upload_stream_api_orgs__oid__uploads_stream_put: {
+        parameters: {
+            query: {
+                filename: string;
+                replaceId?: string | null;
+                name?: string | null;
+                description?: string | null;
+                collections?: string[] | null;
+                tags?: string[] | null;
+            };
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UploadAdded"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    upload_form_api_orgs__oid__uploads_formdata_put: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                description?: string | null;
+                collections?: string[] | null;
+                tags?: string[] | null;
+            };
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": {
+                    uploads: string[];
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UploadAdded"];
                 };
             };
             /** @description Validation Error */
