@@ -1,7 +1,8 @@
 import "swagger-ui-dist/swagger-ui.css";
-import { SwaggerUIBundle } from "swagger-ui-dist";
+// @ts-expect-error The package has types only for its index, which needs Node.
+import showReference from "swagger-ui-dist/swagger-ui-bundle";
 
-SwaggerUIBundle({
+showReference({
   url: "/api/openapi.json",
   dom_id: "#reference",
   deepLinking: true,

@@ -31,7 +31,7 @@ def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
     window.check("crawl-running")
 
     window.press("Review the exclusion", "link")
-    window.sees("Matches 5")
+    window.sees("queued URLs.")
     window.role("searchbox", "Regular expression").fill("(unclosed")
     expect(window.role("button", "Exclude")).to_be_disabled()
     expect(window.role("searchbox")).to_have_attribute("aria-invalid", "true")

@@ -9,22 +9,21 @@ from playwright.sync_api import expect
 from tests.support.client import ok
 from tests.support.site import page
 
-# It works through the player's window, whose functions replay has not rewritten.
-PRYING = """<button>Pry</button><pre></pre><script>
-document.querySelector("button").onclick = async () => {
-  const player = document.querySelector("button").ownerDocument.defaultView.__WB_replay_top.__WB_orig_parent;
-  const above = player["par" + "ent"];
+# It is handed the real window, as if it had got round all that replay rewrites.
+PRYING = """<h1>Hostile</h1><script>
+window.pry = async (real, other) => {
+  const above = real["t" + "op"], player = above[0];
   const attempt = async (it) => { try { return String(await it()); } catch { return "refused"; } };
   const read = (url) => attempt(async () => (await player.fetch(url)).text());
-  document.querySelector("pre").textContent = JSON.stringify({
+  return {
     player: await attempt(() => player.document.querySelector("iframe").title),
     storage: await attempt(() => JSON.stringify(player.localStorage) + player.document.cookie),
     databases: await attempt(async () => (await player.indexedDB.databases()).map((it) => it.name)),
     token: await attempt(() => above.localStorage.getItem("crawlyard.token")),
     app: await attempt(() => above.document.title),
     api: await read("/api/settings"),
-    other: await read(OTHER),
-  });
+    other: await read(other),
+  };
 };
 </script>"""
 
@@ -47,13 +46,12 @@ def test_an_archived_script_reads_neither_the_token_nor_another_orgs_replay(
     theirs = window.page.frames[-1].url
     their_database = "db:" + theirs.split("/w/")[1].split("/")[0]
 
-    site.serve({"/": page(extra=PRYING.replace("OTHER", json.dumps(list(theirs)) + '.join("")'))})
+    site.serve({"/": page(extra=PRYING)})
     hostile = org.crawl(site.url())
     # In the same browser, while the other archive is open, and logged in to both.
     beside = window.beside(f"/orgs/{org.info()['slug']}/items/{hostile.id}?tab=replay")
-    beside.archived.get_by_role("button").click()
-    expect(beside.archived.locator("pre")).not_to_be_empty()
-    found = json.loads(beside.archived.locator("pre").inner_text())
+    expect(beside.archived.get_by_role("heading")).to_have_text("Hostile")
+    found = beside.page.frames[-1].evaluate("other => pry(window, other)", theirs)
 
     assert found["player"] == "Archived page", "the script has the run of its own origin"
     assert "db:" in found["databases"]
