@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "replaywebpage@2.5.3"
 SHA512 = "nCj2PSON3BxeSJKE8AsYPyULv0XPZKJWfy4l9PyQre9SqwLZ+WKZVs/sfLqPOQ4GrH+0YkjbwOhr8cSTH08gsQ=="
-FILES = ("sw.js", "ui.js", "LICENSE")
+FILES = ("sw.js", "LICENSE")
 
 # Hatch loads this file by its path, so its neighbours cannot be imported.
 frontend = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("frontend.py"))))

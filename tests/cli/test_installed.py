@@ -54,7 +54,8 @@ def test_an_installed_crawlyard_does_the_main_job(origin, repository, site, tmp_
     pins = ROOT / "requirements/runtime.txt"
     run(UV, "pip", "install", "--python", venv, "--constraint", pins, requirement)
     shutil.rmtree(repository)
-    assert list(venv.glob("lib/*/site-packages/crawlyard/replaywebpage/sw.js"))
+    for built in ("replaywebpage/sw.js", "webui/index.html", "webui/replay/index.html"):
+        assert list(venv.glob(f"lib/*/site-packages/crawlyard/{built}"))
 
     paths = site.serve_pages(3)
     site.serve({paths[1]: page(extra="<script>document.write(6 * 7)</script>")})

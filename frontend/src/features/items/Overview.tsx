@@ -21,7 +21,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
             large
             facts={{
               Pages: count(item.pageCount),
-              "Pages with errors": count(item.errorPageCount),
+              "Did not load": count(item.errorPageCount),
               Size: bytes(item.fileSize),
               Took:
                 isCrawl && duration((Date.parse(item.finished) - Date.parse(item.started)) / 1000),

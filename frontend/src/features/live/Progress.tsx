@@ -28,7 +28,7 @@ export function Progress({ item }: { item: Item }) {
         facts={{
           "Pages done": count(done),
           "In the queue": count(Math.max(0, found - done)),
-          "With errors": count(item.errorPageCount),
+          "Did not load": count(item.errorPageCount),
           Size: bytes(size),
           "Pages a minute": rate ? count(Math.round(rate * 60)) : "–",
           "This queue takes": rate ? duration(Math.max(0, found - done) / rate) : "–",
