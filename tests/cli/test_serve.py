@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from crawlyard.localstack.ports import free_port
 from tests.support.client import Client, ok
 from tests.support.instance import ADMIN_EMAIL, COMMAND, Instance, environment
 
@@ -69,7 +70,13 @@ def test_first_start_restart_with_moved_ports_and_a_newer_schema(tmp_path, stack
             socket.create_server(("127.0.0.1", int(ports["mongodb_port"]))),
             socket.create_server(("127.0.0.1", int(ports["s3_port"]))),
         ):
-            own.start()
+            own.start("--replay-port", str(replay_port := free_port()))
+        with Client(f"http://127.0.0.1:{replay_port}") as replay:
+            assert replay.get("/settings").status_code == 404
+            host = {"Host": f"{org_id}.localhost:{replay_port}"}
+            assert replay.get(f"{replay.server}/replay/", headers=host).status_code == 200
+            policy = replay.get(own.url).headers["Content-Security-Policy"]
+            assert f"frame-src http://*.localhost:{replay_port}" in policy
         assert "Password" not in own.output
         assert Client.log_in(own.url, ADMIN_EMAIL, password).within(org_id).info()["id"] == org_id
         assert org_id not in [it["id"] for it in ok(stack.admin().get("/orgs"))["items"]]

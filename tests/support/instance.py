@@ -57,8 +57,8 @@ class Instance:
     def __exit__(self, *_):
         self.stop()
 
-    def start(self):
-        argv = [*self._command, "serve", "--data-dir", self.data_dir, "--port", "0"]
+    def start(self, *options):
+        argv = [*self._command, "serve", "--data-dir", self.data_dir, "--port", "0", *options]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 argv,

@@ -42,7 +42,7 @@ def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
     window.check("crawl-queue")
     window.press("Exclude")
     window.role("button", "Remove the exclusion month=2034").wait_for()
-    assert not [url for url in crawl.queue()["results"] if "2034" in url]
+    assert not [url for url in crawl.queue()["results"] if "month=2034" in url]
 
     window.press("Replay", "tab")
     expect(window.archived.get_by_role("heading")).to_have_text("Front")

@@ -33,6 +33,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
   },
   light: {
     "--page-background": "#f6f7f6",
+    "--mantine-color-gray-light": "#e9ecef",
     "--mantine-color-dimmed": "#5c646b",
     "--mantine-color-placeholder": "#6c747b",
     "--mantine-color-error": "#c02626",
