@@ -1,10 +1,10 @@
-from uuid import uuid4
+from uuid import UUID
 
 import pytest
 
 from crawlyard.api.replay_origin import ReplayOrigins
 
-ORG = uuid4()
+ORG = UUID(int=7)
 
 
 @pytest.mark.parametrize(
