@@ -29,7 +29,8 @@ def in_sections(listing):
 ITEM = "/*/{crawl_id}"
 VIEWING_ITEMS = in_sections(
     f"""GET /*, GET /*/tagCounts, GET {ITEM}/replay.json, GET {ITEM}/download, GET {ITEM}/pages,
-    GET {ITEM}/pagesSearch, GET {ITEM}/pages/{{page_id}}"""
+    GET {ITEM}/pagesSearch, GET {ITEM}/pages/{{page_id}},
+    GET {ITEM}/pages/{{page_id}}/thumbnail, GET {ITEM}/pages/{{page_id}}/screenshot"""
 )
 ORG_ROUTES = {
     VIEWER: f"""GET , GET /metrics, GET /files, GET /files/{{file_id}}, GET /crawlconfigs,
@@ -54,6 +55,7 @@ ORG_ROUTES = {
         GET {C}/traps, POST {C}/patch,
         PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete,
         POST {C}/qa/start, POST {C}/qa/stop, POST {C}/qa/cancel, POST {C}/qa/delete, GET {Q}/pages,
+        GET {Q}/pages/{{page_id}}/screenshot, GET {Q}/pages/{{page_id}}/diff,
         GET {Q}/pages/{{page_id}}, GET /crawlconfigs/crawler-proxies, POST /profiles/browser,
         POST {B}/ping, POST {B}/navigate, GET {B}, GET {B}/access, DELETE {B}, POST /profiles,
         GET /profiles, GET /profiles/{{profile_id}}, PATCH /profiles/{{profile_id}},

@@ -1,11 +1,21 @@
+import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+
+from PIL import Image
 
 from tests.support.client import CRAWLER, ok, refusal
 from tests.support.instance import Instance
 from tests.support.modern_site import html, script
 from tests.support.site import Reply, page
 from tests.support.waiting import eventually
+
+
+def colour(reply):
+    assert reply.headers["X-Content-Type-Options"] == "nosniff", reply.text
+    with Image.open(io.BytesIO(reply.content)) as image:
+        assert reply.headers["Content-Type"] == image.get_format_mimetype()
+        return image.getpixel((300, 300))[:3]
 
 
 def test_qa_flags_what_the_archive_lacks_and_never_asks_the_live_site(org, site, tmp_path):
@@ -59,6 +69,18 @@ def test_qa_flags_what_the_archive_lacks_and_never_asks_the_live_site(org, site,
     pdf = crawl.pages(url=site.url("/file.pdf"))[0]
     assert ok(crawl.get(f"/qa/{run}/pages/{pdf['id']}"))["qa"] is None
 
+    worst = list(scored(sortBy="lowestMatch", sortDirection=1))
+    assert set(worst[:2]) == {"unstyled", "wordless"}
+    at = {it["url"].rpartition("/")[2]: f"/pages/{it['id']}" for it in crawl.pages()}
+    looks = (crawl.get(f"{side}{at['unstyled']}/screenshot") for side in ("", f"/qa/{run}"))
+    assert [colour(it) for it in looks] == [(0, 102, 204), (255, 255, 255)]
+    lost = ok(crawl.get(f"/qa/{run}{at['wordless']}/diff"))["diff"]
+    assert ["Many words." in it["lines"][0] for it in lost if it["op"] == "removed"] == [True]
+    assert ok(crawl.get(f"/qa/{run}{at['']}/diff")) == {"diff": []}
+    assert refusal(crawl.get(f"/qa/{run}{at['file.pdf']}/diff")) == (404, "text_not_found")
+    for path in (f"{at['']}/thumbnail", f"/qa/{run}{at['']}/screenshot"):
+        assert refusal(crawl.get(path)) == (404, "image_not_found")
+
     stats = ok(crawl.get(f"/qa/{run}/stats?screenshotThresholds=0.9,0.7&textThresholds=0,0.5,1"))
     assert {name: [tuple(it.values()) for it in buckets] for name, buckets in stats.items()} == {
         "screenshotMatch": [("0.0", 1), ("0.7", 0), ("0.9", 1), ("No data", 1)],
@@ -107,6 +129,8 @@ def test_one_run_at_a_time_and_stopping_cancelling_and_deleting(org, site, stack
 
     def end(run, how, state):
         eventually(lambda: (crawl.info()["activeQAStats"] or {}).get("done"))
+        first = ok(crawl.get(f"/qa/{run}/pages"))["items"][0]
+        assert ok(crawl.get(f"/qa/{run}/pages/{first['id']}/diff")) == {"diff": []}
         ok(crawl.post(f"/qa/{how}"))
         crawl.wait_for_qa(run, state)
 
@@ -168,6 +192,8 @@ def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_to
         assert [(it["qa"]["screenshotMatch"], it["qa"]["textMatch"]) for it in pages] == [
             (1, 1)
         ] * 2
+        for it in pages:
+            assert colour(crawl.get(f"/pages/{it['id']}/screenshot")) == (0, 102, 204)
 
         # The stylesheet was archived with the first page. Without that file, the second lacks it.
         with stack.database() as database:

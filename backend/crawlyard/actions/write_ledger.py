@@ -31,7 +31,7 @@ async def write_ledger(
     pages = [page_fields(result) for result in books.pages]
     if run.subject_id:
         replayed = [result.page for result in books.pages if result.page]
-        await platform.scores.add(run.org_id, run.subject_id, run.id, replayed)
+        await platform.scores.add(run.org_id, run.subject_id, run.id, run.sequence, replayed)
     else:
         await platform.pages.add(run.org_id, run.item_id, run.sequence, run.counts.done, pages)
     await platform.items.count(

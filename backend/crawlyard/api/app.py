@@ -30,6 +30,7 @@ from crawlyard.api.platform import (
     logs,
     members,
     orgs,
+    page_looks,
     pages,
     patches,
     profile_browsers,
@@ -94,6 +95,8 @@ _PUBLIC = (
     replay.router,
     search.router,
     qa.router,
+    page_looks.qa_router,
+    *_in_sections("{oid}", page_looks.section_router),
     profile_browsers.router,
     profiles.router,
 )

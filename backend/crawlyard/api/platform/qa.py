@@ -184,7 +184,7 @@ async def get_qa_stats(
     text: Annotated[str, Query(alias="textThresholds")],
 ) -> Histograms:
     async def buckets(name: ScoreName, bounds: list[float]) -> list[Bucket]:
-        field = Scored(_scoring_id(run), None, {}).field(name)
+        field = Scored(scoring_id(run), None, {}).field(name)
         counts = await platform.scores.histogram(run.org_id, crawl_id, field, bounds)
         listed = [Bucket(lower_boundary=str(it), count=counts.get(it, 0)) for it in bounds]
         return listed + [
@@ -215,7 +215,7 @@ async def list_scored_pages(
     bounds = {name: it for name, it in given.items() if it is not None}
     if score and not bounds:
         raise Invalid("range_missing", "filterQABy needs one of gte, gt, lte and lt.")
-    scored = Scored(_scoring_id(run), score, bounds)
+    scored = Scored(scoring_id(run), score, bounds)
     found = await platform.pages.page(member.org_id, [crawl_id], wanted, window, scored)
     return paged(await _scored(platform, found.entries, run), found.total, window)
 
@@ -227,7 +227,7 @@ async def get_scored_page(
     return (await _scored(platform, [await find_page(platform, member, crawl_id, page_id)], run))[0]
 
 
-def _scoring_id(run: Item) -> str:
+def scoring_id(run: Item) -> str:
     """A cancelled run's scores linger until they are removed, and must not show."""
     return "none" if run.state is State.CANCELED else run.id
 
@@ -254,6 +254,6 @@ async def _runs_out(platform: Platform, runs: Sequence[Item]) -> list[QARunOut]:
 async def _scored(platform: Platform, pages: Sequence[Page], run: Item) -> list[ScoredPage]:
     shown = zip(await pages_out(platform, pages), pages, strict=True)
     return [
-        ScoredPage.model_validate({**dict(out), "qa": it.qa.get(_scoring_id(run))})
+        ScoredPage.model_validate({**dict(out), "qa": it.qa.get(scoring_id(run))})
         for out, it in shown
     ]

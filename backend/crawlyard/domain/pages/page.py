@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
 
@@ -15,6 +16,12 @@ class Note(BaseModel):
     created: datetime = Field(default_factory=now)
     user_id: UUID
     user_name: str
+
+
+@dataclass(slots=True)
+class StoredScores(Scores):
+    sequence: int | None = None
+    """The QA run's commit that brought them, which tells where the replay's records lie."""
 
 
 class Page(Record):
@@ -48,7 +55,7 @@ class Page(Record):
     reviewer_id: UUID | None = None
     modified: datetime | None = None
     notes: list[Note] = []
-    qa: dict[str, Scores] = {}
+    qa: dict[str, StoredScores] = {}
     """By QA run."""
 
 

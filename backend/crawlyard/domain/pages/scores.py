@@ -14,6 +14,7 @@ SCORE_FIELDS: dict[ScoreName, str] = {
     "screenshotMatch": "screenshot_match",
     "textMatch": "text_match",
 }
+LOWEST = "lowestMatch"
 
 _DOCUMENTS = {"is_file": False, "is_error": False}
 
@@ -29,6 +30,11 @@ class Scored:
 
     def field(self, name: ScoreName) -> str:
         return f"qa.{self.run_id}.{SCORE_FIELDS[name]}"
+
+    def sorts(self) -> dict[str, str]:
+        """Runs from before the lowest score was stored fall back on that of the text."""
+        lowest = f"qa.{self.run_id}.lowest_match {self.field('textMatch')}"
+        return {LOWEST: lowest} | {name: self.field(name) for name in SCORE_FIELDS}
 
     def condition(self) -> Row:
         if self.name is None:
@@ -47,13 +53,13 @@ class ScoreStore:
         return [Page.from_row(row) for row in await self._pages.find(where, [("order", 1)])]
 
     async def add(
-        self, org_id: UUID, item_id: str, run_id: str, pages: Sequence[PageRecord]
+        self, org_id: UUID, item_id: str, run_id: str, sequence: int, pages: Sequence[PageRecord]
     ) -> None:
         owner = {"org_id": org_id, "item_id": item_id}
         await self._pages.update_each(
             (
                 {"_id": UUID(it.id), **owner},
-                {"$set": {f"qa.{run_id}": asdict(it.scores or Scores())}},
+                {"$set": {f"qa.{run_id}": _row(it.scores or Scores(), sequence)}},
             )
             for it in pages
         )
@@ -71,3 +77,8 @@ class ScoreStore:
             [{"$match": {"org_id": org_id, "item_id": item_id, **_DOCUMENTS}}, {"$bucket": buckets}]
         )
         return {None if row["_id"] == "none" else row["_id"]: row["count"] for row in rows}
+
+
+def _row(scores: Scores, sequence: int) -> Row:
+    known = (it for it in (scores.screenshot_match, scores.text_match) if it is not None)
+    return {**asdict(scores), "lowest_match": min(known, default=None), "sequence": sequence}

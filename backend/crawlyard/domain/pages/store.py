@@ -5,7 +5,7 @@ from uuid import UUID
 
 from crawlyard.clock import now
 from crawlyard.domain.pages.page import Note, Page
-from crawlyard.domain.pages.scores import SCORE_FIELDS, Scored
+from crawlyard.domain.pages.scores import LOWEST, SCORE_FIELDS, Scored
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import (
@@ -91,9 +91,9 @@ class PageStore:
         window: Window,
         scored: Scored | None = None,
     ) -> Listing[Page]:
-        if window.sort_by in SCORE_FIELDS and not scored:
+        if window.sort_by in (*SCORE_FIELDS, LOWEST) and not scored:
             raise Invalid("qa_run_id_missing_for_qa_sort", "Only a QA run's pages have scores.")
-        by_score: Row = {name: scored.field(name) for name in SCORE_FIELDS} if scored else {}
+        by_score = scored.sorts() if scored else {}
         sort = window.sort(_SORTS | by_score, [("item_id", 1), ("order", 1)])
         if window.sort_by == "order":  # It has no ties, and its index has no id.
             sort = sort[:-1]

@@ -51,5 +51,10 @@ class SegmentStore:
         rows = await self._segments.find(where, [("sequence", -1)], limit=count)
         return [Segment.from_row(row) for row in rows]
 
+    async def back_from(self, org_id: UUID, run_id: str, last: int, first: int) -> list[Segment]:
+        """By sequence, the newest first."""
+        where = {"run_id": run_id, "org_id": org_id, "sequence": {"$gte": first, "$lte": last}}
+        return [Segment.from_row(it) for it in await self._segments.find(where, [("sequence", -1)])]
+
     async def delete(self, run: Run) -> None:
         await self._segments.delete({"run_id": run.id, "org_id": run.org_id})

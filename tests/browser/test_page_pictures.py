@@ -1,0 +1,59 @@
+import io
+import json
+import zipfile
+
+from PIL import Image
+
+from crawlyard.archive.warc import resource_record
+from crawlyard.clock import now
+from tests.support.client import VIEWER, ok, refusal
+from tests.support.modern_site import html, png
+
+
+def foreign_wacz(records):
+    """With a plain index, as other tools write it. Every record claims to be a PNG."""
+    warc, index, packed = b"", "", io.BytesIO()
+    for name, content in records.items():
+        record, _ = resource_record(name, now(), "image/png", content)
+        entry = {"url": name, "offset": len(warc), "length": len(record), "filename": "a.warc.gz"}
+        warc, index = warc + record, f"{index}{name} 20240101000000 {json.dumps(entry)}\n"
+    with zipfile.ZipFile(packed, "w") as wacz:
+        wacz.writestr("datapackage.json", '{"profile": "data-package", "resources": []}')
+        wacz.writestr("archive/a.warc.gz", warc)
+        wacz.writestr("indexes/index.cdxj", index)
+    return packed.getvalue()
+
+
+def test_pictures_come_from_a_running_crawl_and_from_any_wacz_but_only_if_they_are_images(
+    org, site, stack
+):
+    site.serve({"/": html("<a href='/held'>Words</a>")})
+    site.hold("/held")
+    crawl = org.start(site.url(), renderer="browser").wait_for_pages(1)
+    viewer = org.new_member(VIEWER)
+    at = f"/all-crawls/{crawl.id}/pages/{crawl.pages()[0]['id']}"
+
+    def pictures():
+        replies = [viewer.get(f"{at}/{it}") for it in ("thumbnail", "screenshot")]
+        return [(it.headers["Content-Type"], Image.open(io.BytesIO(it.content)).size) for it in replies]
+
+    both = [("image/jpeg", (640, 360)), ("image/png", (1920, 1080))]
+    assert pictures() == both
+    assert all("/segments/" in it for it in stack.stored_objects(org.id))
+    site.hold("/held").release()
+    crawl.wait()
+    assert pictures() == both
+
+    picture, script = png("red").body, b"<svg onload='alert(1)'/>"
+    wacz = foreign_wacz({f"urn:thumbnail:{site.url()}": picture, f"urn:view:{site.url()}": script})
+    with stack.database() as database:
+        file = database.files.find_one_and_update(
+            {"item_id": crawl.id}, {"$set": {"size": len(wacz)}}
+        )
+        as_uploaded = {"file_id": file["_id"], "sequence": 0}
+        database.pages.update_many({"item_id": crawl.id}, {"$set": as_uploaded})
+    stack.s3().put_object(Bucket="crawlyard", Key=file["key"], Body=wacz)
+    assert viewer.get(f"{at}/thumbnail").content == picture
+    assert refusal(viewer.get(f"{at}/screenshot")) == (404, "image_not_found")
+    ok(org.post("/crawls/delete", json={"crawl_ids": [crawl.id]}))
+    assert refusal(viewer.get(f"{at}/thumbnail")) == (404, "page_not_found")
