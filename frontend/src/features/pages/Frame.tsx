@@ -20,6 +20,10 @@ export function Frame(props: CenterProps & { children?: ReactNode }) {
 export function Picture(props: { src: string; alt: string; onError?: () => void }) {
   const look = { display: "block", width: "100%", aspectRatio: "16 / 9" };
   return (
-    <img {...props} alt={props.alt} style={{ ...look, objectFit: "cover", objectPosition: "top" }} />
+    <img
+      {...props}
+      alt={props.alt}
+      style={{ ...look, objectFit: "cover", objectPosition: "top" }}
+    />
   );
 }

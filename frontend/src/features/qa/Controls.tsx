@@ -11,7 +11,13 @@ export function Controls({ page, walk }: { page: ScoredPage; walk: Walk }) {
   const clear = page.approved === null ? undefined : () => walk.judge(null);
   useKeys({ a: approve, r: reject, u: clear, k: previous, j: next });
   return (
-    <Group justify="space-between" gap="sm" role="group" aria-label="Review" aria-busy={walk.isBusy}>
+    <Group
+      justify="space-between"
+      gap="sm"
+      role="group"
+      aria-label="Review"
+      aria-busy={walk.isBusy}
+    >
       <Group gap="xs">
         <Keyed letter="K" action={previous} leftSection={<IconChevronLeft size={16} />}>
           Previous
@@ -20,7 +26,9 @@ export function Controls({ page, walk }: { page: ScoredPage; walk: Walk }) {
           Next
         </Keyed>
         <Text size="sm" c="dimmed" role="status">
-          {position === null ? "Not in the list below" : `${count(position + 1)} of ${count(total)}`}
+          {position === null
+            ? "Not in the list below"
+            : `${count(position + 1)} of ${count(total)}`}
         </Text>
       </Group>
       <Group gap="xs">

@@ -78,7 +78,9 @@ function Histogram({ buckets, empty }: { buckets: Schemas["Bucket"][]; empty: st
             {band.range}: {count(sum(scored.filter((it) => bandOf(it.from) === band)))}
           </Group>
         ))}
-        {unscored > 0 && <Text inherit c="dimmed">{`${plural(unscored, "page")} with no score`}</Text>}
+        {unscored > 0 && (
+          <Text inherit c="dimmed">{`${plural(unscored, "page")} with no score`}</Text>
+        )}
       </Group>
     </>
   );

@@ -80,8 +80,8 @@ export function Notes({ page }: { page: ScoredPage }) {
       />
       <Group gap="xs">
         <Text size="xs" c="dimmed" visibleFrom="sm">
-          <Kbd size="xs">N</Kbd> writes, <Kbd size="xs">Enter</Kbd> saves,{" "}
-          <Kbd size="xs">Esc</Kbd> leaves
+          <Kbd size="xs">N</Kbd> writes, <Kbd size="xs">Enter</Kbd> saves, <Kbd size="xs">Esc</Kbd>{" "}
+          leaves
         </Text>
         <Button variant="default" size="xs" ml="auto" loading={add.isPending} onClick={save}>
           Add note

@@ -18,7 +18,9 @@ export function RunCard({ crawlId, run, runs, start }: Props) {
   const [{ order, show }, change] = useAddress();
   const { done = 0, found = 0 } = run.stats;
   const isCancelled = run.state === "canceled";
-  const why = isCancelled ? "A cancelled run keeps no scores." : explain(run.state, run.stateReason);
+  const why = isCancelled
+    ? "A cancelled run keeps no scores."
+    : explain(run.state, run.stateReason);
   const label = (it: Run, index: number) =>
     `Run ${runs.length - index}, ${it.finished ? dateTime(it.started) : "in progress"}`;
   const actions = (

@@ -1,6 +1,7 @@
 import { useWindowEvent } from "@mantine/hooks";
 
-const TAKES_KEYS = "textarea, input:not([readonly]), [role=dialog], [role=menu], [aria-expanded=true]";
+const TAKES_KEYS =
+  "textarea, input:not([readonly]), [role=dialog], [role=menu], [aria-expanded=true]";
 
 /** By `event.key` in lower case. Unlike Mantine's, they work while a closed Select has the focus. */
 export function useKeys(actions: Record<string, (() => unknown) | undefined>) {

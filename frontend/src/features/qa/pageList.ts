@@ -5,7 +5,11 @@ import { useCrawlPath } from "./runs";
 export type ScoredPage = Schemas["ScoredPage"];
 
 // Pages that lack a score would sort before the worst, so an order by one score leaves them out.
-const by = (score: "screenshotMatch" | "textMatch") => ({ sortBy: score, filterQABy: score, gte: 0 });
+const by = (score: "screenshotMatch" | "textMatch") => ({
+  sortBy: score,
+  filterQABy: score,
+  gte: 0,
+});
 
 export const ORDERS = [
   { value: "worst", label: "Worst first", query: { sortBy: "lowestMatch" } },

@@ -83,7 +83,7 @@ export function useWalk(crawlId: string, runId: string) {
       error: list.error ?? (listed ? null : alone.error),
       refetch: () => cache.invalidateQueries(),
     },
-    hasList: !list.error && !!(list.data || current),
+    hasList: !list.error,
     position,
     total,
     isBusy: stepping.isPending,
