@@ -35,7 +35,9 @@ def test_pictures_come_from_a_running_crawl_and_from_any_wacz_but_only_if_they_a
 
     def pictures():
         replies = [viewer.get(f"{at}/{it}") for it in ("thumbnail", "screenshot")]
-        return [(it.headers["Content-Type"], Image.open(io.BytesIO(it.content)).size) for it in replies]
+        return [
+            (it.headers["Content-Type"], Image.open(io.BytesIO(it.content)).size) for it in replies
+        ]
 
     both = [("image/jpeg", (640, 360)), ("image/png", (1920, 1080))]
     assert pictures() == both

@@ -1,4 +1,4 @@
-import { Box, Text, VisuallyHidden } from "@mantine/core";
+import { Box, Group, Text, VisuallyHidden } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { count, plural } from "@/ui/format";
 import classes from "./TextDiff.module.css";
@@ -29,10 +29,11 @@ export function TextDiff({ diff, labels = { removed: "Removed", added: "Added" }
   const total = (op: DiffPiece["op"]) => rows.filter((it) => it.op === op).length;
   return (
     <Box>
-      <Text size="sm" c="dimmed" mb="xs">
-        − {labels.removed}: {plural(total("removed"), "line")} · + {labels.added}:{" "}
-        {plural(total("added"), "line")}
-      </Text>
+      <Group fz="sm" c="dimmed" mb="xs" style={{ rowGap: 0 }}>
+        {(["removed", "added"] as const).filter(total).map((op) => (
+          <span key={op}>{`${SIGNS[op]} ${labels[op]}: ${plural(total(op), "line")}`}</span>
+        ))}
+      </Group>
       <Box className={classes.lines} tabIndex={0} role="group" aria-label="Differences in the text">
         {rows.slice(0, MAX_LINES).map(({ op, text }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: lines repeat, and never move

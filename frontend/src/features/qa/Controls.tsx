@@ -9,7 +9,7 @@ export function Controls({ page, walk }: { page: ScoredPage; walk: Walk }) {
   const { previous, next, position, total } = walk;
   const [approve, reject] = [() => walk.judge(true), () => walk.judge(false)];
   const clear = page.approved === null ? undefined : () => walk.judge(null);
-  useKeys({ a: approve, r: reject, u: clear, k: previous, j: next });
+  useKeys({ a: approve, r: reject, c: clear, k: previous, j: next });
   return (
     <Group
       justify="space-between"
@@ -38,8 +38,8 @@ export function Controls({ page, walk }: { page: ScoredPage; walk: Walk }) {
         <Keyed letter="R" action={reject} leftSection={<IconX size={16} />}>
           Reject
         </Keyed>
-        <Keyed letter="U" action={clear}>
-          Undo
+        <Keyed letter="C" action={clear}>
+          Clear
         </Keyed>
       </Group>
     </Group>

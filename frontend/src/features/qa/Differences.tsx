@@ -51,7 +51,7 @@ export function Resources({ page }: { page: ScoredPage }) {
   return (
     <Section
       title="Resources"
-      about="The crawl also scrolls the page and the replay does not, so it may load fewer."
+      about="The replay may load fewer, because only the crawl scrolls the page."
     >
       <Table aria-label="Resources" verticalSpacing={6}>
         <Table.Thead>

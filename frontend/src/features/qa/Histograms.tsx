@@ -1,5 +1,5 @@
 import { BarChart } from "@mantine/charts";
-import { Box, ColorSwatch, Group, SimpleGrid, Text } from "@mantine/core";
+import { Box, Group, SimpleGrid, Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
 import { count, plural } from "@/ui/format";
@@ -52,7 +52,7 @@ function Histogram({ buckets, empty }: { buckets: Schemas["Bucket"][]; empty: st
   const bars = scored.map(({ from, pages }) => {
     const low = Math.round(from * 100);
     const range = `${low} to ${low === 90 ? 100 : low + 9}%`;
-    return { range, pages, color: `${bandOf(from).color}.7` };
+    return { range, pages, color: bandOf(from).bar };
   });
   return (
     <>
@@ -66,15 +66,18 @@ function Histogram({ buckets, empty }: { buckets: Schemas["Bucket"][]; empty: st
           valueFormatter={count}
           tickLine="none"
           textColor="var(--mantine-color-dimmed)"
-          xAxisProps={{ tickFormatter: (range: string) => `${Number.parseInt(range, 10)}%` }}
+          xAxisProps={{
+            interval: "equidistantPreserveStart",
+            tickFormatter: (range: string) => `${Number.parseInt(range, 10)}%`,
+          }}
           yAxisProps={{ allowDecimals: false, width: "auto" }}
-          barChartProps={{ accessibilityLayer: false }}
+          barChartProps={{ accessibilityLayer: false, margin: { top: 10, left: 10 } }}
         />
       </Box>
       <Group gap="md" fz="sm" style={{ rowGap: 4 }}>
         {BANDS.toReversed().map((band) => (
           <Group key={band.from} gap={6}>
-            <ColorSwatch size={10} color={`var(--mantine-color-${band.color}-7)`} />
+            <Box w={10} h={10} bdrs="xl" bg={band.bar} />
             {band.range}: {count(sum(scored.filter((it) => bandOf(it.from) === band)))}
           </Group>
         ))}

@@ -25,13 +25,14 @@ export function Rating({ item }: { item: Item }) {
     : "How good is this crawl as a whole?";
   return (
     <Section title="Overall rating" about={about}>
-      <Group gap={6}>
+      <Group gap={4}>
         {RATINGS.map((name, index) => {
           const reviewStatus = name === rating ? null : index + 1;
           return (
             <Button
               key={name}
-              px="sm"
+              px={8}
+              flex="auto"
               variant={name === rating ? "filled" : "default"}
               aria-pressed={name === rating}
               onClick={() => rate.mutate({ params: { path }, body: { reviewStatus } })}

@@ -24,8 +24,8 @@ export function ReviewProgress({ item }: { item: Item }) {
     return (
       <>
         <Progress.Root size="lg" aria-hidden>
-          <Progress.Section value={(100 * approved) / total} color="green.7" />
-          <Progress.Section value={(100 * rejected) / total} color="red.7" />
+          <Progress.Section value={(100 * approved) / total} color="pine.6" />
+          <Progress.Section value={(100 * rejected) / total} color="red.8" />
         </Progress.Root>
         <Text size="sm">
           {count(approved)} approved, {count(rejected)} rejected and{" "}

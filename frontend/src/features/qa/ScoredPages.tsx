@@ -57,11 +57,12 @@ export function ScoredPages({ crawlId, runId }: Props) {
   return (
     <Stack gap="sm">
       <Group gap="xs">
-        <Title order={2} flex="1 1 8rem">
+        <Title order={2} flex="999 1 16rem">
           Pages
         </Title>
         <Select
           aria-label="Show"
+          flex="1 1 10rem"
           data={choices(FILTERS)}
           value={show}
           allowDeselect={false}
@@ -69,6 +70,7 @@ export function ScoredPages({ crawlId, runId }: Props) {
         />
         <Select
           aria-label="Order"
+          flex="1 1 13rem"
           data={choices(ORDERS)}
           value={order}
           allowDeselect={false}

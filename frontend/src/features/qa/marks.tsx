@@ -2,9 +2,9 @@ import { Badge, Text } from "@mantine/core";
 
 /** By the lowest score that each takes, the best first. */
 export const BANDS = [
-  { from: 0.9, range: "90% or more", color: "green" },
-  { from: 0.5, range: "50 to 89%", color: "yellow" },
-  { from: 0, range: "Under 50%", color: "red" },
+  { from: 0.9, range: "90% or more", color: "green", bar: "pine.6" },
+  { from: 0.5, range: "50 to 89%", color: "yellow", bar: "yellow.6" },
+  { from: 0, range: "Under 50%", color: "red", bar: "red.8" },
 ] as const;
 
 export const bandOf = (score: number) => BANDS.find((it) => score >= it.from) ?? BANDS[2];

@@ -26,12 +26,6 @@ export function useWalk(crawlId: string, runId: string) {
   );
   const current = listed ?? (at ? alone.data : undefined);
 
-  // Named at once, or new scores could put another page in the reviewer's hands.
-  const first = at || list.isFetching ? undefined : listed?.id;
-  useEffect(() => {
-    if (first) void change({ at: first, page: page > 1 ? `${page}` : null });
-  }, [first, page, change]);
-
   const start = (page - 1) * pageSize;
   const position = listed ? start + index : null;
   const read = (number: number) => cache.query({ ...options(number), staleTime: Infinity });
@@ -73,6 +67,12 @@ export function useWalk(crawlId: string, runId: string) {
     void cache.invalidateQueries();
     if (approved !== null) await goOn(id);
   }
+
+  // Named at once, or new scores could put another page in the reviewer's hands.
+  const first = at || list.isFetching || stepping.isPending ? undefined : listed?.id;
+  useEffect(() => {
+    if (first) void change({ at: first, page: page > 1 ? `${page}` : null });
+  }, [first, page, change]);
 
   const next = position === null ? start : position + 1;
   const previous = (position ?? start) - 1;
