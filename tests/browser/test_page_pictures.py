@@ -10,10 +10,11 @@ from tests.support.client import VIEWER, ok, refusal
 from tests.support.modern_site import html, png
 
 
-def foreign_wacz(records):
+def foreign_wacz(url, **records):
     """With a plain index, as other tools write it. Every record claims to be a PNG."""
     warc, index, packed = b"", "", io.BytesIO()
-    for name, content in records.items():
+    for kind, content in records.items():
+        name = f"urn:{kind}:{url}"
         record, _ = resource_record(name, now(), "image/png", content)
         entry = {"url": name, "offset": len(warc), "length": len(record), "filename": "a.warc.gz"}
         warc, index = warc + record, f"{index}{name} 20240101000000 {json.dumps(entry)}\n"
@@ -21,12 +22,12 @@ def foreign_wacz(records):
         wacz.writestr("datapackage.json", '{"profile": "data-package", "resources": []}')
         wacz.writestr("archive/a.warc.gz", warc)
         wacz.writestr("indexes/index.cdxj", index)
+        rows = [{"format": "json-pages-1.0"}, {"url": url, "ts": "2024-01-01T00:00:00Z"}]
+        wacz.writestr("pages/pages.jsonl", "\n".join(map(json.dumps, rows)))
     return packed.getvalue()
 
 
-def test_pictures_come_from_a_running_crawl_and_from_any_wacz_but_only_if_they_are_images(
-    org, site, stack
-):
+def test_pictures_come_from_a_running_crawl_without_a_snapshot(org, site, stack):
     site.serve({"/": html("<a href='/held'>Words</a>")})
     site.hold("/held")
     crawl = org.start(site.url(), renderer="browser").wait_for_pages(1)
@@ -45,17 +46,14 @@ def test_pictures_come_from_a_running_crawl_and_from_any_wacz_but_only_if_they_a
     site.hold("/held").release()
     crawl.wait()
     assert pictures() == both
-
-    picture, script = png("red").body, b"<svg onload='alert(1)'/>"
-    wacz = foreign_wacz({f"urn:thumbnail:{site.url()}": picture, f"urn:view:{site.url()}": script})
-    with stack.database() as database:
-        file = database.files.find_one_and_update(
-            {"item_id": crawl.id}, {"$set": {"size": len(wacz)}}
-        )
-        as_uploaded = {"file_id": file["_id"], "sequence": 0}
-        database.pages.update_many({"item_id": crawl.id}, {"$set": as_uploaded})
-    stack.s3().put_object(Bucket="crawlyard", Key=file["key"], Body=wacz)
-    assert viewer.get(f"{at}/thumbnail").content == picture
-    assert refusal(viewer.get(f"{at}/screenshot")) == (404, "image_not_found")
     ok(org.post("/crawls/delete", json={"crawl_ids": [crawl.id]}))
     assert refusal(viewer.get(f"{at}/thumbnail")) == (404, "page_not_found")
+
+
+def test_an_upload_gives_its_pictures_but_only_if_they_are_images(org):
+    url, picture = "https://a.test/a|b", png("red").body
+    wacz = foreign_wacz(url, thumbnail=picture, view=b"<svg onload='alert(1)'/>")
+    pages = f"/uploads/{ok(org.upload(wacz))['id']}/pages"
+    at = f"{pages}/{org.items(pages)[0]['id']}"
+    assert org.get(f"{at}/thumbnail").content == picture
+    assert refusal(org.get(f"{at}/screenshot")) == (404, "image_not_found")

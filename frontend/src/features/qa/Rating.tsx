@@ -6,7 +6,7 @@ import { Section } from "@/ui/Page";
 import { useCrawlPath } from "./runs";
 
 /** `reviewStatus` counts them from 1. */
-export const RATINGS = ["Bad", "Poor", "Fair", "Good", "Excellent"];
+const RATINGS = ["Bad", "Poor", "Fair", "Good", "Excellent"];
 
 export function Rating({ item }: { item: Item }) {
   const { isCrawler } = useOrg();

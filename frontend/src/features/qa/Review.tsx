@@ -3,6 +3,7 @@ import { useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { type Item, itemName } from "@/features/items/naming";
+import { stamp } from "@/features/replay/archive";
 import { useAddress } from "@/ui/address";
 import { count } from "@/ui/format";
 import { TextLink } from "@/ui/links";
@@ -118,7 +119,7 @@ function Heading({ page }: { page: ScoredPage }) {
         <TextLink
           to="/orgs/$slug/items/$id"
           params={{ slug, id: page.crawl_id }}
-          search={{ tab: "replay", url: page.url, ts: page.ts }}
+          search={{ tab: "replay", url: page.url, ts: stamp(page.ts) }}
         >
           Open in replay
         </TextLink>
