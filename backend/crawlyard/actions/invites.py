@@ -27,10 +27,12 @@ async def invite(
     platform: Platform, org: Org, email: str, role: Role, inviter_name: str, inviter_email: str
 ) -> Invitation:
     if email == inviter_email:
-        raise Invalid("Can't invite ourselves!")
+        raise Invalid("Can't invite ourselves!", "That is your own address.")
     user = await platform.users.find_by_email(email)
     if user and await platform.members.role(org.id, user.id):
-        raise Invalid("User already a member of this organization.")
+        raise Invalid(
+            "User already a member of this organization.", "This person is a member already."
+        )
     token = str(uuid4())
     link = link_to(platform, f"/invite/accept/{token}" if user else f"/join/{token}", email=email)
     pending = Invite(

@@ -53,7 +53,7 @@ async def remove_member(platform: Platform, org_id: UUID, email: str) -> None:
         if user is None or role is None:
             raise NotFound("no_such_org_user", "This user is not a member.")
         if role is Role.OWNER and await platform.members.owners(org_id) == 1:
-            raise Invalid("Can't remove only owner from org")
+            raise Invalid("Can't remove only owner from org", "An organisation's last owner stays.")
         await platform.members.remove(org_id, user.id)
 
     await platform.transaction(write)

@@ -14,7 +14,7 @@ log = structlog.get_logger()
 _REQUESTS = Counter("crawlyard_http_requests", "Requests answered", ["method", "route", "status"])
 _SECONDS = Histogram("crawlyard_http_request_seconds", "Time until the reply began", ["route"])
 _USABLE_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
-_SECRET_IN_PATH = re.compile(r"(/invite(?:-accept)?/)[^/]+")
+_SECRET_IN_PATH = re.compile(r"(/(?:join|invite/accept|invite-accept|invite)/)[^/]+")
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 _ROUTINE = ("/internal/", "/healthz", "/readyz", "/metrics")
 

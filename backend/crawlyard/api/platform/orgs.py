@@ -1,6 +1,7 @@
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import Request
+from fastapi import Query, Request
 
 from crawlyard.actions import delete_org as deletion
 from crawlyard.api.access import (
@@ -61,9 +62,15 @@ class CrawlingDefaults(WireModel):
 
 
 @router.get("")
-async def list_orgs(caller: Caller, window: Sorting, platform: ThePlatform) -> Paged[OrgOut]:
+async def list_orgs(
+    caller: Caller,
+    window: Sorting,
+    platform: ThePlatform,
+    search: Annotated[str, Query(max_length=200)] = "",
+) -> Paged[OrgOut]:
+    """`search` is any part of the name."""
     roles = await roles_of(platform, caller)
-    orgs = await platform.orgs.page(roles, window)
+    orgs = await platform.orgs.page(roles, window, search)
     seen = [(org, Role.SUPERUSER if roles is None else roles[org.id]) for org in orgs.entries]
     return paged(await orgs_out(platform, seen), orgs.total, window)
 

@@ -19,6 +19,7 @@ class SettingsOut(WireModel):
     sign_up_url: str = ""
     sales_email: str = ""
     support_email: str = ""
+    sends_mail: bool
     renderers: list[str]
 
 
@@ -29,6 +30,7 @@ async def get_settings(platform: ThePlatform) -> SettingsOut:
         registration_enabled=settings.registration_enabled,
         jwt_token_lifetime=settings.token_lifetime_minutes * 60,
         max_pages_per_crawl=settings.max_pages_per_crawl,
+        sends_mail=settings.smtp_url is not None,
         max_scale=settings.max_scale,
         renderers=renderers(platform),
     )

@@ -9,7 +9,7 @@ from crawlyard.domain.orgs.quotas import Quotas
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.naming import comparable
 from crawlyard.storage.mongo import Database, Duplicate, Row
-from crawlyard.storage.records import Listing, Window, list_records, setting, stored
+from crawlyard.storage.records import Listing, Window, list_records, literal, setting, stored
 
 Stored = Literal["crawls", "uploads", "seed_files", "profiles", "thumbnails"]
 MAX_QUOTA_UPDATES = 200
@@ -86,11 +86,15 @@ class OrgStore:
     async def find_default(self) -> Org | None:
         return Org.maybe(await self._orgs.find_one({"default": True}))
 
-    async def page(self, among: Collection[UUID] | None, window: Window) -> Listing[Org]:
+    async def page(
+        self, among: Collection[UUID] | None, window: Window, search: str = ""
+    ) -> Listing[Org]:
         """`among` is None for a superuser."""
         by_name = [("name_key", window.direction or 1)]
         sort = [("default", -1), *window.sort(_SORTS, by_name, direction=1)]
-        where = {} if among is None else {"_id": {"$in": list(among)}}
+        where: Row = {} if among is None else {"_id": {"$in": list(among)}}
+        if search:
+            where["name_key"] = {"$regex": literal(comparable(search))}
         return await list_records(Org, self._orgs, where, sort, window)
 
     async def slugs_of_all_orgs(self) -> dict[UUID, str]:

@@ -1,5 +1,25 @@
-import { Page } from "@/ui/Page";
+import { IconLock } from "@tabler/icons-react";
+import { useUser } from "@/app/session";
+import { Page, PageTabs } from "@/ui/Page";
+import { Empty } from "@/ui/states";
+import { Orgs } from "./Orgs";
+import { RunningCrawls } from "./RunningCrawls";
+import { UnsentMail } from "./UnsentMail";
 
 export default function Admin() {
-  return <Page title="Admin">{null}</Page>;
+  return (
+    <Page title="Superuser" about="Every organisation on this server.">
+      {useUser().is_superuser ? (
+        <PageTabs
+          tabs={[
+            { id: "orgs", label: "Organisations", content: <Orgs /> },
+            { id: "crawls", label: "Running crawls", content: <RunningCrawls /> },
+            { id: "mail", label: "Unsent mail", content: <UnsentMail /> },
+          ]}
+        />
+      ) : (
+        <Empty title="This page is for the person who runs the server" icon={IconLock} />
+      )}
+    </Page>
+  );
 }

@@ -1,5 +1,75 @@
-import { Page } from "@/ui/Page";
+import { Text, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useMutation } from "@tanstack/react-query";
+import { useParams } from "@tanstack/react-router";
+import { api, body, client, type Schemas } from "@/api/client";
+import { ApiError } from "@/api/errors";
+import { Form, REQUIRED } from "@/features/settings/forms";
+import { useAddress } from "@/ui/address";
+import { TextLink } from "@/ui/links";
+import { Loaded } from "@/ui/states";
+import { Doorway, enter } from "./Doorway";
+import { Invitation } from "./Invitation";
+import { NewPassword } from "./NewPassword";
 
 export default function Join() {
-  return <Page title="Join">{null}</Page>;
+  const { token = "" } = useParams({ strict: false });
+  const [{ email = "" }] = useAddress();
+  const query = api.useQuery("get", "/api/users/invite/{token}", {
+    params: { path: { token }, query: { email } },
+  });
+  return (
+    <Doorway title="Join Crawlyard">
+      <Loaded query={query}>{(invite) => <Register invite={invite} token={token} />}</Loaded>
+      {query.error && (
+        <Text size="sm">
+          If you have joined already,{" "}
+          <TextLink to="/login" underline="always">
+            log in
+          </TextLink>
+          . Otherwise, ask for a new invitation.
+        </Text>
+      )}
+    </Doorway>
+  );
+}
+
+function Register({ invite, token }: { invite: Schemas["InviteOut"]; token: string }) {
+  const { email, orgSlug } = invite;
+  const form = useForm({ initialValues: { name: "", password: "" } });
+  const join = useMutation({
+    // Asking again for the invitation, now used, would show an error on the way out.
+    meta: { inline: true, readsOnly: true },
+    async mutationFn({ name, password }: typeof form.values) {
+      await client
+        .POST("/api/auth/register", { body: { email, name, password, inviteToken: token } })
+        .catch(explainExistingAccount);
+      const headers = { "Content-Type": "application/x-www-form-urlencoded" };
+      return body(
+        client.POST("/api/auth/jwt/login", { body: { username: email, password }, headers }),
+      );
+    },
+    onSuccess: (session) => enter(session.access_token, `/orgs/${orgSlug}`),
+  });
+  return (
+    <Form action="Join" wide saving={join} onSubmit={form.onSubmit((it) => join.mutate(it))}>
+      <Invitation invite={invite} />
+      <TextInput label="Email" autoComplete="username" value={email} readOnly variant="filled" />
+      <TextInput
+        label="Your name"
+        autoComplete="name"
+        autoFocus
+        {...REQUIRED}
+        {...form.getInputProps("name")}
+      />
+      <NewPassword label="Password" {...form.getInputProps("password")} />
+    </Form>
+  );
+}
+
+/** Someone with two invitations has an account by the time that they open the second. */
+function explainExistingAccount(error: unknown): never {
+  if (!(error instanceof ApiError) || error.code !== "invalid_current_password") throw error;
+  const message = "This address has an account already. Give its password to join.";
+  throw new ApiError(error.status, { message });
 }

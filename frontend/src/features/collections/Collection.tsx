@@ -1,5 +1,96 @@
-import { Page } from "@/ui/Page";
+import { Button, Group } from "@mantine/core";
+import { IconBooks, IconDownload } from "@tabler/icons-react";
+import { useParams } from "@tanstack/react-router";
+import { api } from "@/api/client";
+import { download } from "@/api/token";
+import { useOrg } from "@/app/session";
+import { Replay } from "@/features/replay/Replay";
+import { bytes, plural } from "@/ui/format";
+import { ButtonLink, TextLink } from "@/ui/links";
+import { Page, PageTabs } from "@/ui/Page";
+import { Empty, Loaded } from "@/ui/states";
+import { About } from "./About";
+import { AccessBadge, type Collection } from "./access";
+import { CollectionItems } from "./CollectionItems";
+import { Edit } from "./Edit";
+import { PublicLink, Sharing } from "./Sharing";
+import { homeOf } from "./summary";
 
-export default function Collection() {
-  return <Page title="Collection">{null}</Page>;
+export default function CollectionPage() {
+  const { oid, slug } = useOrg();
+  const { id = "" } = useParams({ strict: false });
+  const query = api.useQuery("get", "/api/orgs/{oid}/collections/{coll_id}", {
+    params: { path: { oid, coll_id: id } },
+  });
+  const found = query.data;
+  return (
+    <Page
+      title={found?.name ?? "Collection"}
+      parent={
+        <TextLink to="/orgs/$slug/collections" params={{ slug }}>
+          Collections
+        </TextLink>
+      }
+      about={
+        found && (
+          <Group gap="xs">
+            <AccessBadge access={found.access} />
+            {plural(found.crawlCount, "item")} · {plural(found.pageCount, "page")} ·{" "}
+            {bytes(found.totalSize)}
+          </Group>
+        )
+      }
+      actions={
+        !!found?.totalSize && (
+          <Button
+            variant="default"
+            leftSection={<IconDownload size={16} />}
+            onClick={() => download(`/api/orgs/${oid}/collections/${found.id}/download`)}
+          >
+            Download
+          </Button>
+        )
+      }
+    >
+      <Loaded query={query}>{(it) => <Views key={it.id} collection={it} />}</Loaded>
+    </Page>
+  );
+}
+
+function Views({ collection }: { collection: Collection }) {
+  const { isCrawler } = useOrg();
+  const about = (
+    <About collection={collection}>
+      {collection.isPublic && <PublicLink collection={collection} />}
+    </About>
+  );
+  return (
+    <PageTabs
+      tabs={[
+        { id: "replay", label: "Replay", content: <Browse collection={collection} /> },
+        { id: "items", label: "Items", content: <CollectionItems collection={collection} /> },
+        { id: "about", label: "About", content: about },
+        isCrawler && { id: "edit", label: "Edit", content: <Edit collection={collection} /> },
+        isCrawler && { id: "share", label: "Share", content: <Sharing collection={collection} /> },
+      ]}
+    />
+  );
+}
+
+function Browse({ collection }: { collection: Collection }) {
+  const { oid, isCrawler } = useOrg();
+  if (collection.crawlCount) {
+    const archive = { oid, kind: "collection", id: collection.id } as const;
+    return <Replay archive={archive} home={homeOf(collection)} />;
+  }
+  const add = (
+    <ButtonLink to="." search={{ tab: "items", add: "1" }}>
+      Add items
+    </ButtonLink>
+  );
+  return (
+    <Empty title="Nothing to replay yet" icon={IconBooks} action={isCrawler && add}>
+      Its pages come from the crawls and uploads that are added to it.
+    </Empty>
+  );
 }

@@ -1,5 +1,137 @@
+import { Box, Group, Select, Text, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { IconBooks, IconPlus } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { DialogButton, Form, REQUIRED } from "@/features/settings/forms";
+import { useAddress, usePaging } from "@/ui/address";
+import { PagedTable, useSorting } from "@/ui/DataTable";
+import { Filter } from "@/ui/Filter";
+import { bytes, count, date } from "@/ui/format";
+import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { Empty } from "@/ui/states";
+import { ACCESS, type Access, AccessBadge, type Collection } from "./access";
+import { Cover } from "./Cover";
+
+const SHARING = [
+  { value: "any", label: "Any sharing" },
+  ...Object.entries(ACCESS).map(([value, { label }]) => ({ value, label })),
+];
 
 export default function Collections() {
-  return <Page title="Collections">{null}</Page>;
+  const { oid, slug, org, isCrawler } = useOrg();
+  const [{ q, access }, change] = useAddress();
+  const sorting = useSorting("-modified");
+  const wanted = { namePrefix: q, access: access as Access | undefined };
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/collections",
+    { params: { path: { oid }, query: { ...usePaging(), ...sorting, ...wanted } } },
+    { placeholderData: keepPreviousData },
+  );
+  const figure = (title: string, sortBy: "crawlCount" | "pageCount" | "totalSize", as = count) =>
+    ({ title, sortBy, from: "md", right: true, cell: (it: Collection) => as(it[sortBy]) }) as const;
+  return (
+    <Page
+      title="Collections"
+      actions={
+        <>
+          {org.enablePublicProfile && (
+            <ButtonLink to="/explore/$slug" params={{ slug }} variant="default">
+              Public gallery
+            </ButtonLink>
+          )}
+          {isCrawler && (
+            <DialogButton label="New collection" leftSection={<IconPlus size={16} />}>
+              {() => <NewCollection />}
+            </DialogButton>
+          )}
+        </>
+      }
+    >
+      <Group>
+        <Filter name="q" label="Name starts with" />
+        <Select
+          aria-label="Sharing"
+          w={160}
+          data={SHARING}
+          value={access ?? "any"}
+          onChange={(it) => change({ access: it === "any" ? null : it })}
+        />
+      </Group>
+      <PagedTable
+        label="Collections"
+        query={query}
+        sorting={sorting}
+        rowKey={(it) => it.id}
+        empty={
+          q || access ? (
+            <Empty title="No collection matches" icon={IconBooks} />
+          ) : (
+            <Empty title="No collections yet" icon={IconBooks}>
+              A collection brings archived items together, to replay, download and publish as one.
+            </Empty>
+          )
+        }
+        columns={[
+          { title: "Name", sortBy: "name", grow: true, cell: (it) => <Name collection={it} /> },
+          { title: "Sharing", cell: (it) => <AccessBadge access={it.access} /> },
+          figure("Items", "crawlCount"),
+          figure("Pages", "pageCount"),
+          figure("Size", "totalSize", bytes),
+          { title: "Changed", sortBy: "modified", from: "sm", cell: (it) => date(it.modified) },
+        ]}
+      />
+    </Page>
+  );
+}
+
+function Name({ collection }: { collection: Collection }) {
+  const { slug } = useOrg();
+  return (
+    <Group wrap="nowrap">
+      <Box flex="0 0 72px" bdrs="sm" visibleFrom="xs" style={{ overflow: "hidden" }}>
+        <Cover collection={collection} />
+      </Box>
+      <div>
+        <TextLink to="/orgs/$slug/collections/$id" params={{ slug, id: collection.id }} fw={500}>
+          {collection.name}
+        </TextLink>
+        <Text size="xs" c="dimmed" lineClamp={1}>
+          {collection.caption}
+        </Text>
+      </div>
+    </Group>
+  );
+}
+
+function NewCollection() {
+  const { oid, slug } = useOrg();
+  const navigate = useNavigate();
+  const form = useForm({ initialValues: { name: "", caption: "" } });
+  const create = api.useMutation("post", "/api/orgs/{oid}/collections", {
+    meta: { inline: true },
+    onSuccess: ({ id }) =>
+      navigate({
+        to: "/orgs/$slug/collections/$id",
+        params: { slug, id },
+        search: { tab: "items", add: "1" },
+      }),
+  });
+  return (
+    <Form
+      action="Create"
+      saving={create}
+      onSubmit={form.onSubmit((body) => create.mutate({ params: { path: { oid } }, body }))}
+    >
+      <TextInput label="Name" data-autofocus {...REQUIRED} {...form.getInputProps("name")} />
+      <TextInput label="Summary" description="Optional." {...form.getInputProps("caption")} />
+      <Text size="sm" c="dimmed">
+        It stays private until you share it.
+      </Text>
+    </Form>
+  );
 }

@@ -1,5 +1,73 @@
-import { Page } from "@/ui/Page";
+import { Button, Text } from "@mantine/core";
+import { IconBooks, IconDownload } from "@tabler/icons-react";
+import { useParams } from "@tanstack/react-router";
+import { api, type Schemas } from "@/api/client";
+import { About } from "@/features/collections/About";
+import { homeOf } from "@/features/collections/summary";
+import { Replay } from "@/features/replay/Replay";
+import { bytes } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Page, PageTabs } from "@/ui/Page";
+import { Empty } from "@/ui/states";
+import { PublicFrame } from "./PublicFrame";
 
 export default function PublicCollection() {
-  return <Page title="PublicCollection">{null}</Page>;
+  const { slug = "", collection = "" } = useParams({ strict: false });
+  const query = api.useQuery("get", "/api/public/orgs/{org_slug}/collections/{coll_slug}", {
+    params: { path: { org_slug: slug, coll_slug: collection } },
+  });
+  return (
+    <PublicFrame query={query} missing="There is no collection at this address">
+      {(it) => <Published key={it.id} slug={slug} collection={it} />}
+    </PublicFrame>
+  );
+}
+
+type Props = { slug: string; collection: Schemas["PublicCollection"] };
+
+function Published({ slug, collection }: Props) {
+  const { oid, id, orgName, totalSize } = collection;
+  const replay = collection.crawlCount ? (
+    <Replay archive={{ oid, kind: "public-collection", id }} home={homeOf(collection)} />
+  ) : (
+    <Empty title="This collection has no pages yet" icon={IconBooks} />
+  );
+  return (
+    <Page
+      title={collection.name}
+      about={collection.caption}
+      parent={
+        collection.orgPublicProfile ? (
+          <TextLink to="/explore/$slug" params={{ slug }}>
+            {orgName}
+          </TextLink>
+        ) : (
+          <Text inherit c="dimmed">
+            {orgName}
+          </Text>
+        )
+      }
+      actions={
+        collection.allowPublicDownload &&
+        totalSize > 0 && (
+          <Button
+            component="a"
+            href={`/api/public/orgs/${slug}/collections/${collection.slug}/download`}
+            download
+            variant="default"
+            leftSection={<IconDownload size={16} />}
+          >
+            Download ({bytes(totalSize)})
+          </Button>
+        )
+      }
+    >
+      <PageTabs
+        tabs={[
+          { id: "replay", label: "Browse", content: replay },
+          { id: "about", label: "About", content: <About collection={collection} /> },
+        ]}
+      />
+    </Page>
+  );
 }

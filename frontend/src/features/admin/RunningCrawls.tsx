@@ -1,0 +1,78 @@
+import { Button, Text } from "@mantine/core";
+import { IconZzz } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api } from "@/api/client";
+import { useUser } from "@/app/session";
+import { type Item, itemName } from "@/features/items/naming";
+import { IN_ROW } from "@/features/settings/forms";
+import { usePaging } from "@/ui/address";
+import { confirm } from "@/ui/confirm";
+import { StateBadge } from "@/ui/crawlState";
+import { PagedTable, useSorting } from "@/ui/DataTable";
+import { count, dateTime } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Empty } from "@/ui/states";
+
+export function RunningCrawls() {
+  const sorting = useSorting("-started");
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/all/crawls",
+    { params: { query: { ...usePaging(), ...sorting } } },
+    { placeholderData: keepPreviousData, refetchInterval: 5000 },
+  );
+  return (
+    <PagedTable
+      label="Running crawls"
+      query={query}
+      sorting={sorting}
+      rowKey={(it) => it.id}
+      empty={<Empty title="No crawl is running, waiting or paused" icon={IconZzz} />}
+      columns={[
+        { title: "Crawl", grow: true, cell: (it) => <Name crawl={it} /> },
+        { title: "State", cell: (it) => <StateBadge state={it.state} /> },
+        {
+          title: "Pages",
+          from: "sm",
+          right: true,
+          cell: ({ stats }) => `${count(stats.done)} of ${count(stats.found)}`,
+        },
+        { title: "Workers", from: "lg", right: true, cell: (it) => it.scale },
+        { title: "Started", from: "md", sortBy: "started", cell: (it) => dateTime(it.started) },
+        { title: "Actions", from: "xs", right: true, cell: (it) => <Stop crawl={it} /> },
+      ]}
+    />
+  );
+}
+
+function Name({ crawl }: { crawl: Item }) {
+  const org = useUser().orgs.find((it) => it.id === crawl.oid);
+  if (!org) return itemName(crawl);
+  return (
+    <>
+      <TextLink to="/orgs/$slug/items/$id" params={{ slug: org.slug, id: crawl.id }} fw={500}>
+        {itemName(crawl)}
+      </TextLink>
+      <Text size="xs" c="dimmed">
+        {org.name}
+      </Text>
+    </>
+  );
+}
+
+function Stop({ crawl }: { crawl: Item }) {
+  const stop = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/stop");
+  const ask = () =>
+    confirm({
+      title: `Stop ${itemName(crawl)}?`,
+      text: "It keeps what it has captured, and cannot be resumed.",
+      action: "Stop",
+      onConfirm: () => stop.mutate({ params: { path: { oid: crawl.oid, crawl_id: crawl.id } } }),
+    });
+  if (crawl.stopping) return "Stopping";
+  return (
+    <Button {...IN_ROW} aria-label={`Stop ${itemName(crawl)}`} onClick={ask}>
+      Stop
+    </Button>
+  );
+}

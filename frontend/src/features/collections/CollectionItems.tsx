@@ -1,0 +1,149 @@
+import { Badge, Button, Group, Select, Stack, Text } from "@mantine/core";
+import { IconArchive, IconPlus } from "@tabler/icons-react";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { type Item, itemName } from "@/features/items/naming";
+import { IN_ROW } from "@/features/settings/forms";
+import { Toolbar } from "@/features/settings/Toolbar";
+import { useAddress, usePaging } from "@/ui/address";
+import { SUCCESSFUL } from "@/ui/crawlState";
+import { PagedTable, useSorting } from "@/ui/DataTable";
+import { bytes, count, dateTime } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Empty } from "@/ui/states";
+import type { Collection } from "./access";
+import { paramsOf } from "./summary";
+
+/** Its items, or with `?add=1` all those that could be. */
+export function CollectionItems({ collection }: { collection: Collection }) {
+  const { oid, isCrawler } = useOrg();
+  const [{ add, name }, change] = useAddress();
+  const isAdding = isCrawler && !!add;
+  const sorting = useSorting("-finished");
+  const wanted = isAdding ? { state: SUCCESSFUL, name } : { collectionId: collection.id };
+  const query = api.useQuery("get", "/api/orgs/{oid}/all-crawls", {
+    params: { path: { oid }, query: { ...usePaging(), ...sorting, ...wanted } },
+  });
+  const about = isAdding
+    ? "Choose from all your finished crawls and uploads. Each change is saved at once."
+    : "An item that you remove from a collection stays in your archive.";
+  return (
+    <Stack>
+      {isCrawler && (
+        <Toolbar about={about}>
+          {isAdding && <NameChoice />}
+          <Button
+            leftSection={!isAdding && <IconPlus size={16} />}
+            onClick={() => change({ add: isAdding ? null : "1", name: null })}
+          >
+            {isAdding ? "Done" : "Add items"}
+          </Button>
+        </Toolbar>
+      )}
+      <PagedTable
+        label={isAdding ? "Archived items" : "Items in this collection"}
+        query={query}
+        sorting={sorting}
+        rowKey={(it) => it.id}
+        empty={
+          <Empty
+            title={isAdding ? "No finished crawl or upload to add" : "This collection is empty"}
+            icon={IconArchive}
+          />
+        }
+        columns={[
+          {
+            title: "Item",
+            grow: true,
+            cell: (it) => (
+              <Name item={it} marked={isAdding && it.collectionIds.includes(collection.id)} />
+            ),
+          },
+          {
+            title: "Pages",
+            sortBy: "pageCount",
+            from: "md",
+            right: true,
+            cell: (it) => count(it.pageCount),
+          },
+          {
+            title: "Size",
+            sortBy: "fileSize",
+            from: "md",
+            right: true,
+            cell: (it) => bytes(it.fileSize),
+          },
+          {
+            title: "Finished",
+            sortBy: "finished",
+            from: "sm",
+            cell: (it) => it.finished && dateTime(it.finished),
+          },
+          isCrawler && {
+            title: "Actions",
+            right: true,
+            cell: (it) => <Move item={it} collection={collection} />,
+          },
+        ]}
+      />
+    </Stack>
+  );
+}
+
+function NameChoice() {
+  const [{ name }, change] = useAddress();
+  const { data } = api.useQuery("get", "/api/orgs/{oid}/all-crawls/search-values", {
+    params: { path: { oid: useOrg().oid } },
+  });
+  return (
+    <Select
+      aria-label="Find by name"
+      placeholder="Find by name"
+      searchable
+      clearable
+      limit={50}
+      nothingFoundMessage="No item has this name"
+      data={data?.names}
+      value={name ?? null}
+      onChange={(it) => change({ name: it })}
+    />
+  );
+}
+
+function Name({ item, marked }: { item: Item; marked: boolean }) {
+  const { slug } = useOrg();
+  return (
+    <>
+      <Group gap="xs">
+        <TextLink to="/orgs/$slug/items/$id" params={{ slug, id: item.id }} fw={500}>
+          {itemName(item)}
+        </TextLink>
+        {marked && <Badge color="green">In this collection</Badge>}
+      </Group>
+      <Text size="xs" c="dimmed" lineClamp={1}>
+        {item.type === "upload" ? "Upload" : item.firstSeed}
+        {!SUCCESSFUL.includes(item.state) && " · left out of replay, as it has not succeeded"}
+      </Text>
+    </>
+  );
+}
+
+function Move({ item, collection }: { item: Item; collection: Collection }) {
+  const isIn = item.collectionIds.includes(collection.id);
+  const move = api.useMutation(
+    "post",
+    `/api/orgs/{oid}/collections/{coll_id}/${isIn ? "remove" : "add"}`,
+  );
+  const label = isIn ? "Remove" : "Add";
+  // Not `loading`: that disables it, and the keyboard would lose its place in the list.
+  return (
+    <Button
+      {...IN_ROW}
+      w={80}
+      aria-label={`${label} ${itemName(item)}`}
+      onClick={() => move.mutate({ params: paramsOf(collection), body: { crawlIds: [item.id] } })}
+    >
+      {label}
+    </Button>
+  );
+}

@@ -1,0 +1,89 @@
+import { Alert, Radio, Stack, Switch } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { CopyField } from "@/features/settings/CopyField";
+import { Form } from "@/features/settings/forms";
+import { ButtonLink, TextLink } from "@/ui/links";
+import { Section } from "@/ui/Page";
+import { ACCESS, type Collection } from "./access";
+import { paramsOf } from "./summary";
+
+export function Sharing({ collection }: { collection: Collection }) {
+  const { access, allowPublicDownload } = collection;
+  const form = useForm({ initialValues: { access, allowPublicDownload } });
+  const save = api.useMutation("patch", "/api/orgs/{oid}/collections/{coll_id}", {
+    meta: { inline: true, done: "Saved." },
+  });
+  return (
+    <Stack maw={720}>
+      <Section title="Who can see it">
+        <Form
+          action="Save"
+          saving={save}
+          onSubmit={form.onSubmit((body) => save.mutate({ params: paramsOf(collection), body }))}
+        >
+          <Radio.Group aria-label="Sharing" {...form.getInputProps("access")}>
+            <Stack gap="sm">
+              {Object.entries(ACCESS).map(([value, { label, who }]) => (
+                <Radio key={value} value={value} label={label} description={who} />
+              ))}
+            </Stack>
+          </Radio.Group>
+          {form.values.access !== "private" && (
+            <Switch
+              label="Offer a download"
+              description="Even without it, replay lets a visitor fetch all that is in the archive files, crawl logs included."
+              {...form.getInputProps("allowPublicDownload", { type: "checkbox" })}
+            />
+          )}
+        </Form>
+      </Section>
+      {collection.isPublic && <PublicLink collection={collection} />}
+      {access === "public" && <GalleryNote />}
+    </Stack>
+  );
+}
+
+export function PublicLink({ collection }: { collection: Collection }) {
+  const { slug } = useOrg();
+  return (
+    <Section
+      title="Public page"
+      actions={
+        <ButtonLink
+          to="/explore/$slug/$collection"
+          params={{ slug, collection: collection.slug }}
+          target="_blank"
+          variant="default"
+          size="xs"
+        >
+          Open
+        </ButtonLink>
+      }
+    >
+      <CopyField
+        label="Link"
+        hideLabel
+        value={new URL(`/explore/${slug}/${collection.slug}`, location.origin).href}
+      />
+    </Section>
+  );
+}
+
+function GalleryNote() {
+  const { slug, org, isAdmin } = useOrg();
+  if (org.enablePublicProfile) return null;
+  return (
+    <Alert color="blue">
+      Your gallery is switched off, so only people with the link will find this collection.{" "}
+      {isAdmin ? (
+        <TextLink to="/orgs/$slug/settings" params={{ slug }} c="inherit" underline="always">
+          Switch it on in the settings.
+        </TextLink>
+      ) : (
+        "An admin can switch it on."
+      )}
+    </Alert>
+  );
+}

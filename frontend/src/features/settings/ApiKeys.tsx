@@ -1,0 +1,109 @@
+import { Alert, Button, Code, Stack, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { IconKey, IconPlus } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api, type Schemas } from "@/api/client";
+import { ROLES, useOrg } from "@/app/session";
+import { usePaging } from "@/ui/address";
+import { confirm } from "@/ui/confirm";
+import { PagedTable } from "@/ui/DataTable";
+import { date, dateTime } from "@/ui/format";
+import { Empty } from "@/ui/states";
+import { CopyField } from "./CopyField";
+import { DialogButton, Form, IN_ROW, REQUIRED } from "./forms";
+import { asRole, RoleChoice, roleName } from "./roles";
+import { Toolbar } from "./Toolbar";
+
+export function ApiKeys() {
+  const { oid } = useOrg();
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/api-keys",
+    { params: { path: { oid }, query: usePaging() } },
+    { placeholderData: keepPreviousData },
+  );
+  const revoke = api.useMutation("delete", "/api/orgs/{oid}/api-keys/{key_id}", {
+    meta: { done: "The key is revoked." },
+  });
+  const ask = ({ id, name }: Schemas["ApiKeyOut"]) =>
+    confirm({
+      title: `Revoke ${name}?`,
+      text: "Scripts that use this key stop working at once.",
+      action: "Revoke",
+      onConfirm: () => revoke.mutate({ params: { path: { oid, key_id: id } } }),
+    });
+  return (
+    <Stack>
+      <Toolbar about="A key lets a script act in this organisation, until you revoke it.">
+        <DialogButton label="New API key" leftSection={<IconPlus size={16} />}>
+          {(close) => <NewKey close={close} />}
+        </DialogButton>
+      </Toolbar>
+      <PagedTable
+        label="API keys"
+        query={query}
+        rowKey={(it) => it.id}
+        empty={<Empty title="No API keys yet" icon={IconKey} />}
+        columns={[
+          { title: "Name", grow: true, cell: (it) => it.name },
+          { title: "Key", from: "md", cell: (it) => <Code>{it.hint}</Code> },
+          { title: "Role", from: "xs", cell: (it) => roleName(it.role) },
+          { title: "Created", from: "md", cell: (it) => date(it.created) },
+          {
+            title: "Last used",
+            from: "sm",
+            cell: (it) => (it.lastUsed ? dateTime(it.lastUsed) : "Never"),
+          },
+          {
+            title: "Actions",
+            right: true,
+            cell: (it) => (
+              <Button {...IN_ROW} aria-label={`Revoke ${it.name}`} onClick={() => ask(it)}>
+                Revoke
+              </Button>
+            ),
+          },
+        ]}
+      />
+    </Stack>
+  );
+}
+
+function NewKey({ close }: { close: () => void }) {
+  const { oid } = useOrg();
+  const form = useForm({ initialValues: { name: "", role: String(ROLES.viewer) } });
+  const create = api.useMutation("post", "/api/orgs/{oid}/api-keys", {
+    meta: { inline: true },
+    gcTime: 0,
+  });
+  if (create.data) {
+    return (
+      <Stack>
+        <Alert color="yellow">Copy the key now. It is not shown again.</Alert>
+        <CopyField label="Key" value={create.data.key} />
+        <CopyField label="Address for its calls" value={`${location.origin}/api/orgs/${oid}`} />
+        <Button onClick={close} autoFocus>
+          Done
+        </Button>
+      </Stack>
+    );
+  }
+  return (
+    <Form
+      action="Create key"
+      saving={create}
+      onSubmit={form.onSubmit(({ name, role }) =>
+        create.mutate({ params: { path: { oid } }, body: { name, role: asRole(role) } }),
+      )}
+    >
+      <TextInput
+        label="Name"
+        description="What the key does is listed under this name."
+        data-autofocus
+        {...REQUIRED}
+        {...form.getInputProps("name")}
+      />
+      <RoleChoice {...form.getInputProps("role")} />
+    </Form>
+  );
+}

@@ -1,0 +1,83 @@
+import { Group, Select, Stack, Text } from "@mantine/core";
+import { IconHistory } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api, type Schemas } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { useAddress, usePaging } from "@/ui/address";
+import { PagedTable } from "@/ui/DataTable";
+import { dateTime } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Empty } from "@/ui/states";
+import { ACTIONS, actionInWords, detailsInWords } from "./auditWords";
+
+const SUBJECTS = [
+  ["crawl_id", "/orgs/$slug/items/$id"],
+  ["cid", "/orgs/$slug/workflows/$id"],
+  ["coll_id", "/orgs/$slug/collections/$id"],
+] as const;
+
+export function AuditLog() {
+  const { oid, org } = useOrg();
+  const [{ action, userid }, change] = useAddress();
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/audit-log",
+    { params: { path: { oid }, query: { ...usePaging(), action, userid } } },
+    { placeholderData: keepPreviousData },
+  );
+  const filter = (name: string, label: string, value = "", options: string[][] = []) => (
+    <Select
+      aria-label={label}
+      placeholder={label}
+      flex="0 1 18rem"
+      searchable
+      clearable
+      data={options.map(([value = "", label = ""]) => ({ value, label }))}
+      value={value || null}
+      onChange={(it) => change({ [name]: it })}
+    />
+  );
+  const members = Object.entries(org.users).map(([id, it]) => [id, it.email]);
+  return (
+    <Stack>
+      <Group>
+        {filter("action", "Filter by action", action, Object.entries(ACTIONS))}
+        {filter("userid", "Filter by member", userid, members)}
+      </Group>
+      <PagedTable
+        label="Audit log"
+        query={query}
+        rowKey={(it) => it.id}
+        empty={<Empty title="No change matches" icon={IconHistory} />}
+        columns={[
+          { title: "What", grow: true, cell: (it) => <What entry={it} /> },
+          { title: "Who", grow: true, from: "sm", cell: (it) => it.actor },
+          { title: "When", from: "sm", cell: (it) => dateTime(it.at) },
+        ]}
+      />
+    </Stack>
+  );
+}
+
+function What({ entry: { action, details, actor, at } }: { entry: Schemas["AuditEntryOut"] }) {
+  const { slug } = useOrg();
+  const subject = SUBJECTS.find(([name]) => details[name]);
+  const isGone = action === "delete_workflow" || action === "delete_collection";
+  return (
+    <>
+      {subject && !isGone ? (
+        <TextLink to={subject[1]} params={{ slug, id: String(details[subject[0]]) }}>
+          {actionInWords(action)}
+        </TextLink>
+      ) : (
+        actionInWords(action)
+      )}
+      <Text size="xs" c="dimmed" lineClamp={3}>
+        {detailsInWords(details)}
+      </Text>
+      <Text size="xs" c="dimmed" hiddenFrom="sm">
+        {actor}, {dateTime(at)}
+      </Text>
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+import { Button, Stack } from "@mantine/core";
+import { IconMail } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { usePaging } from "@/ui/address";
+import { confirm } from "@/ui/confirm";
+import { PagedTable } from "@/ui/DataTable";
+import { date } from "@/ui/format";
+import { Empty } from "@/ui/states";
+import { IN_ROW } from "./forms";
+import { InviteButton } from "./InviteButton";
+import { roleName } from "./roles";
+import { Toolbar } from "./Toolbar";
+
+export function Invitations() {
+  const path = { oid: useOrg().oid };
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/invites",
+    { params: { path, query: usePaging() } },
+    { placeholderData: keepPreviousData },
+  );
+  const withdraw = api.useMutation("post", "/api/orgs/{oid}/invites/delete", {
+    meta: { done: "The invitation is withdrawn." },
+  });
+  const ask = (email: string) =>
+    confirm({
+      title: "Withdraw this invitation?",
+      text: `The link for ${email} stops working.`,
+      action: "Withdraw",
+      onConfirm: () => withdraw.mutate({ params: { path }, body: { email } }),
+    });
+  return (
+    <Stack>
+      <Toolbar about="An invitation lasts 7 days. For a new link, withdraw it and invite again.">
+        <InviteButton />
+      </Toolbar>
+      <PagedTable
+        label="Invitations"
+        query={query}
+        rowKey={(it) => it.email}
+        empty={<Empty title="No invitation is waiting for an answer" icon={IconMail} />}
+        columns={[
+          { title: "Email", grow: true, cell: (it) => it.email },
+          { title: "Role", from: "xs", cell: (it) => roleName(it.role) },
+          { title: "Invited by", from: "md", cell: (it) => it.inviterName },
+          { title: "Invited", from: "sm", cell: (it) => date(it.created) },
+          {
+            title: "Actions",
+            right: true,
+            cell: ({ email }) => (
+              <Button {...IN_ROW} aria-label={`Withdraw ${email}`} onClick={() => ask(email)}>
+                Withdraw
+              </Button>
+            ),
+          },
+        ]}
+      />
+    </Stack>
+  );
+}

@@ -1,0 +1,101 @@
+import { Button, Group, Select, Stack, Text } from "@mantine/core";
+import { IconUsers } from "@tabler/icons-react";
+import { api, type Schemas } from "@/api/client";
+import { useOrg, useUser } from "@/app/session";
+import { useAddress, usePaging } from "@/ui/address";
+import { confirm } from "@/ui/confirm";
+import { DataTable, Pager } from "@/ui/DataTable";
+import { Filter } from "@/ui/Filter";
+import { Empty } from "@/ui/states";
+import { IN_ROW } from "./forms";
+import { InviteButton } from "./InviteButton";
+import { asRole, ROLE_OPTIONS, roleName } from "./roles";
+
+type Member = Schemas["MemberOut"];
+
+export function Members() {
+  const { org } = useOrg();
+  const me = useUser().email;
+  const [{ q = "" }] = useAddress();
+  const { page, pageSize } = usePaging();
+  // They come with the organisation, so there is no list route to page.
+  const found = Object.values(org.users)
+    .filter((it) => `${it.name} ${it.email}`.toLowerCase().includes(q.toLowerCase()))
+    .sort((a, b) => a.name.localeCompare(b.name));
+  return (
+    <Stack>
+      <Group>
+        <Filter name="q" label="Find a member" />
+        <InviteButton />
+      </Group>
+      {found.length ? (
+        <DataTable
+          label="Members"
+          rows={found.slice((page - 1) * pageSize, page * pageSize)}
+          rowKey={(it) => it.email}
+          columns={[
+            {
+              title: "Member",
+              grow: true,
+              cell: (it) => (
+                <>
+                  {it.name} {it.email === me && "(you)"}
+                  <Text size="xs" c="dimmed">
+                    {it.email}
+                  </Text>
+                </>
+              ),
+            },
+            {
+              title: "Role",
+              cell: (it) => (it.email === me ? roleName(it.role) : <Controls member={it} />),
+            },
+          ]}
+        />
+      ) : (
+        <Empty title={q ? "No member matches" : "No members yet"} icon={IconUsers}>
+          {!q && "Invite someone to run this organisation."}
+        </Empty>
+      )}
+      <Pager total={found.length} page={page} pageSize={pageSize} />
+    </Stack>
+  );
+}
+
+function Controls({ member: { name, email, role } }: { member: Member }) {
+  const params = { path: { oid: useOrg().oid } };
+  const change = api.useMutation("patch", "/api/orgs/{oid}/user-role", {
+    meta: { done: "The role is changed." },
+  });
+  const remove = api.useMutation("post", "/api/orgs/{oid}/remove", {
+    meta: { done: "The member is removed." },
+  });
+  return (
+    <Group gap="xs" w={{ base: 110, sm: "max-content" }}>
+      <Select
+        aria-label={`Role of ${name}`}
+        size="xs"
+        w={110}
+        data={ROLE_OPTIONS}
+        value={String(role)}
+        allowDeselect={false}
+        onChange={(it) => it && change.mutate({ params, body: { email, role: asRole(it) } })}
+      />
+      <Button
+        {...IN_ROW}
+        aria-label={`Remove ${name}`}
+        loading={remove.isPending}
+        onClick={() =>
+          confirm({
+            title: `Remove ${name}?`,
+            text: "They lose access at once. Their crawls stay, and API keys that they made keep working.",
+            action: "Remove",
+            onConfirm: () => remove.mutate({ params, body: { email } }),
+          })
+        }
+      >
+        Remove
+      </Button>
+    </Group>
+  );
+}
