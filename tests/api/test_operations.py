@@ -51,6 +51,7 @@ def test_settings_and_documents(anonymous):
         "jwtTokenLifetime": 86400,
         "maxScale": 8,
         "signUpUrl": "",
+        "sendsMail": False,
     }
     assert ok(anonymous.get("/settings")).items() >= expected.items()
     assert ok(anonymous.get("/openapi.json"))["info"]["title"] == "Crawlyard"

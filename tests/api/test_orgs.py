@@ -37,6 +37,10 @@ def test_rename_defaults_and_slug_lookups(org, admin):
     assert (org.info()["slug"], org.info()["crawlingDefaults"]["lang"]) == (slug, "da")
     assert ok(admin.get("/orgs/slug-lookup"))[org.id] == slug
     assert slug in ok(admin.get("/orgs/slugs"))["slugs"]
+    for search, found in ((f"NAMED {slug}", [org.id]), (f".*{slug}", [])):
+        assert [
+            it["id"] for it in ok(admin.get("/orgs", params={"search": search}))["items"]
+        ] == found
     listed = ok(admin.get("/orgs", params={"sortBy": "slug", "sortDirection": -1}))["items"]
     slugs = [it["slug"] for it in listed[1:]]
     assert (listed[0]["default"], slugs) == (True, sorted(slugs, reverse=True))

@@ -1,4 +1,13 @@
-from tests.support.client import OWNER, PASSWORD
+from uuid import uuid4
+
+from playwright.sync_api import expect
+
+from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, ok
+
+
+def link_for(admin, email, path):
+    mail = ok(admin.get("/users/unsent-mail", params={"pageSize": 10_000}))["items"]
+    return next(it["link"] for it in mail if it["to"] == email and path in it["link"])
 
 
 def test_a_login_leads_to_the_page_that_was_asked_for(org, visit):
@@ -13,3 +22,81 @@ def test_a_login_leads_to_the_page_that_was_asked_for(org, visit):
     window.role("link", "Settings").wait_for()
     assert window.page.url.endswith(f"/orgs/{slug}/items?type=upload")
     window.check("items-empty")
+
+
+def test_an_invited_viewer_joins_by_the_link_and_sees_no_controls(org, stack, visit):
+    email = f"{uuid4().hex}@example.com"
+    org.collect(name="Elections")
+    owner = visit(org.new_member(OWNER), "settings?tab=invitations")
+    owner.press("Invite someone")
+    owner.fill(Email=email)
+    owner.press("Invite")
+    owner.sees("This server sends no mail")
+    link = owner.role("textbox", "Invitation link").input_value()
+    owner.check("invitation-link")
+
+    viewer = visit(Client(stack.url, "a-stale-token"), link)
+    viewer.sees("with the role of viewer")
+    viewer.check("join")
+    viewer.fill(Your_name="Vera Viewer", Password=PASSWORD)
+    viewer.press("Join")
+    viewer.press("Collections", "link")
+    viewer.role("link", "Elections").wait_for()
+    expect(viewer.role("link", "Settings")).to_have_count(0)
+    expect(viewer.role("button", "New collection")).to_have_count(0)
+    viewer.press("Elections", "link")
+    viewer.press("Items", "tab")
+    viewer.sees("This collection is empty")
+    expect(viewer.role("tab")).to_have_text(["Replay", "Items", "About"])
+    expect(viewer.role("main").get_by_role("button")).to_have_count(0)
+    viewer.go(link).sees("The invitation is used")
+    assert link.split("/join/")[1].split("?")[0] not in stack.output
+
+
+def test_a_member_accepts_an_invitation_and_switches_between_orgs(org, admin, stack, visit):
+    member, other = org.new_member(VIEWER), admin.new_org()
+    first, second = org.info(), other.info()
+    invite = ok(other.post("/invite", json={"email": member.email, "role": OWNER}))
+    window = visit(Client(stack.url, "a-stale-token"), invite["link"])
+    window.fill(Email=member.email, Password=PASSWORD)
+    window.press("Log in")
+    window.sees("with the role of admin")
+    window.check("accept-invite")
+    window.press("Accept invitation")
+    window.role("link", "Settings").wait_for()
+    assert window.page.url.endswith(f"/orgs/{second['slug']}")
+    window.choose("Organisation", first["name"])
+    expect(window.role("link", "Settings")).to_have_count(0)
+    assert window.page.url.endswith(f"/orgs/{first['slug']}")
+    assert invite["token"] not in stack.output
+
+
+def test_a_password_is_reset_and_the_account_is_changed(org, admin, stack, visit):
+    member, new_email = org.new_member(CRAWLER), f"{uuid4().hex}@example.com"
+    window = visit(member, "/forgot-password")
+    window.fill(Email=member.email)
+    window.press("Ask for a link")
+    window.sees("ask the person who runs it")
+    window.check("forgot-password")
+    window.go(link_for(admin, member.email, "/reset-password"))
+    window.fill(New_password="a-second-password")
+    window.check("reset-password")
+    window.press("Change password")
+    window.sees("Your password is changed")
+
+    window.go("/account")  # The reset has ended this window's login.
+    window.role("heading", "Log in").wait_for()
+    window.fill(Email=member.email, Password="a-second-password")
+    window.press("Log in")
+    window.fill(Name="Cora Crawler", Email=new_email)
+    window.press("Save")
+    window.press("Ask for a link")
+    window.sees("It works for an hour")
+    window.fill(Current_password="a-second-password", New_password="a-third-password")
+    window.press("Change password")
+    window.sees("Your password is changed")
+    window.check("account")
+    window.go(link_for(admin, new_email, "/verify")).sees("Your address is confirmed")
+    window.check("verify")
+    user = ok(Client.log_in(stack.url, new_email, "a-third-password").get("/users/me"))
+    assert (user["name"], user["is_verified"]) == ("Cora Crawler", True)

@@ -895,7 +895,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Orgs */
+        /**
+         * List Orgs
+         * @description `search` is any part of the name.
+         */
         get: operations["list_orgs_api_orgs_get"];
         put?: never;
         post?: never;
@@ -5609,6 +5612,8 @@ export interface components {
              * @default
              */
             supportEmail?: string;
+            /** Sendsmail */
+            sendsMail: boolean;
             /** Renderers */
             renderers: string[];
         };
@@ -8129,6 +8134,7 @@ export interface operations {
     list_orgs_api_orgs_get: {
         parameters: {
             query?: {
+                search?: string;
                 sortBy?: string | null;
                 sortDirection?: number | null;
                 page?: number;

@@ -1,4 +1,14 @@
-import { Box, Button, Fieldset, FileButton, Grid, Group, Stack, Textarea, TextInput } from "@mantine/core";
+import {
+  Box,
+  Button,
+  Fieldset,
+  FileButton,
+  Grid,
+  Group,
+  Stack,
+  Textarea,
+  TextInput,
+} from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";

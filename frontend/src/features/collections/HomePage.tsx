@@ -83,7 +83,11 @@ function Picker({ collection, pick }: { collection: Collection; pick: (id: strin
                     title: "Actions",
                     right: true,
                     cell: ({ id, title, url }) => (
-                      <Button {...IN_ROW} aria-label={`Choose ${title || url}`} onClick={() => pick(id)}>
+                      <Button
+                        {...IN_ROW}
+                        aria-label={`Choose ${title || url}`}
+                        onClick={() => pick(id)}
+                      >
                         Choose
                       </Button>
                     ),

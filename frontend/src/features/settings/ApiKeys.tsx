@@ -46,7 +46,7 @@ export function ApiKeys() {
         empty={<Empty title="No API keys yet" icon={IconKey} />}
         columns={[
           { title: "Name", grow: true, cell: (it) => it.name },
-          { title: "Key", from: "md", cell: (it) => <Code>{it.hint}</Code> },
+          { title: "Key", from: "md", cell: (it) => <Code>{it.hint}…</Code> },
           { title: "Role", from: "xs", cell: (it) => roleName(it.role) },
           { title: "Created", from: "md", cell: (it) => date(it.created) },
           {
