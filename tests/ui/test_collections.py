@@ -67,7 +67,7 @@ def test_a_collection_is_published_and_opens_without_a_login(org, stack, site, v
     visitor.sees("What our library has kept")
     visitor.check("gallery")
     visitor.press("Elections", "link")
-    expect(visitor.replayed().get_by_text("The count is in")).to_be_visible()
+    expect(visitor.archived.get_by_text("The count is in")).to_be_visible()
     visitor.check("public-collection")
     visitor.press("About", "tab")
     about = visitor.role("region", "About this collection")
