@@ -49,6 +49,10 @@ def test_a_collection_is_published_and_opens_without_a_login(org, stack, site, v
         window.press("Download")
     Download(download.value.path().read_bytes())
 
+    window.press("Replay", "tab")
+    expect(window.archived.get_by_text("The count is in")).to_be_visible()
+    window.check("collection")
+
     window.press("Share", "tab")
     window.role("radio", "Public").check()
     window.press("Save")

@@ -1,4 +1,4 @@
-import { Button, Text } from "@mantine/core";
+import { Button, Group, Text } from "@mantine/core";
 import { IconZzz } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
@@ -30,7 +30,6 @@ export function RunningCrawls() {
       empty={<Empty title="No crawl is running, waiting or paused" icon={IconZzz} />}
       columns={[
         { title: "Crawl", grow: true, cell: (it) => <Name crawl={it} /> },
-        { title: "State", cell: (it) => <StateBadge state={it.state} /> },
         {
           title: "Pages",
           from: "sm",
@@ -39,7 +38,7 @@ export function RunningCrawls() {
         },
         { title: "Workers", from: "lg", right: true, cell: (it) => it.scale },
         { title: "Started", from: "md", sortBy: "started", cell: (it) => dateTime(it.started) },
-        { title: "Actions", from: "xs", right: true, cell: (it) => <Stop crawl={it} /> },
+        { title: "Actions", right: true, cell: (it) => <Stop crawl={it} /> },
       ]}
     />
   );
@@ -47,14 +46,16 @@ export function RunningCrawls() {
 
 function Name({ crawl }: { crawl: Item }) {
   const org = useUser().orgs.find((it) => it.id === crawl.oid);
-  if (!org) return itemName(crawl);
   return (
     <>
-      <TextLink to="/orgs/$slug/items/$id" params={{ slug: org.slug, id: crawl.id }} fw={500}>
+      <Group gap="xs">
+      {org ? <TextLink to="/orgs/$slug/items/$id" params={{ slug: org.slug, id: crawl.id }} fw={500}>
         {itemName(crawl)}
-      </TextLink>
+      </TextLink> : itemName(crawl)}
+      <StateBadge state={crawl.state} />
+      </Group>
       <Text size="xs" c="dimmed">
-        {org.name}
+        {org?.name}
       </Text>
     </>
   );

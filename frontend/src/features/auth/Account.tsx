@@ -26,7 +26,7 @@ function Unconfirmed({ email }: { email: string }) {
     ? `A link is on its way to ${email}.`
     : "This server sends no mail, so ask the person who runs it for your link.";
   return (
-    <Alert color="yellow" title="Your address is not confirmed">
+    <Alert color="yellow" title="Your address is not confirmed" className="anywhere">
       {ask.isSuccess ? (
         `${sent} It works for an hour.`
       ) : (

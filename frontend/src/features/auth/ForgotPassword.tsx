@@ -12,7 +12,7 @@ export default function ForgotPassword() {
   return (
     <Doorway title="Reset your password">
       {ask.isSuccess ? (
-        <Alert>
+        <Alert className="anywhere">
           If {form.values.email} has an account,{" "}
           {sendsMail
             ? "a link is on its way there."

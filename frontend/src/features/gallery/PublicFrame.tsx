@@ -6,6 +6,8 @@ import { Brand, ColorSchemeSwitch } from "@/ui/Brand";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded, type Query } from "@/ui/states";
 
+const WIDTH = { size: 1400, px: { base: "md", md: "xl" } };
+
 type Props<T> = { query: Query<T>; missing: string; children: (data: T) => ReactNode };
 
 /** The frame of the pages that anyone may open. */
@@ -14,7 +16,7 @@ export function PublicFrame<T>({ query, missing, children }: Props<T>) {
   return (
     <>
       <Box component="header" bg="var(--mantine-color-body)">
-        <Container size={1400}>
+        <Container {...WIDTH}>
           <Group h={56} justify="space-between">
             <Brand />
             <ColorSchemeSwitch />
@@ -22,7 +24,7 @@ export function PublicFrame<T>({ query, missing, children }: Props<T>) {
         </Container>
         <Divider />
       </Box>
-      <Container component="main" size={1400} py="xl">
+      <Container component="main" {...WIDTH} py="xl">
         {isMissing ? (
           <Page title="Not found">
             <Empty title={missing} icon={IconEyeOff}>

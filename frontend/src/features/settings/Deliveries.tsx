@@ -74,7 +74,7 @@ function Summary({ delivery: { event, success, attempts, lastError } }: { delive
       </Group>
       {lastError && (
         <Text size="xs" c="dimmed">
-          {lastError}
+          {lastError.replace(/^HTTP status (\d+)$/, "The receiver refused it, with status $1.")}
         </Text>
       )}
     </>
