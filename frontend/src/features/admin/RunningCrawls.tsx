@@ -49,10 +49,14 @@ function Name({ crawl }: { crawl: Item }) {
   return (
     <>
       <Group gap="xs">
-      {org ? <TextLink to="/orgs/$slug/items/$id" params={{ slug: org.slug, id: crawl.id }} fw={500}>
-        {itemName(crawl)}
-      </TextLink> : itemName(crawl)}
-      <StateBadge state={crawl.state} />
+        {org ? (
+          <TextLink to="/orgs/$slug/items/$id" params={{ slug: org.slug, id: crawl.id }} fw={500}>
+            {itemName(crawl)}
+          </TextLink>
+        ) : (
+          itemName(crawl)
+        )}
+        <StateBadge state={crawl.state} />
       </Group>
       <Text size="xs" c="dimmed">
         {org?.name}

@@ -66,7 +66,11 @@ function What({ entry: { action, details, actor, at } }: { entry: Schemas["Audit
   return (
     <>
       {subject && !isGone ? (
-        <TextLink underline="always" to={subject[1]} params={{ slug, id: String(details[subject[0]]) }}>
+        <TextLink
+          underline="always"
+          to={subject[1]}
+          params={{ slug, id: String(details[subject[0]]) }}
+        >
           {actionInWords(action)}
         </TextLink>
       ) : (
