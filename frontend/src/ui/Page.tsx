@@ -70,13 +70,15 @@ export function PageTabs({ tabs }: { tabs: (Tab | false | null | undefined)[] })
       value={open?.id}
       onChange={(id) => navigate({ to: ".", search: { tab: id ?? undefined }, resetScroll: false })}
     >
-      <Tabs.List mb="lg">
-        {shown.map((it) => (
-          <Tabs.Tab key={it.id} value={it.id}>
-            {it.label}
-          </Tabs.Tab>
-        ))}
-      </Tabs.List>
+      <Box mb="lg" style={{ overflowX: "auto", scrollbarWidth: "thin" }}>
+        <Tabs.List>
+          {shown.map((it) => (
+            <Tabs.Tab key={it.id} value={it.id}>
+              {it.label}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+      </Box>
       {open && (
         <Tabs.Panel key={open.id} value={open.id}>
           {open.content}

@@ -1,9 +1,9 @@
 import { Switch, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api, type Schemas } from "@/api/client";
-import { Form, REQUIRED } from "@/features/settings/forms";
 import { useAddress } from "@/ui/address";
 import { bytes } from "@/ui/format";
+import { Form, REQUIRED } from "@/ui/forms";
 
 export type Org = Schemas["OrgOut"];
 export type OrgFormProps = { org: Org; close: () => void };

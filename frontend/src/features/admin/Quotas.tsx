@@ -1,7 +1,7 @@
 import { NumberInput, SimpleGrid, Text } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { Form } from "@/features/settings/forms";
+import { Form } from "@/ui/forms";
 import type { OrgFormProps } from "./OrgForms";
 
 const FIELDS = [

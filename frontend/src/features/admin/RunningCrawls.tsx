@@ -4,12 +4,12 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { useUser } from "@/app/session";
 import { type Item, itemName } from "@/features/items/naming";
-import { IN_ROW } from "@/features/settings/forms";
 import { usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { StateBadge } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { count, dateTime } from "@/ui/format";
+import { IN_ROW } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
 import { Empty } from "@/ui/states";
 

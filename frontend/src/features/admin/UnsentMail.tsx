@@ -2,13 +2,13 @@ import { Stack, Text } from "@mantine/core";
 import { IconMail } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
-import { CopyField } from "@/features/settings/CopyField";
-import { DialogButton, IN_ROW } from "@/features/settings/forms";
-import { Toolbar } from "@/features/settings/Toolbar";
 import { usePaging } from "@/ui/address";
+import { CopyField } from "@/ui/CopyField";
 import { PagedTable } from "@/ui/DataTable";
 import { dateTime } from "@/ui/format";
+import { DialogButton, IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
+import { Toolbar } from "@/ui/Toolbar";
 
 export function UnsentMail() {
   const query = api.useQuery(

@@ -2,7 +2,7 @@ import { Alert, Button, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
 import { useUser } from "@/app/session";
-import { Form, REQUIRED } from "@/features/settings/forms";
+import { Form, REQUIRED } from "@/ui/forms";
 import { Page, Section } from "@/ui/Page";
 import { NewPassword } from "./NewPassword";
 

@@ -1,7 +1,7 @@
 import { Alert, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { Form, REQUIRED } from "@/features/settings/forms";
+import { Form, REQUIRED } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
 import { Doorway } from "./Doorway";
 

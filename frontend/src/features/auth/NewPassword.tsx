@@ -1,5 +1,5 @@
 import { PasswordInput, type PasswordInputProps } from "@mantine/core";
-import { REQUIRED } from "@/features/settings/forms";
+import { REQUIRED } from "@/ui/forms";
 
 /** It has no `maxLength`, which would cut a pasted password short without a word. */
 export function NewPassword(props: PasswordInputProps) {

@@ -1,8 +1,8 @@
 import { Alert } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { Form } from "@/features/settings/forms";
 import { useAddress } from "@/ui/address";
+import { Form } from "@/ui/forms";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Doorway } from "./Doorway";
 import { NewPassword } from "./NewPassword";

@@ -3,14 +3,14 @@ import { IconArchive, IconPlus } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { type Item, itemName } from "@/features/items/naming";
-import { IN_ROW } from "@/features/settings/forms";
-import { Toolbar } from "@/features/settings/Toolbar";
 import { useAddress, usePaging } from "@/ui/address";
 import { SUCCESSFUL } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { bytes, count, dateTime } from "@/ui/format";
+import { IN_ROW } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
 import { Empty } from "@/ui/states";
+import { Toolbar } from "@/ui/Toolbar";
 import type { Collection } from "./access";
 import { paramsOf } from "./summary";
 

@@ -5,14 +5,14 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
 import { ROLES, useOrg } from "@/app/session";
 import { usePaging } from "@/ui/address";
+import { CopyField } from "@/ui/CopyField";
 import { confirm } from "@/ui/confirm";
 import { PagedTable } from "@/ui/DataTable";
 import { date, dateTime } from "@/ui/format";
+import { DialogButton, Form, IN_ROW, REQUIRED } from "@/ui/forms";
 import { Empty } from "@/ui/states";
-import { CopyField } from "./CopyField";
-import { DialogButton, Form, IN_ROW, REQUIRED } from "./forms";
+import { Toolbar } from "@/ui/Toolbar";
 import { asRole, RoleChoice, roleName } from "./roles";
-import { Toolbar } from "./Toolbar";
 
 export function ApiKeys() {
   const { oid } = useOrg();

@@ -6,9 +6,9 @@ import { useOrg } from "@/app/session";
 import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { count, dateTime } from "@/ui/format";
+import { DialogButton, IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
 import { EVENTS } from "./events";
-import { DialogButton, IN_ROW } from "./forms";
 
 type Delivery = Schemas["NotificationOut"];
 

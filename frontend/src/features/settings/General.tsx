@@ -2,9 +2,9 @@ import { Stack, Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
+import { Form, REQUIRED } from "@/ui/forms";
 import { ButtonLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
-import { Form, REQUIRED } from "./forms";
 
 export function General() {
   return (

@@ -7,11 +7,11 @@ import { usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { PagedTable } from "@/ui/DataTable";
 import { date } from "@/ui/format";
+import { IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
-import { IN_ROW } from "./forms";
+import { Toolbar } from "@/ui/Toolbar";
 import { InviteButton } from "./InviteButton";
 import { roleName } from "./roles";
-import { Toolbar } from "./Toolbar";
 
 export function Invitations() {
   const path = { oid: useOrg().oid };

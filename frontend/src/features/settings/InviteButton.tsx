@@ -3,8 +3,8 @@ import { useForm } from "@mantine/form";
 import { IconUserPlus } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { ROLES, useOrg } from "@/app/session";
-import { CopyField } from "./CopyField";
-import { DialogButton, Form, REQUIRED } from "./forms";
+import { CopyField } from "@/ui/CopyField";
+import { DialogButton, Form, REQUIRED } from "@/ui/forms";
 import { asRole, RoleChoice } from "./roles";
 
 export function InviteButton() {

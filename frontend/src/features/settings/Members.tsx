@@ -6,8 +6,8 @@ import { useAddress, usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { DataTable, Pager } from "@/ui/DataTable";
 import { Filter } from "@/ui/Filter";
+import { IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
-import { IN_ROW } from "./forms";
 import { InviteButton } from "./InviteButton";
 import { asRole, ROLE_OPTIONS, roleName } from "./roles";
 

@@ -4,14 +4,14 @@ import { useDisclosure } from "@mantine/hooks";
 import { api } from "@/api/client";
 import { fieldErrors } from "@/api/errors";
 import { useOrg } from "@/app/session";
+import { CopyField } from "@/ui/CopyField";
 import { confirm } from "@/ui/confirm";
 import { Facts } from "@/ui/Facts";
+import { DialogButton, Form } from "@/ui/forms";
 import { Section } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
-import { CopyField } from "./CopyField";
 import { Deliveries } from "./Deliveries";
 import { EVENTS } from "./events";
-import { DialogButton, Form } from "./forms";
 
 export function Webhooks() {
   const urls = useOrg().org.webhookUrls;
