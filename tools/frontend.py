@@ -12,6 +12,8 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,13 +50,11 @@ def build() -> None:
         return
     digest = _digest()
     kept = CACHE / f"ui-{digest[:24]}"
-    CACHE.mkdir(parents=True, exist_ok=True)
     if not kept.exists():
         _install(for_checks=False)
         npm("run", "--silent", "build")
         (SOURCE / "dist/DIGEST").write_text(digest)
-    with (CACHE / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _cache_lock():
         if not kept.exists():
             shutil.copytree(SOURCE / "dist", CACHE / "new", dirs_exist_ok=True)
             (CACHE / "new").rename(kept)
@@ -100,6 +100,14 @@ def _install(for_checks: bool) -> None:
         mark.write_text(wanted)
 
 
+@contextmanager
+def _cache_lock() -> Iterator[None]:
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def _digest() -> str:
     digest = hashlib.sha256()
     nested = (file for it in ("src", "player") for file in (SOURCE / it).rglob("*"))
@@ -121,9 +129,10 @@ def _path_with_node() -> str:
     path, own = os.environ.get("PATH", os.defpath), CACHE / "node-24"
     if has_node():
         return path
-    if not (own / "installed").exists():
-        asyncio.run(_install_node(own))
-        (own / "installed").touch()
+    with _cache_lock():
+        if not (own / "installed").exists():
+            asyncio.run(_install_node(own))
+            (own / "installed").touch()
     return f"{own / 'bin'}{os.pathsep}{path}"
 
 

@@ -1,6 +1,8 @@
 /** `ts` is 14 digits, or empty for the latest capture. */
 export type Place = { url: string; ts: string };
 
-export type ToPlayer = { type: "open" } & Place;
+/** Requests are numbered, so that news of an earlier one cannot undo a later one. */
+export type ToPlayer = { type: "open"; request: number } & Place;
 
-export type FromPlayer = { type: "ready" } | ({ type: "shown"; isArchived: boolean } & Place);
+export type FromPlayer =
+  { type: "ready" } | ({ type: "shown"; request: number; isArchived: boolean } & Place);

@@ -2,29 +2,44 @@
 import { openArchive } from "./archive";
 import type { FromPlayer, Place, ToPlayer } from "./messages";
 
-const frame = document.querySelector("iframe") as HTMLIFrameElement;
 const status = document.getElementById("status") as HTMLElement;
 const REPLAYED = /\/w\/[^/]+\/(?::[^/]+\/)?(\d*)(?:[a-z]{2}_)?\/(.+)$/s;
+let frame: HTMLIFrameElement | undefined;
 
 // The parent has given the signed link, so it may know what that leads to.
 const tell = (message: FromPlayer) => parent.postMessage(message, "*");
 
 function say(text: string | null) {
   status.textContent = text;
-  [status.hidden, frame.hidden] = [!text, !!text];
+  status.hidden = !text;
+  if (frame) frame.hidden = !!text;
 }
 
-function onLoad() {
-  const inside =
-    frame.contentDocument && (frame.contentWindow as Window & { errorReason?: string });
-  const [, ts = "", url] = inside?.location.href.match(REPLAYED) ?? [];
-  if (!inside) return say("This leads out of the archive.");
+/** In a new frame each time, so that a page that was still loading says nothing more. */
+function open(archive: string, { url, ts }: Place, request: number) {
+  frame?.remove();
+  frame = Object.assign(document.createElement("iframe"), {
+    name: "___wb_replay_top_frame", // By this name, archived pages take it for the top window.
+    title: "Archived page",
+    src: `${archive}${ts.replace(/\D/g, "")}mp_/${url}`,
+    onload: () => onLoad(request),
+  });
+  document.body.append(frame);
+  say(null);
+}
+
+function onLoad(request: number) {
+  if (!frame?.contentDocument) {
+    return say("This cannot be shown here. If it is a document, open it in a new tab.");
+  }
+  const inside = frame.contentWindow as Window & { errorReason?: string };
+  const [, ts = "", url] = inside.location.href.match(REPLAYED) ?? [];
   if (!url) return;
-  // The service worker's own error page sets this.
+  // The service worker's own error page sets these.
   const isArchived = !(inside.errorReason && "requestURL" in inside);
   say(isArchived ? null : `This page is not archived.\n${url}`);
   document.title = (isArchived && inside.document.title) || url;
-  tell({ type: "shown", url, ts, isArchived });
+  tell({ type: "shown", request, url, ts, isArchived });
 }
 
 async function start() {
@@ -36,14 +51,11 @@ async function start() {
     return say("Replay needs HTTPS, and a browser that lets this site use service workers.");
   }
   const archive = await openArchive(source.href);
-  const open = ({ url, ts }: Place) =>
-    frame.contentWindow?.location.replace(`${archive}${ts.replace(/\D/g, "")}mp_/${url}`);
-  frame.addEventListener("load", onLoad);
   addEventListener("message", ({ source, data }: MessageEvent<ToPlayer>) => {
-    if (source === parent && data?.type === "open") open(data);
+    if (source === parent && data?.type === "open") open(archive, data, data.request);
   });
   const { url, ts = "" } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (url) open({ url, ts });
+  if (url) open(archive, { url, ts }, 0);
   tell({ type: "ready" });
 }
 

@@ -37,7 +37,7 @@ def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
     expect(window.role("searchbox")).to_have_attribute("aria-invalid", "true")
     window.role("searchbox", "Regular expression").fill("month=2034")
     window.sees("Matches 12 of")
-    window.role("switch").check(force=True)
+    window.role("switch").click(force=True)
     expect(window.page.locator("mark")).to_have_count(12)
     window.check("crawl-queue")
     window.press("Exclude")
@@ -52,6 +52,7 @@ def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
 
     for gate in gates:
         gate.release()
+    crawl.wait_for_pages(3 + 48)
     window.press("Pause")
     window.press("Resume")
     state = window.role("status", "State")
@@ -59,6 +60,9 @@ def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
     window.press("Stop")
     window.press("Stop crawl")
     expect(state).to_have_text("Stopped")
+    # Replay, open all the while, has moved on from the snapshot to the sealed files.
+    window.role("button", MONTHS[0], exact=False).click()
+    expect(window.archived.locator("title")).to_have_js_property("text", "Not found")
     assert not [asked for asked in site.requests if "2034" in asked.path]
 
     window.press("Errors and log", "tab")

@@ -26,7 +26,7 @@ from crawlyard.storage.objects import ObjectMissing
 STRETCHES, STRETCH = 20, 1000
 MAX_SEGMENTS = 100
 MAX_PAGES, MAX_CHARACTERS = 5000, 30_000_000
-READ_SECONDS = 2
+READ_SECONDS, MIN_PAGES = 2, 500
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,10 @@ def _latest_texts(
     """Blocks. Oldest first. The text is read back from storage, so it costs a worker nothing."""
     found: deque[tuple[str, str]] = deque()
     give_up, room = monotonic() + READ_SECONDS, MAX_CHARACTERS
+
+    def is_late(in_hand: int) -> bool:
+        return len(found) + in_hand >= MIN_PAGES and monotonic() > give_up
+
     sources = [_of_segment(platform, it) for it in segments]
     sources += [_of_file(platform, it) for it in reversed(files)]
     for source in sources:
@@ -82,10 +86,10 @@ def _latest_texts(
                 room -= len(page[1])
                 while part and (room < 0 or len(part) + len(found) > MAX_PAGES):
                     room += len(part.popleft()[1])
-                if monotonic() > give_up:
+                if is_late(len(part)):
                     break
         found.extendleft(reversed(part))
-        if len(found) >= MAX_PAGES or monotonic() > give_up:
+        if len(found) >= MAX_PAGES or is_late(0):
             break
     return list(found)
 

@@ -123,7 +123,11 @@ async def crawls_out(
 
 async def crawl_full(platform: Platform, item: Item, partial: bool, request: Request) -> CrawlFull:
     files = []
-    if partial or item.state in SUCCESSFUL | PAUSED:
+    if item.active_patch_id and not partial:  # Or each look would pack the patch anew.
+        files = (
+            await platform.files.of_item(item.org_id, item.id) if item.state in SUCCESSFUL else []
+        )
+    elif partial or item.state in SUCCESSFUL | PAUSED:
         held = await holdings(platform, item.org_id, item.id)
         item, files = held.item, held.files
     full = CrawlFull.model_validate((await crawls_out(platform, [item]))[0])

@@ -1,30 +1,20 @@
-import { Badge, Button, Group, MultiSelect, Select, Text } from "@mantine/core";
+import { Badge, Button, Group, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconArchive, IconUpload } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
-import { useState } from "react";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { useAddress, usePaging } from "@/ui/address";
-import { ACTIVE, FAILED, StateBadge, SUCCESSFUL } from "@/ui/crawlState";
+import { StateBadge } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { bytes, count, dateTime } from "@/ui/format";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Empty } from "@/ui/states";
+import { Filters, STATES } from "./Filters";
 import { ItemMenu } from "./ItemMenu";
 import { type Item, itemName } from "./naming";
 import { UploadDialog } from "./UploadDialog";
-
-const STATES: Record<string, string[]> = {
-  Finished: SUCCESSFUL,
-  "In progress": ACTIVE,
-  "Failed or cancelled": FAILED,
-};
-const TYPES = [
-  { value: "crawl", label: "Crawls" },
-  { value: "upload", label: "Uploads" },
-];
 
 export default function Items() {
   const { oid, slug, mayAdd } = useOrg();
@@ -139,80 +129,5 @@ function Name({ item }: { item: Item }) {
         </Text>
       )}
     </>
-  );
-}
-
-function Filters() {
-  const { oid } = useOrg();
-  const [{ type, state, tags, name, seed }, change] = useAddress();
-  const [isSearching, setSearching] = useState(false);
-  const params = { path: { oid } };
-  const known = api.useQuery(
-    "get",
-    "/api/orgs/{oid}/all-crawls/search-values",
-    { params },
-    { enabled: isSearching },
-  ).data;
-  const used = api.useQuery("get", "/api/orgs/{oid}/all-crawls/tagCounts", {
-    params: { ...params, query: { onlySuccessful: false } },
-  }).data;
-  const chosen = name ?? seed;
-  const values = new Set(
-    [chosen, ...(known?.names ?? []), ...(known?.firstSeeds ?? [])].filter(
-      (it) => !!it,
-    ) as string[],
-  );
-  const chosenTags = tags?.split("\n") ?? [];
-  const clearable = { clearable: true, clearButtonProps: { "aria-label": "Clear" } };
-  return (
-    <Group gap="xs">
-      <Select
-        {...clearable}
-        aria-label="Name or first URL"
-        placeholder="Name or first URL"
-        flex="1 1 14rem"
-        searchable
-        limit={20}
-        nothingFoundMessage={known ? "Nothing matches" : "Loading…"}
-        data={[...values]}
-        value={chosen ?? null}
-        onFocus={() => setSearching(true)}
-        onChange={(it) =>
-          change(
-            it && known?.firstSeeds.includes(it)
-              ? { seed: it, name: null }
-              : { name: it, seed: null },
-          )
-        }
-      />
-      <Select
-        {...clearable}
-        aria-label="Type"
-        placeholder="Any type"
-        w={150}
-        data={TYPES}
-        value={type ?? null}
-        onChange={(it) => change({ type: it })}
-      />
-      <Select
-        {...clearable}
-        aria-label="State"
-        placeholder="Any state"
-        w={180}
-        data={Object.keys(STATES)}
-        value={state ?? null}
-        onChange={(it) => change({ state: it })}
-      />
-      <MultiSelect
-        aria-label="Tags"
-        placeholder="Tags"
-        miw={150}
-        searchable
-        limit={50}
-        data={[...new Set([...chosenTags, ...(used?.tags.map((it) => it.tag) ?? [])])]}
-        value={chosenTags}
-        onChange={(it) => change({ tags: it.join("\n") })}
-      />
-    </Group>
   );
 }

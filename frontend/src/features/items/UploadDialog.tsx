@@ -20,13 +20,22 @@ import { bytes } from "@/ui/format";
 import { ErrorState } from "@/ui/states";
 
 export function UploadDialog({ onClose }: { onClose: () => void }) {
-  const { oid, slug } = useOrg();
+  const { oid, slug, org } = useOrg();
   const navigate = useNavigate();
   const [sent, setSent] = useState(0);
   const running = useRef<AbortController>(null);
   const form = useForm({
     initialValues: { file: null as File | null, name: "", tags: [] as string[] },
-    validate: { file: (it) => (it ? null : "Choose a file.") },
+    validate: {
+      // A browser sends the whole file before it reads a refusal.
+      file(it) {
+        const room = (org.quotas.storageQuota || Number.POSITIVE_INFINITY) - org.bytesStored;
+        if (!it) return "Choose a file.";
+        return it.size > room
+          ? `It is ${bytes(it.size)}, and there is room for ${bytes(Math.max(0, room))}.`
+          : null;
+      },
+    },
   });
   const { file, name, tags } = form.values;
   const send = useMutation({

@@ -9,6 +9,7 @@ import { confirm } from "@/ui/confirm";
 import { PAUSED } from "@/ui/crawlState";
 
 export function Controls({ item }: { item: Item }) {
+  const { mayAdd } = useOrg();
   const params = { path: pathOf(item) };
   const pause = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/pause");
   const resume = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/resume");
@@ -23,26 +24,26 @@ export function Controls({ item }: { item: Item }) {
     });
   return (
     <>
-      {PAUSED.includes(item.state) ? (
-        <Button
-          leftSection={<IconPlayerPlay size={16} />}
-          loading={resume.isPending}
-          onClick={() => resume.mutate({ params })}
-        >
-          Resume
-        </Button>
-      ) : (
-        !item.stopping && (
-          <Button
-            variant="default"
-            leftSection={<IconPlayerPause size={16} />}
-            loading={pause.isPending || item.shouldPause}
-            onClick={() => pause.mutate({ params })}
-          >
-            Pause
-          </Button>
-        )
-      )}
+      {PAUSED.includes(item.state)
+        ? mayAdd && (
+            <Button
+              leftSection={<IconPlayerPlay size={16} />}
+              loading={resume.isPending}
+              onClick={() => resume.mutate({ params })}
+            >
+              Resume
+            </Button>
+          )
+        : !item.stopping && (
+            <Button
+              variant="default"
+              leftSection={<IconPlayerPause size={16} />}
+              loading={pause.isPending || item.shouldPause}
+              onClick={() => pause.mutate({ params })}
+            >
+              Pause
+            </Button>
+          )}
       <Button
         variant="default"
         leftSection={<IconPlayerStop size={16} />}

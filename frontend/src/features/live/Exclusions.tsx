@@ -1,5 +1,6 @@
 import { Button, CloseButton, Code, Group, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
 import { api, body, client } from "@/api/client";
 import { sentence } from "@/api/errors";
 import { type Item, pathOf } from "@/features/items/naming";
@@ -9,7 +10,7 @@ import { count } from "@/ui/format";
 import { Section } from "@/ui/Page";
 
 const MAX_CALLS = 20;
-const MAX_LISTED = 5000;
+export const MAX_LISTED = 5000;
 
 /** The server does the matching, because only its regexes are the crawler's, and bounded. */
 export function useMatches(item: Item, regex: string) {
@@ -17,6 +18,7 @@ export function useMatches(item: Item, regex: string) {
     queryKey: ["matches", item.id, regex],
     enabled: !!regex,
     gcTime: 0,
+    refetchInterval: ({ state }) => (state.error ? false : 10_000),
     async queryFn({ signal }) {
       const found = { urls: [] as string[], matched: 0, total: 0, isWhole: false };
       let cursor: number | null | undefined;
@@ -40,6 +42,9 @@ type Props = { item: Item; regex: string; matches: ReturnType<typeof useMatches>
 
 export function Exclusions({ item, regex, matches: { data, error } }: Props) {
   const [, change] = useAddress();
+  // The count follows the typing after a moment, and only what was counted may be excluded.
+  const [typed, setTyped] = useState(regex);
+  useEffect(() => setTyped(regex), [regex]);
   const route = "/api/orgs/{oid}/crawls/{crawl_id}/exclusions";
   const add = api.useMutation("post", route, {
     meta: { done: "Excluded." },
@@ -62,6 +67,7 @@ export function Exclusions({ item, regex, matches: { data, error } }: Props) {
           leftSection={null}
           flex="none"
           spellCheck={false}
+          onInput={(event) => setTyped(event.currentTarget.value)}
           styles={{ input: { fontFamily: "monospace" } }}
           error={error && sentence(error)}
         />
@@ -73,7 +79,7 @@ export function Exclusions({ item, regex, matches: { data, error } }: Props) {
           </Text>
           <Button
             flex="none"
-            disabled={!data}
+            disabled={!data || typed !== regex}
             loading={add.isPending}
             onClick={() => add.mutate(about(regex))}
           >

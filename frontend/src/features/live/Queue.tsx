@@ -7,7 +7,7 @@ import { PagedTable } from "@/ui/DataTable";
 import { count } from "@/ui/format";
 import { Empty } from "@/ui/states";
 import { AddUrls } from "./AddUrls";
-import { Exclusions, useMatches } from "./Exclusions";
+import { Exclusions, MAX_LISTED, useMatches } from "./Exclusions";
 import { TrapHints } from "./TrapHints";
 
 export function Queue({ item }: { item: Item }) {
@@ -48,7 +48,7 @@ export function Queue({ item }: { item: Item }) {
         <Stack gap="sm">
           {matches.data && (
             <Switch
-              label="Show only the matches"
+              label={`Show only the ${matches.data.matched > MAX_LISTED ? `first ${count(MAX_LISTED)} ` : ""}matches`}
               checked={!!only}
               onChange={() => change({ only: only ? null : "matches" })}
             />

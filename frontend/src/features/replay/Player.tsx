@@ -14,6 +14,7 @@ type Props = {
 /** The player's frame, which is on another origin, with an address bar. */
 export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Props) {
   const frame = useRef<HTMLIFrameElement>(null);
+  const latest = useRef({ request: 0, url, ts });
   const [isReady, setReady] = useState(false);
   const [trail, setTrail] = useState<(Place & { isArchived: boolean })[]>([]);
   const [typed, setTyped] = useState<string | null>(null);
@@ -24,9 +25,12 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
   const onMessage = useEffectEvent(({ source, data }: MessageEvent<FromPlayer>) => {
     if (source !== frame.current?.contentWindow) return;
     if (data?.type === "ready") setReady(true);
-    if (data?.type !== "shown") return;
+    if (data?.type !== "shown" || data.request !== latest.current.request) return;
+    const asked = new URLSearchParams(location.search).get("url") ?? url;
+    if (asked !== url) return; // The reader has just chosen another page.
     const now = { url: String(data.url), ts: String(data.ts), isArchived: !!data.isArchived };
     setTrail((old) => [...(old.at(-1)?.url === now.url ? old.slice(0, -1) : old.slice(-99)), now]);
+    latest.current = { request: data.request, url: now.url, ts: now.ts };
     onMove(now);
   });
   useEffect(() => {
@@ -34,16 +38,13 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
     return () => removeEventListener("message", onMessage);
   }, []);
 
-  const open = useEffectEvent((place: Place) => {
-    if (shown?.url === place.url && shown.ts === place.ts) return;
-    frame.current?.contentWindow?.postMessage(
-      { type: "open", ...place } satisfies ToPlayer,
-      origin,
-    );
-  });
   useEffect(() => {
-    if (isReady) open({ url, ts });
-  }, [isReady, url, ts]);
+    const last = latest.current;
+    if (!isReady || (last.request && last.url === url && last.ts === ts)) return;
+    latest.current = { request: last.request + 1, url, ts };
+    const message: ToPlayer = { type: "open", ...latest.current };
+    frame.current?.contentWindow?.postMessage(message, origin);
+  }, [isReady, url, ts, origin]);
 
   function goBack() {
     setTrail(trail.slice(0, -2));

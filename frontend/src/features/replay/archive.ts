@@ -1,4 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useId } from "react";
 import { body, client } from "@/api/client";
 
 export type Archive = {
@@ -12,7 +13,8 @@ type PageQuery = { search?: string; isSeed?: boolean; page?: number; pageSize: n
 /** A time as players write it: 14 digits. */
 export const stamp = (time?: string | null) => (time ?? "").replace(/\D/g, "").slice(0, 14);
 
-export function usePlayerUrl({ oid, kind, id }: Archive, visit: number) {
+export function usePlayerUrl({ oid, kind, id }: Archive) {
+  const visit = useId();
   const inCollection = { params: { path: { oid, coll_id: id } } };
   const calls = {
     item: () =>
@@ -32,7 +34,7 @@ export function usePlayerUrl({ oid, kind, id }: Archive, visit: number) {
   });
 }
 
-export function usePages({ oid, kind, id }: Archive, query: PageQuery) {
+export function usePages({ oid, kind, id }: Archive, query: PageQuery, enabled = true) {
   const inCollection = { params: { path: { oid, coll_id: id }, query } };
   const calls = {
     item: () =>
@@ -46,6 +48,7 @@ export function usePages({ oid, kind, id }: Archive, query: PageQuery) {
   return useQuery({
     queryKey: ["pages", kind, id, query],
     queryFn: () => body(calls[kind]()),
+    enabled,
     placeholderData: keepPreviousData,
   });
 }

@@ -18,7 +18,7 @@ export function PatchButtons({ item, hasFailures }: { item: Item; hasFailures: b
   const retry = api.useMutation("post", ROUTE);
   const add = api.useMutation("post", ROUTE, { meta: { inline: true }, onSuccess: dialog.close });
   const params = { path: pathOf(item) };
-  if (!mayAdd || !item.finished || item.activePatch) return null;
+  if (!mayAdd || !item.finished || item.activePatch || item.activeQAStats) return null;
   return (
     <>
       <Button variant="default" onClick={dialog.open}>

@@ -29,7 +29,7 @@ export function Urls({ item }: { item: Item }) {
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/urls",
     { params: { path: pathOf(item), query: { ...usePaging(50), ...filters } } },
-    { placeholderData: keepPreviousData },
+    { placeholderData: keepPreviousData, refetchInterval: item.finished ? false : 15_000 },
   );
   const given = Object.entries(filters)
     .filter(([, it]) => it)
