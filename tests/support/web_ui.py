@@ -133,6 +133,7 @@ class Window:
                 if not (violations := self.page.evaluate(RUN_AXE)):
                     break
         if self._screenshots:
+            self.page.evaluate("scrollTo(0, 0)")
             self.page.evaluate(SETTLE)
             self.page.screenshot(path=Path(self._screenshots, f"{name}.png"), full_page=True)
         assert not (audit and violations), f"{name}:\n" + "\n".join(violations)

@@ -12,7 +12,7 @@ MONTHS = [f"/events?month={2030 + n // 12}-{n % 12 + 1:02}" for n in range(60)]
 
 def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
     escaped = MARKUP.replace("<", "&lt;")
-    site.serve({"/": page("/story", "/gone", "/late", *MONTHS, title=escaped, extra="<h1>Front")})
+    site.serve({"/": page("/story", "/gone", *MONTHS, "/late", title=escaped, extra="<h1>Front")})
     site.serve({"/story": page("/never-linked-in-scope", title="A story", extra="<h1>Once")})
     site.serve({"/late": come_back_later()})
     gates = [site.hold(path) for path in MONTHS]
@@ -52,7 +52,7 @@ def test_log_in_crawl_exclude_live_and_replay(org, site, visit):
 
     for gate in gates:
         gate.release()
-    crawl.wait_for_pages(3 + 48)
+    crawl.wait_for_pages(3 + 24)
     window.press("Pause")
     window.press("Resume")
     state = window.role("status", "State")

@@ -18,7 +18,6 @@ export function useMatches(item: Item, regex: string) {
     queryKey: ["matches", item.id, regex],
     enabled: !!regex,
     gcTime: 0,
-    refetchInterval: ({ state }) => (state.error ? false : 10_000),
     async queryFn({ signal }) {
       const found = { urls: [] as string[], matched: 0, total: 0, isWhole: false };
       let cursor: number | null | undefined;
@@ -35,6 +34,7 @@ export function useMatches(item: Item, regex: string) {
       }
       return found;
     },
+    refetchInterval: ({ state }) => (state.error ? false : 10_000),
   });
 }
 
