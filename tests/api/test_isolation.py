@@ -35,6 +35,7 @@ VIEWING_ITEMS = in_sections(
 ORG_ROUTES = {
     VIEWER: f"""GET , GET /metrics, GET /files, GET /files/{{file_id}}, GET /crawlconfigs,
         GET /crawlconfigs/tags, GET /crawlconfigs/tagCounts, GET /crawlconfigs/search-values,
+        GET /crawlconfigs/next-runs, GET /metrics/monthly,
         GET {W}, GET {W}/seeds, GET {W}/revs, {VIEWING_ITEMS}, GET {C},
         GET /all-crawls/search-values, GET /collections, GET /collections/search-values,
         GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
@@ -45,6 +46,7 @@ ORG_ROUTES = {
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
         PUT /uploads/stream, PUT /uploads/formdata,
+        POST /crawlconfigs/check-seeds, POST /crawlconfigs/check-scope,
         PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
         {in_sections(f"PATCH {ITEM}, POST /*/delete")}, GET /uploads/{{crawl_id}},
         GET /all-crawls/{{crawl_id}}, POST /collections, PATCH {L}, DELETE {L}, POST {L}/add,

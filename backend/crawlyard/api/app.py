@@ -46,6 +46,7 @@ from crawlyard.api.platform import (
     uploads,
     users,
     webhooks,
+    workflow_previews,
     workflows,
 )
 from crawlyard.api.platform.sections import SECTIONS
@@ -82,6 +83,7 @@ _PUBLIC = (
     quotas.router,
     webhooks.router,
     seed_files.router,
+    workflow_previews.router,
     workflows.router,
     live.router,
     report.router,

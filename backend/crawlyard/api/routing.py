@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from crawlyard.api.access import Member
 from crawlyard.domain.audit.store import AuditEntry
 
-_UNRECORDED = frozenset({"ping_browser"})
+_UNRECORDED = frozenset({"ping_browser", "check_seeds", "check_scope"})
 
 
 class _StrictJsonRequest(Request):

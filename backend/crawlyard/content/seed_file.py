@@ -68,8 +68,28 @@ class SeedFile:
 
 def read_seed_file(data: bytes) -> SeedFile:
     result = SeedFile()
+    first_lines = _read(_decode(data), result)
+    if not result.urls:
+        first = next((note for note in result.notes if note.verdict == "rejected"), None)
+        detail = f" Line {first.line} is {first.text!r}: {first.reason}." if first else ""
+        raise _unusable(f"The seed file has no URL in it.{detail}")
+    if len(result.urls) == 1 and result.urls[0].count("://") > 1:
+        reason = "read as one URL; if it is several, send the file with curl's --data-binary"
+        result.note(first_lines[result.urls[0]], "notice", result.urls[0], reason)
+    return result
+
+
+def read_typed_seeds(text: str) -> SeedFile:
+    """A list that someone is still typing, and so may have no URL yet."""
+    result = SeedFile()
+    _read(text, result)
+    return result
+
+
+def _read(content: str, result: SeedFile) -> dict[str, int]:
+    """Gives the line on which each URL first stands."""
     first_lines: dict[str, int] = {}
-    for line, cell in _cells(_decode(data), result):
+    for line, cell in _cells(content, result):
         for text in _split(cell) if " " in cell or cell.count("://") > 1 else (cell,):
             try:
                 url, repaired = _as_url(text)
@@ -88,14 +108,7 @@ def read_seed_file(data: bytes) -> SeedFile:
         if len(first_lines) > MAX_SEEDS:
             raise _unusable(f"A seed file may have at most {MAX_SEEDS} seeds.")
     result.urls = list(first_lines)
-    if not result.urls:
-        first = next((note for note in result.notes if note.verdict == "rejected"), None)
-        detail = f" Line {first.line} is {first.text!r}: {first.reason}." if first else ""
-        raise _unusable(f"The seed file has no URL in it.{detail}")
-    if len(result.urls) == 1 and result.urls[0].count("://") > 1:
-        reason = "read as one URL; if it is several, send the file with curl's --data-binary"
-        result.note(first_lines[result.urls[0]], "notice", result.urls[0], reason)
-    return result
+    return first_lines
 
 
 def _split(cell: str) -> list[str]:

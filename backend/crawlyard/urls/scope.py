@@ -9,6 +9,8 @@ from crawlyard.urls.parse import directory_of, site_relative, without_fragment
 from crawlyard.urls.patterns import Pattern, PatternTooSlow
 
 ScopeType = Literal["page", "page-spa", "prefix", "host", "domain", "any", "custom"]
+LOGOUT = r"(?i)(^|[^a-z])(log|sign)[-_]?(out|off)($|[^a-z])"
+"""Excluded from every crawl that has a login profile."""
 
 
 class Skip(StrEnum):

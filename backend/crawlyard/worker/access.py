@@ -22,7 +22,6 @@ from crawlyard.urls.parse import host_of
 BLOCKING_STATUSES = (403, 429)
 BACK_OFF_SECONDS = (2, 4, 8, 16)
 IN_A_ROW: dict[Barrier, int] = {"blocked": 10, "logged_out": 3}
-LOGOUT = r"(?i)(^|[^a-z])(log|sign)[-_]?(out|off)($|[^a-z])"
 
 _LOGIN = re.compile(r"(?<![a-z])(log[-_]?[io]n|sign[-_]?in|sso|oauth2?|auth|saml)(?![a-z])", re.I)
 

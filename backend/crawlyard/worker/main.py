@@ -17,7 +17,7 @@ from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.entries import Settled
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import PLATFORM_AWAY_STATUS, RunSpec
-from crawlyard.worker.access import LOGOUT
+from crawlyard.urls.scope import LOGOUT
 from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
 from crawlyard.worker.crawl import Crawl
 from crawlyard.worker.equipment import equip

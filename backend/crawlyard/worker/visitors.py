@@ -14,7 +14,8 @@ from crawlyard.frontier.queue import Frontier
 from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.urls.patterns import compile_pattern
-from crawlyard.worker.access import LOGOUT, AccessWatch
+from crawlyard.urls.scope import LOGOUT
+from crawlyard.worker.access import AccessWatch
 from crawlyard.worker.crawl import Visitor
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.heartbeat import Pulse

@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 from crawlyard.actions import recalculate_storage as recalculation
 from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform, Viewer
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import public_router
-from crawlyard.domain.orgs.quotas import Quotas
+from crawlyard.clock import now
+from crawlyard.domain.orgs.quotas import Quotas, month_of
 from crawlyard.protocol.states import RUNNING, WAITING
 from crawlyard.protocol.wire import WireModel
 
@@ -35,6 +38,13 @@ class OrgMetrics(WireModel):
     workflows_queued_count: int
     collections_count: int
     public_collections_count: int
+
+
+class MonthHeld(WireModel):
+    month: str
+    items: int = 0
+    pages: int = 0
+    bytes: int = 0
 
 
 @router.post("/quotas")
@@ -87,3 +97,15 @@ async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
         max_concurrent_crawls=org.quotas.max_concurrent_crawls,
         workflows_queued_count=sum(active.get(state, 0) for state in WAITING),
     )
+
+
+@router.get("/metrics/monthly")
+async def get_monthly_metrics(member: Viewer, platform: ThePlatform) -> list[MonthHeld]:
+    """What is still held of the items that began in each of the last 12 months, oldest first."""
+    today = now()
+    latest = today.year * 12 + today.month - 1
+    firsts = [
+        datetime(it // 12, it % 12 + 1, 1, tzinfo=UTC) for it in range(latest - 11, latest + 1)
+    ]
+    held = await platform.items.held_by_month(member.org_id, firsts[0])
+    return [MonthHeld(month=it, **held.get(it, {})) for it in map(month_of, firsts)]

@@ -94,6 +94,9 @@ async def _filter(
     profile_ids: Annotated[list[UUID] | None, Query(alias="profileIds")] = None,
     last_states: Annotated[list[str] | None, Query(alias="lastCrawlState")] = None,
     running: Annotated[bool | None, Query(alias="isCrawlRunning")] = None,
+    search: Annotated[
+        str | None, Query(max_length=200, description="Part of the name or of the first seed")
+    ] = None,
 ) -> WorkflowFilter:
     return WorkflowFilter(
         **asdict(described),
@@ -103,6 +106,7 @@ async def _filter(
         profile_ids=profile_ids or (),
         last_states=states_named(last_states),
         running=running,
+        search=search,
     )
 
 
@@ -227,9 +231,9 @@ async def list_workflow_seeds(
 
 @router.get("/{cid}/revs")
 async def list_revisions(
-    cid: UUID, member: Viewer, window: Paging, platform: ThePlatform
+    cid: UUID, member: Viewer, window: Sorting, platform: ThePlatform
 ) -> Paged[RevisionOut]:
-    """`config.seeds` is null for a revision that had more than 100."""
+    """Oldest first unless `sortDirection` is -1. `config.seeds` is null where it had over 100."""
     await platform.workflows.get(member.org_id, cid)
     found = await platform.workflows.revisions(member.org_id, cid, window)
     seeds = {

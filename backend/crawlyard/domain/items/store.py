@@ -1,5 +1,6 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -142,6 +143,19 @@ class ItemStore:
 
     def crawl_rows_in_all_orgs(self) -> AsyncIterator[list[Row]]:
         return self._items.batches(_CRAWLS, _OLDEST_FIRST, fields=_EXPORTED)
+
+    async def held_by_month(self, org_id: UUID, since: datetime) -> dict[str, Row]:
+        """The `items`, `pages` and `bytes` of those that have ended, by the month they began."""
+        where = {**_of_types(org_id, ARCHIVED), "started": {"$gte": since}}
+        month = {"$dateToString": {"format": "%Y-%m", "date": "$started"}}
+        sums = {"items": 1, "pages": "$page_count", "bytes": "$file_size"}
+        rows = await self._items.aggregate(
+            [
+                {"$match": {**where, "finished": {"$ne": None}}},
+                {"$group": {"_id": month, **{name: {"$sum": it} for name, it in sums.items()}}},
+            ]
+        )
+        return {row.pop("_id"): row for row in rows}
 
     async def tag_counts(
         self, org_id: UUID, types: ItemTypes, states: Collection[State]

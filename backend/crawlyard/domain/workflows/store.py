@@ -15,6 +15,7 @@ from crawlyard.storage.records import (
     as_typed,
     distinct,
     list_records,
+    literal,
     setting,
     tag_counts,
     tagged,
@@ -48,6 +49,7 @@ class WorkflowFilter:
     profile_ids: Collection[UUID]
     last_states: Collection[str]
     running: bool | None
+    search: str | None
 
 
 class WorkflowStore:
@@ -76,6 +78,9 @@ class WorkflowStore:
         )
         where |= tagged(wanted.tags, wanted.any_tag)
         where |= {it: user for it in ("created_by", "modified_by") if (user := getattr(wanted, it))}
+        if wanted.search:
+            part = {"$regex": literal(wanted.search), "$options": "i"}
+            where["$or"] = [{"name": part}, {"first_seed": part}]
         if wanted.scheduled is not None:
             where["next_run"] = {"$ne": None} if wanted.scheduled else None
         if wanted.profile_ids:
@@ -138,7 +143,8 @@ class WorkflowStore:
 
     async def revisions(self, org_id: UUID, workflow_id: UUID, window: Window) -> Listing[Revision]:
         where = {"org_id": org_id, "workflow_id": workflow_id}
-        return await list_records(Revision, self._revisions, where, [("rev", 1)], window)
+        sort = [("rev", -1 if window.direction == -1 else 1)]
+        return await list_records(Revision, self._revisions, where, sort, window)
 
     async def delete(self, workflow: Workflow) -> set[UUID]:
         """Returns the seed lists that it and its revisions referred to."""

@@ -1,0 +1,85 @@
+"""What a workflow would do, asked while its form is still being filled in. Nothing is stored."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import Query
+from pydantic import Field
+
+from crawlyard.actions.check_scope import Verdict, judge_link
+from crawlyard.api.access import Crawler, ThePlatform, Viewer
+from crawlyard.api.platform.workflow_input import ConfigIn
+from crawlyard.api.routing import public_router
+from crawlyard.clock import now
+from crawlyard.content.seed_file import LineNote, read_typed_seeds
+from crawlyard.domain.workflows.schedule import next_tick
+from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
+
+router = public_router("workflows", "/orgs/{oid}/crawlconfigs")
+RUNS_SHOWN = 5
+
+
+class TypedSeeds(WireModel):
+    text: str = Field(max_length=4 * 2**20)
+
+
+class SeedsRead(WireModel):
+    urls: list[str]
+    notes: list[LineNote]
+    line_counts: dict[str, int]
+
+
+class ScopeQuestion(WireModel):
+    url: HttpUrl
+    config: ConfigIn
+    profileid: UUID | Literal[""] | None = None
+    cid: UUID | None = None
+
+
+class ScopeAnswer(WireModel):
+    verdict: Verdict
+    seed: str
+    pattern: str | None
+
+
+class NextRuns(WireModel):
+    runs: list[Timestamp]
+
+
+@router.post("/check-seeds")
+async def check_seeds(body: TypedSeeds, _: Crawler) -> SeedsRead:
+    """Reads a list as a seed file is read."""
+    read = await asyncio.to_thread(read_typed_seeds, body.text)
+    return SeedsRead(urls=read.urls, notes=read.notes, line_counts=read.counts)
+
+
+@router.post("/check-scope")
+async def check_scope(body: ScopeQuestion, member: Crawler, platform: ThePlatform) -> ScopeAnswer:
+    """For a link on a seed's page. If `config` names no seeds, those of workflow `cid` count."""
+    judgement = await judge_link(
+        platform,
+        member.org_id,
+        body.url,
+        body.config,
+        body.config.seeds or [],
+        workflow_id=body.cid,
+        logged_in=bool(body.profileid),
+    )
+    return ScopeAnswer.model_validate(judgement)
+
+
+@router.get("/next-runs")
+async def list_next_runs(
+    _: Viewer,
+    schedule: Annotated[str, Query(max_length=500)] = "",
+    timezone: Annotated[str, Query(max_length=500)] = "UTC",
+) -> NextRuns:
+    def ticks() -> list[datetime]:
+        found = [now()]
+        while len(found) <= RUNS_SHOWN and (tick := next_tick(schedule, timezone, found[-1])):
+            found.append(tick)
+        return found[1:]
+
+    return NextRuns(runs=await asyncio.to_thread(ticks))
