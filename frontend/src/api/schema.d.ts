@@ -1211,6 +1211,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/metrics/monthly": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Monthly Metrics
+         * @description What is still held of the items that began in each of the last 12 months, oldest first.
+         */
+        get: operations["get_monthly_metrics_api_orgs__oid__metrics_monthly_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/event-webhook-urls": {
         parameters: {
             query?: never;
@@ -1353,6 +1373,63 @@ export interface paths {
         post?: never;
         /** Delete Seed File */
         delete: operations["delete_seed_file_api_orgs__oid__files__file_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawlconfigs/check-seeds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Seeds
+         * @description Reads a list as a seed file is read.
+         */
+        post: operations["check_seeds_api_orgs__oid__crawlconfigs_check_seeds_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawlconfigs/check-scope": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Scope
+         * @description For a link on a seed's page. If `config` names no seeds, those of workflow `cid` count.
+         */
+        post: operations["check_scope_api_orgs__oid__crawlconfigs_check_scope_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawlconfigs/next-runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Next Runs */
+        get: operations["list_next_runs_api_orgs__oid__crawlconfigs_next_runs_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1542,7 +1619,7 @@ export interface paths {
         };
         /**
          * List Revisions
-         * @description `config.seeds` is null for a revision that had more than 100.
+         * @description Oldest first unless `sortDirection` is -1. `config.seeds` is null where it had over 100.
          */
         get: operations["list_revisions_api_orgs__oid__crawlconfigs__cid__revs_get"];
         put?: never;
@@ -4097,6 +4174,26 @@ export interface components {
             /** Crawlids */
             crawlIds: string[];
         };
+        /** MonthHeld */
+        MonthHeld: {
+            /** Month */
+            month: string;
+            /**
+             * Items
+             * @default 0
+             */
+            items?: number;
+            /**
+             * Pages
+             * @default 0
+             */
+            pages?: number;
+            /**
+             * Bytes
+             * @default 0
+             */
+            bytes?: number;
+        };
         /** NewApiKey */
         NewApiKey: {
             /** Name */
@@ -4125,6 +4222,11 @@ export interface components {
         NewNote: {
             /** Text */
             text: string;
+        };
+        /** NextRuns */
+        NextRuns: {
+            /** Runs */
+            runs: string[];
         };
         /** NoteAdded */
         NoteAdded: {
@@ -5245,6 +5347,28 @@ export interface components {
             /** Scaled */
             scaled: number;
         };
+        /** ScopeAnswer */
+        ScopeAnswer: {
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "seed" | "in_scope" | "extra_hop" | "excluded" | "depth" | "out_of_scope";
+            /** Seed */
+            seed: string;
+            /** Pattern */
+            pattern: string | null;
+        };
+        /** ScopeQuestion */
+        ScopeQuestion: {
+            /** Url */
+            url: string;
+            config: components["schemas"]["ConfigIn"];
+            /** Profileid */
+            profileid?: string | "" | null;
+            /** Cid */
+            cid?: string | null;
+        };
         /** ScoredPage */
         ScoredPage: {
             /**
@@ -5528,6 +5652,17 @@ export interface components {
                 [key: string]: number;
             };
         };
+        /** SeedsRead */
+        SeedsRead: {
+            /** Urls */
+            urls: string[];
+            /** Notes */
+            notes: components["schemas"]["LineNote"][];
+            /** Linecounts */
+            lineCounts: {
+                [key: string]: number;
+            };
+        };
         /** Session */
         Session: {
             /** Access Token */
@@ -5791,6 +5926,11 @@ export interface components {
             examined: number;
             /** Hints */
             hints: components["schemas"]["TrapHint"][];
+        };
+        /** TypedSeeds */
+        TypedSeeds: {
+            /** Text */
+            text: string;
         };
         /** UnsentMailOut */
         UnsentMailOut: {
@@ -8782,6 +8922,37 @@ export interface operations {
             };
         };
     };
+    get_monthly_metrics_api_orgs__oid__metrics_monthly_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MonthHeld"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     set_webhook_urls_api_orgs__oid__event_webhook_urls_post: {
         parameters: {
             query?: never;
@@ -9116,6 +9287,110 @@ export interface operations {
             };
         };
     };
+    check_seeds_api_orgs__oid__crawlconfigs_check_seeds_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TypedSeeds"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SeedsRead"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    check_scope_api_orgs__oid__crawlconfigs_check_scope_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScopeQuestion"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScopeAnswer"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_next_runs_api_orgs__oid__crawlconfigs_next_runs_get: {
+        parameters: {
+            query?: {
+                schedule?: string;
+                timezone?: string;
+            };
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NextRuns"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     create_workflow_api_orgs__oid__crawlconfigs__post: {
         parameters: {
             query?: never;
@@ -9162,6 +9437,8 @@ export interface operations {
                 profileIds?: string[] | null;
                 lastCrawlState?: string[] | null;
                 isCrawlRunning?: boolean | null;
+                /** @description Part of the name or of the first seed */
+                search?: string | null;
                 firstSeed?: string | null;
                 name?: string | null;
                 description?: string | null;
@@ -9528,6 +9805,8 @@ export interface operations {
     list_revisions_api_orgs__oid__crawlconfigs__cid__revs_get: {
         parameters: {
             query?: {
+                sortBy?: string | null;
+                sortDirection?: number | null;
                 page?: number;
                 pageSize?: number;
             };

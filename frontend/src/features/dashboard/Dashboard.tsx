@@ -1,5 +1,76 @@
+import { SimpleGrid } from "@mantine/core";
+import { IconArchive } from "@tabler/icons-react";
+import { useQueryClient } from "@tanstack/react-query";
+import { lazy, Suspense, useEffect, useRef } from "react";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { ACTIVE } from "@/ui/crawlState";
 import { Page } from "@/ui/Page";
+import { Empty, Loaded, Loading } from "@/ui/states";
+import { Minutes, Storage } from "./Allowances";
+import { LatestItems, useLatestItems } from "./LatestItems";
+import { QuickStart, Welcome } from "./QuickStart";
+import { CRAWLS_SHOWN, RunningCrawls } from "./RunningCrawls";
+
+// The chart library is larger than the rest of the app, and nothing else need wait for it.
+const Usage = lazy(() => import("./Usage"));
 
 export default function Dashboard() {
-  return <Page title="Dashboard">{null}</Page>;
+  const { oid, org, isCrawler, mayAdd } = useOrg();
+  const latest = useLatestItems();
+  const oldestFirst = { sortBy: "started", sortDirection: 1, pageSize: CRAWLS_SHOWN };
+  const running = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/crawls",
+    { params: { path: { oid }, query: { state: ACTIVE, ...oldestFirst } } },
+    { refetchInterval: ({ state }) => (state.data?.total ? 2000 : 10_000) },
+  );
+  useRefreshOnChange(running.data?.items.map((it) => it.id).join());
+  const isEmpty = running.data?.total === 0 && latest.data?.total === 0;
+  const allowances = (
+    <SimpleGrid cols={{ base: 1, md: isCrawler ? 2 : 1 }} spacing="lg">
+      <Storage />
+      {isCrawler && <Minutes />}
+    </SimpleGrid>
+  );
+  return (
+    <Page title="Dashboard" about={org.name}>
+      <Loaded query={latest}>
+        {({ items }) =>
+          isEmpty ? (
+            <>
+              {mayAdd ? (
+                <Welcome />
+              ) : (
+                <Empty title="Nothing has been archived yet" icon={IconArchive}>
+                  Crawls and uploads will show here.
+                </Empty>
+              )}
+              {allowances}
+            </>
+          ) : (
+            <>
+              {mayAdd && <QuickStart />}
+              <RunningCrawls query={running} />
+              {allowances}
+              <Suspense fallback={<Loading />}>
+                <Usage />
+              </Suspense>
+              {items.length > 0 && <LatestItems items={items} />}
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+/** Only the running crawls are polled. The rest changes when one of them starts or ends. */
+function useRefreshOnChange(value: string | undefined) {
+  const queries = useQueryClient();
+  const last = useRef(value);
+  useEffect(() => {
+    if (last.current !== undefined && last.current !== value) void queries.invalidateQueries();
+    last.current = value;
+  }, [value, queries]);
 }

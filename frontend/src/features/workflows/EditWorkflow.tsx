@@ -1,5 +1,48 @@
+import { useParams } from "@tanstack/react-router";
+import { useOrg } from "@/app/session";
+import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { Empty, Loaded } from "@/ui/states";
+import { draftOf, workflowName } from "./draft";
+import { ForCrawlers } from "./ForCrawlers";
+import { update } from "./save";
+import { useSource } from "./seeds";
+import { WorkflowForm } from "./WorkflowForm";
 
 export default function EditWorkflow() {
-  return <Page title="EditWorkflow">{null}</Page>;
+  const { slug } = useOrg();
+  const { id = "" } = useParams({ strict: false });
+  const query = useSource(id);
+  const workflow = query.data?.workflow;
+  const back = { to: "/orgs/$slug/workflows/$id", params: { slug, id } } as const;
+  return (
+    <Page
+      title="Edit workflow"
+      parent={<TextLink {...back}>{workflow ? workflowName(workflow) : "Workflow"}</TextLink>}
+      about={workflow?.isCrawlRunning && "The crawl that is under way keeps its own settings."}
+    >
+      <ForCrawlers>
+        <Loaded query={query}>
+          {(source) =>
+            source.workflow.inactive ? (
+              <Empty title="This workflow has been deleted" />
+            ) : (
+              <WorkflowForm
+                key={id}
+                editing
+                initial={draftOf(source.workflow, source.seeds)}
+                source={source}
+                save={(...form) => update(source, ...form)}
+                cancel={
+                  <ButtonLink {...back} variant="subtle" color="gray">
+                    Cancel
+                  </ButtonLink>
+                }
+              />
+            )
+          }
+        </Loaded>
+      </ForCrawlers>
+    </Page>
+  );
 }

@@ -1,5 +1,51 @@
+import { useOrg } from "@/app/session";
+import { useAddress } from "@/ui/address";
+import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { Loaded } from "@/ui/states";
+import { draftOf, newDraft, workflowName } from "./draft";
+import { ForCrawlers } from "./ForCrawlers";
+import { create } from "./save";
+import { type Source, useSource } from "./seeds";
+import { WorkflowForm } from "./WorkflowForm";
 
+/** `?copy=` names a workflow to start from. */
 export default function NewWorkflow() {
-  return <Page title="NewWorkflow">{null}</Page>;
+  const { slug } = useOrg();
+  const [{ copy }] = useAddress();
+  return (
+    <Page
+      title="New workflow"
+      parent={
+        <TextLink to="/orgs/$slug/workflows" params={{ slug }}>
+          Workflows
+        </TextLink>
+      }
+    >
+      <ForCrawlers>{copy ? <Copy key={copy} id={copy} /> : <Creation />}</ForCrawlers>
+    </Page>
+  );
+}
+
+function Copy({ id }: { id: string }) {
+  return <Loaded query={useSource(id)}>{(source) => <Creation source={source} />}</Loaded>;
+}
+
+function Creation({ source }: { source?: Source }) {
+  const { oid, slug, org } = useOrg();
+  const initial = source
+    ? draftOf({ ...source.workflow, name: `${workflowName(source.workflow)} (copy)` }, source.seeds)
+    : newDraft(org);
+  return (
+    <WorkflowForm
+      initial={initial}
+      source={source}
+      save={(draft, _, runNow) => create(oid, draft, runNow, source?.seeds)}
+      cancel={
+        <ButtonLink to="/orgs/$slug/workflows" params={{ slug }} variant="subtle" color="gray">
+          Cancel
+        </ButtonLink>
+      }
+    />
+  );
 }

@@ -1,0 +1,81 @@
+import { Button, Card, Group, Stack, Text, TextInput, ThemeIcon, Title } from "@mantine/core";
+import { IconWorld } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { useOrg } from "@/app/session";
+import { newDraft } from "@/features/workflows/draft";
+import { complaint } from "@/features/workflows/problems";
+import { create, useOpenSaved } from "@/features/workflows/save";
+import { TextLink } from "@/ui/links";
+
+/** From an address to a running crawl, with the organisation's default settings. */
+export function QuickStart({ large }: { large?: boolean }) {
+  const { oid, org } = useOrg();
+  const [seedText, setSeedText] = useState("");
+  const start = useMutation({
+    meta: { inline: true },
+    mutationFn: () => create(oid, { ...newDraft(org), seedText }, true),
+    onSuccess: useOpenSaved(),
+  });
+  const size = large ? "md" : "sm";
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        start.mutate();
+      }}
+    >
+      <Group gap="xs" align="flex-start" justify="center">
+        <TextInput
+          aria-label="Address to archive"
+          placeholder={large ? "example.org" : "Paste an address to archive"}
+          leftSection={<IconWorld size={18} stroke={1.6} />}
+          inputMode="url"
+          autoCapitalize="off"
+          spellCheck={false}
+          autoFocus={large}
+          size={size}
+          flex="1 1 11rem"
+          ta="left"
+          value={seedText}
+          error={start.error && complaint(start.error).text}
+          onChange={(event) => {
+            setSeedText(event.currentTarget.value);
+            if (start.isError) start.reset();
+          }}
+        />
+        <Button type="submit" size={size} loading={start.isPending}>
+          Start crawl
+        </Button>
+      </Group>
+    </form>
+  );
+}
+
+export function Welcome() {
+  const { slug } = useOrg();
+  return (
+    <Card py={56}>
+      <Stack maw={560} w="100%" mx="auto" ta="center">
+        <ThemeIcon variant="light" size={56} radius="xl" mx="auto">
+          <IconWorld size={30} stroke={1.5} />
+        </ThemeIcon>
+        <Title order={2} fz="1.4rem">
+          Archive your first website
+        </Title>
+        <Text c="dimmed">
+          Paste an address. Crawlyard captures that page and the pages below it, and you can watch,
+          pause or stop it at any time.
+        </Text>
+        <QuickStart large />
+        <Text size="sm" c="dimmed">
+          For a list of sites, limits or a schedule,{" "}
+          <TextLink to="/orgs/$slug/workflows/new" params={{ slug }} underline="always">
+            set up a workflow
+          </TextLink>
+          .
+        </Text>
+      </Stack>
+    </Card>
+  );
+}

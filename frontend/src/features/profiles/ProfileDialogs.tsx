@@ -1,0 +1,110 @@
+import { Button, Modal, Select, Stack, Text, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useNavigate } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { api, type Schemas } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { withScheme } from "@/features/workflows/draft";
+import { complaint } from "@/features/workflows/problems";
+import { useAddress } from "@/ui/address";
+import { Loaded } from "@/ui/states";
+import { SaveProfile } from "./SaveProfile";
+
+type Profile = Schemas["ProfileFull"];
+
+/** `?login=` opens a browser, for `new` or for a profile's id. `?edit=` renames a profile. */
+export function ProfileDialogs() {
+  const [{ page, login, edit }, change] = useAddress();
+  const close = () => change({ page, login: null, edit: null });
+  return (
+    <>
+      <Modal
+        opened={!!login}
+        onClose={close}
+        title={login === "new" ? "New login profile" : "Log in again"}
+      >
+        {login === "new" ? (
+          <OpenBrowser />
+        ) : (
+          login && <WithProfile id={login}>{(it) => <OpenBrowser profile={it} />}</WithProfile>
+        )}
+      </Modal>
+      <Modal opened={!!edit} onClose={close} title="Edit details">
+        {edit && (
+          <WithProfile id={edit}>
+            {(it) => <SaveProfile profile={it} onSaved={close} />}
+          </WithProfile>
+        )}
+      </Modal>
+    </>
+  );
+}
+
+type WithProps = { id: string; children: (profile: Profile) => ReactNode };
+
+export function WithProfile({ id, children }: WithProps) {
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/profiles/{profile_id}",
+    { params: { path: { oid: useOrg().oid, profile_id: id } } },
+    // A form reads its values once, so it must not start from an old copy.
+    { gcTime: 0 },
+  );
+  return <Loaded query={query}>{children}</Loaded>;
+}
+
+function OpenBrowser({ profile }: { profile?: Profile }) {
+  const { oid, slug } = useOrg();
+  const params = { path: { oid } };
+  const navigate = useNavigate();
+  const form = useForm({
+    initialValues: { url: profile?.origins[0] ?? "", proxyId: profile?.proxyId ?? null },
+  });
+  const proxies = api.useQuery("get", "/api/orgs/{oid}/crawlconfigs/crawler-proxies", { params });
+  const open = api.useMutation("post", "/api/orgs/{oid}/profiles/browser", {
+    meta: { inline: true, readsOnly: true },
+    onError: (error) => form.setFieldError("url", complaint(error).text),
+    onSuccess: ({ browserid }) =>
+      navigate({
+        to: "/orgs/$slug/profiles/browser/$browserId",
+        params: { slug, browserId: browserid },
+        search: { profile: profile?.id },
+        replace: true,
+      }),
+  });
+  const submit = form.onSubmit(({ url, proxyId }) =>
+    open.mutate({ params, body: { url: withScheme(url), proxyId, profileId: profile?.id } }),
+  );
+  return (
+    <form onSubmit={submit}>
+      <Stack>
+        <TextInput
+          label="Address of the login page"
+          placeholder="example.org/login"
+          inputMode="url"
+          autoCapitalize="off"
+          required
+          withAsterisk={false}
+          data-autofocus
+          {...form.getInputProps("url")}
+        />
+        {!!proxies.data?.servers.length && (
+          <Select
+            label="Proxy"
+            placeholder="None"
+            data={proxies.data.servers.map((it) => ({ value: it.id, label: it.label }))}
+            clearable
+            {...form.getInputProps("proxyId")}
+          />
+        )}
+        <Text size="sm" c="dimmed">
+          A browser opens on the server, and only you can use it. It uses crawl minutes until you
+          save or close it.
+        </Text>
+        <Button type="submit" loading={open.isPending}>
+          Open browser
+        </Button>
+      </Stack>
+    </form>
+  );
+}

@@ -1,0 +1,67 @@
+import { Select, SimpleGrid, TextInput } from "@mantine/core";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { ErrorState } from "@/ui/states";
+import type { Form } from "./draft";
+import { Tick, textProps } from "./fields";
+
+export function AccessFields({ form }: { form: Form }) {
+  const params = { path: { oid: useOrg().oid } };
+  const profiles = api.useQuery("get", "/api/orgs/{oid}/profiles", {
+    params: { ...params, query: { sortBy: "name", sortDirection: 1 } },
+  });
+  const proxies = api.useQuery("get", "/api/orgs/{oid}/crawlconfigs/crawler-proxies", { params });
+  const channels = api.useQuery("get", "/api/orgs/{oid}/crawlconfigs/crawler-channels", { params });
+  // A saved choice that the server no longer offers has to show, so that it can be changed.
+  const withSaved = (offered: { id: string }[] = [], saved: string) =>
+    [...new Set([...offered.map((it) => it.id), saved])].filter(Boolean);
+  const proxyIds = withSaved(proxies.data?.servers, form.values.proxyId);
+  const channelIds = withSaved(channels.data?.channels, form.values.crawlerChannel);
+  const optional = (path: "profileid" | "proxyId") => ({
+    value: form.values[path] || null,
+    error: form.errors[path],
+    onChange: (value: string | null) => form.setFieldValue(path, value ?? ""),
+    placeholder: "None",
+    clearable: true,
+  });
+  return (
+    <>
+      <ErrorState error={profiles.error} retry={profiles.refetch} />
+      <Select
+        label="Login profile"
+        description="The crawl sees the site as the profile's user does."
+        data={profiles.data?.items.map((it) => ({ value: it.id, label: it.name }))}
+        searchable
+        nothingFoundMessage="None found. They are made under Login profiles."
+        {...optional("profileid")}
+      />
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        <TextInput
+          label="Language to ask for"
+          placeholder="Such as da or pt-BR"
+          {...textProps(form, "config.lang")}
+        />
+        <TextInput
+          label="User agent"
+          placeholder="Chrome's, with Crawlyard's name"
+          {...textProps(form, "config.userAgent")}
+        />
+        {proxyIds.length > 0 && <Select label="Proxy" data={proxyIds} {...optional("proxyId")} />}
+        {channelIds.length > 1 && (
+          <Select
+            label="Crawler version"
+            data={channelIds}
+            allowDeselect={false}
+            {...form.getInputProps("crawlerChannel")}
+          />
+        )}
+      </SimpleGrid>
+      <Tick
+        form={form}
+        path="config.sessionPool"
+        label="Use many sessions"
+        description="Each has its own cookies, and one that the site refuses is replaced."
+      />
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+import { Accordion, Card, SimpleGrid, Stack, Title } from "@mantine/core";
+import { useState } from "react";
+import { AccessFields } from "./AccessFields";
+import { CaptureFields } from "./CaptureFields";
+import { DescriptionFields } from "./DescriptionFields";
+import type { Form } from "./draft";
+import { Amount, Lines, Tick } from "./fields";
+
+const GROUPS = [
+  ["Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
+  ["Links", LinkFields, /depth|extraHops|selectLinks/],
+  ["Browser", CaptureFields, /renderer|workers|Delay|(pageLoad|behavior)Timeout/],
+  ["Login and identity", AccessFields, /profileid|proxyId|lang|userAgent|Channel/],
+  ["Description, tags and collections", DescriptionFields, /description|tags|Collections/],
+] as const;
+
+export function AdvancedFields({ form }: { form: Form }) {
+  const [opened, setOpened] = useState<string[]>([]);
+  // A field that the server refused must not stay folded away.
+  const faulty = GROUPS.filter(
+    ([title, , paths]) =>
+      !opened.includes(title) && Object.keys(form.errors).some((it) => paths.test(it)),
+  );
+  if (faulty.length) setOpened([...opened, ...faulty.map(([title]) => title)]);
+  return (
+    <Card component="section" aria-label="Advanced options" pb="xs">
+      <Title order={2} mb="xs">
+        Advanced options
+      </Title>
+      <Accordion multiple order={3} value={opened} onChange={setOpened} mx="-md">
+        {GROUPS.map(([title, Fields], index) => (
+          <Accordion.Item
+            key={title}
+            value={title}
+            bd={index === GROUPS.length - 1 ? 0 : undefined}
+          >
+            <Accordion.Control fz="sm">{title}</Accordion.Control>
+            <Accordion.Panel>
+              <Stack pb="xs">{opened.includes(title) && <Fields form={form} />}</Stack>
+            </Accordion.Panel>
+          </Accordion.Item>
+        ))}
+      </Accordion>
+    </Card>
+  );
+}
+
+function LimitFields({ form }: { form: Form }) {
+  const limit = { form, placeholder: "No limit" };
+  return (
+    <>
+      <SimpleGrid cols={{ base: 1, xs: 3 }}>
+        <Amount {...limit} path="config.limit" label="Page limit" />
+        <Amount {...limit} path="crawlTimeout" label="Time limit in minutes" per={60} />
+        <Amount {...limit} path="maxCrawlSize" label="Size limit in GB" per={1e9} />
+      </SimpleGrid>
+      <Amount
+        form={form}
+        path="scale"
+        label="Workers"
+        description="More workers finish sooner. Each uses crawl minutes of its own."
+        placeholder="1"
+        none={1}
+        min={1}
+      />
+      <Tick form={form} path="config.failOnFailedSeed" label="Fail the crawl if a seed fails" />
+    </>
+  );
+}
+
+function LinkFields({ form }: { form: Form }) {
+  return (
+    <>
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        <Amount
+          form={form}
+          path="config.depth"
+          label="Depth"
+          description="The most links between a seed and a page."
+          placeholder="No limit"
+          none={-1}
+        />
+        <Amount
+          form={form}
+          path="config.extraHops"
+          label="Links beyond the scope"
+          description="1 also archives the pages that the site links to."
+          placeholder="0"
+          max={100}
+        />
+      </SimpleGrid>
+      <Tick form={form} path="config.useSitemap" label="Look for more pages in sitemaps" />
+      <Tick form={form} path="config.useRobots" label="Obey robots.txt" />
+      <Lines
+        form={form}
+        path="config.selectLinks"
+        label="Where links are found"
+        description="A CSS selector, -> and an attribute, one on each line."
+        placeholder="a[href]->href"
+      />
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+import { Checkbox, Group, Select, SimpleGrid } from "@mantine/core";
+import { api } from "@/api/client";
+import type { Form } from "./draft";
+import { Amount, Tick } from "./fields";
+import { BEHAVIOURS, behavioursOf, RENDERERS } from "./words";
+
+export function CaptureFields({ form }: { form: Form }) {
+  const server = api.useQuery("get", "/api/settings").data;
+  const { config } = form.values;
+  const offered = (name: string) => name === config.renderer || server?.renderers.includes(name);
+  const renderer = config.renderer ?? (offered("browser") ? "browser" : "http");
+  const inBrowser = renderer !== "http";
+  return (
+    <>
+      <Select
+        label="Pages are loaded"
+        description="A browser captures what scripts load. Without one, a crawl is much faster."
+        data={Object.entries(RENDERERS)
+          .filter(([value]) => offered(value))
+          .map(([value, label]) => ({ value, label }))}
+        allowDeselect={false}
+        {...form.getInputProps("config.renderer")}
+        value={renderer}
+      />
+      {inBrowser && (
+        <Checkbox.Group
+          label="On each page"
+          value={behavioursOf(config)}
+          onChange={(names) => form.setFieldValue("config.behaviors", names.filter(Boolean).join())}
+        >
+          <Group mt={6}>
+            {Object.entries(BEHAVIOURS).map(([value, label]) => (
+              <Checkbox key={value} value={value} label={label} />
+            ))}
+          </Group>
+        </Checkbox.Group>
+      )}
+      {inBrowser && (
+        <Tick
+          form={form}
+          path="config.screenshots"
+          label="Take screenshots"
+          description="Thumbnails and the comparison of pictures in QA need them."
+          usually
+        />
+      )}
+      <Tick form={form} path="config.blockAds" label="Block adverts" />
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        <Amount
+          form={form}
+          path="config.pageLoadTimeout"
+          label="Longest wait for a page, in seconds"
+          placeholder={String(server?.defaultPageLoadTimeSeconds ?? "")}
+          none={null}
+        />
+        <Amount
+          form={form}
+          path="config.pageExtraDelay"
+          label="Pause between pages, in seconds"
+          placeholder="0"
+        />
+        {inBrowser && (
+          <>
+            <Amount
+              form={form}
+              path="config.behaviorTimeout"
+              label="Longest time on a page, in seconds"
+              placeholder={String(server?.defaultBehaviorTimeSeconds ?? "")}
+              none={null}
+            />
+            <Amount
+              form={form}
+              path="config.postLoadDelay"
+              label="Wait after loading, in seconds"
+              placeholder="0"
+            />
+            <Amount
+              form={form}
+              path="config.workers"
+              label="Tabs in each worker"
+              placeholder={String(server?.numBrowsers ?? "")}
+              none={null}
+              min={1}
+              max={8}
+            />
+          </>
+        )}
+      </SimpleGrid>
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import { IconArchive } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { usePaging } from "@/ui/address";
+import { StateBadge } from "@/ui/crawlState";
+import { PagedTable, useSorting } from "@/ui/DataTable";
+import { bytes, count, dateTime, duration } from "@/ui/format";
+import { TextLink } from "@/ui/links";
+import { Empty } from "@/ui/states";
+import type { Workflow } from "./draft";
+
+export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
+  const { oid, slug } = useOrg();
+  const sorting = useSorting("-started");
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/crawls",
+    { params: { path: { oid }, query: { cid: workflow.id, ...usePaging(), ...sorting } } },
+    {
+      placeholderData: keepPreviousData,
+      refetchInterval: ({ state }) =>
+        workflow.isCrawlRunning || state.data?.items.some((it) => !it.finished) ? 3000 : 30_000,
+    },
+  );
+  return (
+    <PagedTable
+      label="Crawls"
+      query={query}
+      sorting={sorting}
+      rowKey={(it) => it.id}
+      columns={[
+        {
+          title: "Started",
+          sortBy: "started",
+          grow: true,
+          cell: ({ id, started }) => (
+            <TextLink to="/orgs/$slug/items/$id" params={{ slug, id }} fw={500}>
+              {dateTime(started)}
+            </TextLink>
+          ),
+        },
+        { title: "State", cell: (it) => <StateBadge state={it.state} /> },
+        { title: "Started by", from: "md", cell: (it) => (it.manual ? it.userName : "Schedule") },
+        {
+          title: "Took",
+          from: "md",
+          right: true,
+          cell: ({ started, finished }) =>
+            finished && duration((Date.parse(finished) - Date.parse(started)) / 1000),
+        },
+        {
+          title: "Pages",
+          sortBy: "pageCount",
+          from: "xs",
+          right: true,
+          cell: (it) => count(it.finished ? it.pageCount : it.stats.done),
+        },
+        {
+          title: "Size",
+          sortBy: "fileSize",
+          from: "xs",
+          right: true,
+          cell: (it) => bytes(it.finished ? it.fileSize : it.stats.size),
+        },
+      ]}
+      empty={
+        <Empty title="No crawls yet" icon={IconArchive}>
+          {workflow.nextRun
+            ? `The first is due on ${dateTime(workflow.nextRun)}.`
+            : "Each run of this workflow will be listed here."}
+        </Empty>
+      }
+    />
+  );
+}

@@ -1,0 +1,48 @@
+import { Text } from "@mantine/core";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { usePaging } from "@/ui/address";
+import { PagedTable } from "@/ui/DataTable";
+import { plural } from "@/ui/format";
+import { asList, type Seed, type Workflow } from "./draft";
+import { SCOPES } from "./words";
+
+export function WorkflowSeeds({ workflow }: { workflow: Workflow }) {
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/crawlconfigs/{cid}/seeds",
+    { params: { path: { oid: useOrg().oid, cid: workflow.id }, query: usePaging(50) } },
+    { placeholderData: keepPreviousData },
+  );
+  const cell = (seed: Seed) => (
+    <>
+      {seed.url}
+      <Text size="xs" c="dimmed">
+        {ownSettings(seed)}
+      </Text>
+    </>
+  );
+  return (
+    <PagedTable
+      label="Seeds"
+      query={query}
+      rowKey={(_, index) => index}
+      columns={[{ title: plural(workflow.seedCount, "seed"), grow: true, cell }]}
+      empty={null}
+    />
+  );
+}
+
+/** Only the API can set these. They replace the workflow's, so they have to show somewhere. */
+function ownSettings({ scopeType, include, exclude, depth, extraHops, sitemap }: Seed) {
+  const parts = [
+    scopeType && SCOPES[scopeType],
+    ...asList(include).map((it) => `Includes ${it}`),
+    ...asList(exclude).map((it) => `Excludes ${it}`),
+    depth != null && (depth < 0 ? "Any depth" : `At most ${plural(depth, "link")} deep`),
+    extraHops != null && `${plural(extraHops, "link")} beyond the scope`,
+    sitemap != null && (sitemap ? "Reads its sitemap" : "Reads no sitemap"),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,31 @@
+import { Box, Stack } from "@mantine/core";
+import { Facts } from "@/ui/Facts";
+import { dateTime, plural } from "@/ui/format";
+import { Section } from "@/ui/Page";
+import type { Workflow } from "./draft";
+import { scopeInWords, settingsInWords } from "./words";
+
+export function WorkflowSettings({ workflow }: { workflow: Workflow }) {
+  const { config, firstSeed, seedCount, created, createdByName, tags } = workflow;
+  const scope = scopeInWords(config ?? {}, seedCount === 1 ? firstSeed : undefined);
+  const collections = workflow.autoAddCollections.length;
+  const groups = {
+    ...settingsInWords(workflow, workflow.profileName),
+    Record: {
+      Created: [dateTime(created), createdByName].filter(Boolean).join(" by "),
+      Tags: tags.join(", "),
+      "Crawls are added to": collections ? plural(collections, "collection") : "",
+    },
+  };
+  return (
+    <Stack>
+      {Object.entries(groups).map(([title, facts]) => (
+        <Section key={title} title={title} about={title === "Scope" && scope}>
+          <Box className="anywhere" style={{ whiteSpace: "pre-line" }}>
+            <Facts facts={facts} />
+          </Box>
+        </Section>
+      ))}
+    </Stack>
+  );
+}

@@ -1,0 +1,122 @@
+import cronstrue from "cronstrue";
+import type { Schemas } from "@/api/client";
+import { bytes, count, duration, plural } from "@/ui/format";
+import { asList, type Config } from "./draft";
+
+export const SCOPES = {
+  prefix: "Pages in the same folder",
+  host: "The whole site",
+  domain: "The whole site and its subdomains",
+  page: "Only the listed pages",
+  "page-spa": "The listed pages and their # sections",
+  custom: "Pages that match a pattern",
+  any: "Every link, on any site",
+};
+
+export const RENDERERS: Record<string, string> = {
+  browser: "In a browser",
+  auto: "In a browser if they have scripts",
+  http: "Without a browser",
+};
+
+export const BEHAVIOURS: Record<string, string> = {
+  autoscroll: "Scroll to the end",
+  autoplay: "Play audio and video",
+  autofetch: "Fetch every image size",
+};
+
+export const behavioursOf = ({ behaviors }: Config) =>
+  behaviors?.split(",").map((it) => it.trim()) ?? Object.keys(BEHAVIOURS);
+
+/** With one seed the sentence names its site. With more it speaks of each. */
+export function scopeInWords(config: Config, onlySeed?: string) {
+  const url = onlySeed ? URL.parse(onlySeed) : null;
+  const host = url?.host.replace(/^www\./, "");
+  const folder = url ? host + url.pathname.replace(/[^/]*$/, "") : "each seed's folder";
+  const site = host ?? "each seed's site";
+  const seeds = url ? "this page" : "the listed pages";
+  const type = config.scopeType ?? "prefix";
+  const [depth, hops] = [config.depth ?? -1, config.extraHops ?? 0];
+  const reach = {
+    prefix: `every linked page under ${folder}`,
+    host: `every linked page on ${site}, but not on its subdomains`,
+    domain: `every linked page on ${site} and its subdomains`,
+    page: `only ${seeds}`,
+    "page-spa": `${seeds}, and each section that is linked with a #`,
+    custom: `${seeds}, and linked pages that match a pattern`,
+    any: "every page that links lead to, on any site",
+  }[type];
+  const excluded = asList(config.exclude).length;
+  const sentences = [
+    `Crawls ${reach}.`,
+    type !== "custom" && asList(config.include).length && "Pages that match a pattern count too.",
+    type !== "page" && depth >= 0 && `Goes at most ${plural(depth, "link")} from a seed.`,
+    hops && `Follows ${plural(hops, "link")} beyond that scope.`,
+    excluded && `Leaves out pages that match ${excluded > 1 ? "an" : "the"} exclusion.`,
+    config.limit && `Stops after ${plural(config.limit, "page")}.`,
+    type === "any" && depth < 0 && !config.limit && "Without a limit it may never end.",
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+export function scheduleInWords(schedule: string, timezone?: string) {
+  if (!schedule.trim()) return "Only when started by hand";
+  const zone = timezone ? ` (${timezone.replaceAll("_", " ")})` : "";
+  try {
+    const words = cronstrue.toString(schedule, { use24HourTimeFormat: true });
+    const daily = /^At \d\d:\d\d$/.test(words) ? ", every day" : "";
+    return words.replace(", only on ", ", every ") + daily + zone;
+  } catch {
+    return schedule + zone;
+  }
+}
+
+type Settings = Schemas["RevisionOut"] | Schemas["WorkflowOut"];
+
+/** By group and label. What is not set is left out. */
+export function settingsInWords(it: Settings, profileName?: string | null) {
+  const config: Config = it.config ?? {};
+  const seconds = (value?: number | null) => (value ? duration(value) : "");
+  const inBrowser = config.renderer !== "http";
+  const behaviours = behavioursOf(config).flatMap((name) => BEHAVIOURS[name] ?? []);
+  const depth = config.depth ?? -1;
+  const selectors = config.selectLinks?.join("\n") ?? "";
+  return {
+    Scope: {
+      "Pages to crawl": SCOPES[config.scopeType ?? "prefix"],
+      "Patterns to include": asList(config.include).join("\n"),
+      "Patterns to exclude": asList(config.exclude).join("\n"),
+      Depth: depth < 0 ? "" : `${plural(depth, "link")} from a seed`,
+      "Beyond the scope": config.extraHops ? plural(config.extraHops, "link") : "",
+      "Links are found by": selectors === "a[href]->href" ? "" : selectors,
+      Sitemaps: config.useSitemap ? "Read" : "Not read",
+      "robots.txt": config.useRobots ? "Obeyed" : "Not obeyed",
+    },
+    "Schedule and limits": {
+      Schedule: scheduleInWords(it.schedule, it.scheduleTimezone),
+      "Page limit": config.limit ? plural(config.limit, "page") : "None",
+      "Time limit": seconds(it.crawlTimeout) || "None",
+      "Size limit": it.maxCrawlSize ? bytes(it.maxCrawlSize) : "None",
+      "If a seed fails": config.failOnFailedSeed ? "The crawl fails" : "",
+    },
+    Capture: {
+      "Pages are loaded": RENDERERS[config.renderer ?? ""] ?? "In a browser, if the server has one",
+      "On each page": inBrowser ? behaviours.join(", ") || "Nothing is done" : "",
+      Screenshots: inBrowser ? (config.screenshots === false ? "Not taken" : "Taken") : "",
+      Adverts: config.blockAds ? "Blocked" : "",
+      "Login profile": it.profileid ? profileName || "Another profile" : "",
+      Workers: count(it.scale),
+      "Tabs in each worker": config.workers ? count(config.workers) : "",
+      "Longest wait for a page": seconds(config.pageLoadTimeout),
+      "Wait after loading": seconds(config.postLoadDelay),
+      "Longest time on a page": seconds(config.behaviorTimeout),
+      "Pause between pages": seconds(config.pageExtraDelay),
+      Language: config.lang ?? "",
+      "User agent": config.userAgent ?? "",
+      Proxy: it.proxyId ?? "",
+      "Proxy rotation": config.proxyRotation ?? "",
+      Sessions: config.sessionPool ? "Many, each with its own cookies" : "",
+      "Crawler version": it.crawlerChannel === "default" ? "" : it.crawlerChannel,
+    },
+  };
+}
