@@ -28,6 +28,7 @@ def test_an_empty_organisation_is_one_click_from_a_running_crawl(org, site, visi
     window.press("Dashboard", "link")
     running = window.role("region", "Running crawls")
     expect(running).to_contain_text(f"a.test:{site.port}")
+    window.check("dashboard-running")
     gate.release()
     expect(window.role("table", "Latest items")).to_contain_text("Complete")
     expect(running).to_contain_text("Nothing is being crawled")
@@ -38,9 +39,9 @@ def test_an_empty_organisation_is_one_click_from_a_running_crawl(org, site, visi
 
 def test_the_form_says_what_a_crawl_would_do(org, visit):
     window = visit(org.new_member(CRAWLER), "workflows/new")
-    window.fill(Seeds="a.test/docs/\n<b>words</b>\nhttps://a.test/docs/")
+    window.fill(Seeds="a.test/docs/\nsome <b>words\nhttps://a.test/docs/")
     window.sees("1 seed, 1 line left out, 1 duplicate, 1 repaired")
-    window.sees("<b>words</b>")
+    expect(window.role("table", "Notes on lines")).to_contain_text("some <b>words")
     window.sees("Crawls every linked page under a.test/docs/.")
     window.role("textbox", "Would this page be crawled?").fill("a.test/old/1")
     window.sees("It is outside the scope.")

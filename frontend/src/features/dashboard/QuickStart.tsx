@@ -28,7 +28,7 @@ export function QuickStart({ large }: { large?: boolean }) {
       <Group gap="xs" align="flex-start" justify="center">
         <TextInput
           aria-label="Address to archive"
-          placeholder={large ? "example.org" : "Paste an address to archive"}
+          placeholder={large ? "example.org" : "Address to archive"}
           leftSection={<IconWorld size={18} stroke={1.6} />}
           inputMode="url"
           autoCapitalize="off"

@@ -13,7 +13,7 @@ export default function Usage() {
   const query = api.useQuery("get", "/api/orgs/{oid}/metrics/monthly", {
     params: { path: { oid } },
   });
-  const minutes = (seconds = 0) => Math.ceil(seconds / 6) / 10;
+  const minutes = (seconds = 0) => Math.ceil(seconds / 60);
   return (
     <Loaded query={query}>
       {(held) => {
@@ -61,7 +61,7 @@ function Chart<Name extends string>({ title, months, series, format = count }: C
         withLegend={used.length > 1}
         tickLine="none"
         textColor="dimmed"
-        yAxisProps={{ width: 64 }}
+        yAxisProps={{ width: 64, allowDecimals: false, interval: 0, padding: { top: 8 } }}
         barChartProps={{ title }}
       />
       <VisuallyHidden component="div">

@@ -7,36 +7,35 @@ import type { Form } from "./draft";
 import { Amount, Lines, Tick } from "./fields";
 
 const GROUPS = [
-  ["Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
-  ["Links", LinkFields, /depth|extraHops|selectLinks/],
-  ["Browser", CaptureFields, /renderer|workers|Delay|(pageLoad|behavior)Timeout/],
-  ["Login and identity", AccessFields, /profileid|proxyId|lang|userAgent|Channel/],
-  ["Description, tags and collections", DescriptionFields, /description|tags|Collections/],
+  ["limits", "Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
+  ["links", "Links", LinkFields, /depth|extraHops|selectLinks/],
+  ["browser", "Browser", CaptureFields, /renderer|workers|Delay|(pageLoad|behavior)Timeout/],
+  ["access", "Login and identity", AccessFields, /profileid|proxyId|lang|userAgent|Channel/],
+  ["about", "Description, tags and collections", DescriptionFields, /description|tags|Collections/],
 ] as const;
 
 export function AdvancedFields({ form }: { form: Form }) {
   const [opened, setOpened] = useState<string[]>([]);
   // A field that the server refused must not stay folded away.
   const faulty = GROUPS.filter(
-    ([title, , paths]) =>
-      !opened.includes(title) && Object.keys(form.errors).some((it) => paths.test(it)),
+    ([id, , , paths]) => !opened.includes(id) && Object.keys(form.errors).some((it) => paths.test(it)),
   );
-  if (faulty.length) setOpened([...opened, ...faulty.map(([title]) => title)]);
+  if (faulty.length) setOpened([...opened, ...faulty.map(([id]) => id)]);
   return (
     <Card component="section" aria-label="Advanced options" pb="xs">
       <Title order={2} mb="xs">
         Advanced options
       </Title>
       <Accordion multiple order={3} value={opened} onChange={setOpened} mx="-md">
-        {GROUPS.map(([title, Fields], index) => (
+        {GROUPS.map(([id, title, Fields], index) => (
           <Accordion.Item
-            key={title}
-            value={title}
+            key={id}
+            value={id}
             bd={index === GROUPS.length - 1 ? 0 : undefined}
           >
             <Accordion.Control fz="sm">{title}</Accordion.Control>
             <Accordion.Panel>
-              <Stack pb="xs">{opened.includes(title) && <Fields form={form} />}</Stack>
+              <Stack pb="xs">{opened.includes(id) && <Fields form={form} />}</Stack>
             </Accordion.Panel>
           </Accordion.Item>
         ))}

@@ -30,14 +30,17 @@ export function ScopeCheck({ draft, known, cid }: Props) {
   const { oid } = useOrg();
   const [typed, setTyped] = useState("");
   const [url] = useDebouncedValue(typed.trim(), 300);
-  const [{ config, seedText, profileid }] = useDebouncedValue(draft, 300);
+  const [{ seedText, profileid, config: whole }] = useDebouncedValue(draft, 300);
+  // Only these, so that a slip in another field is not reported here.
+  const { scopeType, include, exclude, depth, extraHops, seedFileId } = whole;
+  const config = { scopeType, include, exclude, depth, extraHops, seedFileId };
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["scope", oid, url, config, seedText, profileid],
     enabled: !!url,
     gcTime: 0,
     placeholderData: keepPreviousData,
     async queryFn() {
-      const stored = config.seedFileId || (cid && !seedText.trim());
+      const stored = seedFileId || (cid && !seedText.trim());
       const seeds = stored ? undefined : await seedsOf(oid, seedText, known);
       return body(
         client.POST("/api/orgs/{oid}/crawlconfigs/check-scope", {

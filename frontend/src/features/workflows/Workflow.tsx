@@ -6,7 +6,7 @@ import { useOrg } from "@/app/session";
 import { confirm } from "@/ui/confirm";
 import { StateBadge } from "@/ui/crawlState";
 import { Facts } from "@/ui/Facts";
-import { bytes, count, dateTime } from "@/ui/format";
+import { bytes, dateTime, plural } from "@/ui/format";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
@@ -52,7 +52,7 @@ export default function Workflow() {
                     "None yet"
                   ),
                   "Next run": it.nextRun ? dateTime(it.nextRun) : "Not scheduled",
-                  Archived: `${bytes(it.totalSize)} in ${count(it.crawlSuccessfulCount)} successful ${it.crawlSuccessfulCount === 1 ? "crawl" : "crawls"}`,
+                  Archived: it.totalSize ? `${bytes(it.totalSize)} in ${plural(it.crawlCount, "crawl")}` : "Nothing yet",
                   Changed: [dateTime(it.modified), it.modifiedByName].filter(Boolean).join(" by "),
                 }}
               />
