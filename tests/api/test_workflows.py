@@ -15,6 +15,21 @@ def patch(org, workflow_id, **fields):
     return reply["settings_changed"], reply["metadata_changed"]
 
 
+def test_a_site_keeps_its_password_for_as_long_as_it_is_among_the_seeds(org, site):
+    own, other = site.serve({"/": page()}), site.url(host="b.test")
+    cid = ok(org.add_workflow(own.replace("://", "://me:pw@")))["id"]
+
+    def logins_after(*lists):
+        for seeds in lists:
+            patch(org, cid, config={"seeds": seeds, "renderer": "http"})
+        site.requests.clear()
+        org.run(cid).wait()
+        return {it.host for it in site.requests if it.headers["Authorization"]}
+
+    assert logins_after([own, other]) == {"a.test"}
+    assert logins_after([other], [own]) == set()
+
+
 def test_changes_raise_the_revision_and_settings_save_the_old_one(org):
     cid = ok(org.add_workflow("http://me:pw@a.test", "http://b.test/", tags=["x"]))["id"]
     workflow = org.workflow(cid)

@@ -1,5 +1,6 @@
 """Creates, changes and deletes workflows."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
@@ -139,6 +140,8 @@ async def _config_and_seeds(
         file = await platform.seed_files.claim(org.id, config.seed_file_id)
         seed_list = await lists.get(org.id, file.seed_list_id)
     elif seeds and not (seed_list and lists.holds(seed_list, seeds)):
+        if seed_list:
+            seeds = await asyncio.to_thread(seeds.inheriting, lists.logins(seed_list))
         seed_list = await lists.add(org.id, seeds)
     if seed_list is None:
         raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID, uuid4
 
 import orjson
@@ -59,6 +59,12 @@ class NewSeeds:
     @property
     def digest(self) -> str:
         return hashlib.sha256("\n".join(self.encoded).encode()).hexdigest()
+
+    def inheriting(self, logins: dict[str, str]) -> "NewSeeds":
+        """Replies leave passwords out, so a site that stays in an edited list keeps its own."""
+        origins = {origin_of(seed_url(it)) for it in self.encoded} if logins else set()
+        kept = {origin: login for origin, login in logins.items() if origin in origins}
+        return replace(self, logins=kept | self.logins)
 
     def _take_login(self, url: str) -> str:
         url, login = split_login(url) if "@" in url else (url, None)

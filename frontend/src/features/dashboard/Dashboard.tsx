@@ -25,7 +25,9 @@ export default function Dashboard() {
     { params: { path: { oid }, query: { state: ACTIVE, ...oldestFirst } } },
     { refetchInterval: ({ state }) => (state.data?.total ? 2000 : 10_000) },
   );
-  useRefreshOnChange(running.data && [running.data.total, ...running.data.items.map((it) => it.id)].join());
+  useRefreshOnChange(
+    running.data && [running.data.total, ...running.data.items.map((it) => it.id)].join(),
+  );
   const isEmpty = running.data?.total === 0 && latest.data?.total === 0;
   const allowances = (
     <SimpleGrid cols={{ base: 1, md: isCrawler ? 2 : 1 }} spacing="lg">

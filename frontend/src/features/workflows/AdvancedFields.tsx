@@ -18,7 +18,8 @@ export function AdvancedFields({ form }: { form: Form }) {
   const [opened, setOpened] = useState<string[]>([]);
   // A field that the server refused must not stay folded away.
   const faulty = GROUPS.filter(
-    ([id, , , paths]) => !opened.includes(id) && Object.keys(form.errors).some((it) => paths.test(it)),
+    ([id, , , paths]) =>
+      !opened.includes(id) && Object.keys(form.errors).some((it) => paths.test(it)),
   );
   if (faulty.length) setOpened([...opened, ...faulty.map(([id]) => id)]);
   return (
@@ -28,11 +29,7 @@ export function AdvancedFields({ form }: { form: Form }) {
       </Title>
       <Accordion multiple order={3} value={opened} onChange={setOpened} mx="-md">
         {GROUPS.map(([id, title, Fields], index) => (
-          <Accordion.Item
-            key={id}
-            value={id}
-            bd={index === GROUPS.length - 1 ? 0 : undefined}
-          >
+          <Accordion.Item key={id} value={id} bd={index === GROUPS.length - 1 ? 0 : undefined}>
             <Accordion.Control fz="sm">{title}</Accordion.Control>
             <Accordion.Panel>
               <Stack pb="xs">{opened.includes(id) && <Fields form={form} />}</Stack>

@@ -52,7 +52,9 @@ export default function Workflow() {
                     "None yet"
                   ),
                   "Next run": it.nextRun ? dateTime(it.nextRun) : "Not scheduled",
-                  Archived: it.totalSize ? `${bytes(it.totalSize)} in ${plural(it.crawlCount, "crawl")}` : "Nothing yet",
+                  Archived: it.totalSize
+                    ? `${bytes(it.totalSize)} in ${plural(it.crawlCount, "crawl")}`
+                    : "Nothing yet",
                   Changed: [dateTime(it.modified), it.modifiedByName].filter(Boolean).join(" by "),
                 }}
               />

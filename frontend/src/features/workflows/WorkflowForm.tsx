@@ -106,9 +106,7 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
 
 function seedsHint({ workflow, seeds }: Source, editing?: boolean) {
   const all = plural(workflow.seedCount, "seed");
-  if (seeds.length) {
-    return `If a seed has a password, give it again ${editing ? "when you change the list" : "here"}.`;
-  }
+  if (seeds.length) return editing ? "" : "A password in one of them is not copied.";
   if (editing) return `Leave this empty to keep the workflow's ${all}.`;
   return workflow.config?.seedFileId ? "" : `The original's ${all} are too many to copy.`;
 }
