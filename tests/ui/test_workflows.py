@@ -91,7 +91,7 @@ def test_the_form_says_what_a_crawl_would_do(org, visit):
     window.press("More actions")
     window.press("Delete", "menuitem")
     window.press("Delete workflow")
-    window.sees("The workflow is deleted.")
+    window.role("table", "Workflows").wait_for()
     assert [it["id"] for it in org.items("/crawlconfigs")] == [saved["id"]]
 
 

@@ -1,7 +1,7 @@
 import { SimpleGrid } from "@mantine/core";
 import { IconArchive } from "@tabler/icons-react";
 import { useQueryClient } from "@tanstack/react-query";
-import { lazy, Suspense, useEffect, useRef } from "react";
+import { lazy, Suspense, useEffect, useRef, useState } from "react";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { ACTIVE } from "@/ui/crawlState";
@@ -28,7 +28,10 @@ export default function Dashboard() {
   useRefreshOnChange(
     running.data && [running.data.total, ...running.data.items.map((it) => it.id)].join(),
   );
-  const isEmpty = running.data?.total === 0 && latest.data?.total === 0;
+  // A first crawl leaves one list a moment before it joins the other.
+  const [sawCrawl, setSawCrawl] = useState(false);
+  if (running.data?.total && !sawCrawl) setSawCrawl(true);
+  const isEmpty = !sawCrawl && running.data?.total === 0 && latest.data?.total === 0;
   const allowances = (
     <SimpleGrid cols={{ base: 1, md: isCrawler ? 2 : 1 }} spacing="lg">
       <Storage />
@@ -39,7 +42,9 @@ export default function Dashboard() {
     <Page title="Dashboard" about={org.name}>
       <Loaded query={latest}>
         {({ items }) =>
-          isEmpty ? (
+          running.isPending ? (
+            <Loading />
+          ) : isEmpty ? (
             <>
               {mayAdd ? (
                 <Welcome />

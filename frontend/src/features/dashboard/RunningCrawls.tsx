@@ -44,7 +44,7 @@ export function RunningCrawls({ query }: { query: Query<{ items: Item[]; total: 
 function Crawl({ crawl }: { crawl: Item }) {
   const { id, state, stateReason } = crawl;
   const { done = 0, found = 0, size } = crawl.stats;
-  const progress = found > 0 && `${count(done)} of ${plural(found, "page")} found · ${bytes(size)}`;
+  const progress = found > 0 && `${count(done)} of ${plural(found, "page")} done · ${bytes(size)}`;
   return (
     <Stack gap={6}>
       <Group justify="space-between" wrap="nowrap">

@@ -1,5 +1,5 @@
 import { BarChart } from "@mantine/charts";
-import { SimpleGrid, Table, VisuallyHidden } from "@mantine/core";
+import { SimpleGrid, Table, Text, VisuallyHidden } from "@mantine/core";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { bytes, count } from "@/ui/format";
@@ -48,7 +48,16 @@ type ChartProps<Name extends string> = {
 };
 
 function Chart<Name extends string>({ title, months, series, format = count }: ChartProps<Name>) {
-  const used = series.filter((name, index) => !index || months.some((it) => it[name]));
+  const used = series.filter((name) => months.some((it) => it[name]));
+  if (!used.length) {
+    return (
+      <Section title={title}>
+        <Text size="sm" c="dimmed">
+          Nothing to show for the last twelve months.
+        </Text>
+      </Section>
+    );
+  }
   return (
     <Section title={title}>
       <BarChart
@@ -61,8 +70,8 @@ function Chart<Name extends string>({ title, months, series, format = count }: C
         withLegend={used.length > 1}
         tickLine="none"
         textColor="dimmed"
-        yAxisProps={{ width: 64, allowDecimals: false, interval: 0, padding: { top: 8 } }}
-        barChartProps={{ title }}
+        yAxisProps={{ width: 64, allowDecimals: false, interval: 0 }}
+        barChartProps={{ title, margin: { top: 8 } }}
       />
       <VisuallyHidden component="div">
         <Table
