@@ -20,6 +20,18 @@ SORTS = (
     "crawlExecSeconds pageCount"
 )
 
+_ITEMS = {"pageSize": 25, "sortBy": "started"}
+FOR_THE_UI: dict[str, tuple[str, dict[str, str | int]]] = {
+    "items, first page": ("/all-crawls", _ITEMS),
+    "items, last page": ("/all-crawls", {**_ITEMS, "page": CRAWLS // 25}),
+    "items by size": ("/all-crawls", {**_ITEMS, "sortBy": "fileSize"}),
+    "items with a tag": ("/all-crawls", {**_ITEMS, "tag": "news"}),
+    "tags": ("/all-crawls/tagCounts", {"onlySuccessful": "false"}),
+    "names": ("/all-crawls/search-values", {}),
+    "dashboard totals": ("/metrics", {}),
+    "dashboard chart": ("/metrics/monthly", {}),
+}
+
 
 def run(folder: Path) -> None:
     with Instance(folder) as stack:
@@ -29,6 +41,11 @@ def run(folder: Path) -> None:
         _report_slowest("first 25, slowest of 20 orders", org, orders)
         for label, wanted in filters.items():
             _report_slowest(f"  with {label}", org, [wanted | order for order in orders])
+
+        for label, (path, query) in FOR_THE_UI.items():
+            ask = partial(org.get, path, params=query)
+            ok(ask())
+            report(f"the UI's {label}", f"{median(timed(ask) for _ in range(5)) * 1000:.0f} ms")
 
         api = stack.role("api")
         before = api.memory_info().rss
