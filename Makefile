@@ -8,7 +8,7 @@ COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version
 BYTECODE := $(BIN)/python -m compileall -q backend
 FRONTEND := $(BIN)/python tools/frontend.py
 
-.PHONY: serve test test-cluster lint format client bench lock
+.PHONY: serve test test-large test-cluster lint format client bench lock
 
 serve: $(VENV)/.runtime $(VENV)/.chromium
 	@$(BYTECODE)
@@ -20,6 +20,9 @@ test: $(VENV)/.dev $(VENV)/.chromium
 	@$(FRONTEND) build
 	@$(FRONTEND) install
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-large:
+	@$(MAKE) --no-print-directory test ARGS="-m large $(ARGS)"
 
 test-cluster: $(VENV)/.dev
 	$(BIN)/python -m tests.cluster $(ARGS)

@@ -21,6 +21,7 @@ if os.environ.get("FUZZ") == "thorough":
 
 
 @pytest.mark.timeout(2400)
+@pytest.mark.large
 def test_no_generated_request_causes_a_server_error(tmp_path, site):
     site.serve({"/": page("/held")})
     site.hold("/held")

@@ -1,5 +1,7 @@
 from uuid import UUID
 
+import pytest
+
 from tests.support.client import ok, refusal
 from tests.support.site import page
 
@@ -46,6 +48,7 @@ def test_a_bad_or_oversized_file_is_refused_and_leaves_nothing(org, stack):
         assert database.seed_lists.find_one({"org_id": UUID(org.id)}) is None
 
 
+@pytest.mark.large
 def test_a_million_seeds(org, site):
     site.fallback = page()
     file = ok(org.upload_seeds("".join(f"{site.url()}{n}\n" for n in range(1_000_000))))

@@ -43,6 +43,7 @@ def repository(tmp_path):
     return copy
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_crawlyard_does_the_main_job(origin, repository, site, tmp_path):
     requirement = f"crawlyard @ git+file://{repository}"
@@ -61,7 +62,8 @@ def test_an_installed_crawlyard_does_the_main_job(origin, repository, site, tmp_
     site.serve({paths[1]: page(extra="<script>document.write(6 * 7)</script>")})
     seed = site.url(host="127.0.0.1")
     command = (venv / "bin/crawlyard", "crawl", seed, "-o", "site.wacz")
-    said = run(*command, "--allow-private", "127.0.0.1", cwd=tmp_path, env=environment())
+    compiling_once = {**environment(), "PYTHONDONTWRITEBYTECODE": ""}
+    said = run(*command, "--allow-private", "127.0.0.1", cwd=tmp_path, env=compiling_once)
 
     wacz = Wacz((tmp_path / "site.wacz").read_bytes())
     assert len(wacz.pages) == len(paths)

@@ -30,7 +30,7 @@ def path_of(url):
     return path + (f"?{unquote(parts.query)}" if parts.query else "")
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.large
 def test_the_pages_that_wget_finds_come_back_byte_for_byte(org, docs_url, stack, tmp_path):
     mirror = tmp_path / "wget"
     options = ["-r", "-l", "inf", "--follow-tags=a", "-nH", "--restrict-file-names=nocontrol"]

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import httpx
+import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.support.client import ok
@@ -63,6 +64,7 @@ def test_rate_limit_and_several_files_on_a_server_set_up_for_them(tmp_path, site
         assert org.info()["bytesStored"] == sum(len(file.data) for file in download.files)
 
 
+@pytest.mark.large
 def test_a_2_gb_file_is_captured_whole_in_bounded_memory(org, site, stack, tmp_path):
     # One block in eight is noise, so that the segment spans two objects without filling the disk.
     noise, blank = os.urandom(2**20), bytes(2**20)

@@ -53,7 +53,7 @@ def test_seed_with_a_fragment_is_captured_in_page_scope(org, site):
     assert list(crawl.download().captures) == [site.url("/page")]
 
 
-@pytest.mark.parametrize("path", ["/q?b=2&a=1", "/a%2Fb/%7euser?x=%41+b&&y", "/bare?", "/x|[y]"])
+@pytest.mark.parametrize("path", ["/q?b=2&a=1", "/a%2Fb/%7euser?x=%41+b&&y", "/bare?", "/x[y]?a|b"])
 def test_urls_are_fetched_and_recorded_exactly_as_given(org, site, path):
     site.serve({path: page()})
     crawl = org.crawl(site.url(path))

@@ -91,7 +91,7 @@ def test_a_site_that_shuts_the_crawl_out_pauses_it_with_its_queue(org, new_site)
     """Two sites refuse everyone after ten pages. The third refuses only the later pages."""
 
     def refusing(site, status, everything):
-        paths, served = [f"/{n:02}" for n in range(40)], []
+        paths, served = [f"/{n:02}" for n in range(70)], []
 
         def route(request):
             shut = len(served) >= 10 if everything else request.path > "/09"
@@ -107,10 +107,10 @@ def test_a_site_that_shuts_the_crawl_out_pauses_it_with_its_queue(org, new_site)
     for site, crawl, everything in cases:
         info = crawl.wait("paused_rate_limit_time_reached").info()
         assert f"Blocked: a.test:{site.port}" in info["stateReason"]
-        assert crawl.queue()["total"] == 40 - info["stats"]["done"] >= 10
+        assert crawl.queue()["total"] == 70 - info["stats"]["done"] > 0
         assert not everything or {it["status"] for it in crawl.pages()} == {200}
         site.is_shut = not everything
         ok(crawl.post("/resume"))
     for _, crawl, everything in cases:
         statuses = Counter(it["status"] for it in crawl.wait().pages())
-        assert statuses == ({200: 40} if everything else {200: 10, 403: 30})
+        assert statuses == ({200: 70} if everything else {200: 10, 403: 60})

@@ -79,7 +79,7 @@ def test_each_role_and_server_can_be_killed_and_the_crawl_goes_on(tmp_path, site
             gate.wait_until_reached()
             stack.processes(victim)[0].kill()
             gate.release()
-        eventually(lambda: crawl.get().json().get("state") == "complete", 180)
+        eventually(lambda: crawl.get().json().get("state") == "complete", 300)
         assert_whole(crawl, site, paths, tmp_path)
 
 

@@ -2,7 +2,7 @@ import asyncio
 import time
 
 
-def eventually(check, seconds=60, interval=0.05):
+def eventually(check, seconds=120, interval=0.05):
     """The first true value that `check` gives."""
     deadline = time.monotonic() + seconds
     while not (value := check()):

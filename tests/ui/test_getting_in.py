@@ -65,6 +65,7 @@ def test_a_member_accepts_an_invitation_and_switches_between_orgs(org, admin, st
     window.press("Accept invitation")
     window.role("link", "Settings").wait_for()
     assert window.page.url.endswith(f"/orgs/{second['slug']}")
+    expect(window.role("textbox")).to_be_focused()  # Later, that would close the menu.
     window.choose("Organisation", first["name"])
     expect(window.role("link", "Settings")).to_have_count(0)
     assert window.page.url.endswith(f"/orgs/{first['slug']}")

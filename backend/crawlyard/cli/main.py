@@ -1,6 +1,9 @@
 """The command line: every command and its options."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -25,6 +28,17 @@ AllowPrivate = Annotated[
     typer.Option(metavar="CIDR", help="Let crawls reach this private range. Repeatable."),
 ]
 _ON_SERVER = "With --server:"
+
+
+@contextmanager
+def _long_import() -> Iterator[None]:
+    """Imports make many objects and no garbage, and collecting would take a fifth of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _show_version(wanted: bool) -> None:
@@ -57,7 +71,8 @@ def serve(
     allow_private: AllowPrivate = None,
 ) -> None:
     """Run the whole platform on this machine, with its own MongoDB, S3 and Redis."""
-    from crawlyard.cli.serve import run_serve
+    with _long_import():
+        from crawlyard.cli.serve import run_serve
 
     run_serve(data_dir, host, port, replay_port, allow_private or [])
 
@@ -142,7 +157,8 @@ def api(
     replay_fd: Annotated[int | None, typer.Option(help="Serve only replay on this one.")] = None,
 ) -> None:
     """Run the api role alone."""
-    from crawlyard.cli.api import run_api
+    with _long_import():
+        from crawlyard.cli.api import run_api
 
     run_api(host, port, fd, replay_fd)
 
@@ -156,7 +172,8 @@ def controller(
     ] = None,
 ) -> None:
     """Run the controller role alone."""
-    from crawlyard.cli.controller import run_controller
+    with _long_import():
+        from crawlyard.cli.controller import run_controller
 
     run_controller(name, health_host, health_port)
 
@@ -169,7 +186,8 @@ def search(
     fd: Fd = None,
 ) -> None:
     """Run the search role alone."""
-    from crawlyard.cli.search import run_search
+    with _long_import():
+        from crawlyard.cli.search import run_search
 
     run_search(index_dir, host, port, fd)
 
