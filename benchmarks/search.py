@@ -92,7 +92,7 @@ def _fill(
                 rows.append(orjson.dumps({**row, "title": text[:50], "text": text}))
             with zipfile.ZipFile(content := io.BytesIO(), "w") as wacz:
                 wacz.writestr("pages/pages.jsonl", b"\n".join(rows))
-                wacz.writestr("pages/extraPages.jsonl", b"")
+                wacz.writestr("datapackage.json", b'{"profile": "data-package", "resources": []}')
             stored = {"key": f"{file['key']}.{number}", "size": len(content.getvalue())}
             s3.put_object(Bucket="crawlyard", Key=stored["key"], Body=content.getvalue())
             items.append(item | {"_id": f"copy-{number}"})

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Collection, Filter, Row, Sort
 
+FAR_IN = 1000
 MAX_DISTINCT = 10_000
 
 
@@ -84,21 +85,38 @@ async def list_records(
     without: str | None = None,
 ) -> Listing[Kind]:
     fields = {without: 0} if without else None
-    finding = collection.find(where, sort, skip=window.skip, limit=window.size, fields=fields)
+
+    async def find() -> list[Row]:
+        if window.skip < FAR_IN:
+            return await collection.find(
+                where, sort, skip=window.skip, limit=window.size, fields=fields
+            )
+        # Asked for ids alone, MongoDB skips along the index and reads no document on the way.
+        found = await collection.find(
+            where, sort, skip=window.skip, limit=window.size, fields={"_id": 1}
+        )
+        ids = [row["_id"] for row in found]
+        by_id = {
+            row["_id"]: row for row in await collection.find({"_id": {"$in": ids}}, fields=fields)
+        }
+        return [by_id[it] for it in ids if it in by_id]
+
     if total is None:
-        rows, total = await asyncio.gather(finding, collection.count(where))
+        rows, total = await asyncio.gather(find(), collection.count(where))
     else:
-        rows = await finding
+        rows = await find()
     return Listing([kind.from_row(row) for row in rows], total)
 
 
-async def tag_counts(collection: Collection, where: Filter) -> dict[str, int]:
-    """The most used first."""
+async def tag_counts(
+    collection: Collection, where: Filter, weight: int | str = 1
+) -> dict[str, int]:
+    """The most used first. `weight` can be a field, for rows that stand for several things."""
     rows = await collection.aggregate(
         [
             {"$match": where},
             {"$unwind": "$tags"},
-            {"$group": {"_id": "$tags", "count": {"$sum": 1}}},
+            {"$group": {"_id": "$tags", "count": {"$sum": weight}}},
             {"$sort": {"count": -1, "_id": 1}},
             {"$limit": MAX_DISTINCT},
         ]

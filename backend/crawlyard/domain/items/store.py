@@ -16,7 +16,6 @@ from crawlyard.storage.records import (
     distinct,
     list_records,
     setting,
-    tag_counts,
     tagged,
 )
 
@@ -161,7 +160,7 @@ class ItemStore:
         self, org_id: UUID, types: ItemTypes, states: Collection[State]
     ) -> dict[str, int]:
         where = {**_of_types(org_id, types), "state": {"$in": list(states)}}
-        return await tag_counts(self._items, where)
+        return await self._tallies.tag_counts(where)
 
     async def uploaded_bytes(self, org_id: UUID) -> int:
         return await self._items.total({"org_id": org_id, "type": "upload"}, "file_size")

@@ -9,6 +9,7 @@ from collections.abc import Collection
 
 from crawlyard.domain.items.item import Item
 from crawlyard.storage.mongo import Database, Filter, Row
+from crawlyard.storage.records import tag_counts
 
 FIELDS = ("org_id", "type", "state", "user_id", "tags")
 
@@ -38,3 +39,6 @@ class Tallies:
 
     async def total(self, where: Filter) -> int:
         return await self._tallies.total(where, "count")
+
+    async def tag_counts(self, where: Filter) -> dict[str, int]:
+        return await tag_counts(self._tallies, where, "$count")
