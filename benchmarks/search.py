@@ -47,6 +47,10 @@ def run(folder: Path) -> None:
             report(f"{label}: median, p95", _figures(times))
             everything += times
         report("all of these (target: p95 of 100 ms)", _figures(everything))
+        longer = [
+            timed(partial(_ask, org, pageSize=100, **it)) for some in kinds.values() for it in some
+        ]
+        report("the same with 100 hits to a page", _figures(longer))
         on_disk = sum(it.stat().st_size for it in (stack.data_dir / "search").glob("*/*"))
         report("text; index", f"{text_bytes / 1e6:.0f} MB; {on_disk / 1e6:.0f} MB")
 

@@ -52,7 +52,7 @@ def test_pages_are_found_by_their_own_org_until_they_are_deleted(stack, admin, o
 
     reply = search(org.new_member(VIEWER), '"OTTER in a cafe"')
     (hit,) = reply.pop("items")
-    assert reply == {"total": 1, "page": 1, "pageSize": 100, "indexing": False}
+    assert reply == {"total": 1, "page": 1, "pageSize": 25, "indexing": False}
     ((start, end),), snippet = hit.pop("highlights"), hit.pop("snippet")
     assert (snippet[start:end], snippet[end:]) == ("otter in a café", " <b>")
     assert hit.pop("ts")[:19] == first.pages(url=site.url())[0]["ts"][:19]

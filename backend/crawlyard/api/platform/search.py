@@ -38,7 +38,7 @@ async def search_text(
     collection_id: Annotated[UUID | None, Query(alias="collectionId")] = None,
     page: Annotated[int, Query(ge=1, le=10**7)] = 1,
     # Fewer than in other lists, because each hit's snippet is made on demand.
-    page_size: Annotated[int, Query(alias="pageSize", ge=1, le=MAX_PAGE_SIZE)] = 100,
+    page_size: Annotated[int, Query(alias="pageSize", ge=1, le=MAX_PAGE_SIZE)] = 25,
 ) -> SearchResults:
     """Pages that have every word and every "quoted phrase", the best first."""
     window = Window(page, page_size)
