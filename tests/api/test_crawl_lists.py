@@ -73,6 +73,11 @@ def test_pages_of_tied_rows_never_overlap_and_are_read_by_index(org, site, stack
     for sort_by in ("started", "lastQAState"):
         pages = [org.items("/crawls", sortBy=sort_by, page=n, pageSize=7) for n in range(1, 16)]
         assert len({it["id"] for listed in pages for it in listed}) == 101
+    with stack.database() as database:  # Far pages are fetched in another way.
+        database.items.insert_many([row | {"_id": f"{crawl.id}-far-{n}"} for n in range(1000)])
+    whole = org.items("/crawls", sortBy="started", pageSize=1100)
+    far = org.items("/crawls", sortBy="started", pageSize=25, page=42)
+    assert [it["id"] for it in far] == [it["id"] for it in whole[1025:1050]]
     for bad in ({"page": 0}, {"pageSize": 0}, {"pageSize": 10_001}):
         assert org.get("/crawls", params=bad).status_code == 422
     assert refusal(org.get("/crawls", params={"sortDirection": 2})) == (

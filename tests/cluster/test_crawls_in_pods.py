@@ -69,6 +69,7 @@ def test_a_crawl_waits_for_a_node_and_can_be_cancelled_meanwhile(release, org, s
     # The search pod has indexed what the workers' pods captured.
     found = eventually(lambda: org.get("/search", params={"q": "page"}).json().get("items"))
     assert [(it["url"], it["crawl_id"]) for it in found] == [(site.url(), crawls[1].id)]
+    assert '<div id="root">' in org.get(f"{org.server}/login").text
 
 
 def test_a_channel_is_an_image_and_one_that_cannot_be_pulled_fails_the_crawl(release, org, site):
