@@ -68,7 +68,7 @@ def test_metrics_usage_and_recalculation(org, site, stack, admin):
     eventually(  # Its last seconds may be charged between the two calls.
         lambda: (
             ok(admin.get("/orgs/all/crawls", params=ended))["items"]
-            == [ok(admin.get(f"/orgs/all/crawls/{crawl.id}"))]
+            == [ok(admin.get(f"/orgs/all/crawls/{crawl.id}")) | {"config": None}]
         )
     )
     assert ok(admin.get(f"/orgs/all/crawls/{crawl.id}/replay.json"))["resources"][0]["size"] == size
