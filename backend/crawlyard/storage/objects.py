@@ -9,7 +9,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from itertools import chain
 from typing import IO, Any, TypeVar
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -19,6 +18,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from isal import isal_zlib
 
+from crawlyard.archive.untrusted import RangeReader
 from crawlyard.errors import SetupError
 
 CHUNK_BYTES = 2**20
@@ -106,7 +106,11 @@ class ObjectStore:
 
     def open(self, key: str, size: int, read_ahead: int = CHUNK_BYTES) -> IO[bytes]:
         """As a file that can seek. It blocks, and asks for `read_ahead` bytes at a time."""
-        return io.BufferedReader(_RangeReader(partial(self.read, key), size), read_ahead)
+
+        def read(at: int, count: int) -> bytes:
+            return b"".join(self.read(key, at, at + count))
+
+        return io.BufferedReader(RangeReader(read, size), read_ahead)
 
     async def stream(self, key: str, start: int, stop: int) -> AsyncGenerator[bytes]:
         if start < stop:
@@ -221,29 +225,3 @@ class ObjectStore:
 
 def _is_missing(error: ClientError) -> bool:
     return error.response["Error"].get("Code") in ("404", "NoSuchKey")
-
-
-class _RangeReader(io.RawIOBase):
-    def __init__(self, read: Callable[[int, int], Iterator[bytes]], size: int) -> None:
-        self._read = read
-        self._size = size
-        self._at = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        at = offset + (0, self._at, self._size)[whence]
-        if at < 0:
-            raise OSError("a seek before the start of the object")
-        self._at = at
-        return at
-
-    def readinto(self, buffer: Any) -> int:
-        data = b"".join(self._read(self._at, min(self._at + len(buffer), self._size)))
-        buffer[: len(data)] = data
-        self._at += len(data)
-        return len(data)
