@@ -64,13 +64,10 @@ def test_metrics_usage_and_recalculation(org, site, stack, admin):
 
     everywhere = [it["id"] for it in ok(admin.get("/orgs/all/crawls"))["items"]]
     assert (running.id in everywhere, crawl.id in everywhere) == (True, False)
-    ended = {"runningOnly": False, "cid": crawl.workflow_id}
-    eventually(  # Its last seconds may be charged between the two calls.
-        lambda: (
-            ok(admin.get("/orgs/all/crawls", params=ended))["items"]
-            == [ok(admin.get(f"/orgs/all/crawls/{crawl.id}")) | {"config": None}]
-        )
+    finished = ok(
+        admin.get("/orgs/all/crawls", params={"runningOnly": False, "cid": crawl.workflow_id})
     )
+    assert finished["items"] == [ok(admin.get(f"/orgs/all/crawls/{crawl.id}")) | {"config": None}]
     assert ok(admin.get(f"/orgs/all/crawls/{crawl.id}/replay.json"))["resources"][0]["size"] == size
 
     with stack.database() as database:
