@@ -1,0 +1,1 @@
+"""Turns a page into the formats of the scrape API."""

@@ -1,0 +1,23 @@
+"""What is asked of a conversion, and what comes back. Callers import this without the parsers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Conversion:
+    formats: frozenset[str]
+    """Of markdown, html, rawHtml, links and images."""
+    only_main_content: bool = True
+    include_tags: tuple[str, ...] = ()
+    """Valid CSS selectors, as are `exclude_tags`."""
+    exclude_tags: tuple[str, ...] = ()
+    remove_base64_images: bool = True
+
+
+@dataclass
+class Converted:
+    fields: dict[str, Any]
+    """The wanted formats, under their wire names."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
