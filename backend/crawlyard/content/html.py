@@ -88,9 +88,7 @@ def read_html(
     which bounds the cost, but forgets the nesting from one piece to the next.
     """
     data, encoding = html_as_utf8(data, content_type)
-    if "xhtml" in content_type.lower():
-        # To an HTML parser, XML's <script/> would swallow the rest of the page.
-        data = _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
+    data = with_raw_text_closed(data, content_type)
     found = _Found()
     for piece in _PIECE.findall(data) if in_pieces else [data]:
         found.add(LexborHTMLParser(piece), link_selectors)
@@ -107,6 +105,13 @@ def read_html(
         encoding=encoding,
         has_script=found.has_script,
     )
+
+
+def with_raw_text_closed(data: bytes, content_type: str) -> bytes:
+    """To an HTML parser, XML's <script/> would swallow the rest of the page."""
+    if "xhtml" not in content_type.lower():
+        return data
+    return _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
 
 
 def refresh_target(content: str) -> list[str]:
@@ -152,7 +157,7 @@ class _Found:
             self.has_script = self.has_script or _runs_script(node, attributes)
             if tag in _FRAMES:
                 self.frames += filter(None, map(attributes.get, _URL_ATTRIBUTES[tag]))
-        self.title = self.title or _title(tree)
+        self.title = self.title or page_title(tree)
         self.texts.append(_text(tree))
 
 
@@ -190,7 +195,7 @@ def _loaded_by(node: LexborNode, attributes: dict[str, str | None]) -> Iterator[
         yield from css_references(node.text())
 
 
-def _title(tree: LexborHTMLParser) -> str | None:
+def page_title(tree: LexborHTMLParser) -> str | None:
     for node in tree.tags("title"):
         if node.parent is None or node.parent.tag in ("head", "body"):  # SVG has titles too.
             return " ".join(node.text().split())[:MAX_TITLE_LENGTH] or None

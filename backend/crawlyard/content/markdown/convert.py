@@ -1,27 +1,116 @@
-"""The two conversions that a sandbox runs."""
+"""The two conversions that a sandbox runs. Neither does any input or output."""
 
-import mdka
+from collections.abc import Callable, Iterable
+from html import escape as escape_html
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
 
 from crawlyard.content.charset import html_as_utf8
-from crawlyard.content.html import read_html
+from crawlyard.content.html import MAX_HTML_BYTES, page_title, with_raw_text_closed
+from crawlyard.content.markdown.addresses import Addresses
+from crawlyard.content.markdown.blocks import write_markdown
+from crawlyard.content.markdown.clean_html import write_html
 from crawlyard.content.markdown.conversion import Conversion, Converted
+from crawlyard.content.markdown.escaping import escape, escape_line_starts
+from crawlyard.content.markdown.inline import InlineWriter
+from crawlyard.content.markdown.main_content import main_content
+from crawlyard.content.markdown.metadata import read_metadata
+from crawlyard.content.markdown.nesting import with_bounded_nesting
+from crawlyard.content.markdown.plain import read_plainly
+from crawlyard.content.markdown.tree import Element, build, outermost
+
+NOTHING_INCLUDED = "includeTags matched nothing readable on this page, so the content is empty."
+PLAIN_TEXT = "The page was too costly to convert, so this is all its text, without formatting."
+TAGS_IGNORED = "includeTags and excludeTags were not applied."
+CUT_SHORT = f"Only the first {MAX_HTML_BYTES // 2**20} MiB of the page were converted."
+URLS_LEFT_OUT = "The page's URLs were too long in total, so some were left out."
 
 
 def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
-    converted = convert_plainly(data, url, content_type, how)
-    if "markdown" in how.formats:
-        source = html_as_utf8(data, content_type)[0].decode(errors="replace")
-        converted.fields["markdown"] = mdka.html_to_markdown(source)
-    converted.warnings.clear()
-    return converted
+    data, encoding = html_as_utf8(data, content_type)
+    # The parser would hand bytes that are not UTF-8 on to every reader of the tree.
+    source = data[:MAX_HTML_BYTES].decode(errors="replace").encode()
+    page = LexborHTMLParser(with_bounded_nesting(with_raw_text_closed(source, content_type)))
+    base = page.css_first("base[href]")
+    addresses = Addresses(url, base.attributes["href"] if base else None, encoding)
+    described = ((node.tag, node.attributes) for node in page.css("html,meta,link"))
+    metadata = read_metadata(page_title(page) or "", described, addresses)
+
+    warnings: list[str] = []
+    content = Element("div", {}, [])
+    if not how.formats.isdisjoint({"markdown", "html"}):
+        content = _content(page, how)
+        if how.include_tags and not content.children:
+            warnings.append(NOTHING_INCLUDED)
+    writers: dict[str, Callable[[], Any]] = {
+        "markdown": lambda: write_markdown(
+            content, InlineWriter(addresses, how.remove_base64_images)
+        ),
+        "html": lambda: write_html(content, addresses, how.remove_base64_images),
+        "links": lambda: addresses.all_links(it.attributes for it in page.css("a,area")),
+        "images": lambda: addresses.all_images(it.attributes for it in page.tags("img")),
+    }
+    return _finish(data, how, writers, addresses, Converted({}, metadata, warnings))
 
 
 def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
-    page = read_html(data, url, content_type, in_pieces=True)
-    source = html_as_utf8(data, content_type)[0].decode(errors="replace")
-    fields = {"markdown": page.text, "html": "", "rawHtml": source, "links": page.links}
-    return Converted(
-        {name: fields.get(name, []) for name in how.formats},
-        {"title": page.title} if page.title else {},
-        ["The page was too costly to convert, so this is its plain text."],
-    )
+    """For a page on which `convert_html` failed. Its cost is linear whatever the markup."""
+    data, encoding = html_as_utf8(data, content_type)
+    source = with_raw_text_closed(data[:MAX_HTML_BYTES], content_type)
+    page = read_plainly(source.decode(errors="replace"))
+    base = next(filter(None, (it.get("href") for it in page.attributes_of("base"))), None)
+    addresses = Addresses(url, base, encoding)
+    described = (it for it in page.tags if it[0] in ("html", "meta", "link"))
+    metadata = read_metadata(page.title, described, addresses)
+
+    warnings = [PLAIN_TEXT, TAGS_IGNORED] if how.include_tags or how.exclude_tags else [PLAIN_TEXT]
+    writers: dict[str, Callable[[], Any]] = {
+        "markdown": lambda: escape_line_starts(escape("\n\n".join(page.lines))),
+        "html": lambda: "".join(f"<p>{escape_html(line)}</p>" for line in page.lines),
+        "links": lambda: addresses.all_links(page.attributes_of("a", "area")),
+        "images": lambda: addresses.all_images(page.attributes_of("img")),
+    }
+    return _finish(data, how, writers, addresses, Converted({}, metadata, warnings))
+
+
+def _finish(
+    data: bytes,
+    how: Conversion,
+    writers: dict[str, Callable[[], Any]],
+    addresses: Addresses,
+    converted: Converted,
+) -> Converted:
+    converted.fields = {name: write() for name, write in writers.items() if name in how.formats}
+    if "rawHtml" in how.formats:
+        converted.fields["rawHtml"] = data.decode(errors="replace")
+    if len(data) > MAX_HTML_BYTES:
+        converted.warnings.append(CUT_SHORT)
+    if addresses.ran_out:
+        converted.warnings.append(URLS_LEFT_OUT)
+    return converted
+
+
+def _content(page: LexborHTMLParser, how: Conversion) -> Element:
+    assert page.root is not None
+    excluded = _matches(page, how.exclude_tags)
+    if how.include_tags:
+        # What the caller names is wanted, whether or not it looks like main content.
+        nodes = outermost(page.root, _matches(page, how.include_tags), excluded)
+        return Element("div", {}, [_standing_alone(build(node, excluded)) for node in nodes])
+    if page.body is None:  # A frameset, whose only text is markup for browsers without frames.
+        page = LexborHTMLParser("".join(it.text() for it in page.tags("noframes")))
+        excluded = _matches(page, how.exclude_tags)
+    root, body = page.root, page.body
+    if root is None or body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
+        return Element("div", {}, [])
+    main = main_content(build(body, excluded)) if how.only_main_content else None
+    return main or build(body, excluded)
+
+
+def _matches(page: LexborHTMLParser, selectors: Iterable[str]) -> set[int]:
+    return {node.mem_id for selector in selectors for node in page.css(selector)}
+
+
+def _standing_alone(element: Element) -> Element:
+    return element if element.has_blocks else Element("div", {}, [element])

@@ -1,0 +1,29 @@
+"""Keeps a page's text from being read as markdown or HTML, with few backslashes."""
+
+import re
+
+_SPECIAL = re.compile(r"[\\`*\[\]_<&~]")
+_ACTIVE = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w{0,32}(?:;|\Z))")
+_BLOCK_START = re.compile(r"^(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|[:| ]*+[-=][-=:| ]*+$)", re.M)
+_NUMBER_START = re.compile(r"^\d{1,9}(?=[.)](?:\s|$))", re.M)
+_BACKTICKS = re.compile(r"`+")
+_IN_DESTINATION = re.compile(r"[()\\]|&(?=#?\w{1,32};)")
+
+
+def escape(text: str) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", text) if _SPECIAL.search(text) else text
+
+
+def escape_line_starts(text: str) -> str:
+    if text[:1].isalpha() and "\n" not in text:
+        return text
+    return _NUMBER_START.sub(r"\g<0>\\", _BLOCK_START.sub(r"\\", text))
+
+
+def destination(url: str) -> str:
+    return _IN_DESTINATION.sub(r"\\\g<0>", url).replace(" ", "%20").replace("`", "%60")
+
+
+def fence_for(code: str, shortest: int) -> str:
+    longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
+    return "`" * max(shortest, longest + 1)
