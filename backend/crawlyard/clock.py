@@ -1,6 +1,7 @@
-"""UTC time, and the two ways in which it is written."""
+"""UTC time, the two ways in which it is written, and deadlines."""
 
 from datetime import UTC, datetime, timedelta
+from time import monotonic
 
 
 def now() -> datetime:
@@ -19,3 +20,14 @@ def iso_seconds(moment: datetime) -> str:
 
 def iso_millis(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Deadline:
+    """One that all the steps of a call share."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = monotonic() + seconds
+
+    @property
+    def left(self) -> float:
+        return max(self._end - monotonic(), 0)

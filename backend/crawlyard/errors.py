@@ -37,6 +37,14 @@ class Throttled(CrawlyardError):
     pass
 
 
+class TimedOut(CrawlyardError):
+    pass
+
+
+class Unprocessable(CrawlyardError):
+    """The request is sound, but the site, the document or the model let it down."""
+
+
 class Unavailable(CrawlyardError):
     """A server that we depend on is away; trying again later may work."""
 

@@ -94,6 +94,8 @@ class Settings(BaseSettings):
     s3_url: SecretStr | None = None
     internal_url: str = "http://127.0.0.1:8000"
     search_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+/?$")
+    scraper_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+/?$")
+    scraper_token: SecretStr | None = Field(None, min_length=16)
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
     replay_url: str | None = Field(None, pattern=r"^https?://(\*\.)?[A-Za-z0-9.-]+(:\d{1,5})?/?$")
     smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
@@ -128,6 +130,11 @@ class Settings(BaseSettings):
     max_request_bytes: int = Field(16 * 2**20, ge=1024)
     max_seed_file_bytes: int = Field(256 * 2**20, ge=1024)
     webhook_attempts: int = Field(8, ge=1)
+
+    max_scrapes: int = Field(64, ge=2)
+    scraper_tabs: int = Field(4, ge=1, le=64)
+    max_scrape_jobs: int = Field(20, ge=1)
+    job_lifetime_seconds: int = Field(24 * 3600, ge=1, le=10**9)
 
     @property
     def cache(self) -> Path:

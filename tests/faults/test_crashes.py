@@ -94,7 +94,7 @@ def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path,
             gate.wait_until_reached()
             done = crawl.info()["stats"]["done"]
             processes = stack.processes()
-            assert len(processes) == 9
+            assert len(processes) == 11
             status = stack.stop(how)
             if how == signal.SIGINT:
                 assert (status, all_gone(processes)) == (0, True)

@@ -6,15 +6,17 @@ from crawlyard.actions.platform import Platform
 from crawlyard.egress.connector import EgressPolicy
 
 
-def egress_policy(platform: Platform) -> EgressPolicy:
+def egress_policy(platform: Platform, *, verifies_tls: bool = True) -> EgressPolicy:
     settings = platform.settings
-    roles = [_endpoint(url) for url in (settings.internal_url, settings.search_url) if url]
+    urls = (settings.internal_url, settings.search_url, settings.scraper_url)
+    roles = [_endpoint(url) for url in urls if url]
     own = [*roles, platform.objects.endpoint, *platform.database.endpoints]
     return EgressPolicy(
         allow_private=settings.allow_private,
         platform_endpoints=[*own, *settings.platform_endpoints],
         host_aliases=settings.host_aliases,
         extra_certificates=settings.ca_bundle.read_text() if settings.ca_bundle else None,
+        verifies_tls=verifies_tls,
     )
 
 

@@ -1,9 +1,10 @@
 """The stores and connections that actions work with, built once for each process."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing
 from time import monotonic
 from typing import TypeVar
 from uuid import UUID
@@ -13,6 +14,7 @@ import structlog
 from pydantic import SecretStr
 
 from crawlyard.capture.browser.program import browser_spec
+from crawlyard.clients.scraper import ScraperClient
 from crawlyard.domain.accounts.throttle import LoginThrottle
 from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import UserStore
@@ -69,6 +71,9 @@ class Platform:
         self.keys = keys
         self.browser = browser_spec(settings)
         self.transaction = database.transaction
+        self.scraper = ScraperClient(settings)
+        self.unmetered_seconds: defaultdict[UUID, float] = defaultdict(float)
+        """What each organisation's scrapes have used, short of a whole second."""
 
         self.packing = asyncio.Semaphore(2)
         # One more than an organisation can take, so that none keeps all others waiting.
@@ -131,7 +136,9 @@ async def connect(settings: Settings) -> AsyncIterator[Platform]:
         await _await_servers(database, objects, settings.start_wait_seconds)
         await migrate(database)
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
-        yield Platform(settings, database, objects, await load_keys(database, secret))
+        platform = Platform(settings, database, objects, await load_keys(database, secret))
+        async with aclosing(platform.scraper):
+            yield platform
 
 
 async def _await_servers(database: Database, objects: ObjectStore, seconds: float) -> None:

@@ -70,7 +70,7 @@ LoggedIn = Annotated[User, Depends(_user)]
 
 async def require_superuser(caller: Caller) -> User:
     if not (isinstance(caller, User) and caller.is_superuser):
-        raise _refusal(Role.SUPERUSER)
+        raise refusal_for(Role.SUPERUSER)
     return caller
 
 
@@ -116,7 +116,7 @@ def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
         if role is None or org is None:
             raise org_not_found()
         if role < needed:
-            raise _refusal(needed)
+            raise refusal_for(needed)
         names = (caller.name, caller.email) if isinstance(caller, User) else (caller.label,) * 2
         request.state.member = found = Member(org, role, caller.id, *names)
         return found
@@ -124,7 +124,7 @@ def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
     return member
 
 
-def _refusal(needed: Role) -> Forbidden:
+def refusal_for(needed: Role) -> Forbidden:
     return Forbidden(_REFUSALS[needed], f"This needs the {needed.name.lower()} role.")
 
 

@@ -11,7 +11,8 @@ from crawlyard.actions.platform import Platform
 from crawlyard.actions.profile_browsers import StillStarting
 from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
-from crawlyard.api.errors import install_error_handlers
+from crawlyard.api.errors import FIRECRAWL_PREFIXES, install_error_handlers
+from crawlyard.api.firecrawl import routes as firecrawl
 from crawlyard.api.internal import worker
 from crawlyard.api.observe import Observe
 from crawlyard.api.platform import (
@@ -120,6 +121,8 @@ def _routes() -> FastAPI:
     )
     for router in (worker.router, player.router, files.router, health.router):
         app.include_router(router)
+    for prefix in FIRECRAWL_PREFIXES:
+        app.include_router(firecrawl.router, prefix=prefix.rstrip("/"))
     for router in _PUBLIC:
         app.include_router(router, prefix="/api")
     app.include_router(web_ui.router)

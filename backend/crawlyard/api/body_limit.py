@@ -31,7 +31,7 @@ class BodyLimit:
             more = messages[-1].get("more_body", False)
         if max(size, declared) > self._max_bytes:
             message = f"A request body may have at most {self._max_bytes} bytes."
-            return await error_response(TooLarge("request_too_large", message))(
+            return await error_response(TooLarge("request_too_large", message), scope["path"])(
                 scope, receive, send
             )
         messages.reverse()

@@ -18,13 +18,17 @@ _STATUS: dict[type, int] = {
     errors.Unauthenticated: 401,
     errors.Forbidden: 403,
     errors.NotFound: 404,
+    errors.TimedOut: 408,
     errors.Conflict: 409,
     errors.TooLarge: 413,
+    errors.Unprocessable: 422,
     errors.Throttled: 429,
     errors.Unavailable: 503,
     errors.CrawlyardError: 400,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+FIRECRAWL_PREFIXES = ("/v1/", "/v2/")
+"""Under these, errors take the form that Firecrawl's clients read."""
 
 
 def install_error_handlers(app: FastAPI) -> None:
@@ -34,9 +38,13 @@ def install_error_handlers(app: FastAPI) -> None:
         app.add_exception_handler(kind, _on_outage)
 
 
-def error_response(error: errors.CrawlyardError) -> Response:
+def error_response(error: errors.CrawlyardError, path: str = "") -> Response:
     status = next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS)
-    return _json(status, {"detail": _printable(error.code), "message": _printable(str(error))})
+    code, message = _printable(error.code), _printable(str(error))
+    if path.startswith(FIRECRAWL_PREFIXES):
+        status = 402 if code.endswith("_quota_reached") else status
+        return _json(status, {"success": False, "error": message, "code": code})
+    return _json(status, {"detail": code, "message": message})
 
 
 def invalid_field(kind: str, path: tuple[str | int, ...], message: str, value: Any) -> Exception:
@@ -44,18 +52,19 @@ def invalid_field(kind: str, path: tuple[str | int, ...], message: str, value: A
     return RequestValidationError([{"type": kind, "loc": path, "msg": message, "input": value}])
 
 
-async def _on_error(_: Request, error: Exception) -> Response:
+async def _on_error(request: Request, error: Exception) -> Response:
     assert isinstance(error, errors.CrawlyardError)
-    return error_response(error)
+    return error_response(error, request.scope["path"])
 
 
-async def _on_outage(_: Request, error: Exception) -> Response:
+async def _on_outage(request: Request, error: Exception) -> Response:
     server = "database" if isinstance(error, DatabaseAway) else "storage"
     log.error("a server is away", server=server, error=repr(error))
-    return error_response(errors.Unavailable(f"{server}_unavailable", f"The {server} is away."))
+    away = errors.Unavailable(f"{server}_unavailable", f"The {server} is away.")
+    return error_response(away, request.scope["path"])
 
 
-async def _on_invalid_request(_: Request, error: Exception) -> Response:
+async def _on_invalid_request(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     problems = [
         {
@@ -66,12 +75,20 @@ async def _on_invalid_request(_: Request, error: Exception) -> Response:
         }
         for problem in error.errors()[:MAX_PROBLEMS]
     ]
+    if (path := request.scope["path"]).startswith(FIRECRAWL_PREFIXES):
+        said = "; ".join(_in_words(it["loc"][1:], it["msg"]) for it in problems[:5])
+        return error_response(errors.Invalid("invalid_request", f"{said}."), path)
     return _json(422, {"detail": problems})
+
+
+def _in_words(path: list[str | int], message: str) -> str:
+    where = ".".join(map(str, path))[:200] or "the request"
+    return f"{where}: {message.removeprefix('Value error, ')}"
 
 
 def _echo(path: tuple[Any, ...], value: Any) -> Any:
     """Only a short, plain value is sent back: anything larger may hold a password."""
-    if "password" in str(path).lower():
+    if "password" in str(path).lower() or "headers" in path:
         return None
     if isinstance(value, str):
         return _printable(hide_logins(value[:10_000])[:200])

@@ -10,7 +10,17 @@ from fastapi.routing import APIRoute
 from crawlyard.api.access import Member
 from crawlyard.domain.audit.store import AuditEntry
 
-_UNRECORDED = frozenset({"ping_browser", "check_seeds", "check_scope"})
+_UNRECORDED = frozenset(
+    {
+        "ping_browser",
+        "check_seeds",
+        "check_scope",
+        "scrape_page",
+        "try_scrape",
+        "map_site",
+        "search_web",
+    }
+)
 
 
 class _StrictJsonRequest(Request):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -35,6 +36,14 @@ class Digest:
 
     def is_of(self, data: bytes) -> bool:
         return hashlib.new(self.algorithm, data).digest() == self.value
+
+
+def payload_digest(chunks: Iterable[bytes]) -> str:
+    """As our WARC records state it."""
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return f"sha256:{digest.hexdigest()}"
 
 
 class DigestCheck:

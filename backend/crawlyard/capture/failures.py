@@ -5,6 +5,7 @@ import socket
 import ssl
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import Literal
 
 import aiohttp
 
@@ -15,17 +16,25 @@ from crawlyard.urls.scope import Skip
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_AFTER = 600
+Cause = Literal["guard", "dns", "tls", "timeout"]
 RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 
 
 class FetchFailed(Exception):
     def __init__(
-        self, reason: str, *, transient: bool, retry_after: float | None = None, status: int = 0
+        self,
+        reason: str,
+        *,
+        transient: bool,
+        retry_after: float | None = None,
+        status: int = 0,
+        cause: Cause | None = None,
     ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.transient = transient
         self.status = status
+        self.cause = cause
         self.retry_after = retry_after
 
     def delay_before_retry(self, attempt: int) -> float | None:
@@ -51,7 +60,7 @@ class NotFetched(Exception):
 
 def explain(error: Exception) -> FetchFailed:
     if refusal := refusal_in(error):
-        return FetchFailed(f"Refused: {refusal}", transient=False)
+        return FetchFailed(f"Refused: {refusal}", transient=False, cause="guard")
     if isinstance(error, ProxyFailed):
         return FetchFailed(str(error), transient=True)
     if isinstance(error, aiohttp.ClientProxyConnectionError):
@@ -61,14 +70,14 @@ def explain(error: Exception) -> FetchFailed:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         cause = error.certificate_error
         detail = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause
-        return FetchFailed(f"Bad TLS certificate: {detail}", transient=False)
+        return FetchFailed(f"Bad TLS certificate: {detail}", transient=False, cause="tls")
     if isinstance(error, aiohttp.ClientSSLError):
-        return FetchFailed(f"TLS handshake failed: {error.os_error}", transient=False)
+        return FetchFailed(f"TLS handshake failed: {error.os_error}", transient=False, cause="tls")
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         transient = error.os_error.errno == socket.EAI_AGAIN
-        return FetchFailed(f"Host name not found: {error.host}", transient=transient)
+        return FetchFailed(f"Host name not found: {error.host}", transient=transient, cause="dns")
     if isinstance(error, TimeoutError):
-        return FetchFailed("Timed out waiting for the server", transient=True)
+        return FetchFailed("Timed out waiting for the server", transient=True, cause="timeout")
     if isinstance(error, aiohttp.ClientConnectorError):
         detail = os.strerror(error.errno) if error.errno else error.os_error
         return FetchFailed(f"Could not connect: {detail}", transient=True)

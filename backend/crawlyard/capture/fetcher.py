@@ -29,6 +29,7 @@ from crawlyard.clock import now
 from crawlyard.content.html import HTML_TYPES
 from crawlyard.egress.connector import EgressRefused
 from crawlyard.egress.proxies import ProxyFailed
+from crawlyard.protocol.extra_headers import ExtraHeaders
 from crawlyard.urls.parse import host_of, origin_of, without_fragment
 from crawlyard.urls.scope import Skip
 
@@ -53,6 +54,7 @@ class FetchSettings:
     language: str | None = None
     logins: Mapping[str, str] = field(default_factory=dict)
     logged_in: bool = False
+    extra_headers: ExtraHeaders | None = None
 
 
 @dataclass(slots=True)
@@ -70,6 +72,8 @@ class Request:
     """A browser's, which are sent as they are."""
     body: bytes = b""
     body_seconds: float | None = None
+    is_paced: bool = True
+    """Whether a page keeps to its host's rate, as well as to its slots."""
 
 
 class Fetcher:
@@ -83,12 +87,14 @@ class Fetcher:
         self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
         self._deadlines: set[asyncio.Timeout] = set()
         self._cut_off = False
+        extra = settings.extra_headers.secret_names if settings.extra_headers else frozenset()
+        self._secret = extra | secret_fields(logged_in=settings.logged_in or b"cookie" in extra)
 
     async def fetch(self, request: Request) -> Response:
         host = host_of(request.url)
         slot = self._politeness.slot(
             host,
-            paced=not request.is_resource,
+            paced=request.is_paced and not request.is_resource,
             crawl_delay=request.crawl_delay,
             at_most=STREAM_SECONDS if request.headers else None,
         )
@@ -161,7 +167,7 @@ class Fetcher:
         if request.headers is None:  # A browser keeps its own cookies.
             for cookie in reply.headers.getall("Set-Cookie", ()):
                 session.jar.receive(url, cookie)
-        secret = secret_fields(logged_in=self._settings.logged_in)
+        secret = self._secret
         heads = request_head(reply, secret), response_head(reply, secret, bool(truncated))
         address = None if self._routes.is_proxied else getattr(reply, "ip_address", None)
         exchange = Exchange(url, started, address, *heads, truncated, request.method, request.body)
@@ -187,6 +193,8 @@ class Fetcher:
             headers = {
                 "Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"
             } | headers
+        if extra := self._settings.extra_headers:
+            return extra.added_to(headers, request.url)
         return headers
 
     def _own_headers(self, request: Request, session: Session) -> dict[str, str]:

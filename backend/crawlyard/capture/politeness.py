@@ -65,7 +65,9 @@ class _Gate:
 
 
 class Politeness:
-    def __init__(self, on_new_host: Callable[[], None]) -> None:
+    def __init__(self, on_new_host: Callable[[], None], standing: Grant | None = None) -> None:
+        """A `standing` grant holds for every host, without being asked for."""
+        self._standing = standing
         self._gates: dict[str, _Gate] = {}
         self._on_new_host = on_new_host
 
@@ -76,6 +78,8 @@ class Politeness:
         gate = self._gates.get(host)
         if gate is None:
             gate = self._gates[host] = _Gate()
+            if self._standing:
+                self.apply({host: self._standing}, monotonic())
             self._on_new_host()
         gate.crawl_delay = max(gate.crawl_delay, crawl_delay)
         turn = asyncio.get_running_loop().create_future()
@@ -105,9 +109,12 @@ class Politeness:
 
     def claims(self) -> dict[str, int]:
         """The hosts that are wanted, each with the most slots that may be in use."""
+        self.forget_idle()
+        return {host: max(gate.slots, gate.active) for host, gate in self._gates.items()}
+
+    def forget_idle(self) -> None:
         now = monotonic()
         self._gates = {host: gate for host, gate in self._gates.items() if not gate.is_idle(now)}
-        return {host: max(gate.slots, gate.active) for host, gate in self._gates.items()}
 
     def apply(self, grants: dict[str, Grant], asked_at: float) -> None:
         for host, grant in grants.items():

@@ -143,7 +143,9 @@ class _Job:
         print("Starting a private Crawlyard for this crawl", file=sys.stderr)
         keep = False
         try:
-            options = StackOptions(data_dir, overrides=settings, quiet=True, search=False)
+            options = StackOptions(
+                data_dir, overrides=settings, quiet=True, search=False, scraper=False
+            )
             async with local_stack(options) as url:
                 yield Login(url, email, password)
         except SetupError as error:

@@ -193,6 +193,15 @@ def search(
 
 
 @app.command()
+def scraper(host: Host = "127.0.0.1", port: Port = 8003, fd: Fd = None) -> None:
+    """Run the scraper role alone."""
+    with _long_import():
+        from crawlyard.cli.scraper import run_scraper
+
+    run_scraper(host, port, fd)
+
+
+@app.command()
 def worker(
     name: Annotated[str, typer.Option(envvar="CRAWLYARD_WORKER_NAME")],
     api_url: Annotated[str, typer.Option(envvar="CRAWLYARD_INTERNAL_URL")],

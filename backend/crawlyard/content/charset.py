@@ -40,10 +40,11 @@ def decode_css(data: bytes, content_type: str, page_encoding: str) -> str:
     return data.decode(encoding or page_encoding, "replace")
 
 
-def decode_text(data: bytes) -> str:
-    """For files that declare nothing, such as robots.txt and most sitemaps."""
+def decode_text(data: bytes, content_type: str = "") -> str:
+    """Also for files that declare nothing, such as robots.txt and most sitemaps."""
     data, encoding = _split_bom(data)
     declaration = _XML_DECLARATION.match(data)
+    encoding = encoding or _from_header(content_type)
     encoding = encoding or (declaration and _in_document(declaration[1].decode()))
     return data.decode(encoding or _guess(data), "replace")
 

@@ -11,6 +11,8 @@ from crawlyard.content.css import css_references
 from crawlyard.urls.parse import resolve, without_fragment
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+RENDERED_TYPE = "text/html; charset=utf-8"
+"""Of markup that a browser has written out, whatever its own <meta> says."""
 MAX_HTML_BYTES = 16 * 2**20
 """Only this much of a document is read for links and text. All of it is archived."""
 MAX_TITLE_LENGTH = 1000

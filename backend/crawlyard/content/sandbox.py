@@ -1,6 +1,7 @@
 """Runs functions on untrusted input in child processes, within limits on CPU time and memory."""
 
 import asyncio
+import os
 import pickle
 import sys
 from asyncio.subprocess import PIPE, Process
@@ -11,6 +12,7 @@ from typing import Self, TypeVar
 from crawlyard.content.sandbox_child import LENGTH, frame
 
 MAX_CHILDREN = 2
+BACKGROUND_NICENESS = 10
 PATIENCE_SECONDS = 1
 """A second child starts only when the first has kept a call waiting this long."""
 
@@ -22,8 +24,14 @@ class TooCostly(Exception):
 
 
 class Sandbox:
-    def __init__(self, cpu_seconds: float, memory_bytes: int, preload: str) -> None:
-        """`preload` names a module that each child imports ahead of its first call."""
+    def __init__(
+        self, cpu_seconds: float, memory_bytes: int, preload: str, *, in_background: bool = False
+    ) -> None:
+        """`preload` names a module that each child imports ahead of its first call.
+
+        Children `in_background` start only when needed, and give way to other processes.
+        """
+        self._in_background = in_background
         self._arguments = (str(cpu_seconds), str(memory_bytes), preload)
         self._children: set[Process] = set()
         self._places = 1
@@ -31,7 +39,7 @@ class Sandbox:
         """None is a place whose child has yet to be started."""
 
     async def __aenter__(self) -> Self:
-        self._idle.put_nowait(await self._start())
+        self._idle.put_nowait(None if self._in_background else await self._start())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -82,6 +90,9 @@ class Sandbox:
             *argv, stdin=PIPE, stdout=PIPE, start_new_session=True
         )
         self._children.add(child)
+        if self._in_background:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, child.pid, BACKGROUND_NICENESS)
         return child
 
     def _kill(self, child: Process) -> None:

@@ -23,6 +23,7 @@ class EgressPolicy:
     """`host:port` of each of the platform's own servers."""
     host_aliases: dict[str, str] = field(default_factory=dict)
     extra_certificates: str | None = None
+    verifies_tls: bool = True
 
 
 class EgressRefused(OSError):
@@ -62,8 +63,8 @@ async def guard_for(policy: EgressPolicy) -> EgressGuard:
 
 
 def tls_for(policy: EgressPolicy) -> ssl.SSLContext | bool:
-    if not policy.extra_certificates:
-        return True
+    if not (policy.extra_certificates and policy.verifies_tls):
+        return policy.verifies_tls
     tls = ssl.create_default_context()
     tls.load_verify_locations(cadata=policy.extra_certificates)
     return tls

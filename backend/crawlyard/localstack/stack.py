@@ -33,6 +33,7 @@ class StackOptions:
     quiet: bool = False
     """Send the roles' logs to files in the data directory."""
     search: bool = True
+    scraper: bool = True
 
 
 @asynccontextmanager
@@ -58,15 +59,18 @@ async def local_stack(
         values |= await _start_servers(stack, settings, data, own)
         scratch = settings.scratch_dir or data.folder("scratch")
         values |= {"internal_url": url, "scratch_dir": str(scratch.absolute())}
-        search_listener = None
+        side_listeners: dict[str, socket.socket] = {}
         if options.search and settings.search_url is None:
-            search_listener = stack.enter_context(listen("127.0.0.1", 0))
-            values["search_url"] = _url_of(search_listener)
+            side_listeners["search"] = stack.enter_context(listen("127.0.0.1", 0))
+        if options.scraper and settings.scraper_url is None:
+            side_listeners["scraper"] = stack.enter_context(listen("127.0.0.1", 0))
+            values["scraper_token"] = data.secret("scraper_token")
+        values |= {f"{name}_url": _url_of(it) for name, it in side_listeners.items()}
 
         async with connect(load_settings(**values)) as platform:
             if password := await bootstrap(platform):
                 on_new_password(password)
-        await _start_roles(stack, options, data, listeners, search_listener, values)
+        await _start_roles(stack, options, data, listeners, side_listeners, values)
         yield url
 
 
@@ -98,7 +102,7 @@ async def _start_roles(
     options: StackOptions,
     data: DataDir,
     listeners: Mapping[str, socket.socket],
-    search_listener: socket.socket | None,
+    side_listeners: Mapping[str, socket.socket],
     values: Mapping[str, str],
 ) -> None:
     environment = {**os.environ, **{PREFIX + name.upper(): it for name, it in values.items()}}
@@ -107,7 +111,8 @@ async def _start_roles(
         # -P keeps the working directory, which is the user's, off the import path.
         argv = [sys.executable, "-P", "-m", "crawlyard", name, *arguments]
         log_file = data.folder("logs") / f"{name}.log" if options.quiet else None
-        return Service(f"The {name}", argv, environment, Path.cwd(), log_file, pass_fds=pass_fds)
+        env = _without_keys(environment) if name == "scraper" else environment
+        return Service(f"The {name}", argv, env, Path.cwd(), log_file, pass_fds=pass_fds)
 
     flags = [word for flag, it in listeners.items() for word in (flag, str(it.fileno()))]
     fds = tuple(it.fileno() for it in listeners.values())
@@ -127,12 +132,18 @@ async def _start_roles(
             await asyncio.sleep(0.02)
     api.keep_alive()
     controller.keep_alive()
-    if search_listener:
-        # Last, and not waited for: nothing needs it, and an early search waits at its socket.
-        fd, folder = search_listener.fileno(), str(data.path / "search")
-        search = role("search", "--fd", str(fd), "--index-dir", folder, pass_fds=(fd,))
-        search.stop_seconds = 3  # Killing it loses no more than its current turn.
-        (await stack.enter_async_context(search)).keep_alive()
+    # Last, and not waited for: nothing needs them, and an early call waits at their sockets.
+    for side, listener in side_listeners.items():
+        own = ["--index-dir", str(data.path / "search")] if side == "search" else []
+        service = role(side, "--fd", str(listener.fileno()), *own, pass_fds=(listener.fileno(),))
+        service.stop_seconds = 3  # Killing one loses no more than its current turn.
+        (await stack.enter_async_context(service)).keep_alive()
+
+
+def _without_keys(environment: Mapping[str, str]) -> dict[str, str]:
+    """The scraper opens strangers' pages and documents."""
+    keys = ("MONGO_URL", "S3_URL", "SECRET_KEY", "ADMIN_PASSWORD", "SMTP_URL", "METRICS_TOKEN")
+    return {name: it for name, it in environment.items() if name.removeprefix(PREFIX) not in keys}
 
 
 def _endpoint(address: str, port: int) -> str:

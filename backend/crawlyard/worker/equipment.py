@@ -4,13 +4,13 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawlyard import __version__
 from crawlyard.capture.browser.tab import TabSettings
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.fetcher import Fetcher, FetchSettings
 from crawlyard.capture.politeness import Politeness
 from crawlyard.capture.routes import Routes
 from crawlyard.capture.sessions import Sessions
+from crawlyard.capture.user_agent import user_agent
 from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
 from crawlyard.protocol.messages import RunSpec
 
@@ -38,7 +38,8 @@ async def equip(
         Routes(spec.egress, spec.proxies, config.proxy_rotation)
     )
     sessions = Sessions(config.pool, spec.login, routes.choose)
-    timeout, agent = config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, _user_agent(spec)
+    timeout = config.page_load_timeout or DEFAULT_PAGE_TIMEOUT
+    agent = config.user_agent or user_agent(spec.browser)
     fetching = FetchSettings(
         scratch=scratch,
         timeout=timeout,
@@ -61,14 +62,3 @@ async def equip(
             Tabs(spec.browser, scratch, showing, tab_count(spec))
         )
     return Equipment(Fetcher(routes, sessions, politeness, fetching), sessions, tabs)
-
-
-def _user_agent(spec: RunSpec) -> str:
-    """A crawl with a browser gives one name in both lanes, since sites tie cookies to it."""
-    own = f"Crawlyard/{__version__}"
-    if spec.config.user_agent or spec.browser is None:
-        return spec.config.user_agent or f"Mozilla/5.0 (compatible; {own})"
-    return (
-        "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
-        f"Chrome/{spec.browser.version.partition('.')[0]}.0.0.0 Safari/537.36 {own}"
-    )

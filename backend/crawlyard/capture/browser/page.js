@@ -8,6 +8,7 @@
   const LONGEST_CHAIN = 12;
   const STALLED = 2000;
   const MAX_TEXT = 4e6;
+  const MAX_MARKUP = 8e6;
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]);
 
   const pending = new Set();
@@ -200,5 +201,7 @@
     lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),
   });
 
-  Object.defineProperty(window, "__crawlyard", { value: { probe, summary, links, variants, scroll, play } });
+  const markup = () => `<!doctype html>${ofDocument("documentElement")?.outerHTML ?? ""}`.slice(0, MAX_MARKUP);
+
+  Object.defineProperty(window, "__crawlyard", { value: { probe, summary, markup, links, variants, scroll, play } });
 })();

@@ -25,6 +25,7 @@ from crawlyard.capture.browser.proxy import LocalProxy
 from crawlyard.protocol.sessions import Cookie
 
 POLL_SECONDS = 0.05
+PHONE_SCREEN = (390, 844)
 RESTLESS_SECONDS = 2
 """A DOM that changes for this long with nothing else going on is an animation."""
 
@@ -44,6 +45,7 @@ class TabSettings:
     """A page that answers no command for this long has hung."""
     size: tuple[int, int] = (1920, 1080)
     local_storage: dict[str, dict[str, str]] | None = None
+    mobile: bool = False
 
 
 @cache
@@ -81,18 +83,20 @@ class Tab:
         if settings.local_storage:
             script += _RESTORE_STORAGE % orjson.dumps(settings.local_storage).decode()
         language = {"acceptLanguage": settings.language} if settings.language else {}
-        width, height = settings.size
-        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         await asyncio.gather(
             *(send(f"{domain}.enable") for domain in ("Page", "Runtime", "Inspector")),
             send(
                 "Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1, maxPostDataSize=1
             ),
             send("Page.addScriptToEvaluateOnNewDocument", source=script),
-            send("Emulation.setDeviceMetricsOverride", **screen),
+            self.resize(*settings.size),
             send("Emulation.setFocusEmulationEnabled", enabled=True),
             send("Emulation.setUserAgentOverride", userAgent=settings.user_agent, **language),
         )
+
+    async def resize(self, width: int, height: int) -> None:
+        screen = {"width": width, "height": height, "mobile": self._settings.mobile}
+        await self.send("Emulation.setDeviceMetricsOverride", deviceScaleFactor=1, **screen)
 
     async def close(self) -> None:
         self.proxy.close()

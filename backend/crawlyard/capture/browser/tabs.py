@@ -80,6 +80,21 @@ class Tabs:
         finally:
             self._places.put_nowait(place)
 
+    @asynccontextmanager
+    async def take_once(self, settings: TabSettings) -> AsyncIterator[Tab]:
+        """A new tab, which is closed with all that it has stored."""
+        place = await self._places.get()
+        try:
+            await self._empty(place)
+            place.tab = Tab(await self.browser(), settings)
+            await place.tab.open()
+            yield place.tab
+        finally:
+            try:
+                await asyncio.shield(self._empty(place))
+            finally:
+                self._places.put_nowait(place)
+
     async def _empty(self, place: _Place) -> None:
         tab, place.tab, browser = place.tab, None, self._browser
         try:

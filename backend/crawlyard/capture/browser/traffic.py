@@ -17,6 +17,7 @@ from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 from crawlyard.urls.scope import Skip
 
 EVENT_STREAM_SECONDS = 2
+MAX_NAVIGATIONS = 20
 # With these a site would send part of a file, or none, and the archive needs all of it.
 _NOT_PASSED_ON = frozenset({"range", "if-range", "if-none-match", "if-modified-since"})
 
@@ -42,6 +43,8 @@ class PageTraffic:
     ) -> None:
         self.document = document
         """The latest response for the page itself."""
+        self.navigations: dict[str, Response] = {}
+        """The last few responses that the page or a frame went to."""
         self.settled: dict[str, Settled] = {}
         self.seen: dict[str, tuple[int, str]] = {}
         """Status and type by URL."""
@@ -89,8 +92,10 @@ class PageTraffic:
             self._files[url] = task
         await asyncio.wait([task])
         response = None if task.cancelled() or task.exception() else task.result()
-        if response and is_page and asked.header("upgrade-insecure-requests"):
-            self.document = response  # It has reloaded itself.
+        if response and asked.header("upgrade-insecure-requests"):
+            self.navigations = dict([*self.navigations.items(), (url, response)][-MAX_NAVIGATIONS:])
+            if is_page:
+                self.document = response  # It has reloaded itself.
         return answer_with(response, wanted) if response else Answer(502)
 
     async def fetch_also(self, urls: Iterable[str]) -> None:

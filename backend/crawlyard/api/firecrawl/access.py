@@ -1,0 +1,42 @@
+"""These paths name no organisation, so the API key does."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Literal
+
+from fastapi import Depends, Request
+from fastapi.requests import HTTPConnection
+
+from crawlyard.actions.platform import Platform
+from crawlyard.api.access import Member, refusal_for
+from crawlyard.domain.orgs.members import Role
+from crawlyard.errors import Unauthenticated
+
+
+async def key_holder(connection: HTTPConnection, needed: Role) -> Member:
+    platform: Platform = connection.app.state.platform
+    secret = connection.headers.get("Authorization", "").partition(" ")[2].strip()
+    key = await platform.api_keys.authenticate(secret)
+    org = await platform.orgs.find(key.org_id) if key else None
+    if key is None or org is None:
+        message = "Send one of an organisation's API keys as `Authorization: Bearer KEY`."
+        raise Unauthenticated("invalid_credentials", message)
+    if key.role < needed:
+        raise refusal_for(needed)
+    return Member(org, key.role, key.id, key.label, key.label)
+
+
+def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
+    async def member(request: Request) -> Member:
+        request.state.member = found = await key_holder(request, needed)
+        return found
+
+    return member
+
+
+async def _version(connection: HTTPConnection) -> int:
+    return int(connection.scope["path"][2])
+
+
+Reader = Annotated[Member, Depends(_require(Role.VIEWER))]
+Scraper = Annotated[Member, Depends(_require(Role.CRAWLER))]
+Version = Annotated[Literal[1, 2], Depends(_version)]

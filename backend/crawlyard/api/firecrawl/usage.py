@@ -1,0 +1,33 @@
+"""What clients ask about limits. Crawlyard's own are minutes and storage, not credits."""
+
+from fastapi import Response
+
+from crawlyard.api.access import ThePlatform
+from crawlyard.api.firecrawl.access import Reader, Version
+from crawlyard.api.firecrawl.replies import success
+from crawlyard.api.routing import public_router
+from crawlyard.clock import now
+from crawlyard.protocol.scraping import LoadCall
+from crawlyard.protocol.wire import MAX_INTEGER
+
+router = public_router("scrape")
+
+
+@router.get("/concurrency-check")
+async def get_concurrency(member: Reader, platform: ThePlatform) -> Response:
+    load = await platform.scraper.ask(LoadCall(org_id=member.org_id, seconds=30))
+    return success(concurrency=load["taken"], maxConcurrency=load["most"])
+
+
+@router.get("/team/credit-usage")
+async def get_credit_usage(member: Reader, version: Version) -> Response:
+    """The seconds of execution that are left."""
+    left = member.org.time.seconds_left(member.org.quotas, now())
+    name = "remaining_credits" if version == 1 else "remainingCredits"
+    return success(data={name: MAX_INTEGER if left is None else left})
+
+
+@router.get("/team/token-usage")
+async def get_token_usage(_: Reader, version: Version) -> Response:
+    """There is no quota on a model's tokens."""
+    return success(data={"remaining_tokens" if version == 1 else "remainingTokens": MAX_INTEGER})

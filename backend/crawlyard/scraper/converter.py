@@ -1,0 +1,137 @@
+"""Turns what a URL served into a Document, in processes that a page may kill to no harm."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Self, TypeVar
+
+from crawlyard.capture.response import mime_of
+from crawlyard.content.charset import decode_text
+from crawlyard.content.html import MAX_HTML_BYTES, is_html
+from crawlyard.content.markdown.conversion import Conversion, Converted
+from crawlyard.content.markdown.convert import convert_html, convert_plainly
+from crawlyard.content.sandbox import Sandbox, TooCostly
+from crawlyard.errors import Unprocessable
+from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.scraping import Call, ConvertCall, Document, warn
+from crawlyard.scraper.sandboxed import convert_unless_scripted
+
+CPU_SECONDS = 10
+MEMORY_BYTES = 768 * 2**20
+PLAIN_BYTES = 2 * 2**20
+"""How much is read of a page that was too costly as a whole."""
+_FROM_MARKUP = frozenset({"markdown", "html", "rawHtml", "links", "images"})
+_FROM_MARKDOWN = frozenset({"json", "extract", "summary", "question", "changeTracking"})
+_CODE = re.compile(r"[/+](json|xml|yaml|javascript|css|csv)$")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Source:
+    url: str
+    content_type: str
+    data: bytes
+
+    @property
+    def is_html(self) -> bool:
+        return is_html(mime_of(self.content_type), self.data[:1024])
+
+
+class Converter:
+    def __init__(self) -> None:
+        self._stack = AsyncExitStack()
+        self._sandboxes = {
+            is_batch: Sandbox(
+                CPU_SECONDS,
+                MEMORY_BYTES,
+                convert_unless_scripted.__module__,
+                in_background=is_batch,
+            )
+            for is_batch in (False, True)
+        }
+
+    async def __aenter__(self) -> Self:
+        for sandbox in self._sandboxes.values():
+            await self._stack.enter_async_context(sandbox)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def run(self, call: Call, work: Callable[[], Result]) -> Result:
+        """Raises TooCostly."""
+        return await self._sandboxes[call.is_batch].run(work)
+
+    async def answer(self, call: ConvertCall, data: bytes) -> Document:
+        return await self.convert(call, Source(call.url, call.content_type, data), call.options)
+
+    async def convert(self, call: Call, source: Source, options: ScrapeOptions) -> Document:
+        how = _conversion(options)
+        if not source.is_html:
+            return _document(await asyncio.to_thread(_convert_file, source, how), source)
+        try:
+            converted = await self.run(call, partial(convert_html, *_arguments(source), how))
+        except TooCostly:
+            return await self._convert_plainly(call, source, options)
+        return _document(converted, source)
+
+    async def convert_unless_scripted(
+        self, call: Call, source: Source, options: ScrapeOptions, status: int
+    ) -> Document | None:
+        """None if its text needs a browser."""
+        work = partial(convert_unless_scripted, *_arguments(source), _conversion(options), status)
+        try:
+            converted = await self.run(call, work)
+        except TooCostly:
+            return await self._convert_plainly(call, source, options)
+        return _document(converted, source) if converted else None
+
+    async def _convert_plainly(
+        self, call: Call, source: Source, options: ScrapeOptions
+    ) -> Document:
+        try:
+            work = partial(convert_plainly, *_arguments(source, PLAIN_BYTES), _conversion(options))
+            return _document(await self.run(call, work), source, PLAIN_BYTES)
+        except TooCostly:
+            message = "The page's markup is too costly to read."
+            raise Unprocessable("conversion_failed", message) from None
+
+
+def _arguments(source: Source, most: int = MAX_HTML_BYTES) -> tuple[bytes, str, str]:
+    return source.data[:most], source.url, source.content_type
+
+
+def _conversion(options: ScrapeOptions) -> Conversion:
+    wanted = {"markdown" if it.type in _FROM_MARKDOWN else it.type for it in options.formats}
+    return Conversion(
+        _FROM_MARKUP & wanted,
+        options.only_main_content,
+        tuple(options.include_tags),
+        tuple(options.exclude_tags),
+        options.remove_base64_images,
+    )
+
+
+def _convert_file(source: Source, how: Conversion) -> Converted:
+    mime = mime_of(source.content_type)
+    code = _CODE.search(mime)
+    if not (code or mime.startswith("text/") or not source.data):
+        return Converted({}, {}, [f"A file of type {mime or 'unknown'} is not turned into text."])
+    text = markdown = decode_text(source.data[:MAX_HTML_BYTES], source.content_type)
+    if code:
+        fence = "`" * max((len(it) + 1 for it in re.findall("`{3,}", text)), default=3)
+        markdown = f"{fence}{code[1]}\n{text.rstrip()}\n{fence}"
+    fields = {"markdown": markdown, "rawHtml": text, "links": [], "images": []}
+    warnings = ["The file is not HTML, so it has no `html`."] if "html" in how.formats else []
+    return Converted({name: it for name, it in fields.items() if name in how.formats}, {}, warnings)
+
+
+def _document(converted: Converted, source: Source, most: int = MAX_HTML_BYTES) -> Document:
+    document = {**converted.fields, "metadata": converted.metadata}
+    warn(document, *converted.warnings)
+    if len(source.data) > most:
+        warn(document, f"Only its first {most} bytes were read.")
+    return document

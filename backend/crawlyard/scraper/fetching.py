@@ -1,0 +1,110 @@
+"""Gives each call a fetcher of its own, over connections and host limits that all calls share."""
+
+import asyncio
+import math
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from crawlyard.archive.digests import payload_digest
+from crawlyard.capture.failures import FetchFailed
+from crawlyard.capture.fetcher import Fetcher, FetchSettings
+from crawlyard.capture.navigator import Navigator
+from crawlyard.capture.politeness import Politeness
+from crawlyard.capture.response import Response
+from crawlyard.capture.routes import Routes
+from crawlyard.capture.sessions import Session, Sessions
+from crawlyard.errors import CrawlyardError, Forbidden, Unprocessable
+from crawlyard.protocol.extra_headers import ExtraHeaders
+from crawlyard.protocol.messages import Grant
+from crawlyard.protocol.scraping import FetchingCall, timed_out
+from crawlyard.settings import Settings
+from crawlyard.urls.parse import origin_of, split_login
+
+MAX_BODY_BYTES = 64 * 2**20
+TIDY_SECONDS = 60
+_CODES = {"dns": "SCRAPE_DNS_RESOLUTION_ERROR", "tls": "SCRAPE_SSL_ERROR"}
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Its cookies end with its call."""
+
+    url: str
+    """The call's, without any login."""
+    navigator: Navigator
+    session: Session
+
+
+class _Digester:
+    """Stands where a crawl would archive, so that both give the same digest."""
+
+    async def record(self, response: Response) -> None:
+        body = response.body
+        if body.on_disk:
+            response.digest = await asyncio.to_thread(payload_digest, body.chunks())
+        else:
+            response.digest = payload_digest(body.chunks())
+
+
+class Fetching:
+    def __init__(self, settings: Settings, scratch: Path, stack: AsyncExitStack) -> None:
+        self._scratch = scratch
+        self._stack = stack
+        self._routes: dict[str, Routes] = {}
+        self._tidied = monotonic()
+        # Apart from the budget that crawls share, so that no caller waits behind a batch.
+        reserve = Grant(settings.host_concurrency, settings.host_rate, math.inf)
+        self._politeness = {
+            is_batch: Politeness(self._tidy, grant)
+            for is_batch, grant in (
+                (False, reserve),
+                (True, Grant(1, settings.host_rate, math.inf)),
+            )
+        }
+
+    async def visitor(
+        self,
+        call: FetchingCall,
+        user_agent: str,
+        language: str | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> Visitor:
+        url, login = split_login(call.url)
+        routes = await self._routes_for(call)
+        sessions = Sessions(choose_proxy=routes.choose)
+        settings = FetchSettings(
+            scratch=self._scratch,
+            timeout=call.seconds,
+            max_bytes=MAX_BODY_BYTES,
+            user_agent=user_agent,
+            language=language,
+            logins={origin_of(url): login} if login else {},
+            extra_headers=ExtraHeaders.for_sites_of(headers or {}, [url]),
+        )
+        fetcher = Fetcher(routes, sessions, self._politeness[call.is_batch], settings)
+        return Visitor(url, Navigator(fetcher, _Digester()), sessions.current(""))
+
+    async def _routes_for(self, call: FetchingCall) -> Routes:
+        """There are only a few: with and without proxies, and with and without TLS checks."""
+        key = repr((call.egress, call.proxies))
+        if key not in self._routes:
+            routes = await self._stack.enter_async_context(Routes(call.egress, call.proxies))
+            self._routes.setdefault(key, routes)
+        return self._routes[key]
+
+    def _tidy(self) -> None:
+        if monotonic() - self._tidied > TIDY_SECONDS:
+            self._tidied = monotonic()
+            for politeness in self._politeness.values():
+                politeness.forget_idle()
+
+
+def as_error(failure: FetchFailed) -> CrawlyardError:
+    """Never one that becomes a 502, after which clients would send the call again."""
+    if failure.cause == "timeout":
+        return timed_out()
+    if failure.cause == "guard":
+        return Forbidden("address_refused", failure.reason)
+    return Unprocessable(_CODES.get(failure.cause or "", "target_unreachable"), failure.reason)

@@ -1,0 +1,74 @@
+"""Pages that were scraped lately, for callers whose `maxAge` accepts them."""
+
+import hashlib
+from collections import OrderedDict
+from dataclasses import dataclass
+from datetime import datetime
+
+from crawlyard.clock import now
+from crawlyard.protocol.scraping import ScrapeCall
+from crawlyard.scraper.converter import Source
+
+MAX_BYTES = 64 * 2**20
+MAX_PAGE_BYTES = 4 * 2**20
+_AFFECTING = {
+    "headers",
+    "location",
+    "mobile",
+    "skip_tls_verification",
+    "proxy",
+    "wait_for",
+    "block_ads",
+}
+
+
+@dataclass(frozen=True)
+class Captured:
+    source: Source
+    """For a page from the browser, its markup as rendered."""
+    status: int
+    content_type: str
+    at: datetime
+    digest: str
+    lane: str
+    problem: str | None
+    is_complete: bool = True
+    """False if it needed a browser and did not get one."""
+
+
+class PageCache:
+    def __init__(self) -> None:
+        self._pages: OrderedDict[bytes, Captured] = OrderedDict()
+        self._bytes = 0
+
+    def find(self, call: ScrapeCall) -> Captured | None:
+        options, page = call.options, self._pages.get(_key(call))
+        if page is None or options.needs_browser or options.format("changeTracking"):
+            return None
+        age = (now() - page.at).total_seconds() * 1000
+        if options.min_age is None:
+            return page if age < options.max_age else None
+        return page if age >= options.min_age and not 0 < options.max_age < age else None
+
+    def offer(self, call: ScrapeCall, page: Captured) -> None:
+        options, key = call.options, _key(call)
+        if options.actions:
+            return
+        if outdated := self._pages.pop(key, None):
+            self._bytes -= _weight(outdated)
+        is_sound = page.is_complete and not page.problem
+        if options.store_in_cache and is_sound and _weight(page) <= MAX_PAGE_BYTES:
+            self._pages[key] = page
+            self._bytes += _weight(page)
+        while self._bytes > MAX_BYTES:
+            self._bytes -= _weight(self._pages.popitem(last=False)[1])
+
+
+def _key(call: ScrapeCall) -> bytes:
+    """The organisation is part of it, so no page passes from one to another."""
+    asked = call.options.model_dump_json(include=_AFFECTING)
+    return hashlib.sha256(f"{call.org_id} {call.url} {call.options.lane} {asked}".encode()).digest()
+
+
+def _weight(page: Captured) -> int:
+    return len(page.source.data) + len(page.source.url) + 1024

@@ -1,0 +1,119 @@
+"""Shows a page in a browser context of its own, and takes from it what the caller asked for."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
+from crawlyard.capture.browser.answers import SharedResponses
+from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.tab import PHONE_SCREEN, Tab, TabSettings
+from crawlyard.capture.browser.tabs import Tabs
+from crawlyard.capture.browser.traffic import Network, PageTraffic
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.response import Response
+from crawlyard.clock import Deadline
+from crawlyard.content.html import RENDERED_TYPE
+from crawlyard.protocol.messages import BrowserSpec
+from crawlyard.protocol.scraping import Document, ScrapeCall
+from crawlyard.scraper.capacity import Capacity
+from crawlyard.scraper.converter import Source
+from crawlyard.scraper.fetching import Visitor
+from crawlyard.scraper.page_actions import Performer
+from crawlyard.scraper.page_cache import Captured
+from crawlyard.settings import Settings
+from crawlyard.urls.parse import without_fragment
+
+CALLS_PER_TAB = 4
+"""Beyond this many, a call would wait too long for its tab."""
+REST_SECONDS = 8
+HANG_SECONDS = 30
+
+
+class Renderer:
+    def __init__(self, spec: BrowserSpec, settings: Settings, scratch: Path) -> None:
+        self.spec = spec
+        self._tabs = Tabs(spec, scratch, TabSettings(""), settings.scraper_tabs)
+        self._capacity = Capacity(CALLS_PER_TAB * settings.scraper_tabs, "scrapes in the browser")
+        self._batch_tabs = asyncio.Semaphore(max(settings.scraper_tabs // 2, 1))
+        self._ad_hosts = frozenset(read_ad_hosts(settings.ad_hosts))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._tabs.__aexit__()
+
+    async def render(
+        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response, page: Captured
+    ) -> tuple[Captured, Document]:
+        """The page as it then stands, and its screenshot and what its actions gave."""
+        if call.is_batch:
+            async with self._batch_tabs:
+                return await self._render(call, visitor, agent, response, page)
+        with self._capacity.place(call.org_id):
+            return await self._render(call, visitor, agent, response, page)
+
+    async def _render(
+        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response, page: Captured
+    ) -> tuple[Captured, Document]:
+        options, deadline = call.options, Deadline(call.seconds)
+        picture = options.format("screenshot")
+        size = PHONE_SCREEN if options.mobile else TabSettings.size
+        if picture and picture.viewport:
+            size = (picture.viewport.width, picture.viewport.height)
+        patience = min(HANG_SECONDS, call.seconds / 2)
+        showing = TabSettings(agent, options.language, patience, size, mobile=options.mobile)
+        ad_hosts = self._ad_hosts if options.block_ads else ()
+        network = Network(
+            visitor.navigator, _allow, lambda url: is_ad(url, ad_hosts), SharedResponses()
+        )
+        traffic = PageTraffic(network, visitor.session, response)
+        try:
+            async with self._tabs.take_once(showing) as tab:
+
+                async def rest() -> None:
+                    """A page that is never quiet is taken as it stands, while there is time."""
+                    await tab.settle(min(REST_SECONDS, deadline.left / 3), traffic.is_busy, bool)
+
+                await tab.set_cookies(visitor.session.jar)
+                tab.proxy.handler = traffic.answer
+                await tab.go(response.url)
+                await rest()
+                await asyncio.sleep(options.wait_for / 1000)
+                performer = Performer(tab, rest, deadline, size)
+                taken = (
+                    {"actions": await performer.perform(options.actions)} if options.actions else {}
+                )
+                source = Source(await performer.address(), RENDERED_TYPE, await _markup(tab))
+                shot = {"screenshot": await performer.screenshot(picture)} if picture else {}
+        finally:
+            traffic.abandon()
+        return _as_shown(page, source, traffic), {**taken, **shot}
+
+
+async def _allow(_: Request) -> None:
+    """The guard still decides on each address."""
+
+
+async def _markup(tab: Tab) -> bytes:
+    if not isinstance(markup := await tab.ask("markup"), str):
+        raise BrowserFailed("The page could not be read in the browser")
+    return markup.encode(errors="replace")
+
+
+def _as_shown(page: Captured, source: Source, traffic: PageTraffic) -> Captured:
+    """A script or a click may have led to another page."""
+    shown = replace(page, source=source, lane="browser")
+    last = traffic.navigations.get(without_fragment(source.url))
+    if last is None:
+        return shown
+    return replace(
+        shown,
+        status=last.status,
+        content_type=last.content_type,
+        at=last.exchange.started,
+        digest=last.digest,
+        problem=last.problem,
+    )

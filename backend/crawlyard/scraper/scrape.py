@@ -1,0 +1,109 @@
+"""Scrapes one page: over HTTP, and in the browser if it is asked for or the text needs it."""
+
+import asyncio
+from dataclasses import replace
+
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.program import ADVICE
+from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.response import NOTHING_TO_SHOW, Response
+from crawlyard.capture.user_agent import user_agent
+from crawlyard.clock import iso_millis
+from crawlyard.content.html import MAX_HTML_BYTES
+from crawlyard.errors import Invalid, NotFound, Unprocessable
+from crawlyard.protocol.scraping import Document, ScrapeCall, warn
+from crawlyard.scraper.converter import Converter, Source
+from crawlyard.scraper.fetching import Fetching, Visitor, as_error
+from crawlyard.scraper.page_cache import Captured, PageCache
+from crawlyard.scraper.rendering import Renderer
+
+_WITHOUT_SCRIPTS = "The page's text needs a browser, but it was read without its scripts"
+
+
+class Scraper:
+    def __init__(self, fetching: Fetching, converter: Converter, renderer: Renderer | None) -> None:
+        self._fetching = fetching
+        self._converter = converter
+        self._renderer = renderer
+        self._cache = PageCache()
+
+    async def answer(self, call: ScrapeCall, _: bytes) -> Document:
+        options = call.options
+        if page := self._cache.find(call):
+            document = await self._converter.convert(call, page.source, options)
+            return _described(document, page, cacheState="hit", cachedAt=iso_millis(page.at))
+        if options.min_age is not None:
+            raise NotFound("SCRAPE_NO_CACHED_DATA", "No cached copy is as old as `minAge`.")
+        if options.lane == "browser" and not self._renderer:
+            raise Invalid("renderer_unavailable", f"The scraper has no browser: {ADVICE}.")
+        browser = self._renderer.spec if self._renderer and options.lane != "http" else None
+        agent = options.user_agent or user_agent(browser, mobile=options.mobile)
+        visitor = await self._fetching.visitor(call, agent, options.language, options.headers)
+        request = Request(visitor.url, session=visitor.session, is_paced=call.is_batch)
+        try:
+            # As the last attempt, because the caller is waiting and can ask again.
+            async with visitor.navigator.open(request, MAX_ATTEMPTS, []) as response:
+                page, document = await self._read(call, visitor, agent, response)
+        except FetchFailed as failure:
+            raise as_error(failure) from None
+        self._cache.offer(call, page)
+        return _described(document, page, cacheState="miss")
+
+    async def _read(
+        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response
+    ) -> tuple[Captured, Document]:
+        options, page = call.options, await _as_served(response)
+        can_be_shown = page.source.is_html and response.status not in NOTHING_TO_SHOW
+        if options.lane == "http" or not can_be_shown:
+            document = await self._converter.convert(call, page.source, options)
+            if options.needs_browser:
+                warn(document, "It is no web page, so no action ran and no screenshot was taken.")
+            return page, document
+        if options.lane == "auto" and (
+            enough := await self._converter.convert_unless_scripted(
+                call, page.source, options, page.status
+            )
+        ):
+            return page, enough
+        try:
+            if self._renderer is None:
+                raise BrowserFailed("This deployment has no browser")
+            page, taken = await self._renderer.render(call, visitor, agent, response, page)
+        except (BrowserFailed, CannotStart) as failure:
+            if options.lane == "browser":
+                raise Unprocessable("browser_failed", f"{failure}.") from None
+            document = await self._converter.convert(call, page.source, options)
+            warn(document, f"{_WITHOUT_SCRIPTS}. {failure}.")
+            return replace(page, is_complete=False), document
+        return page, await self._converter.convert(call, page.source, options) | taken
+
+
+async def _as_served(response: Response) -> Captured:
+    if response.body.on_disk or response.content_encoding:
+        data = await asyncio.to_thread(response.content, MAX_HTML_BYTES + 1)
+    else:
+        data = response.content(MAX_HTML_BYTES + 1)
+    return Captured(
+        Source(response.url, response.content_type, data),
+        response.status,
+        response.content_type,
+        response.exchange.started,
+        response.digest,
+        "http",
+        response.problem,
+    )
+
+
+def _described(document: Document, page: Captured, **more: str) -> Document:
+    document["metadata"] |= {
+        "url": page.source.url,
+        "statusCode": page.status,
+        "contentType": page.content_type,
+        "capturedAt": iso_millis(page.at),
+        "payloadDigest": page.digest,
+        "renderer": page.lane,
+        **({"error": page.problem} if page.problem else {}),
+        **more,
+    }
+    return document
