@@ -30,7 +30,8 @@ ITEM = "/*/{crawl_id}"
 VIEWING_ITEMS = in_sections(
     f"""GET /*, GET /*/tagCounts, GET {ITEM}/replay.json, GET {ITEM}/download, GET {ITEM}/pages,
     GET {ITEM}/pagesSearch, GET {ITEM}/pages/{{page_id}},
-    GET {ITEM}/pages/{{page_id}}/thumbnail, GET {ITEM}/pages/{{page_id}}/screenshot"""
+    GET {ITEM}/pages/{{page_id}}/thumbnail, GET {ITEM}/pages/{{page_id}}/screenshot,
+    GET {ITEM}/pages/{{page_id}}/markdown, GET {ITEM}/markdown.jsonl"""
 )
 ORG_ROUTES = {
     VIEWER: f"""GET , GET /metrics, GET /files, GET /files/{{file_id}}, GET /crawlconfigs,
@@ -41,7 +42,7 @@ ORG_ROUTES = {
         GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
         GET {L}/pageUrlCounts, GET /search, GET {C}/behaviorLogs, GET {C}/logLines,
         GET /all-crawls/{{crawl_id}}/player, GET {L}/player,
-        GET {C}/report, GET {C}/urls, GET {C}/changes, GET {C}/changes/diff,
+        GET {C}/report, GET {C}/urls, GET {C}/changes, GET {C}/changes/diff, GET {C}/job,
         GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
@@ -54,7 +55,7 @@ ORG_ROUTES = {
         GET /crawls/stats, GET {C}/access, POST {C}/stop,
         POST {C}/cancel, POST {C}/pause, POST {C}/resume, POST {C}/scale, GET {C}/queue,
         GET {C}/queueMatchAll, POST {C}/exclusions, DELETE {C}/exclusions, POST {C}/urls,
-        GET {C}/traps, POST {C}/patch,
+        GET {C}/traps, POST {C}/job/keep, POST {C}/patch,
         PATCH {P}, POST {P}/notes, PATCH {P}/notes, POST {P}/notes/delete,
         POST {C}/qa/start, POST {C}/qa/stop, POST {C}/qa/cancel, POST {C}/qa/delete, GET {Q}/pages,
         GET {Q}/pages/{{page_id}}/screenshot, GET {Q}/pages/{{page_id}}/diff,

@@ -52,6 +52,8 @@ async def _delete(platform: Platform, item: Item) -> None:
     await count_finished(platform, item, -1)
     await release_files(platform, item)
     await platform.items.delete(org_id, item.id)
+    if item.job_kind and item.seed_list_id:
+        await platform.seed_lists.delete(org_id, item.seed_list_id)
     if item.type == "crawl":
         await platform.orgs.count_crawls(org_id, -1)
     if item.workflow_id:
@@ -79,6 +81,7 @@ async def release_files(platform: Platform, item: Item) -> None:
     org_id = item.org_id
     for store in (platform.files, platform.snapshots, platform.downloads):
         await store.delete_of_item(org_id, item.id)
+    await platform.jobs.delete(org_id, item.id)
     kind: Stored = "uploads" if item.type == "upload" else "crawls"
     await platform.orgs.charge_bytes(org_id, kind, -item.file_size)
     if item.workflow_id:
@@ -94,6 +97,7 @@ async def purge_item(platform: Platform, org_id: UUID, item_id: str) -> bool:
     await platform.objects.delete_under(object_keys.files(org_id, item_id))
     await platform.objects.delete_under(object_keys.snapshots(org_id, item_id))
     await platform.pages.delete_of_item(org_id, item_id)
+    await platform.job_results.delete(org_id, item_id)
     await platform.log.delete_of_item(org_id, item_id)
     for run in runs:
         if run.subject_id:

@@ -9,10 +9,13 @@ from crawlyard.actions.platform import Platform
 from crawlyard.actions.quotas import storage_left
 from crawlyard.actions.write_ledger import read_seeds
 from crawlyard.capture.browser.ads import read_ad_hosts
+from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.runs.credentials import RunClaim, with_password
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.protocol.config import as_list
-from crawlyard.protocol.messages import Directions, Exclusions, Heartbeat, Order, RunSpec
+from crawlyard.protocol.extra_headers import ExtraHeaders
+from crawlyard.protocol.messages import Directions, Exclusions, Heartbeat, JobSpec, Order, RunSpec
+from crawlyard.protocol.seeds import seed_url
 from crawlyard.protocol.states import FINAL, State
 
 SMALLEST_FILE_LIMIT = 16 * 2**20
@@ -73,9 +76,19 @@ async def run_spec(platform: Platform, run: Run) -> RunSpec:
         spec.sessions = await platform.sessions.read(run)
         spec.good_pages = await platform.pages.lately_loaded(run.org_id, run.item_id, PAGES_TOLD)
         spec.has_halted = run.has_halted
+        if job := await platform.jobs.find(run.org_id, run.item_id):
+            await _add_job(platform, run, job, spec)
     elif run.start_url:
         spec.first_seeds = [run.start_url]
     return spec
+
+
+async def _add_job(platform: Platform, run: Run, job: Job, spec: RunSpec) -> None:
+    options = platform.jobs.secrets(job).options
+    seeds = await read_seeds(platform, run, 0, job.url_count) if options.headers else []
+    headers = ExtraHeaders.for_sites_of(options.headers, map(seed_url, seeds))
+    spec.job = JobSpec(headers, options.mobile, job.width)
+    spec.egress = egress_policy(platform, verifies_tls=not options.skip_tls_verification)
 
 
 async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -> Directions:
@@ -83,7 +96,8 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
     await platform.sessions.save(run, heartbeat.sessions)
     if halt := heartbeat.halt:
         state = State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED
-        state = State.FAILED if run.kind == "patch" else state  # Nothing resumes a patch.
+        if run.kind == "patch" or run.workflow_id is None:  # Nobody is there to resume it.
+            state = State.FAILED
         if await platform.runs.request_ending(run, Ending(state=state, reason=halt.reason[:2000])):
             run = await platform.runs.update(run, has_halted=True) or run
     order: Order = "go"

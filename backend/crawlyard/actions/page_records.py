@@ -1,29 +1,34 @@
-"""Reads what was recorded about one page: from its WACZ, or from a segment until that is sealed."""
+"""Reads what was recorded about pages: from their WACZ, or from a segment until that is sealed."""
 
 import asyncio
 import io
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
+from typing import IO
 from uuid import UUID
 
 import orjson
 
 from crawlyard.actions.pack_segments import read_segment
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.stored_captures import open_captures
-from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES
-from crawlyard.archive.records import read_records
-from crawlyard.archive.segment import read_lines
-from crawlyard.archive.untrusted import BadArchive, inflated
+from crawlyard.actions.stored_captures import READ_AHEAD_BYTES, open_captures
+from crawlyard.archive.cdxj import IndexEntry, timestamp17
+from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES, Capture, Captures, read_capture
+from crawlyard.archive.segment import SegmentLayout, read_lines
+from crawlyard.archive.untrusted import BadArchive, RangeReader, window
 from crawlyard.capture.browser.lane import record_name
+from crawlyard.content.compression import decompress
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.runs.segments import Segment
 from crawlyard.storage.objects import ObjectMissing
+from crawlyard.urls.parse import without_fragment
 
+OPEN_SEGMENTS = 4
 LOOK_BACK = 16
 """In commits. A worker may cut a segment between a page's records and its row."""
 
@@ -58,59 +63,100 @@ class Place:
 
 
 async def page_record(platform: Platform, place: Place, kind: str, url: str) -> bytes | None:
-    # Other crawlers put the URL into the name as it is.
-    names = list(dict.fromkeys([record_name(kind, url), f"urn:{kind}:{url}"]))
-    files = await _files(platform, place)
-    if place.sequence is not None and not place.file_id:
-        sealed = max((it.last_sequence for it in files), default=0)
-        if sealed < place.sequence:
+    with closing(RecordFinder(platform)) as finder:
+        return await finder.made(place, kind, url)
+
+
+class RecordFinder:
+    """For one item. It keeps what it has opened, so that pages in order are cheap to read."""
+
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._turn = asyncio.Lock()
+        self._files: list[WaczFile] | None = None
+        self._segments: tuple[tuple[str, int], list[Segment]] | None = None
+        self._open_segment = lru_cache(OPEN_SEGMENTS)(self._read_index)
+        self._open_file: tuple[UUID, Captures] | None = None
+        self._closing = ExitStack()
+
+    def close(self) -> None:
+        self._closing.close()
+        self._open_segment.cache_clear()
+
+    async def made(self, place: Place, kind: str, url: str) -> bytes | None:
+        """What a browser made of the page."""
+        # Other crawlers put the URL into the name as it is.
+        names = list(dict.fromkeys([record_name(kind, url), f"urn:{kind}:{url}"]))
+        found = await self._find(place, names, MAX_PAYLOAD_BYTES)
+        return found.payload if found and found.is_whole else None
+
+    async def served(self, place: Place, url: str, max_bytes: int) -> Capture | None:
+        return await self._find(place, [without_fragment(url)], max_bytes)
+
+    async def _find(self, place: Place, names: Sequence[str], most: int) -> Capture | None:
+        async with self._turn:
+            if self._files is None:
+                self._files = await self._platform.files.of_item(place.org_id, place.item_id)
+            if (segments := await self._unsealed(place, self._files)) is not None:
+                if found := await asyncio.to_thread(
+                    self._in_segments, segments, place, names, most
+                ):
+                    return found
+                # They may have been sealed meanwhile.
+                self._files = await self._platform.files.of_item(place.org_id, place.item_id)
+            files = [it for it in reversed(self._files) if place.may_be_in(it)]
+            return await asyncio.to_thread(self._in_files, files, place, names, most)
+
+    async def _unsealed(self, place: Place, files: Sequence[WaczFile]) -> list[Segment] | None:
+        sealed = max((it.last_sequence for it in files if place.may_be_in(it)), default=0)
+        if place.sequence is None or place.file_id or place.sequence <= sealed:
+            return None
+        commit = (place.run_id, place.sequence)
+        if self._segments is None or self._segments[0] != commit:
             first = max(sealed + 1, place.sequence - LOOK_BACK)
-            segments = await platform.segments.back_from(
-                place.org_id, place.run_id, place.sequence, first
+            self._segments = (
+                commit,
+                await self._platform.segments.back_from(place.org_id, *commit, first),
             )
-            found = await asyncio.to_thread(_in_segments, platform, segments, names)
-            if found is not None:
-                return found
-            files = await _files(platform, place)  # They may have been sealed meanwhile.
-    return await asyncio.to_thread(_in_files, platform, files, names, place.near)
+        return self._segments[1]
 
-
-async def _files(platform: Platform, place: Place) -> list[WaczFile]:
-    """The newest first."""
-    files = await platform.files.of_item(place.org_id, place.item_id)
-    return [it for it in reversed(files) if place.may_be_in(it)]
-
-
-def _in_files(
-    platform: Platform, files: Sequence[WaczFile], names: Sequence[str], near: datetime | None
-) -> bytes | None:
-    for file in files:
-        with suppress(ObjectMissing, BadArchive), open_captures(platform, file) as captures:
-            for name in names:
-                if (capture := captures.find(name, near)) and capture.is_whole:
-                    return capture.payload
-    return None
-
-
-def _in_segments(
-    platform: Platform, segments: Sequence[Segment], names: Sequence[str]
-) -> bytes | None:
-    for segment in segments:
-        with suppress(ObjectMissing, BadArchive):
-            if (found := _in_segment(platform, segment, names)) is not None:
-                return found
-    return None
-
-
-def _in_segment(platform: Platform, segment: Segment, names: Sequence[str]) -> bytes | None:
-    """Two ranged reads: the segment's index, then the record."""
-    if not (layout := segment.layout):
+    def _in_files(
+        self, files: Sequence[WaczFile], place: Place, names: Sequence[str], most: int
+    ) -> Capture | None:
+        for file in files:
+            with suppress(ObjectMissing, BadArchive):
+                if self._open_file is None or self._open_file[0] != file.id:
+                    self._closing.close()
+                    self._open_file = None
+                    captures = self._closing.enter_context(open_captures(self._platform, file))
+                    self._open_file = file.id, captures
+                for name in names:
+                    if found := self._open_file[1].find(name, place.near, most):
+                        return found
         return None
-    read = partial(read_segment, platform.objects, segment.part_keys())
-    index = read_lines(read(layout.warc_bytes, layout.warc_bytes + layout.index_bytes))
-    entry = next((it for it in map(orjson.loads, index) if it["url"] in names), None)
-    if entry is None or entry["length"] > MAX_PAYLOAD_BYTES:
+
+    def _in_segments(
+        self, segments: Sequence[Segment], place: Place, names: Sequence[str], most: int
+    ) -> Capture | None:
+        wanted = place.near and timestamp17(place.near)
+        for segment in segments:
+            if segment.layout is None:
+                continue
+            with suppress(ObjectMissing, BadArchive):
+                warc, index = self._open_segment(tuple(segment.part_keys()), segment.layout)
+                if entries := [it for name in names for it in index.get(name, ())]:
+                    entry = next((it for it in entries if it["ts"] == wanted), entries[-1])
+                    stored = window(warc, entry["offset"], entry["length"])
+                    return read_capture(stored, entry["url"], decompress, most)[0]
         return None
-    stored = b"".join(read(entry["offset"], entry["offset"] + entry["length"]))
-    record = next(read_records(inflated(io.BytesIO(stored))), None)
-    return record.read(record.length) if record and record.length <= MAX_PAYLOAD_BYTES else None
+
+    def _read_index(
+        self, keys: Sequence[str], layout: SegmentLayout
+    ) -> tuple[IO[bytes], dict[str, list[IndexEntry]]]:
+        read = partial(read_segment, self._platform.objects, keys)
+        index = defaultdict(list)
+        for line in read_lines(read(layout.warc_bytes, layout.warc_bytes + layout.index_bytes)):
+            if "method" not in (entry := orjson.loads(line)):
+                index[entry["url"]].append(entry)
+        warc = RangeReader(lambda at, count: b"".join(read(at, at + count)), layout.warc_bytes)
+        return io.BufferedReader(warc, READ_AHEAD_BYTES), index

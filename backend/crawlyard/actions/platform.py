@@ -26,6 +26,8 @@ from crawlyard.domain.items.intakes import IntakeStore
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.snapshots import SnapshotStore
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.jobs.results import ResultStore
+from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.domain.orgs.invites import InviteStore
 from crawlyard.domain.orgs.members import MemberStore
@@ -108,6 +110,8 @@ class Platform:
         self.scores = ScoreStore(database)
         self.profiles = ProfileStore(database, keys)
         self.sessions = SessionStore(database, keys)
+        self.jobs = JobStore(database, keys)
+        self.job_results = ResultStore(database)
         self.runs = RunStore(database)
         self.ledger = Ledger(database)
         self.reports = ReportStore(database)

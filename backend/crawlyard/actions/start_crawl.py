@@ -54,12 +54,13 @@ def lowest_limit(*limits: int | None) -> int:
     return min(filter(None, limits), default=0)
 
 
-async def _record(platform: Platform, org: Org, workflow: Workflow, item: Item) -> None:
-    page_limit = lowest_limit(
-        workflow.config.limit, org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl
+async def record_crawl(platform: Platform, org: Org, item: Item, run: Run) -> None:
+    """In a transaction."""
+    run.page_limit = lowest_limit(
+        run.config.limit, org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl
     )
-    item.image = platform.settings.channel_images.get(workflow.crawler_channel) or item.image
-    run, asked = _run(item.id, workflow, page_limit), workflow.config.renderer
+    item.image = platform.settings.channel_images.get(run.crawler_channel) or item.image
+    asked = run.config.renderer
     if asked is None or (asked == "auto" and not platform.browser):
         renderer = "browser" if platform.browser else "http"
         run.config = run.config.model_copy(update={"renderer": renderer})
@@ -69,11 +70,15 @@ async def _record(platform: Platform, org: Org, workflow: Workflow, item: Item) 
     await platform.runs.add(run)
     await platform.items.add(item)
     await platform.orgs.count_crawls(org.id, 1)
+
+
+async def _record(platform: Platform, org: Org, workflow: Workflow, item: Item) -> None:
+    await record_crawl(platform, org, item, _run(item.id, workflow))
     await platform.workflows.count(org.id, workflow.id, crawl_attempt_count=1)
     await platform.workflows.set_last_crawl(org.id, workflow.id, last_crawl_of(item))
 
 
-def _run(crawl_id: str, workflow: Workflow, page_limit: int) -> Run:
+def _run(crawl_id: str, workflow: Workflow) -> Run:
     return Run(
         id=crawl_id,
         org_id=workflow.org_id,
@@ -82,7 +87,6 @@ def _run(crawl_id: str, workflow: Workflow, page_limit: int) -> Run:
         config=workflow.config,
         seed_list_id=workflow.seed_list_id,
         seed_count=workflow.seed_count,
-        page_limit=page_limit,
         time_limit=workflow.crawl_timeout,
         size_limit=workflow.max_crawl_size,
         scale=workflow.scale,

@@ -8,7 +8,7 @@ from crawlyard.archive.lookup import Captures
 from crawlyard.content.compression import decompress
 from crawlyard.domain.items.files import WaczFile
 
-READ_AHEAD_BYTES = 2**17
+READ_AHEAD_BYTES = 2**18
 
 
 @contextmanager

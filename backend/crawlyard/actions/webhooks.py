@@ -31,7 +31,7 @@ async def set_webhook_urls(
     plain, logins = {}, {}
     for event, given in urls.items():
         plain[event], login = split_login(given)
-        _refuse_private_literal(platform, event, plain[event])
+        refuse_private_literal(platform, event, plain[event])
         if login:
             logins[event] = platform.keys.encrypt(login)
         # Replies leave the password out, so a URL that comes back unchanged keeps it.
@@ -90,7 +90,7 @@ async def _with_links(platform: Platform, org_id: UUID, body: dict[str, Any]) ->
     return {**body, "resources": [file_out(platform, it).model_dump(mode="json") for it in files]}
 
 
-def _refuse_private_literal(platform: Platform, event: str, url: str) -> None:
+def refuse_private_literal(platform: Platform, event: str, url: str) -> None:
     """An early answer where no look-up is needed. The guard decides at each delivery."""
     try:
         address = ip_address(urlsplit(url).hostname or "")

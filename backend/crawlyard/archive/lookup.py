@@ -136,27 +136,33 @@ class Captures:
     def _read(self, entry: Entry, max_bytes: int) -> tuple[Capture, dict[str, str]]:
         with reading(f"{entry.warc} at {entry.offset}"):
             stored = window(self._open(entry.warc), entry.offset, entry.length)
-            record = next(read_records(inflated(stored)), None)
-            if record is None:
-                raise BadArchive("there is no record")
-            block = record.read(MAX_HEAD_BYTES + max_bytes)
-        http, payload = record.http_head(block), block
-        if http:
-            payload = block[http.length :]
-            payload = b"".join(unchunked([payload])) if http.is_chunked else payload
-            payload = self._decode(payload, http.get("content-encoding"), max_bytes + 1)
-        capture = Capture(
-            url=entry.url,
-            time=parse_time(record.fields.get("warc-date")) or entry.time,
-            status=http.status or 200 if http else 200,
-            headers=http.headers if http else [],
-            content_type=(
-                http.get("content-type") if http else record.fields.get("content-type", "")
-            ),
-            payload=payload[:max_bytes],
-            is_whole=len(payload) <= max_bytes and len(block) == record.length,
-        )
-        return capture, record.fields
+            capture, fields = read_capture(stored, entry.url, self._decode, max_bytes)
+        return replace(capture, time=capture.time or entry.time), fields
+
+
+def read_capture(
+    stored: IO[bytes], url: str, decode: Decode, max_bytes: int
+) -> tuple[Capture, dict[str, str]]:
+    """The record with which `stored` begins, and its WARC fields."""
+    record = next(read_records(inflated(stored)), None)
+    if record is None:
+        raise BadArchive("there is no record")
+    block = record.read(MAX_HEAD_BYTES + max_bytes)
+    http, payload = record.http_head(block), block
+    if http:
+        payload = block[http.length :]
+        payload = b"".join(unchunked([payload])) if http.is_chunked else payload
+        payload = decode(payload, http.get("content-encoding"), max_bytes + 1)
+    capture = Capture(
+        url=url,
+        time=parse_time(record.fields.get("warc-date")),
+        status=http.status or 200 if http else 200,
+        headers=http.headers if http else [],
+        content_type=(http.get("content-type") if http else record.fields.get("content-type", "")),
+        payload=payload[:max_bytes],
+        is_whole=len(payload) <= max_bytes and len(block) == record.length,
+    )
+    return capture, record.fields
 
 
 def _place(url: str) -> str:

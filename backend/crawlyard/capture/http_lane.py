@@ -6,13 +6,21 @@ from crawlyard.capture.page import EXTRACTED, CapturedPage
 from crawlyard.capture.reader import read_document
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
+from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
 from crawlyard.content.sandbox import Sandbox
 
 
 class HttpLane:
     def __init__(
-        self, resources: ResourceLoader, sandbox: Sandbox, link_selectors: Sequence[tuple[str, str]]
+        self,
+        resources: ResourceLoader,
+        sandbox: Sandbox,
+        link_selectors: Sequence[tuple[str, str]],
+        *,
+        for_text: bool,
     ) -> None:
+        """`for_text` leaves to a browser only the pages whose text needs one."""
+        self._for_text = for_text
         self._resources = resources
         self._sandbox = sandbox
         self._link_selectors = link_selectors
@@ -29,6 +37,10 @@ class HttpLane:
                 page.problem or "Archived, but its markup is too costly to read for links"
             )
             return True
+        if unless_scripted and self._for_text:
+            if text_needs_browser(document, response.content(LOOKED_AT_BYTES), response.status):
+                return False
+            unless_scripted = False
         if unless_scripted and document.has_script:
             return False
         loaded = await self._resources.load(response.url, response.digest, document)

@@ -14,6 +14,10 @@ GRACE_SECONDS = 1
 """The scraper keeps the deadline itself, and can say more about a call that missed it."""
 
 
+class ScraperAway(Unavailable):
+    """No fault of the call, which can be made again."""
+
+
 class ScraperClient:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.scraper_url
@@ -23,7 +27,7 @@ class ScraperClient:
     def require(self) -> None:
         if not (self._url and self._token):
             advice = "set CRAWLYARD_SCRAPER_URL and CRAWLYARD_SCRAPER_TOKEN"
-            raise Unavailable("scraper_unavailable", f"The scraper is not set up: {advice}.")
+            raise ScraperAway("scraper_unavailable", f"The scraper is not set up: {advice}.")
 
     async def ask(self, call: Call, data: bytes = b"") -> Any:
         """Raises the scraper's errors as they were raised there."""
@@ -64,4 +68,4 @@ class ScraperClient:
 
 def _away(reason: str) -> Unavailable:
     structlog.get_logger().warning("the scraper is away", error=reason)
-    return Unavailable("scraper_unavailable", "The scraper is away. Try again in a moment.")
+    return ScraperAway("scraper_unavailable", "The scraper is away. Try again in a moment.")

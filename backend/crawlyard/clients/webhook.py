@@ -3,6 +3,7 @@
 import base64
 import hmac
 import time
+from collections.abc import Mapping
 
 import aiohttp
 from yarl import URL
@@ -20,12 +21,33 @@ async def post_webhook(
     timestamp = str(int(time.time()))
     signature = hmac.digest(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hex()
     headers = {
-        "Content-Type": "application/json",
-        "User-Agent": SOFTWARE.replace(" ", "/"),
         "X-Crawlyard-Delivery": delivery,
         "X-Crawlyard-Timestamp": timestamp,
         "X-Crawlyard-Signature": f"sha256={signature}",
     }
+    return await _post(policy, url, login, headers, body)
+
+
+async def post_job_webhook(
+    policy: EgressPolicy,
+    url: str,
+    login: str | None,
+    secret: str,
+    extra: Mapping[str, str],
+    body: bytes,
+) -> str | None:
+    """Signed as Firecrawl signs."""
+    signature = hmac.digest(secret.encode(), body, "sha256").hex()
+    own = {name.title(): value for name, value in extra.items()}
+    return await _post(
+        policy, url, login, own | {"X-Firecrawl-Signature": f"sha256={signature}"}, body
+    )
+
+
+async def _post(
+    policy: EgressPolicy, url: str, login: str | None, own: Mapping[str, str], body: bytes
+) -> str | None:
+    headers = {"Content-Type": "application/json", "User-Agent": SOFTWARE.replace(" ", "/"), **own}
     if login:
         headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
     timeout = aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
@@ -35,7 +57,10 @@ async def post_webhook(
                 connector=await guarded_connector(policy), timeout=timeout
             ) as session,
             session.post(
-                URL(url, encoded=True), data=body, headers=headers, allow_redirects=False
+                URL(url, encoded=True),
+                data=aiohttp.BytesPayload(body),
+                headers=headers,
+                allow_redirects=False,
             ) as reply,
         ):
             return None if 200 <= reply.status < 300 else f"HTTP status {reply.status}"

@@ -7,7 +7,7 @@ from crawlyard.content.html import Document
 ALMOST_EMPTY, THIN = 200, 1000
 """In characters of text."""
 MANY_SCRIPTS = 5
-_LOOKED_AT = 500_000
+LOOKED_AT_BYTES = 500_000
 _ASKS_FOR_SCRIPTS = re.compile(
     rb"<noscript\b[^>]{0,200}+>.{0,300}?(enable|need|require|turn on|activate)\b.{0,60}?javascript",
     re.I | re.S,
@@ -25,7 +25,7 @@ def text_needs_browser(document: Document, data: bytes, status: int) -> bool:
         return False
     if len(document.text) < ALMOST_EMPTY:
         return True
-    start = data[:_LOOKED_AT]
+    start = data[:LOOKED_AT_BYTES]
     return len(document.text) < THIN and bool(
         start.lower().count(b"<script") >= MANY_SCRIPTS
         or _EMPTY_MOUNT_POINT.search(start)

@@ -11,13 +11,16 @@ from crawlyard.actions.delete_items import purge_item
 from crawlyard.actions.delete_org import purge_org
 from crawlyard.actions.edit_queue import drop_excluded
 from crawlyard.actions.intake import clear_intake
+from crawlyard.actions.jobs.collect import collect_job
+from crawlyard.actions.jobs.end import expire_job
+from crawlyard.actions.jobs.events import send_job_events
 from crawlyard.actions.mail import deliver_letter
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.snapshot import expire_snapshot
 from crawlyard.actions.webhooks import deliver_webhook
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.items.intakes import Intake
-from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind
+from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind, back_off
 from crawlyard.storage.mongo import DatabaseError
 
 log = structlog.get_logger()
@@ -51,6 +54,9 @@ async def _describe_collection(platform: Platform, task: Task) -> None:
 
 # Each kind has its own places, so that slow tasks of one kind hold up no other.
 _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
+    "collect_job": (collect_job, 4),
+    "expire_job": (expire_job, 2),
+    "send_job_events": (send_job_events, 20),
     "purge_item": (_purge_item, 2),
     "purge_org": (_purge_org, 1),
     "clear_intake": (_clear_intake, 2),
@@ -91,9 +97,11 @@ class TaskRunner:
         renewing = asyncio.create_task(self._renew(task))
         try:
             again_in = await handler(self._platform, task)
+            task.errors = 0
         except Exception:
             log.exception("task failed, and will be tried again", kind=task.kind, task=str(task.id))
-            again_in = task.back_off
+            task.errors += 1
+            again_in = back_off(task.errors)
         finally:
             renewing.cancel()
         if again_in is None:

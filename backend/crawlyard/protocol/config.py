@@ -52,12 +52,25 @@ class SessionPool(WireModel):
     """Each session keeps to one of these."""
 
 
+class PathRules(WireModel):
+    """They narrow the scope, where a config's `include` widens it."""
+
+    include: Patterns = None
+    exclude: Patterns = None
+    on_full_url: bool = False
+    below_seed: bool = False
+    max_segments: Count | None = None
+    ignore_query: bool = False
+    sitemap_only: bool = False
+
+
 class CrawlConfig(WireModel):
     """Without its seeds, which can number millions and are stored apart."""
 
     scope_type: ScopeType | None = "prefix"
     include: Patterns = None
     exclude: Patterns = None
+    paths: PathRules | None = None
     depth: Depth | None = -1
     limit: Count | None = 0
     extra_hops: Hops | None = 0

@@ -13,6 +13,8 @@ from crawlyard.urls.scope import Skip
 Kind = Literal["page", "sitemap", "resource", "redirect"]
 Outcome = Literal["queued", "captured", "failed", "skipped"]
 LEVELS_PER_HOP = 4096
+REDIRECTS_TO = "Redirects to "
+"""With a URL, the reason of an entry that led to another."""
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from crawlyard.archive.segment import SegmentLayout
 from crawlyard.egress.connector import EgressPolicy
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.entries import Settled, Sighting
+from crawlyard.protocol.extra_headers import ExtraHeaders
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.sessions import Login
 
@@ -27,6 +28,16 @@ class BrowserSpec:
     program: str
     version: str
     sandbox: bool
+
+
+@dataclass(frozen=True)
+class JobSpec:
+    """What a scrape job asks of its crawl, beyond a config."""
+
+    headers: ExtraHeaders | None
+    mobile: bool
+    width: int
+    """The most pages at once."""
 
 
 @dataclass
@@ -58,6 +69,7 @@ class RunSpec:
     has_halted: bool = False
     archives: dict[str, str] = field(default_factory=dict)
     """For QA: the SHA-256 of each WACZ to replay, by its id."""
+    job: JobSpec | None = None
 
 
 @dataclass

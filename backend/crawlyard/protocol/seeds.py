@@ -5,9 +5,10 @@ from typing import Any
 
 import orjson
 
-from crawlyard.protocol.config import CrawlConfig, Seed, as_list
+from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, as_list
 from crawlyard.protocol.entries import Entry
 from crawlyard.urls.parse import without_fragment
+from crawlyard.urls.path_filter import PathFilter
 from crawlyard.urls.patterns import PatternTooSlow, compile_pattern
 from crawlyard.urls.scope import Scope
 
@@ -63,7 +64,16 @@ def scope_of(
         extra_hops=fields.get("extraHops", config.extra_hops) or 0,
         allow_hash=bool(fields.get("allowHash")),
         on_slow_pattern=on_slow_pattern,
+        paths=_path_filter(config.paths) if config.paths else None,
     )
+
+
+def _path_filter(rules: PathRules) -> PathFilter:
+    include, exclude = (
+        [compile_pattern(it) for it in as_list(patterns)]
+        for patterns in (rules.include, rules.exclude)
+    )
+    return PathFilter(include, exclude, rules.on_full_url, rules.below_seed, rules.max_segments)
 
 
 def _fields(encoded: str) -> dict[str, Any]:

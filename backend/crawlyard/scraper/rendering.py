@@ -8,7 +8,7 @@ from typing import Self
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
 from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.devtools import BrowserFailed
-from crawlyard.capture.browser.tab import PHONE_SCREEN, Tab, TabSettings
+from crawlyard.capture.browser.tab import Tab, TabSettings, screen
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network, PageTraffic
 from crawlyard.capture.fetcher import Request
@@ -60,7 +60,7 @@ class Renderer:
     ) -> tuple[Captured, Document]:
         options, deadline = call.options, Deadline(call.seconds)
         picture = options.format("screenshot")
-        size = PHONE_SCREEN if options.mobile else TabSettings.size
+        size = screen(mobile=options.mobile)
         if picture and picture.viewport:
             size = (picture.viewport.width, picture.viewport.height)
         patience = min(HANG_SECONDS, call.seconds / 2)

@@ -95,6 +95,10 @@ INDEXES: dict[str, list[Index]] = {
     "host_grants": [_index("holders.worker"), _index("holders.run"), _EXPIRING],
     "log_lines": [_index("org_id item_id timestamp _id")],
     "pages": [_index(f"org_id item_id {order}") for order in _PAGE_ORDERS],
+    "jobs": [_index("org_id status created")],
+    "job_documents": [_unique("org_id job_id order"), _index("org_id job_id likeness")],
+    "job_failures": [_index("org_id job_id _id")],
+    "job_urls": [_unique("org_id job_id place")],
     "tasks": [_index("kind due")],
     "leases": [_index("holder"), _index("expires", expireAfterSeconds=3600)],
 }

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from crawlyard.urls.parse import directory_of, site_relative, without_fragment
+from crawlyard.urls.path_filter import PathFilter
 from crawlyard.urls.patterns import Pattern, PatternTooSlow
 
 ScopeType = Literal["page", "page-spa", "prefix", "host", "domain", "any", "custom"]
@@ -36,6 +37,7 @@ class Scope:
     extra_hops: int = 0
     allow_hash: bool = False
     on_slow_pattern: Callable[[PatternTooSlow], None] = lambda _: None
+    paths: PathFilter | None = None
 
     @property
     def keeps_fragments(self) -> bool:
@@ -49,6 +51,8 @@ class Scope:
             hops += 1
             if not may_hop or hops > self.extra_hops:
                 return Skip.OUT_OF_SCOPE
+        elif self.paths and not self._admits(self.paths, url):
+            return Skip.OUT_OF_SCOPE
         if self.excludes(url):
             return Skip.EXCLUDED
         max_depth = self.extra_hops if self.type == "page" else self.max_depth
@@ -60,7 +64,13 @@ class Scope:
         return by_type or self._any_match(self.include, url)
 
     def excludes(self, url: str) -> bool:
+        if self.paths and self._any_match(self.paths.exclude, self.paths.subject(url)):
+            return True
         return self._any_match(self.exclude, url)
+
+    def _admits(self, paths: PathFilter, url: str) -> bool:
+        included = not paths.include or self._any_match(paths.include, paths.subject(url))
+        return included and paths.is_placed_well(url, self.anchors)
 
     def _any_match(self, patterns: Sequence[Pattern], url: str) -> bool:
         for pattern in patterns:

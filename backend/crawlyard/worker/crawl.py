@@ -61,6 +61,8 @@ class Crawl:
         # One page for each tab, and one more that is being fetched for it.
         in_tabs = spec.browser and spec.config.renderer == "browser"
         self._max_open = 2 * tab_count(spec) if in_tabs else MAX_OPEN
+        if spec.job:
+            self._max_open = min(self._max_open, spec.job.width)
         self._next_deep_scan = 0.0
         self._delay = spec.config.page_extra_delay or 0
         if self._delay:

@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawlyard.capture.browser.tab import TabSettings
+from crawlyard.capture.browser.tab import TabSettings, screen
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.fetcher import Fetcher, FetchSettings
 from crawlyard.capture.politeness import Politeness
@@ -39,7 +39,8 @@ async def equip(
     )
     sessions = Sessions(config.pool, spec.login, routes.choose)
     timeout = config.page_load_timeout or DEFAULT_PAGE_TIMEOUT
-    agent = config.user_agent or user_agent(spec.browser)
+    mobile = bool(spec.job and spec.job.mobile)
+    agent = config.user_agent or user_agent(spec.browser, mobile=mobile)
     fetching = FetchSettings(
         scratch=scratch,
         timeout=timeout,
@@ -48,6 +49,7 @@ async def equip(
         language=config.lang,
         logins=spec.logins,
         logged_in=bool(spec.login or spec.logins),
+        extra_headers=spec.job.headers if spec.job else None,
     )
     tabs = None
     if spec.browser:
@@ -55,7 +57,8 @@ async def equip(
             user_agent=agent,
             language=config.lang,
             patience=min(max(timeout, 5), HANG_SECONDS),
-            size=PROFILE_SCREEN if spec.kind == "browser" else TabSettings.size,
+            size=PROFILE_SCREEN if spec.kind == "browser" else screen(mobile=mobile),
+            mobile=mobile,
             local_storage=spec.login.local_storage if spec.login else None,
         )
         tabs = await stack.enter_async_context(

@@ -36,17 +36,24 @@ class LinkJudge:
         scope = self._rules.scope(parent.seed)
         source = level, seed = parent.level, parent.seed
         from_page = parent.kind == "page"
+        paths = self._rules.config.paths
+        # Under path rules a sitemap's pages count as seeds do, which no depth keeps out.
+        depth = 0 if paths and not from_page else parent.depth + 1
         sightings = []
         for link in links:
             url = link if scope.keeps_fragments or "#" not in link else without_fragment(link)
+            if paths and paths.ignore_query:
+                url = url.partition("?")[0]
             known = self._reported.get(url)
             if from_page and known and known[0] <= level and known[1] == seed:
                 continue
             entry = Entry(url, "page", seed, parent.depth + 1, parent.hops, parent.url)
             sighting = Sighting(entry, in_sitemap=not from_page)
-            verdict = scope.judge(url[:MAX_URL_LENGTH], entry.depth, parent.hops, from_page)
+            verdict = scope.judge(url[:MAX_URL_LENGTH], depth, parent.hops, from_page)
             if isinstance(verdict, Skip):
                 sighting.skip = verdict
+            elif paths and paths.sitemap_only and from_page:
+                sighting.skip = Skip.OUT_OF_SCOPE
             elif self._robots.known_to_forbid(url):
                 sighting.skip = Skip.ROBOTS
             elif not self._follows:

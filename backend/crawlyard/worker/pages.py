@@ -13,7 +13,7 @@ from crawlyard.capture.robots import Robots
 from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
 from crawlyard.content.text_digest import text_digest
-from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
+from crawlyard.protocol.entries import REDIRECTS_TO, Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.seeds import sitemap_setting, with_landing
 from crawlyard.urls.parse import host_of, origin_of
@@ -70,7 +70,7 @@ class PageVisitor:
             if await self._is_its_own(
                 visit, session, Reception(entry.url, str(landing), 200), False
             ):
-                visit.settle("captured", f"Redirects to {landing}")
+                visit.settle("captured", f"{REDIRECTS_TO}{landing}")
         except NotFetched as refusal:
             self._refused(visit, refusal)
         except FetchFailed as failure:
@@ -171,7 +171,7 @@ class PageVisitor:
         if refusal.url == entry.url:
             visit.settle("skipped", refusal.skip)
         else:
-            visit.settle("captured", f"Redirects to {refusal.url}")
+            visit.settle("captured", REDIRECTS_TO + refusal.url)
             target = replace(entry, url=refusal.url, via=entry.url)
             visit.sightings.append(Sighting(target, refusal.skip))
         if entry.is_seed:

@@ -51,7 +51,7 @@ def crawl_visitors(
     tabs = equipment.tabs
     lanes = Lanes(
         navigator,
-        HttpLane(resources, sandbox, config.link_selectors),
+        HttpLane(resources, sandbox, config.link_selectors, for_text=spec.job is not None),
         BrowserLane(tabs, network, outbox, config, fetcher.has_ended) if tabs else None,
         http_first=config.renderer == "auto",
         logged_in=spec.login is not None,

@@ -2,13 +2,15 @@
 
 from fastapi import APIRouter, Request
 
-from crawlyard.api.firecrawl import scrape, usage
+from crawlyard.api.firecrawl import jobs, scrape, usage, watch
 from crawlyard.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
 for _routes in (
     scrape,
     usage,
+    jobs,
+    watch,
 ):
     router.include_router(_routes.router)
 

@@ -17,6 +17,7 @@ from crawlyard.api.routing import origin_asked
 from crawlyard.domain.items.item import Item, ItemType, Stats
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Run
+from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.states import PAUSED, SUCCESSFUL, State
 from crawlyard.protocol.wire import Timestamp, WireModel
 
@@ -41,6 +42,7 @@ class CrawlOut(QuotaFlags):
     org_id: UUID = Field(alias="oid")
     workflow_id: UUID | None = Field(alias="cid")
     workflow_rev: int | None = Field(alias="cid_rev")
+    job_kind: JobKind | None = None
     profile_id: UUID | None = Field(alias="profileid")
     proxy_id: str | None
     profile_name: str | None = None

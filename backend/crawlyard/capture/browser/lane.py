@@ -3,6 +3,7 @@
 import asyncio
 import io
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
 from typing import Protocol
@@ -40,6 +41,15 @@ class Archiver(Protocol):
     def log(self, line: LogLine) -> None: ...
 
 
+@dataclass(frozen=True)
+class _Look:
+    text: str
+    screenshot: bytes | None
+    """These two are from before the behaviours, as a replay would show them."""
+    markup: str | None
+    """From after them, unless nothing could have changed what was served."""
+
+
 class BrowserLane:
     def __init__(
         self,
@@ -70,7 +80,7 @@ class BrowserLane:
                     await tab.set_cookies(jar)
                     cookies = await tab.cookies()
                 tab.proxy.handler, tab.activity = traffic.answer, Activity()
-                first_look, more = await self._visit(tab, traffic, page)
+                look, more = await self._visit(tab, traffic, page)
                 jar.follow(cookies, await tab.cookies())
                 activity, tab.proxy.handler = tab.activity, None
             await traffic.finish()
@@ -87,12 +97,12 @@ class BrowserLane:
                 last.digest,
             )
             record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
-        await self._archive(record, *first_look, _page_info(record, activity, traffic))
+        await self._archive(record, look, _page_info(record, activity, traffic))
 
     async def _visit(
         self, tab: Tab, traffic: PageTraffic, page: CapturedPage
-    ) -> tuple[tuple[str, bytes | None], list[str]]:
-        """Returns its text and screenshot from before the behaviours, and more URLs to fetch."""
+    ) -> tuple[_Look, list[str]]:
+        """Also returns more URLs to fetch."""
         config, record, stop = self._config, page.record, self._has_ended
         left_for: list[str] = []
         tab.on_event = _keeping_to(tab, record.url, left_for)
@@ -114,6 +124,7 @@ class BrowserLane:
         if last["blank"]:  # That takes no request, so it cannot be held.
             raise BrowserFailed("The page left for a blank one")
 
+        markup = await tab.ask("markup") if last["lively"] else None
         found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
         more = await variants(tab) if "autofetch" in self._behaviours else []
         if last["lively"] or "#" in record.url or page.links:
@@ -126,13 +137,13 @@ class BrowserLane:
         elif not finished:
             message = f"The page was still busy after {seconds} s, and was captured as it stood"
             self._archiver.log(LogLine("warn", "behavior", message, {"url": record.url}))
-        return (first["text"], screenshot), more
+        return _Look(first["text"], screenshot, markup if isinstance(markup, str) else None), more
 
-    async def _archive(
-        self, record: PageRecord, text: str, screenshot: bytes | None, info: bytes
-    ) -> None:
-        made = [("text", "text/plain", text.encode()), ("pageinfo", "application/json", info)]
-        if screenshot:
+    async def _archive(self, record: PageRecord, look: _Look, info: bytes) -> None:
+        made = [("text", "text/plain", look.text.encode()), ("pageinfo", "application/json", info)]
+        if look.markup:  # As plain text, so that no player takes it for a page.
+            made.append(("markup", "text/plain", look.markup.encode()))
+        if screenshot := look.screenshot:
             small = await asyncio.to_thread(_thumbnail, screenshot)
             made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
         for kind, mime, content in made:

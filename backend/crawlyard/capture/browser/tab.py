@@ -25,7 +25,6 @@ from crawlyard.capture.browser.proxy import LocalProxy
 from crawlyard.protocol.sessions import Cookie
 
 POLL_SECONDS = 0.05
-PHONE_SCREEN = (390, 844)
 RESTLESS_SECONDS = 2
 """A DOM that changes for this long with nothing else going on is an animation."""
 
@@ -46,6 +45,10 @@ class TabSettings:
     size: tuple[int, int] = (1920, 1080)
     local_storage: dict[str, dict[str, str]] | None = None
     mobile: bool = False
+
+
+def screen(*, mobile: bool) -> tuple[int, int]:
+    return (390, 844) if mobile else TabSettings.size
 
 
 @cache

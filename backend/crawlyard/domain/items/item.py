@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from crawlyard import SOFTWARE, __version__
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.states import State
 from crawlyard.storage.records import Record
 
@@ -31,6 +32,8 @@ class Item(Record):
     """The crawl that a QA item is about."""
     workflow_id: UUID | None = None
     workflow_rev: int | None = None
+    job_kind: JobKind | None = None
+    """A scrape job's crawl has this in place of a workflow."""
     user_id: UUID
     manual: bool = True
 

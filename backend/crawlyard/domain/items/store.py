@@ -189,8 +189,10 @@ class ItemStore:
         return Item.maybe(await self._items.find_one(where, [("started", -1), ("_id", -1)]))
 
     async def previous(self, item: Item) -> Item | None:
-        """The latest earlier crawl of its workflow that succeeded."""
-        where = {"org_id": item.org_id, "type": "crawl", "workflow_id": item.workflow_id}
+        """The latest earlier crawl that succeeded: of its workflow, or a job from the same URL."""
+        where: Row = {"org_id": item.org_id, "type": "crawl", "workflow_id": item.workflow_id}
+        if item.workflow_id is None:
+            where["first_seed"] = item.first_seed
         earlier = {"started": {"$lt": item.started}, "state": {"$in": sorted(SUCCESSFUL)}}
         return Item.maybe(await self._items.find_one(where | earlier, [("started", -1)]))
 

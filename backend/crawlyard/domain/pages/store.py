@@ -109,6 +109,18 @@ class PageStore:
         rows = await self._pages.find({**where, "is_error": False}, [("order", 1)], limit=count)
         return [Page.from_row(row) for row in rows]
 
+    async def in_order(self, org_id: UUID, item_id: str, first: int, count: int) -> list[Page]:
+        where = {"org_id": org_id, "item_id": item_id, "order": {"$gte": first}}
+        return [
+            Page.from_row(it) for it in await self._pages.find(where, [("order", 1)], limit=count)
+        ]
+
+    async def by_id(
+        self, org_id: UUID, item_id: str, page_ids: Collection[UUID]
+    ) -> dict[UUID, Page]:
+        where = {"_id": {"$in": list(page_ids)}, "org_id": org_id, "item_id": item_id}
+        return {row["_id"]: Page.from_row(row) for row in await self._pages.find(where)}
+
     async def lately_loaded(self, org_id: UUID, item_id: str, count: int) -> list[str]:
         """Small pages that answered 200, from among the latest."""
         where = {"org_id": org_id, "item_id": item_id}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
+from crawlyard.protocol.entries import REDIRECTS_TO, Entry, Outcome, Served, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
 TAKEN_OUT = "taken out of the queue"
@@ -21,6 +21,12 @@ class LedgerRow:
     page_id: str | None = None
     served: Served | None = None
     in_sitemap: bool = False
+
+    @property
+    def redirect(self) -> str | None:
+        """Where a page's redirects led."""
+        led_on = self.outcome == "captured" and (self.reason or "").startswith(REDIRECTS_TO)
+        return (self.reason or "").removeprefix(REDIRECTS_TO) if led_on else None
 
 
 def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> Iterator[str]:
@@ -108,9 +114,7 @@ class Bookkeeping:
             self._drop(result)
             return
         if page.url != entry.url:
-            self._write(
-                entry, "captured", reason=f"Redirects to {page.url}", attempts=result.attempts
-            )
+            self._write(entry, "captured", reason=REDIRECTS_TO + page.url, attempts=result.attempts)
             landing = self._rows.get(page.url)
             if landing and (landing.page_id or landing.outcome == "queued"):
                 self._free_place()

@@ -79,9 +79,9 @@ class Ledger:
         async for rows in self._rows.batches(where):
             yield [_read(row) for row in rows]
 
-    async def turned_away(self, run: Run, count: int) -> list[Entry]:
-        """The first pages that met the page limit."""
-        where = {"run_id": run.id, "outcome": "skipped", "reason": Skip.LIMIT, "kind": "page"}
+    async def turned_away(self, run: Run, count: int, why: Skip = Skip.LIMIT) -> list[Entry]:
+        """The first pages that were skipped for this reason."""
+        where = {"run_id": run.id, "outcome": "skipped", "reason": why, "kind": "page"}
         return [_read(it).entry for it in await self._rows.find(where, [("order", 1)], limit=count)]
 
     async def queued_pages(

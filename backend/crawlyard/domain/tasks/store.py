@@ -11,6 +11,9 @@ from crawlyard.storage.records import Record, setting
 TASK_LEASE_SECONDS = 30
 TaskKind = Literal[
     "clear_intake",
+    "collect_job",
+    "expire_job",
+    "send_job_events",
     "describe_collection",
     "purge_item",
     "purge_org",
@@ -30,6 +33,8 @@ class Task(Record):
     due: datetime = Field(default_factory=now)
     """Claiming a task moves this on, so it comes due again if its controller dies."""
     claims: int = 0
+    errors: int = 0
+    """In a row. A task that works in many steps has many claims, but should not wait for that."""
 
     @property
     def org(self) -> UUID:
@@ -38,8 +43,12 @@ class Task(Record):
 
     @property
     def back_off(self) -> float:
-        """Seconds until the next try: 1, 4, 16 and so on, up to an hour."""
-        return min(4.0 ** min(self.claims - 1, 6), 3600)
+        return back_off(self.claims)
+
+
+def back_off(tries: int) -> float:
+    """Seconds until the next try: 1, 4, 16 and so on, up to an hour."""
+    return min(4.0 ** min(tries - 1, 6), 3600)
 
 
 class TaskStore:
@@ -63,9 +72,8 @@ class TaskStore:
         return Task.maybe(await self._tasks.update_and_get(due, claim, sort=[("due", 1)]))
 
     async def postpone(self, task: Task, seconds: float) -> None:
-        await self._tasks.update(
-            {"_id": task.id, "claims": task.claims}, setting(due=after(seconds))
-        )
+        later = setting(due=after(seconds), errors=task.errors)
+        await self._tasks.update({"_id": task.id, "claims": task.claims}, later)
 
     async def finish(self, task: Task) -> None:
         await self._tasks.delete({"_id": task.id})

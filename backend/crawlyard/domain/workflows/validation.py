@@ -6,7 +6,7 @@ from time import monotonic
 
 from crawlyard.content.html import is_valid_selector
 from crawlyard.errors import Invalid
-from crawlyard.protocol.config import CrawlConfig, Seed, as_list
+from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, as_list
 from crawlyard.urls.parse import parse_http_url, split_login
 from crawlyard.urls.patterns import compile_pattern
 
@@ -55,7 +55,8 @@ def check_regex(source: str, field: str) -> None:
 
 
 def _patterns(config: CrawlConfig, seeds: Sequence[Seed]) -> Iterator[tuple[str, str]]:
-    holders: list[tuple[str, CrawlConfig | Seed]] = [("config", config)]
+    holders: list[tuple[str, CrawlConfig | PathRules | Seed]] = [("config", config)]
+    holders += [("config.paths", config.paths)] if config.paths else []
     holders += [
         (f"config.seeds[{at}]", it) for at, it in enumerate(seeds) if it.include or it.exclude
     ]

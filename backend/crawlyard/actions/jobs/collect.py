@@ -1,0 +1,95 @@
+"""Follows a job's crawl, a step at a time, and adds a document for each page."""
+
+import asyncio
+from contextlib import closing
+
+import structlog
+
+from crawlyard.actions.derived_formats import add_derived_formats
+from crawlyard.actions.jobs.end import end_job
+from crawlyard.actions.jobs.outcomes import Outcome, Step, next_of_batch, next_of_crawl
+from crawlyard.actions.page_documents import BATCH_SECONDS, a_few_at_once, document_or_error
+from crawlyard.actions.page_records import RecordFinder
+from crawlyard.actions.platform import Platform
+from crawlyard.clients.scraper import ScraperAway
+from crawlyard.clock import Deadline
+from crawlyard.domain.jobs.job import Job
+from crawlyard.domain.jobs.results import Failure, Packed
+from crawlyard.domain.tasks.store import Task
+from crawlyard.errors import CrawlyardError
+from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.scraping import Document, warn
+
+PAGES_PER_STEP, COSTLY_PAGES_PER_STEP = 64, 4
+IDLE_SECONDS, OUTAGE_SECONDS = 0.2, 2
+_CHEAP = frozenset({"markdown", "html", "rawHtml", "links", "images", "changeTracking"})
+log = structlog.get_logger()
+
+
+async def collect_job(platform: Platform, task: Task) -> float | None:
+    job = await platform.jobs.find(task.org, task.details["id"])
+    run = await platform.runs.find(task.org, task.details["id"])
+    if job is None or run is None or not job.is_active:
+        return None
+    options = platform.jobs.secrets(job).options
+    is_cheap = all(it.type in _CHEAP for it in options.formats)
+    count = PAGES_PER_STEP if is_cheap else COSTLY_PAGES_PER_STEP
+    if job.kind == "crawl":
+        step = await next_of_crawl(platform, job, count)
+    else:
+        step = await next_of_batch(platform, job, run, count)
+    if step is None:
+        return None if not run.active and await end_job(platform, job) else IDLE_SECONDS
+    try:
+        await _take(platform, job, options, step)
+    except ScraperAway:
+        return OUTAGE_SECONDS
+    return 0
+
+
+async def _take(platform: Platform, job: Job, options: ScrapeOptions, step: Step) -> None:
+    with closing(RecordFinder(platform)) as finder:
+
+        async def answer(outcome: Outcome) -> tuple[Packed | None, Failure | None]:
+            document = await _document(platform, finder, job, options, outcome)
+            error = document["metadata"].get("error")
+            failure = Failure(outcome.source_url, error) if error else None
+            # Only a batch has a document for a URL that gave no response.
+            if job.kind == "crawl" and outcome.page and outcome.page.is_error:
+                return None, failure
+            return await asyncio.to_thread(Packed.of, document), failure
+
+        answers = await a_few_at_once(answer, step.outcomes)
+    documents = [document for document, _ in answers if document]
+    failures = [failure for _, failure in answers if failure]
+
+    async def write() -> None:
+        if await platform.jobs.advance(job, step.next_page, len(documents)):
+            await platform.job_results.add(job, documents, failures, step.answered)
+
+    await platform.transaction(write)
+
+
+async def _document(
+    platform: Platform, finder: RecordFinder, job: Job, options: ScrapeOptions, outcome: Outcome
+) -> Document:
+    source = {"sourceURL": outcome.source_url}
+    if outcome.page is None:
+        about = {"url": outcome.source_url, "error": outcome.reason, "crawlId": job.id}
+        return {"metadata": source | about}
+    document = await document_or_error(platform, finder, outcome.page, options)
+    document["metadata"] |= source
+    warn(document, job.warning or "")
+    if job.cancel_asked and any(it.type not in _CHEAP for it in options.formats):
+        warn(document, "The job was cancelled, so no model was asked about this page.")
+    elif not outcome.page.is_error:
+        try:
+            deadline = Deadline(BATCH_SECONDS)
+            await add_derived_formats(
+                platform, job.org_id, document, options, deadline, is_batch=True
+            )
+        except ScraperAway:
+            raise
+        except CrawlyardError as error:
+            document["metadata"].setdefault("error", str(error))
+    return document

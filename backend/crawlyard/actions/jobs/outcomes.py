@@ -1,0 +1,84 @@
+"""Finds what a job's crawl has settled and the job has not yet answered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from crawlyard.actions.page_documents import one_window
+from crawlyard.actions.platform import Platform
+from crawlyard.domain.jobs.job import Job
+from crawlyard.domain.jobs.results import Asked, likeness
+from crawlyard.domain.pages.page import Page
+from crawlyard.domain.runs.bookkeeping import LedgerRow
+from crawlyard.domain.runs.run import Run
+
+LOOK_AHEAD = 400
+"""How many of a batch's open URLs are looked up in a step. Its queue takes them in order too."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source_url: str
+    page: Page | None
+    reason: str | None = None
+    """Why there is no page."""
+
+
+@dataclass(frozen=True)
+class Step:
+    outcomes: list[Outcome]
+    next_page: int = 0
+    answered: Sequence[Asked] = ()
+
+
+async def next_of_crawl(platform: Platform, job: Job, count: int) -> Step | None:
+    pages = one_window(await platform.pages.in_order(job.org_id, job.id, job.next_page, count))
+    if not pages:
+        return None
+    next_page = pages[-1].order + 1
+    if job.drops_similar:
+        pages = await _unlike_earlier(platform, job, pages)
+    return Step([Outcome(job.url if it.is_seed else it.url, it) for it in pages], next_page)
+
+
+async def _unlike_earlier(platform: Platform, job: Job, pages: Sequence[Page]) -> list[Page]:
+    """A page that failed hides no other."""
+    seen = await platform.job_results.already_like(job, [likeness(it.url) for it in pages])
+    kept = []
+    for page in pages:
+        if likeness(page.url) not in seen:
+            kept.append(page)
+            seen.update([] if page.problem else [likeness(page.url)])
+    return kept
+
+
+async def next_of_batch(platform: Platform, job: Job, run: Run, count: int) -> Step | None:
+    """`run` was read before the ledger is, so if it had ended, what is queued now stays so."""
+    waiting = await platform.job_results.unanswered(job, LOOK_AHEAD)
+    rows = await platform.ledger.find(run, (it.url for it in waiting))
+    landings = await platform.ledger.find(run, filter(None, (it.redirect for it in rows.values())))
+    settled: list[tuple[Asked, LedgerRow | None]] = []
+    for asked in waiting:
+        row = rows.get(asked.url)
+        row = landings.get(row.redirect) if row and row.redirect else row
+        if (row and row.outcome != "queued") or not run.active:
+            settled.append((asked, row))
+    settled = settled[:count]
+    ids = [UUID(row.page_id) for _, row in settled if row and row.page_id]
+    pages = await platform.pages.by_id(job.org_id, job.id, ids)
+    fitting = {it.id for it in one_window([pages[it] for it in ids if it in pages])}
+    outcomes, answered = [], []
+    for asked, row in settled:
+        page = pages.get(UUID(row.page_id)) if row and row.page_id else None
+        if page and page.id not in fitting:
+            continue
+        answered.append(asked)
+        if page or not job.cancel_asked:
+            outcomes.append(Outcome(asked.given, page, None if page else _why_not(row, run)))
+    return Step(outcomes, answered=answered) if answered else None
+
+
+def _why_not(row: LedgerRow | None, run: Run) -> str:
+    if row and row.outcome != "queued":
+        return f"Not fetched: {row.reason}"
+    return f"Not fetched: {(run.ending and run.ending.reason) or f'the crawl ended as {run.state}'}"

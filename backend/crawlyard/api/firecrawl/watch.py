@@ -1,0 +1,80 @@
+"""A job's documents over a WebSocket, as they come."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+
+from crawlyard.actions.jobs.progress import progress_of
+from crawlyard.actions.platform import Platform
+from crawlyard.api.firecrawl.access import key_holder
+from crawlyard.api.firecrawl.jobs import PAGE_SIZE, kind_in
+from crawlyard.domain.orgs.members import Role
+from crawlyard.errors import CrawlyardError
+from crawlyard.storage.mongo import DatabaseAway
+
+router = APIRouter()
+POLL_SECONDS = 0.25
+CATCH_UP_DOCUMENTS = 10
+"""Some clients take no frame over a megabyte, so the rest come one by one."""
+
+
+@router.websocket("/crawl/{job_id}")
+@router.websocket("/batch/scrape/{job_id}")
+async def watch_job(socket: WebSocket, job_id: str) -> None:
+    await socket.accept()
+    following = asyncio.create_task(_follow(socket, job_id))
+    leaving = asyncio.create_task(_until_gone(socket))
+    try:
+        await asyncio.wait([following, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if following.done():
+            following.result()
+    finally:
+        following.cancel()
+        leaving.cancel()
+
+
+async def _until_gone(socket: WebSocket) -> None:
+    while (await socket.receive())["type"] != "websocket.disconnect":
+        pass
+
+
+async def _follow(socket: WebSocket, job_id: str) -> None:
+    with suppress(WebSocketDisconnect, RuntimeError):  # The second is for a send after a close.
+        # Without a last frame, clients go on by polling.
+        with suppress(DatabaseAway):
+            try:
+                await _send_documents(socket, job_id)
+            except CrawlyardError as error:
+                await _send(socket, type="error", error=str(error))
+        await socket.close()
+
+
+async def _send_documents(socket: WebSocket, job_id: str) -> None:
+    platform: Platform = socket.app.state.platform
+    sent: int | None = None
+    while True:
+        member = await key_holder(socket, Role.VIEWER)  # Each time, as the key may be revoked.
+        job = await platform.jobs.get(member.org_id, job_id, kind_in(socket.scope["path"]))
+        if sent is None:
+            documents = await platform.job_results.documents(job, 0, CATCH_UP_DOCUMENTS)
+            # With any other status, clients would stop reading here.
+            so_far = {**await progress_of(platform, job), "status": "scraping", "data": documents}
+            await _send(socket, type="catchup", data=so_far)
+            sent = len(documents)
+        while documents := await platform.job_results.documents(job, sent, PAGE_SIZE):
+            for document in documents:
+                await _send(socket, type="document", data=document)
+            sent += len(documents)
+        if job.status == "failed":
+            return await _send(socket, type="error", error=job.error)
+        if not job.is_active:
+            kind = "done" if job.status == "completed" else "cancelled"
+            return await _send(socket, type=kind, data=await progress_of(platform, job))
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def _send(socket: WebSocket, **frame: Any) -> None:
+    await socket.send_text(orjson.dumps(frame).decode())

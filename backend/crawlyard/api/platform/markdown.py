@@ -1,0 +1,63 @@
+"""Archived pages as markdown."""
+
+from collections.abc import AsyncIterator
+from contextlib import closing
+from typing import Annotated
+from uuid import UUID
+
+import orjson
+from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
+
+from crawlyard.actions.page_documents import item_documents, page_document
+from crawlyard.actions.page_records import RecordFinder
+from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.api.platform.pages import find_page
+from crawlyard.api.platform.sections import ViewedItem
+from crawlyard.api.ranges import attachment
+from crawlyard.api.routing import public_router
+from crawlyard.errors import Unprocessable
+from crawlyard.protocol.scrape_options import ScrapeOptions
+
+section_router = public_router("pages", "/{crawl_id}")
+MainOnly = Annotated[bool, Query(alias="onlyMainContent")]
+_LINES = "application/jsonl"
+
+
+class MarkdownResponse(Response):
+    media_type = "text/markdown"
+
+
+@section_router.get("/pages/{page_id}/markdown", response_class=MarkdownResponse)
+async def get_page_markdown(
+    crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform, main_only: MainOnly = True
+) -> Response:
+    """Made from the archive, so nothing is fetched."""
+    page = await find_page(platform, member, crawl_id, page_id)
+    options = ScrapeOptions(only_main_content=main_only)
+    with closing(RecordFinder(platform)) as finder:
+        document = await page_document(platform, finder, page, options, is_batch=False)
+    if "markdown" not in document:
+        raise Unprocessable("no_markdown", document.get("warning"))
+    return MarkdownResponse(document["markdown"], headers={"X-Content-Type-Options": "nosniff"})
+
+
+@section_router.get(
+    "/markdown.jsonl", response_class=Response, responses={200: {"content": {_LINES: {}}}}
+)
+async def export_markdown(
+    item: ViewedItem, platform: ThePlatform, main_only: MainOnly = True
+) -> Response:
+    """A line for each page, in the order of capture: its `markdown` and its `metadata`."""
+    options = ScrapeOptions(only_main_content=main_only)
+    windows = item_documents(platform, item.org_id, item.id, options)
+    # Made before the reply begins, so that an outage can still be told by its status.
+    first = [] if item.discarded else await anext(windows, [])
+
+    async def lines() -> AsyncIterator[bytes]:
+        documents = first
+        while documents:
+            yield b"".join(orjson.dumps(it, option=orjson.OPT_APPEND_NEWLINE) for it in documents)
+            documents = await anext(windows, [])
+
+    return StreamingResponse(lines(), headers=attachment(f"{item.id}.jsonl"), media_type=_LINES)

@@ -1,0 +1,1 @@
+"""Scrape jobs: crawls that were asked for through Firecrawl's API, and their results."""

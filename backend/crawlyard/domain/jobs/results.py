@@ -1,0 +1,139 @@
+"""A job's answers, which are only ever added to, and the URLs that a batch has yet to answer."""
+
+import asyncio
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from uuid import UUID, uuid4
+
+import orjson
+from isal import isal_zlib
+
+from crawlyard.clock import now
+from crawlyard.domain.jobs.job import Job
+from crawlyard.protocol.scraping import Document, warn
+from crawlyard.storage.mongo import Database, Row
+from crawlyard.urls.parse import site_relative
+
+MAX_STORED_BYTES = 12 * 2**20
+BYTES_PER_PAGE = 10 * 2**20
+MAX_ERRORS_LISTED = 10_000
+_LARGE = ("rawHtml", "html", "screenshot", "markdown", "links", "images")
+_INDEX_PAGES = ("/index.html", "/index.htm", "/index.php", "/")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """One URL of a batch. A repeat has a place of its own."""
+
+    place: int
+    given: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A Document as it is served, compressed, because every poll reads them all again."""
+
+    body: bytes
+    size: int
+    likeness: bytes | None
+    """None for a page that failed."""
+
+    @classmethod
+    def of(cls, document: Document) -> "Packed":
+        for name in _LARGE:
+            plain = orjson.dumps(document)
+            if len(body := isal_zlib.compress(plain)) <= MAX_STORED_BYTES:
+                break
+            if document.pop(name, None):
+                warn(
+                    document,
+                    f"Its {name} is too large for a job's results. The archive has the page.",
+                )
+        about = document["metadata"]
+        return cls(body, len(plain), None if "error" in about else likeness(about["url"]))
+
+
+@dataclass(frozen=True)
+class Failure:
+    url: str
+    error: str
+    id: str = field(default_factory=lambda: str(uuid4()))
+    timestamp: datetime = field(default_factory=now)
+
+
+def likeness(url: str) -> bytes:
+    """The same for URLs that differ in scheme, `www`, a final slash or an index page."""
+    path, mark, query = site_relative(url).partition("?")
+    path = path.removesuffix(next((it for it in _INDEX_PAGES if path.endswith(it)), ""))
+    return hashlib.blake2b(f"{path}{mark}{query}".encode(), digest_size=12).digest()
+
+
+class ResultStore:
+    def __init__(self, database: Database) -> None:
+        self._documents = database["job_documents"]
+        self._failures = database["job_failures"]
+        self._asked = database["job_urls"]
+
+    async def ask(self, job: Job, urls: Sequence[Asked]) -> None:
+        await self._asked.insert_many([{**_of(job), **asdict(it)} for it in urls])
+
+    async def unanswered(self, job: Job, count: int) -> list[Asked]:
+        rows = await self._asked.find(_of(job), [("place", 1)], limit=count)
+        return [Asked(row["place"], row["given"], row["url"]) for row in rows]
+
+    async def add(
+        self,
+        job: Job,
+        documents: Sequence[Packed],
+        failures: Sequence[Failure],
+        answered: Sequence[Asked],
+    ) -> None:
+        """In the transaction that advances the job."""
+        await self._documents.insert_many(
+            [
+                {**_of(job), "order": at, **asdict(it)}
+                for at, it in enumerate(documents, job.documents)
+            ]
+        )
+        await self._failures.insert_many([{**_of(job), **asdict(it)} for it in failures])
+        if answered:
+            await self._asked.delete({**_of(job), "place": {"$in": [it.place for it in answered]}})
+
+    async def already_like(self, job: Job, likenesses: Collection[bytes]) -> set[bytes]:
+        where = {**_of(job), "likeness": {"$in": list(likenesses)}}
+        return {row["likeness"] for row in await self._documents.find(where, fields=["likeness"])}
+
+    async def documents(self, job: Job, skip: int, count: int) -> list[orjson.Fragment]:
+        """Up to those that `job` has counted. Large ones come fewer at a time."""
+
+        def between(stop: int) -> Row:
+            return {**_of(job), "order": {"$gte": skip, "$lt": min(stop, job.documents)}}
+
+        if skip >= job.documents:
+            return []
+        size = fitting = 0
+        for row in await self._documents.find(
+            between(skip + count), [("order", 1)], fields=["size"]
+        ):
+            if (size := size + row["size"]) > BYTES_PER_PAGE and fitting:
+                break
+            fitting += 1
+        rows = await self._documents.find(between(skip + fitting), [("order", 1)], fields=["body"])
+        return await asyncio.to_thread(
+            lambda: [orjson.Fragment(isal_zlib.decompress(row["body"])) for row in rows]
+        )
+
+    async def failures(self, job: Job) -> list[Failure]:
+        rows = await self._failures.find(_of(job), [("_id", 1)], limit=MAX_ERRORS_LISTED)
+        return [Failure(row["url"], row["error"], row["id"], row["timestamp"]) for row in rows]
+
+    async def delete(self, org_id: UUID, job_id: str) -> None:
+        for collection in (self._documents, self._failures, self._asked):
+            await collection.delete({"org_id": org_id, "job_id": job_id})
+
+
+def _of(job: Job) -> Row:
+    return {"org_id": job.org_id, "job_id": job.id}

@@ -1,0 +1,70 @@
+"""What Firecrawl's clients send to start a crawl or a batch."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from crawlyard.protocol.config import MAX_PATTERNS
+from crawlyard.protocol.scrape_options import Headers, Options, ScrapeOptions
+from crawlyard.protocol.wire import Count, HttpUrl, Text
+
+MAX_BATCH_URLS = 10_000
+JobKind = Literal["crawl", "batch"]
+JobEvent = Literal["started", "page", "completed", "failed"]
+Width = Annotated[int, Field(ge=1)]
+
+
+class Webhook(Options):
+    url: HttpUrl
+    headers: Headers = {}
+    metadata: Annotated[dict[str, Any], Field(max_length=100)] = {}
+    events: list[JobEvent] = ["started", "page", "completed", "failed"]
+
+
+_OrItsUrl = BeforeValidator(lambda given: {"url": given} if isinstance(given, str) else given)
+
+
+class JobOptions(Options):
+    webhook: Annotated[Webhook, _OrItsUrl] | None = None
+    max_concurrency: Width | None = None
+    keep: bool = False
+    """Our own: the job never expires."""
+
+
+class CrawlRequest(JobOptions):
+    url: Text
+    scrape_options: ScrapeOptions = ScrapeOptions()
+    prompt: Text | None = None
+    limit: Annotated[int, Field(ge=1, le=10**9)] = 10_000
+    max_discovery_depth: Annotated[int, Field(ge=0, le=10**6)] | None = None
+    max_depth: Count | None = None
+    """Version 1's, which counts the segments of a path."""
+    sitemap: Literal["include", "skip", "only"] = "include"
+    include_paths: Annotated[list[Text], Field(max_length=MAX_PATTERNS)] = []
+    exclude_paths: Annotated[list[Text], Field(max_length=MAX_PATTERNS)] = []
+    regex_on_full_url: bool = Field(False, alias="regexOnFullURL")
+    crawl_entire_domain: bool = False
+    allow_subdomains: bool = False
+    allow_external_links: bool = False
+    ignore_query_parameters: bool = False
+    ignore_robots_txt: bool = False
+    deduplicate_similar_urls: bool = Field(True, alias="deduplicateSimilarURLs")
+    delay: Annotated[float, Field(ge=0, le=3600)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_v1(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        given = dict(given)
+        if given.pop("allowBackwardLinks", None):
+            given["crawlEntireDomain"] = True
+        if given.pop("ignoreSitemap", None):
+            given["sitemap"] = "skip"
+        return given
+
+
+class BatchRequest(JobOptions, ScrapeOptions):
+    urls: Annotated[list[str], Field(min_length=1, max_length=MAX_BATCH_URLS)]
+    ignore_invalid_urls: bool = Field(True, alias="ignoreInvalidURLs")
+    append_to_id: str | None = None
