@@ -158,7 +158,8 @@ def test_a_batch_answers_for_every_url_it_was_given(sdk, site):
     assert (found[urls[3]].markdown[:3], found[urls[3]].metadata.url) == ("# A", urls[0])
     assert "Host name not found" in found[urls[5]].metadata.error
     assert "lowered to 32" in found[urls[0]].warning
-    assert {it.url for it in sdk.get_batch_scrape_errors(started.id).errors} == set(urls[4:])
+    errors = dict(sdk.get_batch_scrape_errors(started.id))["errors"]  # One client gives dicts.
+    assert {dict(it)["url"] for it in errors} == set(urls[4:])
 
 
 def test_results_are_only_added_to_and_come_in_pages(scraping, org, site):
@@ -193,7 +194,7 @@ def test_results_are_only_added_to_and_come_in_pages(scraping, org, site):
     crawl = Crawl(org, job_id)
     assert (
         b"very-secret"
-        not in crawl.download().waczs[0].raw_records + crawl.get("/replay.json").content
+        not in crawl.download().files[0].raw_records + crawl.get("/replay.json").content
     )
 
 
