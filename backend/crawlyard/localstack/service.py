@@ -62,7 +62,10 @@ class Service:
             pause = 0.1 if monotonic() - started > 10 else min(pause * 2 + 0.1, 10)
             log.warning(f"{self.name} {self._child.ending}, and is being started again")
             await asyncio.sleep(pause)
-            self._spawn()
+            try:
+                self._spawn()
+            except OSError as error:  # No memory, process or disk space for the moment.
+                log.error(f"{self.name} could not be started", reason=str(error))
 
     def _spawn(self) -> None:
         path = self.log_file
