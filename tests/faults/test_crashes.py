@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from crawlyard.protocol.states import FINAL
 from tests.support.archives import assert_whole
 from tests.support.instance import Instance, all_gone
 from tests.support.site import Reply, image, page
@@ -75,12 +76,15 @@ def test_each_role_and_server_can_be_killed_and_the_crawl_goes_on(tmp_path, site
     gates = [site.hold(f"/page/{number:04}") for number in (100, 200, 300, 400)]
     with Instance(tmp_path) as stack:
         crawl = stack.admin().new_org().start(site.url())
-        for victim, gate in zip(victims, gates, strict=True):
-            gate.wait_until_reached()
-            stack.processes(victim)[0].kill()
-            gate.release()
-        eventually(lambda: crawl.get().json().get("state") == "complete", 300)
-        assert_whole(crawl, site, paths, tmp_path)
+        with stack.explaining(crawl):
+            for victim, gate in zip(victims, gates, strict=True):
+                gate.wait_until_reached()
+                stack.processes(victim)[0].kill()
+                gate.release()
+            # The api answers with errors, which have no state, until MongoDB is back.
+            eventually(lambda: crawl.get().json().get("state") in FINAL, 300)
+            assert crawl.info()["state"] == "complete"
+            assert_whole(crawl, site, paths, tmp_path)
 
 
 def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path, site):

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 import boto3
 import httpx
 import psutil
+import pymongo
 from botocore.config import Config
 from pymongo import MongoClient
 
@@ -85,6 +86,33 @@ class Instance:
     @property
     def output(self):
         return self._log.read_text()
+
+    @contextmanager
+    def explaining(self, crawl):
+        """Prints what a failure's reader needs, because CI keeps no files."""
+        try:
+            yield
+        except Exception:
+            for name, look in {
+                "The crawl": lambda: crawl.get(timeout=15).text,
+                "Its log": lambda: _tail(crawl.get("/logs", timeout=15).text),
+                "Its run": lambda: self._run_row(crawl.id),
+                "Processes": lambda: [" ".join(it.cmdline())[:150] for it in self.processes()],
+                "Output": lambda: _tail(self.output),
+                **{
+                    path.name: lambda path=path: _tail(path.read_text(errors="replace"))
+                    for path in sorted(self.data_dir.glob("logs/*.log"))
+                },
+            }.items():
+                try:
+                    print(f"--- {name}\n{look()}")
+                except Exception as error:
+                    print(f"--- {name} cannot be read: {error!r}")
+            raise
+
+    def _run_row(self, run_id):
+        with self.database() as database, pymongo.timeout(5):
+            return database.runs.find_one(run_id, {"config": 0})
 
     def admin(self):
         return Client.log_in(self.url, ADMIN_EMAIL, ADMIN_PASSWORD)
@@ -166,6 +194,12 @@ class Instance:
         finally:
             process.terminate()
             process.wait(60)
+
+
+def _tail(text, count=40):
+    """Without the requests that went well. A traceback is one line, with its cause at the end."""
+    lines = [it for it in text.splitlines() if not re.search(r'"status": 200, "ms"', it)]
+    return "\n".join(it if len(it) < 1000 else f"{it[:300]} … {it[-700:]}" for it in lines[-count:])
 
 
 def all_gone(processes):
