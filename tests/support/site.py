@@ -52,7 +52,6 @@ class Gate:
         self.opened = threading.Event()
 
     def wait_until_reached(self):
-        # MongoDB can take 90 s to end the transaction of a process that was killed.
         assert self.reached.wait(200), "the gated URL was never requested"
 
     def release(self):

@@ -46,6 +46,7 @@ class Controller:
                 loops.create_task(_every(SWEEP_SECONDS, self._sweep))
                 loops.create_task(_every(1, self._tasks.run))
                 loops.create_task(_every(1, self._fire_schedules))
+                loops.create_task(_every(1, self._platform.database.orphans.end))
         finally:
             await asyncio.gather(*map(self._drop, list(self._drivers)))
             await self._manager.close()

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from time import monotonic
@@ -16,8 +17,10 @@ from pymongo.errors import (
     OperationFailure,
     PyMongoError,
 )
+from pymongo.monitoring import ServerDescriptionChangedEvent, ServerListener
 
 from crawlyard.errors import SetupError, Unavailable
+from crawlyard.storage.orphans import APP_PREFIX, Orphans
 
 Row = dict[str, Any]
 Filter = Mapping[str, Any]
@@ -29,6 +32,7 @@ DatabaseAway = ConnectionFailure
 DatabaseError = PyMongoError
 TRANSACTION_SECONDS = 60
 _WIRE_VERSION_OF_8_0 = 25
+_INTERRUPTED = 11601
 _session: ContextVar[AsyncIOMotorClientSession | None] = ContextVar("session", default=None)
 
 
@@ -151,6 +155,24 @@ class Collection:
         await self._raw.create_indexes([IndexModel(keys, **options) for keys, options in indexes])
 
 
+class _WhenReady(ServerListener):
+    """Tells, up to a second later, of a server that answered before it could serve and now can."""
+
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._tell = tell
+
+    def description_changed(self, event: ServerDescriptionChangedEvent) -> None:
+        before, now = event.previous_description, event.new_description
+        if before.is_server_type_known and not before.is_readable and now.is_readable:
+            self._tell()
+
+    def opened(self, event: object) -> None:
+        pass
+
+    def closed(self, event: object) -> None:
+        pass
+
+
 class Database:
     def __init__(self, url: str, wait_seconds: float = 10) -> None:
         try:
@@ -159,6 +181,8 @@ class Database:
                 tz_aware=True,
                 uuidRepresentation="standard",
                 w="majority",
+                event_listeners=[_WhenReady(self._drop_connections)],
+                appname=APP_PREFIX + secrets.token_hex(6),
                 serverSelectionTimeoutMS=int(wait_seconds * 1000),
                 socketTimeoutMS=120_000,
             )
@@ -168,6 +192,7 @@ class Database:
             raise SetupError(
                 "CRAWLYARD_MONGO_URL is not a MongoDB URL such as mongodb://host:27017/crawlyard."
             ) from None
+        self.orphans = Orphans(self._client.delegate)
 
     def __getitem__(self, name: str) -> Collection:
         return Collection(self._database[name])
@@ -205,12 +230,14 @@ class Database:
         async with await self._client.start_session() as session:
             while True:
                 try:
-                    return await _attempt(session, work, give_up)
+                    return await self._attempt(session, work, give_up)
                 except PyMongoError as error:
-                    if not error.has_error_label("TransientTransactionError"):
+                    if _lacks_sessions(error):
+                        self._drop_connections()
+                    elif not _was_undone(error):
                         raise
                     if monotonic() > give_up or isinstance(error, ConnectionFailure):
-                        raise Unavailable("database_busy", "The database is busy.") from error
+                        raise _busy() from error
                 await asyncio.sleep(random.uniform(0, pause))
                 pause = min(pause * 2, 0.25)
 
@@ -224,27 +251,61 @@ class Database:
     def close(self) -> None:
         self._client.close()
 
-
-async def _attempt(
-    session: AsyncIOMotorClientSession, work: Callable[[], Awaitable[Result]], give_up: float
-) -> Result:
-    session.start_transaction()
-    token = _session.set(session)
-    try:
-        result = await work()
-    except Exception:
-        await session.abort_transaction()
-        raise
-    finally:
-        _session.reset(token)
-    while True:
+    async def _attempt(
+        self,
+        session: AsyncIOMotorClientSession,
+        work: Callable[[], Awaitable[Result]],
+        give_up: float,
+    ) -> Result:
+        session.start_transaction()
+        token = _session.set(session)
         try:
-            await session.commit_transaction()
-        except PyMongoError as error:
-            if not error.has_error_label("UnknownTransactionCommitResult") or monotonic() > give_up:
-                raise
-        else:
-            return result
+            result = await work()
+        except Exception:
+            await session.abort_transaction()
+            raise
+        finally:
+            _session.reset(token)
+        while True:
+            try:
+                await session.commit_transaction()
+            except PyMongoError as error:
+                # Each of these may follow a commit that took effect, so `work` must not run again.
+                unknown = error.has_error_label("UnknownTransactionCommitResult")
+                if _lacks_sessions(error):
+                    self._drop_connections()
+                elif not (unknown or _was_interrupted(error)):
+                    raise
+                if monotonic() > give_up:
+                    raise _busy() from error
+            else:
+                return result
+
+    def _drop_connections(self) -> None:
+        """One that was opened while MongoDB was starting has no sessions, and so no transactions.
+
+        It works for most else, so the driver would hand it out for ever. There is no public way
+        to drop it. Connections that are in use are closed when they come back.
+        """
+        for server in list(self._client.delegate._topology._servers.values()):
+            server.pool.reset_without_pause()
+
+
+def _busy() -> Unavailable:
+    return Unavailable("database_busy", "The database is busy.")
+
+
+def _was_undone(error: PyMongoError) -> bool:
+    return error.has_error_label("TransientTransactionError") or _was_interrupted(error)
+
+
+def _was_interrupted(error: PyMongoError) -> bool:
+    """As when a slow transaction is taken for an orphan just as it goes on."""
+    return isinstance(error, OperationFailure) and error.code == _INTERRUPTED
+
+
+def _lacks_sessions(error: PyMongoError) -> bool:
+    return isinstance(error, ConfigurationError) and "Sessions are not supported" in str(error)
 
 
 async def _unique(write: Awaitable[Result]) -> Result:
