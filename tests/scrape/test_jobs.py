@@ -376,7 +376,9 @@ def test_jobs_are_refused_early_capped_and_each_organisations_own(scraping, admi
 def test_the_waiting_calls_of_each_client(scraping, site):
     url = site.serve({"/": article("Front")})
     assert scraping.v1.crawl_url(url, limit=1).data[0].markdown.startswith("# Front")
-    shot = scraping.awaited.batch_scrape([url], formats=["screenshot"], poll_interval=1).data[0]
+    shot = scraping.awaited.batch_scrape(
+        [url], options=ScrapeOptions(formats=["screenshot"]), poll_interval=1
+    ).data[0]
     assert (shot.screenshot[:22], shot.markdown) == ("data:image/png;base64,", None)
     failed = scraping.sync.crawl("http://nowhere.invalid/", poll_interval=1)
     assert (failed.status, "Host name not found" in failed.warning) == ("failed", True)
