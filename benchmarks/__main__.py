@@ -7,7 +7,17 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-NAMES = ("crawl", "browser", "start", "listing", "queue_match", "download", "search", "markdown")
+NAMES = (
+    "crawl",
+    "browser",
+    "start",
+    "listing",
+    "queue_match",
+    "download",
+    "search",
+    "markdown",
+    "scrape",
+)
 
 chosen = sys.argv[1:] or NAMES
 if unknown := set(chosen) - set(NAMES):
