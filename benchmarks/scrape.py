@@ -45,7 +45,7 @@ def _beside_a_batch(scraping: Scraping) -> None:
     report(f"idle, {len(idle)} scrapes", f"median {median(idle):.1f} ms, p95 {idle_p95:.1f} ms")
     report(
         f"beside a batch of {BATCH_URLS}, {len(busy)} scrapes",
-        f"median {median(busy):.1f} ms, p95 {busy_p95:.1f} ms: {busy_p95 / idle_p95:.1f} times idle",
+        f"median {median(busy):.1f} ms, p95 {busy_p95:.1f} ms, {busy_p95 / idle_p95:.1f} of idle",
     )
 
 
