@@ -10,6 +10,7 @@ Attributes = Mapping[str, str | None]
 
 # A long base would otherwise make a page of short links thousands of times larger.
 _MAX_TOTAL_LENGTH = 32 * 2**20
+_PLAIN_FRAGMENT = re.compile(r"([^#]*+#)([\w.-]++)", re.A)
 _CONTACT = re.compile(r"\s*(?:mailto|tel):", re.I)
 _INLINE_IMAGE = re.compile(r"\s*data:image/", re.I)
 _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)")
@@ -33,9 +34,15 @@ class Addresses:
     def web(self, reference: str | None) -> str | None:
         if reference is None or self._allowance < 0:
             return None
+        # Most links of a manual differ only in their fragments, and resolving is slow.
+        if found := _PLAIN_FRAGMENT.fullmatch(reference):
+            reference, fragment = found.groups()
+        else:
+            fragment = ""
         if reference not in self._known:
             self._known[reference] = resolve(self._base, reference, self._encoding)
-        url = self._known[reference]
+        if url := self._known[reference]:
+            url += fragment
         self._allowance -= len(url or "")
         return url
 

@@ -28,7 +28,8 @@ _WORDS = names(
     "author byline bio meta tags signature feedback filter filters facet facets cart minicart"
 )
 _COMMENTS = names("comment comments commentlist disqus respond reviews")
-_HIDING_CLASSES = names("hidden hide d-none sr-only visually-hidden screen-reader-text")
+_HIDING_CLASSES = names("hidden hide d-none")
+_FOR_SCREEN_READERS = re.compile(r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader", re.I)
 # Such a class describes a state or a topic, as in `has-sidebar` or `tag-social-media`.
 _DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category)-|[\[:]")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -96,4 +97,6 @@ def _kind_of_names(text: str) -> Kind | None:
 def _hides(classes: str) -> bool:
     # With a breakpoint, as in `hidden md:block`, it is shown on wider screens.
     is_responsive = re.search(r":(?:block|flex|grid|inline)|\bd-(?:sm|md|lg|xl)-", classes)
+    if _FOR_SCREEN_READERS.search(classes):
+        return True
     return not is_responsive and not _HIDING_CLASSES.isdisjoint(classes.split())

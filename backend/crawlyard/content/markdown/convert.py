@@ -1,5 +1,6 @@
 """The two conversions that a sandbox runs. Neither does any input or output."""
 
+import gc
 from collections.abc import Callable, Iterable
 from html import escape as escape_html
 from typing import Any
@@ -28,6 +29,17 @@ URLS_LEFT_OUT = "The page's URLs were too long in total, so some were left out."
 
 
 def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
+    # The tree has no cycles, and the collector would walk it again and again as it grows.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _convert(data, url, content_type, how)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
     data, encoding = html_as_utf8(data, content_type)
     # The parser would hand bytes that are not UTF-8 on to every reader of the tree.
     source = data[:MAX_HTML_BYTES].decode(errors="replace").encode()

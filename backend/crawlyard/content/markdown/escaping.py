@@ -11,19 +11,23 @@ _IN_DESTINATION = re.compile(r"[()\\]|&(?=#?\w{1,32};)")
 
 
 def escape(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", text) if _SPECIAL.search(text) else text
+    return _ACTIVE.sub(_backslashed, text) if _SPECIAL.search(text) else text
 
 
 def escape_line_starts(text: str) -> str:
-    if text[:1].isalpha() and "\n" not in text:
+    if text[:1] not in "#>-+=:|0123456789" and "\n" not in text:
         return text
     return _NUMBER_START.sub(r"\g<0>\\", _BLOCK_START.sub(r"\\", text))
 
 
 def destination(url: str) -> str:
-    return _IN_DESTINATION.sub(r"\\\g<0>", url).replace(" ", "%20").replace("`", "%60")
+    return _IN_DESTINATION.sub(_backslashed, url).replace(" ", "%20").replace("`", "%60")
 
 
 def fence_for(code: str, shortest: int) -> str:
     longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
     return "`" * max(shortest, longest + 1)
+
+
+def _backslashed(found: re.Match[str]) -> str:
+    return "\\" + found[0]

@@ -25,8 +25,10 @@ class InlineWriter:
         self._open: set[str] = set()
         """Markdown nests neither a link in a link nor a mark in itself."""
 
-    def lines(self, nodes: Iterable[Element | str]) -> list[str]:
+    def lines(self, nodes: list[Element | str]) -> list[str]:
         """One for each line break in the page. Some may be empty."""
+        if len(nodes) == 1 and isinstance(text := nodes[0], str):
+            return [" ".join(escape(text).split())]
         return [" ".join(line.split()) for line in self._write(nodes).split(_BREAK)]
 
     def _write(self, nodes: Iterable[Element | str]) -> str:
@@ -64,6 +66,8 @@ class InlineWriter:
                 out.append(_BREAK)
                 self._add(node.children, out)
                 out.append(_BREAK)
+            elif tag in ("button", "label"):
+                self._add((" ", *node.children, " "), out)
             elif tag == "sup" and node.text().lstrip("-\u2212").isalnum() and not node.holds({"a"}):
                 out.append("^")  # Else 2 to the 31st would read as 231.
                 self._add(node.children, out)
@@ -77,13 +81,15 @@ class InlineWriter:
         return text
 
     def _code(self, node: Element, out: list[str]) -> None:
-        if node.has_blocks and node.holds(PREFORMATTED):
+        if len(node.children) == 1 and isinstance(code := node.children[0], str):
+            _add_code(code, out)
+        elif node.has_blocks and node.holds(PREFORMATTED):
             self._add(node.children, out)
         elif len(node.children) == 1 and (inner := node.elements()) and inner[0].tag == "a":
             link = inner[0]
             self._link(Element("a", link.attributes, [Element("code", {}, link.children)]), out)
         else:
-            _add_code(code_text(node), out, node.text()[-1:].isspace())
+            _add_code(code_text(node) + " " * node.text()[-1:].isspace(), out)
 
     def _mark(self, node: Element, mark: str, out: list[str]) -> None:
         if mark in self._open:
@@ -117,8 +123,8 @@ class InlineWriter:
         if not url:
             out.append(text)
             return
-        if text[0].isspace():
-            out.append(" ")
+        if text[0].isspace() or (out and out[-1].endswith(")") and out[-1].startswith("[")):
+            out.append(" ")  # Links that touch are set apart by their style.
         elif out and out[-1].endswith("!"):
             out[-1] = out[-1][:-1] + "\\!"
         out.append(f"[{core}]({destination(url)}){' ' if text[-1].isspace() else ''}")
@@ -132,7 +138,8 @@ class InlineWriter:
             out.append(f"![{alt}]({target})")
 
 
-def _add_code(code: str, out: list[str], space_after: bool = False) -> None:
+def _add_code(code: str, out: list[str]) -> None:
+    space_after = code[-1:].isspace()
     if code[:1].isspace():
         out.append(" ")
     if code := code.strip():

@@ -1,19 +1,24 @@
 """Picks a page's main content: drops what surrounds it, then narrows to where the prose is."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
 from crawlyard.content.markdown.boilerplate import Kind, kind_of
 from crawlyard.content.markdown.tables import holds_data
-from crawlyard.content.markdown.tags import BLOCKS, HEADINGS, LISTS, PREFORMATTED, names
+from crawlyard.content.markdown.tags import HEADINGS, LISTS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
 
-SENTENCE = 80
-"""Characters from which a block's text counts in full as prose."""
 TOO_BIG_TO_DROP = 0.5
 """A share of the prose. Wrappers of whole pages have names such as `sidebar-layout` too."""
 COMMENTS_ARE_CONTENT = 0.75
 MARKED_MAIN = 0.3
-NARROW_TO = 0.8
+NARROW_TO = 0.7
 LINK_LIST = 0.7
-INDEX_PAGE = 0.4
+INDEX_PAGE = 0.6
+FOLDED_TEXT = 250
+
+Path = tuple[Element, ...]
+"""An element, after its ancestors."""
 
 _VERBATIM = PREFORMATTED | {"code"}
 _RUNNING_TEXT = (HEADINGS - {"h1"}) | LISTS | names("p dl pre table blockquote")
@@ -22,16 +27,13 @@ _WRAPPERS = names("div section article main form center table tbody tr td")
 
 def main_content(body: Element) -> Element | None:
     """Changes the tree. None if nothing stands out, when the whole page is the best answer."""
-    _measure(body)
     root = _marked_main(body) or body
-    _drop_boilerplate(root, root.prose, root is body)
-    _measure(root)
+    _remove(_boilerplate(root, root is body))
     title = next(root.find({"h1"}), None)
-    is_index = root.linked > INDEX_PAGE * root.size
-    if not is_index:
+    if root.linked <= INDEX_PAGE * root.size:
         root = _narrowed(root)
-        _drop_link_lists(root)
-    if not root.text().strip():
+        _remove(list(_link_lists((root,))))
+    if root.size <= 0:
         return None
     if root.tag in ("table", "tbody", "tr", "td"):
         root = Element("div", {}, root.children)
@@ -40,32 +42,17 @@ def main_content(body: Element) -> Element | None:
     return root
 
 
-def _measure(element: Element, in_link: bool = False) -> int:
-    """Returns the characters outside links that no block has yet counted as its own."""
-    if element.tag in _VERBATIM:
-        size = loose = len(element.text())
-        linked, prose = 0, 0.0
-    else:
-        in_link = in_link or (element.tag == "a" and "href" in element.attributes)
-        size = linked = loose = 0
-        prose = 0.0
-        for child in element.children:
-            if isinstance(child, str):
-                length = len(child.strip())
-                size += length
-                loose += length
-            else:
-                loose += _measure(child, in_link)
-                size += child.size
-                linked += child.linked
-                prose += child.prose
-    if in_link:
-        linked, loose = size, 0
-    elif element.tag in BLOCKS:
-        prose += loose * min(1, loose / SENTENCE)
-        loose = 0
-    element.size, element.linked, element.prose = size, linked, prose
-    return loose
+def _remove(paths: Iterable[Path]) -> None:
+    """Keeps the ancestors' measures true."""
+    gone: dict[Element, set[Element]] = defaultdict(set)
+    for *ancestors, element in paths:
+        gone[ancestors[-1]].add(element)
+        for ancestor in ancestors:
+            ancestor.size -= element.size
+            ancestor.linked -= element.linked
+            ancestor.prose -= element.prose
+    for parent, children in gone.items():
+        parent.children = [it for it in parent.children if it not in children]
 
 
 def _marked_main(body: Element) -> Element | None:
@@ -75,7 +62,7 @@ def _marked_main(body: Element) -> Element | None:
         element = pending.pop()
         if element.tag == "main" or element.attributes.get("role") == "main":
             marked.append(element)
-        else:
+        elif element.tag not in _RUNNING_TEXT or element.tag == "table":
             pending += (it for it in element.elements() if it.has_blocks)
     best = max(marked, key=lambda it: it.prose, default=None)
     if best and best.size and (best.prose >= MARKED_MAIN * body.prose or best.holds({"h1"})):
@@ -83,30 +70,57 @@ def _marked_main(body: Element) -> Element | None:
     return None
 
 
-def _drop_boilerplate(element: Element, total: float, outside_content: bool) -> None:
-    kept: list[Element | str] = []
-    for child in element.children:
-        if not isinstance(child, str) and child.tag not in _VERBATIM:
-            if child.tag == "header" and outside_content and not child.holds({"h1"}):
-                kind: Kind | None = Kind.FURNITURE
-            else:
-                kind = kind_of(child)
-            if kind and _can_go(child, kind, total) and element.tag not in HEADINGS:
+def _boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
+    """Suspects that are named alike are judged together: each post of a thread is small."""
+    total = root.prose
+    pending: list[Path] = [(root,)]
+    spared: set[Kind] = set()
+    while pending:
+        groups: dict[tuple[Kind, str, str], list[Path]] = defaultdict(list)
+        for path, kind in _suspects(pending, is_whole_page):
+            groups[kind, path[-1].tag, "".join(path[-1].get("class").split()[:1])].append(path)
+        pending = []
+        for (kind, _, _), paths in groups.items():
+            prose = sum(path[-1].prose for path in paths)
+            is_comments = kind is Kind.COMMENTS
+            if prose > (COMMENTS_ARE_CONTENT if is_comments else TOO_BIG_TO_DROP) * total:
+                spared.add(kind)
+                pending += paths
                 continue
-            if kind is Kind.COMMENTS:
-                _drop_boilerplate(child, 0, False)
+            for path in paths:
+                if (is_comments and kind in spared) or _is_worth_keeping(path[-1], kind):
+                    pending.append(path)
+                else:
+                    yield path
+
+
+def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, Kind]]:
+    while pending:
+        path = pending.pop()
+        for child in path[-1].children:
+            if isinstance(child, str) or child.tag in _VERBATIM:
+                continue
+            kind = kind_of(child)
+            if child.tag == "header" and is_whole_page and _heads_the_site(child, path):
+                kind = Kind.FURNITURE
+            if kind and not (child.tag == "button" and path[-1].tag in HEADINGS):
+                yield (*path, child), kind
+            elif len(child.children) == 1 and isinstance(child.children[0], str):
+                continue
             elif child.tag != "table" or not holds_data(child):
-                _drop_boilerplate(child, total, outside_content and child.tag != "article")
-        kept.append(child)
-    element.children = kept
+                pending.append((*path, child))
 
 
-def _can_go(element: Element, kind: Kind, total: float) -> bool:
-    if kind is Kind.COMMENTS:
-        return element.prose < COMMENTS_ARE_CONTENT * total
-    if kind is Kind.HIDDEN and element.holds({"pre", "table"}):  # The other tabs of an example.
-        return False
-    return not total or element.prose <= TOO_BIG_TO_DROP * total
+def _heads_the_site(header: Element, ancestors: Path) -> bool:
+    return not header.holds({"h1"}) and all(
+        it.tag not in ("article", "section") for it in ancestors
+    )
+
+
+def _is_worth_keeping(element: Element, kind: Kind) -> bool:
+    if kind is Kind.HIDDEN:  # The other tabs of an example, or a folded answer.
+        return element.holds({"pre", "table"}) or element.prose > FOLDED_TEXT
+    return kind is Kind.FURNITURE and element.holds({"pre"})
 
 
 def _narrowed(root: Element) -> Element:
@@ -135,22 +149,20 @@ def _is_reference(element: Element) -> bool:
     return element.holds(PREFORMATTED) or any(map(holds_data, tables))
 
 
-def _drop_link_lists(element: Element) -> None:
-    kept: list[Element | str] = []
-    for child in element.children:
+def _link_lists(path: Path) -> Iterator[Path]:
+    """Menus with no telling name. Links among paragraphs and headings are the author's own."""
+    children = path[-1].elements()
+    if any(it.tag in _RUNNING_TEXT and it.size > 2 * it.linked for it in children):
+        return
+    for child in children:
+        if not (child.linked and child.has_blocks) or child.tag in ("table", "p", "dl", "li"):
+            continue
         if (
-            not isinstance(child, str)
-            and child.linked
-            and child.has_blocks
-            and child.tag != "table"
+            child.tag in ("div", "section", "header", "ul")
+            and child.linked > LINK_LIST * child.size
+            and not child.holds({"h1"})
+            and not _is_reference(child)
         ):
-            if (
-                child.tag in ("div", "section", "header", "ul")
-                and child.linked > LINK_LIST * child.size
-                and not child.holds({"h1"})
-                and not _is_reference(child)
-            ):
-                continue
-            _drop_link_lists(child)
-        kept.append(child)
-    element.children = kept
+            yield (*path, child)
+        else:
+            yield from _link_lists((*path, child))

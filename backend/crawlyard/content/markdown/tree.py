@@ -1,5 +1,6 @@
 """The readable part of a parsed page, as a tree of bounded depth that is quick to walk."""
 
+import re
 from collections.abc import Iterator, Set
 
 from selectolax.lexbor import LexborNode
@@ -9,6 +10,11 @@ from crawlyard.content.markdown.tags import BLOCKS, UNREADABLE
 
 MAX_DEPTH = 120
 """The walkers recurse, a few frames to a level. Anything deeper becomes lines of text."""
+
+SENTENCE = 120
+_CODE = ("pre", "code")
+# Any tag but a span, or a span that may be a line number.
+_MORE_THAN_COLOUR = re.compile(r"<(?:(?!/|span[ >])|span [^>]{0,99}?(?:line|gutter|lnt))")
 
 
 class Element:
@@ -20,9 +26,12 @@ class Element:
         self.children = children
         self.has_blocks = tag in BLOCKS
         """It is a block, or holds one."""
-        # Set by `main_content`, in characters.
-        self.size = self.linked = 0
+        self.size = 0
+        """Characters of text."""
+        self.linked = 0
+        """Those of them that are in links."""
         self.prose = 0.0
+        """The others, discounted where a block has too few to be a sentence."""
 
     def get(self, name: str) -> str:
         return self.attributes.get(name) or ""
@@ -32,6 +41,7 @@ class Element:
 
     def find(self, tags: Set[str]) -> Iterator["Element"]:
         """The outermost descendants with one of these tags, in order."""
+        only_blocks = tags <= BLOCKS
         pending = self.children[::-1]
         while pending:
             child = pending.pop()
@@ -39,37 +49,76 @@ class Element:
                 continue
             if child.tag in tags:
                 yield child
-            else:
+            elif child.has_blocks or not only_blocks:
                 pending += child.children[::-1]
 
     def holds(self, tags: Set[str]) -> bool:
         return self.tag in tags or any(self.find(tags))
 
     def text(self) -> str:
+        if len(self.children) == 1 and isinstance(only := self.children[0], str):
+            return only
         return "".join([it if isinstance(it, str) else it.text() for it in self.children])
 
 
-def build(node: LexborNode, excluded: Set[int], depth: int = 0) -> Element:
+def build(node: LexborNode, excluded: Set[int]) -> Element:
     """`excluded` holds the `mem_id` of each node to leave out."""
+    return _build(node, node.tag or "", excluded, 0, False)[0]
+
+
+def _build(
+    node: LexborNode, tag: str, excluded: Set[int], depth: int, in_link: bool
+) -> tuple[Element, int]:
+    """Also returns the characters that no block has yet counted as its own prose.
+
+    It measures as it goes, because a second walk would cost as much again.
+    """
     children: list[Element | str] = []
-    element = Element(node.tag or "", node.attributes, children)
+    element = Element(tag, node.attributes, children)
+    in_link = in_link or (tag == "a" and "href" in element.attributes)
+    size = loose = 0
+    child = None
     if depth == MAX_DEPTH:
         children += _flattened(node, excluded)
-        return element
-    for child in node.iter(include_text=True):
-        tag = child.tag
-        if tag == "-text":
-            children.append(child.text_content or "")
-        elif tag is None or tag in UNREADABLE or (excluded and child.mem_id in excluded):
-            continue
-        elif tag == "math" and (formula := _formula(child)):
+        size = loose = len(element.text().strip())
+    elif tag in _CODE and not excluded and not _MORE_THAN_COLOUR.search(node.inner_html or ""):
+        children.append(text := node.text())  # A highlighter's spans can be most of a manual.
+        size = loose = len(text)
+    else:
+        child = node.first_child
+    while child is not None:
+        name = child.tag
+        if name == "-text":
+            children.append(text := child.text_content or "")
+            length = len(text.strip())
+            size += length
+            loose += length
+        elif name is None or name in UNREADABLE or (excluded and child.mem_id in excluded):
+            pass
+        elif name == "math" and (formula := _formula(child)):
             children.append(Element("code", {}, [formula]))
         else:
-            built = build(child, excluded, depth + 1)
-            children.append(built)
+            built, uncounted = _build(child, name, excluded, depth + 1, in_link)
+            size += built.size
+            loose += uncounted
+            if built.linked:
+                element.linked += built.linked
             if built.has_blocks:
                 element.has_blocks = True
-    return element
+                element.prose += built.prose
+            if name == "span" and built.attributes.get("class") == "pre":
+                children += built.children  # Docutils wraps each word of code in one.
+            else:
+                children.append(built)
+        child = child.next
+    element.size = size
+    if in_link:
+        element.linked = size
+    elif tag not in BLOCKS:
+        return element, loose
+    elif loose:
+        element.prose += loose * min(1, loose / SENTENCE)
+    return element, 0
 
 
 def outermost(root: LexborNode, wanted: Set[int], excluded: Set[int]) -> Iterator[LexborNode]:
