@@ -23,6 +23,7 @@ from tests.support import debian_docs
 
 SAMPLE_VARIABLE = "MAIN_CONTENT_SAMPLE"
 _TARGET = re.compile(r"(?<!\\)\]\((?:https?:|mailto:|tel:|<Base64)(?:\\.|[^\s)\\])*\)")
+_IMAGE = re.compile(r"!\[(?:\\.|[^\]\\])*\]")
 _READER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 
 
@@ -49,8 +50,10 @@ def _sample(rows: list[dict[str, str]]) -> None:
     started = time.process_time()
     theirs = [trafilatura.extract(row["html"], url=row["url"]) or "" for row in rows]
     report("trafilatura: CPU", f"mean {(time.process_time() - started) / len(rows) * 1000:.1f} ms")
+    without_targets = [_TARGET.sub("]", it) for it in ours]
     outputs = {
-        "F1, our markdown without link targets": [_TARGET.sub("]", it) for it in ours],
+        "F1, our markdown without link targets": without_targets,
+        "F1, the same without images' alt text": [_IMAGE.sub("", it) for it in without_targets],
         "F1, our markdown as it is": ours,
         "F1, trafilatura's text": theirs,
         "F1, trafilatura's text without comments": [

@@ -24,7 +24,7 @@ _WORDS = names(
     "footer masthead topbar sidebar toolbar pagination pager skip "
     "cookie cookies consent gdpr modal popup overlay drawer dropdown tooltip "
     "ad ads advert advertisement adsbygoogle promo newsletter subscribe signup login "
-    "share sharing social related recommended recommendations popular trending "
+    "share sharing social related recommended recommendations popular trending carousel slider "
     "author byline bio meta tags signature feedback filter filters facet facets cart minicart"
 )
 _COMMENTS = names("comment comments commentlist disqus respond reviews")

@@ -33,7 +33,10 @@ def language_of(pre: Element, ancestors: Iterable[Element]) -> str:
         if not name and element is pre:
             name = element.get("language")
         if not re.fullmatch(_NAME, name):
-            found = _LANGUAGE.search(element.get("class")) or _PANDOC.search(element.get("class"))
+            classes = element.get("class")
+            if element is not pre and element.tag != "code":  # There, `lang-` means a human one.
+                classes = classes.replace("lang-", "")
+            found = _LANGUAGE.search(classes) or _PANDOC.search(classes)
             name = found[1] if found else ""
         if name and name.lower() not in _NO_LANGUAGE:
             return name.lower()

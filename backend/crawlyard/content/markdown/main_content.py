@@ -2,19 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from crawlyard.content.markdown.boilerplate import Kind, kind_of
 from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, LISTS, PREFORMATTED, names
-from crawlyard.content.markdown.tree import Element
+from crawlyard.content.markdown.tree import SENTENCE, Element
 
-TOO_BIG_TO_DROP = 0.5
-"""A share of the prose. Wrappers of whole pages have names such as `sidebar-layout` too."""
+# Shares of the prose.
+TOO_BIG_TO_DROP = 0.4
+"""Wrappers of whole pages have names such as `sidebar-layout` too."""
 COMMENTS_ARE_CONTENT = 0.75
 MARKED_MAIN = 0.3
 NARROW_TO = 0.7
+# Shares of all the text: in links, in links, and left after the boilerplate.
 LINK_LIST = 0.7
 INDEX_PAGE = 0.6
+NEXT_TO_NOTHING = 0.1
+# Characters of prose.
+INTRODUCTION = 200
 FOLDED_TEXT = 250
 
 Path = tuple[Element, ...]
@@ -28,13 +34,17 @@ _WRAPPERS = names("div section article main form center table tbody tr td")
 def main_content(body: Element) -> Element | None:
     """Changes the tree. None if nothing stands out, when the whole page is the best answer."""
     root = _marked_main(body) or body
+    size_before = root.size
     _remove(_boilerplate(root, root is body))
+    if root.size < min(SENTENCE, size_before * NEXT_TO_NOTHING) and root.prose < SENTENCE / 4:
+        return None
     title = next(root.find({"h1"}), None)
     if root.linked <= INDEX_PAGE * root.size:
         root = _narrowed(root)
         _remove(list(_link_lists((root,))))
     if root.size <= 0:
         return None
+    _blank_repeated_alts(root)
     if root.tag in ("table", "tbody", "tr", "td"):
         root = Element("div", {}, root.children)
     if title and not root.holds({"h1"}):
@@ -132,15 +142,31 @@ def _narrowed(root: Element) -> Element:
             return element
         if _is_reference(best) and best.tag == "table":
             return element
-        # Text beside the largest part belongs with it, as an introduction does.
-        for other in children:
-            if (
-                other is not best
-                and other.size
-                and (other.tag in _RUNNING_TEXT or _is_reference(other))
-            ):
-                return element
+        position = children.index(best)
+        if any(it.prose > INTRODUCTION for it in children[:position]):
+            return element
+        if any(it is not best and it.size and _belongs_with(it, best) for it in children):
+            return element
         element = best
+
+
+def _belongs_with(sibling: Element, best: Element) -> bool:
+    if sibling.tag in _RUNNING_TEXT or sibling.tag == "aside" or _is_reference(sibling):
+        return True
+    is_alike = sibling.tag == best.tag and sibling.get("class") == best.get("class")
+    return is_alike and sibling.holds(HEADINGS)
+
+
+def _blank_repeated_alts(root: Element) -> None:
+    """A card or a gallery gives its title again as each picture's description."""
+    images = [it for it in islice(root.find({"img"}), 500) if len(it.get("alt")) >= 20]
+    said = root.text()[:200_000] if images else ""
+    for image in images:
+        alt = image.get("alt").strip()[:1000]
+        if alt in said:
+            image.attributes = {**image.attributes, "alt": ""}
+        else:
+            said += alt
 
 
 def _is_reference(element: Element) -> bool:

@@ -5,7 +5,22 @@ from collections import Counter
 
 MAX_OPEN = 1000
 _FEW_TAGS = 5000
-_CONTAINERS = (b"div", b"span", b"section", b"blockquote", b"ul", b"ol", b"dl", b"font", b"b", b"i")
+_CONTAINERS = (
+    b"table",
+    b"tr",
+    b"td",
+    b"li",
+    b"div",
+    b"span",
+    b"section",
+    b"blockquote",
+    b"ul",
+    b"ol",
+    b"dl",
+    b"font",
+    b"b",
+    b"i",
+)
 _TAG = re.compile(rb"<(/?)(%b)(?:\s[^<>]*+)?>" % b"|".join(_CONTAINERS), re.I)
 _INLINE = frozenset({b"span", b"font", b"b", b"i"})
 

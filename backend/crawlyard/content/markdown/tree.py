@@ -141,11 +141,15 @@ def _formula(math: LexborNode) -> str | None:
 
 def _flattened(root: LexborNode, excluded: Set[int]) -> Iterator[Element | str]:
     pending: list[LexborNode | None] = [root]
+    in_line = False
     while pending:
         node = pending.pop()
         if node is None or node.tag == "br":
-            yield Element("br", {}, [])
+            if in_line:
+                yield Element("br", {}, [])
+            in_line = False
         elif node.is_text_node:
+            in_line = True
             yield node.text_content or ""
         elif node.tag not in UNREADABLE and node.mem_id not in excluded:
             edge = [None] if node.tag in BLOCKS else []
