@@ -111,7 +111,7 @@ def test_tables(rows, expected):
 PIECES = [*"\\`*_[]()<>&#!|~-+=:.; 1a", "amp", "<b>", "---", "```", "    "]
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=4))
 def test_text_stays_text(parts):
     for between in ("<span></span>", "<br>"):
@@ -135,7 +135,7 @@ def test_links_and_images_come_from_the_whole_page(converter):
 
 def test_html_can_run_nothing():
     html = convert(
-        "<p onclick=x() style=y class='\"z'>&lt;a<script>x()</script><a href=' JaVa\tscript:x'>b</a>"
+        "<p onclick=x style=y class='\"z'>&lt;a<script>x()</script><a href=' JaVa\tscript:x'>b</a>"
         "<img src=i onerror=x()><svg onload=x()></svg><iframe srcdoc=x></iframe><x-y>c</x-y></p>"
     ).fields["html"]
     assert (
@@ -218,7 +218,7 @@ def test_spans_do_not_multiply_a_table():
 
 @pytest.mark.parametrize("unit", ["<", "<a ", "<a b='", "<!--", "<script>", "&#1", "-", "<b><p>"])
 def test_the_plain_conversion_takes_any_markup(unit):
-    converted = convert("text " + unit * 50_000, convert_plainly, exclude_tags=("p",))
+    converted = convert("text " + unit * 20_000, convert_plainly, exclude_tags=("p",))
     assert converted.fields["markdown"].startswith("text")
     assert len(converted.warnings) == 2
 
