@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.support.client import Client
 from tests.support.instance import METRICS_TOKEN, Instance
+from tests.support.searxng import Searxng
 from tests.support.site import Site
 
 settings.register_profile("repeatable", deadline=None, derandomize=True, database=None)
@@ -18,7 +19,14 @@ def authority():
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory, authority):
+def searxng():
+    server = Searxng()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, authority, searxng):
     """Shared by all tests that leave its servers alone. Each takes an organisation of its own."""
     folder = tmp_path_factory.mktemp("stack")
     authority.cert_pem.write_to_path(folder / "ca.pem")
@@ -26,6 +34,7 @@ def stack(tmp_path_factory, authority):
         "ca_bundle": folder / "ca.pem",
         "webhook_attempts": 3,
         "metrics_token": METRICS_TOKEN,
+        "searxng_url": searxng.base_url,
     }
     with Instance(folder, **settings) as instance:
         yield instance

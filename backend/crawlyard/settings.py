@@ -96,6 +96,7 @@ class Settings(BaseSettings):
     search_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+/?$")
     scraper_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+/?$")
     scraper_token: SecretStr | None = Field(None, min_length=16)
+    searxng_url: str | None = Field(None, pattern=r"^https?://[^/\s@?#]+(/[^\s?#]*)?$")
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+\S*$")
     replay_url: str | None = Field(None, pattern=r"^https?://(\*\.)?[A-Za-z0-9.-]+(:\d{1,5})?/?$")
     smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None

@@ -7,6 +7,7 @@ import trustme
 from tests.support.client import ok, refusal
 from tests.support.instance import Instance
 from tests.support.modern_site import data, html, png, script
+from tests.support.sdk import Scraping, failure
 from tests.support.site import Reply, page, redirect
 from tests.support.waiting import eventually
 
@@ -212,3 +213,6 @@ def test_without_chromium_the_default_says_so_and_a_pinned_browser_is_refused(tm
         assert crawl.pages()[0]["lane"] == "http"
         assert any("no Chromium" in it["message"] for it in crawl.download().log)
         assert refusal(crawl.post("/qa/start")) == (400, "renderer_unavailable")
+        # This server has no SearXNG either, and another would take long to start.
+        with Scraping(org).http as http:
+            assert failure(http.post("/v2/search", json={"query": "a"})) == (503, "search_disabled")

@@ -1,14 +1,16 @@
 """robots.txt, as RFC 9309 reads it."""
 
 import asyncio
+from contextlib import AbstractAsyncContextManager
 from time import monotonic
 
 from protego import Protego
 
-from crawlyard.capture.failures import FetchFailed, NotFetched, RedirectLoop
+from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed, NotFetched, RedirectLoop
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.recent import Recent
+from crawlyard.capture.response import Response
 from crawlyard.content.charset import decode_text
 from crawlyard.urls.parse import origin_of
 from crawlyard.urls.scope import Skip
@@ -21,7 +23,10 @@ KEEP_FAILURE_SECONDS = 10
 
 
 class Robots:
-    def __init__(self, navigator: Navigator, *, enforced: bool) -> None:
+    def __init__(self, navigator: Navigator, *, enforced: bool, in_haste: bool = False) -> None:
+        """`in_haste`, for a caller who waits, a file is asked for at once, and only once."""
+        self._in_haste = in_haste
+        self._fetching: set[asyncio.Task[Protego]] = set()
         self._navigator = navigator
         self._enforced = enforced
         self._files: Recent[tuple[float, asyncio.Task[Protego]]] = Recent(500)
@@ -48,12 +53,24 @@ class Robots:
             keep = KEEP_FAILURE_SECONDS if task.done() and not _succeeded(task) else KEEP_SECONDS
         if not known or monotonic() > fetched + keep:
             task = asyncio.create_task(self._fetch(origin))
+            self._fetching.add(task)
+            task.add_done_callback(self._fetching.discard)
             self._files.put(origin, (monotonic(), task))
         return await asyncio.shield(task)
 
+    def close(self) -> None:
+        """A fetch outlives those who waited for it, unless it is ended here."""
+        for task in self._fetching:
+            task.cancel()
+
+    def _open(self, url: str) -> AbstractAsyncContextManager[Response]:
+        if self._in_haste:
+            return self._navigator.open(Request(url, is_paced=False), MAX_ATTEMPTS, [])
+        return self._navigator.open_with_retries(Request(url))
+
     async def _fetch(self, origin: str) -> Protego:
         try:
-            async with self._navigator.open_with_retries(Request(f"{origin}/robots.txt")) as file:
+            async with self._open(f"{origin}/robots.txt") as file:
                 if file.status >= 500 or file.status == 429:
                     raise FetchFailed(
                         file.problem or "", transient=True, retry_after=file.retry_after
@@ -66,7 +83,9 @@ class Robots:
             reason = f"{failure.reason} (while reading robots.txt)"
             # The pages that waited come back when the file will be asked for again.
             wait = max(failure.retry_after or 0, KEEP_FAILURE_SECONDS)
-            raise FetchFailed(reason, transient=failure.transient, retry_after=wait) from None
+            raise FetchFailed(
+                reason, transient=failure.transient, retry_after=wait, cause=failure.cause
+            ) from None
 
 
 def _succeeded(task: asyncio.Task[Protego]) -> bool:

@@ -15,6 +15,7 @@ from aiohttp import web
 
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.errors import CrawlyardError
+from crawlyard.protocol.mapping import MapCall
 from crawlyard.protocol.scraping import (
     REFUSED_STATUS,
     Call,
@@ -27,6 +28,7 @@ from crawlyard.protocol.scraping import (
 from crawlyard.scraper.capacity import Capacity
 from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.fetching import Fetching
+from crawlyard.scraper.mapping.mapper import Mapper
 from crawlyard.scraper.rendering import Renderer
 from crawlyard.scraper.scrape import Scraper
 from crawlyard.settings import Settings
@@ -96,6 +98,7 @@ async def _answerers(
     return {
         ScrapeCall: Scraper(fetching, converter, renderer).answer,
         ConvertCall: converter.answer,
+        MapCall: Mapper(fetching, converter).answer,
     }
 
 

@@ -1,24 +1,21 @@
 """Visits a sitemap. The search for a site's sitemaps starts at its robots.txt."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.robots import Robots
-from crawlyard.content.html import resolve_all
+from crawlyard.capture.sitemap_discovery import MAX_NESTING, discover_sitemaps
 from crawlyard.content.sitemap import MAX_SITEMAP_BYTES, Sitemap, read_sitemap
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.urls.parse import MAX_URL_LENGTH, directory_of, origin_of
+from crawlyard.urls.parse import MAX_URL_LENGTH, origin_of
 from crawlyard.urls.scope import Skip
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visits import Visit
-
-MAX_NESTING = 5
 
 
 class SitemapVisitor:
@@ -65,13 +62,8 @@ class SitemapVisitor:
         self._log(LogLine("warn", "sitemap", f"Sitemap not read: {reason}", details))
 
     async def _discover(self, entry: Entry) -> Sitemap:
-        origin = origin_of(entry.url)
-        with suppress(FetchFailed):
-            if listed := resolve_all(entry.url, (await self._robots.rules(origin)).sitemaps):
-                return Sitemap(sitemaps=listed)
-        beside_seed = directory_of(self._rules.scope(entry.seed).anchors[-1]) + "sitemap.xml"
-        usual = ("/sitemap.xml", "/sitemap_index.xml", beside_seed)
-        return Sitemap(sitemaps=resolve_all(entry.url, usual))
+        seed = self._rules.scope(entry.seed).anchors[-1]
+        return Sitemap(sitemaps=await discover_sitemaps(self._robots, origin_of(entry.url), seed))
 
     async def _read(self, visit: Visit) -> Sitemap:
         async with self._navigator.open(Request(visit.entry.url), visit.attempt, []) as response:

@@ -2,15 +2,17 @@
 
 from fastapi import APIRouter, Request
 
-from crawlyard.api.firecrawl import jobs, scrape, usage, watch
+from crawlyard.api.firecrawl import jobs, scrape, site_map, usage, watch, web_search
 from crawlyard.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
 for _routes in (
     scrape,
+    site_map,
     usage,
     jobs,
     watch,
+    web_search,
 ):
     router.include_router(_routes.router)
 

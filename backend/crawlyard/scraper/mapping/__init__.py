@@ -1,0 +1,1 @@
+"""Lists the URLs of a site, from its sitemaps and a short walk."""
