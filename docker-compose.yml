@@ -18,8 +18,11 @@ x-mongo-url: &mongo-url
 x-s3-url: &s3-url
   CRAWLYARD_S3_URL: http://GK000000000000000000000001:${S3_SECRET_KEY:?write .env first}@garage:3900/crawlyard?region=garage
 
+x-scraper-token: &scraper-token
+  CRAWLYARD_SCRAPER_TOKEN: ${CRAWLYARD_SCRAPER_TOKEN:?write .env first, or add this to it}
+
 services:
-  # The roles share a container, because crawls run as the controller's children.
+  # The other roles share a container, because crawls run as the controller's children.
   # The search role keeps its indexes in /data/search.
   crawlyard:
     <<: *crawlyard
@@ -27,9 +30,12 @@ services:
     stop_grace_period: 1m
     ports: ["${CRAWLYARD_LISTEN:-127.0.0.1:8000}:8000"]
     volumes: ["crawlyard:/data"]
+    networks: [default, scraper]
     env_file: .env
     environment:
-      <<: [*mongo-url, *s3-url]
+      <<: [*mongo-url, *s3-url, *scraper-token]
+      CRAWLYARD_SCRAPER_URL: http://scraper:8003
+      CRAWLYARD_LLM_KEY: "" # The scraper's alone.
       CRAWLYARD_START_WAIT_SECONDS: "120"
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as it; it.urlopen('http://127.0.0.1:8000/readyz')"]
@@ -38,6 +44,26 @@ services:
     depends_on:
       mongodb-set-up: {condition: service_completed_successfully}
       garage-set-up: {condition: service_completed_successfully}
+
+  # It opens strangers' pages, so it has neither .env nor the servers' network.
+  scraper:
+    <<: *crawlyard
+    restart: unless-stopped
+    command: [scraper, --host, 0.0.0.0]
+    networks: [scraper]
+    environment:
+      <<: *scraper-token
+      CRAWLYARD_LOG_LEVEL: ${CRAWLYARD_LOG_LEVEL:-}
+      CRAWLYARD_CHROMIUM: ${CRAWLYARD_CHROMIUM:-}
+      CRAWLYARD_HOST_CONCURRENCY: ${CRAWLYARD_HOST_CONCURRENCY:-}
+      CRAWLYARD_HOST_RATE: ${CRAWLYARD_HOST_RATE:-}
+      CRAWLYARD_MAX_SCRAPES: ${CRAWLYARD_MAX_SCRAPES:-}
+      CRAWLYARD_SCRAPER_TABS: ${CRAWLYARD_SCRAPER_TABS:-}
+      CRAWLYARD_LLM_KEY: ${CRAWLYARD_LLM_KEY:-}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as it; it.urlopen('http://127.0.0.1:8003/healthz')"]
+      interval: 10s
+      start_period: 1m
 
   mongodb:
     <<: *hardened
@@ -77,6 +103,9 @@ services:
     environment:
       <<: *s3-url
       GARAGE_ADMIN_TOKEN: ${GARAGE_SECRET}
+
+networks:
+  scraper:
 
 volumes:
   crawlyard:

@@ -25,6 +25,8 @@ secrets:
   mongoUrl: ""
   s3Url: ""
   smtpUrl: ""
+  # For the model server at settings.LLM_URL. Only the scraper gets it.
+  llmKey: ""
   # Each is NAME=URL, as in docs/settings.md.
   proxies: []
 
@@ -58,6 +60,17 @@ search:
   resources:
     requests: {cpu: 50m, memory: 256Mi}
     limits: {memory: 2Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# Answers the scrape API, with a Chromium of its own. With 0 replicas, only that API stops.
+scraper:
+  replicas: 1
+  resources:
+    requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 1Gi}
+    limits: {memory: 4Gi}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
@@ -129,3 +142,6 @@ networkPolicy:
   # Workers reach DNS, the api, the bundled S3, their own Redis, public addresses and
   # settings.ALLOW_PRIVATE. Add egress rules here for more, such as an S3 on a private address.
   workerEgress: []
+  # The scraper reaches DNS, public addresses and settings.ALLOW_PRIVATE. Add egress rules here for
+  # a model server or a proxy on a private address. Scraped pages still cannot reach those.
+  scraperEgress: []

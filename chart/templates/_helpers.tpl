@@ -32,6 +32,20 @@ labels:
       {{- include "crawlyard.selector" . | nindent 6 }}
 {{- end }}
 
+{{/* The egress rules of a pod that fetches pages. */}}
+{{- define "crawlyard.webEgress" -}}
+# To any address, because clusters keep their resolver in many places.
+- ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+- to:
+    - ipBlock:
+        cidr: 0.0.0.0/0
+        except: [10.0.0.0/8, 100.64.0.0/10, 127.0.0.0/8, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16, 198.18.0.0/15, 240.0.0.0/4]
+    - ipBlock: {cidr: "2000::/3"}
+    {{- range .Values.settings.ALLOW_PRIVATE }}
+    - ipBlock: {cidr: {{ quote . }}}
+    {{- end }}
+{{- end }}
+
 {{/* Takes the root context, and then a component's values. */}}
 {{- define "crawlyard.podSpec" -}}
 enableServiceLinks: false

@@ -1,7 +1,8 @@
 {{/*
-A long-running role that holds the platform's credentials: a Deployment and its disruption budget.
+A long-running role: a Deployment and its disruption budget.
 Takes a dict of root, role, args, port and ready (the path of its readiness probe).
 With `disk`, a volume source, it gets that at /data.
+Without an `environment` of its own, it holds the platform's credentials.
 */}}
 {{- define "crawlyard.role" -}}
 {{- $ := .root -}}
@@ -50,16 +51,7 @@ spec:
           args: {{ toJson .args }}
           ports: [{name: http, containerPort: {{ .port }}}]
           resources: {{ toJson $values.resources }}
-          envFrom:
-            - configMapRef: {name: {{ $name }}-settings}
-            - secretRef: {name: {{ include "crawlyard.secretName" $ | quote }}}
-          env:
-            {{- /* Named again, so that a Secret without them stops the pod and says which. */}}
-            {{- range list "CRAWLYARD_SECRET_KEY" "CRAWLYARD_ADMIN_PASSWORD" }}
-            {{- include "crawlyard.fromSecret" (list $ . .) | nindent 12 }}
-            {{- end }}
-            {{- include "crawlyard.mongoEnv" $ | nindent 12 }}
-            {{- include "crawlyard.s3Env" $ | nindent 12 }}
+          {{- .environment | default (include "crawlyard.platformEnvironment" (list $ .role)) | nindent 10 }}
           # Allows for a long migration.
           startupProbe:
             httpGet: {path: /healthzStartup, port: http}

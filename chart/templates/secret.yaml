@@ -9,7 +9,7 @@ metadata:
     # The volumes outlast the release, and cannot be opened without these.
     helm.sh/resource-policy: keep
 data:
-  {{- range list "CRAWLYARD_SECRET_KEY" "CRAWLYARD_METRICS_TOKEN" "MONGODB_PASSWORD" "S3_SECRET_KEY" "GARAGE_SECRET" }}
+  {{- range list "CRAWLYARD_SECRET_KEY" "CRAWLYARD_METRICS_TOKEN" "CRAWLYARD_SCRAPER_TOKEN" "MONGODB_PASSWORD" "S3_SECRET_KEY" "GARAGE_SECRET" }}
   {{ . }}: {{ get $kept . | default (randBytes 32 | sha256sum | b64enc) | quote }}
   {{- end }}
   CRAWLYARD_ADMIN_PASSWORD: {{ b64enc $given.adminPassword | default $kept.CRAWLYARD_ADMIN_PASSWORD | default (randAlphaNum 24 | b64enc) | quote }}
@@ -25,6 +25,9 @@ data:
   {{- end }}
   {{- with $given.proxies }}
   CRAWLYARD_PROXIES: {{ join "," . | b64enc | quote }}
+  {{- end }}
+  {{- with $given.llmKey }}
+  CRAWLYARD_LLM_KEY: {{ b64enc . | quote }}
   {{- end }}
   {{- with $given.smtpUrl }}
   CRAWLYARD_SMTP_URL: {{ b64enc . | quote }}

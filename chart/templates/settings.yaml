@@ -10,6 +10,7 @@ metadata:
 data:
   CRAWLYARD_INTERNAL_URL: {{ include "crawlyard.internalUrl" . | quote }}
   CRAWLYARD_SEARCH_URL: http://{{ include "crawlyard.name" . }}-search.{{ .Release.Namespace }}.svc:8002
+  CRAWLYARD_SCRAPER_URL: http://{{ include "crawlyard.name" . }}-scraper.{{ .Release.Namespace }}.svc:8003
   CRAWLYARD_PUBLIC_URL: {{ include "crawlyard.publicUrl" . | quote }}
   CRAWLYARD_REPLAY_URL: {{ include "crawlyard.replayUrl" . | quote }}
   CRAWLYARD_KUBERNETES_RELEASE: {{ include "crawlyard.name" . | quote }}

@@ -16,6 +16,7 @@ from tests.support.deployment_files import (
 )
 
 SCHEMA = json.loads((CHART / "values.schema.json").read_text())
+ROLES = ("api", "controller", "search", "scraper")
 
 
 def pod_specs(rendered):
@@ -35,18 +36,18 @@ def test_it_lints_and_has_the_packages_version():
 def test_every_pod_is_confined_and_asks_for_resources():
     rendered = render()
     specs = dict(pod_specs(rendered))
-    assert set(specs) == {"api", "controller", "search", "worker", "queue", "mongodb", "s3", "test"}
+    assert set(specs) == {*ROLES, "worker", "queue", "mongodb", "s3", "test"}
     for name, spec in specs.items():
         assert spec["securityContext"]["runAsNonRoot"]
         assert spec["automountServiceAccountToken"] is (name == "controller")
         for container in spec["containers"]:
             assert container["securityContext"]["readOnlyRootFilesystem"]
             assert {"cpu", "memory"} <= container["resources"]["requests"].keys()
-    for name in ("api", "controller", "search", "mongodb", "s3"):
+    for name in (*ROLES, "mongodb", "s3"):
         assert {"startupProbe", "readinessProbe", "livenessProbe"} <= specs[name]["containers"][
             0
         ].keys()
-    for name in ("crawlyard-api", "crawlyard-controller"):
+    for name in (f"crawlyard-{it}" for it in ROLES):
         budget, deployment = rendered["PodDisruptionBudget", name], rendered["Deployment", name]
         assert budget["spec"]["selector"] == deployment["spec"]["selector"]
 
@@ -73,6 +74,29 @@ def test_search_has_a_disk_of_its_own_and_the_api_knows_where_it_is():
     assert ("PersistentVolumeClaim", "crawlyard-search") not in rendered
 
 
+def test_the_scraper_holds_only_its_token_and_the_models_key_and_its_callers_only_the_token():
+    rendered = render(secrets={"llmKey": "key", "smtpUrl": "smtp://a.test"})
+    specs = dict(pod_specs(rendered))
+
+    def secrets_of(role):
+        (container,) = specs[role]["containers"]
+        has_all = any("secretRef" in it for it in container["envFrom"])
+        held = set(rendered["Secret", "crawlyard"]["data"] if has_all else ())
+        held -= {it["name"] for it in container["env"]}
+        return held | {it["name"] for it in container["env"] if it.get("value") != ""}
+
+    its_own = {"CRAWLYARD_SCRAPER_TOKEN", "CRAWLYARD_LLM_KEY"}
+    assert secrets_of("scraper") == its_own <= rendered["Secret", "crawlyard"]["data"].keys()
+    for caller in ("api", "controller"):
+        assert secrets_of(caller) & its_own == {"CRAWLYARD_SCRAPER_TOKEN"}
+    assert not secrets_of("search") & its_own
+    service = rendered["Service", "crawlyard-scraper"]["spec"]
+    deployment = rendered["Deployment", "crawlyard-scraper"]["spec"]
+    assert service["selector"] == deployment["selector"]["matchLabels"]
+    url = rendered["ConfigMap", "crawlyard-settings"]["data"]["CRAWLYARD_SCRAPER_URL"]
+    assert url == f"http://crawlyard-scraper.default.svc:{service['ports'][0]['port']}"
+
+
 def test_workers_alone_go_to_the_nodes_chosen_for_them():
     spot = {
         "nodeSelector": {"spot": "true"},
@@ -88,7 +112,8 @@ def test_the_ingress_keeps_replay_from_the_api_and_internal_routes_from_everyone
     spec = rendered["Ingress", "crawlyard"]["spec"]
     paths = {it["host"]: [path["path"] for path in it["http"]["paths"]] for it in spec["rules"]}
     assert paths["*.b.test"] == ["/data", "/replay"]
-    assert set(paths["a.test"]) == {f"/{it}" for it in ("", "api", "data", "assets", *SECTIONS)}
+    public = ("", "api", "data", "v1", "v2", "assets", *SECTIONS)
+    assert set(paths["a.test"]) == {f"/{it}" for it in public}
     roots = [it for rule in spec["rules"] for it in rule["http"]["paths"] if it["path"] == "/"]
     assert [it["pathType"] for it in roots] == ["Exact"]
     settings = rendered["ConfigMap", "crawlyard-settings"]["data"]
@@ -121,6 +146,7 @@ def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
     own |= {"kubernetes_release", "kubernetes_namespace", "crawler_channels", "search_url"}
     own |= {"admin_password", "secret_key", "metrics_token", "mongo_url", "s3_url", "smtp_url"}
     own |= {"proxies", "ad_hosts", "chromium", "chromium_sandbox"}
+    own |= {"scraper_url", "scraper_token", "llm_key"}
     offered = {name.lower() for name in SCHEMA["properties"]["settings"]["properties"]}
     assert offered == Settings.model_fields.keys() - own
 
@@ -158,3 +184,20 @@ def test_compose_needs_its_secrets_publishes_one_port_and_has_the_charts_images(
     values = yaml.safe_load((CHART / "values.yaml").read_text())
     assert services["mongodb"]["image"] == values["mongodb"]["image"]
     assert services["garage"]["image"] == values["s3"]["image"]
+
+
+def test_compose_keeps_the_scraper_from_the_servers_and_their_secrets(tmp_path):
+    given = "CRAWLYARD_LLM_KEY=key\nCRAWLYARD_SCRAPER_TABS=2\n"
+    services = compose_config(tmp_path, documented_env_file(tmp_path) + given)["services"]
+    scraper, platform = (services[it]["environment"] for it in ("scraper", "crawlyard"))
+    assert {name: it for name, it in scraper.items() if it} == {
+        "CRAWLYARD_SCRAPER_TOKEN": platform["CRAWLYARD_SCRAPER_TOKEN"],
+        "CRAWLYARD_LLM_KEY": "key",
+        "CRAWLYARD_SCRAPER_TABS": "2",
+    }
+    assert not platform["CRAWLYARD_LLM_KEY"]
+    beside = {name for name, it in services.items() if "scraper" in it.get("networks", {})}
+    assert (beside, list(services["scraper"]["networks"])) == (
+        {"crawlyard", "scraper"},
+        ["scraper"],
+    )

@@ -69,7 +69,7 @@ SERVERS = {("mongodb", 27017), ("s3", 3900), ("queue-a", 6379), ("queue-b", 6379
 PRIVATE = {("192.168.1.1", 80), ("fd00::1", 80), ("169.254.1.1", 80), ("controller", 8001)}
 PUBLIC = {("203.0.113.1", 443), ("2001:db8::1", 80)}
 EVERYTHING = SERVERS | PRIVATE | PUBLIC | {("api", 8000), ("worker-b", 6379), ("s3", 3903)}
-EVERYTHING |= {("search", 8002)}
+EVERYTHING |= {("search", 8002), ("scraper", 8003)}
 A_WORKERS_NEEDS = PUBLIC | {("api", 8000), ("s3", 3900), ("queue-a", 6379)}
 
 
@@ -95,6 +95,21 @@ def test_search_answers_only_the_api_and_reads_the_database_and_the_bucket(netwo
     callers = [it for it in network.pods if network.reached_by(it, {("search", 8002)})]
     assert callers == ["api"]
     assert network.reached_by("search", SERVERS) == {("mongodb", 27017), ("s3", 3900)}
+
+
+def test_the_scraper_answers_the_api_and_the_controller_and_reaches_only_the_web(network):
+    callers = {it for it in network.pods if network.reached_by(it, {("scraper", 8003)})}
+    assert callers == {"api", "controller"}
+    assert network.reached_by("scraper", EVERYTHING) == PUBLIC
+
+
+def test_the_scraper_reaches_a_model_server_that_is_named_and_the_api_a_searxng():
+    model, searxng = ("192.168.1.1", 8080), ("192.168.1.2", 8080)
+    rule = {"to": [{"ipBlock": {"cidr": "192.168.1.1/32"}}], "ports": [{"port": 8080}]}
+    network = Network(networkPolicy={"scraperEgress": [rule]})
+    assert network.reached_by("scraper", EVERYTHING | {model, searxng}) == PUBLIC | {model}
+    assert network.reached_by("api", {searxng}) == {searxng}
+    assert network.reached_by("worker-a", {model, searxng}) == set()
 
 
 def test_opening_every_private_range_still_keeps_workers_from_mongodb_and_other_runs():

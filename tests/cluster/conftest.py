@@ -12,7 +12,7 @@ def release():
     with Release(SMALL, {"crawlerChannels": channels}) as release:
         release.deploy()
         yield release
-        logs = "".join(map(release.logs, ("controller", "api", "search")))
+        logs = "".join(map(release.logs, ("controller", "api", "search", "scraper")))
     assert "Traceback" not in logs, logs[-20_000:]
 
 

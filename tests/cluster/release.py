@@ -16,12 +16,14 @@ from tests.support.instance import ADMIN_EMAIL, answers
 from tests.support.waiting import eventually
 
 NODE_IP = "10.244.0.1"
+_SLIGHT = {"resources": {"requests": {"cpu": "1m", "memory": "64Mi", "ephemeral-storage": "1Mi"}}}
 VALUES = {
     "image": CRAWLYARD,
     "mongodb": {"image": MONGODB},
     "s3": {"image": GARAGE},
     # A release of full size, beside the shared one, already asks for nearly all of two cores.
-    "search": {"resources": {"requests": {"cpu": "1m", "memory": "64Mi"}}},
+    "search": _SLIGHT,
+    "scraper": _SLIGHT,
     "settings": {
         "ALLOW_PRIVATE": [f"{NODE_IP}/32"],
         "HOST_ALIASES": [f"a.test={NODE_IP}", f"b.test={NODE_IP}"],

@@ -6,6 +6,7 @@ import pytest
 
 from tests.cluster.images import CRAWLYARD, GARAGE, MONGODB
 from tests.cluster.release import NODE_IP, Namespace
+from tests.cluster.scrapes import assert_scrapes
 from tests.support.client import Client
 from tests.support.deployment_files import compose_config, documented_env_file
 from tests.support.instance import ADMIN_EMAIL
@@ -62,7 +63,7 @@ def as_pod(services):
     )
 
 
-def test_the_services_start_set_each_other_up_and_crawl(site, tmp_path):
+def test_the_services_start_set_each_other_up_crawl_and_scrape(site, tmp_path):
     own = f"CRAWLYARD_ALLOW_PRIVATE={NODE_IP}\nCRAWLYARD_HOST_ALIASES=a.test={NODE_IP}\n"
     services = compose_config(tmp_path, documented_env_file(tmp_path) + own)["services"]
     with Namespace() as namespace:
@@ -75,10 +76,12 @@ def test_the_services_start_set_each_other_up_and_crawl(site, tmp_path):
             for name in [name for name, it in ended.items() if it and it["exitCode"]]:
                 pytest.fail(namespace.kubectl("logs", "compose", name))
             set_up = all(ended.get(name) for name in services["crawlyard"]["depends_on"])
-            return set_up and found["crawlyard"]["ready"] and status["podIP"]
+            ready = set_up and all(found[name]["ready"] for name in ("crawlyard", "scraper"))
+            return ready and status["podIP"]
 
         url = f"http://{eventually(started, 180, 0.5)}:8000"
         password = services["crawlyard"]["environment"]["CRAWLYARD_ADMIN_PASSWORD"]
         org = Client.log_in(url, ADMIN_EMAIL, password).new_org()
         crawl = org.crawl(site.serve({"/": page("/next"), "/next": page()}))
         assert crawl.download().page_urls == [site.url(), site.url("/next")]
+        assert_scrapes(org, site)

@@ -9,6 +9,7 @@ import pytest
 from redis import AuthenticationError, Redis
 
 from tests.cluster.release import api_server_away, name_of
+from tests.cluster.scrapes import assert_scrapes
 from tests.support.archives import assert_whole
 from tests.support.client import ok, refusal
 from tests.support.deployment_files import output_of
@@ -178,7 +179,7 @@ def test_one_runs_token_and_redis_password_are_useless_against_another(release, 
     assert ask(token, "GET", f"/api/orgs/{org.id}/crawls/{theirs.id}").status_code == 401
 
 
-def test_a_browser_crawl_its_qa_run_and_a_profiles_browser_run_as_pods(release, org, site):
+def test_a_browser_crawl_its_qa_run_a_profiles_browser_and_scrapes_run_in_pods(release, org, site):
     words = serve_modern_site(site)
     crawl = org.crawl(site.url(), renderer=None)
     assert {it["url"]: it["lane"] for it in crawl.pages()} == dict.fromkeys(
@@ -195,3 +196,5 @@ def test_a_browser_crawl_its_qa_run_and_a_profiles_browser_run_as_pods(release, 
     eventually(lambda: ok(org.post(f"/profiles/browser/{browser}/ping")).get("origins"))
     ok(org.post("/profiles", json={"browserid": browser, "name": "Saved"}))
     eventually(lambda: release.run_objects() == [], 120)
+
+    assert_scrapes(org, site)

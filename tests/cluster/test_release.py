@@ -103,6 +103,7 @@ def test_external_servers_and_a_secret_of_ones_own(release, site):
         "CRAWLYARD_SECRET_KEY": "k" * 32,
         "CRAWLYARD_ADMIN_PASSWORD": "a-password",
         "CRAWLYARD_METRICS_TOKEN": "t" * 16,
+        "CRAWLYARD_SCRAPER_TOKEN": "s" * 16,
         "CRAWLYARD_MONGO_URL": f"mongodb://crawlyard:{theirs['MONGODB_PASSWORD']}@"
         f"crawlyard-mongodb.{at}/second?authSource=admin&directConnection=true",
         "CRAWLYARD_S3_URL": f"http://GK{1:024}:{theirs['S3_SECRET_KEY']}@"

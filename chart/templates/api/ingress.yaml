@@ -6,7 +6,7 @@
 {{- end }}
 {{- /* Workers' routes, probes and metrics stay inside the cluster. */}}
 {{- $ui := "/ /account /admin /assets /explore /forgot-password /invite /join /login /orgs /reset-password /verify" }}
-{{- $paths := dict $host (concat (list "/api" "/data") (splitList " " $ui)) }}
+{{- $paths := dict $host (concat (list "/api" "/data" "/v1" "/v2") (splitList " " $ui)) }}
 {{- with .replayHost }}{{ $_ := set $paths . (list "/data" "/replay") }}{{ end }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress

@@ -9,8 +9,7 @@ spec:
       {{- include "crawlyard.selector" (list . "worker") | nindent 6 }}
   policyTypes: [Ingress, Egress]
   egress:
-    # To any address, because clusters keep their resolver in many places.
-    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    {{- include "crawlyard.webEgress" . | nindent 4 }}
     - ports: [{port: 8000}]
       to:
         {{- include "crawlyard.peer" (list . "api") | nindent 8 }}
@@ -19,14 +18,6 @@ spec:
       to:
         {{- include "crawlyard.peer" (list . "s3") | nindent 8 }}
     {{- end }}
-    - to:
-        - ipBlock:
-            cidr: 0.0.0.0/0
-            except: [10.0.0.0/8, 100.64.0.0/10, 127.0.0.0/8, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16, 198.18.0.0/15, 240.0.0.0/4]
-        - ipBlock: {cidr: "2000::/3"}
-        {{- range .Values.settings.ALLOW_PRIVATE }}
-        - ipBlock: {cidr: {{ quote . }}}
-        {{- end }}
     {{- range .Values.networkPolicy.workerEgress }}
     - {{ toJson . }}
     {{- end }}
