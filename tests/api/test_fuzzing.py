@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.client import ok
 from tests.support.instance import Instance, environment
-from tests.support.site import page
+from tests.support.site import Reply, page
 
 DEPTH = ["--phases=fuzzing", "--max-examples=4"]
 if os.environ.get("FUZZ") == "thorough":
@@ -22,10 +22,14 @@ if os.environ.get("FUZZ") == "thorough":
 
 @pytest.mark.timeout(2400)
 @pytest.mark.large
-def test_no_generated_request_causes_a_server_error(tmp_path, site):
+def test_no_generated_request_causes_a_server_error(tmp_path, site, new_site):
     site.serve({"/": page("/held")})
     site.hold("/held")
-    with Instance(tmp_path, log_level="warning") as stack:
+    # A stand-in, because the real scraper would fetch whatever URLs are generated.
+    scraper = new_site()
+    scraper.serve({"/scrape": Reply('{"markdown": "Text", "metadata": {"url": "http://a.test/"}}')})
+    stand_in = {"scraper_url": f"http://127.0.0.1:{scraper.port}", "scraper_token": "t" * 16}
+    with Instance(tmp_path, log_level="warning", **stand_in) as stack:
         admin = stack.admin()
         org = admin.new_org()
         crawl = org.start(site.url()).wait_for_pages(1)

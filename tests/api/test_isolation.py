@@ -46,7 +46,7 @@ ORG_ROUTES = {
         GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats""",
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
-        PUT /uploads/stream, PUT /uploads/formdata,
+        PUT /uploads/stream, PUT /uploads/formdata, POST /scrape,
         POST /crawlconfigs/check-seeds, POST /crawlconfigs/check-scope,
         PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
         {in_sections(f"PATCH {ITEM}, POST /*/delete")}, GET /uploads/{{crawl_id}},
@@ -122,6 +122,7 @@ def victim(admin):
     saving = {"name": "Confidential", "browserid": browsers[0]}
     org.ids = {
         "reviewed_id": reviewed.id,
+        "reviewed_url": site.url("/reviewed"),
         "qa_run_id": reviewed.run_qa(),
         "profile_id": eventually(lambda: ok(org.post("/profiles", json=saving)).get("id")),
         "browser_id": browsers[1],
@@ -169,6 +170,8 @@ def attempt(client, route, ids):
     method, path = route
     if path.endswith("/changes/diff"):
         query["url"] = "http://a.test/"
+    if path.endswith("/scrape"):
+        body |= {"url": ids["reviewed_url"], "renderer": "http"}
     if "/qa" in path:
         ids = ids | {"crawl_id": ids["reviewed_id"]}
     return client.request(method, client.server + path.format(**ids), json=body, params=query)

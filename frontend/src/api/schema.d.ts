@@ -2570,6 +2570,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/scrape": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try Scrape
+         * @description Takes what `POST /v2/scrape` takes, and answers with its `data`. Nothing is archived.
+         */
+        post: operations["try_scrape_api_orgs__oid__scrape_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/crawls/{crawl_id}/qa/start": {
         parameters: {
             query?: never;
@@ -3023,6 +3043,56 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Action */
+        Action: {
+            /**
+             * Fullpage
+             * @default false
+             */
+            fullPage?: boolean;
+            /** Quality */
+            quality?: number | null;
+            viewport?: components["schemas"]["Viewport"] | null;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "wait" | "click" | "write" | "press" | "scroll" | "screenshot" | "scrape" | "executeJavascript" | "pdf";
+            /** Milliseconds */
+            milliseconds?: number | null;
+            /** Selector */
+            selector?: string | null;
+            /** Text */
+            text?: string | null;
+            /** Key */
+            key?: string | null;
+            /**
+             * Direction
+             * @default down
+             * @enum {string}
+             */
+            direction?: "up" | "down";
+            /** Script */
+            script?: string | null;
+            /**
+             * Format
+             * @default Letter
+             * @enum {string}
+             */
+            format?: "A0" | "A1" | "A2" | "A3" | "A4" | "A5" | "A6" | "Letter" | "Legal" | "Tabloid" | "Ledger";
+            /**
+             * Landscape
+             * @default false
+             */
+            landscape?: boolean;
+            /**
+             * Scale
+             * @default 1
+             */
+            scale?: number;
+        } & {
+            [key: string]: unknown;
+        };
         /** ActivePatch */
         ActivePatch: {
             /** Id */
@@ -3970,6 +4040,41 @@ export interface components {
              */
             expireAt: string;
         };
+        /** Format */
+        Format: {
+            /**
+             * Fullpage
+             * @default false
+             */
+            fullPage?: boolean;
+            /** Quality */
+            quality?: number | null;
+            viewport?: components["schemas"]["Viewport"] | null;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking";
+            /** Schema */
+            schema?: {
+                [key: string]: unknown;
+            } | null;
+            /** Prompt */
+            prompt?: string | null;
+            /** Systemprompt */
+            systemPrompt?: string | null;
+            /** Question */
+            question?: string | null;
+            /**
+             * Modes
+             * @default []
+             */
+            modes?: ("git-diff" | "json")[];
+            /** Tag */
+            tag?: string | null;
+        } & {
+            [key: string]: unknown;
+        };
         /** Gallery */
         Gallery: {
             org: components["schemas"]["PublicOrg"];
@@ -4142,6 +4247,19 @@ export interface components {
         LinkToken: {
             /** Token */
             token: string;
+        };
+        /**
+         * Location
+         * @description A `country` would need a proxy there, so it is among the keys that are warned about.
+         */
+        Location: {
+            /**
+             * Languages
+             * @default []
+             */
+            languages?: string[];
+        } & {
+            [key: string]: unknown;
         };
         /** LogLineOut */
         LogLineOut: {
@@ -4725,6 +4843,16 @@ export interface components {
             page: number;
             /** Pagesize */
             pageSize: number;
+        };
+        /** Parser */
+        Parser: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "pdf" | "image";
+        } & {
+            [key: string]: unknown;
         };
         /** PasswordChange */
         PasswordChange: {
@@ -5435,6 +5563,158 @@ export interface components {
                 [key: string]: number;
             } | null;
         };
+        /** ScrapeRequest */
+        ScrapeRequest: {
+            /**
+             * Formats
+             * @default [
+             *       {
+             *         "fullPage": false,
+             *         "type": "markdown",
+             *         "modes": []
+             *       }
+             *     ]
+             */
+            formats?: components["schemas"]["Format"][];
+            /**
+             * Onlymaincontent
+             * @default true
+             */
+            onlyMainContent?: boolean;
+            /**
+             * Includetags
+             * @default []
+             */
+            includeTags?: string[];
+            /**
+             * Excludetags
+             * @default []
+             */
+            excludeTags?: string[];
+            /**
+             * Removebase64Images
+             * @default true
+             */
+            removeBase64Images?: boolean;
+            /**
+             * Parsers
+             * @default [
+             *       {
+             *         "type": "pdf"
+             *       }
+             *     ]
+             */
+            parsers?: components["schemas"]["Parser"][];
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Timeout
+             * @default 60000
+             */
+            timeout?: number;
+            /**
+             * @default {
+             *       "languages": []
+             *     }
+             */
+            location?: components["schemas"]["Location"];
+            /**
+             * Mobile
+             * @default false
+             */
+            mobile?: boolean;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean;
+            /**
+             * Proxy
+             * @default auto
+             * @enum {string}
+             */
+            proxy?: "basic" | "stealth" | "enhanced" | "auto";
+            /**
+             * Renderer
+             * @default auto
+             */
+            renderer?: string;
+            /** Renderjs */
+            renderJs?: boolean | null;
+            /**
+             * Fastmode
+             * @default false
+             */
+            fastMode?: boolean;
+            /**
+             * Waitfor
+             * @default 0
+             */
+            waitFor?: number;
+            /**
+             * Blockads
+             * @default true
+             */
+            blockAds?: boolean;
+            /**
+             * Actions
+             * @default []
+             */
+            actions?: components["schemas"]["Action"][];
+            /**
+             * Maxage
+             * @default 0
+             */
+            maxAge?: number;
+            /** Minage */
+            minAge?: number | null;
+            /**
+             * Storeincache
+             * @default true
+             */
+            storeInCache?: boolean;
+            /** Url */
+            url: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * ScrapedPage
+         * @description Has a field for each format that was asked for, also for those not listed here.
+         */
+        ScrapedPage: {
+            /** Markdown */
+            markdown?: string | null;
+            /** Html */
+            html?: string | null;
+            /** Rawhtml */
+            rawHtml?: string | null;
+            /** Links */
+            links?: string[] | null;
+            /** Images */
+            images?: string[] | null;
+            /**
+             * Screenshot
+             * @description A `data:` URL.
+             */
+            screenshot?: string | null;
+            /** Warning */
+            warning?: string | null;
+            /**
+             * Metadata
+             * @description The page's own tags, and its `url`, `statusCode`, `renderer` and `capturedAt`.
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+        } & {
+            [key: string]: unknown;
+        };
         /** SearchHit */
         SearchHit: {
             /** Url */
@@ -6126,6 +6406,15 @@ export interface components {
              * @default 0.75
              */
             scale?: number;
+        };
+        /** Viewport */
+        Viewport: {
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        } & {
+            [key: string]: unknown;
         };
         /** WebhookSecret */
         WebhookSecret: {
@@ -11966,6 +12255,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SearchResults"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    try_scrape_api_orgs__oid__scrape_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScrapeRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapedPage"];
                 };
             };
             /** @description Validation Error */
