@@ -6,8 +6,8 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from time import monotonic
 from typing import IO, Any
@@ -15,9 +15,10 @@ from typing import IO, Any
 import uvloop
 from rich.filesize import decimal
 
+from crawlyard.cli.allow_private import SERVER_DECIDES, allowing
+from crawlyard.cli.output_file import replacing
 from crawlyard.cli.progress import CrawlProgress
 from crawlyard.cli.remote import Login, Remote, logged_in
-from crawlyard.cli.serve import allowing
 from crawlyard.cli.signals import on_stop_signal
 from crawlyard.errors import SetupError
 from crawlyard.localstack.stack import StackOptions, local_stack
@@ -35,9 +36,9 @@ def run_crawl(
 ) -> int:
     """Returns the exit status."""
     if login and allow_private:
-        raise SetupError("With --server, the server decides: start it with --allow-private.")
+        raise SetupError(SERVER_DECIDES)
     configure_logging("crawl", "warning")
-    with _replacing(output) as file:
+    with replacing(output) as file:
         job = _Job(workflow, output, file)
         return uvloop.run(job.run(login, allowing(allow_private)))
 
@@ -169,19 +170,3 @@ async def _any_page_loaded(remote: Remote, path: str) -> bool:
         return True
     print("Every page was an error page.", file=sys.stderr)
     return False
-
-
-@contextmanager
-def _replacing(output: Path) -> Iterator[IO[bytes]]:
-    """A file beside the output. It is opened first, so that a bad path costs no crawl."""
-    if output.exists() and not output.is_file():
-        raise SetupError(f"Cannot write {output}: it is a directory or a device, not a file.")
-    partial = output.with_name(f".{output.name[:100]}.{secrets.token_hex(4)}.part")
-    try:
-        with partial.open("wb") as file:
-            yield file
-    except OSError as error:
-        raise SetupError(f"Cannot write {output}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()

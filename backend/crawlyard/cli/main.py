@@ -1,15 +1,16 @@
-"""The command line: every command and its options."""
+"""The command line: the commands that people run, and their options."""
 
-import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from crawlyard import SOFTWARE
+from crawlyard.cli import role_commands
+from crawlyard.cli.imports import long_import
+from crawlyard.cli.options import AllowPrivate, Email, Host, Org, Password, Port, Server, Token
+from crawlyard.cli.terminal import printable
 from crawlyard.errors import CrawlyardError, SetupError
 
 app = typer.Typer(
@@ -20,25 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Host = Annotated[str, typer.Option(help="Address to listen on.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 picks one.")]
-Fd = Annotated[int | None, typer.Option(help="Use this inherited, listening socket.")]
-AllowPrivate = Annotated[
-    list[str] | None,
-    typer.Option(metavar="CIDR", help="Let crawls reach this private range. Repeatable."),
-]
-_ON_SERVER = "With --server:"
-
-
-@contextmanager
-def _long_import() -> Iterator[None]:
-    """Imports make many objects and no garbage, and collecting would take a fifth of their time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
+app.add_typer(role_commands.app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -71,7 +54,7 @@ def serve(
     allow_private: AllowPrivate = None,
 ) -> None:
     """Run the whole platform on this machine, with its own MongoDB, S3 and Redis."""
-    with _long_import():
+    with long_import():
         from crawlyard.cli.serve import run_serve
 
     run_serve(data_dir, host, port, replay_port, allow_private or [])
@@ -95,22 +78,11 @@ def crawl(
     sitemap: Annotated[bool, typer.Option("--sitemap", help="Also read sitemaps.")] = False,
     robots: Annotated[bool, typer.Option("--robots", help="Obey robots.txt.")] = False,
     allow_private: AllowPrivate = None,
-    server: Annotated[
-        str | None, typer.Option(envvar="CRAWLYARD_SERVER", help="Use this Crawlyard, by URL.")
-    ] = None,
-    email: Annotated[
-        str | None, typer.Option(envvar="CRAWLYARD_EMAIL", help=f"{_ON_SERVER} who logs in.")
-    ] = None,
-    password: Annotated[
-        str | None,
-        typer.Option(envvar="CRAWLYARD_PASSWORD", help=f"{_ON_SERVER} or CRAWLYARD_PASSWORD."),
-    ] = None,
-    token: Annotated[
-        str | None, typer.Option(envvar="CRAWLYARD_TOKEN", help=f"{_ON_SERVER} a bearer token.")
-    ] = None,
-    org: Annotated[
-        str | None, typer.Option(envvar="CRAWLYARD_ORG", help=f"{_ON_SERVER} slug or id.")
-    ] = None,
+    server: Server = None,
+    email: Email = None,
+    password: Password = None,
+    token: Token = None,
+    org: Org = None,
 ) -> None:
     """Crawl a site into a WACZ file. Ctrl-C stops early and keeps what was captured."""
     from crawlyard.cli.crawl import run_crawl
@@ -134,6 +106,45 @@ def crawl(
 
 
 @app.command()
+def scrape(
+    url: Annotated[str, typer.Argument(metavar="URL")],
+    wanted: Annotated[
+        Literal["markdown", "html", "rawHtml", "links", "images", "screenshot"],
+        typer.Option("--format", "-f", help="What to make of the page."),
+    ] = "markdown",
+    as_json: Annotated[bool, typer.Option("--json", help="As JSON, with its metadata.")] = False,
+    whole_page: Annotated[
+        bool, typer.Option("--whole-page", help="Keep menus, footers and the like.")
+    ] = False,
+    renderer: Literal["auto", "http", "browser"] = "auto",
+    timeout: Annotated[int, typer.Option(min=1, max=300, help="In seconds.")] = 60,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")
+    ] = None,
+    allow_private: AllowPrivate = None,
+    server: Server = None,
+    email: Email = None,
+    password: Password = None,
+    token: Token = None,
+    org: Org = None,
+) -> None:
+    """Print one page as markdown, or in another format. Nothing is archived."""
+    with long_import():
+        from crawlyard.cli.remote import Login
+        from crawlyard.cli.scrape import run_scrape
+        from crawlyard.protocol.scrape_options import Format, ScrapeOptions
+
+    options = ScrapeOptions(
+        formats=[Format(type=wanted)],
+        only_main_content=not whole_page,
+        renderer=renderer,
+        timeout=timeout * 1000,
+    )
+    login = Login(server, email, password, token, org) if server else None
+    run_scrape(url, options, output, login, allow_private or [], as_json=as_json)
+
+
+@app.command()
 def verify(file: Annotated[Path, typer.Argument(metavar="FILE.wacz")]) -> None:
     """Check a WACZ's hashes, records, index and pages, and name what is wrong."""
     from crawlyard.cli.verify import run_verify
@@ -149,85 +160,8 @@ def doctor() -> None:
     raise typer.Exit(run_doctor())
 
 
-@app.command()
-def api(
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
-    fd: Fd = None,
-    replay_fd: Annotated[int | None, typer.Option(help="Serve only replay on this one.")] = None,
-) -> None:
-    """Run the api role alone."""
-    with _long_import():
-        from crawlyard.cli.api import run_api
-
-    run_api(host, port, fd, replay_fd)
-
-
-@app.command()
-def controller(
-    name: Annotated[str | None, typer.Option(help="Unique among controllers.")] = None,
-    health_host: Host = "127.0.0.1",
-    health_port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Answer HTTP probes on this port.")
-    ] = None,
-) -> None:
-    """Run the controller role alone."""
-    with _long_import():
-        from crawlyard.cli.controller import run_controller
-
-    run_controller(name, health_host, health_port)
-
-
-@app.command()
-def search(
-    index_dir: Annotated[Path, typer.Option(help="A folder of its own, for the indexes.")],
-    host: Host = "127.0.0.1",
-    port: Port = 8002,
-    fd: Fd = None,
-) -> None:
-    """Run the search role alone."""
-    with _long_import():
-        from crawlyard.cli.search import run_search
-
-    run_search(index_dir, host, port, fd)
-
-
-@app.command()
-def scraper(host: Host = "127.0.0.1", port: Port = 8003, fd: Fd = None) -> None:
-    """Run the scraper role alone."""
-    with _long_import():
-        from crawlyard.cli.scraper import run_scraper
-
-    run_scraper(host, port, fd)
-
-
-@app.command()
-def worker(
-    name: Annotated[str, typer.Option(envvar="CRAWLYARD_WORKER_NAME")],
-    api_url: Annotated[str, typer.Option(envvar="CRAWLYARD_INTERNAL_URL")],
-    token: Annotated[str, typer.Option(envvar="CRAWLYARD_RUN_TOKEN")],
-    scratch_dir: Annotated[Path | None, typer.Option(envvar="CRAWLYARD_SCRATCH_DIR")] = None,
-) -> None:
-    """Do the work of one run. The controller starts these."""
-    import uvloop
-
-    from crawlyard.logs import configure_logging
-    from crawlyard.worker.main import run_worker
-
-    configure_logging("worker")
-    raise typer.Exit(uvloop.run(run_worker(name, api_url, token, scratch_dir)))
-
-
-@app.command("set-up")
-def set_up(server: Annotated[Literal["mongodb", "garage", "valkey"], typer.Argument()]) -> None:
-    """Prepare a new MongoDB or Garage on loopback, or install Valkey. For containers."""
-    from crawlyard.cli.set_up import set_up_bucket, set_up_mongodb, set_up_valkey
-
-    {"mongodb": set_up_mongodb, "garage": set_up_bucket, "valkey": set_up_valkey}[server]()
-
-
 def main() -> None:
     try:
         app(prog_name="crawlyard")
     except (SetupError, CrawlyardError) as error:
-        sys.exit(f"crawlyard: {error}")
+        sys.exit(printable(f"crawlyard: {error}"))

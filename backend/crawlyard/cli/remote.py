@@ -1,4 +1,4 @@
-"""The public API, as `crawlyard crawl` uses it."""
+"""The public API, as `crawlyard crawl` and `scrape` use it."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -125,7 +125,7 @@ class Remote:
 
 @asynccontextmanager
 async def logged_in(login: Login) -> AsyncIterator[Remote]:
-    timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=300)
+    timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=310)
     async with aiohttp.ClientSession(timeout=timeout) as session:
         remote = Remote(session, login)
         await remote.enter_org()

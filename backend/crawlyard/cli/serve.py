@@ -1,25 +1,12 @@
 import asyncio
-from ipaddress import ip_network
 from pathlib import Path
 
+from crawlyard.cli.allow_private import allowing
 from crawlyard.cli.signals import run_until_signalled
-from crawlyard.errors import SetupError
 from crawlyard.localstack.data_dir import default_data_dir
 from crawlyard.localstack.stack import StackOptions, local_stack
 from crawlyard.logs import configure_logging
 from crawlyard.settings import load_settings
-
-
-def allowing(networks: list[str]) -> dict[str, str]:
-    """The setting for the ranges of --allow-private, added to those of the environment."""
-    for network in ",".join(networks).split(",") if networks else []:
-        try:
-            ip_network(network.strip(), strict=False)
-        except ValueError:
-            raise SetupError(
-                f"--allow-private takes a range such as 127.0.0.0/8, not {network!r}."
-            ) from None
-    return {"allow_private": ",".join([*load_settings().allow_private, *networks])}
 
 
 def run_serve(

@@ -1,0 +1,48 @@
+"""The scraper role's work in this process, with no server."""
+
+import asyncio
+import tempfile
+from contextlib import AsyncExitStack
+from pathlib import Path
+from uuid import uuid4
+
+from crawlyard.actions.scrape_checks import parse_target
+from crawlyard.capture.browser.program import browser_spec
+from crawlyard.egress.connector import EgressPolicy
+from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.scraping import Document, ScrapeCall, timed_out
+from crawlyard.scraper.converter import Converter
+from crawlyard.scraper.fetching import Fetching
+from crawlyard.scraper.rendering import Renderer
+from crawlyard.scraper.scrape import Scraper
+from crawlyard.settings import Settings
+from crawlyard.urls.parse import hide_logins
+
+
+async def scrape_here(url: str, options: ScrapeOptions, settings: Settings) -> Document:
+    call = ScrapeCall(
+        org_id=uuid4(),
+        seconds=options.timeout / 1000,
+        url=parse_target(url),
+        egress=EgressPolicy(
+            allow_private=settings.allow_private,
+            platform_endpoints=settings.platform_endpoints,
+            host_aliases=settings.host_aliases,
+            extra_certificates=settings.ca_bundle.read_text() if settings.ca_bundle else None,
+        ),
+        options=options,
+    )
+    async with AsyncExitStack() as stack:
+        folder = tempfile.TemporaryDirectory(prefix="crawlyard-", ignore_cleanup_errors=True)
+        scratch = Path(stack.enter_context(folder))
+        converter = await stack.enter_async_context(Converter())
+        fetching, renderer = Fetching(settings, scratch, stack), None
+        if options.lane != "http" and (browser := browser_spec(settings)):
+            renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
+        try:
+            async with asyncio.timeout(call.seconds):
+                document = await Scraper(fetching, converter, renderer).answer(call, b"")
+        except TimeoutError:
+            raise timed_out() from None
+    document["metadata"]["sourceURL"] = hide_logins(url)
+    return document
