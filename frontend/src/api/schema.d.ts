@@ -2913,6 +2913,163 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/crawls/{crawl_id}/pages/{page_id}/markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Page Markdown
+         * @description Made from the archive, so nothing is fetched.
+         */
+        get: operations["get_page_markdown_api_orgs__oid__crawls__crawl_id__pages__page_id__markdown_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawls/{crawl_id}/markdown.jsonl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Markdown
+         * @description A line for each page, in the order of capture: its `markdown` and its `metadata`.
+         */
+        get: operations["export_markdown_api_orgs__oid__crawls__crawl_id__markdown_jsonl_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/uploads/{crawl_id}/pages/{page_id}/markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Page Markdown
+         * @description Made from the archive, so nothing is fetched.
+         */
+        get: operations["get_page_markdown_api_orgs__oid__uploads__crawl_id__pages__page_id__markdown_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/uploads/{crawl_id}/markdown.jsonl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Markdown
+         * @description A line for each page, in the order of capture: its `markdown` and its `metadata`.
+         */
+        get: operations["export_markdown_api_orgs__oid__uploads__crawl_id__markdown_jsonl_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/all-crawls/{crawl_id}/pages/{page_id}/markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Page Markdown
+         * @description Made from the archive, so nothing is fetched.
+         */
+        get: operations["get_page_markdown_api_orgs__oid__all_crawls__crawl_id__pages__page_id__markdown_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/all-crawls/{crawl_id}/markdown.jsonl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Markdown
+         * @description A line for each page, in the order of capture: its `markdown` and its `metadata`.
+         */
+        get: operations["export_markdown_api_orgs__oid__all_crawls__crawl_id__markdown_jsonl_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawls/{crawl_id}/job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Job */
+        get: operations["get_job_api_orgs__oid__crawls__crawl_id__job_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawls/{crawl_id}/job/keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Keep Job
+         * @description It will then not expire.
+         */
+        post: operations["keep_job_api_orgs__oid__crawls__crawl_id__job_keep_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/profiles/browser": {
         parameters: {
             query?: never;
@@ -3461,6 +3618,7 @@ export interface components {
             include?: string | string[] | null;
             /** Exclude */
             exclude?: string | string[] | null;
+            paths?: components["schemas"]["PathRules"] | null;
             /**
              * Depth
              * @default -1
@@ -3573,6 +3731,7 @@ export interface components {
             include?: string | string[] | null;
             /** Exclude */
             exclude?: string | string[] | null;
+            paths?: components["schemas"]["PathRules"] | null;
             /**
              * Depth
              * @default -1
@@ -3736,6 +3895,8 @@ export interface components {
             cid: string | null;
             /** Cid Rev */
             cid_rev: number | null;
+            /** Jobkind */
+            jobKind?: ("crawl" | "batch") | null;
             /** Profileid */
             profileid: string | null;
             /** Proxyid */
@@ -3872,6 +4033,8 @@ export interface components {
             cid: string | null;
             /** Cid Rev */
             cid_rev: number | null;
+            /** Jobkind */
+            jobKind?: ("crawl" | "batch") | null;
             /** Profileid */
             profileid: string | null;
             /** Proxyid */
@@ -4219,6 +4382,23 @@ export interface components {
             deleted?: boolean;
             /** Storagequotareached */
             storageQuotaReached: boolean;
+        };
+        /** JobOut */
+        JobOut: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "crawl" | "batch";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "scraping" | "completed" | "failed" | "cancelled";
+            /** Kept */
+            kept: boolean;
+            /** Expiresat */
+            expiresAt: string | null;
         };
         /** Joined */
         Joined: {
@@ -4884,6 +5064,38 @@ export interface components {
         PatchStarted: {
             /** Started */
             started: string;
+        };
+        /**
+         * PathRules
+         * @description They narrow the scope, where a config's `include` widens it.
+         */
+        PathRules: {
+            /** Include */
+            include?: string | string[] | null;
+            /** Exclude */
+            exclude?: string | string[] | null;
+            /**
+             * Onfullurl
+             * @default false
+             */
+            onFullUrl?: boolean;
+            /**
+             * Belowseed
+             * @default false
+             */
+            belowSeed?: boolean;
+            /** Maxsegments */
+            maxSegments?: number | null;
+            /**
+             * Ignorequery
+             * @default false
+             */
+            ignoreQuery?: boolean;
+            /**
+             * Sitemaponly
+             * @default false
+             */
+            sitemapOnly?: boolean;
         };
         /** PauseOnQuota */
         PauseOnQuota: {
@@ -12954,6 +13166,277 @@ export interface operations {
                     "image/png": unknown;
                     "image/jpeg": unknown;
                     "image/webp": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_page_markdown_api_orgs__oid__crawls__crawl_id__pages__page_id__markdown_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+            };
+            header?: never;
+            path: {
+                crawl_id: string;
+                page_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    export_markdown_api_orgs__oid__crawls__crawl_id__markdown_jsonl_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+            };
+            header?: never;
+            path: {
+                crawl_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_page_markdown_api_orgs__oid__uploads__crawl_id__pages__page_id__markdown_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+            };
+            header?: never;
+            path: {
+                crawl_id: string;
+                page_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    export_markdown_api_orgs__oid__uploads__crawl_id__markdown_jsonl_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+            };
+            header?: never;
+            path: {
+                crawl_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_page_markdown_api_orgs__oid__all_crawls__crawl_id__pages__page_id__markdown_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+            };
+            header?: never;
+            path: {
+                crawl_id: string;
+                page_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    export_markdown_api_orgs__oid__all_crawls__crawl_id__markdown_jsonl_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+            };
+            header?: never;
+            path: {
+                crawl_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_job_api_orgs__oid__crawls__crawl_id__job_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                crawl_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobOut"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    keep_job_api_orgs__oid__crawls__crawl_id__job_keep_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                crawl_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Success"];
                 };
             };
             /** @description Validation Error */

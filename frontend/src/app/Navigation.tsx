@@ -4,6 +4,7 @@ import {
   IconArchive,
   IconBooks,
   IconChevronDown,
+  IconFileText,
   IconKey,
   IconLayoutDashboard,
   IconRoute,
@@ -22,6 +23,7 @@ const SECTIONS = [
   ["/orgs/$slug/items", "Archived items", IconArchive, ROLES.viewer],
   ["/orgs/$slug/collections", "Collections", IconBooks, ROLES.viewer],
   ["/orgs/$slug/search", "Search", IconSearch, ROLES.viewer],
+  ["/orgs/$slug/scrape", "Scrape", IconFileText, ROLES.crawler],
   ["/orgs/$slug/profiles", "Login profiles", IconKey, ROLES.crawler],
   ["/orgs/$slug/settings", "Settings", IconSettings, ROLES.admin],
 ] as const;

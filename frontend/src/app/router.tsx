@@ -71,6 +71,7 @@ const routeTree = root.addChildren([
       view(org, "/items/$id", () => import("@/features/items/Item")),
       view(org, "/items/$id/review/$runId", () => import("@/features/qa/Review")),
       view(org, "/search", () => import("@/features/search/Search")),
+      view(org, "/scrape", () => import("@/features/scrape/Scrape")),
       view(org, "/collections", () => import("@/features/collections/Collections")),
       view(org, "/collections/$id", () => import("@/features/collections/Collection")),
       view(org, "/settings", () => import("@/features/settings/Settings")),

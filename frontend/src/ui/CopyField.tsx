@@ -1,19 +1,12 @@
 import { Button, Group, TextInput } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy } from "@tabler/icons-react";
-import { useRef } from "react";
+import { type RefObject, useRef } from "react";
 
 type Props = { label: string; value: string; hideLabel?: boolean };
 
 export function CopyField({ label, value, hideLabel }: Props) {
-  const clipboard = useClipboard();
   const field = useRef<HTMLInputElement>(null);
-  const copy = () => {
-    field.current?.select();
-    // A page that is served over plain HTTP has no clipboard object.
-    if (navigator.clipboard) clipboard.copy(value);
-    else document.execCommand("copy");
-  };
   return (
     <Group gap="xs" align="flex-end" wrap="nowrap">
       <TextInput
@@ -24,13 +17,28 @@ export function CopyField({ label, value, hideLabel }: Props) {
         flex={1}
         onFocus={(event) => event.currentTarget.select()}
       />
-      <Button
-        variant="default"
-        leftSection={clipboard.copied ? <IconCheck size={16} /> : <IconCopy size={16} />}
-        onClick={copy}
-      >
-        {clipboard.copied ? "Copied" : "Copy"}
-      </Button>
+      <CopyButton field={field} />
     </Group>
+  );
+}
+
+type Field = RefObject<HTMLInputElement | HTMLTextAreaElement | null>;
+
+export function CopyButton({ field }: { field: Field }) {
+  const clipboard = useClipboard();
+  const copy = () => {
+    field.current?.select();
+    // A page that is served over plain HTTP has no clipboard object.
+    if (navigator.clipboard) clipboard.copy(field.current?.value ?? "");
+    else document.execCommand("copy");
+  };
+  return (
+    <Button
+      variant="default"
+      leftSection={clipboard.copied ? <IconCheck size={16} /> : <IconCopy size={16} />}
+      onClick={copy}
+    >
+      {clipboard.copied ? "Copied" : "Copy"}
+    </Button>
   );
 }

@@ -16,7 +16,9 @@ import { TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
 import { downloadItem, hasArchive, ItemMenu } from "./ItemMenu";
+import { JobExpiry } from "./JobExpiry";
 import { Log } from "./Log";
+import { Markdown } from "./Markdown";
 import { itemName } from "./naming";
 import { Overview } from "./Overview";
 
@@ -83,6 +85,7 @@ function Shown({ item }: { item: Schemas["CrawlFull"] }) {
           {why}
         </Alert>
       )}
+      {item.jobKind && <JobExpiry item={item} kind={item.jobKind} />}
       <PatchStatus item={item} />
       <PageTabs
         tabs={[
@@ -93,12 +96,18 @@ function Shown({ item }: { item: Schemas["CrawlFull"] }) {
             label: "Replay",
             content: <Replay key={stage} archive={{ oid, kind: "item", id: item.id }} />,
           },
+          hasArchive(item) && {
+            id: "markdown",
+            label: "Markdown",
+            content: <Markdown item={item} />,
+          },
           isCrawl && {
             id: "report",
             label: "URL report",
             content: <Report key={stage} item={item} />,
           },
           isCrawl &&
+            !item.jobKind &&
             !isLive && {
               id: "changes",
               label: "Changes",

@@ -13,7 +13,7 @@ import { Page } from "@/ui/Page";
 import { Empty } from "@/ui/states";
 import { Filters, STATES } from "./Filters";
 import { ItemMenu } from "./ItemMenu";
-import { type Item, itemName } from "./naming";
+import { type Item, itemName, JOB_NAMES } from "./naming";
 import { UploadDialog } from "./UploadDialog";
 
 export default function Items() {
@@ -117,6 +117,11 @@ function Name({ item }: { item: Item }) {
         <TextLink to="/orgs/$slug/items/$id" params={{ slug, id: item.id }} fw={500} lineClamp={2}>
           {itemName(item)}
         </TextLink>
+        {item.jobKind && (
+          <Badge color="blue" size="sm" fw={500}>
+            {JOB_NAMES[item.jobKind]}
+          </Badge>
+        )}
         {item.tags.slice(0, 5).map((it) => (
           <Badge key={it} color="gray" size="sm" fw={500}>
             {it}

@@ -58,7 +58,7 @@ export function Exclusions({ item, regex, matches: { data, error } }: Props) {
   return (
     <Section
       title="Exclusions"
-      about="Matching URLs leave the queue and stay out. The workflow keeps the rule."
+      about={`Matching URLs leave the queue and stay out.${item.cid ? " The workflow keeps the rule." : ""}`}
     >
       <Stack gap="xs">
         <Filter

@@ -6,7 +6,7 @@ import { Loaded } from "@/ui/states";
 import type { Place } from "../../../player/messages";
 import { type Archive, stamp, usePages } from "./archive";
 
-type Props = { archive: Archive; current: string; onOpen: (place: Place) => void };
+type Props = { archive: Archive; current: string; onOpen: (place: Place, pageId: string) => void };
 
 export function PageList({ archive, current, onOpen }: Props) {
   const [{ find }, change] = useAddress();
@@ -38,7 +38,7 @@ export function PageList({ archive, current, onOpen }: Props) {
                   label={it.title || it.url}
                   description={it.url}
                   styles={{ description: { opacity: 1, color: "var(--mantine-color-dimmed)" } }}
-                  onClick={() => onOpen({ url: it.url, ts: stamp(it.ts) })}
+                  onClick={() => onOpen({ url: it.url, ts: stamp(it.ts) }, it.id)}
                 />
               ))
             }

@@ -1,0 +1,72 @@
+import { Button, Card, Flex, Group, Stack, Switch } from "@mantine/core";
+import { IconDownload } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import { body, client } from "@/api/client";
+import { download } from "@/api/token";
+import { usePages } from "@/features/replay/archive";
+import { PageList } from "@/features/replay/PageList";
+import { useAddress } from "@/ui/address";
+import { SourceText } from "@/ui/SourceText";
+import { Empty, Loaded } from "@/ui/states";
+import { type Item, pathOf } from "./naming";
+
+/** An item's pages beside the markdown of one. The open page is `?pid=&url=` in the address. */
+export function Markdown({ item }: { item: Item }) {
+  const [{ pid, url = "", page, whole }, change] = useAddress();
+  const archive = { oid: item.oid, kind: "item", id: item.id } as const;
+  const first = usePages(archive, { pageSize: 25 }, !pid);
+  const start = first.data?.items.find((it) => it.isSeed) ?? first.data?.items[0];
+  const open = pid ? { id: pid, url } : start;
+  if (!open) {
+    return <Loaded query={first}>{() => <Empty title="No page has been archived here" />}</Loaded>;
+  }
+  const all = `/api/orgs/${item.oid}/all-crawls/${encodeURIComponent(item.id)}/markdown.jsonl`;
+  return (
+    <Stack>
+      <Group justify="space-between">
+        <Switch
+          label="Main content only"
+          checked={!whole}
+          onChange={() => change({ whole: whole ? null : "yes", page })}
+        />
+        <Button
+          variant="default"
+          leftSection={<IconDownload size={16} />}
+          onClick={() => download(`${all}?onlyMainContent=${!whole}`)}
+        >
+          All pages as JSON Lines
+        </Button>
+      </Group>
+      <Flex gap="md" direction={{ base: "column", md: "row-reverse" }}>
+        <Card flex={{ md: 1 }} miw={0}>
+          <OnePage item={item} page={open} onlyMainContent={!whole} />
+        </Card>
+        <PageList
+          archive={archive}
+          current={open.url}
+          onOpen={(place, id) => change({ pid: id, url: place.url, page })}
+        />
+      </Flex>
+    </Stack>
+  );
+}
+
+type PageProps = { item: Item; page: { id: string; url: string }; onlyMainContent: boolean };
+
+function OnePage({ item, page, onlyMainContent }: PageProps) {
+  const params = { path: { ...pathOf(item), page_id: page.id }, query: { onlyMainContent } };
+  const route = "/api/orgs/{oid}/all-crawls/{crawl_id}/pages/{page_id}/markdown";
+  const query = useQuery({
+    queryKey: ["markdown", params],
+    // The client gives nothing for an empty body.
+    queryFn: async () => (await body(client.GET(route, { params, parseAs: "text" }))) ?? "",
+    refetchOnWindowFocus: false,
+  });
+  return (
+    <Loaded query={query}>
+      {(text) => (
+        <SourceText label="Markdown" text={text} fileName="page.md" about={page.url} rows={24} />
+      )}
+    </Loaded>
+  );
+}

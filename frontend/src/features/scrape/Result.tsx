@@ -1,0 +1,48 @@
+import { Alert, Box, Image } from "@mantine/core";
+import type { Schemas } from "@/api/client";
+import { PageTabs, Section } from "@/ui/Page";
+import { SourceText } from "@/ui/SourceText";
+import { FORMATS } from "./choices";
+
+const PICTURE = /^data:image\/(png|jpeg);base64,/;
+
+export function Result({ page }: { page: Schemas["ScrapedPage"] }) {
+  const { url, statusCode, renderer, error } = page.metadata;
+  const isError = Number(statusCode) >= 400;
+  const problem = isError ? `The site answered with status ${statusCode}.` : error;
+  const lane = renderer === "browser" ? "in the browser" : "without the browser";
+  const tab = (id: string, label: string, text: string | null | undefined, fileName: string) =>
+    text != null && { id, label, content: <SourceText {...{ label, text, fileName }} /> };
+  return (
+    <Section
+      title="Result"
+      about={
+        <span className="anywhere" role="status">
+          {`${url} · status ${statusCode} · read ${lane}`}
+        </span>
+      }
+    >
+      {!!problem && <Alert color={isError ? "red" : "yellow"}>{String(problem)}</Alert>}
+      {page.warning && <Alert color="yellow">{page.warning}</Alert>}
+      <PageTabs
+        tabs={[
+          tab("markdown", FORMATS.markdown, page.markdown, "page.md"),
+          tab("html", FORMATS.html, page.html, "page.html"),
+          tab("rawHtml", FORMATS.rawHtml, page.rawHtml, "raw.html"),
+          tab("links", FORMATS.links, page.links?.join("\n"), "links.txt"),
+          tab("images", FORMATS.images, page.images?.join("\n"), "images.txt"),
+          PICTURE.test(page.screenshot ?? "") && {
+            id: "screenshot",
+            label: FORMATS.screenshot,
+            content: (
+              <Box bd="1px solid var(--mantine-color-default-border)">
+                <Image src={page.screenshot} alt="The page, as the browser showed it" />
+              </Box>
+            ),
+          },
+          tab("metadata", "Metadata", JSON.stringify(page.metadata, null, 2), "metadata.json"),
+        ]}
+      />
+    </Section>
+  );
+}

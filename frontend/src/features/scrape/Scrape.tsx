@@ -1,0 +1,73 @@
+import { Card, Checkbox, Group, Radio, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useMutation } from "@tanstack/react-query";
+import { body, client, type Schemas } from "@/api/client";
+import { useOrg } from "@/app/session";
+import { withScheme } from "@/features/workflows/draft";
+import { ForCrawlers } from "@/features/workflows/ForCrawlers";
+import { Form, REQUIRED } from "@/ui/forms";
+import { Page } from "@/ui/Page";
+import { type Choices, FORMATS, RENDERERS, USUAL } from "./choices";
+import { Result } from "./Result";
+import { Snippets } from "./Snippets";
+
+export default function Scrape() {
+  const { oid } = useOrg();
+  // Not kept in the address, because a URL may hold a login.
+  const form = useForm({
+    initialValues: USUAL,
+    validate: {
+      formats: (it) => (it.length ? null : "Choose at least one."),
+      renderer: (it, { formats }) =>
+        it === "http" && formats.includes("screenshot") ? "A screenshot needs the browser." : null,
+    },
+  });
+  const scrape = useMutation({
+    mutationFn({ url, formats, ...rest }: Choices) {
+      const asked = { ...rest, url: withScheme(url), formats: formats.map((type) => ({ type })) };
+      const request = { params: { path: { oid } }, body: asked as Schemas["ScrapeRequest"] };
+      return body(client.POST("/api/orgs/{oid}/scrape", request));
+    },
+    meta: { inline: true, readsOnly: true },
+  });
+  return (
+    <Page title="Scrape" about="Read one page now, as the scrape API would. Nothing is archived.">
+      <ForCrawlers>
+        <Card>
+          <Form onSubmit={form.onSubmit((it) => scrape.mutate(it))} saving={scrape} action="Scrape">
+            <TextInput
+              label="URL"
+              placeholder="https://example.com/"
+              inputMode="url"
+              autoCapitalize="none"
+              spellCheck={false}
+              {...REQUIRED}
+              {...form.getInputProps("url")}
+            />
+            <Checkbox.Group label="Formats" {...form.getInputProps("formats")}>
+              <Group my={6}>
+                {Object.entries(FORMATS).map(([value, label]) => (
+                  <Checkbox key={value} value={value} label={label} />
+                ))}
+              </Group>
+            </Checkbox.Group>
+            <Radio.Group label="Use the browser" {...form.getInputProps("renderer")}>
+              <Group my={6}>
+                {Object.entries(RENDERERS).map(([value, label]) => (
+                  <Radio key={value} value={value} label={label} />
+                ))}
+              </Group>
+            </Radio.Group>
+            <Checkbox
+              label="Main content only"
+              description="Leaves out menus, footers and the like."
+              {...form.getInputProps("onlyMainContent", { type: "checkbox" })}
+            />
+          </Form>
+        </Card>
+        {scrape.data && <Result page={scrape.data} />}
+        <Snippets choices={form.values} />
+      </ForCrawlers>
+    </Page>
+  );
+}

@@ -1,0 +1,74 @@
+import { SimpleGrid } from "@mantine/core";
+import { useOrg } from "@/app/session";
+import { withScheme } from "@/features/workflows/draft";
+import { TextLink } from "@/ui/links";
+import { Section } from "@/ui/Page";
+import { SourceText } from "@/ui/SourceText";
+import type { Choices } from "./choices";
+
+// The SDK has no `renderer`, and these have the same effect.
+const IN_SDK = { auto: [], http: ["fast_mode=True"], browser: ["wait_for=1"] };
+
+export function Snippets({ choices }: { choices: Choices }) {
+  const { slug, isAdmin } = useOrg();
+  const asked = { ...choices, url: withScheme(choices.url.trim() || "example.com/") };
+  const keys = (
+    <TextLink
+      to="/orgs/$slug/settings"
+      params={{ slug }}
+      search={{ tab: "keys" }}
+      underline="always"
+    >
+      API key
+    </TextLink>
+  );
+  return (
+    <Section
+      title="The same from code"
+      about={
+        <>
+          Set CRAWLYARD_TOKEN to an {isAdmin ? keys : "API key"} with the crawler role
+          {isAdmin ? "." : ", which an admin can make for you."}
+        </>
+      }
+    >
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <SourceText
+          label="Python"
+          about="Python, with firecrawl-py"
+          text={python(asked)}
+          rows={14}
+        />
+        <SourceText label="curl" about="curl" text={curl(asked)} rows={14} />
+      </SimpleGrid>
+    </Section>
+  );
+}
+
+function python({ url, formats, onlyMainContent, renderer }: Choices) {
+  const given = [
+    JSON.stringify(url),
+    `formats=[${formats.map((it) => `"${it}"`).join(", ")}]`,
+    ...(onlyMainContent ? [] : ["only_main_content=False"]),
+    ...IN_SDK[renderer],
+  ];
+  return `import os
+from firecrawl import Firecrawl
+
+client = Firecrawl(
+    api_key=os.environ["CRAWLYARD_TOKEN"],
+    api_url="${location.origin}",
+)
+page = client.scrape(
+    ${given.join(",\n    ")},
+)
+print(page.${formats[0]?.replace("Html", "_html") ?? "metadata"})`;
+}
+
+function curl(choices: Choices) {
+  const quoted = JSON.stringify(choices, null, 2).replaceAll("'", "'\\''");
+  return `curl ${location.origin}/v2/scrape \\
+  -H "Authorization: Bearer $CRAWLYARD_TOKEN" \\
+  -H "Content-Type: application/json" \\
+  -d '${quoted}'`;
+}

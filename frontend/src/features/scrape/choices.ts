@@ -1,0 +1,24 @@
+export const FORMATS = {
+  markdown: "Markdown",
+  html: "Cleaned HTML",
+  rawHtml: "Raw HTML",
+  links: "Links",
+  images: "Images",
+  screenshot: "Screenshot",
+} as const;
+
+export const RENDERERS = { auto: "If needed", http: "Never", browser: "Always" } as const;
+
+export type Choices = {
+  url: string;
+  formats: (keyof typeof FORMATS)[];
+  onlyMainContent: boolean;
+  renderer: keyof typeof RENDERERS;
+};
+
+export const USUAL: Choices = {
+  url: "",
+  formats: ["markdown", "links"],
+  onlyMainContent: true,
+  renderer: "auto",
+};
