@@ -73,6 +73,12 @@ def _proxy(entry: SecretStr) -> SecretStr:
     return entry
 
 
+def _bearer_token(key: SecretStr) -> SecretStr:
+    if not all("!" <= it <= "~" for it in key.get_secret_value()):
+        raise ValueError("expected ASCII without spaces or line breaks")
+    return key
+
+
 Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text, strict=False)))]
 Address = Annotated[str, AfterValidator(lambda text: str(ip_address(text)))]
 KubernetesName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
@@ -121,6 +127,12 @@ class Settings(BaseSettings):
     chromium_sandbox: bool = True
     ad_hosts: FilePath | None = None
     min_qa_crawler_version: str | None = Field(None, pattern=r"^\d{1,9}(\.\d{1,9}){0,2}$")
+
+    llm_url: str | None = Field(None, pattern=r"^https?://[^/\s@?#]+(/[^\s?#]*)?$")
+    llm_model: str | None = None
+    llm_key: Annotated[SecretStr, AfterValidator(_bearer_token)] | None = None
+    llm_concurrency: int = Field(4, ge=2, le=100)
+    llm_input_characters: int = Field(60_000, ge=500, le=4_000_000)
 
     host_concurrency: int = Field(4, ge=1)
     host_rate: float = Field(10, ge=0)

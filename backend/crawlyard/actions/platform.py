@@ -20,6 +20,7 @@ from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import UserStore
 from crawlyard.domain.audit.store import AuditStore
 from crawlyard.domain.collections.store import CollectionStore
+from crawlyard.domain.extractions.store import ExtractionStore
 from crawlyard.domain.items.downloads import DownloadStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.intakes import IntakeStore
@@ -47,6 +48,7 @@ from crawlyard.domain.runs.sessions import SessionStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.domain.tracking.store import TrackingStore
 from crawlyard.domain.webhooks.store import NotificationStore
 from crawlyard.domain.workflows.seed_files import SeedFileStore
 from crawlyard.domain.workflows.seed_lists import SeedListStore
@@ -107,6 +109,8 @@ class Platform:
         self.collections = CollectionStore(database)
         self.captures = CaptureStore(database)
         self.changes = ChangeStore(database)
+        self.tracking = TrackingStore(database)
+        self.extractions = ExtractionStore(database)
         self.scores = ScoreStore(database)
         self.profiles = ProfileStore(database, keys)
         self.sessions = SessionStore(database, keys)

@@ -1,5 +1,6 @@
 """Refuses, before anything is fetched, the options that this deployment cannot honour."""
 
+from crawlyard.actions.model_checks import check_questions
 from crawlyard.actions.platform import Platform
 from crawlyard.capture.browser.program import ADVICE
 from crawlyard.content.html import is_valid_selector
@@ -29,6 +30,7 @@ def proxy_pool(options: ScrapeOptions) -> str | None:
 def check_options(platform: Platform, options: ScrapeOptions) -> None:
     platform.scraper.require()
     _check_renderer(platform, options)
+    check_questions(platform.settings, options)
     if proxy_pool(options) and STEALTH_POOL not in platform.settings.proxy_pools:
         message = f"proxy: {options.proxy} needs a proxy named {STEALTH_POOL} in CRAWLYARD_PROXIES."
         raise Invalid("proxy_unavailable", message)

@@ -10,6 +10,7 @@ from crawlyard.actions.collections import describe_pages
 from crawlyard.actions.delete_items import purge_item
 from crawlyard.actions.delete_org import purge_org
 from crawlyard.actions.edit_queue import drop_excluded
+from crawlyard.actions.extract_url import extract_url
 from crawlyard.actions.intake import clear_intake
 from crawlyard.actions.jobs.collect import collect_job
 from crawlyard.actions.jobs.end import expire_job
@@ -61,6 +62,7 @@ _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "purge_org": (_purge_org, 1),
     "clear_intake": (_clear_intake, 2),
     "drop_excluded": (_drop_excluded, 2),
+    "extract_url": (extract_url, 4),
     "expire_snapshot": (_expire_snapshot, 2),
     "describe_collection": (_describe_collection, 1),
     "send_webhook": (deliver_webhook, 50),

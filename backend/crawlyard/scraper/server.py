@@ -5,7 +5,7 @@ import hmac
 import shutil
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, nullcontext
+from contextlib import AsyncExitStack, aclosing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from aiohttp import web
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.errors import CrawlyardError
 from crawlyard.protocol.mapping import MapCall
+from crawlyard.protocol.model_calls import ModelCall
 from crawlyard.protocol.scraping import (
     REFUSED_STATUS,
     Call,
@@ -29,6 +30,7 @@ from crawlyard.scraper.capacity import Capacity
 from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.fetching import Fetching
 from crawlyard.scraper.mapping.mapper import Mapper
+from crawlyard.scraper.model import Model
 from crawlyard.scraper.rendering import Renderer
 from crawlyard.scraper.scrape import Scraper
 from crawlyard.settings import Settings
@@ -91,11 +93,13 @@ async def _answerers(
     settings: Settings, scratch: Path, stack: AsyncExitStack
 ) -> dict[type[Call], Answerer]:
     converter = await stack.enter_async_context(Converter())
+    model = await stack.enter_async_context(aclosing(Model(settings, converter)))
     fetching, browser = Fetching(settings, scratch, stack), browser_spec(settings)
     renderer = None
     if browser:
         renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
     return {
+        ModelCall: model.answer,
         ScrapeCall: Scraper(fetching, converter, renderer).answer,
         ConvertCall: converter.answer,
         MapCall: Mapper(fetching, converter).answer,

@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter, Request
 
-from crawlyard.api.firecrawl import jobs, scrape, site_map, usage, watch, web_search
+from crawlyard.api.firecrawl import extract, jobs, scrape, site_map, usage, watch, web_search
 from crawlyard.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
 for _routes in (
+    extract,
     scrape,
     site_map,
     usage,

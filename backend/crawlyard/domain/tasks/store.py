@@ -15,6 +15,7 @@ TaskKind = Literal[
     "expire_job",
     "send_job_events",
     "describe_collection",
+    "extract_url",
     "purge_item",
     "purge_org",
     "drop_excluded",

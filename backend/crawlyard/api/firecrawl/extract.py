@@ -1,0 +1,88 @@
+"""Extract jobs. Some clients read one merged `data`, and others `results`, so both are given."""
+
+from typing import Any
+from uuid import UUID
+
+from fastapi import Response
+
+from crawlyard.actions.extract import cancel_extraction, start_extraction
+from crawlyard.actions.platform import Platform
+from crawlyard.api.access import ThePlatform
+from crawlyard.api.firecrawl.access import Reader, Scraper, Version
+from crawlyard.api.firecrawl.replies import success
+from crawlyard.api.routing import public_router
+from crawlyard.clock import iso_millis
+from crawlyard.domain.extractions.extraction import Extraction, UrlResult
+from crawlyard.domain.extractions.merging import merge
+from crawlyard.domain.extractions.store import extraction_not_found
+from crawlyard.protocol.extract_request import ExtractRequest
+
+router = public_router("scrape")
+
+
+@router.post("/extract")
+async def start_extract(
+    request: ExtractRequest, member: Scraper, platform: ThePlatform
+) -> Response:
+    job = await start_extraction(platform, member.org_id, request)
+    warning = " ".join(job.warnings) or None
+    return success(id=job.id, status=job.status, urls=len(job.pending), warning=warning)
+
+
+@router.get("/extract/{job_id}")
+async def get_extract(
+    job_id: str, member: Reader, platform: ThePlatform, version: Version
+) -> Response:
+    job = await platform.extractions.get(member.org_id, _parsed(job_id))
+    return await _status(platform, job, version)
+
+
+@router.delete("/extract/{job_id}")
+async def cancel_extract(
+    job_id: str, member: Scraper, platform: ThePlatform, version: Version
+) -> Response:
+    job = await cancel_extraction(platform, member.org_id, _parsed(job_id))
+    return await _status(platform, job, version)
+
+
+def _parsed(job_id: str) -> UUID:
+    try:
+        return UUID(job_id)
+    except ValueError:
+        raise extraction_not_found() from None
+
+
+async def _status(platform: Platform, job: Extraction, version: int) -> Response:
+    results = await platform.extractions.results(job)
+    data, sources = (None, None) if job.pending else merge(results)
+    used = [it.llm_usage for it in results if it.llm_usage]
+    return success(
+        success=job.status != "failed",
+        id=job.id,
+        # Version 2's clients take `cancelling` for a broken reply.
+        status="processing" if job.pending and version == 2 else job.status,
+        data=data,
+        sources=sources if job.shows_sources else None,
+        results=[_shown(it) for it in results],
+        error=_error(job, results),
+        warning=_warning(job, results),
+        expiresAt=iso_millis(job.expires),
+        creditsUsed=len(used),
+        tokensUsed=sum(it.total_tokens for it in used),
+    )
+
+
+def _shown(result: UrlResult) -> dict[str, Any]:
+    return {name: it for name, it in result.model_dump().items() if it is not None}
+
+
+def _error(job: Extraction, results: list[UrlResult]) -> str | None:
+    if job.status == "failed":
+        return f"No URL succeeded. {results[0].url[:200]}: {results[0].error}"
+    return "The job was cancelled." if job.status == "cancelled" else None
+
+
+def _warning(job: Extraction, results: list[UrlResult]) -> str | None:
+    """The official clients drop `results`, so what happened to each URL is said here too."""
+    notes = [f"{it.url[:200]}: {said}" for it in results if (said := it.error or it.warning)]
+    return " ".join([*job.warnings, *notes]) or None

@@ -1,0 +1,1 @@
+"""Extract jobs, and the result for each of their URLs."""

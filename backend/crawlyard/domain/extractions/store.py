@@ -1,0 +1,63 @@
+from collections.abc import Mapping
+from uuid import UUID
+
+from crawlyard.clock import now
+from crawlyard.domain.extractions.extraction import Extraction, UrlResult
+from crawlyard.errors import NotFound
+from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.records import setting
+
+
+def extraction_not_found() -> NotFound:
+    return NotFound("not_found", "There is no such extract job, or it has expired.")
+
+
+class ExtractionStore:
+    def __init__(self, database: Database) -> None:
+        self._jobs = database["extractions"]
+        self._results = database["extraction_results"]
+
+    async def find(self, org_id: UUID, job_id: UUID) -> Extraction | None:
+        return Extraction.maybe(await self._jobs.find_one({"_id": job_id, **_alive(org_id)}))
+
+    async def get(self, org_id: UUID, job_id: UUID) -> Extraction:
+        if job := await self.find(org_id, job_id):
+            return job
+        raise extraction_not_found()
+
+    async def count_active(self, org_id: UUID) -> int:
+        return await self._jobs.count({**_alive(org_id), "is_active": True})
+
+    async def begin(self, org_id: UUID, job_id: UUID, position: int) -> Extraction | None:
+        """None if that URL has a result. From now on, cancelling lets it finish."""
+        where = {"_id": job_id, **_alive(org_id), "pending.0": position}
+        return Extraction.maybe(await self._jobs.update_and_get(where, setting(is_in_flight=True)))
+
+    async def save(self, job: Extraction, results: Mapping[int, UrlResult]) -> None:
+        """In the transaction that read or made `job`, so that racing writers conflict."""
+        for position, result in results.items():
+            job.settle(position, result)
+        row = {**job.to_row(), "is_active": bool(job.pending)}
+        await self._jobs.update({"_id": job.id}, {"$set": row}, upsert=True)
+        shared = {"org_id": job.org_id, "extraction_id": job.id, "expires": job.expires}
+        # As text, because a model's keys and numbers need not be ones that MongoDB takes.
+        await self._results.insert_many(
+            [{**shared, "position": at, "json": it.model_dump_json()} for at, it in results.items()]
+        )
+
+    async def results(self, job: Extraction) -> list[UrlResult]:
+        """One for each URL, as they stood when `job` was read."""
+        where = {"org_id": job.org_id, "extraction_id": job.id, "position": {"$nin": job.pending}}
+        rows = {row["position"]: row["json"] for row in await self._results.find(where)}
+        if len(rows) + len(job.pending) < len(job.urls):
+            raise extraction_not_found()  # It has expired just now.
+        return [
+            UrlResult.model_validate_json(rows[position])
+            if position in rows
+            else UrlResult(url=url, status="processing")
+            for position, url in enumerate(job.urls)
+        ]
+
+
+def _alive(org_id: UUID) -> Row:
+    return {"org_id": org_id, "expires": {"$gt": now()}}

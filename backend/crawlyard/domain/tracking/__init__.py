@@ -1,0 +1,1 @@
+"""What a page said when it was last scraped with change tracking."""
