@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.support.client import Client
 from tests.support.instance import METRICS_TOKEN, Instance
+from tests.support.model_server import KEY, MODEL, ModelServer
 from tests.support.searxng import Searxng
 from tests.support.site import Site
 
@@ -26,7 +27,14 @@ def searxng():
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory, authority, searxng):
+def model_server():
+    server = ModelServer()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, authority, searxng, model_server):
     """Shared by all tests that leave its servers alone. Each takes an organisation of its own."""
     folder = tmp_path_factory.mktemp("stack")
     authority.cert_pem.write_to_path(folder / "ca.pem")
@@ -35,6 +43,9 @@ def stack(tmp_path_factory, authority, searxng):
         "webhook_attempts": 3,
         "metrics_token": METRICS_TOKEN,
         "searxng_url": searxng.base_url,
+        "llm_url": model_server.base_url,
+        "llm_model": MODEL,
+        "llm_key": KEY,
     }
     with Instance(folder, **settings) as instance:
         yield instance

@@ -213,6 +213,8 @@ def test_without_chromium_the_default_says_so_and_a_pinned_browser_is_refused(tm
         assert crawl.pages()[0]["lane"] == "http"
         assert any("no Chromium" in it["message"] for it in crawl.download().log)
         assert refusal(crawl.post("/qa/start")) == (400, "renderer_unavailable")
-        # This server has no SearXNG either, and another would take long to start.
+        # This server has no SearXNG or model either, and another would take long to start.
         with Scraping(org).http as http:
             assert failure(http.post("/v2/search", json={"query": "a"})) == (503, "search_disabled")
+            summary = http.post("/v2/scrape", json={"url": site.url(), "formats": ["summary"]})
+            assert failure(summary) == (400, "llm_unavailable")

@@ -3,10 +3,12 @@
 import signal
 
 import pytest
+from firecrawl import Firecrawl
 
 from crawlyard.protocol.states import FINAL
 from tests.support.archives import assert_whole
 from tests.support.instance import Instance, all_gone
+from tests.support.sdk import Scraping, article
 from tests.support.site import Reply, image, page
 from tests.support.waiting import eventually
 
@@ -87,18 +89,24 @@ def test_each_role_and_server_can_be_killed_and_the_crawl_goes_on(tmp_path, site
             assert_whole(crawl, site, paths, tmp_path)
 
 
-def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path, site):
+def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path, site, new_site):
+    shop = new_site()
+    shop.serve({"/": article("First"), "/late": article("Second")})
+    late = shop.hold("/late")
     paths = site.serve_pages(300, images=True)
     site.delay = 0.02
     endings = {site.hold("/page/0100"): signal.SIGINT, site.hold("/page/0200"): signal.SIGKILL}
     with Instance(tmp_path) as stack:
         admin = stack.admin()
         crawl = admin.new_org().start(site.url())
+        key = Scraping(crawl.org).key
+        job = Firecrawl(key, api_url=stack.url).start_batch_scrape([shop.url(), shop.url("/late")])
+        late.wait_until_reached()
         for gate, how in endings.items():
             gate.wait_until_reached()
             done = crawl.info()["stats"]["done"]
             processes = stack.processes()
-            assert len(processes) == 11
+            assert len(processes) >= 11
             status = stack.stop(how)
             if how == signal.SIGINT:
                 assert (status, all_gone(processes)) == (0, True)
@@ -108,4 +116,8 @@ def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path,
             stack.start()
             crawl.org.base_url = f"{stack.url}/api/orgs/{crawl.org.id}"
             assert crawl.info()["stats"]["done"] >= max(done, 90)
+        late.release()
         assert_whole(crawl.wait(), site, paths, tmp_path)
+        status = Firecrawl(key, api_url=stack.url).get_batch_scrape_status
+        ended = eventually(lambda: (it := status(job.id)).status != "scraping" and it, interval=0.3)
+        assert sorted(it.metadata.title for it in ended.data) == ["First", "Second"]

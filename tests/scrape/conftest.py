@@ -14,3 +14,8 @@ def scraping(org):
 def sdk(request, scraping):
     """Version 2 of the official client, in each of its two forms."""
     return getattr(scraping, request.param)
+
+
+@pytest.fixture
+def model(model_server):
+    return model_server.new_script()
