@@ -119,7 +119,7 @@ async def _add_diff(verdict: Document, old: str, new: str) -> None:
 
 async def _fields(asker: Asker, question: Question, old: str, new: str) -> dict[str, Any]:
     """Both are read now, so that the same question is put to each, and none to a page at rest."""
-    values = [await asker.value(question, it) if it.strip() else {} for it in (old, new)]
+    values: list[Any] = [await asker.value(question, it) if it.strip() else {} for it in (old, new)]
     before, after = (it if isinstance(it, dict) else {"value": it} for it in values)
     return {
         name: {"previous": before.get(name), "current": after.get(name)}

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 CONTEXT = 3
 MAX_LINE_PAIRS = 100_000_000
@@ -41,14 +40,16 @@ def unified_diff(old: str, new: str) -> tuple[dict[str, Any], bool]:
 
 
 def _steps(before: list[str], after: list[str]) -> Iterator[_Step]:
-    start = len(commonprefix([before, after]))
-    end = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
-    left, right = before[start : len(before) - end], after[start : len(after) - end]
+    numbers: dict[str, int] = {}
+    left, right = (
+        [numbers.setdefault(it, len(numbers)) for it in text] for text in (before, after)
+    )
+    start = Prefix.similarity(left, right)
+    end = Postfix.similarity(left[start:], right[start:])
+    left, right = left[start : len(left) - end], right[start : len(right) - end]
     matches = []
     if len(left) * len(right) <= MAX_LINE_PAIRS:
-        numbers: dict[str, int] = {}
-        coded = [[numbers.setdefault(it, len(numbers)) for it in side] for side in (left, right)]
-        matches = [(it.a, it.b, it.size) for it in Indel.editops(*coded).as_matching_blocks()]
+        matches = [(it.a, it.b, it.size) for it in Indel.editops(left, right).as_matching_blocks()]
     old = new = start
     for old_at, new_at, size in matches or [(len(left), len(right), 0)]:
         step = _Step(range(old, start + old_at), range(new, start + new_at))
