@@ -19,7 +19,7 @@ def saved(window, button):
 def test_a_scrape_is_shown_as_text_with_code_that_does_the_same(org, site, visit, monkeypatch):
     site.serve({"/": article("Otters", "/next", extra=MARKUP), "/gone": Reply("Gone", 410)})
     window = visit(org, "scrape")
-    for url, words in ((org.server, "address"), (site.url("/gone"), "410")):
+    for url, words in ((org.server, "never crawled"), (site.url("/gone"), "410")):
         window.fill(URL=url)
         window.press("Scrape")
         expect(window.role("alert")).to_contain_text(words)
