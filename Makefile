@@ -8,14 +8,16 @@ COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version
 BYTECODE := $(BIN)/python -m compileall -q backend
 FRONTEND := $(BIN)/python tools/frontend.py
 
-.PHONY: serve test test-large test-cluster lint format client bench lock
+.PHONY: serve media test test-large test-cluster lint format client bench lock
 
-serve: $(VENV)/.runtime $(VENV)/.chromium
+serve: $(VENV)/.runtime $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@exec $(BIN)/crawlyard serve $(ARGS)
 
-test: $(VENV)/.dev $(VENV)/.chromium
+media: $(VENV)/.media
+
+test: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@$(FRONTEND) install
@@ -42,23 +44,24 @@ format: $(VENV)/.dev
 client: $(VENV)/.dev
 	$(FRONTEND) client
 
-bench: $(VENV)/.dev $(VENV)/.chromium
+bench: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock: $(UV)
-	$(COMPILE) --group dev -o requirements/dev.txt
+	$(COMPILE) --extra media --group dev -o requirements/dev.txt
 	$(COMPILE) --constraint requirements/dev.txt -o requirements/runtime.txt
+	$(COMPILE) --extra media --constraint requirements/dev.txt -o requirements/media.txt
 	$(subst pyproject.toml,,$(COMPILE)) --group peers -o requirements/peers.txt
 
 $(UV):
 	@$(PYTHON) tools/make_venv.py $(VENV) uv==$(UV_VERSION)
 
-$(VENV)/.chromium: | $(VENV)/.runtime
-	@$(BIN)/python tools/install_chromium.py
+$(VENV)/.programs: | $(VENV)/.runtime
+	@$(BIN)/python tools/install_programs.py
 	@touch $@
 
 # Bytecode is compiled now, so that no worker pays for it at start.
-$(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $(UV)
+$(VENV)/.runtime $(VENV)/.media $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $(UV)
 	$(UV) pip install --python $(BIN)/python --compile-bytecode -r $< -e .
 	@touch $@

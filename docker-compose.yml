@@ -51,8 +51,14 @@ services:
     restart: unless-stopped
     command: [scraper, --host, 0.0.0.0]
     networks: [scraper]
+    volumes: ["scraper:/data"]
     environment:
       <<: *scraper-token
+      CRAWLYARD_INTERNAL_URL: http://crawlyard:8000
+      CRAWLYARD_MODEL_DIR: /data/models
+      CRAWLYARD_SCRATCH_DIR: /data
+      CRAWLYARD_SPEECH_MODELS: ${CRAWLYARD_SPEECH_MODELS:-}
+      CRAWLYARD_MAX_DOCUMENT_BYTES: ${CRAWLYARD_MAX_DOCUMENT_BYTES:-}
       CRAWLYARD_LOG_LEVEL: ${CRAWLYARD_LOG_LEVEL:-}
       CRAWLYARD_CHROMIUM: ${CRAWLYARD_CHROMIUM:-}
       CRAWLYARD_HOST_CONCURRENCY: ${CRAWLYARD_HOST_CONCURRENCY:-}
@@ -115,3 +121,4 @@ volumes:
   crawlyard:
   mongodb:
   garage:
+  scraper: # Speech models, and scratch files.

@@ -142,6 +142,6 @@ networkPolicy:
   # Workers reach DNS, the api, the bundled S3, their own Redis, public addresses and
   # settings.ALLOW_PRIVATE. Add egress rules here for more, such as an S3 on a private address.
   workerEgress: []
-  # The scraper reaches DNS, public addresses and settings.ALLOW_PRIVATE. Add egress rules here for
-  # a model server or a proxy on a private address. Scraped pages still cannot reach those.
+  # The scraper reaches DNS, the api, public addresses and settings.ALLOW_PRIVATE. Add egress rules
+  # here for a model server or a proxy on a private address. Scraped pages still cannot reach those.
   scraperEgress: []

@@ -82,6 +82,7 @@ def _bearer_token(key: SecretStr) -> SecretStr:
 Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text, strict=False)))]
 Address = Annotated[str, AfterValidator(lambda text: str(ip_address(text)))]
 KubernetesName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
+ModelSource = Annotated[str, Field(pattern=r"^(/.+|[\w.-]+/[\w.-]+)$")]
 Commas = BeforeValidator(_split)
 
 
@@ -134,6 +135,10 @@ class Settings(BaseSettings):
     llm_concurrency: int = Field(4, ge=2, le=100)
     llm_input_characters: int = Field(60_000, ge=500, le=4_000_000)
 
+    max_document_bytes: int = Field(256 * 2**20, ge=1024)
+    speech_models: Annotated[list[ModelSource], NoDecode, Commas] = []
+    model_dir: Path | None = None
+
     host_concurrency: int = Field(4, ge=1)
     host_rate: float = Field(10, ge=0)
     max_pages_per_crawl: int = Field(0, ge=0)
@@ -153,6 +158,10 @@ class Settings(BaseSettings):
     def cache(self) -> Path:
         user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         return (self.cache_dir or user_cache / "crawlyard").absolute()
+
+    @property
+    def models(self) -> Path:
+        return (self.model_dir or self.cache / "models").absolute()
 
     @property
     def proxy_pools(self) -> dict[str, list[str]]:

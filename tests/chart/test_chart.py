@@ -146,7 +146,7 @@ def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
     own |= {"kubernetes_release", "kubernetes_namespace", "crawler_channels", "search_url"}
     own |= {"admin_password", "secret_key", "metrics_token", "mongo_url", "s3_url", "smtp_url"}
     own |= {"proxies", "ad_hosts", "chromium", "chromium_sandbox"}
-    own |= {"scraper_url", "scraper_token", "llm_key"}
+    own |= {"scraper_url", "scraper_token", "llm_key", "model_dir"}
     offered = {name.lower() for name in SCHEMA["properties"]["settings"]["properties"]}
     assert offered == Settings.model_fields.keys() - own
 
@@ -192,6 +192,9 @@ def test_compose_keeps_the_scraper_from_the_servers_and_their_secrets(tmp_path):
     scraper, platform = (services[it]["environment"] for it in ("scraper", "crawlyard"))
     assert {name: it for name, it in scraper.items() if it} == {
         "CRAWLYARD_SCRAPER_TOKEN": platform["CRAWLYARD_SCRAPER_TOKEN"],
+        "CRAWLYARD_INTERNAL_URL": "http://crawlyard:8000",
+        "CRAWLYARD_MODEL_DIR": "/data/models",
+        "CRAWLYARD_SCRATCH_DIR": "/data",
         "CRAWLYARD_LLM_KEY": "key",
         "CRAWLYARD_SCRAPER_TABS": "2",
     }

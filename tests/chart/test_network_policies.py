@@ -97,17 +97,22 @@ def test_search_answers_only_the_api_and_reads_the_database_and_the_bucket(netwo
     assert network.reached_by("search", SERVERS) == {("mongodb", 27017), ("s3", 3900)}
 
 
-def test_the_scraper_answers_the_api_and_the_controller_and_reaches_only_the_web(network):
+def test_the_scraper_answers_the_api_and_the_controller_and_reaches_only_the_web_and_the_api(
+    network,
+):
     callers = {it for it in network.pods if network.reached_by(it, {("scraper", 8003)})}
     assert callers == {"api", "controller"}
-    assert network.reached_by("scraper", EVERYTHING) == PUBLIC
+    assert network.reached_by("scraper", EVERYTHING) == PUBLIC | {("api", 8000)}
 
 
 def test_the_scraper_reaches_a_model_server_that_is_named_and_the_api_a_searxng():
     model, searxng = ("192.168.1.1", 8080), ("192.168.1.2", 8080)
     rule = {"to": [{"ipBlock": {"cidr": "192.168.1.1/32"}}], "ports": [{"port": 8080}]}
     network = Network(networkPolicy={"scraperEgress": [rule]})
-    assert network.reached_by("scraper", EVERYTHING | {model, searxng}) == PUBLIC | {model}
+    assert network.reached_by("scraper", EVERYTHING | {model, searxng}) == PUBLIC | {
+        model,
+        ("api", 8000),
+    }
     assert network.reached_by("api", {searxng}) == {searxng}
     assert network.reached_by("worker-a", {model, searxng}) == set()
 

@@ -97,6 +97,7 @@ async def purge_item(platform: Platform, org_id: UUID, item_id: str) -> bool:
     await platform.objects.delete_under(object_keys.files(org_id, item_id))
     await platform.objects.delete_under(object_keys.snapshots(org_id, item_id))
     await platform.pages.delete_of_item(org_id, item_id)
+    await platform.document_texts.delete_of_item(org_id, item_id)
     await platform.job_results.delete(org_id, item_id)
     await platform.log.delete_of_item(org_id, item_id)
     for run in runs:

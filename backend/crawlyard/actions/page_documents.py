@@ -7,12 +7,15 @@ from contextlib import closing
 from typing import TypeVar
 from uuid import UUID
 
+from crawlyard.actions.documents.archived import read_archived
 from crawlyard.actions.page_records import Place, RecordFinder
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import iso_millis
 from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
+from crawlyard.documents.formats import sniff
 from crawlyard.domain.pages.page import Page
-from crawlyard.errors import NotFound, TimedOut, Unprocessable
+from crawlyard.errors import CrawlyardError, NotFound, Unavailable
+from crawlyard.protocol.parsing import ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import ConvertCall, Document, warn
 
@@ -47,7 +50,7 @@ async def page_document(
 ) -> Document:
     place = Place.of_capture(page)
     data = await finder.made(place, "markup", page.url) if page.lane == "browser" else None
-    content_type = RENDERED_TYPE
+    content_type, kind = RENDERED_TYPE, None
     if data is None:
         served = None if page.is_error else await finder.served(place, page.url, MAX_HTML_BYTES + 1)
         if served is None:
@@ -56,15 +59,15 @@ async def page_document(
                 "capture_not_found", f"The archive has no response for this page.{reason}"
             )
         data, content_type = served.payload, served.content_type
-    call = ConvertCall(
-        org_id=page.org_id,
-        seconds=BATCH_SECONDS if is_batch else options.timeout / 1000,
-        is_batch=is_batch,
-        url=page.url,
-        content_type=content_type,
-        options=options,
-    )
-    document: Document = await platform.scraper.ask(call, data)
+        kind = sniff(data) if page.status < 400 else None
+    seconds = BATCH_SECONDS if is_batch else options.timeout / 1000
+    asked = {"org_id": page.org_id, "seconds": seconds, "is_batch": is_batch, "options": options}
+    if kind:
+        parsing = ParseCall(**asked, is_thorough=False)
+        document = await read_archived(platform, finder, page, kind, parsing)
+    else:
+        call = ConvertCall(**asked, url=page.url, content_type=content_type)
+        document = await platform.scraper.ask(call, data)
     document["metadata"] |= described(page)["metadata"]
     if options.format("screenshot"):
         if png := await finder.made(place, "view", page.url):
@@ -80,8 +83,17 @@ async def document_or_error(
     """For one page among many. Only an outage raises."""
     try:
         return await page_document(platform, finder, page, options, is_batch=True)
-    except (NotFound, TimedOut, Unprocessable) as error:
+    except Unavailable:
+        raise
+    except CrawlyardError as error:
         return {"metadata": {"error": str(error), **described(page)["metadata"]}}
+
+
+async def kept_document(platform: Platform, page: Page) -> Document | None:
+    """Of a file that was read after its crawl."""
+    if document := await platform.document_texts.of_page(page) if page.is_file else None:
+        document["metadata"] |= described(page)["metadata"]
+    return document
 
 
 async def item_documents(
@@ -89,12 +101,15 @@ async def item_documents(
 ) -> AsyncIterator[list[Document]]:
     first = 0
     with closing(RecordFinder(platform)) as finder:
+
+        async def of(page: Page) -> Document:
+            kept = await kept_document(platform, page)
+            return kept or await document_or_error(platform, finder, page, options)
+
         while pages := one_window(
             await platform.pages.in_order(org_id, item_id, first, AT_ONCE * 4)
         ):
-            yield await a_few_at_once(
-                lambda it: document_or_error(platform, finder, it, options), pages
-            )
+            yield await a_few_at_once(of, pages)
             first = pages[-1].order + 1
 
 

@@ -17,7 +17,7 @@ from crawlyard.actions.pack_segments import read_segment
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.stored_captures import READ_AHEAD_BYTES, open_captures
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
-from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES, Capture, Captures, read_capture
+from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES, Capture, Captures, Sink, read_capture
 from crawlyard.archive.segment import SegmentLayout, read_lines
 from crawlyard.archive.untrusted import BadArchive, RangeReader, window
 from crawlyard.capture.browser.lane import record_name
@@ -62,6 +62,13 @@ class Place:
         )
 
 
+@dataclass(frozen=True)
+class _Sought:
+    names: Sequence[str]
+    most: int
+    sink: Sink | None = None
+
+
 async def page_record(platform: Platform, place: Place, kind: str, url: str) -> bytes | None:
     with closing(RecordFinder(platform)) as finder:
         return await finder.made(place, kind, url)
@@ -87,25 +94,25 @@ class RecordFinder:
         """What a browser made of the page."""
         # Other crawlers put the URL into the name as it is.
         names = list(dict.fromkeys([record_name(kind, url), f"urn:{kind}:{url}"]))
-        found = await self._find(place, names, MAX_PAYLOAD_BYTES)
+        found = await self._find(place, _Sought(names, MAX_PAYLOAD_BYTES))
         return found.payload if found and found.is_whole else None
 
-    async def served(self, place: Place, url: str, max_bytes: int) -> Capture | None:
-        return await self._find(place, [without_fragment(url)], max_bytes)
+    async def served(
+        self, place: Place, url: str, max_bytes: int, sink: Sink | None = None
+    ) -> Capture | None:
+        return await self._find(place, _Sought([without_fragment(url)], max_bytes, sink))
 
-    async def _find(self, place: Place, names: Sequence[str], most: int) -> Capture | None:
+    async def _find(self, place: Place, sought: _Sought) -> Capture | None:
         async with self._turn:
             if self._files is None:
                 self._files = await self._platform.files.of_item(place.org_id, place.item_id)
             if (segments := await self._unsealed(place, self._files)) is not None:
-                if found := await asyncio.to_thread(
-                    self._in_segments, segments, place, names, most
-                ):
+                if found := await asyncio.to_thread(self._in_segments, segments, place, sought):
                     return found
                 # They may have been sealed meanwhile.
                 self._files = await self._platform.files.of_item(place.org_id, place.item_id)
             files = [it for it in reversed(self._files) if place.may_be_in(it)]
-            return await asyncio.to_thread(self._in_files, files, place, names, most)
+            return await asyncio.to_thread(self._in_files, files, place, sought)
 
     async def _unsealed(self, place: Place, files: Sequence[WaczFile]) -> list[Segment] | None:
         sealed = max((it.last_sequence for it in files if place.may_be_in(it)), default=0)
@@ -120,9 +127,7 @@ class RecordFinder:
             )
         return self._segments[1]
 
-    def _in_files(
-        self, files: Sequence[WaczFile], place: Place, names: Sequence[str], most: int
-    ) -> Capture | None:
+    def _in_files(self, files: Sequence[WaczFile], place: Place, sought: _Sought) -> Capture | None:
         for file in files:
             with suppress(ObjectMissing, BadArchive):
                 if self._open_file is None or self._open_file[0] != file.id:
@@ -130,13 +135,13 @@ class RecordFinder:
                     self._open_file = None
                     captures = self._closing.enter_context(open_captures(self._platform, file))
                     self._open_file = file.id, captures
-                for name in names:
-                    if found := self._open_file[1].find(name, place.near, most):
+                for name in sought.names:
+                    if found := self._open_file[1].find(name, place.near, sought.most, sought.sink):
                         return found
         return None
 
     def _in_segments(
-        self, segments: Sequence[Segment], place: Place, names: Sequence[str], most: int
+        self, segments: Sequence[Segment], place: Place, sought: _Sought
     ) -> Capture | None:
         wanted = place.near and timestamp17(place.near)
         for segment in segments:
@@ -144,10 +149,12 @@ class RecordFinder:
                 continue
             with suppress(ObjectMissing, BadArchive):
                 warc, index = self._open_segment(tuple(segment.part_keys()), segment.layout)
-                if entries := [it for name in names for it in index.get(name, ())]:
+                if entries := [it for name in sought.names for it in index.get(name, ())]:
                     entry = next((it for it in entries if it["ts"] == wanted), entries[-1])
                     stored = window(warc, entry["offset"], entry["length"])
-                    return read_capture(stored, entry["url"], decompress, most)[0]
+                    return read_capture(stored, entry["url"], decompress, sought.most, sought.sink)[
+                        0
+                    ]
         return None
 
     def _read_index(

@@ -1,6 +1,6 @@
 """The text of the pages in a stored WACZ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,6 +29,8 @@ class PageText:
     ts: datetime
     status: int
     text: str
+    segments: Sequence[tuple[int, str]] = ()
+    """Of a recording: its text again, in pieces, each with its start in milliseconds."""
 
 
 def page_texts(platform: Platform, file: WaczFile) -> Iterator[PageText]:

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 import structlog
 from pydantic import SecretStr
 
+from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.domain.accounts.throttle import LoginThrottle
@@ -38,6 +39,7 @@ from crawlyard.domain.pages.changes import ChangeStore
 from crawlyard.domain.pages.scores import ScoreStore
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.summaries import PageSummaries
+from crawlyard.domain.pages.texts import DocumentTextStore
 from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.replies.store import ReplyStore
 from crawlyard.domain.runs.grants import GrantStore
@@ -48,6 +50,7 @@ from crawlyard.domain.runs.sessions import SessionStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.domain.tickets.store import TicketStore
 from crawlyard.domain.tracking.store import TrackingStore
 from crawlyard.domain.webhooks.store import NotificationStore
 from crawlyard.domain.workflows.seed_files import SeedFileStore
@@ -79,6 +82,7 @@ class Platform:
         self.unmetered_seconds: defaultdict[UUID, float] = defaultdict(float)
         """What each organisation's scrapes have used, short of a whole second."""
 
+        self.parsing = Capacity(settings.max_scrapes, "uploads of documents")
         self.packing = asyncio.Semaphore(2)
         # One more than an organisation can take, so that none keeps all others waiting.
         self.unpacking = asyncio.Semaphore(UPLOADS_PER_ORG + 1)
@@ -122,6 +126,8 @@ class Platform:
         self.segments = SegmentStore(database)
         self.workers = WorkerStore(database)
         self.grants = GrantStore(database, settings.host_concurrency, settings.host_rate)
+        self.tickets = TicketStore(database)
+        self.document_texts = DocumentTextStore(database)
         self.tasks = TaskStore(database)
 
     def upload_places(self, org_id: UUID) -> asyncio.Semaphore:

@@ -3,6 +3,7 @@
 from tempfile import TemporaryFile
 from uuid import uuid4
 
+from crawlyard.actions.documents.read_in_crawls import with_reading_queued
 from crawlyard.actions.pack_segments import pack_segments, partial_manifest
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.report import report_members
@@ -67,7 +68,7 @@ async def _record(
 ) -> Run | None:
     sealed = await platform.runs.advance_seal(run, file.first_sequence, file.last_sequence, size)
     if sealed:
-        await platform.files.add(file)
+        await platform.files.add(await with_reading_queued(platform, item, file))
         await platform.items.count(
             run.org_id, run.item_id, {"file_size": file.size, "file_count": 1}
         )

@@ -13,7 +13,7 @@ from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import FIRECRAWL_PREFIXES, install_error_handlers
 from crawlyard.api.firecrawl import routes as firecrawl
-from crawlyard.api.internal import worker
+from crawlyard.api.internal import tickets, worker
 from crawlyard.api.observe import Observe
 from crawlyard.api.platform import (
     api_keys,
@@ -125,7 +125,7 @@ def _routes() -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for router in (worker.router, player.router, files.router, health.router):
+    for router in (worker.router, tickets.router, player.router, files.router, health.router):
         app.include_router(router)
     for prefix in FIRECRAWL_PREFIXES:
         app.include_router(firecrawl.router, prefix=prefix.rstrip("/"))

@@ -10,7 +10,7 @@ from crawlyard.errors import TooLarge
 
 # These read their bodies themselves, and only after the caller is known.
 _OWN_LIMIT = re.compile(
-    r"/internal/run/\w+|/api/orgs/[^/]+/(files/seedFile|uploads/(stream|formdata))"
+    r"/internal/run/\w+|/v[12]/parse|/api/orgs/[^/]+/(files/seedFile|uploads/(stream|formdata))"
 )
 
 

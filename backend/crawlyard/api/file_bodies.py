@@ -1,7 +1,7 @@
 """Reads files from a request as they arrive. Starlette's own form parser spools them to disk."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
@@ -21,12 +21,15 @@ async def raw_file(request: Request, name: str) -> Pieces:
         yield chunk
 
 
-async def form_files(request: Request, field: str) -> Pieces:
+async def form_files(
+    request: Request, field: str, values: Mapping[str, bytearray] | None = None
+) -> Pieces:
+    """The other fields that `values` names are gathered there."""
     kind, options = parse_options_header(request.headers.get("Content-Type"))
     if kind.lower() != b"multipart/form-data" or not options.get(b"boundary"):
         raise upload_failed("the body is not multipart/form-data with a boundary")
     try:
-        form, other = _Form(options[b"boundary"], field), 0
+        form, other = _Form(options[b"boundary"], field, values or {}), 0
         async for chunk in _chunks(request):
             pieces = form.feed(chunk)
             other += len(chunk) - sum(len(it) for it in pieces if isinstance(it, bytes))
@@ -62,13 +65,15 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
 
 
 class _Form:
-    def __init__(self, boundary: bytes, field: str) -> None:
+    def __init__(self, boundary: bytes, field: str, values: Mapping[str, bytearray]) -> None:
         self.ended = False
         self._field = field.encode()
         self._pieces: list[FileStart | bytes] = []
         self._name, self._value = bytearray(), bytearray()
         self._disposition = b""
         self._wanted = False
+        self._values = {name.encode(): it for name, it in values.items()}
+        self._gathering: bytearray | None = None
         self._parser = MultipartParser(
             boundary,
             {
@@ -96,6 +101,7 @@ class _Form:
         _, options = parse_options_header(self._disposition)
         self._disposition = b""
         self._wanted = options.get(b"name") == self._field
+        self._gathering = self._values.get(options.get(b"name", b""))
         if self._wanted:
             name = options.get(b"filename") or b"upload"
             self._pieces.append(FileStart(name.decode(errors="replace")))
@@ -103,6 +109,8 @@ class _Form:
     def _take(self, data: bytes, start: int, end: int) -> None:
         if self._wanted:
             self._pieces.append(bytes(data[start:end]))
+        elif self._gathering is not None:
+            self._gathering += data[start:end]
 
     def _end(self) -> None:
         self.ended = True

@@ -16,6 +16,7 @@ _UNRECORDED = frozenset(
         "check_seeds",
         "check_scope",
         "scrape_page",
+        "parse_upload",
         "try_scrape",
         "map_site",
         "search_web",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -23,6 +23,8 @@ MAX_PAYLOAD_BYTES = 32 * 2**20
 MAX_CANDIDATES = 5000
 Decode = Callable[[bytes, str, int], bytes]
 """Takes a body, its Content-Encoding and a limit on the result."""
+Sink = Callable[[Iterator[bytes], str], None]
+"""Takes a whole body in pieces, and its Content-Encoding."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,17 @@ class Captures:
             self._own_blocks.close()
 
     def find(
-        self, url: str, near: datetime | None = None, max_bytes: int = MAX_PAYLOAD_BYTES
+        self,
+        url: str,
+        near: datetime | None = None,
+        max_bytes: int = MAX_PAYLOAD_BYTES,
+        sink: Sink | None = None,
     ) -> Capture | None:
         """The capture that is closest to `near`, or else the latest. A URN is a URL too."""
         entries = self._entries(url, near)
         if not entries:
             return None
-        capture, fields = self._read(entries[0], max_bytes)
+        capture, fields = self._read(entries[0], max_bytes, sink)
         if fields.get("warc-type") != "revisit":
             return capture
         target = fields.get("warc-refers-to-target-uri", url).strip("<>")
@@ -72,7 +78,8 @@ class Captures:
         for entry in self._entries(target, parse_time(fields.get("warc-refers-to-date")) or near):
             indexed = Digest.parse(entry.digest)
             if entry.mime != "warc/revisit" and (not (digest and indexed) or indexed == digest):
-                original = replace(self._read(entry, max_bytes)[0], url=url, time=capture.time)
+                original = self._read(entry, max_bytes, sink)[0]
+                original = replace(original, url=url, time=capture.time)
                 if capture.headers and capture.status != 304:
                     return replace(original, status=capture.status, headers=capture.headers)
                 return original
@@ -133,15 +140,17 @@ class Captures:
         own = self._own_blocks if block.member == "/-" else None
         return window(own or self._open(block.member), block.offset, block.length).read()
 
-    def _read(self, entry: Entry, max_bytes: int) -> tuple[Capture, dict[str, str]]:
+    def _read(
+        self, entry: Entry, max_bytes: int, sink: Sink | None
+    ) -> tuple[Capture, dict[str, str]]:
         with reading(f"{entry.warc} at {entry.offset}"):
             stored = window(self._open(entry.warc), entry.offset, entry.length)
-            capture, fields = read_capture(stored, entry.url, self._decode, max_bytes)
+            capture, fields = read_capture(stored, entry.url, self._decode, max_bytes, sink)
         return replace(capture, time=capture.time or entry.time), fields
 
 
 def read_capture(
-    stored: IO[bytes], url: str, decode: Decode, max_bytes: int
+    stored: IO[bytes], url: str, decode: Decode, max_bytes: int, sink: Sink | None = None
 ) -> tuple[Capture, dict[str, str]]:
     """The record with which `stored` begins, and its WARC fields."""
     record = next(read_records(inflated(stored)), None)
@@ -149,6 +158,10 @@ def read_capture(
         raise BadArchive("there is no record")
     block = record.read(MAX_HEAD_BYTES + max_bytes)
     http, payload = record.http_head(block), block
+    if sink:
+        body: Iterator[bytes] = chain([block[http.length if http else 0 :]], record.rest())
+        encoding = http.get("content-encoding") if http else ""
+        sink(unchunked(body) if http and http.is_chunked else body, encoding)
     if http:
         payload = block[http.length :]
         payload = b"".join(unchunked([payload])) if http.is_chunked else payload

@@ -1,4 +1,5 @@
-"""`crawlyard doctor`: tries each thing that the platform needs, and changes nothing."""
+"""`crawlyard doctor`: tries each thing that the platform needs. It changes nothing, but fetches
+the speech models that the settings name."""
 
 import asyncio
 import os
@@ -16,9 +17,12 @@ from rich.filesize import decimal
 from crawlyard import SOFTWARE
 from crawlyard.capture.browser.devtools import CannotStart, DevTools
 from crawlyard.capture.browser.program import ADVICE, browser_spec
+from crawlyard.documents.probes import Probes
+from crawlyard.documents.registry import TOOLS
 from crawlyard.errors import SetupError
 from crawlyard.localstack.data_dir import default_data_dir
 from crawlyard.localstack.programs import Programs
+from crawlyard.protocol.parsing import ToolState
 from crawlyard.settings import Settings, load_settings
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.objects import ObjectStore
@@ -62,6 +66,7 @@ def _findings() -> Iterator[Finding]:
     yield _folder("Cache", programs.cache, "choose another with CRAWLYARD_CACHE_DIR")
     yield Finding("ok", "HTTP lane", "captures pages and their resources, without running scripts")
     yield asyncio.run(_browser(settings))
+    yield from asyncio.run(_tools(settings))
     yield _egress(settings)
 
 
@@ -82,6 +87,26 @@ async def _browser(settings: Settings) -> Finding:
     except CannotStart as error:
         return Finding("problem", "Browser lane", str(error))
     return Finding("ok", "Browser lane", f"Chromium {spec.version}, {spec.program}")
+
+
+async def _tools(settings: Settings) -> list[Finding]:
+    probes = Probes(settings)
+    return [_tool(await probes.state(it), settings) for it in TOOLS.values()]
+
+
+def _tool(state: ToolState, settings: Settings) -> Finding:
+    if state.problem:
+        is_needed = state.name in ("pdf-text", "office-text")
+        is_wanted = state.name == "transcribe" and settings.speech_models
+        detail = state.problem.removeprefix(f"{state.name} ")
+        return Finding("problem" if is_needed or is_wanted else "note", state.name, detail)
+    details = [f"up to {state.max_seconds:.0f} s a file"]
+    if state.languages:
+        details.append(f"languages: {', '.join(state.languages)}")
+    if state.models:
+        models = (f"{name} ({len(it)} languages)" for name, it in state.models.items())
+        details.append(f"models: {', '.join(models)}; {state.speed:.1f} times real time")
+    return Finding("ok", state.name, "; ".join(details))
 
 
 def _program(subject: str, programs: Programs, name: str) -> Finding:

@@ -9,7 +9,18 @@ import typer
 from crawlyard import SOFTWARE
 from crawlyard.cli import role_commands
 from crawlyard.cli.imports import long_import
-from crawlyard.cli.options import AllowPrivate, Email, Host, Org, Password, Port, Server, Token
+from crawlyard.cli.options import (
+    AllowPrivate,
+    AsJson,
+    Email,
+    Host,
+    Org,
+    Output,
+    Password,
+    Port,
+    Server,
+    Token,
+)
 from crawlyard.cli.terminal import printable
 from crawlyard.errors import CrawlyardError, SetupError
 
@@ -112,15 +123,13 @@ def scrape(
         Literal["markdown", "html", "rawHtml", "links", "images", "screenshot"],
         typer.Option("--format", "-f", help="What to make of the page."),
     ] = "markdown",
-    as_json: Annotated[bool, typer.Option("--json", help="As JSON, with its metadata.")] = False,
+    as_json: AsJson = False,
     whole_page: Annotated[
         bool, typer.Option("--whole-page", help="Keep menus, footers and the like.")
     ] = False,
     renderer: Literal["auto", "http", "browser"] = "auto",
     timeout: Annotated[int, typer.Option(min=1, max=300, help="In seconds.")] = 60,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")
-    ] = None,
+    output: Output = None,
     allow_private: AllowPrivate = None,
     server: Server = None,
     email: Email = None,
@@ -142,6 +151,31 @@ def scrape(
     )
     login = Login(server, email, password, token, org) if server else None
     run_scrape(url, options, output, login, allow_private or [], as_json=as_json)
+
+
+@app.command()
+def parse(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    ocr: Annotated[
+        Literal["auto", "never", "always"] | None,
+        typer.Option(help="For a PDF's pages.  [default: auto, if tesseract works]"),
+    ] = None,
+    language: Annotated[str | None, typer.Option(help="For OCR or transcription.")] = None,
+    model: Annotated[str | None, typer.Option(help="One of CRAWLYARD_SPEECH_MODELS.")] = None,
+    frames: Annotated[
+        int | None, typer.Option(min=1, help="Take so many stills, in place of a transcript.")
+    ] = None,
+    max_pages: Annotated[int | None, typer.Option(min=1)] = None,
+    timeout: Annotated[int | None, typer.Option(min=1, help="In seconds.")] = None,
+    as_json: AsJson = False,
+    output: Output = None,
+) -> None:
+    """Print the text of a PDF, a scan, an office file or a recording, as markdown."""
+    with long_import():
+        from crawlyard.cli.parse import parsers_for, run_parse
+
+    parsers = parsers_for(ocr, language, model, frames, max_pages)
+    run_parse(file, parsers, timeout, output, as_json=as_json)
 
 
 @app.command()

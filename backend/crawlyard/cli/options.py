@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,3 +28,7 @@ Token = Annotated[
     str | None, typer.Option(envvar="CRAWLYARD_TOKEN", help=f"{_ON_SERVER} a bearer token.")
 ]
 Org = Annotated[str | None, typer.Option(envvar="CRAWLYARD_ORG", help=f"{_ON_SERVER} slug or id.")]
+AsJson = Annotated[bool, typer.Option("--json", help="As JSON, with its metadata.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")
+]

@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +12,7 @@ from crawlyard.egress.connector import EgressPolicy
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, ScrapeCall, timed_out
 from crawlyard.scraper.converter import Converter
+from crawlyard.scraper.documents import Documents
 from crawlyard.scraper.fetching import Fetching
 from crawlyard.scraper.rendering import Renderer
 from crawlyard.scraper.scrape import Scraper
@@ -36,12 +37,13 @@ async def scrape_here(url: str, options: ScrapeOptions, settings: Settings) -> D
         folder = tempfile.TemporaryDirectory(prefix="crawlyard-", ignore_cleanup_errors=True)
         scratch = Path(stack.enter_context(folder))
         converter = await stack.enter_async_context(Converter())
+        documents = await stack.enter_async_context(aclosing(Documents(settings, scratch)))
         fetching, renderer = Fetching(settings, scratch, stack), None
         if options.lane != "http" and (browser := browser_spec(settings)):
             renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
         try:
             async with asyncio.timeout(call.seconds):
-                document = await Scraper(fetching, converter, renderer).answer(call, b"")
+                document = await Scraper(fetching, converter, documents, renderer).answer(call, b"")
         except TimeoutError:
             raise timed_out() from None
     document["metadata"]["sourceURL"] = hide_logins(url)

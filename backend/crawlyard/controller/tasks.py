@@ -9,6 +9,8 @@ import structlog
 from crawlyard.actions.collections import describe_pages
 from crawlyard.actions.delete_items import purge_item
 from crawlyard.actions.delete_org import purge_org
+from crawlyard.actions.documents.read_in_crawls import read_documents
+from crawlyard.actions.documents.send import drop_staged
 from crawlyard.actions.edit_queue import drop_excluded
 from crawlyard.actions.extract_url import extract_url
 from crawlyard.actions.intake import clear_intake
@@ -63,6 +65,9 @@ _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "clear_intake": (_clear_intake, 2),
     "drop_excluded": (_drop_excluded, 2),
     "extract_url": (extract_url, 4),
+    "read_documents": (read_documents, 2),
+    "read_documents_slowly": (read_documents, 2),
+    "drop_staged": (drop_staged, 2),
     "expire_snapshot": (_expire_snapshot, 2),
     "describe_collection": (_describe_collection, 1),
     "send_webhook": (deliver_webhook, 50),

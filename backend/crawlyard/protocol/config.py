@@ -5,7 +5,16 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from crawlyard.protocol.wire import Count, HeaderValue, HttpUrl, Name, Seconds, Text, WireModel
+from crawlyard.protocol.wire import (
+    Count,
+    HeaderValue,
+    HttpUrl,
+    Language,
+    Name,
+    Seconds,
+    Text,
+    WireModel,
+)
 from crawlyard.urls.scope import ScopeType
 
 MAX_PATTERNS = 500
@@ -87,6 +96,14 @@ class CrawlConfig(WireModel):
 
     session_pool: bool | SessionPool | None = None
     proxy_rotation: Rotation | None = None
+
+    # For the text of the files that are captured as pages.
+    document_text: bool | None = True
+    ocr: bool | None = False
+    ocr_language: Language | None = None
+    transcribe: bool | None = False
+    speech_model: Name | None = None
+    speech_language: Language | None = None
 
     # For the browser lane.
     screenshots: bool | None = True

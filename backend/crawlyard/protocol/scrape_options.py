@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from crawlyard.protocol.config import Renderer
-from crawlyard.protocol.wire import Count, Name, WireModel
+from crawlyard.protocol.wire import MAX_INTEGER, Count, Language, Name, WireModel
 
 MAX_TIMEOUT = 300_000
 MAX_ACTIONS = 50
@@ -33,6 +33,8 @@ FormatName = Literal[
 ]
 Milliseconds = Annotated[int, Field(ge=0, le=MAX_TIMEOUT)]
 Timeout = Annotated[int, Field(ge=1000, le=MAX_TIMEOUT)]
+Budget = Annotated[int, Field(ge=1, le=MAX_INTEGER)]
+"""It can only lower a limit of ours."""
 Prompt = Annotated[str, Field(max_length=20_000)]
 Selector = Annotated[str, Field(min_length=1, max_length=1000)]
 
@@ -191,7 +193,23 @@ class Location(Options):
 
 
 class Parser(Options):
-    type: Literal["pdf", "image"]
+    type: Literal["pdf", "image", "transcribe", "frames"]
+    mode: Literal["fast", "auto", "ocr"] | None = None
+    max_pages: Budget | None = None
+    pages: bool = False
+    page_markers: bool = False
+    language: Language | None = None
+    model: Name | None = None
+    count: Budget = 8
+    """Of frames."""
+
+    @model_validator(mode="after")
+    def _fitting(self) -> Self:
+        if self.model and self.type != "transcribe":
+            raise ValueError("only transcribe takes a `model`")
+        if self.language and (self.type == "frames" or self.mode == "fast"):
+            raise ValueError("`language` is for OCR and transcription")
+        return self
 
 
 class ScrapeOptions(Options):
@@ -202,7 +220,9 @@ class ScrapeOptions(Options):
     include_tags: Annotated[list[Selector], Field(max_length=100)] = []
     exclude_tags: Annotated[list[Selector], Field(max_length=100)] = []
     remove_base64_images: bool = Field(True, alias="removeBase64Images")
-    parsers: Annotated[list[Annotated[Parser, ByType]], Field(max_length=5)] = [Parser(type="pdf")]
+    parsers: Annotated[list[Annotated[Parser, ByType]], Field(max_length=5)] | None = None
+    max_file_bytes: Budget | None = None
+    max_text_bytes: Budget | None = None
 
     headers: Headers = {}
     timeout: Timeout = 60_000

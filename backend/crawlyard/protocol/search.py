@@ -24,6 +24,7 @@ class Hit(BaseModel):
     ts: datetime
     snippet: str = ""
     highlights: list[tuple[int, int]] = []
+    offset_ms: int | None = None
 
 
 class Answer(BaseModel):

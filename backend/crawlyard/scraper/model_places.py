@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from crawlyard.capacity import Capacity
 from crawlyard.protocol.scraping import Call
-from crawlyard.scraper.capacity import Capacity
 
 CALLS_PER_PLACE = 4
 """A short line takes up a burst. Calls in a longer one would only time out."""

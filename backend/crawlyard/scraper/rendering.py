@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
 from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.devtools import BrowserFailed
@@ -17,7 +18,6 @@ from crawlyard.clock import Deadline
 from crawlyard.content.html import RENDERED_TYPE
 from crawlyard.protocol.messages import BrowserSpec
 from crawlyard.protocol.scraping import Document, ScrapeCall
-from crawlyard.scraper.capacity import Capacity
 from crawlyard.scraper.converter import Source
 from crawlyard.scraper.fetching import Visitor
 from crawlyard.scraper.page_actions import Performer

@@ -9,12 +9,16 @@ from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.capture.user_agent import user_agent
-from crawlyard.clock import iso_millis
+from crawlyard.clock import Deadline, iso_millis
+from crawlyard.content.compression import decompressing
 from crawlyard.content.html import MAX_HTML_BYTES
+from crawlyard.documents.formats import sniff
+from crawlyard.documents.sizes import too_large
 from crawlyard.errors import Invalid, NotFound, Unprocessable
 from crawlyard.protocol.scraping import Document, ScrapeCall, warn
 from crawlyard.scraper.converter import Converter, Source
-from crawlyard.scraper.fetching import Fetching, Visitor, as_error
+from crawlyard.scraper.documents import Documents
+from crawlyard.scraper.fetching import MAX_BODY_BYTES, Fetching, Visitor, as_error
 from crawlyard.scraper.page_cache import Captured, PageCache
 from crawlyard.scraper.rendering import Renderer
 
@@ -22,16 +26,27 @@ _WITHOUT_SCRIPTS = "The page's text needs a browser, but it was read without its
 
 
 class Scraper:
-    def __init__(self, fetching: Fetching, converter: Converter, renderer: Renderer | None) -> None:
+    def __init__(
+        self,
+        fetching: Fetching,
+        converter: Converter,
+        documents: Documents,
+        renderer: Renderer | None,
+    ) -> None:
         self._fetching = fetching
         self._converter = converter
+        self._documents = documents
         self._renderer = renderer
         self._cache = PageCache()
 
     async def answer(self, call: ScrapeCall, _: bytes) -> Document:
-        options = call.options
+        options, deadline = call.options, Deadline(call.seconds)
         if page := self._cache.find(call):
-            document = await self._converter.convert(call, page.source, options)
+            if sniff(page.source.data):
+                body = iter([page.source.data])
+                document = await self._documents.read_body(call, options, deadline, body)
+            else:
+                document = await self._converter.convert(call, page.source, options)
             return _described(document, page, cacheState="hit", cachedAt=iso_millis(page.at))
         if options.min_age is not None:
             raise NotFound("SCRAPE_NO_CACHED_DATA", "No cached copy is as old as `minAge`.")
@@ -44,22 +59,35 @@ class Scraper:
         try:
             # As the last attempt, because the caller is waiting and can ask again.
             async with visitor.navigator.open(request, MAX_ATTEMPTS, []) as response:
-                page, document = await self._read(call, visitor, agent, response)
+                page = await _as_served(response)
+                is_document = response.status < 400 and sniff(page.source.data) is not None
+                if is_document:
+                    document = await self._read_document(call, response, deadline)
+                else:
+                    page, document = await self._read(call, visitor, agent, response, page)
         except FetchFailed as failure:
             raise as_error(failure) from None
+        if options.needs_browser and (is_document or not _can_be_shown(page)):
+            warn(document, "It is no web page, so no action ran and no screenshot was taken.")
         self._cache.offer(call, page)
         return _described(document, page, cacheState="miss")
 
+    async def _read_document(
+        self, call: ScrapeCall, response: Response, deadline: Deadline
+    ) -> Document:
+        if response.exchange.truncated == "length":
+            declared = (it for name, it in response.fields if name.lower() == b"content-length")
+            size = next(declared, b"more than %d" % MAX_BODY_BYTES).decode(errors="replace")
+            raise too_large(size, MAX_BODY_BYTES)
+        body = decompressing(response.body.chunks(), response.content_encoding)
+        return await self._documents.read_body(call, call.options, deadline, body)
+
     async def _read(
-        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response
+        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response, page: Captured
     ) -> tuple[Captured, Document]:
-        options, page = call.options, await _as_served(response)
-        can_be_shown = page.source.is_html and response.status not in NOTHING_TO_SHOW
-        if options.lane == "http" or not can_be_shown:
-            document = await self._converter.convert(call, page.source, options)
-            if options.needs_browser:
-                warn(document, "It is no web page, so no action ran and no screenshot was taken.")
-            return page, document
+        options = call.options
+        if options.lane == "http" or not _can_be_shown(page):
+            return page, await self._converter.convert(call, page.source, options)
         if options.lane == "auto" and (
             enough := await self._converter.convert_unless_scripted(
                 call, page.source, options, page.status
@@ -77,6 +105,10 @@ class Scraper:
             warn(document, f"{_WITHOUT_SCRIPTS}. {failure}.")
             return replace(page, is_complete=False), document
         return page, await self._converter.convert(call, page.source, options) | taken
+
+
+def _can_be_shown(page: Captured) -> bool:
+    return page.lane == "browser" or (page.source.is_html and page.status not in NOTHING_TO_SHOW)
 
 
 async def _as_served(response: Response) -> Captured:

@@ -13,10 +13,12 @@ from typing import Any
 import orjson
 from aiohttp import web
 
+from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.errors import CrawlyardError
 from crawlyard.protocol.mapping import MapCall
 from crawlyard.protocol.model_calls import ModelCall
+from crawlyard.protocol.parsing import ParseCall, ToolsCall
 from crawlyard.protocol.scraping import (
     REFUSED_STATUS,
     Call,
@@ -26,8 +28,8 @@ from crawlyard.protocol.scraping import (
     ScrapeCall,
     timed_out,
 )
-from crawlyard.scraper.capacity import Capacity
 from crawlyard.scraper.converter import Converter
+from crawlyard.scraper.documents import Documents
 from crawlyard.scraper.fetching import Fetching
 from crawlyard.scraper.mapping.mapper import Mapper
 from crawlyard.scraper.model import Model
@@ -94,13 +96,16 @@ async def _answerers(
 ) -> dict[type[Call], Answerer]:
     converter = await stack.enter_async_context(Converter())
     model = await stack.enter_async_context(aclosing(Model(settings, converter)))
+    documents = await stack.enter_async_context(aclosing(Documents(settings, scratch)))
     fetching, browser = Fetching(settings, scratch, stack), browser_spec(settings)
     renderer = None
     if browser:
         renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
     return {
         ModelCall: model.answer,
-        ScrapeCall: Scraper(fetching, converter, renderer).answer,
+        ScrapeCall: Scraper(fetching, converter, documents, renderer).answer,
+        ParseCall: documents.answer,
+        ToolsCall: documents.tools,
         ConvertCall: converter.answer,
         MapCall: Mapper(fetching, converter).answer,
     }

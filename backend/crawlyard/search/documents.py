@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID, uuid4
 
+import orjson
 from tantivy import Document, Occur, Query, Schema, SchemaBuilder
 
 from crawlyard.actions.page_texts import PageText
 from crawlyard.protocol.search import Hit
-from crawlyard.search.snippets import snippet
+from crawlyard.search.snippets import best_line, snippet
 from crawlyard.search.words import Phrase, passages, tidy, words
 
 TITLE_WEIGHT = 2.0
@@ -36,13 +37,17 @@ def receipt(file_id: UUID) -> Document:
 
 
 def page_document(file_id: UUID, item_id: str, page: PageText) -> Document:
-    title, lines = tidy(page.title)[:MAX_TITLE_LENGTH], passages(tidy(page.text))
+    timed = [(at, line) for at, text in page.segments for line in passages(f"{tidy(text)} ")]
+    lines = [line for _, line in timed] or passages(tidy(page.text))
+    title = tidy(page.title)[:MAX_TITLE_LENGTH]
     title_words = " ".join(words(title))
     document = _document(file_id, "page")
     document.add_text("title_words", title_words)
     document.add_text("words", title_words)
     document.add_text("words", "\n".join([" ".join(words(line)) for line in lines]))
     document.add_bytes("text", "\n".join(lines).encode())
+    if timed:
+        document.add_bytes("text", orjson.dumps([at for at, _ in timed]))
     url = page.url.encode(errors="replace").decode()
     hit = Hit(url=url, title=title, crawl_id=item_id, ts=page.ts)
     document.add_bytes("hit", hit.model_dump_json(exclude_defaults=True).encode())
@@ -51,8 +56,10 @@ def page_document(file_id: UUID, item_id: str, page: PageText) -> Document:
 
 def hit_of(document: Document, phrases: Sequence[Phrase]) -> Hit:
     hit = Hit.model_validate_json(document["hit"][0])
-    text = document["text"][0].decode()
-    hit.snippet, hit.highlights = snippet(text, document["words"][1], phrases)
+    text, *times = document["text"]
+    line = best_line(document["words"][1], phrases)
+    hit.snippet, hit.highlights = snippet(text.decode(), line, phrases)
+    hit.offset_ms = orjson.loads(times[0])[line] if times else None
     return hit
 
 

@@ -1,7 +1,7 @@
 """Keeps each organisation's index in step with the `files` collection."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +10,10 @@ from uuid import UUID
 
 import structlog
 
+from crawlyard.actions.documents.texts import document_texts
 from crawlyard.actions.page_texts import PageText, page_texts
 from crawlyard.actions.platform import Platform
-from crawlyard.domain.items.files import Inventory, WaczFile
+from crawlyard.domain.items.files import Inventory, WaczFile, twin
 from crawlyard.search.index import IndexFault, OrgIndex
 from crawlyard.storage.mongo import DatabaseError
 from crawlyard.storage.objects import ObjectMissing
@@ -23,13 +24,28 @@ TURN_SECONDS = 5
 FILES_IN_A_TURN = 200
 HOPEFUL_ATTEMPTS = 6
 log = structlog.get_logger()
-_CHANGES = {"ns.coll": "files", "operationType": {"$in": ["insert", "delete"]}}
+_CHANGES = {
+    "ns.coll": "files",
+    "$or": [
+        {"operationType": {"$in": ["insert", "delete"]}},
+        {"updateDescription.updatedFields.texts": "ready"},
+    ],
+}
 
 
 @dataclass(frozen=True)
 class _Setback:
     attempts: int = 0
     retry_at: float = 0
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A file's pages, or under its twin's id its documents. They are read when iterated."""
+
+    id: UUID
+    file: WaczFile
+    pages: Iterable[PageText]
 
 
 class Indexer:
@@ -76,9 +92,11 @@ class Indexer:
 
     async def _watch(self) -> None:
         async for _, file_id in self._platform.database.changes(_CHANGES):
-            self._setbacks.pop(file_id, None)
-            owner = self._owners.pop(file_id, None)
-            if owner := owner or await self._platform.files.owner_in_all_orgs(file_id):
+            owner = await self._platform.files.owner_in_all_orgs(file_id)
+            for gone in () if owner else (file_id, twin(file_id)):
+                self._setbacks.pop(gone, None)
+                owner = self._owners.pop(gone, owner)
+            if owner:
                 self.wake(owner)
 
     async def _survey(self) -> None:
@@ -111,41 +129,53 @@ class Indexer:
         indexed = await asyncio.to_thread(index.files)
         now = monotonic()
         due = [it for it in files - indexed if self._setbacks.get(it, _Setback()).retry_at <= now]
+        if due:
+            due = list(set(due) - await self._platform.files.pending_twins(org_id))
         if not (due or indexed - files):
             return await asyncio.to_thread(index.erase_removed, self._turn())
-        batch = await self._platform.files.by_id(org_id, due[:FILES_IN_A_TURN])
-        items = await self._platform.items.by_id(org_id, {it.item_id for it in batch})
-        checks = {it.id for it in items.values() if it.type == "qa"}
-        for file in await asyncio.to_thread(self._write, index, indexed - files, batch, checks):
-            attempts = self._setbacks.get(file.id, _Setback()).attempts + 1
+        batch = await self._sources(org_id, set(due[:FILES_IN_A_TURN]))
+        for source in await asyncio.to_thread(self._write, index, indexed - files, batch):
+            attempts = self._setbacks.get(source.id, _Setback()).attempts + 1
             pause = min(2**attempts, 600)
-            self._setbacks[file.id] = _Setback(attempts, monotonic() + pause)
+            self._setbacks[source.id] = _Setback(attempts, monotonic() + pause)
             self._wake_later(org_id, pause + 0.1)
         return False
 
+    async def _sources(self, org_id: UUID, ids: set[UUID]) -> list[_Source]:
+        platform, loop = self._platform, asyncio.get_running_loop()
+        files = await platform.files.by_id(org_id, ids | set(map(twin, ids)))
+        items = await platform.items.by_id(org_id, {it.item_id for it in files})
+        checks = {it.id for it in items.values() if it.type == "qa"}
+        pages = [
+            _Source(it.id, it, () if it.item_id in checks else page_texts(platform, it))
+            for it in files
+        ]
+        texts = [_Source(twin(it.id), it, document_texts(platform, it, loop)) for it in files]
+        return [it for it in pages + texts if it.id in ids]
+
     def _write(
-        self, index: OrgIndex, gone: frozenset[UUID], batch: Sequence[WaczFile], qa_items: set[str]
-    ) -> list[WaczFile]:
-        """Blocks. Returns the files that could not be read."""
+        self, index: OrgIndex, gone: frozenset[UUID], batch: Sequence[_Source]
+    ) -> list[_Source]:
+        """Blocks. Returns those that could not be read."""
         failed, go_on = [], self._turn()
         with index.changes() as changes:
             for file_id in gone:
                 changes.remove_file(file_id)
-            for file in (it for it in batch if it.id not in changes.files):
+            for source in (it for it in batch if it.id not in changes.files):
+                file = source.file
                 try:
-                    pages = () if file.item_id in qa_items else self._pages(file)
-                    changes.add_file(file.id, file.item_id, pages)
-                    self._setbacks.pop(file.id, None)
+                    changes.add_file(source.id, file.item_id, self._until_stopped(source.pages))
+                    self._setbacks.pop(source.id, None)
                 except Exception as error:  # One bad archive must not hold up the others.
-                    failed.append(file)
+                    failed.append(source)
                     if not (self._stopping or isinstance(error, ObjectMissing)):
                         log.warning("a file was not indexed", key=file.key, error=repr(error))
                 if not go_on():
                     break
         return failed
 
-    def _pages(self, file: WaczFile) -> Iterator[PageText]:
-        for page in page_texts(self._platform, file):
+    def _until_stopped(self, pages: Iterable[PageText]) -> Iterator[PageText]:
+        for page in pages:
             if self._stopping:
                 raise InterruptedError
             yield page

@@ -10,13 +10,16 @@ LEAD = 60
 _PLACES_TRIED = 8
 
 
-def snippet(text: str, words: str, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
-    """`text` has a passage on each line, and `words` has that passage's words on the same line.
+def best_line(words: str, phrases: Sequence[Phrase]) -> int:
+    """A page's text has a passage on each line, and `words` has its words on the same line.
 
     So a match is found by a plain search, and only a few lines are taken apart, however long
     the page is.
     """
-    line = words.count("\n", 0, _best_place(words, phrases))
+    return words.count("\n", 0, _best_place(words, phrases))
+
+
+def snippet(text: str, line: int, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
     first = max(line - 1, 0)
     lines = text.split("\n", line + 3)[first : line + 3]
     shown = "".join(lines)

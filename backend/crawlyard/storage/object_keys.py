@@ -43,3 +43,8 @@ def snapshots(org_id: UUID, item_id: str) -> str:
 
 def snapshot(org_id: UUID, item_id: str, snapshot_id: UUID) -> str:
     return f"{snapshots(org_id, item_id)}{snapshot_id.hex}.wacz"
+
+
+def staged(org_id: UUID, staging_id: UUID) -> str:
+    """A document on its way to the scraper."""
+    return f"{org_id}/staged/{staging_id.hex}"

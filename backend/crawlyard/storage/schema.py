@@ -103,6 +103,8 @@ INDEXES: dict[str, list[Index]] = {
     "job_documents": [_unique("org_id job_id order"), _index("org_id job_id likeness")],
     "job_failures": [_index("org_id job_id _id")],
     "job_urls": [_unique("org_id job_id place")],
+    "tickets": [_index("org_id"), _EXPIRING],
+    "document_texts": [_index("org_id item_id file_id order")],
     "tasks": [_index("kind due")],
     "leases": [_index("holder"), _index("expires", expireAfterSeconds=3600)],
 }

@@ -14,6 +14,10 @@ spec:
         {{- include "crawlyard.peer" (list . "controller") | nindent 8 }}
   egress:
     {{- include "crawlyard.webEgress" . | nindent 4 }}
+    # It pulls large documents, with a ticket for each.
+    - ports: [{port: 8000}]
+      to:
+        {{- include "crawlyard.peer" (list . "api") | nindent 8 }}
     {{- range .Values.networkPolicy.scraperEgress }}
     - {{ toJson . }}
     {{- end }}

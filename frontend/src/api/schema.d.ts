@@ -3676,6 +3676,27 @@ export interface components {
             /** Proxyrotation */
             proxyRotation?: ("sticky" | "round-robin" | "random") | null;
             /**
+             * Documenttext
+             * @default true
+             */
+            documentText?: boolean | null;
+            /**
+             * Ocr
+             * @default false
+             */
+            ocr?: boolean | null;
+            /** Ocrlanguage */
+            ocrLanguage?: string | null;
+            /**
+             * Transcribe
+             * @default false
+             */
+            transcribe?: boolean | null;
+            /** Speechmodel */
+            speechModel?: string | null;
+            /** Speechlanguage */
+            speechLanguage?: string | null;
+            /**
              * Screenshots
              * @default true
              */
@@ -3788,6 +3809,27 @@ export interface components {
             sessionPool?: boolean | components["schemas"]["SessionPool"] | null;
             /** Proxyrotation */
             proxyRotation?: ("sticky" | "round-robin" | "random") | null;
+            /**
+             * Documenttext
+             * @default true
+             */
+            documentText?: boolean | null;
+            /**
+             * Ocr
+             * @default false
+             */
+            ocr?: boolean | null;
+            /** Ocrlanguage */
+            ocrLanguage?: string | null;
+            /**
+             * Transcribe
+             * @default false
+             */
+            transcribe?: boolean | null;
+            /** Speechmodel */
+            speechModel?: string | null;
+            /** Speechlanguage */
+            speechLanguage?: string | null;
             /**
              * Screenshots
              * @default true
@@ -5030,7 +5072,30 @@ export interface components {
              * Type
              * @enum {string}
              */
-            type: "pdf" | "image";
+            type: "pdf" | "image" | "transcribe" | "frames";
+            /** Mode */
+            mode?: ("fast" | "auto" | "ocr") | null;
+            /** Maxpages */
+            maxPages?: number | null;
+            /**
+             * Pages
+             * @default false
+             */
+            pages?: boolean;
+            /**
+             * Pagemarkers
+             * @default false
+             */
+            pageMarkers?: boolean;
+            /** Language */
+            language?: string | null;
+            /** Model */
+            model?: string | null;
+            /**
+             * Count
+             * @default 8
+             */
+            count?: number;
         } & {
             [key: string]: unknown;
         };
@@ -5808,15 +5873,12 @@ export interface components {
              * @default true
              */
             removeBase64Images?: boolean;
-            /**
-             * Parsers
-             * @default [
-             *       {
-             *         "type": "pdf"
-             *       }
-             *     ]
-             */
-            parsers?: components["schemas"]["Parser"][];
+            /** Parsers */
+            parsers?: components["schemas"]["Parser"][] | null;
+            /** Maxfilebytes */
+            maxFileBytes?: number | null;
+            /** Maxtextbytes */
+            maxTextBytes?: number | null;
             /**
              * Headers
              * @default {}
@@ -5953,6 +6015,11 @@ export interface components {
              * Format: date-time
              */
             ts: string;
+            /**
+             * Offsetms
+             * @description In a recording, when the passage begins.
+             */
+            offsetMs: number | null;
         };
         /** SearchResults */
         SearchResults: {

@@ -16,7 +16,7 @@ from crawlyard.clock import Deadline
 from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Failure, Packed
 from crawlyard.domain.tasks.store import Task
-from crawlyard.errors import CrawlyardError
+from crawlyard.errors import CrawlyardError, Unavailable
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, warn
 
@@ -42,7 +42,7 @@ async def collect_job(platform: Platform, task: Task) -> float | None:
         return None if not run.active and await end_job(platform, job) else IDLE_SECONDS
     try:
         await _take(platform, job, options, step)
-    except ScraperAway:
+    except Unavailable:
         return OUTAGE_SECONDS
     return 0
 

@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter, Request
 
-from crawlyard.api.firecrawl import extract, jobs, scrape, site_map, usage, watch, web_search
+from crawlyard.api.firecrawl import extract, jobs, parse, scrape, site_map, usage, watch, web_search
 from crawlyard.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
 for _routes in (
     extract,
+    parse,
     scrape,
     site_map,
     usage,

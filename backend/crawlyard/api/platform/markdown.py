@@ -9,13 +9,14 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.page_documents import item_documents, page_document
+from crawlyard.actions.page_documents import item_documents, kept_document, page_document
 from crawlyard.actions.page_records import RecordFinder
 from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.sections import ViewedItem
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
+from crawlyard.documents.choice import parsers_of
 from crawlyard.errors import Unprocessable
 from crawlyard.protocol.scrape_options import ScrapeOptions
 
@@ -34,10 +35,14 @@ async def get_page_markdown(
 ) -> Response:
     """Made from the archive, so nothing is fetched."""
     page = await find_page(platform, member, crawl_id, page_id)
-    options = ScrapeOptions(only_main_content=main_only)
-    with closing(RecordFinder(platform)) as finder:
-        document = await page_document(platform, finder, page, options, is_batch=False)
-    if "markdown" not in document:
+    if (document := await kept_document(platform, page)) is None:
+        item = await platform.items.find(page.org_id, page.item_id) if page.is_file else None
+        parsers = parsers_of(item.config if item else None)
+        options = ScrapeOptions(only_main_content=main_only, parsers=parsers)
+        with closing(RecordFinder(platform)) as finder:
+            document = await page_document(platform, finder, page, options, is_batch=False)
+    is_unread = document["metadata"].get("pagesUnread") and not document.get("markdown")
+    if "markdown" not in document or is_unread:
         raise Unprocessable("no_markdown", document.get("warning"))
     return MarkdownResponse(document["markdown"], headers={"X-Content-Type-Options": "nosniff"})
 
@@ -49,7 +54,7 @@ async def export_markdown(
     item: ViewedItem, platform: ThePlatform, main_only: MainOnly = True
 ) -> Response:
     """A line for each page, in the order of capture: its `markdown` and its `metadata`."""
-    options = ScrapeOptions(only_main_content=main_only)
+    options = ScrapeOptions(only_main_content=main_only, parsers=parsers_of(item.config))
     windows = item_documents(platform, item.org_id, item.id, options)
     # Made before the reply begins, so that an outage can still be told by its status.
     first = [] if item.discarded else await anext(windows, [])

@@ -23,6 +23,7 @@ class SearchHit(WireModel):
     )
     crawl_id: str = Field(alias="crawl_id")
     ts: Timestamp
+    offset_ms: int | None = Field(description="In a recording, when the passage begins.")
 
 
 class SearchResults(Paged[SearchHit]):

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from crawlyard import SOFTWARE
 from crawlyard.actions import save_workflow
+from crawlyard.actions.documents.tools import check_tools
 from crawlyard.actions.once import Asked, Result, once
 from crawlyard.actions.start_crawl import start_crawl
 from crawlyard.api.access import Crawler, ThePlatform, Viewer
@@ -119,6 +120,7 @@ async def create_workflow(
     platform: ThePlatform,
 ) -> WorkflowAdded:
     fields, seeds = await checked_fields(platform, body)
+    await check_tools(platform, member.org_id, fields.get("config"))
     fields["job_type"] = body.job_type or "custom"
     made = await save_workflow.create_workflow(
         platform, asked, fields, seeds, run_now=bool(body.run_now)
@@ -191,6 +193,7 @@ async def update_workflow(
 ) -> WorkflowUpdated:
     """`config` is replaced whole, except that the seeds stay if it names none."""
     fields, seeds = await checked_fields(platform, body)
+    await check_tools(platform, member.org_id, fields.get("config"))
     member.audited.update(fields=sorted(fields))
     changed = await save_workflow.update_workflow(
         platform, member.org_id, cid, member.user_id, fields, seeds, run_now=bool(body.run_now)

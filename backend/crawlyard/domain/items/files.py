@@ -5,11 +5,12 @@ import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 from uuid import UUID
 
 from crawlyard.archive.cdxj import timestamp17
-from crawlyard.storage.mongo import Database
-from crawlyard.storage.records import Record
+from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.records import Record, setting
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
 _ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
@@ -31,6 +32,20 @@ class WaczFile(Record):
     """The commits of the run that it holds."""
     marked_partial: bool = False
     """Whether its own manifest says that the crawl was incomplete."""
+    texts: Literal["pending", "ready"] | None = None
+    """Of the documents in it, if they are to be read."""
+    next_text: int = 0
+    """The order of the first page that has not been looked at for that."""
+
+
+def twin(file_id: UUID) -> UUID:
+    """A file's documents are read later than its pages, so search knows them by this id."""
+    return UUID(int=file_id.int ^ 1)
+
+
+def _with_twins(rows: list[Row]) -> frozenset[UUID]:
+    twins = (twin(it["_id"]) for it in rows if it.get("texts"))
+    return frozenset(it["_id"] for it in rows).union(twins)
 
 
 def file_name(template: str | None, run_id: str, created: datetime, taken: set[str]) -> str:
@@ -63,7 +78,7 @@ def uploaded_name(given: str) -> str:
 
 @dataclass(frozen=True)
 class Inventory:
-    """All the files of an organisation."""
+    """All the files of an organisation, and their twins."""
 
     ids: frozenset[UUID]
     digest: int
@@ -96,7 +111,17 @@ class FileStore:
 
     async def ids_of_items(self, org_id: UUID, item_ids: Collection[str]) -> frozenset[UUID]:
         where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
-        return frozenset(row["_id"] for row in await self._files.find(where, fields=["_id"]))
+        return _with_twins(await self._files.find(where, fields=["texts"]))
+
+    async def pending_twins(self, org_id: UUID) -> frozenset[UUID]:
+        rows = await self._files.find({"org_id": org_id, "texts": "pending"}, fields=["_id"])
+        return frozenset(twin(it["_id"]) for it in rows)
+
+    async def advance_texts(self, file: WaczFile, next_text: int | None) -> bool:
+        """None once all are read. False if the file is gone, or another has taken this step."""
+        where = {"_id": file.id, "texts": "pending", "next_text": file.next_text}
+        change = setting(texts="ready") if next_text is None else setting(next_text=next_text)
+        return await self._files.update(where, change)
 
     async def inventory(self, org_id: UUID, known: Inventory | None = None) -> Inventory:
         """`known` if it still holds, which is far quicker to check than to read again."""
@@ -106,8 +131,8 @@ class FileStore:
             sums = await self._files.aggregate([{"$match": where}, {"$group": group}])
             if sum(row["digest"] for row in sums) == known.digest:
                 return known
-        rows = await self._files.find(where, fields={"hash": _ID_HASH})
-        return Inventory(frozenset(row["_id"] for row in rows), sum(row["hash"] for row in rows))
+        rows = await self._files.find(where, fields={"hash": _ID_HASH, "texts": 1})
+        return Inventory(_with_twins(rows), sum(row["hash"] for row in rows))
 
     async def owner_in_all_orgs(self, file_id: UUID) -> UUID | None:
         row = await self._files.find_one({"_id": file_id})

@@ -115,6 +115,22 @@ class PageStore:
             Page.from_row(it) for it in await self._pages.find(where, [("order", 1)], limit=count)
         ]
 
+    async def files_in_commits(
+        self, org_id: UUID, item_id: str, run_id: str, commits: range, first: int, count: int
+    ) -> list[Page]:
+        where = {
+            "org_id": org_id,
+            "item_id": item_id,
+            "order": {"$gte": first},
+            "run_id": None if run_id == item_id else run_id,
+            "sequence": {"$gte": commits.start, "$lt": commits.stop},
+            "is_file": True,
+            "status": {"$lt": 400},
+        }
+        return [
+            Page.from_row(it) for it in await self._pages.find(where, [("order", 1)], limit=count)
+        ]
+
     async def by_id(
         self, org_id: UUID, item_id: str, page_ids: Collection[UUID]
     ) -> dict[UUID, Page]:

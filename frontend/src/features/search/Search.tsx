@@ -105,6 +105,7 @@ function Hit({
       </TextLink>
       <Text size="xs" c="dimmed">
         {hit.url} · {dateTime(hit.ts)}
+        {hit.offsetMs !== null && ` · at ${new Date(hit.offsetMs).toISOString().slice(11, 19)}`}
       </Text>
       <Text size="sm" mt={4}>
         {hit.highlights.map(([start, end], index) => (

@@ -45,6 +45,13 @@ export function CaptureFields({ form }: { form: Form }) {
         />
       )}
       <Tick form={form} path="config.blockAds" label="Block adverts" />
+      <Tick
+        form={form}
+        path="config.ocr"
+        label="Read scans and images"
+        description="With OCR, after the crawl, so that their text can be searched."
+      />
+      <Tick form={form} path="config.transcribe" label="Transcribe audio and video files" />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
         <Amount
           form={form}

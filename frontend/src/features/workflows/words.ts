@@ -104,6 +104,8 @@ export function settingsInWords(it: Settings, profileName?: string | null) {
       "On each page": inBrowser ? behaviours.join(", ") || "Nothing is done" : "",
       Screenshots: inBrowser ? (config.screenshots === false ? "Not taken" : "Taken") : "",
       Adverts: config.blockAds ? "Blocked" : "",
+      "Scans and images": config.ocr ? "Read with OCR" : "",
+      "Audio and video": config.transcribe ? "Transcribed" : "",
       "Login profile": it.profileid ? profileName || "Another profile" : "",
       Workers: count(it.scale),
       "Tabs in each worker": config.workers ? count(config.workers) : "",

@@ -1,4 +1,4 @@
-"""Installs Chromium if it is missing. A failure is only said: the HTTP lane works without it."""
+"""Installs Chromium and tesseract if they are missing. A failure is only said: the rest works."""
 
 import os
 import shutil
@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from crawlyard.capture.browser.program import ADVICE, browser_spec, version_of
+from crawlyard.documents.registry import TOOLS
 from crawlyard.settings import load_settings
 
-PACKAGES = ("chromium-headless-shell", "fonts-dejavu-core")
+CHROMIUM = ("chromium-headless-shell", "fonts-dejavu-core")
 PLAYWRIGHT = "playwright==1.65.2"
 
 
@@ -19,13 +20,13 @@ def succeeds(*argv: str | Path, **variables: str) -> bool:
     )
 
 
-def from_the_system() -> bool:
+def from_the_system(*packages: str) -> bool:
     as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
     if not all(map(shutil.which, ["apt-get", *as_root[:1]])):
         return False
     apt = [*as_root, "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=120"]
     succeeds(*apt, "update")  # One unreachable source does not make the others useless.
-    return succeeds(*apt, "install", "--yes", "--no-install-recommends", *PACKAGES)
+    return succeeds(*apt, "install", "--yes", "--no-install-recommends", *packages)
 
 
 def from_playwright(cache: Path) -> bool:
@@ -37,10 +38,14 @@ def from_playwright(cache: Path) -> bool:
 settings = load_settings()
 if not settings.chromium and not browser_spec(settings):
     print("Installing Chromium, for the browser lane", flush=True)
-    if not from_the_system():
+    if not from_the_system(*CHROMIUM):
         from_playwright(settings.cache)
     version_of.cache_clear()
     if not browser_spec(settings):
         print(
             f"There is no Chromium that runs, so pages' scripts will not. To mend that, {ADVICE}."
         )
+if not shutil.which("tesseract"):
+    print("Installing tesseract, for OCR", flush=True)
+    if not from_the_system("tesseract-ocr"):
+        print(f"There is no OCR. To mend that, {TOOLS['ocr'].remedy}.")

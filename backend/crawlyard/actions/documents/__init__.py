@@ -1,0 +1,1 @@
+"""Has the scraper read documents: those that are uploaded, and those that crawls capture."""

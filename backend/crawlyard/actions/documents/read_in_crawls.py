@@ -1,0 +1,105 @@
+"""Reads the documents in a sealed WACZ, some at a step, and keeps their text."""
+
+import asyncio
+from contextlib import closing
+
+from crawlyard.actions.documents.archived import read_archived
+from crawlyard.actions.page_records import Place, RecordFinder
+from crawlyard.actions.platform import Platform
+from crawlyard.clock import Deadline
+from crawlyard.documents.choice import choose, parsers_of
+from crawlyard.documents.formats import HEAD_BYTES, sniff
+from crawlyard.domain.items.files import WaczFile
+from crawlyard.domain.items.item import Item
+from crawlyard.domain.pages.page import Page
+from crawlyard.domain.pages.texts import DocumentText
+from crawlyard.domain.tasks.store import Task, TaskKind
+from crawlyard.errors import CrawlyardError, Unavailable
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.parsing import ParseCall
+from crawlyard.protocol.scrape_options import ScrapeOptions
+
+PAGES_PER_STEP, STEP_SECONDS, OUTAGE_SECONDS = 100, 5, 5
+PATIENCE_SECONDS = 7 * 86400
+"""The wait for a turn is no fault of a file. Its tool's own ceiling still holds."""
+
+
+async def with_reading_queued(platform: Platform, item: Item, file: WaczFile) -> WaczFile:
+    """In the transaction that records the file."""
+    config = item.config
+    is_wanted = config and (config.document_text is not False or config.ocr or config.transcribe)
+    if not (config and is_wanted and item.type == "crawl" and item.file_page_count):
+        return file
+    if platform.settings.scraper_url is None:
+        return file
+    # Apart, so that hours of recordings hold up no text layer.
+    kind: TaskKind = (
+        "read_documents_slowly" if config.ocr or config.transcribe else "read_documents"
+    )
+    await platform.tasks.add(file.org_id, kind, id=file.id)
+    return file.model_copy(update={"texts": "pending"})
+
+
+async def read_documents(platform: Platform, task: Task) -> float | None:
+    file = await platform.files.find(task.org, task.details["id"])
+    item = await platform.items.find(task.org, file.item_id) if file else None
+    if file is None or item is None or file.texts != "pending":
+        return None
+    commits = range(file.first_sequence, file.last_sequence + 1)
+    pages = await platform.pages.files_in_commits(
+        file.org_id, item.id, file.run_id, commits, file.next_text, PAGES_PER_STEP
+    )
+    if not pages:
+        await platform.files.advance_texts(file, None)
+        return None
+    options, turn = ScrapeOptions(parsers=parsers_of(item.config)), Deadline(STEP_SECONDS)
+    with closing(RecordFinder(platform)) as finder:
+        for page in pages:
+            try:
+                outcome = await _read(platform, finder, page, options)
+            except Unavailable:
+                return OUTAGE_SECONDS
+            if outcome or page is pages[-1] or not turn.left:
+                if not await _record(platform, file, page, outcome) or not turn.left:
+                    break
+                file.next_text = page.order + 1
+    return 0
+
+
+async def _read(
+    platform: Platform, finder: RecordFinder, page: Page, options: ScrapeOptions
+) -> DocumentText | LogLine | None:
+    start = await finder.served(Place.of_capture(page), page.url, HEAD_BYTES)
+    kind = sniff(start.payload) if start else None
+    if kind is None or not choose(kind, options.parsers, is_thorough=False):
+        return None
+    call = ParseCall(
+        org_id=page.org_id,
+        seconds=PATIENCE_SECONDS,
+        is_batch=True,
+        options=options,
+        is_thorough=False,
+    )
+    try:
+        document = await read_archived(platform, finder, page, kind, call)
+    except Unavailable:
+        raise
+    except CrawlyardError as error:
+        details = {"page": page.url, "code": error.code}
+        return LogLine("warn", "documents", f"A file was captured but not read. {error}", details)
+    return await asyncio.to_thread(DocumentText.of, page, document)
+
+
+async def _record(
+    platform: Platform, file: WaczFile, page: Page, outcome: DocumentText | LogLine | None
+) -> bool:
+    async def write() -> bool:
+        if not await platform.files.advance_texts(file, page.order + 1):
+            return False
+        if isinstance(outcome, DocumentText):
+            await platform.document_texts.add(page, file.id, outcome)
+        elif outcome:
+            await platform.log.add(file.org_id, file.item_id, file.last_sequence, [outcome])
+        return True
+
+    return await platform.transaction(write)

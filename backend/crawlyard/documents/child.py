@@ -1,0 +1,52 @@
+"""Runs one tool on one file. It ends with its standard input, so it never outlives its parent."""
+
+import math
+import os
+import resource
+import signal
+import sys
+import threading
+from importlib import import_module
+
+import orjson
+
+from crawlyard.documents.orders import Order, Output, Refused, broken
+
+
+def _end_with_parent() -> None:
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _carry_out(order: Order, output: Output) -> None:
+    try:
+        runner = import_module(order.runner)
+    except (ImportError, OSError) as error:
+        raise broken(f"{getattr(error, 'name', None) or 'a library'} is missing") from None
+    if order.path:
+        runner.run(order, output)
+    else:
+        output.facts(**runner.probe(order))
+
+
+def _main() -> None:
+    output = Output(os.fdopen(os.dup(1), "wb"))
+    os.dup2(2, 1)  # What a library prints is no answer.
+    order = Order(**orjson.loads(sys.stdin.buffer.readline()))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    signal.alarm(math.ceil(order.seconds) + 5)  # For a library that lets no other thread run.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _, most = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (order.memory_bytes, most))
+    try:
+        _carry_out(order, output)
+    except Refused as refusal:
+        output.send("refusal", (refusal.code, str(refusal)))
+    except Exception as error:
+        output.send("crash", type(error).__name__)
+    else:
+        output.send("done")
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,1 @@
+"""What the runners share: PDFium, tesseract, FFmpeg and speech models."""

@@ -1,0 +1,105 @@
+"""Opens a PDF with PDFium, and goes through its pages."""
+
+import io
+import mmap
+import re
+import zlib
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from crawlyard.documents.engines.pdf_layout import text_of
+from crawlyard.documents.orders import Order, Output, corrupt, encrypted
+
+FEW_CHARACTERS, A_STAMPS_CHARACTERS = 16, 200
+CAUTIOUS_BYTES = 2**20
+SAMPLE_WORDS = "Crawlyard reads this"
+_UNREADABLE = re.compile("[\ue000-\uf8ff\ufffd]")
+_STREAM = re.compile(rb">>\s*stream\r?\n(.*?)endstream", re.DOTALL)
+Recogniser = Callable[[pdfium.PdfPage], str]
+
+
+def read_pdf(order: Order, output: Output, recognise: Recogniser | None = None) -> None:
+    try:
+        pdf = pdfium.PdfDocument(_shortened(order.path) if order.is_cautious else order.path)
+    except pdfium.PdfiumError as error:
+        is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        raise encrypted() if is_locked else corrupt() from None
+    output.facts(totalPages=len(pdf))
+    with suppress(UnicodeError):
+        if title := pdf.get_metadata_value("Title").strip():
+            output.facts(title=title[:1000])
+    numbers, damaged = range(order.first_page, min(len(pdf), order.last_page) + 1), 0
+    for number in numbers:
+        try:
+            with closing(pdf[number - 1]) as page:
+                text = text_of(page)
+                if not (order.forces_ocr or _is_thin(page, text)):
+                    output.page(number, "layer", text)
+                elif recognise is None:
+                    output.page(number, "unread", text)
+                else:
+                    seen = recognise(page)
+                    output.page(number, "ocr", seen if order.forces_ocr else _better(seen, text))
+        except pdfium.PdfiumError:
+            damaged += 1
+            output.page(number, "unread", "")
+    if damaged == len(pdf):
+        raise corrupt()
+
+
+def _is_thin(page: pdfium.PdfPage, text: str) -> bool:
+    """Whether the page shows more than its text layer says."""
+    if _is_garbled(text):
+        return True
+    if len(text) >= A_STAMPS_CHARACTERS:
+        return False
+    drawn = [it for it in page.get_objects() if it.type != raw.FPDF_PAGEOBJ_TEXT]
+    if len(text) < FEW_CHARACTERS:
+        return bool(drawn)
+    bounds = (it.get_bounds() for it in drawn if it.type == raw.FPDF_PAGEOBJ_IMAGE)
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
+    return bool(covered > page.get_width() * page.get_height() / 3)
+
+
+def _is_garbled(text: str) -> bool:
+    """A font that does not say which characters its glyphs are."""
+    return len(_UNREADABLE.findall(text, 0, 2000)) > min(len(text), 2000) / 3
+
+
+def _better(seen: str, layer: str) -> str:
+    return seen if len(seen) > len(layer) or _is_garbled(layer) else layer
+
+
+def _shortened(path: str) -> io.BytesIO:
+    """PDFium takes a page whole or not at all. So each huge stream of text is replaced by its
+    beginning, padded to the same length so that every offset in the file still holds."""
+    with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        copy = io.BytesIO(data)
+        for stream in _STREAM.finditer(data):
+            with suppress(zlib.error):
+                start = zlib.decompressobj().decompress(stream[1], CAUTIOUS_BYTES)
+                if len(start) == CAUTIOUS_BYTES and re.search(rb"\bBT\b", start[:4096]):
+                    # The cut may fall inside a string, which is then shown as far as it goes.
+                    packed = zlib.compress(start + b") Tj ET", 9)
+                    if len(packed) < len(stream[1]):
+                        copy.seek(stream.start(1))
+                        copy.write(packed.ljust(len(stream[1]), b"\n"))
+    return copy
+
+
+def sample_page() -> pdfium.PdfPage:
+    content = f"BT /F 24 Tf 20 40 Td ({SAMPLE_WORDS}) Tj ET"
+    source = f"""%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 300 100] /Contents 4 0 R
+/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >> >> >> endobj
+4 0 obj <</Length {len(content)}>> stream
+{content}
+endstream endobj
+trailer <</Root 1 0 R>>"""
+    return pdfium.PdfDocument(source.encode())[0]

@@ -1,0 +1,77 @@
+"""Finds the operator's speech models: in a folder, or on the model hub the first time."""
+
+import fcntl
+import hashlib
+import os
+import resource
+import shutil
+from pathlib import Path
+
+from faster_whisper import WhisperModel
+from huggingface_hub import snapshot_download
+
+from crawlyard.documents.orders import Order, broken, not_among
+
+MAX_THREADS = 4
+_FILES = ["*config.json", "tokenizer.json", "vocabulary.*", "model.bin", "model.safetensors"]
+
+
+def model_names(order: Order) -> list[str]:
+    """A folder goes by its last name, because callers have no business with its path."""
+    if not order.models:
+        raise broken("no model is named")
+    return [Path(it).name if it.startswith("/") else it for it in order.models]
+
+
+def load_model(order: Order, name: str) -> WhisperModel:
+    if name not in (names := model_names(order)):
+        raise not_among("model", name, names)
+    try:
+        folder = _ready(order.models[names.index(name)], Path(order.model_dir))
+        _allow_memory_for(folder / "model.bin")
+        threads = min(len(os.sched_getaffinity(0)), MAX_THREADS)
+        return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+    except Exception as error:
+        raise broken(f"the model {name} cannot be loaded ({type(error).__name__})") from None
+
+
+def _ready(source: str, models: Path) -> Path:
+    """A folder that faster-whisper can read."""
+    if source.startswith("/") and _is_ready(Path(source)):
+        return Path(source)
+    folder = models / f"{Path(source).name}-{hashlib.sha256(source.encode()).hexdigest()[:8]}"
+    if not folder.exists():
+        models.mkdir(parents=True, exist_ok=True)
+        with (models / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                _prepare(source, folder)
+    return folder
+
+
+def _is_ready(folder: Path) -> bool:
+    # Without a tokenizer, faster-whisper would fetch another model's.
+    return (folder / "model.bin").exists() and (folder / "tokenizer.json").exists()
+
+
+def _prepare(source: str, folder: Path) -> None:
+    from crawlyard.documents.engines.whisper_conversion import convert_whisper
+
+    work = folder.with_name("unfinished")
+    shutil.rmtree(work, ignore_errors=True)
+    given = Path(source) if source.startswith("/") else work / "download"
+    if not source.startswith("/"):
+        snapshot_download(source, local_dir=given, cache_dir=work / "cache", allow_patterns=_FILES)
+    if _is_ready(given):
+        given.rename(folder)
+    else:
+        _allow_memory_for(given / "model.safetensors")
+        convert_whisper(given, work / "converted")
+        (work / "converted").rename(folder)
+    shutil.rmtree(work)
+
+
+def _allow_memory_for(weights: Path) -> None:
+    """The cap is for what a recording may take. The operator's model comes on top."""
+    cap, most = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (cap + 3 * weights.stat().st_size, most))

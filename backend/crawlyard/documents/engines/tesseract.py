@@ -1,0 +1,67 @@
+"""Runs tesseract. It is given bare pixels, never a user's file."""
+
+import io
+import os
+import subprocess
+from functools import cache
+
+from PIL import Image
+
+from crawlyard.documents.orders import broken, not_among
+
+MAX_PIXELS = 25_000_000
+MAX_SIDE = 20_000
+
+
+@cache
+def languages() -> list[str]:
+    # The first line is a heading, and `osd` only finds out how a page is turned.
+    found = [it for it in _tesseract("--list-langs").splitlines()[1:] if it != "osd"]
+    if not found:
+        raise broken("tesseract has no language")
+    return found
+
+
+def language_for(asked: str | None) -> str:
+    """Several may be joined with `+`."""
+    offered = languages()
+    if asked is None:
+        return "eng" if "eng" in offered else offered[0]
+    if absent := [it for it in asked.split("+") if it not in offered]:
+        raise not_among("language", absent[0], offered)
+    return asked
+
+
+def scale_to_fit(width: float, height: float) -> float:
+    """The largest at which an image of this size can be read."""
+    return float(min((MAX_PIXELS / (width * height)) ** 0.5, MAX_SIDE / max(width, height)))
+
+
+def recognise(image: Image.Image, language: str) -> str:
+    pixels = io.BytesIO()
+    image.convert("L").save(pixels, "PPM")
+    return _tesseract("stdin", "stdout", "-l", language, given=pixels.getvalue()).strip()
+
+
+def probe_with(image: Image.Image, words: str) -> dict[str, list[str]]:
+    language = language_for(None)
+    seen = recognise(image, language)
+    if not seen or (language == "eng" and words not in seen):
+        raise broken("tesseract does not read a sample")
+    return {"languages": languages()}
+
+
+def _tesseract(*arguments: str, given: bytes = b"") -> str:
+    try:
+        ran = subprocess.run(
+            ["tesseract", *arguments],
+            input=given,
+            capture_output=True,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # Its threads cost more than they gain.
+        )
+    except OSError:
+        raise broken("tesseract is missing") from None
+    if ran.returncode > 0:
+        raise broken(f"tesseract ends with status {ran.returncode}")
+    ran.check_returncode()  # A signal, as at the memory cap, may be the page's fault.
+    return ran.stdout.decode(errors="replace")

@@ -1,0 +1,41 @@
+from typing import Any
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from crawlyard.documents.engines import tesseract
+from crawlyard.documents.orders import Order, Output, corrupt, too_costly
+
+_SAMPLE_WORDS = "Crawlyard reads this"
+
+
+def run(order: Order, output: Output) -> None:
+    language = tesseract.language_for(order.language)
+    try:
+        image = Image.open(order.path, formats=[order.format.upper()])
+        # Only a TIFF's frames are pages. Those of an animation are not.
+        count = getattr(image, "n_frames", 1) if order.format == "tiff" else 1
+        output.facts(language=language, totalPages=count)
+        for number in range(1, min(count, order.last_page) + 1):
+            image.seek(number - 1)
+            output.page(number, "ocr", tesseract.recognise(_as_seen(image), language))
+    except Image.DecompressionBombError:
+        raise too_costly() from None
+    except (OSError, SyntaxError, ValueError, EOFError):
+        raise corrupt() from None
+
+
+def probe(_: Order) -> dict[str, Any]:
+    image = Image.new("L", (600, 100), "white")
+    ImageDraw.Draw(image).text((20, 20), _SAMPLE_WORDS, font=ImageFont.load_default(48))
+    return tesseract.probe_with(image, _SAMPLE_WORDS)
+
+
+def _as_seen(image: Image.Image) -> Image.Image:
+    """The right way up, on white, and no larger than can be read."""
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # Pillow would clip its 16 bits, and not scale them.
+        image = image.convert("I").point(lambda it: it / 256)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    scale = min(tesseract.scale_to_fit(*image.size), 1)
+    return ImageOps.scale(image.convert("L"), scale)

@@ -1,0 +1,58 @@
+"""The text of the documents that crawls have captured, kept because it is costly to make."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+import orjson
+from isal import isal_zlib
+
+from crawlyard.domain.pages.page import Page
+from crawlyard.protocol.scraping import Document
+from crawlyard.storage.mongo import Database
+
+
+@dataclass(frozen=True)
+class DocumentText:
+    url: str
+    ts: datetime
+    order: int
+    packed: bytes
+
+    @classmethod
+    def of(cls, page: Page, document: Document) -> "DocumentText":
+        return cls(page.url, page.ts, page.order, isal_zlib.compress(orjson.dumps(document)))
+
+    def document(self) -> Document:
+        document: Document = orjson.loads(isal_zlib.decompress(self.packed))
+        return document
+
+
+_FIELDS = ("url", "ts", "order", "packed")
+
+
+class DocumentTextStore:
+    def __init__(self, database: Database) -> None:
+        self._texts = database["document_texts"]
+
+    async def add(self, page: Page, file_id: UUID, text: DocumentText) -> None:
+        owner = {"org_id": page.org_id, "item_id": page.item_id, "file_id": file_id}
+        # A patch keeps the id of a page that it captures again.
+        await self._texts.update({"_id": page.id}, {"$set": owner | vars(text)}, upsert=True)
+
+    async def of_page(self, page: Page) -> Document | None:
+        row = await self._texts.find_one({"_id": page.id, "org_id": page.org_id})
+        return row and await asyncio.to_thread(
+            DocumentText(*map(row.__getitem__, _FIELDS)).document
+        )
+
+    async def of_file(
+        self, org_id: UUID, item_id: str, file_id: UUID, first: int, count: int
+    ) -> list[DocumentText]:
+        where = {"org_id": org_id, "item_id": item_id, "file_id": file_id, "order": {"$gte": first}}
+        rows = await self._texts.find(where, [("order", 1)], limit=count)
+        return [DocumentText(*map(it.__getitem__, _FIELDS)) for it in rows]
+
+    async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
+        await self._texts.delete({"org_id": org_id, "item_id": item_id})

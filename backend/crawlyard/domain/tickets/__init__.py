@@ -1,0 +1,1 @@
+"""Single-use permissions to read one object."""

@@ -1,0 +1,44 @@
+"""What the scraper is asked about documents."""
+
+from pydantic import BaseModel
+
+from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.scraping import Call
+from crawlyard.protocol.wire import WireModel
+
+MAX_INLINE_BYTES = 2 * 2**20
+TICKET_PATH = "/internal/document"
+
+
+class Ticket(BaseModel):
+    """Lets the scraper, which has no credentials, pull one object from the api, once."""
+
+    secret: str
+    size: int
+
+
+class ParseCall(Call):
+    """Its bytes are the file's, unless it has a ticket."""
+
+    path = "/parse"
+    options: ScrapeOptions
+    is_thorough: bool
+    """Whether OCR and transcription run without being asked for."""
+    ticket: Ticket | None = None
+
+
+class ToolsCall(Call):
+    path = "/tools"
+    names: list[str]
+
+
+class ToolState(WireModel):
+    name: str
+    available: bool
+    problem: str | None = None
+    max_seconds: float | None = None
+    languages: list[str] | None = None
+    models: dict[str, list[str]] | None = None
+    """Each with its languages. The first is the default."""
+    speed: float | None = None
+    """Seconds of speech a second."""

@@ -1,0 +1,115 @@
+"""Gives each document a scratch file and a turn, and has it read."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO
+
+import aiohttp
+
+from crawlyard.capacity import Capacity
+from crawlyard.clock import Deadline
+from crawlyard.documents.choice import choose, not_chosen
+from crawlyard.documents.formats import HEAD_BYTES, sniff
+from crawlyard.documents.reader import DocumentReader
+from crawlyard.documents.registry import TOOLS
+from crawlyard.documents.sizes import check_size, copy_within, size_limit
+from crawlyard.errors import Invalid, Unavailable
+from crawlyard.protocol.parsing import TICKET_PATH, ParseCall, Ticket, ToolsCall
+from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.scraping import Call, Document, warn
+from crawlyard.settings import Settings
+
+AT_ONCE, IN_LINE = 2, 16
+MARGIN_SECONDS = 0.3
+"""A tool is stopped this long before the deadline, so that its text so far can be sent."""
+_OF_MARKUP = ("html", "rawHtml", "links", "images")
+
+
+class Documents:
+    def __init__(self, settings: Settings, scratch: Path) -> None:
+        self._settings = settings
+        self._scratch = scratch
+        self._reader = DocumentReader(settings)
+        self._line = Capacity(IN_LINE, "documents")
+        # By whether it is for a batch, and slow. So no recording holds up a text layer.
+        self._places = {
+            (is_batch, is_slow): asyncio.Semaphore(1 if is_batch else AT_ONCE)
+            for is_batch in (False, True)
+            for is_slow in (False, True)
+        }
+
+    async def aclose(self) -> None:
+        await self._reader.probes.aclose()
+
+    async def tools(self, call: ToolsCall, _: bytes) -> list[dict[str, object]]:
+        states = [await self._reader.probes.state(TOOLS[it]) for it in call.names]
+        return [it.model_dump(exclude_none=True) for it in states]
+
+    async def answer(self, call: ParseCall, data: bytes) -> Document:
+        async def fill(file: IO[bytes]) -> None:
+            check_size(call.ticket.size if call.ticket else len(data), limit)
+            if call.ticket:
+                await self._pull(call.ticket, file)
+            file.write(data)
+
+        limit = size_limit(self._settings, call.options)
+        return await self._read(call, call.options, Deadline(call.seconds), fill, call.is_thorough)
+
+    async def read_body(
+        self, call: Call, options: ScrapeOptions, deadline: Deadline, body: Iterator[bytes]
+    ) -> Document:
+        async def fill(file: IO[bytes]) -> None:
+            await asyncio.to_thread(copy_within, body, file, size_limit(self._settings, options))
+
+        return await self._read(call, options, deadline, fill, is_thorough=True)
+
+    async def _read(
+        self,
+        call: Call,
+        options: ScrapeOptions,
+        deadline: Deadline,
+        fill: Callable[[IO[bytes]], Awaitable[None]],
+        is_thorough: bool,
+    ) -> Document:
+        with (
+            nullcontext() if call.is_batch else self._line.place(call.org_id),
+            NamedTemporaryFile(prefix="document-", dir=self._scratch) as file,
+        ):
+            await fill(file)
+            file.seek(0)
+            if (kind := sniff(file.read(HEAD_BYTES))) is None:
+                raise Invalid("unsupported_format", "The file is in no format that can be read.")
+            if not (choices := choose(kind, options.parsers, is_thorough=is_thorough)):
+                return not_chosen(kind)
+            async with self._places[call.is_batch, any(it.tool.is_slow for it in choices)]:
+                early = Deadline(deadline.left - MARGIN_SECONDS)
+                document = await self._reader.read(
+                    Path(file.name), kind, choices, options, early, in_background=call.is_batch
+                )
+        if lacking := [it.type for it in options.formats if it.type in _OF_MARKUP]:
+            warn(document, f"The file is not HTML, so it has no {' or '.join(lacking)}.")
+        return document
+
+    async def _pull(self, ticket: Ticket, file: IO[bytes]) -> None:
+        url = self._settings.internal_url.rstrip("/") + TICKET_PATH
+        timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=60)
+        headers = {"Authorization": f"Bearer {ticket.secret}"}
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=timeout, raise_for_status=True) as session,
+                session.post(url, headers=headers, allow_redirects=False) as reply,
+            ):
+                while file.tell() <= ticket.size and (chunk := await reply.content.readany()):
+                    file.write(chunk)
+        except aiohttp.ClientError as error:
+            raise _not_pulled(type(error).__name__) from None
+        if file.tell() != ticket.size:
+            raise _not_pulled(f"it does not have the {ticket.size} bytes that were declared")
+
+
+def _not_pulled(why: str) -> Unavailable:
+    message = f"The scraper could not pull the file from the api at CRAWLYARD_INTERNAL_URL: {why}."
+    return Unavailable("document_not_pulled", message)
