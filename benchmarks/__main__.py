@@ -17,6 +17,7 @@ NAMES = (
     "search",
     "markdown",
     "scrape",
+    "documents",
 )
 
 chosen = sys.argv[1:] or NAMES

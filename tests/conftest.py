@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.support.client import Client
 from tests.support.instance import METRICS_TOKEN, Instance
+from tests.support.made_documents import SPEECH_MODEL
 from tests.support.model_server import KEY, MODEL, ModelServer
 from tests.support.searxng import Searxng
 from tests.support.site import Site
@@ -46,6 +47,8 @@ def stack(tmp_path_factory, authority, searxng, model_server):
         "llm_url": model_server.base_url,
         "llm_model": MODEL,
         "llm_key": KEY,
+        "speech_models": SPEECH_MODEL,
+        "max_document_bytes": 32 * 2**20,
     }
     with Instance(folder, **settings) as instance:
         yield instance

@@ -36,27 +36,36 @@ def folders():
         found = {name: root / "usr/share/doc" / it / "html" for name, it in PACKAGES.items()}
         if all((folder / "index.html").exists() for folder in found.values()):
             return found
-    _unpack()
+    _unpack(CACHE / "debian", *PACKAGES.values())
     return found
 
 
-def _unpack():
+def long_manual():
+    """A PDF of 261 pages."""
+    _unpack(root := CACHE / "debian-reference", "debian-reference-en")
+    return root / "usr/share/debian-reference/debian-reference.en.pdf"
+
+
+def _unpack(root, *packages):
     if not shutil.which("apt-get"):
         raise Unavailable("the Debian documentation packages need apt-get")
     work = CACHE / "apt"
-    (work / "lists/partial").mkdir(parents=True, exist_ok=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
     apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={work}/lists", "-o", f"Dir::Cache={work}"]
     with (CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        if root.exists():
+            return
+        shutil.rmtree(work, ignore_errors=True)
+        (work / "lists/partial").mkdir(parents=True)
         try:
-            for step in (["update"], ["download", *PACKAGES.values()]):
+            for step in (["update"], ["download", *packages]):
                 subprocess.run([*apt, *step], cwd=work, check=True, capture_output=True, text=True)
         except subprocess.CalledProcessError as error:
             raise Unavailable(f"apt-get has no Debian 12 documentation: {error.stderr}") from None
         for package in work.glob("*.deb"):
             subprocess.run(["dpkg", "-x", package, work / "root"], check=True)
-        shutil.rmtree(CACHE / "debian", ignore_errors=True)
-        (work / "root").rename(CACHE / "debian")
+        (work / "root").rename(root)
         shutil.rmtree(work)
 
 

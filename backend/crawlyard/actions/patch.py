@@ -1,5 +1,6 @@
 """Starts a patch: a further run that adds pages to a finished crawl, and mends its failures."""
 
+import asyncio
 import secrets
 from collections.abc import Sequence
 from uuid import UUID
@@ -17,6 +18,7 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.errors import Invalid
 from crawlyard.protocol.entries import Entry, Sighting
 
+DISTANCE_SECONDS = 2
 _INHERITED = {
     "org_id",
     "item_id",
@@ -35,6 +37,7 @@ async def start_patch(
     platform: Platform, org_id: UUID, crawl_id: str, urls: Sequence[str], retry_failed: bool
 ) -> str:
     _check_idle(await get_crawl(platform, org_id, crawl_id))
+    await _keep_distance(platform, org_id, crawl_id)
     original = await crawl_run(platform, org_id, crawl_id)
     seeds = await read_seeds(platform, original, 0, SEEDS_CONSULTED)
     asked = {it.entry.url: it.entry for it in await sightings_of(platform, original, seeds, urls)}
@@ -105,3 +108,11 @@ async def _entries(
         message = f"A crawl may have {most_pages} pages, and this one has {item.page_count}."
         raise Invalid("page_limit_reached", message)
     return [known[url].entry if url in known else entry for url, entry in asked.items()]
+
+
+async def _keep_distance(platform: Platform, org_id: UUID, crawl_id: str) -> None:
+    """A player asks for a time in whole seconds and shows the nearest capture, which could be the
+    failure that a patch has replaced if the two were close."""
+    if files := await platform.files.of_item(org_id, crawl_id):
+        age = (now() - files[-1].created).total_seconds()
+        await asyncio.sleep(min(DISTANCE_SECONDS - age, DISTANCE_SECONDS))

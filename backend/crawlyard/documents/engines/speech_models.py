@@ -35,6 +35,11 @@ def load_model(order: Order, name: str) -> WhisperModel:
         raise broken(f"the model {name} cannot be loaded ({type(error).__name__})") from None
 
 
+def languages_of(model: WhisperModel) -> list[str]:
+    """faster-whisper also lists those that only newer models have a token for."""
+    return [it for it in model.supported_languages if model.hf_tokenizer.token_to_id(f"<|{it}|>")]
+
+
 def _ready(source: str, models: Path) -> Path:
     """A folder that faster-whisper can read."""
     if source.startswith("/") and _is_ready(Path(source)):

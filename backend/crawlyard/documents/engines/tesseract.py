@@ -3,14 +3,16 @@
 import io
 import os
 import subprocess
+from contextlib import suppress
 from functools import cache
 
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from crawlyard.documents.orders import broken, not_among
 
 MAX_PIXELS = 25_000_000
 MAX_SIDE = 20_000
+_SAMPLE_WORDS = "Crawlyard reads this"
 
 
 @cache
@@ -38,17 +40,31 @@ def scale_to_fit(width: float, height: float) -> float:
 
 
 def recognise(image: Image.Image, language: str) -> str:
+    try:
+        text = _read(image, language)
+    except subprocess.CalledProcessError:
+        check_sample()
+        raise
+    if not text:
+        check_sample()
+    return text
+
+
+@cache
+def check_sample() -> None:
+    """Tells a page that has no text, or is too much, from a tesseract that reads nothing."""
+    image, language = Image.new("L", (600, 100), "white"), language_for(None)
+    ImageDraw.Draw(image).text((20, 20), _SAMPLE_WORDS, font=ImageFont.load_default(48))
+    with suppress(subprocess.CalledProcessError):
+        if (seen := _read(image, language)) and (language != "eng" or _SAMPLE_WORDS in seen):
+            return
+    raise broken("tesseract does not read a sample")
+
+
+def _read(image: Image.Image, language: str) -> str:
     pixels = io.BytesIO()
     image.convert("L").save(pixels, "PPM")
     return _tesseract("stdin", "stdout", "-l", language, given=pixels.getvalue()).strip()
-
-
-def probe_with(image: Image.Image, words: str) -> dict[str, list[str]]:
-    language = language_for(None)
-    seen = recognise(image, language)
-    if not seen or (language == "eng" and words not in seen):
-        raise broken("tesseract does not read a sample")
-    return {"languages": languages()}
 
 
 def _tesseract(*arguments: str, given: bytes = b"") -> str:

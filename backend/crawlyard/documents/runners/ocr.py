@@ -1,11 +1,9 @@
 from typing import Any
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageOps
 
 from crawlyard.documents.engines import tesseract
 from crawlyard.documents.orders import Order, Output, corrupt, too_costly
-
-_SAMPLE_WORDS = "Crawlyard reads this"
 
 
 def run(order: Order, output: Output) -> None:
@@ -25,9 +23,8 @@ def run(order: Order, output: Output) -> None:
 
 
 def probe(_: Order) -> dict[str, Any]:
-    image = Image.new("L", (600, 100), "white")
-    ImageDraw.Draw(image).text((20, 20), _SAMPLE_WORDS, font=ImageFont.load_default(48))
-    return tesseract.probe_with(image, _SAMPLE_WORDS)
+    tesseract.check_sample()
+    return {"languages": tesseract.languages()}
 
 
 def _as_seen(image: Image.Image) -> Image.Image:

@@ -4,8 +4,8 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from crawlyard.documents.engines import tesseract
-from crawlyard.documents.engines.pdf import SAMPLE_WORDS, read_pdf, sample_page
-from crawlyard.documents.orders import Order, Output
+from crawlyard.documents.engines.pdf import read_pdf, sample_page
+from crawlyard.documents.orders import Order, Output, broken
 
 PIXELS_PER_POINT = 250 / 72
 
@@ -23,7 +23,9 @@ def run(order: Order, output: Output) -> None:
 
 
 def probe(_: Order) -> dict[str, Any]:
-    return tesseract.probe_with(_rendered(sample_page()), SAMPLE_WORDS)
+    if not tesseract.recognise(_rendered(sample_page()), tesseract.language_for(None)):
+        raise broken("PDFium does not draw a sample")
+    return {"languages": tesseract.languages()}
 
 
 def _rendered(page: pdfium.PdfPage) -> Image.Image:

@@ -11,7 +11,7 @@ from faster_whisper.vad import get_speech_timestamps
 from numpy.typing import NDArray
 
 from crawlyard.documents.engines.media import duration_ms, open_recording
-from crawlyard.documents.engines.speech_models import load_model, model_names
+from crawlyard.documents.engines.speech_models import languages_of, load_model, model_names
 from crawlyard.documents.orders import Order, Output, broken, corrupt, not_among
 
 RATE = 16_000
@@ -27,8 +27,8 @@ def run(order: Order, output: Output) -> None:
     name = order.model or model_names(order)[0]
     model, language = load_model(order, name), order.language
     # faster-whisper would use English in its place, and only log that.
-    if language and language not in model.supported_languages:
-        raise not_among("language", language, model.supported_languages)
+    if language and language not in languages_of(model):
+        raise not_among("language", language, languages_of(model))
     with open_recording(order) as container:
         output.facts(model=name, durationMs=duration_ms(container), transcribedMs=0, segments=[])
         if not container.streams.audio:
@@ -63,7 +63,7 @@ def probe(order: Order) -> dict[str, Any]:
     models, speeds = {}, []
     for name in model_names(order):
         model = load_model(order, name)
-        models[name] = model.supported_languages
+        models[name] = languages_of(model)
         speeds.append(_speed(model))
     return {"models": models, "speed": round(min(speeds), 2)}
 
