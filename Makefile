@@ -8,7 +8,7 @@ COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version
 BYTECODE := $(BIN)/python -m compileall -q backend
 FRONTEND := $(BIN)/python tools/frontend.py
 
-.PHONY: serve media test test-large test-cluster lint format client bench lock
+.PHONY: serve media test test-large test-faults test-cluster lint format client bench lock
 
 serve: $(VENV)/.runtime $(VENV)/.programs
 	@$(BYTECODE)
@@ -25,6 +25,10 @@ test: $(VENV)/.dev $(VENV)/.programs
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-m large $(ARGS)"
+
+test-faults: $(VENV)/.dev
+	@$(BYTECODE)
+	$(BIN)/pytest -m faults -n 2 -rP tests/faults $(ARGS)
 
 test-cluster: $(VENV)/.dev
 	$(BIN)/python -m tests.cluster $(ARGS)
@@ -43,6 +47,7 @@ format: $(VENV)/.dev
 
 client: $(VENV)/.dev
 	$(FRONTEND) client
+	$(BIN)/python -m tests.upgrade.api_surface
 
 bench: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)

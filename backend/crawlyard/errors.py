@@ -1,5 +1,11 @@
 """Errors that a user can act on. They know nothing of HTTP; the api gives each kind a status."""
 
+import errno
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
 
 class CrawlyardError(Exception):
     """`code` is for programs and never changes; the message is for people."""

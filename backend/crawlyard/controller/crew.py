@@ -31,7 +31,7 @@ class Crew:
         self._connection: QueueConnection | None = None
         self._address: tuple[str, int] | None = None
         self._queue_away_since: float | None = None
-        self._obstacle_noted = False
+        self._obstacle_noted = self._full_disk_noted = False
         self._disrupted: set[str] = set()
         """Workers whose end is no mark against the URLs that they held."""
         self.outlook = Outlook()
@@ -100,6 +100,12 @@ class Crew:
         await self._observe(run)
         return overdue or not self.outlook.running
 
+    async def note_full_disk(self, run: Run) -> None:
+        if not self._full_disk_noted:
+            message = "The controller's scratch disk is full. The crawl goes on once it has room."
+            await self._note(run, "error", "general", message)
+            self._full_disk_noted = True
+
     def hopeless(self) -> Ending | None:
         reason = self.outlook.reason_to_fail()
         return Ending(state=State.FAILED, reason=reason) if reason else None
@@ -139,7 +145,7 @@ class Crew:
         self.outlook.update(run, seen)
         for ended in seen.exits:
             await self._platform.grants.release_worker(ended.worker)
-            if ended.disrupted:
+            if ended.disrupted or ended.is_blameless:
                 self._disrupted.add(ended.worker)
             if ended.problem:
                 role = "Redis" if ended.is_queue else "Worker"

@@ -20,12 +20,13 @@ from crawlyard.controller.limits import limit_reached
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.errors import is_disk_full
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.launch.manager import CrawlManager, ManagerAway
 from crawlyard.protocol.states import PAUSED, State
 
 AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
-METER_SECONDS = 5
+METER_SECONDS = FULL_DISK_SECONDS = 5
 log = structlog.get_logger()
 
 
@@ -49,7 +50,7 @@ class RunDriver:
                     run = await self._platform.runs.find(self._org_id, self._run_id)
                     if run is None or not run.driven:
                         return
-                    pause = await self._step(run)
+                    pause = await self._step_if_there_is_room(run)
                 except QueueLost:
                     pause = SOON
                 except ManagerAway as away:
@@ -63,6 +64,17 @@ class RunDriver:
         finally:
             await self._abandon_sealing()
             await self._crew.disconnect()
+
+    async def _step_if_there_is_room(self, run: Run) -> float:
+        try:
+            return await self._step(run)
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            log.error("the scratch disk is full", run=run.id)
+            await self._crew.note_full_disk(run)
+            await asyncio.sleep(FULL_DISK_SECONDS)
+            return AT_ONCE
 
     async def _step(self, run: Run) -> float:
         """Returns the seconds until the next step, unless something happens first."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from crawlyard.protocol.messages import PLATFORM_AWAY_STATUS
+from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,15 @@ class Exit:
     """It was the run's Redis, not a worker."""
     disrupted: bool = False
     """It was taken from outside, as on a spot node, and says nothing about the run."""
+    is_blameless: bool = False
+    """It counts against the run, but not against the URLs that it held."""
 
 
 def exit_with(worker: str, status: int, problem: str | None) -> Exit:
     if status == PLATFORM_AWAY_STATUS:
         return Exit(worker, "gave up: the api or S3 did not answer for minutes", disrupted=True)
+    if status == DISK_FULL_STATUS:
+        return Exit(worker, "found its scratch disk full", is_blameless=True)
     return Exit(worker, problem)
 
 

@@ -14,6 +14,7 @@ import aiohttp
 from crawlyard.actions.bootstrap import bootstrap
 from crawlyard.actions.platform import connect
 from crawlyard.localstack.data_dir import DataDir, locked_data_dir
+from crawlyard.localstack.disk_watch import watch_disk
 from crawlyard.localstack.garage import Garage
 from crawlyard.localstack.mongod import Mongod
 from crawlyard.localstack.ports import listen
@@ -45,6 +46,7 @@ async def local_stack(
     settings = load_settings(**values)
     async with AsyncExitStack() as stack:
         data = stack.enter_context(locked_data_dir(options.data_dir))
+        stack.callback(asyncio.create_task(watch_disk(data.path)).cancel)
         # Held here, so that callers wait rather than fail while the api restarts.
         listener = stack.enter_context(listen(options.host, options.port))
         url = _url_of(listener)

@@ -18,6 +18,8 @@ because nothing will come back for them."""
 
 PLATFORM_AWAY_STATUS = 75
 """A worker's exit status when the api or S3 has been away for too long."""
+DISK_FULL_STATUS = 74
+"""And when its disk is full even without its own files, so that no URL is to blame."""
 
 RunKind = Literal["crawl", "patch", "qa", "browser"]
 Barrier = Literal["blocked", "logged_out"]

@@ -1,22 +1,24 @@
 """Builds a worker's objects, and runs it until it is told to stop."""
 
 import asyncio
+import shutil
 import signal
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 import structlog
 
 from crawlyard.capture.reader import html_sandbox
 from crawlyard.content.sandbox import Sandbox
+from crawlyard.errors import is_disk_full
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.queue import Frontier
 from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.entries import Settled
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.protocol.messages import PLATFORM_AWAY_STATUS, RunSpec
+from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS, RunSpec
 from crawlyard.urls.scope import LOGOUT
 from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
 from crawlyard.worker.crawl import Crawl
@@ -27,27 +29,39 @@ from crawlyard.worker.profile_browser import ProfileBrowser
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visitors import crawl_visitors
 
+LEAST_FREE_BYTES = 256 * 2**20
+"""With this much, it was one large file that filled the disk."""
 log = structlog.get_logger()
 
 
 async def run_worker(name: str, api_url: str, token: str, scratch_parent: Path | None) -> int:
     """Returns the exit status: 0 unless something other than the platform made it stop."""
     status = 0
+    try:
+        await _run(name, api_url, token, scratch_parent)
+    except* Dismissed:
+        log.debug("dismissed", worker=name)
+    except* (PlatformAway, OSError) as errors:
+        log.error("giving up", worker=name, reason=str(errors.exceptions[0]))
+        status = PLATFORM_AWAY_STATUS if errors.subgroup(PlatformAway) else 1
+        if errors.subgroup(is_disk_full) and _free_bytes(scratch_parent) < LEAST_FREE_BYTES:
+            status = DISK_FULL_STATUS
+    return status
+
+
+def _free_bytes(folder: Path | None) -> int:
+    return shutil.disk_usage(folder or gettempdir()).free
+
+
+async def _run(name: str, api_url: str, token: str, scratch_parent: Path | None) -> None:
     async with AsyncExitStack() as stack:
         scratch = stack.enter_context(
             TemporaryDirectory(prefix=f"{name}-", dir=scratch_parent, ignore_cleanup_errors=True)
         )
         api = ApiClient(api_url, token)
         stack.push_async_callback(api.close)
-        try:
-            sandbox = await stack.enter_async_context(html_sandbox())
-            await _work(name, await api.spec(), api, sandbox, Path(scratch), stack)
-        except* Dismissed:
-            log.debug("dismissed", worker=name)
-        except* (PlatformAway, OSError) as errors:
-            log.error("giving up", worker=name, reason=str(errors.exceptions[0]))
-            status = PLATFORM_AWAY_STATUS if errors.subgroup(PlatformAway) else 1
-    return status
+        sandbox = await stack.enter_async_context(html_sandbox())
+        await _work(name, await api.spec(), api, sandbox, Path(scratch), stack)
 
 
 async def _work(
