@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 NAMES = (
     "crawl",
+    "growth",
+    "many_crawls",
     "browser",
     "start",
     "listing",

@@ -27,7 +27,8 @@ def test_no_generated_request_causes_a_server_error(tmp_path, site, new_site):
     site.hold("/held")
     # A stand-in, because the real scraper would fetch whatever URLs are generated.
     scraper = new_site()
-    scraper.serve({"/scrape": Reply('{"markdown": "Text", "metadata": {"url": "http://a.test/"}}')})
+    scraper.fallback = Reply('{"markdown": "Text", "metadata": {"url": "http://a.test/"}}')
+    scraper.serve({"/tools": Reply('[{"name": "", "available": false, "problem": "None here."}]')})
     stand_in = {"scraper_url": f"http://127.0.0.1:{scraper.port}", "scraper_token": "t" * 16}
     with Instance(tmp_path, log_level="warning", **stand_in) as stack:
         admin = stack.admin()

@@ -3,6 +3,7 @@
 Run as a module, it serves the site and prints its URL.
 """
 
+import asyncio
 import fcntl
 import mimetypes
 import shutil
@@ -90,10 +91,10 @@ def served_bytes(path):
 
 
 @contextmanager
-def serving():
+def serving(delay=0):
     folders()
     with subprocess.Popen(
-        [sys.executable, "-m", __name__], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-m", __name__, str(delay)], stdout=subprocess.PIPE, text=True
     ) as site:
         try:
             yield site.stdout.readline().strip()
@@ -101,10 +102,12 @@ def serving():
             site.terminate()
 
 
-def _serve():
+def _serve(delay):
     cached = cache(served_bytes)
 
     async def answer(request):
+        if delay:
+            await asyncio.sleep(delay)
         body = cached(request.path)
         if body is None:
             return web.Response(status=404, text="Not found")
@@ -119,4 +122,4 @@ def _serve():
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(float(sys.argv[1]))
