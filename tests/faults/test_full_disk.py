@@ -53,7 +53,7 @@ def test_a_full_scratch_disk_is_named_and_costs_no_page(tmp_path, disk, site):
 
 
 def test_sealing_waits_for_room(tmp_path, disk, site):
-    paths, gate = site.serve_pages(20), site.hold("/page/0019")
+    paths, gate = site.serve_pages(20, images=True), site.hold("/page/0019")
     with Instance(tmp_path, scratch_dir=disk) as stack:
         crawl = stack.admin().new_org().start(site.url()).wait_for_pages(20)
         with stack.explaining(crawl):
