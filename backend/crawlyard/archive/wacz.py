@@ -70,10 +70,11 @@ def _members(
 ) -> Iterator[Member]:
     warc_name = f"{description.stem}.warc.gz"
     info = warcinfo(warc_name, description.created, {"software": SOFTWARE})
-    yield _warc(f"archive/{warc_name}", info, segments)
     with ExitStack() as stack:
-        blocks, seeds, others = (stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(3))
-        lines = _split_sections(segments, warc_name, len(info), seeds, others)
+        files = (stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(4))
+        lists, blocks, seeds, others = files
+        yield _warc(f"archive/{warc_name}", info, segments, lists)
+        lines = _split_sections(segments, lists, warc_name, len(info), seeds, others)
         pointers = cdxj.write_blocks(cdxj.sort_lines(lines, scratch), blocks, "index.cdx.gz")
         yield "indexes/index.cdx.gz", _stored(blocks), _read(blocks)
         yield "indexes/index.idx", ZIP_64, [pointers]
@@ -82,7 +83,8 @@ def _members(
     yield f"logs/{description.stem}.log", ZIP_64, log_lines
 
 
-def _warc(path: str, info: bytes, segments: Sequence[StoredSegment]) -> Member:
+def _warc(path: str, info: bytes, segments: Sequence[StoredSegment], lists: IO[bytes]) -> Member:
+    """Each segment is asked for once. What follows its records is put aside in `lists`."""
     size, crc = len(info), isal_zlib.crc32(info)
     for segment in segments:
         size += segment.layout.warc_bytes
@@ -91,7 +93,11 @@ def _warc(path: str, info: bytes, segments: Sequence[StoredSegment]) -> Member:
     def chunks() -> Iterator[bytes]:
         yield info
         for segment in segments:
-            yield from segment.read(0, segment.layout.warc_bytes)
+            left = segment.layout.warc_bytes
+            for chunk in segment.read(0, segment.layout.total_bytes):
+                yield chunk[:left]
+                lists.write(chunk[left:])
+                left = max(left - len(chunk), 0)
 
     # stream-zip checks the CRC, so bytes that changed in storage are never sealed.
     return path, NO_COMPRESSION_64(size, crc), chunks()
@@ -99,18 +105,19 @@ def _warc(path: str, info: bytes, segments: Sequence[StoredSegment]) -> Member:
 
 def _split_sections(
     segments: Sequence[StoredSegment],
+    lists: IO[bytes],
     warc_name: str,
     shift: int,
     seeds: IO[bytes],
     others: IO[bytes],
 ) -> Iterator[bytes]:
     """Yield every index line, and on the way sort page rows into their two lists."""
+    lists.seek(0)
     for segment in segments:
         layout = segment.layout
-        pages_start = layout.warc_bytes + layout.index_bytes
-        for line in read_lines(segment.read(layout.warc_bytes, pages_start)):
+        for line in read_lines(_next_bytes(lists, layout.index_bytes)):
             yield cdxj.index_line(orjson.loads(line), warc_name, shift)
-        for line in read_lines(segment.read(pages_start, layout.total_bytes)):
+        for line in read_lines(_next_bytes(lists, layout.pages_bytes)):
             page = orjson.loads(line)
             if page["id"] not in segment.dropped_pages:
                 (seeds if page.get("seed") else others).write(line + b"\n")
@@ -127,6 +134,11 @@ def _read(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
     while chunk := file.read(CHUNK_BYTES):
         yield chunk
+
+
+def _next_bytes(file: IO[bytes], count: int) -> Iterator[bytes]:
+    for done in range(0, count, CHUNK_BYTES):
+        yield file.read(min(count - done, CHUNK_BYTES))
 
 
 def _stored(file: IO[bytes]) -> Method:

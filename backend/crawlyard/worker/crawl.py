@@ -23,6 +23,8 @@ from crawlyard.worker.visits import Visit
 
 MAX_OPEN = 64
 POLL_SECONDS = 0.1
+BUSY_ABOVE, GATHER_SECONDS = 8, 0.02
+"""With enough pages open to go on with, a turn waits, and then serves several with its calls."""
 DEEP_SCAN, DEEP_SCAN_SECONDS = 1000, 0.25
 GRACE_SECONDS = 2
 MAX_STRIKES = 3
@@ -77,6 +79,8 @@ class Crawl:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(POLL_SECONDS):
                         await self._orders.changed.wait()
+                if len(self._open) > BUSY_ABOVE:
+                    await asyncio.sleep(GATHER_SECONDS)
             await self._wind_down()
         finally:
             for task in self._open:
