@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import Usage, report, spread, timed
+from benchmarks.measuring import Usage, report, spread
 from benchmarks.peers import Peers
 from tests.support import debian_docs
 from tests.support.client import Org, ok
@@ -29,7 +29,7 @@ def run(folder: Path) -> None:
             return seconds
 
         def ours(url: str, scale: int) -> float:
-            seconds = timed(partial(_crawl, org, _workflow(org, url, scale)))
+            _, seconds = _crawl(stack, org, _workflow(org, url, scale))
             _tidy(org)
             return seconds
 
@@ -45,8 +45,9 @@ def run(folder: Path) -> None:
                 partial(ours, url),
             )
             # Apart from the timed rounds, because sampling takes CPU from them.
-            with Usage(partial(stack.role("controller").children, recursive=True)) as usage:
-                pages = _crawl(org, _workflow(org, url, 1))
+            crew = partial(stack.role("controller").children, recursive=True)
+            with Usage(crew, shared_once=True) as usage:
+                pages, _ = _crawl(stack, org, _workflow(org, url, 1))
             _tidy(org)
         per_page = usage.cpu_seconds / pages * 1000
         report(f"worker, parser and Redis, {pages} pages", f"{per_page:.2f} ms of CPU a page")
@@ -89,5 +90,11 @@ def _workflow(org: Org, url: str, scale: int) -> str:
     return str(ok(org.add_workflow(url, config={"renderer": "http"}, scale=scale))["id"])
 
 
-def _crawl(org: Org, workflow_id: str) -> int:
-    return int(org.run(workflow_id).wait().info()["stats"]["done"])
+def _crawl(stack: Instance, org: Org, workflow_id: str) -> tuple[int, float]:
+    """Its pages and seconds. Frequent polls would slow it, so its end is read from its row."""
+    started, crawl = time.time(), org.run(workflow_id)
+    eventually(lambda: crawl.info()["finished"], interval=1)
+    with stack.database() as database:
+        item = database.items.find_one(crawl.id)
+    assert item["state"] == "complete", item
+    return item["stats"]["done"], item["finished"].timestamp() - started

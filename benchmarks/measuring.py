@@ -25,7 +25,11 @@ def report(label: str, figure: str) -> None:
 class Usage:
     """Samples some processes: their total CPU time, and their largest joint resident size."""
 
-    def __init__(self, processes: Callable[[], Iterable[psutil.Process]]) -> None:
+    def __init__(
+        self, processes: Callable[[], Iterable[psutil.Process]], *, shared_once: bool = False
+    ) -> None:
+        """`shared_once` is for forks, whose common pages each would otherwise count again."""
+        self._shared_once = shared_once
         self.peak_bytes = 0
         self._processes = processes
         self._cpu: dict[int, float] = {}
@@ -50,5 +54,8 @@ class Usage:
             for process in self._processes():
                 with suppress(psutil.Error):
                     self._cpu[process.pid] = sum(process.cpu_times()[:2])
-                    resident += process.memory_info().rss
+                    if self._shared_once:
+                        resident += process.memory_full_info().pss
+                    else:
+                        resident += process.memory_info().rss
             self.peak_bytes = max(self.peak_bytes, resident)

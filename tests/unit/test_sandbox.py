@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.content.sandbox import Sandbox, TooCostly
 
 
@@ -30,3 +31,15 @@ async def test_a_slow_call_holds_up_no_other_and_a_cancelled_one_leaves_no_reply
     assert await asyncio.create_task(sandbox.run(partial(max, 1, 2))) == 2
     slow.cancel()
     assert await asyncio.gather(*(sandbox.run(partial(abs, -n)) for n in range(4))) == [0, 1, 2, 3]
+
+
+async def test_in_a_batch_a_crash_and_a_cancellation_cost_no_other_call():
+    async with BatchingSandbox(20, 2**28, "os") as sandbox:
+        calls = [partial(abs, -number) for number in range(30)]
+        calls[5] = partial(os._exit, 1)
+        tasks = [asyncio.create_task(sandbox.run_among_others(it)) for it in calls]
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        cancelled = [at for at in (10, 11, 29) if tasks[at].cancel()]
+        results = await asyncio.gather(*tasks, return_exceptions=True)
+    assert isinstance(results[5], TooCostly)
+    assert [at for at, it in enumerate(results) if it != at] == [5, *cancelled]

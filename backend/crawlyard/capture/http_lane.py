@@ -6,15 +6,15 @@ from crawlyard.capture.page import EXTRACTED, CapturedPage
 from crawlyard.capture.reader import read_document
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
+from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
-from crawlyard.content.sandbox import Sandbox
 
 
 class HttpLane:
     def __init__(
         self,
         resources: ResourceLoader,
-        sandbox: Sandbox,
+        sandbox: BatchingSandbox,
         link_selectors: Sequence[tuple[str, str]],
         *,
         for_text: bool,

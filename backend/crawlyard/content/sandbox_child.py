@@ -5,6 +5,7 @@ import resource
 import signal
 import struct
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 LENGTH = struct.Struct("<Q")
@@ -13,6 +14,10 @@ LENGTH = struct.Struct("<Q")
 def frame(value: object) -> bytes:
     data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)) + data
+
+
+def call_each(calls: list[Callable[[], object]]) -> list[object]:
+    return [call() for call in calls]
 
 
 def _serve(cpu_seconds: float, memory_bytes: int) -> None:

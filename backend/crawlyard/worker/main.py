@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory, gettempdir
 import structlog
 
 from crawlyard.capture.reader import html_sandbox
-from crawlyard.content.sandbox import Sandbox
+from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.errors import is_disk_full
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.queue import Frontier
@@ -65,7 +65,12 @@ async def _run(name: str, api_url: str, token: str, scratch_parent: Path | None)
 
 
 async def _work(
-    name: str, spec: RunSpec, api: ApiClient, sandbox: Sandbox, scratch: Path, stack: AsyncExitStack
+    name: str,
+    spec: RunSpec,
+    api: ApiClient,
+    sandbox: BatchingSandbox,
+    scratch: Path,
+    stack: AsyncExitStack,
 ) -> None:
     connection = QueueConnection(spec.redis_url, spec.run_id, spec.epoch)
     frontier = Frontier(await stack.enter_async_context(connection))

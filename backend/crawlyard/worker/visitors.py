@@ -9,7 +9,7 @@ from crawlyard.capture.lanes import Lanes
 from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.robots import Robots
-from crawlyard.content.sandbox import Sandbox
+from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.frontier.queue import Frontier
 from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.messages import RunSpec
@@ -29,7 +29,7 @@ from crawlyard.worker.sitemaps import SitemapVisitor
 def crawl_visitors(
     spec: RunSpec,
     equipment: Equipment,
-    sandbox: Sandbox,
+    sandbox: BatchingSandbox,
     frontier: Frontier,
     rules: Rules,
     outbox: Outbox,

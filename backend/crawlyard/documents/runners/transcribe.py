@@ -40,7 +40,9 @@ def run(order: Order, output: Output) -> None:
                 is_audible = True
                 # Given no speech, the model makes some up.
                 if get_speech_timestamps(part):
-                    segments, about = model.transcribe(part, language, beam_size=1, vad_filter=True)
+                    segments, about = model.transcribe(
+                        part, language, beam_size=1, best_of=1, vad_filter=True
+                    )
                     language = about.language
                     output.facts(language=language)
                     for it in (it for it in segments if it.text.strip()):
