@@ -23,7 +23,7 @@ def report(label: str, figure: str) -> None:
 
 
 class Usage:
-    """Samples some processes: their total CPU time, and their largest joint resident size."""
+    """Samples some processes: their CPU time meanwhile, and their largest joint resident size."""
 
     def __init__(
         self, processes: Callable[[], Iterable[psutil.Process]], *, shared_once: bool = False
@@ -38,9 +38,10 @@ class Usage:
 
     @property
     def cpu_seconds(self) -> float:
-        return sum(self._cpu.values())
+        return sum(it - self._before.get(pid, 0) for pid, it in self._cpu.items())
 
     def __enter__(self) -> Self:
+        self._before = {it.pid: sum(it.cpu_times()[:2]) for it in self._processes()}
         self._thread.start()
         return self
 
