@@ -20,7 +20,7 @@ WIRES = {
     "before the commit's receipt": (API, "api.internal.worker", "commit_segment", "after"),
     "before the leases' release": (WORKER, "worker.api_client", "ApiClient.commit", "after"),
     "in the middle of packing": (CONTROLLER, "archive.cdxj", "write_blocks", "after"),
-    "before the seal's record": (CONTROLLER, "actions.seal", "pack_segments", "after"),
+    "before the seal's record": (CONTROLLER, "actions.runs.seal", "pack_segments", "after"),
     "in the seal's transaction": (CONTROLLER, "domain.items.files", "FileStore.add", "after"),
     "before the segments' deletion": (
         CONTROLLER,

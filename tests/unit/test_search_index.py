@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tantivy import Index
 
-from crawlyard.actions.page_texts import PageText
+from crawlyard.actions.pages.page_texts import PageText
 from crawlyard.search import documents
 from crawlyard.search.index import IndexFault, OrgIndex
 from crawlyard.search.words import parse_query, passages, placed_words, tidy, words

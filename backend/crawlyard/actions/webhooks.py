@@ -9,7 +9,7 @@ from uuid import UUID
 import orjson
 
 from crawlyard.actions.egress import egress_policy
-from crawlyard.actions.file_links import file_out
+from crawlyard.actions.items.file_links import file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.clients.webhook import post_webhook
 from crawlyard.domain.orgs.org import Org

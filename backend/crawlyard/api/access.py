@@ -9,7 +9,7 @@ from uuid import UUID
 from fastapi import Depends, Request
 from fastapi.security import OAuth2PasswordBearer
 
-from crawlyard.actions.log_in import user_of_token
+from crawlyard.actions.accounts.log_in import user_of_token
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.accounts.users import User
 from crawlyard.domain.orgs import api_keys

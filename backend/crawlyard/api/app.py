@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 
 from crawlyard import __version__
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.profile_browsers import StillStarting
+from crawlyard.actions.workflows.profile_browsers import StillStarting
 from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import FIRECRAWL_PREFIXES, install_error_handlers

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 
-from crawlyard.actions.file_links import link_is_valid
+from crawlyard.actions.items.file_links import link_is_valid
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.ranges import ranged_response

@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import APIRouter, Request, Response
 
 import crawlyard
-from crawlyard.actions.replay_links import ArchiveKind, Manifest, read_manifest
+from crawlyard.actions.items.replay_links import ArchiveKind, Manifest, read_manifest
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import uvloop
 
-from crawlyard.actions.bootstrap import bootstrap
+from crawlyard.actions.accounts.bootstrap import bootstrap
 from crawlyard.actions.platform import connect
 from crawlyard.api.server import serve_api
 from crawlyard.localstack.ports import listen

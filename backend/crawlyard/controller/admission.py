@@ -2,8 +2,8 @@
 
 from itertools import count
 
-from crawlyard.actions.change_state import change_state
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.change_state import change_state
 from crawlyard.controller.limits import quota_reached
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Run

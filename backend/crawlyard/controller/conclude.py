@@ -1,9 +1,9 @@
 """The last steps of a run: seal what is left, take the final state, and clear up."""
 
-from crawlyard.actions.change_state import change_state
-from crawlyard.actions.meter import meter
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.seal import seal_one
+from crawlyard.actions.runs.change_state import change_state
+from crawlyard.actions.runs.meter import meter
+from crawlyard.actions.runs.seal import seal_one
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.states import State

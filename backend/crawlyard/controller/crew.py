@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 
-from crawlyard.actions.capabilities import lacking
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.workflows.capabilities import lacking
 from crawlyard.clock import now
 from crawlyard.controller.outlook import Outlook
 from crawlyard.domain.runs.credentials import queue_password, run_token, with_password

@@ -5,13 +5,13 @@ from uuid import UUID
 
 import structlog
 
-from crawlyard.actions.change_state import change_state
-from crawlyard.actions.edit_queue import fill_room_under_limit, recheck_excluded
-from crawlyard.actions.meter import meter
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.seal import seal_one
-from crawlyard.actions.start_crawl import lowest_limit
-from crawlyard.actions.write_ledger import load_some_seeds
+from crawlyard.actions.runs.change_state import change_state
+from crawlyard.actions.runs.edit_queue import fill_room_under_limit, recheck_excluded
+from crawlyard.actions.runs.meter import meter
+from crawlyard.actions.runs.seal import seal_one
+from crawlyard.actions.runs.start_crawl import lowest_limit
+from crawlyard.actions.runs.write_ledger import load_some_seeds
 from crawlyard.clock import now
 from crawlyard.controller.admission import Admission
 from crawlyard.controller.conclude import clean_up, conclude

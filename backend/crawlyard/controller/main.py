@@ -8,7 +8,7 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.start_crawl import fire_schedule
+from crawlyard.actions.runs.start_crawl import fire_schedule
 from crawlyard.controller.driver import RunDriver
 from crawlyard.controller.sweep import SWEEP_SECONDS, sweep
 from crawlyard.controller.tasks import TaskRunner

@@ -6,20 +6,20 @@ from contextlib import suppress
 
 import structlog
 
-from crawlyard.actions.collections import describe_pages
-from crawlyard.actions.delete_items import purge_item
-from crawlyard.actions.delete_org import purge_org
+from crawlyard.actions.accounts.delete_org import purge_org
+from crawlyard.actions.accounts.mail import deliver_letter
+from crawlyard.actions.collections.membership import describe_pages
 from crawlyard.actions.documents.read_in_crawls import read_documents
 from crawlyard.actions.documents.send import drop_staged
-from crawlyard.actions.edit_queue import drop_excluded
-from crawlyard.actions.extract_url import extract_url
-from crawlyard.actions.intake import clear_intake
+from crawlyard.actions.items.delete_items import purge_item
+from crawlyard.actions.items.snapshot import expire_snapshot
 from crawlyard.actions.jobs.collect import collect_job
 from crawlyard.actions.jobs.end import expire_job
 from crawlyard.actions.jobs.events import send_job_events
-from crawlyard.actions.mail import deliver_letter
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.snapshot import expire_snapshot
+from crawlyard.actions.runs.edit_queue import drop_excluded
+from crawlyard.actions.scraping.extract_url import extract_url
+from crawlyard.actions.uploads.intake import clear_intake
 from crawlyard.actions.webhooks import deliver_webhook
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.items.intakes import Intake

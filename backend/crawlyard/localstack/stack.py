@@ -11,7 +11,7 @@ from pathlib import Path
 
 import aiohttp
 
-from crawlyard.actions.bootstrap import bootstrap
+from crawlyard.actions.accounts.bootstrap import bootstrap
 from crawlyard.actions.platform import connect
 from crawlyard.localstack.data_dir import DataDir, locked_data_dir
 from crawlyard.localstack.disk_watch import watch_disk

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 import orjson
 from tantivy import Document, Occur, Query, Schema, SchemaBuilder
 
-from crawlyard.actions.page_texts import PageText
+from crawlyard.actions.pages.page_texts import PageText
 from crawlyard.protocol.search import Hit
 from crawlyard.search.snippets import best_line, snippet
 from crawlyard.search.words import Phrase, passages, tidy, words

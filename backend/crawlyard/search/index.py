@@ -12,7 +12,7 @@ from uuid import UUID
 import structlog
 from tantivy import Index, IndexWriter, Query, Searcher
 
-from crawlyard.actions.page_texts import PageText
+from crawlyard.actions.pages.page_texts import PageText
 from crawlyard.protocol.search import Hit
 from crawlyard.search import documents
 from crawlyard.search.folder import segments_with_deletions, verify_checksums

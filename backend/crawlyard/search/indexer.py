@@ -11,7 +11,7 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.documents.texts import document_texts
-from crawlyard.actions.page_texts import PageText, page_texts
+from crawlyard.actions.pages.page_texts import PageText, page_texts
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.items.files import Inventory, WaczFile, twin
 from crawlyard.search.index import IndexFault, OrgIndex

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from tempfile import TemporaryFile
 
 from crawlyard.actions.documents.send import send_document
-from crawlyard.actions.page_records import Place, RecordFinder
+from crawlyard.actions.pages.page_records import Place, RecordFinder
 from crawlyard.actions.platform import Platform
 from crawlyard.content.compression import decompressing
 from crawlyard.documents.choice import choose, not_chosen

@@ -4,10 +4,10 @@ import mimetypes
 from typing import IO
 from uuid import UUID, uuid4
 
-from crawlyard.actions.derived_formats import add_derived_formats
 from crawlyard.actions.documents.send import send_document
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.scrape_checks import check_options
+from crawlyard.actions.scraping.derived_formats import add_derived_formats
+from crawlyard.actions.scraping.scrape_checks import check_options
 from crawlyard.clock import Deadline
 from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, is_html
 from crawlyard.documents.formats import HEAD_BYTES, mime_of_format, sniff

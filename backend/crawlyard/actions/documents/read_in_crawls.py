@@ -4,7 +4,7 @@ import asyncio
 from contextlib import closing
 
 from crawlyard.actions.documents.archived import read_archived
-from crawlyard.actions.page_records import Place, RecordFinder
+from crawlyard.actions.pages.page_records import Place, RecordFinder
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import Deadline
 from crawlyard.documents.choice import choose, parsers_of

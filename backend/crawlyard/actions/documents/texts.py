@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
-from crawlyard.actions.page_texts import PageText
+from crawlyard.actions.pages.page_texts import PageText
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.pages.texts import DocumentText

@@ -5,12 +5,12 @@ from contextlib import closing
 
 import structlog
 
-from crawlyard.actions.derived_formats import add_derived_formats
 from crawlyard.actions.jobs.end import end_job
 from crawlyard.actions.jobs.outcomes import Outcome, Step, next_of_batch, next_of_crawl
-from crawlyard.actions.page_documents import BATCH_SECONDS, a_few_at_once, document_or_error
-from crawlyard.actions.page_records import RecordFinder
+from crawlyard.actions.pages.page_documents import BATCH_SECONDS, a_few_at_once, document_or_error
+from crawlyard.actions.pages.page_records import RecordFinder
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.scraping.derived_formats import add_derived_formats
 from crawlyard.clients.scraper import ScraperAway
 from crawlyard.clock import Deadline
 from crawlyard.domain.jobs.job import Job

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from crawlyard.actions.delete_items import delete_items
+from crawlyard.actions.items.delete_items import delete_items
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.steer_crawl import end_crawl
+from crawlyard.actions.runs.steer_crawl import end_crawl
 from crawlyard.clock import after
 from crawlyard.domain.jobs.job import Job, JobStatus
 from crawlyard.domain.tasks.store import Task

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from crawlyard.actions.page_documents import one_window
+from crawlyard.actions.pages.page_documents import one_window
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Asked, likeness

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.scrape_checks import check_options, parse_target
+from crawlyard.actions.scraping.scrape_checks import check_options, parse_target
 from crawlyard.actions.webhooks import refuse_private_literal
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid

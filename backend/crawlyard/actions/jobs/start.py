@@ -2,8 +2,8 @@ from uuid import UUID, uuid4
 
 from crawlyard.actions.jobs.plan import Plan
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.scrape_checks import proxy_pool
-from crawlyard.actions.start_crawl import record_crawl
+from crawlyard.actions.runs.start_crawl import record_crawl
+from crawlyard.actions.scraping.scrape_checks import proxy_pool
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.jobs.job import Job, JobSecrets
 from crawlyard.domain.jobs.results import Asked

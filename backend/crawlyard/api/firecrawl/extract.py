@@ -5,8 +5,8 @@ from uuid import UUID
 
 from fastapi import Response
 
-from crawlyard.actions.extract import cancel_extraction, start_extraction
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.scraping.extract import cancel_extraction, start_extraction
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.firecrawl.access import Reader, Scraper, Version
 from crawlyard.api.firecrawl.replies import success

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from crawlyard.actions.documents.parse import check_for_parsing, parse_file
 from crawlyard.actions.documents.tools import tool_states
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.scrape import metered_call
+from crawlyard.actions.scraping.scrape import metered_call
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.file_bodies import form_files
 from crawlyard.api.firecrawl.access import Reader, Scraper

@@ -6,8 +6,8 @@ from fastapi import Response
 from pydantic import Field
 
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.scrape import metered_call, scrape
-from crawlyard.actions.scrape_checks import check_options, parse_target
+from crawlyard.actions.scraping.scrape import metered_call, scrape
+from crawlyard.actions.scraping.scrape_checks import check_options, parse_target
 from crawlyard.api.access import Member, ThePlatform
 from crawlyard.api.firecrawl.access import Scraper
 from crawlyard.api.firecrawl.replies import success

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import Field
 
-from crawlyard.actions.map_site import make_map
-from crawlyard.actions.scrape_checks import parse_target
+from crawlyard.actions.scraping.map_site import make_map
+from crawlyard.actions.scraping.scrape_checks import parse_target
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.firecrawl.access import Scraper, Version
 from crawlyard.api.firecrawl.replies import success

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from crawlyard.actions.search_web import search
+from crawlyard.actions.scraping.search_web import search
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.firecrawl.access import Scraper, Version
 from crawlyard.api.firecrawl.replies import success

@@ -7,8 +7,8 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import TypeAdapter, ValidationError
 
-from crawlyard.actions.commit_segment import commit_segment
-from crawlyard.actions.direct_worker import answer_heartbeat, open_run, run_spec
+from crawlyard.actions.runs.commit_segment import commit_segment
+from crawlyard.actions.runs.direct_worker import answer_heartbeat, open_run, run_spec
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.ranges import ranged_response
 from crawlyard.archive.multi_wacz import Span

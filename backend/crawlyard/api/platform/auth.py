@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import Form
 from pydantic import BaseModel
 
-from crawlyard.actions import invites, passwords, verify_email
-from crawlyard.actions.log_in import check_password, login_token
+from crawlyard.actions.accounts import invites, passwords, verify_email
+from crawlyard.actions.accounts.log_in import check_password, login_token
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import LoggedIn, ThePlatform
 from crawlyard.api.platform.replies import Success

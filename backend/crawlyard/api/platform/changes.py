@@ -5,8 +5,8 @@ from uuid import UUID
 
 from fastapi import Query
 
-from crawlyard.actions.changes import comparison_of, crawls_to_compare
-from crawlyard.actions.page_diff import page_diff
+from crawlyard.actions.pages.changes import comparison_of, crawls_to_compare
+from crawlyard.actions.pages.page_diff import page_diff
 from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Paging
 from crawlyard.api.platform.filters import Several

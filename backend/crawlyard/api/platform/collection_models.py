@@ -5,8 +5,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.collection_files import files_by_name, links_to
-from crawlyard.actions.file_links import signed_path
+from crawlyard.actions.collections.collection_files import files_by_name, links_to
+from crawlyard.actions.items.file_links import signed_path
 from crawlyard.actions.platform import Platform
 from crawlyard.api.paging import Paged, paged
 from crawlyard.api.platform.pages import PageOut, Replayable, first_pages, pages_out

@@ -6,10 +6,14 @@ from uuid import UUID
 from fastapi import Depends, Query, Request, Response
 from pydantic import Field
 
-from crawlyard.actions import save_collection
-from crawlyard.actions.collection_files import files_by_name, lay_out_collection, links_to
-from crawlyard.actions.collections import move_items
-from crawlyard.actions.file_links import FileOut
+from crawlyard.actions.collections import save_collection
+from crawlyard.actions.collections.collection_files import (
+    files_by_name,
+    lay_out_collection,
+    links_to,
+)
+from crawlyard.actions.collections.membership import move_items
+from crawlyard.actions.items.file_links import FileOut
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged

@@ -6,10 +6,10 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import Field
 
-from crawlyard.actions.actors import actors
-from crawlyard.actions.file_links import file_out
+from crawlyard.actions.accounts.actors import actors
+from crawlyard.actions.items.file_links import file_out
+from crawlyard.actions.items.snapshot import holdings
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.snapshot import holdings
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
 from crawlyard.api.platform.pages import Replayable, first_pages
 from crawlyard.api.platform.workflow_models import ConfigOut

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from crawlyard.actions.download import is_still_stored, plan_download
+from crawlyard.actions.items.download import is_still_stored, plan_download
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Member, ThePlatform, Viewer
 from crawlyard.api.platform.sections import ViewedItem

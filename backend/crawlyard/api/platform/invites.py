@@ -4,7 +4,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions import invites
+from crawlyard.actions.accounts import invites
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Caller, LoggedIn, Owner, ThePlatform, roles_of
 from crawlyard.api.paging import Paged, Paging, paged

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.delete_items import delete_items
+from crawlyard.actions.items.delete_items import delete_items
+from crawlyard.actions.items.update_item import update_item
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.update_item import update_item
 from crawlyard.api.access import Crawler, Member, Superuser, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.crawl_models import CrawlFull, CrawlOut, crawl_full, crawls_out

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import AfterValidator, Field
 
-from crawlyard.actions import edit_queue, live_queue, steer_crawl
-from crawlyard.actions.trap_hints import trap_hints
+from crawlyard.actions.runs import edit_queue, live_queue, steer_crawl
+from crawlyard.actions.runs.trap_hints import trap_hints
 from crawlyard.api.access import Crawler, ThePlatform
 from crawlyard.api.errors import invalid_field
 from crawlyard.api.platform.replies import Success

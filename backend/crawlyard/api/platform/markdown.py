@@ -9,8 +9,8 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.page_documents import item_documents, kept_document, page_document
-from crawlyard.actions.page_records import RecordFinder
+from crawlyard.actions.pages.page_documents import item_documents, kept_document, page_document
+from crawlyard.actions.pages.page_records import RecordFinder
 from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.sections import ViewedItem

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from crawlyard.actions import members
+from crawlyard.actions.accounts import members
 from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform
 from crawlyard.api.platform.auth import Address
 from crawlyard.api.platform.replies import Added, Updated

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from fastapi import Query, Request
 
-from crawlyard.actions import delete_org as deletion
+from crawlyard.actions.accounts import delete_org as deletion
 from crawlyard.api.access import (
     Caller,
     Member,

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from fastapi import Response
 
-from crawlyard.actions.page_looks import (
+from crawlyard.actions.pages.page_looks import (
     IMAGE_TYPES,
     Image,
     captured_image,

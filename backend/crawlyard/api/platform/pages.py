@@ -8,8 +8,8 @@ from uuid import UUID
 from fastapi import Depends, Query
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.file_links import FileOut
-from crawlyard.actions.page_files import file_holding
+from crawlyard.actions.items.file_links import FileOut
+from crawlyard.actions.pages.page_files import file_holding
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged, split_commas

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from crawlyard.actions.patch import start_patch
+from crawlyard.actions.runs.patch import start_patch
 from crawlyard.api.access import Crawler, ThePlatform
 from crawlyard.api.platform.live import MAX_URLS, PageUrl
 from crawlyard.api.routing import public_router

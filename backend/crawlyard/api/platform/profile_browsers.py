@@ -10,7 +10,7 @@ from fastapi import Depends, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError
 
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.profile_browsers import (
+from crawlyard.actions.workflows.profile_browsers import (
     StillStarting,
     close_browser,
     find_browser,

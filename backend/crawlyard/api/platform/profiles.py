@@ -6,9 +6,9 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.actors import actors
+from crawlyard.actions.accounts.actors import actors
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.profiles import delete_profile, save_profile
+from crawlyard.actions.workflows.profiles import delete_profile, save_profile
 from crawlyard.api.access import Crawler, ThePlatform
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.replies import Added, Success, Updated

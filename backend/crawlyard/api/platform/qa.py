@@ -7,10 +7,10 @@ from uuid import UUID
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.actors import actors
-from crawlyard.actions.file_links import FileOut, file_out
+from crawlyard.actions.accounts.actors import actors
+from crawlyard.actions.items.file_links import FileOut, file_out
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.qa import delete_qa_runs, end_qa, qa_not_found, qa_run, start_qa
+from crawlyard.actions.runs.qa import delete_qa_runs, end_qa, qa_not_found, qa_run, start_qa
 from crawlyard.api.access import Crawler, Superuser, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.downloads import serve_download

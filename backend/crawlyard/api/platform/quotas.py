@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from crawlyard.actions import recalculate_storage as recalculation
+from crawlyard.actions.items import recalculate_storage as recalculation
 from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform, Viewer
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import public_router

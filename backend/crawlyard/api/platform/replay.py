@@ -5,9 +5,9 @@ from uuid import UUID
 
 from fastapi import Request
 
+from crawlyard.actions.items.replay_links import manifest_path
+from crawlyard.actions.items.snapshot import holdings
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.replay_links import manifest_path
-from crawlyard.actions.snapshot import holdings
 from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.platform.gallery import ById
 from crawlyard.api.replay_origin import ReplayOrigins

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import Depends, Query
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.report import get_crawl
+from crawlyard.actions.runs.report import get_crawl
 from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.csv_text import as_text, csv_lines
 from crawlyard.api.paging import Paged, Paging, paged, split_commas

@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import Query
 from pydantic import Field
 
-from crawlyard.actions.search import search_pages
+from crawlyard.actions.pages.search import search_pages
 from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.paging import MAX_PAGE_SIZE, Paged
 from crawlyard.api.routing import public_router

@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import Query, Request
 from pydantic import AliasChoices, Field
 
-from crawlyard.actions import seed_files
+from crawlyard.actions.workflows import seed_files
 from crawlyard.api.access import Crawler, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.replies import Added, Success

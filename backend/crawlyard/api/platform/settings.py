@@ -1,4 +1,4 @@
-from crawlyard.actions.capabilities import renderers
+from crawlyard.actions.workflows.capabilities import renderers
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.routing import public_router
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT

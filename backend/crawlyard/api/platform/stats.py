@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.actors import actors
+from crawlyard.actions.accounts.actors import actors
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Superuser, ThePlatform
 from crawlyard.api.csv_text import as_text, csv_lines

@@ -9,8 +9,8 @@ from fastapi import Depends, Query, Request
 from pydantic import TypeAdapter, ValidationError
 
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.upload import NewUpload, add_upload
-from crawlyard.actions.upload_objects import Pieces
+from crawlyard.actions.uploads.upload import NewUpload, add_upload
+from crawlyard.actions.uploads.upload_objects import Pieces
 from crawlyard.api.access import Crawler, Member, ThePlatform
 from crawlyard.api.errors import invalid_field
 from crawlyard.api.file_bodies import form_files, hang_up, raw_file

@@ -2,8 +2,8 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from crawlyard.actions.log_in import confirm_password
-from crawlyard.actions.passwords import change_password
+from crawlyard.actions.accounts.log_in import confirm_password
+from crawlyard.actions.accounts.passwords import change_password
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import LoggedIn, Superuser, ThePlatform, roles_of
 from crawlyard.api.paging import Paged, Paging, paged

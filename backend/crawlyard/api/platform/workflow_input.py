@@ -6,8 +6,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.capabilities import require
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.workflows.capabilities import require
 from crawlyard.api.errors import invalid_field
 from crawlyard.clock import now
 from crawlyard.domain.workflows.schedule import next_tick

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.actors import actors
+from crawlyard.actions.accounts.actors import actors
 from crawlyard.actions.platform import Platform
 from crawlyard.api.paging import Paged, paged
 from crawlyard.domain.items.item import Stats

@@ -8,7 +8,7 @@ from uuid import UUID
 from fastapi import Query
 from pydantic import Field
 
-from crawlyard.actions.check_scope import Verdict, judge_link
+from crawlyard.actions.workflows.check_scope import Verdict, judge_link
 from crawlyard.api.access import Crawler, ThePlatform, Viewer
 from crawlyard.api.platform.workflow_input import ConfigIn
 from crawlyard.api.routing import public_router

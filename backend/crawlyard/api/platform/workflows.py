@@ -6,10 +6,10 @@ from fastapi import Depends, Header, Query, Request
 from pydantic import Field
 
 from crawlyard import SOFTWARE
-from crawlyard.actions import save_workflow
 from crawlyard.actions.documents.tools import check_tools
 from crawlyard.actions.once import Asked, Result, once
-from crawlyard.actions.start_crawl import start_crawl
+from crawlyard.actions.runs.start_crawl import start_crawl
+from crawlyard.actions.workflows import save_workflow
 from crawlyard.api.access import Crawler, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Paging, Sorting, paged
 from crawlyard.api.platform.filters import Described, TagCounts, states_named

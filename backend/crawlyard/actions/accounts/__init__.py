@@ -1,0 +1,1 @@
+"""Users and organisations: logins, invitations, members and their mail."""

@@ -1,0 +1,1 @@
+"""Collections, their members and their files."""

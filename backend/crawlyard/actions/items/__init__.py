@@ -1,0 +1,1 @@
+"""Archived items: edit, delete, download and replay."""

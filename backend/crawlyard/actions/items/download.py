@@ -1,0 +1,52 @@
+"""Plans the bytes of a download, and finds the plan again when the download resumes."""
+
+import hashlib
+from uuid import UUID
+
+from crawlyard.actions.items.snapshot import KEEP_SECONDS, holdings
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.pack_segments import manifest_of, partial_manifest
+from crawlyard.archive.multi_wacz import InnerWacz, Piece, Span, lay_out
+from crawlyard.clock import after, now
+from crawlyard.domain.items.downloads import Download
+from crawlyard.domain.orgs.org import Org
+from crawlyard.errors import Invalid
+
+
+async def plan_download(
+    platform: Platform, org: Org, item_id: str, user_id: UUID, prefer_single: bool
+) -> Download:
+    held = await holdings(platform, org.id, item_id)
+    item, files = held.item, held.files
+    if not files:
+        raise Invalid("no_crawl_resources", "This crawl has captured nothing.")
+    marks = partial_manifest(item.state)
+    pieces: list[Piece] = [Span(files[0].key, 0, files[0].size)]
+    # A lone file goes unwrapped only if it then still says that the crawl is incomplete.
+    if not prefer_single or len(files) > 1 or (marks and not files[0].marked_partial):
+        details = {"type": item.type, "id": item.id, "organization": org.slug}
+        inner = [InnerWacz(it.name, it.key, it.size, it.crc, it.sha256) for it in files]
+        pieces = lay_out(inner, {**details, **manifest_of(item), **marks})
+    etag = hashlib.sha256(repr(pieces).encode()).hexdigest()
+    download = Download(
+        id=f"{etag}/{user_id}/{prefer_single}",
+        org_id=org.id,
+        item_id=item_id,
+        user_id=user_id,
+        etag=etag,
+        prefer_single=prefer_single,
+        pieces=pieces,
+        partial=bool(marks),
+        snapshot_id=held.snapshot_id,
+        asked=now(),
+        expires=after(2 * KEEP_SECONDS),
+    )
+    await platform.downloads.keep(download)
+    return download
+
+
+async def is_still_stored(platform: Platform, download: Download) -> bool:
+    snapshot_id = download.snapshot_id
+    return (
+        not snapshot_id or await platform.snapshots.find(download.org_id, snapshot_id) is not None
+    )

@@ -1,0 +1,1 @@
+"""Reads, compares and searches captured pages."""

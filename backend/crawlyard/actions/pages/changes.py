@@ -1,0 +1,114 @@
+"""Compares a crawl's pages with an earlier crawl's, in memory that does not grow with them."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from itertools import islice
+from uuid import UUID, uuid4
+
+from crawlyard.actions.pages.missing_pages import MissingPages
+from crawlyard.actions.pages.page_texts import page_texts
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.mend_item import crawl_run
+from crawlyard.actions.runs.report import get_crawl
+from crawlyard.clock import after
+from crawlyard.content.text_digest import text_digest
+from crawlyard.domain.items.item import Item
+from crawlyard.domain.pages.changes import Comparison, compare
+from crawlyard.errors import Invalid
+from crawlyard.storage.mongo import Row
+
+KEEP_SECONDS = 3600
+BATCH = 2000
+
+
+async def crawls_to_compare(
+    platform: Platform, org_id: UUID, crawl_id: str, since: str | None
+) -> tuple[Item | None, Item]:
+    """The earlier one is None for a workflow's first crawl."""
+    new = await get_crawl(platform, org_id, crawl_id)
+    old = await get_crawl(platform, org_id, since) if since else await platform.items.previous(new)
+    for item in filter(None, (new, old)):
+        if item.finished is None:
+            raise Invalid("crawl_not_finished", f"The crawl {item.id} has not finished.")
+    return old, new
+
+
+async def comparison_of(platform: Platform, old: Item | None, new: Item) -> Comparison:
+    key = " ".join(f"{it.id}/{it.stats.size}/{it.stats.done}" for it in (old, new) if it)
+    if kept := await platform.changes.find(new.org_id, key, lasting_until=after(120)):
+        return kept
+    comparison = Comparison(
+        id=uuid4(), org_id=new.org_id, key=key, counts={}, expires=after(KEEP_SECONDS)
+    )
+    counts: Counter[str] = Counter()
+    missing = await _prepare(platform, old, new) if old else None
+    batch: list[Row] = []
+
+    async def flush() -> None:
+        absent = {it["url"]: it for it in batch if it["page_id"] is None}
+        if missing and absent:
+            for url, verdict in (await missing.judge(absent)).items():
+                kind = "removed" if verdict.removed else "unchecked"
+                absent[url].update(kind=kind, reason=verdict.reason)
+        counts.update(it["kind"] for it in batch)
+        await platform.changes.add_changes(comparison, batch)
+        batch.clear()
+
+    async for before, now in _pairs(platform, old, new):
+        kind = compare(before, now)
+        if kind == "unchanged":
+            counts[kind] += 1
+        elif kind:
+            batch.append(_change(kind, before, now, order=counts.total() + len(batch)))
+            if len(batch) >= BATCH:
+                await flush()
+    await flush()
+    comparison.counts = dict(counts)
+    await platform.changes.publish(comparison)
+    return comparison
+
+
+async def _prepare(platform: Platform, old: Item, new: Item) -> MissingPages:
+    for item in (old, new):
+        await _ensure_text_digests(platform, item)
+    earlier, later = [await crawl_run(platform, it.org_id, it.id) for it in (old, new)]
+    return MissingPages(platform, earlier, later, await platform.ledger.sitemaps_read(later))
+
+
+async def _ensure_text_digests(platform: Platform, item: Item) -> None:
+    if not await platform.captures.lack_text_digests(item.org_id, item.id):
+        return
+    for file in await platform.files.of_item(item.org_id, item.id):
+        pages = ((it.url, text_digest(it.title, it.text)) for it in page_texts(platform, file))
+        while digests := await asyncio.to_thread(dict, islice(pages, BATCH)):
+            await platform.captures.add_text_digests(item.org_id, item.id, digests)
+
+
+async def _pairs(
+    platform: Platform, old: Item | None, new: Item
+) -> AsyncIterator[tuple[Row | None, Row | None]]:
+    """Both crawls' pages side by side, by URL."""
+    earlier = platform.captures.by_url(old.org_id, old.id) if old else None
+    later = platform.captures.by_url(new.org_id, new.id)
+    before, now = await anext(earlier, None) if earlier else None, await anext(later, None)
+    while before or now:
+        url = min(page["url"] for page in (before, now) if page)
+        left, right = (page if page and page["url"] == url else None for page in (before, now))
+        yield left, right
+        before = await anext(earlier, None) if left and earlier else before
+        now = await anext(later, None) if right else now
+
+
+def _change(kind: str, before: Row | None, now: Row | None, order: int) -> Row:
+    shown = now if now and kind in ("added", "changed") else before
+    assert shown is not None
+    return {
+        "order": order,
+        "kind": kind,
+        "url": shown["url"],
+        "title": shown["title"],
+        "reason": now["problem"] if now else None,
+        "page_id": now["_id"] if now else None,
+        "since_page_id": before["_id"] if before else None,
+    }

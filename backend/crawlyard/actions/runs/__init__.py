@@ -1,0 +1,1 @@
+"""A run's life: its start, its queue, its commits and its seal."""

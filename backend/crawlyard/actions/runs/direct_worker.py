@@ -1,0 +1,118 @@
+"""What a worker is told: once when it starts, and then in answer to each heartbeat."""
+
+import asyncio
+
+from crawlyard.actions.egress import egress_policy
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.quotas import storage_left
+from crawlyard.actions.runs.commit_segment import run_is_closed
+from crawlyard.actions.runs.write_ledger import read_seeds
+from crawlyard.actions.workflows.capabilities import require
+from crawlyard.capture.browser.ads import read_ad_hosts
+from crawlyard.domain.jobs.job import Job
+from crawlyard.domain.runs.credentials import RunClaim, with_password
+from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.protocol.config import as_list
+from crawlyard.protocol.extra_headers import ExtraHeaders
+from crawlyard.protocol.messages import Directions, Exclusions, Heartbeat, JobSpec, Order, RunSpec
+from crawlyard.protocol.seeds import seed_url
+from crawlyard.protocol.states import FINAL, State
+
+SMALLEST_FILE_LIMIT = 16 * 2**20
+SEEDS_TOLD = 500
+PAGES_TOLD = 100
+
+
+async def open_run(platform: Platform, claim: RunClaim) -> Run:
+    run = await platform.runs.find(claim.org_id, claim.run_id)
+    if run is None or run.closed or run.epoch != claim.epoch:
+        raise run_is_closed()
+    return run
+
+
+async def run_spec(platform: Platform, run: Run) -> RunSpec:
+    assert run.queue_url is not None, "an epoch is raised together with its queue's address"
+    settings, config, max_file_bytes = (
+        platform.settings,
+        run.config,
+        platform.settings.max_file_bytes,
+    )
+    require(platform, config.renderer, proxy_id=run.proxy_id)  # Never do without either.
+    org = await platform.orgs.get(run.org_id)
+    # Or one download could take the crawl far past a limit. A crawl that will pause at its quota
+    # may yet get more room, and must not have cut a file short for lack of it.
+    for room in (run.size_limit or None, None if org.pause_on_quota else org.storage_left()):
+        if room is not None:
+            max_file_bytes = min(max_file_bytes, max(room, SMALLEST_FILE_LIMIT))
+    spec = RunSpec(
+        run_id=run.id,
+        epoch=run.epoch,
+        config=config,
+        redis_url=with_password(platform.keys, run.id, run.queue_url),
+        page_limit=run.page_limit,
+        level_by_level=False,
+        host_concurrency=settings.host_concurrency,
+        max_file_bytes=max_file_bytes,
+        egress=egress_policy(platform),
+        logins={},
+        kind=run.kind,
+        browser=None if config.renderer == "http" else platform.browser,
+        proxies=settings.proxy_pools[run.proxy_id] if run.proxy_id else [],
+        login=await platform.profiles.login(run.org_id, run.profile_id) if run.profile_id else None,
+    )
+    if run.subject_id:
+        files = await platform.files.of_item(run.org_id, run.subject_id)
+        spec.archives = {str(file.id): file.sha256 for file in files}
+    elif run.seed_list_id:
+        seed_list = await platform.seed_lists.get(run.org_id, run.seed_list_id)
+        spec.level_by_level = (
+            seed_list.limits_depth or bool(config.extra_hops) or (config.depth or 0) > 0
+        )
+        spec.logins = platform.seed_lists.logins(seed_list)
+        spec.first_seeds = await read_seeds(platform, run, 0, SEEDS_TOLD)
+        spec.ad_hosts = (
+            await asyncio.to_thread(read_ad_hosts, settings.ad_hosts) if config.block_ads else []
+        )
+        spec.sessions = await platform.sessions.read(run)
+        spec.good_pages = await platform.pages.lately_loaded(run.org_id, run.item_id, PAGES_TOLD)
+        spec.has_halted = run.has_halted
+        if job := await platform.jobs.find(run.org_id, run.item_id):
+            await _add_job(platform, run, job, spec)
+    elif run.start_url:
+        spec.first_seeds = [run.start_url]
+    return spec
+
+
+async def _add_job(platform: Platform, run: Run, job: Job, spec: RunSpec) -> None:
+    options = platform.jobs.secrets(job).options
+    seeds = await read_seeds(platform, run, 0, job.url_count) if options.headers else []
+    headers = ExtraHeaders.for_sites_of(options.headers, map(seed_url, seeds))
+    spec.job = JobSpec(headers, options.mobile, job.width)
+    spec.egress = egress_policy(platform, verifies_tls=not options.skip_tls_verification)
+
+
+async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -> Directions:
+    await platform.workers.heard(run, heartbeat.worker)
+    await platform.sessions.save(run, heartbeat.sessions)
+    if halt := heartbeat.halt:
+        state = State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED
+        if run.kind == "patch" or run.workflow_id is None:  # Nobody is there to resume it.
+            state = State.FAILED
+        if await platform.runs.request_ending(run, Ending(state=state, reason=halt.reason[:2000])):
+            run = await platform.runs.update(run, has_halted=True) or run
+    order: Order = "go"
+    if run.ending:
+        order = "finish" if run.ending.state in FINAL else "suspend"
+    directions = Directions(
+        order, await platform.grants.renew(run.id, heartbeat.worker, heartbeat.hosts)
+    )
+    if heartbeat.exclusions_version != run.exclusions_version:
+        configured = as_list(run.config.exclude)
+        directions.exclusions = Exclusions(run.exclusions_version, configured, run.added_exclusions)
+    org = await platform.orgs.find(run.org_id)
+    rooms = (
+        run.size_limit - run.counts.size if run.size_limit else None,
+        await storage_left(platform, org) if org else None,
+    )
+    directions.bytes_left = min((room for room in rooms if room is not None), default=None)
+    return directions

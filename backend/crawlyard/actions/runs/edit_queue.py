@@ -1,0 +1,217 @@
+"""Changes what a running crawl will fetch: exclusions, and URLs added by hand."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from time import monotonic
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.live_queue import STRETCH, checked_pattern, matching, queue_of
+from crawlyard.actions.runs.steer_crawl import steerable_run
+from crawlyard.actions.runs.write_ledger import load_some_seeds, read_seeds, write_ledger
+from crawlyard.actions.workflows.save_workflow import revise
+from crawlyard.clock import after
+from crawlyard.domain.runs.bookkeeping import Bookkeeping
+from crawlyard.domain.runs.run import Run
+from crawlyard.errors import Invalid
+from crawlyard.frontier.connection import QueueLost
+from crawlyard.frontier.queue import Frontier
+from crawlyard.frontier.reader import QueueReader
+from crawlyard.protocol.config import MAX_PATTERNS, CrawlConfig, as_list
+from crawlyard.protocol.entries import Entry, Settled, Sighting
+from crawlyard.protocol.seeds import scope_of
+from crawlyard.urls.parse import without_fragment
+from crawlyard.urls.patterns import Pattern
+from crawlyard.urls.scope import Skip
+
+INLINE_SECONDS = 1
+RECHECK_AFTER_SECONDS = 2.5
+"""By then every worker has the new rules, and has committed what the old ones skipped."""
+SEEDS_CONSULTED = 100
+
+
+async def add_exclusion(
+    platform: Platform, org_id: UUID, crawl_id: str, regex: str, by: UUID
+) -> None:
+    pattern = await checked_pattern(regex)
+    # A pattern that is too slow on the queue is refused now, before any worker has it.
+    if run := await platform.runs.find(org_id, crawl_id):
+        with suppress(QueueLost):
+            async with queue_of(platform, run) as connection:
+                await matching(
+                    platform, pattern, (await QueueReader(connection).read(0, 0, 1000)).urls
+                )
+    await platform.transaction(lambda: _change(platform, org_id, crawl_id, regex, by, adding=True))
+    if not await drop_excluded(platform, org_id, crawl_id, regex, INLINE_SECONDS):
+        await platform.tasks.add(org_id, "drop_excluded", run_id=crawl_id, regex=regex)
+
+
+async def remove_exclusion(
+    platform: Platform, org_id: UUID, crawl_id: str, regex: str, by: UUID
+) -> None:
+    await platform.transaction(lambda: _change(platform, org_id, crawl_id, regex, by, adding=False))
+
+
+async def drop_excluded(
+    platform: Platform, org_id: UUID, run_id: str, regex: str, seconds: float = float("inf")
+) -> bool:
+    """Tidies the queue; False if time ran out. Workers would skip these pages in any case."""
+    run = await platform.runs.find(org_id, run_id)
+    if run is None or regex not in run.added_exclusions:
+        return True
+    give_up, pattern = monotonic() + seconds, await checked_pattern(regex)
+    with suppress(Invalid):
+        async with aclosing(_take_matching(platform, run, pattern)) as batches:
+            async for taken in batches:
+                if taken:
+                    skipped = [Settled(it, "skipped", Skip.EXCLUDED, 0) for it in taken]
+                    await _write(platform, run, skipped, [])
+                if monotonic() > give_up:
+                    return False
+                current = await platform.runs.find(org_id, run_id)
+                if current is None or regex not in current.added_exclusions:
+                    break
+    return True
+
+
+async def _take_matching(
+    platform: Platform, run: Run, pattern: Pattern
+) -> AsyncGenerator[list[Entry]]:
+    """Out of Redis; or, as during a pause, from the ledger that the next queue is built from."""
+    try:
+        async with queue_of(platform, run) as connection:
+            reader, cursor = QueueReader(connection), 0
+            while (stretch := await reader.read(cursor, 0, STRETCH // 2)).urls:
+                urls = [stretch.urls[at] for at in await matching(platform, pattern, stretch.urls)]
+                yield await Frontier(connection).take_out(urls)
+                cursor = stretch.cursor
+    except QueueLost:
+        async for rows in platform.ledger.read(run, ["queued"]):
+            pages = [row.entry for row in rows if row.entry.kind == "page"]
+            yield [pages[at] for at in await matching(platform, pattern, [it.url for it in pages])]
+
+
+async def recheck_excluded(platform: Platform, run: Run) -> None:
+    """Queues the pages that only a removed exclusion had kept out."""
+
+    def allowed(entries: list[Entry]) -> list[Sighting]:
+        scopes = {
+            it: scope_of(it, run.config, run.added_exclusions) for it in {e.seed for e in entries}
+        }
+        verdicts = ((it, scopes[it.seed].judge(it.url, it.depth, 0)) for it in entries)
+        return [
+            Sighting(replace(entry, hops=max(entry.hops, hops)), by_request=True)
+            for entry, hops in verdicts
+            if not isinstance(hops, Skip)
+        ]
+
+    async for rows in platform.ledger.read(run, ["skipped"], Skip.EXCLUDED):
+        if sightings := await asyncio.to_thread(allowed, [row.entry for row in rows]):
+            await _write(platform, run, [], sightings)
+    await platform.runs.finish_recheck(run)
+
+
+async def fill_room_under_limit(platform: Platform, run: Run) -> bool:
+    """Queues pages that the limit turned away, for places that duplicates have given back."""
+    room = run.page_limit - run.counts.found
+    entries = await platform.ledger.turned_away(run, room) if room > 0 else []
+    if entries:
+        await _write(platform, run, [], [Sighting(it, by_request=True) for it in entries])
+    return bool(entries)
+
+
+async def add_urls(
+    platform: Platform, org_id: UUID, crawl_id: str, urls: Sequence[str]
+) -> dict[str, str]:
+    """They are fetched even if out of scope, and their links are judged by the crawl's scope.
+
+    Returns what became of each: `queued`, `already_known`, `excluded` or `limit`.
+    """
+    run = await steerable_run(platform, org_id, crawl_id)
+    while (
+        run.page_limit and run.counts.found < run.page_limit and run.seeds_loaded < run.seed_count
+    ):
+        await load_some_seeds(platform, run)  # They have first call on the page limit.
+        run = await steerable_run(platform, org_id, crawl_id)
+    seeds = await read_seeds(platform, run, 0, SEEDS_CONSULTED)
+    sightings = await sightings_of(platform, run, seeds, urls)
+    books = await _write(platform, run, [], sightings)
+    queued = {entry.url for entry in books.queued}
+
+    def fate(sighting: Sighting) -> str:
+        if books.row(sighting.entry.key).outcome == "skipped":
+            return sighting.skip or Skip.LIMIT
+        return "queued" if sighting.entry.url in queued else "already_known"
+
+    return {url: fate(sighting) for url, sighting in zip(urls, sightings, strict=True)}
+
+
+async def sightings_of(
+    platform: Platform, run: Run, seeds: Sequence[str], urls: Sequence[str]
+) -> list[Sighting]:
+    """URLs that a user asks for, each under the first seed whose scope holds it."""
+
+    def judge() -> list[Sighting]:
+        scopes = {seed: scope_of(seed, run.config, run.added_exclusions) for seed in seeds}
+        sightings, give_up = [], monotonic() + 10
+        for url in urls:
+            if monotonic() > give_up:
+                raise Invalid("invalid_regex", "The crawl's regexes took over 10 s on these URLs.")
+            seed = next((seed for seed, scope in scopes.items() if scope.contains(url)), seeds[0])
+            address = url if scopes[seed].keeps_fragments else without_fragment(url)
+            skip = Skip.EXCLUDED if scopes[seed].excludes(address) else None
+            sightings.append(Sighting(Entry(address, seed=seed, depth=1), skip, by_request=True))
+        return sightings
+
+    return await platform.run_users_regex(judge)
+
+
+async def _write(
+    platform: Platform, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
+) -> Bookkeeping:
+    """The ledger first. If Redis then misses it, the queue is loaded again before the run ends."""
+
+    async def write() -> tuple[Run, Bookkeeping]:
+        current = await steerable_run(platform, run.org_id, run.id)
+        return current, await write_ledger(platform, current, settled, sightings)
+
+    current, books = await platform.transaction(write)
+    with suppress(QueueLost):
+        async with queue_of(platform, current) as connection:
+            await Frontier(connection).offer(books.queued, page_limit=0)
+    return books
+
+
+async def _change(
+    platform: Platform, org_id: UUID, crawl_id: str, regex: str, by: UUID, *, adding: bool
+) -> None:
+    def edited(patterns: list[str]) -> list[str]:
+        return [it for it in patterns if it != regex] + [regex] * adding
+
+    def applied(config: CrawlConfig) -> CrawlConfig:
+        patterns = edited(as_list(config.exclude))
+        if len(patterns) > MAX_PATTERNS:
+            raise Invalid(
+                "too_many_exclusions", f"A crawl may have at most {MAX_PATTERNS} exclusions."
+            )
+        return config.model_copy(update={"exclude": patterns})
+
+    run = await steerable_run(platform, org_id, crawl_id)
+    if adding and regex in as_list(run.config.exclude):
+        raise Invalid("exclusion_already_exists", "The crawl already has this exclusion.")
+    if not adding and regex not in as_list(run.config.exclude):
+        raise Invalid("exclusion_not_found", "The crawl has no such exclusion.")
+    config = applied(run.config)
+    await platform.runs.update(
+        run,
+        config=config,
+        added_exclusions=edited(run.added_exclusions),
+        exclusions_version=run.exclusions_version + 1,
+        recheck_excluded_at=run.recheck_excluded_at if adding else after(RECHECK_AFTER_SECONDS),
+    )
+    await platform.items.update(org_id, crawl_id, config=config)
+    if run.workflow_id:
+        workflow = await platform.workflows.get(org_id, run.workflow_id)
+        await revise(platform, workflow, by, {"config": applied(workflow.config)})

@@ -1,0 +1,136 @@
+"""Reads a crawl's queue: from its Redis, or from the ledger while it has none."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from time import monotonic
+from typing import Protocol
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.steer_crawl import not_running
+from crawlyard.domain.runs.credentials import with_password
+from crawlyard.domain.runs.run import Run
+from crawlyard.domain.workflows.validation import check_regex
+from crawlyard.errors import Invalid
+from crawlyard.frontier.connection import QueueConnection, QueueLost
+from crawlyard.frontier.reader import QueueReader, Stretch
+from crawlyard.urls.patterns import Pattern, PatternTooSlow, compile_pattern
+
+STRETCH = 10_000
+MAX_MATCHED_CHARACTERS = 500_000
+SCAN_SECONDS = 10
+"""A scan then returns what it has, and says where to go on."""
+
+
+class Reader(Protocol):
+    async def read(self, cursor: int, skip: int, count: int) -> Stretch: ...
+
+    async def mark(self, stretch: Stretch, at: int) -> int: ...
+
+
+@dataclass(frozen=True)
+class Matches:
+    total: int
+    urls: list[str]
+    next_offset: int = -1
+    next_cursor: int | None = None
+
+
+class _LedgerReader:
+    def __init__(self, platform: Platform, run: Run) -> None:
+        self._ledger = platform.ledger
+        self._run = run
+        self._places: list[int] = []
+
+    async def mark(self, stretch: Stretch, at: int) -> int:
+        return self._places[at]
+
+    async def read(self, cursor: int, skip: int, count: int) -> Stretch:
+        run = self._run
+        rows = await self._ledger.queued_pages(run, cursor, skip, count) if count else []
+        self._places = [place for _, place in rows]
+        rank = skip + (await self._ledger.queued_up_to(run, cursor) if cursor else 0)
+        total = run.counts.found - run.counts.done
+        return Stretch([url for url, _ in rows], total, rank, rows[-1][1] if rows else cursor)
+
+
+@asynccontextmanager
+async def queue_of(platform: Platform, run: Run) -> AsyncIterator[QueueConnection]:
+    if run.queue_url is None:
+        raise QueueLost
+    url = with_password(platform.keys, run.id, run.queue_url)
+    async with QueueConnection(url, run.id, run.epoch) as connection:
+        yield connection
+
+
+async def read_queue(
+    platform: Platform, org_id: UUID, crawl_id: str, offset: int, count: int, regex: str
+) -> tuple[Stretch, list[str]]:
+    run = await active_run(platform, org_id, crawl_id)
+    pattern = await checked_pattern(regex) if regex else None
+    try:
+        async with queue_of(platform, run) as connection:
+            stretch = await QueueReader(connection).read(0, offset, count)
+    except QueueLost:
+        stretch = await _LedgerReader(platform, run).read(0, offset, count)
+    found = await matching(platform, pattern, stretch.urls) if pattern else []
+    return stretch, [stretch.urls[at] for at in found]
+
+
+async def match_queue(
+    platform: Platform, org_id: UUID, crawl_id: str, regex: str, offset: int, cursor: int | None
+) -> Matches:
+    run = await active_run(platform, org_id, crawl_id)
+    pattern = await checked_pattern(regex)
+    # The sign of a cursor says which reader gave it. To the other it means nothing.
+    try:
+        async with queue_of(platform, run) as connection:
+            start = (cursor, 0) if cursor and cursor > 0 else (0, offset)
+            return await _scan(platform, QueueReader(connection), pattern, *start, sign=1)
+    except QueueLost:
+        start = (-cursor, 0) if cursor and cursor < 0 else (0, offset)
+        return await _scan(platform, _LedgerReader(platform, run), pattern, *start, sign=-1)
+
+
+async def checked_pattern(regex: str) -> Pattern:
+    if not regex:
+        raise Invalid("invalid_regex", "regex is empty, and would match every URL.")
+    await asyncio.to_thread(check_regex, regex, "regex")
+    return compile_pattern(regex)
+
+
+async def matching(platform: Platform, pattern: Pattern, urls: list[str]) -> list[int]:
+    try:
+        return await platform.run_users_regex(lambda: list(pattern.matching(urls)))
+    except PatternTooSlow as slow:
+        raise Invalid("invalid_regex", str(slow)) from None
+
+
+async def _scan(
+    platform: Platform, reader: Reader, pattern: Pattern, cursor: int, skip: int, sign: int
+) -> Matches:
+    matched: list[str] = []
+    characters, give_up = 0, monotonic() + SCAN_SECONDS
+    while (stretch := await reader.read(cursor, skip, STRETCH)).urls:
+        stop_after = len(stretch.urls) - 1 if monotonic() > give_up else None
+        for at in await matching(platform, pattern, stretch.urls):
+            matched.append(stretch.urls[at])
+            characters += len(stretch.urls[at])
+            if characters > MAX_MATCHED_CHARACTERS:
+                stop_after = at
+                break
+        if stop_after is not None and stretch.rank + stop_after + 1 < stretch.total:
+            mark = await reader.mark(stretch, stop_after)
+            return Matches(stretch.total, matched, stretch.rank + stop_after + 1, sign * mark)
+        cursor, skip = stretch.cursor, 0
+    return Matches(stretch.total, matched)
+
+
+async def active_run(platform: Platform, org_id: UUID, crawl_id: str) -> Run:
+    await platform.items.get(org_id, crawl_id)
+    run = await platform.runs.find(org_id, crawl_id)
+    if run is None or not run.active:
+        raise not_running()
+    return run

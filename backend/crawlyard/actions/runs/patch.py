@@ -1,0 +1,118 @@
+"""Starts a patch: a further run that adds pages to a finished crawl, and mends its failures."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.edit_queue import SEEDS_CONSULTED, sightings_of
+from crawlyard.actions.runs.mend_item import crawl_run
+from crawlyard.actions.runs.report import get_crawl
+from crawlyard.actions.runs.start_crawl import lowest_limit
+from crawlyard.actions.runs.write_ledger import read_seeds, write_ledger
+from crawlyard.actions.workflows.capabilities import require
+from crawlyard.clock import now
+from crawlyard.domain.items.item import Item
+from crawlyard.domain.runs.run import Run
+from crawlyard.errors import Invalid
+from crawlyard.protocol.entries import Entry, Sighting
+
+DISTANCE_SECONDS = 2
+_INHERITED = {
+    "org_id",
+    "item_id",
+    "added_exclusions",
+    "seed_list_id",
+    "profile_id",
+    "proxy_id",
+    "time_limit",
+    "size_limit",
+    "crawler_channel",
+    "filename_template",
+}
+
+
+async def start_patch(
+    platform: Platform, org_id: UUID, crawl_id: str, urls: Sequence[str], retry_failed: bool
+) -> str:
+    _check_idle(await get_crawl(platform, org_id, crawl_id))
+    await _keep_distance(platform, org_id, crawl_id)
+    original = await crawl_run(platform, org_id, crawl_id)
+    seeds = await read_seeds(platform, original, 0, SEEDS_CONSULTED)
+    asked = {it.entry.url: it.entry for it in await sightings_of(platform, original, seeds, urls)}
+
+    async def write() -> str:
+        item = await get_crawl(platform, org_id, crawl_id)
+        _check_idle(item)
+        org, crawl = await platform.orgs.get(org_id), await crawl_run(platform, org_id, crawl_id)
+        if refusal := org.refusal_to_write():
+            raise refusal
+        require(platform, crawl.config.renderer, crawl.crawler_channel, crawl.proxy_id)
+        if crawl.profile_id:  # Without its login, a patch would replace pages by a login form.
+            await platform.profiles.claim(org_id, crawl.profile_id)
+        retries = retry_failed and await platform.ledger.failures(crawl, 0, crawl.counts.rows, 1)
+        if not asked and not retries:
+            message = (
+                "Nothing in this crawl failed." if retry_failed else "Give urls or retryFailed."
+            )
+            raise Invalid("nothing_to_patch", message)
+        most = lowest_limit(org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl)
+        entries = await _entries(platform, item, crawl, asked, most)
+        # An earlier run's last log lines carry the sequence after its last commit.
+        sequence = 1 + max(it.sequence for it in await platform.runs.of_item(org_id, crawl_id))
+        patch = Run(
+            **crawl.model_dump(include=_INHERITED),
+            id=f"patch-{now():%Y%m%d%H%M%S}-{secrets.token_hex(6)}",
+            kind="patch",
+            config=crawl.config.model_copy(update={"fail_on_failed_seed": False}),
+            page_limit=most,
+            seed_count=crawl.counts.rows if retries else 0,
+            first_sequence=sequence,
+            sequence=sequence,
+            sealed_sequence=sequence,
+        )
+        await platform.runs.add(patch)
+        await write_ledger(platform, patch, sightings=[Sighting(it) for it in entries])
+        await platform.items.update(
+            org_id,
+            crawl_id,
+            active_patch_id=patch.id,
+            patch_count=item.patch_count + 1,
+            last_patch_state=patch.state,
+            last_patch_reason=None,
+        )
+        return patch.id
+
+    return await platform.transaction(write)
+
+
+def _check_idle(item: Item) -> None:
+    """Two racing starts both write the item, so the loser comes here again."""
+    if item.finished is None:
+        message = "A patch needs a crawl that has finished. Until then, add URLs to its queue."
+        raise Invalid("crawl_not_finished", message)
+    if item.active_patch_id:
+        raise Invalid("patch_already_running", "This crawl has a patch that is active.")
+    if item.active_qa_id:
+        raise Invalid("qa_already_running", "A patch has to wait for this crawl's QA run to end.")
+
+
+async def _entries(
+    platform: Platform, item: Item, crawl: Run, asked: dict[str, Entry], most_pages: int
+) -> list[Entry]:
+    """A URL that the crawl has met keeps its seed, depth and source."""
+    known = await platform.ledger.find(crawl, asked)
+    new = sum(url not in known or not known[url].page_id for url in asked)
+    if most_pages and new and item.page_count + new > most_pages:
+        message = f"A crawl may have {most_pages} pages, and this one has {item.page_count}."
+        raise Invalid("page_limit_reached", message)
+    return [known[url].entry if url in known else entry for url, entry in asked.items()]
+
+
+async def _keep_distance(platform: Platform, org_id: UUID, crawl_id: str) -> None:
+    """A player asks for a time in whole seconds and shows the nearest capture, which could be the
+    failure that a patch has replaced if the two were close."""
+    if files := await platform.files.of_item(org_id, crawl_id):
+        age = (now() - files[-1].created).total_seconds()
+        await asyncio.sleep(min(DISTANCE_SECONDS - age, DISTANCE_SECONDS))

@@ -1,0 +1,106 @@
+"""Looks for traps in a crawl's queue, on samples whose size does not grow with the crawl."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from time import monotonic
+from uuid import UUID
+
+import orjson
+
+from crawlyard.actions.pages.page_texts import page_texts
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.live_queue import active_run
+from crawlyard.actions.runs.pack_segments import read_segment
+from crawlyard.archive.segment import read_lines
+from crawlyard.clock import now
+from crawlyard.domain.items.files import WaczFile
+from crawlyard.domain.runs.run import Run
+from crawlyard.domain.runs.segments import Segment
+from crawlyard.domain.runs.trap_hints import Hint, find_traps
+from crawlyard.protocol.config import as_list
+from crawlyard.storage.objects import ObjectMissing
+
+STRETCHES, STRETCH = 20, 1000
+MAX_SEGMENTS = 100
+MAX_PAGES, MAX_CHARACTERS = 5000, 30_000_000
+READ_SECONDS, MIN_PAGES = 2, 500
+
+
+@dataclass(frozen=True)
+class Traps:
+    queued: int
+    examined: int
+    hints: list[Hint]
+
+
+async def trap_hints(platform: Platform, org_id: UUID, crawl_id: str) -> Traps:
+    run = await active_run(platform, org_id, crawl_id)
+    queued = run.counts.found - run.counts.done
+    urls = await _sample_queue(platform, run)
+    segments = await platform.segments.latest(run, MAX_SEGMENTS)
+    files = await platform.files.of_item(org_id, crawl_id)
+    scale = queued / len(urls) if urls and queued > STRETCHES * STRETCH else 1
+
+    def judge() -> list[Hint]:
+        return find_traps(urls, _latest_texts(platform, segments, files), now().year, scale)
+
+    hints = await asyncio.to_thread(judge) if urls else []
+    taken = as_list(run.config.exclude)
+    return Traps(queued, len(urls), [hint for hint in hints if hint.exclusion not in taken])
+
+
+async def _sample_queue(platform: Platform, run: Run) -> list[str]:
+    """From the ledger, which a paused crawl has too. A long queue is read in even stretches."""
+    whole = run.counts.queued <= STRETCHES * STRETCH
+    first = await platform.ledger.queued_pages(run, 0, 0, STRETCHES * STRETCH if whole else STRETCH)
+    places = {place: url for url, place in first}
+    if first and not whole:
+        start = first[-1][1]
+        step = max(0, run.counts.rows - STRETCH - start) // (STRETCHES - 1)
+        for number in range(1, STRETCHES):
+            rows = await platform.ledger.queued_pages(run, start + number * step, 0, STRETCH)
+            places.update((place, url) for url, place in rows)
+    return list(places.values())
+
+
+def _latest_texts(
+    platform: Platform, segments: list[Segment], files: list[WaczFile]
+) -> list[tuple[str, str]]:
+    """Blocks. Oldest first. The text is read back from storage, so it costs a worker nothing."""
+    found: deque[tuple[str, str]] = deque()
+    give_up, room = monotonic() + READ_SECONDS, MAX_CHARACTERS
+
+    def is_late(in_hand: int) -> bool:
+        return len(found) + in_hand >= MIN_PAGES and monotonic() > give_up
+
+    sources = [_of_segment(platform, it) for it in segments]
+    sources += [_of_file(platform, it) for it in reversed(files)]
+    for source in sources:
+        part: deque[tuple[str, str]] = deque()
+        with suppress(ObjectMissing):  # Sealed meanwhile.
+            for page in source:
+                part.append(page)
+                room -= len(page[1])
+                while part and (room < 0 or len(part) + len(found) > MAX_PAGES):
+                    room += len(part.popleft()[1])
+                if is_late(len(part)):
+                    break
+        found.extendleft(reversed(part))
+        if len(found) >= MAX_PAGES or is_late(0):
+            break
+    return list(found)
+
+
+def _of_segment(platform: Platform, segment: Segment) -> Iterator[tuple[str, str]]:
+    if layout := segment.layout:
+        start = layout.warc_bytes + layout.index_bytes
+        section = read_segment(platform.objects, segment.part_keys(), start, layout.total_bytes)
+        for row in map(orjson.loads, read_lines(section)):
+            yield row["url"], f"{row.get('title', '')}\n{row.get('text', '')}"
+
+
+def _of_file(platform: Platform, file: WaczFile) -> Iterator[tuple[str, str]]:
+    return ((page.url, f"{page.title}\n{page.text}") for page in page_texts(platform, file))

@@ -1,0 +1,1 @@
+"""Calls that the scraper answers: scrape, map, web search and extract."""

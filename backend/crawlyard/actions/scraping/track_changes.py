@@ -1,0 +1,136 @@
+"""The changeTracking format: a page's markdown against that of its last such scrape."""
+
+import asyncio
+import hashlib
+import zlib
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+from crawlyard.actions.scraping.ask_model import Asker
+from crawlyard.actions.scraping.scrape_checks import parse_target
+from crawlyard.clock import iso_millis
+from crawlyard.content.unified_diff import MAX_LINES, unified_diff
+from crawlyard.domain.tracking.store import TrackedPage, tracking_key
+from crawlyard.errors import Invalid
+from crawlyard.protocol.model_calls import Question
+from crawlyard.protocol.scrape_options import Format
+from crawlyard.protocol.scraping import Document, timed_out, warn
+
+MAX_CHARACTERS = 500_000
+_GONE = (404, 410)
+
+
+async def track_changes(asker: Asker, tracking: Format, question: Question | None) -> None:
+    """`question` is that of the json mode."""
+    document, status = asker.document, asker.document["metadata"].get("statusCode") or 200
+    if status in _GONE:
+        text = None
+    elif status >= 400:
+        return warn(document, f"The site answered with status {status}, so nothing was compared.")
+    elif (text := document.get("markdown")) is None:
+        return warn(document, "The page has no text, so nothing was compared.")
+    verdict = await _settle(asker, tracking, question, text)
+    document["changeTracking"] = verdict["changeTracking"]
+    return warn(document, verdict.get("warning", ""))
+
+
+async def _settle(
+    asker: Asker, tracking: Format, question: Question | None, text: str | None
+) -> Document:
+    store, org_id, metadata = asker.platform.tracking, asker.org_id, asker.document["metadata"]
+    key = tracking_key(org_id, _address(metadata), tracking.tag)
+    page = await asyncio.to_thread(_tracked, key, org_id, text)
+    while True:
+        # Read first: a twin of this step that ends after it is then met below, or by `replace`.
+        previous = await store.find(org_id, key)
+        if asker.is_batch and (kept := await store.verdict(org_id, key, metadata["scrapeId"])):
+            repeated: Document = await asyncio.to_thread(_unpack, kept)
+            return repeated
+        verdict = _verdict(previous, page)
+        if previous and text is not None and previous.digest != page.digest:
+            old = await asyncio.to_thread(_unpack, previous.packed_text)
+            if "git-diff" in tracking.modes:
+                await _add_diff(verdict, old, text)
+            if question:
+                verdict["changeTracking"]["json"] = await _fields(asker, question, old, text)
+        if await _record(asker, previous, page, verdict):
+            return verdict
+        if not asker.deadline.left:
+            raise timed_out()
+
+
+async def _record(
+    asker: Asker, previous: TrackedPage | None, page: TrackedPage, verdict: Document
+) -> bool:
+    """Only a job repeats a step. By then the page may have been scraped again, so its verdict
+    is kept apart from the page."""
+    store, scrape_id = asker.platform.tracking, asker.document["metadata"].get("scrapeId", "")
+    packed = await asyncio.to_thread(_pack, verdict) if asker.is_batch else None
+
+    async def write() -> bool:
+        # A page that has never been there is to be new when it appears.
+        if (previous or page.digest) and not await store.replace(previous, page):
+            return False
+        if packed:
+            await store.keep_verdict(page.org_id, page.id, scrape_id, packed)
+        return True
+
+    return await asker.platform.transaction(write)
+
+
+def _address(metadata: dict[str, Any]) -> str:
+    """As it was asked for, so that a new redirect is a change and not a new page."""
+    url: str = metadata.get("sourceURL") or metadata["url"]
+    with suppress(Invalid):
+        return parse_target(url)
+    return url
+
+
+def _tracked(key: str, org_id: UUID, text: str | None) -> TrackedPage:
+    digest = None if text is None else hashlib.sha256(text.encode()).hexdigest()
+    packed = _pack((text or "")[:MAX_CHARACTERS])
+    return TrackedPage(id=key, org_id=org_id, packed_text=packed, digest=digest)
+
+
+def _verdict(previous: TrackedPage | None, page: TrackedPage) -> Document:
+    if page.digest is None:
+        status = "removed"
+    elif previous is None:
+        status = "new"
+    else:
+        status = "same" if previous.digest == page.digest else "changed"
+    at = iso_millis(previous.scraped) if previous else None
+    return {
+        "changeTracking": {"previousScrapeAt": at, "changeStatus": status, "visibility": "visible"}
+    }
+
+
+async def _add_diff(verdict: Document, old: str, new: str) -> None:
+    diff, is_whole = await asyncio.to_thread(unified_diff, old, new[:MAX_CHARACTERS])
+    verdict["changeTracking"]["diff"] = diff
+    if max(len(old), len(new)) >= MAX_CHARACTERS:
+        warn(verdict, f"The diff is of the first {MAX_CHARACTERS} characters.")
+    if not is_whole:
+        warn(verdict, f"The diff ends after {MAX_LINES} lines.")
+
+
+async def _fields(asker: Asker, question: Question, old: str, new: str) -> dict[str, Any]:
+    """Both are read now, so that the same question is put to each, and none to a page at rest."""
+    values: list[Any] = [await asker.value(question, it) if it.strip() else {} for it in (old, new)]
+    before, after = (it if isinstance(it, dict) else {"value": it} for it in values)
+    return {
+        name: {"previous": before.get(name), "current": after.get(name)}
+        for name in before | after
+        if before.get(name) != after.get(name)
+    }
+
+
+def _pack(value: object) -> bytes:
+    return zlib.compress(orjson.dumps(value))
+
+
+def _unpack(packed: bytes) -> Any:
+    return orjson.loads(zlib.decompress(packed))

@@ -1,0 +1,1 @@
+"""Makes archived items of the files that users bring."""

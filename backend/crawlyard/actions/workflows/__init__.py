@@ -1,0 +1,1 @@
+"""Workflows, and the seed files and login profiles that they use."""

@@ -1,0 +1,104 @@
+"""The browsers in which people log in. Each is a run with one worker and no item."""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+from uuid import UUID
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.live_queue import queue_of
+from crawlyard.actions.workflows.capabilities import require
+from crawlyard.clock import now
+from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.errors import Invalid, NotFound, Throttled
+from crawlyard.frontier.connection import QueueLost
+from crawlyard.frontier.relay import Relay
+from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.states import State
+from crawlyard.urls.parse import split_login
+
+MAX_PER_ORG = 5
+LIFETIME_SECONDS = 3600
+
+
+class StillStarting(Exception):
+    pass
+
+
+async def open_browser(
+    platform: Platform,
+    org_id: UUID,
+    user_id: UUID,
+    url: str,
+    *,
+    base_id: UUID | None,
+    channel: str,
+    proxy_id: str | None,
+) -> str:
+    async def write() -> str:
+        org, proxy = await platform.orgs.lock(org_id), proxy_id
+        if base_id:
+            try:
+                base = await platform.profiles.get(org_id, base_id)
+            except NotFound:
+                raise Invalid(
+                    "invalid_base_profile", "profileId: there is no such profile."
+                ) from None
+            proxy = proxy or base.proxy_id
+        require(platform, "browser", channel, proxy)
+        if refusal := org.refusal_to_write():
+            raise refusal
+        others = await platform.runs.active_in(org_id)
+        if sum(it.kind == "browser" and not it.ending for it in others) >= MAX_PER_ORG:
+            raise Throttled(
+                "too_many_browsers", f"An organisation may have {MAX_PER_ORG} browsers open."
+            )
+        run_id = f"browser-{secrets.token_hex(10)}"
+        run = Run(
+            id=run_id,
+            kind="browser",
+            org_id=org_id,
+            item_id=run_id,
+            user_id=user_id,
+            start_url=split_login(url)[0],
+            config=CrawlConfig(renderer="browser", workers=1),
+            time_limit=LIFETIME_SECONDS,
+            profile_id=base_id,
+            proxy_id=proxy,
+            crawler_channel=channel,
+            pinged=now(),
+        )
+        await platform.runs.add(run)
+        return run_id
+
+    return await platform.transaction(write)
+
+
+async def find_browser(
+    platform: Platform, org_id: UUID, browser_id: str, user_id: UUID | None
+) -> Run:
+    """Only its opener may use it, because passwords are typed there. Use keeps it open."""
+    run = await platform.runs.find(org_id, browser_id)
+    if run is None or run.kind != "browser" or run.ending or user_id not in (None, run.user_id):
+        raise NotFound("no_such_browser", "There is no such browser, or it has closed.")
+    if run.pinged is None or (now() - run.pinged).total_seconds() > 10:
+        await platform.runs.update(run, pinged=now())
+    return run
+
+
+async def close_browser(platform: Platform, run: Run) -> None:
+    await platform.runs.request_ending(run, Ending(state=State.CANCELED))
+
+
+@asynccontextmanager
+async def reach(platform: Platform, run: Run) -> AsyncIterator[tuple[Relay, dict[str, Any]]]:
+    """Gives the way to a browser, and its status."""
+    try:
+        async with queue_of(platform, run) as connection:
+            relay = Relay(connection)
+            if (status := await relay.status()) is None:
+                raise StillStarting
+            yield relay, status
+    except QueueLost:
+        raise StillStarting from None

@@ -1,0 +1,67 @@
+"""Saves and deletes login profiles."""
+
+from typing import Any
+from uuid import UUID
+
+from pydantic import TypeAdapter
+
+from crawlyard.actions.platform import Platform
+from crawlyard.actions.workflows.profile_browsers import close_browser, find_browser, reach
+from crawlyard.clock import now
+from crawlyard.domain.profiles.store import Profile
+from crawlyard.domain.workflows.workflow import Workflow
+from crawlyard.errors import Unavailable
+from crawlyard.protocol.sessions import Login
+
+
+async def save_profile(
+    platform: Platform,
+    org_id: UUID,
+    user_id: UUID,
+    profile_id: UUID | None,
+    browser_id: str | None,
+    fields: dict[str, Any],
+) -> UUID:
+    """With a browser, its login replaces the profile's, and it is closed."""
+    if profile_id:
+        await platform.profiles.get(org_id, profile_id)
+    run = login = None
+    if browser_id:
+        run = await find_browser(platform, org_id, browser_id, user_id)
+        if refusal := (await platform.orgs.get(org_id)).refusal_to_write(uses_time=False):
+            raise refusal
+        async with reach(platform, run) as (relay, _):
+            if (saved := await relay.ask_to_save()) is None:
+                raise Unavailable("browser_not_answering", "The browser did not answer; try again.")
+        login = TypeAdapter(Login).validate_json(saved)
+        fields = {"crawler_channel": run.crawler_channel, "proxy_id": run.proxy_id, **fields}
+
+    async def write() -> UUID:
+        await platform.orgs.lock(org_id)
+        changes = {**fields, "modified": now(), "modified_by": user_id}
+        if profile_id:
+            before = (await platform.profiles.claim(org_id, profile_id)).model_copy(update=changes)
+        else:
+            base_id = run.profile_id if run else None
+            before = Profile(org_id=org_id, created_by=user_id, base_id=base_id, **changes)
+        after = await platform.profiles.save(before, login)
+        await platform.orgs.charge_bytes(org_id, "profiles", after.size - before.size)
+        if run:
+            await close_browser(platform, run)
+        return after.id
+
+    return await platform.transaction(write)
+
+
+async def delete_profile(platform: Platform, org_id: UUID, profile_id: UUID) -> list[Workflow]:
+    """Returns the workflows that use it, in which case it stays."""
+
+    async def write() -> list[Workflow]:
+        profile = await platform.profiles.claim(org_id, profile_id)
+        users = await platform.workflows.with_profile(org_id, profile_id)
+        if not users:
+            await platform.profiles.delete(profile)
+            await platform.orgs.charge_bytes(org_id, "profiles", -profile.size)
+        return users
+
+    return await platform.transaction(write)
