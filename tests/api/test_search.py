@@ -56,7 +56,7 @@ def test_pages_are_found_by_their_own_org_until_they_are_deleted(stack, admin, o
     ((start, end),), snippet = hit.pop("highlights"), hit.pop("snippet")
     assert (snippet[start:end], snippet[end:]) == ("otter in a café", " <b>")
     assert hit.pop("ts")[:19] == first.pages(url=site.url())[0]["ts"][:19]
-    assert hit == {"url": site.url(), "title": "Rivers", "crawl_id": first.id}
+    assert hit == {"url": site.url(), "title": "Rivers", "crawl_id": first.id, "offsetMs": None}
     assert found(org, "otter") == ["/", "/other", "/tokyo"]
     assert found(org, "東京") == ["/tokyo"]
     assert found(org, "otter", crawlId=second.id) == ["/other"]
