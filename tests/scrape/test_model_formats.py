@@ -62,6 +62,13 @@ def test_a_wrong_answer_is_corrected_once_and_never_passed_on(scraping, url, mod
     assert "'price' is a required property" in reply.json()["error"]
 
 
+def test_a_correction_has_a_schema_even_if_the_caller_gave_none(scraping, url, model):
+    model.answers = ["Twelve fifty.", {"price": 12.5}]
+    data = ok(post(scraping, url, {"type": "json", "prompt": model.word}))["data"]
+    assert data["json"] == {"price": 12.5}
+    assert [it["response_format"]["type"] for it in model.asked] == ["json_object", "json_schema"]
+
+
 def test_a_schema_that_cannot_be_used_is_refused_before_the_fetch(scraping, site, url, model):
     for schema in ({"type": "price"}, {"$ref": site.url("/schema")}, {"$ref": "#/$defs/none"}):
         assert failure(post(scraping, url, as_json(model, schema))) == (400, "invalid_schema")

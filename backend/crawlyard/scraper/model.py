@@ -35,10 +35,12 @@ class _Conversation:
     async def ask(self, *further: Message) -> Completion:
         """Halves the text until it fits: no server's tokens can be counted from here."""
         schema = self._schema if self._question.wants_json else None
+        # Some servers hold a model to JSON only by a schema, so a correction always has one.
+        enforced = {"type": "object"} if further and schema == {} else schema
         while True:
             messages = [*prompts.opening(self._question, schema, self.text), *further]
             try:
-                completion = await self._client.complete(messages, schema, self._deadline)
+                completion = await self._client.complete(messages, enforced, self._deadline)
             except ContextTooSmall:
                 if len(self.text) <= MIN_CHARACTERS:
                     message = "The prompt and the schema leave no room in the model's context."
