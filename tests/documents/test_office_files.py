@@ -1,6 +1,9 @@
 """The samples were saved by LibreOffice."""
 
+import io
+import random
 import re
+import zipfile
 
 import pytest
 
@@ -32,3 +35,12 @@ async def test_locked_and_cut_short(read):
     assert (await refusal(read(sample("locked.docx"))))[0] == "document_encrypted"
     for name in ("letter.docx", "counts.ods", "letter.doc"):
         assert (await refusal(read(sample(name)[:1500])))[0] == "document_corrupt"
+
+
+async def test_a_package_that_begins_with_a_picture(read):
+    saved = zipfile.ZipFile(io.BytesIO(sample("letter.docx")))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as package:
+        package.writestr("word/media/image1.png", random.Random(1).randbytes(5000))
+        for name in saved.namelist():
+            package.writestr(name, saved.read(name))
+    assert "River survey" in (await read(file.getvalue()))["markdown"]

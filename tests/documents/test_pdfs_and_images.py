@@ -2,6 +2,7 @@ import asyncio
 import os
 import pkgutil
 import shutil
+import zlib
 from importlib import import_module
 
 import psutil
@@ -13,7 +14,18 @@ from crawlyard.documents.formats import FORMATS, sniff
 from crawlyard.documents.registry import MAX_TEXT_BYTES, TOOLS
 from tests.support.debian_docs import long_manual
 from tests.support.instance import all_gone
-from tests.support.made_documents import joined, line, pdf, rendered, sample, saved, scan
+from tests.support.made_documents import (
+    FONT,
+    joined,
+    line,
+    page_with,
+    pdf,
+    rendered,
+    sample,
+    saved,
+    scan,
+    stream,
+)
 from tests.support.refusals import refusal
 from tests.support.waiting import until
 
@@ -59,6 +71,48 @@ async def test_reading_order_follows_columns_and_not_a_heading_that_is_drawn_las
     text = (await read(pdf(content)))["markdown"]
     assert text.startswith("The heading\n\nLeft 1\nLeft 2\n\n")
     assert "Right 1\nRight 2" in text
+
+
+async def test_a_word_that_is_split_between_columns_keeps_their_order(read):
+    left = line("One") + line("Two", y=400) + line("Three is inter-", y=100)
+    right = line("national", 320) + line("Five", 320, 500)
+    text = (await read(pdf(left + right)))["markdown"]
+    assert text.split() == ["One", "Two", "Three", "is", "international", "Five"]
+
+
+async def test_what_was_filled_into_a_form_is_read(read):
+    field = b"<</Subtype /Widget /FT /Tx /T (n) /V (Otterby) /F 4 /Rect [60 600 260 620] "
+    look = stream(
+        line("Otterby", 2, 5).encode(),
+        f"/Subtype /Form /BBox [0 0 200 20] /Resources <<{FONT}>>".encode(),
+    )
+    entries = {"page": "/Annots [5 0 R]", "catalog": "/AcroForm <</Fields [5 0 R]>>"}
+    form = page_with(
+        line("Name of the applicant:"), field + b"/AP <</N 6 0 R>> >>", look, **entries
+    )
+    assert (await read(form, FAST))["markdown"] == "Name of the applicant:\n\nOtterby"
+
+
+@pytest.mark.parametrize(("drawn", "stamp_lines"), [("/A", 1), ("/B", 1), ("/A", 4)])
+async def test_a_stamp_does_not_pass_for_a_scans_text(read, drawn, stamp_lines):
+    image = rendered(pdf(line("Scanned herons")))
+    picture = stream(
+        zlib.compress(image.tobytes()),
+        b"/Subtype /Image /Width %d /Height %d /ColorSpace /DeviceGray /BitsPerComponent 8 "
+        b"/Filter /FlateDecode" % image.size,
+    )
+    group = stream(b"/A Do", b"/Subtype /Form /BBox [0 0 1 1]")
+    words = "Downloaded from the library, and all use of it is subject to its terms"
+    stamp = "".join(line(words, y=20 + 16 * it) for it in range(stamp_lines))
+    document = await read(page_with(f"q 612 0 0 792 0 0 cm {drawn} Do Q {stamp}", picture, group))
+    assert document["markdown"].startswith("Scanned herons")
+
+
+@pytest.mark.parametrize("degrees", [90, 180])
+async def test_a_page_that_was_scanned_the_wrong_way_up(read, degrees):
+    words = "The grey heron waits by the river for a fish to pass"
+    page = rendered(pdf("".join(line(words, y=700 - 20 * it) for it in range(6))))
+    assert words in (await read(saved(page.rotate(degrees, expand=True), "PNG")))["markdown"]
 
 
 async def test_only_pages_with_a_thin_layer_are_ocred(read):

@@ -119,6 +119,12 @@ def test_a_scrape_reads_a_large_encoded_file_whatever_its_type(scraping, site, c
     assert failure(reply) == (413, "document_too_large")
 
 
+def test_a_scrape_refuses_a_file_by_its_declared_size(scraping, site):
+    url = site.serve({"/": Reply(LARGE, mime="application/pdf")})
+    reply = scraping.http.post("/v2/scrape", json={"url": url, "maxFileBytes": 1000})
+    assert reply.json()["error"] == f"The file has {len(LARGE)} bytes, and the limit is 1000."
+
+
 def test_a_scrape_ocrs_unasked_and_a_job_only_if_asked(scraping, site):
     url = site.serve({"/": Reply(joined(LETTER, scan("Scanned herons")), mime="application/pdf")})
     locked = site.url("/locked")

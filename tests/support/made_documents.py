@@ -11,6 +11,7 @@ import pypdfium2
 SAMPLES = Path(__file__).parents[1] / "documents/samples"
 SPEECH_MODEL = "openai/whisper-tiny"
 RATE = 16_000
+FONT = "/Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >>"
 
 
 def sample(name):
@@ -26,15 +27,29 @@ def pdf(*contents, padding=0):
     numbers = {it: 3 + at for at, it in enumerate(dict.fromkeys(contents))}
     first_page = 3 + len(numbers)
     kids = " ".join(f"{first_page + at} 0 R" for at in range(len(contents)))
-    font = "/Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >>"
-    shared = f"/MediaBox [0 0 612 792] /Resources <<{font}>>"
+    shared = f"/MediaBox [0 0 612 792] /Resources <<{FONT}>>"
     objects = [
         b"<</Type /Catalog /Pages 2 0 R>>",
         f"<</Type /Pages /Kids [{kids}] /Count {len(contents)} {shared}>>".encode(),
-        *(_stream(zlib.compress(it.encode()), b"/Filter /FlateDecode") for it in numbers),
+        *(stream(zlib.compress(it.encode()), b"/Filter /FlateDecode") for it in numbers),
         *(b"<</Type /Page /Parent 2 0 R /Contents %d 0 R>>" % numbers[it] for it in contents),
-        _stream(bytes(padding), b""),
+        stream(bytes(padding), b""),
     ]
+    return _file_of(objects)
+
+
+def page_with(content, *others, page="", catalog=""):
+    """One page. `others` are numbered from 5, and the first two can be drawn as /A and /B."""
+    resources = f"/Resources <<{FONT} /XObject <</A 5 0 R /B 6 0 R>> >>"
+    objects = [
+        f"<</Type /Catalog /Pages 2 0 R {catalog}>>",
+        "<</Type /Pages /Kids [3 0 R] /Count 1>>",
+        f"<</Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R {resources} {page}>>",
+    ]
+    return _file_of([*map(str.encode, objects), stream(content.encode(), b""), *others])
+
+
+def _file_of(objects):
     data, table = bytearray(b"%PDF-1.4\n"), bytearray(b"0000000000 65535 f \n")
     for number, body in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(data)
@@ -43,7 +58,7 @@ def pdf(*contents, padding=0):
     return bytes(data + ending % (len(objects) + 1, table, len(objects) + 1, len(data)))
 
 
-def _stream(data, more):
+def stream(data, more):
     return b"<</Length %d %s>>\nstream\n%s\nendstream" % (len(data), more, data)
 
 

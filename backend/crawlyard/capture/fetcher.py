@@ -74,6 +74,8 @@ class Request:
     body_seconds: float | None = None
     is_paced: bool = True
     """Whether a page keeps to its host's rate, as well as to its slots."""
+    is_too_large: Callable[[bytes, int], bool] | None = None
+    """Given a body's first bytes and its declared length, so that the rest need not come."""
 
 
 class Fetcher:
@@ -160,7 +162,7 @@ class Fetcher:
         try:
             if self._routes.is_proxied and reply.status == 407:
                 raise ProxyFailed("The proxy refused: status 407")
-            truncated, cut_short = await self._read(reply, body, request.body_seconds)
+            truncated, cut_short = await self._read(reply, body, request)
         finally:
             # A connection with unread bytes is closed, not reused.
             reply.release()
@@ -213,9 +215,10 @@ class Fetcher:
         return {name: value for name, value in headers.items() if value}
 
     async def _read(
-        self, reply: aiohttp.ClientResponse, body: Body, seconds: float | None
+        self, reply: aiohttp.ClientResponse, body: Body, request: Request
     ) -> tuple[str, str] | tuple[None, None]:
         """Returns the WARC-Truncated value and its reason, if the body is incomplete."""
+        seconds, is_too_large = request.body_seconds, request.is_too_large
         clock, timeout = asyncio.get_running_loop().time, seconds or self._settings.timeout
         limit, declared = self._settings.max_bytes, "Content-Length" in reply.headers
         is_page = mime_of(_content_type(reply)) in HTML_TYPES
@@ -229,6 +232,9 @@ class Fetcher:
                         body.add(chunk[: limit - body.size])
                         return "length", f"Truncated at the limit of {limit} bytes"
                     body.add(chunk)
+                    if is_too_large and is_too_large(chunk, reply.content_length or 0):
+                        return "length", "Truncated, because the file is too large"
+                    is_too_large = None
                     earned = body.size / SLOWEST_BYTES_PER_SECOND if declared else 0
                     if not self._cut_off and not deadline.expired():
                         deadline.reschedule(min(clock() + timeout, end + earned))

@@ -44,6 +44,14 @@ def _choice(parser: Parser, is_thorough: bool) -> Choice:
     return Choice(TOOLS["pdf-text"], parser)
 
 
+def without_ocr(choices: list[Choice]) -> list[Choice] | None:
+    """What gives the same text for a PDF, if no page's layer turns out to be thin."""
+    parser = choices[0].parser
+    if choices[0].tool.name != "pdf-ocr" or parser.mode == "ocr" or parser.language:
+        return None
+    return [Choice(TOOLS["pdf-text"], parser)]
+
+
 def parsers_of(config: CrawlConfig | None) -> list[Parser]:
     """What a workflow asks for."""
     if config is None:

@@ -28,7 +28,9 @@ def _open_document(name: str, kind: str) -> FileFormat:
 
 _OOXML = "application/vnd.openxmlformats-officedocument"
 # A package's first bytes may not tell its kind. The tool that opens it has the last word.
-_PACKAGE = _zip_with(rb"(\[Content_Types\]\.xml|_rels/\.rels|docProps/|Configurations2/)")
+_PACKAGE = rb"PK\x03\x04.{26}(word|xl|ppt|customXml)/|" + _zip_with(
+    rb"(\[Content_Types\]\.xml|_rels/\.rels|docProps/|Configurations2/)"
+)
 _COMPOUND_FILE = rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 FORMATS = (
     FileFormat(

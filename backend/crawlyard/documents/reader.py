@@ -91,6 +91,11 @@ class DocumentReader:
         return state.max_seconds
 
 
+def lacks_ocr(document: Document) -> bool:
+    about = document["metadata"]
+    return bool(about.get("pagesUnread") and not about["deadline"])
+
+
 def _order(blank: Order, choice: Choice, path: Path, kind: FileFormat, reading: Reading) -> Order:
     return replace(
         blank,

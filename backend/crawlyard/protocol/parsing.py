@@ -7,6 +7,7 @@ from crawlyard.protocol.scraping import Call
 from crawlyard.protocol.wire import WireModel
 
 MAX_INLINE_BYTES = 2 * 2**20
+NOT_PULLED = "document_not_pulled"
 TICKET_PATH = "/internal/document"
 
 

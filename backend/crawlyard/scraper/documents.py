@@ -11,13 +11,13 @@ import aiohttp
 
 from crawlyard.capacity import Capacity
 from crawlyard.clock import Deadline
-from crawlyard.documents.choice import choose, not_chosen
+from crawlyard.documents.choice import Choice, choose, not_chosen, without_ocr
 from crawlyard.documents.formats import HEAD_BYTES, sniff
-from crawlyard.documents.reader import DocumentReader
+from crawlyard.documents.reader import DocumentReader, lacks_ocr
 from crawlyard.documents.registry import TOOLS
 from crawlyard.documents.sizes import check_size, copy_within, size_limit
 from crawlyard.errors import Invalid, Unavailable
-from crawlyard.protocol.parsing import TICKET_PATH, ParseCall, Ticket, ToolsCall
+from crawlyard.protocol.parsing import NOT_PULLED, TICKET_PATH, ParseCall, Ticket, ToolsCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Call, Document, warn
 from crawlyard.settings import Settings
@@ -34,15 +34,15 @@ class Documents:
         self._scratch = scratch
         self._reader = DocumentReader(settings)
         self._line = Capacity(IN_LINE, "documents")
-        # By whether it is for a batch, and slow. So no recording holds up a text layer.
-        self._places = {
-            (is_batch, is_slow): asyncio.Semaphore(1 if is_batch else AT_ONCE)
-            for is_batch in (False, True)
-            for is_slow in (False, True)
-        }
+        # So that no slow tool holds up a text layer, nor hours of recordings a job's scans.
+        self._for_callers = {it: asyncio.Semaphore(AT_ONCE) for it in ("quick", "slow")}
+        self._for_batches = {it: asyncio.Semaphore(1) for it in ("quick", "slow", "speech")}
 
     async def aclose(self) -> None:
         await self._reader.probes.aclose()
+
+    def size_limit(self, options: ScrapeOptions) -> int:
+        return size_limit(self._settings, options)
 
     async def tools(self, call: ToolsCall, _: bytes) -> list[dict[str, object]]:
         states = [await self._reader.probes.state(TOOLS[it]) for it in call.names]
@@ -55,14 +55,14 @@ class Documents:
                 await self._pull(call.ticket, file)
             file.write(data)
 
-        limit = size_limit(self._settings, call.options)
+        limit = self.size_limit(call.options)
         return await self._read(call, call.options, Deadline(call.seconds), fill, call.is_thorough)
 
     async def read_body(
         self, call: Call, options: ScrapeOptions, deadline: Deadline, body: Iterator[bytes]
     ) -> Document:
         async def fill(file: IO[bytes]) -> None:
-            await asyncio.to_thread(copy_within, body, file, size_limit(self._settings, options))
+            await asyncio.to_thread(copy_within, body, file, self.size_limit(options))
 
         return await self._read(call, options, deadline, fill, is_thorough=True)
 
@@ -84,14 +84,28 @@ class Documents:
                 raise Invalid("unsupported_format", "The file is in no format that can be read.")
             if not (choices := choose(kind, options.parsers, is_thorough=is_thorough)):
                 return not_chosen(kind)
-            async with self._places[call.is_batch, any(it.tool.is_slow for it in choices)]:
-                early = Deadline(deadline.left - MARGIN_SECONDS)
-                document = await self._reader.read(
-                    Path(file.name), kind, choices, options, early, in_background=call.is_batch
-                )
+
+            async def in_turn(chosen: list[Choice]) -> Document:
+                async with self._places(call, chosen):
+                    early = Deadline(deadline.left - MARGIN_SECONDS)
+                    return await self._reader.read(
+                        Path(file.name), kind, chosen, options, early, in_background=call.is_batch
+                    )
+
+            # Most PDFs need no OCR, and then need not wait for it.
+            quick = without_ocr(choices) if self._places(call, choices).locked() else None
+            document = await in_turn(quick) if quick else None
+            if document is None or lacks_ocr(document):
+                document = await in_turn(choices)
         if lacking := [it.type for it in options.formats if it.type in _OF_MARKUP]:
             warn(document, f"The file is not HTML, so it has no {' or '.join(lacking)}.")
         return document
+
+    def _places(self, call: Call, choices: list[Choice]) -> asyncio.Semaphore:
+        if call.is_batch and any(it.tool.name == "transcribe" for it in choices):
+            return self._for_batches["speech"]
+        places = self._for_batches if call.is_batch else self._for_callers
+        return places["slow" if any(it.tool.is_slow for it in choices) else "quick"]
 
     async def _pull(self, ticket: Ticket, file: IO[bytes]) -> None:
         url = self._settings.internal_url.rstrip("/") + TICKET_PATH
@@ -112,4 +126,4 @@ class Documents:
 
 def _not_pulled(why: str) -> Unavailable:
     message = f"The scraper could not pull the file from the api at CRAWLYARD_INTERNAL_URL: {why}."
-    return Unavailable("document_not_pulled", message)
+    return Unavailable(NOT_PULLED, message)

@@ -55,14 +55,20 @@ class Scraper:
         browser = self._renderer.spec if self._renderer and options.lane != "http" else None
         agent = options.user_agent or user_agent(browser, mobile=options.mobile)
         visitor = await self._fetching.visitor(call, agent, options.language, options.headers)
-        request = Request(visitor.url, session=visitor.session, is_paced=call.is_batch)
+        limit = min(self._documents.size_limit(options), MAX_BODY_BYTES)
+        request = Request(
+            visitor.url,
+            session=visitor.session,
+            is_paced=call.is_batch,
+            is_too_large=lambda head, size: size > limit and sniff(head) is not None,
+        )
         try:
             # As the last attempt, because the caller is waiting and can ask again.
             async with visitor.navigator.open(request, MAX_ATTEMPTS, []) as response:
                 page = await _as_served(response)
                 is_document = response.status < 400 and sniff(page.source.data) is not None
                 if is_document:
-                    document = await self._read_document(call, response, deadline)
+                    document = await self._read_document(call, response, deadline, limit)
                 else:
                     page, document = await self._read(call, visitor, agent, response, page)
         except FetchFailed as failure:
@@ -73,12 +79,12 @@ class Scraper:
         return _described(document, page, cacheState="miss")
 
     async def _read_document(
-        self, call: ScrapeCall, response: Response, deadline: Deadline
+        self, call: ScrapeCall, response: Response, deadline: Deadline, limit: int
     ) -> Document:
         if response.exchange.truncated == "length":
             declared = (it for name, it in response.fields if name.lower() == b"content-length")
             size = next(declared, b"more than %d" % MAX_BODY_BYTES).decode(errors="replace")
-            raise too_large(size, MAX_BODY_BYTES)
+            raise too_large(size, limit)
         body = decompressing(response.body.chunks(), response.content_encoding)
         return await self._documents.read_body(call, call.options, deadline, body)
 

@@ -16,12 +16,15 @@ from crawlyard.domain.pages.texts import DocumentText
 from crawlyard.domain.tasks.store import Task, TaskKind
 from crawlyard.errors import CrawlyardError, Unavailable
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.protocol.parsing import ParseCall
+from crawlyard.protocol.parsing import NOT_PULLED, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 
 PAGES_PER_STEP, STEP_SECONDS, OUTAGE_SECONDS = 100, 5, 5
 PATIENCE_SECONDS = 7 * 86400
 """The wait for a turn is no fault of a file. Its tool's own ceiling still holds."""
+_MAY_PASS, MAX_RETRIES = ("tool_unavailable", NOT_PULLED), 5
+"""With the task's back-off, these are tried again for about six minutes."""
+_LAYER_ONLY = ScrapeOptions(parsers=parsers_of(None))
 
 
 async def with_reading_queued(platform: Platform, item: Item, file: WaczFile) -> WaczFile:
@@ -56,8 +59,10 @@ async def read_documents(platform: Platform, task: Task) -> float | None:
     with closing(RecordFinder(platform)) as finder:
         for page in pages:
             try:
-                outcome = await _read(platform, finder, page, options)
-            except Unavailable:
+                outcome = await _read(platform, finder, page, options, task.errors < MAX_RETRIES)
+            except Unavailable as error:
+                if error.code in _MAY_PASS:
+                    raise
                 return OUTAGE_SECONDS
             if outcome or page is pages[-1] or not turn.left:
                 if not await _record(platform, file, page, outcome) or not turn.left:
@@ -67,7 +72,7 @@ async def read_documents(platform: Platform, task: Task) -> float | None:
 
 
 async def _read(
-    platform: Platform, finder: RecordFinder, page: Page, options: ScrapeOptions
+    platform: Platform, finder: RecordFinder, page: Page, options: ScrapeOptions, may_retry: bool
 ) -> DocumentText | LogLine | None:
     start = await finder.served(Place.of_capture(page), page.url, HEAD_BYTES)
     kind = sniff(start.payload) if start else None
@@ -82,9 +87,11 @@ async def _read(
     )
     try:
         document = await read_archived(platform, finder, page, kind, call)
-    except Unavailable:
-        raise
     except CrawlyardError as error:
+        if may_retry if error.code in _MAY_PASS else isinstance(error, Unavailable):
+            raise
+        if error.code == "tool_unavailable" and kind.family == "pdf" and options != _LAYER_ONLY:
+            return await _read(platform, finder, page, _LAYER_ONLY, may_retry)
         details = {"page": page.url, "code": error.code}
         return LogLine("warn", "documents", f"A file was captured but not read. {error}", details)
     return await asyncio.to_thread(DocumentText.of, page, document)

@@ -17,6 +17,7 @@ from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Failure, Packed
 from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import CrawlyardError, Unavailable
+from crawlyard.protocol.parsing import NOT_PULLED
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, warn
 
@@ -42,7 +43,9 @@ async def collect_job(platform: Platform, task: Task) -> float | None:
         return None if not run.active and await end_job(platform, job) else IDLE_SECONDS
     try:
         await _take(platform, job, options, step)
-    except Unavailable:
+    except Unavailable as error:
+        if error.code == NOT_PULLED:  # Each try uploads the file again, so back off, and log it.
+            raise
         return OUTAGE_SECONDS
     return 0
 

@@ -17,7 +17,7 @@ from crawlyard.api.platform.sections import ViewedItem
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.documents.choice import parsers_of
-from crawlyard.errors import Unprocessable
+from crawlyard.errors import TimedOut, Unprocessable
 from crawlyard.protocol.scrape_options import ScrapeOptions
 
 section_router = public_router("pages", "/{crawl_id}")
@@ -41,6 +41,8 @@ async def get_page_markdown(
         options = ScrapeOptions(only_main_content=main_only, parsers=parsers)
         with closing(RecordFinder(platform)) as finder:
             document = await page_document(platform, finder, page, options, is_batch=False)
+        if document["metadata"].get("deadline"):
+            raise TimedOut("SCRAPE_TIMEOUT", "The file takes too long to be read on demand.")
     is_unread = document["metadata"].get("pagesUnread") and not document.get("markdown")
     if "markdown" not in document or is_unread:
         raise Unprocessable("no_markdown", document.get("warning"))

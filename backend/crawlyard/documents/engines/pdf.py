@@ -14,7 +14,7 @@ from pypdfium2 import raw
 from crawlyard.documents.engines.pdf_layout import text_of
 from crawlyard.documents.orders import Order, Output, corrupt, encrypted
 
-FEW_CHARACTERS, A_STAMPS_CHARACTERS = 16, 200
+FEW_CHARACTERS, A_STAMPS_CHARACTERS, A_FOOTERS_CHARACTERS = 16, 200, 500
 CAUTIOUS_BYTES = 2**20
 SAMPLE_WORDS = "Crawlyard reads this"
 _UNREADABLE = re.compile("[\ue000-\uf8ff\ufffd]")
@@ -29,13 +29,15 @@ def read_pdf(order: Order, output: Output, recognise: Recogniser | None = None) 
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise encrypted() if is_locked else corrupt() from None
     output.facts(totalPages=len(pdf))
+    with suppress(pdfium.PdfiumError):
+        pdf.init_forms()
     with suppress(UnicodeError):
         if title := pdf.get_metadata_value("Title").strip():
             output.facts(title=title[:1000])
     numbers, damaged = range(order.first_page, min(len(pdf), order.last_page) + 1), 0
     for number in numbers:
         try:
-            with closing(pdf[number - 1]) as page:
+            with closing(_with_form_values(pdf, number - 1)) as page:
                 text = text_of(page)
                 if not (order.forces_ocr or _is_thin(page, text)):
                     output.page(number, "layer", text)
@@ -51,18 +53,35 @@ def read_pdf(order: Order, output: Output, recognise: Recogniser | None = None) 
         raise corrupt()
 
 
+def _with_form_values(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
+    """What was filled into a form is in no text layer until it is drawn into the page."""
+    if pdf.formenv:
+        with closing(pdf[index]) as page:
+            raw.FPDFPage_Flatten(page.raw, raw.FLAT_NORMALDISPLAY)
+    return pdf[index]
+
+
 def _is_thin(page: pdfium.PdfPage, text: str) -> bool:
     """Whether the page shows more than its text layer says."""
     if _is_garbled(text):
         return True
-    if len(text) >= A_STAMPS_CHARACTERS:
+    if len(text) >= A_FOOTERS_CHARACTERS:
         return False
     drawn = [it for it in page.get_objects() if it.type != raw.FPDF_PAGEOBJ_TEXT]
     if len(text) < FEW_CHARACTERS:
         return bool(drawn)
-    bounds = (it.get_bounds() for it in drawn if it.type == raw.FPDF_PAGEOBJ_IMAGE)
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return bool(covered > page.get_width() * page.get_height() / 3)
+    covered = sum(_area(it) for it in drawn if it.type == raw.FPDF_PAGEOBJ_IMAGE)
+    share = 1 / 3 if len(text) < A_STAMPS_CHARACTERS else 3 / 4
+    return bool(covered > page.get_width() * page.get_height() * share)
+
+
+def _area(picture: pdfium.PdfObject) -> float:
+    """On the page. Its own bounds are in the units of the group that it is in."""
+    bounds, group = picture.get_bounds(), picture
+    while group := group.container:
+        bounds = group.get_matrix().on_rect(*bounds)
+    left, bottom, right, top = bounds
+    return float((right - left) * (top - bottom))
 
 
 def _is_garbled(text: str) -> bool:

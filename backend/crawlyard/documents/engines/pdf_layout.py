@@ -61,6 +61,8 @@ def _blocks(layer: object, text: str, *, is_aligned: bool) -> list[_Block]:
             start, end = (raw.FPDFText_GetCharIndexFromTextIndex(layer, it) for it in (start, end))
         box_of(layer, start, into_first)
         box_of(layer, end, into_last)
+        if last.bottom > first.top:  # A hyphen joined it to the top of the next column.
+            box_of(layer, start, into_last)
         top, left, right = first.top, min(first.left, last.left), max(first.right, last.right)
         height = top - first.bottom
         if blocks and -1.5 * height < (block := blocks[-1]).bottom - top < 0.6 * height:

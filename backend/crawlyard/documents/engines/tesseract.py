@@ -13,12 +13,17 @@ from crawlyard.documents.orders import broken, not_among
 MAX_PIXELS = 25_000_000
 MAX_SIDE = 20_000
 _SAMPLE_WORDS = "Crawlyard reads this"
+_ORIENTATION = "osd"
+"""Listed as a language, but only finds out how a page is turned."""
 
 
 @cache
+def _installed() -> list[str]:
+    return _tesseract("--list-langs").splitlines()[1:]  # The first line is a heading.
+
+
 def languages() -> list[str]:
-    # The first line is a heading, and `osd` only finds out how a page is turned.
-    found = [it for it in _tesseract("--list-langs").splitlines()[1:] if it != "osd"]
+    found = [it for it in _installed() if it != _ORIENTATION]
     if not found:
         raise broken("tesseract has no language")
     return found
@@ -64,7 +69,8 @@ def check_sample() -> None:
 def _read(image: Image.Image, language: str) -> str:
     pixels = io.BytesIO()
     image.convert("L").save(pixels, "PPM")
-    return _tesseract("stdin", "stdout", "-l", language, given=pixels.getvalue()).strip()
+    options = ["-l", language, "--psm", "1" if _ORIENTATION in _installed() else "3"]
+    return _tesseract("stdin", "stdout", *options, given=pixels.getvalue()).strip()
 
 
 def _tesseract(*arguments: str, given: bytes = b"") -> str:
