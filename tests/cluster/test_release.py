@@ -52,6 +52,8 @@ def test_a_crawl_outlives_deleted_pods_and_an_upgrade_and_its_data_a_reinstall(s
                 replaced(component, release.force_delete, count)
         with site.paused(at_next_gate()):
             replaced("api", lambda *_: release.deploy("upgrade", settings={"MAX_SCALE": 5}), 2)
+            # An old pod goes on answering, with the old settings, until it has ended.
+            eventually(lambda: len(release.get("pods", "app.kubernetes.io/component=api")) == 2)
             org = release.admin().within(org.id)
             crawl.org = org
             assert crawl.info()["state"] == "running"
