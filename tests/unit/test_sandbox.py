@@ -43,3 +43,10 @@ async def test_in_a_batch_a_crash_and_a_cancellation_cost_no_other_call():
         results = await asyncio.gather(*tasks, return_exceptions=True)
     assert isinstance(results[5], TooCostly)
     assert [at for at, it in enumerate(results) if it != at] == [5, *cancelled]
+
+
+async def test_a_background_child_gives_way_within_its_parents_session():
+    async with Sandbox(20, 2**28, "os", in_background=True) as sandbox:
+        assert await sandbox.run(partial(os.nice, 0)) > os.nice(0)
+        assert await sandbox.run(partial(os.getsid, 0)) == os.getsid(0)
+        assert await sandbox.run(os.getpgrp) != os.getpgrp()

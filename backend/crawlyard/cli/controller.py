@@ -60,7 +60,9 @@ async def _on_this_machine(settings: Settings, holder: str) -> AsyncIterator[Cra
     shutil.rmtree(scratch, ignore_errors=True)  # Left by a crash under the same name.
     scratch.mkdir(0o700, parents=True)
     try:
-        yield LocalCrawlManager(programs.path("valkey-server"), scratch)
+        manager = LocalCrawlManager(programs.path("valkey-server"), scratch)
+        await manager.warm_up()
+        yield manager
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

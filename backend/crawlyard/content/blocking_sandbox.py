@@ -76,7 +76,6 @@ class BlockingSandbox:
             [sys.executable, "-P", "-m", "crawlyard.content.sandbox_child", *self._arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
         )
         assert child.stdin is not None
         assert child.stdout is not None

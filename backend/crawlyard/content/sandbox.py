@@ -86,9 +86,7 @@ class Sandbox:
 
     async def _start(self) -> Process:
         argv = [sys.executable, "-P", "-m", "crawlyard.content.sandbox_child", *self._arguments]
-        child = await asyncio.create_subprocess_exec(
-            *argv, stdin=PIPE, stdout=PIPE, start_new_session=True
-        )
+        child = await asyncio.create_subprocess_exec(*argv, stdin=PIPE, stdout=PIPE)
         self._children.add(child)
         if self._in_background:
             with suppress(OSError):

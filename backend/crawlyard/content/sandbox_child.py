@@ -1,5 +1,6 @@
 """The child of a `Sandbox`. It ends with its standard input, so it never outlives its parent."""
 
+import os
 import pickle
 import resource
 import signal
@@ -38,5 +39,7 @@ def _serve(cpu_seconds: float, memory_bytes: int) -> None:
 
 
 if __name__ == "__main__":
+    # Out of Ctrl-C's reach. Not a session, since Linux weighs priorities only within one.
+    os.setpgrp()
     import_module(sys.argv[3])
     _serve(float(sys.argv[1]), int(sys.argv[2]))

@@ -30,6 +30,7 @@ def _carry_out(order: Order, output: Output) -> None:
 
 
 def _main() -> None:
+    os.setpgrp()  # Not a session, since Linux weighs priorities only within one.
     output = Output(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # What a library prints is no answer.
     order = Order(**orjson.loads(sys.stdin.buffer.readline()))

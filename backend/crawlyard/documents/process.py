@@ -36,7 +36,6 @@ async def run_child(
         stderr=DEVNULL,  # Libraries quote the document there.
         env=inherited | _VARIABLES,
         limit=MAX_LINE_BYTES,
-        start_new_session=True,
     )
     assert child.stdin is not None
     assert child.stdout is not None
@@ -50,6 +49,8 @@ async def run_child(
     except TimeoutError:
         return "deadline"
     finally:
+        with suppress(ProcessLookupError):
+            child.kill()  # It may not have made its group yet.
         with suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
         child.stdin.close()

@@ -40,6 +40,10 @@ class LocalCrawlManager:
         self._runs: dict[str, _Run] = {}
         self._on_change: Callable[[str], None] = lambda _: None
 
+    async def warm_up(self) -> None:
+        """Spares the first run the wait for a worker's imports."""
+        await self._forks.ensure_started()
+
     def watch(self, on_change: Callable[[str], None]) -> None:
         self._on_change = on_change
 
