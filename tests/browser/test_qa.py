@@ -183,6 +183,8 @@ def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_to
     second = site.hold("/2")
     with Instance(tmp_path, min_qa_crawler_version="1.9", wacz_bytes=1) as stack:
         crawl = stack.admin().new_org().start(site.url(), renderer="browser").wait_for_pages(1)
+        with stack.database() as database:  # A slow page is spread over several commits.
+            so_far = {"$lte": database.runs.find_one(crawl.id)["sequence"]}
         second.release()
         assert crawl.wait().info()["fileCount"] > 1
         assert refusal(crawl.post("/qa/start")) == (400, "qa_not_supported_for_crawl")
@@ -195,9 +197,9 @@ def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_to
         for it in pages:
             assert colour(crawl.get(f"/pages/{it['id']}/screenshot")) == (0, 102, 204)
 
-        # The stylesheet was archived with the first page. Without that file, the second lacks it.
+        # The stylesheet was archived with the first page. Without its files, the second lacks it.
         with stack.database() as database:
-            database.files.delete_one({"item_id": crawl.id, "first_sequence": 1})
+            database.files.delete_many({"item_id": crawl.id, "first_sequence": so_far})
         query = {"url": site.url("/2")}
         (second,) = ok(crawl.get(f"/qa/{crawl.run_qa()}/pages", params=query))["items"]
         assert (
