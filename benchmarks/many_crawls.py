@@ -10,7 +10,7 @@ from statistics import median, quantiles
 import psutil
 
 from benchmarks import endless_site
-from benchmarks.measuring import report, timed
+from benchmarks.measuring import cpu_used, report, timed
 from tests.support.client import Crawl, ok
 from tests.support.instance import Instance
 from tests.support.waiting import eventually
@@ -63,14 +63,14 @@ def _costs(stack: Instance, phase: str) -> Iterator[None]:
         "MongoDB": stack.processes("/mongod ")[0],
         "S3": stack.processes("/garage -c")[0],
     }
-    before = {name: _cpu_ms(it) for name, it in servers.items()}
+    before = {name: cpu_used(it) for name, it in servers.items()}
     earlier, started = _commits(stack), time.perf_counter()
     psutil.cpu_percent()
     yield
     commits, seconds = _commits(stack) - earlier, time.perf_counter() - started
     report(f"{phase}: {commits} commits in {seconds:.0f} s", f"cores {psutil.cpu_percent()}% busy")
     for name, server in servers.items():
-        used = _cpu_ms(server) - before[name]
+        used = (cpu_used(server) - before[name]) * 1000
         rate = used / seconds / (ORGS * EACH)
         report(f"  {name}", f"{used / commits:.0f} ms of CPU a commit, {rate:.1f} a worker-second")
 
@@ -78,7 +78,3 @@ def _costs(stack: Instance, phase: str) -> Iterator[None]:
 def _commits(stack: Instance) -> int:
     with stack.database() as database:
         return sum(it["sequence"] for it in database.runs.find())
-
-
-def _cpu_ms(process: psutil.Process) -> float:
-    return sum(process.cpu_times()[:2]) * 1000

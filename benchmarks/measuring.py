@@ -22,6 +22,11 @@ def report(label: str, figure: str) -> None:
     print(f"  {label:<46} {figure}", flush=True)
 
 
+def cpu_used(process: psutil.Process) -> float:
+    """In seconds, without its children's."""
+    return sum(process.cpu_times()[:2])
+
+
 class Usage:
     """Samples some processes: their CPU time meanwhile, and their largest joint resident size."""
 
@@ -41,7 +46,7 @@ class Usage:
         return sum(it - self._before.get(pid, 0) for pid, it in self._cpu.items())
 
     def __enter__(self) -> Self:
-        self._before = {it.pid: sum(it.cpu_times()[:2]) for it in self._processes()}
+        self._before = {it.pid: cpu_used(it) for it in self._processes()}
         self._thread.start()
         return self
 
@@ -54,7 +59,7 @@ class Usage:
             resident = 0
             for process in self._processes():
                 with suppress(psutil.Error):
-                    self._cpu[process.pid] = sum(process.cpu_times()[:2])
+                    self._cpu[process.pid] = cpu_used(process)
                     if self._shared_once:
                         resident += process.memory_full_info().pss
                     else:
