@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from crawlyard.content.batching_sandbox import BatchingSandbox
-from crawlyard.content.sandbox import Sandbox, TooCostly
+from crawlyard.content.sandbox import BACKGROUND_NICENESS, Sandbox, TooCostly
 
 
 @pytest.fixture
@@ -47,6 +47,6 @@ async def test_in_a_batch_a_crash_and_a_cancellation_cost_no_other_call():
 
 async def test_a_background_child_gives_way_within_its_parents_session():
     async with Sandbox(20, 2**28, "os", in_background=True) as sandbox:
-        assert await sandbox.run(partial(os.nice, 0)) > os.nice(0)
+        assert await sandbox.run(partial(os.nice, 0)) == BACKGROUND_NICENESS
         assert await sandbox.run(partial(os.getsid, 0)) == os.getsid(0)
         assert await sandbox.run(os.getpgrp) != os.getpgrp()
