@@ -60,8 +60,8 @@ def _serve() -> dict[str, Any] | None:
 
 
 def _become(order: dict[str, Any]) -> None:
-    # Linux shares the cores equally between sessions. In one, all workers together weigh as much
-    # as the api, however many there are.
+    # With autogroups, Linux shares the cores equally between sessions. In one, all workers together
+    # weigh as much as the api, however many there are.
     os.setpgrp()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
