@@ -1,3 +1,4 @@
+import shutil
 import unicodedata
 from datetime import UTC, datetime
 from uuid import uuid4
@@ -168,9 +169,11 @@ def change_a_byte(folder):
     ],
 )
 def test_a_damaged_or_old_index_is_thrown_away(tmp_path, damage):
-    (file_id,) = add(OrgIndex(folder := tmp_path / "org"), pages({"a": "otter"}))
-    assert OrgIndex(folder).files() == {file_id}
-    damage(folder)
+    (file_id,) = add(OrgIndex(sound := tmp_path / "sound"), pages({"a": "otter"}))
+    assert OrgIndex(sound).files() == {file_id}
+    # A thread of tantivy's outlives the index and may still read its mapped files. Cutting one
+    # of those short would end this process with SIGBUS, so the damage is done to a copy.
+    damage(folder := shutil.copytree(sound, tmp_path / "org"))
     index = OrgIndex(folder)
     with pytest.raises(IndexFault):
         find(index, "otter", {file_id})
