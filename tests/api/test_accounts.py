@@ -1,10 +1,12 @@
 """Invitations, passwords and logins, on a server without mail."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
 import jwt
+import pytest
 
 from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, ok, refusal
 from tests.support.site import page
@@ -140,6 +142,21 @@ def test_a_token_lasts_as_long_as_the_settings_say_and_serves_one_purpose(
         ok(Client(stack.url, member.token).post("/auth/jwt/refresh"))["user_info"]["email"]
         == member.email
     )
+
+
+@pytest.mark.parametrize("path", ["/auth/forgot-password", "/auth/request-verify-token"])
+def test_a_mailbox_is_not_flooded_with_links(org, anonymous, stack, path):
+    member, email = org.new_member(VIEWER), new_address()
+    ok(Client(stack.url, member.token).patch("/users/me", json={"email": email}))
+    with stack.database() as database:
+
+        def letters():
+            ok(anonymous.post(path, json={"email": email}), 202)
+            return database.unsent_mail.delete_many({"to": email}).deleted_count
+
+        assert [letters() for _ in range(7)] == [1] * 5 + [0] * 2
+        database.mail_counts.update_many({}, {"$set": {"expires": datetime.now(UTC)}})
+        assert letters() == 1
 
 
 def test_changing_name_address_and_password(org, site, stack, anonymous, admin):

@@ -16,6 +16,7 @@ from pydantic import SecretStr
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.clients.scraper import ScraperClient
+from crawlyard.domain.accounts.mail_limit import MailLimit
 from crawlyard.domain.accounts.throttle import LoginThrottle
 from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import UserStore
@@ -91,6 +92,7 @@ class Platform:
 
         self.users = UserStore(database)
         self.login_throttle = LoginThrottle(database)
+        self.mail_limit = MailLimit(database)
         self.unsent_mail = UnsentMailStore(database)
         self.invites = InviteStore(database)
         self.api_keys = ApiKeyStore(database)

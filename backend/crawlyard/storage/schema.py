@@ -39,6 +39,7 @@ INDEXES: dict[str, list[Index]] = {
     "orgs": [_unique("name_key"), _unique("slug_key"), _unique("default", {"default": True})],
     "memberships": [_unique("org_id user_id"), _index("user_id")],
     "login_failures": [_EXPIRING],
+    "mail_counts": [_EXPIRING],
     "unsent_mail": [_EXPIRING],
     "invites": [_unique("org_id email"), _EXPIRING],
     "api_keys": [_unique("digest"), _index("org_id created _id")],

@@ -16,12 +16,11 @@ async def change_password(platform: Platform, user: User, password: str) -> None
 
 
 async def send_reset_link(platform: Platform, user: User) -> None:
+    stamp = _stamp(platform, user)
+    if not await platform.mail_limit.allows(f"reset {stamp}", LINK_SECONDS):
+        return  # Those already sent still work, and a refusal would show that the account exists.
     token = issue_token(
-        platform.keys,
-        "btrix:reset",
-        LINK_SECONDS,
-        user_id=str(user.id),
-        stamp=_stamp(platform, user),
+        platform.keys, "btrix:reset", LINK_SECONDS, user_id=str(user.id), stamp=stamp
     )
     text = (
         "To choose a new Crawlyard password, use this link within an hour. Otherwise, ignore this."

@@ -9,6 +9,8 @@ from crawlyard.errors import Invalid
 
 async def send_verification_link(platform: Platform, user: User) -> None:
     _refuse_if_verified(user)
+    if not await platform.mail_limit.allows(f"verify {user.id} {user.email}", LINK_SECONDS):
+        return
     token = issue_token(
         platform.keys, "btrix:verify", LINK_SECONDS, user_id=str(user.id), email=user.email
     )

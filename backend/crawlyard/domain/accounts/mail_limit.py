@@ -1,0 +1,21 @@
+"""Anyone may ask for a link to be mailed, so this keeps them from flooding a mailbox."""
+
+from crawlyard.clock import after, now
+from crawlyard.storage.mongo import Database
+
+MAX_LETTERS = 5
+
+
+class MailLimit:
+    def __init__(self, database: Database) -> None:
+        self._counts = database["mail_counts"]
+
+    async def allows(self, key: str, seconds: int) -> bool:
+        """Asking again does not prolong the period, or a stranger could bar the owner for good."""
+        is_running = {"$gt": ["$expires", now()]}
+        fields = {
+            "count": {"$cond": [is_running, {"$add": ["$count", 1]}, 1]},
+            "expires": {"$cond": [is_running, "$expires", after(seconds)]},
+        }
+        row = await self._counts.update_and_get({"_id": key}, [{"$set": fields}], upsert=True)
+        return row is None or int(row["count"]) <= MAX_LETTERS
