@@ -201,6 +201,30 @@ def test_include_and_exclude_tags():
     assert "includeTags" in nothing.warnings[0]
 
 
+def test_include_and_exclude_tags_choose_links_and_images_too():
+    page = "".join(
+        f"<{tag}><a href=/{tag}>a</a><img src=/{tag}.png></{tag}>" for tag in ("nav", "main")
+    )
+    for options in ({"include_tags": ("main",)}, {"exclude_tags": ("nav",)}):
+        fields = convert(page, **options).fields
+        assert fields["links"] + fields["images"] == [
+            "https://a.test/main",
+            "https://a.test/main.png",
+        ]
+
+
+def test_a_manuals_signatures_and_chapters_are_not_taken_for_furniture():
+    rows = "<tr><th>Name<th>Does<tr><td>upper<td>Shouts<tr><td>lower<td>Whispers"
+    text = markdown(
+        f"<main><h1>API</h1><p>{'Some prose about the library. ' * 20}</p>"
+        "<div class=member-signature><span>int foo(int a)</span></div>"
+        "<div class=signature><code>bar()</code></div><div class=signature>Cheers, Al</div>"
+        f"<div id=filters><h2>Filters</h2><table>{rows}</table></div></main>",
+        only_main_content=True,
+    )
+    assert [it in text for it in ("foo", "bar()", "Whispers", "Cheers")] == [True] * 3 + [False]
+
+
 @pytest.mark.parametrize("tag", ["div", "b", "blockquote", "ul><li", "x-y"])
 def test_deep_nesting(tag):
     text = markdown(f"<{tag}>" * 20_000 + "deep<script>x</script>", only_main_content=True)

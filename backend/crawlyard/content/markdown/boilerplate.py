@@ -32,6 +32,7 @@ _HIDING_CLASSES = names("hidden hide d-none")
 _FOR_SCREEN_READERS = re.compile(r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader", re.I)
 # Such a class describes a state or a topic, as in `has-sidebar` or `tag-social-media`.
 _DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category)-|[\[:]")
+_OF_CODE = re.compile(r"(?:member|type|method|function|class)[-_]?signature", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _LONGEST_NAME = 300
@@ -85,7 +86,7 @@ def _kind_of_names(text: str) -> Kind | None:
     words = {
         word.lower()
         for name in text.split()
-        if not _DESCRIPTIVE.search(name)
+        if not (_DESCRIPTIVE.search(name) or _OF_CODE.search(name))
         for word in _WORD.findall(name)
     }
     if not words.isdisjoint(_WORDS):

@@ -1,15 +1,15 @@
 """The two conversions that a sandbox runs. Neither does any input or output."""
 
 import gc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from html import escape as escape_html
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.charset import html_as_utf8
 from crawlyard.content.html import MAX_HTML_BYTES, page_title, with_raw_text_closed
-from crawlyard.content.markdown.addresses import Addresses
+from crawlyard.content.markdown.addresses import Addresses, Attributes
 from crawlyard.content.markdown.blocks import write_markdown
 from crawlyard.content.markdown.clean_html import write_html
 from crawlyard.content.markdown.conversion import Conversion, Converted
@@ -60,8 +60,8 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
             content, InlineWriter(addresses, how.remove_base64_images)
         ),
         "html": lambda: write_html(content, addresses, how.remove_base64_images),
-        "links": lambda: addresses.all_links(it.attributes for it in page.css("a,area")),
-        "images": lambda: addresses.all_images(it.attributes for it in page.tags("img")),
+        "links": lambda: addresses.all_links(_chosen(page, "a,area", how)),
+        "images": lambda: addresses.all_images(_chosen(page, "img", how)),
     }
     return _finish(data, how, writers, addresses, Converted({}, metadata, warnings))
 
@@ -118,6 +118,20 @@ def _content(page: LexborHTMLParser, how: Conversion) -> Element:
         return Element("div", {}, [])
     main = main_content(build(body, excluded)) if how.only_main_content else None
     return main or build(body, excluded)
+
+
+def _chosen(page: LexborHTMLParser, selector: str, how: Conversion) -> Iterator[Attributes]:
+    included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
+    for node in page.css(selector):
+        lineage = set(_lineage(node)) if included or excluded else set()
+        if lineage.isdisjoint(excluded) and not (how.include_tags and lineage.isdisjoint(included)):
+            yield node.attributes
+
+
+def _lineage(node: LexborNode | None) -> Iterator[int]:
+    while node is not None:
+        yield node.mem_id
+        node = node.parent
 
 
 def _matches(page: LexborHTMLParser, selectors: Iterable[str]) -> set[int]:

@@ -130,7 +130,13 @@ def _heads_the_site(header: Element, ancestors: Path) -> bool:
 def _is_worth_keeping(element: Element, kind: Kind) -> bool:
     if kind is Kind.HIDDEN:  # The other tabs of an example, or a folded answer.
         return element.holds({"pre", "table"}) or element.prose > FOLDED_TEXT
-    return kind is Kind.FURNITURE and element.holds({"pre"})
+    if kind is not Kind.FURNITURE:
+        return False
+    if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
+        return True
+    # A name alone, such as `filters`, may be that of a chapter.
+    is_chapter = element.tag in ("div", "section") and element.holds(HEADINGS)
+    return _is_reference(element) if is_chapter else element.holds({"pre"})
 
 
 def _narrowed(root: Element) -> Element:
