@@ -57,6 +57,13 @@ def test_time_is_drawn_from_the_month_then_gifts_then_extras():
     assert account.regranted(quotas, Quotas()).extra_exec_seconds_available == 0
 
 
+def test_qa_is_logged_and_draws_on_no_allowance():
+    quotas = Quotas(maxExecMinutesPerMonth=1, giftedExecMinutes=1)
+    account = TimeAccount().regranted(Quotas(), quotas).charged(quotas, MAY, 90, for_qa=True)
+    assert account.seconds_left(quotas, MAY) == 120
+    assert account.qa_crawl_exec_seconds == {"2026-05": 90}
+
+
 def test_without_an_allowance_time_is_only_logged():
     account = TimeAccount().charged(Quotas(), MAY, 5)
     assert (account.seconds_left(Quotas(), MAY), account.monthly_exec_seconds) == (None, {})

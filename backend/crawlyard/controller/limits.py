@@ -62,7 +62,7 @@ async def quota_reached(
         bar = _READ_ONLY
     elif room is not None and room <= 0:
         bar = _STORAGE
-    elif seconds is not None and seconds <= max(unmetered_seconds, 0):
+    elif run.kind != "qa" and seconds is not None and seconds <= max(unmetered_seconds, 0):
         bar = _TIME
     else:
         return None

@@ -12,7 +12,7 @@ from crawlyard.actions.pages.page_looks import (
     replay_diff,
     replayed_image,
 )
-from crawlyard.api.access import Crawler, ThePlatform, Viewer
+from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.platform.changes import DiffPiece
 from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.qa import QARun, scoring_id
@@ -48,7 +48,7 @@ async def get_page_screenshot(
 
 @qa_router.get("/screenshot", response_class=Response, responses=_AN_IMAGE)
 async def get_replay_screenshot(
-    crawl_id: str, page_id: UUID, member: Crawler, run: QARun, platform: ThePlatform
+    crawl_id: str, page_id: UUID, member: Viewer, run: QARun, platform: ThePlatform
 ) -> Response:
     page = await find_page(platform, member, crawl_id, page_id)
     return _served(await replayed_image(platform, page, scoring_id(run)))
@@ -56,7 +56,7 @@ async def get_replay_screenshot(
 
 @qa_router.get("/diff")
 async def get_replay_diff(
-    crawl_id: str, page_id: UUID, member: Crawler, run: QARun, platform: ThePlatform
+    crawl_id: str, page_id: UUID, member: Viewer, run: QARun, platform: ThePlatform
 ) -> ReplayDiff:
     page = await find_page(platform, member, crawl_id, page_id)
     pieces = await replay_diff(platform, page, scoring_id(run))

@@ -200,7 +200,7 @@ async def get_qa_stats(
 @router.get("/{qa_run_id}/pages")
 async def list_scored_pages(
     crawl_id: str,
-    member: Crawler,
+    member: Viewer,
     run: QARun,
     wanted: Wanted,
     window: Sorting,
@@ -222,7 +222,7 @@ async def list_scored_pages(
 
 @router.get("/{qa_run_id}/pages/{page_id}")
 async def get_scored_page(
-    crawl_id: str, page_id: UUID, member: Crawler, run: QARun, platform: ThePlatform
+    crawl_id: str, page_id: UUID, member: Viewer, run: QARun, platform: ThePlatform
 ) -> ScoredPage:
     return (await _scored(platform, [await find_page(platform, member, crawl_id, page_id)], run))[0]
 

@@ -57,9 +57,10 @@ class TimeAccount(BaseModel):
     ) -> "TimeAccount":
         """From the monthly allowance, then gifted, then extra. What runs over is not owed."""
         account, month = self.model_copy(deep=True), month_of(moment)
-        monthly = min(seconds, self._monthly_left(quotas, month))
-        gifted = min(seconds - monthly, self.gifted_exec_seconds_available)
-        extra = min(seconds - monthly - gifted, self.extra_exec_seconds_available)
+        owed = 0 if for_qa else seconds
+        monthly = min(owed, self._monthly_left(quotas, month))
+        gifted = min(owed - monthly, self.gifted_exec_seconds_available)
+        extra = min(owed - monthly - gifted, self.extra_exec_seconds_available)
         account.gifted_exec_seconds_available -= gifted
         account.extra_exec_seconds_available -= extra
         for by_month, drawn in (
