@@ -2,10 +2,18 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 
-from tests.support.client import ok, refusal
+from crawlyard.domain.runs.credentials import run_token
+from crawlyard.keys import Keys
+from crawlyard.protocol.entries import Entry, Sighting
+from crawlyard.protocol.messages import Commit
+from crawlyard.urls.scope import Skip
+from tests.support.client import Client, ok, refusal
 from tests.support.site import page
 from tests.support.waiting import eventually
 
@@ -105,6 +113,27 @@ def test_removing_an_exclusion_brings_back_what_it_kept_out(org, site, added_liv
     gate.release()
     assert crawl.wait().paths() == paths
     assert org.workflow(crawl.workflow_id)["config"]["exclude"] == []
+
+
+def test_what_a_stalled_worker_skipped_comes_back_and_blocked_ads_do_not(org, site, stack):
+    advert = '<img src="http://doubleclick.net/x.gif">'  # Blocked, so never requested.
+    site.serve({"/": page("/hub", "/held", extra=advert), "/hub": page("/kept-out")})
+    site.fallback = page()
+    hub, held = site.hold("/hub"), site.hold("/held")
+    crawl = org.start(site.url(), exclude="kept-out", blockAds=True).wait_for_pages(1)
+    ok(exclusion(crawl, "DELETE", "kept-out"))
+    with stack.database() as database:
+        eventually(lambda: not database.runs.find_one({"_id": crawl.id})["recheck_excluded_at"])
+        keys = Keys(database.meta.find_one({"_id": "secret"})["kept"])
+    token = run_token(keys, SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
+    seed = stack.ledger(crawl.id)[site.url("/hub")]["seed"]
+    # The commit of a worker that still had the old rules, arriving after the recheck.
+    late = Sighting(Entry(site.url("/late"), seed=seed, depth=1), Skip.EXCLUDED)
+    commit = asdict(Commit(uuid4().hex, None, [], [late], []))
+    ok(Client(stack.url, token).post(f"{stack.url}/internal/run/commit", json=commit))
+    hub.release()
+    held.release()
+    assert crawl.wait().paths() == ["/", "/held", "/hub", "/kept-out", "/late"]
 
 
 def test_a_catastrophic_regex_is_refused_or_harmless_and_stalls_nobody(org, site, anonymous):

@@ -91,7 +91,8 @@ class RunDriver:
             return await self._wind_down(run, run.ending)
         if run.kind == "patch" and run.slot is None and await self._item_is_being_cleared(run):
             return SOON
-        org = await self._platform.orgs.get(run.org_id)
+        if (org := await self._platform.orgs.find(run.org_id)) is None:
+            return SOON  # Its deletion has cancelled the run too.
         if run.slot is None and run.kind != "browser":  # Nobody should wait in line to log in.
             return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
         if run.seeds_loaded < run.seed_count:
@@ -176,6 +177,9 @@ class RunDriver:
             return SOON
         if run.recheck_excluded_at:
             return SOON
+        if run.counts.queued == 0 and run.recheck_at_end:
+            await self._platform.runs.update(run, recheck_at_end=False, recheck_excluded_at=now())
+            return AT_ONCE
         if run.counts.queued == 0 and await fill_room_under_limit(self._platform, run):
             return AT_ONCE
         if await self._platform.runs.close_as_complete(run) is None:

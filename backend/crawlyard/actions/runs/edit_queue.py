@@ -28,7 +28,7 @@ from crawlyard.urls.scope import Skip
 
 INLINE_SECONDS = 1
 RECHECK_AFTER_SECONDS = 2.5
-"""By then every worker has the new rules, and has committed what the old ones skipped."""
+"""By then a worker that is not held up has committed what the old rules skipped."""
 SEEDS_CONSULTED = 100
 
 
@@ -108,7 +108,8 @@ async def recheck_excluded(platform: Platform, run: Run) -> None:
         ]
 
     async for rows in platform.ledger.read(run, ["skipped"], Skip.EXCLUDED):
-        if sightings := await asyncio.to_thread(allowed, [row.entry for row in rows]):
+        pages = [row.entry for row in rows if row.entry.kind == "page"]
+        if sightings := await asyncio.to_thread(allowed, pages):
             await _write(platform, run, [], sightings)
     await platform.runs.finish_recheck(run)
 
@@ -210,6 +211,7 @@ async def _change(
         added_exclusions=edited(run.added_exclusions),
         exclusions_version=run.exclusions_version + 1,
         recheck_excluded_at=run.recheck_excluded_at if adding else after(RECHECK_AFTER_SECONDS),
+        recheck_at_end=run.recheck_at_end or not adding,
     )
     await platform.items.update(org_id, crawl_id, config=config)
     if run.workflow_id:
