@@ -80,3 +80,11 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
             crawl, since=second.id, kind="unchecked"
         ).keys()
     assert ok(stopped.get("/changes"))["since"] == second.id
+
+
+def test_a_page_that_moved_beyond_the_depth_limit_is_not_removed(org, site):
+    site.serve({"/": page("/post"), "/post": page()})
+    first = org.crawl(site.url(), depth=1)
+    site.serve({"/": page("/older"), "/older": page("/oldest"), "/oldest": page("/post")})
+    second = org.run(first.workflow_id).wait()
+    assert changes(second, kind="unchecked") == {"/post": "unchecked"}

@@ -9,6 +9,7 @@ from crawlyard.domain.pages.changes import GONE_STATUSES
 from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.states import State
+from crawlyard.urls.scope import Skip
 
 MAX_STEPS = 200
 _REDIRECT = "Redirects to "
@@ -43,7 +44,8 @@ class MissingPages:
         met = await self._ledger.find(self._new, urls)
         verdicts = await self._of_rows(met)
         unmet = [url for url in urls if url not in met]
-        if not self._saw_all_links:
+        # Such a page may have moved to beyond the depth limit, as a blog's older posts do.
+        if not self._saw_all_links or await self._ledger.turned_away(self._new, 1, Skip.DEPTH):
             return verdicts | dict.fromkeys(unmet, _NOT_REACHED)
         return verdicts | await self._trace(unmet)
 
