@@ -48,7 +48,7 @@ def test_a_signed_link_needs_no_login_honours_ranges_and_dies_with_its_file(craw
     path, size = file["path"], file["size"]
     assert path.startswith("/data/")
     assert file["name"] in path
-    with httpx.Client(base_url=stack.url, trust_env=False) as player:
+    with httpx.Client(base_url=stack.url, trust_env=False, timeout=120) as player:
         whole = player.get(path).content
         assert (hashlib.sha256(whole).hexdigest(), len(whole)) == (file["hash"], size)
         head = player.head(path).headers

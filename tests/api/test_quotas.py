@@ -153,8 +153,10 @@ def test_a_read_only_org_starts_nothing_and_keeps_its_data(org, long_crawl, site
 def test_crawls_of_one_host_in_different_orgs_share_its_budget(admin, site):
     site.serve_pages(100)
     site.delay = 0.15
-    crawls = [admin.new_org().start(site.url(), userAgent=f"org-{n}") for n in range(2)]
+    with site.paused():
+        crawls = [admin.new_org().start(site.url(), userAgent=f"org-{n}") for n in range(2)]
+        eventually(lambda: site.hits("/") == 2)
     for crawl in crawls:
         crawl.wait()
     assert site.most_at_once == 4
-    assert {it.headers["User-Agent"] for it in site.requests[:101]} == {"org-0", "org-1"}
+    assert {it.headers["User-Agent"] for it in site.requests[2:101]} == {"org-0", "org-1"}

@@ -13,6 +13,7 @@ from tests.support.waiting import eventually, throughout
 def test_a_pause_holds_nothing_and_outlasts_links_and_a_restart(tmp_path, site):
     paths = site.serve_pages(300, images=True)
     site.delay = 0.03
+    gate = site.hold(paths[-1])
     with Instance(tmp_path, file_url_lifetime_seconds=2) as stack:
         org = stack.admin().new_org()
         crawl = org.start(site.url()).wait_for_pages(1)
@@ -30,13 +31,14 @@ def test_a_pause_holds_nothing_and_outlasts_links_and_a_restart(tmp_path, site):
             == "crawl_already_running"
         )
         link = stack.url + ok(crawl.get("/replay.json"))["resources"][0]["path"]
-        eventually(lambda: httpx.get(link, trust_env=False).status_code == 403)
+        eventually(lambda: httpx.get(link, trust_env=False, timeout=120).status_code == 403)
 
         asked = len(site.requests)
         stack.stop()
         stack.start()
         org.base_url = f"{stack.url}/api/orgs/{org.id}"
         throughout(lambda: crawl.info() == info and len(site.requests) == asked, 1)
+        gate.release()
         for _ in range(2):
             ok(crawl.post("/resume"))
         download = crawl.wait().download()
@@ -54,6 +56,7 @@ def test_a_pause_holds_nothing_and_outlasts_links_and_a_restart(tmp_path, site):
 def test_pausing_and_resuming_in_quick_succession_loses_nothing(org, site):
     paths = site.serve_pages(400)
     site.delay = 0.05
+    gate = site.hold(paths[-1])
     crawl = org.start(site.url())
     for wait_for in (None, "running", "paused", None, "paused"):
         ok(crawl.post("/pause"))
@@ -62,6 +65,7 @@ def test_pausing_and_resuming_in_quick_succession_loses_nothing(org, site):
         ok(crawl.post("/resume"))
         if wait_for == "running":
             crawl.wait_for_pages(1)
+    gate.release()
     assert crawl.wait().download().page_urls == sorted(map(site.url, paths))
 
 

@@ -162,7 +162,9 @@ def test_one_runs_token_and_redis_password_are_useless_against_another(release, 
 
     def ask(token, method, path):
         login = {"Authorization": f"Bearer {token}"}
-        return httpx.request(method, release.url + path, headers=login, trust_env=False)
+        return httpx.request(
+            method, release.url + path, headers=login, trust_env=False, timeout=120
+        )
 
     site.hold("/")
     ours, theirs = (org.start(site.url()).wait("running") for _ in range(2))

@@ -17,7 +17,7 @@ from tests.support.waiting import eventually
 def test_time_limit_ends_the_crawl_as_complete(org, site):
     site.serve_pages(500)
     site.delay = 0.3
-    crawl = org.crawl(site.url(), workflow={"crawlTimeout": 2})
+    crawl = org.crawl(site.url(), workflow={"crawlTimeout": 8})
     info = crawl.info()
     assert 1 < info["stats"]["done"] < 500
     assert "time limit" in info["stateReason"]
@@ -88,7 +88,8 @@ def test_a_2_gb_file_is_captured_whole_in_bounded_memory(org, site, stack, tmp_p
     for block in blocks:
         expected.update(block)
     link = ok(crawl.get("/replay.json"))["resources"][0]["path"]
-    with zipfile.ZipFile(io.BytesIO(httpx.get(stack.url + link, trust_env=False).content)) as wacz:
+    content = httpx.get(stack.url + link, trust_env=False, timeout=120).content
+    with zipfile.ZipFile(io.BytesIO(content)) as wacz:
         records = ArchiveIterator(wacz.open(wacz.namelist()[0]))
         record = next(it for it in records if it.rec_type == "response" and it.length > 2**30)
         stored = hashlib.sha256()

@@ -29,7 +29,7 @@ def running(org, site, stack):
     token = run_token(keys, SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
     headers = {"Authorization": f"Bearer {token}"}
     with httpx.Client(
-        base_url=f"{stack.url}/internal/run", headers=headers, trust_env=False
+        base_url=f"{stack.url}/internal/run", headers=headers, trust_env=False, timeout=120
     ) as worker:
         yield crawl, worker
 

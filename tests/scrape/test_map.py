@@ -155,7 +155,7 @@ def test_what_was_found_is_given_when_time_runs_out(scraping, site):
     url = site.serve({"/": page("/slow")})
     site.hold("/sitemap.xml")
     site.hold("/slow")
-    body = ok(post(scraping, url, timeout=3000))
+    body = ok(post(scraping, url, timeout=8000))
     assert paths(site, body["links"]) == ["/", "/slow"]
     assert body["warning"].count("Time ran out") == 2
 

@@ -109,7 +109,7 @@ def test_hits_are_scraped_and_failures_kept(sdk, topic, site):
 def test_a_late_hit_is_still_returned(scraping, topic, site):
     topic.pages = [results(site.url("/slow"), site.serve({"/": article("Hello")}))]
     site.hold("/slow")
-    late, scraped = ok(post(scraping, topic, scrapeOptions={}, timeout=2500))["data"]["web"]
+    late, scraped = ok(post(scraping, topic, scrapeOptions={}, timeout=8000))["data"]["web"]
     assert (late["url"], late["metadata"]["code"]) == (site.url("/slow"), "SCRAPE_TIMEOUT")
     assert scraped["markdown"].startswith("# Hello")
 

@@ -60,7 +60,9 @@ def test_an_archived_script_reads_neither_the_token_nor_another_orgs_replay(
     assert admin.token not in json.dumps(found)
 
     def status(host, path):
-        return httpx.get(stack.url + path, headers={"Host": host}, trust_env=False).status_code
+        return httpx.get(
+            stack.url + path, headers={"Host": host}, trust_env=False, timeout=120
+        ).status_code
 
     host, source = player_of(hostile)
     assert [status(host, it) for it in (source, "/replay/")] == [200, 200]

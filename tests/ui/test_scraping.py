@@ -3,9 +3,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.client import ok
+from tests.support.client import Crawl, ok
 from tests.support.sdk import Scraping, article
-from tests.support.site import Reply
+from tests.support.site import Reply, come_back_later
 
 MARKUP = '<pre>&lt;img src="/api/planted"&gt;</pre><img alt="Otter" src="/otter.png">'
 
@@ -42,16 +42,14 @@ def test_a_scrape_is_shown_as_text_with_code_that_does_the_same(org, site, visit
 
 
 def test_a_jobs_crawl_is_steered_read_as_markdown_and_kept(org, site, visit):
-    site.serve({"/": article("Otters", "/next", "/held"), "/next": article("Voles")})
-    site.serve({"/held": article("Herons")})
-    gate = site.hold("/held")
+    site.serve({"/": article("Otters", "/next", "/later"), "/next": article("Herons")})
+    site.serve({"/later": come_back_later()})
     job = Scraping(org).sync.start_crawl(site.url())
     window = visit(org, f"items/{job.id}?tab=queue")
     window.sees("some time after it ends")
-    gate.wait_until_reached()
+    Crawl(org, job.id).wait_for_pages(2)
     window.press("Stop")
     window.press("Stop crawl")
-    gate.release()
     window.sees(re.compile(r"is deleted, on \d"))
 
     window.press("Markdown", "tab")
