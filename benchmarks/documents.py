@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.measuring import report, spread, timed
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import sniff
 from crawlyard.documents.choice import choose
-from crawlyard.documents.formats import sniff
 from crawlyard.documents.reader import DocumentReader
 from crawlyard.documents.registry import TOOLS
 from crawlyard.protocol.scrape_options import ScrapeOptions

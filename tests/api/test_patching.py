@@ -102,6 +102,24 @@ def test_failures_are_superseded_and_nothing_sealed_changes(org, site, stack, tm
         assert not database.ledger.find_one({"run_id": crawl.id})
 
 
+def test_refusals_in_a_row_are_no_block_and_search_has_the_new_text_alone(org, site, stack):
+    closed = [f"/closed/{n}" for n in range(12)]
+    site.fallback = Reply("Members only", 403)
+    site.serve({"/": page(extra="Otters of old")})
+    crawl = org.crawl(site.url())
+    site.serve({"/": page(extra="Otters anew")})
+    assert crawl.patch(urls=[site.url(it) for it in (*closed, "/")])["lastPatchState"] == "complete"
+    assert len(crawl.pages()) == 13
+
+    def snippets():
+        reply = ok(org.get("/search", params={"q": "otters"}))
+        return not reply["indexing"] and [it["snippet"] for it in reply["items"]]
+
+    assert eventually(snippets) == ["Otters anew"]
+    (stack.data_dir / "search" / org.id).rename(stack.folder / f"lost-{org.id}")
+    assert eventually(snippets) == ["Otters anew"]
+
+
 def test_a_patch_obeys_quotas_and_keeps_its_pages_however_it_ends(org, site, new_site):
     site.serve(dict.fromkeys(("/", "/quick", "/later"), page()))
     held = new_site().serve({"/": come_back_later()})

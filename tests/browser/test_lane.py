@@ -1,11 +1,12 @@
 import json
 import os
+from contextlib import suppress
 
 import psutil
 import trustme
 
 from tests.support.client import ok, refusal
-from tests.support.instance import Instance
+from tests.support.instance import Instance, all_gone
 from tests.support.modern_site import data, html, png, script
 from tests.support.sdk import Scraping, failure
 from tests.support.site import Reply, page, redirect
@@ -132,6 +133,15 @@ def test_dialogs_and_a_hung_page_cost_the_crawl_nothing(org, site):
     assert (site.hits("/hangs"), texts(crawl)["/"]) == (2, "falsenull")
 
 
+def test_an_app_with_one_shell_is_no_trap_but_a_page_that_echoes_is(org, site):
+    routes = {"/": "blog/", "/blog/": "post/", "/blog/post/": "echo/"}
+    site.fallback = html(
+        f"<script>const next = {json.dumps(routes)}[location.pathname] ?? 'echo/';"
+        "document.write(`<a href='${next}'>${next}</a>`)</script>"
+    )
+    assert in_browser(org, site.url()).paths() == [*routes, "/blog/post/echo/"]
+
+
 def test_a_crashed_tab_and_a_dead_browser_each_cost_one_retry(org, site, stack):
     site.serve({"/": html("<script src='/0.js'></script><a href='/next'></a>")})
     site.serve({"/next": html("<script src='/1.js'></script>")})
@@ -142,14 +152,14 @@ def test_a_crashed_tab_and_a_dead_browser_each_cost_one_retry(org, site, stack):
     for flag, gate in gates.items():
         gate.wait_until_reached()
         seen += (below := stack.workers(crawl.id)[0].children(recursive=True))
-        for process in [it for it in below if it.is_running() and flag in " ".join(it.cmdline())]:
-            process.kill()
+        for process in below:
+            with suppress(psutil.NoSuchProcess):
+                if flag in " ".join(process.cmdline()):
+                    process.kill()
         gate.release()
     assert texts(crawl.wait()) == {"/": "Ran", "/next": "Ran"}
     assert (site.hits("/"), site.hits("/next"), crawl.errors()) == (2, 2, [])
-    eventually(
-        lambda: all(not it.is_running() or it.status() == psutil.STATUS_ZOMBIE for it in seen)
-    )
+    eventually(lambda: all_gone(seen))
 
 
 def test_the_guard_and_certificates_hold_for_all_that_a_page_asks_for(org, new_site, authority):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.client import ok
+from tests.support.client import Crawl, ok
 from tests.support.instance import Instance
 from tests.support.made_documents import joined, line, pdf, scan
 from tests.support.sdk import Scraping
@@ -67,3 +67,29 @@ def test_a_typed_pdf_does_not_wait_for_other_callers_scans(stack, fault):
         assert parse(TYPED) == "Typed first page"
         fault.write_text("")
         assert [it.result() for it in scans] == ["Herons"] * 2
+
+
+def test_stuck_ocr_holds_up_no_other_job_and_ends_when_cancelled(stack, fault, site):
+    scraping = Scraping(stack.admin().new_org())
+    url = site.serve({"/": Reply(joined(TYPED, scan("Herons")), mime="application/pdf")})
+
+    def start(**options):
+        reply = scraping.http.post("/v2/batch/scrape", json={"urls": [url], **options})
+        return f"/v2/batch/scrape/{ok(reply)['id']}"
+
+    def ended(job):
+        return eventually(lambda: (it := ok(scraping.http.get(job)))["status"] != "scraping" and it)
+
+    fault.write_text("touch job-waits; while [ -s fault ]; do sleep 0.1; done")
+    stuck = [start(parsers=[{"type": "pdf", "mode": "auto"}]) for _ in range(4)]
+    for job in stuck:
+        Crawl(scraping.org, job.rpartition("/")[2]).wait()
+    eventually((stack.folder / "job-waits").exists)
+    assert ended(start())["status"] == "completed"
+    for job in stuck:
+        ok(scraping.http.delete(job))
+        (document,) = ended(job)["data"]
+        assert (document["markdown"], "cancelled" in document["warning"]) == (
+            "Typed first page",
+            True,
+        )

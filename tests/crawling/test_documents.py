@@ -10,7 +10,7 @@ from tests.support.site import Reply, page
 from tests.support.waiting import eventually
 
 FILES = {
-    "/typed.pdf": Reply(pdf(line("Typed voles"), padding=3 * 2**20), mime="application/pdf"),
+    "/typed.pdf": Reply(pdf(line("Typed voles"), padding=3 * 2**20), mime="text/html"),
     "/scan.pdf": Reply(scan("The purple heron nests here"), mime="application/pdf"),
     "/locked.pdf": Reply(sample("locked.pdf"), mime="application/pdf"),
     "/letter": Reply(sample("letter.docx"), mime="application/octet-stream"),

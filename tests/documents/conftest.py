@@ -3,8 +3,8 @@ from contextlib import aclosing
 import pytest
 
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import sniff
 from crawlyard.documents.choice import choose
-from crawlyard.documents.formats import sniff
 from crawlyard.documents.reader import DocumentReader
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.settings import Settings

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from PIL import Image, ImageOps
 
+from crawlyard.content.file_formats import FORMATS, sniff
 from crawlyard.documents import runners
-from crawlyard.documents.formats import FORMATS, sniff
 from crawlyard.documents.registry import MAX_TEXT_BYTES, TOOLS
 from tests.support.debian_docs import long_manual
 from tests.support.instance import all_gone
@@ -157,7 +157,7 @@ async def test_locked_corrupt_blank_and_late_are_four_answers(read):
 
 async def test_at_the_deadline_the_text_so_far_is_given(read):
     document = await read(
-        pdf(*[line("Many herons")] * 5000), {"type": "pdf", "mode": "ocr"}, seconds=12
+        pdf(*[line("Many herons")] * 5000), {"type": "pdf", "mode": "ocr"}, seconds=25
     )
     total, pages_read, _, unread, _ = counts(document)
     assert (document["metadata"]["deadline"], total, 0 < pages_read < total) == (True, 5000, True)

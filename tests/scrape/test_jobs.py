@@ -162,6 +162,45 @@ def test_a_batch_answers_for_every_url_it_was_given(sdk, site):
     assert {dict(it)["url"] for it in errors} == set(urls[4:])
 
 
+def test_a_page_by_a_similar_url_takes_no_place_and_a_lowered_limit_is_named(scraping, org, site):
+    site.fallback = article("Any")
+    url = site.serve({"/": article("Front", "/index.html", "/a", "/b", "/c")})
+    org.set_quotas(maxPagesPerCrawl=3)
+    job = ended(scraping, start(scraping, "/v2/crawl", url=url, limit=100, sitemap="skip"))
+    assert sorted(it["metadata"]["url"] for it in job["data"]) == [url, f"{url}a", f"{url}b"]
+    assert "limit was lowered to 3" in job["warning"]
+
+
+def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_site):
+    blocking = new_site()
+    blocking.fallback = lambda _: article("Open") if not blocking.requests[1:] else Reply("No", 403)
+    urls = [blocking.url(f"/{n}") for n in range(20)]
+    site.serve({"/": article("Other")})
+    job = ended(
+        scraping, start(scraping, "/v2/batch/scrape", urls=[*urls, site.url()], maxConcurrency=1)
+    )
+    errors = [it["metadata"].get("error", "") for it in job["data"]]
+    assert (job["status"], len(errors), errors.count("")) == ("completed", 21, 2)
+    assert sum("Blocked: " in it for it in errors) == 19
+
+
+def test_a_batch_says_where_a_page_would_send_its_reader(scraping, site):
+    url = site.serve({"/": Reply("<script>location.href = '/new'</script>Redirecting")})
+    (document,) = ended(scraping, start(scraping, "/v2/batch/scrape", urls=[url]))["data"]
+    assert site.url("/new") in document["metadata"]["error"]
+
+
+def test_a_late_watcher_gets_no_frame_of_over_a_megabyte(scraping, site):
+    site.fallback = Reply("Long text. " * 20_000, mime="text/plain")
+    path = start(scraping, "/v1/batch/scrape", urls=[site.url(f"/{n}") for n in range(6)])
+    ended(scraping, path)
+    address = scraping.org.server.replace("http", "ws") + path
+    login = {"Authorization": f"Bearer {scraping.key}"}
+    with connect(address, additional_headers=login, proxy=None, max_size=2**20) as socket:
+        first, *others, _ = map(json.loads, socket)
+    assert len(first["data"]["data"]) + len(others) == 6
+
+
 def test_results_are_only_added_to_and_come_in_pages(scraping, org, site):
     urls = [site.url(it) for it in site.serve_pages(130)]
     gate = site.hold("/page/0005")

@@ -39,6 +39,15 @@ def test_a_file_is_known_by_its_bytes(sdk):
     assert sdk.parse(article("Otters").body.encode()).markdown.startswith("# Otters")
 
 
+@pytest.mark.parametrize("name", ["plain.txt", "page.html"])
+def test_a_budget_for_text_holds_for_files_that_need_no_tool(scraping, name):
+    document = ok(parse(scraping, "é".encode() * 50, name, maxTextBytes=9))["data"]
+    assert (len(document["markdown"].encode()) <= 9, document["metadata"]["truncated"]) == (
+        True,
+        True,
+    )
+
+
 def test_formats_and_tools_are_listed(sdk, scraping):
     formats = {it.format: it for it in sdk.get_parse_formats()}
     assert all(formats[it].available for it in ("pdf", "docx", "ods", "png", "mp3", "mp4"))

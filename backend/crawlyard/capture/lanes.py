@@ -14,6 +14,7 @@ from crawlyard.capture.navigator import Navigator, Vet
 from crawlyard.capture.page import LOADED, CapturedPage
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
+from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.protocol.entries import PageRecord
 
@@ -51,7 +52,7 @@ class Lanes:
             )
             page = CapturedPage(record, response.failed, response.problem)
             page.links = resolve_all(response.url, refresh_target(response.refresh))
-            if is_html(response.mime, b"" if response.mime else response.content(1024)):
+            if _is_markup(response):
                 record.mime = record.mime or "text/html"
                 page.asks_for_password = self._logged_in and response.asks_for_password()
                 await self._render(request, attempt, response, page, keep_fragments)
@@ -83,3 +84,9 @@ class Lanes:
                     raise FetchFailed(str(failure), transient=True) from None
                 page.problem = page.problem or f"{failure}, so it was captured without its scripts"
         await self._http.capture(response, page, keep_fragments, unless_scripted=False)
+
+
+def _is_markup(response: Response) -> bool:
+    """A download script often sends its file as text/html, which is PHP's default."""
+    head = response.content(HEAD_BYTES)
+    return is_html(response.mime, head[:1024]) and (head[:1] == b"<" or not sniff(head))

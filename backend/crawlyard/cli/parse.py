@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from crawlyard.cli.document_output import emit
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import HEAD_BYTES, FileFormat, sniff
 from crawlyard.documents.choice import choose
-from crawlyard.documents.formats import HEAD_BYTES, FileFormat, sniff
 from crawlyard.documents.reader import DocumentReader
 from crawlyard.documents.sizes import check_size
 from crawlyard.errors import SetupError

@@ -58,6 +58,7 @@ async def _describe_collection(platform: Platform, task: Task) -> None:
 # Each kind has its own places, so that slow tasks of one kind hold up no other.
 _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "collect_job": (collect_job, 4),
+    "collect_job_slowly": (collect_job, 4),
     "expire_job": (expire_job, 2),
     "send_job_events": (send_job_events, 20),
     "purge_item": (_purge_item, 2),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crawlyard.documents.formats import FileFormat
+from crawlyard.content.file_formats import FileFormat
 from crawlyard.documents.registry import TOOLS, Tool
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.scrape_options import Parser
@@ -42,6 +42,11 @@ def _choice(parser: Parser, is_thorough: bool) -> Choice:
     if parser.mode is None and is_thorough:
         return Choice(TOOLS["pdf-ocr"], parser, TOOLS["pdf-text"])
     return Choice(TOOLS["pdf-text"], parser)
+
+
+def are_slow(parsers: list[Parser] | None) -> bool:
+    """In a job, where nothing slow runs unasked."""
+    return any(_choice(it, is_thorough=False).tool.is_slow for it in parsers or ())
 
 
 def without_ocr(choices: list[Choice]) -> list[Choice] | None:

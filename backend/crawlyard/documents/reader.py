@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import FileFormat
 from crawlyard.documents.choice import Choice
-from crawlyard.documents.formats import FileFormat
 from crawlyard.documents.orders import Order, Refused, too_costly
 from crawlyard.documents.probes import Probes, order_for, unavailable
 from crawlyard.documents.process import Ending, run_child

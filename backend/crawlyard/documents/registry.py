@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crawlyard.documents.formats import Family
+from crawlyard.content.file_formats import Family
 
 MAX_TEXT_BYTES = 10 * 2**20
 MAX_PAGES = 10_000

@@ -40,6 +40,8 @@ class JobSpec:
     mobile: bool
     width: int
     """The most pages at once."""
+    is_batch: bool
+    drops_similar: bool
 
 
 @dataclass

@@ -7,6 +7,8 @@ from crawlyard.protocol.scraping import Call
 from crawlyard.protocol.wire import WireModel
 
 MAX_INLINE_BYTES = 2 * 2**20
+PATIENCE_SECONDS = 7 * 86400
+"""The wait for a turn is no fault of a file. Its tool's own ceiling still holds."""
 NOT_PULLED = "document_not_pulled"
 TICKET_PATH = "/internal/document"
 
@@ -25,6 +27,8 @@ class ParseCall(Call):
     options: ScrapeOptions
     is_thorough: bool
     """Whether OCR and transcription run without being asked for."""
+    reading_seconds: float | None = None
+    """Unlike `seconds`, these count from the file's turn."""
     ticket: Ticket | None = None
 
 

@@ -71,12 +71,12 @@ class Converter:
     async def convert(self, call: Call, source: Source, options: ScrapeOptions) -> Document:
         how = _conversion(options)
         if not source.is_html:
-            return _document(await asyncio.to_thread(_convert_file, source, how), source)
+            return _document(await asyncio.to_thread(_convert_file, source, how), source, options)
         try:
             converted = await self.run(call, partial(convert_html, *_arguments(source), how))
         except TooCostly:
             return await self._convert_plainly(call, source, options)
-        return _document(converted, source)
+        return _document(converted, source, options)
 
     async def convert_unless_scripted(
         self, call: Call, source: Source, options: ScrapeOptions, status: int
@@ -87,14 +87,14 @@ class Converter:
             converted = await self.run(call, work)
         except TooCostly:
             return await self._convert_plainly(call, source, options)
-        return _document(converted, source) if converted else None
+        return _document(converted, source, options) if converted else None
 
     async def _convert_plainly(
         self, call: Call, source: Source, options: ScrapeOptions
     ) -> Document:
         try:
             work = partial(convert_plainly, *_arguments(source, PLAIN_BYTES), _conversion(options))
-            return _document(await self.run(call, work), source, PLAIN_BYTES)
+            return _document(await self.run(call, work), source, options, PLAIN_BYTES)
         except TooCostly:
             message = "The page's markup is too costly to read."
             raise Unprocessable("conversion_failed", message) from None
@@ -129,9 +129,15 @@ def _convert_file(source: Source, how: Conversion) -> Converted:
     return Converted({name: it for name, it in fields.items() if name in how.formats}, {}, warnings)
 
 
-def _document(converted: Converted, source: Source, most: int = MAX_HTML_BYTES) -> Document:
+def _document(
+    converted: Converted, source: Source, options: ScrapeOptions, most: int = MAX_HTML_BYTES
+) -> Document:
     document = {**converted.fields, "metadata": converted.metadata}
     warn(document, *converted.warnings)
     if len(source.data) > most:
         warn(document, f"Only its first {most} bytes were read.")
+    limit = options.max_text_bytes
+    if limit and len(text := document.get("markdown", "").encode()) > limit:
+        document["markdown"] = text[:limit].decode(errors="ignore")
+        document["metadata"]["truncated"] = True
     return document

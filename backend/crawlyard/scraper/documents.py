@@ -11,8 +11,8 @@ import aiohttp
 
 from crawlyard.capacity import Capacity
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.documents.choice import Choice, choose, not_chosen, without_ocr
-from crawlyard.documents.formats import HEAD_BYTES, sniff
 from crawlyard.documents.reader import DocumentReader, lacks_ocr
 from crawlyard.documents.registry import TOOLS
 from crawlyard.documents.sizes import check_size, copy_within, size_limit
@@ -56,7 +56,8 @@ class Documents:
             file.write(data)
 
         limit = self.size_limit(call.options)
-        return await self._read(call, call.options, Deadline(call.seconds), fill, call.is_thorough)
+        deadline, seconds = Deadline(call.seconds), call.reading_seconds or call.seconds
+        return await self._read(call, call.options, deadline, fill, call.is_thorough, seconds)
 
     async def read_body(
         self, call: Call, options: ScrapeOptions, deadline: Deadline, body: Iterator[bytes]
@@ -64,7 +65,9 @@ class Documents:
         async def fill(file: IO[bytes]) -> None:
             await asyncio.to_thread(copy_within, body, file, self.size_limit(options))
 
-        return await self._read(call, options, deadline, fill, is_thorough=True)
+        return await self._read(
+            call, options, deadline, fill, is_thorough=True, reading_seconds=deadline.left
+        )
 
     async def _read(
         self,
@@ -73,6 +76,7 @@ class Documents:
         deadline: Deadline,
         fill: Callable[[IO[bytes]], Awaitable[None]],
         is_thorough: bool,
+        reading_seconds: float,
     ) -> Document:
         with (
             nullcontext() if call.is_batch else self._line.place(call.org_id),
@@ -87,7 +91,7 @@ class Documents:
 
             async def in_turn(chosen: list[Choice]) -> Document:
                 async with self._places(call, chosen):
-                    early = Deadline(deadline.left - MARGIN_SECONDS)
+                    early = Deadline(min(deadline.left - MARGIN_SECONDS, reading_seconds))
                     return await self._reader.read(
                         Path(file.name), kind, chosen, options, early, in_background=call.is_batch
                     )

@@ -11,8 +11,8 @@ from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.capture.user_agent import user_agent
 from crawlyard.clock import Deadline, iso_millis
 from crawlyard.content.compression import decompressing
+from crawlyard.content.file_formats import sniff
 from crawlyard.content.html import MAX_HTML_BYTES
-from crawlyard.documents.formats import sniff
 from crawlyard.documents.sizes import too_large
 from crawlyard.errors import Invalid, NotFound, Unprocessable
 from crawlyard.protocol.scraping import Document, ScrapeCall, warn

@@ -1,5 +1,6 @@
 """What an index holds, and how it is asked. Raise `index.FORMAT` after a change here."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from uuid import UUID, uuid4
 
@@ -18,7 +19,7 @@ MAX_TITLE_LENGTH = 1000
 def _schema() -> Schema:
     """Every field is stored, so that a document can be copied without its archive."""
     builder = SchemaBuilder()
-    for name in ("key", "file", "kind"):
+    for name in ("key", "file", "kind", "page"):
         builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
     for name in ("words", "title_words"):
         builder.add_text_field(name, stored=True, tokenizer_name="whitespace")
@@ -36,12 +37,17 @@ def receipt(file_id: UUID) -> Document:
     return _document(file_id, "receipt")
 
 
+def page_key(item_id: str, url: str) -> str:
+    return hashlib.blake2b(f"{item_id} {url}".encode(errors="replace"), digest_size=12).hexdigest()
+
+
 def page_document(file_id: UUID, item_id: str, page: PageText) -> Document:
     timed = [(at, line) for at, text in page.segments for line in passages(f"{tidy(text)} ")]
     lines = [line for _, line in timed] or passages(tidy(page.text))
     title = tidy(page.title)[:MAX_TITLE_LENGTH]
     title_words = " ".join(words(title))
     document = _document(file_id, "page")
+    document.add_text("page", page_key(item_id, page.url))
     document.add_text("title_words", title_words)
     document.add_text("words", title_words)
     document.add_text("words", "\n".join([" ".join(words(line)) for line in lines]))

@@ -19,7 +19,7 @@ from crawlyard.search.folder import segments_with_deletions, verify_checksums
 from crawlyard.search.words import Phrase
 from crawlyard.storage.records import Listing, Window
 
-FORMAT = "1"
+FORMAT = "2"
 """An index of any other format is made again."""
 WRITER_BYTES = 64_000_000
 IDLE_SECONDS = 600
@@ -45,10 +45,15 @@ class Changes:
         self.files = set(files)
         self._writer = writer
 
-    def add_file(self, file_id: UUID, item_id: str, pages: Iterable[PageText]) -> None:
+    def add_file(
+        self, file_id: UUID, item_id: str, pages: Iterable[PageText], *, supersedes: bool = False
+    ) -> None:
         """All of its pages, or none if reading them fails."""
         try:
             for page in pages:
+                if supersedes:
+                    key = documents.page_key(item_id, page.url)
+                    self._writer.delete_documents_by_term("page", key)
                 if page.status < 400 and (page.text or page.title):
                     self._writer.add_document(documents.page_document(file_id, item_id, page))
         except Exception:

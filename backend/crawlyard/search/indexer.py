@@ -46,6 +46,7 @@ class _Source:
     id: UUID
     file: WaczFile
     pages: Iterable[PageText]
+    is_patch: bool
 
 
 class Indexer:
@@ -145,13 +146,31 @@ class Indexer:
         platform, loop = self._platform, asyncio.get_running_loop()
         files = await platform.files.by_id(org_id, ids | set(map(twin, ids)))
         items = await platform.items.by_id(org_id, {it.item_id for it in files})
-        checks = {it.id for it in items.values() if it.type == "qa"}
+        types = {it.id: it.type for it in items.values()}
+
+        def is_patch(file: WaczFile) -> bool:
+            return types.get(file.item_id) == "crawl" and file.run_id != file.item_id
+
+        # A patch's pages take the place of earlier ones, so its item's files go in in order.
+        patched = {it.item_id for it in files if is_patch(it)}
+        in_order = await platform.files.of_items(org_id, patched)
+        files = [it for it in files if it.item_id not in patched] + in_order
         pages = [
-            _Source(it.id, it, () if it.item_id in checks else page_texts(platform, it))
+            _Source(
+                it.id,
+                it,
+                () if types.get(it.item_id) == "qa" else page_texts(platform, it),
+                is_patch(it),
+            )
             for it in files
+            if it.id in ids or it.item_id in patched
         ]
-        texts = [_Source(twin(it.id), it, document_texts(platform, it, loop)) for it in files]
-        return [it for it in pages + texts if it.id in ids]
+        texts = [
+            _Source(twin(it.id), it, document_texts(platform, it, loop), is_patch(it))
+            for it in files
+            if twin(it.id) in ids
+        ]
+        return pages + texts
 
     def _write(
         self, index: OrgIndex, gone: frozenset[UUID], batch: Sequence[_Source]
@@ -164,7 +183,8 @@ class Indexer:
             for source in (it for it in batch if it.id not in changes.files):
                 file = source.file
                 try:
-                    changes.add_file(source.id, file.item_id, self._until_stopped(source.pages))
+                    pages = self._until_stopped(source.pages)
+                    changes.add_file(source.id, file.item_id, pages, supersedes=source.is_patch)
                     self._setbacks.pop(source.id, None)
                 except Exception as error:  # One bad archive must not hold up the others.
                     failed.append(source)

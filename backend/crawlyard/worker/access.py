@@ -17,7 +17,9 @@ from crawlyard.capture.politeness import Politeness
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.sessions import Sessions
 from crawlyard.protocol.messages import Barrier, Halt, RunSpec
+from crawlyard.protocol.seeds import seed_url
 from crawlyard.urls.parse import host_of
+from crawlyard.urls.scope import same_site
 
 BLOCKING_STATUSES = (403, 429)
 BACK_OFF_SECONDS = (2, 4, 8, 16)
@@ -41,6 +43,7 @@ class _Host:
     rounds: int = 0
     held_until: float = 0
     probed_at: float = 0
+    why_given_up: str | None = None
     probe: asyncio.Task[Barrier | None] | None = None
 
 
@@ -56,6 +59,9 @@ class AccessWatch:
         self._logged_in = spec.login is not None
         # Whoever resumes a halted crawl has seen the refusals, so only a probe halts it again.
         self._counts_refusals = not spec.has_halted
+        self._is_patch = spec.kind == "patch"
+        self._job = spec.job
+        self._first_seeds = spec.first_seeds
         self._navigator = unrecorded
         self._sessions = sessions
         self._politeness = politeness
@@ -63,6 +69,9 @@ class AccessWatch:
         self._hosts: Recent[_Host] = Recent(2000)
         for url in reversed(spec.good_pages):
             self._host(url).good.append(url)
+
+    def why_given_up(self, url: str) -> str | None:
+        return self._host(url).why_given_up if self._job else None
 
     async def delay_before_retry(
         self, seen: Reception, *, is_seed: bool, is_small: bool
@@ -81,7 +90,9 @@ class AccessWatch:
         )
         if is_plain:
             host.refused.add(seen.url)
-        many = len(host.refused) >= IN_A_ROW[barrier] and (bool(host.good) or barrier != "blocked")
+        # A patch tries a crawl's scattered refusals in a row, which is no sign of a block.
+        may_be_blocked = bool(host.good) and not self._is_patch
+        many = len(host.refused) >= IN_A_ROW[barrier] and (may_be_blocked or barrier != "blocked")
         counted = (
             is_plain and self._counts_refusals and (many or (is_seed and barrier != "blocked"))
         )
@@ -109,12 +120,21 @@ class AccessWatch:
         if monotonic() >= host.held_until:
             if host.rounds == len(BACK_OFF_SECONDS):
                 reason = f"Blocked: {name} still answers {seen.status} after a back-off"
+                if self._can_do_without(seen.url):
+                    host.why_given_up = reason
+                    return 0
                 self._halt(Halt(barrier, reason))
                 return BACK_OFF_SECONDS[-1]
             self._politeness.hold(name, BACK_OFF_SECONDS[host.rounds])
             host.held_until = monotonic() + BACK_OFF_SECONDS[host.rounds]
             host.rounds += 1
         return host.held_until - monotonic()
+
+    def _can_do_without(self, url: str) -> bool:
+        """Nobody can resume a job, so a halt would cost it the pages of all its other sites."""
+        if self._job is None:
+            return False
+        return self._job.is_batch or not same_site(seed_url(self._first_seeds[0]), url)
 
     async def _probe(self, host: _Host) -> Barrier | None:
         """A probe that began before the refusal says nothing about it, unless it failed too."""

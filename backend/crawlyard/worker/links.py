@@ -8,6 +8,7 @@ from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
 from crawlyard.urls.scope import Skip
+from crawlyard.urls.similar import likeness
 from crawlyard.urls.traps import TrapDetector
 from crawlyard.worker.rules import Rules
 
@@ -16,7 +17,13 @@ MAX_TRAPS_LOGGED = 100
 
 class LinkJudge:
     def __init__(
-        self, rules: Rules, robots: Robots, log: Callable[[LogLine], None], *, follows: bool
+        self,
+        rules: Rules,
+        robots: Robots,
+        log: Callable[[LogLine], None],
+        *,
+        follows: bool,
+        drops_similar: bool,
     ) -> None:
         self._follows = follows
         self._rules = rules
@@ -26,6 +33,12 @@ class LinkJudge:
         self._reported: Recent[tuple[int, str]] = Recent(50_000)
         """For each URL, the level of the page that it was on and that page's seed."""
         self._traps: set[str] = set()
+        self._loaded: Recent[str] | None = Recent(50_000) if drops_similar else None
+
+    def has_loaded(self, url: str) -> None:
+        """From now on, a link to this page by a similar URL takes no place under the limit."""
+        if self._loaded:
+            self._loaded.put(likeness(url).hex(), url)
 
     def judge(
         self, parent: Entry, links: Iterable[str], traps: TrapDetector | None
@@ -58,6 +71,8 @@ class LinkJudge:
                 sighting.skip = Skip.ROBOTS
             elif not self._follows:
                 sighting.skip, sighting.detail = Skip.DEPTH, "a patch follows no links"
+            elif self._loaded and (like := self._loaded.get(likeness(url).hex()) or url) != url:
+                sighting.skip, sighting.detail = Skip.EXCLUDED, f"similar to {like}"
             else:
                 entry.hops = verdict
                 self._check_for_trap(sighting, traps)

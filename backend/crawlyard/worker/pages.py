@@ -44,8 +44,10 @@ class PageVisitor:
         log: Callable[[LogLine], None],
         *,
         is_patch: bool,
+        is_batch: bool,
     ) -> None:
         self._is_patch = is_patch
+        self._is_batch = is_batch
         self._lane = lane
         self._sessions = sessions
         self._access = access
@@ -57,6 +59,9 @@ class PageVisitor:
 
     async def visit(self, visit: Visit) -> None:
         entry = visit.entry
+        if reason := self._access.why_given_up(entry.url):
+            self.fail(visit, reason)
+            return
         redirected: list[str] = []
         parent = entry
         session = self._sessions.checkout(host_of(entry.url))
@@ -135,11 +140,15 @@ class PageVisitor:
         entry, record = visit.entry, page.record
         parent = entry if record.url == entry.url else self._at_landing(entry, record.url)
         slash_added = record.url == f"{entry.url}/"
-        traps = TrapDetector(
-            record.url, entry.lineage, record.digest or "", page.links, slash_added
-        )
-        visit.sightings = self._links.judge(parent, page.links, traps)
         record.text_digest = text_digest(record.title, page.text)
+        # A single-page app serves the same shell at every path.
+        content = (record.lane == "browser" and record.text_digest) or record.digest or ""
+        traps = TrapDetector(record.url, entry.lineage, content, page.links, slash_added)
+        if self._is_batch and page.left_for and not page.problem:
+            page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
+        if not page.problem:
+            self._links.has_loaded(record.url)
+        visit.sightings = self._links.judge(parent, page.links, traps)
         visit.text, visit.side_results = page.text, page.resources
         visit.settle("failed" if page.failed else "captured", page.problem, record)
         self._captured.put(record.url, True)

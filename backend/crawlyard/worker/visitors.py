@@ -43,7 +43,8 @@ def crawl_visitors(
     is_patch = spec.kind == "patch"
     navigator = Navigator(fetcher, outbox)
     robots = Robots(navigator, enforced=bool(config.use_robots))
-    links = LinkJudge(rules, robots, outbox.log, follows=not is_patch)
+    drops_similar = bool(spec.job and spec.job.drops_similar)
+    links = LinkJudge(rules, robots, outbox.log, follows=not is_patch, drops_similar=drops_similar)
     resources = ResourceLoader(
         navigator, robots, sandbox, frontier.committed_resources, is_unwanted
     )
@@ -60,7 +61,15 @@ def crawl_visitors(
     access = AccessWatch(spec, unrecorded, equipment.sessions, pulse.politeness, pulse.halt)
     return {
         "page": PageVisitor(
-            lanes, equipment.sessions, access, robots, rules, links, outbox.log, is_patch=is_patch
+            lanes,
+            equipment.sessions,
+            access,
+            robots,
+            rules,
+            links,
+            outbox.log,
+            is_patch=is_patch,
+            is_batch=bool(spec.job and spec.job.is_batch),
         ),
         "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),
     }

@@ -7,8 +7,8 @@ from crawlyard.actions.documents.send import send_document
 from crawlyard.actions.pages.page_records import Place, RecordFinder
 from crawlyard.actions.platform import Platform
 from crawlyard.content.compression import decompressing
+from crawlyard.content.file_formats import FileFormat
 from crawlyard.documents.choice import choose, not_chosen
-from crawlyard.documents.formats import FileFormat
 from crawlyard.documents.sizes import check_size, copy_within, size_limit
 from crawlyard.domain.pages.page import Page
 from crawlyard.errors import NotFound

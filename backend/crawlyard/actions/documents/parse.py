@@ -9,8 +9,8 @@ from crawlyard.actions.platform import Platform
 from crawlyard.actions.scraping.derived_formats import add_derived_formats
 from crawlyard.actions.scraping.scrape_checks import check_options
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import HEAD_BYTES, mime_of_format, sniff
 from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, is_html
-from crawlyard.documents.formats import HEAD_BYTES, mime_of_format, sniff
 from crawlyard.errors import Invalid
 from crawlyard.protocol.parsing import ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions

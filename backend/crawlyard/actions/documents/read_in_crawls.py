@@ -7,8 +7,8 @@ from crawlyard.actions.documents.archived import read_archived
 from crawlyard.actions.pages.page_records import Place, RecordFinder
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.documents.choice import choose, parsers_of
-from crawlyard.documents.formats import HEAD_BYTES, sniff
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.pages.page import Page
@@ -16,12 +16,10 @@ from crawlyard.domain.pages.texts import DocumentText
 from crawlyard.domain.tasks.store import Task, TaskKind
 from crawlyard.errors import CrawlyardError, Unavailable
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.protocol.parsing import NOT_PULLED, ParseCall
+from crawlyard.protocol.parsing import NOT_PULLED, PATIENCE_SECONDS, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 
 PAGES_PER_STEP, STEP_SECONDS, OUTAGE_SECONDS = 100, 5, 5
-PATIENCE_SECONDS = 7 * 86400
-"""The wait for a turn is no fault of a file. Its tool's own ceiling still holds."""
 _MAY_PASS, MAX_RETRIES = ("tool_unavailable", NOT_PULLED), 5
 """With the task's back-off, these are tried again for about six minutes."""
 _LAYER_ONLY = ScrapeOptions(parsers=parsers_of(None))

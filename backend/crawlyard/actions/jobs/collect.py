@@ -1,6 +1,7 @@
 """Follows a job's crawl, a step at a time, and adds a document for each page."""
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import closing
 
 import structlog
@@ -13,6 +14,7 @@ from crawlyard.actions.platform import Platform
 from crawlyard.actions.scraping.derived_formats import add_derived_formats
 from crawlyard.clients.scraper import ScraperAway
 from crawlyard.clock import Deadline
+from crawlyard.documents.choice import are_slow
 from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Failure, Packed
 from crawlyard.domain.tasks.store import Task
@@ -22,7 +24,7 @@ from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, warn
 
 PAGES_PER_STEP, COSTLY_PAGES_PER_STEP = 64, 4
-IDLE_SECONDS, OUTAGE_SECONDS = 0.2, 2
+IDLE_SECONDS, OUTAGE_SECONDS, CANCEL_SECONDS = 0.2, 2, 1
 _CHEAP = frozenset({"markdown", "html", "rawHtml", "links", "images", "changeTracking"})
 log = structlog.get_logger()
 
@@ -33,7 +35,8 @@ async def collect_job(platform: Platform, task: Task) -> float | None:
     if job is None or run is None or not job.is_active:
         return None
     options = platform.jobs.secrets(job).options
-    is_cheap = all(it.type in _CHEAP for it in options.formats)
+    is_slow = are_slow(options.parsers) and not job.cancel_asked
+    is_cheap = not is_slow and all(it.type in _CHEAP for it in options.formats)
     count = PAGES_PER_STEP if is_cheap else COSTLY_PAGES_PER_STEP
     if job.kind == "crawl":
         step = await next_of_crawl(platform, job, count)
@@ -42,12 +45,27 @@ async def collect_job(platform: Platform, task: Task) -> float | None:
     if step is None:
         return None if not run.active and await end_job(platform, job) else IDLE_SECONDS
     try:
-        await _take(platform, job, options, step)
+        taking = _take(platform, job, options, step)
+        await (_unless_cancelled(platform, job, taking) if is_slow else taking)
     except Unavailable as error:
         if error.code == NOT_PULLED:  # Each try uploads the file again, so back off, and log it.
             raise
         return OUTAGE_SECONDS
     return 0
+
+
+async def _unless_cancelled(platform: Platform, job: Job, step: Awaitable[None]) -> None:
+    """A step that is broken off has added nothing, so its pages come again in the next."""
+    work = asyncio.ensure_future(step)
+    try:
+        while not (await asyncio.wait([work], timeout=CANCEL_SECONDS))[0]:
+            current = await platform.jobs.find(job.org_id, job.id)
+            if current is None or current.cancel_asked:
+                return
+        work.result()
+    finally:
+        work.cancel()
+        await asyncio.wait([work])
 
 
 async def _take(platform: Platform, job: Job, options: ScrapeOptions, step: Step) -> None:
@@ -80,7 +98,11 @@ async def _document(
     if outcome.page is None:
         about = {"url": outcome.source_url, "error": outcome.reason, "crawlId": job.id}
         return {"metadata": source | about}
-    document = await document_or_error(platform, finder, outcome.page, options)
+    if is_cut_short := job.cancel_asked and are_slow(options.parsers):
+        options = options.model_copy(update={"parsers": None})
+    document = await document_or_error(platform, finder, outcome.page, options, is_patient=True)
+    if is_cut_short and outcome.page.is_file:
+        warn(document, "The job was cancelled, so there was no OCR or transcription.")
     document["metadata"] |= source
     warn(document, job.warning or "")
     if job.cancel_asked and any(it.type not in _CHEAP for it in options.formats):

@@ -7,10 +7,11 @@ from uuid import UUID
 from crawlyard.actions.pages.page_documents import one_window
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.jobs.job import Job
-from crawlyard.domain.jobs.results import Asked, likeness
+from crawlyard.domain.jobs.results import Asked
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.run import Run
+from crawlyard.urls.similar import likeness
 
 LOOK_AHEAD = 400
 """How many of a batch's open URLs are looked up in a step. Its queue takes them in order too."""

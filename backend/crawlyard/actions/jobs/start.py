@@ -4,10 +4,12 @@ from crawlyard.actions.jobs.plan import Plan
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.start_crawl import record_crawl
 from crawlyard.actions.scraping.scrape_checks import proxy_pool
+from crawlyard.documents.choice import are_slow
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.jobs.job import Job, JobSecrets
 from crawlyard.domain.jobs.results import Asked
 from crawlyard.domain.runs.run import Run
+from crawlyard.domain.tasks.store import TaskKind
 from crawlyard.domain.workflows.seed_lists import NewSeeds
 from crawlyard.errors import Throttled
 from crawlyard.protocol.seeds import seed_entry
@@ -37,7 +39,6 @@ async def start_job(platform: Platform, org_id: UUID, user_id: UUID, plan: Plan)
         width=plan.width,
         drops_similar=plan.drops_similar,
         secrets=platform.jobs.seal(JobSecrets(options=plan.options, webhook=plan.job.webhook)),
-        warning=" ".join(plan.warnings) or None,
         kept=plan.job.keep,
     )
     shared = {
@@ -49,11 +50,16 @@ async def start_job(platform: Platform, org_id: UUID, user_id: UUID, plan: Plan)
         "proxy_id": proxy_pool(plan.options),
     }
     item = Item(**shared, user_id=user_id, first_seed=seed_list.first, job_kind=plan.kind)
-    await record_crawl(platform, org, item, Run(**shared, item_id=job.id))
+    await record_crawl(platform, org, item, run := Run(**shared, item_id=job.id))
+    is_lowered = run.page_limit < (plan.config.limit or 0)
+    lowered = [f"limit was lowered to {run.page_limit}, the quota."] if is_lowered else []
+    job.warning = " ".join(plan.warnings + lowered) or None
     await platform.jobs.add(job)
     if plan.kind == "batch":
         await platform.job_results.ask(job, asked)
-    await platform.tasks.add(org_id, "collect_job", id=job.id)
+    # Apart, so that OCR and transcription hold up no other job.
+    kind: TaskKind = "collect_job_slowly" if are_slow(plan.options.parsers) else "collect_job"
+    await platform.tasks.add(org_id, kind, id=job.id)
     if plan.job.webhook:
         await platform.tasks.add(org_id, "send_job_events", id=job.id)
     return job.id

@@ -11,11 +11,11 @@ from crawlyard.actions.documents.archived import read_archived
 from crawlyard.actions.pages.page_records import Place, RecordFinder
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import iso_millis
+from crawlyard.content.file_formats import sniff
 from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
-from crawlyard.documents.formats import sniff
 from crawlyard.domain.pages.page import Page
 from crawlyard.errors import CrawlyardError, NotFound, Unavailable
-from crawlyard.protocol.parsing import ParseCall
+from crawlyard.protocol.parsing import PATIENCE_SECONDS, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import ConvertCall, Document, warn
 
@@ -46,7 +46,13 @@ def described(page: Page) -> Document:
 
 
 async def page_document(
-    platform: Platform, finder: RecordFinder, page: Page, options: ScrapeOptions, *, is_batch: bool
+    platform: Platform,
+    finder: RecordFinder,
+    page: Page,
+    options: ScrapeOptions,
+    *,
+    is_batch: bool,
+    is_patient: bool = False,
 ) -> Document:
     place = Place.of_capture(page)
     data = await finder.made(place, "markup", page.url) if page.lane == "browser" else None
@@ -63,7 +69,9 @@ async def page_document(
     seconds = BATCH_SECONDS if is_batch else options.timeout / 1000
     asked = {"org_id": page.org_id, "seconds": seconds, "is_batch": is_batch, "options": options}
     if kind:
-        parsing = ParseCall(**asked, is_thorough=False)
+        parsing = ParseCall(**asked, is_thorough=False, reading_seconds=seconds)
+        if is_patient:
+            parsing.seconds = PATIENCE_SECONDS
         document = await read_archived(platform, finder, page, kind, parsing)
     else:
         call = ConvertCall(**asked, url=page.url, content_type=content_type)
@@ -78,11 +86,18 @@ async def page_document(
 
 
 async def document_or_error(
-    platform: Platform, finder: RecordFinder, page: Page, options: ScrapeOptions
+    platform: Platform,
+    finder: RecordFinder,
+    page: Page,
+    options: ScrapeOptions,
+    *,
+    is_patient: bool = False,
 ) -> Document:
     """For one page among many. Only an outage raises."""
     try:
-        return await page_document(platform, finder, page, options, is_batch=True)
+        return await page_document(
+            platform, finder, page, options, is_batch=True, is_patient=is_patient
+        )
     except Unavailable:
         raise
     except CrawlyardError as error:

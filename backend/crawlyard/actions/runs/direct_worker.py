@@ -87,7 +87,7 @@ async def _add_job(platform: Platform, run: Run, job: Job, spec: RunSpec) -> Non
     options = platform.jobs.secrets(job).options
     seeds = await read_seeds(platform, run, 0, job.url_count) if options.headers else []
     headers = ExtraHeaders.for_sites_of(options.headers, map(seed_url, seeds))
-    spec.job = JobSpec(headers, options.mobile, job.width)
+    spec.job = JobSpec(headers, options.mobile, job.width, job.kind == "batch", job.drops_similar)
     spec.egress = egress_policy(platform, verifies_tls=not options.skip_tls_verification)
 
 

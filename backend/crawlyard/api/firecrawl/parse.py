@@ -17,7 +17,7 @@ from crawlyard.api.file_bodies import form_files
 from crawlyard.api.firecrawl.access import Reader, Scraper
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
-from crawlyard.documents.formats import FORMATS
+from crawlyard.content.file_formats import FORMATS
 from crawlyard.documents.registry import TOOLS
 from crawlyard.documents.sizes import check_size, size_limit, too_large
 from crawlyard.errors import Invalid

@@ -17,7 +17,7 @@ from crawlyard.storage.mongo import DatabaseAway
 
 router = APIRouter()
 POLL_SECONDS = 0.25
-CATCH_UP_DOCUMENTS = 10
+CATCH_UP_DOCUMENTS, CATCH_UP_BYTES = 10, 2**19
 """Some clients take no frame over a megabyte, so the rest come one by one."""
 
 
@@ -60,6 +60,8 @@ async def _send_documents(socket: WebSocket, job_id: str) -> None:
         job = await platform.jobs.get(member.org_id, job_id, kind_in(socket.scope["path"]))
         if sent is None:
             documents = await platform.job_results.documents(job, 0, CATCH_UP_DOCUMENTS)
+            while len(orjson.dumps(documents)) > CATCH_UP_BYTES:
+                documents.pop()
             # With any other status, clients would stop reading here.
             so_far = {**await progress_of(platform, job), "status": "scraping", "data": documents}
             await _send(socket, type="catchup", data=so_far)

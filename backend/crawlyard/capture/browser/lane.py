@@ -26,7 +26,7 @@ from crawlyard.content.html import MAX_TITLE_LENGTH, resolve_all
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
 from crawlyard.protocol.entries import PageRecord
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.urls.parse import resolve
+from crawlyard.urls.parse import MAX_URL_LENGTH, resolve
 from crawlyard.urls.scope import Skip
 
 FIRST_LOOK_SECONDS = 10
@@ -127,6 +127,7 @@ class BrowserLane:
         markup = await tab.ask("markup") if last["lively"] else None
         found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
         more = await variants(tab) if "autofetch" in self._behaviours else []
+        page.left_for = left_for[0][:MAX_URL_LENGTH] if left_for else None
         if last["lively"] or "#" in record.url or page.links:
             await tab.go("about:blank")
         page.links += resolve_all(record.url, [*left_for, *(it for links in found for it in links)])

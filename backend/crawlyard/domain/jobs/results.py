@@ -1,7 +1,6 @@
 """A job's answers, which are only ever added to, and the URLs that a batch has yet to answer."""
 
 import asyncio
-import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -14,13 +13,12 @@ from crawlyard.clock import now
 from crawlyard.domain.jobs.job import Job
 from crawlyard.protocol.scraping import Document, warn
 from crawlyard.storage.mongo import Database, Row
-from crawlyard.urls.parse import site_relative
+from crawlyard.urls.similar import likeness
 
 MAX_STORED_BYTES = 12 * 2**20
 BYTES_PER_PAGE = 10 * 2**20
 MAX_ERRORS_LISTED = 10_000
 _LARGE = ("rawHtml", "html", "screenshot", "markdown", "links", "images")
-_INDEX_PAGES = ("/index.html", "/index.htm", "/index.php", "/")
 
 
 @dataclass(frozen=True)
@@ -62,13 +60,6 @@ class Failure:
     error: str
     id: str = field(default_factory=lambda: str(uuid4()))
     timestamp: datetime = field(default_factory=now)
-
-
-def likeness(url: str) -> bytes:
-    """The same for URLs that differ in scheme, `www`, a final slash or an index page."""
-    path, mark, query = site_relative(url).partition("?")
-    path = path.removesuffix(next((it for it in _INDEX_PAGES if path.endswith(it)), ""))
-    return hashlib.blake2b(f"{path}{mark}{query}".encode(), digest_size=12).digest()
 
 
 class ResultStore:

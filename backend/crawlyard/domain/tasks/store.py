@@ -12,6 +12,7 @@ TASK_LEASE_SECONDS = 30
 TaskKind = Literal[
     "clear_intake",
     "collect_job",
+    "collect_job_slowly",
     "expire_job",
     "send_job_events",
     "describe_collection",
