@@ -132,6 +132,7 @@ def test_publishing(shelf, anonymous):
     ok(shelf.patch(at, json={"isPublic": True, "name": "Renamed", "allowPublicDownload": False}))
     listed = ok(anonymous.get(gallery))
     assert (listed["org"]["description"], listed["collections"][0]["slug"]) == ("Hi", "renamed")
+    assert ok(shelf.get(f"/collections/{shelf.collect(name='Shown')}"))["slug"] == "shown-2"
     assert ok(anonymous.get(f"{gallery}/shown"))["caption"] == "<b>Ours</b>"
     assert anonymous.get(f"{gallery}/renamed/thumbnail").headers["Content-Type"] == "image/png"
     assert refusal(anonymous.get(f"{gallery}/renamed/download")) == (403, "not_allowed")

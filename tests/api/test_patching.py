@@ -158,3 +158,12 @@ def test_a_patch_obeys_quotas_and_keeps_its_pages_however_it_ends(org, site, new
     ok(crawl.post("/patch", json=body))
     ok(org.post("/crawls/delete", json={"crawl_ids": [crawl.id]}))
     assert totals(org, crawl) == (0, 0, 0)
+
+
+def test_a_patch_under_a_lowered_limit_gives_a_freed_place_to_the_next_failure(org, site):
+    failures = ("/a", "/b", "/c")
+    crawl = org.crawl(site.serve({"/": page(*failures)}))
+    org.set_quotas(maxPagesPerCrawl=2)
+    site.serve({"/a": redirect("/b"), "/b": page(), "/c": page()})
+    crawl.patch(retryFailed=True)
+    assert site.hits("/c") == 2

@@ -142,6 +142,53 @@ def test_an_app_with_one_shell_is_no_trap_but_a_page_that_echoes_is(org, site):
     assert in_browser(org, site.url()).paths() == [*routes, "/blog/post/echo/"]
 
 
+def test_a_gallery_whose_pages_have_one_text_is_no_trap(org, site):
+    paths = {"/": "2020/", "/2020/": "june/", "/2020/june/": ""}
+    site.serve({path: html(f"Pictures<a href='{link}'></a>") for path, link in paths.items()})
+    assert in_browser(org, site.url()).paths() == [*paths]
+
+
+def test_a_resource_that_never_answers_is_not_waited_for_on_every_page(org, site, stack):
+    site.serve({"/dead.png": lambda _: None})
+    site.serve({f"/{n}": html(f"<img src='/dead.png'><a href='/{n + 1}'></a>") for n in range(5)})
+    gate = site.hold("/2")
+    crawl = org.start(site.url("/0"), renderer="browser", screenshots=False)
+    gate.wait_until_reached()
+    tried = site.hits("/dead.png")
+    gate.release()
+    assert stack.ledger(crawl.wait().id, "resource")[site.url("/dead.png")]["outcome"] == "failed"
+    assert site.hits("/dead.png") - tried <= tried / 2
+
+
+def test_a_request_that_outlasts_its_page_is_accounted_for(org, site, stack):
+    site.serve({"/": html("<script>fetch('/slow')</script>"), "/slow": data(1)})
+    gate = site.hold("/slow")
+    crawl = in_browser(org, site.url(), behaviorTimeout=3)
+    gate.release()
+    row = stack.ledger(crawl.id, "resource")[site.url("/slow")]
+    assert (row["outcome"], row["reason"]) == ("skipped", "stopped")
+
+
+def test_null_behaviours_are_the_default_ones(org, site):
+    site.serve({"/": html("<img srcset='/a.png 1x, /b.png 3x'>")})
+    site.fallback = png("red")
+    in_browser(org, site.url(), behaviors=None)
+    assert site.hits("/b.png") == 1
+
+
+def test_a_browser_that_does_not_start_is_named_and_the_page_is_kept(site, tmp_path):
+    program = tmp_path / "chromium"
+    program.write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && exec echo Chromium 150.0.1.2\n'
+        "echo No usable sandbox >&2\n"
+    )
+    program.chmod(0o755)
+    with Instance(tmp_path, chromium=program) as stack:
+        (kept,) = in_browser(stack.admin().new_org(), site.serve({"/": html("Words")})).pages()
+    assert (kept["status"], kept["lane"]) == (200, "http")
+    assert "CRAWLYARD_CHROMIUM_SANDBOX=false" in kept["problem"]
+
+
 def test_a_crashed_tab_and_a_dead_browser_each_cost_one_retry(org, site, stack):
     site.serve({"/": html("<script src='/0.js'></script><a href='/next'></a>")})
     site.serve({"/next": html("<script src='/1.js'></script>")})

@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 
 from tests.support.client import CRAWLER, ok, refusal
 from tests.support.modern_site import html
-from tests.support.site import Reply, redirect
+from tests.support.site import Reply, come_back_later, redirect
 from tests.support.waiting import eventually
 
 PRIVATE = [f"/private/{number}" for number in range(6)]
@@ -99,7 +99,9 @@ def test_a_saved_login_serves_both_lanes_and_shows_nowhere(org, site, stack):
     members = Members(site)
     browser = log_in(org, site)
     assert ok(org.post(f"/profiles/browser/{browser}/ping"))["origins"] == [site.url("")]
-    profile = ok(org.post("/profiles", json={"browserid": browser, "name": "Member"}))["id"]
+    saved = {"browserid": browser, "name": "Member", "tags": ["press"]}
+    profile = ok(org.post("/profiles", json=saved))["id"]
+    assert ok(org.get("/profiles/tagCounts"))["tags"] == [{"tag": "press", "count": 1}]
     assert refusal(org.post(f"/profiles/browser/{browser}/ping")) == (404, "no_such_browser")
     eventually(lambda: not stack.processes(browser))
     (listed,) = org.items("/profiles")
@@ -142,7 +144,10 @@ def test_a_saved_login_serves_both_lanes_and_shows_nowhere(org, site, stack):
     )
     for workflow in in_use["crawlconfigs"]:
         ok(org.patch(f"/crawlconfigs/{workflow['id']}", json={"profileid": ""}))
+    ok(org.post("/defaults/crawling", json={"profileid": profile, "lang": "de"}))
     assert ok(org.delete(f"/profiles/{profile}"))["success"]
+    defaults = org.info()["crawlingDefaults"]
+    assert (defaults["profileid"], defaults["lang"]) == (None, "de")
     assert org.info()["bytesStoredProfiles"] == 0
     assert refusal(org.add_workflow(site.url(), profileid=profile)) == (404, "profile_not_found")
 
@@ -156,6 +161,8 @@ def test_an_expired_login_pauses_the_crawl_and_a_new_one_finishes_it(org, site):
     crawl = org.start(site.url(PRIVATE[0]), workflow={"profileid": profile}).wait("paused")
     assert "The login has expired" in crawl.info()["stateReason"]
     assert (crawl.paths(), crawl.queue()["results"]) == (PRIVATE[:3], [site.url(PRIVATE[3])])
+    ok(org.patch(f"/crawlconfigs/{crawl.workflow_id}", json={"profileid": ""}))
+    assert refusal(org.delete(f"/profiles/{profile}")) == (400, "profile_in_use")
 
     members.pages_left = 1000
     again = log_in(org, site, profileId=profile)
@@ -164,15 +171,55 @@ def test_an_expired_login_pauses_the_crawl_and_a_new_one_finishes_it(org, site):
     assert crawl.wait().paths() == PRIVATE
 
 
+def test_a_new_login_that_does_not_work_pauses_the_crawl_again(org, site):
+    members = Members(site)
+    profile = ok(org.post("/profiles", json={"browserid": log_in(org, site), "name": "A"}))["id"]
+    members.token = "another"
+    crawl = org.start(site.url(PRIVATE[0]), workflow={"profileid": profile}).wait("paused")
+    ok(org.patch(f"/profiles/{profile}", json={"name": "A", "browserid": log_in(org, site)}))
+    members.token, asked = "another", site.hits(PRIVATE[0])
+    ok(crawl.post("/resume"))
+    eventually(lambda: site.hits(PRIVATE[0]) > asked)
+    assert crawl.wait("paused").pages() == []
+
+
+def test_a_password_field_on_every_page_is_no_expired_login_after_a_pause(org, site):
+    Members(site)
+    profile = ok(org.post("/profiles", json={"browserid": log_in(org, site), "name": "A"}))["id"]
+    field = "<input type=password hidden>"
+    site.serve({"/": html(f"{field}<a href='/next'></a>"), "/next": come_back_later()})
+    crawl = org.start(site.url(), workflow={"profileid": profile}).wait_for_pages(1)
+    ok(crawl.post("/pause"))
+    crawl.wait("paused")
+    site.serve({"/next": html(field)})
+    ok(crawl.post("/resume"))
+    assert crawl.wait().paths() == ["/", "/next"]
+
+
+def test_a_reopened_profile_has_its_storage_and_a_page_can_empty_it(org, site):
+    Members(site)
+    profile = ok(org.post("/profiles", json={"browserid": log_in(org, site), "name": "A"}))["id"]
+    report = "fetch(`/saw${location.pathname}/${localStorage.theme}`)"
+    leave = ".then(() => { localStorage.clear(); location.href = '/after' })"
+    site.serve({"/before": html(f"<script>{report}{leave}</script>")})
+    site.serve({"/after": html(f"<script>{report}</script>")})
+    ok(org.post("/profiles/browser", json={"url": site.url("/before"), "profileId": profile}))
+
+    def seen():
+        return [it.path for it in site.requests if it.path.startswith("/saw")]
+
+    eventually(lambda: len(seen()) == 2)
+    assert seen() == ["/saw/before/dark", "/saw/after/undefined"]
+
+
 def test_a_browser_is_its_openers_alone_and_ends_when_closed_or_forgotten(org, site, stack):
     site.serve({"/": html("One"), "/other": html("Two")})
     assert refusal(
         org.post("/profiles/browser", json={"url": site.url(), "profileId": org.id})
     ) == (400, "invalid_base_profile")
-    closed, forgotten = (
-        ok(org.post("/profiles/browser", json={"url": site.url()}))["browserid"] for _ in range(2)
-    )
+    closed = ok(org.post("/profiles/browser", json={"url": site.url()}))["browserid"]
     assert ok(org.post(f"/profiles/browser/{closed}/ping")) == {"detail": "waiting_for_browser"}
+    forgotten = ok(org.post("/profiles/browser", json={"url": site.url()}))["browserid"]
     viewing, server = ready(org, closed), org.server.replace("http", "ws")
     assert all(viewing.values())
     assert refusal(org.new_member(CRAWLER).get(f"/profiles/browser/{closed}")) == (

@@ -206,3 +206,13 @@ def test_the_oldest_crawler_is_compared_as_a_version_and_several_files_replay_to
             second["qa"]["screenshotMatch"] < 0.1,
             second["qa"]["resourceCounts"]["replayBad"],
         ) == (True, 2)
+
+
+def test_qa_waits_and_speaks_as_the_crawl_did(org, site):
+    later = "setTimeout(() => document.body.append(navigator.language.repeat(9)), 6000)"
+    url = site.serve({"/": html(f"<script>{later}</script>")})
+    crawl = org.crawl(url, renderer="browser", screenshots=False, lang="de", postLoadDelay=7)
+    assert crawl.download().pages[0]["text"] == "de" * 9
+    run = ok(crawl.post("/qa/start"))["started"]
+    eventually(lambda: ok(crawl.get("/qa"))[0]["finished"], 180)
+    assert ok(crawl.get(f"/qa/{run}/pages"))["items"][0]["qa"]["textMatch"] == 1

@@ -8,7 +8,7 @@ import pytest
 from tests.support.archives import Wacz
 from tests.support.client import CRAWLER, PASSWORD
 from tests.support.instance import COMMAND, FOR_LOOPBACK_SITES, all_gone, environment
-from tests.support.site import page
+from tests.support.site import Reply, page
 
 ENVIRONMENT = environment(host_aliases=FOR_LOOPBACK_SITES["host_aliases"], host_rate=0)
 
@@ -49,6 +49,24 @@ def test_a_private_address_fails_and_names_the_flag(site, tmp_path):
     assert (result.returncode, site.requests) == (1, [])
     assert "--allow-private 127.0.0.1/32" in result.stderr
     assert (tmp_path / "out.wacz").read_text() == "earlier"
+
+
+def on_server(stack, org, output):
+    member = org.new_member(CRAWLER)
+    return "--server", stack.url, "--email", member.email, "--password", PASSWORD, "-o", output
+
+
+def test_a_site_that_blocks_ends_the_command_with_what_was_captured(stack, org, site, tmp_path):
+    site.fallback = lambda _: page("/next") if not site.requests[1:] else Reply("No", 403)
+    result = crawl(site.url(), *on_server(stack, org, tmp_path / "o.wacz"))
+    assert (result.returncode, "Blocked: " in result.stderr) == (1, True)
+    assert [it["url"] for it in Wacz((tmp_path / "o.wacz").read_bytes()).pages] == [site.url()]
+
+
+def test_include_alone_narrows_the_crawl(stack, org, site, tmp_path):
+    site.fallback = page("/blog/one", "/shop")
+    result = crawl(site.url(), "--include", "/blog/", *on_server(stack, org, tmp_path / "o.wacz"))
+    assert (result.returncode, site.hits("/blog/one"), site.hits("/shop")) == (0, 1, 0)
 
 
 def test_with_a_server_and_a_seed_file(stack, org, site, tmp_path):

@@ -26,7 +26,7 @@ def logged(crawl, words):
 
 def test_scaling_up_and_down_makes_workers_commit_before_they_go(release, org, site, tmp_path):
     paths = site.serve_pages(1500)
-    site.delay = 0.15
+    site.delay = 0.3
     crawl = org.start(site.url()).wait_for_pages(1)
     ok(crawl.post("/scale", json={"scale": 3}))
     eventually(lambda: len(release.pods("worker", crawl.id)) == 3)

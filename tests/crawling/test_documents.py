@@ -67,6 +67,22 @@ def test_a_patchs_files_are_read_and_a_workflow_can_have_none_read(org, site):
     assert (len(hits(org, "voles")), hits(org, "otters")) == (1, [])
 
 
+def test_a_changed_files_difference_is_that_of_its_text(org, site):
+    def serve(words):
+        site.serve({"/a.pdf": Reply(pdf(line(words)), mime="application/pdf")})
+
+    serve("Two voles")
+    first = org.crawl(site.url("/a.pdf"))
+    serve("Three voles")
+    second = org.run(first.workflow_id).wait()
+    eventually(lambda: len(hits(org, "voles")) == 2)
+    diff = ok(second.get("/changes/diff", params={"url": site.url("/a.pdf")}))["diff"]
+    assert [(it["op"], it["lines"]) for it in diff] == [
+        ("removed", ["Two voles"]),
+        ("added", ["Three voles"]),
+    ]
+
+
 def test_a_workflow_that_cannot_be_honoured_is_refused(org, site):
     for config, code in (
         ({"ocr": True, "ocrLanguage": "eng+xyz"}, "language_unavailable"),

@@ -29,6 +29,7 @@ def own_stack(tmp_path_factory, authority, proxies):
     entries = [f"{pool}={it.url}" for name, it in live.items() for pool in (name, "both")]
     entries += [f"dead-{it}={dead.url.replace('socks5', it)}" for it in live]
     entries += [f"wrong-{name}={it.url.replace(USER, 'other')}" for name, it in live.items()]
+    entries += [f"half-dead={it.url}" for it in (dead, live["http"])]
     with Instance(folder, proxies=",".join(entries), ca_bundle=folder / "ca.pem") as stack:
         yield stack
     assert "Traceback" not in stack.output
@@ -95,6 +96,13 @@ def test_a_proxy_that_is_dead_or_refuses_never_means_a_direct_connection(org, si
     for crawl, reason in crawls:
         assert reason in crawl.wait("failed").info()["stateReason"]
     assert site.requests == []
+
+
+def test_a_session_whose_proxy_is_dead_is_replaced(org, site):
+    paths = site.serve_pages(6)
+    pool = {"sessionPool": {"maxUses": 4}, "proxyRotation": "round-robin"}
+    crawl = org.crawl(site.url(), workflow={"proxyId": "half-dead"}, **pool)
+    assert [it["status"] for it in crawl.pages()] == [200] * len(paths)
 
 
 def test_proxies_are_listed_by_name_and_an_unknown_one_is_refused(org, site):

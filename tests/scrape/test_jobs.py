@@ -171,6 +171,13 @@ def test_a_page_by_a_similar_url_takes_no_place_and_a_lowered_limit_is_named(scr
     assert "limit was lowered to 3" in job["warning"]
 
 
+def test_a_front_page_that_only_leads_to_its_index_does_not_end_the_crawl(scraping, site):
+    url = site.serve({"/": Reply("<meta http-equiv=refresh content='0;url=/index.php'>")})
+    site.serve({"/index.php": article("Front", "/a"), "/a": article("Behind")})
+    job = ended(scraping, start(scraping, "/v2/crawl", url=url, sitemap="skip"))
+    assert f"{url}a" in [it["metadata"]["url"] for it in job["data"]]
+
+
 def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_site):
     blocking = new_site()
     blocking.fallback = lambda _: article("Open") if not blocking.requests[1:] else Reply("No", 403)
@@ -186,8 +193,10 @@ def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_
 
 def test_a_batch_says_where_a_page_would_send_its_reader(scraping, site):
     url = site.serve({"/": Reply("<script>location.href = '/new'</script>Redirecting")})
-    (document,) = ended(scraping, start(scraping, "/v2/batch/scrape", urls=[url]))["data"]
-    assert site.url("/new") in document["metadata"]["error"]
+    site.serve({"/whole": Reply("<script>location.href = '/new'</script>" + "Words. " * 50)})
+    job = ended(scraping, start(scraping, "/v2/batch/scrape", urls=[url, f"{url}whole"]))
+    errors = {it["metadata"]["sourceURL"]: it["metadata"].get("error") for it in job["data"]}
+    assert (site.url("/new") in errors[url], errors[f"{url}whole"]) == (True, None)
 
 
 def test_a_late_watcher_gets_no_frame_of_over_a_megabyte(scraping, site):

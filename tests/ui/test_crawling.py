@@ -1,5 +1,7 @@
 """A crawl from its start to its replay, as an admin would steer it."""
 
+from datetime import UTC, datetime
+
 from playwright.sync_api import expect
 
 from tests.support.archives import Wacz
@@ -7,7 +9,8 @@ from tests.support.client import OWNER, PASSWORD, VIEWER
 from tests.support.site import come_back_later, page
 
 MARKUP = "<img src=x onerror=alert(1)>"
-MONTHS = [f"/events?month={2030 + n // 12}-{n % 12 + 1:02}" for n in range(60)]
+FAR_AHEAD = datetime.now(UTC).year + 4
+MONTHS = [f"/events?month={FAR_AHEAD + n // 12}-{n % 12 + 1:02}" for n in range(60)]
 
 
 def test_log_in_crawl_exclude_live_and_replay(org, site, visit):

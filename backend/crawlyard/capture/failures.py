@@ -11,12 +11,12 @@ import aiohttp
 
 from crawlyard.clock import now
 from crawlyard.egress.connector import refusal_in
-from crawlyard.egress.proxies import ProxyFailed
+from crawlyard.egress.proxies import ProxyFailed, ProxyUnreachable
 from crawlyard.urls.scope import Skip
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_AFTER = 600
-Cause = Literal["guard", "dns", "tls", "timeout"]
+Cause = Literal["guard", "dns", "tls", "timeout", "proxy"]
 RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 
 
@@ -61,10 +61,10 @@ class NotFetched(Exception):
 def explain(error: Exception) -> FetchFailed:
     if refusal := refusal_in(error):
         return FetchFailed(f"Refused: {refusal}", transient=False, cause="guard")
+    if isinstance(error, ProxyUnreachable | aiohttp.ClientProxyConnectionError):
+        return FetchFailed("The proxy cannot be reached", transient=True, cause="proxy")
     if isinstance(error, ProxyFailed):
         return FetchFailed(str(error), transient=True)
-    if isinstance(error, aiohttp.ClientProxyConnectionError):
-        return FetchFailed("The proxy cannot be reached", transient=True)
     if isinstance(error, aiohttp.ClientHttpProxyError):
         return FetchFailed(f"The proxy refused: status {error.status}", transient=True)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):

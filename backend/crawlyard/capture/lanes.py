@@ -5,7 +5,7 @@ So redirects, retries, robots.txt and files work the same in both, and nothing i
 
 from uuid import uuid4
 
-from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
@@ -54,7 +54,7 @@ class Lanes:
             page.links = resolve_all(response.url, refresh_target(response.refresh))
             if _is_markup(response):
                 record.mime = record.mime or "text/html"
-                page.asks_for_password = self._logged_in and response.asks_for_password()
+                record.asks_for_password = self._logged_in and response.asks_for_password()
                 await self._render(request, attempt, response, page, keep_fragments)
             elif response.mime == "image/svg+xml":
                 await self._http.load_pictures(response, page)
@@ -78,11 +78,14 @@ class Lanes:
             try:
                 await self._browser.capture(request, response, page)
                 return
-            except BrowserFailed as failure:
+            except (BrowserFailed, CannotStart) as failure:
                 if attempt < MAX_ATTEMPTS and not self._failed_in_browser.get(request.url):
                     self._failed_in_browser.put(request.url, True)
                     raise FetchFailed(str(failure), transient=True) from None
-                page.problem = page.problem or f"{failure}, so it was captured without its scripts"
+                page.problem = (
+                    page.problem
+                    or f"{str(failure).rstrip('.')}, so it was captured without its scripts"
+                )
         await self._http.capture(response, page, keep_fragments, unless_scripted=False)
 
 

@@ -15,6 +15,5 @@ class CapturedPage:
     text: str = ""
     links: list[str] = field(default_factory=list)
     resources: list[Settled] = field(default_factory=list)
-    asks_for_password: bool = False
     left_for: str | None = None
     """Where it tried to take the browser."""

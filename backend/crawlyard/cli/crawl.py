@@ -23,7 +23,7 @@ from crawlyard.cli.signals import on_stop_signal
 from crawlyard.errors import SetupError
 from crawlyard.localstack.stack import StackOptions, local_stack
 from crawlyard.logs import configure_logging
-from crawlyard.protocol.states import FINAL, SUCCESSFUL
+from crawlyard.protocol.states import FINAL, PAUSED, SUCCESSFUL, State
 from crawlyard.settings import load_settings
 
 POLL_SECONDS = 0.2
@@ -51,6 +51,7 @@ class _Job:
         self._crawl_id: str | None = None
         self._stop_asked: float | None = None
         self._saved = False
+        self._was_blocked = False
 
     async def run(self, login: Login | None, overrides: dict[str, str]) -> int:
         task = asyncio.current_task()
@@ -91,17 +92,23 @@ class _Job:
         self._saved = True
         errors = await remote.call_patiently("GET", f"{path}/errors?pageSize={ERRORS_SHOWN}")
         self._summarise(crawl, errors, monotonic() - started)
-        if crawl["state"] not in SUCCESSFUL or not crawl["fileCount"]:
+        if self._was_blocked or crawl["state"] not in SUCCESSFUL or not crawl["fileCount"]:
             return 1
         return 0 if await _any_page_loaded(remote, path) else 1
 
     async def _watch(self, remote: Remote, path: str) -> Any:
-        stop_sent = False
+        stop_sent, last_state = False, None
         with CrawlProgress() as progress:
             while (crawl := await remote.call_patiently("GET", path))["state"] not in FINAL:
                 progress.show(crawl)
-                if self._stop_asked and not stop_sent:
-                    progress.say("Stopping, and saving what was captured. Ctrl-C again gives up.")
+                if crawl["state"] in PAUSED and crawl["state"] != last_state:
+                    progress.say(crawl["stateReason"] or "The crawl is paused on the server.")
+                last_state = crawl["state"]
+                # Nobody asked for that pause, so nobody will end it.
+                self._was_blocked |= last_state == State.PAUSED_BLOCKED
+                if (self._stop_asked or self._was_blocked) and not stop_sent:
+                    again = " Ctrl-C again gives up." if self._stop_asked else ""
+                    progress.say(f"Stopping, and saving what was captured.{again}")
                     stop_sent = bool(await remote.call_patiently("POST", f"{path}/stop"))
                 await asyncio.sleep(POLL_SECONDS)
         return crawl

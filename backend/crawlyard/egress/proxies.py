@@ -28,6 +28,10 @@ class ProxyFailed(aiohttp.ClientError):
     """Its message never holds the proxy's address or login."""
 
 
+class ProxyUnreachable(ProxyFailed):
+    pass
+
+
 class TargetCheck:
     """A proxy looks names up itself, so the guard can judge only what they mean from here."""
 
@@ -94,7 +98,7 @@ class _SocksConnector(aiohttp.TCPConnector):
         except python_socks.ProxyError as error:
             raise ProxyFailed(f"The proxy refused: {error}") from None
         except OSError:
-            raise ProxyFailed("The proxy cannot be reached") from None
+            raise ProxyUnreachable from None
         tls: dict[str, Any] = {name: options.get(name) for name in ("ssl", "server_hostname")}
         try:
             return await asyncio.get_running_loop().create_connection(*args, sock=tunnel, **tls)

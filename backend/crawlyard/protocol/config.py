@@ -20,6 +20,7 @@ from crawlyard.urls.scope import ScopeType
 MAX_PATTERNS = 500
 DEFAULT_PAGE_TIMEOUT = 120
 DEFAULT_BEHAVIOR_TIMEOUT = 60
+DEFAULT_BEHAVIORS = "autoscroll,autoplay,autofetch,siteSpecific"
 DEFAULT_LINK_SELECTORS = ["a[href]->href"]
 
 Renderer = Literal["auto", "http", "browser"]
@@ -110,13 +111,16 @@ class CrawlConfig(WireModel):
     workers: Count | None = None
     """Tabs in each worker."""
     block_ads: bool | None = False
-    behaviors: Name | None = "autoscroll,autoplay,autofetch,siteSpecific"
+    behaviors: Name | None = DEFAULT_BEHAVIORS
     behavior_timeout: Seconds | None = None
     post_load_delay: Seconds | None = 0
 
     # Kept for clients that set them, to no effect.
     click_selector: Name | None = "a"
     custom_behaviors: Annotated[list[Text], Field(max_length=50)] | None = []
+    fail_on_content_check: bool | None = None
+    always_add_behavior_links: bool | None = None
+    save_storage: bool | None = None
     headless: bool | None = None
     generate_wacz: bool | None = Field(None, alias="generateWACZ")
     combine_warc: bool | None = Field(None, alias="combineWARC")

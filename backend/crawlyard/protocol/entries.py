@@ -83,6 +83,8 @@ class PageRecord:
     lane: str = "http"
     scores: Scores | None = None
     text_digest: str | None = None
+    asks_for_password: bool = False
+    """Looked for only in a crawl that has a login."""
 
 
 @dataclass(slots=True)

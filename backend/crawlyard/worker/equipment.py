@@ -59,7 +59,10 @@ async def equip(
             patience=min(max(timeout, 5), HANG_SECONDS),
             size=PROFILE_SCREEN if spec.kind == "browser" else screen(mobile=mobile),
             mobile=mobile,
-            local_storage=spec.login.local_storage if spec.login else None,
+            # A profile browser fills its storage once, so that a person can log out.
+            local_storage=spec.login.local_storage
+            if spec.login and spec.kind != "browser"
+            else None,
         )
         tabs = await stack.enter_async_context(
             Tabs(spec.browser, scratch, showing, tab_count(spec))

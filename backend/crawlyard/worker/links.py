@@ -6,7 +6,7 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
+from crawlyard.urls.parse import MAX_URL_LENGTH, host_of, without_fragment
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.similar import likeness
 from crawlyard.urls.traps import TrapDetector
@@ -35,10 +35,15 @@ class LinkJudge:
         self._traps: set[str] = set()
         self._loaded: Recent[str] | None = Recent(50_000) if drops_similar else None
 
-    def has_loaded(self, url: str) -> None:
-        """From now on, a link to this page by a similar URL takes no place under the limit."""
+    def has_loaded(self, url: str, links: Iterable[str]) -> None:
+        """From now on, a link to this page by a similar URL takes no place under the limit.
+
+        Not so if it leads nowhere else on its site: `/` may be the way in to `/index.php`.
+        """
         if self._loaded:
-            self._loaded.put(likeness(url).hex(), url)
+            own = likeness(url)
+            if any(host_of(it) == host_of(url) and likeness(it) != own for it in links):
+                self._loaded.put(own.hex(), url)
 
     def judge(
         self, parent: Entry, links: Iterable[str], traps: TrapDetector | None

@@ -26,6 +26,8 @@ from crawlyard.worker.visits import Visit
 
 PROBE_BYTES = 2**20
 MAX_SESSION_TRIES = 8
+STUB_CHARACTERS = 200
+"""A page with less text may be there only to lead on to the real one."""
 
 
 class _AlreadyCaptured(Exception):
@@ -68,7 +70,7 @@ class PageVisitor:
         try:
             page = await self._capture(visit, session, redirected)
             record = page.record
-            seen = Reception(entry.url, record.url, record.status, page.asks_for_password)
+            seen = Reception(entry.url, record.url, record.status, record.asks_for_password)
             if await self._is_its_own(visit, session, seen, record.size < PROBE_BYTES):
                 parent = self._accept(visit, page)
         except _AlreadyCaptured as landing:
@@ -81,6 +83,8 @@ class PageVisitor:
         except FetchFailed as failure:
             if failure.status in BLOCKING_STATUSES:
                 self._sessions.judge(session, blocked=True)
+            elif failure.cause == "proxy" and self._sessions.pool:
+                session.retire()  # The next one may get another proxy.
             visit.retry_in = failure.delay_before_retry(visit.attempt)
             if visit.retry_in is None:
                 self.fail(visit, failure.reason)
@@ -141,13 +145,15 @@ class PageVisitor:
         parent = entry if record.url == entry.url else self._at_landing(entry, record.url)
         slash_added = record.url == f"{entry.url}/"
         record.text_digest = text_digest(record.title, page.text)
-        # A single-page app serves the same shell at every path.
-        content = (record.lane == "browser" and record.text_digest) or record.digest or ""
+        content = record.digest or ""
+        if record.lane == "browser":  # An app has one shell for all paths, and a gallery one text.
+            content = content[-6:] + (record.text_digest or "")[-6:]
+        is_stub = len(page.text) < STUB_CHARACTERS
         traps = TrapDetector(record.url, entry.lineage, content, page.links, slash_added)
-        if self._is_batch and page.left_for and not page.problem:
+        if self._is_batch and page.left_for and is_stub and not page.problem:
             page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
-        if not page.problem:
-            self._links.has_loaded(record.url)
+        if not page.problem and not is_stub:
+            self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(parent, page.links, traps)
         visit.text, visit.side_results = page.text, page.resources
         visit.settle("failed" if page.failed else "captured", page.problem, record)

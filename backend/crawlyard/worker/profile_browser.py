@@ -42,6 +42,7 @@ class ProfileBrowser:
             Network(navigator, vet, lambda _: False, SharedResponses()), None, None
         )
         async with self._equipment.tabs.take() as tab, asyncio.TaskGroup() as tasks:
+            await self._restore_storage(tab)
             tab.proxy.handler, tab.on_event = traffic.answer, self._on_event(tab)
             await tab.set_cookies(self._base.cookies)
             tasks.create_task(self._show_frames(tab))
@@ -81,14 +82,16 @@ class ProfileBrowser:
             )
             tab.tell("Page.screencastFrameAck", sessionId=frame["sessionId"])
 
+    async def _restore_storage(self, tab: Tab) -> None:
+        tab.proxy.handler = _empty_page
+        for origin, stored in self._base.local_storage.items():
+            entries = orjson.dumps(list(stored.items())).decode()
+            await tab.go(f"{origin}/.crawlyard")
+            await tab.evaluate(f"{entries}.forEach((it) => localStorage.setItem(...it))")
+
     async def _login(self, tab: Tab) -> Login:
-        """An origin's storage can be read only from a page of that origin, so each is given one."""
-
-        async def empty_page(_: Asked) -> Answer:
-            return Answer.of(b"", b"text/html")
-
         login = Login(await tab.cookies(), origins=list(self._origins))
-        url, handler, tab.proxy.handler = self._url, tab.proxy.handler, empty_page
+        url, handler, tab.proxy.handler = self._url, tab.proxy.handler, _empty_page
         for origin in login.origins:
             with suppress(BrowserFailed):
                 await tab.go(f"{origin}/.crawlyard")
@@ -98,6 +101,11 @@ class ProfileBrowser:
         await tab.go("about:blank")
         self._url = url
         return login
+
+
+async def _empty_page(_: Asked) -> Answer:
+    """An origin's storage is within reach only from a page of that origin, so each is given one."""
+    return Answer.of(b"", b"text/html")
 
 
 def _carry_out(tab: Tab, command: Input) -> None:

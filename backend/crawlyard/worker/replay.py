@@ -10,8 +10,8 @@ import orjson
 from pydantic.alias_generators import to_camel
 
 from crawlyard.capture.browser.activity import Resource
-from crawlyard.capture.browser.devtools import BrowserFailed
-from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, read_summary, record_name
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, linger, read_summary, record_name
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
@@ -55,9 +55,8 @@ async def replay_visitors(
     player = Player(spec.archives, api.read_archive)
     equipment.tabs.prepare = player.prepare
     await stack.enter_async_context(sandbox)
-    return {
-        "page": ReplayVisitor(equipment.tabs, player, sandbox, outbox, equipment.fetcher.has_ended)
-    }
+    has_ended, delay = equipment.fetcher.has_ended, spec.config.post_load_delay or 0
+    return {"page": ReplayVisitor(equipment.tabs, player, sandbox, outbox, has_ended, delay)}
 
 
 class ReplayVisitor:
@@ -68,7 +67,9 @@ class ReplayVisitor:
         sandbox: Sandbox,
         outbox: Outbox,
         has_ended: Callable[[], bool],
+        post_load_delay: float,
     ) -> None:
+        self._post_load_delay = post_load_delay
         self._tabs = tabs
         self._player = player
         self._sandbox = sandbox
@@ -84,7 +85,7 @@ class ReplayVisitor:
             async with self._tabs.take() as tab:
                 captured = await self._as_captured(tab, url, original)
                 replayed = await self._as_replayed(tab, record, original)
-        except BrowserFailed as failure:
+        except (BrowserFailed, CannotStart) as failure:
             visit.retry_in = 0 if visit.attempt == 1 else None
             if visit.retry_in is None:
                 self.fail(visit, str(failure))
@@ -122,6 +123,7 @@ class ReplayVisitor:
             return _Look()
         frame = await self._player.show(tab, record.url, original.timestamp)
         await tab.settle(DEFAULT_PAGE_TIMEOUT, bool, self._has_ended, load_only=True)
+        await linger(self._post_load_delay if original.lane == "browser" else 0, self._has_ended)
         await tab.settle(FIRST_LOOK_SECONDS, bool, self._has_ended)
         summary = await read_summary(tab, frame)
         record.title = summary["title"] or None

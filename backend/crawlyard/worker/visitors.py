@@ -3,6 +3,7 @@
 from crawlyard.capture.browser.ads import is_ad
 from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.lane import BrowserLane
+from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.lanes import Lanes
@@ -48,7 +49,7 @@ def crawl_visitors(
     resources = ResourceLoader(
         navigator, robots, sandbox, frontier.committed_resources, is_unwanted
     )
-    network = Network(navigator, robots.vet, is_unwanted, SharedResponses())
+    network = Network(navigator, robots.vet, is_unwanted, SharedResponses(), Outages())
     tabs = equipment.tabs
     lanes = Lanes(
         navigator,

@@ -3177,6 +3177,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/profiles/tagCounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count Profile Tags */
+        get: operations["count_profile_tags_api_orgs__oid__profiles_tagCounts_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/profiles/{profile_id}": {
         parameters: {
             query?: never;
@@ -3730,6 +3747,12 @@ export interface components {
              * @default []
              */
             customBehaviors?: string[] | null;
+            /** Failoncontentcheck */
+            failOnContentCheck?: boolean | null;
+            /** Alwaysaddbehaviorlinks */
+            alwaysAddBehaviorLinks?: boolean | null;
+            /** Savestorage */
+            saveStorage?: boolean | null;
             /** Headless */
             headless?: boolean | null;
             /** Generatewacz */
@@ -3864,6 +3887,12 @@ export interface components {
              * @default []
              */
             customBehaviors?: string[] | null;
+            /** Failoncontentcheck */
+            failOnContentCheck?: boolean | null;
+            /** Alwaysaddbehaviorlinks */
+            alwaysAddBehaviorLinks?: boolean | null;
+            /** Savestorage */
+            saveStorage?: boolean | null;
             /** Headless */
             headless?: boolean | null;
             /** Generatewacz */
@@ -5206,6 +5235,8 @@ export interface components {
             name: string;
             /** Description */
             description?: string | null;
+            /** Tags */
+            tags?: string[] | null;
             /** Browserid */
             browserid?: string | null;
         };
@@ -5240,6 +5271,8 @@ export interface components {
             name: string;
             /** Description */
             description: string | null;
+            /** Tags */
+            tags: string[];
             /** Origins */
             origins: string[];
             /** Resource */
@@ -5285,6 +5318,8 @@ export interface components {
             name: string;
             /** Description */
             description?: string | null;
+            /** Tags */
+            tags?: string[] | null;
             /** Browserid */
             browserid: string;
         };
@@ -5309,6 +5344,8 @@ export interface components {
             name: string;
             /** Description */
             description: string | null;
+            /** Tags */
+            tags: string[];
             /** Origins */
             origins: string[];
             /** Resource */
@@ -13777,6 +13814,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProfileAdded"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    count_profile_tags_api_orgs__oid__profiles_tagCounts_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TagCounts"];
                 };
             };
             /** @description Validation Error */

@@ -23,9 +23,12 @@ async def page_diff(platform: Platform, old: Item | None, new: Item, url: str) -
 
 
 async def _text(platform: Platform, page: Page | None) -> str:
-    """With the title as its first line. An error page's text is not the page's."""
+    """A page's has the title as its first line. An error page's text is not the page's."""
     if page is None or page.status >= 400:
         return ""
+    if page.is_file:
+        document = await platform.document_texts.of_page(page)
+        return str((document or {}).get("markdown") or "")
     file = file_holding(page, (await holdings(platform, page.org_id, page.item_id)).files)
     if file is None:
         return ""

@@ -75,7 +75,9 @@ async def run_spec(platform: Platform, run: Run) -> RunSpec:
         )
         spec.sessions = await platform.sessions.read(run)
         spec.good_pages = await platform.pages.lately_loaded(run.org_id, run.item_id, PAGES_TOLD)
-        spec.has_halted = run.has_halted
+        # A new login is as unproven as the first one was.
+        is_renewed = spec.login is not None and spec.login.version != run.halted_with_login
+        spec.has_halted = run.has_halted and not is_renewed
         if job := await platform.jobs.find(run.org_id, run.item_id):
             await _add_job(platform, run, job, spec)
     elif run.start_url:
@@ -99,7 +101,9 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
         if run.kind == "patch" or run.workflow_id is None:  # Nobody is there to resume it.
             state = State.FAILED
         if await platform.runs.request_ending(run, Ending(state=state, reason=halt.reason[:2000])):
-            run = await platform.runs.update(run, has_halted=True) or run
+            login = run.profile_id and await platform.profiles.login(run.org_id, run.profile_id)
+            version = login.version if login else None
+            run = await platform.runs.update(run, has_halted=True, halted_with_login=version) or run
     order: Order = "go"
     if run.ending:
         order = "finish" if run.ending.state in FINAL else "suspend"

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.live_queue import STRETCH, checked_pattern, matching, queue_of
-from crawlyard.actions.runs.steer_crawl import steerable_run
+from crawlyard.actions.runs.steer_crawl import not_running, steerable_run
 from crawlyard.actions.runs.write_ledger import load_some_seeds, read_seeds, write_ledger
 from crawlyard.actions.workflows.save_workflow import revise
 from crawlyard.clock import after
@@ -107,10 +107,11 @@ async def recheck_excluded(platform: Platform, run: Run) -> None:
             if not isinstance(hops, Skip)
         ]
 
-    async for rows in platform.ledger.read(run, ["skipped"], Skip.EXCLUDED):
-        pages = [row.entry for row in rows if row.entry.kind == "page"]
-        if sightings := await asyncio.to_thread(allowed, pages):
-            await _write(platform, run, [], sightings)
+    with suppress(Invalid):  # It has been asked to end meanwhile.
+        async for rows in platform.ledger.read(run, ["skipped"], Skip.EXCLUDED):
+            pages = [row.entry for row in rows if row.entry.kind == "page"]
+            if sightings := await asyncio.to_thread(allowed, pages):
+                await _write(platform, run, [], sightings)
     await platform.runs.finish_recheck(run)
 
 
@@ -119,7 +120,8 @@ async def fill_room_under_limit(platform: Platform, run: Run) -> bool:
     room = run.page_limit - run.counts.found
     entries = await platform.ledger.turned_away(run, room) if room > 0 else []
     if entries:
-        await _write(platform, run, [], [Sighting(it, by_request=True) for it in entries])
+        with suppress(Invalid):  # It has been asked to end meanwhile.
+            await _write(platform, run, [], [Sighting(it, by_request=True) for it in entries])
     return bool(entries)
 
 
@@ -175,7 +177,9 @@ async def _write(
     """The ledger first. If Redis then misses it, the queue is loaded again before the run ends."""
 
     async def write() -> tuple[Run, Bookkeeping]:
-        current = await steerable_run(platform, run.org_id, run.id)
+        current = await platform.runs.lock(run.org_id, run.id)
+        if current is None or not current.can_be_steered:
+            raise not_running()
         return current, await write_ledger(platform, current, settled, sightings)
 
     current, books = await platform.transaction(write)

@@ -28,11 +28,19 @@ async def start_qa(platform: Platform, org_id: UUID, crawl_id: str, user_id: UUI
         run_id = f"qa-{now():%Y%m%d%H%M%S}-{secrets.token_hex(6)}"
         channels = platform.settings.channel_images
         channel = crawl.crawler_channel if crawl.crawler_channel in channels else "default"
+        captured = crawl.config or CrawlConfig()
         shared = {
             "id": run_id,
             "org_id": org_id,
             "subject_id": crawl.id,
-            "config": CrawlConfig(scope_type="page", renderer="browser"),
+            "config": CrawlConfig(
+                scope_type="page",
+                renderer="browser",
+                # What a page shows can depend on these.
+                lang=captured.lang,
+                user_agent=captured.user_agent,
+                post_load_delay=captured.post_load_delay,
+            ),
             "seed_list_id": crawl.seed_list_id,
             "seed_count": await platform.captures.next_place(org_id, crawl.id),
             "scale": crawl.scale,

@@ -36,8 +36,10 @@ async def open_browser(
     channel: str,
     proxy_id: str | None,
 ) -> str:
+    """With `proxy_id` None, the base profile's proxy is used. With a blank one, none is."""
+
     async def write() -> str:
-        org, proxy = await platform.orgs.lock(org_id), proxy_id
+        org, proxy = await platform.orgs.lock(org_id), proxy_id or None
         if base_id:
             try:
                 base = await platform.profiles.get(org_id, base_id)
@@ -45,7 +47,8 @@ async def open_browser(
                 raise Invalid(
                     "invalid_base_profile", "profileId: there is no such profile."
                 ) from None
-            proxy = proxy or base.proxy_id
+            if proxy_id is None:
+                proxy = base.proxy_id
         require(platform, "browser", channel, proxy)
         if refusal := org.refusal_to_write():
             raise refusal

@@ -10,7 +10,7 @@ from crawlyard.actions.workflows.profile_browsers import close_browser, find_bro
 from crawlyard.clock import now
 from crawlyard.domain.profiles.store import Profile
 from crawlyard.domain.workflows.workflow import Workflow
-from crawlyard.errors import Unavailable
+from crawlyard.errors import Invalid, Unavailable
 from crawlyard.protocol.sessions import Login
 
 
@@ -59,9 +59,19 @@ async def delete_profile(platform: Platform, org_id: UUID, profile_id: UUID) -> 
     async def write() -> list[Workflow]:
         profile = await platform.profiles.claim(org_id, profile_id)
         users = await platform.workflows.with_profile(org_id, profile_id)
-        if not users:
-            await platform.profiles.delete(profile)
-            await platform.orgs.charge_bytes(org_id, "profiles", -profile.size)
-        return users
+        if users:
+            return users
+        org = await platform.orgs.lock(org_id)
+        # A crawl keeps the profile that it began with, and would go on logged out.
+        for run in await platform.runs.active_in(org_id):
+            if run.profile_id == profile_id and run.kind != "browser":
+                raise Invalid(
+                    "profile_in_use", f"Crawl {run.item_id} has not ended, and uses this profile."
+                )
+        await platform.profiles.delete(profile)
+        await platform.orgs.charge_bytes(org_id, "profiles", -profile.size)
+        if (defaults := org.crawling_defaults) and defaults.get("profileid") == str(profile_id):
+            await platform.orgs.update(org_id, crawling_defaults=defaults | {"profileid": None})
+        return []
 
     return await platform.transaction(write)

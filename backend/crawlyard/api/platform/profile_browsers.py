@@ -76,7 +76,7 @@ async def add_browser(body: BrowserIn, member: Crawler, platform: ThePlatform) -
         body.url,
         base_id=body.profile_id,
         channel=body.crawler_channel or "default",
-        proxy_id=body.proxy_id or None,
+        proxy_id=body.proxy_id,
     )
     return BrowserOpened(browserid=opened)
 

@@ -11,10 +11,11 @@ from crawlyard.actions.platform import Platform
 from crawlyard.actions.workflows.profiles import delete_profile, save_profile
 from crawlyard.api.access import Crawler, ThePlatform
 from crawlyard.api.paging import Paged, Sorting, paged
+from crawlyard.api.platform.filters import TagCounts
 from crawlyard.api.platform.replies import Added, Success, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.domain.profiles.store import Profile
-from crawlyard.protocol.wire import Label, Name, Text, Timestamp, WireModel
+from crawlyard.protocol.wire import Label, Name, Tags, Text, Timestamp, WireModel
 
 router = public_router("profiles", "/orgs/{oid}/profiles")
 
@@ -22,6 +23,7 @@ router = public_router("profiles", "/orgs/{oid}/profiles")
 class ProfileChange(WireModel):
     name: Label
     description: Text | None = None
+    tags: Tags | None = None
     browserid: Name | None = None
 
 
@@ -35,6 +37,7 @@ class ProfileOut(WireModel):
     userid: UUID
     name: str
     description: str | None
+    tags: list[str]
     origins: list[str]
     resource: dict[str, Any]
     created: Timestamp
@@ -76,7 +79,7 @@ class InUse(WireModel):
 @router.post("")
 async def add_profile(body: ProfileIn, member: Crawler, platform: ThePlatform) -> ProfileAdded:
     """Saves the browser's login, and closes it."""
-    fields = {"name": body.name, "description": body.description or ""}
+    fields = {"name": body.name, "description": body.description or "", "tags": body.tags or []}
     saved = await save_profile(
         platform, member.org_id, member.user_id, None, body.browserid, fields
     )
@@ -91,6 +94,11 @@ async def list_profiles(
 ) -> Paged[ProfileOut]:
     found = await platform.profiles.page(member.org_id, userid, window)
     return paged(await _profiles_out(platform, found.entries), found.total, window)
+
+
+@router.get("/tagCounts")
+async def count_profile_tags(member: Crawler, platform: ThePlatform) -> TagCounts:
+    return TagCounts.of(await platform.profiles.tag_counts(member.org_id))
 
 
 @router.get("/{profile_id}")

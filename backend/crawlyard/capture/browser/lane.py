@@ -23,7 +23,12 @@ from crawlyard.capture.page import BEHAVED, EXTRACTED, CapturedPage
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
 from crawlyard.content.html import MAX_TITLE_LENGTH, resolve_all
-from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
+from crawlyard.protocol.config import (
+    DEFAULT_BEHAVIOR_TIMEOUT,
+    DEFAULT_BEHAVIORS,
+    DEFAULT_PAGE_TIMEOUT,
+    CrawlConfig,
+)
 from crawlyard.protocol.entries import PageRecord
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve
@@ -64,7 +69,8 @@ class BrowserLane:
         self._archiver = archiver
         self._config = config
         self._has_ended = has_ended
-        self._behaviours = {name.strip() for name in (config.behaviors or "").split(",")}
+        names = DEFAULT_BEHAVIORS if config.behaviors is None else config.behaviors
+        self._behaviours = {name.strip() for name in names.split(",")}
         documents = [{"resourceType": "Document"}]
         tabs.prepare = lambda tab: tab.send("Fetch.enable", patterns=documents)
 
@@ -110,9 +116,7 @@ class BrowserLane:
         await tab.settle(
             config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, bool, stop, load_only=True
         )
-        waited_until = monotonic() + (config.post_load_delay or 0)
-        while (left := waited_until - monotonic()) > 0 and not stop():  # noqa: ASYNC110
-            await asyncio.sleep(min(left, 0.5))
+        await linger(config.post_load_delay or 0, stop)
 
         seconds = config.behavior_timeout or DEFAULT_BEHAVIOR_TIMEOUT
         deadline = monotonic() + seconds
@@ -175,6 +179,12 @@ def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Messa
             tab.tell("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
 
     return on_event
+
+
+async def linger(seconds: float, stop: Callable[[], bool]) -> None:
+    until = monotonic() + seconds
+    while (left := until - monotonic()) > 0 and not stop():  # noqa: ASYNC110
+        await asyncio.sleep(min(left, 0.5))
 
 
 async def read_summary(tab: Tab, frame: str | None = None) -> Message:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from crawlyard.capture.browser.answers import SharedResponses, answer_with
+from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.proxy import Answer, Asked
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
@@ -30,6 +31,7 @@ class Network:
     vet: Vet
     is_unwanted: Callable[[str], bool]
     shared: SharedResponses
+    outages: Outages | None = None
 
 
 def is_same_page(one: str, other: str) -> bool:
@@ -66,14 +68,16 @@ class PageTraffic:
         is_page = is_same_page(url, self._url or "")
         if self._unserved and asked.method == "GET" and is_page:
             document, self._unserved = self._unserved, None
-            answer = answer_with(document, without=b"content-disposition")
-            answer.fields = [*answer.fields, (b"Cache-Control", b"no-store")]
+            # The tab has its cookies from the jar, where other pages may have renewed them since.
+            answer = answer_with(document, without=b"set-cookie")
+            shown = [it for it in answer.fields if it[0].lower() != b"content-disposition"]
+            answer.fields = [*shown, (b"Cache-Control", b"no-store")]
             return answer
         is_stream = asked.header("accept") == "text/event-stream"
         if is_stream and url in self.seen:
             return Answer(204)  # Tells it not to connect again.
         # A service worker would answer for later pages, which would then not be archived.
-        if asked.header("service-worker") or self._is_refused(url):
+        if asked.header("service-worker") or self._refuses(url):
             self.unwanted.add(url)
             return Answer(403)
         key = f"{asked.header('origin')} {url}"
@@ -105,7 +109,9 @@ class PageTraffic:
             wanted, self.stylesheet_loads = wanted + self.stylesheet_loads, []
             tasks = []
             for url in dict.fromkeys(map(without_fragment, wanted)):
-                if url in tried or url in self.seen or url in self._files or self._is_refused(url):
+                if url in tried or url in self.seen or url in self._files or self._refuses(url):
+                    continue
+                if url in self.settled and self.settled[url].outcome == "failed":
                     continue
                 tried.add(url)
                 if response := self._network.shared.get(f" {url}"):
@@ -127,9 +133,19 @@ class PageTraffic:
         for task in self._open:
             task.cancel()
 
-    def _is_refused(self, url: str) -> bool:
+    def _refuses(self, url: str) -> bool:
+        if len(url) > MAX_URL_LENGTH:
+            return True
         too_many = len(self.settled) >= MAX_PER_PAGE
-        return too_many or len(url) > MAX_URL_LENGTH or self._network.is_unwanted(url)
+        if not too_many and not self._network.is_unwanted(url):
+            return False
+        if len(self.settled) < 2 * MAX_PER_PAGE:  # A script can make up URLs without end.
+            self._skip(url, Skip.LIMIT if too_many else Skip.EXCLUDED)
+        return True
+
+    def _skip(self, url: str, why: Skip) -> None:
+        entry = Entry(url, "resource", via=self._url)
+        self.settled.setdefault(url, Settled(entry, "skipped", why, attempts=0))
 
     async def _where_next(self, request: Request) -> str | None:
         response = await self._start(request, f" {request.url}", listed=False)
@@ -150,8 +166,15 @@ class PageTraffic:
 
     async def _fetch(self, request: Request, key: str, listed: bool) -> Response | None:
         entry = Entry(request.url, "resource", via=self._url)
+        outages = self._network.outages if request.method == "GET" else None
+        if outages and (reason := outages.reason(entry.url)):
+            self.settled[entry.url] = Settled(entry, "failed", reason)
+            return None
         try:
             response = await self._network.navigator.fetch_one(request, self._network.vet)
+        except asyncio.CancelledError:
+            self._skip(entry.url, Skip.STOPPED)
+            raise
         except NotFetched as refusal:
             self.settled[entry.url] = Settled(entry, "skipped", refusal.skip, attempts=0)
             if refusal.skip is Skip.ROBOTS:
@@ -159,6 +182,8 @@ class PageTraffic:
             return None
         except FetchFailed as failure:
             self.settled[entry.url] = Settled(entry, "failed", failure.reason)
+            if outages and failure.transient:
+                outages.add(entry.url, failure.reason)
             return None
         problem = None if request.body_seconds else response.problem
         self.settled[entry.url] = Settled(

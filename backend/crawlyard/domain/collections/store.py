@@ -57,10 +57,13 @@ class CollectionStore:
     async def free_slug(self, org_id: UUID, name: str, own_id: UUID | None = None) -> str:
         stem = slug_of(name)[: MAX_SLUG_LENGTH - 10] or "collection"
         others = {"org_id": org_id, "_id": {"$ne": own_id}}
+        alike = {"$regex": f"^{literal(stem)}"}
+        # Old slugs count, since published links still lead through them.
         rows = await self._collections.find(
-            {**others, "slug_key": {"$regex": f"^{literal(stem)}"}}, fields=["slug_key"]
+            {**others, "$or": [{"slug_key": alike}, {"old_slugs": alike}]},
+            fields=["slug_key", "old_slugs"],
         )
-        taken = {row["slug_key"] for row in rows}
+        taken = {slug for row in rows for slug in (row["slug_key"], *row.get("old_slugs", ()))}
         numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
         return next(slug for slug in numbered if slug not in taken)
 

@@ -48,6 +48,7 @@ class Page(Record):
     size: int
     digest: str | None
     text_digest: str | None = None
+    asks_for_password: bool = False
     lane: str
     problem: str | None
 
@@ -79,6 +80,7 @@ def page_fields(settled: Settled) -> Row:
         "size": page.size,
         "digest": page.digest,
         "text_digest": page.text_digest,
+        **({"asks_for_password": True} if page.asks_for_password else {}),
         "lane": page.lane,
         "problem": settled.reason,
         "note_count": 0,

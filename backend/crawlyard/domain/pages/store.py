@@ -138,12 +138,15 @@ class PageStore:
         return {row["_id"]: Page.from_row(row) for row in await self._pages.find(where)}
 
     async def lately_loaded(self, org_id: UUID, item_id: str, count: int) -> list[str]:
-        """Small pages that answered 200, from among the latest."""
+        """Small pages that answered 200 and asked for no password, from among the latest."""
         where = {"org_id": org_id, "item_id": item_id}
-        rows = await self._pages.find(
-            where, [("order", -1)], limit=count, fields=["url", "status", "size"]
-        )
-        return [row["url"] for row in rows if row["status"] == 200 and row["size"] < 2**20]
+        fields = ["url", "status", "size", "asks_for_password"]
+        rows = await self._pages.find(where, [("order", -1)], limit=count, fields=fields)
+        return [
+            row["url"]
+            for row in rows
+            if row["status"] == 200 and row["size"] < 2**20 and not row.get("asks_for_password")
+        ]
 
     async def review(self, page: Page, approved: bool | None, user_id: UUID) -> None:
         update = setting(approved=approved, reviewer_id=user_id, modified=now())

@@ -11,7 +11,7 @@ from crawlyard.errors import NotFound, TooLarge
 from crawlyard.keys import Keys
 from crawlyard.protocol.sessions import Login
 from crawlyard.storage.mongo import Database, Row
-from crawlyard.storage.records import Listing, Record, Window, list_records
+from crawlyard.storage.records import Listing, Record, Window, list_records, tag_counts
 
 MAX_LOGIN_BYTES = 8 * 2**20
 
@@ -23,6 +23,7 @@ class Profile(Record):
     org_id: UUID
     name: str
     description: str | None = ""
+    tags: list[str] = []
     origins: list[str] = []
     first_origin: str | None = None
     base_id: UUID | None = None
@@ -65,6 +66,9 @@ class ProfileStore:
         where = {"org_id": org_id, **({"created_by": user_id} if user_id else {})}
         sort = window.sort(_SORTS, [(it, window.direction or -1) for it in ("modified", "_id")])
         return await list_records(Profile, self._profiles, where, sort, window)
+
+    async def tag_counts(self, org_id: UUID) -> dict[str, int]:
+        return await tag_counts(self._profiles, {"org_id": org_id})
 
     async def count(self, org_id: UUID) -> int:
         return await self._profiles.count({"org_id": org_id})

@@ -74,6 +74,8 @@ class Run(Record):
     """Its place among the organisation's concurrent runs."""
     has_run: bool = False
     has_halted: bool = False
+    halted_with_login: int | None = None
+    """The version that its profile had then."""
     """It has paused itself, because a site shut it out."""
     ending: Ending | None = None
     closed: bool = False

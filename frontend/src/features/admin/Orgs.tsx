@@ -61,9 +61,9 @@ const against = (used: string, quota: number | undefined, format: typeof count) 
 
 const storage = (org: Org) => against(bytes(org.bytesStored), org.quotas.storageQuota, bytes);
 
-function minutes({ crawlExecSeconds, qaCrawlExecSeconds, quotas }: Org) {
+function minutes({ crawlExecSeconds, quotas }: Org) {
   const month = new Date().toISOString().slice(0, 7);
-  const seconds = (crawlExecSeconds[month] ?? 0) + (qaCrawlExecSeconds[month] ?? 0);
+  const seconds = crawlExecSeconds[month] ?? 0;
   return against(count(Math.ceil(seconds / 60)), quotas.maxExecMinutesPerMonth, count);
 }
 

@@ -84,14 +84,18 @@ export function Changes({ item }: { item: Item }) {
                   grow: true,
                   cell: (it) => (
                     <>
-                      <Anchor
-                        component="button"
-                        inherit
-                        ta="left"
-                        onClick={() => change({ diff: it.url, page })}
-                      >
-                        {it.title || it.url}
-                      </Anchor>
+                      {it.kind === "unchecked" ? (
+                        it.title || it.url
+                      ) : (
+                        <Anchor
+                          component="button"
+                          inherit
+                          ta="left"
+                          onClick={() => change({ diff: it.url, page })}
+                        >
+                          {it.title || it.url}
+                        </Anchor>
+                      )}
                       <Text size="xs" c="dimmed">
                         {[it.url, it.reason].filter(Boolean).join(" · ")}
                       </Text>
@@ -125,7 +129,14 @@ function PageDiff({ item, url, onClose }: { item: Item; url: string; onClose: ()
   });
   return (
     <Modal opened onClose={onClose} size="xl" title={url} className="anywhere">
-      <Loaded query={query}>{({ diff }) => <TextDiff diff={diff} />}</Loaded>
+      <Loaded query={query}>
+        {({ diff }) => (
+          <TextDiff
+            diff={diff}
+            ifSame="No difference was found in the text. Files are compared by their bytes, so one can change without it."
+          />
+        )}
+      </Loaded>
     </Modal>
   );
 }

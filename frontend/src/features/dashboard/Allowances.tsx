@@ -26,10 +26,9 @@ export function Storage() {
 export function Minutes() {
   const { org } = useOrg();
   const month = new Date().toISOString().slice(0, 7);
-  const thisMonth = (...accounts: Record<string, number>[]) =>
-    accounts.reduce((sum, it) => sum + (it[month] ?? 0), 0);
+  const thisMonth = (account: Record<string, number>) => account[month] ?? 0;
   const { maxExecMinutesPerMonth = 0, extraExecMinutes, giftedExecMinutes } = org.quotas;
-  const used = thisMonth(org.crawlExecSeconds, org.qaCrawlExecSeconds);
+  const used = thisMonth(org.crawlExecSeconds);
   const monthly = maxExecMinutesPerMonth * 60;
   const spare = org.extraExecSecondsAvailable + org.giftedExecSecondsAvailable;
   // Time that was used before a quota was set is not charged to it.

@@ -31,7 +31,7 @@ export default function ItemPage() {
     { params: { path: { oid, crawl_id: id } } },
     {
       refetchInterval: ({ state: { data } }) =>
-        data && (!data.finished || data.activePatch) ? 1000 : false,
+        data && (!data.finished || data.activePatch || data.activeQAStats) ? 1000 : false,
     },
   );
   return <Loaded query={query}>{(item) => <Shown key={item.id} item={item} />}</Loaded>;

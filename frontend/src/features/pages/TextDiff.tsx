@@ -9,17 +9,22 @@ type Props = {
   diff: DiffPiece[];
   /** What it means here that a line is only in the first text, or only in the second. */
   labels?: { removed: string; added: string };
+  ifSame?: string;
 };
 
 /** A page may have any number of lines, and nobody reads this many. */
 const MAX_LINES = 2000;
 const SIGNS = { same: "", skipped: "", removed: "−", added: "+" };
 
-export function TextDiff({ diff, labels = { removed: "Removed", added: "Added" } }: Props) {
+export function TextDiff({
+  diff,
+  labels = { removed: "Removed", added: "Added" },
+  ifSame = "The text is the same.",
+}: Props) {
   if (!diff.length) {
     return (
       <Text size="sm" c="dimmed">
-        The text is the same.
+        {ifSame}
       </Text>
     );
   }

@@ -73,7 +73,10 @@ function OpenBrowser({ profile }: { profile?: Profile }) {
       }),
   });
   const submit = form.onSubmit(({ url, proxyId }) =>
-    open.mutate({ params, body: { url: withScheme(url), proxyId, profileId: profile?.id } }),
+    open.mutate({
+      params,
+      body: { url: withScheme(url), proxyId: proxyId ?? "", profileId: profile?.id },
+    }),
   );
   return (
     <form onSubmit={submit}>

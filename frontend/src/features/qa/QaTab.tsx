@@ -44,7 +44,7 @@ function Results({ item }: { item: Item }) {
             ) : (
               <Empty title="This crawl has not been checked" icon={IconChecklist} action={start}>
                 A QA run replays every page from the archive alone, and scores how well its picture
-                and its text match the capture. It uses crawl minutes and some storage.
+                and its text match the capture. It uses some storage.
               </Empty>
             )}
             {hasScores && <Histograms crawlId={item.id} run={run} />}

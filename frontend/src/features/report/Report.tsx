@@ -24,12 +24,15 @@ export function Report({ item }: { item: Item }) {
     <Loaded query={query}>
       {(report) => {
         const { total, sitemap } = report;
+        const canRetry = report.byKind.some(
+          (it) => it.failed && (it.key === "page" || it.key === "resource"),
+        );
         return (
           <Stack gap="lg">
             <Section
               title="What became of each URL"
               about={`${plural(total.count ?? 0, "URL")}, pages and what they load; ${bytes(total.bytes)} as served.`}
-              actions={<PatchButtons item={item} hasFailures={!!total.failed} />}
+              actions={<PatchButtons item={item} hasFailures={canRetry} />}
             >
               <Progress.Root size="lg" aria-hidden>
                 {outcomes.map((it) => (
