@@ -5,10 +5,11 @@ import hashlib
 import os
 import resource
 import shutil
+from fnmatch import fnmatch
 from pathlib import Path
 
 from faster_whisper import WhisperModel
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, model_info
 
 from crawlyard.documents.orders import Order, broken, not_among
 
@@ -66,7 +67,7 @@ def _prepare(source: str, folder: Path) -> None:
     shutil.rmtree(work, ignore_errors=True)
     given = Path(source) if source.startswith("/") else work / "download"
     if not source.startswith("/"):
-        snapshot_download(source, local_dir=given, cache_dir=work / "cache", allow_patterns=_FILES)
+        _download(source, given, work / "cache")
     if _is_ready(given):
         given.rename(folder)
     else:
@@ -74,6 +75,13 @@ def _prepare(source: str, folder: Path) -> None:
         convert_whisper(given, work / "converted")
         (work / "converted").rename(folder)
     shutil.rmtree(work)
+
+
+def _download(name: str, folder: Path, cache: Path) -> None:
+    """File by file: `snapshot_download` needs a listing that not every mirror of the hub serves."""
+    for file in model_info(name).siblings or ():
+        if any(fnmatch(file.rfilename, it) for it in _FILES):
+            hf_hub_download(name, file.rfilename, local_dir=folder, cache_dir=cache)
 
 
 def _allow_memory_for(weights: Path) -> None:
