@@ -61,3 +61,10 @@ def test_a_million_seeds(org, site):
     )
     ok(org.delete(f"/crawlconfigs/{cid}"))
     ok(org.delete(f"/files/{file['id']}"))
+
+
+def test_a_seed_file_that_does_not_fit_in_the_quota_is_refused(org):
+    org.set_quotas(storageQuota=10)
+    reply = org.put("/files/seedFile?filename=a.txt", content=b"https://example.org/")
+    assert refusal(reply) == (403, "storage_quota_reached")
+    assert org.info()["bytesStored"] == 0

@@ -8,6 +8,7 @@ import httpx
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from crawlyard.actions.runs.direct_worker import SMALLEST_FILE_LIMIT
 from tests.support.client import ok
 from tests.support.instance import Instance
 from tests.support.site import Reply, page
@@ -38,6 +39,37 @@ def test_size_limit_truncates_a_download_in_flight_and_the_warc_stays_valid(org,
     download = crawl.download()
     assert download.captures[site.url("/film")].warc["WARC-Truncated"]
     download.validate(tmp_path)
+
+
+def test_a_raised_quota_lets_a_running_crawl_take_larger_files(org, site, stack):
+    size = SMALLEST_FILE_LIMIT + 1000
+    site.serve({"/": page("/film"), "/film": Reply(bytes(size), mime="video/mp4")})
+    org.set_quotas(storageQuota=1_000_000)
+    gate = site.hold("/")
+    crawl = org.start(site.url())
+    gate.wait_until_reached()
+    org.set_quotas(storageQuota=10**9)
+    beats = set()
+    with stack.database() as database:
+        eventually(
+            lambda: (
+                beats.add(repr(database.workers.find_one({"run_id": crawl.id}))) or len(beats) > 3
+            )
+        )
+    gate.release()
+    assert [it["problem"] for it in crawl.wait().pages()] == [None, None]
+
+
+def test_a_file_that_the_database_does_not_know_outlives_its_crawl(org, site, stack):
+    gate = site.hold("/")
+    crawl = org.start(site.serve({"/": page()}))
+    key = f"{org.id}/files/{crawl.id}/0/sealed-after-the-backup.wacz"
+    stack.s3().put_object(Bucket="crawlyard", Key=key, Body=b"pages")
+    gate.release()
+    crawl.wait()
+    with stack.database() as database:
+        eventually(lambda: not database.runs.find_one({"_id": crawl.id})["driven"])
+    assert key in stack.stored_objects(org.id)
 
 
 def test_two_workers_keep_to_one_hosts_concurrency_and_the_page_limit(org, site):

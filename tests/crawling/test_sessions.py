@@ -53,6 +53,13 @@ def test_a_blocked_session_is_replaced_and_its_page_is_not_lost(org, site):
     assert site.hits("/2") == 4
 
 
+def test_what_a_refusal_loaded_is_accounted_for_though_its_page_is_tried_again(org, site, stack):
+    body = "<img src='/missing.png'>"
+    site.serve({"/": lambda _: Reply(body, 200 if site.hits("/") > 1 else 403)})
+    crawl = org.crawl(site.url(), sessionPool=True)
+    assert stack.ledger(crawl.id, "resource")[site.url("/missing.png")]["outcome"] == "failed"
+
+
 @pytest.mark.parametrize("pool", [False, True])
 def test_cookies_outlive_a_killed_worker_and_a_pause_but_not_the_crawl(org, site, stack, pool):
     gates = site.hold("/3"), site.hold("/6")

@@ -4,7 +4,7 @@ import asyncio
 import base64
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import aiohttp
@@ -125,6 +125,9 @@ class Fetcher:
                 await asyncio.sleep(seconds)
         except TimeoutError:
             raise NotFetched(url, Skip.STOPPED) from None
+
+    def limit_files_to(self, max_bytes: int) -> None:
+        self._settings = replace(self._settings, max_bytes=max_bytes)
 
     def cut_off(self) -> None:
         """Truncate the bodies in flight, and refuse further requests."""

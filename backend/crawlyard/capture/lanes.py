@@ -16,7 +16,7 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.html import is_html, refresh_target, resolve_all
-from crawlyard.protocol.entries import PageRecord
+from crawlyard.protocol.entries import PageRecord, Settled
 
 
 class Lanes:
@@ -37,8 +37,15 @@ class Lanes:
         self._failed_in_browser: Recent[bool] = Recent(1000)
 
     async def capture(
-        self, request: Request, attempt: int, redirected: list[str], vet: Vet, keep_fragments: bool
+        self,
+        request: Request,
+        attempt: int,
+        redirected: list[str],
+        resources: list[Settled],
+        vet: Vet,
+        keep_fragments: bool,
     ) -> CapturedPage:
+        """Adds to `redirected` and `resources` as it goes, so they hold even if it raises."""
         async with self._navigator.open(request, attempt, redirected, vet) as response:
             record = PageRecord(
                 id=str(uuid4()),
@@ -50,7 +57,7 @@ class Lanes:
                 size=response.body.size,
                 digest=response.digest,
             )
-            page = CapturedPage(record, response.failed, response.problem)
+            page = CapturedPage(record, response.failed, response.problem, resources=resources)
             page.links = resolve_all(response.url, refresh_target(response.refresh))
             if _is_markup(response):
                 record.mime = record.mime or "text/html"

@@ -26,12 +26,15 @@ async def conclude(platform: Platform, run: Run) -> None:
 async def clean_up(platform: Platform, run: Run) -> None:
     """For a run that has ended or paused. Either way it then holds nothing but its files."""
     await meter(platform, run, await platform.workers.time_used(run))
-    await platform.objects.delete_under(object_keys.segments(run.org_id, run.id))
-    # A controller that died while sealing leaves a file that was never recorded.
-    recorded = {file.key for file in await platform.files.of_item(run.org_id, run.item_id)}
-    files = object_keys.files(run.org_id, run.item_id)
-    await platform.objects.delete_under(files, keep=recorded.__contains__)
-    await platform.objects.abort_uploads(files)
+    async for keys in platform.objects.keys(object_keys.segments(run.org_id, run.id)):
+        # Another controller may have resumed it while this one stalled.
+        current = await platform.runs.find(run.org_id, run.id)
+        if current and current.epoch != run.epoch:
+            return
+        await platform.objects.delete(keys)
+    # By name, because a file that is merely unknown may be newer than a restored database.
+    await platform.objects.delete(run.unrecorded_keys)
+    await platform.objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
     if not run.active and run.kind == "patch":
         await platform.ledger.delete(run)  # Its crawl's ledger has the outcomes.
     if not run.active:

@@ -117,6 +117,7 @@ class Directions:
     exclusions: Exclusions | None = None
     """Only when they differ from the worker's."""
     bytes_left: int | None = None
+    max_file_bytes: int | None = None
 
 
 @dataclass

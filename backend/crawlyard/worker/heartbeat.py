@@ -1,6 +1,7 @@
 """Tells the api what this worker is doing, and learns what it should be doing."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
 
@@ -49,6 +50,7 @@ class Pulse:
         self._soon = asyncio.Event()
         self.politeness = Politeness(on_new_host=self._soon.set)
         self.sessions = Sessions()
+        self.on_file_limit: Callable[[int], None] = lambda _: None
         self._halt: Halt | None = None
         self._name = name
         self._api = api
@@ -68,6 +70,8 @@ class Pulse:
         if directions.exclusions:
             self._rules.update(directions.exclusions)
             self._outbox.cut()  # What the old rules skipped must be in the ledger to be rechecked.
+        if directions.max_file_bytes:
+            self.on_file_limit(directions.max_file_bytes)
         left = directions.bytes_left
         self._orders.byte_allowance = None if left is None else committed + left
         self._orders.give(directions.order)

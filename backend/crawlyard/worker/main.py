@@ -85,7 +85,7 @@ async def _work(
     rules = Rules(spec.config, spec.first_seeds, [LOGOUT] if spec.login else [], outbox.log)
     pulse = Pulse(name, api, frontier, rules, outbox, orders)
     equipment = await equip(spec, pulse.politeness, scratch, stack)
-    pulse.sessions = equipment.sessions
+    pulse.sessions, pulse.on_file_limit = equipment.sessions, equipment.fetcher.limit_files_to
     if corrupt := equipment.sessions.restore(spec.sessions):
         outbox.log(LogLine("warn", "state", f"Skipped {corrupt} stored sessions that were corrupt"))
 

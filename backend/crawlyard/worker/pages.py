@@ -88,6 +88,9 @@ class PageVisitor:
             visit.retry_in = failure.delay_before_retry(visit.attempt)
             if visit.retry_in is None:
                 self.fail(visit, failure.reason)
+        for resource in visit.side_results:
+            if resource.reason and resource.outcome != "skipped":
+                self._note("warn", "fetch", f"Resource: {resource.reason}", resource.entry)
         if visit.settled:
             for url in dict.fromkeys(redirected[1:]):
                 visit.side_results.append(
@@ -137,7 +140,9 @@ class PageVisitor:
 
         keep_fragments = self._rules.scope(entry.seed).keeps_fragments
         request = Request(entry.url, entry.via, session=session)
-        return await self._lane.capture(request, visit.attempt, redirected, vet, keep_fragments)
+        return await self._lane.capture(
+            request, visit.attempt, redirected, visit.side_results, vet, keep_fragments
+        )
 
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
         """Returns the entry as its links see it: at its landing URL, with that scope."""
@@ -155,15 +160,12 @@ class PageVisitor:
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(parent, page.links, traps)
-        visit.text, visit.side_results = page.text, page.resources
+        visit.text = page.text
         visit.settle("failed" if page.failed else "captured", page.problem, record)
         self._captured.put(record.url, True)
         if page.problem:
             label = "Page failed" if page.failed else "Page incomplete"
             self._note("error", "pageStatus", f"{label}: {page.problem}", entry)
-        for resource in page.resources:
-            if resource.reason and resource.outcome != "skipped":
-                self._note("warn", "fetch", f"Resource: {resource.reason}", resource.entry)
         return parent
 
     def _at_landing(self, entry: Entry, url: str) -> Entry:

@@ -10,6 +10,7 @@ from crawlyard.actions.runs.write_ledger import read_seeds
 from crawlyard.actions.workflows.capabilities import require
 from crawlyard.capture.browser.ads import read_ad_hosts
 from crawlyard.domain.jobs.job import Job
+from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.credentials import RunClaim, with_password
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.protocol.config import as_list
@@ -32,18 +33,9 @@ async def open_run(platform: Platform, claim: RunClaim) -> Run:
 
 async def run_spec(platform: Platform, run: Run) -> RunSpec:
     assert run.queue_url is not None, "an epoch is raised together with its queue's address"
-    settings, config, max_file_bytes = (
-        platform.settings,
-        run.config,
-        platform.settings.max_file_bytes,
-    )
+    settings, config = platform.settings, run.config
     require(platform, config.renderer, proxy_id=run.proxy_id)  # Never do without either.
     org = await platform.orgs.get(run.org_id)
-    # Or one download could take the crawl far past a limit. A crawl that will pause at its quota
-    # may yet get more room, and must not have cut a file short for lack of it.
-    for room in (run.size_limit or None, None if org.pause_on_quota else org.storage_left()):
-        if room is not None:
-            max_file_bytes = min(max_file_bytes, max(room, SMALLEST_FILE_LIMIT))
     spec = RunSpec(
         run_id=run.id,
         epoch=run.epoch,
@@ -52,7 +44,7 @@ async def run_spec(platform: Platform, run: Run) -> RunSpec:
         page_limit=run.page_limit,
         level_by_level=False,
         host_concurrency=settings.host_concurrency,
-        max_file_bytes=max_file_bytes,
+        max_file_bytes=_file_limit(platform, org, run),
         egress=egress_policy(platform),
         logins={},
         kind=run.kind,
@@ -83,6 +75,14 @@ async def run_spec(platform: Platform, run: Run) -> RunSpec:
     elif run.start_url:
         spec.first_seeds = [run.start_url]
     return spec
+
+
+def _file_limit(platform: Platform, org: Org, run: Run) -> int:
+    """Or one download could take the crawl far past a limit."""
+    # A crawl that will pause at its quota may yet get more room, so it cuts no file for lack of it.
+    rooms = (run.size_limit or None, None if org.pause_on_quota else org.storage_left())
+    limits = [max(room, SMALLEST_FILE_LIMIT) for room in rooms if room is not None]
+    return min([platform.settings.max_file_bytes, *limits])
 
 
 async def _add_job(platform: Platform, run: Run, job: Job, spec: RunSpec) -> None:
@@ -119,4 +119,5 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
         await storage_left(platform, org) if org else None,
     )
     directions.bytes_left = min((room for room in rooms if room is not None), default=None)
+    directions.max_file_bytes = _file_limit(platform, org, run) if org else None
     return directions

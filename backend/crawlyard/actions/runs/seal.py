@@ -27,6 +27,7 @@ async def seal_one(platform: Platform, run: Run) -> Run | None:
     key = object_keys.file(run.org_id, run.item_id, file_id, name)
     state = run.ending.state if run.ending and not item.finished else item.state
     marks = partial_manifest(state) if run.ending or item.finished else {}
+    await platform.runs.begin_seal(run, key)
     with TemporaryFile(dir=platform.settings.scratch_dir) as spool:
         reported = may_be_last and item.type == "crawl"
         extras = await report_members(platform, item, state, spool) if reported else None
@@ -66,7 +67,9 @@ async def _next_batch(platform: Platform, run: Run) -> tuple[list[Segment], bool
 async def _record(
     platform: Platform, item: Item, run: Run, file: WaczFile, size: int
 ) -> Run | None:
-    sealed = await platform.runs.advance_seal(run, file.first_sequence, file.last_sequence, size)
+    sealed = await platform.runs.advance_seal(
+        run, file.key, file.first_sequence, file.last_sequence, size
+    )
     if sealed:
         await platform.files.add(await with_reading_queued(platform, item, file))
         await platform.items.count(

@@ -3,6 +3,7 @@ import hashlib
 from uuid import UUID
 
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.uploads.intake import check_room
 from crawlyard.content.seed_file import read_seed_file
 from crawlyard.domain.workflows.seed_files import StoredSeedFile
 from crawlyard.domain.workflows.seed_lists import NewSeeds
@@ -32,7 +33,7 @@ async def add_seed_file(
     )
 
     async def write() -> None:
-        await platform.orgs.lock(org_id)
+        await check_room(platform, await platform.orgs.lock(org_id), file.size)
         await platform.seed_files.add(file)
         await platform.orgs.charge_bytes(org_id, "seed_files", file.size)
 

@@ -73,6 +73,8 @@ class Run(Record):
     slot: int | None = None
     """Its place among the organisation's concurrent runs."""
     has_run: bool = False
+    unrecorded_keys: list[str] = []
+    """Of files that sealing has begun to write. A controller that dies leaves them behind."""
     has_halted: bool = False
     halted_with_login: int | None = None
     """The version that its profile had then."""

@@ -141,8 +141,19 @@ class RunStore:
         expected = {"seeds_loaded": run.seeds_loaded, "closed": False}
         return await self._change(run, expected, {"$inc": {"seeds_loaded": count}})
 
-    async def advance_seal(self, run: Run, first: int, last: int, size: int) -> Run | None:
-        update = {**setting(sealed_sequence=last), "$inc": {"counts.unsealed_size": -size}}
+    async def begin_seal(self, run: Run, key: str) -> None:
+        # Bounded, since each attempt during an outage adds one.
+        latest = {"$each": [key], "$slice": -1000}
+        await self._change(run, {}, {"$push": {"unrecorded_keys": latest}})
+
+    async def advance_seal(
+        self, run: Run, key: str, first: int, last: int, size: int
+    ) -> Run | None:
+        update = {
+            **setting(sealed_sequence=last),
+            "$inc": {"counts.unsealed_size": -size},
+            "$pull": {"unrecorded_keys": key},
+        }
         return await self._change(run, {"sealed_sequence": first - 1, "active": True}, update)
 
     async def advance_meter(self, run: Run, exec_seconds: int) -> Run | None:
