@@ -127,3 +127,11 @@ async def test_a_role_that_is_away_is_named_as_the_cause():
             with pytest.raises(Unavailable) as raised:
                 await ask_search(url, Keys("secret"), question)
             assert raised.value.code == "search_unavailable"
+
+
+def test_text_with_no_break_in_it_does_not_stall_search(org, site):
+    site.serve({"/": text("otter " + "x" * 3_900_000, "/marks")})
+    site.serve({"/marks": text("otter a" + "\u0301\u0323" * 500_000)})
+    org.crawl(site.url())
+    indexed(org)
+    assert found(org, "otter") == ["/", "/marks"]

@@ -20,22 +20,26 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}{_INVISIBLE}]--[{_UNSPACED}]]"
 _TOKEN = regex.compile(
     rf"{_LETTER}+|{_CHARACTER}[\p{{M}}\uff9e\uff9f]*|(?<={_CHARACTER})\p{{P}}+", regex.V1
 )
-_PASSAGE = regex.compile(
-    rf".{{1,100}}.{{0,200}}?(?:(?<=[ \p{{P}}])(?=\w)|(?={_CHARACTER})(?!\p{{M}})|$)|.{{300}}",
-    regex.V1,
-)
+_CUT = rf"(?:(?<=[ \p{{P}}])(?=\w)|(?={_CHARACTER})(?!\p{{M}})|$)"
+# Each place is tried once. Matching holds the interpreter, so backtracking would stall searches.
+_PASSAGE = regex.compile(rf".{{100,300}}?{_CUT}|.{{1,99}}{_CUT}|.{{300}}", regex.V1)
 # Accents, and the optional vowels of Hebrew and Arabic. Other scripts spell with their marks.
 _IGNORED = regex.compile(rf"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670{_INVISIBLE}]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
 )
 _ASCII_WORDS = bytes(it if bytes([it]).isalnum() else ord(" ") for it in range(256)).lower()
+# Putting marks in order takes quadratic time, and no writing piles up more than 30.
+_PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 _QUOTES = regex.compile('["“”„«»「」『』\uff02]')
 
 
 def tidy(text: str) -> str:
     """Composed, on one line, and safe to encode."""
-    return unicodedata.normalize("NFC", " ".join(text.encode(errors="replace").decode().split()))
+    line = " ".join(text.encode(errors="replace").decode().split())
+    if line.isascii():
+        return line
+    return unicodedata.normalize("NFC", _PILED_MARKS.sub(r"\1", line, concurrent=False))
 
 
 def passages(text: str) -> list[str]:
