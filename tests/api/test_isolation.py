@@ -62,6 +62,7 @@ ORG_ROUTES = {
         POST {C}/qa/start, POST {C}/qa/stop, POST {C}/qa/cancel, POST {C}/qa/delete,
         GET /crawlconfigs/crawler-proxies, POST /profiles/browser,
         POST {B}/ping, POST {B}/navigate, GET {B}, GET {B}/access, DELETE {B}, POST /profiles,
+        GET /profiles/tagCounts,
         GET /profiles, GET /profiles/{{profile_id}}, PATCH /profiles/{{profile_id}},
         DELETE /profiles/{{profile_id}}""",
     OWNER: """POST /rename, POST /defaults/crawling, POST /invite, GET /invites,

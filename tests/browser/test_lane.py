@@ -150,14 +150,14 @@ def test_a_gallery_whose_pages_have_one_text_is_no_trap(org, site):
 
 def test_a_resource_that_never_answers_is_not_waited_for_on_every_page(org, site, stack):
     site.serve({"/dead.png": lambda _: None})
-    site.serve({f"/{n}": html(f"<img src='/dead.png'><a href='/{n + 1}'></a>") for n in range(5)})
-    gate = site.hold("/2")
+    site.serve({f"/{n}": html(f"<img src='/dead.png'><a href='/{n + 1}'></a>") for n in range(8)})
+    gate = site.hold("/1")
     crawl = org.start(site.url("/0"), renderer="browser", screenshots=False)
     gate.wait_until_reached()
-    tried = site.hits("/dead.png")
+    for_one_page = site.hits("/dead.png")
     gate.release()
     assert stack.ledger(crawl.wait().id, "resource")[site.url("/dead.png")]["outcome"] == "failed"
-    assert site.hits("/dead.png") - tried <= tried / 2
+    assert site.hits("/dead.png") < 8 * for_one_page
 
 
 def test_a_request_that_outlasts_its_page_is_accounted_for(org, site, stack):

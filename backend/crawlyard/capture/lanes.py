@@ -18,6 +18,9 @@ from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.protocol.entries import PageRecord, Settled
 
+START_AGAIN_SECONDS = 10
+"""A browser may have failed to start only for a passing lack of memory."""
+
 
 class Lanes:
     def __init__(
@@ -88,7 +91,8 @@ class Lanes:
             except (BrowserFailed, CannotStart) as failure:
                 if attempt < MAX_ATTEMPTS and not self._failed_in_browser.get(request.url):
                     self._failed_in_browser.put(request.url, True)
-                    raise FetchFailed(str(failure), transient=True) from None
+                    wait = START_AGAIN_SECONDS if isinstance(failure, CannotStart) else None
+                    raise FetchFailed(str(failure), transient=True, retry_after=wait) from None
                 page.problem = (
                     page.problem
                     or f"{str(failure).rstrip('.')}, so it was captured without its scripts"

@@ -83,8 +83,8 @@ class PageVisitor:
         except FetchFailed as failure:
             if failure.status in BLOCKING_STATUSES:
                 self._sessions.judge(session, blocked=True)
-            elif failure.cause == "proxy" and self._sessions.pool:
-                session.retire()  # The next one may get another proxy.
+            elif failure.cause == "proxy" and self._may_get_another_proxy():
+                session.retire()
             visit.retry_in = failure.delay_before_retry(visit.attempt)
             if visit.retry_in is None:
                 self.fail(visit, failure.reason)
@@ -98,6 +98,10 @@ class PageVisitor:
                 )
             if entry.is_seed and not self._is_patch:
                 visit.sightings += self._sitemap_of(parent)
+
+    def _may_get_another_proxy(self) -> bool:
+        rotation = self._rules.config.proxy_rotation
+        return self._sessions.pool is not None and rotation not in (None, "sticky")
 
     def fail(self, visit: Visit, reason: str) -> None:
         visit.settle("failed", reason, PageRecord(str(uuid4()), visit.entry.url, now(), 0))

@@ -7,6 +7,7 @@ Node process in each worker. A pipe, unlike a port, is out of every page's reach
 import asyncio
 import json
 import os
+import shutil
 import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
@@ -95,6 +96,7 @@ class DevTools:
         except BrowserFailed:
             await browser.close()
             said = " ".join((folder / "errors.log").read_text(errors="replace").split())
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
             advice = " To do without, set CRAWLYARD_CHROMIUM_SANDBOX=false." * ("sandbox" in said)
             raise CannotStart(f"Chromium does not start: {said[:300]}{advice}") from None
         return browser

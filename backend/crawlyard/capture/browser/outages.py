@@ -5,14 +5,13 @@ from time import monotonic
 
 from crawlyard.capture.recent import Recent
 
-REST_SECONDS = (0, 30, 300)
-"""After each failure, how long pages do without it."""
+LONGEST_REST_SECONDS = 300
 
 
 @dataclass(frozen=True)
 class _Outage:
     reason: str
-    step: int
+    since: float
     until: float
 
 
@@ -20,10 +19,14 @@ class Outages:
     def __init__(self) -> None:
         self._known: Recent[_Outage] = Recent(5000)
 
-    def add(self, url: str, reason: str) -> None:
-        last = self._known.get(url)
-        step = min(last.step + 1, len(REST_SECONDS) - 1) if last else 0
-        self._known.put(url, _Outage(reason, step, monotonic() + REST_SECONDS[step]))
+    def add(self, url: str, reason: str, asked_at: float) -> None:
+        """It rests for half as long as it has been down, so that a short outage costs few pages."""
+        since = last.since if (last := self._known.get(url)) else asked_at
+        rest = min((monotonic() - since) / 2, LONGEST_REST_SECONDS)
+        self._known.put(url, _Outage(reason, since, monotonic() + rest))
+
+    def end(self, url: str) -> None:
+        self._known.discard(url)
 
     def reason(self, url: str) -> str | None:
         """None if it is time to try."""

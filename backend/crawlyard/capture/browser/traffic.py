@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from time import monotonic
 
 from crawlyard.capture.browser.answers import SharedResponses, answer_with
 from crawlyard.capture.browser.outages import Outages
@@ -170,6 +171,7 @@ class PageTraffic:
         if outages and (reason := outages.reason(entry.url)):
             self.settled[entry.url] = Settled(entry, "failed", reason)
             return None
+        asked_at = monotonic()
         try:
             response = await self._network.navigator.fetch_one(request, self._network.vet)
         except asyncio.CancelledError:
@@ -183,8 +185,10 @@ class PageTraffic:
         except FetchFailed as failure:
             self.settled[entry.url] = Settled(entry, "failed", failure.reason)
             if outages and failure.transient:
-                outages.add(entry.url, failure.reason)
+                outages.add(entry.url, failure.reason, asked_at)
             return None
+        if outages:
+            outages.end(entry.url)
         problem = None if request.body_seconds else response.problem
         self.settled[entry.url] = Settled(
             entry, "failed" if response.failed else "captured", problem, served=response.served

@@ -76,9 +76,9 @@ class Run(Record):
     unrecorded_keys: list[str] = []
     """Of files that sealing has begun to write. A controller that dies leaves them behind."""
     has_halted: bool = False
+    """It has paused itself, because a site shut it out."""
     halted_with_login: int | None = None
     """The version that its profile had then."""
-    """It has paused itself, because a site shut it out."""
     ending: Ending | None = None
     closed: bool = False
     """Commits are refused, so the last seal can miss none."""
