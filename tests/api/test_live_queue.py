@@ -31,7 +31,7 @@ def test_the_queue_is_read_in_order_while_running_paused_or_without_its_redis(
 ):
     def check():
         queue = long_crawl.queue(offset=2, count=50, regex="5$")
-        assert queue["total"] > 900
+        assert queue["total"] > 2000
         assert (len(queue["results"]), queue["results"]) == (50, sorted(queue["results"]))
         assert queue["matched"] == [url for url in queue["results"] if url.endswith("5")]
         matches = ok(match_all(long_crawl, r"/2\d99$"))
@@ -93,10 +93,9 @@ def test_an_exclusion_empties_the_queue_and_binds_workers_that_start_later(org, 
     stack.workers(crawl.id)[0].kill()
     late.release()
     info = crawl.wait().info()
-    # Only those that the worker had already leased.
-    assert sum("/bad/" in it.path and it.at > applied for it in site.requests) <= 20
+    assert not [it.path for it in site.requests if "/bad/" in it.path and it.at > applied + 2]
     assert site.hits("/bad/new") == 0
-    assert info["stats"]["found"] == info["stats"]["done"] == len(crawl.pages()) < 200
+    assert info["stats"]["found"] == info["stats"]["done"] == len(crawl.pages()) < 100
     assert stack.ledger(crawl.id)[site.url("/bad/199")]["reason"] == "excluded"
     assert refusal(exclusion(crawl, "POST", "x")) == (400, "crawl_not_running")
 
