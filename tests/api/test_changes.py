@@ -88,3 +88,14 @@ def test_a_page_that_moved_beyond_the_depth_limit_is_not_removed(org, site):
     site.serve({"/": page("/older"), "/older": page("/oldest"), "/oldest": page("/post")})
     second = org.run(first.workflow_id).wait()
     assert changes(second, kind="unchecked") == {"/post": "unchecked"}
+
+
+def test_a_page_without_a_title_has_a_difference_too(org, site):
+    first = org.crawl(site.serve({"/": Reply("<p>Old line")}))
+    site.serve({"/": Reply("<p>New line")})
+    second = org.run(first.workflow_id).wait()
+    diff = ok(second.get("/changes/diff", params={"url": site.url()}))["diff"]
+    assert [it["lines"] for it in diff if it["op"] in ("removed", "added")] == [
+        ["Old line"],
+        ["New line"],
+    ]

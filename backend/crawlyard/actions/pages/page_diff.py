@@ -3,6 +3,7 @@
 import asyncio
 
 from crawlyard.actions.items.snapshot import holdings
+from crawlyard.actions.pages.page_documents import kept_document
 from crawlyard.actions.pages.page_files import file_holding
 from crawlyard.actions.pages.page_texts import page_texts
 from crawlyard.actions.platform import Platform
@@ -26,9 +27,8 @@ async def _text(platform: Platform, page: Page | None) -> str:
     """A page's has the title as its first line. An error page's text is not the page's."""
     if page is None or page.status >= 400:
         return ""
-    if page.is_file:
-        document = await platform.document_texts.of_page(page)
-        return str((document or {}).get("markdown") or "")
+    if document := await kept_document(platform, page):
+        return str(document.get("markdown") or "")
     file = file_holding(page, (await holdings(platform, page.org_id, page.item_id)).files)
     if file is None:
         return ""
