@@ -9,7 +9,7 @@ from uuid import UUID
 
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.live_queue import STRETCH, checked_pattern, matching, queue_of
-from crawlyard.actions.runs.steer_crawl import not_running, steerable_run
+from crawlyard.actions.runs.steer_crawl import lock_if_steerable, steerable_run
 from crawlyard.actions.runs.write_ledger import load_some_seeds, read_seeds, write_ledger
 from crawlyard.actions.workflows.save_workflow import revise
 from crawlyard.clock import after
@@ -177,9 +177,7 @@ async def _write(
     """The ledger first. If Redis then misses it, the queue is loaded again before the run ends."""
 
     async def write() -> tuple[Run, Bookkeeping]:
-        current = await platform.runs.lock(run.org_id, run.id)
-        if current is None or not current.can_be_steered:
-            raise not_running()
+        current = await lock_if_steerable(platform, run.org_id, run.id)
         return current, await write_ledger(platform, current, settled, sightings)
 
     current, books = await platform.transaction(write)

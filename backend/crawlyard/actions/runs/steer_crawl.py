@@ -19,7 +19,12 @@ def not_running() -> Invalid:
 async def steerable_run(platform: Platform, org_id: UUID, crawl_id: str) -> Run:
     """In a transaction, it also locks the run."""
     await platform.items.get(org_id, crawl_id)
-    run = await platform.runs.lock(org_id, crawl_id)
+    return await lock_if_steerable(platform, org_id, crawl_id)
+
+
+async def lock_if_steerable(platform: Platform, org_id: UUID, run_id: str) -> Run:
+    """Also for a patch, whose id names no item."""
+    run = await platform.runs.lock(org_id, run_id)
     if run is None or not run.can_be_steered:
         raise not_running()
     return run

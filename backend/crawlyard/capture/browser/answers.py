@@ -14,10 +14,12 @@ MAX_ON_DISK = 50
 _STATIC = ("text/css", "image/", "font/", "video/", "audio/")
 
 
-def answer_with(response: Response, range_header: str = "", *, without: bytes = b"") -> Answer:
+def answer_with(
+    response: Response, range_header: str = "", *, without: tuple[bytes, ...] = ()
+) -> Answer:
     """A range is cut from the whole file, which is what was fetched and archived."""
     body, status = response.body, response.status
-    fields = [(name, value) for name, value in response.fields if name.lower() != without]
+    fields = [(name, value) for name, value in response.fields if name.lower() not in without]
     start, stop = 0, 0 if status in (204, 304) else body.size
     wanted = requested_range(range_header, stop) if status == 200 else None
     if wanted and wanted[0] < wanted[1] and not response.content_encoding:

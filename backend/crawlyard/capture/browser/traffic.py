@@ -70,9 +70,8 @@ class PageTraffic:
         if self._unserved and asked.method == "GET" and is_page:
             document, self._unserved = self._unserved, None
             # The tab has its cookies from the jar, where other pages may have renewed them since.
-            answer = answer_with(document, without=b"set-cookie")
-            shown = [it for it in answer.fields if it[0].lower() != b"content-disposition"]
-            answer.fields = [*shown, (b"Cache-Control", b"no-store")]
+            answer = answer_with(document, without=(b"set-cookie", b"content-disposition"))
+            answer.fields = [*answer.fields, (b"Cache-Control", b"no-store")]
             return answer
         is_stream = asked.header("accept") == "text/event-stream"
         if is_stream and url in self.seen:
@@ -84,7 +83,7 @@ class PageTraffic:
         key = f"{asked.header('origin')} {url}"
         if asked.method == "GET" and (response := self._network.shared.get(key)):
             self._note(response)
-            return answer_with(response, wanted, without=b"set-cookie")
+            return answer_with(response, wanted, without=(b"set-cookie",))
         task = self._files.get(url) if wanted else None
         if task is None:
             headers = {k: v for k, v in asked.headers.items() if k.lower() not in _NOT_PASSED_ON}
