@@ -101,7 +101,9 @@ def test_qa_flags_what_the_archive_lacks_and_never_asks_the_live_site(org, site,
     info, account = crawl.info(), org.info()
     assert (info["qaRunCount"], info["lastQAState"], info["pageCount"]) == (1, "complete", 4)
     assert info["qaCrawlExecSeconds"] == sum(account["qaCrawlExecSeconds"].values()) > 0
-    assert account["bytesStored"] == info["fileSize"] + len(download.files[0].data)
+    assert account["bytesStored"] == info["fileSize"]
+    ok(org.post("/recalculate-storage"))
+    assert org.info()["bytesStored"] == info["fileSize"]
 
 
 def test_one_run_at_a_time_and_stopping_cancelling_and_deleting(org, site, stack, admin):

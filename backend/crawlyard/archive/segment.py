@@ -5,7 +5,8 @@ page rows. Both lists hold one JSON object a line. Offsets in the index count fr
 the segment, so that segments can be joined into one WARC without being read twice.
 """
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -155,3 +156,17 @@ def read_lines(gzipped: Iterator[bytes]) -> Iterator[bytes]:
             pending = inflater.unconsumed_tail
     if not inflater.eof:
         raise ValueError("A section of the segment is cut short.")
+
+
+def is_intact(layout: SegmentLayout, read: Callable[[int, int], Iterator[bytes]]) -> bool:
+    """Whether the bytes still match their checksums. Each gzipped list carries its own."""
+    crc = 0
+    for chunk in read(0, layout.warc_bytes):
+        crc = isal_zlib.crc32(chunk, crc)
+    pages_start = layout.warc_bytes + layout.index_bytes
+    try:
+        for start, stop in ((layout.warc_bytes, pages_start), (pages_start, layout.total_bytes)):
+            deque(read_lines(read(start, stop)), maxlen=0)
+    except (ValueError, isal_zlib.error):  # type: ignore[misc]
+        return False
+    return crc == layout.warc_crc

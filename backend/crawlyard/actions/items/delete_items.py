@@ -83,7 +83,8 @@ async def release_files(platform: Platform, item: Item) -> None:
         await store.delete_of_item(org_id, item.id)
     await platform.jobs.delete(org_id, item.id)
     kind: Stored = "uploads" if item.type == "upload" else "crawls"
-    await platform.orgs.charge_bytes(org_id, kind, -item.file_size)
+    if item.type != "qa":
+        await platform.orgs.charge_bytes(org_id, kind, -item.file_size)
     if item.workflow_id:
         await platform.workflows.count(org_id, item.workflow_id, total_size=-item.file_size)
     await platform.tasks.add(org_id, "purge_item", item_id=item.id)

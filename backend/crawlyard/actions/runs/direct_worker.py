@@ -116,7 +116,7 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
     org = await platform.orgs.find(run.org_id)
     rooms = (
         run.size_limit - run.counts.size if run.size_limit else None,
-        await storage_left(platform, org) if org else None,
+        await storage_left(platform, org) if org and run.kind != "qa" else None,
     )
     directions.bytes_left = min((room for room in rooms if room is not None), default=None)
     directions.max_file_bytes = _file_limit(platform, org, run) if org else None

@@ -1,4 +1,4 @@
-"""QA runs. Each fills an item of its own, so it is committed, sealed and charged as a crawl is."""
+"""QA runs. Each fills an item of its own, so it is committed and sealed as a crawl is."""
 
 import re
 import secrets

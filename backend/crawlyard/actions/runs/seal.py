@@ -7,6 +7,7 @@ from crawlyard.actions.documents.read_in_crawls import with_reading_queued
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.pack_segments import pack_segments, partial_manifest
 from crawlyard.actions.runs.report import report_members
+from crawlyard.actions.runs.write_off import write_off_damage
 from crawlyard.clock import now
 from crawlyard.domain.items.files import WaczFile, file_name
 from crawlyard.domain.items.item import Item
@@ -18,6 +19,19 @@ from crawlyard.storage import object_keys
 async def seal_one(platform: Platform, run: Run) -> Run | None:
     """Seals the oldest unsealed segments. None if there were none, or the run has moved on."""
     segments, may_be_last = await _next_batch(platform, run)
+    try:
+        return await _seal(platform, run, segments, may_be_last)
+    except OSError:
+        raise  # The scratch disk's, which says nothing about the segments.
+    except Exception:
+        if written_off := await write_off_damage(platform, run, segments):
+            return written_off
+        raise
+
+
+async def _seal(
+    platform: Platform, run: Run, segments: list[Segment], may_be_last: bool
+) -> Run | None:
     size = sum(segment.layout.warc_bytes for segment in segments if segment.layout)
     item = await platform.items.find(run.org_id, run.item_id)
     if item is None or not any(segment.layout for segment in segments):
@@ -75,7 +89,8 @@ async def _record(
         await platform.items.count(
             run.org_id, run.item_id, {"file_size": file.size, "file_count": 1}
         )
-        await platform.orgs.charge_bytes(run.org_id, "crawls", file.size)
+        if item.type != "qa":
+            await platform.orgs.charge_bytes(run.org_id, "crawls", file.size)
         if item.workflow_id:
             await platform.workflows.count(run.org_id, item.workflow_id, total_size=file.size)
     return sealed

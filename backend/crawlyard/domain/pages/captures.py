@@ -41,6 +41,14 @@ class CaptureStore:
         await self._pages.delete({"_id": {"$in": list(gone)}, **owner})
         return before
 
+    async def lose(self, org_id: UUID, item_id: str, sequence: int, problem: str) -> list[Row]:
+        """Turns one commit's pages into errors. Returns the rows as they were."""
+        where = {"org_id": org_id, "item_id": item_id, "sequence": sequence, "is_error": False}
+        before = await self._pages.find(where, fields=["url", "is_file"])
+        error = {"is_error": True, "is_file": False, "load_state": 0, "problem": problem}
+        await self._pages.update_each(({"_id": it["_id"]}, {"$set": error}) for it in before)
+        return before
+
     async def at(self, org_id: UUID, item_id: str, url: str) -> Page | None:
         where = {"org_id": org_id, "item_id": item_id, "url": url}
         return Page.maybe(await self._pages.find_one(where))

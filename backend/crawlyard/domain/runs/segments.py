@@ -56,5 +56,10 @@ class SegmentStore:
         where = {"run_id": run_id, "org_id": org_id, "sequence": {"$gte": first, "$lte": last}}
         return [Segment.from_row(it) for it in await self._segments.find(where, [("sequence", -1)])]
 
+    async def empty(self, segment: Segment) -> bool:
+        """Sealing then passes over it. False if that was done before."""
+        where = {"_id": segment.id, "org_id": segment.org_id, "layout": {"$ne": None}}
+        return await self._segments.update_and_get(where, {"$set": {"layout": None}}) is not None
+
     async def delete(self, run: Run) -> None:
         await self._segments.delete({"run_id": run.id, "org_id": run.org_id})

@@ -103,7 +103,9 @@ class RunStore:
         return [Run.from_row(it) for it in await self._runs.find({"org_id": org_id}, limit=100)]
 
     async def unsealed_bytes(self, org_id: UUID) -> int:
-        return await self._runs.total({"org_id": org_id, "active": True}, "counts.unsealed_size")
+        """Of the runs whose files will be charged."""
+        where = {"org_id": org_id, "active": True, "kind": {"$ne": "qa"}}
+        return await self._runs.total(where, "counts.unsealed_size")
 
     async def lock(self, org_id: UUID, run_id: str) -> Run | None:
         """For a transaction that will write the ledger."""
