@@ -1,7 +1,13 @@
 """The bucket loses or changes a segment after its commit."""
 
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
 
+from crawlyard.actions.runs.write_off import write_off_damage
+from crawlyard.archive.segment import SegmentLayout
+from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 from tests.support.client import ok
 from tests.support.site import page
 from tests.support.waiting import eventually
@@ -55,3 +61,10 @@ def test_a_cancelled_crawl_stays_cancelled_with_nothing_left_to_seal(org, site, 
     ok(crawl.post("/cancel"))
     errors = crawl.wait("canceled").errors()
     assert "A segment is lost or damaged in object storage" in [it["message"] for it in errors]
+
+
+async def test_a_server_that_answers_404_to_everything_costs_no_segment(site):
+    segment = SimpleNamespace(layout=SegmentLayout(1, 0, 1, 1), part_keys=lambda: ["part"])
+    objects = ObjectStore(site.url("/bucket", "key:secret@127.0.0.1"))
+    with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
+        await write_off_damage(SimpleNamespace(objects=objects), None, [segment])

@@ -97,6 +97,15 @@ class ObjectStore:
                 return None
             raise
 
+    async def listed_size(self, key: str) -> int | None:
+        """Unlike `size`, it raises if the 404 is a missing bucket's, or a proxy's in an outage."""
+        whole_key = self._prefix + key
+        listing = await self._run(
+            lambda: self._s3.list_objects_v2(Bucket=self._bucket, Prefix=whole_key, MaxKeys=1)
+        )
+        found = listing.get("Contents", [])
+        return next((it["Size"] for it in found if it["Key"] == whole_key), None)
+
     def read(self, key: str, start: int, stop: int) -> Iterator[bytes]:
         """Blocks."""
         if start < stop:

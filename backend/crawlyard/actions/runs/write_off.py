@@ -34,7 +34,7 @@ async def _is_whole(platform: Platform, segment: Segment) -> bool:
     if segment.layout is None:
         return True
     keys = segment.part_keys()
-    if [await platform.objects.size(key) for key in keys] != segment.layout.part_sizes():
+    if [await platform.objects.listed_size(key) for key in keys] != segment.layout.part_sizes():
         return False
     read = partial(read_segment, platform.objects, keys)
     return await asyncio.to_thread(is_intact, segment.layout, read)
