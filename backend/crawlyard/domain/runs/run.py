@@ -50,9 +50,9 @@ class Run(Record):
     added_exclusions: list[str] = []
     exclusions_version: int = 0
     recheck_excluded_at: datetime | None = None
+    """When to look again at what a removed exclusion had kept out."""
     recheck_at_end: bool = False
     """Once more, for what a slow worker skipped under an exclusion that was since removed."""
-    """When to look again at what a removed exclusion had kept out."""
     seed_list_id: UUID | None = None
     seed_count: int = 0
     profile_id: UUID | None = None
