@@ -98,6 +98,12 @@ class CrawlConfig(WireModel):
     session_pool: bool | SessionPool | None = None
     proxy_rotation: Rotation | None = None
 
+    # For a crawl that sends credentials.
+    allow_actions: Patterns = None
+    """Regexes for URLs that are requested although they look like actions."""
+    logged_in_check: Name | None = None
+    """A CSS selector that matches on logged-in pages, or a text that they show."""
+
     # For the text of the files that are captured as pages.
     document_text: bool | None = True
     ocr: bool | None = False
