@@ -6,7 +6,10 @@ aiohttp's jar keeps expiry and host-only marks to itself, and the standard libra
 import time
 from collections.abc import Iterable, Iterator
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from urllib.parse import urlsplit
+
+from publicsuffixlist import PublicSuffixList
 
 from crawlyard.protocol.sessions import Cookie
 
@@ -32,11 +35,12 @@ class CookieJar:
         parts = urlsplit(url)
         host = parts.hostname or ""
         labels = host.split(".")
-        domains = [host, *("." + ".".join(labels[at:]) for at in range(len(labels)))]
+        parents = (".".join(labels[at:]) for at in range(len(labels)))
+        shared = (f".{it}" for it in parents if f".{it}" in self._by_domain and _shares(host, it))
         secure = parts.scheme == "https" or host in ("localhost", "127.0.0.1")
         fitting = [
             it
-            for domain in domains
+            for domain in (host, *shared)
             for it in self._by_domain.get(domain, {}).values()
             if _is_fresh(it) and (secure or not it.secure) and _is_under(parts.path, it.path)
         ]
@@ -68,6 +72,31 @@ class CookieJar:
             self.put(cookie)
 
 
+def registrable_domain(host: str) -> str | None:
+    """The widest domain that a host can share cookies with. Addresses and suffixes have none."""
+    is_address = host.rpartition(".")[2].isdigit()
+    return None if is_address else _public_suffixes().privatesuffix(host)
+
+
+def is_public_suffix(domain: str) -> bool:
+    """Whether unrelated parties have names below it, as with `co.uk` and `github.io`."""
+    return _public_suffixes().is_public(domain, accept_unknown=False)
+
+
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    """Read from the library's own copy at first use, because most cookies never need it."""
+    return PublicSuffixList()
+
+
+def _shares(host: str, domain: str) -> bool:
+    """Whether a host may set and get the cookies of a domain and its subdomains."""
+    if not f".{host}".endswith(f".{domain}"):
+        return False
+    site = registrable_domain(host)
+    return site is not None and site == registrable_domain(domain)
+
+
 def _is_fresh(cookie: Cookie) -> bool:
     return cookie.expires is None or cookie.expires > time.time()
 
@@ -82,15 +111,15 @@ def _parse(url: str, header: str) -> Cookie | None:
     options = {it[0].strip().lower(): it[2].strip() for it in (it.partition("=") for it in rest)}
     parts = urlsplit(url)
     host, domain = parts.hostname or "", options.get("domain", "").lstrip(".").lower()
-    is_parent = "." in domain and host.endswith(f".{domain}") and not host[-1:].isdigit()
-    if len(pair) > MAX_BYTES or not pair.isprintable() or not (domain in ("", host) or is_parent):
+    is_shared = bool(domain) and _shares(host, domain)
+    if len(pair) > MAX_BYTES or not pair.isprintable() or not (domain in ("", host) or is_shared):
         return None
     path = options.get("path", "")
     same_site = options.get("samesite", "").title()
     return Cookie(
         name,
         value,
-        f".{domain}" if "." in domain and not host[-1:].isdigit() else host,
+        f".{domain}" if is_shared else host,
         path if path.startswith("/") else parts.path.rpartition("/")[0] or "/",
         _expiry(options),
         "secure" in options,
