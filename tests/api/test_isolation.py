@@ -62,7 +62,7 @@ ORG_ROUTES = {
         POST {C}/qa/start, POST {C}/qa/stop, POST {C}/qa/cancel, POST {C}/qa/delete,
         GET /crawlconfigs/crawler-proxies, POST /profiles/browser,
         POST {B}/ping, POST {B}/navigate, GET {B}, GET {B}/access, DELETE {B}, POST /profiles,
-        GET /profiles/tagCounts,
+        GET /profiles/tagCounts, POST /profiles/cookies, PUT /profiles/{{profile_id}}/cookies,
         GET /profiles, GET /profiles/{{profile_id}}, PATCH /profiles/{{profile_id}},
         DELETE /profiles/{{profile_id}}""",
     OWNER: """POST /rename, POST /defaults/crawling, POST /invite, GET /invites,
@@ -163,7 +163,7 @@ def attempt(client, route, ids):
     body |= {"config": {"seedFileId": ids["file_id"]}, "crawl_ids": [ids["crawl_id"]], "scale": 2}
     body |= {"urls": ["http://a.test/"], "approved": True, "text": "x", "id": ids["note_id"]}
     body |= {"delete_list": [ids["note_id"]], "readOnly": True, "pauseOnQuota": True}
-    query = {"regex": "old", "offset": 0, "count": 1, "filename": "x"}
+    query = {"regex": "old", "offset": 0, "count": 1, "filename": "x", "name": "x"}
     body |= {"qa_run_ids": [ids["qa_run_id"]], "browserid": ids["browser_id"]}
     body |= {"url": "http://a.test/", "profileId": ids["profile_id"]}
     body |= {"crawlIds": [ids["reviewed_id"]]}

@@ -1,5 +1,6 @@
 """Saves and deletes login profiles."""
 
+import asyncio
 from typing import Any
 from uuid import UUID
 
@@ -7,8 +8,10 @@ from pydantic import TypeAdapter
 
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.workflows.profile_browsers import close_browser, find_browser, reach
+from crawlyard.capture.cookie_file import CookieFile, read_cookie_file
 from crawlyard.clock import now
 from crawlyard.domain.profiles.store import Profile
+from crawlyard.domain.runs.run import Run
 from crawlyard.domain.workflows.workflow import Workflow
 from crawlyard.errors import Invalid, Unavailable
 from crawlyard.protocol.sessions import Login
@@ -28,14 +31,45 @@ async def save_profile(
     run = login = None
     if browser_id:
         run = await find_browser(platform, org_id, browser_id, user_id)
-        if refusal := (await platform.orgs.get(org_id)).refusal_to_write(uses_time=False):
-            raise refusal
+        await _require_room(platform, org_id)
         async with reach(platform, run) as (relay, _):
             if (saved := await relay.ask_to_save()) is None:
                 raise Unavailable("browser_not_answering", "The browser did not answer; try again.")
         login = TypeAdapter(Login).validate_json(saved)
         fields = {"crawler_channel": run.crawler_channel, "proxy_id": run.proxy_id, **fields}
+    return await _store(platform, org_id, user_id, profile_id, fields, login, run)
 
+
+async def import_cookies(
+    platform: Platform,
+    org_id: UUID,
+    user_id: UUID,
+    profile_id: UUID | None,
+    data: bytes,
+    fields: dict[str, Any],
+) -> tuple[UUID, CookieFile]:
+    """Saves the login in a cookie file as a new profile, or in place of a profile's own."""
+    if profile_id:
+        await platform.profiles.get(org_id, profile_id)
+    await _require_room(platform, org_id)
+    file = await asyncio.to_thread(read_cookie_file, data)
+    return await _store(platform, org_id, user_id, profile_id, fields, file.login), file
+
+
+async def _require_room(platform: Platform, org_id: UUID) -> None:
+    if refusal := (await platform.orgs.get(org_id)).refusal_to_write(uses_time=False):
+        raise refusal
+
+
+async def _store(
+    platform: Platform,
+    org_id: UUID,
+    user_id: UUID,
+    profile_id: UUID | None,
+    fields: dict[str, Any],
+    login: Login | None,
+    run: Run | None = None,
+) -> UUID:
     async def write() -> UUID:
         await platform.orgs.lock(org_id)
         changes = {**fields, "modified": now(), "modified_by": user_id}

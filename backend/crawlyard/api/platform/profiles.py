@@ -1,23 +1,28 @@
 """Saved logins."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
+from fastapi import Query, Request
 from pydantic import Field
 
 from crawlyard.actions.accounts.actors import actors
 from crawlyard.actions.platform import Platform
-from crawlyard.actions.workflows.profiles import delete_profile, save_profile
+from crawlyard.actions.workflows.profiles import delete_profile, import_cookies, save_profile
 from crawlyard.api.access import Crawler, ThePlatform
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.filters import TagCounts
 from crawlyard.api.platform.replies import Added, Success, Updated
 from crawlyard.api.routing import public_router
+from crawlyard.capture.cookie_file import CookieFile
 from crawlyard.domain.profiles.store import Profile
 from crawlyard.protocol.wire import Label, Name, Tags, Text, Timestamp, WireModel
 
 router = public_router("profiles", "/orgs/{oid}/profiles")
+_FILE_AS_BODY: dict[str, Any] = {
+    "requestBody": {"content": {"text/plain": {"schema": {"type": "string"}}}}
+}
 
 
 class ProfileChange(WireModel):
@@ -67,6 +72,31 @@ class ProfileAdded(Added):
     storage_quota_reached: bool
 
 
+class ImportedProfile(WireModel):
+    name: Label
+    description: Text = ""
+    tags: Tags = []
+
+
+class CookieCounts(WireModel):
+    kept: int
+    expired: int
+    unusable: int
+    """Those that a browser would refuse."""
+
+    @classmethod
+    def of(cls, file: CookieFile) -> "CookieCounts":
+        return cls(kept=len(file.login.cookies), expired=file.expired, unusable=file.unusable)
+
+
+class ProfileImported(ProfileAdded):
+    cookies: CookieCounts
+
+
+class LoginReplaced(Updated):
+    cookies: CookieCounts
+
+
 class ProfileDeleted(Success):
     storage_quota_reached: bool
 
@@ -86,6 +116,38 @@ async def add_profile(body: ProfileIn, member: Crawler, platform: ThePlatform) -
     member.audited.update(profile_id=str(saved))
     org = await platform.orgs.get(member.org_id)
     return ProfileAdded(id=saved, storage_quota_reached=org.storage_quota_reached)
+
+
+@router.post("/cookies", openapi_extra=_FILE_AS_BODY)
+async def import_profile(
+    details: Annotated[ImportedProfile, Query()],
+    request: Request,
+    member: Crawler,
+    platform: ThePlatform,
+) -> ProfileImported:
+    """Makes a profile from the cookie file that is the request's body.
+
+    It may be a Netscape `cookies.txt`, or the JSON from a browser extension or Playwright.
+    """
+    saved, file = await import_cookies(
+        platform, member.org_id, member.user_id, None, await request.body(), dict(details)
+    )
+    member.audited.update(profile_id=str(saved))
+    org = await platform.orgs.get(member.org_id)
+    return ProfileImported(
+        id=saved, storage_quota_reached=org.storage_quota_reached, cookies=CookieCounts.of(file)
+    )
+
+
+@router.put("/{profile_id}/cookies", openapi_extra=_FILE_AS_BODY)
+async def replace_profile_login(
+    profile_id: UUID, request: Request, member: Crawler, platform: ThePlatform
+) -> LoginReplaced:
+    """Replaces the profile's login with a cookie file's. A paused crawl resumes with it."""
+    _, file = await import_cookies(
+        platform, member.org_id, member.user_id, profile_id, await request.body(), {}
+    )
+    return LoginReplaced(cookies=CookieCounts.of(file))
 
 
 @router.get("")

@@ -1,18 +1,19 @@
-import { Button, Modal, Select, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Modal, SegmentedControl, Select, Stack, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useNavigate } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { withScheme } from "@/features/workflows/draft";
 import { complaint } from "@/features/workflows/problems";
 import { useAddress } from "@/ui/address";
 import { Loaded } from "@/ui/states";
+import { ImportCookies } from "./ImportCookies";
 import { SaveProfile } from "./SaveProfile";
 
 type Profile = Schemas["ProfileFull"];
 
-/** `?login=` opens a browser, for `new` or for a profile's id. `?edit=` renames a profile. */
+/** `?login=` asks for a login, for `new` or for a profile's id. `?edit=` renames a profile. */
 export function ProfileDialogs() {
   const [{ page, login, edit }, change] = useAddress();
   const close = () => change({ page, login: null, edit: null });
@@ -24,9 +25,11 @@ export function ProfileDialogs() {
         title={login === "new" ? "New login profile" : "Log in again"}
       >
         {login === "new" ? (
-          <OpenBrowser />
+          <LogIn onSaved={close} />
         ) : (
-          login && <WithProfile id={login}>{(it) => <OpenBrowser profile={it} />}</WithProfile>
+          login && (
+            <WithProfile id={login}>{(it) => <LogIn profile={it} onSaved={close} />}</WithProfile>
+          )
         )}
       </Modal>
       <Modal opened={!!edit} onClose={close} title="Edit details">
@@ -51,6 +54,28 @@ export function WithProfile({ id, children }: WithProps) {
     { gcTime: 0 },
   );
   return <Loaded query={query}>{children}</Loaded>;
+}
+
+function LogIn({ profile, onSaved }: { profile?: Profile; onSaved: () => unknown }) {
+  const [way, setWay] = useState("browser");
+  return (
+    <Stack>
+      <SegmentedControl
+        aria-label="How to log in"
+        value={way}
+        onChange={setWay}
+        data={[
+          { value: "browser", label: "In a browser" },
+          { value: "file", label: "From a cookie file" },
+        ]}
+      />
+      {way === "browser" ? (
+        <OpenBrowser profile={profile} />
+      ) : (
+        <ImportCookies profile={profile} onSaved={onSaved} />
+      )}
+    </Stack>
+  );
 }
 
 function OpenBrowser({ profile }: { profile?: Profile }) {

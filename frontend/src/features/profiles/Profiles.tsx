@@ -83,8 +83,9 @@ function List() {
       ]}
       empty={
         <Empty title="No login profiles yet" icon={IconKey}>
-          You log in through a browser on the server. The profile keeps its cookies, encrypted, and
-          not your password. Use an account that is made for archiving.
+          You log in through a browser on the server, or bring a cookie file from your own. The
+          profile keeps its cookies, encrypted, and not your password. Use an account that is made
+          for archiving.
         </Empty>
       }
     />
