@@ -42,6 +42,33 @@ def test_a_cookie_goes_where_a_browser_would_send_it(header, sent_to, not_to):
     assert (jar.header(sent_to) if sent_to else "a=1", jar.header(not_to)) == ("a=1", "")
 
 
+@pytest.mark.parametrize(
+    ("host", "domain", "other", "reaches"),
+    [
+        ("www.a.co.uk", "a.co.uk", "shop.a.co.uk", "both"),
+        ("a.co.uk", "co.uk", "b.co.uk", "neither"),
+        ("a.github.io", ".github.io", "b.github.io", "neither"),
+        ("github.io", "github.io", "b.github.io", "itself"),
+        ("a.b.kobe.jp", "b.kobe.jp", "c.b.kobe.jp", "neither"),
+        ("a.city.kobe.jp", "city.kobe.jp", "b.city.kobe.jp", "both"),
+        ("a.xn--55qx5d.cn", "xn--55qx5d.cn", "b.xn--55qx5d.cn", "neither"),
+        ("a.s3.amazonaws.com", "amazonaws.com", "www.amazonaws.com", "neither"),
+        ("www.amazonaws.com", "amazonaws.com", "a.s3.amazonaws.com", "itself"),
+        ("a.com.", "com.", "b.com.", "neither"),
+        ("127.0.0.1", "0.1", "127.1.0.1", "neither"),
+    ],
+)
+def test_a_cookie_stays_within_its_site(host, domain, other, reaches):
+    jar = CookieJar()
+    jar.receive(f"http://{host}/", f"a=1; Domain={domain}")
+    sent = [it for it in (host, other) if jar.header(f"http://{it}/")]
+    assert sent == {"both": [host, other], "itself": [host], "neither": []}[reaches]
+
+
+def test_a_stored_cookie_for_a_public_suffix_is_not_sent():
+    assert CookieJar([Cookie("a", "1", ".co.uk")]).header("http://a.co.uk/") == ""
+
+
 def test_a_tabs_changes_do_not_undo_anothers():
     old, gone = Cookie("old", "1", "a.test"), Cookie("gone", "1", "a.test")
     jar = CookieJar([old, gone])
