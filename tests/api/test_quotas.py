@@ -17,14 +17,16 @@ def serve_noise(site, count):
     site.delay = 0.02
 
 
-def test_quotas_replace_each_other_and_move_the_balances(org):
+def test_quotas_that_are_left_out_stay_and_changes_move_the_balances(org):
     org.set_quotas(storageQuota=5, giftedExecMinutes=2)
     org.set_quotas(giftedExecMinutes=3, extraExecMinutes=1)
+    org.set_quotas(storageQuota=None, pauseOnQuota=True)
+    misspelt = org.post("/quotas", json={"storageQuota": 0, "maxPagesPerCrwl": 1})
+    assert ok(misspelt, 422)["detail"][0]["loc"] == ["body", "maxPagesPerCrwl"]
     info = org.info()
-    assert (info["quotas"]["storageQuota"], info["quotaUpdates"][0]["update"]["storageQuota"]) == (
-        0,
-        5,
-    )
+    org.set_quotas(**info["quotas"] | {"storageQuota": 0})
+    assert (info["quotas"]["storageQuota"], org.info()["quotas"]["storageQuota"]) == (5, 0)
+    assert info["quotaUpdates"][0]["update"]["giftedExecMinutes"] == 2
     assert (info["giftedExecSecondsAvailable"], info["extraExecSecondsAvailable"]) == (180, 60)
 
 
@@ -54,7 +56,7 @@ def test_with_pause_on_quota_a_crawl_waits_for_more_room(org, site):
     crawl = org.crawl(site.url(), ending="paused_storage_quota_reached")
     assert "storage is used up" in crawl.info()["stateReason"]
     assert refusal(crawl.post("/resume")) == (403, "storage_quota_reached")
-    org.set_quotas()
+    org.set_quotas(storageQuota=0)
     ok(crawl.post("/resume"))
     assert len(crawl.wait().download().pages) == 101
 
@@ -128,7 +130,7 @@ def test_the_lowest_page_limit_wins_also_when_it_falls_mid_crawl(org, site):
     site.serve_pages(2000)
     org.set_quotas(maxPagesPerCrawl=5)
     assert [len(org.crawl(site.url(), limit=it).pages()) for it in (0, 3, 9)] == [5, 3, 5]
-    org.set_quotas()
+    org.set_quotas(maxPagesPerCrawl=0)
     site.delay = 0.05
     crawl = org.start(site.url()).wait_for_pages(1)
     limit = crawl.info()["stats"]["done"] + 400

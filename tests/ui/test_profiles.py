@@ -65,3 +65,30 @@ def test_a_login_is_made_in_the_remote_browser_and_saved(org, site, visit):
     delete()
     window.sees("No login profiles yet")
     window.go(browser_page).sees("This browser has closed")
+
+
+def test_a_cookie_file_makes_a_profile_and_replaces_its_login(org, visit):
+    window = visit(org.new_member(CRAWLER), "profiles")
+
+    def choose(text):
+        file = {"name": "cookies.txt", "mimeType": "text/plain", "buffer": text.encode()}
+        window.page.locator("input[type=file]").set_input_files(file)
+
+    window.press("New profile")
+    window.page.get_by_text("From a cookie file").click()
+    window.fill(Name="Member")
+    old = "a.test\tFALSE\t/\tFALSE\t1000\told\t1\n"
+    choose(old)
+    window.press("Save")
+    window.sees("Every cookie in the file has expired")
+    window.check("profile-from-file")
+    choose(f"{old}a.test\tFALSE\t/\tFALSE\t0\tid\t1\n")
+    window.press("Save")
+    window.sees("with 1 cookie. Left out: 1 expired.")
+
+    window.press("Actions for Member")
+    window.press("Log in again", "menuitem")
+    window.page.get_by_text("From a cookie file").click()
+    choose('[{"name": "id", "value": "2", "domain": "b.test"}]')
+    window.press("Replace login")
+    expect(window.role("table", "Login profiles")).to_contain_text("https://b.test")

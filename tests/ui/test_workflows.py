@@ -12,7 +12,7 @@ def test_an_empty_organisation_is_one_click_from_a_running_crawl(org, site, visi
     site.serve({"/": page()})
     gate = site.hold("/")
     org.set_quotas(storageQuota=10**6, maxExecMinutesPerMonth=600)
-    ok(org.post("/defaults/crawling", json={"exclude": ["private"]}))
+    ok(org.post("/defaults/crawling", json={"exclude": ["private"], "dedupeCollId": org.id}))
     window = visit(org.new_member(CRAWLER), "")
     window.fill(Address_to_archive="no address")
     window.press("Start crawl")
@@ -67,7 +67,10 @@ def test_the_form_says_what_a_crawl_would_do(org, visit):
     window.press("Save")
     window.sees("Use a language code")
     window.check("workflow-form")
-    window.fill(Language_to_ask_for="da")
+    window.fill(Language_to_ask_for="da", Sign_of_being_logged_in="#me", Actions_to_allow="(")
+    window.press("Save")
+    expect(window.role("textbox", "Actions to allow")).to_have_attribute("aria-invalid", "true")
+    window.fill(Actions_to_allow="/export")
     window.press("Save")
     window.sees("No crawls yet")
     saved = org.workflow(org.items("/crawlconfigs")[0]["id"])
@@ -75,9 +78,12 @@ def test_the_form_says_what_a_crawl_would_do(org, visit):
     wanted |= {"schedule": "30 8 1 * *", "scheduleTimezone": "Asia/Tokyo"}
     assert saved.items() >= wanted.items()
     config = {"scopeType": "host", "exclude": ["/old/"], "lang": "da", "renderer": "http"}
+    config |= {"loggedInCheck": "#me", "allowActions": ["/export"]}
     assert saved["config"].items() >= config.items()
     window.press("Settings", "tab")
     window.sees("At 08:30, on day 1 of the month (Asia/Tokyo)")
+    window.sees("#me")
+    window.sees("/export")
     window.check("workflow-settings")
 
     window.press("More actions")
@@ -98,14 +104,19 @@ def test_the_form_says_what_a_crawl_would_do(org, visit):
 def test_an_edit_keeps_what_the_form_does_not_show_and_a_viewer_only_looks(org, site, visit):
     seed = {"url": site.serve({"/": page()}), "depth": 3}
     hidden = {"sessionPool": {"size": 7}, "proxyRotation": "random", "clickSelector": "b"}
+    shown = {"exclude": ["kept", "dropped here", "dropped there"], "pageLoadTimeout": 9}
     fields = {"name": "Parish news", "tags": ["local"], "crawlTimeout": 100, "schedule": "@yearly"}
-    cid = ok(org.add_workflow(seed, config=hidden, crawlFilenameTemplate="x.wacz", **fields))["id"]
+    cid = ok(
+        org.add_workflow(seed, config=hidden | shown, crawlFilenameTemplate="x.wacz", **fields)
+    )["id"]
     ok(org.add_workflow(SEED, name="Other"))
     window = visit(org.new_member(CRAWLER), f"workflows/{cid}/edit")
     window.fill(Seeds=f"{seed['url']}\n{site.url(host='b.test')}")
     window.press("Limits")
-    window.fill(Page_limit="5")
-    meanwhile = org.workflow(cid)["config"] | {"exclude": ["meanwhile"]}
+    window.fill(Page_limit="5", Patterns_to_exclude="kept\ndropped there\ntyped")
+    window.press("Browser")
+    window.role("textbox", "Longest wait for a page, in seconds").clear()
+    meanwhile = {"exclude": ["kept", "dropped here", "meanwhile"], "depth": 4}
     ok(org.patch(f"/crawlconfigs/{cid}", json={"config": meanwhile}))
     before = org.workflow(cid)
     window.press("Save")
@@ -116,7 +127,8 @@ def test_an_edit_keeps_what_the_form_does_not_show_and_a_viewer_only_looks(org, 
     after = org.workflow(cid)
     changed = {name for name in after if after[name] != before[name]}
     assert changed - {"modified", "modifiedBy", "modifiedByName"} == {"rev", "config", "seedCount"}
-    assert after["config"] == before["config"] | {"limit": 5}
+    edited = {"limit": 5, "exclude": ["kept", "typed", "meanwhile"], "pageLoadTimeout": None}
+    assert after["config"] == before["config"] | edited
     assert [it["depth"] for it in org.items(f"/crawlconfigs/{cid}/seeds")] == [3, None]
 
     window.go("workflows")

@@ -66,19 +66,19 @@ async def _on_outage(request: Request, error: Exception) -> Response:
 
 async def _on_invalid_request(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
-    problems = [
-        {
-            "type": problem["type"],
-            "loc": [_printable(it) if isinstance(it, str) else it for it in problem["loc"]],
-            "msg": _printable(problem["msg"]),
-            "input": _echo(problem["loc"], problem.get("input")),
-        }
-        for problem in error.errors()[:MAX_PROBLEMS]
-    ]
+    problems = [_shown(problem) for problem in error.errors()[:MAX_PROBLEMS]]
     if (path := request.scope["path"]).startswith(FIRECRAWL_PREFIXES):
         said = "; ".join(_in_words(it["loc"][1:], it["msg"]) for it in problems[:5])
         return error_response(errors.Invalid("invalid_request", f"{said}."), path)
     return _json(422, {"detail": problems})
+
+
+def _shown(problem: dict[str, Any]) -> dict[str, Any]:
+    path = [_printable(it) if isinstance(it, str) else it for it in problem["loc"]]
+    message, value = problem["msg"], _echo(problem["loc"], problem.get("input"))
+    if problem["type"] == "extra_forbidden":  # Nothing says whether its value is a secret.
+        message, value = f"There is no field named {str(path[-1])[:200]}", None
+    return {"type": problem["type"], "loc": path, "msg": _printable(message), "input": value}
 
 
 def _in_words(path: list[str | int], message: str) -> str:

@@ -144,6 +144,14 @@ class CrawlConfig(WireModel):
         parts = (text.rpartition("->") for text in self.select_links or ())
         return [(selector.strip(), name.strip().removeprefix("@")) for selector, _, name in parts]
 
+    def changed(self, changes: dict[str, Any]) -> "CrawlConfig":
+        """A copy with these fields replaced. Within an object too, only the given keys change."""
+        fields = self.model_dump(by_alias=False)
+        for name, value in changes.items():
+            are_objects = isinstance(value, dict) and isinstance(fields[name], dict)
+            fields[name] = fields[name] | value if are_objects else value
+        return CrawlConfig.model_validate(fields)
+
     @model_validator(mode="after")
     def _default_scope(self) -> "CrawlConfig":
         if self.scope_type is None or "scope_type" not in self.model_fields_set:

@@ -31,6 +31,12 @@ class WireModel(BaseModel):
     )
 
 
+class StrictModel(WireModel):
+    """For requests in which a misspelt key would otherwise go unnoticed, and lift a limit."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
 Count = Annotated[int, Field(ge=0, le=MAX_INTEGER)]
 Seconds = Annotated[int, Field(ge=0, le=10**9)]
 Name = Annotated[str, Field(max_length=500)]

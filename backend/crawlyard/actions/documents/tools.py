@@ -17,13 +17,13 @@ async def tool_states(platform: Platform, org_id: UUID, names: Iterable[str]) ->
     return [ToolState.model_validate(it) for it in await platform.scraper.ask(call)]
 
 
-async def check_tools(platform: Platform, org_id: UUID, config: CrawlConfig | None) -> None:
+async def check_tools(platform: Platform, org_id: UUID, config: CrawlConfig) -> None:
     """Refuses a workflow now, and not each of its documents later."""
-    if config and config.ocr:
+    if config.ocr:
         state = await _working(platform, org_id, "pdf-ocr")
         for language in (config.ocr_language or "").split("+"):
             _check_among("language", language, state.languages or [])
-    if config and config.transcribe:
+    if config.transcribe:
         models = (await _working(platform, org_id, "transcribe")).models or {}
         _check_among("model", config.speech_model, list(models))
         languages = models[config.speech_model or next(iter(models))]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from crawlyard.actions.collections.membership import claim_collections
+from crawlyard.actions.documents.tools import check_tools
 from crawlyard.actions.once import Asked, Result, once
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.start_crawl import lowest_limit, start_crawl
@@ -39,6 +40,8 @@ async def create_workflow(
     """Gives `workflow_id`, and `crawl_id` if a crawl was started."""
     org_id, user_id = asked.org_id, asked.user_id
     repeat_key = f"{user_id}/create/{asked.fingerprint}"
+    config = CrawlConfig.model_validate(fields["config"])
+    await check_tools(platform, org_id, config)
 
     async def act() -> Result:
         earlier = await platform.replies.find(org_id, repeat_key) if run_now else None
@@ -46,7 +49,7 @@ async def create_workflow(
             return earlier.result
         org = await platform.orgs.lock(org_id)
         await _claim_what_is_named(platform, org_id, fields)
-        crawling = await _config_and_seeds(platform, org, fields["config"], seeds, None)
+        crawling = await _config_and_seeds(platform, org, config, seeds, None)
         workflow = Workflow(
             org_id=org_id, created_by=user_id, modified_by=user_id, **(fields | crawling)
         )
@@ -71,12 +74,18 @@ async def update_workflow(
     *,
     run_now: bool,
 ) -> Changed:
+    if "config" in fields:
+        stored = await platform.workflows.get(org_id, workflow_id, active=True)
+        await check_tools(platform, org_id, stored.config.changed(fields["config"]))
+
     async def write() -> Changed:
         workflow = await platform.workflows.get(org_id, workflow_id, active=True)
         org, wanted = await platform.orgs.get(org_id), dict(fields)
         await _claim_what_is_named(platform, org_id, fields)
         if "config" in fields:
-            wanted |= await _config_and_seeds(platform, org, fields["config"], seeds, workflow)
+            # Merged here, so that a change that someone else makes at the same moment stays.
+            config = workflow.config.changed(fields["config"])
+            wanted |= await _config_and_seeds(platform, org, config, seeds, workflow)
         changed = await revise(platform, workflow, user_id, wanted)
         if not run_now or workflow.is_running or org.refusal_to_write():
             return changed

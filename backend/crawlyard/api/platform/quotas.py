@@ -5,14 +5,14 @@ from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform, Viewer
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.clock import now
-from crawlyard.domain.orgs.quotas import Quotas, month_of
+from crawlyard.domain.orgs.quotas import QuotaChange, month_of
 from crawlyard.protocol.states import RUNNING, WAITING
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("quotas", "/orgs/{oid}")
 
 
-class QuotasIn(Quotas):
+class QuotasIn(QuotaChange):
     pause_on_quota: bool | None = None
 
 
@@ -49,11 +49,11 @@ class MonthHeld(WireModel):
 
 @router.post("/quotas")
 async def set_quotas(body: QuotasIn, member: SuperuserInOrg, platform: ThePlatform) -> Updated:
-    """Replaces the whole set: a quota that is left out becomes 0."""
+    """Changes the quotas that are sent, and keeps the others. 0 lifts one."""
     member.audited.update(body.model_dump(exclude_none=True))
 
     async def write() -> None:
-        await platform.orgs.set_quotas(member.org_id, Quotas.model_validate(body.model_dump()))
+        await platform.orgs.change_quotas(member.org_id, body)
         if body.pause_on_quota is not None:
             await platform.orgs.update(member.org_id, pause_on_quota=body.pause_on_quota)
 

@@ -4,7 +4,7 @@ import asyncio
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.workflows.capabilities import require
@@ -14,8 +14,8 @@ from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.seed_lists import NewSeeds
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid
-from crawlyard.protocol.config import CrawlConfig, Seed
-from crawlyard.protocol.wire import Count, Ids, Name, Seconds, Tags, Text, WireModel
+from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, SessionPool
+from crawlyard.protocol.wire import Count, Ids, Name, Seconds, StrictModel, Tags, Text, WireModel
 
 MAX_INLINE_SEEDS = 100_000
 WINDOWS_PER_WORKER = 2
@@ -35,8 +35,33 @@ _WHEN_NULL: dict[str, Any] = {
 """The fields that are stored as they come, and what null or a blank means for each."""
 
 
-class ConfigIn(CrawlConfig):
-    seeds: Annotated[list[Seed], Field(max_length=MAX_INLINE_SEEDS)] | None = None
+# Only requests are strict: a stored config may have been written by another release.
+class SeedIn(Seed, StrictModel):
+    pass
+
+
+class SessionPoolIn(SessionPool, StrictModel):
+    pass
+
+
+class PathRulesIn(PathRules, StrictModel):
+    pass
+
+
+class ConfigIn(CrawlConfig, StrictModel):
+    seeds: Annotated[list[SeedIn], Field(max_length=MAX_INLINE_SEEDS)] | None = None
+    session_pool: SessionPoolIn | bool | None = None
+    paths: PathRulesIn | None = None
+
+    def sent(self) -> dict[str, Any]:
+        """The settings that the request names. Seeds take the place of a seed file."""
+        named = self.model_dump(by_alias=False, exclude_unset=True, exclude={"seeds"})
+        return {"seed_file_id": None, **named} if self.seeds else named
+
+    @model_validator(mode="after")
+    def _default_scope(self) -> "ConfigIn":
+        """Does nothing, because a scope that was left out must not count as sent."""
+        return self
 
 
 class ScaleIn(WireModel):
@@ -83,7 +108,7 @@ class WorkflowIn(_WorkflowFields):
 async def checked_fields(
     platform: Platform, body: WorkflowIn | WorkflowChange
 ) -> tuple[dict[str, Any], NewSeeds | None]:
-    """The stored fields that were sent, and the seeds if there were any."""
+    """The stored fields that were sent, with `config` as a dict of its own, and any seeds."""
     require(
         platform, body.config.renderer if body.config else None, body.crawler_channel, body.proxy_id
     )
@@ -92,7 +117,9 @@ async def checked_fields(
     fields = {name: getattr(body, name) or _WHEN_NULL[name] for name in sent}
     if body.description is not None:
         fields["description"] = body.description
-    if body.profileid is not None:
+    # Null leaves a workflow's profile as it is, but keeps the default one out of a new workflow.
+    is_new = isinstance(body, WorkflowIn)
+    if body.profileid is not None or (is_new and "profileid" in body.model_fields_set):
         fields["profile_id"] = body.profileid or None
     if body.name is not None:
         fields["name"] = body.name
@@ -103,7 +130,7 @@ async def checked_fields(
         return fields, None
     config, seeds = body.config, body.config.seeds or []
     await platform.run_users_regex(lambda: check_config(config, seeds))
-    fields["config"] = CrawlConfig.model_validate(config.model_dump(exclude={"seeds"}))
+    fields["config"] = config.sent()
     if config.seeds == [] and not config.seed_file_id:
         raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
     return fields, await asyncio.to_thread(NewSeeds.of, seeds) if seeds else None

@@ -2,19 +2,21 @@
 
 import asyncio
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import Query
 from pydantic import Field
 
 from crawlyard.actions.workflows.check_scope import Verdict, judge_link
+from crawlyard.actions.workflows.crawling_defaults import with_defaults
 from crawlyard.api.access import Crawler, ThePlatform, Viewer
 from crawlyard.api.platform.workflow_input import ConfigIn
 from crawlyard.api.routing import public_router
 from crawlyard.clock import now
 from crawlyard.content.seed_file import LineNote, read_typed_seeds
 from crawlyard.domain.workflows.schedule import next_tick
+from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
 
 router = public_router("workflows", "/orgs/{oid}/crawlconfigs")
@@ -57,15 +59,28 @@ async def check_seeds(body: TypedSeeds, _: Crawler) -> SeedsRead:
 
 @router.post("/check-scope")
 async def check_scope(body: ScopeQuestion, member: Crawler, platform: ThePlatform) -> ScopeAnswer:
-    """For a link on a seed's page. If `config` names no seeds, those of workflow `cid` count."""
+    """For a link on a seed's page, as if these settings were saved.
+
+    What they leave out is taken from workflow `cid`, or else from the crawling defaults.
+    """
+    fields: dict[str, Any] = {"config": body.config.sent()}
+    if "profileid" in body.model_fields_set:
+        fields["profile_id"] = body.profileid
+    if body.cid:
+        workflow = await platform.workflows.get(member.org_id, body.cid)
+        fields.setdefault("profile_id", workflow.profile_id)
+        config = workflow.config.changed(fields["config"])
+    else:
+        fields = await with_defaults(platform, member.org, fields)
+        config = CrawlConfig.model_validate(fields["config"])
     judgement = await judge_link(
         platform,
         member.org_id,
         body.url,
-        body.config,
+        config,
         body.config.seeds or [],
         workflow_id=body.cid,
-        logged_in=bool(body.profileid),
+        logged_in=bool(fields.get("profile_id")),
     )
     return ScopeAnswer.model_validate(judgement)
 

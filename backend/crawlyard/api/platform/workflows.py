@@ -6,10 +6,10 @@ from fastapi import Depends, Header, Query, Request
 from pydantic import Field
 
 from crawlyard import SOFTWARE
-from crawlyard.actions.documents.tools import check_tools
 from crawlyard.actions.once import Asked, Result, once
 from crawlyard.actions.runs.start_crawl import start_crawl
 from crawlyard.actions.workflows import save_workflow
+from crawlyard.actions.workflows.crawling_defaults import with_defaults
 from crawlyard.api.access import Crawler, ThePlatform, Viewer
 from crawlyard.api.paging import Paged, Paging, Sorting, paged
 from crawlyard.api.platform.filters import Described, TagCounts, states_named
@@ -119,8 +119,9 @@ async def create_workflow(
     asked: Annotated[Asked, Depends(_asked)],
     platform: ThePlatform,
 ) -> WorkflowAdded:
+    """What the request leaves out is taken from the organisation's crawling defaults."""
     fields, seeds = await checked_fields(platform, body)
-    await check_tools(platform, member.org_id, fields.get("config"))
+    fields = await with_defaults(platform, member.org, fields)
     fields["job_type"] = body.job_type or "custom"
     made = await save_workflow.create_workflow(
         platform, asked, fields, seeds, run_now=bool(body.run_now)
@@ -191,9 +192,8 @@ async def get_workflow(cid: UUID, member: Viewer, platform: ThePlatform) -> Work
 async def update_workflow(
     cid: UUID, body: WorkflowChange, member: Crawler, platform: ThePlatform
 ) -> WorkflowUpdated:
-    """`config` is replaced whole, except that the seeds stay if it names none."""
+    """Changes only the fields that are sent, within `config` too. There, null resets one."""
     fields, seeds = await checked_fields(platform, body)
-    await check_tools(platform, member.org_id, fields.get("config"))
     member.audited.update(fields=sorted(fields))
     changed = await save_workflow.update_workflow(
         platform, member.org_id, cid, member.user_id, fields, seeds, run_now=bool(body.run_now)

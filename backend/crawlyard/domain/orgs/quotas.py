@@ -3,12 +3,11 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
-from crawlyard.protocol.wire import MAX_INTEGER, WireModel
+from crawlyard.protocol.wire import Count, StrictModel, WireModel
 
-_NullIsZero = BeforeValidator(lambda value: 0 if value is None else value)
-Allowance = Annotated[int, Field(ge=0, le=10**9), _NullIsZero]
+Allowance = Annotated[int, Field(ge=0, le=10**9)]
 ByMonth = dict[str, int]
 
 
@@ -19,7 +18,7 @@ def month_of(moment: datetime) -> str:
 class Quotas(WireModel):
     """0 means no limit, or nothing granted."""
 
-    storage_quota: Annotated[int, Field(ge=0, le=MAX_INTEGER), _NullIsZero] = 0
+    storage_quota: Count = 0
     max_exec_minutes_per_month: Allowance = 0
     max_concurrent_crawls: Allowance = 0
     max_pages_per_crawl: Allowance = 0
@@ -31,6 +30,20 @@ class Quotas(WireModel):
         return any(
             (self.max_exec_minutes_per_month, self.extra_exec_minutes, self.gifted_exec_minutes)
         )
+
+
+class QuotaChange(StrictModel):
+    """A quota that is left out, or null, stays as it is. 0 lifts it."""
+
+    storage_quota: Count | None = None
+    max_exec_minutes_per_month: Allowance | None = None
+    max_concurrent_crawls: Allowance | None = None
+    max_pages_per_crawl: Allowance | None = None
+    extra_exec_minutes: Allowance | None = None
+    gifted_exec_minutes: Allowance | None = None
+
+    def applied_to(self, quotas: Quotas) -> Quotas:
+        return Quotas.model_validate(quotas.model_dump() | self.model_dump(exclude_none=True))
 
 
 class TimeAccount(BaseModel):

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from crawlyard.clock import now
 from crawlyard.domain.orgs.org import Org, QuotaUpdate
-from crawlyard.domain.orgs.quotas import Quotas
+from crawlyard.domain.orgs.quotas import QuotaChange
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.naming import comparable
 from crawlyard.storage.mongo import Database, Duplicate, Row
@@ -59,9 +59,10 @@ class OrgStore:
             raise org_not_found()
         return Org.from_row(row)
 
-    async def set_quotas(self, org_id: UUID, quotas: Quotas) -> None:
+    async def change_quotas(self, org_id: UUID, change: QuotaChange) -> None:
         """In a transaction."""
         org = await self.lock(org_id)
+        quotas = change.applied_to(org.quotas)
         history = [*org.quota_updates, QuotaUpdate(modified=now(), update=quotas)]
         await self.update(
             org_id,

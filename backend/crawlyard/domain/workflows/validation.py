@@ -11,7 +11,7 @@ from crawlyard.urls.parse import parse_http_url, split_login
 from crawlyard.urls.patterns import compile_pattern
 
 COMPILE_SECONDS = 2
-_LANGUAGE = re.compile(r"[a-z]{2}(-[A-Za-z0-9]{2,8})*")
+_LANGUAGE = re.compile(r"[a-z]{2}(-[A-Za-z0-9]{2,8}){0,10}")
 
 
 def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:

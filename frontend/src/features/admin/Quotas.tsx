@@ -1,6 +1,7 @@
 import { NumberInput, SimpleGrid, Text } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
+import { changes } from "@/features/workflows/draft";
 import { Form } from "@/ui/forms";
 import type { OrgFormProps } from "./OrgForms";
 
@@ -25,7 +26,9 @@ export function Quotas({ org, close }: OrgFormProps) {
     onSuccess: close,
   });
   const submit = form.onSubmit((values) => {
-    const body = eachField(({ name, unit }) => Math.round(Number(values[name]) * unit));
+    const stored = (typed: typeof values) =>
+      eachField(({ name, unit }) => Math.round(Number(typed[name]) * unit));
+    const body = changes(stored(form.getInitialValues()), stored(values));
     save.mutate({ params: { path: { oid: org.id } }, body });
   });
   return (

@@ -3,7 +3,7 @@ import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
 import { ErrorState } from "@/ui/states";
 import type { Form } from "./draft";
-import { Tick, textProps } from "./fields";
+import { Lines, Tick, textProps } from "./fields";
 
 export function AccessFields({ form }: { form: Form }) {
   const params = { path: { oid: useOrg().oid } };
@@ -34,6 +34,22 @@ export function AccessFields({ form }: { form: Form }) {
         searchable
         nothingFoundMessage="None found. They are made under Login profiles."
         {...optional("profileid")}
+      />
+      <TextInput
+        label="Sign of being logged in"
+        description="A CSS selector or a text that logged-in pages have. Optional: the crawl also notices a lost login by itself, and pauses."
+        placeholder="Such as #user-menu or My account"
+        maxLength={500}
+        autoCapitalize="off"
+        spellCheck={false}
+        {...textProps(form, "config.loggedInCheck")}
+      />
+      <Lines
+        form={form}
+        path="config.allowActions"
+        label="Actions to allow"
+        description="A crawl with a login skips links that look as if they would change the site or log out. Addresses that match one of these regular expressions are requested all the same; one on each line."
+        placeholder="/export\?token="
       />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
         <TextInput

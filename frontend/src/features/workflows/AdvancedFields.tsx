@@ -10,7 +10,12 @@ const GROUPS = [
   ["limits", "Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
   ["links", "Links", LinkFields, /depth|extraHops|selectLinks/],
   ["browser", "Browser", CaptureFields, /renderer|workers|Delay|(pageLoad|behavior)Timeout/],
-  ["access", "Login and identity", AccessFields, /profileid|proxyId|lang|userAgent|Channel/],
+  [
+    "access",
+    "Login and identity",
+    AccessFields,
+    /profileid|loggedIn|allowActions|proxyId|lang|userAgent|Channel/,
+  ],
   ["about", "Description, tags and collections", DescriptionFields, /description|tags|Collections/],
 ] as const;
 

@@ -31,17 +31,18 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
   };
 }
 
-/** The server only stores an organisation's defaults. Clients apply them. */
+/** The server would apply the organisation's defaults too, but the form has to show them. */
 export function newDraft(org: Schemas["OrgOut"]) {
   const set = Object.entries(org.crawlingDefaults ?? {}).filter(([, value]) => value !== null);
-  const { crawlTimeout, maxCrawlSize, profileid, crawlerChannel, ...config } = Object.fromEntries(
-    set,
-  ) as Partial<Workflow>;
+  const defaults: Partial<Workflow> & { dedupeCollId?: string } = Object.fromEntries(set);
+  const { crawlTimeout, maxCrawlSize, profileid, crawlerChannel, proxyId, ...rest } = defaults;
+  const { dedupeCollId: _, ...config } = rest;
   return draftOf({
     crawlTimeout,
     maxCrawlSize,
     profileid,
     crawlerChannel,
+    proxyId,
     config: config as Config,
   });
 }

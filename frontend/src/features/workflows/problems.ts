@@ -12,6 +12,7 @@ const PATHS: Record<string, string> = {
 // The server's messages name fields as a script knows them.
 const PLAINER: [RegExp, string][] = [
   [/^config\.\S*(in|ex)clude is not a valid regex:/, "A pattern to $1clude is not valid:"],
+  [/^config\.allowActions is not a valid regex:/, "A pattern to allow is not valid:"],
   [/^config\.lang must be.*/, "Use a language code such as da or pt-BR."],
   [/^config\.\S+: each/, "Each"],
   [/^config\.\S+: a/, "A"],
@@ -28,7 +29,7 @@ export function complaint(error: unknown): { path?: string; text: string } {
   return {
     path:
       PATHS[error instanceof ApiError ? error.code : ""] ??
-      message.match(/^config\.(in|ex)clude/)?.[0],
+      message.match(/^config\.(include|exclude|allowActions)/)?.[0],
     text: PLAINER.reduce((it, [from, to]) => it.replace(from, to), message),
   };
 }

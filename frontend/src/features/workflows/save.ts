@@ -2,7 +2,7 @@ import { notifications } from "@mantine/notifications";
 import { useNavigate } from "@tanstack/react-router";
 import { body, client } from "@/api/client";
 import { useOrg } from "@/app/session";
-import { changes, type Draft, nameAfter, type Seed } from "./draft";
+import { asList, type Config, changes, type Draft, nameAfter, type Seed } from "./draft";
 import { getWorkflow, type Source, seedsOf } from "./seeds";
 
 export type Saved = { id: string; runNow: boolean; crawlId: string | null };
@@ -24,16 +24,15 @@ export async function create(oid: string, draft: Draft, runNow: boolean, known?:
   return { id: added.id, runNow, crawlId: added.run_now_job };
 }
 
-/** Only what was changed is sent, so that an exclusion added to a crawl meanwhile stays. */
+/** Only what was changed is sent, so that what others have changed meanwhile stays. */
 export async function update(source: Source, draft: Draft, initial: Draft, runNow: boolean) {
   const { id, oid } = source.workflow;
   const path = { oid, cid: id };
   const { seedText, config: _, ...fields } = changes(initial, draft);
   const hasNewSeeds = seedText !== undefined && !draft.config.seedFileId;
   const seeds = hasNewSeeds ? await seedsOf(oid, seedText, source.seeds) : undefined;
-  // The server replaces a config whole.
-  const latest = (await getWorkflow(path)).config;
-  const config = { ...latest, ...changes(initial.config, draft.config), seeds };
+  const edited = changes(initial.config, draft.config);
+  const config = { ...edited, ...(await mergedPatterns(path, initial.config, edited)), seeds };
   const { started } = await body(
     client.PATCH("/api/orgs/{oid}/crawlconfigs/{cid}", {
       params: { path },
@@ -41,6 +40,22 @@ export async function update(source: Source, draft: Draft, initial: Draft, runNo
     }),
   );
   return { id, runNow, crawlId: started };
+}
+
+/**
+ * The server replaces a list whole. So a list that was edited first takes in the lines that others
+ * have added or removed since the form was opened, such as an exclusion in a running crawl.
+ */
+async function mergedPatterns(path: { oid: string; cid: string }, initial: Config, edited: Config) {
+  const names = (["include", "exclude", "allowActions"] as const).filter((it) => it in edited);
+  if (!names.length) return {};
+  const latest = (await getWorkflow(path)).config;
+  const merge = (name: (typeof names)[number]) => {
+    const [before, theirs] = [asList(initial[name]), asList(latest?.[name])];
+    const ours = asList(edited[name]).filter((it) => theirs.includes(it) || !before.includes(it));
+    return [...new Set([...ours, ...theirs.filter((it) => !before.includes(it))])];
+  };
+  return Object.fromEntries(names.map((it) => [it, merge(it)]));
 }
 
 /** Goes to the crawl that was started, or else to the workflow. */

@@ -107,6 +107,8 @@ export function settingsInWords(it: Settings, profileName?: string | null) {
       "Scans and images": config.ocr ? "Read with OCR" : "",
       "Audio and video": config.transcribe ? "Transcribed" : "",
       "Login profile": it.profileid ? profileName || "Another profile" : "",
+      "Sign of being logged in": config.loggedInCheck ?? "",
+      "Actions allowed": asList(config.allowActions).join("\n"),
       Workers: count(it.scale),
       "Tabs in each worker": config.workers ? count(config.workers) : "",
       "Longest wait for a page": seconds(config.pageLoadTimeout),
