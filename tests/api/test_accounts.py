@@ -3,17 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
-from uuid import uuid4
 
 import jwt
 import pytest
 
-from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, ok, refusal
+from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, new_address, ok, refusal
 from tests.support.site import page
-
-
-def new_address():
-    return f"{uuid4().hex}@example.com"
 
 
 def log_in(client, email, password):
@@ -45,7 +40,7 @@ def test_a_new_user_is_invited_and_registers_once(org, anonymous, admin):
     ):
         assert refusal(anonymous.post("/auth/register", json=body | change)) == (400, detail)
     user = ok(anonymous.post("/auth/register", json=body), 201)
-    assert (user["name"], user["is_verified"], user["orgs"][0]["role"]) == (email, True, OWNER)
+    assert (user["name"], user["is_verified"], user["orgs"][0]["role"]) == (email, False, OWNER)
     assert refusal(anonymous.post("/auth/register", json=body)) == (400, "invalid_invite")
     assert org.items("/invites") == []
 
@@ -74,6 +69,97 @@ def test_an_existing_user_accepts_an_invitation_meant_for_them(org, admin, stack
     )
     assert refusal(invitee.get("/users/invites")) == (403, "not_allowed")
     assert token not in stack.output
+
+
+def mailed_token(admin, email):
+    return urlsplit(admin.unsent_link(email, "/join/")).path.removeprefix("/join/")
+
+
+def register(client, email, token, password=PASSWORD):
+    body = {"email": email, "password": password, "inviteToken": token}
+    return client.post("/auth/register", json=body)
+
+
+@pytest.mark.parametrize("way", ["invitation", "reset"])
+def test_an_address_goes_to_whoever_reads_its_mail_and_not_to_an_inviter(
+    org, admin, anonymous, stack, way
+):
+    email, other = new_address(), admin.new_org()
+    invitation = {"email": email, "role": OWNER}
+    token = ok(org.post("/invite", json=invitation))["token"]
+    assert not ok(register(anonymous, email, token), 201)["is_verified"]
+    inviter = Client.log_in(stack.url, email)
+    key = inviter.within(org.id).new_key(OWNER)
+    added = other.post("/add-user", json=invitation | {"password": PASSWORD})
+    assert refusal(added) == (400, "user_already_exists")
+
+    passed_on = ok(other.post("/invite", json=invitation))["token"]
+    taking = register(anonymous, email, passed_on, "the-owners-own")
+    assert refusal(taking) == (400, "invalid_current_password")
+    if way == "invitation":
+        mailed = mailed_token(admin, email)
+        seen = ok(anonymous.get(f"/users/invite/{mailed}", params={"email": email}))
+        assert seen["unconfirmedAccount"]
+        assert len(ok(register(anonymous, email, mailed, "the-owners-own"), 201)["orgs"]) == 2
+        assert refusal(register(anonymous, email, passed_on)) == (400, "invalid_invite")
+    else:
+        ok(anonymous.post("/auth/forgot-password", json={"email": email}), 202)
+        reset = {"token": admin.unsent_link(email, "/reset-").split("=")[1]}
+        ok(anonymous.post("/auth/reset-password", json=reset | {"password": "the-owners-own"}))
+    assert ok(log_in(anonymous, email, "the-owners-own"))["user_info"]["is_verified"]
+    assert (inviter.get("/users/me").status_code, key.get("/crawls").status_code) == (401, 401)
+    assert refusal(log_in(anonymous, email, PASSWORD)) == (400, "login_bad_credentials")
+
+
+def test_a_mailed_invitation_confirms_an_account_and_takes_no_confirmed_one(
+    org, admin, anonymous, stack
+):
+    email, others = new_address(), [admin.new_org(), admin.new_org()]
+    invitation = {"email": email, "role": OWNER}
+    ok(register(anonymous, email, ok(org.post("/invite", json=invitation))["token"]), 201)
+    key = Client.log_in(stack.url, email).within(org.id).new_key(VIEWER)
+    tokens = [
+        ok(it.post("/invite", json=invitation)) and mailed_token(admin, email) for it in others
+    ]
+    assert ok(register(anonymous, email, tokens[0]), 201)["is_verified"]
+    ok(key.get("/crawls"))
+    taking = register(anonymous, email, tokens[1], "another-password")
+    assert refusal(taking) == (400, "invalid_current_password")
+
+
+def refreshed(client):
+    return Client(client.server, ok(client.post("/auth/jwt/refresh"))["access_token"])
+
+
+def statuses(*clients):
+    return [it.get("/users/me").status_code for it in clients]
+
+
+def test_logging_out_ends_all_tokens_of_that_login_and_no_other(org, stack):
+    email = org.new_member(VIEWER).email
+    first, other = Client.log_in(stack.url, email), Client.log_in(stack.url, email)
+    second = refreshed(first)
+    third = refreshed(second)
+    ok(second.post("/auth/jwt/logout"))
+    assert statuses(first, second, third, other) == [401, 401, 401, 200]
+    assert third.post("/auth/jwt/refresh").status_code == 401
+
+
+def test_changing_the_password_ends_every_other_token_and_reset_link(org, admin, anonymous, stack):
+    email = org.new_member(VIEWER).email
+    mine, other = Client.log_in(stack.url, email), Client.log_in(stack.url, email)
+    copy = refreshed(mine)
+    ok(anonymous.post("/auth/forgot-password", json={"email": email}), 202)
+    change = {"email": email, "password": PASSWORD, "newPassword": "a-new-password"}
+    ok(mine.put("/users/me/password-change", json=change))
+    assert statuses(mine, refreshed(mine), other, copy) == [200, 200, 401, 401]
+    reset = {"token": unsent_tokens(admin, email)[0], "password": "the-thiefs-own"}
+    assert refusal(anonymous.post("/auth/reset-password", json=reset))[0] == 400
+
+    ok(anonymous.post("/auth/forgot-password", json={"email": email}), 202)
+    reset["token"] = unsent_tokens(admin, email)[0]
+    ok(anonymous.post("/auth/reset-password", json=reset))
+    assert statuses(mine) == [401]
 
 
 def test_five_failures_lock_an_account_until_its_password_is_reset(org, anonymous, admin):
@@ -110,7 +196,7 @@ def test_changing_the_password_lifts_a_lock_and_is_no_way_to_guess_it(org, anony
 
 def test_an_account_that_only_claims_an_address_is_not_added_under_it(org, admin, stack):
     claimant, email = Client(stack.url, org.new_member(VIEWER).token), new_address()
-    ok(claimant.patch("/users/me", json={"email": email}))
+    ok(claimant.patch("/users/me", json={"email": email, "password": PASSWORD}))
     other = admin.new_org()
     reply = other.post("/add-user", json={"email": email, "password": PASSWORD, "role": OWNER})
     assert refusal(reply) == (400, "user_already_exists")
@@ -119,8 +205,8 @@ def test_an_account_that_only_claims_an_address_is_not_added_under_it(org, admin
 
 def test_a_success_clears_the_count(org, anonymous):
     email = org.new_member(VIEWER).email
-    statuses = [log_in(anonymous, email, it).status_code for it in (["wrong"] * 4 + [PASSWORD]) * 2]
-    assert statuses == ([400] * 4 + [200]) * 2
+    seen = [log_in(anonymous, email, it).status_code for it in (["wrong"] * 4 + [PASSWORD]) * 2]
+    assert seen == ([400] * 4 + [200]) * 2
 
 
 def test_a_token_lasts_as_long_as_the_settings_say_and_serves_one_purpose(
@@ -147,7 +233,8 @@ def test_a_token_lasts_as_long_as_the_settings_say_and_serves_one_purpose(
 @pytest.mark.parametrize("path", ["/auth/forgot-password", "/auth/request-verify-token"])
 def test_a_mailbox_is_not_flooded_with_links(org, anonymous, stack, path):
     member, email = org.new_member(VIEWER), new_address()
-    ok(Client(stack.url, member.token).patch("/users/me", json={"email": email}))
+    change = {"email": email, "password": PASSWORD}
+    ok(Client(stack.url, member.token).patch("/users/me", json=change))
     with stack.database() as database:
 
         def letters():
@@ -164,11 +251,16 @@ def test_changing_name_address_and_password(org, site, stack, anonymous, admin):
     crawl = member.crawl(site.serve({"/": page()}))
     me, email = Client(stack.url, member.token), new_address()
     assert refusal(me.patch("/users/me", json={})) == (400, "no_updates_specified")
-    assert refusal(me.patch("/users/me", json={"email": admin.email})) == (
+    assert refusal(me.patch("/users/me", json={"email": admin.email, "password": PASSWORD})) == (
         400,
         "user_already_exists",
     )
-    ok(me.patch("/users/me", json={"name": "Renamed", "email": email}))
+    for wrong in ({}, {"password": "not-the-one"}):
+        reply = me.patch("/users/me", json={"email": email} | wrong)
+        assert refusal(reply) == (400, "invalid_current_password")
+    ok(me.patch("/users/me", json={"name": "Renamed", "email": member.email}))
+    assert ok(me.get("/users/me"))["is_verified"]
+    ok(me.patch("/users/me", json={"email": email, "password": PASSWORD}))
     assert crawl.info()["userName"] == org.workflow(crawl.workflow_id)["createdByName"] == "Renamed"
     assert not ok(me.get("/users/me"))["is_verified"]
 

@@ -79,7 +79,8 @@ SUPERUSER_ROUTES = """POST /orgs/create, GET /orgs/slugs, GET /orgs/slug-lookup,
     GET /orgs/all/uploads/{crawl_id}/replay.json, GET /orgs/all/all-crawls/{crawl_id}/replay.json,
     GET /orgs/all/crawls/{crawl_id}/qa/{qa_run_id}/replay.json"""
 USER_ROUTES = """GET /orgs, GET /users/me, PATCH /users/me, PUT /users/me/password-change,
-    GET /users/me/invite/{token}, POST /orgs/invite-accept/{token}, POST /auth/jwt/refresh"""
+    GET /users/me/invite/{token}, POST /orgs/invite-accept/{token}, POST /auth/jwt/refresh,
+    POST /auth/jwt/logout, GET /users/me/deleted-orgs"""
 PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POST /auth/verify,
     POST /auth/forgot-password, POST /auth/reset-password, POST /auth/request-verify-token,
     GET /users/invite/{token}, GET /orgs/{oid}/collections/{coll_id}/public/replay.json,

@@ -103,7 +103,10 @@ def test_verification_reset_and_invitation_arrive_even_if_the_server_was_away(tm
             message = eventually(lambda: received[2:])[0]
             assert (message["To"], message["Bcc"]) == ("guest@example.com", None)
             assert message["Subject"] == "Join Æ Bcc: x@b.test"
-            assert invited["link"] in message.get_content()
+            mailed = re.search(r"https://crawl\.test/join/([\w-]+)", message.get_content())[1]
+            assert mailed not in str(invited)
+            guest = {"email": "guest@example.com", "password": PASSWORD, "inviteToken": mailed}
+            assert ok(anonymous.post("/auth/register", json=guest), 201)["is_verified"]
         assert ok(admin.get("/users/unsent-mail"))["total"] == 0
         assert "ss-word" not in stack.output
         assert reset["token"] not in stack.output

@@ -20,6 +20,9 @@ def test_roles_change_and_the_last_owner_stays(org):
         refusal(owner.post("/remove", json={"email": owner.email}))[1]
         == "Can't remove only owner from org"
     )
+    for caller in (org, owner.new_key(OWNER)):
+        demotion = caller.patch("/user-role", json={"email": owner.email, "role": CRAWLER})
+        assert refusal(demotion) == (400, "Can't remove only owner from org")
     ok(owner.patch("/user-role", json={"email": member.email, "role": OWNER}))
     ok(member.post("/remove", json={"email": owner.email}))
     assert owner.get("/crawls").status_code == 404
@@ -89,17 +92,26 @@ def test_deleting_an_org_removes_all_of_it_and_users_who_had_no_other(
     ok(org.post("/api-keys", json={"name": "key", "role": VIEWER}))
     ok(org.upload_seeds(site.url()))
     long_crawl.download()
+    name = org.info()["name"]
 
     assert ok(admin.delete(f"/orgs/{org.id}")) == {"deleted": True}
     assert refusal(org.get("/crawls")) == (404, "org_not_found")
     assert anonymous.get(stack.url + link["path"]).status_code == 404
-    assert Client(stack.url, only_here.token).get("/users/me").status_code == 401
+    form = {"username": only_here.email, "password": PASSWORD}
+    for reply, told in (
+        (anonymous.post("/auth/jwt/login", data=form), (400, "org_deleted")),
+        (only_here.get("/crawls"), (401, "invalid_credentials")),
+        (also_elsewhere.get("/crawls"), (404, "org_not_found")),
+    ):
+        assert (refusal(reply), f"{name} was deleted" in reply.json()["message"]) == (told, True)
+    guess = anonymous.post("/auth/jwt/login", data=form | {"password": "a-strangers-guess"})
+    assert refusal(guess) == (400, "login_bad_credentials")
     assert len(ok(Client(stack.url, also_elsewhere.token).get("/users/me"))["orgs"]) == 1
     assert admin.get("/orgs/all/crawls/stats").status_code == 200
     with stack.database() as database:
         mine = {"org_id": UUID(org.id)}
         names = set(database.list_collection_names()) - {"tasks"}  # One waits to expire a snapshot.
-        eventually(lambda: not [name for name in names if database[name].find_one(mine)])
+        eventually(lambda: not [it for it in names if database[it].find_one(mine)])
     assert (stack.stored_objects(org.id), stack.processes(long_crawl.id)) == ({}, [])
 
 
@@ -144,3 +156,39 @@ def test_the_audit_log_has_each_change_and_no_read_or_refusal(org, site):
     assert entries[0]["details"] == {"cid": added.json()["id"]}
     assert entries[2]["details"] == {"email": owner.email, "role": OWNER}
     assert owner.items("/audit-log", action="add_user") == entries[2:3]
+
+
+def test_the_audit_log_has_one_entry_an_hour_for_a_keys_use_and_for_failed_logins(org, anonymous):
+    key, namesake, member = org.new_key(CRAWLER), org.new_key(CRAWLER), org.new_member(VIEWER)
+    for _ in range(10):
+        ok(key.get("/crawls"))
+        ok(key.get(f"{org.server}/v2/crawl/active"))
+        anonymous.post("/auth/jwt/login", data={"username": member.email, "password": "a-guess"})
+    namesake.collect()
+    ok(org.delete(f"/api-keys/{key.key_id}"))
+    assert key.get("/crawls").status_code == 401
+
+    def entries(action, **query):
+        found = org.items("/audit-log", action=action, **query)
+        assert len(found) == len({it["at"][:13] for it in found}) > 0
+        return found
+
+    used = entries("use_api_key", userid=key.key_id)
+    assert {call for it in used for call in it["details"]["calls"]} == {
+        "list_crawls",
+        "list_active_crawls",
+    }
+    assert entries("use_revoked_api_key")[0]["apiKey"]["id"] == key.key_id
+    assert entries("create_collection")[0]["apiKey"]["hint"] == namesake.token[:7]
+    failed = entries("failed_login")
+    assert (failed[0]["actor"], failed[0]["apiKey"]) == (member.email, None)
+    assert sum(it["details"]["count"] for it in failed) == 5
+
+
+def test_only_owners_read_webhook_urls(org, site, stack):
+    url = site.url("/a-secret-path")
+    ok(org.post("/event-webhook-urls", json={"crawlDeleted": url}))
+    for role in (VIEWER, CRAWLER, OWNER):
+        caller = org.new_key(role)
+        replies = str(caller.info()), caller.get(f"{stack.url}/api/orgs").text
+        assert [url in it for it in replies] == [role == OWNER] * 2

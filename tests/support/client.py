@@ -17,6 +17,10 @@ def ok(reply, status=200):
     return reply.json()
 
 
+def new_address():
+    return f"{uuid4().hex}@example.com"
+
+
 def refusal(reply):
     return reply.status_code, reply.json()["detail"]
 
@@ -42,6 +46,11 @@ class Client(httpx.Client):
         client.email = email
         return client
 
+    def unsent_link(self, email, path):
+        """What a server without mail keeps for its superuser."""
+        mail = ok(self.get("/users/unsent-mail", params={"pageSize": 10_000}))["items"]
+        return [it["link"] for it in mail if it["to"] == email and path in it["link"]][-1]
+
     def new_org(self):
         return self.within(ok(self.post("/orgs/create", json={"name": f"Org {uuid4()}"}))["id"])
 
@@ -58,12 +67,18 @@ class Org(Client):
         return ok(self.get(f"{self.server}/api/orgs/{self.id}"))
 
     def new_member(self, role):
-        email = f"{uuid4().hex}@example.com"
+        email = new_address()
         body = {"email": email, "password": PASSWORD, "name": f"Role {role}", "role": role}
         ok(self.post("/add-user", json=body))
         member = Client.log_in(self.server, email).within(self.id)
         member.email = email
         return member
+
+    def new_key(self, role):
+        made = ok(self.post("/api-keys", json={"name": "key", "role": role}))
+        key = Org(self.server, made["key"], self.id)
+        key.key_id = made["id"]
+        return key
 
     def set_quotas(self, **quotas):
         ok(self.post("/quotas", json=quotas))

@@ -5,12 +5,7 @@ from playwright.sync_api import expect
 from tests.support.client import CRAWLER, OWNER, PASSWORD, VIEWER, Client, ok
 
 
-def link_for(admin, email, path):
-    mail = ok(admin.get("/users/unsent-mail", params={"pageSize": 10_000}))["items"]
-    return next(it["link"] for it in mail if it["to"] == email and path in it["link"])
-
-
-def test_a_login_leads_to_the_page_that_was_asked_for(org, visit):
+def test_a_login_leads_to_the_page_that_was_asked_for_and_ends(org, admin, visit):
     member, slug = org.new_member(OWNER), org.info()["slug"]
     window = visit(path=f"/orgs/{slug}/items?type=upload")
     window.fill(Email=member.email, Password="not-the-password")
@@ -22,6 +17,17 @@ def test_a_login_leads_to_the_page_that_was_asked_for(org, visit):
     window.role("link", "Settings").wait_for()
     assert window.page.url.endswith(f"/orgs/{slug}/items?type=upload")
     window.check("items-empty")
+
+    token = window.page.evaluate("localStorage.getItem('crawlyard.token')")
+    window.press("Role 40")
+    window.press("Log out", "menuitem")
+    window.role("heading", "Log in").wait_for()
+    assert Client(org.server, token).get("/users/me").status_code == 401
+    ok(admin.delete(f"/orgs/{org.id}"))
+    window.fill(Email=member.email, Password=PASSWORD)
+    window.press("Log in")
+    window.sees("Your account belonged to no other, and was deleted too")
+    window.check("login-org-deleted")
 
 
 def test_an_invited_viewer_joins_by_the_link_and_sees_no_controls(org, stack, visit):
@@ -70,6 +76,9 @@ def test_a_member_accepts_an_invitation_and_switches_between_orgs(org, admin, st
     expect(window.role("link", "Settings")).to_have_count(0)
     assert window.page.url.endswith(f"/orgs/{first['slug']}")
     assert invite["token"] not in stack.output
+    ok(admin.delete(f"/orgs/{other.id}"))
+    window.go(f"/orgs/{second['slug']}").sees(f"{second['name']} was deleted")
+    window.check("org-deleted")
 
 
 def test_a_password_is_reset_and_the_account_is_changed(org, admin, stack, visit):
@@ -79,7 +88,7 @@ def test_a_password_is_reset_and_the_account_is_changed(org, admin, stack, visit
     window.press("Ask for a link")
     window.sees("ask the person who runs it")
     window.check("forgot-password")
-    window.go(link_for(admin, member.email, "/reset-password"))
+    window.go(admin.unsent_link(member.email, "/reset-password"))
     window.fill(New_password="a-second-password")
     window.check("reset-password")
     window.press("Change password")
@@ -89,7 +98,8 @@ def test_a_password_is_reset_and_the_account_is_changed(org, admin, stack, visit
     window.role("heading", "Log in").wait_for()
     window.fill(Email=member.email, Password="a-second-password")
     window.press("Log in")
-    window.fill(Name="Cora Crawler", Email=new_email)
+    window.fill(Name="Cora Crawler", Email=new_email, Your_password="a-second-password")
+    window.check("account-new-address")
     window.press("Save")
     window.press("Ask for a link")
     window.sees("It works for an hour")
@@ -97,7 +107,10 @@ def test_a_password_is_reset_and_the_account_is_changed(org, admin, stack, visit
     window.press("Change password")
     expect(window.page.get_by_label("Current password")).to_be_empty()
     window.check("account")
-    window.go(link_for(admin, new_email, "/verify")).sees("Your address is confirmed")
+    stranger = visit(path=admin.unsent_link(new_email, "/verify"))
+    stranger.sees("Confirm only if you chose this account's password")
+    stranger.check("verify-elsewhere")
+    window.go(admin.unsent_link(new_email, "/verify")).sees("Your address is confirmed")
     window.check("verify")
     user = ok(Client.log_in(stack.url, new_email, "a-third-password").get("/users/me"))
     assert (user["name"], user["is_verified"]) == ("Cora Crawler", True)

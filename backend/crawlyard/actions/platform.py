@@ -16,6 +16,8 @@ from pydantic import SecretStr
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.clients.scraper import ScraperClient
+from crawlyard.domain.accounts.former_members import FormerMemberStore
+from crawlyard.domain.accounts.logins import EndedLogins
 from crawlyard.domain.accounts.mail_limit import MailLimit
 from crawlyard.domain.accounts.throttle import LoginThrottle
 from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
@@ -91,6 +93,8 @@ class Platform:
         self._regex_threads = ThreadPoolExecutor(4, "regex")
 
         self.users = UserStore(database)
+        self.former_members = FormerMemberStore(database)
+        self.ended_logins = EndedLogins(database)
         self.login_throttle = LoginThrottle(database)
         self.mail_limit = MailLimit(database)
         self.unsent_mail = UnsentMailStore(database)

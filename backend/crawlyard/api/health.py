@@ -46,7 +46,7 @@ async def ready(platform: ThePlatform) -> dict[str, str]:
 async def metrics(platform: ThePlatform, token: Token) -> Response:
     own = platform.settings.metrics_token
     if not (own and hmac.compare_digest(own.get_secret_value().encode(), token.encode())):
-        await require_superuser(await identify(platform, token))
+        await require_superuser(await identify(platform, token, "metrics"))
     crawls = await platform.items.active_by_state_in_all_orgs()
     for state in ACTIVE:
         _CRAWLS.labels(state.value).set(crawls.get(state, 0))

@@ -1,4 +1,4 @@
-"""The router that public routes use: it reads JSON strictly, and keeps the audit log."""
+"""The router of public routes: it reads JSON strictly, keeps the audit log and watches access."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 
 from crawlyard.api.access import Member
+from crawlyard.api.lasting_calls import AccessWatch
 from crawlyard.domain.audit.store import AuditEntry
 
 _UNRECORDED = frozenset(
@@ -35,10 +36,11 @@ class _Route(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_strictly(request: Request) -> Response:
-            response = await handle(_StrictJsonRequest(request.scope, request.receive))
+            watch = AccessWatch(request)
+            response = await handle(_StrictJsonRequest(request.scope, watch.receive))
             if request.method not in ("GET", "HEAD"):
                 await _audit(request, self.name)
-            return response
+            return watch.guard(response)
 
         return handle_strictly
 

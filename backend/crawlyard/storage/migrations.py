@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable
 from uuid import uuid4
 
 from crawlyard.errors import SetupError
+from crawlyard.storage.delegated_access import tie_to_makers
 from crawlyard.storage.leases import LEASE_SECONDS, Leases
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.schema import INDEXES
 
-MIGRATIONS: list[Callable[[Database], Awaitable[None]]] = []
+MIGRATIONS: list[Callable[[Database], Awaitable[None]]] = [tie_to_makers]
 """The one at index N takes the schema from version N + 1 to N + 2. Each must be safe to repeat."""
 _SCHEMA = {"_id": "schema"}
 

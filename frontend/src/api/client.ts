@@ -2,7 +2,7 @@ import createClient from "openapi-fetch";
 import createHooks from "openapi-react-query";
 import { ApiError } from "./errors";
 import type { components, paths } from "./schema";
-import { getToken, logOut } from "./token";
+import { forgetLogin, getToken } from "./token";
 
 export type Schemas = components["schemas"];
 
@@ -14,7 +14,7 @@ export async function request(input: Request) {
     throw input.signal.aborted ? error : new ApiError(0, null);
   });
   if (reply.ok) return reply;
-  if (reply.status === 401 && token) logOut(location.pathname + location.search);
+  if (reply.status === 401 && token) forgetLogin(location.pathname + location.search);
   throw new ApiError(reply.status, await reply.json().catch(() => null));
 }
 

@@ -4,7 +4,7 @@ export const getToken = () => localStorage.getItem(KEY);
 export const setToken = (token: string) => localStorage.setItem(KEY, token);
 
 /** Loads the page anew, so that nothing of this user stays in memory. */
-export function logOut(comeBackTo?: string) {
+export function forgetLogin(comeBackTo?: string) {
   localStorage.removeItem(KEY);
   location.assign(comeBackTo ? `/login?${new URLSearchParams({ next: comeBackTo })}` : "/login");
 }
@@ -18,4 +18,14 @@ export function withToken(path: string) {
 
 export function download(path: string) {
   Object.assign(document.createElement("a"), { href: withToken(path), download: "" }).click();
+}
+
+/** What a token says of itself. Only the server can tell whether it is true. */
+export function claimsOf(token: string | null): Record<string, unknown> {
+  try {
+    const claims = token?.split(".")[1] ?? "";
+    return JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/"))) ?? {};
+  } catch {
+    return {};
+  }
 }

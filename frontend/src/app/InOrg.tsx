@@ -21,6 +21,7 @@ export function Home() {
   if (org) return <Navigate to="/orgs/$slug" params={{ slug: org.slug }} replace />;
   return (
     <Page title="Welcome">
+      <DeletedOrgs />
       <Empty title="You are not in an organisation yet">Ask an admin of one to invite you.</Empty>
     </Page>
   );
@@ -32,11 +33,24 @@ export function InOrg() {
   if (membership) return <Member key={membership.id} membership={membership} />;
   return (
     <Page title="Not found">
+      <DeletedOrgs slug={slug} />
       <Empty title="No organisation of yours has this address">
-        It may have been renamed. Pick one of yours from the menu.
+        It may have been renamed or deleted. Pick one of yours from the menu.
       </Empty>
     </Page>
   );
+}
+
+/** Says which of the user's organisations were deleted: all, or the one that had this address. */
+function DeletedOrgs({ slug }: { slug?: string }) {
+  const { data = [] } = api.useQuery("get", "/api/users/me/deleted-orgs");
+  return data
+    .filter((it) => !slug || it.orgSlug === slug)
+    .map((it) => (
+      <Alert key={it.notice} color="yellow" mb="lg">
+        {it.notice}
+      </Alert>
+    ));
 }
 
 function Member({ membership }: { membership: Schemas["UserOrgOut"] }) {
@@ -65,7 +79,7 @@ function Member({ membership }: { membership: Schemas["UserOrgOut"] }) {
 function restriction(org: Schemas["OrgOut"]) {
   if (org.readOnly) {
     const why = org.readOnlyReason ? ` The reason given: ${org.readOnlyReason}` : "";
-    return `This organisation is read-only. You can replay and download, but not crawl or upload.${why}`;
+    return `This organisation is read-only. You can replay and download, but not crawl, upload, delete or publish.${why}`;
   }
   if (org.storageQuotaReached)
     return "Storage is full. Delete some items to crawl or upload again.";

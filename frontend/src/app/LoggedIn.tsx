@@ -2,7 +2,7 @@ import { Container } from "@mantine/core";
 import { Outlet } from "@tanstack/react-router";
 import { useEffect } from "react";
 import { api, body, client } from "@/api/client";
-import { getToken, setToken } from "@/api/token";
+import { claimsOf, getToken, setToken } from "@/api/token";
 import { ErrorState, Loading } from "@/ui/states";
 import { Shell } from "./Shell";
 import { UserContext } from "./session";
@@ -32,9 +32,7 @@ export function LoggedIn() {
 
 async function renewIfHalfSpent(lifetime: number) {
   try {
-    const claims = getToken()?.split(".")[1] ?? "";
-    const { exp } = JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/")));
-    if (exp - Date.now() / 1000 < lifetime / 2) {
+    if (Number(claimsOf(getToken()).exp) - Date.now() / 1000 < lifetime / 2) {
       setToken((await body(client.POST("/api/auth/jwt/refresh"))).access_token);
     }
   } catch {

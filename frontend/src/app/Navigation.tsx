@@ -13,9 +13,8 @@ import {
   IconShieldLock,
 } from "@tabler/icons-react";
 import { Link, type LinkProps, useNavigate } from "@tanstack/react-router";
-import { logOut } from "@/api/token";
 import { useNearestOrg } from "./InOrg";
-import { ROLES, useUser } from "./session";
+import { ROLES, useLogOut, useUser } from "./session";
 
 const SECTIONS = [
   ["/orgs/$slug", "Dashboard", IconLayoutDashboard, ROLES.viewer],
@@ -71,6 +70,7 @@ export function Navigation({ onFollow }: { onFollow: () => void }) {
 }
 
 export function UserMenu() {
+  const logOut = useLogOut();
   const user = useUser();
   return (
     <Menu position="bottom-end">
@@ -89,7 +89,7 @@ export function UserMenu() {
         <Menu.Item component="a" href="/api/docs" target="_blank">
           API reference
         </Menu.Item>
-        <Menu.Item onClick={() => logOut()}>Log out</Menu.Item>
+        <Menu.Item onClick={logOut}>Log out</Menu.Item>
       </Menu.Dropdown>
     </Menu>
   );

@@ -7,7 +7,7 @@ from crawlyard.actions.platform import Platform
 from crawlyard.domain.accounts.passwords import hash_password
 from crawlyard.domain.accounts.users import User
 from crawlyard.domain.orgs.org import Org
-from crawlyard.errors import Invalid
+from crawlyard.errors import Conflict, Invalid
 
 
 async def bootstrap(platform: Platform) -> str | None:
@@ -25,9 +25,8 @@ async def bootstrap(platform: Platform) -> str | None:
         # Only a new value applies, or each start would undo a change made through the API.
         if configured and mark != superuser.configured_password:
             hashed = await hash_password(configured)
-            await platform.users.update(
-                superuser.id, password_hash=hashed, configured_password=mark
-            )
+            with suppress(Conflict):  # Another process has just applied it.
+                await platform.users.set_password(superuser, hashed, configured_password=mark)
             await platform.login_throttle.clear(superuser.email)
         return None
     password = configured or secrets.token_urlsafe(15).replace("-", "x")

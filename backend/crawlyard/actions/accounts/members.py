@@ -1,5 +1,8 @@
+"""Adding members, changing their roles and removing them."""
+
 from uuid import UUID
 
+from crawlyard.actions.accounts.delegation import limit_what_was_made
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.accounts.passwords import hash_password
 from crawlyard.domain.accounts.users import User
@@ -30,30 +33,55 @@ async def add_member(
     return await platform.transaction(write)
 
 
-async def change_role(platform: Platform, org_id: UUID, email: str, role: Role, by: UUID) -> None:
-    async def write() -> None:
-        await platform.orgs.lock(org_id)
+async def change_role(
+    platform: Platform, org_id: UUID, email: str, role: Role, by: UUID
+) -> dict[str, int]:
+    """Returns how many of the member's keys and invitations were lowered with them."""
+
+    async def write() -> dict[str, int]:
+        await platform.orgs.lock(org_id)  # Or two owners could demote each other.
         user = await platform.users.find_by_email(email)
         if user is None:
             raise Invalid("No user found for specified e-mail")
         if user.id == by:
             raise Invalid("Can't change own role!")
-        if await platform.members.role(org_id, user.id) is None:
+        before = await platform.members.role(org_id, user.id)
+        if before is None:
             raise Invalid("no_such_user", "This user is not a member.")
+        if role < Role.OWNER:
+            await _keep_last_owner(platform, org_id, before)
         await platform.members.set_role(org_id, user.id, role)
+        return await _limit(platform, org_id, user, role)
 
-    await platform.transaction(write)
+    return await platform.transaction(write)
 
 
-async def remove_member(platform: Platform, org_id: UUID, email: str) -> None:
-    async def write() -> None:
+async def remove_member(platform: Platform, org_id: UUID, email: str) -> dict[str, int]:
+    """Returns how many of the member's keys and invitations ended with them."""
+
+    async def write() -> dict[str, int]:
         await platform.orgs.lock(org_id)  # Or two owners could remove each other.
         user = await platform.users.find_by_email(email)
         role = await platform.members.role(org_id, user.id) if user else None
         if user is None or role is None:
             raise NotFound("no_such_org_user", "This user is not a member.")
-        if role is Role.OWNER and await platform.members.owners(org_id) == 1:
-            raise Invalid("Can't remove only owner from org", "An organisation's last owner stays.")
+        await _keep_last_owner(platform, org_id, role)
         await platform.members.remove(org_id, user.id)
+        await platform.invites.delete(org_id, user.email)  # It would let them back in.
+        return await _limit(platform, org_id, user, None)
 
-    await platform.transaction(write)
+    return await platform.transaction(write)
+
+
+async def _keep_last_owner(platform: Platform, org_id: UUID, losing: Role) -> None:
+    if losing is Role.OWNER and await platform.members.owners(org_id) == 1:
+        raise Invalid(
+            "Can't remove only owner from org",
+            "An organisation's last owner stays. Make someone else an owner first.",
+        )
+
+
+async def _limit(platform: Platform, org_id: UUID, user: User, role: Role | None) -> dict[str, int]:
+    if user.is_superuser:  # Their access does not come from being a member.
+        return {}
+    return await limit_what_was_made(platform, org_id, user.id, role)

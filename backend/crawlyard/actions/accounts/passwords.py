@@ -2,16 +2,19 @@
 
 from uuid import UUID
 
+from crawlyard.actions.accounts.delegation import limit_what_was_made
 from crawlyard.actions.accounts.mail import Letter, link_to, post_letter
 from crawlyard.actions.platform import Platform
+from crawlyard.domain.accounts.logins import Login
 from crawlyard.domain.accounts.passwords import hash_password
 from crawlyard.domain.accounts.tokens import LINK_SECONDS, issue_token, read_token
 from crawlyard.domain.accounts.users import User
-from crawlyard.errors import Invalid
+from crawlyard.errors import Conflict, Invalid
 
 
-async def change_password(platform: Platform, user: User, password: str) -> None:
-    await platform.users.update(user.id, password_hash=await hash_password(password))
+async def change_password(platform: Platform, user: User, password: str, login: Login) -> None:
+    """Ends every token but the one in use, as a thief may have refreshed a copy of that one."""
+    await platform.users.set_password(user, await hash_password(password), login.token_id)
     await platform.login_throttle.clear(user.email)
 
 
@@ -32,12 +35,28 @@ async def send_reset_link(platform: Platform, user: User) -> None:
 async def reset_password(platform: Platform, token: str, password: str) -> None:
     claims = read_token(platform.keys, "btrix:reset", token)
     user = await platform.users.find(UUID(claims["user_id"])) if claims else None
-    usable = user and claims and claims["stamp"] == _stamp(platform, user)
-    if not (
-        user and usable and await platform.users.reset_password(user, await hash_password(password))
-    ):
-        raise Invalid("reset_password_bad_token", "The link has been used, or has expired.")
+    used = Invalid("reset_password_bad_token", "The link has been used, or has expired.")
+    if not user or not claims or claims["stamp"] != _stamp(platform, user):
+        raise used
+    hashed = await hash_password(password)
+    try:
+        await platform.transaction(lambda: hand_to_addressee(platform, user, hashed))
+    except Conflict:
+        raise used from None
+
+
+async def hand_to_addressee(platform: Platform, user: User, password_hash: str) -> None:
+    """Gives an account to someone who has shown that they read its mail. Call it in a transaction.
+
+    If the address was not confirmed, someone else may have held the account until now, so the keys
+    and invitations that were made with it end too.
+    """
+    await platform.users.set_password(user, password_hash, is_verified=True)
     await platform.login_throttle.clear(user.email)
+    if not user.is_verified:
+        for org_id in await platform.members.roles_of_user(user.id):
+            await platform.orgs.lock(org_id)
+            await limit_what_was_made(platform, org_id, user.id, None)
 
 
 def _stamp(platform: Platform, user: User) -> str:

@@ -14,7 +14,11 @@ async def send_verification_link(platform: Platform, user: User) -> None:
     token = issue_token(
         platform.keys, "btrix:verify", LINK_SECONDS, user_id=str(user.id), email=user.email
     )
-    text = "To confirm that this is your address for Crawlyard, use this link within an hour."
+    text = (
+        "A Crawlyard account has this address. If you chose its password, confirm the address "
+        "with this link within an hour. If you did not, do not use the link: you can take the "
+        "account over with 'Forgot your password?' on the login page."
+    )
     link = link_to(platform, "/verify", token=token)
     await post_letter(
         platform, Letter(user.email, "Confirm your address", text, link, LINK_SECONDS)
@@ -27,7 +31,7 @@ async def verify_email(platform: Platform, token: str) -> None:
     if not user or not claims or claims["email"] != user.email:
         raise Invalid("verify_user_bad_token", "The link is not valid, or has expired.")
     _refuse_if_verified(user)
-    await platform.users.update(user.id, is_verified=True)
+    await platform.users.update_if_unchanged(user, is_verified=True)
 
 
 def _refuse_if_verified(user: User) -> None:

@@ -53,8 +53,11 @@ async def end_job(platform: Platform, job: Job) -> bool:
     return await platform.transaction(write)
 
 
-async def expire_job(platform: Platform, task: Task) -> None:
+async def expire_job(platform: Platform, task: Task) -> float | None:
     """Whoever has put its crawl into a collection means to keep it."""
+    org = await platform.orgs.find(task.org)
+    if org and org.read_only:  # Nothing is deleted for as long as that lasts.
+        return task.back_off
 
     async def write() -> None:
         job = await platform.jobs.find(task.org, task.details["id"])
@@ -67,3 +70,4 @@ async def expire_job(platform: Platform, task: Task) -> None:
             await delete_items(platform, job.org_id, [job.id], None, ("crawl",))
 
     await platform.transaction(write)
+    return None

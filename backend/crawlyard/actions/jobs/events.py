@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 import structlog
 
+from crawlyard.actions.accounts.delegation import role_in
 from crawlyard.actions.egress import egress_policy
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import webhook_secret
@@ -26,6 +27,9 @@ async def send_job_events(platform: Platform, task: Task) -> float | None:
     org = await platform.orgs.find(task.org)
     if job is None or org is None or (hook := platform.jobs.secrets(job).webhook) is None:
         return None
+    item = await platform.items.find(job.org_id, job.id)
+    if item is None or await role_in(platform, job.org_id, item.user_id) is None:
+        return None  # The key that named the webhook has been revoked.
     sent = job.events_sent
     if sent and "page" not in hook.events:
         sent = max(sent, job.documents + 1)

@@ -1,21 +1,27 @@
 """These paths name no organisation, so the API key does."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import Depends, Request
 from fastapi.requests import HTTPConnection
 
+from crawlyard.actions.accounts.api_keys import use_key
 from crawlyard.actions.platform import Platform
-from crawlyard.api.access import Member, refusal_for
+from crawlyard.api.access import Member, recheck, refusal_for
+from crawlyard.api.read_only import refuse_if_read_only
 from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import Unauthenticated
 
 
+def _secret(connection: HTTPConnection) -> str:
+    return connection.headers.get("Authorization", "").partition(" ")[2].strip()
+
+
 async def key_holder(connection: HTTPConnection, needed: Role) -> Member:
     platform: Platform = connection.app.state.platform
-    secret = connection.headers.get("Authorization", "").partition(" ")[2].strip()
-    key = await platform.api_keys.authenticate(secret)
+    key = await use_key(platform, _secret(connection), connection.scope["route"].name)
     org = await platform.orgs.find(key.org_id) if key else None
     if key is None or org is None:
         message = "Send one of an organisation's API keys as `Authorization: Bearer KEY`."
@@ -27,7 +33,10 @@ async def key_holder(connection: HTTPConnection, needed: Role) -> Member:
 
 def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
     async def member(request: Request) -> Member:
-        request.state.member = found = await key_holder(request, needed)
+        platform, found = request.app.state.platform, await key_holder(request, needed)
+        await refuse_if_read_only(platform, found.org, request)
+        request.state.member = found
+        request.state.recheck = partial(recheck, platform, _secret(request), found.org_id, needed)
         return found
 
     return member

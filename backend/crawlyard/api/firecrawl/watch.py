@@ -66,10 +66,11 @@ async def _send_documents(socket: WebSocket, job_id: str) -> None:
             so_far = {**await progress_of(platform, job), "status": "scraping", "data": documents}
             await _send(socket, type="catchup", data=so_far)
             sent = len(documents)
-        while documents := await platform.job_results.documents(job, sent, PAGE_SIZE):
+        if documents := await platform.job_results.documents(job, sent, PAGE_SIZE):
             for document in documents:
                 await _send(socket, type="document", data=document)
             sent += len(documents)
+            continue
         if job.status == "failed":
             return await _send(socket, type="error", error=job.error)
         if not job.is_active:

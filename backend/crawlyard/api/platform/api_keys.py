@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from crawlyard.actions.accounts import api_keys
 from crawlyard.api.access import Owner, ThePlatform
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.members import MemberRole
@@ -34,8 +35,8 @@ class ApiKeyOut(WireModel):
 @router.post("")
 async def create_api_key(body: NewApiKey, member: Owner, platform: ThePlatform) -> ApiKeyCreated:
     """The key is shown here, and never again."""
-    key, secret = await platform.api_keys.create(
-        member.org_id, body.name, Role(body.role), member.user_id
+    key, secret = await api_keys.create_key(
+        platform, member.org_id, body.name, Role(body.role), member.user_id
     )
     member.audited.update(key_id=str(key.id), **body.model_dump())
     return ApiKeyCreated(id=key.id, key=secret)
@@ -49,5 +50,7 @@ async def list_api_keys(member: Owner, window: Paging, platform: ThePlatform) ->
 
 @router.delete("/{key_id}")
 async def revoke_api_key(key_id: UUID, member: Owner, platform: ThePlatform) -> Success:
-    await platform.api_keys.revoke(member.org_id, key_id)
+    """The keys and invitations that were made with it end too."""
+    key, ended = await api_keys.revoke_key(platform, member.org_id, key_id)
+    member.audited.update(ended, name=key.name)
     return Success()

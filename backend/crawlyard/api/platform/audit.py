@@ -9,12 +9,20 @@ from crawlyard.protocol.wire import Timestamp, WireModel
 router = public_router("orgs", "/orgs/{oid}")
 
 
+class ActingKey(WireModel):
+    id: UUID
+    name: str
+    hint: str
+    created_by: UUID
+
+
 class AuditEntryOut(WireModel):
     id: UUID
     at: Timestamp
     action: str
     actor_id: UUID
     actor: str
+    api_key: ActingKey | None = None
     details: dict[str, Any]
     request_id: str | None
 
@@ -29,4 +37,9 @@ async def list_audit_log(
 ) -> Paged[AuditEntryOut]:
     """Newest first."""
     found = await platform.audit.page(member.org_id, action, userid, window)
-    return paged(map(AuditEntryOut.model_validate, found.entries), found.total, window)
+    keys = await platform.api_keys.by_id(member.org_id, {it.actor_id for it in found.entries})
+    shown = (
+        AuditEntryOut.model_validate({**dict(it), "api_key": keys.get(it.actor_id)})
+        for it in found.entries
+    )
+    return paged(shown, found.total, window)

@@ -4,12 +4,13 @@ from fastapi import Form
 from pydantic import BaseModel
 
 from crawlyard.actions.accounts import invites, passwords, verify_email
-from crawlyard.actions.accounts.log_in import check_password, login_token
+from crawlyard.actions.accounts.log_in import check_password, log_out, login_token
 from crawlyard.actions.platform import Platform
-from crawlyard.api.access import LoggedIn, ThePlatform
+from crawlyard.api.access import LoggedIn, TheLogin, ThePlatform
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.platform.users import UserOut, user_out
 from crawlyard.api.routing import public_router
+from crawlyard.domain.accounts.logins import Login
 from crawlyard.domain.accounts.users import User
 from crawlyard.protocol.wire import Email, Name, Text, WireModel
 
@@ -51,8 +52,15 @@ async def login(
 
 
 @router.post("/jwt/refresh")
-async def refresh(user: LoggedIn, platform: ThePlatform) -> Session:
-    return await _session(platform, user)
+async def refresh(user: LoggedIn, current: TheLogin, platform: ThePlatform) -> Session:
+    return await _session(platform, user, current)
+
+
+@router.post("/jwt/logout")
+async def logout(current: TheLogin, platform: ThePlatform) -> Success:
+    """Ends this login: the token that it began with, and all that were refreshed from that."""
+    await log_out(platform, current)
+    return Success()
 
 
 @router.post("/register", status_code=201)
@@ -87,7 +95,6 @@ async def verify(body: LinkToken, platform: ThePlatform) -> Success:
     return Success()
 
 
-async def _session(platform: Platform, user: User) -> Session:
-    return Session(
-        access_token=login_token(platform, user), user_info=await user_out(platform, user)
-    )
+async def _session(platform: Platform, user: User, continuing: Login | None = None) -> Session:
+    token = login_token(platform, user, continuing)
+    return Session(access_token=token, user_info=await user_out(platform, user))

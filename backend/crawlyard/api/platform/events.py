@@ -6,10 +6,10 @@ from time import monotonic
 
 from fastapi.responses import StreamingResponse
 
-from crawlyard.api.access import ThePlatform, Token, Viewer, identify, roles_of
+from crawlyard.api.access import ACCESS_ENDED, RECHECK_SECONDS, ThePlatform, Token, Viewer, recheck
 from crawlyard.api.routing import public_router
 from crawlyard.domain.items.item import Stats
-from crawlyard.errors import Unauthenticated
+from crawlyard.domain.orgs.members import Role
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import WireModel
 
@@ -37,14 +37,19 @@ async def stream_events(
 
     async def still_allowed() -> bool:
         try:
-            roles = await roles_of(platform, await identify(platform, token))
-        except Unauthenticated:
+            await recheck(platform, token, member.org_id, Role.VIEWER)
+        except ACCESS_ENDED:
             return False
-        return roles is None or member.org_id in roles
+        return True
 
     async def events() -> AsyncIterator[str]:
-        sent, checked = "", monotonic()
+        sent = ""
+        checked = kept_alive = monotonic()
         while item := await platform.items.find(member.org_id, crawl_id):
+            if monotonic() - checked > RECHECK_SECONDS:
+                if not await still_allowed():
+                    return
+                checked = monotonic()
             progress = Progress.model_validate(item).model_dump_json()
             if progress != sent:
                 sent = progress
@@ -52,10 +57,8 @@ async def stream_events(
             if item.finished:
                 yield f"event: done\ndata: {progress}\n\n"
                 return
-            if monotonic() - checked > KEEP_ALIVE_SECONDS:
-                if not await still_allowed():
-                    return
-                checked = monotonic()
+            if monotonic() - kept_alive > KEEP_ALIVE_SECONDS:
+                kept_alive = monotonic()
                 yield ": still here\n\n"
             await asyncio.sleep(POLL_SECONDS)
 

@@ -31,6 +31,8 @@ class InviteOut(WireModel):
     role: Role
     email: str
     first_org_admin: bool | None = None
+    unconfirmed_account: bool | None = None
+    """Whether the address has an account that this token can take over."""
 
 
 class Invited(WireModel):
@@ -75,10 +77,10 @@ async def accept_invite(token: str, user: LoggedIn, platform: ThePlatform) -> Jo
 
 @router.post("/orgs/{oid}/invite")
 async def invite_user(body: AddressAndRole, member: Owner, platform: ThePlatform) -> Invited:
+    """The token in the reply is for passing on. Only the mailed one confirms the address."""
     member.audited.update(body.model_dump())
-    sent = await invites.invite(
-        platform, member.org, body.email, Role(body.role), member.name, member.email
-    )
+    inviter = invites.Inviter(member.user_id, member.name, member.email)
+    sent = await invites.invite(platform, member.org, body.email, Role(body.role), inviter)
     invited: Literal["new_user", "existing_user"] = (
         "existing_user" if sent.has_account else "new_user"
     )
@@ -104,6 +106,8 @@ async def _look_up(platform: Platform, token: str, email: str) -> InviteOut:
     invite = await platform.invites.by_token(token, email)
     out = (await _invites_out(platform, [invite]))[0]
     out.first_org_admin = await platform.members.owners(invite.org_id) == 0
+    user = await platform.users.find_by_email(email)
+    out.unconfirmed_account = bool(user and not user.is_verified and invite.proves_address(token))
     return out
 
 

@@ -37,12 +37,16 @@ async def add_user(body: NewMember, member: SuperuserInOrg, platform: ThePlatfor
 @router.patch("/user-role")
 async def change_role(body: AddressAndRole, member: Owner, platform: ThePlatform) -> Updated:
     member.audited.update(body.model_dump())
-    await members.change_role(platform, member.org_id, body.email, Role(body.role), member.user_id)
+    lowered = await members.change_role(
+        platform, member.org_id, body.email, Role(body.role), member.user_id
+    )
+    member.audited.update(lowered)
     return Updated()
 
 
 @router.post("/remove")
 async def remove_member(body: Address, member: Owner, platform: ThePlatform) -> Removed:
     member.audited.update(email=body.email)
-    await members.remove_member(platform, member.org_id, body.email)
+    ended = await members.remove_member(platform, member.org_id, body.email)
+    member.audited.update(ended)
     return Removed()

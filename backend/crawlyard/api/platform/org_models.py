@@ -72,7 +72,9 @@ async def orgs_out(platform: Platform, orgs: Sequence[tuple[Org, Role]]) -> list
 
     def shown(org: Org, role: Role) -> OrgOut:
         fields = {**dict(org), **dict(org.time), **quota_flags(org)}
-        fields["webhook_urls"] = {event: org.webhook_urls.get(event) for event in get_args(Event)}
+        # A webhook's URL is often all that it takes to post to its receiver.
+        urls = org.webhook_urls if role >= Role.OWNER else {}
+        fields["webhook_urls"] = {event: urls.get(event) for event in get_args(Event)}
         fields["users"] = {
             it: MemberOut(role=their_role, name=users[it].name, email=users[it].email)
             for it, their_role in members.get(org.id, {}).items()

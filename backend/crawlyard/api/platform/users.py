@@ -2,10 +2,11 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from crawlyard.actions.accounts.details import change_details
 from crawlyard.actions.accounts.log_in import confirm_password
 from crawlyard.actions.accounts.passwords import change_password
 from crawlyard.actions.platform import Platform
-from crawlyard.api.access import LoggedIn, Superuser, ThePlatform, roles_of
+from crawlyard.api.access import LoggedIn, Superuser, TheLogin, ThePlatform, roles_of
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.replies import Updated
 from crawlyard.api.routing import public_router
@@ -36,9 +37,15 @@ class UserOut(BaseModel):
     orgs: list[UserOrgOut]
 
 
+class DeletedOrgOut(WireModel):
+    org_slug: str
+    notice: str
+
+
 class UserChange(WireModel):
     email: Email | None = None
     name: Name | None = None
+    password: Text | None = None
 
 
 class PasswordChange(WireModel):
@@ -71,26 +78,29 @@ async def get_me(user: LoggedIn, platform: ThePlatform) -> UserOut:
     return await user_out(platform, user)
 
 
+@router.get("/me/deleted-orgs")
+async def list_my_deleted_orgs(user: LoggedIn, platform: ThePlatform) -> list[DeletedOrgOut]:
+    """The user's organisations that were deleted in the last 90 days, the latest first."""
+    lost = await platform.former_members.of_user(user.id)
+    return [DeletedOrgOut.model_validate(it) for it in lost]
+
+
 @router.patch("/me")
 async def update_me(body: UserChange, user: LoggedIn, platform: ThePlatform) -> Updated:
-    if not body.email and not body.name:
-        raise Invalid("no_updates_specified", "Give a new email address or name.")
-    email = body.email or user.email
-    verified = user.is_verified and email == user.email
-    await platform.users.update(
-        user.id, email=email, name=body.name or user.name, is_verified=verified
-    )
+    """A new `email` needs the current `password`, and is unconfirmed."""
+    await change_details(platform, user, body.name, body.email, body.password)
     return Updated()
 
 
 @router.put("/me/password-change")
 async def change_my_password(
-    body: PasswordChange, user: LoggedIn, platform: ThePlatform
+    body: PasswordChange, user: LoggedIn, login: TheLogin, platform: ThePlatform
 ) -> Updated:
+    """Ends every token but the one that is sent here."""
     if body.email != user.email:
         raise Invalid("invalid_current_password", "The email address is not this account's.")
     await confirm_password(platform, user, body.password)
-    await change_password(platform, user, body.new_password)
+    await change_password(platform, user, body.new_password, login)
     return Updated()
 
 

@@ -16,8 +16,13 @@ def issue_token(keys: Keys, audience: Audience, seconds: int, **claims: Any) -> 
     return jwt.encode(payload, keys.derive("user-tokens"), "HS256")
 
 
-def read_token(keys: Keys, audience: Audience, token: str) -> dict[str, Any] | None:
+def read_token(
+    keys: Keys, audience: Audience, token: str, *, may_be_expired: bool = False
+) -> dict[str, Any] | None:
+    key = keys.derive("user-tokens")
     try:
-        return jwt.decode(token, keys.derive("user-tokens"), ["HS256"], audience=audience)
+        return jwt.decode(
+            token, key, ["HS256"], {"verify_exp": not may_be_expired}, audience=audience
+        )
     except jwt.InvalidTokenError:
         return None

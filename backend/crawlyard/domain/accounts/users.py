@@ -4,7 +4,7 @@ from uuid import UUID, uuid4
 
 from pydantic import Field
 
-from crawlyard.errors import Invalid
+from crawlyard.errors import Conflict, Invalid
 from crawlyard.storage.mongo import Database, Duplicate
 from crawlyard.storage.records import Record, setting
 
@@ -17,7 +17,9 @@ class User(Record):
     is_superuser: bool = False
     is_verified: bool = False
     session_epoch: int = 0
-    """Raised by a password reset, which ends every earlier login."""
+    """Raised with each new password, which ends every earlier login."""
+    kept_token: str | None = None
+    """The id of the token with which the password was changed. That token alone goes on working."""
     configured_password: str | None = None
     """A mark of the ADMIN_PASSWORD that was last applied, to notice when the setting changes."""
 
@@ -32,17 +34,26 @@ class UserStore:
         except Duplicate:
             raise _email_taken() from None
 
-    async def update(self, user_id: UUID, **fields: Any) -> None:
+    async def update_if_unchanged(self, user: User, **fields: Any) -> None:
+        """Refuses if the address or the password, on which the caller relied, has since changed."""
+        seen = {"_id": user.id, "email": user.email, "password_hash": user.password_hash}
         try:
-            await self._users.update({"_id": user_id}, setting(**fields))
+            if not await self._users.update(seen, setting(**fields)):
+                raise Conflict("account_changed", "The account has just been changed. Try again.")
         except Duplicate:
             raise _email_taken() from None
 
-    async def reset_password(self, user: User, password_hash: str) -> bool:
-        """False if the password has changed since `user` was read."""
-        unchanged = {"_id": user.id, "password_hash": user.password_hash}
-        update = {**setting(password_hash=password_hash), "$inc": {"session_epoch": 1}}
-        return await self._users.update(unchanged, update)
+    async def set_password(
+        self, user: User, password_hash: str, kept_token: str | None = None, **fields: Any
+    ) -> None:
+        """Ends all of the user's tokens but the one that is kept."""
+        await self.update_if_unchanged(
+            user,
+            password_hash=password_hash,
+            session_epoch=user.session_epoch + 1,
+            kept_token=kept_token,
+            **fields,
+        )
 
     async def delete(self, user_ids: Iterable[UUID]) -> None:
         await self._users.delete({"_id": {"$in": list(user_ids)}, "is_superuser": False})

@@ -1,1 +1,1 @@
-"""Who changed what in an organisation."""
+"""Who changed what in an organisation, which keys were used, and whose logins failed."""

@@ -1,6 +1,6 @@
 from datetime import datetime
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID, uuid4, uuid5
 
 from pydantic import Field
 
@@ -24,9 +24,30 @@ class AuditEntry(Record):
 class AuditStore:
     def __init__(self, database: Database) -> None:
         self._entries = database["audit_entries"]
+        self._hour = ""
+        self._listed_this_hour: set[tuple[UUID, str]] = set()
 
     async def add(self, entry: AuditEntry) -> None:
         await self._entries.insert(entry.to_row())
+
+    async def count_hourly(self, entry: AuditEntry) -> None:
+        """Keeps one entry an hour for this actor and action, whose `count` says how often."""
+        await self._merge(entry, {"$inc": {"details.count": 1}})
+
+    async def list_hourly(self, entry: AuditEntry, call: str) -> None:
+        """Keeps one entry an hour for this actor and action, whose `calls` names each call once.
+
+        A call that this process has already listed costs no write.
+        """
+        if (hour := _hour_of(entry)) != self._hour:
+            self._hour, self._listed_this_hour = hour, set()
+        if (listed := (_hourly_id(entry), call)) not in self._listed_this_hour:
+            await self._merge(entry, {"$addToSet": {"details.calls": call}})
+            self._listed_this_hour.add(listed)
+
+    async def _merge(self, entry: AuditEntry, update: Row) -> None:
+        first = {"$setOnInsert": entry.model_dump(exclude={"id", "details"})}
+        await self._entries.update({"_id": _hourly_id(entry)}, first | update, upsert=True)
 
     async def page(
         self, org_id: UUID, action: str | None, actor_id: UUID | None, window: Window
@@ -36,3 +57,11 @@ class AuditStore:
         return await list_records(
             AuditEntry, self._entries, where, [("at", -1), ("_id", -1)], window
         )
+
+
+def _hour_of(entry: AuditEntry) -> str:
+    return f"{entry.at:%Y-%m-%d %H}"
+
+
+def _hourly_id(entry: AuditEntry) -> UUID:
+    return uuid5(entry.org_id, f"{entry.action} {entry.actor_id} {_hour_of(entry)}")

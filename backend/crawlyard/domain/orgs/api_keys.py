@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID, uuid4
@@ -53,20 +54,48 @@ class ApiKeyStore:
         await self._keys.insert(key.to_row())
         return key, secret
 
-    async def authenticate(self, secret: str) -> ApiKey | None:
-        key = ApiKey.maybe(await self._keys.find_one({"digest": _digest(secret), "revoked": False}))
-        if key and (key.last_used is None or key.last_used < after(-60)):
+    async def find(self, org_id: UUID, key_id: UUID) -> ApiKey | None:
+        return ApiKey.maybe(await self._keys.find_one({"_id": key_id, "org_id": org_id}))
+
+    async def find_by_secret(self, secret: str) -> ApiKey | None:
+        return ApiKey.maybe(await self._keys.find_one({"digest": _digest(secret)}))
+
+    async def note_use(self, key: ApiKey) -> None:
+        if key.last_used is None or key.last_used < after(-60):
             await self._keys.update({"_id": key.id}, setting(last_used=now()))
-        return key
 
     async def page(self, org_id: UUID, window: Window) -> Listing[ApiKey]:
         where, sort = {"org_id": org_id, "revoked": False}, [("created", 1), ("_id", 1)]
         return await list_records(ApiKey, self._keys, where, sort, window)
 
-    async def revoke(self, org_id: UUID, key_id: UUID) -> None:
+    async def by_id(self, org_id: UUID, key_ids: Iterable[UUID]) -> dict[UUID, ApiKey]:
+        rows = await self._keys.find({"_id": {"$in": list(key_ids)}, "org_id": org_id})
+        return {row["_id"]: ApiKey.from_row(row) for row in rows}
+
+    async def revoke(self, org_id: UUID, key_id: UUID) -> ApiKey:
         where = {"_id": key_id, "org_id": org_id, "revoked": False}
-        if not await self._keys.update(where, setting(revoked=True)):
-            raise NotFound("api_key_not_found", "There is no such API key.")
+        if row := await self._keys.update_and_get(where, setting(revoked=True)):
+            return ApiKey.from_row(row)
+        raise NotFound("api_key_not_found", "There is no such API key.")
+
+    async def descended_from(self, org_id: UUID, maker_id: UUID) -> set[UUID]:
+        """The keys that a user or a key made, those that these made, and so on."""
+        made = defaultdict(list)
+        for row in await self._keys.find({"org_id": org_id}, fields=["created_by"]):
+            made[row["created_by"]].append(row["_id"])
+        found, makers = set(), [maker_id]
+        while makers:
+            keys = made[makers.pop()]
+            found.update(keys)
+            makers += keys
+        return found
+
+    async def limit(self, org_id: UUID, key_ids: Iterable[UUID], role: Role | None) -> int:
+        """Lowers these keys to a role, or with None revokes them. Returns how many it changed."""
+        where = {"_id": {"$in": list(key_ids)}, "org_id": org_id, "revoked": False}
+        if role is None:
+            return await self._keys.update_many(where, setting(revoked=True))
+        return await self._keys.update_many({**where, "role": {"$gt": role}}, setting(role=role))
 
     async def labels_in_all_orgs(self, key_ids: Iterable[UUID]) -> dict[UUID, str]:
         rows = await self._keys.find({"_id": {"$in": list(key_ids)}})

@@ -1,6 +1,11 @@
-"""Invitations. Only a hash of each token is stored."""
+"""Invitations. Only hashes of their tokens are stored.
+
+Each has two tokens, and either one uses it up. The inviter is given one to pass on. The other goes
+out by mail alone, and so shows that its bearer reads the address's mail.
+"""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
@@ -10,20 +15,27 @@ from crawlyard.clock import after, now
 from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Database, Duplicate, Row
-from crawlyard.storage.records import Listing, Record, Window, list_records
+from crawlyard.storage.records import Listing, Record, Window, list_records, setting
 
 INVITE_SECONDS = 7 * 86400
 
 
 class Invite(Record):
     id: str
+    """The hash of the inviter's token."""
+    mailed_id: str | None = None
+    """The hash of the mailed token. None if the inviter's own token was mailed."""
     org_id: UUID
     email: str
     role: Role
+    inviter_id: UUID | None = None
     inviter_name: str
     inviter_email: str
     created: datetime = Field(default_factory=now)
     expires: datetime = Field(default_factory=lambda: after(INVITE_SECONDS))
+
+    def proves_address(self, token: str) -> bool:
+        return invite_id(token) == self.mailed_id
 
 
 def invite_id(token: str) -> str:
@@ -45,7 +57,8 @@ class InviteStore:
         return True
 
     async def by_token(self, token: str, email: str) -> Invite:
-        row = await self._invites.find_one({"_id": invite_id(token), "email": email, **_valid()})
+        either = [{field: invite_id(token)} for field in ("_id", "mailed_id")]
+        row = await self._invites.find_one({"$or": either, "email": email, **_valid()})
         if row is None:
             raise Invalid(
                 "invalid_invite", "The invitation is used, expired, or for another address."
@@ -60,6 +73,13 @@ class InviteStore:
 
     async def delete(self, org_id: UUID, email: str) -> int:
         return await self._invites.delete({"org_id": org_id, "email": email})
+
+    async def limit(self, org_id: UUID, inviter_ids: Iterable[UUID], role: Role | None) -> int:
+        """Lowers theirs to a role, or with None deletes them. Returns how many it changed."""
+        where = {"org_id": org_id, "inviter_id": {"$in": list(inviter_ids)}}
+        if role is None:
+            return await self._invites.delete(where)
+        return await self._invites.update_many({**where, "role": {"$gt": role}}, setting(role=role))
 
     async def delete_all(self, org_id: UUID) -> None:
         await self._invites.delete({"org_id": org_id})

@@ -66,10 +66,13 @@ class Org(Record):
     def exec_minutes_quota_reached(self) -> bool:
         return self.time.seconds_left(self.quotas, now()) == 0
 
+    def read_only_refusal(self) -> Forbidden:
+        reason = f" {self.read_only_reason}" if self.read_only_reason else ""
+        return Forbidden("org_set_to_read_only", f"The organisation is read-only.{reason}")
+
     def refusal_to_write(self, *, uses_time: bool = True) -> Forbidden | None:
         if self.read_only:
-            reason = f" {self.read_only_reason}" if self.read_only_reason else ""
-            return Forbidden("org_set_to_read_only", f"The organisation is read-only.{reason}")
+            return self.read_only_refusal()
         if self.storage_quota_reached:
             return Forbidden("storage_quota_reached", "The organisation's storage is used up.")
         if uses_time and self.exec_minutes_quota_reached:

@@ -3,8 +3,7 @@ import { IconUserQuestion } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { queryClient } from "@/api/queries";
-import { logOut } from "@/api/token";
-import { useUser } from "@/app/session";
+import { useLogOut, useUser } from "@/app/session";
 import { useAddress } from "@/ui/address";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
@@ -12,6 +11,7 @@ import { Invitation } from "./Invitation";
 
 export default function AcceptInvite() {
   const mine = useUser().email;
+  const switchAccount = useLogOut(location.pathname + location.search);
   const [{ email = mine }] = useAddress();
   return (
     <Page title="Invitation">
@@ -22,11 +22,7 @@ export default function AcceptInvite() {
           <Empty
             title="This invitation is for another account"
             icon={IconUserQuestion}
-            action={
-              <Button onClick={() => logOut(location.pathname + location.search)}>
-                Switch account
-              </Button>
-            }
+            action={<Button onClick={switchAccount}>Switch account</Button>}
           >
             It was sent to {email}, and you are logged in as {mine}.
           </Empty>

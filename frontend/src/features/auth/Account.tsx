@@ -45,9 +45,10 @@ function Unconfirmed({ email }: { email: string }) {
 
 function Details() {
   const { name, email } = useUser();
-  const form = useForm({ initialValues: { name, email } });
+  const form = useForm({ initialValues: { name, email, password: "" } });
   const save = api.useMutation("patch", "/api/users/me", {
     meta: { inline: true, done: "Saved." },
+    onSuccess: () => form.setFieldValue("password", ""),
   });
   return (
     <Section title="About you">
@@ -61,6 +62,15 @@ function Details() {
           {...REQUIRED}
           {...form.getInputProps("email")}
         />
+        {form.values.email.trim().toLowerCase() !== email && (
+          <PasswordInput
+            label="Your password"
+            description="It is needed to change the address."
+            autoComplete="current-password"
+            {...REQUIRED}
+            {...form.getInputProps("password")}
+          />
+        )}
       </Form>
     </Section>
   );
@@ -70,7 +80,10 @@ function Password() {
   const { email } = useUser();
   const form = useForm({ initialValues: { password: "", newPassword: "" } });
   const change = api.useMutation("put", "/api/users/me/password-change", {
-    meta: { inline: true, done: "Your password is changed." },
+    meta: {
+      inline: true,
+      done: "Your password is changed, and you are logged out everywhere else.",
+    },
     onSuccess: () => form.reset(),
   });
   return (

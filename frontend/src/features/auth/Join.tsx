@@ -1,4 +1,4 @@
-import { Text, TextInput } from "@mantine/core";
+import { Alert, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
@@ -54,6 +54,12 @@ function Register({ invite, token }: { invite: Schemas["InviteOut"]; token: stri
   return (
     <Form action="Join" wide saving={join} onSubmit={form.onSubmit((it) => join.mutate(it))}>
       <Invitation invite={invite} />
+      {invite.unconfirmedAccount && (
+        <Alert color="yellow">
+          This address has an account that nobody has confirmed. If it is yours, give its password.
+          With any other password you take the account over, and its logins and API keys end.
+        </Alert>
+      )}
       <TextInput label="Email" autoComplete="username" value={email} readOnly variant="filled" />
       <TextInput
         label="Your name"

@@ -31,7 +31,7 @@ export const downloadItem = (item: Item) =>
 type Props = { item: Item; withDownload?: boolean; onDeleted?: () => unknown };
 
 export function ItemMenu({ item, withDownload, onDeleted }: Props) {
-  const { oid, isCrawler, isAdmin } = useOrg();
+  const { oid, isCrawler, isAdmin, mayAdd } = useOrg();
   const [editing, edit] = useDisclosure();
   const remove = api.useMutation("post", "/api/orgs/{oid}/all-crawls/delete", {
     meta: { done: "Deleted." },
@@ -63,7 +63,7 @@ export function ItemMenu({ item, withDownload, onDeleted }: Props) {
         <Menu.Dropdown>
           {offersDownload && <Menu.Item onClick={() => downloadItem(item)}>Download</Menu.Item>}
           {isCrawler && <Menu.Item onClick={edit.open}>Edit name and tags</Menu.Item>}
-          {item.finished && (isAdmin || (isCrawler && isOwn)) && (
+          {item.finished && mayAdd && (isAdmin || isOwn) && (
             <Menu.Item color="red" onClick={askToDelete}>
               Delete
             </Menu.Item>

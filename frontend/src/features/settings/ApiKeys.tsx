@@ -28,13 +28,13 @@ export function ApiKeys() {
   const ask = ({ id, name }: Schemas["ApiKeyOut"]) =>
     confirm({
       title: `Revoke ${name}?`,
-      text: "Scripts that use this key stop working at once.",
+      text: "Scripts that use this key stop working at once. Keys and invitations that were made with it end too.",
       action: "Revoke",
       onConfirm: () => revoke.mutate({ params: { path: { oid, key_id: id } } }),
     });
   return (
     <Stack>
-      <Toolbar about="A key lets a script act in this organisation, until you revoke it.">
+      <Toolbar about="A key lets a script act in this organisation, until it is revoked or its maker is removed.">
         <DialogButton label="New API key" leftSection={<IconPlus size={16} />}>
           {(close) => <NewKey close={close} />}
         </DialogButton>

@@ -38,20 +38,23 @@ export function AuditLog() {
     />
   );
   const members = Object.entries(org.users).map(([id, it]) => [id, it.email]);
+  const keys = api
+    .useQuery("get", "/api/orgs/{oid}/api-keys", { params: { path: { oid } } })
+    .data?.items.map((it) => [it.id, `${it.name} (API key) ${it.hint}…`]);
   return (
     <Stack>
       <Group>
         {filter("action", "Filter by action", action, Object.entries(ACTIONS))}
-        {filter("userid", "Filter by member", userid, members)}
+        {filter("userid", "Filter by member or key", userid, [...members, ...(keys ?? [])])}
       </Group>
       <PagedTable
         label="Audit log"
         query={query}
         rowKey={(it) => it.id}
-        empty={<Empty title="No change matches" icon={IconHistory} />}
+        empty={<Empty title="Nothing matches" icon={IconHistory} />}
         columns={[
           { title: "What", grow: true, cell: (it) => <What entry={it} /> },
-          { title: "Who", grow: true, from: "sm", cell: (it) => it.actor },
+          { title: "Who", grow: true, from: "sm", cell: who },
           { title: "When", from: "sm", cell: (it) => dateTime(it.at) },
         ]}
       />
@@ -59,7 +62,12 @@ export function AuditLog() {
   );
 }
 
-function What({ entry: { action, details, actor, at } }: { entry: Schemas["AuditEntryOut"] }) {
+/** Keys can share a name, so one is also shown by how it begins. */
+const who = ({ actor, apiKey }: Schemas["AuditEntryOut"]) =>
+  apiKey ? `${actor} ${apiKey.hint}…` : actor;
+
+function What({ entry }: { entry: Schemas["AuditEntryOut"] }) {
+  const { action, details, at } = entry;
   const { slug } = useOrg();
   const subject = SUBJECTS.find(([name]) => details[name]);
   const isGone = action === "delete_workflow" || action === "delete_collection";
@@ -80,7 +88,7 @@ function What({ entry: { action, details, actor, at } }: { entry: Schemas["Audit
         {detailsInWords(details)}
       </Text>
       <Text size="xs" c="dimmed" hiddenFrom="sm">
-        {actor}, {dateTime(at)}
+        {who(entry)}, {dateTime(at)}
       </Text>
     </>
   );

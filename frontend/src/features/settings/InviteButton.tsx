@@ -25,7 +25,7 @@ function Invite({ close }: { close: () => void }) {
       <Stack>
         <Text size="sm" role="status">
           {sendsMail
-            ? `The invitation is on its way to ${form.values.email}. You can also pass on the link yourself.`
+            ? `The invitation is on its way to ${form.values.email}. You can also pass on this link, but only the mailed one confirms their address.`
             : `This server sends no mail, so pass this link on to ${form.values.email} yourself.`}{" "}
           It works once, within 7 days, and is not shown here again.
         </Text>

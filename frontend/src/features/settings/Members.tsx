@@ -65,7 +65,7 @@ export function Members() {
 function Controls({ member: { name, email, role } }: { member: Member }) {
   const params = { path: { oid: useOrg().oid } };
   const change = api.useMutation("patch", "/api/orgs/{oid}/user-role", {
-    meta: { done: "The role is changed." },
+    meta: { done: "The role is changed. No key or invitation of theirs has a higher one." },
   });
   const remove = api.useMutation("post", "/api/orgs/{oid}/remove", {
     meta: { done: "The member is removed." },
@@ -88,7 +88,7 @@ function Controls({ member: { name, email, role } }: { member: Member }) {
         onClick={() =>
           confirm({
             title: `Remove ${name}?`,
-            text: "They lose access at once. Their crawls stay, and API keys that they made keep working.",
+            text: "They lose access at once. The API keys and invitations that they made end too. Their crawls stay.",
             action: "Remove",
             onConfirm: () => remove.mutate({ params, body: { email } }),
           })

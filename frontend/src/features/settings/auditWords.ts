@@ -2,7 +2,7 @@ import { bytes, count, plural } from "@/ui/format";
 import { EVENTS } from "./events";
 import { roleName } from "./roles";
 
-/** By the name of the route, which is what the log records. */
+/** By what the log records, which for a change is the name of its route. */
 export const ACTIONS: Record<string, string> = {
   create_org: "Created the organisation",
   rename_org: "Renamed the organisation",
@@ -20,6 +20,9 @@ export const ACTIONS: Record<string, string> = {
   remove_member: "Removed a member",
   create_api_key: "Created an API key",
   revoke_api_key: "Revoked an API key",
+  use_api_key: "Used an API key",
+  use_revoked_api_key: "Tried a revoked API key",
+  failed_login: "Failed to log in",
   set_webhook_urls: "Changed the webhooks",
   replace_webhook_secret: "Replaced the signing secret",
   retry_webhook: "Retried a delivery",
@@ -85,6 +88,10 @@ const DETAILS: Record<string, (value: never) => string> = {
   fields: (it: string[]) => `changed: ${it.map(spaced).join(", ")}`,
   events: (it: string[]) => it.map((event) => EVENTS[event] ?? event).join(", ") || "no events",
   crawl_ids: (it: string[]) => plural(it.length, "item"),
+  keys: (it: number) => `with ${plural(it, "API key")}`,
+  invitations: (it: number) => `with ${plural(it, "invitation")}`,
+  calls: (it: string[]) => `in that hour: ${it.map(spaced).join(", ")}`,
+  count: (it: number) => `${plural(it, "wrong password")} in that hour`,
   scale: (it: number) => plural(it, "worker"),
   added: (it: number) => plural(it, "URL"),
   approved: (it: boolean) => (it ? "approved" : "rejected"),

@@ -1,0 +1,47 @@
+"""Who belonged to an organisation when it was deleted, kept for a while in order to tell them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from pydantic import Field
+
+from crawlyard.clock import after, now
+from crawlyard.storage.mongo import Database
+from crawlyard.storage.records import Record
+
+KEPT_SECONDS = 90 * 86400
+
+
+class FormerMember(Record):
+    id: UUID = Field(default_factory=uuid4)
+    user_id: UUID
+    deleted_org: UUID
+    org_name: str
+    org_slug: str
+    email: str | None = None
+    password_hash: str | None = None
+    """These two are set if the account went too, so that only its holder learns what happened."""
+    deleted: datetime = Field(default_factory=now)
+    expires: datetime = Field(default_factory=lambda: after(KEPT_SECONDS))
+
+    @property
+    def notice(self) -> str:
+        account = " Your account belonged to no other, and was deleted too." if self.email else ""
+        return f"The organisation {self.org_name} was deleted on {self.deleted:%Y-%m-%d}.{account}"
+
+
+class FormerMemberStore:
+    def __init__(self, database: Database) -> None:
+        self._members = database["former_members"]
+
+    async def add(self, members: Iterable[FormerMember]) -> None:
+        await self._members.insert_many([it.to_row() for it in members])
+
+    async def of_user(self, user_id: UUID) -> list[FormerMember]:
+        """One for each organisation that the user has lost, the latest first."""
+        rows = await self._members.find({"user_id": user_id}, [("deleted", -1)])
+        return [FormerMember.from_row(row) for row in rows]
+
+    async def find_closed_account(self, email: str) -> FormerMember | None:
+        return FormerMember.maybe(await self._members.find_one({"email": email}, [("deleted", -1)]))

@@ -1,0 +1,117 @@
+"""What was made or opened with someone's access ends, or is lowered, when that access is."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from time import monotonic
+
+import httpx
+import pytest
+
+from tests.support.client import CRAWLER, OWNER, VIEWER, Client, new_address, ok, refusal
+from tests.support.site import Reply, page
+from tests.support.waiting import eventually, throughout
+
+
+def invite(inviter, role=OWNER):
+    email = new_address()
+    ok(inviter.post("/invite", json={"email": email, "role": role}))
+    return email
+
+
+def roles(org):
+    """Of the keys, and of the invitations, oldest first."""
+    return tuple([it["role"] for it in org.items(path)] for path in ("/api-keys", "/invites"))
+
+
+def set_role(org, member, role):
+    return org.patch("/user-role", json={"email": member.email, "role": role})
+
+
+def test_keys_and_invitations_follow_their_maker_down_and_out(org):
+    leaving, staying = org.new_member(OWNER), org.new_member(OWNER)
+    key = leaving.new_key(OWNER)
+    keys_key = key.new_key(OWNER)
+    leaving.new_key(VIEWER)
+    staying.new_key(OWNER)
+    for inviter in (leaving, keys_key, staying):
+        invite(inviter)
+
+    ok(set_role(staying, leaving, CRAWLER))
+    lowered = ([CRAWLER, CRAWLER, VIEWER, OWNER], [CRAWLER, CRAWLER, OWNER])
+    assert (roles(org), keys_key.get("/api-keys").status_code) == (lowered, 403)
+    ok(set_role(staying, leaving, OWNER))
+    assert roles(org) == lowered
+
+    ok(staying.post("/remove", json={"email": leaving.email}))
+    assert roles(org) == ([OWNER], [OWNER])
+    for path in ("/crawls", f"{org.server}/v2/crawl/active"):
+        assert keys_key.get(path).status_code == 401
+    (entry,) = org.items("/audit-log", action="remove_member")
+    assert entry["details"] == {"email": leaving.email, "keys": 3, "invitations": 2}
+
+
+def test_revoking_a_key_ends_what_was_made_with_it(org):
+    key = org.new_key(OWNER)
+    invite(key.new_key(OWNER))
+    ok(org.delete(f"/api-keys/{key.key_id}"))
+    assert roles(org) == ([], [])
+
+
+def test_the_superusers_keys_do_not_depend_on_being_a_member(org, admin):
+    joining = {"email": admin.email, "password": "is-not-used", "role": CRAWLER}
+    ok(org.post("/add-user", json=joining))
+    org.new_key(OWNER)
+    ok(org.post("/remove", json=joining))
+    assert roles(org) == ([OWNER], [])
+
+
+def test_races_leave_one_owner_and_no_key_above_its_maker(org):
+    owners = [org.new_member(OWNER), org.new_member(OWNER)]
+    body = {"name": "key", "role": OWNER}
+    with ThreadPoolExecutor(10) as pool:
+        for turn in range(5):
+            for owner, other in (owners, owners[::-1]):
+                if turn == 2:
+                    pool.submit(set_role, owner, other, VIEWER)
+                else:
+                    pool.submit(owner.post, "/api-keys", json=body)
+    members = org.info()["users"]
+    assert sorted(it["role"] for it in members.values()) == [VIEWER, OWNER]
+    assert all(it["role"] == members[it["createdBy"]]["role"] for it in org.items("/api-keys"))
+
+
+def test_an_event_stream_and_a_jobs_webhook_end_with_their_access(org, site, stack):
+    site.serve({"/": page("/held"), "/held": page(), "/hook": Reply()})
+    gate, key, member = site.hold("/held"), org.new_key(CRAWLER), org.new_member(VIEWER)
+    hook = {"url": site.url("/hook"), "events": ["started", "completed"]}
+    body = {"url": site.url(), "sitemap": "skip", "webhook": hook}
+    job = ok(key.post(f"{stack.url}/v2/crawl", json=body))["id"]
+    eventually(lambda: site.hits("/hook"))
+    with member.stream("GET", f"/crawls/{job}/events") as events:
+        ok(Client(stack.url, member.token).post("/auth/jwt/logout"))
+        ended = monotonic()
+        assert b"event: done" not in events.read()
+        assert monotonic() - ended < 10
+
+    ok(org.delete(f"/api-keys/{key.key_id}"))
+    gate.release()
+    eventually(lambda: ok(org.get(f"/crawls/{job}/job"))["status"] == "completed")
+    throughout(lambda: site.hits("/hook") == 1, 1)
+
+
+def test_transfers_under_way_end_with_their_access(org, site):
+    site.serve({"/big": Reply(os.urandom(48 * 2**20), mime="application/octet-stream")})
+    crawl, key = org.crawl(site.url("/big")), org.new_key(CRAWLER)
+
+    def seeds():
+        yield b"http://a.test/1\n"
+        eventually(lambda: "upload_seed_file" in org.get("/audit-log").text)
+        ok(org.delete(f"/api-keys/{key.key_id}"))
+        throughout(lambda: key.get("/crawls").status_code == 401, 1.2)
+        yield b"http://a.test/2\n"
+
+    with key.stream("GET", f"/crawls/{crawl.id}/download") as download:
+        assert refusal(key.upload_seeds(seeds())) == (401, "invalid_credentials")
+        with pytest.raises(httpx.RemoteProtocolError):
+            download.read()
+    assert org.items("/files") == []
