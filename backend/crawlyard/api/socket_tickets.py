@@ -2,7 +2,8 @@
 
 from uuid import UUID
 
-from cryptography.fernet import InvalidToken
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from crawlyard.actions.accounts.log_in import invalid_token
 from crawlyard.actions.platform import Platform
@@ -11,8 +12,8 @@ from crawlyard.domain.orgs.members import Role
 
 
 def issue_ticket(platform: Platform, subject: str, token: str) -> str:
-    """The caller's token is encrypted inside, so the ticket is good for its subject alone."""
-    return platform.keys.encrypt(f"socket {subject} {token}")
+    """The caller's token, encrypted so that it is good for this subject alone."""
+    return _cipher(platform).encrypt(token.encode(), [subject.encode()]).hex()
 
 
 async def check_ticket(
@@ -20,9 +21,12 @@ async def check_ticket(
 ) -> None:
     """Raises one of `ACCESS_ENDED` unless the ticket is for this subject and still holds."""
     try:
-        opens, _, token = platform.keys.decrypt(ticket).rpartition(" ")
-    except (InvalidToken, ValueError):
+        token = _cipher(platform).decrypt(bytes.fromhex(ticket), [subject.encode()])
+    except (InvalidTag, ValueError):
         raise invalid_token() from None
-    if opens != f"socket {subject}":
-        raise invalid_token()
-    await recheck(platform, token, org_id, needed)
+    await recheck(platform, token.decode(), org_id, needed)
+
+
+def _cipher(platform: Platform) -> AESSIV:
+    """It gives the same ticket each time, so a client that polls sees no new address."""
+    return AESSIV(platform.keys.derive("socket-tickets"))
