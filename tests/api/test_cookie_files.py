@@ -8,7 +8,8 @@ from uuid import UUID
 import pytest
 from playwright.sync_api import sync_playwright
 
-from crawlyard.capture.cookie_file import MAX_FILE_BYTES
+from crawlyard.capture.cookie_file import MAX_FILE_BYTES, read_cookie_file
+from crawlyard.protocol.sessions import Cookie
 from tests.support.client import ok, refusal
 from tests.support.site import Reply, page
 
@@ -69,6 +70,36 @@ def test_playwrights_storage_state_brings_its_local_storage(org, site):
     site.serve({"/": page(extra="<script>document.title = localStorage.who</script>")})
     crawl = org.crawl(site.url(), renderer="browser", workflow={"profileid": profile})
     assert [it["title"] for it in crawl.pages()] == ["Zoë"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "#HttpOnly_.a.test\tTRUE\t/in\tTRUE\t0\tid\t1",
+            Cookie("id", "1", ".a.test", "/in", secure=True, http_only=True),
+        ),
+        ("127.0.0.1:8000\tFALSE\t/\tFALSE\t0\tid\ta b=", Cookie("id", "a b=", "127.0.0.1")),
+        ("localhost.local\tFALSE\t/\tFALSE\t\tid", Cookie("id", "", "localhost")),
+        (".intranet  TRUE  /  FALSE  0  id  1", Cookie("id", "1", "intranet")),
+        (
+            """[{"domain": ".bücher.test", "hostOnly": false, "httpOnly": true, "name": "id",
+            "path": "/", "sameSite": "no_restriction", "secure": true, "session": true,
+            "storeId": null, "value": "1"}]""",
+            Cookie("id", "1", ".xn--bcher-kva.test", "/", None, True, True, "None"),
+        ),
+        (
+            """[{"domain": "a.test", "name": "id", "value": "1", "expires": -1, "sameSite": "None"},
+            {"domain": "a.test", "name": "old", "value": "1", "expirationDate": 1000.5},
+            {"domain": ".github.io", "name": "wide", "value": "1"},
+            {"domain": "a.test", "name": "split", "value": "1\\r\\nHost: b.test"}]""",
+            Cookie("id", "1", "a.test"),
+        ),
+    ],
+)
+def test_each_writers_way_of_putting_a_cookie_is_read(text, expected):
+    for data in (text.encode(), f"{text}\r\n".encode("utf-16")):
+        assert read_cookie_file(data).login.cookies == [expected]
 
 
 @pytest.mark.parametrize(

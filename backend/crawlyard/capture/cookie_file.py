@@ -69,7 +69,7 @@ class _StoredItem(WireModel):
 
 class _Origin(WireModel):
     origin: HttpUrl
-    local_storage: list[_StoredItem] = []
+    local_storage: Annotated[list[_StoredItem], Field(fail_fast=True)] = []
 
 
 class _StorageState(WireModel):
@@ -121,7 +121,7 @@ def _from_netscape(text: str) -> Iterator[_Entry]:
         if not line or line.startswith("#"):
             continue
         # Tabs turn into spaces when a file is copied from a terminal.
-        parts = line.split("\t") if "\t" in line else line.split(None, len(_COLUMNS) - 1)
+        parts = line.split("\t" if "\t" in line else None, len(_COLUMNS) - 1)
         fields = dict(zip(_COLUMNS, map(str.strip, parts), strict=False))
         try:
             # Editors trim the tab before an empty value, and Python writes no expiry as "".
