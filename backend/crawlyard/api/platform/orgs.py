@@ -4,6 +4,7 @@ from uuid import UUID
 from fastapi import Query, Request
 
 from crawlyard.actions.accounts import delete_org as deletion
+from crawlyard.actions.workflows.crawling_defaults import CrawlingDefaults, change_crawling_defaults
 from crawlyard.api.access import (
     Caller,
     Member,
@@ -20,10 +21,9 @@ from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.org import Org
-from crawlyard.errors import TooLarge
-from crawlyard.protocol.config import Patterns
+from crawlyard.domain.orgs.quotas import QuotaChange
 from crawlyard.protocol.naming import choose_slug
-from crawlyard.protocol.wire import Count, HeaderValue, Label, Name, Seconds, Text, WireModel
+from crawlyard.protocol.wire import Label, Name, Text, WireModel
 
 router = public_router("orgs", "/orgs")
 
@@ -31,6 +31,10 @@ router = public_router("orgs", "/orgs")
 class OrgName(WireModel):
     name: Label
     slug: Name | None = None
+
+
+class NewOrg(OrgName):
+    quotas: QuotaChange | None = None
 
 
 class OrgAdded(Added):
@@ -44,21 +48,6 @@ class Slugs(WireModel):
 class ReadOnly(WireModel):
     read_only: bool
     read_only_reason: Text | None = None
-
-
-class CrawlingDefaults(WireModel):
-    crawl_timeout: Seconds | None = None
-    max_crawl_size: Count | None = None
-    page_load_timeout: Seconds | None = None
-    post_load_delay: Seconds | None = None
-    behavior_timeout: Seconds | None = None
-    page_extra_delay: Seconds | None = None
-    block_ads: bool | None = None
-    profileid: UUID | None = None
-    crawler_channel: Name | None = None
-    lang: Name | None = None
-    user_agent: HeaderValue | None = None
-    exclude: Patterns = None
 
 
 @router.get("")
@@ -77,10 +66,16 @@ async def list_orgs(
 
 @router.post("/create")
 async def create_org(
-    body: OrgName, user: Superuser, request: Request, platform: ThePlatform
+    body: NewOrg, user: Superuser, request: Request, platform: ThePlatform
 ) -> OrgAdded:
     org = Org(name=body.name, slug=choose_slug(body.name, body.slug))
-    await platform.orgs.add(org)
+
+    async def write() -> None:
+        await platform.orgs.add(org)
+        if body.quotas:
+            await platform.orgs.change_quotas(org.id, body.quotas)
+
+    await platform.transaction(write)
     # So that the new organisation's audit log opens with this.
     request.state.member = Member(org, Role.SUPERUSER, user.id, user.name, user.email)
     return OrgAdded(id=org.id)
@@ -111,14 +106,17 @@ async def delete_org(member: SuperuserInOrg, request: Request, platform: ThePlat
 @router.post("/{oid}/rename")
 async def rename_org(body: OrgName, member: Owner, platform: ThePlatform) -> Updated:
     member.audited.update(body.model_dump())
-    await platform.orgs.rename(member.org_id, body.name, choose_slug(body.name, body.slug))
+    # Public links hold the slug, so it stays unless another is sent. A blank one follows the name.
+    slug = member.org.slug if body.slug is None else choose_slug(body.name, body.slug)
+    await platform.orgs.rename(member.org_id, body.name, slug)
     return Updated()
 
 
 @router.post("/{oid}/read-only")
 async def set_read_only(body: ReadOnly, member: SuperuserInOrg, platform: ThePlatform) -> Updated:
     member.audited.update(body.model_dump())
-    reason = body.read_only_reason if body.read_only else ""
+    is_given = "read_only_reason" in body.model_fields_set
+    reason = (body if is_given else member.org).read_only_reason if body.read_only else ""
     await platform.orgs.update(member.org_id, read_only=body.read_only, read_only_reason=reason)
     return Updated()
 
@@ -127,9 +125,7 @@ async def set_read_only(body: ReadOnly, member: SuperuserInOrg, platform: ThePla
 async def set_crawling_defaults(
     body: CrawlingDefaults, member: Owner, platform: ThePlatform
 ) -> Updated:
-    """Kept for clients that fill in forms. The server does not apply them."""
-    defaults = body.model_dump(mode="json")
-    if len(str(defaults)) > 100_000:
-        raise TooLarge("request_too_large", "Crawling defaults may have at most 100000 characters.")
-    await platform.orgs.update(member.org_id, crawling_defaults=defaults)
+    """What new workflows get unless they say otherwise. Those that are not sent stay."""
+    member.audited.update(fields=sorted(body.model_dump(exclude_unset=True)))
+    await change_crawling_defaults(platform, member.org_id, body)
     return Updated()
