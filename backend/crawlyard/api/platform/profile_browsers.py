@@ -1,8 +1,8 @@
 """The browser in which a person logs in, and the WebSocket through which they drive it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
-from time import monotonic
 from typing import Annotated
 from uuid import UUID
 
@@ -17,19 +17,18 @@ from crawlyard.actions.workflows.profile_browsers import (
     open_browser,
     reach,
 )
-from crawlyard.api.access import Crawler, ThePlatform, Token
+from crawlyard.api.access import ACCESS_ENDED, RECHECK_SECONDS, Crawler, ThePlatform, Token
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
+from crawlyard.api.socket_tickets import check_ticket, issue_ticket
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.run import Run
-from crawlyard.errors import NotFound
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.remote_control import INPUT, Navigate
 from crawlyard.protocol.wire import HttpUrl, Name, WireModel
 
 router = public_router("profiles", "/orgs/{oid}/profiles/browser")
-
-CHECK_SECONDS = 2
 
 
 class Address(WireModel):
@@ -97,7 +96,7 @@ async def navigate_browser(body: Address, browser: Browser, platform: ThePlatfor
 @router.get("/{browser_id}")
 async def get_browser(browser: Browser, token: Token, platform: ThePlatform) -> Viewing:
     async with reach(platform, browser):
-        password = platform.keys.sign("browser-ticket", browser.id)
+        password = issue_ticket(platform, browser.id, token)
     path = f"/api/orgs/{browser.org_id}/profiles/browser/{browser.id}/ws"
     return Viewing(
         url=f"{path}?password={password}",
@@ -122,24 +121,29 @@ async def remove_browser(browser: Browser, platform: ThePlatform) -> Success:
 @router.websocket("/{browser_id}/ws")
 async def drive_browser(socket: WebSocket, oid: UUID, browser_id: str, password: str = "") -> None:
     platform: Platform = socket.app.state.platform
-    with suppress(NotFound, StillStarting):
-        if platform.keys.verify("browser-ticket", browser_id, password):
-            run = await find_browser(platform, oid, browser_id, None)
-            async with reach(platform, run) as (relay, _):
-                await socket.accept()
-                await _join(socket, relay, platform, run)
+
+    async def allowed_browser() -> Run:
+        await check_ticket(platform, password, browser_id, oid, Role.CRAWLER)
+        return await find_browser(platform, oid, browser_id, None)
+
+    with suppress(*ACCESS_ENDED, StillStarting):
+        async with reach(platform, await allowed_browser()) as (relay, _):
+            await socket.accept()
+            await _join(socket, relay, allowed_browser)
     with suppress(RuntimeError, WebSocketDisconnect):  # The other side has closed it already.
         await socket.close()
 
 
-async def _join(socket: WebSocket, relay: Relay, platform: Platform, run: Run) -> None:
+async def _join(socket: WebSocket, relay: Relay, check: Callable[[], Awaitable[Run]]) -> None:
+    async def keep_checking() -> None:
+        """On its own, so that a client that reads no frames cannot go on typing."""
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            await check()
+
     async def send_frames() -> None:
-        next_check = 0.0
         async with aclosing(relay.frames()) as frames:
             async for frame in frames:
-                if monotonic() > next_check:
-                    next_check = monotonic() + CHECK_SECONDS
-                    await find_browser(platform, run.org_id, run.id, None)
                 if frame:
                     await socket.send_text(frame)
 
@@ -155,7 +159,8 @@ async def _join(socket: WebSocket, relay: Relay, platform: Platform, run: Run) -
 
     try:
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(keep_checking())
             tasks.create_task(send_frames())
             tasks.create_task(receive_input())
-    except* (WebSocketDisconnect, NotFound, QueueLost):
+    except* (WebSocketDisconnect, QueueLost, *ACCESS_ENDED):
         pass
