@@ -102,7 +102,7 @@ const twoLines = (first: string, second: string | null) => (
 );
 
 function Actions({ profile: { id, name } }: { profile: Profile }) {
-  const { oid, mayAdd } = useOrg();
+  const { oid, mayAdd, org } = useOrg();
   const [{ page }, change] = useAddress();
   const remove = api.useMutation("delete", "/api/orgs/{oid}/profiles/{profile_id}", {
     onSuccess(reply) {
@@ -136,9 +136,11 @@ function Actions({ profile: { id, name } }: { profile: Profile }) {
       <Menu.Dropdown>
         {mayAdd && <Menu.Item onClick={() => change({ page, login: id })}>Log in again</Menu.Item>}
         <Menu.Item onClick={() => change({ page, edit: id })}>Edit details</Menu.Item>
-        <Menu.Item color="red" onClick={askToDelete}>
-          Delete
-        </Menu.Item>
+        {!org.readOnly && (
+          <Menu.Item color="red" onClick={askToDelete}>
+            Delete
+          </Menu.Item>
+        )}
       </Menu.Dropdown>
     </Menu>
   );

@@ -75,7 +75,7 @@ export default function Workflow() {
 }
 
 function Actions({ workflow }: { workflow: Saved }) {
-  const { oid, slug, isCrawler } = useOrg();
+  const { oid, slug, isCrawler, org } = useOrg();
   const { id, inactive } = workflow;
   const navigate = useNavigate();
   const remove = api.useMutation("delete", "/api/orgs/{oid}/crawlconfigs/{cid}", {
@@ -108,7 +108,7 @@ function Actions({ workflow }: { workflow: Saved }) {
           </Menu.Target>
           <Menu.Dropdown>
             <Menu.Item onClick={duplicate}>Duplicate</Menu.Item>
-            {!inactive && (
+            {!inactive && !org.readOnly && (
               <Menu.Item color="red" disabled={workflow.isCrawlRunning} onClick={askToDelete}>
                 {workflow.isCrawlRunning ? "Delete (stop the crawl first)" : "Delete"}
               </Menu.Item>
