@@ -1,11 +1,9 @@
 /** Hands an archive to ReplayWeb.page's service worker, which then answers for its pages. */
 
 export const SCOPE = "/replay/archive/";
-const workers = navigator.serviceWorker;
 
 /** Gives the path under which its pages are. */
-export async function openArchive(source: string) {
-  const worker = await activeWorker();
+export async function openArchive(worker: ServiceWorker, source: string) {
   const name = crypto.randomUUID();
   // Held for as long as this page lives, so that other tabs know the archive to be in use.
   await new Promise((held) => navigator.locks.request(name, () => new Promise(() => held(name))));
@@ -15,8 +13,9 @@ export async function openArchive(source: string) {
   return `${SCOPE}w/${name}/`;
 }
 
-async function activeWorker() {
-  const registration = await workers.register(`${SCOPE}sw.js`);
+/** Fails where the browser allows this page no service worker. */
+export async function activeWorker() {
+  const registration = await navigator.serviceWorker.register(`${SCOPE}sw.js`);
   const worker = registration.active ?? registration.waiting ?? registration.installing;
   while (worker?.state !== "activated") {
     if (!worker || worker.state === "redundant") throw new Error("The player did not start.");
@@ -28,15 +27,17 @@ async function activeWorker() {
 /** Their indexes and signed links would otherwise stay in the browser for good. */
 async function forgetClosedArchives(worker: ServiceWorker) {
   const { colls = [] } = await ask(worker, { msg_type: "listAll" }, "listAll");
-  const { held = [] } = await navigator.locks.query();
+  // Firefox does not let another site's frame list the locks, so each is tried.
   for (const { name } of colls) {
-    if (!held.some((it) => it.name === name)) worker.postMessage({ msg_type: "removeColl", name });
+    await navigator.locks.request(name, { ifAvailable: true }, (isFree) => {
+      if (isFree) worker.postMessage({ msg_type: "removeColl", name });
+    });
   }
 }
 
 function ask(worker: ServiceWorker, message: object, answer: string) {
   return new Promise<{ colls?: { name: string }[] }>((resolve, reject) => {
-    workers.onmessage = ({ data }) => {
+    navigator.serviceWorker.onmessage = ({ data }) => {
       if (data.msg_type === answer) resolve(data);
       else if (data.error) reject(new Error(data.error));
     };

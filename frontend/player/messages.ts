@@ -4,5 +4,6 @@ export type Place = { url: string; ts: string };
 /** Requests are numbered, so that news of an earlier one cannot undo a later one. */
 export type ToPlayer = { type: "open"; request: number } & Place;
 
+/** `blocked` means that the browser lets the player run only in a tab of its own. */
 export type FromPlayer =
-  { type: "ready" } | ({ type: "shown"; request: number; isArchived: boolean } & Place);
+  { type: "ready" | "blocked" } | ({ type: "shown"; request: number; isArchived: boolean } & Place);

@@ -1,5 +1,5 @@
 /** The page on a replay origin. It knows no login: `?source=` is a signed link to one archive. */
-import { openArchive } from "./archive";
+import { activeWorker, openArchive } from "./archive";
 import type { FromPlayer, Place, ToPlayer } from "./messages";
 
 const status = document.getElementById("status") as HTMLElement;
@@ -30,7 +30,7 @@ function open(archive: string, { url, ts }: Place, request: number) {
 
 function onLoad(request: number) {
   if (!frame?.contentDocument) {
-    return say("This cannot be shown here. If it is a document, open it in a new tab.");
+    return say("This cannot be shown here. Try it in a new tab.");
   }
   const inside = frame.contentWindow as Window & { errorReason?: string };
   const [, ts = "", url] = inside.location.href.match(REPLAYED) ?? [];
@@ -42,15 +42,25 @@ function onLoad(request: number) {
   tell({ type: "shown", request, url, ts, isArchived });
 }
 
+/** A browser that blocks third-party storage refuses only a frame in another site's page. */
+function explainRefusal() {
+  if (parent === window) {
+    return say("Replay needs HTTPS, and a browser that lets this site store data.");
+  }
+  say("Your browser does not let this archive open inside another site's page.");
+  const link = document.getElementById("new-tab") as HTMLAnchorElement;
+  Object.assign(link, { href: location.href, hidden: false });
+  tell({ type: "blocked" });
+}
+
 async function start() {
   const source = new URL(new URLSearchParams(location.search).get("source") ?? "", location.href);
   if (source.origin !== location.origin || !source.pathname.startsWith("/data/")) {
     return say("This link names no archive.");
   }
-  if (!navigator.serviceWorker) {
-    return say("Replay needs HTTPS, and a browser that lets this site use service workers.");
-  }
-  const archive = await openArchive(source.href);
+  const worker = await activeWorker().catch(console.warn);
+  if (!worker) return explainRefusal();
+  const archive = await openArchive(worker, source.href);
   addEventListener("message", ({ source, data }: MessageEvent<ToPlayer>) => {
     if (source === parent && data?.type === "open") open(archive, data, data.request);
   });

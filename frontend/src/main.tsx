@@ -12,10 +12,14 @@ import { createRoot } from "react-dom/client";
 import { queryClient } from "@/api/queries";
 import { router } from "@/app/router";
 import { cssVariables, theme } from "@/app/theme";
+import { takeOverLogin } from "@/features/replay/sameSite";
 
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 // Where the library that locks scrolling behind a dialog looks for it.
 Object.assign(globalThis, { __webpack_nonce__: nonce });
+
+// If it fails, the reader is asked to log in.
+await takeOverLogin().catch(console.error);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

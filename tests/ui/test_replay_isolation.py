@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.client import ok
+from tests.support.client import ok, refusal
 from tests.support.site import page
 
 # It is handed the real window, as if it had got round all that replay rewrites.
@@ -71,6 +71,15 @@ def test_an_archived_script_reads_neither_the_token_nor_another_orgs_replay(
         assert status(host, path) == 404, path
     assert status(host, source.replace(hostile.id, secret.id)) == 403
     assert status(urlsplit(stack.url).netloc, "/replay/") == 404
+
+
+def test_a_login_is_handed_over_only_for_its_ticket(admin, anonymous):
+    ticket = ok(admin.post("/auth/handover"))
+    assert admin.token not in ticket["ticket"]
+    assert ok(anonymous.post("/auth/handover/redeem", json=ticket)) == {"token": admin.token}
+    forged = anonymous.post("/auth/handover/redeem", json={"ticket": "é" + ticket["ticket"][1:]})
+    assert refusal(forged) == (400, "invalid_ticket")
+    assert anonymous.post("/auth/handover").status_code == 401
 
 
 def test_the_app_and_the_api_reference_load_only_their_own_scripts(visit, anonymous, stack):

@@ -25,6 +25,7 @@ from crawlyard.api.platform import (
     downloads,
     events,
     gallery,
+    handover,
     invites,
     items,
     live,
@@ -69,6 +70,7 @@ def _in_sections(org: str, *routers: APIRouter) -> Iterator[APIRouter]:
 _PUBLIC = (
     settings.router,
     auth.router,
+    handover.router,
     users.router,
     invites.router,
     stats.router,

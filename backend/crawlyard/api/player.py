@@ -14,6 +14,12 @@ router = APIRouter(include_in_schema=False)
 _WORKER = Path(crawlyard.__file__).parent / "replaywebpage/sw.js"
 _FRESH = {"Cache-Control": "no-cache"}
 _SELF = "'self'"
+_WITH_WASM = "'self' 'wasm-unsafe-eval'"
+# A worker can then load no archive from elsewhere, whose scripts would run on this origin.
+_FOR_SCRIPTS = {
+    **_FRESH,
+    "Content-Security-Policy": content_security_policy(connect_src=_SELF, script_src=_WITH_WASM),
+}
 
 
 @router.get("/replay/")
@@ -26,16 +32,33 @@ def get_player(request: Request) -> Response:
     return built_file(request, BUILT / "replay/index.html", headers)
 
 
+@router.get("/replay/pdf.html")
+def get_pdf_viewer(request: Request) -> Response:
+    policy = content_security_policy(
+        script_src=_WITH_WASM,
+        style_src=_SELF,
+        connect_src=_SELF,
+        img_src="'self' blob: data:",
+        font_src="'self' data:",
+        frame_ancestors="*",
+    )
+    headers = {**_FRESH, "Content-Security-Policy": policy}
+    return built_file(request, BUILT / "replay/pdf.html", headers)
+
+
 @router.get("/replay/assets/{name}")
 def get_player_asset(name: str, request: Request) -> Response:
-    return built_file(request, BUILT / "replay/assets" / name, _FRESH)
+    return built_file(request, BUILT / "replay/assets" / name, _FOR_SCRIPTS)
 
 
 @router.get("/replay/archive/sw.js")
 def get_service_worker(request: Request) -> Response:
-    # It can then load no archive from elsewhere, whose scripts would run on this origin.
-    policy = content_security_policy(connect_src=_SELF, script_src="'wasm-unsafe-eval'")
-    return built_file(request, _WORKER, {**_FRESH, "Content-Security-Policy": policy})
+    return built_file(request, BUILT / "replay/sw.js", _FOR_SCRIPTS)
+
+
+@router.get("/replay/archive/replaywebpage.js")
+def get_replaywebpage(request: Request) -> Response:
+    return built_file(request, _WORKER, _FOR_SCRIPTS)
 
 
 @router.api_route("/data/{org_id}/{kind}/{archive_id}/replay.json", methods=["GET", "HEAD"])

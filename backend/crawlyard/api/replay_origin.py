@@ -14,6 +14,7 @@ from crawlyard.errors import NotFound
 
 _ORG = r"(?P<org>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 _ON_THIS_MACHINE = "*.localhost"
+_LOCAL_NAME = r"(?:[a-z0-9-]+\.)*localhost"
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,24 @@ class ReplayOrigins:
     """The operator's choice. `*` stands for an organisation's id."""
 
     def pattern(self, asked: str) -> str | None:
-        """For a browser that has the UI from the origin `asked`."""
-        if self.template:
-            return self.template.rstrip("/")
+        """For a browser that has the UI from the origin `asked`.
+
+        A UI at `crawlyard.localhost` has its archives below that name. They are then on its own
+        site, which a browser that blocks third-party storage demands of a frame.
+        """
+        template = self.template and self.template.rstrip("/")
         try:
             parts = urlsplit(asked)
             port, host = f":{parts.port}" if parts.port else "", parts.hostname or ""
-            is_local = host == "localhost" or ip_address(host).is_loopback
+            name = host if re.fullmatch(_LOCAL_NAME, host) else "localhost"
+            if host != name and not ip_address(host).is_loopback:
+                return template
         except ValueError:
-            return None
-        return f"http://{_ON_THIS_MACHINE}{port}" if is_local else None
+            return template
+        scheme = "https" if parts.scheme == "https" else "http"
+        chosen = template or f"{scheme}://{_ON_THIS_MACHINE}{port}"
+        is_local = urlsplit(chosen).hostname == _ON_THIS_MACHINE
+        return chosen.replace("localhost", name) if is_local else chosen
 
     def of_org(self, asked: str, org_id: UUID) -> str | None:
         pattern = self.pattern(asked)
@@ -41,6 +50,8 @@ class ReplayOrigins:
         """Matches their Host headers."""
         parts = urlsplit(self.template or f"http://{_ON_THIS_MACHINE}")
         host = re.escape(parts.hostname or "").replace(r"\*", _ORG)
+        if parts.hostname == _ON_THIS_MACHINE:
+            host = rf"{_ORG}\.{_LOCAL_NAME}"
         # A single origin may differ from the UI's by its port alone.
         port = f":{parts.port}" if parts.port not in (None, 80, 443) else "(:80|:443)?"
         return re.compile(host + (r"(:\d+)?" if "<org>" in host else port), re.IGNORECASE)

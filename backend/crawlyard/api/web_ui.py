@@ -28,7 +28,13 @@ SECTIONS = (
     "reset-password",
     "verify",
 )
-SAFE_HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
+SAFE_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    # The UI and the replay origins may be one site. This keeps their processes apart all the
+    # same, and stops `document.domain` from joining two of them.
+    "Origin-Agent-Cluster": "?1",
+}
 router = APIRouter(include_in_schema=False)
 
 

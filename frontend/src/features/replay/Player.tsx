@@ -1,8 +1,10 @@
-import { ActionIcon, Box, Card, Group, Stack, Text, TextInput } from "@mantine/core";
+import { ActionIcon, Box, Button, Card, Group, Stack, Text, TextInput } from "@mantine/core";
 import { IconArrowLeft, IconExternalLink, IconRefresh } from "@tabler/icons-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { dateTime } from "@/ui/format";
+import { Empty } from "@/ui/states";
 import type { FromPlayer, Place, ToPlayer } from "../../../player/messages";
+import { canMoveBeside, moveBesidePlayer } from "./sameSite";
 
 type Props = {
   playerUrl: string;
@@ -16,6 +18,7 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
   const frame = useRef<HTMLIFrameElement>(null);
   const latest = useRef({ request: 0, url, ts });
   const [isReady, setReady] = useState(false);
+  const [isBlocked, setBlocked] = useState(false);
   const [trail, setTrail] = useState<(Place & { isArchived: boolean })[]>([]);
   const [typed, setTyped] = useState<string | null>(null);
   const { origin } = new URL(playerUrl);
@@ -25,6 +28,10 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
   const onMessage = useEffectEvent(({ source, data }: MessageEvent<FromPlayer>) => {
     if (source !== frame.current?.contentWindow) return;
     if (data?.type === "ready") setReady(true);
+    if (data?.type === "blocked" && !isReady) {
+      if (canMoveBeside(playerUrl)) moveBesidePlayer().catch(() => setBlocked(true));
+      else setBlocked(true);
+    }
     if (data?.type !== "shown" || data.request !== latest.current.request) return;
     const asked = new URLSearchParams(location.search).get("url") ?? url;
     if (asked !== url) return; // The reader has just chosen another page.
@@ -51,6 +58,23 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
     if (previous) onMove(previous);
   }
 
+  const inNewTab = {
+    component: "a",
+    href: `${playerUrl}#${new URLSearchParams({ url, ts })}`,
+    target: "_blank",
+    rel: "noreferrer",
+  } as const;
+  if (isBlocked) {
+    return (
+      <Empty
+        icon={IconExternalLink}
+        title="This archive opens in a tab of its own"
+        action={<Button {...inNewTab}>Open in a new tab</Button>}
+      >
+        Your browser does not let archives run inside this page, because they are on another site.
+      </Empty>
+    );
+  }
   const look = { variant: "subtle", color: "gray", size: "lg" };
   return (
     <Card p={0} h="max(30rem, 100dvh - 16rem)">
@@ -84,14 +108,7 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
           <Text size="sm" c="dimmed" px="xs" visibleFrom="md">
             {shown?.isArchived === false ? "Not archived" : captured(ts)}
           </Text>
-          <ActionIcon
-            {...look}
-            component="a"
-            href={`${playerUrl}#${new URLSearchParams({ url, ts })}`}
-            target="_blank"
-            rel="noreferrer"
-            aria-label="Open in a new tab"
-          >
+          <ActionIcon {...look} {...inNewTab} aria-label="Open in a new tab">
             <IconExternalLink size={18} />
           </ActionIcon>
         </Group>
