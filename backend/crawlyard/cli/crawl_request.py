@@ -22,10 +22,12 @@ def workflow_for(urls: list[str], seed_file: Path | None, config: dict[str, Any]
     except ValidationError as invalid:
         problem = invalid.errors()[0]
         raise SetupError(f"{problem['loc'][0]}: {problem['msg']}.") from None
+    # A null would keep out the organisation's default for that setting.
+    given = {name: value for name, value in config.items() if value is not None}
     return {
         "name": split_login(seeds[0])[0][:200],
         "runNow": True,
-        "config": {**config, "seeds": [{"url": url} for url in seeds]},
+        "config": {**given, "seeds": [{"url": url} for url in seeds]},
     }
 
 
