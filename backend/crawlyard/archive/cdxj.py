@@ -16,6 +16,7 @@ import orjson
 from ada_url import normalize_url
 from isal import isal_zlib
 
+from crawlyard.archive.redacted_lines import FIRST, FieldCounts
 from crawlyard.archive.warc import GZIP
 
 BLOCK_LINES = 256
@@ -36,6 +37,7 @@ class IndexEntry(TypedDict):
     length: int
     method: NotRequired[str]
     requestBody: NotRequired[str]
+    redacted: NotRequired[bool]
 
 
 def lookup_key(url: str) -> str:
@@ -66,6 +68,10 @@ def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
     if "method" in entry:
         fields |= {"method": entry["method"], "requestBody": entry["requestBody"]}
         url = _as_get(url, entry["method"], entry["requestBody"])
+    if entry.get("redacted"):
+        fields["redacted"] = True
+        # The player reads a URL's lines up to the key that it wants, so these must come first.
+        url = url.replace("?", f"?{FIRST}&", 1)
     return f"{lookup_key(url)} {entry['ts']} ".encode() + orjson.dumps(fields) + b"\n"
 
 
@@ -73,6 +79,12 @@ def _as_get(url: str, method: str, query: str) -> str:
     """The player passes the query through decodeURI, which leaves reserved characters escaped."""
     decoded = unquote(_RESERVED.sub(r"%25\1", query))
     return normalize_url(f"{url}{'&' if '?' in url else '?'}__wb_method={method}&{decoded}")
+
+
+def index_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:
+    """The lines of a new index, in the order and the form in which they are stored."""
+    counts = FieldCounts()
+    return counts.level(sort_lines(counts.count(lines), scratch))
 
 
 def sort_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:

@@ -135,6 +135,8 @@ class SegmentWriter:
         )
         if exchange.method != "GET":
             entry["method"], entry["requestBody"] = exchange.method, exchange.request_query
+        if exchange.is_redacted:
+            entry["redacted"] = True
         self._index.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
         self.warc_bytes += written.total_length
 

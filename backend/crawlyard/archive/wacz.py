@@ -75,7 +75,7 @@ def _members(
         lists, blocks, seeds, others = files
         yield _warc(f"archive/{warc_name}", info, segments, lists)
         lines = _split_sections(segments, lists, warc_name, len(info), seeds, others)
-        pointers = cdxj.write_blocks(cdxj.sort_lines(lines, scratch), blocks, "index.cdx.gz")
+        pointers = cdxj.write_blocks(cdxj.index_lines(lines, scratch), blocks, "index.cdx.gz")
         yield "indexes/index.cdx.gz", _stored(blocks), _read(blocks)
         yield "indexes/index.idx", ZIP_64, [pointers]
         yield "pages/pages.jsonl", ZIP_64, _page_list("pages", "Seed Pages", seeds)

@@ -29,6 +29,8 @@ class Exchange:
     request_body: bytes = b""
     request_query: str = ""
     """The body, in the form in which it is indexed."""
+    is_redacted: bool = False
+    """Whether that differs from what the page sent, and so from what it will send in replay."""
 
 
 @dataclass(slots=True, frozen=True)

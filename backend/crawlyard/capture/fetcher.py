@@ -5,6 +5,7 @@ import base64
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 import aiohttp
@@ -15,6 +16,7 @@ from crawlyard.archive.request_query import body_as_query
 from crawlyard.archive.warc import Exchange
 from crawlyard.capture.failures import NotFetched, explain, parse_retry_after
 from crawlyard.capture.politeness import Politeness
+from crawlyard.capture.redaction.redactor import redactor_for
 from crawlyard.capture.response import (
     REDIRECT_STATUSES,
     Body,
@@ -24,12 +26,13 @@ from crawlyard.capture.response import (
 )
 from crawlyard.capture.routes import Routes
 from crawlyard.capture.sessions import Session, Sessions
-from crawlyard.capture.transcript import request_head, response_head, secret_fields
+from crawlyard.capture.transcript import request_head, response_head
 from crawlyard.clock import now
 from crawlyard.content.html import HTML_TYPES
 from crawlyard.egress.connector import EgressRefused
 from crawlyard.egress.proxies import ProxyFailed
 from crawlyard.protocol.extra_headers import ExtraHeaders
+from crawlyard.protocol.sessions import Login
 from crawlyard.urls.parse import host_of, origin_of, without_fragment
 from crawlyard.urls.scope import Skip
 
@@ -53,7 +56,7 @@ class FetchSettings:
     user_agent: str
     language: str | None = None
     logins: Mapping[str, str] = field(default_factory=dict)
-    logged_in: bool = False
+    profile: Login | None = None
     extra_headers: ExtraHeaders | None = None
 
 
@@ -89,8 +92,7 @@ class Fetcher:
         self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
         self._deadlines: set[asyncio.Timeout] = set()
         self._cut_off = False
-        extra = settings.extra_headers.secret_names if settings.extra_headers else frozenset()
-        self._secret = extra | secret_fields(logged_in=settings.logged_in or b"cookie" in extra)
+        self._redactor = redactor_for(settings.profile, settings.logins, settings.extra_headers)
 
     async def fetch(self, request: Request) -> Response:
         host = host_of(request.url)
@@ -172,15 +174,8 @@ class Fetcher:
         if request.headers is None:  # A browser keeps its own cookies.
             for cookie in reply.headers.getall("Set-Cookie", ()):
                 session.jar.receive(url, cookie)
-        secret = self._secret
-        heads = request_head(reply, secret), response_head(reply, secret, bool(truncated))
-        address = None if self._routes.is_proxied else getattr(reply, "ip_address", None)
-        exchange = Exchange(url, started, address, *heads, truncated, request.method, request.body)
-        if request.method != "GET":
-            sent_type = reply.request_info.headers.get("Content-Type", "")
-            exchange.request_query = body_as_query(sent_type, request.body)
         return Response(
-            exchange,
+            self._as_archived(request, reply, started, truncated),
             reply.status,
             _content_type(reply),
             reply.headers.get("Content-Encoding", ""),
@@ -191,6 +186,27 @@ class Fetcher:
             _as_url_text(reply.headers.get("Refresh", "")),
             reply.raw_headers,
         )
+
+    def _as_archived(
+        self,
+        request: Request,
+        reply: aiohttp.ClientResponse,
+        started: datetime,
+        truncated: str | None,
+    ) -> Exchange:
+        """Everything that is stored of a request comes from here, so this is where secrets stop."""
+        redactor, sent = self._redactor, reply.request_info.headers
+        redactor.learn(sent.items(), reply.headers.getall("Set-Cookie", ()))
+        sent_type = sent.get("Content-Type", "")
+        body = redactor.body(sent_type, request.body)
+        heads = request_head(reply, redactor, body), response_head(reply, redactor, bool(truncated))
+        address = None if self._routes.is_proxied else getattr(reply, "ip_address", None)
+        url = without_fragment(request.url)
+        exchange = Exchange(url, started, address, *heads, truncated, request.method, body)
+        if request.method != "GET":
+            exchange.request_query = body_as_query(sent_type, body)
+            exchange.is_redacted = exchange.request_query != body_as_query(sent_type, request.body)
+        return exchange
 
     def _headers(self, request: Request, session: Session) -> dict[str, str]:
         headers = request.headers or self._own_headers(request, session)

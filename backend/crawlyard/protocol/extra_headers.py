@@ -19,8 +19,9 @@ class ExtraHeaders:
         return cls(values, frozenset(map(_site, urls))) if values else None
 
     @property
-    def secret_names(self) -> frozenset[bytes]:
-        return frozenset(it.lower().encode() for it in self.values if it.lower() not in _HARMLESS)
+    def credentials(self) -> dict[str, str]:
+        """The headers that may log a request in, which is any that is not known to be harmless."""
+        return {name: it for name, it in self.values.items() if name.lower() not in _HARMLESS}
 
     def added_to(self, headers: Mapping[str, str], url: str) -> dict[str, str]:
         labels = _site(url).split(".")

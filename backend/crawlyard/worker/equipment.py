@@ -48,7 +48,7 @@ async def equip(
         user_agent=agent,
         language=config.lang,
         logins=spec.logins,
-        logged_in=bool(spec.login or spec.logins),
+        profile=spec.login,
         extra_headers=spec.job.headers if spec.job else None,
     )
     tabs = None

@@ -1,0 +1,1 @@
+"""Keeps a logged-in crawl's passwords and tokens out of the requests that it archives."""

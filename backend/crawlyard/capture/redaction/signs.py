@@ -1,0 +1,50 @@
+"""Tells from a field's name, or from the look of a value, that it may be a secret."""
+
+import re
+from functools import lru_cache
+
+# Both are matched against a name's words, in lower case with spaces between them.
+_SECRET = re.compile(
+    r"pass ?(w|phrase|code|key)|pwd|secret(?!ar)|token(?!i[sz])|[cx]srf|forgery|nonce|credential"
+    r"|sess(ion|key|id)|signature|bearer|jwt|cookie|authori[sz]|authentic|assertion|verifier"
+    r"|(api|app|access|auth|client|consumer|form|licen[cs]e|master|private|security|user) ?key"
+    r"|(access|auth|backup|recovery|security|verification) ?code"
+    r"|kennwort|wachtwoord|contrase|mot ?de ?passe|senha"
+    r"|\b(pass|pw|pin|t?otp|mfa|o?auth|sid|sig|hmac|crumb|cv[cv])\b"
+)
+_IDENTIFIER = re.compile(r"\b(ids?|[gu]uids?|cursor|after|before|continuation)$")
+_PAGING_TOKEN = re.compile(r"\b(page|paging|pagination|next|prev|previous|continuation) ?token$")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+_LETTER_MEETS_DIGIT = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
+_LOWER_MEETS_UPPER = re.compile(r"[a-z](?=[A-Z])")
+_TOO_LONG_FOR_A_WORD = re.compile(r"[a-z\d]{20}|[A-Z\d]{20}|[\da-fA-F]{16}")
+MAYBE_RANDOM = re.compile(r"[A-Za-z\d+/_-]{8,}")
+"""A stretch of the characters that hex, Base64 and UUIDs are written in."""
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a field, header or cookie of this name usually holds a password or a token."""
+    words = _words(name[-200:])
+    return bool(_SECRET.search(words)) and not _PAGING_TOKEN.search(words)
+
+
+def names_an_identifier(name: str) -> bool:
+    """Whether a field of this name says what is asked for, so that its value may look random."""
+    words = _words(name[-200:])
+    return bool(_IDENTIFIER.search(words) or _PAGING_TOKEN.search(words))
+
+
+def looks_random(text: str) -> bool:
+    """Whether it changes between letters, digits and cases too often to be words or a date."""
+    mixed, cased = len(_LETTER_MEETS_DIGIT.findall(text)), len(_LOWER_MEETS_UPPER.findall(text))
+    return (
+        mixed >= 4
+        or (len(text) >= 12 and (mixed + cased) * 5 >= len(text) and mixed + cased >= 4)
+        or _TOO_LONG_FOR_A_WORD.search(text) is not None
+    )
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> str:
+    return " ".join(_WORD.findall(name)).lower()
