@@ -25,11 +25,16 @@ def assert_holds(now, then, path=""):
         assert now == then, path
 
 
+def files_of(stack):
+    return [it for it in stack.data_dir.rglob("*") if it.is_file()]
+
+
 @pytest.mark.parametrize("kept", sorted(KEPT.iterdir()), ids=lambda it: it.name)
 def test_a_data_directory_and_an_export_open_whole(kept, tmp_path, site):
     said, stack = json.loads((kept / "said.json").read_text()), Instance(tmp_path)
     with tarfile.open(kept / "data.tar.xz") as data:
         data.extractall(stack.data_dir, filter="tar")
+    before = b"".join(it.read_bytes() for it in files_of(stack))
     # The site of that day is gone, and its port may be another test's by now.
     stack.settings["host_aliases"] = "b.test=127.0.0.1,*=127.0.0.2"
     with stack:
@@ -53,3 +58,12 @@ def test_a_data_directory_and_an_export_open_whole(kept, tmp_path, site):
         upload = ok(org.upload((kept / "export.wacz").read_bytes()))["id"]
         assert len(org.items(f"/uploads/{upload}/pages")) == len(said["pages"])
     assert "Traceback" not in stack.output
+
+    # The key is the one that was there before, and not even the oplog has it any more.
+    key_file = stack.data_dir / "secret.key"
+    key = key_file.read_bytes().strip()
+    assert key in before
+    holders = {it.name for it in files_of(stack) if key in it.read_bytes()}
+    # MongoDB has no way to clear the free blocks of its history store, but it soon reuses them.
+    assert holders - {"WiredTigerHS.wt"} == {key_file.name}
+    assert key_file.stat().st_mode & 0o777 == 0o600

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager, closing
+from pathlib import Path
 from time import monotonic
 from typing import TypeVar
 from uuid import UUID
@@ -146,7 +147,7 @@ class Platform:
 
 
 @asynccontextmanager
-async def connect(settings: Settings) -> AsyncIterator[Platform]:
+async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIterator[Platform]:
     mongo_url = _required(settings.mongo_url, "MONGO_URL")
     s3_url = _required(settings.s3_url, "S3_URL")
     with (
@@ -156,7 +157,8 @@ async def connect(settings: Settings) -> AsyncIterator[Platform]:
         await _await_servers(database, objects, settings.start_wait_seconds)
         await migrate(database)
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
-        platform = Platform(settings, database, objects, await load_keys(database, secret))
+        keys = await load_keys(database, secret, key_file)
+        platform = Platform(settings, database, objects, keys)
         async with aclosing(platform.scraper):
             yield platform
 

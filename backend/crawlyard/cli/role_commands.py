@@ -86,3 +86,11 @@ def set_up(server: Annotated[Literal["mongodb", "garage", "valkey"], typer.Argum
     from crawlyard.cli.set_up import set_up_bucket, set_up_mongodb, set_up_valkey
 
     {"mongodb": set_up_mongodb, "garage": set_up_bucket, "valkey": set_up_valkey}[server]()
+
+
+@app.command("secret-key")
+def secret_key() -> None:
+    """Print the secret key that an earlier release kept in MongoDB, for CRAWLYARD_SECRET_KEY."""
+    from crawlyard.cli.secret_key import run_secret_key
+
+    run_secret_key()

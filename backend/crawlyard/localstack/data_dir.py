@@ -10,6 +10,7 @@ from pathlib import Path
 
 from crawlyard.errors import SetupError
 from crawlyard.localstack.ports import free_port
+from crawlyard.storage.private_files import write_private
 
 
 def default_data_dir() -> Path:
@@ -19,6 +20,7 @@ def default_data_dir() -> Path:
 class DataDir:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.key_file = path / "secret.key"
         self._file = path / "credentials.json"
         try:
             self._values: dict[str, str] = (
@@ -41,12 +43,8 @@ class DataDir:
         return int(self._keep(name, lambda known: str(free_port(int(known or 0)))))
 
     def write_private(self, name: str, text: str) -> Path:
-        path, temporary = self.path / name, self.path / f"{name}.new"
-        with open(temporary, "w", opener=lambda at, flags: os.open(at, flags, 0o600)) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        return temporary.replace(path)
+        write_private(self.path / name, text)
+        return self.path / name
 
     def _keep(self, name: str, choose: Callable[[str | None], str]) -> str:
         value = choose(self._values.get(name))

@@ -1,8 +1,8 @@
 """A program that is started again whenever it ends."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
@@ -42,6 +42,13 @@ class Service:
         if self._keeper:
             self._keeper.cancel()
         await self._child.stop(self.stop_seconds)
+
+    @asynccontextmanager
+    async def stopped(self) -> AsyncIterator[None]:
+        """Stops it for as long as something else needs its files. Use it before `keep_alive`."""
+        await self.__aexit__()
+        yield
+        await self.__aenter__()
 
     def check_starting(self) -> None:
         """For whoever waits for it to be ready. Safe in any thread."""

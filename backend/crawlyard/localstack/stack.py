@@ -69,7 +69,7 @@ async def local_stack(
             values["scraper_token"] = data.secret("scraper_token")
         values |= {f"{name}_url": _url_of(it) for name, it in side_listeners.items()}
 
-        async with connect(load_settings(**values)) as platform:
+        async with connect(load_settings(**values), data.key_file) as platform:
             if password := await bootstrap(platform):
                 on_new_password(password)
         await _start_roles(stack, options, data, listeners, side_listeners, values)
