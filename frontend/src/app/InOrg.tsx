@@ -3,7 +3,7 @@ import { Navigate, Outlet, useParams } from "@tanstack/react-router";
 import { useEffect } from "react";
 import { api, type Schemas } from "@/api/client";
 import { Page } from "@/ui/Page";
-import { Empty, Loaded } from "@/ui/states";
+import { Empty, Loaded, Loading } from "@/ui/states";
 import { OrgContext, ROLES, useUser } from "./session";
 
 const LAST_ORG = "crawlyard.org";
@@ -18,7 +18,13 @@ export function useNearestOrg() {
 
 export function Home() {
   const org = useNearestOrg();
-  if (org) return <Navigate to="/orgs/$slug" params={{ slug: org.slug }} replace />;
+  const last = localStorage.getItem(LAST_ORG);
+  const isLost = !!last && last !== org?.slug;
+  const deleted = api.useQuery("get", "/api/users/me/deleted-orgs", {}, { enabled: isLost });
+  if (deleted.isLoading) return <Loading />;
+  // The address of an organisation that was deleted since the last visit says so.
+  const slug = (isLost && deleted.data?.find((it) => it.orgSlug === last)?.orgSlug) || org?.slug;
+  if (org && slug) return <Navigate to="/orgs/$slug" params={{ slug }} replace />;
   return (
     <Page title="Welcome">
       <DeletedOrgs />

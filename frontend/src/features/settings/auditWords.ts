@@ -60,6 +60,8 @@ export const ACTIONS: Record<string, string> = {
   navigate_browser: "Went to a page in a login browser",
   close_browser: "Closed a login browser",
   add_profile: "Saved a login profile",
+  import_profile: "Made a login profile from a cookie file",
+  replace_profile_login: "Replaced a profile's login from a cookie file",
   update_profile: "Edited a login profile",
   delete_profile: "Deleted a login profile",
   create_collection: "Created a collection",
