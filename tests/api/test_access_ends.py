@@ -2,11 +2,17 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from time import monotonic
+from uuid import UUID
 
 import httpx
 import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
 
+from crawlyard.storage.delegated_access import tie_to_makers
+from crawlyard.storage.mongo import Database
 from tests.support.client import CRAWLER, OWNER, VIEWER, Client, new_address, ok, refusal
 from tests.support.site import Reply, page
 from tests.support.waiting import eventually, throughout
@@ -115,3 +121,42 @@ def test_transfers_under_way_end_with_their_access(org, site):
         with pytest.raises(httpx.RemoteProtocolError):
             download.read()
     assert org.items("/files") == []
+
+
+def test_a_login_browser_is_cut_off_by_a_logout_and_closed_by_a_lower_role(org, site, stack):
+    member = org.new_member(CRAWLER)
+    opened = ok(member.post("/profiles/browser", json={"url": site.serve({"/": page()})}))
+    path = f"/profiles/browser/{opened['browserid']}"
+    ticket = eventually(lambda: ok(member.get(path)).get("url"))
+    assert ok(member.get(path))["url"] == ticket
+    url = stack.url.replace("http", "ws") + ticket
+    with connect(url, proxy=None) as socket:
+        ok(Client(stack.url, member.token).post("/auth/jwt/logout"))
+        with pytest.raises(ConnectionClosed):
+            eventually(lambda: not socket.recv(30), 30)
+    for refused in (url, url.split("=")[0], url[:-1] + "%C3%A6"):
+        with pytest.raises(InvalidStatus):
+            connect(refused, proxy=None)
+
+    again = Client.log_in(stack.url, member.email).within(org.id)
+    ok(again.get(path))
+    ok(set_role(org, member, VIEWER))
+    ok(set_role(org, member, CRAWLER))
+    assert refusal(again.get(path)) == (404, "no_such_browser")
+
+
+async def test_keys_and_invitations_from_before_they_were_tied_to_their_makers(org, stack):
+    gone, lowered, _ = makers = [org.new_member(OWNER) for _ in range(3)]
+    for maker in makers:
+        invite(maker.new_key(OWNER).new_key(OWNER))
+    ids = {it["email"]: UUID(user_id) for user_id, it in org.info()["users"].items()}
+    with stack.database() as database:
+        database.memberships.delete_one({"user_id": ids[gone.email]})
+        database.memberships.update_one({"user_id": ids[lowered.email]}, {"$set": {"role": VIEWER}})
+        unset = {"$unset": {"inviter_id": 1, "mailed_id": 1}}
+        database.invites.update_many({"org_id": UUID(org.id)}, unset)
+    with closing(Database(stack.server_settings["mongo_url"])) as database:
+        await tie_to_makers(database)
+    assert roles(org) == ([VIEWER, VIEWER, OWNER, OWNER], [VIEWER, OWNER])
+    ok(org.post("/remove", json={"email": lowered.email}))
+    assert roles(org) == ([OWNER, OWNER], [OWNER])

@@ -76,8 +76,8 @@ def test_a_member_accepts_an_invitation_and_switches_between_orgs(org, admin, st
     expect(window.role("link", "Settings")).to_have_count(0)
     assert window.page.url.endswith(f"/orgs/{first['slug']}")
     assert invite["token"] not in stack.output
-    ok(admin.delete(f"/orgs/{other.id}"))
-    window.go(f"/orgs/{second['slug']}").sees(f"{second['name']} was deleted")
+    ok(admin.delete(f"/orgs/{org.id}"))
+    window.go("/").sees(f"{first['name']} was deleted")
     window.check("org-deleted")
 
 
