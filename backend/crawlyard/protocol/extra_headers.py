@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from crawlyard.urls.parse import site_relative
+from crawlyard.urls.parse import host_of, site_relative
+from crawlyard.urls.suffixes import registrable_domain
 
 _HARMLESS = frozenset({"user-agent", "accept", "accept-language", "referer"})
 
@@ -12,7 +13,7 @@ _HARMLESS = frozenset({"user-agent", "accept", "accept-language", "referer"})
 class ExtraHeaders:
     values: dict[str, str]
     sites: frozenset[str]
-    """Each stands for its subdomains too."""
+    """Each stands for its subdomains too, unless those are other parties' sites."""
 
     @classmethod
     def for_sites_of(cls, values: dict[str, str], urls: Iterable[str]) -> "ExtraHeaders | None":
@@ -24,8 +25,7 @@ class ExtraHeaders:
         return {name: it for name, it in self.values.items() if name.lower() not in _HARMLESS}
 
     def added_to(self, headers: Mapping[str, str], url: str) -> dict[str, str]:
-        labels = _site(url).split(".")
-        if not any(".".join(labels[at:]) in self.sites for at in range(len(labels))):
+        if self.sites.isdisjoint(_host_and_parents(host_of(url))):
             return dict(headers)
         fields = {name.lower(): (name, value) for name, value in headers.items()}
         for name, value in self.values.items():
@@ -35,4 +35,13 @@ class ExtraHeaders:
 
 
 def _site(url: str) -> str:
-    return site_relative(url).partition("/")[0]
+    """The host without `www.`, unless that would leave a public suffix such as `gov.uk`."""
+    host, bare = host_of(url), site_relative(url).partition("/")[0]
+    return bare if bare in _host_and_parents(host) else host
+
+
+def _host_and_parents(host: str) -> list[str]:
+    """Each has the host's port, and the last is its registrable domain."""
+    labels, domain = host.split("."), registrable_domain(host.partition(":")[0])
+    levels = len(labels) - domain.count(".") if domain else 1
+    return [".".join(labels[at:]) for at in range(levels)]
