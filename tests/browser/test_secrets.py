@@ -50,11 +50,12 @@ async function post(path, body, headers) {
   const said = [];
   for (const [kind, make] of Object.entries(kinds))
     for (const it of fields) said.push(await post(`/${kind}`, ...make(it)));
+  for (const it of fields.slice(0, 2)) said.push(await post("/few.json", ...kinds.form(it)));
   said.push(await post("/text", `PIN: ${password}\\n${btoa(cookie)}`));
   document.body.append(said.join(" "));
 })();
 """
-CALLS = 4 * 6 + 1
+CALLS = 4 * 6 + 3
 
 
 def spellings(secret):
@@ -72,7 +73,9 @@ def test_secrets_are_stored_nowhere_and_each_post_replays_its_own_response(
         return Reply(str(sum(bool(it.body) for it in site.requests)), mime="application/json")
 
     backwards = json.dumps([SECRETS[it][::-1] for it in ("password", "random", "header")])
-    site.serve(dict.fromkeys(("/form", "/graphql", "/multipart", "/xml", "/text"), numbered))
+    site.serve(
+        dict.fromkeys(("/form", "/graphql", "/multipart", "/xml", "/few.json", "/text"), numbered)
+    )
     url = site.serve(
         {"/": html(f"<p></p><script>{SCRIPT.replace('BACKWARDS', backwards)}</script>")}
     )

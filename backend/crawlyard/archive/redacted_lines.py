@@ -6,6 +6,8 @@ request for `q=otters&page=2` would be given the response to `q=otters`. So all 
 lines are filled up with empty fields to the same number, after which the most alike wins.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import orjson
@@ -13,6 +15,7 @@ import orjson
 FIRST = "!"
 """Sorts before any field's name."""
 MAX_FILLERS = 100
+_FILE_LIKE = re.compile(rb"\.(js|json)$")
 _MARK = b'"redacted":true'
 
 
@@ -20,6 +23,7 @@ class FieldCounts:
     def __init__(self) -> None:
         self._most: dict[bytes, tuple[int, int]] = {}
         """By path, the most heavy and light fields that a redacted request had."""
+        self._redacted: Counter[bytes] = Counter()
 
     def count(self, lines: Iterable[bytes]) -> Iterator[bytes]:
         """Passes the lines on. All must have passed before the first is levelled."""
@@ -28,12 +32,20 @@ class FieldCounts:
                 heavy, light = _fields(orjson.loads(line.split(b" ", 2)[2]))
                 most = self._most.get(_path(line), (0, 0))
                 self._most[_path(line)] = max(most[0], heavy), max(most[1], light)
+                self._redacted[_path(line)] += 1
             yield line
 
     def level(self, lines: Iterable[bytes]) -> Iterator[bytes]:
         for line in lines:
             most = self._most.get(_path(line)) if self._most else None
-            yield _filled(line, *most) if most else line
+            filled = _filled(line, *most) if most else line
+            yield filled
+            # For such a path, the player compares nothing unless it has at least three lines.
+            if most and _MARK in line and self._is_file_with_few(_path(line)):
+                yield filled.replace(b'",' + _MARK, b'&_",' + _MARK)
+
+    def _is_file_with_few(self, path: bytes) -> bool:
+        return self._redacted[path] < 3 and _FILE_LIKE.search(path) is not None
 
 
 def _filled(line: bytes, most_heavy: int, most_light: int) -> bytes:

@@ -38,9 +38,11 @@ def names_an_identifier(name: str) -> bool:
 def looks_random(text: str) -> bool:
     """Whether it changes between letters, digits and cases too often to be words or a date."""
     mixed, cased = len(_LETTER_MEETS_DIGIT.findall(text)), len(_LOWER_MEETS_UPPER.findall(text))
+    capitals = sum(map(str.isupper, text))
     return (
         mixed >= 4
-        or (len(text) >= 12 and (mixed + cased) * 5 >= len(text) and mixed + cased >= 4)
+        or (len(text) >= 12 and mixed + cased >= max(4, len(text) / 5))
+        or (len(text) >= 16 and cased >= 2 and capitals >= len(text) / 4)
         or _TOO_LONG_FOR_A_WORD.search(text) is not None
     )
 
