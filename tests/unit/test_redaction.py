@@ -127,6 +127,12 @@ def test_what_cannot_be_read_is_left_out():
     assert kept == multipart(b"otters", b"********", b"")
 
 
+def test_rendered_markup_keeps_no_value_of_an_unseen_field():
+    markup = '<input name="q" value="otters"><input%s type="hidden"><input type="password"%s>'
+    filled = markup % (' value="a>b"', ' value="sesame"')
+    assert redactor_for(PROFILE, {}, None).markup(filled) == markup % ("", "")
+
+
 def test_a_crawl_with_no_login_is_archived_as_it_was_sent():
     redactor = redactor_for(None, {}, ExtraHeaders({"Accept-Language": "de"}, frozenset()))
     assert redactor.body("", b"token=1") == b"token=1"

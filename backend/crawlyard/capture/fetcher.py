@@ -92,7 +92,7 @@ class Fetcher:
         self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
         self._deadlines: set[asyncio.Timeout] = set()
         self._cut_off = False
-        self._redactor = redactor_for(settings.profile, settings.logins, settings.extra_headers)
+        self.redactor = redactor_for(settings.profile, settings.logins, settings.extra_headers)
 
     async def fetch(self, request: Request) -> Response:
         host = host_of(request.url)
@@ -195,7 +195,7 @@ class Fetcher:
         truncated: str | None,
     ) -> Exchange:
         """Everything that is stored of a request comes from here, so this is where secrets stop."""
-        redactor, sent = self._redactor, reply.request_info.headers
+        redactor, sent = self.redactor, reply.request_info.headers
         redactor.learn(sent.items(), reply.headers.getall("Set-Cookie", ()))
         sent_type = sent.get("Content-Type", "")
         body = redactor.body(sent_type, request.body)

@@ -1,6 +1,7 @@
 """Decides what an archive may show of each request, given how the crawl is logged in."""
 
 import base64
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -35,6 +36,9 @@ _ORDINARY = (
     "referer",
     "x-requested-with",
 )
+_INPUT = re.compile(r'<input(?: [^\s=<>]++="[^"]*+")*+>')
+_UNSEEN = re.compile(r' type="(hidden|password)"', re.I)
+_VALUE = re.compile(r' value="[^"]*"')
 
 
 class Redactor:
@@ -51,6 +55,10 @@ class Redactor:
 
     def body(self, content_type: str, body: bytes) -> bytes:
         return body
+
+    def markup(self, markup: str) -> str:
+        """A page's markup after its scripts have run, as the browser writes it."""
+        return markup
 
 
 class LoginRedactor(Redactor):
@@ -97,6 +105,12 @@ class LoginRedactor(Redactor):
 
     def body(self, content_type: str, body: bytes) -> bytes:
         return self._bodies.redact(content_type, body)
+
+    def markup(self, markup: str) -> str:
+        """A script that sends a form leaves what it has sent in the form's unseen fields."""
+        return _INPUT.sub(
+            lambda it: _VALUE.sub("", it[0]) if _UNSEEN.search(it[0]) else it[0], markup
+        )
 
 
 def redactor_for(
