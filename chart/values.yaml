@@ -132,7 +132,8 @@ ingress:
   className: ""
   host: ""
   # For replay, which must not share an origin with logins. A wildcard, such as
-  # "*.replay.example.org", gives each organisation its own.
+  # "*.replay.example.org", gives each organisation its own. A plain name serves only the first
+  # organisation that replays; all others are refused.
   replayHost: ""
   # The name of a TLS Secret that covers both hosts.
   tlsSecret: ""

@@ -41,7 +41,8 @@ def archive_in(org):
             "/attached": Reply(REPORT, mime="application/pdf", headers=attachment),
         }
         crawl = org.crawl(url := site.serve(routes))
-    collection, slug = org.collect(crawl.id, name="Shown", access="public"), org.info()["slug"]
+    collection = org.collect(crawl.id, name="Shown", access="public", allowPublicDownload=False)
+    slug = org.info()["slug"]
     player = ok(org.get(f"/collections/{collection}/public/player"))["url"]
     return SimpleNamespace(
         org=org,

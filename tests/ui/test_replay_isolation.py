@@ -2,12 +2,15 @@
 
 import json
 from urllib.parse import parse_qs, urlsplit
+from uuid import uuid4
 
 import httpx
 from playwright.sync_api import expect
 
 from tests.support.client import ok, refusal
-from tests.support.site import page
+from tests.support.foreign_archives import wacz
+from tests.support.made_documents import line, pdf
+from tests.support.site import Reply, page
 
 # It is handed the real window, as if it had got round all that replay rewrites.
 PRYING = """<h1>Hostile</h1><script>
@@ -71,6 +74,35 @@ def test_an_archived_script_reads_neither_the_token_nor_another_orgs_replay(
         assert status(host, path) == 404, path
     assert status(host, source.replace(hostile.id, secret.id)) == 403
     assert status(urlsplit(stack.url).netloc, "/replay/") == 404
+
+
+def test_a_visitor_who_may_not_download_reads_pages_and_pdfs(org, site, visit):
+    report = Reply(pdf(line("The annual report")), mime="application/pdf")
+    crawl = org.crawl(site.serve({"/": page("/report.pdf"), "/report.pdf": report}))
+    org.collect(crawl.id, name="Shown", access="unlisted", allowPublicDownload=False)
+    window = visit(path=f"/explore/{org.info()['slug']}/shown")
+    window.archived.get_by_role("link").click()
+    expect(window.archived.get_by_text("The annual report")).to_be_visible()
+
+
+def test_a_single_origin_serves_only_the_organisation_that_was_first(admin, stack, monkeypatch):
+    monkeypatch.setitem(stack.settings, "replay_url", f"https://{(host := f'{uuid4()}.test')}")
+    with stack.extra_role("api") as api, admin.new_org() as first, admin.new_org() as second:
+        items = {it: ok(it.upload(wacz("otter")))["id"] for it in (first, second)}
+
+        def player(org, server=api.url):
+            return org.get(f"{server}/api/orgs/{org.id}/all-crawls/{items[org]}/player")
+
+        def status(org):
+            """Of a link that is sound, because the api with a wildcard gave it."""
+            [source] = parse_qs(urlsplit(ok(player(org, stack.url))["url"]).query)["source"]
+            return org.get(api.url + source, headers={"Host": host}).status_code
+
+        assert status(first) == 404
+        assert ok(player(first))["url"].startswith(f"https://{host}/replay/")
+        assert refusal(player(second)) == (409, "replay_origin_taken")
+        assert "CRAWLYARD_REPLAY_URL" in player(second).json()["message"]
+        assert [status(first), status(second)] == [200, 404]
 
 
 def test_a_login_is_handed_over_only_for_its_ticket(admin, anonymous):

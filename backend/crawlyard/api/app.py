@@ -56,6 +56,7 @@ from crawlyard.api.platform import (
 )
 from crawlyard.api.platform.sections import SECTIONS
 from crawlyard.api.replay_origin import ReplayOrigins, SeparateReplay
+from crawlyard.domain.items.replay_origins import ReplayOriginStore
 
 
 def _in_sections(org: str, *routers: APIRouter) -> Iterator[APIRouter]:
@@ -147,6 +148,7 @@ def create_app(platform: Platform, replay_port: int | None = None) -> FastAPI:
     )
     app.add_middleware(BodyLimit, max_bytes=platform.settings.max_request_bytes)
     origins = ReplayOrigins(platform.settings.replay_url)
-    app.add_middleware(SeparateReplay, origins=origins, port=replay_port)
+    owners = ReplayOriginStore(platform.database)
+    app.add_middleware(SeparateReplay, origins=origins, owners=owners, port=replay_port)
     app.add_middleware(Observe)
     return app

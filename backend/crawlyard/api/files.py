@@ -4,14 +4,23 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 
+from crawlyard.actions.collections.published import (
+    check_is_for_replay,
+    published,
+    published_file,
+)
 from crawlyard.actions.items.file_links import link_is_valid
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import ThePlatform
-from crawlyard.api.ranges import ranged_response
+from crawlyard.api.lasting_calls import AccessWatch
+from crawlyard.api.ranges import ranged_response, wanted_range
 from crawlyard.archive.multi_wacz import Span
 from crawlyard.domain.collections.collection import ItemCollection
+from crawlyard.domain.items.files import WaczFile
 from crawlyard.errors import Forbidden, NotFound
 
+NOT_CACHED = {"Cache-Control": "no-store"}
+"""A cache would go on giving out what has been withdrawn."""
 router = APIRouter(include_in_schema=False)
 _PATH = "/data/{org_id}/{file_id}/{name}"
 _CORS = {
@@ -29,21 +38,57 @@ async def read_file(
     name: str,
     request: Request,
     platform: ThePlatform,
+    collection: UUID | None = None,
     expires: int = 0,
     signature: str = "",
 ) -> Response:
-    if not link_is_valid(platform.keys, org_id, file_id, expires, signature):
+    if not link_is_valid(platform.keys, org_id, file_id, collection, expires, signature):
         raise Forbidden("invalid_signature", "This link is not valid, or has expired.")
+    if collection:
+        return await _read_as_visitor(platform, org_id, collection, file_id, name, request)
     if name == "thumbnail":
         return await serve_thumbnail(platform, await platform.collections.get(org_id, file_id))
     file = await platform.files.find(org_id, file_id) or await platform.snapshots.find(
         org_id, file_id
     )
-    if file is None or file.name != name or await platform.orgs.find(org_id) is None:
-        raise NotFound("file_not_found", "This file has been deleted.")
-    headers = {**_CORS, "Content-Type": "application/wacz"}
+    if file is None or await platform.orgs.find(org_id) is None:
+        raise _no_such_file()
+    return _serve(platform, file, name, request)
+
+
+async def _read_as_visitor(
+    platform: Platform,
+    org_id: UUID,
+    collection_id: UUID,
+    file_id: UUID,
+    name: str,
+    request: Request,
+) -> Response:
+    if file_id == collection_id:
+        return await serve_thumbnail(platform, await published(platform, org_id, collection_id))
+
+    async def allowed_file() -> WaczFile:
+        collection = await published(platform, org_id, collection_id)
+        file = await published_file(platform, collection, file_id)
+        if request.method == "GET" and not collection.allow_public_download:
+            start, stop = wanted_range(request, file.size, file.sha256) or (0, file.size)
+            await check_is_for_replay(platform, file, start, stop)
+        return file
+
+    request.state.recheck = allowed_file
+    return AccessWatch(request).guard(_serve(platform, await allowed_file(), name, request))
+
+
+def _serve(platform: Platform, file: WaczFile, name: str, request: Request) -> Response:
+    if file.name != name:
+        raise _no_such_file()
+    headers = {**_CORS, **NOT_CACHED, "Content-Type": "application/wacz"}
     pieces = [Span(file.key, 0, file.size)]
     return ranged_response(request, platform.objects, pieces, file.sha256, headers)
+
+
+def _no_such_file() -> NotFound:
+    return NotFound("file_not_found", "This file has been deleted.")
 
 
 @router.options(_PATH)
@@ -55,4 +100,5 @@ async def serve_thumbnail(platform: Platform, collection: ItemCollection) -> Res
     image = await platform.collections.read_thumbnail(collection)
     if image is None or collection.thumbnail is None:
         raise NotFound("thumbnail_not_found", "This collection has no thumbnail.")
-    return Response(image, 200, {"X-Content-Type-Options": "nosniff"}, collection.thumbnail.mime)
+    headers = {**NOT_CACHED, "X-Content-Type-Options": "nosniff"}
+    return Response(image, 200, headers, collection.thumbnail.mime)

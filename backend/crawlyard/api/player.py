@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 import crawlyard
 from crawlyard.actions.items.replay_links import ArchiveKind, Manifest, read_manifest
 from crawlyard.api.access import ThePlatform
+from crawlyard.api.files import NOT_CACHED
 from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
 
 router = APIRouter(include_in_schema=False)
@@ -66,9 +67,11 @@ async def get_manifest(
     org_id: UUID,
     kind: ArchiveKind,
     archive_id: str,
+    response: Response,
     platform: ThePlatform,
     snapshot: UUID | None = None,
     expires: int = 0,
     signature: str = "",
 ) -> Manifest:
+    response.headers.update(NOT_CACHED)
     return await read_manifest(platform, org_id, kind, archive_id, snapshot, expires, signature)

@@ -13,6 +13,12 @@ from crawlyard.storage.objects import ObjectStore
 from crawlyard.urls.ranges import requested_range
 
 
+def wanted_range(request: Request, size: int, etag: str) -> tuple[int, int] | None:
+    """None for everything."""
+    unchanged = request.headers.get("If-Range", f'"{etag}"') == f'"{etag}"'
+    return requested_range(request.headers.get("Range"), size) if unchanged else None
+
+
 def ranged_response(
     request: Request,
     objects: ObjectStore,
@@ -29,8 +35,7 @@ def ranged_response(
         "X-Content-Type-Options": "nosniff",
         **extra_headers,
     }
-    unchanged = not whole and request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
-    wanted = requested_range(request.headers.get("Range"), size) if unchanged else None
+    wanted = None if whole else wanted_range(request, size, etag)
     start, stop = wanted or (0, size)
     if start >= stop:
         return Response(status_code=416, headers={**headers, "Content-Range": f"bytes */{size}"})

@@ -1,6 +1,7 @@
 """Archived pages run scripts, so replay has origins of its own, where nothing else is served."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -10,7 +11,9 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crawlyard.api.errors import error_response
+from crawlyard.domain.items.replay_origins import ReplayOriginStore
 from crawlyard.errors import NotFound
+from crawlyard.storage.mongo import DatabaseAway
 
 _ORG = r"(?P<org>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 _ON_THIS_MACHINE = "*.localhost"
@@ -46,6 +49,13 @@ class ReplayOrigins:
         pattern = self.pattern(asked)
         return pattern and pattern.replace("*", str(org_id))
 
+    @property
+    def single(self) -> str | None:
+        """The one name that there is for replay, if the operator has no wildcard."""
+        if not self.template or "*" in self.template:
+            return None
+        return re.sub(r":(80|443)$", "", urlsplit(self.template).netloc.lower())
+
     def hosts(self) -> re.Pattern[str]:
         """Matches their Host headers."""
         parts = urlsplit(self.template or f"http://{_ON_THIS_MACHINE}")
@@ -60,13 +70,18 @@ class ReplayOrigins:
 class SeparateReplay:
     """A replay origin has the player and its organisation's files. No other has the player."""
 
-    def __init__(self, app: ASGIApp, origins: ReplayOrigins, port: int | None) -> None:
+    def __init__(
+        self, app: ASGIApp, origins: ReplayOrigins, owners: ReplayOriginStore, port: int | None
+    ) -> None:
         self._app = app
+        self._single = origins.single
+        self._owners = owners
+        self._single_owner: UUID | None = None
         self._hosts = origins.hosts()
         self._port = port
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or self._allows(scope):
+        if scope["type"] == "lifespan" or await self._allows(scope):
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})
@@ -74,9 +89,16 @@ class SeparateReplay:
             message = "This is not served here: replay has an origin of its own."
             await error_response(NotFound("wrong_origin", message))(scope, receive, send)
 
-    def _allows(self, scope: Scope) -> bool:
+    async def _allows(self, scope: Scope) -> bool:
         path: str = scope["path"]
         if host := self._hosts.fullmatch(Headers(scope=scope).get("host", "")):
-            org = host.groupdict().get("org")
-            return path.startswith(("/replay/", f"/data/{org.lower()}/" if org else "/data/"))
+            return path.startswith(("/replay/", f"/data/{await self._org(host)}/"))
         return not path.startswith("/replay/") and scope["server"][1] != self._port
+
+    async def _org(self, host: re.Match[str]) -> str:
+        if not self._single:
+            return host["org"].lower()
+        if self._single_owner is None:
+            with suppress(DatabaseAway):
+                self._single_owner = await self._owners.owner_in_all_orgs(self._single)
+        return str(self._single_owner)

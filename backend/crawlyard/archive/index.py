@@ -95,6 +95,14 @@ def parse_entry(line: bytes) -> Entry:
     )
 
 
+def moved_line(line: bytes, filename: str, offset: int, length: int) -> bytes:
+    """The line as CDXJ, for its record's new place."""
+    key, timestamp, fields = _split(line)
+    kept = {name: it for name, it in fields.items() if name not in ("", "recordDigest")}
+    place = {"filename": filename, "offset": offset, "length": length}
+    return b"%s %s %s\n" % (key, timestamp.encode(), orjson.dumps(kept | place))
+
+
 def read_pointers(package: Package, name: str) -> list[Block]:
     """Of an `.idx` file."""
     data = package.read(name, MAX_POINTER_BYTES)

@@ -157,24 +157,36 @@ def _with_manifest(members: Iterable[Member], description: Description) -> Itera
             digest.update(chunk)
             size += len(chunk)
             yield chunk
-        name = path.rpartition("/")[2].lower()  # Frictionless allows no capitals in a name.
-        fixity = {"hash": f"sha256:{digest.hexdigest()}", "bytes": size}
-        # Or it reads JSON lines as a table, and refuses a row that defies the types it guessed.
-        resources.append({"name": name, "path": path, "type": "file", **fixity})
+        resources.append(resource_of(path, digest.hexdigest(), size))
 
     for path, method, chunks in members:
         yield path, method, listed(path, chunks)
+    for path, content in manifest_members(resources, description.created, description.manifest):
+        yield path, ZIP_64, [content]
+
+
+def resource_of(path: str, sha256: str, size: int) -> dict[str, Any]:
+    """A member, as datapackage.json lists it."""
+    name = path.rpartition("/")[2].lower()  # Frictionless allows no capitals in a name.
+    # Without a type it reads JSON lines as a table, and refuses a row that defies its guesses.
+    return {"name": name, "path": path, "type": "file", "hash": f"sha256:{sha256}", "bytes": size}
+
+
+def manifest_members(
+    resources: list[dict[str, Any]], created: datetime, further: dict[str, Any]
+) -> Iterator[tuple[str, bytes]]:
+    """datapackage.json and its digest, each after its path."""
     manifest = orjson.dumps(
         {
             "profile": "data-package",
             "wacz_version": "1.1.1",
-            "created": iso_seconds(description.created),
+            "created": iso_seconds(created),
             "software": SOFTWARE,
-            **description.manifest,
+            **further,
             "resources": resources,
         },
         option=orjson.OPT_INDENT_2,
     )
-    yield "datapackage.json", ZIP_64, [manifest]
+    yield "datapackage.json", manifest
     digest = {"path": "datapackage.json", "hash": f"sha256:{hashlib.sha256(manifest).hexdigest()}"}
-    yield "datapackage-digest.json", ZIP_64, [orjson.dumps(digest)]
+    yield "datapackage-digest.json", orjson.dumps(digest)

@@ -9,6 +9,7 @@ import structlog
 from crawlyard.actions.accounts.delete_org import purge_org
 from crawlyard.actions.accounts.mail import deliver_letter
 from crawlyard.actions.collections.membership import describe_pages
+from crawlyard.actions.collections.public_copies import copy_for_visitors
 from crawlyard.actions.documents.read_in_crawls import read_documents
 from crawlyard.actions.documents.send import drop_staged
 from crawlyard.actions.items.delete_items import purge_item
@@ -71,6 +72,7 @@ _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "drop_staged": (drop_staged, 2),
     "expire_snapshot": (_expire_snapshot, 2),
     "describe_collection": (_describe_collection, 1),
+    "copy_for_visitors": (copy_for_visitors, 2),
     "send_webhook": (deliver_webhook, 50),
     "send_mail": (deliver_letter, 2),
 }

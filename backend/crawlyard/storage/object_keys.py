@@ -37,6 +37,11 @@ def uploaded_file(org_id: UUID, item_id: str, intake_id: str, file_id: UUID, nam
     return f"{intake(org_id, item_id, intake_id)}{file_id.hex}/{name}"
 
 
+def public_copies(org_id: UUID, item_id: str, run_id: str | None = None) -> str:
+    """Of an item's files, or of those from one of its runs or intakes."""
+    return f"{org_id}/public/{item_id}/" + (f"{run_id}/" if run_id else "")
+
+
 def snapshots(org_id: UUID, item_id: str) -> str:
     return f"{org_id}/snapshots/{item_id}/"
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from uuid import UUID
 
 from crawlyard.actions.items.file_links import FileOut, file_out
 from crawlyard.actions.platform import Platform
@@ -19,15 +20,19 @@ async def files_by_name(platform: Platform, collection: ItemCollection) -> dict[
     return {it.name if uses[it.name] == 1 else f"{it.item_id}-{it.name}": it for it in files}
 
 
-def links_to(platform: Platform, files: dict[str, WaczFile]) -> list[FileOut]:
-    return [file_out(platform, it).model_copy(update={"name": name}) for name, it in files.items()]
+def links_to(
+    platform: Platform, files: dict[str, WaczFile], published_in: UUID | None = None
+) -> list[FileOut]:
+    return [
+        file_out(platform, it, published_in).model_copy(update={"name": name})
+        for name, it in files.items()
+    ]
 
 
-async def lay_out_collection(
-    platform: Platform, org_slug: str, collection: ItemCollection
+def lay_out_collection(
+    org_slug: str, collection: ItemCollection, files: dict[str, WaczFile]
 ) -> tuple[list[Piece], str]:
     """The multi-WACZ, and its ETag."""
-    files = await files_by_name(platform, collection)
     if not files:
         raise Invalid("no_collection_resources", "This collection has nothing to download.")
     details = {

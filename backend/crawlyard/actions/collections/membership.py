@@ -65,8 +65,10 @@ async def collect_finished(platform: Platform, item: Item, joining: Iterable[UUI
     for collection_id in dict.fromkeys([*item.collection_ids, *joining]):
         if collection_id not in item.collection_ids:
             full = await platform.items.count_in_collection(org_id, collection_id) >= MAX_ITEMS
-            if full or await platform.collections.claim(org_id, collection_id) is None:
+            if full or not (collection := await platform.collections.claim(org_id, collection_id)):
                 continue
+            if collection.is_public and (await platform.orgs.get(org_id)).read_only:
+                continue  # A read-only organisation publishes nothing.
             await platform.items.put_in_collection(org_id, [item.id], collection_id, True)
         await _refresh(platform, org_id, collection_id)
         ids = {"collectionId": str(collection_id), "itemIds": [item.id]}
@@ -115,3 +117,5 @@ async def _refresh(platform: Platform, org_id: UUID, collection_id: UUID) -> Non
             org_id, "describe_collection", id=collection_id, version=collection.version
         )
     await platform.collections.update(collection, **fields)
+    if collection.is_public and items:
+        await platform.tasks.add_once(org_id, "copy_for_visitors", collection_id)

@@ -45,6 +45,8 @@ async def update_collection(
             used = dict.fromkeys([*collection.old_slugs, comparable(collection.slug)])
             changes["old_slugs"] = list(used)[-OLD_SLUGS_KEPT:]
         await platform.collections.update(collection, **changes)
+        if fields.get("access", "private") != "private":
+            await platform.tasks.add_once(org_id, "copy_for_visitors", collection_id)
 
     await platform.transaction(write)
 

@@ -96,6 +96,8 @@ async def purge_item(platform: Platform, org_id: UUID, item_id: str) -> bool:
     if any(run.driven for run in runs):
         return False
     await platform.objects.delete_under(object_keys.files(org_id, item_id))
+    await platform.objects.abort_uploads(object_keys.public_copies(org_id, item_id))
+    await platform.objects.delete_under(object_keys.public_copies(org_id, item_id))
     await platform.objects.delete_under(object_keys.snapshots(org_id, item_id))
     await platform.pages.delete_of_item(org_id, item_id)
     await platform.document_texts.delete_of_item(org_id, item_id)

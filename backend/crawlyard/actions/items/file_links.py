@@ -1,6 +1,7 @@
 """Describes a WACZ file to a client, with a link that expires and needs no login."""
 
 from datetime import datetime
+from urllib.parse import urlencode
 from uuid import UUID
 
 from crawlyard.actions.platform import Platform
@@ -20,15 +21,20 @@ class FileOut(WireModel):
     expire_at: Timestamp
 
 
-def signed_path(platform: Platform, org_id: UUID, file_id: UUID, name: str) -> tuple[str, datetime]:
+def signed_path(
+    platform: Platform, org_id: UUID, file_id: UUID, name: str, published_in: UUID | None = None
+) -> tuple[str, datetime]:
+    """A visitor's link names the collection, and works only while that publishes the file."""
     expiry = after(platform.settings.file_url_lifetime_seconds)
     expires = int(expiry.timestamp())
-    signature = platform.keys.sign("file-link", f"{org_id}/{file_id}/{expires}")
-    return f"/data/{org_id}/{file_id}/{name}?expires={expires}&signature={signature}", expiry
+    signature = platform.keys.sign("file-link", _link(org_id, file_id, published_in, expires))
+    query = {"collection": published_in} if published_in else {}
+    signed = urlencode({**query, "expires": expires, "signature": signature})
+    return f"/data/{org_id}/{file_id}/{name}?{signed}", expiry
 
 
-def file_out(platform: Platform, file: WaczFile) -> FileOut:
-    path, expiry = signed_path(platform, file.org_id, file.id, file.name)
+def file_out(platform: Platform, file: WaczFile, published_in: UUID | None = None) -> FileOut:
+    path, expiry = signed_path(platform, file.org_id, file.id, file.name, published_in)
     return FileOut(
         name=file.name,
         path=path,
@@ -39,6 +45,12 @@ def file_out(platform: Platform, file: WaczFile) -> FileOut:
     )
 
 
-def link_is_valid(keys: Keys, org_id: UUID, file_id: UUID, expires: int, signature: str) -> bool:
-    signed = keys.verify("file-link", f"{org_id}/{file_id}/{expires}", signature)
+def link_is_valid(
+    keys: Keys, org_id: UUID, file_id: UUID, published_in: UUID | None, expires: int, signature: str
+) -> bool:
+    signed = keys.verify("file-link", _link(org_id, file_id, published_in, expires), signature)
     return signed and now().timestamp() <= expires
+
+
+def _link(org_id: UUID, file_id: UUID, published_in: UUID | None, expires: int) -> str:
+    return f"{org_id}/{file_id}/{published_in or 'members'}/{expires}"

@@ -5,10 +5,10 @@ from urllib.parse import quote, urlencode
 from uuid import UUID
 
 from crawlyard.actions.collections.collection_files import files_by_name, links_to
+from crawlyard.actions.collections.published import published, published_files, still_being_prepared
 from crawlyard.actions.items.file_links import FileOut, file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import after, now
-from crawlyard.domain.collections.store import collection_not_found
 from crawlyard.errors import Forbidden, NotFound
 from crawlyard.protocol.wire import WireModel
 
@@ -41,10 +41,14 @@ async def read_manifest(
     link = f"{org_id}/{kind}/{name}/{snapshot_id}/{expires}"
     if not platform.keys.verify("replay-link", link, signature) or now().timestamp() > expires:
         raise Forbidden("invalid_signature", "This link is not valid, or has expired.")
-    if kind != "items":
+    if kind == "published":
+        collection = await published(platform, org_id, UUID(name))
+        copies, is_all = await published_files(platform, collection)
+        if not (copies or is_all):
+            raise still_being_prepared()
+        return Manifest(resources=links_to(platform, copies, collection.id))
+    if kind == "collections":
         collection = await platform.collections.get(org_id, UUID(name))
-        if kind == "published" and not collection.is_public:
-            raise collection_not_found()
         return Manifest(resources=links_to(platform, await files_by_name(platform, collection)))
     files = await platform.files.of_item(org_id, name)
     # A snapshot that has gone was overtaken by the sealed files, or by later snapshots.

@@ -77,7 +77,8 @@ async def clear_intake(platform: Platform, intake: Intake) -> None:
     if intake.replaced_id:
         await platform.pages.delete_of_run(org_id, item_id, intake.replaced_id)
         await platform.pages.move(org_id, intake.page_owner, item_id)
-        await platform.objects.delete_under(object_keys.intake(org_id, item_id, intake.replaced_id))
+        for objects_of in (object_keys.intake, object_keys.public_copies):
+            await platform.objects.delete_under(objects_of(org_id, item_id, intake.replaced_id))
     # Read after the move: by now the item may be deleted, or replaced once more.
     kept = {
         it.key for it in await platform.files.of_item(org_id, item_id) if it.run_id == intake.id

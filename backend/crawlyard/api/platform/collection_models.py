@@ -51,23 +51,27 @@ class CollectionOut(Replayable):
     thumbnail: ThumbnailOut | None
 
 
-def collection_out(platform: Platform, collection: ItemCollection) -> CollectionOut:
+def collection_out(
+    platform: Platform, collection: ItemCollection, published_in: UUID | None = None
+) -> CollectionOut:
+    """`published_in` is the collection's own id if its links are for a visitor."""
     fields: dict[str, Any] = {**vars(collection), "is_public": collection.is_public}
     if collection.thumbnail:
-        path, _ = signed_path(platform, collection.org_id, collection.id, "thumbnail")
+        path, _ = signed_path(platform, collection.org_id, collection.id, "thumbnail", published_in)
         fields["thumbnail"] = {**vars(collection.thumbnail), "path": path}
     return CollectionOut.model_validate(fields)
 
 
 async def replayable(
-    platform: Platform, collection: ItemCollection, pages_url: str, download_url: str | None
+    platform: Platform,
+    collection: ItemCollection,
+    files: dict[str, WaczFile],
+    published_in: UUID | None = None,
 ) -> CollectionOut:
-    files = await files_by_name(platform, collection)
-    out = collection_out(platform, collection)
-    out.resources = links_to(platform, files)
+    out = collection_out(platform, collection, published_in)
+    out.resources = links_to(platform, files, published_in)
     item_ids = {file.item_id for file in files.values()}
     out.initial_pages = _renamed(await first_pages(platform, collection.org_id, item_ids), files)
-    out.pages_query_url, out.download_url = pages_url, download_url
     return out
 
 

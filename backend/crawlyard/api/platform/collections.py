@@ -16,6 +16,7 @@ from crawlyard.actions.collections.membership import move_items
 from crawlyard.actions.items.file_links import FileOut
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
+from crawlyard.api.files import NOT_CACHED
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.collection_models import (
     CollectionOut,
@@ -28,6 +29,7 @@ from crawlyard.api.platform.replies import Added, Deleted, Success, Updated
 from crawlyard.api.ranges import attachment, ranged_response
 from crawlyard.api.routing import origin_asked, public_router
 from crawlyard.domain.collections.collection import Access, ItemCollection
+from crawlyard.domain.items.files import WaczFile
 from crawlyard.errors import Invalid, TooLarge
 from crawlyard.protocol.wire import Label, Name, Text, Timestamp, WireModel
 from crawlyard.storage.records import Window
@@ -158,7 +160,9 @@ async def get_collection_with_files(
     collection: Viewed, request: Request, platform: ThePlatform
 ) -> CollectionOut:
     url = f"{origin_asked(request)}/api/orgs/{collection.org_id}/collections/{collection.id}"
-    return await replayable(platform, collection, f"{url}/pages", f"{url}/download")
+    out = await replayable(platform, collection, await files_by_name(platform, collection))
+    out.pages_query_url, out.download_url = f"{url}/pages", f"{url}/download"
+    return out
 
 
 @router.patch("/{coll_id}")
@@ -198,7 +202,8 @@ async def remove_from_collection(
 async def download_collection(
     collection: Viewed, member: Viewer, request: Request, platform: ThePlatform
 ) -> Response:
-    return await serve_collection(platform, member.org.slug, collection, request)
+    files = await files_by_name(platform, collection)
+    return serve_collection(platform, member.org.slug, collection, files, request)
 
 
 @router.get("/{coll_id}/pages")
@@ -255,11 +260,16 @@ async def delete_thumbnail(coll_id: UUID, member: Crawler, platform: ThePlatform
     return Deleted()
 
 
-async def serve_collection(
-    platform: Platform, org_slug: str, collection: ItemCollection, request: Request
+def serve_collection(
+    platform: Platform,
+    org_slug: str,
+    collection: ItemCollection,
+    files: dict[str, WaczFile],
+    request: Request,
 ) -> Response:
-    pieces, etag = await lay_out_collection(platform, org_slug, collection)
-    headers = {"Content-Type": "application/wacz+zip", **attachment(f"{collection.name}.wacz")}
+    pieces, etag = lay_out_collection(org_slug, collection, files)
+    name = attachment(f"{collection.name}.wacz")
+    headers = {"Content-Type": "application/wacz+zip", **NOT_CACHED, **name}
     return ranged_response(request, platform.objects, pieces, etag, headers)
 
 

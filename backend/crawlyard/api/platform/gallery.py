@@ -7,9 +7,15 @@ from uuid import UUID
 from fastapi import Depends, Request, Response
 from pydantic import BeforeValidator
 
+from crawlyard.actions.collections.published import (
+    check_offers_download,
+    download_check,
+    published_files,
+    still_being_prepared,
+)
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Owner, ThePlatform
-from crawlyard.api.files import serve_thumbnail
+from crawlyard.api.files import NOT_CACHED, serve_thumbnail
 from crawlyard.api.paging import Paged, Sorting
 from crawlyard.api.platform.collection_models import (
     CollectionOut,
@@ -23,8 +29,9 @@ from crawlyard.api.platform.replies import Updated
 from crawlyard.api.routing import origin_asked, public_router
 from crawlyard.domain.collections.collection import ItemCollection
 from crawlyard.domain.collections.store import collection_not_found
+from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.orgs.org import Org
-from crawlyard.errors import Forbidden, Invalid, NotFound
+from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.wire import HttpUrl, Text, WireModel
 
 router = public_router("public gallery")
@@ -61,12 +68,15 @@ Published = tuple[Org, ItemCollection]
 
 
 async def _by_id(oid: UUID, coll_id: UUID, response: Response, platform: ThePlatform) -> Published:
-    response.headers.update(_ANY_ORIGIN)
+    response.headers.update(_ANY_ORIGIN | NOT_CACHED)
     org = await platform.orgs.find(oid)
     return _published(org, await platform.collections.get(oid, coll_id) if org else None)
 
 
-async def _by_slug(org_slug: str, coll_slug: str, platform: ThePlatform) -> Published:
+async def _by_slug(
+    org_slug: str, coll_slug: str, response: Response, platform: ThePlatform
+) -> Published:
+    response.headers.update(NOT_CACHED)
     org = await platform.orgs.find_by_slug(org_slug)
     return _published(org, await platform.collections.by_slug(org.id, coll_slug) if org else None)
 
@@ -92,19 +102,22 @@ async def set_public_profile(body: PublicProfile, member: Owner, platform: ThePl
 async def get_public_collection(
     published: ById, request: Request, platform: ThePlatform
 ) -> PublicCollection:
-    return await _shown(platform, *published, request)
+    files, is_all = await published_files(platform, published[1])
+    if not (files or is_all):
+        raise still_being_prepared()
+    return await _shown(platform, *published, files, request)
 
 
 @router.get(f"{_BY_ID}/pages")
 async def list_public_pages(
     published: ById, wanted: Wanted, window: Sorting, platform: ThePlatform
 ) -> Paged[PageOut]:
-    # Nor may a filter or an order tell anything of the review.
-    wanted = replace(wanted, reviewed=None, approved=(), has_notes=None)
+    # No filter or order may tell of the review. Pages that failed are part of the report.
+    wanted = replace(wanted, reviewed=None, approved=(), has_notes=None, is_error=False)
     if window.sort_by in ("notes", "approved"):
         raise Invalid("invalid_sort_by", "sortBy must be one of: url, title.")
     pages = await collection_pages(platform, published[1], wanted, window)
-    pages.items = _unreviewed(pages.items)
+    pages.items = _for_visitors(pages.items)
     return pages
 
 
@@ -116,12 +129,17 @@ async def allow_other_origins(response: Response) -> dict[str, str]:
 
 
 @router.get(_GALLERY)
-async def get_gallery(org_slug: str, window: Sorting, platform: ThePlatform) -> Gallery:
+async def get_gallery(
+    org_slug: str, window: Sorting, response: Response, platform: ThePlatform
+) -> Gallery:
+    response.headers.update(NOT_CACHED)
     org = await platform.orgs.find_by_slug(org_slug)
     if org is None or not org.enable_public_profile:
         raise NotFound("public_profile_not_found", "There is no such gallery.")
     found = await platform.collections.page(org.id, window, access="public")
-    shown = [collection_out(platform, it).model_copy(update={"tags": []}) for it in found.entries]
+    shown = [
+        collection_out(platform, it, it.id).model_copy(update={"tags": []}) for it in found.entries
+    ]
     about = PublicOrg(
         name=org.name, description=org.public_description or "", url=org.public_url or ""
     )
@@ -132,7 +150,8 @@ async def get_gallery(org_slug: str, window: Sorting, platform: ThePlatform) -> 
 async def get_gallery_collection(
     published: BySlug, request: Request, platform: ThePlatform
 ) -> PublicCollection:
-    return await _shown(platform, *published, request)
+    files, _ = await published_files(platform, published[1])
+    return await _shown(platform, *published, files, request)
 
 
 @router.head(_GALLERY + "/{coll_slug}/download", include_in_schema=False)
@@ -141,9 +160,12 @@ async def download_public_collection(
     published: BySlug, request: Request, platform: ThePlatform
 ) -> Response:
     org, collection = published
-    if not collection.allow_public_download:
-        raise Forbidden("not_allowed", "This collection is not offered for download.")
-    return await serve_collection(platform, org.slug, collection, request)
+    check_offers_download(collection)
+    files, is_all = await published_files(platform, collection)
+    if not is_all:
+        raise still_being_prepared()
+    request.state.recheck = download_check(platform, collection, files)
+    return serve_collection(platform, org.slug, collection, files, request)
 
 
 @router.get(_GALLERY + "/{coll_slug}/thumbnail", response_class=Response)
@@ -159,22 +181,27 @@ def _published(org: Org | None, collection: ItemCollection | None) -> Published:
 
 
 async def _shown(
-    platform: Platform, org: Org, collection: ItemCollection, request: Request
+    platform: Platform,
+    org: Org,
+    collection: ItemCollection,
+    files: dict[str, WaczFile],
+    request: Request,
 ) -> PublicCollection:
     api = f"{origin_asked(request)}/api"
-    pages = f"{api}{_BY_ID.format(oid=org.id, coll_id=collection.id)}/pages"
     download = f"{api}{_GALLERY.format(org_slug=org.slug)}/{collection.slug}/download"
-    out = await replayable(
-        platform, collection, pages, download if collection.allow_public_download else None
-    )
-    out.initial_pages = _unreviewed(out.initial_pages)
+    out = await replayable(platform, collection, files, collection.id)
+    out.pages_query_url = f"{api}{_BY_ID.format(oid=org.id, coll_id=collection.id)}/pages"
+    out.download_url = download if collection.allow_public_download else None
+    out.initial_pages = _for_visitors(out.initial_pages)
     about = {"org_name": org.name, "org_public_profile": org.enable_public_profile}
     return PublicCollection.model_validate({**vars(out), **about, "tags": []})
 
 
-def _unreviewed(pages: list[PageOut]) -> list[PageOut]:
-    """Verdicts and notes are the organisation's own, as are its tags."""
+def _for_visitors(pages: list[PageOut]) -> list[PageOut]:
+    """Verdicts, notes and how a page was crawled are the organisation's own, as are its tags."""
     blank: dict[str, object] = {
+        "lane": "",
+        "problem": None,
         "approved": None,
         "reviewer_id": None,
         "modified": None,

@@ -12,6 +12,8 @@ from crawlyard.api.access import ThePlatform, Viewer
 from crawlyard.api.platform.gallery import ById
 from crawlyard.api.replay_origin import ReplayOrigins
 from crawlyard.api.routing import origin_asked, public_router
+from crawlyard.domain.items.replay_origins import ReplayOriginStore
+from crawlyard.errors import Conflict
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("replay", "/orgs/{oid}")
@@ -31,7 +33,7 @@ async def get_item_player(
     """Of a running crawl, it has what is captured by now."""
     held = await holdings(platform, member.org_id, crawl_id)
     source = manifest_path(platform, member.org_id, "items", held.item.id, held.snapshot_id)
-    return _player(platform, request, member.org_id, source)
+    return await _player(platform, request, member.org_id, source)
 
 
 @router.get("/collections/{coll_id}/player")
@@ -40,16 +42,25 @@ async def get_collection_player(
 ) -> Player:
     await platform.collections.get(member.org_id, coll_id)
     source = manifest_path(platform, member.org_id, "collections", str(coll_id))
-    return _player(platform, request, member.org_id, source)
+    return await _player(platform, request, member.org_id, source)
 
 
 @router.get("/collections/{coll_id}/public/player")
 async def get_public_player(published: ById, request: Request, platform: ThePlatform) -> Player:
     org, collection = published
     source = manifest_path(platform, org.id, "published", str(collection.id))
-    return _player(platform, request, org.id, source)
+    return await _player(platform, request, org.id, source)
 
 
-def _player(platform: Platform, request: Request, org_id: UUID, source: str) -> Player:
-    origin = ReplayOrigins(platform.settings.replay_url).of_org(origin_asked(request), org_id)
+async def _player(platform: Platform, request: Request, org_id: UUID, source: str) -> Player:
+    origins = ReplayOrigins(platform.settings.replay_url)
+    owners = ReplayOriginStore(platform.database)
+    if origins.single and not await owners.claim(origins.single, org_id):
+        raise Conflict(
+            "replay_origin_taken",
+            "This server has one address for replay, and another organisation has it. Ask the "
+            "operator to set CRAWLYARD_REPLAY_URL (ingress.replayHost in the chart) to a wildcard, "
+            "such as https://*.replay.example.org.",
+        )
+    origin = origins.of_org(origin_asked(request), org_id)
     return Player(url=origin and f"{origin}/replay/?{urlencode({'source': source})}")

@@ -8,12 +8,26 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from pydantic import BaseModel
+
 from crawlyard.archive.cdxj import timestamp17
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, setting
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
 _ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
+
+
+class PublicCopy(BaseModel):
+    """What visitors get in place of a file. It is made when the file is first published."""
+
+    key: str
+    size: int
+    sha256: str
+    crc: int
+    records_start: int
+    records_stop: int
+    """Where its WARC lies."""
 
 
 class WaczFile(Record):
@@ -36,6 +50,7 @@ class WaczFile(Record):
     """Of the documents in it, if they are to be read."""
     next_text: int = 0
     """The order of the first page that has not been looked at for that."""
+    public_copy: PublicCopy | None = None
 
 
 def twin(file_id: UUID) -> UUID:
@@ -122,6 +137,11 @@ class FileStore:
         where = {"_id": file.id, "texts": "pending", "next_text": file.next_text}
         change = setting(texts="ready") if next_text is None else setting(next_text=next_text)
         return await self._files.update(where, change)
+
+    async def keep_public_copy(self, file: WaczFile, copy: PublicCopy) -> bool:
+        """False if the file is gone, or has another copy by now."""
+        free = [{"public_copy": None}, {"public_copy.key": copy.key}]
+        return await self._files.update({"_id": file.id, "$or": free}, setting(public_copy=copy))
 
     async def inventory(self, org_id: UUID, known: Inventory | None = None) -> Inventory:
         """`known` if it still holds, which is far quicker to check than to read again."""

@@ -40,10 +40,11 @@ class PageFilter:
     reviewed: bool | None = None
     approved: Collection[bool | None] = ()
     has_notes: bool | None = None
+    is_error: bool | None = None
 
     def conditions(self) -> list[Row]:
         """All but `url`. Users' text is escaped, so it is never a pattern."""
-        exact = {"is_seed": self.is_seed, "depth": self.depth}
+        exact = {"is_seed": self.is_seed, "depth": self.depth, "is_error": self.is_error}
         found: list[Row] = [{name: value} for name, value in exact.items() if value is not None]
         if self.search:
             text = {"$regex": literal(self.search), "$options": "i"}

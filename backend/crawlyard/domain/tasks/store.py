@@ -1,6 +1,6 @@
 from datetime import datetime
 from typing import Any, Literal, get_args
-from uuid import UUID, uuid4
+from uuid import UUID, uuid4, uuid5
 
 from pydantic import Field
 
@@ -16,6 +16,7 @@ TaskKind = Literal[
     "expire_job",
     "send_job_events",
     "describe_collection",
+    "copy_for_visitors",
     "extract_url",
     "drop_staged",
     "read_documents",
@@ -66,6 +67,11 @@ class TaskStore:
         task = Task(kind=kind, org_id=org_id, details=details, due=after(delay))
         await self._tasks.insert(task.to_row())
         return task
+
+    async def add_once(self, org_id: UUID, kind: TaskKind, subject: UUID) -> None:
+        """Unless there is such a task already. Its details have the subject as `id`."""
+        task = Task(id=uuid5(subject, kind), kind=kind, org_id=org_id, details={"id": subject})
+        await self._tasks.update({"_id": task.id}, {"$setOnInsert": task.to_row()}, upsert=True)
 
     async def kinds_due_in_all_orgs(self) -> dict[TaskKind, int]:
         due = {"kind": {"$in": TASK_KINDS}, "due": {"$lte": now()}}

@@ -28,6 +28,7 @@ import { paramsOf } from "./summary";
 type Props = { collection: Collection };
 
 export function Edit({ collection }: Props) {
+  const { mayAdd } = useOrg();
   return (
     <Grid>
       <Grid.Col span={{ base: 12, md: 7 }}>
@@ -37,7 +38,7 @@ export function Edit({ collection }: Props) {
         <Stack>
           <Thumbnail collection={collection} />
           <HomePage collection={collection} />
-          <Delete collection={collection} />
+          {mayAdd && <Delete collection={collection} />}
         </Stack>
       </Grid.Col>
     </Grid>
@@ -111,7 +112,7 @@ function Thumbnail({ collection }: Props) {
             )}
           </FileButton>
         )}
-        {collection.thumbnail && (
+        {mayAdd && collection.thumbnail && (
           <Button variant="default" onClick={() => remove.mutate({ params: paramsOf(collection) })}>
             Remove picture
           </Button>

@@ -33,7 +33,7 @@ export function Sharing({ collection }: { collection: Collection }) {
           {form.values.access !== "private" && (
             <Switch
               label="Offer a download"
-              description="Even without it, replay lets a visitor fetch all that is in the archive files, crawl logs included."
+              description="Visitors get the archived pages as one file, without logs, reports or crawl settings."
               {...form.getInputProps("allowPublicDownload", { type: "checkbox" })}
             />
           )}

@@ -26,7 +26,8 @@ export default function PublicCollection() {
 type Props = { slug: string; collection: Schemas["PublicCollection"] };
 
 function Published({ slug, collection }: Props) {
-  const { oid, id, orgName, totalSize } = collection;
+  const { oid, id, orgName, resources = [] } = collection;
+  const totalSize = resources.reduce((sum, it) => sum + it.size, 0);
   const replay = collection.crawlCount ? (
     <Replay archive={{ oid, kind: "public-collection", id }} home={homeOf(collection)} />
   ) : (
