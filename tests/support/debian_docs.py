@@ -6,6 +6,7 @@ Run as a module, it serves the site and prints its URL.
 import asyncio
 import fcntl
 import mimetypes
+import os
 import shutil
 import socket
 import subprocess
@@ -37,17 +38,29 @@ def folders():
         found = {name: root / "usr/share/doc" / it / "html" for name, it in PACKAGES.items()}
         if all((folder / "index.html").exists() for folder in found.values()):
             return found
-    _unpack(CACHE / "debian", *PACKAGES.values())
+    unpack(CACHE / "debian", *PACKAGES.values())
     return found
 
 
 def long_manual():
     """A PDF of 261 pages."""
-    _unpack(root := CACHE / "debian-reference", "debian-reference-en")
+    unpack(root := CACHE / "debian-reference", "debian-reference-en")
     return root / "usr/share/debian-reference/debian-reference.en.pdf"
 
 
-def _unpack(root, *packages):
+def install(*packages):
+    """For programs that cannot run from a folder."""
+    as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
+    apt = [*as_root, "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]
+    try:
+        subprocess.run([*apt, "update"], capture_output=True)
+        step = [*apt, "install", "--yes", "--no-install-recommends", *packages]
+        subprocess.run(step, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    except (OSError, subprocess.CalledProcessError):
+        raise Unavailable(f"install Debian's {' '.join(packages)}") from None
+
+
+def unpack(root, *packages):
     if not shutil.which("apt-get"):
         raise Unavailable("the Debian documentation packages need apt-get")
     work = CACHE / "apt"

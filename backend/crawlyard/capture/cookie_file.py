@@ -15,19 +15,13 @@ from urllib.parse import urlsplit
 import orjson
 from pydantic import AliasChoices, Field, FiniteFloat, ValidationError
 
-from crawlyard.capture.cookies import (
-    MAX_AGE,
-    MAX_BYTES,
-    MAX_DOMAINS,
-    MAX_PER_DOMAIN,
-    is_public_suffix,
-    registrable_domain,
-)
+from crawlyard.capture.cookies import MAX_AGE, MAX_BYTES, MAX_DOMAINS, MAX_PER_DOMAIN
 from crawlyard.content.charset import decode_text
 from crawlyard.errors import Invalid, TooLarge
 from crawlyard.protocol.sessions import Cookie, Login
 from crawlyard.protocol.wire import HttpUrl, WireModel
 from crawlyard.urls.parse import origin_of, parse_http_url, split_login
+from crawlyard.urls.suffixes import is_public_suffix, registrable_domain
 
 MAX_FILE_BYTES = 5 * 2**20
 _HTTP_ONLY = "#HttpOnly_"

@@ -6,12 +6,10 @@ aiohttp's jar keeps expiry and host-only marks to itself, and the standard libra
 import time
 from collections.abc import Iterable, Iterator
 from email.utils import mktime_tz, parsedate_tz
-from functools import cache
 from urllib.parse import urlsplit
 
-from publicsuffixlist import PublicSuffixList
-
 from crawlyard.protocol.sessions import Cookie
+from crawlyard.urls.suffixes import registrable_domain
 
 MAX_BYTES = 4096
 MAX_PER_DOMAIN = 180
@@ -70,23 +68,6 @@ class CookieJar:
                 self.version += 1
         for cookie in new - old:
             self.put(cookie)
-
-
-def registrable_domain(host: str) -> str | None:
-    """The widest domain that a host can share cookies with. Addresses and suffixes have none."""
-    is_address = host.rpartition(".")[2].isdigit()
-    return None if is_address else _public_suffixes().privatesuffix(host)
-
-
-def is_public_suffix(domain: str) -> bool:
-    """Whether unrelated parties have names below it, as with `co.uk` and `github.io`."""
-    return _public_suffixes().is_public(domain, accept_unknown=False)
-
-
-@cache
-def _public_suffixes() -> PublicSuffixList:
-    """Read from the library's own copy at first use, because most cookies never need it."""
-    return PublicSuffixList()
 
 
 def _shares(host: str, domain: str) -> bool:

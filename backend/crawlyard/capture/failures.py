@@ -12,6 +12,7 @@ import aiohttp
 from crawlyard.clock import now
 from crawlyard.egress.connector import refusal_in
 from crawlyard.egress.proxies import ProxyFailed, ProxyUnreachable
+from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.scope import Skip
 
 MAX_ATTEMPTS = 3
@@ -52,10 +53,17 @@ class RedirectLoop(FetchFailed):
 class NotFetched(Exception):
     """A rule, or the end of the crawl, kept us from asking for `url`."""
 
-    def __init__(self, url: str, skip: Skip) -> None:
+    def __init__(self, url: str, skip: Skip, detail: str | None = None) -> None:
         super().__init__(skip)
         self.url = url
         self.skip = skip
+        self.detail = detail
+
+    def as_outcome(self, entry: Entry) -> Settled:
+        detail = self.detail
+        if detail and self.url != entry.url:
+            detail = f"it redirects to {self.url[:500]}, and {detail}"
+        return Settled(entry, "skipped", self.skip, attempts=0, detail=detail)
 
 
 def explain(error: Exception) -> FetchFailed:

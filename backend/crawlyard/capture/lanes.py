@@ -9,6 +9,7 @@ from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
+from crawlyard.capture.held import Held
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.navigator import Navigator, Vet
 from crawlyard.capture.page import LOADED, CapturedPage
@@ -30,13 +31,11 @@ class Lanes:
         browser: BrowserLane | None,
         *,
         http_first: bool,
-        logged_in: bool,
     ) -> None:
         self._navigator = navigator
         self._http = http
         self._browser = browser
         self._http_first = http_first
-        self._logged_in = logged_in
         self._failed_in_browser: Recent[bool] = Recent(1000)
 
     async def capture(
@@ -47,25 +46,15 @@ class Lanes:
         resources: list[Settled],
         vet: Vet,
         keep_fragments: bool,
+        held: Held | None = None,
     ) -> CapturedPage:
         """Adds to `redirected` and `resources` as it goes, so they hold even if it raises."""
-        async with self._navigator.open(request, attempt, redirected, vet) as response:
-            record = PageRecord(
-                id=str(uuid4()),
-                url=response.url if redirected else request.url,
-                ts=response.exchange.started,
-                load_state=LOADED,
-                status=response.status,
-                mime=response.mime or None,
-                size=response.body.size,
-                digest=response.digest,
-            )
-            page = CapturedPage(record, response.failed, response.problem, resources=resources)
-            page.links = resolve_all(response.url, refresh_target(response.refresh))
-            if _is_markup(response):
+        async with self._navigator.open(request, attempt, redirected, vet, held) as response:
+            page = page_of(request, response, redirected, resources)
+            record = page.record
+            if is_markup(response):
                 record.mime = record.mime or "text/html"
-                record.asks_for_password = self._logged_in and response.asks_for_password()
-                await self._render(request, attempt, response, page, keep_fragments)
+                await self._render(request, attempt, response, page, keep_fragments, held)
             elif response.mime == "image/svg+xml":
                 await self._http.load_pictures(response, page)
         if record.status >= 400:  # An error page's relative links lead only to more errors.
@@ -79,6 +68,7 @@ class Lanes:
         response: Response,
         page: CapturedPage,
         keep_fragments: bool,
+        held: Held | None,
     ) -> None:
         if self._browser and response.status not in NOTHING_TO_SHOW:
             if self._http_first and await self._http.capture(
@@ -86,7 +76,7 @@ class Lanes:
             ):
                 return
             try:
-                await self._browser.capture(request, response, page)
+                await self._browser.capture(request, response, page, held)
                 return
             except (BrowserFailed, CannotStart) as failure:
                 if attempt < MAX_ATTEMPTS and not self._failed_in_browser.get(request.url):
@@ -100,7 +90,26 @@ class Lanes:
         await self._http.capture(response, page, keep_fragments, unless_scripted=False)
 
 
-def _is_markup(response: Response) -> bool:
+def page_of(
+    request: Request, response: Response, redirected: list[str], resources: list[Settled]
+) -> CapturedPage:
+    """As far as its own response tells."""
+    record = PageRecord(
+        id=str(uuid4()),
+        url=response.url if redirected else request.url,
+        ts=response.exchange.started,
+        load_state=LOADED,
+        status=response.status,
+        mime=response.mime or None,
+        size=response.body.size,
+        digest=response.digest,
+    )
+    page = CapturedPage(record, response.failed, response.problem, resources=resources)
+    page.links = resolve_all(response.url, refresh_target(response.refresh))
+    return page
+
+
+def is_markup(response: Response) -> bool:
     """A download script often sends its file as text/html, which is PHP's default."""
     head = response.content(HEAD_BYTES)
     return is_html(response.mime, head[:1024]) and (head[:1] == b"<" or not sniff(head))

@@ -5,8 +5,10 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Protocol
 
+from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFailed, RedirectLoop
 from crawlyard.capture.fetcher import Fetcher, Request
+from crawlyard.capture.held import Held
 from crawlyard.capture.response import Response
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 
@@ -26,26 +28,38 @@ class NoRecorder:
 
 
 class Navigator:
-    def __init__(self, fetcher: Fetcher, recorder: Recorder) -> None:
+    def __init__(
+        self, fetcher: Fetcher, recorder: Recorder, guard: ActionGuard | None = None
+    ) -> None:
+        """Only a browser that a person drives does without a `guard`."""
+        self.guard = guard
         self._fetcher = fetcher
         self._recorder = recorder
 
     @asynccontextmanager
     async def open(
-        self, request: Request, attempt: int, redirected: list[str], vet: Vet | None = None
+        self,
+        request: Request,
+        attempt: int,
+        redirected: list[str],
+        vet: Vet | None = None,
+        held: Held | None = None,
     ) -> AsyncIterator[Response]:
         """One attempt. Each URL that answered with a redirect is added to `redirected`."""
         while True:
             if vet:
                 await vet(request)
-            response = await self._fetcher.fetch(request)
+            response = await self._fetch(request, is_redirect=bool(redirected))
+            # A body that is too large for memory is no login form.
+            holder = None if response.body.on_disk else held
             try:
-                await self._record(response, attempt)
+                await self._record(request, response, attempt, holder or self._recorder)
                 if response.location is None:
                     yield response
                     return
             finally:
-                response.body.close()
+                if holder is None:
+                    response.body.close()
             redirected.append(request.url)
             request = replace(request, url=_next_url(response, redirected))
 
@@ -74,8 +88,8 @@ class Navigator:
         attempt = 1 if request.method == "GET" else MAX_ATTEMPTS
         while True:
             try:
-                response = await self._fetcher.fetch(request)
-                await self._record(response, attempt)
+                response = await self._fetch(request, is_redirect=False)
+                await self._record(request, response, attempt, self._recorder)
             except FetchFailed as failure:
                 if (delay := failure.delay_before_retry(attempt)) is None:
                     raise
@@ -84,7 +98,14 @@ class Navigator:
             else:
                 return response
 
-    async def _record(self, response: Response, attempt: int) -> None:
+    async def _fetch(self, request: Request, *, is_redirect: bool) -> Response:
+        if self.guard:
+            self.guard.vet(request, is_redirect=is_redirect)
+        return await self._fetcher.fetch(request)
+
+    async def _record(
+        self, request: Request, response: Response, attempt: int, recorder: Recorder
+    ) -> None:
         """A response that will be tried again is left out, or replay might pick it."""
         dropped = response.exchange.truncated == "disconnect"
         if attempt < MAX_ATTEMPTS and (dropped or response.status in RETRIED_STATUSES):
@@ -92,7 +113,9 @@ class Navigator:
             raise FetchFailed(
                 reason, transient=True, retry_after=response.retry_after, status=response.status
             )
-        await self._recorder.record(response)
+        await recorder.record(response)
+        if self.guard:
+            await self.guard.learn_from(request, response)
 
 
 def _next_url(response: Response, redirected: list[str]) -> str:

@@ -17,3 +17,5 @@ class CapturedPage:
     resources: list[Settled] = field(default_factory=list)
     left_for: str | None = None
     """Where it tried to take the browser."""
+    shown: str | None = None
+    """Its markup in the browser, shadow roots included, if its visit is held."""

@@ -1,17 +1,22 @@
 """Reads HTML in a sandbox: a few kilobytes of the wrong markup cost a parser gigabytes."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 from crawlyard.capture.response import Response
 from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.content.html import MAX_HTML_BYTES, Document, read_html
-from crawlyard.content.sandbox import TooCostly
+from crawlyard.content.sandbox import Result, TooCostly
 
 CPU_SECONDS = 6
 MEMORY_BYTES = 384 * 2**20
 SMALL_BYTES = 2**19
+
+
+class Sandboxed(Protocol):
+    def __call__(self, call: Callable[[], Result], /) -> Awaitable[Result]: ...
 
 
 def html_sandbox() -> BatchingSandbox:
@@ -24,11 +29,15 @@ async def read_document(
     keep_fragments: bool = False,
     link_selectors: Sequence[tuple[str, str]] = (),
 ) -> Document | None:
-    """None if it is too costly even in pieces."""
     data, url, content_type = response.content(MAX_HTML_BYTES), response.url, response.content_type
     read = partial(read_html, data, url, content_type, keep_fragments, link_selectors)
-    with suppress(TooCostly):
-        return await (sandbox.run_among_others if len(data) < SMALL_BYTES else sandbox.run)(read)
-    with suppress(TooCostly):
-        return await sandbox.run(partial(read, in_pieces=True))
+    run = sandbox.run_among_others if len(data) < SMALL_BYTES else sandbox.run
+    return await read_within_limits(run, read)
+
+
+async def read_within_limits(run: Sandboxed, read: Callable[..., Result]) -> Result | None:
+    """Calls `read` on the whole document, or else with `in_pieces`. None if both cost too much."""
+    for call in (read, partial(read, in_pieces=True)):
+        with suppress(TooCostly):
+            return await run(call)
     return None

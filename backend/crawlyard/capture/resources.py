@@ -154,7 +154,7 @@ class ResourceLoader:
                 fetched.may_recover = response.failed and not lasting
                 return fetched
         except NotFetched as refusal:
-            return _Fetched(Settled(entry, "skipped", refusal.skip, attempts=0))
+            return _Fetched(refusal.as_outcome(entry))
         except FetchFailed as failure:
             return _Fetched(Settled(entry, "failed", failure.reason), may_recover=failure.transient)
 

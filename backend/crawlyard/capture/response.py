@@ -19,7 +19,6 @@ REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 NOTHING_TO_SHOW = frozenset({204, 205})
 """On these a browser stays where it was."""
 
-_PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]{0,500}?type\s*=\s*["']?password""", re.I)
 _LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*"?)+')
 
 
@@ -99,9 +98,6 @@ class Response:
     @property
     def served(self) -> Served:
         return Served(self.status, self.mime or None, self.body.size)
-
-    def asks_for_password(self) -> bool:
-        return _PASSWORD_FIELD.search(self.content(2**20)) is not None
 
     def content(self, limit: int) -> bytes:
         return decompress(b"".join(self.body.read(0, limit)), self.content_encoding, limit)

@@ -79,6 +79,10 @@ class Robots:
                 return Protego.parse(text)
         except RedirectLoop:
             return Protego.parse("")
+        except NotFetched as refusal:
+            if refusal.skip is Skip.ACTION:  # Where it redirects to is no robots.txt.
+                return Protego.parse("")
+            raise
         except FetchFailed as failure:
             reason = f"{failure.reason} (while reading robots.txt)"
             # The pages that waited come back when the file will be asked for again.

@@ -84,18 +84,13 @@ def read_html(
     *,
     in_pieces: bool = False,
 ) -> Document:
-    """`link_selectors` are CSS selectors, each with the attribute that holds the link.
-
-    Parsing can cost the square of a document's tags. `in_pieces` takes a few hundred at a time,
-    which bounds the cost, but forgets the nesting from one piece to the next.
-    """
-    data, encoding = html_as_utf8(data, content_type)
-    data = with_raw_text_closed(data, content_type)
+    """`link_selectors` are CSS selectors, each with the attribute that holds the link."""
+    trees, encoding = parsed_pieces(data, content_type, in_pieces=in_pieces)
     found = _Found()
-    for piece in _PIECE.findall(data) if in_pieces else [data]:
-        found.add(LexborHTMLParser(piece), link_selectors)
+    for tree in trees:
+        found.add(tree, link_selectors)
 
-    url_encoding = "utf-8" if encoding.startswith("utf-16") else encoding
+    url_encoding = encoding_of_urls(encoding)
     base = (found.base and resolve(url, found.base, url_encoding)) or url
     links = found.links if keep_fragments else [href.partition("#")[0] for href in found.links]
     return Document(
@@ -107,6 +102,23 @@ def read_html(
         encoding=encoding,
         has_script=found.has_script,
     )
+
+
+def parsed_pieces(
+    data: bytes, content_type: str, *, in_pieces: bool
+) -> tuple[Iterator[LexborHTMLParser], str]:
+    """The document as one tree or several, and its encoding.
+
+    Parsing can cost the square of a document's tags. `in_pieces` takes a few hundred at a time,
+    which bounds the cost, but forgets the nesting from one piece to the next.
+    """
+    data, encoding = html_as_utf8(data, content_type)
+    data = with_raw_text_closed(data, content_type)
+    return map(LexborHTMLParser, _PIECE.findall(data) if in_pieces else [data]), encoding
+
+
+def encoding_of_urls(page_encoding: str) -> str:
+    return "utf-8" if page_encoding.startswith("utf-16") else page_encoding
 
 
 def with_raw_text_closed(data: bytes, content_type: str) -> bytes:

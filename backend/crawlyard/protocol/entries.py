@@ -84,7 +84,7 @@ class PageRecord:
     scores: Scores | None = None
     text_digest: str | None = None
     asks_for_password: bool = False
-    """Looked for only in a crawl that has a login."""
+    """Or shows another sign of wanting a login. Looked for only in a crawl that has one."""
 
 
 @dataclass(slots=True)
@@ -107,3 +107,5 @@ class Settled:
     page: PageRecord | None = None
     served: Served | None = None
     """For what is not a page."""
+    detail: str | None = None
+    """The evidence for a skip."""

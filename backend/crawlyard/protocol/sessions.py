@@ -1,7 +1,7 @@
 """What a crawler remembers of a site. Times are wall-clock, so they hold across workers."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,36 @@ class SessionState:
     login_version: int = 0
 
 
+Sign = Literal[
+    "unauthorized", "sent_to_login", "form", "notice", "check_failed",
+    "password", "login_link", "request_refused", "diverted",
+]  # fmt: skip
+WALLS: frozenset[Sign] = frozenset(
+    {"unauthorized", "sent_to_login", "form", "notice", "check_failed"}
+)
+"""These stand in the place of a page. The other signs can be seen on the page itself."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """What a URL showed, as far as that tells whether the visitor was logged in."""
+
+    url: str
+    landing: str
+    status: int
+    signs: list[Sign] = field(default_factory=list)
+    """Those of not being logged in."""
+    shows_login: bool = False
+    """It has a way to log out, or passes the workflow's `loggedInCheck`."""
+    login_link: str | None = None
+    words: list[str] = field(default_factory=list)
+    is_rendered: bool = False
+
+    @property
+    def is_wall(self) -> bool:
+        return not WALLS.isdisjoint(self.signs)
+
+
 @dataclass
 class Login:
     """What a person's browser held when they saved a profile."""
@@ -43,3 +73,5 @@ class Login:
     """By origin."""
     origins: list[str] = field(default_factory=list)
     version: int = 0
+    last_page: Look | None = None
+    """The one that the browser showed then."""

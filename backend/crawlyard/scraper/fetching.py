@@ -4,10 +4,13 @@ import asyncio
 import math
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
 from crawlyard.archive.digests import payload_digest
+from crawlyard.capture.action_guard import ActionGuard
+from crawlyard.capture.credentials import Credentials
 from crawlyard.capture.failures import FetchFailed
 from crawlyard.capture.fetcher import Fetcher, FetchSettings
 from crawlyard.capture.navigator import Navigator
@@ -19,6 +22,7 @@ from crawlyard.errors import CrawlyardError, Forbidden, Unprocessable
 from crawlyard.protocol.extra_headers import ExtraHeaders
 from crawlyard.protocol.messages import Grant
 from crawlyard.protocol.scraping import FetchingCall, timed_out
+from crawlyard.scraper.converter import Converter
 from crawlyard.settings import Settings
 from crawlyard.urls.parse import origin_of, split_login
 
@@ -67,6 +71,7 @@ class Fetching:
     async def visitor(
         self,
         call: FetchingCall,
+        converter: Converter,
         user_agent: str,
         language: str | None = None,
         headers: dict[str, str] | None = None,
@@ -84,7 +89,10 @@ class Fetching:
             extra_headers=ExtraHeaders.for_sites_of(headers or {}, [url]),
         )
         fetcher = Fetcher(routes, sessions, self._politeness[call.is_batch], settings)
-        return Visitor(url, Navigator(fetcher, _Digester()), sessions.current(""))
+        credentials = Credentials(None, settings.logins, settings.extra_headers)
+        asked = "" if call.is_batch else url
+        guard = ActionGuard(credentials, partial(converter.run, call), asked=asked)
+        return Visitor(url, Navigator(fetcher, _Digester(), guard), sessions.current(""))
 
     async def _routes_for(self, call: FetchingCall) -> Routes:
         """There are only a few: with and without proxies, and with and without TLS checks."""

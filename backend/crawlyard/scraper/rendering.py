@@ -29,6 +29,8 @@ CALLS_PER_TAB = 4
 """Beyond this many, a call would wait too long for its tab."""
 REST_SECONDS = 8
 HANG_SECONDS = 30
+_DELIBERATE = ("click", "press", "executeJavascript")
+"""Whatever these send to the site, the caller has asked for."""
 
 
 class Renderer:
@@ -82,6 +84,9 @@ class Renderer:
                 await tab.go(response.url)
                 await rest()
                 await asyncio.sleep(options.wait_for / 1000)
+                guard = visitor.navigator.guard
+                if guard and any(it.type in _DELIBERATE for it in options.actions):
+                    guard.stand_down()
                 performer = Performer(tab, rest, deadline, size)
                 taken = (
                     {"actions": await performer.perform(options.actions)} if options.actions else {}

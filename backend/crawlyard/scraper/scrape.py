@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
 from crawlyard.capture.browser.program import ADVICE
-from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
+from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.capture.user_agent import user_agent
@@ -54,7 +54,9 @@ class Scraper:
             raise Invalid("renderer_unavailable", f"The scraper has no browser: {ADVICE}.")
         browser = self._renderer.spec if self._renderer and options.lane != "http" else None
         agent = options.user_agent or user_agent(browser, mobile=options.mobile)
-        visitor = await self._fetching.visitor(call, agent, options.language, options.headers)
+        visitor = await self._fetching.visitor(
+            call, self._converter, agent, options.language, options.headers
+        )
         limit = min(self._documents.size_limit(options), MAX_BODY_BYTES)
         request = Request(
             visitor.url,
@@ -73,6 +75,9 @@ class Scraper:
                     page, document = await self._read(call, visitor, agent, response, page)
         except FetchFailed as failure:
             raise as_error(failure) from None
+        except NotFetched as refusal:
+            message = f"{refusal.url[:200]} is not requested with credentials: {refusal.detail}."
+            raise Unprocessable("action_refused", message) from None
         if options.needs_browser and (is_document or not _can_be_shown(page)):
             warn(document, "It is no web page, so no action ran and no screenshot was taken.")
         self._cache.offer(call, page)

@@ -10,8 +10,6 @@ from crawlyard.urls.path_filter import PathFilter
 from crawlyard.urls.patterns import Pattern, PatternTooSlow
 
 ScopeType = Literal["page", "page-spa", "prefix", "host", "domain", "any", "custom"]
-LOGOUT = r"(?i)(^|[^a-z])(log|sign)[-_]?(out|off)($|[^a-z])"
-"""Excluded from every crawl that has a login profile."""
 
 
 class Skip(StrEnum):
@@ -23,6 +21,7 @@ class Skip(StrEnum):
     DEPTH = "depth"
     LIMIT = "limit"
     TRAP = "trap"
+    ACTION = "action"
     STOPPED = "stopped"
 
 

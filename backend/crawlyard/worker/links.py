@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
 from crawlyard.protocol.entries import Entry, Sighting
@@ -20,6 +21,7 @@ class LinkJudge:
         self,
         rules: Rules,
         robots: Robots,
+        guard: ActionGuard,
         log: Callable[[LogLine], None],
         *,
         follows: bool,
@@ -28,6 +30,7 @@ class LinkJudge:
         self._follows = follows
         self._rules = rules
         self._robots = robots
+        self._guard = guard
         self._log = log
         self._rules_version = rules.version
         self._reported: Recent[tuple[int, str]] = Recent(50_000)
@@ -72,6 +75,8 @@ class LinkJudge:
                 sighting.skip = verdict
             elif paths and paths.sitemap_only and from_page:
                 sighting.skip = Skip.OUT_OF_SCOPE
+            elif evidence := self._guard.judge_link(url[:MAX_URL_LENGTH]):
+                sighting.skip, sighting.detail = Skip.ACTION, evidence
             elif self._robots.known_to_forbid(url):
                 sighting.skip = Skip.ROBOTS
             elif not self._follows:
@@ -82,9 +87,9 @@ class LinkJudge:
                 entry.hops = verdict
                 self._check_for_trap(sighting, traps)
             entry.url = url[:MAX_URL_LENGTH]
-            # A sitemap may not use an extra hop, and a trap depends on the page. From another
-            # page the same link may fare better.
-            if from_page and sighting.skip is not Skip.TRAP:
+            # A sitemap may not use an extra hop, and a trap or an action depends on the page. From
+            # another page the same link may fare better.
+            if from_page and sighting.skip not in (Skip.TRAP, Skip.ACTION):
                 self._reported.put(url, source)
             sightings.append(sighting)
         return sightings

@@ -19,7 +19,6 @@ from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.entries import Settled
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS, RunSpec
-from crawlyard.urls.scope import LOGOUT
 from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
 from crawlyard.worker.crawl import Crawl
 from crawlyard.worker.equipment import equip
@@ -82,7 +81,7 @@ async def _work(
 
     outbox = Outbox(scratch, api, release)
     orders = Orders(outbox)
-    rules = Rules(spec.config, spec.first_seeds, [LOGOUT] if spec.login else [], outbox.log)
+    rules = Rules(spec.config, spec.first_seeds, outbox.log)
     pulse = Pulse(name, api, frontier, rules, outbox, orders)
     equipment = await equip(spec, pulse.politeness, scratch, stack)
     pulse.sessions, pulse.on_file_limit = equipment.sessions, equipment.fetcher.limit_files_to
@@ -91,7 +90,8 @@ async def _work(
 
     async def work() -> None:
         if spec.kind == "browser":
-            return await ProfileBrowser(spec, equipment, Relay(connection), orders).run()
+            browser = ProfileBrowser(spec, equipment, Relay(connection), orders, sandbox.run)
+            return await browser.run()
         if spec.kind == "qa":
             from crawlyard.worker.replay import replay_visitors  # Slow to import.
 

@@ -1,11 +1,11 @@
 """Visits a page: applies the crawl's rules on the way there, and judges its links."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from uuid import uuid4
 
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
+from crawlyard.capture.held import Held
 from crawlyard.capture.lanes import Lanes
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
@@ -19,8 +19,10 @@ from crawlyard.protocol.seeds import sitemap_setting, with_landing
 from crawlyard.urls.parse import host_of, origin_of
 from crawlyard.urls.scope import Skip, same_site
 from crawlyard.urls.traps import TrapDetector
-from crawlyard.worker.access import BLOCKING_STATUSES, AccessWatch, Reception
+from crawlyard.worker.access import BLOCKING_STATUSES, AccessWatch
 from crawlyard.worker.links import LinkJudge
+from crawlyard.worker.login_watch import LoginWatch, Seen
+from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visits import Visit
 
@@ -40,10 +42,11 @@ class PageVisitor:
         lane: Lanes,
         sessions: Sessions,
         access: AccessWatch,
+        login: LoginWatch,
         robots: Robots,
         rules: Rules,
         links: LinkJudge,
-        log: Callable[[LogLine], None],
+        outbox: Outbox,
         *,
         is_patch: bool,
         is_batch: bool,
@@ -56,7 +59,8 @@ class PageVisitor:
         self._robots = robots
         self._rules = rules
         self._links = links
-        self._log = log
+        self._login = login
+        self._outbox = outbox
         self._captured: Recent[bool] = Recent(10_000)
 
     async def visit(self, visit: Visit) -> None:
@@ -67,20 +71,31 @@ class PageVisitor:
         redirected: list[str] = []
         parent = entry
         session = self._sessions.checkout(host_of(entry.url))
+        held = Held() if self._login.watches(entry) else None
         try:
-            page = await self._capture(visit, session, redirected)
+            page = await self._capture(visit, session, redirected, held)
             record = page.record
-            seen = Reception(entry.url, record.url, record.status, record.asks_for_password)
-            if await self._is_its_own(visit, session, seen, record.size < PROBE_BYTES):
+            if held and not await self._admit(visit, Seen(entry, session, held, page)):
+                return
+            if await self._is_its_own(visit, session, record.status, record.size < PROBE_BYTES):
                 parent = self._accept(visit, page)
         except _AlreadyCaptured as landing:
-            if await self._is_its_own(
-                visit, session, Reception(entry.url, str(landing), 200), False
-            ):
+            if held and not await self._admit(visit, Seen(entry, session, held, str(landing))):
+                return
+            if await self._is_its_own(visit, session, 200, False):
                 visit.settle("captured", f"{REDIRECTS_TO}{landing}")
         except NotFetched as refusal:
+            was_led = redirected and refusal.skip is not Skip.STOPPED
+            if (
+                held
+                and was_led
+                and not await self._admit(visit, Seen(entry, session, held, refusal.url))
+            ):
+                return
             self._refused(visit, refusal)
         except FetchFailed as failure:
+            if held:
+                await held.release(self._outbox)
             if failure.status in BLOCKING_STATUSES:
                 self._sessions.judge(session, blocked=True)
             elif failure.cause == "proxy" and self._may_get_another_proxy():
@@ -107,22 +122,32 @@ class PageVisitor:
         visit.settle("failed", reason, PageRecord(str(uuid4()), visit.entry.url, now(), 0))
         self._note("error", "pageStatus", f"Page failed: {reason}", visit.entry)
 
-    async def _is_its_own(
-        self, visit: Visit, session: Session, seen: Reception, small: bool
-    ) -> bool:
+    async def _admit(self, visit: Visit, seen: Seen) -> bool:
+        """Archives what was held, unless the site has asked for a login in place of the page."""
+        verdict = await self._login.judge(seen, visit.attempt)
+        if verdict.closed:
+            self.fail(visit, verdict.closed)
+        elif verdict.retry_in is not None:
+            visit.retry_in = verdict.retry_in
+        else:
+            await seen.held.release(self._outbox)
+            return True
+        return False
+
+    async def _is_its_own(self, visit: Visit, session: Session, status: int, small: bool) -> bool:
         """If not, the site has turned the crawler away, and the page goes back to the queue."""
-        blocked, pool = seen.status in BLOCKING_STATUSES, self._sessions.pool
+        blocked, pool = status in BLOCKING_STATUSES, self._sessions.pool
         self._sessions.judge(session, blocked=blocked)
         if blocked and pool and visit.attempt <= min(pool.max_error_score + 1, MAX_SESSION_TRIES):
             visit.retry_in = 0  # Until a fresh session has had its turn.
         else:
-            is_seed = visit.entry.is_seed
-            visit.retry_in = await self._access.delay_before_retry(
-                seen, is_seed=is_seed, is_small=small
-            )
+            url = visit.entry.url
+            visit.retry_in = await self._access.delay_before_retry(url, status, is_small=small)
         return visit.retry_in is None
 
-    async def _capture(self, visit: Visit, session: Session, redirected: list[str]) -> CapturedPage:
+    async def _capture(
+        self, visit: Visit, session: Session, redirected: list[str], held: Held | None
+    ) -> CapturedPage:
         entry = visit.entry
 
         def check_exclusions(url: str) -> None:
@@ -145,7 +170,7 @@ class PageVisitor:
         keep_fragments = self._rules.scope(entry.seed).keeps_fragments
         request = Request(entry.url, entry.via, session=session)
         return await self._lane.capture(
-            request, visit.attempt, redirected, visit.side_results, vet, keep_fragments
+            request, visit.attempt, redirected, visit.side_results, vet, keep_fragments, held
         )
 
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
@@ -190,13 +215,16 @@ class PageVisitor:
         if refusal.skip is Skip.STOPPED:
             return  # It stays queued.
         if refusal.url == entry.url:
-            visit.settle("skipped", refusal.skip)
+            visit.settled = replace(refusal.as_outcome(entry), attempts=visit.attempt)
         else:
             visit.settle("captured", REDIRECTS_TO + refusal.url)
             target = replace(entry, url=refusal.url, via=entry.url)
-            visit.sightings.append(Sighting(target, refusal.skip))
+            visit.sightings.append(Sighting(target, refusal.skip, refusal.detail))
         if entry.is_seed:
-            cause = "blocked by robots.txt" if refusal.skip is Skip.ROBOTS else "excluded"
+            cause = {
+                Skip.ROBOTS: "blocked by robots.txt",
+                Skip.ACTION: f"an action: {refusal.detail}. `config.allowActions` can allow it",
+            }.get(refusal.skip, "excluded")
             self._note("error", "general", f"Seed not captured: {refusal.url} is {cause}", entry)
 
     def _sitemap_of(self, seed: Entry) -> list[Sighting]:
@@ -209,4 +237,4 @@ class PageVisitor:
 
     def _note(self, level: Level, context: str, message: str, entry: Entry) -> None:
         details = {"url": entry.url, **({"via": entry.via} if entry.via else {})}
-        self._log(LogLine(level, context, message, details))
+        self._outbox.log(LogLine(level, context, message, details))

@@ -10,13 +10,15 @@ from crawlyard.capture.browser.devtools import BrowserFailed, Listener, Message
 from crawlyard.capture.browser.proxy import Answer, Asked
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import Network, PageTraffic
+from crawlyard.capture.looks import look_of_markup
 from crawlyard.capture.navigator import Navigator, NoRecorder
+from crawlyard.capture.reader import Sandboxed
 from crawlyard.capture.robots import Robots
 from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.remote_control import Input, InsertText, Key, Mouse, Navigate, Save, Show
-from crawlyard.protocol.sessions import Login
-from crawlyard.urls.parse import origin_of
+from crawlyard.protocol.sessions import Login, Look
+from crawlyard.urls.parse import origin_of, without_fragment
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.heartbeat import Orders
 
@@ -25,7 +27,15 @@ _CONTROL_OR_META = 6
 
 
 class ProfileBrowser:
-    def __init__(self, spec: RunSpec, equipment: Equipment, relay: Relay, orders: Orders) -> None:
+    def __init__(
+        self,
+        spec: RunSpec,
+        equipment: Equipment,
+        relay: Relay,
+        orders: Orders,
+        sandboxed: Sandboxed,
+    ) -> None:
+        self._sandboxed = sandboxed
         self._equipment = equipment
         self._relay = relay
         self._orders = orders
@@ -53,7 +63,7 @@ class ProfileBrowser:
                 await self._relay.set_status(self._url, list(self._origins))
                 command = await self._relay.next_command(0.25)
                 if isinstance(command, Save):
-                    await self._relay.reply(command, orjson.dumps(await self._login(tab)))
+                    await self._relay.reply(command, orjson.dumps(await self._login(tab, traffic)))
                 elif command:
                     _carry_out(tab, command)
             self._frames.put_nowait(None)
@@ -89,8 +99,19 @@ class ProfileBrowser:
             await tab.go(f"{origin}/.crawlyard")
             await tab.evaluate(f"{entries}.forEach((it) => localStorage.setItem(...it))")
 
-    async def _login(self, tab: Tab) -> Login:
+    async def _last_page(self, tab: Tab, traffic: PageTraffic) -> Look | None:
+        """Evidence for a crawl, which asks for the page again. So not the answer to a form."""
+        response = traffic.navigations.get(without_fragment(self._url))
+        contents = await tab.ask("contents")
+        if not response or response.exchange.method != "GET" or not isinstance(contents, dict):
+            return None
+        served = Look(response.url, response.url, response.status)
+        return await look_of_markup(self._sandboxed, served, contents["markup"])
+
+    async def _login(self, tab: Tab, traffic: PageTraffic) -> Login:
         login = Login(await tab.cookies(), origins=list(self._origins))
+        with suppress(BrowserFailed):
+            login.last_page = await self._last_page(tab, traffic)
         url, handler, tab.proxy.handler = self._url, tab.proxy.handler, _empty_page
         for origin in login.origins:
             with suppress(BrowserFailed):

@@ -16,12 +16,10 @@ class Rules:
         self,
         config: CrawlConfig,
         first_seeds: list[str],
-        always_excluded: list[str],
         log: Callable[[LogLine], None],
     ) -> None:
         self.config = config
         self.version = -1
-        self._always_excluded = always_excluded
         self._first_seeds = first_seeds
         self._log = log
         self._added: list[str] = []
@@ -31,7 +29,7 @@ class Rules:
     def update(self, exclusions: Exclusions) -> None:
         self.version = exclusions.version
         self.config = self.config.model_copy(update={"exclude": exclusions.configured})
-        self._added = [*exclusions.added, *self._always_excluded]
+        self._added = exclusions.added
         self._scopes.clear()
 
     def scope(self, seed: str) -> Scope:

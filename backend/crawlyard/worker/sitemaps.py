@@ -38,7 +38,9 @@ class SitemapVisitor:
         try:
             is_robots = entry.url == f"{origin_of(entry.url)}/robots.txt"
             sitemap = await (self._discover(entry) if is_robots else self._read(visit))
-        except NotFetched:
+        except NotFetched as refusal:
+            if refusal.skip is not Skip.STOPPED:  # Otherwise it stays queued.
+                visit.settled = refusal.as_outcome(entry)
             return
         except FetchFailed as failure:
             visit.retry_in = failure.delay_before_retry(visit.attempt)

@@ -1,26 +1,31 @@
 """Builds what visits a crawl's pages and sitemaps."""
 
+from functools import partial
+
+from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.browser.ads import is_ad
 from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.traffic import Network
+from crawlyard.capture.credentials import Credentials
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.lanes import Lanes
+from crawlyard.capture.looks import Looks
 from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.robots import Robots
 from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.frontier.queue import Frontier
+from crawlyard.protocol.config import as_list
 from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.messages import RunSpec
-from crawlyard.urls.patterns import compile_pattern
-from crawlyard.urls.scope import LOGOUT
 from crawlyard.worker.access import AccessWatch
 from crawlyard.worker.crawl import Visitor
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.heartbeat import Pulse
 from crawlyard.worker.links import LinkJudge
+from crawlyard.worker.login_watch import LoginWatch
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.pages import PageVisitor
 from crawlyard.worker.rules import Rules
@@ -38,37 +43,43 @@ def crawl_visitors(
 ) -> dict[Kind, Visitor]:
     config, fetcher, ad_hosts = spec.config, equipment.fetcher, frozenset(spec.ad_hosts)
 
-    def is_unwanted(url: str) -> bool:
-        return is_ad(url, ad_hosts) or bool(spec.login and compile_pattern(LOGOUT).matches(url))
-
+    is_unwanted = partial(is_ad, hosts=ad_hosts)
+    credentials = Credentials(spec.login, spec.logins, spec.job.headers if spec.job else None)
+    guard = ActionGuard(credentials, sandbox.run, as_list(config.allow_actions))
     is_patch = spec.kind == "patch"
-    navigator = Navigator(fetcher, outbox)
+    navigator = Navigator(fetcher, outbox, guard)
     robots = Robots(navigator, enforced=bool(config.use_robots))
     drops_similar = bool(spec.job and spec.job.drops_similar)
-    links = LinkJudge(rules, robots, outbox.log, follows=not is_patch, drops_similar=drops_similar)
+    links = LinkJudge(
+        rules, robots, guard, outbox.log, follows=not is_patch, drops_similar=drops_similar
+    )
     resources = ResourceLoader(
         navigator, robots, sandbox, frontier.committed_resources, is_unwanted
     )
     network = Network(navigator, robots.vet, is_unwanted, SharedResponses(), Outages())
-    tabs = equipment.tabs
+    tabs, redact = equipment.tabs, fetcher.redactor.markup
     lanes = Lanes(
         navigator,
         HttpLane(resources, sandbox, config.link_selectors, for_text=spec.job is not None),
-        BrowserLane(tabs, network, outbox, config, fetcher.has_ended) if tabs else None,
+        tabs and BrowserLane(tabs, network, outbox, config, fetcher.has_ended, redact),
         http_first=config.renderer == "auto",
-        logged_in=spec.login is not None,
     )
-    unrecorded = Navigator(fetcher, NoRecorder())
+    unrecorded = Navigator(fetcher, NoRecorder(), guard)
     access = AccessWatch(spec, unrecorded, equipment.sessions, pulse.politeness, pulse.halt)
+    # What it asks for is never archived, so it shares no responses with the crawl.
+    unseen = Network(unrecorded, robots.vet, is_unwanted, SharedResponses())
+    looks = Looks(config, sandbox.run, unseen, tabs, outbox, fetcher.has_ended)
+    login = LoginWatch(spec, credentials, looks, rules, pulse.halt)
     return {
         "page": PageVisitor(
             lanes,
             equipment.sessions,
             access,
+            login,
             robots,
             rules,
             links,
-            outbox.log,
+            outbox,
             is_patch=is_patch,
             is_batch=bool(spec.job and spec.job.is_batch),
         ),

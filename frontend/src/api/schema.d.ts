@@ -55,6 +55,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/auth/jwt/logout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Logout
+         * @description Ends this login: the token that it began with, and all that were refreshed from that.
+         */
+        post: operations["logout_api_auth_jwt_logout_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/auth/register": {
         parameters: {
             query?: never;
@@ -154,8 +174,31 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        /** Update Me */
+        /**
+         * Update Me
+         * @description A new `email` needs the current `password`, and is unconfirmed.
+         */
         patch: operations["update_me_api_users_me_patch"];
+        trace?: never;
+    };
+    "/api/users/me/deleted-orgs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List My Deleted Orgs
+         * @description The user's organisations that were deleted in the last 90 days, the latest first.
+         */
+        get: operations["list_my_deleted_orgs_api_users_me_deleted_orgs_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/users/me/password-change": {
@@ -166,7 +209,10 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Change My Password */
+        /**
+         * Change My Password
+         * @description Ends every token but the one that is sent here.
+         */
         put: operations["change_my_password_api_users_me_password_change_put"];
         post?: never;
         delete?: never;
@@ -272,7 +318,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Invite User */
+        /**
+         * Invite User
+         * @description The token in the reply is for passing on. Only the mailed one confirms the address.
+         */
         post: operations["invite_user_api_orgs__oid__invite_post"];
         delete?: never;
         options?: never;
@@ -1022,7 +1071,7 @@ export interface paths {
         put?: never;
         /**
          * Set Crawling Defaults
-         * @description Kept for clients that fill in forms. The server does not apply them.
+         * @description What new workflows get unless they say otherwise. Those that are not sent stay.
          */
         post: operations["set_crawling_defaults_api_orgs__oid__defaults_crawling_post"];
         delete?: never;
@@ -1113,7 +1162,10 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Revoke Api Key */
+        /**
+         * Revoke Api Key
+         * @description The keys and invitations that were made with it end too.
+         */
         delete: operations["revoke_api_key_api_orgs__oid__api_keys__key_id__delete"];
         options?: never;
         head?: never;
@@ -1151,7 +1203,7 @@ export interface paths {
         put?: never;
         /**
          * Set Quotas
-         * @description Replaces the whole set: a quota that is left out becomes 0.
+         * @description Changes the quotas that are sent, and keeps the others. 0 lifts one.
          */
         post: operations["set_quotas_api_orgs__oid__quotas_post"];
         delete?: never;
@@ -1409,7 +1461,9 @@ export interface paths {
         put?: never;
         /**
          * Check Scope
-         * @description For a link on a seed's page. If `config` names no seeds, those of workflow `cid` count.
+         * @description For a link on a seed's page, as if these settings were saved.
+         *
+         *     What they leave out is taken from workflow `cid`, or else from the crawling defaults.
          */
         post: operations["check_scope_api_orgs__oid__crawlconfigs_check_scope_post"];
         delete?: never;
@@ -1444,7 +1498,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Create Workflow */
+        /**
+         * Create Workflow
+         * @description What the request leaves out is taken from the organisation's crawling defaults.
+         */
         post: operations["create_workflow_api_orgs__oid__crawlconfigs__post"];
         delete?: never;
         options?: never;
@@ -1571,7 +1628,7 @@ export interface paths {
         head?: never;
         /**
          * Update Workflow
-         * @description `config` is replaced whole, except that the seeds stay if it names none.
+         * @description Changes only the fields that are sent, within `config` too. There, null resets one.
          */
         patch: operations["update_workflow_api_orgs__oid__crawlconfigs__cid__patch"];
         trace?: never;
@@ -3177,6 +3234,48 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/profiles/cookies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Profile
+         * @description Makes a profile from the cookie file that is the request's body.
+         *
+         *     It may be a Netscape `cookies.txt`, or the JSON from a browser extension or Playwright.
+         */
+        post: operations["import_profile_api_orgs__oid__profiles_cookies_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/profiles/{profile_id}/cookies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Replace Profile Login
+         * @description Replaces the profile's login with a cookie file's. A paused crawl resumes with it.
+         */
+        put: operations["replace_profile_login_api_orgs__oid__profiles__profile_id__cookies_put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/profiles/tagCounts": {
         parameters: {
             query?: never;
@@ -3217,6 +3316,23 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** ActingKey */
+        ActingKey: {
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /** Name */
+            name: string;
+            /** Hint */
+            hint: string;
+            /**
+             * Createdby
+             * Format: uuid
+             */
+            createdBy: string;
+        };
         /** Action */
         Action: {
             /**
@@ -3357,6 +3473,7 @@ export interface components {
             actorId: string;
             /** Actor */
             actor: string;
+            apiKey?: components["schemas"]["ActingKey"] | null;
             /** Details */
             details: {
                 [key: string]: unknown;
@@ -3635,6 +3752,150 @@ export interface components {
             include?: string | string[] | null;
             /** Exclude */
             exclude?: string | string[] | null;
+            paths?: components["schemas"]["PathRulesIn"] | null;
+            /**
+             * Depth
+             * @default -1
+             */
+            depth?: number | null;
+            /**
+             * Limit
+             * @default 0
+             */
+            limit?: number | null;
+            /**
+             * Extrahops
+             * @default 0
+             */
+            extraHops?: number | null;
+            /**
+             * Usesitemap
+             * @default false
+             */
+            useSitemap?: boolean | null;
+            /**
+             * Userobots
+             * @default false
+             */
+            useRobots?: boolean | null;
+            /**
+             * Failonfailedseed
+             * @default false
+             */
+            failOnFailedSeed?: boolean | null;
+            /** Seedfileid */
+            seedFileId?: string | null;
+            /**
+             * Selectlinks
+             * @default [
+             *       "a[href]->href"
+             *     ]
+             */
+            selectLinks?: string[] | null;
+            /** Renderer */
+            renderer?: ("auto" | "http" | "browser") | null;
+            /** Lang */
+            lang?: string | null;
+            /** Useragent */
+            userAgent?: string | null;
+            /** Pageloadtimeout */
+            pageLoadTimeout?: number | null;
+            /**
+             * Pageextradelay
+             * @default 0
+             */
+            pageExtraDelay?: number | null;
+            /** Sessionpool */
+            sessionPool?: components["schemas"]["SessionPoolIn"] | boolean | null;
+            /** Proxyrotation */
+            proxyRotation?: ("sticky" | "round-robin" | "random") | null;
+            /** Allowactions */
+            allowActions?: string | string[] | null;
+            /** Loggedincheck */
+            loggedInCheck?: string | null;
+            /**
+             * Documenttext
+             * @default true
+             */
+            documentText?: boolean | null;
+            /**
+             * Ocr
+             * @default false
+             */
+            ocr?: boolean | null;
+            /** Ocrlanguage */
+            ocrLanguage?: string | null;
+            /**
+             * Transcribe
+             * @default false
+             */
+            transcribe?: boolean | null;
+            /** Speechmodel */
+            speechModel?: string | null;
+            /** Speechlanguage */
+            speechLanguage?: string | null;
+            /**
+             * Screenshots
+             * @default true
+             */
+            screenshots?: boolean | null;
+            /** Workers */
+            workers?: number | null;
+            /**
+             * Blockads
+             * @default false
+             */
+            blockAds?: boolean | null;
+            /**
+             * Behaviors
+             * @default autoscroll,autoplay,autofetch,siteSpecific
+             */
+            behaviors?: string | null;
+            /** Behaviortimeout */
+            behaviorTimeout?: number | null;
+            /**
+             * Postloaddelay
+             * @default 0
+             */
+            postLoadDelay?: number | null;
+            /**
+             * Clickselector
+             * @default a
+             */
+            clickSelector?: string | null;
+            /**
+             * Custombehaviors
+             * @default []
+             */
+            customBehaviors?: string[] | null;
+            /** Failoncontentcheck */
+            failOnContentCheck?: boolean | null;
+            /** Alwaysaddbehaviorlinks */
+            alwaysAddBehaviorLinks?: boolean | null;
+            /** Savestorage */
+            saveStorage?: boolean | null;
+            /** Headless */
+            headless?: boolean | null;
+            /** Generatewacz */
+            generateWACZ?: boolean | null;
+            /** Combinewarc */
+            combineWARC?: boolean | null;
+            /** Logging */
+            logging?: string | null;
+            /** Seeds */
+            seeds?: components["schemas"]["SeedIn"][] | null;
+        };
+        /** ConfigOut */
+        ConfigOut: {
+            /**
+             * Scopetype
+             * @default prefix
+             */
+            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
+            /** Include */
+            include?: string | string[] | null;
+            /** Exclude */
+            exclude?: string | string[] | null;
             paths?: components["schemas"]["PathRules"] | null;
             /**
              * Depth
@@ -3692,6 +3953,10 @@ export interface components {
             sessionPool?: boolean | components["schemas"]["SessionPool"] | null;
             /** Proxyrotation */
             proxyRotation?: ("sticky" | "round-robin" | "random") | null;
+            /** Allowactions */
+            allowActions?: string | string[] | null;
+            /** Loggedincheck */
+            loggedInCheck?: string | null;
             /**
              * Documenttext
              * @default true
@@ -3764,145 +4029,14 @@ export interface components {
             /** Seeds */
             seeds?: components["schemas"]["Seed"][] | null;
         };
-        /** ConfigOut */
-        ConfigOut: {
-            /**
-             * Scopetype
-             * @default prefix
-             */
-            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
-            /** Include */
-            include?: string | string[] | null;
-            /** Exclude */
-            exclude?: string | string[] | null;
-            paths?: components["schemas"]["PathRules"] | null;
-            /**
-             * Depth
-             * @default -1
-             */
-            depth?: number | null;
-            /**
-             * Limit
-             * @default 0
-             */
-            limit?: number | null;
-            /**
-             * Extrahops
-             * @default 0
-             */
-            extraHops?: number | null;
-            /**
-             * Usesitemap
-             * @default false
-             */
-            useSitemap?: boolean | null;
-            /**
-             * Userobots
-             * @default false
-             */
-            useRobots?: boolean | null;
-            /**
-             * Failonfailedseed
-             * @default false
-             */
-            failOnFailedSeed?: boolean | null;
-            /** Seedfileid */
-            seedFileId?: string | null;
-            /**
-             * Selectlinks
-             * @default [
-             *       "a[href]->href"
-             *     ]
-             */
-            selectLinks?: string[] | null;
-            /** Renderer */
-            renderer?: ("auto" | "http" | "browser") | null;
-            /** Lang */
-            lang?: string | null;
-            /** Useragent */
-            userAgent?: string | null;
-            /** Pageloadtimeout */
-            pageLoadTimeout?: number | null;
-            /**
-             * Pageextradelay
-             * @default 0
-             */
-            pageExtraDelay?: number | null;
-            /** Sessionpool */
-            sessionPool?: boolean | components["schemas"]["SessionPool"] | null;
-            /** Proxyrotation */
-            proxyRotation?: ("sticky" | "round-robin" | "random") | null;
-            /**
-             * Documenttext
-             * @default true
-             */
-            documentText?: boolean | null;
-            /**
-             * Ocr
-             * @default false
-             */
-            ocr?: boolean | null;
-            /** Ocrlanguage */
-            ocrLanguage?: string | null;
-            /**
-             * Transcribe
-             * @default false
-             */
-            transcribe?: boolean | null;
-            /** Speechmodel */
-            speechModel?: string | null;
-            /** Speechlanguage */
-            speechLanguage?: string | null;
-            /**
-             * Screenshots
-             * @default true
-             */
-            screenshots?: boolean | null;
-            /** Workers */
-            workers?: number | null;
-            /**
-             * Blockads
-             * @default false
-             */
-            blockAds?: boolean | null;
-            /**
-             * Behaviors
-             * @default autoscroll,autoplay,autofetch,siteSpecific
-             */
-            behaviors?: string | null;
-            /** Behaviortimeout */
-            behaviorTimeout?: number | null;
-            /**
-             * Postloaddelay
-             * @default 0
-             */
-            postLoadDelay?: number | null;
-            /**
-             * Clickselector
-             * @default a
-             */
-            clickSelector?: string | null;
-            /**
-             * Custombehaviors
-             * @default []
-             */
-            customBehaviors?: string[] | null;
-            /** Failoncontentcheck */
-            failOnContentCheck?: boolean | null;
-            /** Alwaysaddbehaviorlinks */
-            alwaysAddBehaviorLinks?: boolean | null;
-            /** Savestorage */
-            saveStorage?: boolean | null;
-            /** Headless */
-            headless?: boolean | null;
-            /** Generatewacz */
-            generateWACZ?: boolean | null;
-            /** Combinewarc */
-            combineWARC?: boolean | null;
-            /** Logging */
-            logging?: string | null;
-            /** Seeds */
-            seeds?: components["schemas"]["Seed"][] | null;
+        /** CookieCounts */
+        CookieCounts: {
+            /** Kept */
+            kept: number;
+            /** Expired */
+            expired: number;
+            /** Unusable */
+            unusable: number;
         };
         /** CrawlChange */
         CrawlChange: {
@@ -4203,6 +4337,12 @@ export interface components {
             crawlTimeout?: number | null;
             /** Maxcrawlsize */
             maxCrawlSize?: number | null;
+            /** Profileid */
+            profileid?: string | null;
+            /** Crawlerchannel */
+            crawlerChannel?: string | null;
+            /** Proxyid */
+            proxyId?: string | null;
             /** Pageloadtimeout */
             pageLoadTimeout?: number | null;
             /** Postloaddelay */
@@ -4213,16 +4353,19 @@ export interface components {
             pageExtraDelay?: number | null;
             /** Blockads */
             blockAds?: boolean | null;
-            /** Profileid */
-            profileid?: string | null;
-            /** Crawlerchannel */
-            crawlerChannel?: string | null;
             /** Lang */
             lang?: string | null;
             /** Useragent */
             userAgent?: string | null;
             /** Exclude */
             exclude?: string | string[] | null;
+            /**
+             * Custombehaviors
+             * @default []
+             */
+            customBehaviors?: string[] | null;
+            /** Dedupecollid */
+            dedupeCollId?: string | null;
         };
         /** CrawlsDeleted */
         CrawlsDeleted: {
@@ -4238,6 +4381,13 @@ export interface components {
              * @default true
              */
             deleted?: boolean;
+        };
+        /** DeletedOrgOut */
+        DeletedOrgOut: {
+            /** Orgslug */
+            orgSlug: string;
+            /** Notice */
+            notice: string;
         };
         /** DiffPiece */
         DiffPiece: {
@@ -4412,6 +4562,8 @@ export interface components {
             email: string;
             /** Firstorgadmin */
             firstOrgAdmin?: boolean | null;
+            /** Unconfirmedaccount */
+            unconfirmedAccount?: boolean | null;
         };
         /** Invited */
         Invited: {
@@ -4530,6 +4682,15 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        /** LoginReplaced */
+        LoginReplaced: {
+            /**
+             * Updated
+             * @default true
+             */
+            updated?: boolean;
+            cookies: components["schemas"]["CookieCounts"];
+        };
         /** MemberOut */
         MemberOut: {
             role: components["schemas"]["Role"];
@@ -4591,6 +4752,14 @@ export interface components {
         NewNote: {
             /** Text */
             text: string;
+        };
+        /** NewOrg */
+        NewOrg: {
+            /** Name */
+            name: string;
+            /** Slug */
+            slug?: string | null;
+            quotas?: components["schemas"]["QuotaChange"] | null;
         };
         /** NextRuns */
         NextRuns: {
@@ -5191,6 +5360,35 @@ export interface components {
              */
             sitemapOnly?: boolean;
         };
+        /** PathRulesIn */
+        PathRulesIn: {
+            /** Include */
+            include?: string | string[] | null;
+            /** Exclude */
+            exclude?: string | string[] | null;
+            /**
+             * Onfullurl
+             * @default false
+             */
+            onFullUrl?: boolean;
+            /**
+             * Belowseed
+             * @default false
+             */
+            belowSeed?: boolean;
+            /** Maxsegments */
+            maxSegments?: number | null;
+            /**
+             * Ignorequery
+             * @default false
+             */
+            ignoreQuery?: boolean;
+            /**
+             * Sitemaponly
+             * @default false
+             */
+            sitemapOnly?: boolean;
+        };
         /** PauseOnQuota */
         PauseOnQuota: {
             /** Pauseonquota */
@@ -5311,6 +5509,22 @@ export interface components {
             proxyId: string | null;
             /** Crawlconfigs */
             crawlconfigs: components["schemas"]["UsedBy"][];
+        };
+        /** ProfileImported */
+        ProfileImported: {
+            /**
+             * Added
+             * @default true
+             */
+            added?: boolean;
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /** Storagequotareached */
+            storageQuotaReached: boolean;
+            cookies: components["schemas"]["CookieCounts"];
         };
         /** ProfileIn */
         ProfileIn: {
@@ -5586,6 +5800,24 @@ export interface components {
             /** Matched */
             matched: string[];
         };
+        /**
+         * QuotaChange
+         * @description A quota that is left out, or null, stays as it is. 0 lifts it.
+         */
+        QuotaChange: {
+            /** Storagequota */
+            storageQuota?: number | null;
+            /** Maxexecminutespermonth */
+            maxExecMinutesPerMonth?: number | null;
+            /** Maxconcurrentcrawls */
+            maxConcurrentCrawls?: number | null;
+            /** Maxpagespercrawl */
+            maxPagesPerCrawl?: number | null;
+            /** Extraexecminutes */
+            extraExecMinutes?: number | null;
+            /** Giftedexecminutes */
+            giftedExecMinutes?: number | null;
+        };
         /** QuotaUpdate */
         QuotaUpdate: {
             /**
@@ -5633,36 +5865,18 @@ export interface components {
         };
         /** QuotasIn */
         QuotasIn: {
-            /**
-             * Storagequota
-             * @default 0
-             */
-            storageQuota?: number;
-            /**
-             * Maxexecminutespermonth
-             * @default 0
-             */
-            maxExecMinutesPerMonth?: number;
-            /**
-             * Maxconcurrentcrawls
-             * @default 0
-             */
-            maxConcurrentCrawls?: number;
-            /**
-             * Maxpagespercrawl
-             * @default 0
-             */
-            maxPagesPerCrawl?: number;
-            /**
-             * Extraexecminutes
-             * @default 0
-             */
-            extraExecMinutes?: number;
-            /**
-             * Giftedexecminutes
-             * @default 0
-             */
-            giftedExecMinutes?: number;
+            /** Storagequota */
+            storageQuota?: number | null;
+            /** Maxexecminutespermonth */
+            maxExecMinutesPerMonth?: number | null;
+            /** Maxconcurrentcrawls */
+            maxConcurrentCrawls?: number | null;
+            /** Maxpagespercrawl */
+            maxPagesPerCrawl?: number | null;
+            /** Extraexecminutes */
+            extraExecMinutes?: number | null;
+            /** Giftedexecminutes */
+            giftedExecMinutes?: number | null;
             /** Pauseonquota */
             pauseOnQuota?: boolean | null;
         };
@@ -5800,6 +6014,8 @@ export interface components {
             seed: string;
             /** Pattern */
             pattern: string | null;
+            /** Action */
+            action?: string | null;
         };
         /** ScopeQuestion */
         ScopeQuestion: {
@@ -6248,6 +6464,25 @@ export interface components {
                 [key: string]: number;
             };
         };
+        /** SeedIn */
+        SeedIn: {
+            /** Url */
+            url: string;
+            /** Scopetype */
+            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
+            /** Include */
+            include?: string | string[] | null;
+            /** Exclude */
+            exclude?: string | string[] | null;
+            /** Sitemap */
+            sitemap?: boolean | string | null;
+            /** Allowhash */
+            allowHash?: boolean | null;
+            /** Depth */
+            depth?: number | null;
+            /** Extrahops */
+            extraHops?: number | null;
+        };
         /** SeedsRead */
         SeedsRead: {
             /** Urls */
@@ -6272,6 +6507,34 @@ export interface components {
         };
         /** SessionPool */
         SessionPool: {
+            /**
+             * Size
+             * @default 1000
+             */
+            size?: number;
+            /**
+             * Maxerrorscore
+             * @default 3
+             */
+            maxErrorScore?: number;
+            /**
+             * Maxuses
+             * @default 50
+             */
+            maxUses?: number;
+            /**
+             * Maxageseconds
+             * @default 3000
+             */
+            maxAgeSeconds?: number;
+            /**
+             * Useragents
+             * @default []
+             */
+            userAgents?: string[];
+        };
+        /** SessionPoolIn */
+        SessionPoolIn: {
             /**
              * Size
              * @default 1000
@@ -6650,6 +6913,8 @@ export interface components {
             email?: string | null;
             /** Name */
             name?: string | null;
+            /** Password */
+            password?: string | null;
         };
         /** UserOrgOut */
         UserOrgOut: {
@@ -7123,6 +7388,26 @@ export interface operations {
             };
         };
     };
+    logout_api_auth_jwt_logout_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Success"];
+                };
+            };
+        };
+    };
     register_api_auth_register_post: {
         parameters: {
             query?: never;
@@ -7337,6 +7622,26 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_my_deleted_orgs_api_users_me_deleted_orgs_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeletedOrgOut"][];
                 };
             };
         };
@@ -8920,7 +9225,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["OrgName"];
+                "application/json": components["schemas"]["NewOrg"];
             };
         };
         responses: {
@@ -13814,6 +14119,81 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProfileAdded"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    import_profile_api_orgs__oid__profiles_cookies_post: {
+        parameters: {
+            query: {
+                name: string;
+                description?: string;
+                tags?: string[];
+            };
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "text/plain": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileImported"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    replace_profile_login_api_orgs__oid__profiles__profile_id__cookies_put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                profile_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "text/plain": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginReplaced"];
                 };
             };
             /** @description Validation Error */

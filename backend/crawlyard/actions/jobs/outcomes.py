@@ -11,6 +11,7 @@ from crawlyard.domain.jobs.results import Asked
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.run import Run
+from crawlyard.urls.scope import Skip
 from crawlyard.urls.similar import likeness
 
 LOOK_AHEAD = 400
@@ -81,5 +82,7 @@ async def next_of_batch(platform: Platform, job: Job, run: Run, count: int) -> S
 
 def _why_not(row: LedgerRow | None, run: Run) -> str:
     if row and row.outcome != "queued":
-        return f"Not fetched: {row.reason}"
+        return f"Not fetched: {row.reason}" + (
+            f" ({row.detail})" if row.reason == Skip.ACTION else ""
+        )
     return f"Not fetched: {(run.ending and run.ending.reason) or f'the crawl ended as {run.state}'}"

@@ -130,7 +130,7 @@ async def add_urls(
 ) -> dict[str, str]:
     """They are fetched even if out of scope, and their links are judged by the crawl's scope.
 
-    Returns what became of each: `queued`, `already_known`, `excluded` or `limit`.
+    Returns what became of each: `queued`, `already_known`, `excluded`, `action` or `limit`.
     """
     run = await steerable_run(platform, org_id, crawl_id)
     while (
@@ -144,8 +144,8 @@ async def add_urls(
     queued = {entry.url for entry in books.queued}
 
     def fate(sighting: Sighting) -> str:
-        if books.row(sighting.entry.key).outcome == "skipped":
-            return sighting.skip or Skip.LIMIT
+        if (row := books.row(sighting.entry.key)).outcome == "skipped":
+            return Skip.ACTION if row.reason == Skip.ACTION else sighting.skip or Skip.LIMIT
         return "queued" if sighting.entry.url in queued else "already_known"
 
     return {url: fate(sighting) for url, sighting in zip(urls, sightings, strict=True)}

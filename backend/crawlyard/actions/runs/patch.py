@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from crawlyard.actions.platform import Platform
@@ -15,8 +16,11 @@ from crawlyard.actions.workflows.capabilities import require
 from crawlyard.clock import now
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.runs.run import Run
-from crawlyard.errors import Invalid
+from crawlyard.errors import Invalid, NotFound
+from crawlyard.protocol.config import CrawlConfig, as_list
 from crawlyard.protocol.entries import Entry, Sighting
+from crawlyard.urls.actions import is_allowed
+from crawlyard.urls.scope import Skip
 
 DISTANCE_SECONDS = 2
 _INHERITED = {
@@ -58,14 +62,15 @@ async def start_patch(
             )
             raise Invalid("nothing_to_patch", message)
         most = lowest_limit(org.quotas.max_pages_per_crawl, platform.settings.max_pages_per_crawl)
-        entries = await _entries(platform, item, crawl, asked, most)
+        config = await _config(platform, crawl)
+        sightings = await _sightings(platform, item, crawl, config, asked, most)
         # An earlier run's last log lines carry the sequence after its last commit.
         sequence = 1 + max(it.sequence for it in await platform.runs.of_item(org_id, crawl_id))
         patch = Run(
             **crawl.model_dump(include=_INHERITED),
             id=f"patch-{now():%Y%m%d%H%M%S}-{secrets.token_hex(6)}",
             kind="patch",
-            config=crawl.config.model_copy(update={"fail_on_failed_seed": False}),
+            config=config,
             page_limit=most,
             seed_count=crawl.counts.rows if retries else 0,
             first_sequence=sequence,
@@ -73,7 +78,7 @@ async def start_patch(
             sealed_sequence=sequence,
         )
         await platform.runs.add(patch)
-        await write_ledger(platform, patch, sightings=[Sighting(it) for it in entries])
+        await write_ledger(platform, patch, sightings=sightings)
         await platform.items.update(
             org_id,
             crawl_id,
@@ -98,16 +103,40 @@ def _check_idle(item: Item) -> None:
         raise Invalid("qa_already_running", "A patch has to wait for this crawl's QA run to end.")
 
 
-async def _entries(
-    platform: Platform, item: Item, crawl: Run, asked: dict[str, Entry], most_pages: int
-) -> list[Entry]:
-    """A URL that the crawl has met keeps its seed, depth and source."""
+async def _config(platform: Platform, crawl: Run) -> CrawlConfig:
+    """The crawl's, but with the actions that its workflow allows now."""
+    changes: dict[str, object] = {"fail_on_failed_seed": False}
+    if crawl.workflow_id:
+        with suppress(NotFound):
+            workflow = await platform.workflows.get(crawl.org_id, crawl.workflow_id)
+            changes["allow_actions"] = workflow.config.allow_actions
+    return crawl.config.model_copy(update=changes)
+
+
+async def _sightings(
+    platform: Platform,
+    item: Item,
+    crawl: Run,
+    config: CrawlConfig,
+    asked: dict[str, Entry],
+    most_pages: int,
+) -> list[Sighting]:
+    """A URL that the crawl has met keeps its seed, depth and source. An action stays one, since
+    the evidence may have been on a page that the patch does not read."""
     known = await platform.ledger.find(crawl, asked)
     new = sum(url not in known or not known[url].page_id for url in asked)
     if most_pages and new and item.page_count + new > most_pages:
         message = f"A crawl may have {most_pages} pages, and this one has {item.page_count}."
         raise Invalid("page_limit_reached", message)
-    return [known[url].entry if url in known else entry for url, entry in asked.items()]
+
+    def sighting(url: str) -> Sighting:
+        if (row := known.get(url)) is None:
+            return Sighting(asked[url])
+        if row.reason == Skip.ACTION and not is_allowed(url, as_list(config.allow_actions)):
+            return Sighting(row.entry, Skip.ACTION, row.detail)
+        return Sighting(row.entry)
+
+    return await platform.run_users_regex(lambda: list(map(sighting, asked)))
 
 
 async def _keep_distance(platform: Platform, org_id: UUID, crawl_id: str) -> None:

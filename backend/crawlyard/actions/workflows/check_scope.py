@@ -10,11 +10,12 @@ from crawlyard.actions.platform import Platform
 from crawlyard.domain.workflows.seed_lists import NewSeeds
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid
-from crawlyard.protocol.config import CrawlConfig, Seed
+from crawlyard.protocol.config import CrawlConfig, Seed, as_list
 from crawlyard.protocol.seeds import scope_of, seed_entry, seed_url
+from crawlyard.urls.actions import action_in, is_allowed
 from crawlyard.urls.parse import split_login, without_fragment
 from crawlyard.urls.patterns import BATCH_SECONDS, PatternTooSlow
-from crawlyard.urls.scope import LOGOUT, Skip
+from crawlyard.urls.scope import Skip
 
 SEEDS_TRIED = 10_000
 Verdict = Literal["seed", "in_scope", "extra_hop", "excluded", "depth", "out_of_scope"]
@@ -27,7 +28,9 @@ class Judgement:
     verdict: Verdict
     seed: str
     pattern: str | None = None
-    """The workflow's exclusion that matched. None if it is a login profile that keeps it out."""
+    """The workflow's exclusion that matched."""
+    action: str | None = None
+    """Or else the evidence that the URL would do something, which a login keeps a crawl from."""
 
 
 async def judge_link(
@@ -45,9 +48,12 @@ async def judge_link(
 
     def judge() -> Judgement:
         check_config(config, seeds)
+        is_guarded = logged_in or any(split_login(it.url)[1] for it in seeds)
+        is_open = not is_guarded or is_allowed(link, as_list(config.allow_actions))
+        action = None if is_open else action_in(link)
         give_up, found = monotonic() + BATCH_SECONDS, []
         for seed in stored or NewSeeds.of(seeds[:SEEDS_TRIED]).encoded:
-            found.append(_judge(link, seed, config, [LOGOUT] if logged_in else []))
+            found.append(_judge(link, seed, config, action))
             if monotonic() > give_up:
                 raise PatternTooSlow(f"The regexes took more than {BATCH_SECONDS} s on this URL.")
         return min(found, key=lambda it: get_args(Verdict).index(it.verdict))
@@ -70,17 +76,19 @@ async def _stored_seeds(
     return await platform.seed_lists.read(org_id, list_id, 0, SEEDS_TRIED)
 
 
-def _judge(link: str, seed: str, config: CrawlConfig, always_excluded: list[str]) -> Judgement:
-    scope, start = scope_of(seed, config, always_excluded, _give_up), seed_url(seed)
+def _judge(link: str, seed: str, config: CrawlConfig, action: str | None) -> Judgement:
+    scope, start = scope_of(seed, config, [], _give_up), seed_url(seed)
     url = link if scope.keeps_fragments else without_fragment(link)
     if link == start or url == seed_entry(seed, config).url:
         return Judgement("seed", start)
     hops = scope.judge(url, depth=1, hops=0)
     if hops is Skip.EXCLUDED:
         source = next(it.source for it in scope.exclude if it.matches(url))
-        return Judgement("excluded", start, None if source in always_excluded else source)
+        return Judgement("excluded", start, source)
     if isinstance(hops, Skip):
         return Judgement(_SKIPPED.get(hops, "out_of_scope"), start)
+    if action:
+        return Judgement("excluded", start, action=action)
     return Judgement("extra_hop" if hops else "in_scope", start)
 
 

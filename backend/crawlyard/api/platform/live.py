@@ -38,7 +38,7 @@ class UrlsIn(WireModel):
 class UrlsAdded(Success):
     added: int
     not_added: dict[str, str]
-    """By URL: `already_known`, `excluded` or `limit`."""
+    """By URL: `already_known`, `excluded`, `action` or `limit`."""
 
 
 class Scaled(WireModel):

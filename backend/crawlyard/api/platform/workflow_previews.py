@@ -44,6 +44,8 @@ class ScopeAnswer(WireModel):
     verdict: Verdict
     seed: str
     pattern: str | None
+    action: str | None = Field(None, exclude_if=lambda it: it is None)
+    """The evidence, if it is excluded because it would do something."""
 
 
 class NextRuns(WireModel):

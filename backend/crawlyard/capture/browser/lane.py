@@ -19,10 +19,11 @@ from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network, PageTraffic, is_same_page
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
+from crawlyard.capture.held import Held
 from crawlyard.capture.page import BEHAVED, EXTRACTED, CapturedPage
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
-from crawlyard.content.html import MAX_TITLE_LENGTH, resolve_all
+from crawlyard.content.html import MAX_TITLE_LENGTH, RENDERED_TYPE, resolve_all
 from crawlyard.protocol.config import (
     DEFAULT_BEHAVIOR_TIMEOUT,
     DEFAULT_BEHAVIORS,
@@ -63,18 +64,22 @@ class BrowserLane:
         archiver: Archiver,
         config: CrawlConfig,
         has_ended: Callable[[], bool],
+        redact_markup: Callable[[str], str] = str,
     ) -> None:
         self._tabs = tabs
         self._network = network
         self._archiver = archiver
         self._config = config
         self._has_ended = has_ended
+        self._redact_markup = redact_markup
         names = DEFAULT_BEHAVIORS if config.behaviors is None else config.behaviors
         self._behaviours = {name.strip() for name in names.split(",")}
         documents = [{"resourceType": "Document"}]
         tabs.prepare = lambda tab: tab.send("Fetch.enable", patterns=documents)
 
-    async def capture(self, request: Request, document: Response, page: CapturedPage) -> None:
+    async def capture(
+        self, request: Request, document: Response, page: CapturedPage, held: Held | None = None
+    ) -> None:
         assert request.session is not None
         record, jar = page.record, request.session.jar
         traffic = PageTraffic(self._network, request.session, document)
@@ -86,7 +91,7 @@ class BrowserLane:
                     await tab.set_cookies(jar)
                     cookies = await tab.cookies()
                 tab.proxy.handler, tab.activity = traffic.answer, Activity()
-                look, more = await self._visit(tab, traffic, page)
+                look, more = await self._visit(tab, traffic, page, is_held=held is not None)
                 jar.follow(cookies, await tab.cookies())
                 activity, tab.proxy.handler = tab.activity, None
             await traffic.finish()
@@ -103,10 +108,10 @@ class BrowserLane:
                 last.digest,
             )
             record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
-        await self._archive(record, look, _page_info(record, activity, traffic))
+        await _archive(held or self._archiver, record, look, _page_info(record, activity, traffic))
 
     async def _visit(
-        self, tab: Tab, traffic: PageTraffic, page: CapturedPage
+        self, tab: Tab, traffic: PageTraffic, page: CapturedPage, *, is_held: bool
     ) -> tuple[_Look, list[str]]:
         """Also returns more URLs to fetch."""
         config, record, stop = self._config, page.record, self._has_ended
@@ -122,13 +127,20 @@ class BrowserLane:
         deadline = monotonic() + seconds
         quiet = await tab.settle(min(seconds / 2, FIRST_LOOK_SECONDS), traffic.is_busy, stop)
         first = await read_summary(tab)
-        screenshot = await tab.screenshot() if config.screenshots is not False else None
+        # A page that tried to leave from its <head> is never drawn, so its screenshot never comes.
+        is_drawn = first["hasBody"] or not left_for
+        screenshot = (
+            await tab.screenshot() if is_drawn and config.screenshots is not False else None
+        )
         finished = await behave(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
         last = await read_summary(tab) if first["lively"] else first
         if last["blank"]:  # That takes no request, so it cannot be held.
             raise BrowserFailed("The page left for a blank one")
 
         markup = await tab.ask("markup") if last["lively"] else None
+        if is_held and isinstance(contents := await tab.ask("contents"), dict):
+            page.shown = contents["markup"]
+        await self._read_marks(tab, record.url)
         found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
         more = await variants(tab) if "autofetch" in self._behaviours else []
         page.left_for = left_for[0][:MAX_URL_LENGTH] if left_for else None
@@ -142,17 +154,27 @@ class BrowserLane:
         elif not finished:
             message = f"The page was still busy after {seconds} s, and was captured as it stood"
             self._archiver.log(LogLine("warn", "behavior", message, {"url": record.url}))
-        return _Look(first["text"], screenshot, markup if isinstance(markup, str) else None), more
+        markup = self._redact_markup(markup) if isinstance(markup, str) else None
+        return _Look(first["text"], screenshot, markup), more
 
-    async def _archive(self, record: PageRecord, look: _Look, info: bytes) -> None:
-        made = [("text", "text/plain", look.text.encode()), ("pageinfo", "application/json", info)]
-        if look.markup:  # As plain text, so that no player takes it for a page.
-            made.append(("markup", "text/plain", look.markup.encode()))
-        if screenshot := look.screenshot:
-            small = await asyncio.to_thread(_thumbnail, screenshot)
-            made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
-        for kind, mime, content in made:
-            self._archiver.record_resource(record_name(kind, record.url), record.ts, mime, content)
+    async def _read_marks(self, tab: Tab, url: str) -> None:
+        """Of the links that scripts have made. The guard has read those that were served."""
+        guard = self._network.navigator.guard
+        if guard and guard.covers(url):
+            for frame in await tab.ask_all("contents"):
+                base = resolve(url, frame["url"]) or url
+                await guard.learn(frame["markup"].encode(errors="replace"), base, RENDERED_TYPE)
+
+
+async def _archive(archiver: Archiver | Held, record: PageRecord, look: _Look, info: bytes) -> None:
+    made = [("text", "text/plain", look.text.encode()), ("pageinfo", "application/json", info)]
+    if look.markup:  # As plain text, so that no player takes it for a page.
+        made.append(("markup", "text/plain", look.markup.encode()))
+    if screenshot := look.screenshot:
+        small = await asyncio.to_thread(_thumbnail, screenshot)
+        made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
+    for kind, mime, content in made:
+        archiver.record_resource(record_name(kind, record.url), record.ts, mime, content)
 
 
 def record_name(kind: str, url: str) -> str:

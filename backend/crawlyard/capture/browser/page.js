@@ -197,11 +197,18 @@
     title: ofDocument("title"),
     blank: location.href === "about:blank",
     text: text(),
+    hasBody: !!ofDocument("body"),
     // Whether it could still do something once it is left alone.
     lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),
   });
 
   const markup = () => `<!doctype html>${ofDocument("documentElement")?.outerHTML ?? ""}`.slice(0, MAX_MARKUP);
 
-  Object.defineProperty(window, "__crawlyard", { value: { probe, summary, markup, links, variants, scroll, play } });
+  // With what its shadow roots hold, for reading and not for showing.
+  const contents = () => {
+    const shadows = [...roots()].slice(1).map((root) => root.innerHTML);
+    return { url: document.baseURI, markup: (markup() + shadows.join("")).slice(0, MAX_MARKUP) };
+  };
+
+  Object.defineProperty(window, "__crawlyard", { value: { probe, summary, markup, contents, links, variants, scroll, play } });
 })();

@@ -79,9 +79,9 @@ class LocalProxy:
             # uvloop raises RuntimeError on a write to a connection that has closed.
             with suppress(OSError, EOFError, ValueError, RuntimeError, asyncio.LimitOverrunError):
                 while True:
-                    first, *lines = (
-                        (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split("\r\n")[:-2]
-                    )
+                    head = await reader.readuntil(b"\r\n\r\n")
+                    # As UTF-8, which is how aiohttp writes the headers out again.
+                    first, *lines = head.decode(errors="replace").split("\r\n")[:-2]
                     method, target, _ = first.split(" ")
                     if method == "CONNECT":
                         origin = f"https://{target}"

@@ -177,8 +177,8 @@ class PageTraffic:
             self._skip(entry.url, Skip.STOPPED)
             raise
         except NotFetched as refusal:
-            self.settled[entry.url] = Settled(entry, "skipped", refusal.skip, attempts=0)
-            if refusal.skip is Skip.ROBOTS:
+            self.settled[entry.url] = refusal.as_outcome(entry)
+            if refusal.skip is not Skip.STOPPED:
                 self.unwanted.add(entry.url)
             return None
         except FetchFailed as failure:

@@ -67,6 +67,9 @@ class Bookkeeping:
         # A worker may report a link that it queued before an exclusion took it out again.
         if row and row.detail == TAKEN_OUT and not sighting.by_request:
             return
+        # Only the worker that read its link can tell that it is an action.
+        if row and row.reason == Skip.ACTION and sighting.by_request:
+            return
         skip = sighting.skip or (None if self._has_room(entry) else Skip.LIMIT)
         if skip is None:
             self._write(entry, "queued")
@@ -85,6 +88,7 @@ class Bookkeeping:
                 entry,
                 result.outcome,
                 reason=result.reason,
+                detail=result.detail,
                 attempts=result.attempts,
                 served=result.served,
             )
@@ -102,7 +106,7 @@ class Bookkeeping:
         """The entry holds a place under the limit, which passes to the page that it led to."""
         entry, page = result.entry, result.page
         if page is None:
-            detail = TAKEN_OUT if result.reason == Skip.EXCLUDED else None
+            detail = TAKEN_OUT if result.reason == Skip.EXCLUDED else result.detail
             self._write(
                 entry, result.outcome, reason=result.reason, detail=detail, attempts=result.attempts
             )

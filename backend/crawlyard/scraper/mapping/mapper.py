@@ -32,7 +32,7 @@ class Mapper:
     async def answer(self, call: MapCall, _: bytes) -> MapReply:
         deadline = Deadline(call.seconds - min(REPLY_SECONDS, call.seconds / 4))
         language = ",".join(call.options.location.languages) or None
-        visitor = await self._fetching.visitor(call, user_agent(None), language)
+        visitor = await self._fetching.visitor(call, self._converter, user_agent(None), language)
         reader = SiteReader(call, visitor, self._converter)
         with closing(reader.robots):
             return await _map(reader, without_fragment(visitor.url), call.options, deadline)

@@ -9,6 +9,7 @@ import { ErrorState } from "@/ui/states";
 const REFUSALS: Record<string, string> = {
   already_known: "is already known",
   excluded: "is excluded",
+  action: "would change the site",
   limit: "is over the page limit",
 };
 

@@ -14,6 +14,7 @@ const REASONS = new Map([
   ["depth", "Too deep"],
   ["limit", "Over a limit"],
   ["trap", "A trap"],
+  ["action", "Would change the site"],
   ["stopped", "The crawl ended first"],
 ]);
 

@@ -9,10 +9,10 @@ import { type Draft, type Seed, withScheme } from "./draft";
 import { complaint } from "./problems";
 import { seedsOf } from "./seeds";
 
-function answer({ verdict, seed, pattern }: Schemas["ScopeAnswer"]) {
+function answer({ verdict, seed, pattern, action }: Schemas["ScopeAnswer"]) {
   const excluded = pattern
     ? `It matches the exclusion ${pattern}`
-    : "It looks like a link that would end the profile's login.";
+    : `It looks like an action, which a crawl with a login does not request: ${action}.`;
   return {
     seed: "It is a seed.",
     in_scope: `It is in the scope of ${seed}, as long as a crawled page links to it.`,
@@ -32,8 +32,8 @@ export function ScopeCheck({ draft, known, cid }: Props) {
   const [url] = useDebouncedValue(typed.trim(), 300);
   const [{ seedText, profileid, config: whole }] = useDebouncedValue(draft, 300);
   // Only these, so that a slip in another field is not reported here.
-  const { scopeType, include, exclude, depth, extraHops, seedFileId } = whole;
-  const config = { scopeType, include, exclude, depth, extraHops, seedFileId };
+  const { scopeType, include, exclude, depth, extraHops, seedFileId, allowActions } = whole;
+  const config = { scopeType, include, exclude, depth, extraHops, seedFileId, allowActions };
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["scope", oid, url, config, seedText, profileid],
     enabled: !!url,

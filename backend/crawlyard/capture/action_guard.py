@@ -1,0 +1,116 @@
+"""Keeps a request that carries credentials from doing anything on a site.
+
+It sits in the navigator, so it sees every request of both lanes, and each step of a redirect.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from crawlyard.capture.credentials import Credentials
+from crawlyard.capture.failures import NotFetched
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.reader import Sandboxed, read_within_limits
+from crawlyard.capture.recent import Recent
+from crawlyard.capture.response import Response
+from crawlyard.content.action_marks import read_marks
+from crawlyard.content.html import MAX_HTML_BYTES, is_html
+from crawlyard.urls.actions import Use, action_in, action_in_submission, is_allowed
+from crawlyard.urls.parse import host_of, without_fragment
+from crawlyard.urls.scope import Skip
+from crawlyard.urls.words import Address
+
+REMEMBERED = 20_000
+_READING_METHODS = ("GET", "HEAD", "OPTIONS")
+_WAYS_OUT = (b"logout", b"log out", b"log-out", b"logoff", b"signout", b"sign out", b"sign_out")
+
+
+class ActionGuard:
+    def __init__(
+        self,
+        credentials: Credentials,
+        sandboxed: Sandboxed,
+        allowed: Sequence[str] = (),
+        asked: str = "",
+    ) -> None:
+        """`allowed` are regexes, and `asked` is the one URL that a caller has named outright."""
+        self._asked = asked
+        self._is_on = True
+        self._credentials = credentials
+        self._sandboxed = sandboxed
+        self._allowed = allowed
+        self._hosts_with_session: Recent[bool] = Recent(2000)
+        self._tokens: Recent[bool] = Recent(REMEMBERED)
+        self._confirmed: Recent[str] = Recent(REMEMBERED)
+        self._suspect: Recent[str] = Recent(REMEMBERED)
+        self._plain: Recent[bool] = Recent(REMEMBERED)
+        self._downloads: Recent[bool] = Recent(REMEMBERED)
+
+    def covers(self, url: str) -> bool:
+        return self._credentials.go_to(url) or bool(self._hosts_with_session.get(host_of(url)))
+
+    def stand_down(self) -> None:
+        self._is_on = False
+
+    def judge_link(self, url: str) -> str | None:
+        """The evidence that following the link would do something."""
+        if not self.covers(url):
+            return None
+        evidence = self._evidence(url, "link")
+        return None if evidence and is_allowed(url, self._allowed) else evidence
+
+    def vet(self, request: Request, *, is_redirect: bool) -> None:
+        url = request.url
+        headers = {name.lower() for name in request.headers or ()}
+        has_credentials = self.covers(url) or "authorization" in headers
+        if not has_credentials or not self._is_on or (url == self._asked and not headers):
+            return
+        is_prefetch = not headers.isdisjoint(("sec-purpose", "purpose"))
+        if request.method not in _READING_METHODS:
+            evidence = action_in_submission(request.method, url, request.body)
+        elif request.is_resource and not is_prefetch:
+            evidence = self._evidence(url, "loaded")
+        else:
+            # A page in the queue was judged as a link, by the page that had it.
+            evidence = self._evidence(url, "link" if is_redirect or is_prefetch else "chosen")
+        if evidence and not is_allowed(url, self._allowed):
+            raise NotFetched(url, Skip.ACTION, evidence)
+        # A script may have just made its link, whose marks nobody has read yet.
+        if is_prefetch and not evidence and not Address.of(url).is_file:
+            raise NotFetched(url, Skip.EXCLUDED, "a prefetch, which the page can do without")
+
+    async def learn_from(self, request: Request, response: Response) -> None:
+        """Before a lane sees the response, so that nothing that it loads comes first."""
+        is_covered = self.covers(response.url)
+        jar = request.session.jar if request.session and not request.is_resource else None
+        if not (is_covered or (jar and jar.header(request.url))):
+            return
+        if is_html(response.mime, b"" if response.mime else response.content(1024)):
+            data = response.content(MAX_HTML_BYTES)
+            # A site may log the crawl in by itself, as through a seed that is a magic link.
+            if is_covered or any(map(data.lower().__contains__, _WAYS_OUT)):
+                await self.learn(data, response.url, response.content_type)
+
+    async def learn(self, markup: bytes, url: str, content_type: str) -> None:
+        read = partial(read_marks, markup, url, content_type)
+        if (marks := await read_within_limits(self._sandboxed, read)) is None:
+            return
+        if marks.has_logout:
+            self._hosts_with_session.put(host_of(url), True)
+        for known, found in ((self._confirmed, marks.confirmed), (self._suspect, marks.suspect)):
+            for link, evidence in found.items():
+                known.put(link, evidence)
+        for seen, values in (
+            (self._tokens, marks.tokens),
+            (self._plain, marks.plain),
+            (self._downloads, marks.downloads),
+        ):
+            for value in values:
+                seen.put(value, True)
+
+    def _evidence(self, url: str, use: Use) -> str | None:
+        link = without_fragment(url)
+        is_download = self._downloads.get(link)
+        if evidence := action_in(url, "chosen" if is_download else use, self._tokens.get):
+            return evidence
+        is_cleared = use == "chosen" or is_download or self._plain.get(link)
+        return self._confirmed.get(link) or (None if is_cleared else self._suspect.get(link))

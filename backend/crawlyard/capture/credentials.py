@@ -1,0 +1,38 @@
+"""Which URLs get credentials that a user has given: a profile, basic auth or a header."""
+
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from crawlyard.protocol.extra_headers import ExtraHeaders
+from crawlyard.protocol.sessions import Login
+from crawlyard.urls.parse import origin_of
+
+
+class Credentials:
+    def __init__(
+        self,
+        login: Login | None = None,
+        basic_auth_origins: Collection[str] = (),
+        headers: ExtraHeaders | None = None,
+    ) -> None:
+        self._origins = basic_auth_origins
+        self._headers = headers if headers and headers.credentials else None
+        login = login or Login()
+        # Cookies that have expired count too: the user still means to be logged in there.
+        self._domains = {it.domain for it in login.cookies}
+        self._domains |= {
+            urlsplit(it).hostname or "" for it in (*login.origins, *login.local_storage)
+        }
+
+    def go_to(self, url: str) -> bool:
+        if self._origins and origin_of(url) in self._origins:
+            return True
+        return bool(self._headers and self._headers.added_to({}, url)) or self.has_profile_for(url)
+
+    def has_profile_for(self, url: str) -> bool:
+        if not self._domains:
+            return False
+        host = urlsplit(url).hostname or ""
+        labels = host.split(".")
+        parents = ("." + ".".join(labels[at:]) for at in range(len(labels)))
+        return host in self._domains or not self._domains.isdisjoint(parents)

@@ -1,0 +1,35 @@
+"""Keeps a page's own records out of the archive until it is known to be no login form.
+
+Replay shows the capture nearest in time, so a form that was archived could hide the real page.
+"""
+
+from datetime import datetime
+from typing import Protocol
+
+from crawlyard.archive.digests import payload_digest
+from crawlyard.capture.response import Response
+
+
+class Archive(Protocol):
+    async def record(self, response: Response) -> None: ...
+
+    def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
+
+
+class Held:
+    def __init__(self) -> None:
+        self.responses: list[Response] = []
+        self._resources: list[tuple[str, datetime, str, bytes]] = []
+
+    async def record(self, response: Response) -> None:
+        response.digest = payload_digest(response.body.chunks())
+        self.responses.append(response)
+
+    def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
+        self._resources.append((uri, date, mime, content))
+
+    async def release(self, archive: Archive) -> None:
+        for response in self.responses:
+            await archive.record(response)
+        for resource in self._resources:
+            archive.record_resource(*resource)

@@ -1,0 +1,139 @@
+"""Turns a visit into a `Look`, and makes further visits for comparison, which are not archived."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.lane import Archiver, BrowserLane
+from crawlyard.capture.browser.tabs import Tabs
+from crawlyard.capture.browser.traffic import Network
+from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed, NotFetched
+from crawlyard.capture.fetcher import Request
+from crawlyard.capture.held import Held
+from crawlyard.capture.lanes import is_markup, page_of
+from crawlyard.capture.navigator import Vet
+from crawlyard.capture.page import CapturedPage
+from crawlyard.capture.reader import Sandboxed, read_within_limits
+from crawlyard.capture.response import Response
+from crawlyard.capture.sessions import Session
+from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
+from crawlyard.content.login_signs import LoginSigns, read_login_signs
+from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.sessions import Look, Sign
+from crawlyard.urls.login_words import is_login_url
+from crawlyard.urls.parse import without_fragment
+from crawlyard.urls.scope import same_site
+
+MOST_BYTES = 2 * 2**20
+RENDER_SECONDS = 10
+
+
+class Looks:
+    def __init__(
+        self,
+        config: CrawlConfig,
+        sandboxed: Sandboxed,
+        unrecorded: Network,
+        tabs: Tabs | None,
+        archiver: Archiver,
+        has_ended: Callable[[], bool],
+    ) -> None:
+        self._check = (config.logged_in_check or "").strip() or None
+        self._sandboxed = sandboxed
+        self._network = unrecorded
+        brief = {"screenshots": False, "behaviors": "", "behavior_timeout": 2 * RENDER_SECONDS}
+        self._browser = tabs and BrowserLane(
+            tabs, unrecorded, archiver, config.model_copy(update=brief), has_ended
+        )
+
+    async def as_served(self, url: str, response: Response) -> Look:
+        bare = Look(url, response.url, response.status)
+        if not is_markup(response):
+            return _with_signs(bare, None, None)
+        data = response.content(MAX_HTML_BYTES)
+        read = partial(read_login_signs, data, response.url, response.content_type, self._check)
+        return _with_signs(bare, await read_within_limits(self._sandboxed, read), self._check)
+
+    async def as_shown(self, served: Look, page: CapturedPage) -> Look:
+        """After its scripts, which may have put a form in its place or tried to leave for one."""
+        look = served
+        if page.shown:
+            look = await look_of_markup(self._sandboxed, served, page.shown, self._check)
+        more: list[Sign] = []
+        if page.left_for and is_login_url(page.left_for) and not is_login_url(look.landing):
+            more.append("sent_to_login")
+        refused = (it.entry.url for it in page.resources if it.served and it.served.status == 401)
+        if any(same_site(look.landing, it) for it in refused):
+            more.append("request_refused")
+        return replace(look, signs=[*look.signs, *more])
+
+    async def visit(self, url: str, session: Session, vet: Vet, *, render: bool) -> Look | None:
+        """None if it could not be had. With `render`, a page that has scripts runs them."""
+        request, redirected = Request(url, session=session), list[str]()
+        request.is_too_large = lambda _, size: size > MOST_BYTES
+
+        async def vet_both(hop: Request) -> None:
+            await vet(hop)
+            await self._network.vet(hop)
+
+        try:
+            opening = self._network.navigator.open(request, MAX_ATTEMPTS, redirected, vet_both)
+            async with opening as response:
+                look = await self.as_served(url, response)
+                if not (render and self._browser and _has_scripts(response)):
+                    return look
+                page = page_of(request, response, redirected, [])
+                await self._browser.capture(request, response, page, Held())
+                return await self.as_shown(look, page)
+        except NotFetched as refusal:
+            return look_of_redirect(url, refusal.url) if redirected else None
+        except (FetchFailed, BrowserFailed, CannotStart):
+            return None
+
+
+def look_of_redirect(url: str, target: str) -> Look:
+    """For a redirect that was not followed to its end."""
+    is_to_login = is_login_url(target) and not is_login_url(url)
+    return Look(url, target, 302, ["sent_to_login" if is_to_login else "diverted"])
+
+
+async def look_of_markup(
+    sandboxed: Sandboxed, served: Look, markup: str, check: str | None = None
+) -> Look:
+    data = markup.encode(errors="replace")
+    read = partial(read_login_signs, data, served.landing, RENDERED_TYPE, check)
+    bare = Look(served.url, served.landing, served.status, is_rendered=True)
+    return _with_signs(bare, await read_within_limits(sandboxed, read), check)
+
+
+def _has_scripts(response: Response) -> bool:
+    return is_markup(response) and b"<script" in response.content(MOST_BYTES).lower()
+
+
+def _with_signs(bare: Look, page: LoginSigns | None, check: str | None) -> Look:
+    """`page` is None for a file."""
+    if page and page.passes_check:
+        return replace(bare, shows_login=True, words=page.words)
+    found = page or LoginSigns()
+    is_outside = not found.has_logout
+    is_login_page = is_login_url(bare.landing) and (found.has_password or is_outside)
+    is_form = found.has_password and is_outside and (found.is_short or found.says_login)
+    was_sent = without_fragment(bare.url) != bare.landing and not is_login_url(bare.url)
+    has_way_in = found.login_link is not None
+    signs: dict[Sign, bool] = {
+        "unauthorized": bare.status == 401,
+        "sent_to_login": was_sent and (is_login_page or is_form),
+        "form": is_form,
+        "notice": is_outside and found.says_login and (has_way_in or found.is_short),
+        "check_failed": bool(page and check) and bare.status < 400,
+        "password": found.has_password,
+        "login_link": is_outside and has_way_in,
+    }
+    return replace(
+        bare,
+        signs=[sign for sign, is_seen in signs.items() if is_seen],
+        shows_login=found.has_logout and not check,
+        login_link=found.login_link,
+        words=found.words,
+    )

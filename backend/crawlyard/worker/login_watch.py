@@ -1,0 +1,272 @@
+"""Notices that a crawl is not logged in, or no longer is, and pauses it.
+
+A page that asks for a login proves little: the account may just not be allowed to see it. So the
+watch keeps a proof for each host, a page that strangers see differently, and asks for it again.
+Without one it goes by pages that loaded before, and by the page on which the profile was saved.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import monotonic
+
+from crawlyard.capture.credentials import Credentials
+from crawlyard.capture.held import Held
+from crawlyard.capture.looks import Looks, look_of_redirect
+from crawlyard.capture.page import CapturedPage
+from crawlyard.capture.recent import Recent
+from crawlyard.capture.sessions import Session
+from crawlyard.protocol.entries import Entry
+from crawlyard.protocol.messages import Halt, RunSpec
+from crawlyard.protocol.seeds import seed_url
+from crawlyard.protocol.sessions import WALLS, Look, SessionState, Sign
+from crawlyard.urls.login_words import is_login_url
+from crawlyard.urls.parse import host_of
+from crawlyard.worker.login_probe import LoginProbe
+from crawlyard.worker.login_proof import Contrast, can_prove, has_turned, has_turned_since_saving
+from crawlyard.worker.rules import Rules
+
+FIRST_PAGES, THEN_EVERY = 10, 25
+"""Which pages are also asked for as a stranger, until one gives a proof."""
+MAX_SEARCHED = 12
+WAITS, WAIT_SECONDS = 2, 3
+"""How long a closed page waits for the rest of the crawl to show that the login works."""
+HALT_SECONDS = 16
+_CLOSED: frozenset[Sign] = frozenset({"unauthorized", "sent_to_login", "form"})
+_IN_WORDS: dict[Sign, str] = {
+    "unauthorized": "answers 401",
+    "sent_to_login": "leads to a login page",
+    "form": "shows a login form",
+    "notice": "asks for a login",
+    "check_failed": "does not pass loggedInCheck",
+    "password": "asks for a password",
+    "login_link": "offers to log in",
+    "request_refused": "makes a request that is answered with 401",
+}
+
+
+@dataclass(frozen=True)
+class Seen:
+    entry: Entry
+    session: Session
+    held: Held
+    page: CapturedPage | str
+    """Or else the target of a redirect that was not followed."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """With neither field, the answer is the page's own."""
+
+    retry_in: float | None = None
+    closed: str | None = None
+    """Why the page fails, although the crawl goes on."""
+
+
+@dataclass
+class _Host:
+    stranger: Session = field(default_factory=lambda: Session(SessionState("stranger")))
+    good: deque[str] = field(default_factory=lambda: deque(maxlen=3))
+    proof: Contrast | None = None
+    saved: Contrast | None = None
+    """The page on which the profile was saved, then and now, if it has turned."""
+    usual: set[Sign] = field(default_factory=set)
+    """Signs that its pages show to members too."""
+    pages: int = 0
+    has_searched: bool = False
+    checked_at: float = 0
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class LoginWatch:
+    def __init__(
+        self,
+        spec: RunSpec,
+        credentials: Credentials,
+        looks: Looks,
+        rules: Rules,
+        halt: Callable[[Halt], None],
+    ) -> None:
+        self._has_profile = spec.login is not None
+        self._has_check = bool((spec.config.logged_in_check or "").strip())
+        self._saved = spec.login.last_page if spec.login else None
+        # Whoever resumes with the same login has seen the doubt, so only evidence halts it again.
+        self._was_resumed = spec.has_halted
+        self._has_pages = bool(spec.good_pages)
+        self._seeds = [seed_url(it) for it in spec.first_seeds]
+        self._credentials = credentials
+        self._looks = looks
+        self._rules = rules
+        self._halt = halt
+        self._is_lost = False
+        self._hosts: Recent[_Host] = Recent(2000)
+        for url in reversed(spec.good_pages):
+            self._host(url).good.append(url)
+
+    def watches(self, entry: Entry) -> bool:
+        if self._has_check and entry.hops == 0:
+            return True
+        return self._has_profile and (entry.is_seed or self._credentials.has_profile_for(entry.url))
+
+    async def judge(self, seen: Seen, attempt: int) -> Verdict:
+        host, asked_at = self._host(seen.entry.url), monotonic()
+        served, look = await self._looks_of(seen)
+        if isinstance(seen.page, CapturedPage):
+            seen.page.record.asks_for_password = bool(look.signs)
+        probe = LoginProbe(
+            self._looks, self._rules.scope(seen.entry.seed), seen.session, host.stranger
+        )
+        if host.proof is None:
+            async with host.lock:
+                await self._learn(host, probe, served, look)
+        if not self._is_lost and self._is_doubtful(host, served, look):
+            async with host.lock:
+                verdict = await self._resolve(host, probe, seen, look, attempt, asked_at)
+            if verdict:
+                return verdict
+        if self._is_lost:
+            return Verdict(HALT_SECONDS)
+        if can_prove(look) and not look.signs and look.words:
+            host.good.append(look.url)
+        self._has_pages |= can_prove(look)
+        return Verdict()
+
+    def _host(self, url: str) -> _Host:
+        if (host := self._hosts.get(host_of(url))) is None:
+            self._hosts.put(host_of(url), host := _Host())
+        return host
+
+    async def _looks_of(self, seen: Seen) -> tuple[Look, Look]:
+        """As it was served, and as it was shown."""
+        url, page = seen.entry.url, seen.page
+        if isinstance(page, str):
+            return (look := look_of_redirect(url, page)), look
+        last = seen.held.responses[-1:]
+        if last and last[0].location is None:
+            served = await self._looks.as_served(url, last[0])
+        else:
+            served = Look(url, page.record.url, page.record.status)
+        return served, await self._looks.as_shown(served, page)
+
+    def _is_doubtful(self, host: _Host, served: Look, look: Look) -> bool:
+        is_outside = host.proof is not None and host.proof.looks_outside(served)
+        if host.saved and (not self._was_resumed or host.saved.looks_outside(look)):
+            return True
+        return is_outside or not host.usual.issuperset(look.signs)
+
+    async def _learn(self, host: _Host, probe: LoginProbe, served: Look, look: Look) -> None:
+        if host.proof or self._is_lost:
+            return
+        host.pages += 1
+        is_due = host.pages <= FIRST_PAGES or host.pages % THEN_EVERY == 0
+        if self._has_check and look.shows_login:
+            _set_proof(host, Contrast(look, look))
+        elif is_due and served.words and not self._has_check and not look.is_wall:
+            # Where scripts do the logging in, every visitor is served the same.
+            is_scripted = look.shows_login and not served.shows_login
+            proof = await probe.prove(served)
+            _set_proof(host, proof or (Contrast(look, look) if is_scripted else None))
+        saved = self._saved
+        if host.proof or host.pages > 1 or not saved or host_of(saved.url) != host_of(look.url):
+            return
+        if can_prove(saved) and not is_login_url(saved.url) and not self._has_check:
+            now = await probe.inside(saved.url, render=True)
+            if now and has_turned_since_saving(saved, now):
+                host.saved = Contrast(saved, now)
+            elif now:
+                host.usual.update(set(saved.signs) - WALLS)
+
+    async def _resolve(
+        self,
+        host: _Host,
+        probe: LoginProbe,
+        seen: Seen,
+        look: Look,
+        attempt: int,
+        asked_at: float,
+    ) -> Verdict | None:
+        """None if the page is its own, or the login is lost."""
+        # A check that began before this answer came says nothing about it.
+        if not self._is_lost and host.checked_at < asked_at:
+            host.checked_at = monotonic()
+            if turned := await self._check_again(host, probe, look):
+                self._lose("has expired", turned)
+        if self._is_lost:
+            return None
+        is_form_itself = is_login_url(look.url)
+        is_wall = look.is_wall and not is_form_itself
+        if host.proof is None and (not host.has_searched or seen.entry.is_seed):
+            host.has_searched = True
+            _set_proof(host, await self._search(host, probe, seen, look))
+        if host.proof is None:
+            is_wall |= host.saved is not None and host.saved.looks_outside(look)
+            may_be_open = self._has_pages and not self._was_resumed and not host.saved
+            if is_wall and may_be_open and attempt <= WAITS:
+                return Verdict(WAIT_SECONDS)
+            if self._seems_logged_out(host, look, is_wall):
+                shown = host.saved.outside if host.saved and not look.signs else look
+                self._lose("has expired, or does not work on this site", shown)
+                return None
+            host.usual.update(set(look.signs) - WALLS - {"diverted"})
+        is_closed = host.proof is None or not _CLOSED.isdisjoint(look.signs)
+        if is_wall and is_closed and look.status != 401:
+            return Verdict(closed=f"Closed to this login: it {_in_words(look)}")
+        return None
+
+    def _seems_logged_out(self, host: _Host, look: Look, is_wall: bool) -> bool:
+        """For a host on which nothing has shown that the login works."""
+        if self._was_resumed:
+            return is_wall and (host.saved is not None or not self._has_pages)
+        if is_wall or host.saved:
+            return True
+        is_ours = self._credentials.has_profile_for(look.url) and look.status != 404
+        asks = not host.usual.issuperset(look.signs) and look.signs != ["diverted"]
+        return asks and is_ours and not self._has_pages and not look.shows_login
+
+    async def _check_again(self, host: _Host, probe: LoginProbe, doubtful: Look) -> Look | None:
+        """A page that was open to the login, and now is not."""
+        if proof := host.proof:
+            now = await probe.inside(proof.inside.url, render=proof.inside.is_rendered)
+            if now and (has_turned(proof.inside, now) or proof.looks_outside(now)):
+                return now
+            if now and can_prove(now) and _CLOSED.isdisjoint(doubtful.signs):
+                return None
+            if now and not can_prove(now):  # The page has gone, and with it the proof.
+                host.proof, host.pages, host.has_searched = None, 1, False
+        for url in [it for it in reversed(host.good) if it != doubtful.url]:
+            now = await probe.inside(url, render=True)
+            if now and (now.is_wall or (not host.proof and has_turned(Look(url, url, 200), now))):
+                return now
+        return None
+
+    async def _search(
+        self, host: _Host, probe: LoginProbe, seen: Seen, look: Look
+    ) -> Contrast | None:
+        scope, name = self._rules.scope(seen.entry.seed), host_of(look.url)
+        links = seen.page.links if isinstance(seen.page, CapturedPage) else []
+        known = [self._saved.url if self._saved else None, look.login_link, *host.good]
+        urls = [*known, *self._seeds[:MAX_SEARCHED], *filter(scope.contains, links)]
+        near = [it for it in dict.fromkeys(urls) if it and host_of(it) == name and it != look.url]
+        if not self._has_check:
+            return await probe.search(near[:MAX_SEARCHED])
+        for url in near[:MAX_SEARCHED]:
+            if (found := await probe.inside(url, render=True)) and found.shows_login:
+                return Contrast(found, found)
+        return None
+
+    def _lose(self, how: str, look: Look) -> None:
+        self._is_lost = True
+        advice = "Log in and save the profile again, then resume."
+        reason = f"The login {how}: {look.url[:1000]} {_in_words(look)}."
+        self._halt(Halt("logged_out", f"{reason} {advice}" if self._has_profile else reason))
+
+
+def _set_proof(host: _Host, proof: Contrast | None) -> None:
+    if proof:
+        host.proof, host.saved, host.usual = proof, None, set(proof.inside.signs)
+
+
+def _in_words(look: Look) -> str:
+    said = (words for sign, words in _IN_WORDS.items() if sign in look.signs)
+    return next(said, "looks as it does to a visitor who is not logged in")
