@@ -61,7 +61,7 @@ def crawl_visitors(
     lanes = Lanes(
         navigator,
         HttpLane(resources, sandbox, config.link_selectors, for_text=spec.job is not None),
-        tabs and BrowserLane(tabs, network, outbox, config, fetcher.has_ended, redact),
+        BrowserLane(tabs, network, outbox, config, fetcher.has_ended, redact) if tabs else None,
         http_first=config.renderer == "auto",
     )
     unrecorded = Navigator(fetcher, NoRecorder(), guard)
