@@ -1,7 +1,11 @@
 """A read-only organisation deletes and publishes nothing, and can still take access away."""
 
+from datetime import UTC, datetime
+from uuid import UUID
+
 from tests.support.client import OWNER, VIEWER, new_address, ok, refusal
-from tests.support.site import page
+from tests.support.site import come_back_later, page
+from tests.support.waiting import eventually
 
 REFUSED = (403, "org_set_to_read_only")
 
@@ -64,3 +68,21 @@ def test_access_can_still_be_taken_away(org, site, admin):
     ok(org.post("/remove", json={"email": member.email}))
     ok(org.delete(f"/api-keys/{key.key_id}"))
     ok(admin.delete(f"/orgs/{org.id}"))
+
+
+def test_no_job_expires_and_no_crawl_joins_a_published_collection(org, site, stack):
+    site.serve({"/": page(), "/front": page("/later"), "/later": come_back_later()})
+    key, mine = org.new_key(OWNER), {"org_id": UUID(org.id), "kind": "expire_job"}
+    job = ok(key.post(f"{stack.url}/v2/batch/scrape", json={"urls": [site.url()]}))["id"]
+    private, public = org.collect(), org.collect(access="public")
+    workflow = {"autoAddCollections": [private, public]}
+    crawl = org.start(site.url("/front"), workflow=workflow).wait_for_pages(1)
+    with stack.database() as database:
+        eventually(lambda: database.tasks.find_one(mine))
+        freeze(org)
+        database.tasks.update_one(mine, {"$set": {"due": datetime.now(UTC)}})
+        eventually(lambda: database.tasks.find_one(mine)["claims"] > 1)
+    ok(org.get(f"/crawls/{job}"))
+    assert crawl.wait("stopped_org_readonly").info()["collectionIds"] == [private]
+    ok(org.post("/read-only", json={"readOnly": False}))
+    eventually(lambda: org.get(f"/crawls/{job}").status_code == 404)
