@@ -175,6 +175,8 @@ def attempt(client, route, ids):
         query["url"] = "http://a.test/"
     if path.endswith("/scrape"):
         body |= {"url": ids["reviewed_url"], "renderer": "http"}
+    if path.endswith("/defaults/crawling"):  # It refuses the keys that it does not know.
+        body = {"lang": "da"}
     if "/qa" in path:
         ids = ids | {"crawl_id": ids["reviewed_id"]}
     return client.request(method, client.server + path.format(**ids), json=body, params=query)
