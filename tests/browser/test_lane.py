@@ -176,6 +176,14 @@ def test_null_behaviours_are_the_default_ones(org, site):
     assert site.hits("/b.png") == 1
 
 
+def test_what_no_page_shows_is_fetched_once_whatever_its_type(org, site):
+    style = "<style>.unused { background: url(/icon) }</style>"
+    site.serve({"/": html(f"{style}<a href=/next></a>"), "/next": html(style)})
+    site.serve({"/icon": Reply("No picture", mime="text/plain")})
+    in_browser(org, site.url())
+    assert site.hits("/icon") == 1
+
+
 def test_a_browser_that_does_not_start_is_named_and_the_page_is_kept(site, tmp_path):
     program = tmp_path / "chromium"
     program.write_text(

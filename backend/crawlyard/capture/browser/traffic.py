@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 
 from crawlyard.capture.browser.answers import SharedResponses, answer_with
@@ -11,6 +11,7 @@ from crawlyard.capture.browser.proxy import Answer, Asked
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator, Vet
+from crawlyard.capture.recent import Recent
 from crawlyard.capture.resources import MAX_NESTING, MAX_PER_PAGE, stylesheet_loads
 from crawlyard.capture.response import Response
 from crawlyard.capture.sessions import Session
@@ -33,6 +34,8 @@ class Network:
     is_unwanted: Callable[[str], bool]
     shared: SharedResponses
     outages: Outages | None = None
+    fetched_ahead: Recent[bool] = field(default_factory=lambda: Recent(10_000))
+    """What was archived although no page asked for it. Once is enough, whatever its type."""
 
 
 def is_same_page(one: str, other: str) -> bool:
@@ -116,7 +119,7 @@ class PageTraffic:
                 tried.add(url)
                 if response := self._network.shared.get(f" {url}"):
                     self._note(response, listed=False)
-                elif len(tried) <= MAX_PER_PAGE:
+                elif len(tried) <= MAX_PER_PAGE and not self._network.fetched_ahead.get(url):
                     request = Request(url, self._url, is_resource=True, session=self._session)
                     tasks.append(asyncio.create_task(self._where_next(request)))
             wanted = [url for url in await asyncio.gather(*tasks) if url]
@@ -149,6 +152,8 @@ class PageTraffic:
 
     async def _where_next(self, request: Request) -> str | None:
         response = await self._start(request, f" {request.url}", listed=False)
+        if response and response.status == 200 and not response.failed:
+            self._network.fetched_ahead.put(request.url, True)
         return resolve(response.url, response.location) if response and response.location else None
 
     def _start(
