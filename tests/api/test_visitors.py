@@ -13,7 +13,8 @@ from uuid import UUID
 import httpx
 import pytest
 
-from crawlyard.actions.items.file_links import link_is_valid
+from crawlyard.actions.items.file_links import ORGANISATION, check_signature
+from crawlyard.errors import Forbidden
 from crawlyard.keys import Keys
 from tests.support import foreign_archives as foreign
 from tests.support.archives import Download, Wacz
@@ -217,4 +218,5 @@ def test_what_an_earlier_version_published_is_copied_at_the_first_visit(org, sta
 def test_an_earlier_versions_links_end_because_they_do_not_say_who_got_them():
     keys, org, file, expires = Keys("a secret"), UUID(int=1), UUID(int=2), 2**40
     signature = keys.sign("file-link", f"{org}/{file}/{expires}")
-    assert not link_is_valid(keys, org, file, None, expires, signature)
+    with pytest.raises(Forbidden):
+        check_signature(keys, f"{org}/{file}", ORGANISATION, expires, signature)

@@ -9,7 +9,7 @@ from uuid import UUID
 import orjson
 
 from crawlyard.actions.egress import egress_policy
-from crawlyard.actions.items.file_links import file_out
+from crawlyard.actions.items.file_links import ORGANISATION, file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.clients.webhook import post_webhook
 from crawlyard.domain.orgs.org import Org
@@ -87,7 +87,10 @@ async def _with_links(platform: Platform, org_id: UUID, body: dict[str, Any]) ->
         if body["state"] in SUCCESSFUL
         else []
     )
-    return {**body, "resources": [file_out(platform, it).model_dump(mode="json") for it in files]}
+    return {
+        **body,
+        "resources": [file_out(platform, it, ORGANISATION).model_dump(mode="json") for it in files],
+    }
 
 
 def refuse_private_literal(platform: Platform, event: str, url: str) -> None:

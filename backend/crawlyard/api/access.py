@@ -12,6 +12,7 @@ from fastapi.security import OAuth2PasswordBearer
 
 from crawlyard.actions.accounts.api_keys import use_key
 from crawlyard.actions.accounts.log_in import invalid_token, login_of, user_of
+from crawlyard.actions.items.file_links import Holder
 from crawlyard.actions.platform import Platform
 from crawlyard.api.read_only import refuse_if_read_only
 from crawlyard.domain.accounts.logins import Login
@@ -126,6 +127,11 @@ class Member:
     @property
     def org_id(self) -> UUID:
         return self.org.id
+
+    @property
+    def holder(self) -> Holder:
+        """For signed links, which end with this member's access."""
+        return Holder(member=self.user_id)
 
     @property
     def may_delete_only(self) -> UUID | None:

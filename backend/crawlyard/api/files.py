@@ -1,15 +1,18 @@
 """Signed URLs for WACZ files and thumbnails, which a browser can read without a login."""
 
+from functools import partial
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from crawlyard.actions.collections.published import (
     check_is_for_replay,
     published,
     published_file,
 )
-from crawlyard.actions.items.file_links import link_is_valid
+from crawlyard.actions.items.file_links import Holder, check_signature
+from crawlyard.actions.items.replay_links import check_still_a_member
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.lasting_calls import AccessWatch
@@ -17,7 +20,7 @@ from crawlyard.api.ranges import ranged_response, wanted_range
 from crawlyard.archive.multi_wacz import Span
 from crawlyard.domain.collections.collection import ItemCollection
 from crawlyard.domain.items.files import WaczFile
-from crawlyard.errors import Forbidden, NotFound
+from crawlyard.errors import NotFound
 
 NOT_CACHED = {"Cache-Control": "no-store"}
 """A cache would go on giving out what has been withdrawn."""
@@ -38,20 +41,23 @@ async def read_file(
     name: str,
     request: Request,
     platform: ThePlatform,
-    collection: UUID | None = None,
+    holder: Annotated[Holder, Depends()],
     expires: int = 0,
     signature: str = "",
 ) -> Response:
-    if not link_is_valid(platform.keys, org_id, file_id, collection, expires, signature):
-        raise Forbidden("invalid_signature", "This link is not valid, or has expired.")
-    if collection:
-        return await _read_as_visitor(platform, org_id, collection, file_id, name, request)
+    check_signature(platform.keys, f"{org_id}/{file_id}", holder, expires, signature)
+    if holder.collection:
+        return await _read_as_visitor(platform, org_id, holder.collection, file_id, name, request)
+    if await platform.orgs.find(org_id) is None:
+        raise _no_such_file()
+    request.state.recheck = partial(check_still_a_member, platform, org_id, holder)
+    await request.state.recheck()
     if name == "thumbnail":
         return await serve_thumbnail(platform, await platform.collections.get(org_id, file_id))
     file = await platform.files.find(org_id, file_id) or await platform.snapshots.find(
         org_id, file_id
     )
-    if file is None or await platform.orgs.find(org_id) is None:
+    if file is None:
         raise _no_such_file()
     return _serve(platform, file, name, request)
 
@@ -76,7 +82,7 @@ async def _read_as_visitor(
         return file
 
     request.state.recheck = allowed_file
-    return AccessWatch(request).guard(_serve(platform, await allowed_file(), name, request))
+    return _serve(platform, await allowed_file(), name, request)
 
 
 def _serve(platform: Platform, file: WaczFile, name: str, request: Request) -> Response:
@@ -84,7 +90,8 @@ def _serve(platform: Platform, file: WaczFile, name: str, request: Request) -> R
         raise _no_such_file()
     headers = {**_CORS, **NOT_CACHED, "Content-Type": "application/wacz"}
     pieces = [Span(file.key, 0, file.size)]
-    return ranged_response(request, platform.objects, pieces, file.sha256, headers)
+    response = ranged_response(request, platform.objects, pieces, file.sha256, headers)
+    return AccessWatch(request).guard(response)
 
 
 def _no_such_file() -> NotFound:

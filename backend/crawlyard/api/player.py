@@ -1,11 +1,13 @@
 """What a replay origin serves: ReplayWeb.page's service worker, its page, and lists of WACZs."""
 
 from pathlib import Path
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 import crawlyard
+from crawlyard.actions.items.file_links import Holder
 from crawlyard.actions.items.replay_links import ArchiveKind, Manifest, read_manifest
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.files import NOT_CACHED
@@ -69,9 +71,12 @@ async def get_manifest(
     archive_id: str,
     response: Response,
     platform: ThePlatform,
+    holder: Annotated[Holder, Depends()],
     snapshot: UUID | None = None,
     expires: int = 0,
     signature: str = "",
 ) -> Manifest:
     response.headers.update(NOT_CACHED)
-    return await read_manifest(platform, org_id, kind, archive_id, snapshot, expires, signature)
+    return await read_manifest(
+        platform, org_id, kind, archive_id, snapshot, holder, expires, signature
+    )

@@ -2,9 +2,8 @@
 
 import hashlib
 from collections import Counter
-from uuid import UUID
 
-from crawlyard.actions.items.file_links import FileOut, file_out
+from crawlyard.actions.items.file_links import FileOut, Holder, file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.archive.multi_wacz import InnerWacz, Piece, lay_out
 from crawlyard.domain.collections.collection import ItemCollection
@@ -20,11 +19,9 @@ async def files_by_name(platform: Platform, collection: ItemCollection) -> dict[
     return {it.name if uses[it.name] == 1 else f"{it.item_id}-{it.name}": it for it in files}
 
 
-def links_to(
-    platform: Platform, files: dict[str, WaczFile], published_in: UUID | None = None
-) -> list[FileOut]:
+def links_to(platform: Platform, files: dict[str, WaczFile], holder: Holder) -> list[FileOut]:
     return [
-        file_out(platform, it, published_in).model_copy(update={"name": name})
+        file_out(platform, it, holder).model_copy(update={"name": name})
         for name, it in files.items()
     ]
 

@@ -1,5 +1,6 @@
 """Describes a WACZ file to a client, with a link that expires and needs no login."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlencode
 from uuid import UUID
@@ -7,6 +8,7 @@ from uuid import UUID
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import after, now
 from crawlyard.domain.items.files import WaczFile
+from crawlyard.errors import Forbidden
 from crawlyard.keys import Keys
 from crawlyard.protocol.wire import Timestamp, WireModel
 
@@ -21,20 +23,43 @@ class FileOut(WireModel):
     expire_at: Timestamp
 
 
-def signed_path(
-    platform: Platform, org_id: UUID, file_id: UUID, name: str, published_in: UUID | None = None
-) -> tuple[str, datetime]:
-    """A visitor's link names the collection, and works only while that publishes the file."""
+@dataclass(frozen=True)
+class Holder:
+    """Whom a link was given to, and so what it ends with. With neither field, the organisation."""
+
+    member: UUID | None = None
+    """A user or an API key, whose link ends with their access."""
+    collection: UUID | None = None
+    """What a visitor came to see. The link ends when that no longer publishes the file."""
+
+
+ORGANISATION = Holder()
+
+
+def signed_query(platform: Platform, subject: str, holder: Holder) -> tuple[str, datetime]:
+    """The query that makes a link to `subject` work, and when it expires."""
     expiry = after(platform.settings.file_url_lifetime_seconds)
     expires = int(expiry.timestamp())
-    signature = platform.keys.sign("file-link", _link(org_id, file_id, published_in, expires))
-    query = {"collection": published_in} if published_in else {}
-    signed = urlencode({**query, "expires": expires, "signature": signature})
-    return f"/data/{org_id}/{file_id}/{name}?{signed}", expiry
+    signature = platform.keys.sign("file-link", _signed_text(subject, holder, expires))
+    named = {name: it for name, it in vars(holder).items() if it}
+    return urlencode({**named, "expires": expires, "signature": signature}), expiry
 
 
-def file_out(platform: Platform, file: WaczFile, published_in: UUID | None = None) -> FileOut:
-    path, expiry = signed_path(platform, file.org_id, file.id, file.name, published_in)
+def check_signature(keys: Keys, subject: str, holder: Holder, expires: int, signature: str) -> None:
+    signed = keys.verify("file-link", _signed_text(subject, holder, expires), signature)
+    if not signed or now().timestamp() > expires:
+        raise Forbidden("invalid_signature", "This link is not valid, or has expired.")
+
+
+def signed_path(
+    platform: Platform, org_id: UUID, file_id: UUID, name: str, holder: Holder
+) -> tuple[str, datetime]:
+    query, expiry = signed_query(platform, f"{org_id}/{file_id}", holder)
+    return f"/data/{org_id}/{file_id}/{name}?{query}", expiry
+
+
+def file_out(platform: Platform, file: WaczFile, holder: Holder) -> FileOut:
+    path, expiry = signed_path(platform, file.org_id, file.id, file.name, holder)
     return FileOut(
         name=file.name,
         path=path,
@@ -45,12 +70,5 @@ def file_out(platform: Platform, file: WaczFile, published_in: UUID | None = Non
     )
 
 
-def link_is_valid(
-    keys: Keys, org_id: UUID, file_id: UUID, published_in: UUID | None, expires: int, signature: str
-) -> bool:
-    signed = keys.verify("file-link", _link(org_id, file_id, published_in, expires), signature)
-    return signed and now().timestamp() <= expires
-
-
-def _link(org_id: UUID, file_id: UUID, published_in: UUID | None, expires: int) -> str:
-    return f"{org_id}/{file_id}/{published_in or 'members'}/{expires}"
+def _signed_text(subject: str, holder: Holder, expires: int) -> str:
+    return f"{subject}/{holder.member}/{holder.collection}/{expires}"

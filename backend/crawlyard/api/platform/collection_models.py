@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import Field
 
 from crawlyard.actions.collections.collection_files import files_by_name, links_to
-from crawlyard.actions.items.file_links import signed_path
+from crawlyard.actions.items.file_links import Holder, signed_path
 from crawlyard.actions.platform import Platform
 from crawlyard.api.paging import Paged, paged
 from crawlyard.api.platform.pages import PageOut, Replayable, first_pages, pages_out
@@ -51,13 +51,10 @@ class CollectionOut(Replayable):
     thumbnail: ThumbnailOut | None
 
 
-def collection_out(
-    platform: Platform, collection: ItemCollection, published_in: UUID | None = None
-) -> CollectionOut:
-    """`published_in` is the collection's own id if its links are for a visitor."""
+def collection_out(platform: Platform, collection: ItemCollection, holder: Holder) -> CollectionOut:
     fields: dict[str, Any] = {**vars(collection), "is_public": collection.is_public}
     if collection.thumbnail:
-        path, _ = signed_path(platform, collection.org_id, collection.id, "thumbnail", published_in)
+        path, _ = signed_path(platform, collection.org_id, collection.id, "thumbnail", holder)
         fields["thumbnail"] = {**vars(collection.thumbnail), "path": path}
     return CollectionOut.model_validate(fields)
 
@@ -66,10 +63,10 @@ async def replayable(
     platform: Platform,
     collection: ItemCollection,
     files: dict[str, WaczFile],
-    published_in: UUID | None = None,
+    holder: Holder,
 ) -> CollectionOut:
-    out = collection_out(platform, collection, published_in)
-    out.resources = links_to(platform, files, published_in)
+    out = collection_out(platform, collection, holder)
+    out.resources = links_to(platform, files, holder)
     item_ids = {file.item_id for file in files.values()}
     out.initial_pages = _renamed(await first_pages(platform, collection.org_id, item_ids), files)
     return out

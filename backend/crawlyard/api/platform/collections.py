@@ -133,7 +133,8 @@ async def list_collections(
     found = await platform.collections.page(
         member.org_id, window, name=name, name_prefix=prefix, access=access
     )
-    return paged((collection_out(platform, it) for it in found.entries), found.total, window)
+    shown = (collection_out(platform, it, member.holder) for it in found.entries)
+    return paged(shown, found.total, window)
 
 
 @router.get("/search-values")
@@ -147,20 +148,26 @@ async def list_files_by_collection(
 ) -> dict[str, list[FileOut]]:
     """Of the first 1,000 collections."""
     found = await platform.collections.page(member.org_id, Window())
-    return {it.name: links_to(platform, await files_by_name(platform, it)) for it in found.entries}
+    return {
+        it.name: links_to(platform, await files_by_name(platform, it), member.holder)
+        for it in found.entries
+    }
 
 
 @router.get("/{coll_id}")
-async def get_collection(collection: Viewed, platform: ThePlatform) -> CollectionOut:
-    return collection_out(platform, collection)
+async def get_collection(
+    collection: Viewed, member: Viewer, platform: ThePlatform
+) -> CollectionOut:
+    return collection_out(platform, collection, member.holder)
 
 
 @router.get("/{coll_id}/replay.json")
 async def get_collection_with_files(
-    collection: Viewed, request: Request, platform: ThePlatform
+    collection: Viewed, member: Viewer, request: Request, platform: ThePlatform
 ) -> CollectionOut:
     url = f"{origin_asked(request)}/api/orgs/{collection.org_id}/collections/{collection.id}"
-    out = await replayable(platform, collection, await files_by_name(platform, collection))
+    files = await files_by_name(platform, collection)
+    out = await replayable(platform, collection, files, member.holder)
     out.pages_query_url, out.download_url = f"{url}/pages", f"{url}/download"
     return out
 
@@ -280,4 +287,5 @@ async def _move(
     await platform.transaction(
         lambda: move_items(platform, member.org_id, coll_id, body.crawl_ids, inside=inside)
     )
-    return collection_out(platform, await platform.collections.get(member.org_id, coll_id))
+    collection = await platform.collections.get(member.org_id, coll_id)
+    return collection_out(platform, collection, member.holder)

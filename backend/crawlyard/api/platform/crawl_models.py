@@ -7,7 +7,7 @@ from fastapi import Request
 from pydantic import Field
 
 from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.items.file_links import file_out
+from crawlyard.actions.items.file_links import Holder, file_out
 from crawlyard.actions.items.snapshot import holdings
 from crawlyard.actions.platform import Platform
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
@@ -123,7 +123,9 @@ async def crawls_out(
     ]
 
 
-async def crawl_full(platform: Platform, item: Item, partial: bool, request: Request) -> CrawlFull:
+async def crawl_full(
+    platform: Platform, item: Item, partial: bool, holder: Holder, request: Request
+) -> CrawlFull:
     files = []
     if item.active_patch_id and not partial:  # Or each look would pack the patch anew.
         files = (
@@ -133,7 +135,7 @@ async def crawl_full(platform: Platform, item: Item, partial: bool, request: Req
         held = await holdings(platform, item.org_id, item.id)
         item, files = held.item, held.files
     full = CrawlFull.model_validate((await crawls_out(platform, [item]))[0])
-    full.resources = [file_out(platform, file) for file in files]
+    full.resources = [file_out(platform, file, holder) for file in files]
     names = await platform.collections.names(item.org_id, item.collection_ids)
     full.collections = [CollectionName(id=it, name=name) for it, name in names.items()]
     url = f"{origin_asked(request)}/api/orgs/{item.org_id}/{item.type}s/{item.id}"

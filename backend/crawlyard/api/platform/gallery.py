@@ -13,6 +13,7 @@ from crawlyard.actions.collections.published import (
     published_files,
     still_being_prepared,
 )
+from crawlyard.actions.items.file_links import Holder
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Owner, ThePlatform
 from crawlyard.api.files import NOT_CACHED, serve_thumbnail
@@ -138,7 +139,8 @@ async def get_gallery(
         raise NotFound("public_profile_not_found", "There is no such gallery.")
     found = await platform.collections.page(org.id, window, access="public")
     shown = [
-        collection_out(platform, it, it.id).model_copy(update={"tags": []}) for it in found.entries
+        collection_out(platform, it, Holder(collection=it.id)).model_copy(update={"tags": []})
+        for it in found.entries
     ]
     about = PublicOrg(
         name=org.name, description=org.public_description or "", url=org.public_url or ""
@@ -189,7 +191,7 @@ async def _shown(
 ) -> PublicCollection:
     api = f"{origin_asked(request)}/api"
     download = f"{api}{_GALLERY.format(org_slug=org.slug)}/{collection.slug}/download"
-    out = await replayable(platform, collection, files, collection.id)
+    out = await replayable(platform, collection, files, Holder(collection=collection.id))
     out.pages_query_url = f"{api}{_BY_ID.format(oid=org.id, coll_id=collection.id)}/pages"
     out.download_url = download if collection.allow_public_download else None
     out.initial_pages = _for_visitors(out.initial_pages)

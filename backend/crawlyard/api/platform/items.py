@@ -6,6 +6,7 @@ from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
 from crawlyard.actions.items.delete_items import delete_items
+from crawlyard.actions.items.file_links import Holder
 from crawlyard.actions.items.update_item import update_item
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Crawler, Member, Superuser, ThePlatform, Viewer
@@ -57,14 +58,14 @@ class ItemValues(WireModel):
 @all_orgs_section_router.get("/{crawl_id}/replay.json")
 async def get_crawl_with_files_in_any_org(
     crawl_id: str,
-    _: Superuser,
+    user: Superuser,
     types: Types,
     request: Request,
     platform: ThePlatform,
     partial: bool = False,
 ) -> CrawlFull:
     item = await platform.items.get_in_all_orgs(crawl_id, types=types)
-    return await crawl_full(platform, item, partial, request)
+    return await crawl_full(platform, item, partial, Holder(member=user.id), request)
 
 
 @section_router.get("/tagCounts")
@@ -94,10 +95,10 @@ async def update_crawl(
 
 @section_router.get("/{crawl_id}/replay.json")
 async def get_crawl_with_files(
-    item: ViewedItem, request: Request, platform: ThePlatform, partial: bool = False
+    item: ViewedItem, member: Viewer, request: Request, platform: ThePlatform, partial: bool = False
 ) -> CrawlFull:
     """With `partial`, a crawl that is running, cancelled or failed has `resources` too."""
-    return await crawl_full(platform, item, partial, request)
+    return await crawl_full(platform, item, partial, member.holder, request)
 
 
 @router.get("/uploads")
@@ -141,7 +142,7 @@ async def get_item(
     crawl_id: str, member: Crawler, request: Request, platform: ThePlatform
 ) -> CrawlFull:
     item = await platform.items.get(member.org_id, crawl_id, types=ARCHIVED)
-    return await crawl_full(platform, item, False, request)
+    return await crawl_full(platform, item, False, member.holder, request)
 
 
 @router.post("/uploads/delete")

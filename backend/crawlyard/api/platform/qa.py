@@ -8,7 +8,7 @@ from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.items.file_links import FileOut, file_out
+from crawlyard.actions.items.file_links import FileOut, Holder, file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.qa import delete_qa_runs, end_qa, qa_not_found, qa_run, start_qa
 from crawlyard.api.access import Crawler, Superuser, ThePlatform, Viewer
@@ -144,23 +144,28 @@ async def get_active_qa_run(crawl_id: str, member: Viewer, platform: ThePlatform
 
 
 @router.get("/{qa_run_id}/replay.json")
-async def get_qa_run(run: QARun, platform: ThePlatform) -> QARunFull:
+async def get_qa_run(run: QARun, member: Viewer, platform: ThePlatform) -> QARunFull:
+    return await _with_files(platform, run, member.holder)
+
+
+async def _with_files(platform: Platform, run: Item, holder: Holder) -> QARunFull:
     if run.finished is None:
         raise qa_not_found()
     full = QARunFull.model_validate(run)
     full.user_name = (await actors(platform, [run.user_id]))[run.user_id].name
     full.resources = [
-        file_out(platform, it) for it in await platform.files.of_item(run.org_id, run.id)
+        file_out(platform, it, holder) for it in await platform.files.of_item(run.org_id, run.id)
     ]
     return full
 
 
 @all_orgs_router.get("/{qa_run_id}/replay.json")
 async def get_qa_run_in_any_org(
-    crawl_id: str, qa_run_id: str, _: Superuser, platform: ThePlatform
+    crawl_id: str, qa_run_id: str, user: Superuser, platform: ThePlatform
 ) -> QARunFull:
     crawl = await platform.items.get_in_all_orgs(crawl_id)
-    return await get_qa_run(await qa_run(platform, crawl, qa_run_id), platform)
+    run = await qa_run(platform, crawl, qa_run_id)
+    return await _with_files(platform, run, Holder(member=user.id))
 
 
 @router.get("/{qa_run_id}/download", response_class=Response)

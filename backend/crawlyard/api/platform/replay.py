@@ -5,6 +5,7 @@ from uuid import UUID
 
 from fastapi import Request
 
+from crawlyard.actions.items.file_links import Holder
 from crawlyard.actions.items.replay_links import manifest_path
 from crawlyard.actions.items.snapshot import holdings
 from crawlyard.actions.platform import Platform
@@ -32,7 +33,9 @@ async def get_item_player(
 ) -> Player:
     """Of a running crawl, it has what is captured by now."""
     held = await holdings(platform, member.org_id, crawl_id)
-    source = manifest_path(platform, member.org_id, "items", held.item.id, held.snapshot_id)
+    source = manifest_path(
+        platform, member.org_id, "items", held.item.id, member.holder, held.snapshot_id
+    )
     return await _player(platform, request, member.org_id, source)
 
 
@@ -41,14 +44,15 @@ async def get_collection_player(
     coll_id: UUID, member: Viewer, request: Request, platform: ThePlatform
 ) -> Player:
     await platform.collections.get(member.org_id, coll_id)
-    source = manifest_path(platform, member.org_id, "collections", str(coll_id))
+    source = manifest_path(platform, member.org_id, "collections", str(coll_id), member.holder)
     return await _player(platform, request, member.org_id, source)
 
 
 @router.get("/collections/{coll_id}/public/player")
 async def get_public_player(published: ById, request: Request, platform: ThePlatform) -> Player:
     org, collection = published
-    source = manifest_path(platform, org.id, "published", str(collection.id))
+    visitor = Holder(collection=collection.id)
+    source = manifest_path(platform, org.id, "published", str(collection.id), visitor)
     return await _player(platform, request, org.id, source)
 
 
