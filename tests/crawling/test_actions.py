@@ -98,7 +98,12 @@ def test_a_crawl_is_guarded_only_once_it_is_logged_in(org, site):
     assert crawl.paths() == ["/", "/posts/3/delete"]
     checked_report(crawl)
     magic = Reply(status=302, headers={"Location": "/home", "Set-Cookie": "id=member"})
-    site.serve({"/magic?token=a1b2c3d4": magic, "/home": page("/logout", "/posts/3/delete")})
+    site.serve(
+        {
+            "/magic?token=a1b2c3d4": magic,
+            "/home": page("/posts/3/delete", extra="<a href=/logout>Log out</a>"),
+        }
+    )
     assert org.crawl(site.url("/magic?token=a1b2c3d4")).paths() == ["/home"]
     assert (site.hits("/logout"), site.hits("/posts/3/delete")) == (0, 1)
 

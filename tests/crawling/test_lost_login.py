@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.client import ok
 from tests.support.reports import urls_of
-from tests.support.site import Reply, page, redirect
+from tests.support.site import Reply, come_back_later, page, redirect
 from tests.support.waiting import eventually
 
 PAGES = [f"/{number}" for number in range(5)]
@@ -72,7 +72,7 @@ def public_view(_):
     return page("/1", extra=f"<a href=/account/login>Sign in</a>{ESSAY}")
 
 
-@pytest.mark.parametrize("wall", [WALLS["notice"], public_view])
+@pytest.mark.parametrize("wall", [WALLS["notice"], WALLS["404"], public_view])
 def test_so_does_a_profile_that_had_expired_before(org, site, wall):
     club = Club(site, org, wall)
     club.session = "over"
@@ -116,3 +116,23 @@ def test_a_login_that_works_is_not_doubted_for_what_it_may_not_see(org, site):
     assert urls_of(crawl, outcome="failed").keys() == set(closed)
     assert "Closed to this login" in urls_of(crawl)[closed[0]]["reason"]
     assert {*PAGES, "/", "/about", "/settings"} <= urls_of(crawl, outcome="captured").keys()
+
+
+def test_a_login_that_ends_during_a_pause_is_noticed(org, site):
+    club = Club(site, org, WALLS["unknown words"])
+    served, site.routes["/3"] = site.routes["/3"], come_back_later()
+    crawl = org.start(site.url("/0"), workflow=club.workflow).wait_for_pages(3)
+    ok(crawl.post("/pause"))
+    crawl.wait("paused")
+    club.session, site.routes["/3"] = "over", served
+    ok(crawl.post("/resume"))
+    eventually(lambda: "The login has expired" in (crawl.info()["stateReason"] or ""))
+    assert crawl.wait("paused").paths() == PAGES[:3]
+
+
+def test_other_seeds_that_ask_for_a_login_do_not_pause_a_login_that_works(org, site):
+    club = Club(site, org, WALLS["redirect"])
+    site.serve({"b.test/x": Reply(FORM), "/about": public_view})
+    seeds = [site.url("/about"), site.url("/x", "b.test"), site.url("/0")]
+    crawl = org.crawl(*seeds, scopeType="page", workflow=club.workflow)
+    assert crawl.paths() == ["/0", "/about", "/x"]

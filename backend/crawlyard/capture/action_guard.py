@@ -3,6 +3,7 @@
 It sits in the navigator, so it sees every request of both lanes, and each step of a redirect.
 """
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -14,14 +15,14 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
 from crawlyard.content.action_marks import read_marks
 from crawlyard.content.html import MAX_HTML_BYTES, is_html
-from crawlyard.urls.actions import Use, action_in, action_in_submission, is_allowed
+from crawlyard.urls.actions import READING_METHODS, Use, action_in, action_in_submission, is_allowed
 from crawlyard.urls.parse import host_of, without_fragment
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.words import Address
 
 REMEMBERED = 20_000
-_READING_METHODS = ("GET", "HEAD", "OPTIONS")
-_WAYS_OUT = (b"logout", b"log out", b"log-out", b"logoff", b"signout", b"sign out", b"sign_out")
+_WAY_OUT = re.compile(rb">\s*(?:log|sign)[ -]?(?:out|off)\s*</(?:a|button|span)>", re.I)
+_WAY_IN = re.compile(rb">\s*(?:log|sign)[ -]?in\s*</(?:a|button|span)>", re.I)
 
 
 class ActionGuard:
@@ -44,6 +45,7 @@ class ActionGuard:
         self._suspect: Recent[str] = Recent(REMEMBERED)
         self._plain: Recent[bool] = Recent(REMEMBERED)
         self._downloads: Recent[bool] = Recent(REMEMBERED)
+        self._titles: Recent[bool] = Recent(REMEMBERED)
 
     def covers(self, url: str) -> bool:
         return self._credentials.go_to(url) or bool(self._hosts_with_session.get(host_of(url)))
@@ -60,18 +62,20 @@ class ActionGuard:
 
     def vet(self, request: Request, *, is_redirect: bool) -> None:
         url = request.url
-        headers = {name.lower() for name in request.headers or ()}
+        headers = {name.lower(): it for name, it in (request.headers or {}).items()}
         has_credentials = self.covers(url) or "authorization" in headers
         if not has_credentials or not self._is_on or (url == self._asked and not headers):
             return
-        is_prefetch = not headers.isdisjoint(("sec-purpose", "purpose"))
-        if request.method not in _READING_METHODS:
-            evidence = action_in_submission(request.method, url, request.body)
+        is_prefetch = "sec-purpose" in headers or "purpose" in headers
+        if request.method not in READING_METHODS:
+            evidence = action_in_submission(request.method, url, headers, request.body)
         elif request.is_resource and not is_prefetch:
             evidence = self._evidence(url, "loaded")
+        elif is_redirect or is_prefetch:
+            evidence = self._evidence(url, "link")
         else:
-            # A page in the queue was judged as a link, by the page that had it.
-            evidence = self._evidence(url, "link" if is_redirect or is_prefetch else "chosen")
+            # A page that has a referer was judged as a link, with the marks that it had there.
+            evidence = self._evidence(url, "chosen", was_judged=request.referer is not None)
         if evidence and not is_allowed(url, self._allowed):
             raise NotFetched(url, Skip.ACTION, evidence)
         # A script may have just made its link, whose marks nobody has read yet.
@@ -84,18 +88,19 @@ class ActionGuard:
         jar = request.session.jar if request.session and not request.is_resource else None
         if not (is_covered or (jar and jar.header(request.url))):
             return
-        if is_html(response.mime, b"" if response.mime else response.content(1024)):
-            data = response.content(MAX_HTML_BYTES)
-            # A site may log the crawl in by itself, as through a seed that is a magic link.
-            if is_covered or any(map(data.lower().__contains__, _WAYS_OUT)):
-                await self.learn(data, response.url, response.content_type)
+        if not is_html(response.mime, b"" if response.mime else response.content(1024)):
+            return
+        data = response.content(MAX_HTML_BYTES)
+        # A site may log the crawl in by itself, as through a seed that is a magic link.
+        if not is_covered and _WAY_OUT.search(data) and not _WAY_IN.search(data):
+            self._hosts_with_session.put(host_of(response.url), is_covered := True)
+        if is_covered:
+            await self.learn(data, response.url, response.content_type)
 
     async def learn(self, markup: bytes, url: str, content_type: str) -> None:
         read = partial(read_marks, markup, url, content_type)
         if (marks := await read_within_limits(self._sandboxed, read)) is None:
             return
-        if marks.has_logout:
-            self._hosts_with_session.put(host_of(url), True)
         for known, found in ((self._confirmed, marks.confirmed), (self._suspect, marks.suspect)):
             for link, evidence in found.items():
                 known.put(link, evidence)
@@ -103,14 +108,19 @@ class ActionGuard:
             (self._tokens, marks.tokens),
             (self._plain, marks.plain),
             (self._downloads, marks.downloads),
+            (self._titles, marks.titles),
         ):
             for value in values:
                 seen.put(value, True)
 
-    def _evidence(self, url: str, use: Use) -> str | None:
+    def _evidence(self, url: str, use: Use, *, was_judged: bool = False) -> str | None:
         link = without_fragment(url)
         is_download = self._downloads.get(link)
-        if evidence := action_in(url, "chosen" if is_download else use, self._tokens.get):
+        may_be_title = was_judged or bool(
+            self._titles.get(link) or self._titles.get(link.rstrip("/"))
+        )
+        how = "chosen" if is_download else use
+        if evidence := action_in(url, how, self._tokens.get, may_be_title=may_be_title):
             return evidence
         is_cleared = use == "chosen" or is_download or self._plain.get(link)
         return self._confirmed.get(link) or (None if is_cleared else self._suspect.get(link))

@@ -18,6 +18,7 @@ class Credentials:
         self._origins = basic_auth_origins
         self._headers = headers if headers and headers.credentials else None
         login = login or Login()
+        self._cookies = login.cookies
         # Cookies that have expired count too: the user still means to be logged in there.
         self._domains = {it.domain for it in login.cookies}
         self._domains |= {
@@ -32,7 +33,15 @@ class Credentials:
     def has_profile_for(self, url: str) -> bool:
         if not self._domains:
             return False
-        host = urlsplit(url).hostname or ""
-        labels = host.split(".")
-        parents = ("." + ".".join(labels[at:]) for at in range(len(labels)))
-        return host in self._domains or not self._domains.isdisjoint(parents)
+        return not self._domains.isdisjoint(_cookie_domains(url))
+
+    def folders(self, url: str) -> list[str]:
+        """Those of this URL's host to which some of the profile's cookies are kept."""
+        domains = _cookie_domains(url)
+        return sorted({it.path for it in self._cookies if it.domain in domains} - {"/"})
+
+
+def _cookie_domains(url: str) -> list[str]:
+    host = urlsplit(url).hostname or ""
+    labels = host.split(".")
+    return [host, *("." + ".".join(labels[at:]) for at in range(len(labels)))]

@@ -70,6 +70,9 @@ class Looks:
 
     async def visit(self, url: str, session: Session, vet: Vet, *, render: bool) -> Look | None:
         """None if it could not be had. With `render`, a page that has scripts runs them."""
+        guard = self._network.navigator.guard
+        if guard and guard.judge_link(url):
+            return None
         request, redirected = Request(url, session=session), list[str]()
         request.is_too_large = lambda _, size: size > MOST_BYTES
 

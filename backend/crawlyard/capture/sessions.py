@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 from uuid import uuid4
 
 import orjson
@@ -13,7 +14,7 @@ from crawlyard.capture.cookies import CookieJar
 from crawlyard.protocol.config import SessionPool
 from crawlyard.protocol.sessions import Login, SessionState
 
-ONLY = "only"
+ONLY, NOTES = "only", "notes"
 
 
 class Session:
@@ -42,6 +43,9 @@ class Sessions:
         choose_proxy: Callable[[str], int | None] = lambda _: None,
     ) -> None:
         self.pool = pool
+        self.notes: dict[str, Any] = {}
+        """What a worker has learned about the login. It is stored as a session is."""
+        self._stored_notes: dict[str, Any] = {}
         self._login = login or Login()
         self._choose_proxy = choose_proxy
         self._sessions: dict[str, Session] = {}
@@ -56,6 +60,11 @@ class Sessions:
                 session = Session(adapter.validate_json(entry))
             except ValidationError:
                 corrupt += 1
+                continue
+            if session.state.id == NOTES:
+                is_current = session.state.login_version == self._login.version
+                self.notes = session.state.user_data if is_current else {}
+                self._stored_notes = dict(self.notes)
                 continue
             self._stored[session.state.id] = session.mark
             # After a new login, the old one's cookies are worse than none.
@@ -106,6 +115,10 @@ class Sessions:
             if marks[name] != self._stored.get(name) and (self.pool or session.jar.version):
                 changed[name] = session.stored()
         self._stored = marks
+        if self.notes != self._stored_notes:
+            self._stored_notes = dict(self.notes)
+            state = SessionState(NOTES, user_data=self.notes, login_version=self._login.version)
+            changed[NOTES] = Session(state).stored()
         return changed
 
     def _new(self, host: str) -> Session:

@@ -71,7 +71,7 @@ def _selects(tree: LexborHTMLParser, check: str) -> bool:
 def _login_link(tree: LexborHTMLParser, url: str) -> str | None:
     for node in tree.css("a[href],button"):
         target = resolve(url, node.attrs.get("href") or "") or url
-        label = label_of(node)
+        label = words_of(label_of(node))
         if is_login(label) or (not label and target != url and is_login_url(target)):
             return target
     return None

@@ -4,50 +4,66 @@ Each function returns its evidence as a phrase for the URL report, or None.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 import orjson
 
+from crawlyard.urls.commands import command_among, command_in
 from crawlyard.urls.login_words import is_sign_on_request
 from crawlyard.urls.patterns import PatternTooSlow, compile_pattern
 from crawlyard.urls.tokens import likely_token_in, only_reads, sure_token_in
-from crawlyard.urls.verbs import Force, command_in, logout_in, verb_in
-from crawlyard.urls.words import Address, Parameter, parameters_of
+from crawlyard.urls.verbs import Force
+from crawlyard.urls.words import MAX_PARAMETERS, Address, Parameter, parameters_of
 
 Use = Literal["link", "chosen", "loaded"]
 """A link or a redirect leads there; someone has chosen to go there; or a page loads it."""
 
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
 MAX_BODY_BYTES = 64 * 1024
+_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _MUTATION = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
+_PART = re.compile(r'; name="([^"\r\n]{1,100})"\r\n\r\n([^\r]{0,100})')
 
 
 def action_in(
-    url: str, use: Use = "link", is_held: Callable[[str], object] = lambda _: False
+    url: str,
+    use: Use = "link",
+    is_held: Callable[[str], object] = lambda _: False,
+    *,
+    may_be_title: bool = False,
 ) -> str | None:
-    """`is_held` says whether a page holds this value in a hidden field."""
+    """`is_held` says whether a page holds this value in a hidden field. With `may_be_title`, a
+    verb in the path counts only if no title could look so."""
     address = Address.of(url)
     if use == "loaded" and address.is_file:  # Icons and scripts are named after what they do.
-        return verb_in(Address([], [it for it in address.parameters if it.commands()]))
-    if evidence := verb_in(address):
-        return evidence
+        command = command_among(address.parameters, Force.ALSO_A_NOUN)
+        return command.evidence if command else None
+    if (command := command_in(url)) and (command.is_sure or not may_be_title):
+        return command.evidence
     if is_sign_on_request(address) or (use == "loaded" and only_reads(address)):
         return None
     return sure_token_in(address, is_held) or (likely_token_in(address) if use == "link" else None)
 
 
-def action_in_submission(method: str, url: str, body: bytes) -> str | None:
-    """Pages also read their data by POST, and with a token, so only a verb counts."""
-    if method != "POST":
+def action_in_submission(
+    method: str, url: str, headers: Mapping[str, str], body: bytes
+) -> str | None:
+    """Pages also read their data by POST, and with a token, so only a verb counts.
+
+    The names in `headers` are in lower case.
+    """
+    method = next(filter(None, map(headers.get, _OVERRIDES)), method).upper()
+    if method not in ("POST", *READING_METHODS):
         return f"its method is {method[:20]}"
-    fields = _fields_of(body[:MAX_BODY_BYTES])
+    fields = _fields_of(body[:MAX_BODY_BYTES])[:MAX_PARAMETERS]
     for field in fields:
         if field.key == "query" and (mutation := _MUTATION.match(field.value)):
             fields = [*fields, replace(Parameter.of("operation", mutation[1]), key="mutation")]
-    commands = Address([], [it for it in fields if it.commands()])
-    return verb_in(Address.of(url)) or logout_in(commands) or command_in(fields, Force.CHANGES)
+    command = command_in(url) or command_among(fields, Force.CHANGES)
+    return command.evidence if command else None
 
 
 def is_allowed(url: str, patterns: Sequence[str]) -> bool:
@@ -61,4 +77,5 @@ def _fields_of(body: bytes) -> list[Parameter]:
     with suppress(orjson.JSONDecodeError):
         if isinstance(fields := orjson.loads(body), dict):
             return [Parameter.of(key, it) for key, it in fields.items() if isinstance(it, str)]
-    return parameters_of(body.decode(errors="replace"))
+    text = body.decode(errors="replace")
+    return [Parameter.of(*it) for it in _PART.findall(text)] or parameters_of(text)

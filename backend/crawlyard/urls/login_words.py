@@ -6,7 +6,15 @@ from collections.abc import Sequence
 
 from crawlyard.urls.words import Address, vocabulary
 
-_LOGOUT = vocabulary(
+_RUN_TOGETHER = vocabulary("do user member account admin auth session wp sso force ajax app web")
+"""What applications write straight in front of the word, as in `dologout`."""
+
+
+def _spellings(text: str) -> frozenset[str]:
+    return frozenset(first + it for first in ("", *_RUN_TOGETHER) for it in vocabulary(text))
+
+
+_LOGOUT = _spellings(
     """
     log-out log-off sign-out sign-off log-me-out sign-me-out logged-out un-login de-auth
     deauthenticate end-session session-end destroy-session session-destroy sessions-destroy
@@ -19,7 +27,7 @@ _LOGOUT = vocabulary(
 )
 _LOGOUT_ALONE = vocabulary("exit quit bye disconnect salir sair esci çıkış выход вихід 退出 keluar")
 """Beside other words, these mean something else."""
-_LOGIN = vocabulary(
+_LOGIN = _spellings(
     """
     log-in log-on sign-in sign-on logged-in signed-in session-new sessions-new authenticate
     anmelden anmeldung einloggen connexion connecter iniciar-sesión iniciar-sessão accedi inloggen
@@ -28,9 +36,7 @@ _LOGIN = vocabulary(
     """
 )
 _SINGLE_SIGN_ON = vocabulary("sso auth oauth oauth2 authorize saml saml2 oidc")
-_SIGN_ON_KEYS = vocabulary("redirect-uri response-type saml-request")
-_RUN_TOGETHER = vocabulary("do user member account admin auth session wp sso force ajax app web")
-"""What applications write straight in front of the word, as in `dologout`."""
+_SIGN_ON_KEYS = vocabulary("client-id response-type redirect-uri")
 PROSE = vocabulary(
     """
     how why what when where who to the a an your my our its of for and or is are can should not
@@ -41,12 +47,8 @@ PROSE = vocabulary(
 
 
 def _holds(words: Sequence[str], phrases: frozenset[str]) -> bool:
-    for start, word in enumerate(words):
-        if any("".join(words[start : start + count]) in phrases for count in (1, 2, 3)):
-            return True
-        if any(word.removeprefix(it) in phrases for it in _RUN_TOGETHER):
-            return True
-    return False
+    runs = ("".join(words[at : at + count]) for at in range(len(words)) for count in (1, 2, 3))
+    return not phrases.isdisjoint(runs)
 
 
 def is_logout(words: Sequence[str]) -> bool:
@@ -57,16 +59,17 @@ def is_logout(words: Sequence[str]) -> bool:
 
 
 def is_login(words: Sequence[str]) -> bool:
-    return len(words) <= 4 and "how" not in words and mentions_login(words)
+    return len(words) <= 4 and mentions_login(words)
 
 
 def mentions_login(words: Sequence[str]) -> bool:
-    return _holds(words, _LOGIN)
+    return "how" not in words and _holds(words, _LOGIN)
 
 
 def is_sign_on_request(address: Address) -> bool:
     """A step of OAuth or SAML, which carries a nonce and changes nothing."""
-    return any(it.name in _SIGN_ON_KEYS for it in address.parameters)
+    keys = {it.name for it in address.parameters}
+    return "samlrequest" in keys or len(keys & _SIGN_ON_KEYS) > 1
 
 
 def is_login_url(url: str) -> bool:

@@ -7,7 +7,7 @@ from crawlyard.urls.verbs import READING, force_of
 from crawlyard.urls.words import Address, Parameter, Segment, vocabulary
 
 _SURE = re.compile(
-    r"[cx]srf|nonce$|sesskey|sectok|^sesc$|^crumb$|postkey|^form(key|hash|token)|logouthash"
+    r"[cx]srf|(?<!an)nonce$|sesskey|sectok|^sesc$|^crumb$|postkey|^form(key|hash|token)|logouthash"
     r"|^(authenticity|request|requestverification|antiforgery|atl|xf|sec|security|action)token$"
 )
 _HEX_KEY = re.compile(r"[0-9a-f]{32}")
@@ -16,10 +16,17 @@ _OTHER_TOKENS = vocabulary(
 )
 """A token for paging or for getting in is no sign of a change."""
 _SIGNATURE_KEYS = vocabulary("expires expire expiry exp signature sig hmac policy")
-_DOWNLOAD = vocabulary("download downloads dl export raw attachment attachments stream")
-_STORED = vocabulary("file files media image images img thumb thumbnail asset assets blob feed rss")
+_DOWNLOAD = vocabulary("download downloads dl export raw stream")
+_STORED = vocabulary("""
+    file files attachment attachments media image images img thumb thumbnail asset assets blob
+    feed rss
+    """)
 _ID_KEYS = re.compile(r"(id|ids|pk|sha|ref|rev|revision|commit|slug|version|cursor|etag|sku)$")
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_OBJECT_ID = re.compile(
+    r"(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})|[0-9a-f]{24}|[A-Z0-9-]{1,15}"
+)
+"""A UUID, MongoDB's kind of id, or an article number."""
+_PROOF_KEYS = vocabulary("hash auth key check")
 _WORDS_AND_NUMBER = re.compile(r"([A-Z]?[a-z]{2,})+\d+|\d+([A-Z]?[a-z]{2,})+")
 
 
@@ -32,7 +39,11 @@ def is_secret_field(name: str, value: str) -> bool:
     field = Parameter.of(name, value)
     if is_token_key(field) or _may_be_token(field):
         return len(value) >= 6
-    if _ID_KEYS.search(field.name) or _UUID.fullmatch(value) or re.search(r"^/|[\s@?]|://", value):
+    if (
+        _ID_KEYS.search(field.name)
+        or _OBJECT_ID.fullmatch(value)
+        or re.search(r"^/|[\s@?]|://", value)
+    ):
         return False
     return any(map(_looks_random, re.findall(r"[A-Za-z0-9]{8,}", value)))
 
@@ -64,9 +75,17 @@ def sure_token_in(address: Address, is_held: Callable[[str], object]) -> str | N
             return "it carries an anti-forgery token as the name of a parameter"
         if is_held(it.value):
             return f"`{it.key[:60]}` carries a token that a page also holds in a hidden field"
+    proofs = (it for it in address.parameters if it.name in _PROOF_KEYS and len(it.value) >= 8)
+    if (proof := next(proofs, None)) and any(map(_is_switch, address.parameters)):
+        return f"it carries a verb, and the token `{proof.key[:60]}`"
     if any(is_held(it.text) for it in address.segments):
         return "its path carries a token that a page also holds in a hidden field"
     return None
+
+
+def _is_switch(parameter: Parameter) -> bool:
+    """`watch=topic` and `bookmark=1`, but not `start=20`."""
+    return bool(force_of(parameter.name)) and (parameter.value == "1" or parameter.value.isalpha())
 
 
 def likely_token_in(address: Address) -> str | None:

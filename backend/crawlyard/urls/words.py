@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote, unquote_plus, urlsplit
 
+MAX_TEXT, MAX_SEGMENTS, MAX_PARAMETERS = 600, 16, 40
+"""No application's commands need more, and a page must not be able to make its links costly."""
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _WORD = re.compile(r"[^\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -14,7 +17,12 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    """`deletePost`, `delete_post` and `Delete%20post` all give the same two."""
+    """`deletePost`, `delete_post` and `Delete post` all give the same two."""
+    return _words_of(text[:MAX_TEXT])
+
+
+@lru_cache(maxsize=4096)
+def _words_of(text: str) -> tuple[str, ...]:
     plain = text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return tuple(_WORD.findall(_CAMEL.sub(" ", plain).casefold()))
 
@@ -36,7 +44,10 @@ FILES = vocabulary(
 )
 _EXTENSIONS = SCRIPTS | PAGES | FILES | {"json", "xml"}
 _COMMAND_KEYS = vocabulary(
-    "action act do op operation cmd command task func function fn method mode verb a sa ajax"
+    """
+    action act do op operation cmd command task func function fn method mode verb a sa ajax
+    acción ação azione aktion actie akcja
+    """
 )
 _ROUTE_KEYS = vocabulary("r route path page p view go module controller c section option title")
 
@@ -100,6 +111,7 @@ class Address:
     parameters: list[Parameter]
 
     @classmethod
+    @lru_cache(maxsize=16)  # Several rules look at one URL in a row.
     def of(cls, url: str) -> "Address":
         parts = urlsplit(url)
         path, _, in_path = parts.path.partition(";")
@@ -116,17 +128,17 @@ class Address:
     def routes(self) -> list[list[Segment]]:
         """Its path, and each path that its query holds."""
         script = Segment("index", "php", ("index",))
-        held = (it for it in self.parameters if it.is_route)
-        return [self.segments, *([script, *segments_of(it.value)] for it in held)]
+        held = [it for it in self.parameters if it.is_route]
+        return [self.segments, *([script, *segments_of(it.value)] for it in held[:3])]
 
 
 def segments_of(path: str) -> list[Segment]:
     """A colon divides too, as in `Special:UserLogout` and `/items/7:delete`."""
-    return [Segment.of(it) for it in re.split("[/:!]", path) if it]
+    return [Segment.of(it) for it in list(filter(None, re.split("[/:!]", path)))[-MAX_SEGMENTS:]]
 
 
 def parameters_of(query: str) -> list[Parameter]:
-    pairs = (pair.partition("=") for pair in re.split("[&;]", query) if pair)
+    pairs = [pair.partition("=") for pair in re.split("[&;]", query) if pair][:MAX_PARAMETERS]
     return [_parameter(unquote_plus(key), unquote_plus(value)) for key, _, value in pairs]
 
 

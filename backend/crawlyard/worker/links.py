@@ -71,12 +71,13 @@ class LinkJudge:
             entry = Entry(url, "page", seed, parent.depth + 1, parent.hops, parent.url)
             sighting = Sighting(entry, in_sitemap=not from_page)
             verdict = scope.judge(url[:MAX_URL_LENGTH], depth, parent.hops, from_page)
-            if isinstance(verdict, Skip):
+            # First, since a link that is skipped for another reason can be asked for later.
+            if evidence := self._guard.judge_link(url[:MAX_URL_LENGTH]):
+                sighting.skip, sighting.detail = Skip.ACTION, evidence
+            elif isinstance(verdict, Skip):
                 sighting.skip = verdict
             elif paths and paths.sitemap_only and from_page:
                 sighting.skip = Skip.OUT_OF_SCOPE
-            elif evidence := self._guard.judge_link(url[:MAX_URL_LENGTH]):
-                sighting.skip, sighting.detail = Skip.ACTION, evidence
             elif self._robots.known_to_forbid(url):
                 sighting.skip = Skip.ROBOTS
             elif not self._follows:

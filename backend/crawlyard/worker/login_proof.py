@@ -53,11 +53,13 @@ def has_turned(before: Look, now: Look) -> bool:
 def has_turned_since_saving(saved: Look, now: Look) -> bool:
     """Days may lie between the two, and only one of them may have run its scripts."""
     new = set(now.signs) - set(saved.signs)
+    if not saved.status:  # Nobody has seen it, and it may be no page at all.
+        return "sent_to_login" in new
     if new & WALLS or now.status in (401, 403):
         return True
     if now.shows_login:
         return False
-    if saved.shows_login and "login_link" in new:
+    if saved.shows_login:
         return True
     is_changed = len(set(now.words) & set(saved.words)) < len(saved.words) / 5
     # A notice is short, where a front page that has changed is not.

@@ -11,18 +11,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 
+from pydantic import TypeAdapter
+
 from crawlyard.capture.credentials import Credentials
 from crawlyard.capture.held import Held
 from crawlyard.capture.looks import Looks, look_of_redirect
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
-from crawlyard.capture.sessions import Session
+from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.protocol.entries import Entry
 from crawlyard.protocol.messages import Halt, RunSpec
 from crawlyard.protocol.seeds import seed_url
 from crawlyard.protocol.sessions import WALLS, Look, SessionState, Sign
 from crawlyard.urls.login_words import is_login_url
-from crawlyard.urls.parse import host_of
+from crawlyard.urls.parse import host_of, origin_of
 from crawlyard.worker.login_probe import LoginProbe
 from crawlyard.worker.login_proof import Contrast, can_prove, has_turned, has_turned_since_saving
 from crawlyard.worker.rules import Rules
@@ -33,6 +35,10 @@ MAX_SEARCHED = 12
 WAITS, WAIT_SECONDS = 2, 3
 """How long a closed page waits for the rest of the crawl to show that the login works."""
 HALT_SECONDS = 16
+MAX_STORED = 10
+_PROOF = TypeAdapter(Contrast)
+_HIDING = (403, 404)
+"""Sites also answer so to a stranger who asks for a private page."""
 _CLOSED: frozenset[Sign] = frozenset({"unauthorized", "sent_to_login", "form"})
 _IN_WORDS: dict[Sign, str] = {
     "unauthorized": "answers 401",
@@ -86,6 +92,7 @@ class LoginWatch:
         credentials: Credentials,
         looks: Looks,
         rules: Rules,
+        sessions: Sessions,
         halt: Callable[[Halt], None],
     ) -> None:
         self._has_profile = spec.login is not None
@@ -103,11 +110,18 @@ class LoginWatch:
         self._hosts: Recent[_Host] = Recent(2000)
         for url in reversed(spec.good_pages):
             self._host(url).good.append(url)
+        # So that a login that ends during a pause is judged by what was known before.
+        self._notes = sessions.notes
+        for proof in map(_PROOF.validate_python, list(self._notes.values())):
+            self._set_proof(self._host(proof.inside.url), proof)
+        self._covers_a_seed = any(map(credentials.has_profile_for, self._seeds))
 
     def watches(self, entry: Entry) -> bool:
         if self._has_check and entry.hops == 0:
             return True
-        return self._has_profile and (entry.is_seed or self._credentials.has_profile_for(entry.url))
+        # A profile with no cookie for any seed may be the wrong one.
+        is_only_hope = entry.is_seed and not self._covers_a_seed
+        return self._has_profile and (is_only_hope or self._credentials.has_profile_for(entry.url))
 
     async def judge(self, seen: Seen, attempt: int) -> Verdict:
         host, asked_at = self._host(seen.entry.url), monotonic()
@@ -151,6 +165,8 @@ class LoginWatch:
 
     def _is_doubtful(self, host: _Host, served: Look, look: Look) -> bool:
         is_outside = host.proof is not None and host.proof.looks_outside(served)
+        if look.status in _HIDING and not host.proof and not self._has_pages:
+            return True
         if host.saved and (not self._was_resumed or host.saved.looks_outside(look)):
             return True
         return is_outside or not host.usual.issuperset(look.signs)
@@ -161,21 +177,29 @@ class LoginWatch:
         host.pages += 1
         is_due = host.pages <= FIRST_PAGES or host.pages % THEN_EVERY == 0
         if self._has_check and look.shows_login:
-            _set_proof(host, Contrast(look, look))
+            self._set_proof(host, Contrast(look, look))
         elif is_due and served.words and not self._has_check and not look.is_wall:
             # Where scripts do the logging in, every visitor is served the same.
             is_scripted = look.shows_login and not served.shows_login
             proof = await probe.prove(served)
-            _set_proof(host, proof or (Contrast(look, look) if is_scripted else None))
-        saved = self._saved
-        if host.proof or host.pages > 1 or not saved or host_of(saved.url) != host_of(look.url):
+            self._set_proof(host, proof or (Contrast(look, look) if is_scripted else None))
+        if host.proof or host.pages > 1 or self._has_check:
             return
-        if can_prove(saved) and not is_login_url(saved.url) and not self._has_check:
+        for saved in self._saved_pages(look.url):
             now = await probe.inside(saved.url, render=True)
             if now and has_turned_since_saving(saved, now):
                 host.saved = Contrast(saved, now)
             elif now:
                 host.usual.update(set(saved.signs) - WALLS)
+
+    def _saved_pages(self, url: str) -> list[Look]:
+        """Pages of this URL's host that were open to the login when the profile was made."""
+        saved = self._saved
+        if saved and host_of(saved.url) == host_of(url):
+            return [saved] if can_prove(saved) and not is_login_url(saved.url) else []
+        # A cookie file has no page, but a cookie that is kept to a folder names a members' area.
+        folders = [f"{origin_of(url)}{it.rstrip('/')}/" for it in self._credentials.folders(url)]
+        return [Look(it, it, 0) for it in folders[:2] if not is_login_url(it)]
 
     async def _resolve(
         self,
@@ -198,13 +222,14 @@ class LoginWatch:
         is_wall = look.is_wall and not is_form_itself
         if host.proof is None and (not host.has_searched or seen.entry.is_seed):
             host.has_searched = True
-            _set_proof(host, await self._search(host, probe, seen, look))
+            self._set_proof(host, await self._search(host, probe, seen, look))
         if host.proof is None:
             is_wall |= host.saved is not None and host.saved.looks_outside(look)
-            may_be_open = self._has_pages and not self._was_resumed and not host.saved
-            if is_wall and may_be_open and attempt <= WAITS:
+            is_out = self._seems_logged_out(host, look, is_wall)
+            has_others = self._has_pages or len(self._seeds) > 1
+            if is_out and has_others and not (self._was_resumed or host.saved) and attempt <= WAITS:
                 return Verdict(WAIT_SECONDS)
-            if self._seems_logged_out(host, look, is_wall):
+            if is_out:
                 shown = host.saved.outside if host.saved and not look.signs else look
                 self._lose("has expired, or does not work on this site", shown)
                 return None
@@ -220,8 +245,9 @@ class LoginWatch:
             return is_wall and (host.saved is not None or not self._has_pages)
         if is_wall or host.saved:
             return True
-        is_ours = self._credentials.has_profile_for(look.url) and look.status != 404
+        is_ours = self._credentials.has_profile_for(look.url)
         asks = not host.usual.issuperset(look.signs) and look.signs != ["diverted"]
+        asks |= look.status in _HIDING
         return asks and is_ours and not self._has_pages and not look.shows_login
 
     async def _check_again(self, host: _Host, probe: LoginProbe, doubtful: Look) -> Look | None:
@@ -255,6 +281,12 @@ class LoginWatch:
                 return Contrast(found, found)
         return None
 
+    def _set_proof(self, host: _Host, proof: Contrast | None) -> None:
+        if proof:
+            host.proof, host.saved, host.usual = proof, None, set(proof.inside.signs)
+            if len(self._notes) < MAX_STORED or host_of(proof.inside.url) in self._notes:
+                self._notes[host_of(proof.inside.url)] = _PROOF.dump_python(proof)
+
     def _lose(self, how: str, look: Look) -> None:
         self._is_lost = True
         advice = "Log in and save the profile again, then resume."
@@ -262,11 +294,8 @@ class LoginWatch:
         self._halt(Halt("logged_out", f"{reason} {advice}" if self._has_profile else reason))
 
 
-def _set_proof(host: _Host, proof: Contrast | None) -> None:
-    if proof:
-        host.proof, host.saved, host.usual = proof, None, set(proof.inside.signs)
-
-
 def _in_words(look: Look) -> str:
     said = (words for sign, words in _IN_WORDS.items() if sign in look.signs)
+    if look.status >= 400 and not look.is_wall:
+        return f"answers {look.status}"
     return next(said, "looks as it does to a visitor who is not logged in")

@@ -45,7 +45,7 @@ def crawl_visitors(
 
     is_unwanted = partial(is_ad, hosts=ad_hosts)
     credentials = Credentials(spec.login, spec.logins, spec.job.headers if spec.job else None)
-    guard = ActionGuard(credentials, sandbox.run, as_list(config.allow_actions))
+    guard = ActionGuard(credentials, sandbox.run_among_others, as_list(config.allow_actions))
     is_patch = spec.kind == "patch"
     navigator = Navigator(fetcher, outbox, guard)
     robots = Robots(navigator, enforced=bool(config.use_robots))
@@ -68,8 +68,8 @@ def crawl_visitors(
     access = AccessWatch(spec, unrecorded, equipment.sessions, pulse.politeness, pulse.halt)
     # What it asks for is never archived, so it shares no responses with the crawl.
     unseen = Network(unrecorded, robots.vet, is_unwanted, SharedResponses())
-    looks = Looks(config, sandbox.run, unseen, tabs, outbox, fetcher.has_ended)
-    login = LoginWatch(spec, credentials, looks, rules, pulse.halt)
+    looks = Looks(config, sandbox.run_among_others, unseen, tabs, outbox, fetcher.has_ended)
+    login = LoginWatch(spec, credentials, looks, rules, equipment.sessions, pulse.halt)
     return {
         "page": PageVisitor(
             lanes,
