@@ -42,6 +42,7 @@ def talkative_upload():
         member = gzip.compress(record)
         # Each length runs on into the records that follow.
         entry = {"url": name, "filename": "data.warc.gz", "offset": len(warc), "length": 9999}
+        entry |= dict.fromkeys(("req.http:cookie", "referrer"), PRIVATE.decode())
         index += f"test,a)/otter 20200102030405 {json.dumps(entry)}\n".encode()
         warc += member
     pages = [

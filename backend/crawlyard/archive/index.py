@@ -23,6 +23,8 @@ MAX_BLOCK_BYTES = 32 * 2**20
 # A key from another tool can hold spaces.
 _CDXJ = re.compile(rb"(.*?) (\d{4,20}) (\{.*)", re.S)
 _CLASSIC = ("", "", "url", "mime", "status", "digest", "", "", "length", "offset", "filename")
+# Other tools add fields from the request, such as its cookies and its referrer.
+_FOR_REPLAY = ("url", "mime", "status", "digest", "method", "requestBody", "redacted")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +98,9 @@ def parse_entry(line: bytes) -> Entry:
 
 
 def moved_line(line: bytes, filename: str, offset: int, length: int) -> bytes:
-    """The line as CDXJ, for its record's new place."""
+    """The line as CDXJ, for its record's new place, with only the fields that replay needs."""
     key, timestamp, fields = _split(line)
-    kept = {name: it for name, it in fields.items() if name not in ("", "recordDigest")}
+    kept = {name: it for name, it in fields.items() if name in _FOR_REPLAY}
     place = {"filename": filename, "offset": offset, "length": length}
     return b"%s %s %s\n" % (key, timestamp.encode(), orjson.dumps(kept | place))
 
