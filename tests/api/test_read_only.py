@@ -37,6 +37,7 @@ def test_nothing_is_deleted_or_published(org, site):
         ("POST", "/collections", {"name": "New", "is_public": "yes"}),
         ("PATCH", f"/collections/{private}", {"access": "unlisted"}),
         ("PATCH", f"/collections/{private}", {"isPublic": True}),
+        ("PATCH", f"/collections/{private}", {"access": "private", "isPublic": True}),
         ("PATCH", f"/collections/{unlisted}", {"access": "public"}),
         ("PATCH", f"/collections/{unlisted}", {"allowPublicDownload": True}),
         ("PATCH", f"/collections/{unlisted}", {"description": "News"}),
@@ -61,8 +62,9 @@ def test_access_can_still_be_taken_away(org, site, admin):
     freeze(org)
     ok(org.patch(public, json={"access": "public", "allowPublicDownload": False}))
     ok(org.post(f"{public}/remove", json={"crawlIds": [crawl.id]}))
-    for access in ("unlisted", "private"):
-        ok(org.patch(public, json={"access": access}))
+    ok(org.patch(public, json={"access": "unlisted"}))
+    ok(org.patch(public, json=ok(org.get(public)) | {"isPublic": False}))
+    assert ok(org.get(public))["access"] == "private"
     ok(org.post("/public-profile", json={"enablePublicProfile": False}))
     ok(org.post("/invites/delete", json=guest))
     ok(org.post("/remove", json={"email": member.email}))

@@ -156,6 +156,19 @@ def test_without_a_download_records_come_one_at_a_time(shelf):
     assert published.get(f"{published.by_slug}/download").status_code == 403
 
 
+def test_in_a_collection_that_is_sent_back_the_edited_field_counts(org):
+    at = f"/collections/{org.collect(access='unlisted')}"
+    for edit, access in (
+        ({"caption": "Otters"}, "unlisted"),
+        ({"isPublic": False}, "private"),
+        ({"isPublic": True}, "public"),
+        ({"access": "private"}, "private"),
+        ({"access": "unlisted"}, "unlisted"),
+    ):
+        ok(org.patch(at, json=ok(org.get(at)) | edit))
+        assert ok(org.get(at))["access"] == access, edit
+
+
 WITHDRAWALS = {
     "private": lambda it, item: it.org.patch(it.at, json={"access": "private"}),
     "collection deleted": lambda it, item: it.org.delete(it.at),

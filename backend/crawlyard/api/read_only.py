@@ -83,7 +83,8 @@ async def _creates_published(call: _Call) -> bool:
 
 
 async def _publishes_more(call: _Call) -> bool:
-    collection, sent = await call.collection(), (await call.body()).sent()
+    collection = await call.collection()
+    sent = (await call.body()).sent(collection)
     access = sent.pop("access", collection.access)
     if access == "private":
         return False

@@ -51,12 +51,15 @@ class _Described(WireModel):
     is_public: bool | None = None
     allow_public_download: bool | None = None
 
-    def sent(self) -> dict[str, Any]:
+    def sent(self, stored: ItemCollection | None = None) -> dict[str, Any]:
         """Null clears a text, and leaves any other field as it is."""
         fields = self.model_dump(
             by_alias=False, exclude_unset=True, exclude={"is_public", "crawl_ids"}
         )
-        if self.access is None and self.is_public is not None:
+        # A collection that is read, edited and sent back has both, and the edited one counts.
+        disagree = self.is_public == (self.access == "private")
+        flag_wins = disagree and stored is not None and self.is_public != stored.is_public
+        if self.is_public is not None and (self.access is None or flag_wins):
             fields["access"] = "public" if self.is_public else "private"
         return {k: v for k, v in fields.items() if v is not None or k in ("description", "caption")}
 
@@ -176,7 +179,7 @@ async def get_collection_with_files(
 async def update_collection(
     coll_id: UUID, body: CollectionChange, member: Crawler, platform: ThePlatform
 ) -> Updated:
-    if not (fields := body.sent()):
+    if not (fields := body.sent(await platform.collections.get(member.org_id, coll_id))):
         raise Invalid("no_update_data", "Give at least one field to change.")
     member.audited.update(fields=sorted(fields), access=fields.get("access"))
     await save_collection.update_collection(platform, member.org_id, coll_id, fields)
