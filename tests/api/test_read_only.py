@@ -79,6 +79,7 @@ def test_no_job_expires_and_no_crawl_joins_a_published_collection(org, site, sta
     private, public = org.collect(), org.collect(access="public")
     workflow = {"autoAddCollections": [private, public]}
     crawl = org.start(site.url("/front"), workflow=workflow).wait_for_pages(1)
+    joined = f"/collections/{org.collect(crawl.id, access='public')}"
     with stack.database() as database:
         eventually(lambda: database.tasks.find_one(mine))
         freeze(org)
@@ -86,5 +87,6 @@ def test_no_job_expires_and_no_crawl_joins_a_published_collection(org, site, sta
         eventually(lambda: database.tasks.find_one(mine)["claims"] > 1)
     ok(org.get(f"/crawls/{job}"))
     assert crawl.wait("stopped_org_readonly").info()["collectionIds"] == [private]
+    assert ok(org.get(f"{joined}/public/replay.json"))["resources"] == []
     ok(org.post("/read-only", json={"readOnly": False}))
     eventually(lambda: org.get(f"/crawls/{job}").status_code == 404)

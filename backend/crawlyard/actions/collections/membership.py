@@ -63,12 +63,15 @@ async def collect_finished(platform: Platform, item: Item, joining: Iterable[UUI
     """An item that has just succeeded now counts. A full collection must not hold that up."""
     org_id = item.org_id
     for collection_id in dict.fromkeys([*item.collection_ids, *joining]):
+        if not (collection := await platform.collections.claim(org_id, collection_id)):
+            continue
+        if collection.is_public and (await platform.orgs.get(org_id)).read_only:
+            # A read-only organisation publishes nothing, not even what was added while it ran.
+            await move_items(platform, org_id, collection_id, [item.id], inside=False)
+            continue
         if collection_id not in item.collection_ids:
-            full = await platform.items.count_in_collection(org_id, collection_id) >= MAX_ITEMS
-            if full or not (collection := await platform.collections.claim(org_id, collection_id)):
+            if await platform.items.count_in_collection(org_id, collection_id) >= MAX_ITEMS:
                 continue
-            if collection.is_public and (await platform.orgs.get(org_id)).read_only:
-                continue  # A read-only organisation publishes nothing.
             await platform.items.put_in_collection(org_id, [item.id], collection_id, True)
         await _refresh(platform, org_id, collection_id)
         ids = {"collectionId": str(collection_id), "itemIds": [item.id]}
