@@ -37,6 +37,11 @@ def stored(body, content_type="", profile=PROFILE):
         "<r><auth><a>#</a></auth><q access_token='#'>otters</q></r>",
         '<r><param name="passwd">#</param><input name="otp" value="#"/></r>',
         "<member><name>secret</name><value><string>#</string></value></member>",
+        '[["password","#"],["q","otters"],["q","otters","pin","#","page",2]]',
+        '[{"field":"password","value":"#"},{"newValue":"#","label":"Your password"}]',
+        '{"psw":"#","userpass":"#","loginpw":"#","pswd":"#"}',
+        '[["password","#"]]\n{"field":"password","value":"#"}',
+        "f[0][name]=password&f[0][value]=#&f[1][name]=q&f[1][value]=otters",
         "Passphrase: #\nq: otters",
     ],
 )
@@ -49,6 +54,7 @@ def test_a_secrets_name_hides_its_value_and_nothing_else(body):
     [
         "q=river+otters&author=Ann&passengers=2&since=2024-01-15T10%3A00%3A00Z&theme=dark",
         '{ "id": "550e8400-e29b-41d4-a716-446655440000", "nextPageToken": "CiAKGjBpNDd2Nmp2" }',
+        '{"bypass":"cache","compass":"north","stopwords":["a","the"],"field":"q","value":"token"}',
         '{"operationName":"GetUserProfile","key":"home","after":"Y3Vyc29yOjEwMjQ4Nw=="}',
     ],
 )
@@ -59,6 +65,10 @@ def test_ordinary_fields_are_kept_byte_for_byte(body):
 @pytest.mark.parametrize("name", ["X-XSRF-TOKEN", "authenticity_token", "PHPSESSID", "pass2"])
 def test_names_are_read_in_any_style(name):
     assert names_a_secret(name)
+
+
+def test_a_comparison_with_a_secret_is_hidden():
+    assert stored('["password","=","sesame","q"]') == '["password","*","******","q"]'
 
 
 SECRET = "open sesame&co/é"

@@ -9,7 +9,12 @@ import re
 from typing import Any
 from urllib.parse import quote_plus, unquote_plus
 
-from crawlyard.capture.redaction.signs import names_a_secret, names_an_identifier
+from crawlyard.capture.redaction.signs import (
+    labels_a_secret,
+    names_a_secret,
+    names_a_value,
+    names_an_identifier,
+)
 from crawlyard.capture.redaction.text import TextRedactor, stars
 
 MAX_BYTES = 256 * 2**10
@@ -22,6 +27,7 @@ _PLAIN_NAME = re.compile(r"[a-z_]{1,20}")
 _ESCAPED_DOCUMENT = re.compile(r"%(7B|5B|3C)[^=]*$", re.I)
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.I)
 _PART_NAME = re.compile(rb'\bname="([^"]*)"')
+_OPERATOR = re.compile(r"[=!<>:]{1,3}")
 _UTF_16 = re.compile(r"(?:[^\0]\0){6}")
 
 
@@ -86,8 +92,12 @@ class BodyRedactor:
     def _form(self, form: str, depth: int) -> str:
         # A known secret may itself hold `&` or `=`, so it is looked for before the form is split.
         hidden, pairs = self._text.known.hide_in(form), []
+        previous = ""
         for pair in _PAIR.finditer(form):
             name, value = unquote_plus(pair[1]).rpartition("?")[2], hidden[slice(*pair.span(3))]
+            if names_a_value(name) and labels_a_secret(previous):  # As in field=password&value=….
+                name = previous
+            previous = unquote_plus(pair[3])
             shown = self._name(pair[1], hidden[slice(*pair.span(1))])
             pairs.append(shown + pair[2] + self._escaped(name, value, depth))
         return "&".join(pairs)
@@ -103,16 +113,24 @@ class BodyRedactor:
 
     def _json(self, name: str, value: Any, depth: int, *, is_secret: bool) -> Any:
         if isinstance(value, list):
-            return [self._json(name, it, depth, is_secret=is_secret) for it in value]
+            # As in ["password", "…"] and ["password", "=", "…"].
+            safe, follows_label = [], False
+            for it in value:
+                is_operator = isinstance(it, str) and _OPERATOR.fullmatch(it) is not None
+                safe.append(self._json(name, it, depth, is_secret=is_secret or follows_label))
+                follows_label = labels_a_secret(it) or (follows_label and is_operator)
+            return safe
         if isinstance(value, dict):
-            # As in {"name": "password", "value": "…"}.
-            label = str(value.get("name") or value.get("key") or "")
+            # As in {"field": "password", "value": "…"}.
+            labelled = any(
+                labels_a_secret(it) for key, it in value.items() if not names_a_value(key)
+            )
             return {
                 self._name(key, key): self._json(
                     key,
                     it,
                     depth,
-                    is_secret=is_secret or names_a_secret(label if key == "value" else key),
+                    is_secret=is_secret or names_a_secret(key) or (labelled and names_a_value(key)),
                 )
                 for key, it in value.items()
             }

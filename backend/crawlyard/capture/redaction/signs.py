@@ -9,11 +9,14 @@ _SECRET = re.compile(
     r"|sess(ion|key|id)|signature|bearer|jwt|cookie|authori[sz]|authentic|assertion|verifier"
     r"|(api|app|access|auth|client|consumer|form|licen[cs]e|master|private|security|user) ?key"
     r"|(access|auth|backup|recovery|security|verification) ?code"
+    r"|(?<!by)(?<!com)(?<!sur)(?<!over)(?<!under)pass\b|pass(conf|hash|new|old)"
+    r"|pw\b|pa?ss?w(o?r)?d?\b|\bpword"
     r"|kennwort|wachtwoord|contrase|mot ?de ?passe|senha"
-    r"|\b(pass|pw|pin|t?otp|mfa|o?auth|sid|sig|hmac|crumb|cv[cv])\b"
+    r"|\b(pin|t?otp|mfa|o?auth|sid|sig|hmac|crumb|cv[cv])\b"
 )
 _IDENTIFIER = re.compile(r"\b(ids?|[gu]uids?|cursor|after|before|continuation)$")
 _PAGING_TOKEN = re.compile(r"\b(page|paging|pagination|next|prev|previous|continuation) ?token$")
+_VALUE = re.compile(r"\b(val|values?)$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 _LETTER_MEETS_DIGIT = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
@@ -27,6 +30,16 @@ def names_a_secret(name: str) -> bool:
     """Whether a field, header or cookie of this name usually holds a password or a token."""
     words = _words(name[-200:])
     return bool(_SECRET.search(words)) and not _PAGING_TOKEN.search(words)
+
+
+def labels_a_secret(value: object) -> bool:
+    """Whether a value is itself a secret's name, and not a longer text that mentions one."""
+    return isinstance(value, str) and len(value) <= 100 and names_a_secret(value)
+
+
+def names_a_value(name: str) -> bool:
+    """Whether a field of this name leaves it to a neighbour to say what it holds."""
+    return bool(_VALUE.search(_words(name[-200:])))
 
 
 def names_an_identifier(name: str) -> bool:

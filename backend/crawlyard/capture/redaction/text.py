@@ -22,10 +22,11 @@ _VALUE = re.compile(
 )
 # A field whose name is itself data: <input name="password" value="…">, or its like in XML-RPC.
 _NAME_THEN_VALUE = re.compile(
-    r"""\b(?:name|key)["']?\s?[=:>]\s?["']?([\w.\[\]-]{1,100})(?:["',\s]|</\w+>){1,40}"""
+    r"""\b(?:name|key|field)["']?\s?[=:>]\s?["']?([\w.\[\]-]{1,100})(?:["',\s]|</\w+>){1,40}"""
     r"""(?:value["']?\s?[=:]\s?|(?:<\w+>\s{0,40}){1,2}|>)""",
     re.I,
 )
+_FIRST_OF_PAIR = re.compile(r"""\[\s{0,9}["']([\w.\[\]-]{1,100})["']\s{0,9},\s{0,9}""")
 _NAME_BEFORE = re.compile(r"""(?<![\w/])(\w++)["']?[:=>] ?["']?$""")
 _START_TAG = re.compile(r"<((?:[\w.-]++:)?([\w.-]++))[^<>]*+>")
 _BETWEEN_TAGS = re.compile(r"(?<=>)(?:<!\[CDATA\[.*?(?:]]>|$)|[^<])+", re.S)
@@ -38,7 +39,7 @@ class TextRedactor:
 
     def redact(self, text: str) -> str:
         # Each rule reads the original, because what one hides may be a name that another needs.
-        by_name = _hide_values(text, _NAME), _hide_values(text, _NAME_THEN_VALUE)
+        by_name = (_hide_values(text, it) for it in (_NAME, _NAME_THEN_VALUE, _FIRST_OF_PAIR))
         changed = {self.known.hide_in(text), _hide_elements(text), *by_name} - {text}
         if changed:
             text = "".join(STAR if STAR in it else it[0] for it in zip(*changed, strict=True))
