@@ -32,6 +32,9 @@ def test_a_config_keeps_what_a_change_leaves_out(org):
     assert (after["lang"], after["exclude"], after["limit"]) == (None, ["old"], 9)
     assert after["sessionPool"] == before["sessionPool"] | {"maxUses": 2}
     assert after["paths"] == before["paths"] | {"maxSegments": 3}
+    reset = change(org, cid, sessionPool={"size": None}, paths={"belowSeed": None})
+    assert reset["sessionPool"] == after["sessionPool"] | {"size": 1000}
+    assert reset["paths"] == after["paths"] | {"belowSeed": False}
     assert change(org, cid, sessionPool=False, exclude=[])["sessionPool"] is False
 
 

@@ -4,7 +4,7 @@ import asyncio
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.workflows.capabilities import require
@@ -40,11 +40,18 @@ class SeedIn(Seed, StrictModel):
     pass
 
 
-class SessionPoolIn(SessionPool, StrictModel):
+class _NullResets(StrictModel):
+    @field_validator("*", mode="before")
+    @classmethod
+    def _default_for_null(cls, value: Any, info: ValidationInfo) -> Any:
+        return cls.model_fields[str(info.field_name)].get_default() if value is None else value
+
+
+class SessionPoolIn(SessionPool, _NullResets):
     pass
 
 
-class PathRulesIn(PathRules, StrictModel):
+class PathRulesIn(PathRules, _NullResets):
     pass
 
 
