@@ -134,6 +134,15 @@ def test_a_visitor_gets_the_captures_and_nothing_else(shelf, tmp_path):
     assert ok(shelf.upload(whole))["added"]
 
 
+def test_a_page_that_failed_names_no_host(shelf):
+    failed = {"url": "http://failed.test/", "ts": foreign.DATE, "loadState": 0}
+    pages = foreign.wacz_members("otter")["pages/pages.jsonl"] + foreign.json_lines(failed)
+    item = ok(shelf.upload(foreign.wacz("otter", changed={"pages/pages.jsonl": pages})))["id"]
+    shown = Published(shelf, item).shown()
+    assert shown["topPageHosts"] == [{"host": urlsplit(foreign.url_of("otter")).netloc, "count": 1}]
+    assert shown["pageCount"] == 2
+
+
 def test_without_a_download_records_come_one_at_a_time(shelf):
     published = Published(shelf, shelf.crawled)
     [file] = published.shown()["resources"]

@@ -16,10 +16,10 @@ class PageSummaries:
         self._pages = database["pages"]
 
     async def describe(self, org_id: UUID, item_ids: Collection[str]) -> Row:
-        """How many URLs, from when, and mostly on which hosts."""
+        """How many URLs, from when, and mostly on which hosts. Failed pages name no host."""
         by_url = {
             "_id": "$url",
-            "count": {"$sum": 1},
+            "count": {"$sum": {"$cond": ["$is_error", 0, 1]}},
             "date_earliest": {"$min": "$ts"},
             "date_latest": {"$max": "$ts"},
         }
@@ -31,10 +31,12 @@ class PageSummaries:
             "output": {"host": {"$ifNull": ["$_id", ""]}, "count": "$count"},
         }
         whole = {"unique_page_count": {"$sum": "$urls"}, "top_page_hosts": {"$topN": top}, **_SPAN}
+        captured = {"input": "$top_page_hosts", "cond": {"$gt": ["$$this.count", 0]}}
         rows = await self._pages.aggregate(
             [
                 {"$match": {"org_id": org_id, "item_id": {"$in": list(item_ids)}}},
                 *({"$group": group} for group in (by_url, by_host, {"_id": None, **whole})),
+                {"$set": {"top_page_hosts": {"$filter": captured}}},
                 {"$unset": "_id"},
             ]
         )
