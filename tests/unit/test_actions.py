@@ -119,6 +119,8 @@ def test_a_method_in_a_header_counts():
         ("<h2><a href=/posts/3/delete>Delete</a></h2>", True),
         ("<a href=/index.php/Logout>Logout</a>", False),
         ("<a href=/doku.php?id=delete>Delete</a>", False),
+        ("<a href=/doku.php?id=linux:shutdown>shutdown</a>", False),
+        ("<a href=/comments.php?status=trash>Trash (3)</a>", False),
         ("<a href=/search?q=delete>delete</a>", False),
         ("<a href=/docs/delete>DELETE</a>", False),
         ("<a href=/articles/3>Delete</a><a href=/articles/4>Otters</a>", False),

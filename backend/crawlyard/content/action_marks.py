@@ -150,6 +150,8 @@ def _label_commands(target: str, label: str) -> bool:
     is_way_out = is_logout(words)
     if not is_way_out and not (0 < len(words) <= 4 and words[0] in FORCE):
         return False
+    if words[-1].isdigit():  # "Trash (3)" counts what a view holds.
+        return False
     address = Address.of(target)
     spelt = [it.text for route in address.routes() for it in route]
     spelt += [it.value for it in address.parameters]

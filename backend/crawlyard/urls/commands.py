@@ -6,7 +6,16 @@ from functools import lru_cache
 
 from crawlyard.urls.login_words import PROSE, is_logout
 from crawlyard.urls.verbs import FORCE, NAMES_VIEWS, READING, REMOVING, Force, force_of
-from crawlyard.urls.words import FILES, PAGES, SCRIPTS, Address, Parameter, Segment, vocabulary
+from crawlyard.urls.words import (
+    FILES,
+    PAGES,
+    SCRIPTS,
+    Address,
+    Parameter,
+    Segment,
+    segments_of,
+    vocabulary,
+)
 
 _REFERENCE = vocabulary(
     """
@@ -73,10 +82,8 @@ def command_among(parameters: Sequence[Parameter], least: Force) -> Command | No
 def is_title(address: Address, words: Sequence[str]) -> bool:
     """Whether the address has these words where sites put a title or a search."""
     name = "".join(words)
-    if any(
-        it.name in ("title", "id", "search") and Segment.of(it.value).name == name
-        for it in address.parameters
-    ):
+    titles = (it.value for it in address.parameters if it.name in ("title", "id", "search"))
+    if any(segment.name == name for it in titles for segment in segments_of(it)):
         return True
     return any(
         route[at].name == name and _follows_reference(route[:at]) for route, at in _places(address)
