@@ -37,7 +37,7 @@ def test_nothing_is_deleted_or_published(org, site):
         ("POST", "/collections", {"name": "New", "is_public": "yes"}),
         ("PATCH", f"/collections/{private}", {"access": "unlisted"}),
         ("PATCH", f"/collections/{private}", {"isPublic": True}),
-        ("PATCH", f"/collections/{private}", {"access": "private", "isPublic": True}),
+        ("PATCH", f"/collections/{private}", {"access": "public", "isPublic": False}),
         ("PATCH", f"/collections/{unlisted}", {"access": "public"}),
         ("PATCH", f"/collections/{unlisted}", {"allowPublicDownload": True}),
         ("PATCH", f"/collections/{unlisted}", {"description": "News"}),

@@ -165,12 +165,13 @@ def test_without_a_download_records_come_one_at_a_time(shelf):
     assert published.get(f"{published.by_slug}/download").status_code == 403
 
 
-def test_in_a_collection_that_is_sent_back_the_edited_field_counts(org):
+def test_in_a_collection_that_is_sent_back_either_field_makes_it_private(org):
     at = f"/collections/{org.collect(access='unlisted')}"
     for edit, access in (
         ({"caption": "Otters"}, "unlisted"),
         ({"isPublic": False}, "private"),
-        ({"isPublic": True}, "public"),
+        ({"isPublic": True}, "private"),
+        ({"access": "public"}, "public"),
         ({"access": "private"}, "private"),
         ({"access": "unlisted"}, "unlisted"),
     ):

@@ -56,9 +56,9 @@ class _Described(WireModel):
         fields = self.model_dump(
             by_alias=False, exclude_unset=True, exclude={"is_public", "crawl_ids"}
         )
-        # A collection that is read, edited and sent back has both, and the edited one counts.
-        disagree = self.is_public == (self.access == "private")
-        flag_wins = disagree and stored is not None and self.is_public != stored.is_public
+        # A collection that is read, edited and sent back has both. Beside `access` the flag never
+        # publishes, or a repeat of a request that made the collection private would undo it.
+        flag_wins = self.is_public is False and stored is not None and stored.is_public
         if self.is_public is not None and (self.access is None or flag_wins):
             fields["access"] = "public" if self.is_public else "private"
         return {k: v for k, v in fields.items() if v is not None or k in ("description", "caption")}
