@@ -9,7 +9,6 @@ from uuid import uuid4
 import pytest
 
 from crawlyard.domain.runs.credentials import run_token
-from crawlyard.keys import Keys
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.messages import Commit
 from crawlyard.urls.scope import Skip
@@ -124,8 +123,7 @@ def test_what_a_stalled_worker_skipped_comes_back_and_blocked_ads_do_not(org, si
     ok(exclusion(crawl, "DELETE", "kept-out"))
     with stack.database() as database:
         eventually(lambda: not database.runs.find_one({"_id": crawl.id})["recheck_excluded_at"])
-        keys = Keys(database.meta.find_one({"_id": "secret"})["kept"])
-    token = run_token(keys, SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
+    token = run_token(stack.keys(), SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
     seed = stack.ledger(crawl.id)[site.url("/hub")]["seed"]
     # The commit of a worker that still had the old rules, arriving after the recheck.
     late = Sighting(Entry(site.url("/late"), seed=seed, depth=1), Skip.EXCLUDED)

@@ -7,7 +7,6 @@ import httpx
 import pytest
 
 from crawlyard.domain.runs.credentials import run_token
-from crawlyard.keys import Keys
 from tests.support.client import ok, refusal
 from tests.support.site import page
 from tests.support.waiting import eventually
@@ -24,9 +23,7 @@ def running(org, site, stack):
     # A worker has the environment of the process that forked it, and three settings of its own.
     environment = stack.workers(crawl.id)[0].parent().environ()
     assert not [name for name in environment if "MONGO" in name or "S3" in name or "ADMIN" in name]
-    with stack.database() as database:
-        keys = Keys(database.meta.find_one({"_id": "secret"})["kept"])
-    token = run_token(keys, SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
+    token = run_token(stack.keys(), SimpleNamespace(org_id=org.id, id=crawl.id, epoch=1))
     headers = {"Authorization": f"Bearer {token}"}
     with httpx.Client(
         base_url=f"{stack.url}/internal/run", headers=headers, trust_env=False, timeout=120

@@ -15,6 +15,7 @@ import pymongo
 from botocore.config import Config
 from pymongo import MongoClient
 
+from crawlyard.keys import Keys
 from crawlyard.localstack.ports import free_port
 from tests.support.client import Client
 from tests.support.waiting import eventually
@@ -113,6 +114,9 @@ class Instance:
     def _run_row(self, run_id):
         with self.database() as database, pymongo.timeout(5):
             return database.runs.find_one(run_id, {"config": 0})
+
+    def keys(self):
+        return Keys((self.data_dir / "secret.key").read_text().strip())
 
     def admin(self):
         return Client.log_in(self.url, ADMIN_EMAIL, ADMIN_PASSWORD)
