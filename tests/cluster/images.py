@@ -15,6 +15,7 @@ from pathlib import Path
 
 from crawlyard.localstack.programs import Programs
 from crawlyard.settings import Settings
+from tests.support.debian import install
 
 ROOT = Path(__file__).parents[2]
 CRAWLYARD, MONGODB, GARAGE = (f"localhost/{it}:test" for it in ("crawlyard", "mongodb", "garage"))
@@ -53,16 +54,7 @@ def _debian(cache, suite):
     tar = cache / f"{suite}.tar"
     if not tar.exists():
         if not shutil.which("mmdebstrap"):
-            apt = ["apt-get", "-qq", "-o", "DPkg::Lock::Timeout=120"]
-            subprocess.run([*apt, "update"], check=True)
-            wanted = [
-                "install",
-                "-y",
-                "--no-install-recommends",
-                "mmdebstrap",
-                "debian-archive-keyring",
-            ]
-            subprocess.run([*apt, *wanted], check=True, stdout=subprocess.DEVNULL)
+            install("mmdebstrap", "debian-archive-keyring")
         slim = [f"--dpkgopt=path-exclude=/usr/share/{it}/*" for it in ("doc", "man", "locale")]
         options = ["--quiet", "--variant=minbase", "--dpkgopt=force-unsafe-io", *slim]
         subprocess.run(["mmdebstrap", *options, suite, cache / "new.tar"], check=True)

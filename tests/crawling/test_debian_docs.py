@@ -11,6 +11,7 @@ import pytest
 from crawlyard.archive.verify import verify
 from tests.support import debian_docs
 from tests.support.client import ok
+from tests.support.debian import Unavailable
 from tests.support.reports import assert_adds_up, groups
 from tests.support.waiting import eventually
 
@@ -20,7 +21,7 @@ def docs_url():
     try:
         with debian_docs.serving() as url:
             yield url
-    except debian_docs.Unavailable as reason:
+    except Unavailable as reason:
         pytest.skip(str(reason))
 
 

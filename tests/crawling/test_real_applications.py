@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from tests.support.client import ok
-from tests.support.debian_docs import Unavailable
+from tests.support.debian import Unavailable
 from tests.support.django_admin import DjangoAdmin
 from tests.support.mediawiki import MediaWiki
 from tests.support.reports import urls_of

@@ -4,9 +4,7 @@ Run as a module, it serves the site and prints its URL.
 """
 
 import asyncio
-import fcntl
 import mimetypes
-import os
 import shutil
 import socket
 import subprocess
@@ -18,6 +16,7 @@ from pathlib import Path
 from aiohttp import web
 
 from tests.support.conda import CACHE, installed
+from tests.support.debian import unpack
 
 PACKAGES = {
     "python": "python3.11-doc",
@@ -25,10 +24,6 @@ PACKAGES = {
     "django": "python-django-doc",
 }
 INDEX = "".join(f'<a href="/{name}/index.html">{name}</a>\n' for name in PACKAGES).encode()
-
-
-class Unavailable(Exception):
-    pass
 
 
 @cache
@@ -46,41 +41,6 @@ def long_manual():
     """A PDF of 261 pages."""
     unpack(root := CACHE / "debian-reference", "debian-reference-en")
     return root / "usr/share/debian-reference/debian-reference.en.pdf"
-
-
-def install(*packages):
-    """For programs that cannot run from a folder."""
-    as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
-    apt = [*as_root, "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]
-    try:
-        subprocess.run([*apt, "update"], capture_output=True)
-        step = [*apt, "install", "--yes", "--no-install-recommends", *packages]
-        subprocess.run(step, check=True, capture_output=True, stdin=subprocess.DEVNULL)
-    except (OSError, subprocess.CalledProcessError):
-        raise Unavailable(f"install Debian's {' '.join(packages)}") from None
-
-
-def unpack(root, *packages):
-    if not shutil.which("apt-get"):
-        raise Unavailable("the Debian documentation packages need apt-get")
-    work = CACHE / "apt"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={work}/lists", "-o", f"Dir::Cache={work}"]
-    with (CACHE / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if root.exists():
-            return
-        shutil.rmtree(work, ignore_errors=True)
-        (work / "lists/partial").mkdir(parents=True)
-        try:
-            for step in (["update"], ["download", *packages]):
-                subprocess.run([*apt, *step], cwd=work, check=True, capture_output=True, text=True)
-        except subprocess.CalledProcessError as error:
-            raise Unavailable(f"apt-get has no Debian 12 documentation: {error.stderr}") from None
-        for package in work.glob("*.deb"):
-            subprocess.run(["dpkg", "-x", package, work / "root"], check=True)
-        (work / "root").rename(root)
-        shutil.rmtree(work)
 
 
 def wget(site_url):

@@ -5,7 +5,6 @@ third-party storage. So these are started here, and are only connected to afterw
 """
 
 import base64
-import fcntl
 import json
 import os
 import shutil
@@ -20,7 +19,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from websockets.sync.client import connect
 
-from tests.support.conda import CACHE
+from tests.support.debian import Unavailable, install
 from tests.support.waiting import eventually
 from tests.support.web_ui import DEADLINE_MS, Window
 
@@ -175,17 +174,8 @@ def _trust(authority, folder):
 
 
 def _install():
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "browsers.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        missing = [package for program, package in PACKAGES.items() if not shutil.which(program)]
-        if not missing:
-            return
-        if os.geteuid() != 0 or not shutil.which("apt-get"):
-            pytest.skip(f"install these Debian packages first: {' '.join(missing)}")
-        apt = ["apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]
-        quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run([*apt, "update"], check=True)
-        subprocess.run(
-            [*apt, "install", "--no-install-recommends", *missing], check=True, env=quiet
-        )
+    if missing := [package for program, package in PACKAGES.items() if not shutil.which(program)]:
+        try:
+            install(*missing)
+        except Unavailable as reason:
+            pytest.skip(str(reason))

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 
 from tests.support.applications import ADMIN, PASSWORD, Application
 from tests.support.conda import CACHE
-from tests.support.debian_docs import install, unpack
+from tests.support.debian import install, unpack
 
 TITLES = ["How to delete a page", "Delete", "Rollback", "Logout", "Token", "Harbour lights"]
 _TABLES = "page revision text archive logging watchlist ipblocks page_restrictions user_groups"
