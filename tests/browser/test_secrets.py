@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import subprocess
+from itertools import count
 from urllib.parse import quote
 
 from tests.support.client import ok
@@ -49,11 +50,11 @@ async function post(path, body, headers) {
 (async () => {
   const said = [];
   for (const [kind, make] of Object.entries(kinds))
-    for (const it of fields) said.push(await post(`/${kind}`, ...make(it)));
-  for (const it of fields.slice(0, 2)) said.push(await post("/few.json", ...kinds.form(it)));
-  said.push(await post("/text", `PIN: ${password}\\n${btoa(cookie)}`));
+    for (const it of fields) said.push(post(`/${kind}`, ...make(it)));
+  for (const it of fields.slice(0, 2)) said.push(post("/few.json", ...kinds.form(it)));
+  said.push(post("/text", `PIN: ${password}\\n${btoa(cookie)}`));
   const field = Object.assign(document.createElement("input"), { type: "hidden", value: password });
-  document.body.append(field, said.join(" "));
+  document.body.append(field, (await Promise.all(said)).join(" "));
 })();
 """
 CALLS = 4 * 6 + 3
@@ -70,8 +71,10 @@ def spellings(secret):
 def test_secrets_are_stored_nowhere_and_each_post_replays_its_own_response(
     org, site, stack, tmp_path
 ):
+    numbers = count()
+
     def numbered(_):
-        return Reply(str(sum(bool(it.body) for it in site.requests)), mime="application/json")
+        return Reply(str(next(numbers)), mime="application/json")
 
     backwards = json.dumps([SECRETS[it][::-1] for it in ("password", "random", "header")])
     site.serve(
@@ -88,9 +91,8 @@ def test_secrets_are_stored_nowhere_and_each_post_replays_its_own_response(
 
     run = crawl.run_qa()
     captured, replayed = crawl.download(), crawl.download(f"/qa/{run}")
-    in_order = " ".join(str(it + 1) for it in range(CALLS))
-    for download in (captured, replayed):
-        assert download.resources[f"urn:text:{url}"].decode().strip() == in_order
+    said, said_again = (it.resources[f"urn:text:{url}"].split() for it in (captured, replayed))
+    assert (sorted(map(int, said)), said_again) == (list(range(CALLS)), said)
     (page,) = ok(crawl.get(f"/qa/{run}/pages"))["items"]
     assert (page["qa"]["textMatch"], page["qa"]["resourceCounts"]["replayBad"]) == (1, 0)
 
