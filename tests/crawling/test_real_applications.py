@@ -44,7 +44,7 @@ def assert_has_articles(crawl, wiki):
 def test_mediawiki_is_the_same_afterwards(org, wiki, renderer):
     wiki.set_private(False)
     before, workflow = wiki.content(), {"profileid": wiki.new_profile(org)}
-    # Its views of logs and changes combine without end. The browser gets fewer, as it is slower.
+    # Its views of logs and changes combine into many. The browser gets fewer, as it is slower.
     scope = {"scopeType": "host", "exclude": "[?&](days|limit)="} if renderer else {"include": NEAR}
     seed = wiki.url("/index.php/Contents")
     crawl = org.start(seed, renderer=renderer, depth=3, workflow=workflow, **scope)
@@ -55,6 +55,15 @@ def test_mediawiki_is_the_same_afterwards(org, wiki, renderer):
     assert sum("action=rollback" in it for it in skipped) >= len(wiki.articles)
     assert any("Special:UserLogout" in it for it in skipped)
     assert "UserLogout" not in wiki.log.read_text()
+
+
+def test_mediawikis_scripts_save_no_preferences(org, wiki):
+    before, workflow = wiki.content(), {"profileid": wiki.new_profile(org)}
+    seed = wiki.url("/index.php/Special:RecentChanges?limit=100&days=3&enhanced=0")
+    # The page polls, so it never becomes quiet.
+    crawl = org.crawl(seed, renderer=None, scopeType="page", behaviorTimeout=10, workflow=workflow)
+    assert wiki.content() == before
+    assert "/api.php" in urls_of(crawl, reason="action")
 
 
 @pytest.mark.parametrize("is_private", [True, False])

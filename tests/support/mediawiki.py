@@ -11,7 +11,9 @@ from tests.support.conda import CACHE
 from tests.support.debian import install, unpack
 
 TITLES = ["How to delete a page", "Delete", "Rollback", "Logout", "Token", "Harbour lights"]
-_TABLES = "page revision text archive logging watchlist ipblocks page_restrictions user_groups"
+_TABLES = """
+page revision text archive logging watchlist ipblocks page_restrictions user_groups user_properties
+"""
 _SETTINGS = """
 $wgPingback = false;
 $wgEnableEmail = false;

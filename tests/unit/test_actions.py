@@ -94,6 +94,17 @@ def test_what_a_page_loads_may_carry_a_token_to_read(path, is_action):
         ("POST", "/items/7", b"_method=put&title=New", True),
         ("POST", "/api", b'--x\r\nContent-Disposition: a; name="action"\r\n\r\ndelete\r\n', True),
         ("POST", "/search", b"q=delete&csrf=a1b2c3d4", False),
+        ("POST", "/api.php", b"action=options&change=limit%3D50&token=a1b2c3d4", True),
+        ("POST", "/api.php", b"action=options&optionname=skin", True),
+        ("POST", "/ajax.php", b"action=save-widget&id=3", True),
+        ("POST", "/me/preferences", b'{"key": "dark", "value": true}', True),
+        ("POST", "/api/settings/update", b"", True),
+        ("POST", "/graphql", b'{"query": "mutation { setUserPreference(a: 1) { id } }"}', True),
+        ("POST", "/api/settings", b'{"locale": "en"}', False),
+        ("POST", "/api/settings/get", b"value=theme", False),
+        ("POST", "/fields/options", b"value=har", False),
+        ("POST", "/ajax.php", b"action=get_saved_options", False),
+        ("POST", "/livewire/update", b'{"value": 2}', False),
     ],
 )
 def test_a_script_may_post_to_read(method, path, body, is_action):

@@ -14,6 +14,7 @@ import orjson
 from crawlyard.urls.commands import command_among, command_in
 from crawlyard.urls.login_words import is_sign_on_request
 from crawlyard.urls.patterns import PatternTooSlow, compile_pattern
+from crawlyard.urls.saving import saving_in
 from crawlyard.urls.tokens import likely_token_in, only_reads, sure_token_in
 from crawlyard.urls.verbs import Force
 from crawlyard.urls.words import MAX_PARAMETERS, Address, Parameter, parameters_of
@@ -51,7 +52,7 @@ def action_in(
 def action_in_submission(
     method: str, url: str, headers: Mapping[str, str], body: bytes
 ) -> str | None:
-    """Pages also read their data by POST, and with a token, so only a verb counts.
+    """Pages also read their data by POST, and with a token, so only what it is called counts.
 
     The names in `headers` are in lower case.
     """
@@ -63,7 +64,7 @@ def action_in_submission(
         if field.key == "query" and (mutation := _MUTATION.match(field.value)):
             fields = [*fields, replace(Parameter.of("operation", mutation[1]), key="mutation")]
     command = command_in(url) or command_among(fields, Force.CHANGES)
-    return command.evidence if command else None
+    return command.evidence if command else saving_in(Address.of(url), fields)
 
 
 def is_allowed(url: str, patterns: Sequence[str]) -> bool:
@@ -76,6 +77,6 @@ def is_allowed(url: str, patterns: Sequence[str]) -> bool:
 def _fields_of(body: bytes) -> list[Parameter]:
     with suppress(orjson.JSONDecodeError):
         if isinstance(fields := orjson.loads(body), dict):
-            return [Parameter.of(key, it) for key, it in fields.items() if isinstance(it, str)]
+            return [Parameter.of(k, it if isinstance(it, str) else "") for k, it in fields.items()]
     text = body.decode(errors="replace")
     return [Parameter.of(*it) for it in _PART.findall(text)] or parameters_of(text)
