@@ -29,7 +29,13 @@ Result = TypeVar("Result")
 
 
 class ObjectMissing(Exception):
-    pass
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key
+
+
+class ObjectCutShort(ObjectMissing):
+    """The object exists, but ends before the range that was asked for does."""
 
 
 @dataclass(frozen=True)
@@ -219,11 +225,17 @@ class ObjectStore:
 
     def _open(self, key: str, start: int, stop: int) -> Any:
         try:
-            return self._s3.get_object(**self._at(key), Range=f"bytes={start}-{stop - 1}")["Body"]
+            reply = self._s3.get_object(**self._at(key), Range=f"bytes={start}-{stop - 1}")
         except ClientError as error:
             if _is_missing(error):
                 raise ObjectMissing(key) from None
+            if error.response["Error"].get("Code") == "InvalidRange":
+                raise ObjectCutShort(key) from None
             raise
+        if reply["ContentLength"] < stop - start:
+            reply["Body"].close()
+            raise ObjectCutShort(key)
+        return reply["Body"]
 
     def _at(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
