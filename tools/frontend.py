@@ -29,7 +29,7 @@ BUILDS_KEPT = 10
 
 
 def npm(*arguments: str | Path, cwd: Path = SOURCE) -> None:
-    environment = {**os.environ, "PATH": _path_with_node()}
+    environment = {**os.environ, "PATH": path_with_node()}
     command = ["npm", "--loglevel=error", "--no-update-notifier", *arguments]
     subprocess.run(command, cwd=cwd, env=environment, check=True)
 
@@ -125,7 +125,7 @@ def _version(program: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", said)[:2]))
 
 
-def _path_with_node() -> str:
+def path_with_node() -> str:
     path, own = os.environ.get("PATH", os.defpath), CACHE / "node-24"
     if has_node():
         return path

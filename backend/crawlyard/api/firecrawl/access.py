@@ -15,8 +15,14 @@ from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import Unauthenticated
 
 
+def subprotocol(connection: HTTPConnection) -> str | None:
+    """JavaScript can give a WebSocket no header, so clients send their key as its subprotocol."""
+    return next(iter(connection.scope.get("subprotocols", ())), None)
+
+
 def _secret(connection: HTTPConnection) -> str:
-    return connection.headers.get("Authorization", "").partition(" ")[2].strip()
+    bearer = connection.headers.get("Authorization", "").partition(" ")[2].strip()
+    return bearer or subprotocol(connection) or ""
 
 
 async def key_holder(connection: HTTPConnection, needed: Role) -> Member:

@@ -9,8 +9,9 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from crawlyard.actions.jobs.progress import progress_of
 from crawlyard.actions.platform import Platform
-from crawlyard.api.firecrawl.access import key_holder
+from crawlyard.api.firecrawl.access import key_holder, subprotocol
 from crawlyard.api.firecrawl.jobs import PAGE_SIZE, kind_in
+from crawlyard.domain.jobs.job import JobStatus
 from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import CrawlyardError
 from crawlyard.storage.mongo import DatabaseAway
@@ -19,12 +20,14 @@ router = APIRouter()
 POLL_SECONDS = 0.25
 CATCH_UP_DOCUMENTS, CATCH_UP_BYTES = 10, 2**19
 """Some clients take no frame over a megabyte, so the rest come one by one."""
+_CANCELLED = '{"type": "error", "error": "The job was cancelled."}'
 
 
 @router.websocket("/crawl/{job_id}")
 @router.websocket("/batch/scrape/{job_id}")
 async def watch_job(socket: WebSocket, job_id: str) -> None:
-    await socket.accept()
+    # A client that offered a subprotocol hangs up unless the reply names it.
+    await socket.accept(subprotocol(socket))
     following = asyncio.create_task(_follow(socket, job_id))
     leaving = asyncio.create_task(_until_gone(socket))
     try:
@@ -43,16 +46,19 @@ async def _until_gone(socket: WebSocket) -> None:
 
 async def _follow(socket: WebSocket, job_id: str) -> None:
     with suppress(WebSocketDisconnect, RuntimeError):  # The second is for a send after a close.
+        ending = None
         # Without a last frame, clients go on by polling.
         with suppress(DatabaseAway):
             try:
-                await _send_documents(socket, job_id)
+                ending = await _send_documents(socket, job_id)
             except CrawlyardError as error:
                 await _send(socket, type="error", error=str(error))
-        await socket.close()
+        # JavaScript's v1 client reads the reason as one more frame, and knows no `cancelled`.
+        await socket.close(reason=_CANCELLED if ending == "cancelled" else "{}")
 
 
-async def _send_documents(socket: WebSocket, job_id: str) -> None:
+async def _send_documents(socket: WebSocket, job_id: str) -> JobStatus:
+    """Until the job ends, and returns how it did."""
     platform: Platform = socket.app.state.platform
     sent: int | None = None
     while True:
@@ -72,10 +78,12 @@ async def _send_documents(socket: WebSocket, job_id: str) -> None:
             sent += len(documents)
             continue
         if job.status == "failed":
-            return await _send(socket, type="error", error=job.error)
+            await _send(socket, type="error", error=job.error)
+            return job.status
         if not job.is_active:
             kind = "done" if job.status == "completed" else "cancelled"
-            return await _send(socket, type=kind, data=await progress_of(platform, job))
+            await _send(socket, type=kind, data=await progress_of(platform, job))
+            return job.status
         await asyncio.sleep(POLL_SECONDS)
 
 
