@@ -117,6 +117,8 @@ def test_a_late_hit_is_still_returned(scraping, topic, site):
 def test_bad_answers(scraping, topic):
     for said, answer in {
         "search.formats": Reply(status=403),
+        "server.limiter": Reply("Too Many Requests", 429),
+        "pass_ip": redirect("/", 302),
         "status 302": redirect("/", 302),
         "in JSON": Reply("<html>"),
         "list of results": Reply("[]"),

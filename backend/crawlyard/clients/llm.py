@@ -9,6 +9,7 @@ import aiohttp
 import orjson
 import structlog
 
+from crawlyard.clients.tls import certificate_problem, trusting_connector
 from crawlyard.clock import Deadline
 from crawlyard.errors import CrawlyardError, Invalid, Throttled, Unavailable, Unprocessable
 from crawlyard.settings import Settings
@@ -59,6 +60,7 @@ class LlmClient:
         self._url = f"{(settings.llm_url or '').rstrip('/')}/chat/completions"
         self._key = settings.llm_key.get_secret_value() if settings.llm_key else ""
         self._session = aiohttp.ClientSession(
+            connector=trusting_connector(settings.ca_bundle),
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=aiohttp.ClientTimeout(sock_connect=5),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -102,6 +104,8 @@ class LlmClient:
                         raise _unusable(f"is larger than {MAX_REPLY_BYTES} bytes")
                 return _Reply(reply.status, bytes(body), reply.headers.get("Retry-After", ""))
         except aiohttp.ClientError as error:
+            if problem := certificate_problem(error):
+                raise Unavailable("llm_failed", f"The model server {problem}.") from None
             # Only its name, because the error holds the request's headers.
             return _Reply(0, type(error).__name__.encode())
 

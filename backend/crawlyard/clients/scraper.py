@@ -6,6 +6,7 @@ import aiohttp
 import orjson
 import structlog
 
+from crawlyard.clients.tls import trusting_connector
 from crawlyard.errors import Unavailable, Unprocessable
 from crawlyard.protocol.scraping import REFUSED_STATUS, Call, Refusal, timed_out
 from crawlyard.settings import Settings
@@ -22,6 +23,7 @@ class ScraperClient:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.scraper_url
         self._token = settings.scraper_token
+        self._ca_bundle = settings.ca_bundle
         self._session: aiohttp.ClientSession | None = None
 
     def require(self) -> None:
@@ -60,7 +62,7 @@ class ScraperClient:
         if self._session is None:
             token = self._token.get_secret_value() if self._token else ""
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0),
+                connector=trusting_connector(self._ca_bundle),
                 headers={"Authorization": f"Bearer {token}"},
             )
         return self._session

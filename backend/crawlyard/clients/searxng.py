@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import aiohttp
 import orjson
 import structlog
 
+from crawlyard.clients.tls import certificate_problem, trusting_connector
 from crawlyard.errors import Unavailable
 from crawlyard.urls.parse import parse_http_url, split_login
 
@@ -19,6 +21,15 @@ MAX_TEXT_LENGTH = 2000
 # To SearXNG, words that begin so choose engines, a language or a timeout, or ask for a redirect.
 _COMMAND = re.compile(r"(?<!\S)[!:<]\S*")
 _RESOLUTION = re.compile(r"(\d{1,6})\s*[x\u00d7]\s*(\d{1,6})")
+_LIMITER = (
+    "set `server.limiter` and `server.public_instance` to false in its settings.yml, "
+    "or add Crawlyard's address to `botdetection.ip_lists.pass_ip` in its limiter.toml"
+)
+_ADVICE = {
+    302: f". If that is its limiter and not a wrong CRAWLYARD_SEARXNG_URL, {_LIMITER}",
+    403: ", as when its JSON format is off: add `json` to `search.formats` in its settings.yml",
+    429: f", as its limiter does to programs: {_LIMITER}",
+}
 
 
 @dataclass(frozen=True)
@@ -38,12 +49,15 @@ class Results:
 
 
 class Searxng:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, ca_bundle: Path | None) -> None:
+        self._ca_bundle = ca_bundle
         self._url = f"{url.rstrip('/')}/search"
 
     async def __aenter__(self) -> Self:
         self._http = aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=PAGE_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
+            connector=trusting_connector(self._ca_bundle),
+            timeout=aiohttp.ClientTimeout(total=PAGE_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self
 
@@ -67,11 +81,9 @@ class Searxng:
         body = bytearray()
         try:
             async with self._http.get(self._url, params=parameters, allow_redirects=False) as reply:
-                if reply.status == 403:
-                    advice = "add `json` to `search.formats` in its settings.yml"
-                    raise _degraded(f"answered 403, as when its JSON format is off: {advice}")
                 if reply.status != 200:
-                    raise _degraded(f"answered with status {reply.status}")
+                    advice = _ADVICE.get(reply.status, "")
+                    raise _degraded(f"answered with status {reply.status}{advice}")
                 async for chunk in reply.content.iter_any():
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES:
@@ -80,7 +92,9 @@ class Searxng:
             raise _degraded(f"did not answer within {PAGE_SECONDS} s") from None
         except aiohttp.ClientError as error:
             # Only its kind, because its text can quote the query.
-            raise _degraded(f"is away ({type(error).__name__})") from None
+            raise _degraded(
+                certificate_problem(error) or f"is away ({type(error).__name__})"
+            ) from None
         return body
 
 

@@ -9,6 +9,7 @@ import aiohttp
 from yarl import URL
 
 from crawlyard import SOFTWARE
+from crawlyard.clients.tls import certificate_problem
 from crawlyard.egress.connector import EgressPolicy, guarded_connector, refusal_in
 
 TIMEOUT_SECONDS = 10
@@ -67,4 +68,6 @@ async def _post(
     except TimeoutError:
         return f"No answer within {TIMEOUT_SECONDS} s"
     except (aiohttp.ClientError, ValueError) as error:
+        if problem := certificate_problem(error):
+            return f"The receiver {problem}"
         return refusal_in(error) or f"Could not deliver: {str(error)[:200]}"

@@ -6,6 +6,7 @@ import socket
 import ssl
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -65,8 +66,16 @@ async def guard_for(policy: EgressPolicy) -> EgressGuard:
 def tls_for(policy: EgressPolicy) -> ssl.SSLContext | bool:
     if not (policy.extra_certificates and policy.verifies_tls):
         return policy.verifies_tls
+    return trusting(policy.extra_certificates)
+
+
+@lru_cache(maxsize=4)
+def trusting(extra_certificates: str | None) -> ssl.SSLContext:
+    """Shared, because loading the system's certificates blocks for tens of milliseconds."""
     tls = ssl.create_default_context()
-    tls.load_verify_locations(cadata=policy.extra_certificates)
+    if extra_certificates:
+        # Bundles name their authorities in comments, in any script, but `cadata` must be ASCII.
+        tls.load_verify_locations(cadata=extra_certificates.encode("ascii", "ignore").decode())
     return tls
 
 

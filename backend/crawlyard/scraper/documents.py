@@ -10,6 +10,7 @@ from typing import IO
 import aiohttp
 
 from crawlyard.capacity import Capacity
+from crawlyard.clients.tls import certificate_problem, trusting_connector
 from crawlyard.clock import Deadline
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.documents.choice import Choice, choose, not_chosen, without_ocr
@@ -117,13 +118,18 @@ class Documents:
         headers = {"Authorization": f"Bearer {ticket.secret}"}
         try:
             async with (
-                aiohttp.ClientSession(timeout=timeout, raise_for_status=True) as session,
+                aiohttp.ClientSession(
+                    connector=trusting_connector(self._settings.ca_bundle),
+                    timeout=timeout,
+                    raise_for_status=True,
+                ) as session,
                 session.post(url, headers=headers, allow_redirects=False) as reply,
             ):
                 while file.tell() <= ticket.size and (chunk := await reply.content.readany()):
                     file.write(chunk)
         except aiohttp.ClientError as error:
-            raise _not_pulled(type(error).__name__) from None
+            problem = certificate_problem(error)
+            raise _not_pulled(f"it {problem}" if problem else type(error).__name__) from None
         if file.tell() != ticket.size:
             raise _not_pulled(f"it does not have the {ticket.size} bytes that were declared")
 

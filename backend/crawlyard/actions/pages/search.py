@@ -25,4 +25,4 @@ async def search_pages(
     question = Question(
         org_id=org_id, text=text, item_ids=item_ids, page=window.page, page_size=window.size
     )
-    return await ask_search(platform.settings.search_url, platform.keys, question)
+    return await ask_search(platform.settings, platform.keys, question)

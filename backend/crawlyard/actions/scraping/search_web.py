@@ -24,7 +24,7 @@ async def search(platform: Platform, org: Org, options: SearchOptions) -> Found:
     if options.scrape_options:
         check_options(platform, options.scrape_options)
     async with metered_call(platform, org, options.timeout) as deadline:
-        async with Searxng(url) as searxng:
+        async with Searxng(url, platform.settings.ca_bundle) as searxng:
             found = await find_hits(searxng, options, deadline)
         if options.scrape_options:
             hits = [*found.hits.get("web", []), *found.hits.get("news", [])]
