@@ -1,46 +1,12 @@
 """Open registration and mail, against a real SMTP server that insists on TLS and a login."""
 
-import email
-import email.policy
 import re
-import ssl
-from contextlib import contextmanager
-
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
 
 from crawlyard.localstack.ports import free_port
 from tests.support.client import CRAWLER, PASSWORD, VIEWER, Client, ok, refusal
 from tests.support.instance import Instance
+from tests.support.smtp import LOGIN, smtp_server
 from tests.support.waiting import eventually
-
-
-@contextmanager
-def smtp_server(port, authority):
-    received = []
-
-    class Inbox:
-        async def handle_DATA(self, _server, _session, envelope):  # noqa: N802
-            received.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-            return "250 OK"
-
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    server = Controller(
-        Inbox(),
-        hostname="127.0.0.1",
-        port=port,
-        server_hostname="mail.test",
-        tls_context=tls,
-        require_starttls=True,
-        auth_required=True,
-        authenticator=lambda *args: AuthResult(success=tuple(args[-1]) == (b"me", b"p@ss-word")),
-    )
-    server.start()
-    try:
-        yield received
-    finally:
-        server.stop()
 
 
 def token_in(message):
@@ -51,7 +17,7 @@ def test_verification_reset_and_invitation_arrive_even_if_the_server_was_away(tm
     port = free_port()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     settings = {
-        "smtp_url": f"smtp://me:p%40ss-word@127.0.0.1:{port}",
+        "smtp_url": f"smtp://{LOGIN}@127.0.0.1:{port}",
         "ca_bundle": tmp_path / "ca.pem",
         "public_url": "https://crawl.test",
         "registration_enabled": True,
@@ -72,7 +38,9 @@ def test_verification_reset_and_invitation_arrive_even_if_the_server_was_away(tm
         assert (
             refusal(anonymous.post("/auth/register", json=wrong))[1] == "invalid_current_password"
         )
-        eventually(lambda: "mail not sent" in stack.output)
+        admin = stack.admin()
+        (waiting,) = eventually(lambda: ok(admin.get("/users/unsent-mail"))["items"])
+        assert (waiting["link"], "cannot be reached" in waiting["error"]) == (None, True)
 
         with smtp_server(port, authority) as received:
             verify = {"token": token_in(eventually(lambda: received)[0])}
@@ -95,18 +63,18 @@ def test_verification_reset_and_invitation_arrive_even_if_the_server_was_away(tm
             ok(anonymous.post("/auth/reset-password", json=reset))
             Client.log_in(stack.url, account["email"], "changed-it")
 
-            admin = stack.admin()
             org = admin.within(
                 ok(admin.post("/orgs/create", json={"name": "Æ\r\nBcc: x@b.test"}))["id"]
             )
             invited = ok(org.post("/invite", json={"email": "guest@example.com", "role": VIEWER}))
             message = eventually(lambda: received[2:])[0]
             assert (message["To"], message["Bcc"]) == ("guest@example.com", None)
+            assert message.greeting == "crawl.test"
             assert message["Subject"] == "Join Æ Bcc: x@b.test"
             mailed = re.search(r"https://crawl\.test/join/([\w-]+)", message.get_content())[1]
             assert mailed not in str(invited)
             guest = {"email": "guest@example.com", "password": PASSWORD, "inviteToken": mailed}
             assert ok(anonymous.post("/auth/register", json=guest), 201)["is_verified"]
-        assert ok(admin.get("/users/unsent-mail"))["total"] == 0
+        eventually(lambda: not ok(admin.get("/users/unsent-mail"))["items"])
         assert "ss-word" not in stack.output
         assert reset["token"] not in stack.output

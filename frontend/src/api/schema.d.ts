@@ -230,7 +230,7 @@ export interface paths {
         };
         /**
          * List Unsent Mail
-         * @description Without a mail server, the links for invitations, resets and verification wait here.
+         * @description Mail that the server refused, with its answer. Without a server, the links wait here.
          */
         get: operations["list_unsent_mail_api_users_unsent_mail_get"];
         put?: never;
@@ -6797,13 +6797,29 @@ export interface components {
             to: string;
             /** Subject */
             subject: string;
-            /** Link */
-            link: string;
+            /**
+             * Link
+             * @description Only where there is no mail server.
+             */
+            link: string | null;
             /**
              * Expires
              * Format: date-time
+             * @description When this entry goes, and with it any `link`.
              */
             expires: string;
+            /**
+             * Error
+             * @description Why the mail server did not take it.
+             */
+            error: string | null;
+            /** Lastattempt */
+            lastAttempt: string | null;
+            /**
+             * Nextattempt
+             * @description Null if it is not tried again.
+             */
+            nextAttempt: string | null;
         };
         /** Updated */
         Updated: {

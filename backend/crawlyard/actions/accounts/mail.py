@@ -2,16 +2,19 @@
 
 import asyncio
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import structlog
 
 from crawlyard.actions.platform import Platform
-from crawlyard.clients.mail import send_mail
+from crawlyard.clients.mail import MailNotSent, send_mail
 from crawlyard.clock import after, now
 from crawlyard.domain.tasks.store import Task
 
 log = structlog.get_logger()
+MAX_ERROR_LENGTH = 1000
+_TELLING_LENGTH = 10
+"""A word that shares this many characters in a row with a link was taken from it."""
 
 
 @dataclass(frozen=True)
@@ -43,24 +46,31 @@ async def post_letter(platform: Platform, letter: Letter) -> None:
 
 
 async def deliver_letter(platform: Platform, task: Task) -> float | None:
-    """Tries for as long as the link is good."""
-    settings, letter = platform.settings, task.details
-    if letter["expires"] < now():
-        log.error("mail expired before it could be sent", to=letter["to"])
+    """Tries while the link is good, unless the server refuses the letter itself."""
+    to, subject, expires = (task.details[name] for name in ("to", "subject", "expires"))
+    if expires < now():
+        log.error("mail expired before it could be sent", to=to)
+        await platform.unsent_mail.note_failure(to, subject, "Its link expired unsent.", None)
         return None
+    text = platform.keys.decrypt(task.details["text"])
     try:
-        if settings.smtp_url is None:
-            raise OSError("this controller has no CRAWLYARD_SMTP_URL")
-        await asyncio.to_thread(
-            send_mail,
-            settings.smtp_url.get_secret_value(),
-            settings.ca_bundle,
-            settings.mail_from,
-            letter["to"],
-            letter["subject"],
-            platform.keys.decrypt(letter["text"]),
-        )
-    except OSError as error:  # smtplib's errors are among these.
-        log.warning("mail not sent, and will be tried again", to=letter["to"], error=str(error))
-        return task.back_off
+        await asyncio.to_thread(send_mail, platform.settings, to, subject, text)
+    except MailNotSent as failure:
+        error = _without_link(str(failure), text.split()[-1], to)[:MAX_ERROR_LENGTH]
+        retry = after(task.back_off)
+        goes_on = not failure.is_final and retry < expires
+        log.warning("mail not sent", to=to, error=error, will_retry=goes_on)
+        await platform.unsent_mail.note_failure(to, subject, error, retry if goes_on else None)
+        return task.back_off if goes_on else None
+    await platform.unsent_mail.forget(to, subject)
     return None
+
+
+def _without_link(error: str, link: str, to: str) -> str:
+    """A spam filter may quote the link that it dislikes, whole, cut or still encoded."""
+    parts = urlsplit(link)
+    secret = f"{parts.path}?{parts.query}"
+    pieces = {secret[at : at + _TELLING_LENGTH] for at in range(len(secret) - _TELLING_LENGTH + 1)}
+    pieces = {it for it in pieces if it not in to}
+    words = error.split()
+    return " ".join("[link]" if any(it in word for it in pieces) else word for word in words)

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from crawlyard.actions.accounts.details import change_details
 from crawlyard.actions.accounts.log_in import confirm_password
@@ -57,8 +57,11 @@ class PasswordChange(WireModel):
 class UnsentMailOut(WireModel):
     to: str
     subject: str
-    link: str
-    expires: Timestamp
+    link: str | None = Field(description="Only where there is no mail server.")
+    expires: Timestamp = Field(description="When this entry goes, and with it any `link`.")
+    error: str | None = Field(description="Why the mail server did not take it.")
+    last_attempt: Timestamp | None
+    next_attempt: Timestamp | None = Field(description="Null if it is not tried again.")
 
 
 async def user_out(platform: Platform, user: User) -> UserOut:
@@ -108,10 +111,13 @@ async def change_my_password(
 async def list_unsent_mail(
     _: Superuser, window: Paging, platform: ThePlatform
 ) -> Paged[UnsentMailOut]:
-    """Without a mail server, the links for invitations, resets and verification wait here."""
+    """Mail that the server refused, with its answer. Without a server, the links wait here."""
     found = await platform.unsent_mail.page(window)
     shown = (
-        UnsentMailOut(**mail.model_dump(), link=platform.keys.decrypt(mail.encrypted_link))
+        UnsentMailOut(
+            **mail.model_dump(),
+            link=mail.encrypted_link and platform.keys.decrypt(mail.encrypted_link),
+        )
         for mail in found.entries
     )
     return paged(shown, found.total, window)

@@ -19,11 +19,11 @@ export function UnsentMail() {
   );
   return (
     <Stack>
-      <Toolbar about="Without a mail server, links for invitations, passwords and addresses wait here for you to pass on." />
+      <Toolbar about="Mail that the mail server did not take is listed here with the reason. Without a server, links for invitations, passwords and addresses wait here for you to pass on." />
       <PagedTable
         label="Unsent mail"
         query={query}
-        rowKey={(it) => `${it.link} ${it.expires}`}
+        rowKey={(it) => `${it.to} ${it.subject}`}
         empty={<Empty title="No mail is waiting" icon={IconMail} />}
         columns={[
           {
@@ -35,25 +35,40 @@ export function UnsentMail() {
                 <Text size="xs" c="dimmed">
                   {it.subject}
                 </Text>
+                {it.error && (
+                  <Text size="sm" style={{ overflowWrap: "anywhere" }}>
+                    {it.error}
+                  </Text>
+                )}
               </>
             ),
           },
-          { title: "Expires", from: "sm", cell: (it) => dateTime(it.expires) },
+          {
+            title: "Status",
+            from: "sm",
+            cell: (it) =>
+              it.nextAttempt
+                ? `Next attempt ${dateTime(it.nextAttempt)}`
+                : it.lastAttempt
+                  ? `Given up ${dateTime(it.lastAttempt)}`
+                  : `Expires ${dateTime(it.expires)}`,
+          },
           {
             title: "Actions",
             right: true,
-            cell: (it) => (
-              <DialogButton label="Show link" title={it.subject} {...IN_ROW}>
-                {() => (
-                  <Stack>
-                    <Text size="sm">
-                      Give it only to {it.to}. Whoever has the link can act as them.
-                    </Text>
-                    <CopyField label="Link" value={it.link} />
-                  </Stack>
-                )}
-              </DialogButton>
-            ),
+            cell: ({ to, subject, link }) =>
+              link && (
+                <DialogButton label="Show link" title={subject} {...IN_ROW}>
+                  {() => (
+                    <Stack>
+                      <Text size="sm">
+                        Give it only to {to}. Whoever has the link can act as them.
+                      </Text>
+                      <CopyField label="Link" value={link} />
+                    </Stack>
+                  )}
+                </DialogButton>
+              ),
           },
         ]}
       />
