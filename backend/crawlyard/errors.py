@@ -55,5 +55,14 @@ class Unavailable(CrawlyardError):
     """A server that we depend on is away; trying again later may work."""
 
 
+class FileDamaged(CrawlyardError):
+    """Object storage has lost or changed a file. Trying again does not help."""
+
+    CODE = "file_damaged"
+
+    def __init__(self, message: str) -> None:
+        super().__init__(self.CODE, message)
+
+
 class SetupError(Exception):
     """A command cannot go on. The message is one sentence, shown without a traceback."""

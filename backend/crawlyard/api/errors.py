@@ -23,6 +23,7 @@ _STATUS: dict[type, int] = {
     errors.TooLarge: 413,
     errors.Unprocessable: 422,
     errors.Throttled: 429,
+    errors.FileDamaged: 500,
     errors.Unavailable: 503,
     errors.CrawlyardError: 400,
 }

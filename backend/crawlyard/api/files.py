@@ -16,8 +16,7 @@ from crawlyard.actions.items.replay_links import check_still_a_member
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import ThePlatform
 from crawlyard.api.lasting_calls import AccessWatch
-from crawlyard.api.ranges import ranged_response, wanted_range
-from crawlyard.archive.multi_wacz import Span
+from crawlyard.api.ranges import Content, ranged_response, wanted_range
 from crawlyard.domain.collections.collection import ItemCollection
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.errors import NotFound
@@ -59,7 +58,7 @@ async def read_file(
     )
     if file is None:
         raise _no_such_file()
-    return _serve(platform, file, name, request)
+    return await _serve(platform, file, name, request, may_download=True)
 
 
 async def _read_as_visitor(
@@ -73,24 +72,27 @@ async def _read_as_visitor(
     if file_id == collection_id:
         return await serve_thumbnail(platform, await published(platform, org_id, collection_id))
 
-    async def allowed_file() -> WaczFile:
+    async def allowed_file() -> tuple[WaczFile, bool]:
         collection = await published(platform, org_id, collection_id)
         file = await published_file(platform, collection, file_id)
         if request.method == "GET" and not collection.allow_public_download:
-            start, stop = wanted_range(request, file.size, file.sha256) or (0, file.size)
+            start, stop = wanted_range(request, Content.of_file(file)) or (0, file.size)
             await check_is_for_replay(platform, file, start, stop)
-        return file
+        return file, collection.allow_public_download
 
     request.state.recheck = allowed_file
-    return _serve(platform, await allowed_file(), name, request)
+    file, may_download = await allowed_file()
+    return await _serve(platform, file, name, request, may_download=may_download)
 
 
-def _serve(platform: Platform, file: WaczFile, name: str, request: Request) -> Response:
+async def _serve(
+    platform: Platform, file: WaczFile, name: str, request: Request, *, may_download: bool
+) -> Response:
     if file.name != name:
         raise _no_such_file()
     headers = {**_CORS, **NOT_CACHED, "Content-Type": "application/wacz"}
-    pieces = [Span(file.key, 0, file.size)]
-    response = ranged_response(request, platform.objects, pieces, file.sha256, headers)
+    content = Content.of_file(file)
+    response = await ranged_response(request, platform, content, headers, may_resume=may_download)
     return AccessWatch(request).guard(response)
 
 

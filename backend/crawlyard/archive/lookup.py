@@ -38,6 +38,8 @@ class Capture:
     payload: bytes
     is_whole: bool
     """False if the payload was cut at the limit."""
+    is_truncated: bool = False
+    """The record itself says that it holds only a part of the body."""
 
     @property
     def mime(self) -> str:
@@ -174,6 +176,7 @@ def read_capture(
         content_type=(http.get("content-type") if http else record.fields.get("content-type", "")),
         payload=payload[:max_bytes],
         is_whole=len(payload) <= max_bytes and len(block) == record.length,
+        is_truncated="warc-truncated" in record.fields,
     )
     return capture, record.fields
 

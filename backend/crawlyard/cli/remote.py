@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import aiohttp
 
-from crawlyard.errors import SetupError
+from crawlyard.errors import FileDamaged, SetupError
 from crawlyard.urls.parse import hide_logins
 
 PATIENCE_SECONDS = 120
@@ -114,8 +114,10 @@ class Remote:
                     await self._log_in()  # A crawl can outlast a token.
                     raise _Away("The login expired.")
                 if not reply.ok:
-                    problem = f"{server} answered {reply.status}: {await _explanation(reply)}"
-                    raise _Away(problem) if reply.status >= 500 else SetupError(problem)
+                    code, explanation = await _refusal(reply)
+                    problem = f"{server} answered {reply.status}: {explanation}"
+                    may_pass = reply.status >= 500 and code != FileDamaged.CODE
+                    raise _Away(problem) if may_pass else SetupError(problem)
                 yield reply
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
             raise SetupError(f"--server takes an http(s) URL, not {server!r}.") from None
@@ -132,12 +134,13 @@ async def logged_in(login: Login) -> AsyncIterator[Remote]:
         yield remote
 
 
-async def _explanation(reply: aiohttp.ClientResponse) -> str:
+async def _refusal(reply: aiohttp.ClientResponse) -> tuple[str | None, str]:
+    """Its code, if it has one, and its explanation."""
     try:
         body = await reply.json()
         if isinstance(body["detail"], list):
             problem = body["detail"][0]
-            return f"{'.'.join(map(str, problem['loc'][1:]))}: {problem['msg']}."
-        return str(body.get("message") or body["detail"])
+            return None, f"{'.'.join(map(str, problem['loc'][1:]))}: {problem['msg']}."
+        return body["detail"], str(body.get("message") or body["detail"])
     except (aiohttp.ContentTypeError, ValueError, LookupError, TypeError):
-        return "is it a Crawlyard server?"
+        return None, "is it a Crawlyard server?"

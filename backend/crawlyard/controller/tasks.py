@@ -12,6 +12,7 @@ from crawlyard.actions.collections.membership import describe_pages
 from crawlyard.actions.collections.public_copies import copy_for_visitors
 from crawlyard.actions.documents.read_in_crawls import read_documents
 from crawlyard.actions.documents.send import drop_staged
+from crawlyard.actions.items.damage import recheck_file
 from crawlyard.actions.items.delete_items import purge_item
 from crawlyard.actions.items.snapshot import expire_snapshot
 from crawlyard.actions.jobs.collect import collect_job
@@ -71,6 +72,7 @@ _HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
     "read_documents_slowly": (read_documents, 2),
     "drop_staged": (drop_staged, 2),
     "expire_snapshot": (_expire_snapshot, 2),
+    "recheck_file": (recheck_file, 1),
     "describe_collection": (_describe_collection, 1),
     "copy_for_visitors": (copy_for_visitors, 2),
     "send_webhook": (deliver_webhook, 50),

@@ -11,12 +11,14 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.documents.texts import document_texts
+from crawlyard.actions.items.damage import check_file
 from crawlyard.actions.pages.page_texts import PageText, page_texts
 from crawlyard.actions.platform import Platform
 from crawlyard.domain.items.files import Inventory, WaczFile, twin
+from crawlyard.errors import CrawlyardError
 from crawlyard.search.index import IndexFault, OrgIndex
 from crawlyard.storage.mongo import DatabaseError
-from crawlyard.storage.objects import ObjectMissing
+from crawlyard.storage.objects import ObjectMissing, ObjectStoreError
 
 SURVEY_SECONDS = 60
 TURN_SECONDS = 5
@@ -140,6 +142,9 @@ class Indexer:
             pause = min(2**attempts, 600)
             self._setbacks[source.id] = _Setback(attempts, monotonic() + pause)
             self._wake_later(org_id, pause + 0.1)
+            if attempts == 1:  # So that the item says why its pages are not found.
+                with suppress(CrawlyardError, ObjectMissing, *ObjectStoreError):
+                    await check_file(self._platform, source.file, is_suspect=True)
         return False
 
     async def _sources(self, org_id: UUID, ids: set[UUID]) -> list[_Source]:

@@ -4132,6 +4132,11 @@ export interface components {
             /** Filecount */
             fileCount: number;
             /**
+             * Damagedfiles
+             * @default []
+             */
+            damagedFiles?: components["schemas"]["DamagedFile"][];
+            /**
              * Errors
              * @default []
              */
@@ -4270,6 +4275,11 @@ export interface components {
             /** Filecount */
             fileCount: number;
             /**
+             * Damagedfiles
+             * @default []
+             */
+            damagedFiles?: components["schemas"]["DamagedFile"][];
+            /**
              * Errors
              * @default []
              */
@@ -4373,6 +4383,23 @@ export interface components {
             deleted: number;
             /** Storagequotareached */
             storageQuotaReached: boolean;
+        };
+        /** DamagedFile */
+        DamagedFile: {
+            /** Name */
+            name: string;
+            /**
+             * Problem
+             * @enum {string}
+             */
+            problem: "missing" | "cut_short" | "changed";
+            /** Message */
+            message: string;
+            /**
+             * Found
+             * Format: date-time
+             */
+            found: string;
         };
         /** Deleted */
         Deleted: {
@@ -5731,6 +5758,11 @@ export interface components {
             crawlExecSeconds: number;
             stats: components["schemas"]["Stats"];
             /**
+             * Damagedfiles
+             * @default []
+             */
+            damagedFiles?: components["schemas"]["DamagedFile"][];
+            /**
              * Userid
              * Format: uuid
              */
@@ -5779,6 +5811,11 @@ export interface components {
             /** Crawlexecseconds */
             crawlExecSeconds: number;
             stats: components["schemas"]["Stats"];
+            /**
+             * Damagedfiles
+             * @default []
+             */
+            damagedFiles?: components["schemas"]["DamagedFile"][];
         };
         /** QueueMatches */
         QueueMatches: {

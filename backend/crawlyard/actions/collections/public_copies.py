@@ -9,15 +9,15 @@ from uuid import uuid4
 from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.collections.collection_files import files_by_name
 from crawlyard.actions.collections.published import published
+from crawlyard.actions.items.damage import check_file, naming_damage
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.uploads.unpack_upload import CPU_SECONDS, MEMORY_BYTES
 from crawlyard.archive.public_copy import RecordsPlace, public_copy
 from crawlyard.content.blocking_sandbox import BlockingSandbox
 from crawlyard.domain.items.files import PublicCopy, WaczFile
 from crawlyard.domain.tasks.store import Task
-from crawlyard.errors import NotFound
+from crawlyard.errors import FileDamaged, NotFound
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectMissing
 
 FILES_PER_STEP = 10
 """After so many, other collections have their turn."""
@@ -29,7 +29,7 @@ async def copy_for_visitors(platform: Platform, task: Task) -> float | None:
     except NotFound:
         return None
     files = await files_by_name(platform, collection)
-    waiting = [it for it in files.values() if it.public_copy is None]
+    waiting = [it for it in files.values() if not (it.public_copy or it.damage)]
     random.shuffle(waiting)  # So that a file that cannot be read holds up no other for good.
     # The files may be uploads, which are read only within limits.
     with closing(BlockingSandbox(CPU_SECONDS, MEMORY_BYTES)) as sandbox:
@@ -52,13 +52,14 @@ async def _copy(platform: Platform, file: WaczFile, sandbox: BlockingSandbox) ->
                     yield piece
 
     try:
-        fixity = await Bridge().run(
-            lambda: platform.objects.write(key, chunks()), sandbox.interrupt
-        )
-    except ObjectMissing:
-        if await platform.files.find(file.org_id, file.id):
-            raise
-        sandbox.close()  # Its child is still in the middle of the deleted file.
+        async with naming_damage(platform, file):
+            # A copy of wrong bytes would have a hash of its own, and pass for whole.
+            await check_file(platform, file, is_suspect=True)
+            fixity = await Bridge().run(
+                lambda: platform.objects.write(key, chunks()), sandbox.interrupt
+            )
+    except (FileDamaged, NotFound):
+        sandbox.close()  # Its child may still be in the middle of the file.
         return
     [place] = places
     copy = PublicCopy(key=key, **vars(fixity), records_start=place.start, records_stop=place.stop)

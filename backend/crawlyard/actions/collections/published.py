@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from time import monotonic
+from typing import NoReturn
 from uuid import UUID
 
 from crawlyard.actions.collections.collection_files import files_by_name
+from crawlyard.actions.items.damage import check_files, naming_damage
 from crawlyard.actions.platform import Platform
 from crawlyard.archive.public_copy import RECORD_HEADER_BYTES, record_header
 from crawlyard.domain.collections.collection import ItemCollection
@@ -48,7 +50,7 @@ async def published_files(
         ready = {
             name: _as_published(it, it.public_copy) for name, it in files.items() if it.public_copy
         }
-        if len(ready) == len(files) or monotonic() > give_up:
+        if all(it.public_copy or it.damage for it in files.values()) or monotonic() > give_up:
             return ready, len(ready) == len(files)
         await platform.tasks.add_once(collection.org_id, "copy_for_visitors", collection.id)
         await asyncio.sleep(0.2 + len(files) / 1000)
@@ -74,9 +76,12 @@ def download_check(
     return check
 
 
-def still_being_prepared() -> Unavailable:
+async def refuse_as_incomplete(platform: Platform, collection: ItemCollection) -> NoReturn:
+    """For when public copies are lacking. None is made of a damaged file."""
+    files = (await files_by_name(platform, collection)).values()
+    await check_files(platform, (it for it in files if it.damage and not it.public_copy))
     message = "This collection is still being prepared for visitors. Try again in a minute."
-    return Unavailable("collection_not_ready", message)
+    raise Unavailable("collection_not_ready", message)
 
 
 async def check_is_for_replay(platform: Platform, file: WaczFile, start: int, stop: int) -> None:
@@ -85,11 +90,14 @@ async def check_is_for_replay(platform: Platform, file: WaczFile, start: int, st
     assert copy is not None
     if stop <= copy.records_start or start >= copy.records_stop:
         return
-    stream = platform.objects.stream(copy.key, start, start + RECORD_HEADER_BYTES)
-    if b"".join([it async for it in stream]) != record_header(stop - start):
+    async with naming_damage(platform, file):
+        stream = platform.objects.stream(copy.key, start, start + RECORD_HEADER_BYTES)
+        header = b"".join([it async for it in stream])
+    if header != record_header(stop - start):
         message = "This collection is not offered for download. Ask for one record at a time."
         raise Forbidden("not_allowed", message)
 
 
 def _as_published(file: WaczFile, copy: PublicCopy) -> WaczFile:
-    return file.model_copy(update=copy.model_dump(include={"key", "size", "sha256", "crc"}))
+    own = copy.model_dump(include={"key", "size", "sha256", "crc"})
+    return file.model_copy(update={**own, "damage": None})

@@ -14,12 +14,14 @@ from crawlyard.domain.items.item import Item
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.texts import DocumentText
 from crawlyard.domain.tasks.store import Task, TaskKind
-from crawlyard.errors import CrawlyardError, Unavailable
+from crawlyard.errors import CrawlyardError, FileDamaged, Unavailable
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.parsing import NOT_PULLED, PATIENCE_SECONDS, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 
 PAGES_PER_STEP, STEP_SECONDS, OUTAGE_SECONDS = 100, 5, 5
+DAMAGE_SECONDS = 600
+"""An operator may yet restore the file."""
 _MAY_PASS, MAX_RETRIES = ("tool_unavailable", NOT_PULLED), 5
 """With the task's back-off, these are tried again for about six minutes."""
 _LAYER_ONLY = ScrapeOptions(parsers=parsers_of(None))
@@ -62,6 +64,8 @@ async def read_documents(platform: Platform, task: Task) -> float | None:
                 if error.code in _MAY_PASS:
                     raise
                 return OUTAGE_SECONDS
+            except FileDamaged:
+                return DAMAGE_SECONDS
             if outcome or page is pages[-1] or not turn.left:
                 if not await _record(platform, file, page, outcome) or not turn.left:
                     break
@@ -86,7 +90,7 @@ async def _read(
     try:
         document = await read_archived(platform, finder, page, kind, call)
     except CrawlyardError as error:
-        if may_retry if error.code in _MAY_PASS else isinstance(error, Unavailable):
+        if may_retry if error.code in _MAY_PASS else isinstance(error, Unavailable | FileDamaged):
             raise
         if error.code == "tool_unavailable" and kind.family == "pdf" and options != _LAYER_ONLY:
             return await _read(platform, finder, page, _LAYER_ONLY, may_retry)

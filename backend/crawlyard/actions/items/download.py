@@ -9,13 +9,14 @@ from crawlyard.actions.runs.pack_segments import manifest_of, partial_manifest
 from crawlyard.archive.multi_wacz import InnerWacz, Piece, Span, lay_out
 from crawlyard.clock import after, now
 from crawlyard.domain.items.downloads import Download
+from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.orgs.org import Org
 from crawlyard.errors import Invalid
 
 
 async def plan_download(
     platform: Platform, org: Org, item_id: str, user_id: UUID, prefer_single: bool
-) -> Download:
+) -> tuple[Download, list[WaczFile]]:
     held = await holdings(platform, org.id, item_id)
     item, files = held.item, held.files
     if not files:
@@ -42,11 +43,14 @@ async def plan_download(
         expires=after(2 * KEEP_SECONDS),
     )
     await platform.downloads.keep(download)
-    return download
+    return download, files
 
 
-async def is_still_stored(platform: Platform, download: Download) -> bool:
-    snapshot_id = download.snapshot_id
-    return (
-        not snapshot_id or await platform.snapshots.find(download.org_id, snapshot_id) is not None
-    )
+async def files_of(platform: Platform, download: Download) -> list[WaczFile] | None:
+    """None if one of them is no longer kept."""
+    files = await platform.files.of_item(download.org_id, download.item_id)
+    if download.snapshot_id:
+        files += await platform.snapshots.of_item(download.org_id, download.item_id)
+    keys = {it.key for it in download.pieces if isinstance(it, Span)}
+    files = [it for it in files if it.key in keys]
+    return files if len(files) == len(keys) else None

@@ -1,5 +1,7 @@
 """Describes a WACZ file to a client, with a link that expires and needs no login."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlencode
@@ -7,7 +9,8 @@ from uuid import UUID
 
 from crawlyard.actions.platform import Platform
 from crawlyard.clock import after, now
-from crawlyard.domain.items.files import WaczFile
+from crawlyard.domain.items.files import Problem, WaczFile, describe_damage
+from crawlyard.domain.items.item import Item
 from crawlyard.errors import Forbidden
 from crawlyard.keys import Keys
 from crawlyard.protocol.wire import Timestamp, WireModel
@@ -21,6 +24,13 @@ class FileOut(WireModel):
     crawl_id: str
     num_replicas: int = 0
     expire_at: Timestamp
+
+
+class DamagedFile(WireModel):
+    name: str
+    problem: Problem
+    message: str
+    found: Timestamp
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,17 @@ def file_out(platform: Platform, file: WaczFile, holder: Holder) -> FileOut:
         crawl_id=file.item_id,
         expire_at=expiry,
     )
+
+
+async def damaged_files(platform: Platform, items: Iterable[Item]) -> dict[str, list[DamagedFile]]:
+    """By the item's id. An item that has none gives an empty list."""
+    found = defaultdict(list)
+    for item in (it for it in items if it.was_damaged):
+        for file in await platform.files.of_item(item.org_id, item.id):
+            if damage := file.damage:
+                message = describe_damage(file.name, damage.problem)
+                found[item.id].append(DamagedFile(name=file.name, message=message, **vars(damage)))
+    return found
 
 
 def _signed_text(subject: str, holder: Holder, expires: int) -> str:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from crawlyard.actions.accounts.delegation import role_in
 from crawlyard.actions.collections.collection_files import files_by_name, links_to
-from crawlyard.actions.collections.published import published, published_files, still_being_prepared
+from crawlyard.actions.collections.published import published, published_files, refuse_as_incomplete
 from crawlyard.actions.items.file_links import (
     FileOut,
     Holder,
@@ -61,7 +61,7 @@ async def read_manifest(
         collection = await published(platform, org_id, UUID(name))
         copies, is_all = await published_files(platform, collection)
         if not (copies or is_all):
-            raise still_being_prepared()
+            await refuse_as_incomplete(platform, collection)
         return Manifest(resources=links_to(platform, copies, holder))
     if kind == "collections":
         collection = await platform.collections.get(org_id, UUID(name))

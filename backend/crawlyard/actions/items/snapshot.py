@@ -5,6 +5,7 @@ from uuid import UUID, uuid4
 
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.pack_segments import pack_segments, partial_manifest
+from crawlyard.actions.runs.write_off import check_segments
 from crawlyard.clock import after
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.items.item import Item
@@ -81,16 +82,22 @@ async def _take(platform: Platform, item: Item, run: Run) -> WaczFile:
     await platform.tasks.add(
         run.org_id, "expire_snapshot", KEEP_SECONDS, item_id=item.id, id=snapshot_id
     )
-    snapshot = await pack_segments(
-        platform,
-        item,
-        run,
-        segments,
-        file_id=snapshot_id,
-        name=f"partial-{run.id}-{run.sequence}.wacz",
-        key=object_keys.snapshot(run.org_id, item.id, snapshot_id),
-        marks=partial_manifest(item.state),
-    )
+    try:
+        snapshot = await pack_segments(
+            platform,
+            item,
+            run,
+            segments,
+            file_id=snapshot_id,
+            name=f"partial-{run.id}-{run.sequence}.wacz",
+            key=object_keys.snapshot(run.org_id, item.id, snapshot_id),
+            marks=partial_manifest(item.state),
+        )
+    except OSError:
+        raise  # The scratch disk's, which says nothing about the segments.
+    except Exception:
+        await check_segments(platform, segments)
+        raise
     await platform.snapshots.add(snapshot)
     for old in (await platform.snapshots.of_item(run.org_id, item.id))[MAX_PER_ITEM:]:
         await expire_snapshot(platform, run.org_id, item.id, old.id)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from itertools import islice
 from uuid import UUID, uuid4
 
+from crawlyard.actions.items.damage import naming_damage
 from crawlyard.actions.pages.missing_pages import MissingPages
 from crawlyard.actions.pages.page_texts import page_texts
 from crawlyard.actions.platform import Platform
@@ -81,8 +82,9 @@ async def _ensure_text_digests(platform: Platform, item: Item) -> None:
         return
     for file in await platform.files.of_item(item.org_id, item.id):
         pages = ((it.url, text_digest(it.title, it.text)) for it in page_texts(platform, file))
-        while digests := await asyncio.to_thread(dict, islice(pages, BATCH)):
-            await platform.captures.add_text_digests(item.org_id, item.id, digests)
+        async with naming_damage(platform, file):
+            while digests := await asyncio.to_thread(dict, islice(pages, BATCH)):
+                await platform.captures.add_text_digests(item.org_id, item.id, digests)
 
 
 async def _pairs(

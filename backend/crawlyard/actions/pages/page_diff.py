@@ -2,6 +2,7 @@
 
 import asyncio
 
+from crawlyard.actions.items.damage import naming_damage
 from crawlyard.actions.items.snapshot import holdings
 from crawlyard.actions.pages.page_documents import kept_document
 from crawlyard.actions.pages.page_files import file_holding
@@ -11,7 +12,6 @@ from crawlyard.content.text_diff import Piece, text_diff
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import page_not_found
-from crawlyard.storage.objects import ObjectMissing
 
 
 async def page_diff(platform: Platform, old: Item | None, new: Item, url: str) -> list[Piece]:
@@ -33,7 +33,5 @@ async def _text(platform: Platform, page: Page | None) -> str:
     if file is None:
         return ""
     texts = (f"{it.title}\n{it.text}" for it in page_texts(platform, file) if it.url == page.url)
-    try:
+    async with naming_damage(platform, file):
         return await asyncio.to_thread(lambda: next(texts, ""))
-    except ObjectMissing:
-        raise page_not_found() from None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from crawlyard.actions.items.damage import naming_damage
 from crawlyard.actions.pages.page_files import file_holding
 from crawlyard.actions.pages.page_records import Place, page_record
 from crawlyard.actions.pages.stored_captures import open_captures
@@ -20,7 +21,6 @@ from crawlyard.content.text_diff import Piece, text_diff
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.pages.page import Page
 from crawlyard.errors import NotFound
-from crawlyard.storage.objects import ObjectMissing
 
 IMAGE_TYPES = {
     "image/png": re.compile(rb"\x89PNG\r\n\x1a\n"),
@@ -77,12 +77,15 @@ async def _captured_text(platform: Platform, page: Page) -> str | None:
         content = await page_record(platform, Place.of_capture(page), "text", page.url)
         return None if content is None else _as_text(content)
     file = file_holding(page, await platform.files.of_item(page.org_id, page.item_id))
-    return await asyncio.to_thread(_text_of_markup, platform, file, page) if file else None
+    if file:
+        with suppress(BadArchive, TooCostly):
+            async with naming_damage(platform, file):
+                return await asyncio.to_thread(_text_of_markup, platform, file, page)
+    return None
 
 
 def _text_of_markup(platform: Platform, file: WaczFile, page: Page) -> str | None:
     with (
-        suppress(ObjectMissing, BadArchive, TooCostly),
         open_captures(platform, file) as captures,
         closing(BlockingSandbox(CPU_SECONDS, MEMORY_BYTES)) as sandbox,
     ):

@@ -4,7 +4,7 @@ import asyncio
 import io
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, partial
@@ -13,18 +13,21 @@ from uuid import UUID
 
 import orjson
 
+from crawlyard.actions.items.damage import naming_damage
 from crawlyard.actions.pages.stored_captures import READ_AHEAD_BYTES, open_captures
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.pack_segments import read_segment
+from crawlyard.actions.runs.write_off import check_segments
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
 from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES, Capture, Captures, Sink, read_capture
 from crawlyard.archive.segment import SegmentLayout, read_lines
-from crawlyard.archive.untrusted import BadArchive, RangeReader, window
+from crawlyard.archive.untrusted import BadArchive, RangeReader, reading, window
 from crawlyard.capture.browser.lane import record_name
 from crawlyard.content.compression import decompress
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.runs.segments import Segment
+from crawlyard.errors import FileDamaged, NotFound
 from crawlyard.storage.objects import ObjectMissing
 from crawlyard.urls.parse import without_fragment
 
@@ -106,13 +109,18 @@ class RecordFinder:
         async with self._turn:
             if self._files is None:
                 self._files = await self._platform.files.of_item(place.org_id, place.item_id)
+            unread: list[Segment] = []
             if (segments := await self._unsealed(place, self._files)) is not None:
-                if found := await asyncio.to_thread(self._in_segments, segments, place, sought):
+                search = partial(self._in_segments, segments, place, sought, unread)
+                if found := await asyncio.to_thread(search):
                     return found
                 # They may have been sealed meanwhile.
                 self._files = await self._platform.files.of_item(place.org_id, place.item_id)
             files = [it for it in reversed(self._files) if place.may_be_in(it)]
-            return await asyncio.to_thread(self._in_files, files, place, sought)
+            if found := await self._in_files(files, place, sought):
+                return found
+            await check_segments(self._platform, unread)
+            return None
 
     async def _unsealed(self, place: Place, files: Sequence[WaczFile]) -> list[Segment] | None:
         sealed = max((it.last_sequence for it in files if place.may_be_in(it)), default=0)
@@ -127,34 +135,53 @@ class RecordFinder:
             )
         return self._segments[1]
 
-    def _in_files(self, files: Sequence[WaczFile], place: Place, sought: _Sought) -> Capture | None:
+    async def _in_files(
+        self, files: Sequence[WaczFile], place: Place, sought: _Sought
+    ) -> Capture | None:
+        """Raises FileDamaged only if no other file has the record."""
+        damage = None
         for file in files:
-            with suppress(ObjectMissing, BadArchive):
-                if self._open_file is None or self._open_file[0] != file.id:
-                    self._closing.close()
-                    self._open_file = None
-                    captures = self._closing.enter_context(open_captures(self._platform, file))
-                    self._open_file = file.id, captures
-                for name in sought.names:
-                    if found := self._open_file[1].find(name, place.near, sought.most, sought.sink):
+            try:
+                async with naming_damage(self._platform, file):
+                    if found := await asyncio.to_thread(self._in_file, file, place, sought):
                         return found
+            except FileDamaged as error:
+                damage = damage or error
+            except (NotFound, BadArchive):
+                pass  # It was deleted meanwhile, or uploaded with a bad record.
+        if damage:
+            raise damage
+        return None
+
+    def _in_file(self, file: WaczFile, place: Place, sought: _Sought) -> Capture | None:
+        if self._open_file is None or self._open_file[0] != file.id:
+            self._closing.close()
+            self._open_file = None
+            captures = self._closing.enter_context(open_captures(self._platform, file))
+            self._open_file = file.id, captures
+        for name in sought.names:
+            if found := self._open_file[1].find(name, place.near, sought.most, sought.sink):
+                return found
         return None
 
     def _in_segments(
-        self, segments: Sequence[Segment], place: Place, sought: _Sought
+        self, segments: Sequence[Segment], place: Place, sought: _Sought, unread: list[Segment]
     ) -> Capture | None:
+        """Adds to `unread` those that are gone or damaged."""
         wanted = place.near and timestamp17(place.near)
         for segment in segments:
             if segment.layout is None:
                 continue
-            with suppress(ObjectMissing, BadArchive):
-                warc, index = self._open_segment(tuple(segment.part_keys()), segment.layout)
-                if entries := [it for name in sought.names for it in index.get(name, ())]:
-                    entry = next((it for it in entries if it["ts"] == wanted), entries[-1])
-                    stored = window(warc, entry["offset"], entry["length"])
-                    return read_capture(stored, entry["url"], decompress, sought.most, sought.sink)[
-                        0
-                    ]
+            try:
+                with reading():
+                    warc, index = self._open_segment(tuple(segment.part_keys()), segment.layout)
+                    if entries := [it for name in sought.names for it in index.get(name, ())]:
+                        entry = next((it for it in entries if it["ts"] == wanted), entries[-1])
+                        stored = window(warc, entry["offset"], entry["length"])
+                        url = entry["url"]
+                        return read_capture(stored, url, decompress, sought.most, sought.sink)[0]
+            except (ObjectMissing, BadArchive, ValueError):
+                unread.append(segment)
         return None
 
     def _read_index(

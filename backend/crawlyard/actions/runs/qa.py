@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Sequence
 from uuid import UUID
 
+from crawlyard.actions.items.damage import SMALL_FILE_BYTES, check_files
 from crawlyard.actions.items.delete_items import delete_qa_item
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.change_state import mirror_qa
@@ -54,6 +55,9 @@ async def start_qa(platform: Platform, org_id: UUID, crawl_id: str, user_id: UUI
         await mirror_qa(platform, org_id, crawl.id)
         return run_id
 
+    # Damage would otherwise show as low scores. Large crawls take too long to read here.
+    files = await platform.files.of_item(org_id, crawl_id)
+    await check_files(platform, files, are_suspect=sum(it.size for it in files) <= SMALL_FILE_BYTES)
     return await platform.transaction(write)
 
 

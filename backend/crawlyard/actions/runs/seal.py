@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from crawlyard.actions.documents.read_in_crawls import with_reading_queued
 from crawlyard.actions.platform import Platform
+from crawlyard.actions.runs.lost_urls import fail_lost_urls
 from crawlyard.actions.runs.pack_segments import pack_segments, partial_manifest
 from crawlyard.actions.runs.report import report_members
 from crawlyard.actions.runs.write_off import write_off_damage
@@ -20,6 +21,10 @@ async def seal_one(platform: Platform, run: Run) -> Run | None:
     """Seals the oldest unsealed segments. None if there were none, or the run has moved on."""
     segments, may_be_last = await _next_batch(platform, run)
     try:
+        # Before the next file, which may carry the report, and after the workers' last commit.
+        if run.closed and run.has_unlisted_losses:
+            segments = [it async for it in platform.segments.unsealed(run)]
+            return await fail_lost_urls(platform, run)
         return await _seal(platform, run, segments, may_be_last)
     except OSError:
         raise  # The scratch disk's, which says nothing about the segments.

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from crawlyard.actions.runs.commit_segment import commit_segment
 from crawlyard.actions.runs.direct_worker import answer_heartbeat, open_run, run_spec
 from crawlyard.api.access import ThePlatform
-from crawlyard.api.ranges import ranged_response
-from crawlyard.archive.multi_wacz import Span
+from crawlyard.api.ranges import Content, ranged_response
 from crawlyard.domain.runs.credentials import RunClaim, read_run_token
-from crawlyard.errors import Invalid, NotFound
+from crawlyard.domain.runs.run import Ending
+from crawlyard.errors import FileDamaged, Invalid, NotFound
 from crawlyard.protocol.messages import (
     Commit,
     Directions,
@@ -22,6 +22,7 @@ from crawlyard.protocol.messages import (
     RunSpec,
     UploadRequest,
 )
+from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
 
 router = APIRouter(prefix="/internal/run", include_in_schema=False)
@@ -80,9 +81,11 @@ async def read_archive(
     file = await platform.files.find(run.org_id, file_id)
     if file is None or file.item_id != run.subject_id:
         raise NotFound("file_not_found", "This run replays no such file.")
-    return ranged_response(
-        request, platform.objects, [Span(file.key, 0, file.size)], file.sha256, {}
-    )
+    try:
+        return await ranged_response(request, platform, Content.of_file(file), {})
+    except FileDamaged as error:  # Low scores would blame the capture for it.
+        await platform.runs.request_ending(run, Ending(state=State.FAILED, reason=str(error)))
+        raise
 
 
 def _check_segment(message: UploadRequest | Commit) -> None:

@@ -26,7 +26,7 @@ from crawlyard.api.platform.collection_models import (
 )
 from crawlyard.api.platform.pages import PageOut, Wanted
 from crawlyard.api.platform.replies import Added, Deleted, Success, Updated
-from crawlyard.api.ranges import attachment, ranged_response
+from crawlyard.api.ranges import Content, attachment, ranged_response
 from crawlyard.api.routing import origin_asked, public_router
 from crawlyard.domain.collections.collection import Access, ItemCollection
 from crawlyard.domain.items.files import WaczFile
@@ -213,7 +213,7 @@ async def download_collection(
     collection: Viewed, member: Viewer, request: Request, platform: ThePlatform
 ) -> Response:
     files = await files_by_name(platform, collection)
-    return serve_collection(platform, member.org.slug, collection, files, request)
+    return await serve_collection(platform, member.org.slug, collection, files, request)
 
 
 @router.get("/{coll_id}/pages")
@@ -270,7 +270,7 @@ async def delete_thumbnail(coll_id: UUID, member: Crawler, platform: ThePlatform
     return Deleted()
 
 
-def serve_collection(
+async def serve_collection(
     platform: Platform,
     org_slug: str,
     collection: ItemCollection,
@@ -280,7 +280,7 @@ def serve_collection(
     pieces, etag = lay_out_collection(org_slug, collection, files)
     name = attachment(f"{collection.name}.wacz")
     headers = {"Content-Type": "application/wacz+zip", **NOT_CACHED, **name}
-    return ranged_response(request, platform.objects, pieces, etag, headers)
+    return await ranged_response(request, platform, Content(pieces, files.values(), etag), headers)
 
 
 async def _move(

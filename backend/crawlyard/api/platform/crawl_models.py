@@ -7,7 +7,7 @@ from fastapi import Request
 from pydantic import Field
 
 from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.items.file_links import Holder, file_out
+from crawlyard.actions.items.file_links import DamagedFile, Holder, damaged_files, file_out
 from crawlyard.actions.items.snapshot import holdings
 from crawlyard.actions.platform import Platform
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
@@ -57,6 +57,7 @@ class CrawlOut(QuotaFlags):
     stats: Stats
     file_size: int
     file_count: int
+    damaged_files: list[DamagedFile] = []
     errors: list[str] = []
     config: ConfigOut | None
     first_seed: str | None
@@ -106,6 +107,7 @@ async def crawls_out(
     qa_stats = await platform.items.active_qa_stats(items)
     patching = {it.active_patch_id: it.org_id for it in items if it.active_patch_id}
     patches = {run.item_id: _active_patch(run) for run in await platform.runs.by_id(patching)}
+    damaged = await damaged_files(platform, items)
     # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
     return [
         CrawlOut.model_validate(
@@ -116,6 +118,7 @@ async def crawls_out(
                 "profile_name": profiles.get(item.profile_id),
                 "active_qa_stats": qa_stats.get(item.active_qa_id),
                 "active_patch": patches.get(item.id),
+                "damaged_files": damaged[item.id],
                 "user_name": names[item.user_id].name,
             }
         )

@@ -3,11 +3,11 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from crawlyard.actions.items.download import is_still_stored, plan_download
+from crawlyard.actions.items.download import files_of, plan_download
 from crawlyard.actions.platform import Platform
 from crawlyard.api.access import Member, ThePlatform, Viewer
 from crawlyard.api.platform.sections import ViewedItem
-from crawlyard.api.ranges import attachment, ranged_response
+from crawlyard.api.ranges import Content, attachment, digest_in, ranged_response
 from crawlyard.api.routing import public_router
 from crawlyard.domain.items.downloads import Download
 from crawlyard.errors import Conflict
@@ -42,21 +42,23 @@ async def serve_download(
 ) -> Response:
     download = await _being_resumed(platform, member, item_id, prefer_single, request)
     # The rest of other bytes would make a corrupt file, so such a client gets it all anew.
-    gone = download is not None and not await is_still_stored(platform, download)
+    files = await files_of(platform, download) if download else None
+    gone = download is not None and files is None
     if gone and "If-Range" not in request.headers:
         # Such a client may skip what it has and append the rest, or simply ask again.
         raise Conflict(
             "download_expired",
             "The crawl has changed since this download began. Delete the file and start again.",
         )
-    if download is None or gone:
-        download = await plan_download(platform, member.org, item_id, member.user_id, prefer_single)
+    if download is None or files is None:
+        download, files = await plan_download(
+            platform, member.org, item_id, member.user_id, prefer_single
+        )
     headers = {"Content-Type": "application/wacz+zip", **attachment(name)}
     if download.partial:
         headers["X-Crawlyard-Partial"] = "true"
-    return ranged_response(
-        request, platform.objects, download.pieces, download.etag, headers, whole=gone
-    )
+    content = Content(download.pieces, files, download.etag)
+    return await ranged_response(request, platform, content, headers, whole=gone)
 
 
 async def _being_resumed(
@@ -64,7 +66,7 @@ async def _being_resumed(
 ) -> Download | None:
     wanted = request.headers.get("Range", "")
     if wanted and (etag := request.headers.get("If-Range")):
-        return await platform.downloads.by_etag(member.org_id, item_id, etag.strip('"'))
+        return await platform.downloads.by_etag(member.org_id, item_id, digest_in(etag))
     if _FROM_THE_MIDDLE.match(wanted):  # As curl and wget ask, with no word of which version.
         return await platform.downloads.latest(
             member.org_id, item_id, member.user_id, prefer_single

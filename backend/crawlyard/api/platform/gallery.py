@@ -11,7 +11,7 @@ from crawlyard.actions.collections.published import (
     check_offers_download,
     download_check,
     published_files,
-    still_being_prepared,
+    refuse_as_incomplete,
 )
 from crawlyard.actions.items.file_links import Holder
 from crawlyard.actions.platform import Platform
@@ -105,7 +105,7 @@ async def get_public_collection(
 ) -> PublicCollection:
     files, is_all = await published_files(platform, published[1])
     if not (files or is_all):
-        raise still_being_prepared()
+        await refuse_as_incomplete(platform, published[1])
     return await _shown(platform, *published, files, request)
 
 
@@ -165,9 +165,9 @@ async def download_public_collection(
     check_offers_download(collection)
     files, is_all = await published_files(platform, collection)
     if not is_all:
-        raise still_being_prepared()
+        await refuse_as_incomplete(platform, published[1])
     request.state.recheck = download_check(platform, collection, files)
-    return serve_collection(platform, org.slug, collection, files, request)
+    return await serve_collection(platform, org.slug, collection, files, request)
 
 
 @router.get(_GALLERY + "/{coll_slug}/thumbnail", response_class=Response)

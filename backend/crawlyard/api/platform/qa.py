@@ -8,7 +8,7 @@ from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.items.file_links import FileOut, Holder, file_out
+from crawlyard.actions.items.file_links import DamagedFile, FileOut, Holder, damaged_files, file_out
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.qa import delete_qa_runs, end_qa, qa_not_found, qa_run, start_qa
 from crawlyard.api.access import Crawler, Superuser, ThePlatform, Viewer
@@ -53,6 +53,7 @@ class QARunOut(WireModel):
     state_reason: str | None
     exec_seconds: int = Field(alias="crawlExecSeconds")
     stats: Stats
+    damaged_files: list[DamagedFile] = []
 
 
 class QARunFull(QARunOut):
@@ -153,6 +154,7 @@ async def _with_files(platform: Platform, run: Item, holder: Holder) -> QARunFul
         raise qa_not_found()
     full = QARunFull.model_validate(run)
     full.user_name = (await actors(platform, [run.user_id]))[run.user_id].name
+    full.damaged_files = (await damaged_files(platform, [run]))[run.id]
     full.resources = [
         file_out(platform, it, holder) for it in await platform.files.of_item(run.org_id, run.id)
     ]
@@ -251,8 +253,12 @@ def _bounds(text: str) -> list[float]:
 
 async def _runs_out(platform: Platform, runs: Sequence[Item]) -> list[QARunOut]:
     names = await actors(platform, (it.user_id for it in runs))
+    damaged = await damaged_files(platform, runs)
     return [
-        QARunOut.model_validate({**dict(it), "user_name": names[it.user_id].name}) for it in runs
+        QARunOut.model_validate(
+            {**dict(it), "user_name": names[it.user_id].name, "damaged_files": damaged[it.id]}
+        )
+        for it in runs
     ]
 
 

@@ -8,14 +8,31 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from crawlyard.archive.cdxj import timestamp17
+from crawlyard.clock import now
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, setting
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
 _ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
+
+Problem = Literal["missing", "cut_short", "changed"]
+_PROBLEMS: dict[Problem, str] = {
+    "missing": "is missing from object storage",
+    "cut_short": "is cut short in object storage",
+    "changed": "has changed in object storage: it no longer matches its SHA-256",
+}
+
+
+class Damage(BaseModel):
+    problem: Problem
+    found: datetime = Field(default_factory=now)
+
+
+def describe_damage(name: str, problem: Problem) -> str:
+    return f"The file {name} {_PROBLEMS[problem]}."
 
 
 class PublicCopy(BaseModel):
@@ -51,6 +68,11 @@ class WaczFile(Record):
     next_text: int = 0
     """The order of the first page that has not been looked at for that."""
     public_copy: PublicCopy | None = None
+    damage: Damage | None = None
+    last_check: datetime | None = None
+    """When it was last read only to compare it with its hash."""
+    wrong_bytes_at: datetime | None = None
+    """When it or its public copy last turned out to differ from what a client may hold."""
 
 
 def twin(file_id: UUID) -> UUID:
@@ -142,6 +164,22 @@ class FileStore:
         """False if the file is gone, or has another copy by now."""
         free = [{"public_copy": None}, {"public_copy.key": copy.key}]
         return await self._files.update({"_id": file.id, "$or": free}, setting(public_copy=copy))
+
+    async def drop_public_copy(self, file: WaczFile, copy: PublicCopy) -> None:
+        where = {"_id": file.id, "public_copy.key": copy.key}
+        await self._files.update(where, setting(public_copy=None, wrong_bytes_at=now()))
+
+    async def set_damage(self, file: WaczFile, damage: Damage | None) -> None:
+        """Unless its mark has changed since `file` was read."""
+        has_changed = any(it and it.problem == "changed" for it in (file.damage, damage))
+        wrong = {"wrong_bytes_at": now()} if has_changed else {}
+        where = {"_id": file.id, "damage.found": file.damage.found if file.damage else None}
+        await self._files.update(where, setting(damage=damage, **wrong))
+
+    async def claim_check(self, file: WaczFile, unless_since: datetime) -> bool:
+        """False if somebody has begun to check the file since then."""
+        where = {"_id": file.id, "last_check": {"$not": {"$gt": unless_since}}}
+        return await self._files.update(where, setting(last_check=now()))
 
     async def inventory(self, org_id: UUID, known: Inventory | None = None) -> Inventory:
         """`known` if it still holds, which is far quicker to check than to read again."""

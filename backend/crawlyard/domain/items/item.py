@@ -84,3 +84,5 @@ class Item(Record):
     file_page_count: int = 0
     file_size: int = 0
     file_count: int = 0
+    was_damaged: bool = False
+    """At any time. Its files' rows say which are damaged now; this spares lists that look-up."""

@@ -41,10 +41,17 @@ class CaptureStore:
         await self._pages.delete({"_id": {"$in": list(gone)}, **owner})
         return before
 
-    async def lose(self, org_id: UUID, item_id: str, sequence: int, problem: str) -> list[Row]:
-        """Turns one commit's pages into errors. Returns the rows as they were."""
+    async def urls_of_commit(self, org_id: UUID, item_id: str, sequence: int) -> list[str]:
         where = {"org_id": org_id, "item_id": item_id, "sequence": sequence, "is_error": False}
-        before = await self._pages.find(where, fields=["url", "is_file"])
+        return [row["url"] for row in await self._pages.find(where, fields=["url"])]
+
+    async def lose(
+        self, org_id: UUID, item_id: str, urls: Sequence[str], since: int, problem: str
+    ) -> list[Row]:
+        """Turns pages that were committed after `since` into errors. Returns them as they were."""
+        where: Row = {"org_id": org_id, "item_id": item_id, "url": {"$in": list(urls)}}
+        where |= {"sequence": {"$gt": since}, "is_error": False}
+        before = await self._pages.find(where, fields=["url", "is_file", "sequence"])
         error = {"is_error": True, "is_file": False, "load_state": 0, "problem": problem}
         await self._pages.update_each(({"_id": it["_id"]}, {"$set": error}) for it in before)
         return before

@@ -68,6 +68,12 @@ class ScoreStore:
         where = {"org_id": org_id, "item_id": item_id, f"qa.{run_id}": {"$exists": True}}
         await self._pages.update_many(where, {"$unset": {f"qa.{run_id}": ""}})
 
+    async def drop_of_pages(
+        self, org_id: UUID, item_id: str, run_id: str, page_ids: Sequence[UUID]
+    ) -> None:
+        where = {"_id": {"$in": list(page_ids)}, "org_id": org_id, "item_id": item_id}
+        await self._pages.update_many(where, {"$unset": {f"qa.{run_id}": ""}})
+
     async def histogram(
         self, org_id: UUID, item_id: str, field: str, bounds: Sequence[float]
     ) -> dict[float | None, int]:

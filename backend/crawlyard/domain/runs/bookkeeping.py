@@ -8,6 +8,7 @@ from crawlyard.protocol.entries import REDIRECTS_TO, Entry, Outcome, Served, Set
 from crawlyard.urls.scope import Skip
 
 TAKEN_OUT = "taken out of the queue"
+LOST = "Lost in object storage"
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import get_args
 from uuid import UUID
 
+from crawlyard.domain.runs.bookkeeping import LOST
 from crawlyard.domain.runs.ledger import rows_of
 from crawlyard.protocol.entries import Outcome
 from crawlyard.protocol.report import Group, Report, SitemapAccount, Tally, UrlAccount
@@ -21,7 +22,8 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 _HOST = {"$arrayElemAt": [{"$split": ["$url", "/"]}, 2]}
 # A link that only led to another URL has no page, so that pages here are the item's pages.
-_ONLY_LED_ON = [{"$eq": ["$kind", "page"]}, {"$eq": ["$outcome", "captured"]}, {"$not": "$page_id"}]
+_ANSWERED = {"$or": [{"$eq": ["$outcome", "captured"]}, {"$eq": ["$reason", LOST]}]}
+_ONLY_LED_ON = [{"$eq": ["$kind", "page"]}, _ANSWERED, {"$not": "$page_id"}]
 _KIND = {"$cond": [{"$and": _ONLY_LED_ON}, "redirect", "$kind"]}
 _GROUPINGS = {
     "by_outcome": "$outcome",

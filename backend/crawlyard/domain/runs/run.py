@@ -75,6 +75,8 @@ class Run(Record):
     has_run: bool = False
     unrecorded_keys: list[str] = []
     """Of files that sealing has begun to write. A controller that dies leaves them behind."""
+    has_unlisted_losses: bool = False
+    """A segment was written off, and the ledger may still call some of its URLs captured."""
     has_halted: bool = False
     """It has paused itself, because a site shut it out."""
     halted_with_login: int | None = None

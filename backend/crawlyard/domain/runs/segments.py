@@ -61,5 +61,10 @@ class SegmentStore:
         where = {"_id": segment.id, "org_id": segment.org_id, "layout": {"$ne": None}}
         return await self._segments.update_and_get(where, {"$set": {"layout": None}}) is not None
 
+    async def drop_pages(self, run: Run, sequence: int, page_ids: list[str]) -> None:
+        """Sealing then leaves them out of the page lists."""
+        where = {"run_id": run.id, "org_id": run.org_id, "sequence": sequence}
+        await self._segments.update(where, {"$addToSet": {"dropped_pages": {"$each": page_ids}}})
+
     async def delete(self, run: Run) -> None:
         await self._segments.delete({"run_id": run.id, "org_id": run.org_id})

@@ -25,6 +25,7 @@ TaskKind = Literal[
     "purge_org",
     "drop_excluded",
     "expire_snapshot",
+    "recheck_file",
     "send_webhook",
     "send_mail",
 ]

@@ -15,12 +15,16 @@ import { dateTime } from "@/ui/format";
 import { TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
+import { DamageAlert } from "./Damage";
 import { downloadItem, hasArchive, ItemMenu } from "./ItemMenu";
 import { JobExpiry } from "./JobExpiry";
 import { Log } from "./Log";
 import { Markdown } from "./Markdown";
 import { itemName } from "./naming";
 import { Overview } from "./Overview";
+
+/** A download or a replay can find damage, and the page hears of that in no other way. */
+const DAMAGE_POLL_MS = 10_000;
 
 export default function ItemPage() {
   const { oid } = useOrg();
@@ -31,7 +35,7 @@ export default function ItemPage() {
     { params: { path: { oid, crawl_id: id } } },
     {
       refetchInterval: ({ state: { data } }) =>
-        data && (!data.finished || data.activePatch || data.activeQAStats) ? 1000 : false,
+        data && (!data.finished || data.activePatch || data.activeQAStats) ? 1000 : DAMAGE_POLL_MS,
     },
   );
   return <Loaded query={query}>{(item) => <Shown key={item.id} item={item} />}</Loaded>;
@@ -85,6 +89,7 @@ function Shown({ item }: { item: Schemas["CrawlFull"] }) {
           {why}
         </Alert>
       )}
+      <DamageAlert files={item.damagedFiles} />
       {item.jobKind && <JobExpiry item={item} kind={item.jobKind} />}
       <PatchStatus item={item} />
       <PageTabs

@@ -61,7 +61,9 @@ export default function Items() {
           {
             title: "State",
             cell: (it) =>
-              it.type === "upload" ? (
+              it.damagedFiles?.length ? (
+                <Badge color="red">Damaged</Badge>
+              ) : it.type === "upload" ? (
                 <Badge color="gray">Uploaded</Badge>
               ) : (
                 <StateBadge state={it.state} />

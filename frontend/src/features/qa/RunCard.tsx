@@ -2,6 +2,7 @@ import { Button, Progress, Select, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { api } from "@/api/client";
 import { useOrg } from "@/app/session";
+import { DamageAlert } from "@/features/items/Damage";
 import { useAddress } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { explain, StateBadge } from "@/ui/crawlState";
@@ -58,6 +59,7 @@ export function RunCard({ crawlId, run, runs, start }: Props) {
           "Crawl time used": !!run.finished && duration(run.crawlExecSeconds),
         }}
       />
+      <DamageAlert files={run.damagedFiles} />
       {(why || !run.finished) && (
         <Stack gap="xs">
           {!run.finished && (

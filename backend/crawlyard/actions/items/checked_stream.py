@@ -1,0 +1,71 @@
+"""Streams stored files so that a download with wrong bytes never reaches its end.
+
+The last bytes of each file are held back until its SHA-256 has matched.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from contextlib import aclosing
+
+from crawlyard.actions.items.damage import matches_hash, naming_damage, record_damage
+from crawlyard.actions.platform import Platform
+from crawlyard.archive.multi_wacz import Piece, Span
+from crawlyard.domain.items.files import WaczFile
+
+KEEP_ALIVE_SECONDS = 5
+
+
+async def checked_stream(
+    platform: Platform, pieces: Iterable[Piece], files: Mapping[str, WaczFile], is_resumed: bool
+) -> AsyncGenerator[bytes]:
+    """`files` are by key. A part of a file is checked only if it is the rest of a download."""
+    for piece in pieces:
+        if isinstance(piece, bytes):
+            yield piece
+            continue
+        file = files[piece.key]
+        if len(piece) == file.size:
+            chunks = _whole_file(platform, file)
+        elif is_resumed:
+            chunks = _rest_of_file(platform, file, piece)
+        else:
+            chunks = platform.objects.stream(piece.key, piece.start, piece.stop)
+        async with naming_damage(platform, file), aclosing(chunks):
+            async for chunk in chunks:
+                yield chunk
+
+
+async def _whole_file(platform: Platform, file: WaczFile) -> AsyncGenerator[bytes]:
+    digest, left = hashlib.sha256(), file.size
+    async with aclosing(platform.objects.stream(file.key, 0, file.size)) as chunks:
+        async for chunk in chunks:
+            digest.update(chunk)
+            left -= len(chunk)
+            if left <= 0 and digest.hexdigest() != file.sha256:
+                raise await record_damage(platform, file, "changed")
+            yield chunk
+
+
+async def _rest_of_file(platform: Platform, file: WaczFile, rest: Span) -> AsyncGenerator[bytes]:
+    """The wrong bytes may be among those that the client has, so the whole is read on the side."""
+    checking, left = asyncio.create_task(matches_hash(platform, file)), len(rest)
+    try:
+        async with aclosing(platform.objects.stream(rest.key, rest.start, rest.stop)) as chunks:
+            async for chunk in chunks:
+                if (left := left - len(chunk)) <= 0:
+                    # A byte now and then keeps clients and proxies from giving up meanwhile.
+                    while len(chunk) > 1 and not await _is_done_soon(checking):
+                        yield chunk[:1]
+                        chunk = chunk[1:]
+                    if not await checking:
+                        raise await record_damage(platform, file, "changed")
+                yield chunk
+    finally:
+        checking.cancel()
+        checking.add_done_callback(lambda it: it.cancelled() or it.exception())
+
+
+async def _is_done_soon(task: asyncio.Task[bool]) -> bool:
+    await asyncio.wait([task], timeout=KEEP_ALIVE_SECONDS)
+    return task.done()
