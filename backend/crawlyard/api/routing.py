@@ -10,6 +10,7 @@ from fastapi.routing import APIRoute
 from crawlyard.api.access import Member
 from crawlyard.api.lasting_calls import AccessWatch
 from crawlyard.domain.audit.store import AuditEntry
+from crawlyard.storage.turns import users_request
 
 _UNRECORDED = frozenset(
     {
@@ -37,8 +38,10 @@ class _Route(APIRoute):
 
         async def handle_strictly(request: Request) -> Response:
             watch = AccessWatch(request)
-            response = await handle(_StrictJsonRequest(request.scope, watch.receive))
-            if request.method not in ("GET", "HEAD"):
+            may_write = request.method not in ("GET", "HEAD")
+            with users_request(may_be_refused=may_write):
+                response = await handle(_StrictJsonRequest(request.scope, watch.receive))
+            if may_write:
                 await _audit(request, self.name)
             return watch.guard(response)
 

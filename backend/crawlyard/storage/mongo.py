@@ -1,39 +1,29 @@
-"""The database connection, its transactions, and the few operations that stores need."""
+"""The database, and the few operations that stores need."""
 
 import asyncio
-import random
-import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
 from time import monotonic
 from typing import Any, TypeVar
 
-from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorClientSession
+from motor.motor_asyncio import AsyncIOMotorClientSession
 from pymongo import IndexModel, ReturnDocument, UpdateOne
-from pymongo.errors import (
-    ConfigurationError,
-    ConnectionFailure,
-    DuplicateKeyError,
-    OperationFailure,
-    PyMongoError,
-)
-from pymongo.monitoring import ServerDescriptionChangedEvent, ServerListener
+from pymongo.errors import ConnectionFailure, DuplicateKeyError, PyMongoError
 
-from crawlyard.errors import SetupError, Unavailable
-from crawlyard.storage.orphans import APP_PREFIX, Orphans
+from crawlyard.storage import transactions
+from crawlyard.storage.claims import Claims
+from crawlyard.storage.connection import ELECTION_SECONDS, Connection, is_failover
+from crawlyard.storage.orphans import Orphans
+from crawlyard.storage.turns import Turns, Writer
 
 Row = dict[str, Any]
 Filter = Mapping[str, Any]
 Update = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 Sort = Sequence[tuple[str, int]]
 Result = TypeVar("Result")
+Call = Callable[[AsyncIOMotorClientSession | None], Awaitable[Any]]
 
 DatabaseAway = ConnectionFailure
 DatabaseError = PyMongoError
-TRANSACTION_SECONDS = 60
-_WIRE_VERSION_OF_8_0 = 25
-_INTERRUPTED = 11601
-_session: ContextVar[AsyncIOMotorClientSession | None] = ContextVar("session", default=None)
 
 
 class Duplicate(Exception):
@@ -47,11 +37,15 @@ class Duplicate(Exception):
 class Collection:
     """Every operation joins the transaction that its caller is in, if there is one."""
 
-    def __init__(self, collection: Any) -> None:
-        self._raw = collection
+    def __init__(self, name: str, turns: Turns) -> None:
+        self._raw: Any = turns.connection.database[name]
+        self._name = name
+        self._turns = turns
 
     async def find_one(self, where: Filter, sort: Sort | None = None) -> Row | None:
-        row: Row | None = await self._raw.find_one(where, sort=sort, session=_session.get())
+        row: Row | None = await self._repeat(
+            lambda session: self._raw.find_one(where, sort=sort, session=session)
+        )
         return row
 
     async def find(
@@ -63,10 +57,11 @@ class Collection:
         limit: int = 0,
         fields: Sequence[str] | Row | None = None,
     ) -> list[Row]:
-        cursor = self._raw.find(
-            where, fields, skip, limit, sort=sort, batch_size=10_000, session=_session.get()
+        rows: list[Row] = await self._repeat(
+            lambda session: self._raw.find(
+                where, fields, skip, limit, sort=sort, batch_size=10_000, session=session
+            ).to_list(None)
         )
-        rows: list[Row] = await cursor.to_list(None)
         return rows
 
     async def batches(
@@ -77,27 +72,49 @@ class Collection:
         fields: Sequence[str] | Row | None = None,
         size: int = 2000,
     ) -> AsyncIterator[list[Row]]:
-        cursor = self._raw.find(where, fields, sort=sort, batch_size=size, session=_session.get())
+        """With a `sort`, which must leave no ties, it goes on after a failover."""
+        cursor: Any = None
+        rest = where
+
+        async def start(session: AsyncIOMotorClientSession | None) -> Any:
+            nonlocal cursor
+            cursor = self._raw.find(rest, fields, sort=sort, batch_size=size, session=session)
+            return await cursor.to_list(size)
+
         try:
-            while rows := await cursor.to_list(size):
+            rows = await self._repeat(start)
+            while rows:
+                last = {"_id": rows[-1]["_id"]}
                 yield rows
+                try:
+                    rows = await self._call(lambda _: cursor.to_list(size))
+                except PyMongoError as error:
+                    can_go_on = is_failover(error) and transactions.current.get() is None
+                    if not (sort and can_go_on and (row := await self.find_one(last))):
+                        raise
+                    rest = {"$and": [where, _after(row, sort)]}
+                    rows = await self._repeat(start)
         finally:
-            await cursor.close()
+            if cursor is not None:
+                await cursor.close()
 
     async def count(self, where: Filter) -> int:
         # The count command walks an index in half the time, but transactions do not allow it.
-        if _session.get() is None:
-            reply = await self._raw.database.command(
-                "count", self._raw.name, query=where, codec_options=self._raw.codec_options
-            )
-            return int(reply["n"])
-        return int(await self._raw.count_documents(where, session=_session.get()))
+        if transactions.current.get():
+            return int(await self._call(lambda it: self._raw.count_documents(where, session=it)))
+        command = {"count": self._name, "query": where, "readConcern": {"level": "majority"}}
+        reply = await self._repeat(
+            lambda _: self._raw.database.command(command, codec_options=self._raw.codec_options)
+        )
+        return int(reply["n"])
 
     async def exists(self, where: Filter) -> bool:
         return bool(await self.find(where, limit=1, fields=["_id"]))
 
     async def aggregate(self, pipeline: Sequence[Filter]) -> list[Row]:
-        rows: list[Row] = await self._raw.aggregate(pipeline, session=_session.get()).to_list(None)
+        rows: list[Row] = await self._repeat(
+            lambda session: self._raw.aggregate(pipeline, session=session).to_list(None)
+        )
         return rows
 
     async def total(self, where: Filter, field: str) -> int:
@@ -110,206 +127,173 @@ class Collection:
         return {row["_id"]: row["count"] for row in rows}
 
     async def insert(self, row: Row) -> None:
-        await _unique(self._raw.insert_one(row, session=_session.get()))
+        await self._write(row, lambda session: self._raw.insert_one(row, session=session))
 
     async def insert_many(self, rows: Sequence[Row]) -> None:
         if rows:
-            await self._raw.insert_many(rows, ordered=False, session=_session.get())
+            self._announce(_owner(rows[0]))
+            await self._call(lambda it: self._raw.insert_many(rows, ordered=False, session=it))
 
     async def update(
         self, where: Filter, update: Update, *, upsert: bool = False, **options: Any
     ) -> bool:
         """Whether a row matched, or was made."""
-        result = await _unique(
-            self._raw.update_one(where, update, upsert=upsert, session=_session.get(), **options)
+        result = await self._write(
+            where,
+            lambda it: self._raw.update_one(where, update, upsert=upsert, session=it, **options),
         )
         return bool(result.matched_count) or result.upserted_id is not None
 
     async def update_many(self, where: Filter, update: Update) -> int:
-        result = await self._raw.update_many(where, update, session=_session.get())
+        """Outside a transaction, a failover can make it run twice, so that must do no harm."""
+        self._announce(where)
+        result = await self._repeat(lambda it: self._raw.update_many(where, update, session=it))
         return int(result.matched_count)
 
     async def update_each(self, changes: Iterable[tuple[Filter, Update]]) -> None:
-        if requests := [UpdateOne(where, update) for where, update in changes]:
-            await self._raw.bulk_write(requests, ordered=False, session=_session.get())
+        if changes := list(changes):
+            requests = [UpdateOne(where, update) for where, update in changes]
+            self._announce(_owner(changes[0][0]))
+            await self._call(lambda it: self._raw.bulk_write(requests, ordered=False, session=it))
 
     async def update_and_get(
         self, where: Filter, update: Update, *, upsert: bool = False, sort: Sort | None = None
     ) -> Row | None:
-        row: Row | None = await _unique(
-            self._raw.find_one_and_update(
+        row: Row | None = await self._write(
+            where,
+            lambda session: self._raw.find_one_and_update(
                 where,
                 update,
                 sort=sort,
                 upsert=upsert,
                 return_document=ReturnDocument.AFTER,
-                session=_session.get(),
-            )
+                session=session,
+            ),
         )
         return row
 
     async def delete(self, where: Filter) -> int:
-        return int((await self._raw.delete_many(where, session=_session.get())).deleted_count)
+        """Outside a transaction and without an id, a failover can make the count too low."""
+        if _names_one_row(where):
+            result = await self._write(where, lambda it: self._raw.delete_one(where, session=it))
+        else:
+            self._announce(where)
+            result = await self._repeat(lambda it: self._raw.delete_many(where, session=it))
+        return int(result.deleted_count)
 
     async def create_indexes(self, indexes: Iterable[tuple[Sort, Mapping[str, Any]]]) -> None:
-        await self._raw.create_indexes([IndexModel(keys, **options) for keys, options in indexes])
+        models = [IndexModel(keys, **options) for keys, options in indexes]
+        await self._repeat(lambda _: self._raw.create_indexes(models))
 
+    def _announce(self, where: Filter) -> None:
+        if transaction := transactions.current.get():
+            transaction.will_write(self._key(where), is_one_row=_names_one_row(where))
 
-class _WhenReady(ServerListener):
-    """Tells, up to a second later, of a server that answered before it could serve and now can."""
+    def _key(self, where: Filter) -> tuple[str, str]:
+        if _names_one_row(where):
+            return self._name, str(where["_id"])
+        return self._name, f"any of {where.get('org_id')}"
 
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self._tell = tell
+    async def _write(self, where: Filter, call: Call) -> Any:
+        """Of one row. After a failover the driver sends it again, and MongoDB applies it once."""
+        writer = Writer(self._turns)
+        try:
+            self._announce(where)
+            # MongoDB would make it wait too, but in a thread that the row's holder may need.
+            if transactions.current.get() is None and _names_one_row(where):
+                await writer.wait_for([self._key(where)])
+            return await self._call(call)
+        except DuplicateKeyError as error:
+            raise Duplicate(error) from None
+        finally:
+            writer.release()
 
-    def description_changed(self, event: ServerDescriptionChangedEvent) -> None:
-        before, now = event.previous_description, event.new_description
-        if before.is_server_type_known and not before.is_readable and now.is_readable:
-            self._tell()
+    async def _repeat(self, call: Call) -> Any:
+        """For a call that may be made twice. A transaction is repeated as a whole instead."""
+        if transactions.current.get():
+            return await self._call(call)
+        connection, began = self._turns.connection, monotonic()
+        while True:
+            try:
+                async with self._turns.thread():
+                    election = connection.election
+                    result = await call(None)
+                # Or the driver has asked a new primary, which may not have caught up.
+                if connection.election == election:
+                    return result
+            except PyMongoError as error:
+                if not is_failover(error):
+                    raise
+                if connection.waited(began) > ELECTION_SECONDS:
+                    raise DatabaseAway(str(error)) from error
+                await asyncio.sleep(0.05)
 
-    def opened(self, event: object) -> None:
-        pass
-
-    def closed(self, event: object) -> None:
-        pass
+    async def _call(self, call: Call) -> Any:
+        transaction = transactions.current.get()
+        try:
+            async with self._turns.thread():
+                return await call(transaction.session if transaction else None)
+        except PyMongoError as error:
+            if is_failover(error) and not isinstance(error, DatabaseAway):
+                raise DatabaseAway(str(error)) from error
+            raise
 
 
 class Database:
     def __init__(self, url: str, wait_seconds: float = 10) -> None:
-        try:
-            self._client: AsyncIOMotorClient[Row] = AsyncIOMotorClient(
-                url,
-                tz_aware=True,
-                uuidRepresentation="standard",
-                w="majority",
-                event_listeners=[_WhenReady(self._drop_connections)],
-                appname=APP_PREFIX + secrets.token_hex(6),
-                serverSelectionTimeoutMS=int(wait_seconds * 1000),
-                socketTimeoutMS=120_000,
-            )
-            self._database = self._client.get_default_database("crawlyard")
-        except (ConfigurationError, ValueError):
-            # The driver's message can quote the password.
-            raise SetupError(
-                "CRAWLYARD_MONGO_URL is not a MongoDB URL such as mongodb://host:27017/crawlyard."
-            ) from None
-        self.orphans = Orphans(self._client.delegate)
+        self.connection = Connection(url, wait_seconds)
+        self.orphans = Orphans(self.connection.client.delegate)
+        self._turns = Turns(self.connection)
+        self._claims = Claims(self._turns)
 
     def __getitem__(self, name: str) -> Collection:
-        return Collection(self._database[name])
+        return Collection(name, self._turns)
 
     @property
     def endpoints(self) -> list[str]:
-        servers = self._client.delegate.topology_description.server_descriptions()
-        return [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in servers]
+        return self.connection.endpoints
 
     async def check(self) -> None:
-        where = ", ".join(self.endpoints)
-        try:
-            hello = await self._client.admin.command("hello")
-            await self._database.list_collection_names()
-        except ConnectionFailure:
-            raise SetupError(f"MongoDB at {where} cannot be reached.") from None
-        except OperationFailure:
-            raise SetupError(f"MongoDB at {where} refused the user name or password.") from None
-        if hello["maxWireVersion"] < _WIRE_VERSION_OF_8_0:
-            raise SetupError(f"MongoDB at {where} is too old: Crawlyard needs 8.0 or newer.")
-        if "setName" not in hello and hello.get("msg") != "isdbgrid":
-            raise SetupError(
-                f"MongoDB at {where} is not a replica set, which transactions need: "
-                "start it with --replSet and run rs.initiate()."
-            )
+        await self.connection.check()
 
     async def ping(self) -> None:
-        await self._client.admin.command("ping")
+        await self.connection.ping()
 
     async def transaction(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """Runs `work` again after a conflict, so it must do nothing but read and write rows."""
-        if _session.get() is not None:
+        if transactions.current.get() is not None:
             return await work()
-        give_up, pause = monotonic() + TRANSACTION_SECONDS, 0.005
-        async with await self._client.start_session() as session:
-            while True:
-                try:
-                    return await self._attempt(session, work, give_up)
-                except PyMongoError as error:
-                    if _lacks_sessions(error):
-                        self._drop_connections()
-                    elif not _was_undone(error):
-                        raise
-                    if monotonic() > give_up or isinstance(error, ConnectionFailure):
-                        raise _busy() from error
-                await asyncio.sleep(random.uniform(0, pause))
-                pause = min(pause * 2, 0.25)
+        await self.connection.ready()
+        async with await self.connection.client.start_session() as session:
+            return await transactions.Transaction(session, self._turns, self._claims).run(work)
 
     async def changes(self, match: Filter) -> AsyncIterator[tuple[str, Any]]:
         """The collection and id of each change from now on that matches."""
         pipeline: list[Filter] = [{"$match": match}, {"$project": {"ns": 1, "documentKey": 1}}]
-        async with self._database.watch(pipeline, max_await_time_ms=500) as stream:
+        await self.connection.ready()
+        # After a failover, the driver takes the stream up where it broke off.
+        async with self.connection.database.watch(pipeline, max_await_time_ms=500) as stream:
             async for change in stream:
                 yield change["ns"]["coll"], change["documentKey"]["_id"]
 
     def close(self) -> None:
-        self._client.close()
-
-    async def _attempt(
-        self,
-        session: AsyncIOMotorClientSession,
-        work: Callable[[], Awaitable[Result]],
-        give_up: float,
-    ) -> Result:
-        session.start_transaction()
-        token = _session.set(session)
-        try:
-            result = await work()
-        except Exception:
-            await session.abort_transaction()
-            raise
-        finally:
-            _session.reset(token)
-        while True:
-            try:
-                await session.commit_transaction()
-            except PyMongoError as error:
-                # Each of these may follow a commit that took effect, so `work` must not run again.
-                unknown = error.has_error_label("UnknownTransactionCommitResult")
-                if _lacks_sessions(error):
-                    self._drop_connections()
-                elif not (unknown or _was_interrupted(error)):
-                    raise
-                if monotonic() > give_up:
-                    raise _busy() from error
-            else:
-                return result
-
-    def _drop_connections(self) -> None:
-        """One that was opened while MongoDB was starting has no sessions, and so no transactions.
-
-        It works for most else, so the driver would hand it out for ever. There is no public way
-        to drop it. Connections that are in use are closed when they come back.
-        """
-        for server in list(self._client.delegate._topology._servers.values()):
-            server.pool.reset_without_pause()
+        self.connection.close()
 
 
-def _busy() -> Unavailable:
-    return Unavailable("database_busy", "The database is busy.")
+def _names_one_row(where: Filter) -> bool:
+    return "_id" in where and not isinstance(where["_id"], Mapping)
 
 
-def _was_undone(error: PyMongoError) -> bool:
-    return error.has_error_label("TransientTransactionError") or _was_interrupted(error)
+def _owner(row: Filter) -> Filter:
+    return {"org_id": row.get("org_id")}
 
 
-def _was_interrupted(error: PyMongoError) -> bool:
-    """As when a slow transaction is taken for an orphan just as it goes on."""
-    return isinstance(error, OperationFailure) and error.code == _INTERRUPTED
-
-
-def _lacks_sessions(error: PyMongoError) -> bool:
-    return isinstance(error, ConfigurationError) and "Sessions are not supported" in str(error)
-
-
-async def _unique(write: Awaitable[Result]) -> Result:
-    try:
-        return await write
-    except DuplicateKeyError as error:
-        raise Duplicate(error) from None
+def _after(row: Row, sort: Sort) -> Row:
+    """The rows that come after this one."""
+    return {
+        "$or": [
+            {name: row[name] for name, _ in sort[:at]}
+            | {field: {"$gt" if direction > 0 else "$lt": row[field]}}
+            for at, (field, direction) in enumerate(sort)
+        ]
+    }

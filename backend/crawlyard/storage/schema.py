@@ -109,6 +109,7 @@ INDEXES: dict[str, list[Index]] = {
     "tickets": [_index("org_id"), _EXPIRING],
     "document_texts": [_index("org_id item_id file_id order")],
     "tasks": [_index("kind due")],
+    "row_claims": [_EXPIRING],
     "leases": [_index("holder"), _index("expires", expireAfterSeconds=3600)],
 }
 

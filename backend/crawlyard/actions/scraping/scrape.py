@@ -15,6 +15,7 @@ from crawlyard.clock import Deadline
 from crawlyard.domain.orgs.org import Org
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, ScrapeCall, timed_out
+from crawlyard.storage.turns import going_first
 from crawlyard.urls.parse import hide_logins
 
 
@@ -71,6 +72,7 @@ async def _charge(platform: Platform, org_id: UUID, seconds: float) -> None:
         platform.unmetered_seconds[org_id] + seconds, 1
     )
     if whole:
-        await platform.transaction(
-            lambda: platform.orgs.charge_exec_seconds(org_id, int(whole), for_qa=False)
-        )
+        with going_first():
+            await platform.transaction(
+                lambda: platform.orgs.charge_exec_seconds(org_id, int(whole), for_qa=False)
+            )

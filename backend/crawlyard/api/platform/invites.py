@@ -96,7 +96,8 @@ async def list_invites(member: Owner, window: Paging, platform: ThePlatform) -> 
 @router.post("/orgs/{oid}/invites/delete")
 async def delete_invite(body: Address, member: Owner, platform: ThePlatform) -> InvitesRemoved:
     member.audited.update(email=body.email)
-    count = await platform.invites.delete(member.org_id, body.email)
+    # In a transaction, so that the count is right even across a failover.
+    count = await platform.transaction(lambda: platform.invites.delete(member.org_id, body.email))
     if not count:
         raise NotFound("invite_not_found", "This address has no invitation.")
     return InvitesRemoved(count=count)
