@@ -11,6 +11,7 @@ NAMES = (
     "crawl",
     "growth",
     "many_crawls",
+    "writers",
     "browser",
     "start",
     "listing",

@@ -1,5 +1,6 @@
 """Named locks that expire, so that a dead holder blocks nobody for long."""
 
+import math
 import re
 
 from crawlyard.storage.mongo import Database, Duplicate
@@ -14,10 +15,15 @@ _EXPIRY = {"$add": ["$$NOW", LEASE_SECONDS * 1000]}
 class Leases:
     def __init__(self, database: Database, holder: str) -> None:
         self._leases = database["leases"]
+        self._connection = database.connection
         self._holder = holder
 
     async def acquire(self, name: str) -> bool:
-        free = {"$or": [{"$lt": ["$expires", "$$NOW"]}, {"$eq": ["$holder", self._holder]}]}
+        await self._connection.ready()
+        # An election can outlast a lease, so its holder gets some time to renew it.
+        is_just_back = self._connection.waited(since=-math.inf) < LEASE_SECONDS / 2
+        lapsed = {"$not": "$holder"} if is_just_back else {"$lt": ["$expires", "$$NOW"]}
+        free = {"$or": [lapsed, {"$eq": ["$holder", self._holder]}]}
         take = {
             "holder": {"$cond": [free, self._holder, "$holder"]},
             "expires": {"$cond": [free, _EXPIRY, "$expires"]},

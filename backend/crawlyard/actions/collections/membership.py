@@ -10,6 +10,7 @@ from crawlyard.actions.platform import Platform
 from crawlyard.actions.webhooks import notify
 from crawlyard.clock import now
 from crawlyard.domain.collections.collection import NO_HOME
+from crawlyard.domain.collections.store import collection_not_found
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ARCHIVED
 from crawlyard.domain.webhooks.store import Event
@@ -37,7 +38,8 @@ async def move_items(
     platform: Platform, org_id: UUID, collection_id: UUID, item_ids: Sequence[str], *, inside: bool
 ) -> None:
     """Into the collection, or out of it. Those that are there already are left alone."""
-    await platform.collections.get(org_id, collection_id)
+    if await platform.collections.claim(org_id, collection_id) is None:
+        raise collection_not_found()
     items = await platform.items.by_id(org_id, item_ids)
     for item_id in item_ids:
         if inside and (item_id not in items or items[item_id].type not in ARCHIVED):

@@ -27,7 +27,8 @@ async def create_collection(
         slug = await _slug(platform, org_id, fields, None)
         collection = ItemCollection.model_validate({**fields, "org_id": org_id, "slug": slug})
         await platform.collections.add(collection)
-        await move_items(platform, org_id, collection.id, item_ids, inside=True)
+        if item_ids:
+            await move_items(platform, org_id, collection.id, item_ids, inside=True)
         return collection.id
 
     return await platform.transaction(write)

@@ -26,6 +26,7 @@ async def delete_items(
     """All of those that have one of the types, or none."""
 
     async def write() -> int:
+        await platform.orgs.lock(org_id)
         named = [
             await platform.items.get(org_id, it, types=ARCHIVED) for it in dict.fromkeys(item_ids)
         ]

@@ -18,7 +18,7 @@ from crawlyard.urls.parse import hide_logins
 
 async def start_job(platform: Platform, org_id: UUID, user_id: UUID, plan: Plan) -> str:
     """In a transaction. It writes the organisation's row, so racing starts are counted in turn."""
-    org, most = await platform.orgs.get(org_id), platform.settings.max_scrape_jobs
+    org, most = await platform.orgs.lock(org_id), platform.settings.max_scrape_jobs
     if refusal := org.refusal_to_write():
         raise refusal
     if len(await platform.jobs.active(org_id)) >= most:

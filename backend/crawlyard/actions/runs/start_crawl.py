@@ -17,8 +17,8 @@ from crawlyard.protocol.log_lines import LogLine
 
 async def start_crawl(platform: Platform, org_id: UUID, workflow_id: UUID, user_id: UUID) -> str:
     async def write() -> str:
+        org = await platform.orgs.lock(org_id)
         workflow = await platform.workflows.get(org_id, workflow_id, active=True)
-        org = await platform.orgs.get(org_id)
         if refusal := org.refusal_to_write():
             raise refusal
         require(platform, workflow.config.renderer, workflow.crawler_channel, workflow.proxy_id)

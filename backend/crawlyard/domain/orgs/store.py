@@ -53,7 +53,10 @@ class OrgStore:
             await self.update(org_id, name=name, slug=slug, **_keys(name, slug))
 
     async def lock(self, org_id: UUID) -> Org:
-        """As a transaction's first write, this puts those that count members or bytes in a row."""
+        """As a transaction's first write, this puts those that count members or bytes in a row.
+
+        Any that will write the row should begin so: it then waits before it has done any work.
+        """
         row = await self._orgs.update_and_get({"_id": org_id}, {"$inc": {"locks": 1}})
         if row is None:
             raise org_not_found()

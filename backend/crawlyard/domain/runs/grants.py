@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 from typing import TypedDict
+from weakref import WeakValueDictionary
 
 from crawlyard.clock import after
 from crawlyard.protocol.messages import Grant
@@ -51,6 +52,7 @@ class GrantStore:
         self._hosts = database["host_grants"]
         self._slots = slots
         self._rate = rate
+        self._renewing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def renew(self, run_id: str, worker: str, claims: Mapping[str, int]) -> dict[str, Grant]:
         where = {"$or": [{"_id": {"$in": list(claims)}}, {"holders.worker": worker}]}
@@ -81,6 +83,15 @@ class GrantStore:
         )
 
     async def _renew(self, host: str, row: Row | None, run_id: str, worker: str, held: int) -> int:
+        # Of workers that race for a host's row one wins, and all the others would race again.
+        lock = self._renewing.setdefault(host, asyncio.Lock())
+        has_waited = lock.locked()
+        async with lock:
+            if has_waited:
+                row = await self._hosts.find_one({"_id": host})
+            return await self._swap(host, row, run_id, worker, held)
+
+    async def _swap(self, host: str, row: Row | None, run_id: str, worker: str, held: int) -> int:
         while True:
             now = time.time()
             asking = Holder(worker=worker, run=run_id, held=held, expires=now + GRANT_SECONDS)
