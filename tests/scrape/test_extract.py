@@ -8,6 +8,7 @@ import pytest
 from tests.support.client import ok
 from tests.support.model_server import said_in
 from tests.support.sdk import Scraping, article, failure
+from tests.support.site import Reply
 from tests.support.waiting import eventually
 
 SHOP = {
@@ -75,6 +76,28 @@ def test_a_job_in_which_nothing_succeeds_has_failed(scraping, model, urls):
     job = ended(scraping, start(scraping, model, urls[:1]))
     assert (job["success"], statuses(job)) == (False, ("failed", ["failed"]))
     assert "does not match the schema" in job["error"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "excerpt"),
+    [
+        ({"name": "# Kettle"}, "# Kettle"),
+        ({"name": None}, None),
+        ({"name": "A Kettle of its own invention"}, None),
+        (Reply(status=401), None),
+    ],
+)
+def test_a_model_that_misquotes_may_choose_a_real_passage(scraping, model, urls, choice, excerpt):
+    claims = {"name": {"excerpt": "The finest Kettle"}, "price": {"excerpt": "Now 12.50 euros"}}
+    first = {"data": ANSWERS["Kettle"], "basis": claims}
+    model.answer = lambda _: first if len(model.asked) == 1 else choice
+    [result] = ended(scraping, start(scraping, model, urls[:1], basis=True))["results"]
+    offered = model.asked[1]["response_format"]["json_schema"]["schema"]["properties"]
+    assert offered == {"name": {"enum": ["# Kettle", None]}}
+    name, price = result["basis"]
+    assert (result["data"], price["status"]) == (ANSWERS["Kettle"], "supported")
+    assert name["status"] == ("supported" if excerpt else "unverified")
+    assert name["citations"][0].get("excerpt") == excerpt
 
 
 def test_evidence_is_checked_against_what_the_model_read(scraping, model, urls):

@@ -8,11 +8,12 @@ from tests.support.site import Reply, Site
 MODEL, KEY = "scripted-1", "a-key-for-the-model"
 
 
-def completion(answer, finish_reason="stop"):
+def completion(answer, finish_reason="stop", prompt_tokens=100, **more):
     text = answer if isinstance(answer, str) else json.dumps(answer)
     body = {
         "choices": [{"message": {"content": text}, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 7},
+        "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": 7},
+        **more,
     }
     return Reply(json.dumps(body), mime="application/json")
 

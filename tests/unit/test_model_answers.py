@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from crawlyard.content.basis import check_basis
 from crawlyard.content.model_output import read_json
+from crawlyard.content.passages import passages_with
 from crawlyard.content.unified_diff import unified_diff
 
 
@@ -59,3 +60,15 @@ def test_a_diff_turns_the_old_text_into_the_new(old, new):
     for added in (it for it in changes if it["type"] == "add"):
         made.insert(added["ln"] - 1, added["content"][1:])
     assert (made, is_whole) == (new, True)
+
+
+@pytest.mark.parametrize("filler", ["word ", "15, ", "字"])
+@pytest.mark.parametrize("value", [5, 1200.5, "Miriam Okafor"])
+def test_a_passage_that_is_offered_would_support_its_value(filler, value):
+    for before in range(0, 170, 7):
+        source = f"{filler * before} by Miriam Okafor, 5 for 1,200.50 {filler * 200}\nNo 15."
+        [passage] = passages_with({"it": value, "absent": 1}, source)["it"]
+        schema, claims = {"properties": {"it": {}}}, {"it": passage}
+        [entry], _ = check_basis(schema, {"it": value}, claims, source, "here", "hash")
+        assert entry["status"] == "supported"
+        assert str(value)[-1] in passage.replace("15", "")

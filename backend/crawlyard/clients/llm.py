@@ -38,6 +38,7 @@ class Completion:
     is_cut_off: bool
     input_tokens: int
     output_tokens: int
+    is_from_ollama: bool
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,18 @@ class LlmClient:
         await self._session.close()
 
     async def complete(
-        self, messages: list[Message], schema: dict[str, Any] | None, deadline: Deadline
+        self,
+        messages: list[Message],
+        schema: dict[str, Any] | None,
+        deadline: Deadline,
+        max_tokens: int | None = None,
     ) -> Completion:
         """With a `schema`, even an empty one, it asks for JSON. Raises ContextTooSmall."""
-        request: dict[str, Any] = {"model": self.model, "messages": messages, "temperature": 0}
+        wishes = {"temperature": 0} | ({"max_tokens": max_tokens} if max_tokens else {})
         # A refusal is not remembered: it may be of this one schema, and costs the server nothing.
         formats, pauses = _response_formats(schema), list(PAUSES)
         while True:
+            request = {"model": self.model, "messages": messages, **wishes}
             reply = await self._post(request | ({"response_format": formats[0]} if formats else {}))
             if reply.status == 200:
                 return _completion(reply.body)
@@ -84,8 +90,8 @@ class LlmClient:
             is_refusal = reply.status in (400, 422, 501)
             if reply.status == 413 or (reply.status != 429 and _ABOUT_CONTEXT.search(said)):
                 raise ContextTooSmall
-            if is_refusal and "temperature" in said and "temperature" in request:
-                del request["temperature"]
+            if is_refusal and (refused := next((it for it in wishes if it in said), None)):
+                del wishes[refused]
             elif formats and (is_refusal or (reply.status == 500 and _ABOUT_FORMAT.search(said))):
                 del formats[0]
             elif (pause := _pause(reply, pauses)) is not None and pause < deadline.left:
@@ -152,6 +158,7 @@ def _completion(body: bytes) -> Completion:
         choice.get("finish_reason") == "length",
         _tokens(reply.get("usage"), "prompt_tokens"),
         _tokens(reply.get("usage"), "completion_tokens"),
+        reply.get("system_fingerprint") == "fp_ollama",
     )
 
 

@@ -51,11 +51,11 @@ def with_basis(schema: Json) -> Json:
     data = _moved(schema)
     # Some servers look for definitions at the top only.
     top = {name: data.pop(name) for name in (*_DEFINITIONS, "$schema", "$id") if name in data}
-    claims = _object(dict.fromkeys(scalar_fields(schema), _CLAIM))
-    return top | _object({"data": data, "basis": claims})
+    claims = closed_object(dict.fromkeys(scalar_fields(schema), _CLAIM))
+    return top | closed_object({"data": data, "basis": claims})
 
 
-def _object(properties: Json) -> Json:
+def closed_object(properties: Json) -> Json:
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties, **closed}
 
@@ -120,10 +120,10 @@ def _excerpt_problem(excerpt: str, value: Any, source: str) -> str | None:
         return "excerpt_too_long"
     if excerpt not in source:
         return "excerpt_not_in_source"
-    return None if _contains(excerpt, value) else "excerpt_missing_value"
+    return None if contains(excerpt, value) else "excerpt_missing_value"
 
 
-def _contains(excerpt: str, value: Any) -> bool:
+def contains(excerpt: str, value: Any) -> bool:
     """As a whole: 5 is not in 15, nor "US" in "business"."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return any(Decimal(str(value)) in _readings(it) for it in _NUMBER.findall(excerpt))

@@ -2,53 +2,26 @@
 
 import asyncio
 import hashlib
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from crawlyard.clients.llm import Completion, ContextTooSmall, LlmClient, Message, require_model
-from crawlyard.clock import Deadline
-from crawlyard.content.basis import check_basis, with_basis
+from crawlyard.clients.llm import Completion, ContextTooSmall, LlmClient, require_model
+from crawlyard.content.basis import check_basis
 from crawlyard.content.model_output import Reading, without_thoughts
+from crawlyard.content.passages import passages_with
 from crawlyard.content.sandbox import TooCostly
-from crawlyard.errors import Unprocessable
-from crawlyard.protocol.model_calls import Answer, ModelCall, Usage
+from crawlyard.errors import CrawlyardError, Unprocessable
+from crawlyard.protocol.model_calls import Answer, ModelCall, Question
 from crawlyard.scraper import prompts
 from crawlyard.scraper.converter import Converter
+from crawlyard.scraper.model_conversation import Conversation
 from crawlyard.scraper.model_places import ModelPlaces
 from crawlyard.scraper.sandboxed_reading import read_briefly
 from crawlyard.settings import Settings
 
-MIN_CHARACTERS = 500
-"""A context that cannot hold this much of a page is of no use."""
-
-
-class _Conversation:
-    def __init__(self, client: LlmClient, call: ModelCall, text: str) -> None:
-        self.text = text
-        self.usage = Usage(model=client.model)
-        self._client = client
-        self._question = question = call.question
-        self._deadline = Deadline(call.seconds)
-        schema = question.json_schema or {}
-        self._schema = with_basis(schema) if question.wants_basis else schema
-
-    async def ask(self, *further: Message) -> Completion:
-        """Halves the text until it fits: no server's tokens can be counted from here."""
-        schema = self._schema if self._question.wants_json else None
-        # Some servers hold a model to JSON only by a schema, so a correction always has one.
-        enforced = {"type": "object"} if further and schema == {} else schema
-        while True:
-            messages = [*prompts.opening(self._question, schema, self.text), *further]
-            try:
-                completion = await self._client.complete(messages, enforced, self._deadline)
-            except ContextTooSmall:
-                if len(self.text) <= MIN_CHARACTERS:
-                    message = "The prompt and the schema leave no room in the model's context."
-                    raise Unprocessable("extraction_failed", message) from None
-                self.text = self.text[: max(len(self.text) // 2, MIN_CHARACTERS)]
-            else:
-                self.usage.add(completion.input_tokens, completion.output_tokens)
-                return completion
+_SPARE_SECONDS = 1
+"""Kept back from the search for better evidence, so that the data is returned in time."""
 
 
 class Model:
@@ -64,27 +37,62 @@ class Model:
     async def answer(self, call: ModelCall, data: bytes) -> dict[str, Any]:
         require_model(self._settings)
         whole = data.decode()
-        talk = _Conversation(self._client, call, whole[: self._settings.llm_input_characters])
+        talk = Conversation(self._client, call, whole[: self._settings.llm_input_characters])
         async with self._places.place(call):
             completion = await talk.ask()
             reading = await self._read(call, completion)
             if reading.problem:
                 completion = await talk.ask(*prompts.correction(completion.text, reading.problem))
                 reading = await self._read(call, completion)
-        digest = f"sha256:{hashlib.sha256(talk.text.encode()).hexdigest()}"
-        answer = Answer(usage=talk.usage, input_hash=digest, value=reading.value)
+            digest = f"sha256:{hashlib.sha256(talk.text.encode()).hexdigest()}"
+            answer = Answer(usage=talk.usage, input_hash=digest, value=reading.value)
+            if call.question.wants_basis and not reading.problem:
+                await self._add_basis(call, talk, answer, reading.evidence)
         if len(talk.text) < len(whole):
-            answer.warnings.append(f"The model read only the first {len(talk.text)} characters.")
+            shortened = f"The model read only the first {len(talk.text)} characters."
+            answer.warnings.append(shortened + talk.advice)
         if reading.problem:
             answer.problem = f"The model's answer {reading.problem}."
         elif completion.is_cut_off and not call.question.wants_json:
             answer.warnings.append("The model's answer was cut off.")
-        elif call.question.wants_basis:
-            claimed = (call.question.json_schema or {}, reading.value, reading.evidence)
-            answer.basis, answer.basis_warnings = await asyncio.to_thread(
-                check_basis, *claimed, talk.text, call.url, digest
-            )
         return answer.model_dump()
+
+    async def _add_basis(
+        self, call: ModelCall, talk: Conversation, answer: Answer, claims: Any
+    ) -> None:
+        async def check(claims: Any) -> list[dict[str, Any]]:
+            claimed = (call.question.json_schema or {}, answer.value, claims)
+            answer.basis, answer.basis_warnings = await asyncio.to_thread(
+                check_basis, *claimed, talk.text, call.url, answer.input_hash
+            )
+            return answer.basis
+
+        misquoted = {it["field"]: it for it in await check(claims) if it["status"] == "unverified"}
+        if not misquoted:
+            return
+        values = {field: it["value"] for field, it in misquoted.items()}
+        with suppress(ContextTooSmall, CrawlyardError, TimeoutError):
+            async with asyncio.timeout(talk.deadline.left - _SPARE_SECONDS):
+                chosen = await self._choose_excerpts(call, talk, values)
+            mended = {
+                field: {"excerpt": excerpt, "confidence": misquoted[field].get("confidence")}
+                for field, excerpt in chosen.items()
+            }
+            await check(claims | mended)
+
+    async def _choose_excerpts(
+        self, call: ModelCall, talk: Conversation, values: dict[str, Any]
+    ) -> dict[str, str]:
+        """Small models reword what they quote, but they can choose among real passages."""
+        offered = await asyncio.to_thread(passages_with, values, talk.text)
+        if not offered:
+            return {}
+        completion = await talk.complete(*prompts.choice(call.question, values, offered))
+        plain = call.model_copy(update={"question": Question()})
+        chosen = (await self._read(plain, completion)).value
+        if not isinstance(chosen, dict):
+            return {}
+        return {field: chosen[field] for field in offered if chosen.get(field) in offered[field]}
 
     async def _read(self, call: ModelCall, completion: Completion) -> Reading:
         question = call.question

@@ -1,0 +1,77 @@
+"""The requests that one question about a page takes, with as much of the page as fits."""
+
+from typing import Any
+
+from crawlyard.clients.llm import Completion, ContextTooSmall, LlmClient, Message
+from crawlyard.clock import Deadline
+from crawlyard.content.basis import with_basis
+from crawlyard.errors import Unprocessable
+from crawlyard.protocol.model_calls import ModelCall, Usage
+from crawlyard.scraper import prompts
+from crawlyard.scraper.model_context import may_be_cut, padded, was_cut
+
+MIN_CHARACTERS = 500
+"""A context that cannot hold this much of a page is of no use."""
+_CHARACTERS_IN_TOKEN = 3
+"""A little under what most text has, which leaves room for the question and the answer."""
+_CUT_ADVICE = " Its server cuts long prompts: in Ollama, raise OLLAMA_CONTEXT_LENGTH."
+
+
+class _PromptCut(ContextTooSmall):
+    def __init__(self, tokens_kept: int) -> None:
+        self.tokens_kept = tokens_kept
+
+
+class Conversation:
+    def __init__(self, client: LlmClient, call: ModelCall, text: str) -> None:
+        self.text = text
+        self.advice = ""
+        """A sentence to add when saying that the text did not fit."""
+        self.usage = Usage(model=client.model)
+        self.deadline = Deadline(call.seconds)
+        self._client = client
+        self._question = question = call.question
+        self._most_counted = 0
+        schema = question.json_schema or {}
+        self._schema = with_basis(schema) if question.wants_basis else schema
+
+    async def ask(self, *further: Message) -> Completion:
+        """Shortens the text until it fits: no server's tokens can be counted from here."""
+        schema = self._schema if self._question.wants_json else None
+        # Some servers hold a model to JSON only by a schema, so a correction always has one.
+        enforced = {"type": "object"} if further and schema == {} else schema
+        while True:
+            messages = [*prompts.opening(self._question, self.text), *further]
+            length = len(self.text) // 2
+            try:
+                return await self.complete(messages, enforced)
+            except _PromptCut as cut:
+                self.advice = _CUT_ADVICE
+                if not further:  # Or the count may be of a prompt without the page.
+                    length = min(length, cut.tokens_kept * _CHARACTERS_IN_TOKEN)
+            except ContextTooSmall:
+                pass
+            if len(self.text) <= MIN_CHARACTERS:
+                message = "The prompt and the schema leave no room in the model's context."
+                raise Unprocessable("extraction_failed", message + self.advice)
+            self.text = self.text[: max(length, MIN_CHARACTERS)]
+
+    async def complete(self, messages: list[Message], schema: dict[str, Any] | None) -> Completion:
+        """Raises ContextTooSmall unless the model read all of the messages."""
+        completion = await self._request(messages, schema)
+        self._most_counted = max(self._most_counted, completion.input_tokens)
+        if may_be_cut(messages, completion, self._most_counted):
+            try:
+                with_padding = await self._request(padded(messages, completion), schema, 1)
+            except ContextTooSmall:
+                return completion  # A server that refuses long prompts does not cut them.
+            if was_cut(completion, with_padding):
+                raise _PromptCut(completion.input_tokens)
+        return completion
+
+    async def _request(
+        self, messages: list[Message], schema: dict[str, Any] | None, max_tokens: int | None = None
+    ) -> Completion:
+        completion = await self._client.complete(messages, schema, self.deadline, max_tokens)
+        self.usage.add(completion.input_tokens, completion.output_tokens)
+        return completion
