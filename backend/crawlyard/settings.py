@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import ssl
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -48,6 +49,14 @@ def _smtp_url(url: SecretStr) -> SecretStr:
     if not usable:
         raise ValueError("expected smtp://[USER:PASSWORD@]HOST[:PORT], or smtps://")
     return url
+
+
+def _certificates(path: Path) -> Path:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError:
+        raise ValueError("expected a readable file of certificates in PEM") from None
+    return path
 
 
 def _program(name: str) -> str:
@@ -121,7 +130,7 @@ class Settings(BaseSettings):
     allow_private: Annotated[list[Network], NoDecode, Commas] = []
     platform_endpoints: Annotated[list[str], NoDecode, Commas] = []
     host_aliases: Annotated[dict[str, Address], NoDecode, BeforeValidator(_pairs)] = {}
-    ca_bundle: FilePath | None = None
+    ca_bundle: Annotated[FilePath, AfterValidator(_certificates)] | None = None
     proxies: Annotated[list[Annotated[SecretStr, AfterValidator(_proxy)]], NoDecode, Commas] = []
 
     chromium: Annotated[str, AfterValidator(_program)] | None = None

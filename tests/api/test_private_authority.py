@@ -8,11 +8,14 @@ import trustme
 
 from crawlyard.clients.llm import LlmClient
 from crawlyard.clients.scraper import ScraperAway, ScraperClient
+from crawlyard.clients.search import ask_search
 from crawlyard.clients.searxng import Searxng
 from crawlyard.clock import Deadline
-from crawlyard.errors import Unavailable
+from crawlyard.errors import SetupError, Unavailable
+from crawlyard.keys import Keys
 from crawlyard.protocol.scraping import LoadCall
-from crawlyard.settings import Settings
+from crawlyard.protocol.search import Question
+from crawlyard.settings import Settings, load_settings
 from tests.support.client import ok
 from tests.support.model_server import completion
 from tests.support.searxng import results
@@ -31,10 +34,16 @@ def bundle(tmp_path, authority):
 
 
 @pytest.fixture
-def server(new_site, authority):
+def server(new_site, authority, monkeypatch):
+    """A proxy in the user's shell must see none of the calls to it."""
+    proxy = new_site()
+    for name in ("http_proxy", "https_proxy", "all_proxy"):
+        monkeypatch.setenv(name, proxy.url("", host="127.0.0.1"))
+    monkeypatch.setenv("no_proxy", "")
     made = new_site(authority.issue_cert("127.0.0.1"))
     made.address = made.url("", host="127.0.0.1")
-    return made
+    yield made
+    assert proxy.requests == []
 
 
 async def test_the_language_model(server, bundle):
@@ -75,6 +84,21 @@ async def test_the_scraper(server, bundle):
     assert await ask(bundle) == {"taken": 0}
     with pytest.raises(ScraperAway):
         await ask(None)
+
+
+async def test_the_search_role(server, bundle):
+    question = Question(org_id=uuid4(), text="kettles", page=1, page_size=1)
+    server.fallback = Reply('{"hits": [], "total": 7, "indexing": false}')
+    assert (await ask_search(server.address, Keys("k" * 32), question, bundle)).total == 7
+    with pytest.raises(Unavailable):
+        await ask_search(server.address, Keys("k" * 32), question, None)
+
+
+def test_a_bundle_without_certificates_is_refused_at_start(bundle):
+    assert load_settings(ca_bundle=bundle).ca_bundle == bundle
+    bundle.write_text("Not a certificate")
+    with pytest.raises(SetupError, match="CRAWLYARD_CA_BUNDLE is not valid: expected"):
+        load_settings(ca_bundle=bundle)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Asks the search role."""
 
+from pathlib import Path
+
 import aiohttp
 import structlog
 
@@ -7,19 +9,20 @@ from crawlyard.clients.tls import trusting_connector
 from crawlyard.errors import Unavailable
 from crawlyard.keys import Keys
 from crawlyard.protocol.search import KEY_PURPOSE, Answer, Question
-from crawlyard.settings import Settings
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30, connect=3)
 
 
-async def ask_search(settings: Settings, keys: Keys, question: Question) -> Answer:
-    if (url := settings.search_url) is None:
+async def ask_search(
+    url: str | None, keys: Keys, question: Question, ca_bundle: Path | None = None
+) -> Answer:
+    if url is None:
         raise Unavailable("search_unavailable", "Search is not set up: set CRAWLYARD_SEARCH_URL.")
     headers = {"Authorization": f"Bearer {keys.sign(KEY_PURPOSE, '')}"}
     try:
         async with (
             aiohttp.ClientSession(
-                connector=trusting_connector(settings.ca_bundle),
+                connector=trusting_connector(ca_bundle),
                 timeout=_TIMEOUT,
                 headers=headers,
                 raise_for_status=True,

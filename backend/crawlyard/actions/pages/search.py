@@ -25,4 +25,5 @@ async def search_pages(
     question = Question(
         org_id=org_id, text=text, item_ids=item_ids, page=window.page, page_size=window.size
     )
-    return await ask_search(platform.settings, platform.keys, question)
+    settings = platform.settings
+    return await ask_search(settings.search_url, platform.keys, question, settings.ca_bundle)
