@@ -1,12 +1,12 @@
 # One image for every role, and for each crawl's Redis.
-FROM debian:12-slim
+FROM docker.io/library/debian:12-slim
 
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates python3 python3-venv \
         chromium-headless-shell fonts-dejavu-core fonts-liberation fonts-noto-color-emoji tesseract-ocr \
     && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp crawlyard \
-    && install --directory --owner crawlyard --mode 700 /data
+    && install --directory --owner crawlyard --group root --mode 770 /data
 
 ENV PATH=/opt/crawlyard/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
@@ -26,6 +26,8 @@ RUN pip install --no-deps /build \
     && ln --symbolic "$valkey" /usr/local/bin/valkey-server \
     && rm -rf /build /opt/crawlyard/cache/index /opt/crawlyard/cache/packages /root/.npm /root/.cache
 
+# Any user id will do. One that is not in /etc/passwd has no home, and reaches /data through group 0.
+ENV HOME=/tmp
 USER 10001:10001
 EXPOSE 8000
 ENTRYPOINT ["crawlyard"]

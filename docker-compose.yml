@@ -77,7 +77,7 @@ services:
 
   mongodb:
     <<: *hardened
-    image: mongo:8.0
+    image: docker.io/library/mongo:8.0
     restart: unless-stopped
     stop_grace_period: 1m
     user: "999:999"
@@ -85,7 +85,7 @@ services:
     command: [--wiredTigerCacheSizeGB=1]
     volumes:
       - mongodb:/data/db
-      - ./chart/files/start-mongod.sh:/etc/crawlyard/start-mongod.sh:ro
+      - ./chart/files/start-mongod.sh:/etc/crawlyard/start-mongod.sh:ro,z # z lets it past SELinux.
 
   mongodb-set-up:
     <<: *crawlyard
@@ -95,7 +95,7 @@ services:
 
   garage:
     <<: *hardened
-    image: dxflrs/garage:v2.2.0
+    image: docker.io/dxflrs/garage:v2.2.0
     restart: unless-stopped
     entrypoint: [/garage, -c, /etc/crawlyard/garage.toml, server]
     environment:
@@ -104,7 +104,7 @@ services:
       RUST_LOG: warn
     volumes:
       - garage:/var/lib/garage
-      - ./chart/files/garage.toml:/etc/crawlyard/garage.toml:ro
+      - ./chart/files/garage.toml:/etc/crawlyard/garage.toml:ro,z
 
   garage-set-up:
     <<: *crawlyard

@@ -1,17 +1,33 @@
 # docs/deployment.md explains how to choose these.
 
 # Built from the Dockerfile, and pushed where your nodes can pull it. Required.
+# Name the registry in every image: CRI-O refuses a name without one.
 image: ""
 imagePullPolicy: IfNotPresent
 # Names of Secrets.
 imagePullSecrets: []
+
+# true, false, or auto to ask the cluster. `helm template` cannot ask, and takes auto for false.
+openshift: auto
+# Whom every pod runs as. Any ids but user 0 will do, and null leaves one to the cluster.
+# Not used on OpenShift, which chooses them itself.
+podSecurityContext:
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+
+# For the service accounts of the roles that use S3: the api, the controller and search.
+# Example: {annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/crawlyard"}}
+serviceAccounts:
+  annotations: {}
+  labels: {}
 
 # Further worker images that a workflow can choose as its `crawlerChannel`, by name.
 crawlerChannels: {}
 
 # Settings from docs/settings.md, without their prefix. Example: {HOST_RATE: 2}
 settings: {}
-# PEM certificates to trust beside the system's, for crawls, webhooks and mail.
+# PEM certificates to trust beside the system's, as CA_BUNDLE in docs/settings.md.
 caBundle: ""
 # Hosts for `blockAds` to refuse, in place of the built-in list.
 adHosts: []
@@ -100,7 +116,7 @@ queue:
 
 mongodb:
   bundled: true
-  image: mongo:8.0
+  image: docker.io/library/mongo:8.0
   cacheGigabytes: 1
   storage: 20Gi
   # Empty is the cluster's default.
@@ -116,7 +132,7 @@ mongodb:
 # Garage, when bundled.
 s3:
   bundled: true
-  image: dxflrs/garage:v2.2.0
+  image: docker.io/dxflrs/garage:v2.2.0
   storage: 100Gi
   storageClass: ""
   resources:
@@ -137,6 +153,10 @@ ingress:
   replayHost: ""
   # The name of a TLS Secret that covers both hosts.
   tlsSecret: ""
+  # How long ingress-nginx or OpenShift's router waits for a silent api, as while it checks an upload.
+  # Traefik needs a setting of its own for slow uploads: see docs/deployment.md.
+  timeoutSeconds: 3600
+  # These are added to the chart's own, and win over them.
   annotations: {}
 
 networkPolicy:

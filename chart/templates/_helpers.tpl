@@ -9,6 +9,13 @@
 {{- .Values.existingSecret | default (include "crawlyard.name" .) -}}
 {{- end }}
 
+{{/* Empty if not. */}}
+{{- define "crawlyard.onOpenShift" -}}
+{{- $choice := toString .Values.openshift -}}
+{{- $found := .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+{{- if or (eq $choice "true") (and $found (ne $choice "false")) }}true{{ end -}}
+{{- end }}
+
 {{/* Those that take a list want the root context, and then a component's name. */}}
 {{- define "crawlyard.selector" -}}
 app.kubernetes.io/name: crawlyard
@@ -36,6 +43,11 @@ labels:
 {{- define "crawlyard.webEgress" -}}
 # To any address, because clusters keep their resolver in many places.
 - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+{{- if include "crawlyard.onOpenShift" . }}
+# A policy sees the port of the resolver's pods, not that of their Service.
+- ports: [{port: 5353, protocol: UDP}, {port: 5353, protocol: TCP}]
+  to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: openshift-dns}}}]
+{{- end }}
 - to:
     - ipBlock:
         cidr: 0.0.0.0/0
@@ -53,9 +65,14 @@ enableServiceLinks: false
 shareProcessNamespace: true
 securityContext:
   runAsNonRoot: true
-  runAsUser: 10001
-  runAsGroup: 10001
-  fsGroup: 10001
+  {{- /* OpenShift gives each namespace its own ids, and refuses a pod that asks for others. */}}
+  {{- if not (include "crawlyard.onOpenShift" (first .)) }}
+  {{- range $field, $id := (first .).Values.podSecurityContext }}
+  {{- if not (kindIs "invalid" $id) }}
+  {{ $field }}: {{ int64 $id }}
+  {{- end }}
+  {{- end }}
+  {{- end }}
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
 {{- with (first .).Values.imagePullSecrets }}

@@ -2,13 +2,24 @@
 A long-running role: a Deployment and its disruption budget.
 Takes a dict of root, role, args, port and ready (the path of its readiness probe).
 With `disk`, a volume source, it gets that at /data.
-Without an `environment` of its own, it holds the platform's credentials.
+Without an `environment` of its own, it holds the platform's credentials, and has a service account
+that a cloud's IAM role can be bound to. With `callsKubernetes`, that account's token is mounted.
 */}}
 {{- define "crawlyard.role" -}}
 {{- $ := .root -}}
 {{- $values := get $.Values .role -}}
 {{- $name := include "crawlyard.name" $ -}}
 {{- $selector := include "crawlyard.selector" (list $ .role) -}}
+{{- $account := $.Values.serviceAccounts | default dict -}}
+{{- if not .environment -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- $own := include "crawlyard.metadata" (list $ .role) | fromYaml }}
+  {{- merge $own (pick $account "annotations" "labels") | toYaml | nindent 2 }}
+automountServiceAccountToken: false
+---
+{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -31,13 +42,15 @@ spec:
         {{- $selector | nindent 8 }}
       {{- /* Of what was given, not what was generated, so that only a real change restarts pods. */}}
       {{- $inputs := list (include (print $.Template.BasePath "/settings.yaml") $) $.Values.secrets }}
+      {{- /* A pod gets its IAM role only when it is made. */}}
+      {{- if not .environment }}{{ $inputs = append $inputs $account }}{{ end }}
       annotations: {{ merge (dict "checksum/settings" (toJson $inputs | sha256sum)) $values.podAnnotations | toJson }}
     spec:
       {{- include "crawlyard.podSpec" (list $ $values) | nindent 6 }}
-      {{- if .serviceAccount }}
+      {{- if not .environment }}
       serviceAccountName: {{ $name }}-{{ .role }}
       {{- end }}
-      automountServiceAccountToken: {{ not (empty .serviceAccount) }}
+      automountServiceAccountToken: {{ not (empty .callsKubernetes) }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname

@@ -1,5 +1,7 @@
 import json
+import re
 
+import httpx
 import pytest
 import yaml
 
@@ -8,6 +10,8 @@ from crawlyard.api.web_ui import SECTIONS
 from crawlyard.settings import Settings, load_settings
 from tests.support.deployment_files import (
     CHART,
+    OPENSHIFT_APIS,
+    ROOT,
     Failed,
     compose_config,
     documented_env_file,
@@ -50,6 +54,76 @@ def test_every_pod_is_confined_and_asks_for_resources():
     for name in (f"crawlyard-{it}" for it in ROLES):
         budget, deployment = rendered["PodDisruptionBudget", name], rendered["Deployment", name]
         assert budget["spec"]["selector"] == deployment["spec"]["selector"]
+
+
+def test_every_image_names_its_registry(tmp_path):
+    specs = pod_specs(render(image="localhost/crawlyard:test"))
+    images = {it["image"] for _, spec in specs for it in spec["containers"]}
+    services = compose_config(tmp_path, documented_env_file(tmp_path))["services"]
+    images |= {it["image"] for it in services.values() if "image" in it}
+    images |= set(re.findall(r"^FROM (\S+)", (ROOT / "Dockerfile").read_text(), re.M))
+    assert len(images) == 4
+    assert {it.split("/")[0] for it in images} == {"docker.io", "localhost"}
+
+
+IDS = ("runAsUser", "runAsGroup", "fsGroup")
+STRANGER = {"runAsUser": 1000680000, "runAsGroup": 0, "fsGroup": 1000680000}
+
+
+@pytest.mark.parametrize(
+    ("values", "ids"),
+    [
+        ({}, dict.fromkeys(IDS, 10001)),
+        ({"podSecurityContext": STRANGER}, STRANGER),
+        ({"podSecurityContext": dict.fromkeys(IDS)}, {}),
+        ({"apis": OPENSHIFT_APIS}, {}),
+        ({"openshift": True}, {}),
+        ({"openshift": False, "apis": OPENSHIFT_APIS}, dict.fromkeys(IDS, 10001)),
+    ],
+)
+def test_every_pod_runs_as_the_user_that_is_given_and_on_openshift_asks_for_none(values, ids):
+    for name, spec in pod_specs(render(**values)):
+        context = spec["securityContext"]
+        assert {it: context[it] for it in IDS if it in context} == ids, name
+        assert context["runAsNonRoot"]
+        assert all(it["securityContext"].keys().isdisjoint(IDS) for it in spec["containers"])
+
+
+def test_an_iam_role_goes_only_to_the_roles_that_use_s3_and_restarts_them():
+    def checksums(rendered):
+        deployments = {it: rendered["Deployment", f"crawlyard-{it}"] for it in ROLES}
+        return {role: it["spec"]["template"]["metadata"] for role, it in deployments.items()}
+
+    keyless = {
+        "s3": {"bundled": False},
+        "secrets": {"s3Url": "https://s3.test/bucket/prefix?credentials=chain"},
+    }
+    given = {"annotations": {"eks.amazonaws.com/role-arn": "arn"}, "labels": {"team": "web"}}
+    rendered = render(serviceAccounts=given, **keyless)
+    accounts = {name: it.get("serviceAccountName") for name, it in pod_specs(rendered)}
+    holders = {name for name, it in accounts.items() if it}
+    assert holders == {"api", "controller", "search"}
+    for role in holders:
+        metadata = rendered["ServiceAccount", accounts[role]]["metadata"]
+        assert metadata["annotations"] == given["annotations"]
+        assert metadata["labels"]["team"] == "web"
+        assert metadata["labels"]["app.kubernetes.io/component"] == role
+    (subject,) = rendered["RoleBinding", "crawlyard-controller"]["subjects"]
+    assert [role for role in holders if accounts[role] == subject["name"]] == ["controller"]
+    before, after = checksums(render(**keyless)), checksums(rendered)
+    assert {role for role in ROLES if before[role] != after[role]} == holders
+
+
+def test_each_role_can_read_the_ca_bundle_where_its_setting_points(authority):
+    pem = authority.cert_pem.bytes().decode()
+    rendered = render(caBundle=pem)
+    path = rendered["ConfigMap", "crawlyard-settings"]["data"]["CRAWLYARD_CA_BUNDLE"]
+    folder, _, name = path.rpartition("/")
+    specs = dict(pod_specs(rendered))
+    for spec in (specs[it] for it in ROLES):
+        mounts = {it["mountPath"]: it["name"] for it in spec["containers"][0]["volumeMounts"]}
+        (volume,) = (it for it in spec["volumes"] if it["name"] == mounts[folder])
+        assert rendered["ConfigMap", volume["configMap"]["name"]]["data"][name] == pem
 
 
 def test_search_has_a_disk_of_its_own_and_the_api_knows_where_it_is():
@@ -123,6 +197,40 @@ def test_the_ingress_keeps_replay_from_the_api_and_internal_routes_from_everyone
     assert ("Ingress", "crawlyard") not in render()
 
 
+def test_the_ingress_lifts_its_controllers_limits_unless_the_operator_sets_them():
+    nginx = "nginx.ingress.kubernetes.io/proxy-"
+    given = {"timeoutSeconds": 7200, "annotations": {f"{nginx}body-size": "9g", "a.test/b": "c"}}
+    rendered = render(ingress={"enabled": True, "host": "a.test", **given})
+    assert rendered["Ingress", "crawlyard"]["metadata"]["annotations"] == {
+        "a.test/b": "c",
+        f"{nginx}body-size": "9g",
+        f"{nginx}request-buffering": "off",
+        f"{nginx}buffering": "off",
+        f"{nginx}read-timeout": "7200",
+        f"{nginx}send-timeout": "7200",
+        "haproxy.router.openshift.io/timeout": "7200s",
+    }
+
+
+def test_openshifts_router_gets_the_front_page_without_the_internal_routes(stack):
+    def front_page(apis=OPENSHIFT_APIS, **more):
+        ingress = {"enabled": True, "host": "a.test", "tlsSecret": "certificate", **more}
+        return render(apis=apis, ingress=ingress).get(("Ingress", "crawlyard-front-page"))
+
+    allowed = {"haproxy.router.openshift.io/ip_allowlist": "192.0.2.0/24"}
+    ingress = front_page(annotations=allowed | {"cert-manager.io/issuer": "issuer"})
+    annotations = ingress["metadata"]["annotations"]
+    assert allowed.items() <= annotations.items()
+    assert "cert-manager.io/issuer" not in annotations
+    assert ingress["spec"]["ingressClassName"] == "openshift-default"
+    assert ingress["spec"]["tls"] == [{"secretName": "certificate", "hosts": ["a.test"]}]
+    target = annotations["haproxy.router.openshift.io/rewrite-target"]
+    for asked in ("", "metrics", "readyz", "%2e%2e/metrics"):
+        reply = httpx.get(stack.url + target + asked, trust_env=False)
+        assert (reply.status_code, reply.headers["Content-Type"][:9]) == (200, "text/html")
+    assert front_page(className="nginx") is front_page(apis=()) is None
+
+
 def test_settings_arrive_as_they_were_given(monkeypatch):
     given = {
         "MAX_FILE_BYTES": 20 * 2**30,
@@ -165,6 +273,10 @@ def test_each_setting_is_in_the_schema_or_is_the_charts_own_business():
         ({"search": {"replicas": 2}}, "search.persistent"),
         ({"ingress": {"enabled": True}}, "ingress.host"),
         ({"ingress": {"enabled": True, "host": "a.test", "replayHost": "a.test"}}, "must differ"),
+        ({"ingress": {"timeoutSeconds": "1h"}}, "timeoutSeconds"),
+        ({"podSecurityContext": {"runAsUser": 0}}, "runAsUser"),
+        ({"openshift": "yes"}, "openshift"),
+        ({"serviceAccounts": {"labels": {"app.kubernetes.io/name": "x"}}}, "kubernetes.io/name"),
         ({"release": "r" * 31}, "too long"),
     ],
 )

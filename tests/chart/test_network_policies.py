@@ -6,7 +6,7 @@ import pytest
 
 from crawlyard.launch.kubernetes import manifests
 from crawlyard.launch.manager import WorkerSpec
-from tests.support.deployment_files import render
+from tests.support.deployment_files import OPENSHIFT_APIS, render
 
 
 class Network:
@@ -55,10 +55,13 @@ class Network:
         )
 
     def _matches(self, selector, peer):
-        assert "namespaceSelector" not in selector
+        if namespaces := selector.get("namespaceSelector"):
+            assert selector.keys() == {"namespaceSelector"}
+            return peer == f"namespace {namespaces['matchLabels']['kubernetes.io/metadata.name']}"
         if block := selector.get("ipBlock"):
             # Some network plug-ins match pods by address too, so each is given one.
-            address = ip_address("10.244.0.9" if peer in self.pods else peer)
+            is_pod = peer in self.pods or peer.startswith("namespace ")
+            address = ip_address("10.244.0.9" if is_pod else peer)
             inside = [address in ip_network(it) for it in (block["cidr"], *block.get("except", []))]
             return inside[0] and not any(inside[1:])
         wanted = selector["podSelector"]["matchLabels"].items()
@@ -115,6 +118,24 @@ def test_the_scraper_reaches_a_model_server_that_is_named_and_the_api_a_searxng(
     }
     assert network.reached_by("api", {searxng}) == {searxng}
     assert network.reached_by("worker-a", {model, searxng}) == set()
+
+
+def test_only_the_roles_that_use_s3_reach_what_hands_out_a_clouds_credentials(network):
+    # Where EC2 and EKS Pod Identity answer. Nothing is sent: the rules are only worked out.
+    sources = {(it, 80) for it in ("169.254.169.254", "169.254.170.23", "fd00:ec2::23")}
+    needs = sources | {("203.0.113.1", 443), ("192.168.1.1", 443)}  # STS, public or private.
+    for role in ("api", "controller", "search"):
+        assert network.reached_by(role, needs) == needs
+    for other in ("worker-a", "queue-a", "scraper", "mongodb", "s3"):
+        assert network.reached_by(other, sources) == set()
+
+
+def test_on_openshift_workers_and_the_scraper_reach_its_resolver_and_no_more(network):
+    resolver = ("namespace openshift-dns", 5353)
+    targets = EVERYTHING | {resolver, ("namespace other", 5353), ("namespace openshift-dns", 9154)}
+    openshift = Network(apis=OPENSHIFT_APIS)
+    for pod in ("worker-a", "scraper"):
+        assert openshift.reached_by(pod, targets) - network.reached_by(pod, targets) == {resolver}
 
 
 def test_opening_every_private_range_still_keeps_workers_from_mongodb_and_other_runs():

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cluster.images import CRAWLYARD
-from tests.cluster.release import NODE_IP, SMALL, Release
+from tests.cluster.release import NODE_IP, SMALL, STRANGER, Release
 from tests.support.site import Site
 
 
@@ -9,7 +9,7 @@ from tests.support.site import Site
 def release():
     """Shared by the tests that put it back as they found it."""
     channels = {"next": CRAWLYARD.replace(":test", ":next"), "missing": "localhost/missing:1"}
-    with Release(SMALL, {"crawlerChannels": channels}) as release:
+    with Release(SMALL, {"crawlerChannels": channels, "podSecurityContext": STRANGER}) as release:
         release.deploy()
         yield release
         logs = "".join(map(release.logs, ("controller", "api", "search", "scraper")))

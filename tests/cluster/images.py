@@ -19,7 +19,7 @@ from tests.support.debian import install
 
 ROOT = Path(__file__).parents[2]
 CRAWLYARD, MONGODB, GARAGE = (f"localhost/{it}:test" for it in ("crawlyard", "mongodb", "garage"))
-SUITES = {"debian:12-slim": "bookworm"}
+SUITES = {"docker.io/library/debian:12-slim": "bookworm"}
 
 # The build reaches package registries as this machine does, and keeps no trace of how.
 _PASSED_ON = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")

@@ -36,6 +36,8 @@ SMALL = {
     **{role: {"replicas": 1, **_MODEST} for role in ("api", "controller")},
     **dict.fromkeys(("worker", "mongodb", "s3"), _MODEST),
 }
+# Ids such as OpenShift gives: a user that no image knows, in group 0.
+STRANGER = {"runAsUser": 1000680000, "runAsGroup": 0, "fsGroup": 1000680000}
 
 
 def merged(*layers):

@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 
-STAND_INS = {"mongo": MONGODB, "dxflrs/garage": GARAGE, "": CRAWLYARD}
+STAND_INS = {"docker.io/library/mongo": MONGODB, "docker.io/dxflrs/garage": GARAGE, "": CRAWLYARD}
 
 
 def as_pod(services):

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from redis import AuthenticationError, Redis
 
-from tests.cluster.release import api_server_away, name_of
+from tests.cluster.release import STRANGER, api_server_away, name_of
 from tests.cluster.scrapes import assert_scrapes
 from tests.support.archives import assert_whole
 from tests.support.client import ok, refusal
@@ -158,6 +158,8 @@ def test_one_runs_token_and_redis_password_are_useless_against_another(release, 
         # Whoever may read pods learns neither, and a worker has no other credential.
         assert not [it for it in (held["token"], password) if it in json.dumps([queue, worker])]
         assert [it["name"] for it in worker["spec"]["volumes"]] == ["scratch"]
+        for pod in (queue, worker):
+            assert STRANGER.items() <= pod["spec"]["securityContext"].items()
         return held["token"], queue["status"]["podIP"], password
 
     def ask(token, method, path):
@@ -179,6 +181,17 @@ def test_one_runs_token_and_redis_password_are_useless_against_another(release, 
     for route in ("spec", "heartbeat", "uploads", "commit"):
         assert ask(renamed, "POST", f"/internal/run/{route}").status_code == 401
     assert ask(token, "GET", f"/api/orgs/{org.id}/crawls/{theirs.id}").status_code == 401
+
+
+def test_every_pod_runs_as_a_user_that_its_image_does_not_know(release):
+    """The other tests here then show that crawls and scrapes work as that user."""
+    for component in ("api", "controller", "search", "scraper", "mongodb", "s3"):
+        pod = eventually(lambda it=component: release.pods(it))[0]
+        user = release.kubectl("exec", name_of(pod), "-c", component, "--", "id")
+        assert user.startswith(f"uid={STRANGER['runAsUser']} gid=0(root)"), component
+    # No volume hides the image's own folder in this pod. Docker gives a new volume its mode.
+    look = ("exec", "deployment/crawlyard-api", "--", "stat", "--format=%u %g %a", "/data")
+    assert release.kubectl(*look).split() == ["10001", "0", "770"]
 
 
 def test_a_browser_crawl_its_qa_run_a_profiles_browser_and_scrapes_run_in_pods(release, org, site):

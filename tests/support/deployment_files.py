@@ -14,6 +14,7 @@ from tests.support.conda import installed
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "chart"
+OPENSHIFT_APIS = ("security.openshift.io/v1", "route.openshift.io/v1")
 
 
 @cache
@@ -43,10 +44,11 @@ def helm(*arguments, values=None):
     return output_of(helm_program(), *arguments, *given, stdin=json.dumps(values))
 
 
-def render(release="crawlyard", namespace="default", **values):
-    """By kind and name."""
+def render(release="crawlyard", namespace="default", apis=(), **values):
+    """By kind and name. `apis` are what the cluster has beyond Kubernetes' own."""
     values = {"image": "crawlyard:test", **values}
-    text = helm("template", release, CHART, "--namespace", namespace, values=values)
+    options = ["--namespace", namespace, *(f"--api-versions={it}" for it in apis)]
+    text = helm("template", release, CHART, *options, values=values)
     return {(it["kind"], it["metadata"]["name"]): it for it in yaml.safe_load_all(text) if it}
 
 

@@ -4,5 +4,5 @@
   "args" (list "controller" "--health-host" "0.0.0.0" "--health-port" "8001")
   "port" 8001
   "ready" "/healthz"
-  "serviceAccount" true
+  "callsKubernetes" true
 ) }}

@@ -1,11 +1,5 @@
 {{- $name := include "crawlyard.name" . }}
 {{- $metadata := include "crawlyard.metadata" (list . "controller") }}
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  {{- $metadata | nindent 2 }}
-automountServiceAccountToken: false
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
