@@ -188,13 +188,13 @@ def test_a_browser_that_does_not_start_is_named_and_the_page_is_kept(site, tmp_p
     program = tmp_path / "chromium"
     program.write_text(
         '#!/bin/sh\n[ "$1" = --version ] && exec echo Chromium 150.0.1.2\n'
-        "echo No usable sandbox >&2\n"
+        "echo libnss3.so: cannot open shared object file >&2\n"
     )
     program.chmod(0o755)
     with Instance(tmp_path, chromium=program) as stack:
         (kept,) = in_browser(stack.admin().new_org(), site.serve({"/": html("Words")})).pages()
     assert (kept["status"], kept["lane"]) == (200, "http")
-    assert "CRAWLYARD_CHROMIUM_SANDBOX=false" in kept["problem"]
+    assert "Chromium does not start: libnss3.so" in kept["problem"]
 
 
 def test_a_crashed_tab_and_a_dead_browser_each_cost_one_retry(org, site, stack):

@@ -5,7 +5,7 @@ So redirects, retries, robots.txt and files work the same in both, and nothing i
 
 from uuid import uuid4
 
-from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, SandboxRefused
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
@@ -78,6 +78,8 @@ class Lanes:
             try:
                 await self._browser.capture(request, response, page, held)
                 return
+            except SandboxRefused as refusal:
+                page.problem = page.problem or f"It was captured without its scripts. {refusal}"
             except (BrowserFailed, CannotStart) as failure:
                 if attempt < MAX_ATTEMPTS and not self._failed_in_browser.get(request.url):
                     self._failed_in_browser.put(request.url, True)

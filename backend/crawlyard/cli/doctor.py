@@ -9,19 +9,20 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from rich.filesize import decimal
 
 from crawlyard import SOFTWARE
-from crawlyard.capture.browser.devtools import CannotStart, DevTools
+from crawlyard.capture.browser.devtools import CannotStart, SandboxRefused, try_starting
 from crawlyard.capture.browser.program import ADVICE, browser_spec
+from crawlyard.capture.browser.sandbox import apparmor_commands, why_off
 from crawlyard.documents.probes import Probes
 from crawlyard.documents.registry import TOOLS
 from crawlyard.errors import SetupError
 from crawlyard.localstack.data_dir import default_data_dir
 from crawlyard.localstack.programs import Programs
+from crawlyard.logs import configure_logging
 from crawlyard.protocol.parsing import ToolState
 from crawlyard.settings import Settings, load_settings
 from crawlyard.storage.mongo import Database
@@ -35,13 +36,18 @@ class Finding:
     status: Literal["ok", "note", "problem"]
     subject: str
     detail: str
+    commands: str | None = None
+    """That mend it."""
 
 
 def run_doctor() -> int:
     print(f"{SOFTWARE} on Python {platform.python_version()}, {platform.platform()}")
+    configure_logging("doctor", "error")
     findings = list(_findings())
     for finding in findings:
         print(f"{finding.status:<8} {finding.subject:<16} {finding.detail}")
+        if finding.commands:
+            print(f"\n{finding.commands}\n")  # Not indented, so that they can be pasted.
     return int(any(finding.status == "problem" for finding in findings))
 
 
@@ -82,11 +88,15 @@ async def _browser(settings: Settings) -> Finding:
     if (spec := browser_spec(settings)) is None:
         return Finding("note", "Browser lane", f"off, so scripts are not run; {ADVICE}")
     try:
-        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            await (await DevTools.launch(spec, Path(scratch))).close()
+        await try_starting(spec)
+    except SandboxRefused as error:
+        return Finding("problem", "Browser lane", str(error), apparmor_commands(spec.program))
     except CannotStart as error:
         return Finding("problem", "Browser lane", str(error))
-    return Finding("ok", "Browser lane", f"Chromium {spec.version}, {spec.program}")
+    found = f"Chromium {spec.version}, {spec.program}"
+    if reason := why_off(spec):
+        return Finding("note", "Browser lane", f"{found}, without its sandbox: {reason}")
+    return Finding("ok", "Browser lane", f"{found}, in its sandbox")
 
 
 async def _tools(settings: Settings) -> list[Finding]:

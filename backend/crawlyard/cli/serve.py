@@ -1,12 +1,15 @@
 import asyncio
 from pathlib import Path
 
+from crawlyard.capture.browser.devtools import sandbox_refusal
+from crawlyard.capture.browser.program import browser_spec
+from crawlyard.capture.browser.sandbox import why_off
 from crawlyard.cli.allow_private import allowing
 from crawlyard.cli.signals import run_until_signalled
 from crawlyard.localstack.data_dir import default_data_dir
 from crawlyard.localstack.stack import StackOptions, local_stack
 from crawlyard.logs import configure_logging
-from crawlyard.settings import load_settings
+from crawlyard.settings import Settings, load_settings
 
 
 def run_serve(
@@ -30,6 +33,15 @@ def run_serve(
                 "Press Ctrl-C to stop.",
                 flush=True,
             )
+            await _warn_about_sandbox(settings)
             await asyncio.Event().wait()
 
     run_until_signalled(main())
+
+
+async def _warn_about_sandbox(settings: Settings) -> None:
+    browser = await asyncio.to_thread(browser_spec, settings)
+    if refusal := await sandbox_refusal(browser):
+        print(f"Warning: pages' scripts will not run. {refusal}.", flush=True)
+    elif browser and browser.sandbox and (reason := why_off(browser)):
+        print(f"Warning: Chromium runs without its sandbox: {reason}.", flush=True)

@@ -101,6 +101,15 @@ class Child(Supervised):
 
 def plain_environment() -> dict[str, str]:
     """What any program needs, and none of the credentials that the parent may hold."""
-    names = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "LD_LIBRARY_PATH")
+    names = (
+        "PATH",
+        "HOME",
+        "LANG",
+        "LC_ALL",
+        "TZ",
+        "TMPDIR",
+        "LD_LIBRARY_PATH",
+        "CHROME_DEVEL_SANDBOX",
+    )
     prefixes = ("PYTHON", "SSL_CERT_")
     return {k: v for k, v in os.environ.items() if k in names or k.startswith(prefixes)}

@@ -9,6 +9,7 @@ from uuid import UUID
 from crawlyard.actions.platform import Platform
 from crawlyard.actions.runs.live_queue import queue_of
 from crawlyard.actions.workflows.capabilities import require
+from crawlyard.capture.browser.devtools import sandbox_refusal
 from crawlyard.clock import now
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.errors import Invalid, NotFound, Throttled
@@ -37,6 +38,9 @@ async def open_browser(
     proxy_id: str | None,
 ) -> str:
     """With `proxy_id` None, the base profile's proxy is used. With a blank one, none is."""
+    # Its worker would only die, and has no log in which to say why.
+    if problem := await sandbox_refusal(platform.browser):
+        raise Invalid("renderer_unavailable", f"{problem}.")
 
     async def write() -> str:
         org, proxy = await platform.orgs.lock(org_id), proxy_id or None

@@ -14,11 +14,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import orjson
+import structlog
 
+from crawlyard.capture.browser.sandbox import HELPER_VARIABLE, explain_refusal, why_off
 from crawlyard.protocol.messages import BrowserSpec
 
 Message = dict[str, Any]
@@ -27,6 +29,7 @@ Listener = Callable[[str, Message], None]
 START_SECONDS = 60
 MAX_MESSAGE_BYTES = 256 * 2**20
 GONE = "Inspector.detached"
+log = structlog.get_logger()
 
 _FLAGS = """
     --headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage --log-level=3
@@ -59,6 +62,10 @@ class CannotStart(OSError):
     """No fault of any page."""
 
 
+class SandboxRefused(CannotStart):
+    """Trying again is of no use until the operator has changed the machine."""
+
+
 class CommandRefused(BrowserFailed):
     pass
 
@@ -77,9 +84,13 @@ class DevTools:
     async def launch(cls, spec: BrowserSpec, scratch: Path) -> "DevTools":
         folder = Path(mkdtemp(prefix="chromium-", dir=scratch))
         flags = [*_FLAGS.split(), *_ALSO, f"--user-data-dir={folder}"]
-        if not spec.sandbox or os.geteuid() == 0:  # As root it refuses to start with one.
+        if reason := why_off(spec):
             flags.append("--no-sandbox")
+            if spec.sandbox:  # The operator did not ask for that.
+                log.warning("Chromium runs without its sandbox", reason=reason)
         environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder)}
+        if helper := os.environ.get(HELPER_VARIABLE):
+            environment[HELPER_VARIABLE] = helper
         with (folder / "errors.log").open("wb") as errors:
             process = await asyncio.create_subprocess_exec(
                 *("sh", "-c", _WITH_PIPES, spec.program, *flags),
@@ -95,10 +106,11 @@ class DevTools:
             await browser.send(None, "Browser.getVersion", {}, START_SECONDS)
         except BrowserFailed:
             await browser.close()
-            said = " ".join((folder / "errors.log").read_text(errors="replace").split())
+            said = (folder / "errors.log").read_text(errors="replace")
             await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
-            advice = " To do without, set CRAWLYARD_CHROMIUM_SANDBOX=false." * ("sandbox" in said)
-            raise CannotStart(f"Chromium does not start: {said[:300]}{advice}") from None
+            if refusal := explain_refusal(said, spec.program):
+                raise SandboxRefused(refusal) from None
+            raise CannotStart(f"Chromium does not start: {' '.join(said.split())[:300]}") from None
         return browser
 
     @property
@@ -160,6 +172,24 @@ class DevTools:
                 waiting[1].set_exception(CommandRefused(f"The browser refused: {error['message']}"))
             else:
                 waiting[1].set_result(message["result"])
+
+
+async def try_starting(spec: BrowserSpec) -> None:
+    """Raises `CannotStart` if a worker on this machine would."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        await (await DevTools.launch(spec, Path(scratch))).close()
+
+
+async def sandbox_refusal(spec: BrowserSpec | None) -> str | None:
+    """What to tell the operator if the sandbox is wanted and cannot start."""
+    try:
+        if spec and not why_off(spec):
+            await try_starting(spec)
+    except SandboxRefused as refusal:
+        return str(refusal)
+    except CannotStart:
+        pass  # Such a failure may pass, and whoever meets it reports it.
+    return None
 
 
 def _parse(data: bytes) -> Message:
