@@ -1,3 +1,5 @@
+"""Runs the api on sockets that are already open."""
+
 import gc
 import socket
 
@@ -5,6 +7,10 @@ import uvicorn
 
 from crawlyard.actions.platform import Platform
 from crawlyard.api.app import create_app
+
+KEEP_ALIVE_SECONDS = 620
+"""Longer than a proxy keeps an idle connection: Traefik 90 s, Google's load balancers 600 s.
+If the api closed first, a request could be sent as it does so, and get a 502."""
 
 
 async def serve_api(
@@ -21,7 +27,7 @@ async def serve_api(
         log_config=None,
         access_log=False,
         server_header=False,
-        timeout_keep_alive=75,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=3,
     )
     config.load()
