@@ -72,6 +72,7 @@ def test_where_apparmor_refuses_the_sandbox_each_use_says_what_to_do(site, tmp_p
         eventually(lambda: advice in stack.output)
 
 
+@pytest.mark.outside
 def test_doctor_prints_a_profile_for_the_real_path_of_the_program(tmp_path):
     real = tmp_path / "my {browsers}" / "chromium"
     real.parent.mkdir()

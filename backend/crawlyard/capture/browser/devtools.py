@@ -52,6 +52,8 @@ _ALSO = (
 )
 # Chromium reads commands from descriptor 3, answers on 4, and ends when they close.
 _WITH_PIPES = 'exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null'
+# So that a request does not cost the api a browser of its own each time.
+_seen_to_start: set[BrowserSpec] = set()
 
 
 class BrowserFailed(Exception):
@@ -183,8 +185,9 @@ async def try_starting(spec: BrowserSpec) -> None:
 async def sandbox_refusal(spec: BrowserSpec | None) -> str | None:
     """What to tell the operator if the sandbox is wanted and cannot start."""
     try:
-        if spec and not why_off(spec):
+        if spec and not why_off(spec) and spec not in _seen_to_start:
             await try_starting(spec)
+            _seen_to_start.add(spec)
     except SandboxRefused as refusal:
         return str(refusal)
     except CannotStart:

@@ -34,15 +34,15 @@ def explain_refusal(said: str, program: str) -> str | None:
     found = _REFUSAL.search(said)
     if found is None:
         return None
-    if _sysctl(_APPARMOR) == "1":
+    if _sysctl("kernel.unprivileged_userns_clone") == "0":
+        cause = "user namespaces are off. Run `sudo sysctl kernel.unprivileged_userns_clone=1`"
+    elif _sysctl("user.max_user_namespaces") == "0":
+        cause = "user namespaces are off. Run `sudo sysctl user.max_user_namespaces=15000`"
+    elif _sysctl(_APPARMOR) == "1":
         cause = (
             f"AppArmor gives no user namespace to {os.path.realpath(program)}. Allow it one with "
             "a profile: `crawlyard doctor` prints the commands"
         )
-    elif _sysctl("kernel.unprivileged_userns_clone") == "0":
-        cause = "user namespaces are off. Run `sudo sysctl kernel.unprivileged_userns_clone=1`"
-    elif _sysctl("user.max_user_namespaces") == "0":
-        cause = "user namespaces are off. Run `sudo sysctl user.max_user_namespaces=15000`"
     else:
         cause = (
             "it may not make a user namespace. Allow that in the container or the systemd unit, "
