@@ -147,7 +147,8 @@ class Instance:
         return {
             "mongo_url": f"mongodb://crawlyard:{own['mongodb_password']}@127.0.0.1:"
             f"{own['mongodb_port']}/crawlyard?authSource=admin&directConnection=true",
-            "s3_url": f"http://GK{own['s3_key']}:{own['s3_secret']}@127.0.0.1:{own['s3_port']}"
+            "s3_url": self.settings.get("s3_url")
+            or f"http://GK{own['s3_key']}:{own['s3_secret']}@127.0.0.1:{own['s3_port']}"
             "/crawlyard?region=garage",
         }
 

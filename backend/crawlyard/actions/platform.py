@@ -152,7 +152,7 @@ async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIter
     s3_url = _required(settings.s3_url, "S3_URL")
     with (
         closing(Database(mongo_url, wait_seconds=5)) as database,
-        closing(ObjectStore(s3_url)) as objects,
+        closing(ObjectStore(s3_url, settings.ca_bundle)) as objects,
     ):
         await _await_servers(database, objects, settings.start_wait_seconds)
         await migrate(database)

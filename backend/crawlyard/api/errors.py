@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from crawlyard import errors
 from crawlyard.storage.mongo import DatabaseAway
 from crawlyard.storage.objects import ObjectStoreError
+from crawlyard.storage.s3_client import describe
 from crawlyard.urls.parse import hide_logins
 
 log = structlog.get_logger()
@@ -61,7 +62,8 @@ async def _on_error(request: Request, error: Exception) -> Response:
 async def _on_outage(request: Request, error: Exception) -> Response:
     server = "database" if isinstance(error, DatabaseAway) else "storage"
     log.error("a server is away", server=server, error=repr(error))
-    away = errors.Unavailable(f"{server}_unavailable", f"The {server} is away.")
+    cause = "The database is away" if server == "database" else describe(error)
+    away = errors.Unavailable(f"{server}_unavailable", f"{cause}.")
     return error_response(away, request.scope["path"])
 
 

@@ -34,7 +34,7 @@ async def started() -> dict[str, str]:
 
 @router.get("/readyz")
 async def ready(platform: ThePlatform) -> dict[str, str]:
-    for name, check in (("MongoDB", platform.database.ping), ("S3", platform.objects.check)):
+    for name, check in (("MongoDB", platform.database.ping), ("S3", platform.objects.ping)):
         try:
             await asyncio.wait_for(check(), READY_SECONDS)
         except (TimeoutError, DatabaseError, SetupError):

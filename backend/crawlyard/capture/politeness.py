@@ -14,7 +14,8 @@ IDLE_SECONDS = 2.0
 class _Gate:
     """One host. Every request needs a slot; those that are paced also keep to the rate."""
 
-    def __init__(self) -> None:
+    def __init__(self, holds_pages: bool) -> None:
+        self.holds_pages = holds_pages
         self.slots = 0
         self.active = 0
         self.interval = 0.0
@@ -37,7 +38,7 @@ class _Gate:
         while self.active < self.slots and now < self.expires:
             # Resources go first: the pages that wait for them hold memory.
             waiting = self.unpaced or self.paced
-            if not waiting:
+            if not waiting or (waiting is self.paced and self.holds_pages):
                 return
             if waiting[0].done():
                 waiting.popleft()
@@ -68,6 +69,7 @@ class Politeness:
     def __init__(self, on_new_host: Callable[[], None], standing: Grant | None = None) -> None:
         """A `standing` grant holds for every host, without being asked for."""
         self._standing = standing
+        self._holds_pages = False
         self._gates: dict[str, _Gate] = {}
         self._on_new_host = on_new_host
 
@@ -77,7 +79,7 @@ class Politeness:
     ) -> AsyncIterator[None]:
         gate = self._gates.get(host)
         if gate is None:
-            gate = self._gates[host] = _Gate()
+            gate = self._gates[host] = _Gate(self._holds_pages)
             if self._standing:
                 self.apply({host: self._standing}, monotonic())
             self._on_new_host()
@@ -106,6 +108,14 @@ class Politeness:
         """The host asked us to stay away for a while."""
         if gate := self._gates.get(host):
             gate.held_until = max(gate.held_until, monotonic() + seconds)
+
+    def hold_pages(self, held: bool) -> None:
+        """Pages that have begun still get their resources, or they would time out."""
+        if held != self._holds_pages:
+            self._holds_pages = held
+            for gate in self._gates.values():
+                gate.holds_pages = held
+                gate.admit()
 
     def claims(self) -> dict[str, int]:
         """The hosts that are wanted, each with the most slots that may be in use."""

@@ -6,8 +6,9 @@ import os
 import platform
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -63,7 +64,8 @@ def _findings() -> Iterator[Finding]:
     else:
         yield _program("MongoDB", programs, "mongod")
     if settings.s3_url:
-        yield asyncio.run(_external("S3", ObjectStore, settings.s3_url.get_secret_value()))
+        store = partial(ObjectStore, ca_bundle=settings.ca_bundle)
+        yield asyncio.run(_external("S3", store, settings.s3_url.get_secret_value()))
     else:
         yield _program("S3 (Garage)", programs, "garage")
     yield _program("Redis (Valkey)", programs, "valkey-server")
@@ -76,7 +78,9 @@ def _findings() -> Iterator[Finding]:
     yield _egress(settings)
 
 
-async def _external(subject: str, kind: type[Database | ObjectStore], url: str) -> Finding:
+async def _external(
+    subject: str, kind: Callable[[str], Database | ObjectStore], url: str
+) -> Finding:
     try:
         await kind(url).check()
     except SetupError as error:

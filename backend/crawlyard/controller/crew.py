@@ -52,7 +52,7 @@ class Crew:
         except QueueLost:
             # Kubernetes takes minutes to give up on the pods of a node that has vanished.
             if monotonic() - self._queue_away_since > QUEUE_SILENT_SECONDS:
-                await self._note(run, "warn", "redis", "Redis does not answer; replacing it")
+                await self.note(run, "warn", "redis", "Redis does not answer; replacing it")
                 await self._manager.kill_queue(run.id)
                 self._queue_away_since = None
             raise
@@ -60,7 +60,7 @@ class Crew:
         if loaded == run.epoch and url == run.queue_url:
             return True
         if run.queue_url:
-            await self._note(run, "info", "redis", "Loading the queue again from the ledger")
+            await self.note(run, "info", "redis", "Loading the queue again from the ledger")
         await self._load(run, url)
         return False
 
@@ -82,7 +82,7 @@ class Crew:
                 await frontier.reclaim(worker, died=worker not in self._disrupted)
                 self._disrupted.discard(worker)
             elif silent > HUNG_SECONDS:
-                await self._note(run, "warn", "worker", f"Worker {worker} is hung; killing it")
+                await self.note(run, "warn", "worker", f"Worker {worker} is hung; killing it")
                 await self._manager.kill_worker(run.id, worker)
         return survey.unsettled
 
@@ -103,7 +103,7 @@ class Crew:
     async def note_full_disk(self, run: Run) -> None:
         if not self._full_disk_noted:
             message = "The controller's scratch disk is full. The crawl goes on once it has room."
-            await self._note(run, "error", "general", message)
+            await self.note(run, "error", "general", message)
             self._full_disk_noted = True
 
     def hopeless(self) -> Ending | None:
@@ -149,11 +149,9 @@ class Crew:
                 self._disrupted.add(ended.worker)
             if ended.problem:
                 role = "Redis" if ended.is_queue else "Worker"
-                await self._note(
-                    run, "warn", role.lower(), f"{role} {ended.worker} {ended.problem}"
-                )
+                await self.note(run, "warn", role.lower(), f"{role} {ended.worker} {ended.problem}")
         if seen.obstacle and not self._obstacle_noted:
-            await self._note(run, "warn", "worker", seen.obstacle.reason)
+            await self.note(run, "warn", "worker", seen.obstacle.reason)
         self._obstacle_noted = seen.obstacle is not None
         return seen.workers
 
@@ -170,6 +168,6 @@ class Crew:
         image = settings.channel_images.get(run.crawler_channel)
         return WorkerSpec(run.id, run.epoch, settings.internal_url, token, image)
 
-    async def _note(self, run: Run, level: Level, context: str, message: str) -> None:
+    async def note(self, run: Run, level: Level, context: str, message: str) -> None:
         line = LogLine(level, context, message)
         await self._platform.log.add(run.org_id, run.item_id, run.sequence + 1, [line])

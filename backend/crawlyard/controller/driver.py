@@ -17,6 +17,7 @@ from crawlyard.controller.admission import Admission
 from crawlyard.controller.conclude import clean_up, conclude
 from crawlyard.controller.crew import Crew
 from crawlyard.controller.limits import limit_reached
+from crawlyard.controller.storage_failures import StorageFailures
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
@@ -24,6 +25,7 @@ from crawlyard.errors import is_disk_full
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.launch.manager import CrawlManager, ManagerAway
 from crawlyard.protocol.states import PAUSED, State
+from crawlyard.storage.objects import ObjectStoreError
 
 AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
 METER_SECONDS = FULL_DISK_SECONDS = 5
@@ -40,7 +42,8 @@ class RunDriver:
         self._run_id = run_id
         self._admission = Admission(platform)
         self._crew = Crew(platform, manager, run_id)
-        self._reason_shown: str | None = None
+        self._storage = StorageFailures(run_id)
+        self._shown: tuple[State, str | None] | None = None
         self._sealing: asyncio.Task[Run | None] | None = None
 
     async def drive(self) -> None:
@@ -50,7 +53,7 @@ class RunDriver:
                     run = await self._platform.runs.find(self._org_id, self._run_id)
                     if run is None or not run.driven:
                         return
-                    pause = await self._step_if_there_is_room(run)
+                    pause = await self._step_if_it_can_store(run)
                 except QueueLost:
                     pause = SOON
                 except ManagerAway as away:
@@ -65,9 +68,15 @@ class RunDriver:
             await self._abandon_sealing()
             await self._crew.disconnect()
 
-    async def _step_if_there_is_room(self, run: Run) -> float:
+    async def _step_if_it_can_store(self, run: Run) -> float:
         try:
             return await self._step(run)
+        except ObjectStoreError as error:
+            self._storage.add(error)
+            if run.state is State.GENERATE_WACZ:
+                await self._show(run, run.state, self._storage.reason, is_error=True)
+            await asyncio.sleep(self._storage.seconds_to_wait)
+            return AT_ONCE
         except OSError as error:
             if not is_disk_full(error):
                 raise
@@ -115,6 +124,9 @@ class RunDriver:
             await clean_up(self._platform, run)
         else:
             await conclude(self._platform, run)
+            if self._storage.reason and run.state is State.GENERATE_WACZ:
+                await self._show(run, run.state, None)
+        self._storage.clear()
 
     async def _wind_down(self, run: Run, ending: Ending) -> float:
         if await self._crew.has_stopped(run, ending):
@@ -142,7 +154,7 @@ class RunDriver:
             await platform.runs.request_ending(run, ending)
             return AT_ONCE
         url = await self._crew.find_queue(run)
-        if await self._show_state(run):
+        if await self._show_state(run, used.outage):
             return AT_ONCE
         if url is None:
             return LATER
@@ -153,22 +165,31 @@ class RunDriver:
             return await self._check_completion(run, unsettled)
         await self._crew.staff(run)
         self._seal_if_due(run)
-        return AT_ONCE if await self._show_state(run) else LATER
+        return AT_ONCE if await self._show_state(run, used.outage) else LATER
 
-    async def _show_state(self, run: Run) -> bool:
+    async def _show_state(self, run: Run, outage: str | None) -> bool:
         """True if it changed."""
-        reason = self._crew.outlook.reason_to_wait()
+        if outage and run.has_run:
+            reason = f"{outage}. The crawl goes on by itself once that works, and uses no minutes."
+            return await self._show(run, State.WAITING_CAPACITY, reason, is_error=True)
         # A worker can come, commit and go between two steps.
         if self._crew.outlook.running or (run.has_committed and not run.has_run):
-            state, reason = State.RUNNING, None
-        elif reason:
-            state = State.WAITING_CAPACITY
-        else:
+            return await self._show(run, State.RUNNING, self._storage.reason, is_error=True)
+        if waiting := self._crew.outlook.reason_to_wait():
+            return await self._show(run, State.WAITING_CAPACITY, waiting)
+        return False
+
+    async def _show(
+        self, run: Run, state: State, reason: str | None, *, is_error: bool = False
+    ) -> bool:
+        if run.state is state and (state, reason) == self._shown:
             return False
-        if (state, reason) == (run.state, self._reason_shown):
+        if await change_state(self._platform, run, state, reason) is None:
             return False
-        self._reason_shown = reason
-        return await change_state(self._platform, run, state, reason) is not None
+        self._shown = (state, reason)
+        if reason and is_error:
+            await self._crew.note(run, "error", "storage", reason)
+        return True
 
     async def _check_completion(self, run: Run, unsettled: int) -> float:
         if unsettled:
@@ -187,10 +208,15 @@ class RunDriver:
         return AT_ONCE
 
     def _seal_if_due(self, run: Run) -> None:
+        is_due = run.counts.unsealed_size >= self._platform.settings.wacz_bytes
         if self._sealing and self._sealing.done():
             sealing, self._sealing = self._sealing, None
-            sealing.result()
-        elif not self._sealing and run.counts.unsealed_size >= self._platform.settings.wacz_bytes:
+            try:
+                sealing.result()
+                self._storage.clear()
+            except ObjectStoreError as error:  # The workers still need looking after.
+                self._storage.add(error)
+        elif not (self._sealing or self._storage.seconds_to_wait) and is_due:
             self._sealing = asyncio.create_task(seal_one(self._platform, run))
 
     async def _abandon_sealing(self) -> None:

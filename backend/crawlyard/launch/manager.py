@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS
+from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS, STORAGE_AWAY_STATUS
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Exit:
 
 def exit_with(worker: str, status: int, problem: str | None) -> Exit:
     if status == PLATFORM_AWAY_STATUS:
-        return Exit(worker, "gave up: the api or S3 did not answer for minutes", disrupted=True)
+        return Exit(worker, "gave up: the api did not answer for minutes", disrupted=True)
+    if status == STORAGE_AWAY_STATUS:
+        return Exit(worker, "had to stop before it could store its last pages", disrupted=True)
     if status == DISK_FULL_STATUS:
         return Exit(worker, "found its scratch disk full", is_blameless=True)
     return Exit(worker, problem)

@@ -145,7 +145,11 @@ async def _start_roles(
 def _without_keys(environment: Mapping[str, str]) -> dict[str, str]:
     """The scraper opens strangers' pages and documents."""
     keys = ("MONGO_URL", "S3_URL", "SECRET_KEY", "ADMIN_PASSWORD", "SMTP_URL", "METRICS_TOKEN")
-    return {name: it for name, it in environment.items() if name.removeprefix(PREFIX) not in keys}
+    return {
+        name: it
+        for name, it in environment.items()
+        if name.removeprefix(PREFIX) not in keys and not name.startswith("AWS_")
+    }
 
 
 def _endpoint(address: str, port: int) -> str:

@@ -17,7 +17,9 @@ because nothing will come back for them."""
 
 
 PLATFORM_AWAY_STATUS = 75
-"""A worker's exit status when the api or S3 has been away for too long."""
+"""A worker's exit status when the api has been away for too long."""
+STORAGE_AWAY_STATUS = 73
+"""And when it had to stop during an outage of object storage."""
 DISK_FULL_STATUS = 74
 """And when its disk is full even without its own files, so that no URL is to blame."""
 
@@ -93,6 +95,10 @@ class Heartbeat:
     sessions: dict[str, str | None] = field(default_factory=dict)
     """Those that have changed or gone."""
     halt: Halt | None = None
+    outage: str | None = None
+    """Why it cannot use object storage. It then fetches no page, and its time is not charged."""
+    outages: int = 0
+    """How many have begun."""
 
 
 @dataclass
@@ -124,6 +130,8 @@ class Directions:
 class UploadRequest:
     segment_id: str
     layout: SegmentLayout
+    md5s: list[str] = field(default_factory=list)
+    """The Content-MD5 header of each part, for its URL's signature to cover."""
 
 
 @dataclass

@@ -1,30 +1,31 @@
-"""One S3 bucket. boto3 blocks, so the async methods run it in threads."""
+"""The objects in one S3 bucket. boto3 blocks, so the async methods run it in threads."""
 
 import asyncio
 import hashlib
 import io
-from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import IO, Any, TypeVar
-from urllib.parse import parse_qs, unquote, urlsplit
 
-import boto3
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import ClientError, ReadTimeoutError
 from isal import isal_zlib
 
 from crawlyard.archive.untrusted import RangeReader
-from crawlyard.errors import SetupError
+from crawlyard.storage import multipart
+from crawlyard.storage.s3_client import Bucket, code_of, status_of
+from crawlyard.storage.s3_client import ObjectStoreError as ObjectStoreError
+from crawlyard.storage.s3_url import read_s3_url
 
 CHUNK_BYTES = 2**20
-UPLOAD_PART_BYTES = 8 * 2**20
 UPLOAD_URL_SECONDS = 900
-ObjectStoreError = (BotoCoreError, ClientError)
+SIZE_SECONDS = 20
+"""A commit waits for `size`, and its crawl must soon say why it stands still."""
 Result = TypeVar("Result")
 
 
@@ -46,71 +47,47 @@ class Fixity:
 
 
 class ObjectStore:
-    def __init__(self, url: str) -> None:
-        """`url` is `http(s)://KEY:SECRET@host[:port]/bucket[/prefix][?region=NAME]`."""
-        parts = urlsplit(url)
-        self._bucket, _, prefix = parts.path.strip("/").partition("/")
-        self._prefix = f"{prefix}/" if prefix else ""
-        address = parts.netloc.rpartition("@")[2]
-        has_port = address.rpartition(":")[2].isdecimal()
-        if not (parts.scheme in ("http", "https") and self._bucket and parts.password):
-            raise SetupError("CRAWLYARD_S3_URL must look like https://KEY:SECRET@host/bucket.")
-        default_port = 443 if parts.scheme == "https" else 80
-        self.endpoint = address if has_port else f"{address}:{default_port}"
+    def __init__(self, url: str, ca_bundle: Path | None = None) -> None:
+        self._bucket = Bucket(read_s3_url(url), ca_bundle)
         self._threads = ThreadPoolExecutor(64, "s3")
-        self._s3 = boto3.Session().client(
-            "s3",
-            endpoint_url=f"{parts.scheme}://{address}",
-            aws_access_key_id=unquote(parts.username or ""),
-            aws_secret_access_key=unquote(parts.password or ""),
-            region_name=parse_qs(parts.query).get("region", ["us-east-1"])[0],
-            config=Config(
-                signature_version="s3v4",
-                s3={"addressing_style": "path"},
-                # Not every S3 server knows the newer checksums. Signing covers each body.
-                request_checksum_calculation="when_required",
-                response_checksum_validation="when_required",
-                retries={"mode": "standard", "max_attempts": 2},
-                connect_timeout=3,
-                read_timeout=60,
-                max_pool_connections=64,
-            ),
-        )
+
+    @property
+    def endpoint(self) -> str:
+        return self._bucket.url.endpoint
 
     async def check(self) -> None:
-        try:
-            await self._run(lambda: self._s3.list_objects_v2(Bucket=self._bucket, MaxKeys=1))
-        except ClientError as error:
-            reason = error.response["Error"].get("Message", "").rstrip(".")
-            raise SetupError(
-                f"S3 at {self.endpoint} refused access to the bucket {self._bucket}: {reason}."
-            ) from None
-        except BotoCoreError:
-            raise SetupError(f"S3 at {self.endpoint} cannot be reached.") from None
+        await self._run(self._bucket.check)
+
+    async def ping(self) -> None:
+        await self._run(self._bucket.ping)
 
     def close(self) -> None:
-        self._s3.close()
+        self._bucket.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def upload_url(self, key: str) -> str:
-        return self._s3.generate_presigned_url("put_object", self._at(key), UPLOAD_URL_SECONDS)
+    async def upload_url(self, key: str, md5: str | None = None) -> str:
+        """AWS refuses a Content-MD5 header that the signature does not cover."""
+        fields = self._bucket.at(key) | ({"ContentMD5": md5} if md5 else {})
+        sign = self._bucket.s3.generate_presigned_url
+        # Signing may first have to renew a role's credentials.
+        return await self._run(lambda: sign("put_object", fields, UPLOAD_URL_SECONDS))
 
     async def size(self, key: str) -> int | None:
+        def ask() -> int | None:
+            try:
+                return self._bucket.s3.head_object(**self._bucket.at(key))["ContentLength"]
+            except ClientError as error:
+                if self._is_missing(key, error):
+                    return None
+                raise
+
         try:
-            return (await self._run(lambda: self._s3.head_object(**self._at(key))))["ContentLength"]
-        except ClientError as error:
-            if _is_missing(error):
-                return None
-            raise
+            return await asyncio.wait_for(self._run(ask), SIZE_SECONDS)
+        except TimeoutError:
+            raise ReadTimeoutError(endpoint_url=self.endpoint) from None
 
     async def listed_size(self, key: str) -> int | None:
-        """Unlike `size`, it raises if the 404 is a missing bucket's, or a proxy's in an outage."""
-        whole_key = self._prefix + key
-        listing = await self._run(
-            lambda: self._s3.list_objects_v2(Bucket=self._bucket, Prefix=whole_key, MaxKeys=1)
-        )
-        found = listing.get("Contents", [])
-        return next((it["Size"] for it in found if it["Key"] == whole_key), None)
+        return await self._run(lambda: self._listed_size(key))
 
     def read(self, key: str, start: int, stop: int) -> Iterator[bytes]:
         """Blocks."""
@@ -133,50 +110,36 @@ class ObjectStore:
                 while chunk := await self._run(lambda: body.read(CHUNK_BYTES)):
                     yield chunk
 
-    def write(self, key: str, chunks: Iterable[bytes]) -> Fixity:
-        """Blocks. The object appears whole or not at all."""
+    def write(self, key: str, chunks: Iterable[bytes], expected_bytes: int = 0) -> Fixity:
+        """Blocks. The object appears whole or not at all. A rough size is enough."""
         digest, size, crc = hashlib.sha256(), 0, 0
 
-        def parts() -> Iterator[bytes]:
+        def measured() -> Iterator[bytes]:
             nonlocal size, crc
-            pending: list[bytes] = []
-            sent = 0
             for chunk in chunks:
                 digest.update(chunk)
                 crc = isal_zlib.crc32(chunk, crc)
                 size += len(chunk)
-                pending.append(chunk)
-                # Parts grow with the object, because S3 takes at most 10,000 of them.
-                if size - sent >= max(UPLOAD_PART_BYTES, size // 2000):
-                    yield b"".join(pending)
-                    pending, sent = [], size
-            if pending:
-                yield b"".join(pending)
+                yield chunk
 
-        remaining = parts()
-        first = next(remaining, b"")
-        if len(first) < UPLOAD_PART_BYTES:
-            self._s3.put_object(**self._at(key), Body=first)
+        parts = multipart.in_parts(measured(), expected_bytes)
+        first = next(parts, b"")
+        if len(first) < multipart.PART_BYTES:
+            self._bucket.s3.put_object(**self._bucket.at(key), Body=first)
         else:
-            self._write_in_parts(key, chain([first], remaining))
+            multipart.write_parts(self._bucket, self._threads, key, chain([first], parts))
         return Fixity(size, digest.hexdigest(), crc)
 
     async def keys(self, prefix: str) -> AsyncGenerator[list[str]]:
-        listing = self._s3.get_paginator("list_objects_v2")
-        pages = iter(listing.paginate(Bucket=self._bucket, Prefix=self._prefix + prefix))
+        listing = self._bucket.s3.get_paginator("list_objects_v2")
+        pages, root = iter(listing.paginate(**self._bucket.under(prefix))), self._bucket.url.prefix
         while page := await self._run(lambda: next(pages, None)):
-            yield [it["Key"].removeprefix(self._prefix) for it in page.get("Contents", [])]
+            yield [it["Key"].removeprefix(root) for it in page.get("Contents", [])]
 
     async def delete(self, keys: Sequence[str]) -> None:
-        def delete_one(key: str) -> None:
-            self._s3.delete_object(**self._at(key))
-
-        loop = asyncio.get_running_loop()
         for start in range(0, len(keys), 8):
             batch = keys[start : start + 8]
-            await asyncio.gather(
-                *(loop.run_in_executor(self._threads, delete_one, k) for k in batch)
-            )
+            await asyncio.gather(*(self._run(partial(self._bucket.delete, it)) for it in batch))
 
     async def delete_under(
         self, prefix: str, keep: Callable[[str], bool] = lambda _: False
@@ -185,64 +148,36 @@ class ObjectStore:
             await self.delete([key for key in keys if not keep(key)])
 
     async def abort_uploads(self, prefix: str, begun_before: datetime | None = None) -> None:
-        def abort() -> None:
-            listing = self._s3.get_paginator("list_multipart_uploads")
-            for page in listing.paginate(Bucket=self._bucket, Prefix=self._prefix + prefix):
-                for upload in page.get("Uploads", []):
-                    if begun_before is None or upload["Initiated"] < begun_before:
-                        self._s3.abort_multipart_upload(
-                            Bucket=self._bucket, Key=upload["Key"], UploadId=upload["UploadId"]
-                        )
-
-        await self._run(abort)
-
-    def _write_in_parts(self, key: str, parts: Iterable[bytes]) -> None:
-        upload = self._at(key)
-        upload["UploadId"] = self._s3.create_multipart_upload(**upload)["UploadId"]
-        sending: deque[Future[Any]] = deque()
-        tags: list[str] = []
-        try:
-            for number, part in enumerate(parts, 1):
-                if len(sending) == 2:
-                    tags.append(sending.popleft().result()["ETag"])
-                sending.append(
-                    self._threads.submit(
-                        self._s3.upload_part, **upload, PartNumber=number, Body=part
-                    )
-                )
-            tags += [sent.result()["ETag"] for sent in sending]
-            self._s3.complete_multipart_upload(
-                **upload,
-                MultipartUpload={
-                    "Parts": [{"ETag": tag, "PartNumber": at} for at, tag in enumerate(tags, 1)]
-                },
-            )
-        except BaseException:
-            wait(sending)  # A part that lands after the abort can stay stored.
-            with suppress(*ObjectStoreError):
-                self._s3.abort_multipart_upload(**upload)
-            raise
+        await self._run(lambda: multipart.abort_under(self._bucket, prefix, begun_before))
 
     def _open(self, key: str, start: int, stop: int) -> Any:
+        place = self._bucket.at(key)
         try:
-            reply = self._s3.get_object(**self._at(key), Range=f"bytes={start}-{stop - 1}")
+            reply = self._bucket.s3.get_object(**place, Range=f"bytes={start}-{stop - 1}")
         except ClientError as error:
-            if _is_missing(error):
-                raise ObjectMissing(key) from None
-            if error.response["Error"].get("Code") == "InvalidRange":
+            if code_of(error) == "InvalidRange":
                 raise ObjectCutShort(key) from None
+            if self._is_missing(key, error):
+                raise ObjectMissing(key) from None
             raise
         if reply["ContentLength"] < stop - start:
             reply["Body"].close()
             raise ObjectCutShort(key)
         return reply["Body"]
 
-    def _at(self, key: str) -> dict[str, Any]:
-        return {"Bucket": self._bucket, "Key": self._prefix + key}
+    def _is_missing(self, key: str, error: ClientError) -> bool:
+        """A bare 404 may be the bucket's or a proxy's, and a narrow policy turns 404 into 403.
+
+        The listing settles it, or raises with the cause, which an answer to HEAD cannot carry.
+        """
+        if code_of(error) == "NoSuchKey":
+            return True
+        return status_of(error) in (400, 403, 404) and self._listed_size(key) is None
+
+    def _listed_size(self, key: str) -> int | None:
+        asked = self._bucket.under(key)
+        found = self._bucket.s3.list_objects_v2(**asked, MaxKeys=1).get("Contents", [])
+        return next((it["Size"] for it in found if it["Key"] == asked["Prefix"]), None)
 
     async def _run(self, call: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, call)
-
-
-def _is_missing(error: ClientError) -> bool:
-    return error.response["Error"].get("Code") in ("404", "NoSuchKey")

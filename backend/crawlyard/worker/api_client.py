@@ -1,9 +1,8 @@
-"""The worker's side of the internal API, and its uploads to object storage."""
+"""The worker's side of the internal API."""
 
 import asyncio
-import base64
-import hashlib
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from time import monotonic
 from typing import TypeVar
@@ -11,7 +10,6 @@ from typing import TypeVar
 import aiohttp
 import orjson
 from pydantic import TypeAdapter
-from yarl import URL
 
 from crawlyard.archive.segment import SegmentLayout, SegmentWriter
 from crawlyard.capture.browser.proxy import Answer, Asked
@@ -23,6 +21,8 @@ from crawlyard.protocol.messages import (
     RunSpec,
     UploadRequest,
 )
+from crawlyard.worker.storage_watch import Errand, StorageFailed, StorageWatch
+from crawlyard.worker.uploads import Uploader, md5_of
 
 PATIENCE_SECONDS = 300
 Result = TypeVar("Result")
@@ -41,26 +41,54 @@ class _TryAgain(Exception):
     pass
 
 
+class _SegmentMissing(Exception):
+    pass
+
+
 class ApiClient:
     def __init__(self, url: str, token: str) -> None:
+        self.storage = StorageWatch()
         self._url = f"{url.rstrip('/')}/internal/run"
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self._session = aiohttp.ClientSession(
             timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=120, total=3600)
         )
+        self._uploader = Uploader(self._session, None)
 
     async def spec(self) -> RunSpec:
-        return TypeAdapter(RunSpec).validate_json(await self._call("spec", None))
+        spec = TypeAdapter(RunSpec).validate_json(await self._call("spec", None))
+        self._uploader = Uploader(self._session, spec.egress.extra_certificates)
+        return spec
 
     async def heartbeat(self, heartbeat: Heartbeat) -> Directions:
         return _DIRECTIONS.validate_json(await self._call("heartbeat", heartbeat))
 
+    async def store(self, segment: SegmentWriter, commit: Commit) -> Receipt:
+        """Waits for the bucket however long it takes, so that nothing is fetched twice."""
+        with self.storage.errand() as errand:
+            while True:
+                if commit.layout:
+                    await self.upload(segment, commit.layout, errand)
+                try:
+                    return await errand.persist(partial(self.commit, commit))
+                except _SegmentMissing:
+                    await errand.fail("Object storage does not keep what is uploaded")
+
+    async def upload(self, segment: SegmentWriter, layout: SegmentLayout, errand: Errand) -> None:
+        sizes = layout.part_sizes()
+        md5s = [await asyncio.to_thread(md5_of, segment.read_part(n)) for n in range(len(sizes))]
+
+        async def put(number: int) -> None:
+            # Asked for at each try, so that no URL has expired by the time it is used.
+            reply = await self._call("uploads", UploadRequest(segment.id, layout, md5s))
+            url, chunks = orjson.loads(reply)[number], segment.read_part(number)
+            await self._uploader.put(url, chunks, sizes[number], md5s[number], errand)
+
+        for number in range(len(sizes)):
+            await errand.persist(partial(put, number))
+
     async def commit(self, commit: Commit) -> Receipt:
         return Receipt(**orjson.loads(await self._call("commit", commit)))
-
-    async def upload(self, segment: SegmentWriter, layout: SegmentLayout) -> None:
-        for number, size in enumerate(layout.part_sizes()):
-            await _persist(partial(self._put, segment, layout, number, size))
 
     async def read_archive(self, file_id: str, asked: Asked) -> Answer:
         """For a QA run's player."""
@@ -71,8 +99,7 @@ class ApiClient:
                 asked.method, f"{self._url}/archives/{file_id}", headers=headers
             )
             if reply.status >= 500:
-                reply.release()
-                raise _TryAgain(f"the api answered {reply.status}")
+                raise _error(reply.status, await reply.read())
             return reply
 
         async def chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
@@ -80,28 +107,12 @@ class ApiClient:
                 async for chunk in reply.content.iter_any():
                     yield chunk
 
-        reply = await _persist(ask)
+        with self.storage.errand() as errand:
+            reply = await errand.persist(partial(_persist, ask))
         return Answer(reply.status, reply.raw_headers, reply.content_length or 0, chunks(reply))
 
     async def close(self) -> None:
         await self._session.close()
-
-    async def _put(
-        self, segment: SegmentWriter, layout: SegmentLayout, number: int, size: int
-    ) -> None:
-        # Asked for at each try, so that no URL has expired by the time it is used.
-        urls = orjson.loads(await self._call("uploads", UploadRequest(segment.id, layout)))
-        checksum = await asyncio.to_thread(_md5, segment, number)
-
-        async def chunks() -> AsyncIterator[bytes]:
-            for chunk in segment.read_part(number):
-                yield chunk
-
-        headers = {"Content-Length": str(size), "Content-MD5": checksum}
-        url = URL(urls[number], encoded=True)
-        async with self._session.put(url, data=chunks(), headers=headers) as reply:
-            if reply.status != 200:
-                raise _TryAgain(f"object storage answered {reply.status}: {await reply.text()}")
 
     async def _call(self, name: str, message: object) -> bytes:
         body = orjson.dumps(message)
@@ -110,18 +121,28 @@ class ApiClient:
             url = f"{self._url}/{name}"
             async with self._session.post(url, data=body, headers=self._headers) as reply:
                 content = await reply.read()
-            if reply.status == 200:
-                return content
-            said = f"the api answered {reply.status}: {content[:500].decode(errors='replace')}"
-            if reply.status in (401, 409):
-                raise Dismissed(said)
-            raise _TryAgain(said) if reply.status >= 500 else RuntimeError(said)
+            if reply.status != 200:
+                raise _error(reply.status, content)
+            return content
 
         return await _persist(post)
 
 
+def _error(status: int, content: bytes) -> Exception:
+    with suppress(orjson.JSONDecodeError):
+        match orjson.loads(content):
+            case {"detail": "storage_unavailable", "message": str(message)}:
+                return StorageFailed(message.rstrip("."))
+            case {"detail": "segment_missing"}:
+                return _SegmentMissing()
+    said = f"the api answered {status}: {content[:500].decode(errors='replace')}"
+    if status in (401, 409):
+        return Dismissed(said)
+    return _TryAgain(said) if status >= 500 else RuntimeError(said)
+
+
 async def _persist(attempt: Callable[[], Awaitable[Result]]) -> Result:
-    """Every call is safe to repeat, so an outage is waited out, for some minutes."""
+    """Every call is safe to repeat, so an api that is away is waited for, for some minutes."""
     give_up, delay = monotonic() + PATIENCE_SECONDS, 0.1
     while True:
         try:
@@ -131,10 +152,3 @@ async def _persist(attempt: Callable[[], Awaitable[Result]]) -> Result:
                 raise PlatformAway(str(error) or type(error).__name__) from error
         await asyncio.sleep(delay)
         delay = min(delay * 2, 2)
-
-
-def _md5(segment: SegmentWriter, number: int) -> str:
-    digest = hashlib.md5(usedforsecurity=False)
-    for chunk in segment.read_part(number):
-        digest.update(chunk)
-    return base64.b64encode(digest.digest()).decode()

@@ -16,6 +16,12 @@ from crawlyard.worker.rules import Rules
 
 INTERVAL_SECONDS = 1.0
 STARVED_INTERVAL_SECONDS = 0.25
+LAST_TRY_SECONDS = 15
+"""A worker that is told to stop gives up on object storage once an outage is this old."""
+
+
+class StorageAway(Exception):
+    """What the worker could not store is still queued."""
 
 
 class Orders:
@@ -52,6 +58,8 @@ class Pulse:
         self.sessions = Sessions()
         self.on_file_limit: Callable[[int], None] = lambda _: None
         self._halt: Halt | None = None
+        self._outage: str | None = None
+        self._outages = 0
         self._name = name
         self._api = api
         self._frontier = frontier
@@ -65,6 +73,7 @@ class Pulse:
 
     async def beat(self) -> None:
         self._soon.clear()
+        self._follow_storage()
         asked_at, committed = monotonic(), self._outbox.committed_bytes
         directions = await self._api.heartbeat(self._news(self.politeness.claims()))
         if directions.exclusions:
@@ -87,13 +96,22 @@ class Pulse:
                     await self._soon.wait()
             await self.beat()
             if self._orders.current != "go":
+                if cause := self._api.storage.outage(LAST_TRY_SECONDS):
+                    raise StorageAway(cause)
                 # The main loop has stopped leasing, but a long last upload is no hang.
                 with suppress(QueueLost):
                     await self._frontier.lease(self._name, LeaseRequest())
 
     async def leave(self) -> None:
+        self._follow_storage()
         await self._api.heartbeat(self._news({}))
+
+    def _follow_storage(self) -> None:
+        before, self._outage = self._outage, self._api.storage.outage()
+        self._outages += bool(self._outage and not before)
+        self.politeness.hold_pages(self._outage is not None)
 
     def _news(self, hosts: dict[str, int]) -> Heartbeat:
         halt, self._halt = self._halt, None
-        return Heartbeat(self._name, hosts, self._rules.version, self.sessions.changes(), halt)
+        version, sessions = self._rules.version, self.sessions.changes()
+        return Heartbeat(self._name, hosts, version, sessions, halt, self._outage, self._outages)

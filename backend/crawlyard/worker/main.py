@@ -18,11 +18,16 @@ from crawlyard.frontier.queue import Frontier
 from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.entries import Settled
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS, RunSpec
+from crawlyard.protocol.messages import (
+    DISK_FULL_STATUS,
+    PLATFORM_AWAY_STATUS,
+    STORAGE_AWAY_STATUS,
+    RunSpec,
+)
 from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
 from crawlyard.worker.crawl import Crawl
 from crawlyard.worker.equipment import equip
-from crawlyard.worker.heartbeat import Orders, Pulse
+from crawlyard.worker.heartbeat import Orders, Pulse, StorageAway
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.profile_browser import ProfileBrowser
 from crawlyard.worker.rules import Rules
@@ -40,6 +45,9 @@ async def run_worker(name: str, api_url: str, token: str, scratch_parent: Path |
         await _run(name, api_url, token, scratch_parent)
     except* Dismissed:
         log.debug("dismissed", worker=name)
+    except* StorageAway as errors:
+        log.error("giving up", worker=name, reason=str(errors.exceptions[0]))
+        status = STORAGE_AWAY_STATUS
     except* (PlatformAway, OSError) as errors:
         log.error("giving up", worker=name, reason=str(errors.exceptions[0]))
         status = PLATFORM_AWAY_STATUS if errors.subgroup(PlatformAway) else 1

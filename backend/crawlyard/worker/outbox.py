@@ -59,7 +59,7 @@ class Outbox:
 
     @property
     def backed_up(self) -> bool:
-        return self._waiting > MAX_WAITING
+        return self._waiting > MAX_WAITING or self._api.storage.outage() is not None
 
     @property
     def sending(self) -> bool:
@@ -122,12 +122,10 @@ class Outbox:
             segment = await self._closed.get()
             writer = segment.writer
             layout = writer.close()
-            if layout.warc_bytes or any(it.page and it.page.load_state for it in segment.settled):
-                await self._api.upload(writer, layout)
-                commit = Commit(writer.id, layout, segment.settled, segment.sightings, segment.log)
-            else:
-                commit = Commit(writer.id, None, segment.settled, segment.sightings, segment.log)
-            receipt = await self._api.commit(commit)
+            has_page = any(it.page and it.page.load_state for it in segment.settled)
+            stored = layout if layout.warc_bytes or has_page else None
+            commit = Commit(writer.id, stored, segment.settled, segment.sightings, segment.log)
+            receipt = await self._api.store(writer, commit)
             writer.delete()
             self.committed_bytes += layout.warc_bytes
             self._waiting -= 1

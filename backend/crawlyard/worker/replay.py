@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
+from time import monotonic
 from typing import TypeVar
 
 import orjson
@@ -30,6 +31,7 @@ from crawlyard.worker.api_client import ApiClient
 from crawlyard.worker.crawl import Visitor
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.outbox import Outbox
+from crawlyard.worker.storage_watch import StorageWatch
 from crawlyard.worker.visits import Visit
 
 CPU_SECONDS = 30
@@ -56,7 +58,8 @@ async def replay_visitors(
     equipment.tabs.prepare = player.prepare
     await stack.enter_async_context(sandbox)
     has_ended, delay = equipment.fetcher.has_ended, spec.config.post_load_delay or 0
-    return {"page": ReplayVisitor(equipment.tabs, player, sandbox, outbox, has_ended, delay)}
+    tabs, storage = equipment.tabs, api.storage
+    return {"page": ReplayVisitor(tabs, player, sandbox, outbox, storage, has_ended, delay)}
 
 
 class ReplayVisitor:
@@ -66,6 +69,7 @@ class ReplayVisitor:
         player: Player,
         sandbox: Sandbox,
         outbox: Outbox,
+        storage: StorageWatch,
         has_ended: Callable[[], bool],
         post_load_delay: float,
     ) -> None:
@@ -74,6 +78,7 @@ class ReplayVisitor:
         self._player = player
         self._sandbox = sandbox
         self._outbox = outbox
+        self._storage = storage
         self._has_ended = has_ended
 
     async def visit(self, visit: Visit) -> None:
@@ -81,14 +86,19 @@ class ReplayVisitor:
         record = PageRecord(
             original.page_id, url, now(), EXTRACTED, original.status, "text/html", lane="browser"
         )
+        began = monotonic()
         try:
             async with self._tabs.take() as tab:
                 captured = await self._as_captured(tab, url, original)
                 replayed = await self._as_replayed(tab, record, original)
         except (BrowserFailed, CannotStart) as failure:
-            visit.retry_in = 0 if visit.attempt == 1 else None
-            if visit.retry_in is None:
+            if visit.attempt == 1 or self._storage.last_failure > began:
+                visit.retry_in = 0
+            else:
                 self.fail(visit, str(failure))
+            return
+        if self._storage.last_failure > began:  # It would score the bucket, not the archive.
+            visit.retry_in = 0
             return
         record.scores = await self._compare(captured, replayed)
         self._archive(record, replayed)

@@ -56,7 +56,7 @@ async def _copy(platform: Platform, file: WaczFile, sandbox: BlockingSandbox) ->
             # A copy of wrong bytes would have a hash of its own, and pass for whole.
             await check_file(platform, file, is_suspect=True)
             fixity = await Bridge().run(
-                lambda: platform.objects.write(key, chunks()), sandbox.interrupt
+                lambda: platform.objects.write(key, chunks(), file.size), sandbox.interrupt
             )
     except (FileDamaged, NotFound):
         sandbox.close()  # Its child may still be in the middle of the file.

@@ -94,7 +94,7 @@ async def _add_job(platform: Platform, run: Run, job: Job, spec: RunSpec) -> Non
 
 
 async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -> Directions:
-    await platform.workers.heard(run, heartbeat.worker)
+    await platform.workers.heard(run, heartbeat)
     await platform.sessions.save(run, heartbeat.sessions)
     if halt := heartbeat.halt:
         state = State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED

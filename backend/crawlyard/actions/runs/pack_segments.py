@@ -89,7 +89,9 @@ async def _write(
             log.write(lines)
         log.seek(0)
         chunks = _until(abandoned, pack(stored, log, description, scratch, extras))
-        writing = asyncio.ensure_future(asyncio.to_thread(platform.objects.write, key, chunks))
+        size = sum(it.layout.total_bytes for it in stored)
+        write = partial(platform.objects.write, key, chunks, size)
+        writing = asyncio.ensure_future(asyncio.to_thread(write))
         try:
             return await asyncio.shield(writing)
         except asyncio.CancelledError:

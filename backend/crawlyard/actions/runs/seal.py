@@ -15,6 +15,7 @@ from crawlyard.domain.items.item import Item
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment
 from crawlyard.storage import object_keys
+from crawlyard.storage.objects import ObjectStoreError
 
 
 async def seal_one(platform: Platform, run: Run) -> Run | None:
@@ -26,8 +27,8 @@ async def seal_one(platform: Platform, run: Run) -> Run | None:
             segments = [it async for it in platform.segments.unsealed(run)]
             return await fail_lost_urls(platform, run)
         return await _seal(platform, run, segments, may_be_last)
-    except OSError:
-        raise  # The scratch disk's, which says nothing about the segments.
+    except (OSError, *ObjectStoreError):
+        raise  # The scratch disk's or the whole bucket's, which says nothing about the segments.
     except Exception:
         if written_off := await write_off_damage(platform, run, segments):
             return written_off

@@ -53,7 +53,7 @@ async def add_upload(
     intake = Intake(id=uuid4().hex, org_id=org.id, item_id=item_id, is_replacement=bool(old))
     async with platform.upload_places(org.id), taking_in(platform, intake):
         bridge = Bridge()
-        objects = UploadObjects(platform, intake, bridge)
+        objects = UploadObjects(platform, intake, bridge, new.declared_size)
         unpacker = Unpacker(platform, intake, objects, bridge)
 
         async def unpack() -> Unpacked:

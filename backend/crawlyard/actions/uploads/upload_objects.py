@@ -44,7 +44,10 @@ class Stored:
 
 
 class UploadObjects:
-    def __init__(self, platform: Platform, intake: Intake, bridge: Bridge) -> None:
+    def __init__(
+        self, platform: Platform, intake: Intake, bridge: Bridge, declared_size: int
+    ) -> None:
+        self._expected_bytes = declared_size
         self._platform = platform
         self._intake = intake
         self._bridge = bridge
@@ -71,6 +74,7 @@ class UploadObjects:
         if not files:
             raise BadArchive("the form has no file in a field named uploads")
         self._charge(size)
+        self._expected_bytes = size
         return files
 
     def write_archive(self, given_name: str, chunks: Iterator[bytes], beside: int) -> Stored:
@@ -97,7 +101,7 @@ class UploadObjects:
 
         intake, file_id, name = self._intake, uuid4(), uploaded_name(given_name)
         key = object_keys.uploaded_file(intake.org_id, intake.item_id, intake.id, file_id, name)
-        fixity = self._platform.objects.write(key, charged())
+        fixity = self._platform.objects.write(key, charged(), self._expected_bytes)
         return Stored(file_id, given_name, name, key, fixity, zipped)
 
     @contextmanager

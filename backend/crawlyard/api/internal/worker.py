@@ -59,11 +59,11 @@ async def upload_urls(claim: Claim, platform: ThePlatform, request: Request) -> 
     _check_segment(message)
     if await platform.segments.find(run.org_id, run.id, message.segment_id):
         raise Invalid("segment_committed", "A committed segment cannot be written again.")
-    keys = (
-        object_keys.segment_part(run.org_id, run.id, message.segment_id, number)
-        for number in range(len(message.layout.part_sizes()))
-    )
-    return _reply([platform.objects.upload_url(key) for key in keys])
+    urls, md5s = [], dict(enumerate(message.md5s))
+    for number in range(len(message.layout.part_sizes())):
+        key = object_keys.segment_part(run.org_id, run.id, message.segment_id, number)
+        urls.append(await platform.objects.upload_url(key, md5s.get(number)))
+    return _reply(urls)
 
 
 @router.post("/commit")

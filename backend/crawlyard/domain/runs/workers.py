@@ -3,9 +3,12 @@ clock, so it comes out the same whichever controller adds it up, and however oft
 
 from dataclasses import dataclass
 
-from crawlyard.clock import now
+from crawlyard.clock import after, now
 from crawlyard.domain.runs.run import Run
-from crawlyard.storage.mongo import Database
+from crawlyard.protocol.messages import Heartbeat
+from crawlyard.storage.mongo import Database, Row
+
+HEARD_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -13,27 +16,35 @@ class TimeUsed:
     worker_seconds: float
     running_seconds: float
     """During which any worker ran."""
+    outage: str | None = None
+    """Why a worker is waiting for object storage now, off the clock."""
 
 
 class WorkerStore:
     def __init__(self, database: Database) -> None:
         self._workers = database["workers"]
 
-    async def heard(self, run: Run, worker: str) -> None:
-        where = {"_id": f"{run.id}/{worker}", "org_id": run.org_id, "run_id": run.id}
+    async def heard(self, run: Run, heartbeat: Heartbeat) -> None:
+        """An outage begins a new row, whose start moves on for as long as the outage lasts."""
+        stint = f"/{heartbeat.outages}" if heartbeat.outages else ""
+        where = {"_id": f"{run.id}/{heartbeat.worker}{stint}", "org_id": run.org_id}
         moment = now()
-        times = {"$min": {"first": moment}, "$max": {"last": moment}}
-        await self._workers.update(where, times, upsert=True)
+        times: Row = {"$min": {"first": moment}, "$max": {"last": moment}, "$unset": {"outage": 1}}
+        if heartbeat.outage:
+            times = {"$set": {"first": moment, "last": moment, "outage": heartbeat.outage[:500]}}
+        await self._workers.update({**where, "run_id": run.id}, times, upsert=True)
 
     async def time_used(self, run: Run) -> TimeUsed:
         total = running = covered_until = 0.0
-        where = {"run_id": run.id, "org_id": run.org_id}
+        where, outage = {"run_id": run.id, "org_id": run.org_id}, None
         for row in await self._workers.find(where, [("first", 1)]):
             first, last = row["first"].timestamp(), row["last"].timestamp()
             total += last - first
             running += max(0, last - max(first, covered_until))
             covered_until = max(covered_until, last)
-        return TimeUsed(total, running)
+            if row["last"] > after(-HEARD_SECONDS):
+                outage = row.get("outage", outage)
+        return TimeUsed(total, running, outage)
 
     async def delete(self, run: Run) -> None:
         await self._workers.delete({"run_id": run.id, "org_id": run.org_id})

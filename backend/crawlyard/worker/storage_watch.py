@@ -1,0 +1,69 @@
+"""Tells a passing hitch in object storage from an outage, during which a worker fetches nothing."""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import TypeVar
+
+from crawlyard.protocol.storage_trouble import SILENT
+
+FAILING_SECONDS, SILENT_SECONDS = 5, 20
+LONGEST_PAUSE_SECONDS = 10
+Result = TypeVar("Result")
+
+
+class StorageFailed(Exception):
+    """One attempt did. It says why in words for the crawl's owner."""
+
+
+class Errand:
+    """Something that needs the bucket, through all its attempts."""
+
+    def __init__(self, on_failure: Callable[[], None]) -> None:
+        self.reason = SILENT
+        self.outage_from = math.inf
+        self._on_failure = on_failure
+        self._failures = 0
+
+    def expect_answer(self, seconds: float = SILENT_SECONDS) -> None:
+        """After a failure, only the errand's end shows that the bucket works again."""
+        if not self._failures:
+            self.outage_from = monotonic() + seconds
+
+    async def fail(self, reason: str) -> None:
+        """Returns when it is time for the next attempt."""
+        self.reason, self._failures = reason, min(self._failures + 1, 20)
+        self.outage_from = min(self.outage_from, monotonic() + FAILING_SECONDS)
+        self._on_failure()
+        await asyncio.sleep(min(0.05 * 1.5**self._failures, LONGEST_PAUSE_SECONDS))
+
+    async def persist(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        while True:
+            try:
+                return await attempt()
+            except StorageFailed as failure:
+                await self.fail(str(failure))
+
+
+class StorageWatch:
+    def __init__(self) -> None:
+        self.last_failure = -math.inf
+        self._errands: set[Errand] = set()
+
+    @contextmanager
+    def errand(self) -> Iterator[Errand]:
+        self._errands.add(errand := Errand(self._note_failure))
+        try:
+            yield errand
+        finally:
+            self._errands.discard(errand)
+
+    def outage(self, for_seconds: float = 0) -> str | None:
+        """Its cause, if there has been one for so long."""
+        since = monotonic() - for_seconds
+        return next((it.reason for it in self._errands if it.outage_from <= since), None)
+
+    def _note_failure(self) -> None:
+        self.last_failure = monotonic()
