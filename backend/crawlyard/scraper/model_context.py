@@ -17,20 +17,17 @@ _LEAST_PADDING, _MOST_PADDING = 8, 100_000
 def may_be_cut(messages: list[Message], completion: Completion, most_counted: int) -> bool:
     """Whether a second request is worth its price. A proxy can hide that the server is Ollama."""
     counted = completion.input_tokens
-    if not counted:
-        return False
-    # A correction adds messages, so it counts lower only if they pushed the page out.
-    if completion.is_from_ollama or (len(messages) > 2 and counted < most_counted):
-        return True
+    if len(messages) > 2 and 0 < counted < most_counted:
+        return True  # A correction adds messages, so they must have pushed the page out.
     is_round = (counted + _NEAR) % _ROUND_NUMBER <= 2 * _NEAR
     is_few = sum(len(it["content"]) for it in messages) > counted * _MOST_CHARACTERS_IN_TOKEN
-    return counted >= _SMALLEST_CUT and (is_round or is_few)
+    return counted >= _SMALLEST_CUT and (completion.is_from_ollama or is_round or is_few)
 
 
 def padded(messages: list[Message], completion: Completion) -> list[Message]:
     """The page's message is made longer, because a server may also drop whole messages."""
     system, page, *further = messages
-    longer = page["content"] + " x" * (_padding(completion) + _NEAR)
+    longer = page["content"] + " word" * (_padding(completion) + _NEAR)
     return [system, {**page, "content": longer}, *further]
 
 
