@@ -12,6 +12,20 @@ from pathlib import Path
 
 from warcio.archiveiterator import ArchiveIterator
 
+ODD_PATHS = [
+    "/folder/",
+    "/folder/deeper/?page=2",
+    "/doubled//slash",
+    "/%7Euser/a%2Fb",
+    "/caf%C3%A9/",
+    "/twice%2541",
+    "/image?url=%2Fa.png%3Fv%3D1&w=64",
+    "/order?a-b=1&a=2",
+    f"/session?PHPSESSID={'a1' * 16}&x=1",
+    f"/(S({'d' * 24}))/page.aspx",
+]
+"""ReplayWeb.page and pywb have different index keys for each."""
+
 
 @dataclass
 class Capture:

@@ -18,6 +18,7 @@ from isal import isal_zlib
 
 from crawlyard.archive.redacted_lines import FIRST, FieldCounts
 from crawlyard.archive.warc import GZIP
+from crawlyard.archive.wayback_keys import wayback_key
 
 BLOCK_LINES = 256
 SORT_BYTES = 16 * 2**20
@@ -54,6 +55,14 @@ def timestamp17(moment: datetime) -> str:
     return moment.strftime("%Y%m%d%H%M%S%f")[:17]
 
 
+def lines_for(entry: IndexEntry, filename: str, shift: int) -> list[bytes]:
+    """A record's line under the player's key, and again under pywb's where that differs."""
+    line = index_line(entry, filename, shift)
+    rest = line[line.index(b" ") :]
+    keys = filter(None, map(wayback_key, _as_pywb_asks(entry)))
+    return list(dict.fromkeys([line, *(key.encode() + rest for key in keys)]))
+
+
 def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
     fields = {
         "url": entry["url"],
@@ -73,6 +82,18 @@ def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
         # The player reads a URL's lines up to the key that it wants, so these must come first.
         url = url.replace("?", f"?{FIRST}&", 1)
     return f"{lookup_key(url)} {entry['ts']} ".encode() + orjson.dumps(fields) + b"\n"
+
+
+def _as_pywb_asks(entry: IndexEntry) -> list[str]:
+    url = entry["url"]
+    if "method" not in entry:
+        return [url]
+    if entry.get("redacted"):
+        return []  # No request matches it.
+    url += f"{'&' if '?' in url else '?'}__wb_method={entry['method']}"
+    body = entry["requestBody"].replace("#", "%23")
+    # pywb reads a plus as a space in a form, but not in JSON, and the entry may be of either.
+    return [f"{url}&{it}" for it in (body, body.replace("+", " "))] if body else [url]
 
 
 def _as_get(url: str, method: str, query: str) -> str:

@@ -1,6 +1,7 @@
 """The pages of a WACZ from any tool. Only the URL is required of a row."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -82,13 +83,16 @@ def _from_lists(
 def _from_index(
     package: Package, created: datetime, allowance: Allowance | None
 ) -> Iterator[ListedPage]:
+    seen: set[tuple[str, int]] = set()  # A record can be listed under several keys.
     for name in index.index_names(package):
         with reading(name):
             for line in index.index_lines(package.open(name), allowance):
                 with suppress(BadArchive):
                     entry = index.parse_entry(line)
                     mime = media_type(entry.mime)
-                    if is_page(entry.url, entry.method, entry.status, mime):
+                    place = sys.intern(entry.warc), entry.offset
+                    if is_page(entry.url, entry.method, entry.status, mime) and place not in seen:
+                        seen.add(place)
                         if allowance:
                             allowance.spend(PAGE_BYTES)
                         yield ListedPage(entry.url, entry.time or created, mime=mime)

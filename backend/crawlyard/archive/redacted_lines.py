@@ -16,6 +16,7 @@ FIRST = "!"
 """Sorts before any field's name."""
 MAX_FILLERS = 100
 _FILE_LIKE = re.compile(rb"\.(js|json)$")
+_SCHEME_AND_WWW = re.compile(r"^https?://(?:www\d*\.)?")
 _MARK = b'"redacted":true'
 
 
@@ -70,4 +71,6 @@ def _fields(entry: dict[str, str]) -> tuple[int, int]:
 
 
 def _path(line: bytes) -> bytes:
-    return line.partition(b" ")[0].partition(b"?")[0]
+    """From the URL, so that a record's lines under two keys are filled alike."""
+    url = orjson.loads(line.split(b" ", 2)[2])["url"]
+    return _SCHEME_AND_WWW.sub("", url.lower()).partition("?")[0].encode()

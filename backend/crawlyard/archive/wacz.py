@@ -116,7 +116,7 @@ def _split_sections(
     for segment in segments:
         layout = segment.layout
         for line in read_lines(_next_bytes(lists, layout.index_bytes)):
-            yield cdxj.index_line(orjson.loads(line), warc_name, shift)
+            yield from cdxj.lines_for(orjson.loads(line), warc_name, shift)
         for line in read_lines(_next_bytes(lists, layout.pages_bytes)):
             page = orjson.loads(line)
             if page["id"] not in segment.dropped_pages:
