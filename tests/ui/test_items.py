@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support.damage import DAMAGE, damage_object, keys_in
 from tests.support.site import Reply, page
 
 
@@ -67,3 +68,15 @@ def test_the_report_changes_search_and_an_upload(org, site, visit, tmp_path):
     window.press("Delete", "menuitem")
     window.press("Delete")
     window.sees("No item matches")
+
+
+def test_a_damaged_file_is_shown_on_its_item(org, site, stack, visit):
+    crawl = org.crawl(site.serve({"/": page()}))
+    [key] = keys_in(stack, org, "files")
+    damage_object(stack, key, DAMAGE["missing"])
+    assert crawl.get("/download").status_code == 500
+    window = visit(org, f"items/{crawl.id}")
+    expect(window.role("alert")).to_contain_text(f"{key.rpartition('/')[2]} is missing")
+    window.check("damaged")
+    window.go("items")
+    expect(window.role("table", "Archived items")).to_contain_text("Damaged")
