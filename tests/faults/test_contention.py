@@ -188,3 +188,26 @@ async def test_a_process_gets_in_at_a_row_that_another_never_leaves_free(databas
     await flood
     assert row["got_in"]
     assert await database["row_claims"].count({}) == 0
+
+
+async def test_a_claim_does_not_undo_a_transaction_that_has_the_row_already(database, url):
+    rows, attempts, claim_is_seen = database["rows"], [], asyncio.Event()
+
+    async def work():
+        attempts.append(await rows.update(ROW, ADD_ONE))
+        await claim_is_seen.wait()
+        await rows.update(ROW, ADD_ONE)
+
+    async def has_begun():
+        return attempts
+
+    first = asyncio.create_task(database.transaction(work))
+    await until(has_begun)
+    with closing(Database(url)) as second:
+        rival = asyncio.create_task(second.transaction(lambda: second["rows"].update(ROW, ADD_ONE)))
+        await until(lambda: database["row_claims"].count({}))
+        await asyncio.sleep(0.15)
+        await database.transaction(lambda: rows.update(OTHER, ADD_ONE))  # Each looks at the claims.
+        claim_is_seen.set()
+        await asyncio.gather(first, rival)
+    assert (len(attempts), (await rows.find_one(ROW))["count"]) == (1, 3)

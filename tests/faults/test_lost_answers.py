@@ -124,6 +124,18 @@ async def test_a_write_is_neither_answered_nor_read_until_a_majority_has_it(repl
     assert await rows.find_one(ROW) == {**ROW, "count": 1}
 
 
+async def test_a_new_primary_is_not_read_until_it_shows_every_confirmed_write(replicas, database):
+    rows = database["rows"]
+    with ExitStack() as faults:
+        for member in replicas.secondaries:
+            faults.enter_context(member.failing("disableSnapshotting"))
+        await rows.update(ROW, ADD_ONE)
+        await asyncio.to_thread(replicas.step_down)
+        reading = asyncio.create_task(rows.find_one(ROW))
+        await asyncio.wait([reading], timeout=1)
+    assert await reading == {**ROW, "count": 1}
+
+
 async def test_changes_and_the_ending_of_orphans_go_on_after_a_failover(replicas, database, url):
     rows, seen = database["rows"], []
 

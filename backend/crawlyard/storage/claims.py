@@ -16,7 +16,7 @@ from pymongo.read_concern import ReadConcern
 from crawlyard.storage.turns import RowKey, Turns
 
 _LOOK_SECONDS = 0.1
-_CLAIM_SECONDS = 3
+_SPARE_SECONDS = 3
 
 
 class Claims:
@@ -40,10 +40,10 @@ class Claims:
             async with self._turns.thread():
                 self._of_others = {it["_id"] for it in await self._claims.find(live).to_list(None)}
 
-    async def post(self, row: RowKey, due: float) -> None:
+    async def post(self, row: RowKey, due: float, seconds_needed: float) -> None:
         """Of two claims on a row, the one that was due first stands."""
         wins = {"$or": [{"$lt": ["$expires", "$$NOW"]}, {"$gte": ["$due", due]}]}
-        expires = {"$add": ["$$NOW", _CLAIM_SECONDS * 1000]}
+        expires = {"$add": ["$$NOW", int((_SPARE_SECONDS + seconds_needed) * 1000)]}
         mine = {"_id": "$_id", "process": self._process, "due": due, "expires": expires}
         update = [{"$replaceWith": {"$cond": [wins, mine, "$$ROOT"]}}]
         with suppress(PyMongoError):

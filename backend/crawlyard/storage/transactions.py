@@ -44,6 +44,8 @@ class Transaction:
         self._claims = claims
         self._writer = Writer(turns)
         self._writing: RowKey = ("", "")
+        self._written: set[RowKey] = set()
+        self._attempt_began = 0.0
         self._contested: set[RowKey] = set()
         """The rows whose turn it waits for before its next attempt."""
         self._losing_since: float | None = None
@@ -52,8 +54,11 @@ class Transaction:
     def will_write(self, row: RowKey, *, is_one_row: bool) -> None:
         """A key that stands for several rows is waited for only once it has met a conflict."""
         self._writing = row
+        if row in self._written:  # To give it up now would only waste the work.
+            return
         if self._claims.is_anothers(row) or (is_one_row and not self._writer.take_if_free(row)):
             raise _MustWait
+        self._written.add(row)
 
     async def run(self, work: Callable[[], Awaitable[Result]]) -> Result:
         try:
@@ -74,6 +79,7 @@ class Transaction:
             await self._claims.withdraw(set(self._claimed))
 
     async def _attempt(self, work: Callable[[], Awaitable[Result]]) -> Result:
+        self._written, self._attempt_began = set(), time.monotonic()
         self.session.start_transaction(**DURABLE)
         token = current.set(self)
         try:
@@ -127,7 +133,8 @@ class Transaction:
         lost_for, is_request = now - self._losing_since, is_users_request()
         if lost_for > (_SHARE_SECONDS if is_request else 0) and now - self._claimed.get(row, 0) > 1:
             self._claimed[row] = now
-            await self._claims.post(row, self._losing_since + is_request * _HEAD_START_SECONDS)
+            due = self._losing_since + is_request * _HEAD_START_SECONDS
+            await self._claims.post(row, due, time.monotonic() - self._attempt_began)
         await asyncio.sleep(random.uniform(0, min(0.01 + lost_for / 8, 0.25)))
 
 
