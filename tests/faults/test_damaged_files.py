@@ -5,17 +5,21 @@ import hashlib
 import io
 import json
 import random
+from contextlib import closing
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 from uuid import UUID
 
 import httpx
 import pytest
 
 from crawlyard.actions.items import checked_stream
+from crawlyard.actions.items.damage import check_file
 from crawlyard.archive.multi_wacz import Span
 from crawlyard.cli.remote import Login, logged_in
 from crawlyard.clock import now
 from crawlyard.errors import SetupError
+from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 from tests.support.archives import Download
 from tests.support.client import ok, refusal
 from tests.support.damage import DAMAGE, damage_object, damaged, flip, keys_in
@@ -215,9 +219,15 @@ def test_a_damaged_snapshot_is_taken_again(stack, org, site):
     crawl = org.start(site.url()).wait_for_pages(1)
     for damage in DAMAGE.values():
         assert site.url() in crawl.download().captures
-        # A later commit may have made a second one.
         name = ok(crawl.get("/replay.json", params={"partial": True}))["resources"][0]["name"]
         for key in keys_in(stack, org, "snapshots"):
             damage_object(stack, key, damage)
         assert_names(crawl.get("/download"), name)
     assert marks(crawl) == []
+
+
+async def test_a_server_that_answers_404_to_everything_marks_no_file(site):
+    objects = ObjectStore(site.url("/bucket", "key:secret@127.0.0.1"))
+    objects.size = AsyncMock(return_value=None)  # The site knows no HEAD.
+    with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
+        await check_file(SimpleNamespace(objects=objects), SimpleNamespace(key="file", size=1))

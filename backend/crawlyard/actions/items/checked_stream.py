@@ -6,6 +6,7 @@ The last bytes of each file are held back until its SHA-256 has matched.
 import asyncio
 import hashlib
 from collections.abc import AsyncGenerator, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 
 from crawlyard.actions.items.damage import matches_hash, naming_damage, record_damage
@@ -38,13 +39,19 @@ async def checked_stream(
 
 async def _whole_file(platform: Platform, file: WaczFile) -> AsyncGenerator[bytes]:
     digest, left = hashlib.sha256(), file.size
-    async with aclosing(platform.objects.stream(file.key, 0, file.size)) as chunks:
-        async for chunk in chunks:
-            digest.update(chunk)
-            left -= len(chunk)
-            if left <= 0 and digest.hexdigest() != file.sha256:
-                raise await record_damage(platform, file, "changed")
-            yield chunk
+    loop = asyncio.get_running_loop()
+    # A thread hashes each chunk while it is sent and the next is read.
+    with ThreadPoolExecutor(1, "hash") as thread:
+        hashing = loop.run_in_executor(thread, digest.update, b"")
+        async with aclosing(platform.objects.stream(file.key, 0, file.size)) as chunks:
+            async for chunk in chunks:
+                await hashing
+                hashing = loop.run_in_executor(thread, digest.update, chunk)
+                if (left := left - len(chunk)) <= 0:
+                    await hashing
+                    if digest.hexdigest() != file.sha256:
+                        raise await record_damage(platform, file, "changed")
+                yield chunk
 
 
 async def _rest_of_file(platform: Platform, file: WaczFile, rest: Span) -> AsyncGenerator[bytes]:

@@ -36,7 +36,10 @@ async def check_file(platform: Platform, file: WaczFile, *, is_suspect: bool = F
             if file.damage:
                 raise FileDamaged(describe_damage(file.name, file.damage.problem))
             return
-        problem = None if await matches_hash(platform, file) else "changed"
+        try:
+            problem = None if await matches_hash(platform, file) else "changed"
+        except ObjectMissing:  # It went just now.
+            problem = await _problem_with_size(platform, file) or "missing"
     if problem:
         raise await record_damage(platform, file, problem)
     if file.damage:
