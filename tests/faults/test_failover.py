@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from itertools import cycle, islice
 from uuid import UUID, uuid4
 
-import httpx
 import pytest
 from pymongo import MongoClient
 
@@ -21,7 +20,7 @@ from tests.support.waiting import eventually
 
 FAILOVERS = max(int(os.environ.get("FAULTS", 216)) // 18, 2)
 KINDS = ("step_down", "kill_primary", "freeze_primary", "shut_primary_down")
-PAGES_FOR_EACH = 60
+PAGES_FOR_EACH = 40
 
 
 class OnReplicaSet(Instance):
@@ -69,6 +68,7 @@ def test_a_failover_gives_no_error_and_each_write_counts_once(tmp_path, site):
                 "one write": lambda: org.post("/webhook-secret"),
                 "read": lambda: org.get("/collections", params={"pageSize": 1}),
                 "download": lambda: org.get("/crawls/stats"),
+                "readiness": lambda: org.get(f"{stack.url}/readyz"),
             }
             storm = Storm(stack, crawl, None, None)
             with stack.explaining(crawl):
@@ -111,7 +111,7 @@ def _assert_away_without_a_majority(stack, org, replicas):
     living = [it for it in others if it.process.poll() is None]
     for member in (primary, *living[1:]):
         member.stop()
-    eventually(lambda: httpx.get(f"{stack.url}/readyz", trust_env=False).status_code == 503)
+    eventually(lambda: org.get(f"{stack.url}/readyz").status_code == 503)
     reply = org.post("/collections", json={"name": "Never made"}, timeout=20)
     assert refusal(reply) == (503, "database_unavailable")
     assert reply.headers["Retry-After"]

@@ -16,6 +16,7 @@ import dns.rcode
 import dns.resolver
 import dns.rrset
 import pytest
+from pymongo.read_concern import ReadConcern
 
 from crawlyard.errors import SetupError
 from crawlyard.storage.leases import Leases
@@ -107,10 +108,8 @@ async def test_calls_that_the_driver_does_not_repeat_are_repeated(replicas, data
 
 
 async def test_a_write_is_neither_answered_nor_read_until_a_majority_has_it(replicas, database):
-    rows, on_primary = database["rows"], database.connection.client.get_default_database().rows
-    on_primary = on_primary.with_options(
-        read_preference=database.connection.database.read_preference
-    )
+    rows = database["rows"]
+    on_primary = database.connection.database.rows.with_options(read_concern=ReadConcern("local"))
     with ExitStack() as faults:
         for member in replicas.secondaries:
             faults.enter_context(member.failing("stopReplProducer"))

@@ -14,7 +14,10 @@ from crawlyard.settings import Settings
 from tests.support.waiting import eventually
 
 NAME = "three"
-UNSAFE = "&readPreference=secondary&maxStalenessSeconds=90&w=1&wTimeoutMS=1&retryWrites=false"
+UNSAFE = (
+    "&readPreference=secondary&maxStalenessSeconds=90&readConcernLevel=available"
+    "&w=1&wTimeoutMS=1&retryWrites=false&serverSelectionTimeoutMS=100&timeoutMS=1000"
+)
 """Options in a URL that Crawlyard must not follow."""
 _ROOT = {"username": "root", "password": "root-password"}
 

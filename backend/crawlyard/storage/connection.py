@@ -25,10 +25,13 @@ from pymongo.read_concern import ReadConcern
 from pymongo.server_description import ServerDescription
 
 from crawlyard.errors import SetupError
-from crawlyard.storage.orphans import APP_PREFIX
 
+APP_PREFIX = "crawlyard-"
+"""Each process gives MongoDB a name of its own that starts with this."""
 ELECTION_SECONDS = 30
 """By default, members wait 10 s for a silent primary before they elect another."""
+CALL_SECONDS = 5
+"""For a quick call that its caller makes again, so that no thread waits out an election for it."""
 DURABLE: dict[str, Any] = {
     "read_preference": ReadPreference.PRIMARY,
     "read_concern": ReadConcern("majority"),
@@ -49,7 +52,7 @@ class NoPrimary(ConnectionFailure):
 def is_failover(error: PyMongoError) -> bool:
     """Whether the same call may work once there is a primary again."""
     if isinstance(error, OperationFailure):
-        return error.code in _FAILOVER_CODES
+        return error.code in _FAILOVER_CODES or error.has_error_label("RetryableError")
     return isinstance(error, ConnectionFailure) and not isinstance(error, NoPrimary)
 
 
@@ -71,6 +74,7 @@ class Connection:
                 # that it must outlast the election.
                 retryWrites=True,
                 serverSelectionTimeoutMS=ELECTION_SECONDS * 1000,
+                retryReads=False,  # Collection repeats them.
                 heartbeatFrequencyMS=_HEARTBEAT_SECONDS * 1000,
                 # After this and one heartbeat, the driver breaks off calls to a silent server.
                 connectTimeoutMS=10_000,
@@ -145,9 +149,10 @@ class Connection:
 
     async def ping(self) -> None:
         """An election passes: calls wait for it, so a load balancer should keep sending them."""
-        may_end_well = self._can_elect() and self._heartbeats.silence < ELECTION_SECONDS
-        if self.has_primary or len(self._members()) == 1 or not may_end_well:
-            with pymongo.timeout(2 * _SILENT_SECONDS):
+        if self._is_open and len(self._members()) > 1:
+            self.raise_if_away()
+        else:
+            with pymongo.timeout(CALL_SECONDS):
                 await self.client.admin.command("ping")
 
     def drop_connections(self) -> None:
@@ -203,7 +208,7 @@ class Connection:
         """
         if primary.election_id:
             meta = self.database.get_collection("meta", read_concern=ReadConcern("linearizable"))
-            with pymongo.timeout(5):
+            with pymongo.timeout(CALL_SECONDS):
                 await meta.find_one({"_id": "schema"})
         self._caught_up, self._is_open = primary.election_id, True
 

@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from time import monotonic
 from typing import Any, TypeVar
 
+import pymongo
 from motor.motor_asyncio import AsyncIOMotorClientSession
 from pymongo import IndexModel, ReturnDocument, UpdateOne
 from pymongo.errors import ConnectionFailure, DuplicateKeyError, PyMongoError
 
 from crawlyard.storage import transactions
 from crawlyard.storage.claims import Claims
-from crawlyard.storage.connection import ELECTION_SECONDS, Connection, is_failover
+from crawlyard.storage.connection import CALL_SECONDS, ELECTION_SECONDS, Connection, is_failover
 from crawlyard.storage.orphans import Orphans
 from crawlyard.storage.turns import Turns, Writer
 
@@ -242,7 +243,7 @@ class Collection:
 class Database:
     def __init__(self, url: str, wait_seconds: float = 10) -> None:
         self.connection = Connection(url, wait_seconds)
-        self.orphans = Orphans(self.connection.client.delegate)
+        self.orphans = Orphans(self.connection)
         self._turns = Turns(self.connection)
         self._claims = Claims(self._turns)
 
@@ -271,10 +272,19 @@ class Database:
         """The collection and id of each change from now on that matches."""
         pipeline: list[Filter] = [{"$match": match}, {"$project": {"ns": 1, "documentKey": 1}}]
         await self.connection.ready()
-        # After a failover, the driver takes the stream up where it broke off.
         async with self.connection.database.watch(pipeline, max_await_time_ms=500) as stream:
-            async for change in stream:
-                yield change["ns"]["coll"], change["documentKey"]["_id"]
+            while stream.alive:  # type: ignore[truthy-function]
+                await self.connection.ready()
+                try:
+                    with pymongo.timeout(CALL_SECONDS):
+                        change = await stream.try_next()
+                except PyMongoError as error:
+                    # At its next call, the driver takes the stream up where it broke off.
+                    if not (error.timeout or is_failover(error)):
+                        raise
+                else:
+                    if change:
+                        yield change["ns"]["coll"], change["documentKey"]["_id"]
 
     def close(self) -> None:
         self.connection.close()

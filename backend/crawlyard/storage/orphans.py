@@ -8,13 +8,15 @@ import asyncio
 from time import monotonic
 from typing import Any
 
+import pymongo
 import structlog
 from bson import Binary
-from pymongo import MongoClient, ReadPreference
-from pymongo.errors import OperationFailure
+from pymongo import ReadPreference
+from pymongo.errors import OperationFailure, PyMongoError
+from pymongo.read_concern import ReadConcern
 
-APP_PREFIX = "crawlyard-"
-"""Each process gives MongoDB a name of its own that starts with this."""
+from crawlyard.storage.connection import APP_PREFIX, CALL_SECONDS, Connection, is_failover
+
 DEAD_SECONDS = 1.5
 SILENT_SECONDS = 20
 """For a process that is frozen or has lost its machine, whose connections stay open."""
@@ -32,8 +34,12 @@ log = structlog.get_logger()
 
 
 class Orphans:
-    def __init__(self, client: "MongoClient[Any]") -> None:
-        self._admin = client.get_database("admin", read_preference=ReadPreference.PRIMARY)
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        # $currentOp refuses any other read concern, which the URL may ask for.
+        self._admin = connection.client.delegate.get_database(
+            "admin", read_preference=ReadPreference.PRIMARY, read_concern=ReadConcern("local")
+        )
         self._idle_since: dict[tuple[object, ...], float] = {}
         self._refused_until = 0.0
 
@@ -41,11 +47,15 @@ class Orphans:
         """Call it every second or so: it acts on what has not changed since the last calls."""
         if monotonic() < self._refused_until:
             return
+        await self._connection.ready()
         try:
-            # Not in Motor's few threads, which may all be waiting for an orphan's rows.
-            await asyncio.to_thread(self._end)
-        except OperationFailure as error:
-            if error.code not in _REFUSALS:
+            with pymongo.timeout(CALL_SECONDS):
+                # Not in Motor's few threads, which may all be waiting for an orphan's rows.
+                await asyncio.to_thread(self._end)
+        except PyMongoError as error:
+            if error.timeout or is_failover(error):
+                return
+            if not (isinstance(error, OperationFailure) and error.code in _REFUSALS):
                 raise
             self._refused_until = monotonic() + _REFUSED_SECONDS
             log.warning("MongoDB does not let abandoned transactions be ended", reason=str(error))
