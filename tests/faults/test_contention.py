@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from contextvars import Context
 from uuid import UUID, uuid4
 
 import pytest
@@ -131,6 +132,28 @@ async def test_the_platforms_writes_go_first_and_only_requests_are_refused(datab
         leaving.cancel()
     await asyncio.gather(first, third, commit)
     assert (await database["rows"].find_one(ROW))["names"] == ["commit", "a", "c"]
+
+
+async def test_a_request_is_refused_for_waiting_long_but_not_for_working_long(
+    database, monkeypatch
+):
+    monkeypatch.setattr(turns, "REQUEST_SECONDS", 0.5)
+    async with holding(database, ROW):
+        with pytest.raises(Unavailable, match="busy"):
+            await (await join_line(database, "waits", is_request=True))
+    monkeypatch.setattr(turns, "REQUEST_SECONDS", 1.5)
+    rows, attempts = database["rows"], []
+
+    async def work():
+        attempts.append(await rows.find_one(ROW))
+        if len(attempts) == 1:
+            await asyncio.create_task(rows.update(ROW, ADD_ONE), context=Context())
+            await asyncio.sleep(1.6)
+        await rows.update(ROW, ADD_ONE)
+
+    with users_request(may_be_refused=True):
+        await database.transaction(work)
+    assert (len(attempts), await rows.find_one(ROW)) == (2, {**ROW, "count": 3})
 
 
 async def test_single_writes_that_wait_leave_the_rows_holder_a_thread(database):

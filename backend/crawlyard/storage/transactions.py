@@ -85,6 +85,7 @@ class Transaction:
         try:
             result = await work()
         except Exception:
+            self._writer.seconds_worked += time.monotonic() - self._attempt_began
             # A transaction dies with its primary, so there is no need to wait for the next.
             with pymongo.timeout(None if self._connection.has_primary else 0.1):
                 await self.session.abort_transaction()

@@ -153,6 +153,8 @@ class Writer:
         self._may_be_refused = bool((request := _request.get()) and request.may_be_refused)
         self._is_admitted = not self._may_be_refused
         self._held: set[RowKey] = set()
+        self.seconds_worked = 0.0
+        """In attempts that were undone. A large write gets another, however long the first took."""
 
     def take_if_free(self, row: RowKey) -> bool:
         if row not in self._turns.rows:
@@ -179,8 +181,9 @@ class Writer:
     def keep_trying(self) -> None:
         """Raises when it is time to give up."""
         self._turns.connection.raise_if_away()
-        patience = REQUEST_SECONDS if self._may_be_refused else PATIENCE_SECONDS
-        if self._turns.connection.waited(self._began) > patience:
+        spent = self._turns.connection.waited(self._began)
+        has_waited_long = spent - self.seconds_worked > REQUEST_SECONDS
+        if spent > PATIENCE_SECONDS or (self._may_be_refused and has_waited_long):
             raise busy()
 
     def release(self, but: RowKey | None = None) -> None:
