@@ -41,6 +41,22 @@ def test_killing_a_worker_and_then_redis_loses_nothing(org, site, stack, tmp_pat
     assert not list(stack.data_dir.glob(f"scratch/*/{crawl.id}"))
 
 
+@pytest.mark.parametrize("renderer", ["http", "browser"])
+def test_a_page_that_was_in_flight_is_archived_once(org, site, stack, renderer):
+    site.serve({"/": page("/slow", "/other"), "/slow": page(extra='<img src="/i.png">')})
+    site.serve({"/other": page(), "/i.png": image()})
+    picture, other = site.hold("/i.png"), site.hold("/other")
+    crawl = org.start(site.url(), renderer=renderer)
+    picture.wait_until_reached()
+    other.release()
+    crawl.wait_for_pages(2)  # A commit has been made since the slow page's own response came.
+    for worker in stack.workers(crawl.id):
+        worker.kill()
+    picture.release()
+    archived = [it.url for file in crawl.wait().download().files for it in file.captures]
+    assert (site.hits("/slow"), archived.count(site.url("/slow"))) == (2, 1)
+
+
 def test_a_stylesheet_is_never_done_ahead_of_what_it_loads(org, site, stack, tmp_path):
     style = Reply("@font-face { src: url(font.woff) }", mime="text/css")
     site.serve({"/": page("/styled", "/plain"), "/plain": page(), "/font.woff": image()})

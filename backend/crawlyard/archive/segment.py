@@ -8,7 +8,6 @@ the segment, so that segments can be joined into one WARC without being read twi
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
@@ -17,7 +16,7 @@ import orjson
 from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
-from crawlyard.archive.warc import Chunks, Exchange, Written, resource_record, write_exchange
+from crawlyard.archive.warc import Chunks, Exchange, Written, write_exchange
 
 CHUNK_BYTES = 2**20
 PART_BYTES = 256 * 2**20
@@ -75,20 +74,21 @@ class SegmentWriter:
         return written
 
     def adopt(
-        self, piece: WarcPiece, exchange: Exchange, written: Written, mime: str, status: int
+        self,
+        data: WarcPiece | list[bytes],
+        exchange: Exchange,
+        written: Written,
+        mime: str,
+        status: int,
     ) -> None:
-        """Take over a large exchange that was written elsewhere, without copying it."""
-        self._pieces[-1].close()
-        self._pieces += [piece, WarcPiece(self._scratch)]
+        """Takes over an exchange that was written elsewhere. One in a file is not copied."""
+        if isinstance(data, WarcPiece):
+            self._pieces[-1].close()
+            self._pieces += [data, WarcPiece(self._scratch)]
+        else:
+            for chunk in data:
+                self._pieces[-1].write(chunk)
         self._add_to_index(exchange, written, mime, status)
-
-    def add_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> int:
-        """Returns the bytes that it took."""
-        record, digest = resource_record(uri, date, mime, content)
-        self._pieces[-1].write(record)
-        written = Written(len(record), len(record), digest)
-        self._add_to_index(Exchange(uri, date, None, b"", b""), written, mime, 200)
-        return len(record)
 
     def add_page(self, row: dict[str, Any]) -> None:
         self._pages.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))

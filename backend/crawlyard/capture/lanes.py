@@ -9,7 +9,7 @@ from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, Sandb
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.held import Held
+from crawlyard.capture.held import Archive, Held
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.navigator import Navigator, Vet
 from crawlyard.capture.page import LOADED, CapturedPage
@@ -46,15 +46,16 @@ class Lanes:
         resources: list[Settled],
         vet: Vet,
         keep_fragments: bool,
-        held: Held | None = None,
+        own: Archive,
+        held: Held | None,
     ) -> CapturedPage:
         """Adds to `redirected` and `resources` as it goes, so they hold even if it raises."""
-        async with self._navigator.open(request, attempt, redirected, vet, held) as response:
+        async with self._navigator.open(request, attempt, redirected, vet, held, own) as response:
             page = page_of(request, response, redirected, resources)
             record = page.record
             if is_markup(response):
                 record.mime = record.mime or "text/html"
-                await self._render(request, attempt, response, page, keep_fragments, held)
+                await self._render(request, attempt, response, page, keep_fragments, held or own)
             elif response.mime == "image/svg+xml":
                 await self._http.load_pictures(response, page)
         if record.status >= 400:  # An error page's relative links lead only to more errors.
@@ -68,7 +69,7 @@ class Lanes:
         response: Response,
         page: CapturedPage,
         keep_fragments: bool,
-        held: Held | None,
+        archive: Archive,
     ) -> None:
         if self._browser and response.status not in NOTHING_TO_SHOW:
             if self._http_first and await self._http.capture(
@@ -76,7 +77,7 @@ class Lanes:
             ):
                 return
             try:
-                await self._browser.capture(request, response, page, held)
+                await self._browser.capture(request, response, page, archive)
                 return
             except SandboxRefused as refusal:
                 page.problem = page.problem or f"It was captured without its scripts. {refusal}"

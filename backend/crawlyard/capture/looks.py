@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
-from crawlyard.capture.browser.lane import Archiver, BrowserLane
+from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed, NotFetched
@@ -20,6 +20,7 @@ from crawlyard.capture.sessions import Session
 from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
 from crawlyard.content.login_signs import LoginSigns, read_login_signs
 from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.sessions import Look, Sign
 from crawlyard.urls.login_words import is_login_url
 from crawlyard.urls.parse import without_fragment
@@ -36,7 +37,7 @@ class Looks:
         sandboxed: Sandboxed,
         unrecorded: Network,
         tabs: Tabs | None,
-        archiver: Archiver,
+        log: Callable[[LogLine], None],
         has_ended: Callable[[], bool],
     ) -> None:
         self._check = (config.logged_in_check or "").strip() or None
@@ -44,7 +45,7 @@ class Looks:
         self._network = unrecorded
         brief = {"screenshots": False, "behaviors": "", "behavior_timeout": 2 * RENDER_SECONDS}
         self._browser = tabs and BrowserLane(
-            tabs, unrecorded, archiver, config.model_copy(update=brief), has_ended
+            tabs, unrecorded, log, config.model_copy(update=brief), has_ended
         )
 
     async def as_served(self, url: str, response: Response) -> Look:

@@ -44,8 +44,12 @@ class Navigator:
         redirected: list[str],
         vet: Vet | None = None,
         held: Held | None = None,
+        own: Recorder | None = None,
     ) -> AsyncIterator[Response]:
-        """One attempt. Each URL that answered with a redirect is added to `redirected`."""
+        """One attempt. Each URL that answered with a redirect is added to `redirected`.
+
+        `own` takes the place of the usual recorder.
+        """
         while True:
             if vet:
                 await vet(request)
@@ -53,7 +57,7 @@ class Navigator:
             # A body that is too large for memory is no login form.
             holder = None if response.body.on_disk else held
             try:
-                await self._record(request, response, attempt, holder or self._recorder)
+                await self._record(request, response, attempt, holder or own or self._recorder)
                 if response.location is None:
                     yield response
                     return

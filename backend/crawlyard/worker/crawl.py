@@ -90,7 +90,7 @@ class Crawl:
         request = await self._hand_over()
         self._ask_for_more(request)
         for lease in await self._frontier.lease(self._name, request):
-            visit = Visit(lease)
+            visit = Visit(lease, self._outbox.new_parcel())
             task = asyncio.create_task(self._visit(visit))
             self._open[task] = visit
             task.add_done_callback(lambda _: self._orders.changed.set())
@@ -132,6 +132,7 @@ class Crawl:
         for visit in visits:
             if visit.retry_in is not None:
                 request.retries.append((visit.entry.key, visit.retry_in))
+            self._outbox.add(visit.own)
             # Also of a page that will be tried again, which will not fetch them a second time.
             for result in visit.side_results:
                 self._outbox.settle(result)

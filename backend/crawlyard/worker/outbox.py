@@ -7,19 +7,18 @@ whenever that page is.
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from crawlyard.archive.segment import SegmentWriter, WarcPiece
-from crawlyard.archive.warc import write_exchange
+from crawlyard.archive.segment import SegmentWriter
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import Commit
 from crawlyard.worker.api_client import ApiClient
+from crawlyard.worker.parcel import UNKNOWN_MIME, Parcel
 
 MAX_BYTES = 64 * 2**20
 MAX_ROWS = 10_000
@@ -65,25 +64,23 @@ class Outbox:
     def sending(self) -> bool:
         return self._waiting > 0
 
-    async def record(self, response: Response) -> None:
-        exchange, body = response.exchange, response.body
-        mime = response.mime or "application/octet-stream"
-        if body.on_disk:
-            piece = WarcPiece(self._scratch)
-            try:
-                written = await asyncio.to_thread(
-                    write_exchange, piece.write, exchange, body.chunks
-                )
-            finally:
-                piece.close()
-            self._open.writer.adopt(piece, exchange, written, mime, response.status)
-        else:
-            written = self._open.writer.add_exchange(exchange, body.chunks, mime, response.status)
-        response.digest = written.payload_digest
-        self.recorded_bytes += written.total_length
+    def new_parcel(self) -> Parcel:
+        return Parcel(self._scratch, self._count_bytes)
 
-    def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
-        self.recorded_bytes += self._open.writer.add_resource(uri, date, mime, content)
+    def add(self, parcel: Parcel) -> None:
+        parcel.put_into(self._open.writer)
+
+    async def record(self, response: Response) -> None:
+        if response.body.on_disk:
+            await (parcel := self.new_parcel()).record(response)
+            self.add(parcel)
+        else:
+            mime, chunks = response.mime or UNKNOWN_MIME, response.body.chunks
+            written = self._open.writer.add_exchange(
+                response.exchange, chunks, mime, response.status
+            )
+            response.digest = written.payload_digest
+            self.recorded_bytes += written.total_length
 
     def log(self, line: LogLine) -> None:
         self._open.log.append(line)
@@ -131,6 +128,9 @@ class Outbox:
             self._waiting -= 1
             await self._on_committed(segment.settled, receipt.freed)
             self._closed.task_done()
+
+    def _count_bytes(self, count: int) -> None:
+        self.recorded_bytes += count
 
 
 def _page_row(entry: Entry, page: PageRecord, text: str) -> dict[str, Any]:

@@ -95,7 +95,7 @@ class PageVisitor:
             self._refused(visit, refusal)
         except FetchFailed as failure:
             if held:
-                await held.release(self._outbox)
+                await held.release(visit.own)
             if failure.status in BLOCKING_STATUSES:
                 self._sessions.judge(session, blocked=True)
             elif failure.cause == "proxy" and self._may_get_another_proxy():
@@ -130,7 +130,7 @@ class PageVisitor:
         elif verdict.retry_in is not None:
             visit.retry_in = verdict.retry_in
         else:
-            await seen.held.release(self._outbox)
+            await seen.held.release(visit.own)
             return True
         return False
 
@@ -170,7 +170,14 @@ class PageVisitor:
         keep_fragments = self._rules.scope(entry.seed).keeps_fragments
         request = Request(entry.url, entry.via, session=session)
         return await self._lane.capture(
-            request, visit.attempt, redirected, visit.side_results, vet, keep_fragments, held
+            request,
+            visit.attempt,
+            redirected,
+            visit.side_results,
+            vet,
+            keep_fragments,
+            visit.own,
+            held,
         )
 
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:

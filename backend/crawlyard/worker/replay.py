@@ -31,6 +31,7 @@ from crawlyard.worker.api_client import ApiClient
 from crawlyard.worker.crawl import Visitor
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.outbox import Outbox
+from crawlyard.worker.parcel import Parcel
 from crawlyard.worker.storage_watch import StorageWatch
 from crawlyard.worker.visits import Visit
 
@@ -101,7 +102,7 @@ class ReplayVisitor:
             visit.retry_in = 0
             return
         record.scores = await self._compare(captured, replayed)
-        self._archive(record, replayed)
+        self._archive(visit.own, record, replayed)
         visit.text = replayed.text or ""
         visit.settle("captured", page=record)
 
@@ -161,7 +162,7 @@ class ReplayVisitor:
             return await self._sandbox.run(call)
         return None
 
-    def _archive(self, record: PageRecord, replayed: _Look) -> None:
+    def _archive(self, own: Parcel, record: PageRecord, replayed: _Look) -> None:
         assert record.scores is not None
         comparison = {
             to_camel(name): it for name, it in asdict(record.scores).items() if it is not None
@@ -178,9 +179,7 @@ class ReplayVisitor:
             ("view", "image/png", replayed.screenshot),
         ):
             if content is not None:
-                self._outbox.record_resource(
-                    record_name(kind, record.url), record.ts, mime, content
-                )
+                own.record_resource(record_name(kind, record.url), record.ts, mime, content)
 
 
 def _count(side: str, resources: Iterable[Resource]) -> dict[str, int]:

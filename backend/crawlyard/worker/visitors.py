@@ -61,14 +61,14 @@ def crawl_visitors(
     lanes = Lanes(
         navigator,
         HttpLane(resources, sandbox, config.link_selectors, for_text=spec.job is not None),
-        BrowserLane(tabs, network, outbox, config, fetcher.has_ended, redact) if tabs else None,
+        BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redact) if tabs else None,
         http_first=config.renderer == "auto",
     )
     unrecorded = Navigator(fetcher, NoRecorder(), guard)
     access = AccessWatch(spec, unrecorded, equipment.sessions, pulse.politeness, pulse.halt)
     # What it asks for is never archived, so it shares no responses with the crawl.
     unseen = Network(unrecorded, robots.vet, is_unwanted, SharedResponses())
-    looks = Looks(config, sandbox.run_among_others, unseen, tabs, outbox, fetcher.has_ended)
+    looks = Looks(config, sandbox.run_among_others, unseen, tabs, outbox.log, fetcher.has_ended)
     login = LoginWatch(spec, credentials, looks, rules, equipment.sessions, pulse.halt)
     return {
         "page": PageVisitor(

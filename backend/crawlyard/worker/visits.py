@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 
 from crawlyard.frontier.queue import Lease
 from crawlyard.protocol.entries import Entry, Outcome, PageRecord, Served, Settled, Sighting
+from crawlyard.worker.parcel import Parcel
 
 
 @dataclass(slots=True)
 class Visit:
     lease: Lease
+    own: Parcel
+    """The records of the entry itself, as against those of its resources."""
     started: bool = False
     """Whether a request has gone out."""
     settled: Settled | None = None

@@ -4,9 +4,7 @@ import asyncio
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from time import monotonic
-from typing import Protocol
 from urllib.parse import quote
 
 import orjson
@@ -19,7 +17,7 @@ from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network, PageTraffic, is_same_page
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.held import Held
+from crawlyard.capture.held import Archive, Held
 from crawlyard.capture.page import BEHAVED, EXTRACTED, CapturedPage
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
@@ -41,12 +39,6 @@ MAX_RELOADS = 3
 THUMBNAIL = (640, 360)
 
 
-class Archiver(Protocol):
-    def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
-
-    def log(self, line: LogLine) -> None: ...
-
-
 @dataclass(frozen=True)
 class _Look:
     text: str
@@ -61,14 +53,14 @@ class BrowserLane:
         self,
         tabs: Tabs,
         network: Network,
-        archiver: Archiver,
+        log: Callable[[LogLine], None],
         config: CrawlConfig,
         has_ended: Callable[[], bool],
         redact_markup: Callable[[str], str] = str,
     ) -> None:
         self._tabs = tabs
         self._network = network
-        self._archiver = archiver
+        self._log = log
         self._config = config
         self._has_ended = has_ended
         self._redact_markup = redact_markup
@@ -78,7 +70,7 @@ class BrowserLane:
         tabs.prepare = lambda tab: tab.send("Fetch.enable", patterns=documents)
 
     async def capture(
-        self, request: Request, document: Response, page: CapturedPage, held: Held | None = None
+        self, request: Request, document: Response, page: CapturedPage, archive: Archive
     ) -> None:
         assert request.session is not None
         record, jar = page.record, request.session.jar
@@ -91,7 +83,9 @@ class BrowserLane:
                     await tab.set_cookies(jar)
                     cookies = await tab.cookies()
                 tab.proxy.handler, tab.activity = traffic.answer, Activity()
-                look, more = await self._visit(tab, traffic, page, is_held=held is not None)
+                look, more = await self._visit(
+                    tab, traffic, page, is_held=isinstance(archive, Held)
+                )
                 jar.follow(cookies, await tab.cookies())
                 activity, tab.proxy.handler = tab.activity, None
             await traffic.finish()
@@ -108,7 +102,7 @@ class BrowserLane:
                 last.digest,
             )
             record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
-        await _archive(held or self._archiver, record, look, _page_info(record, activity, traffic))
+        await _archive(archive, record, look, _page_info(record, activity, traffic))
 
     async def _visit(
         self, tab: Tab, traffic: PageTraffic, page: CapturedPage, *, is_held: bool
@@ -153,7 +147,7 @@ class BrowserLane:
             page.problem = page.problem or "The crawl ended before the page was finished"
         elif not finished:
             message = f"The page was still busy after {seconds} s, and was captured as it stood"
-            self._archiver.log(LogLine("warn", "behavior", message, {"url": record.url}))
+            self._log(LogLine("warn", "behavior", message, {"url": record.url}))
         markup = self._redact_markup(markup) if isinstance(markup, str) else None
         return _Look(first["text"], screenshot, markup), more
 
@@ -166,7 +160,7 @@ class BrowserLane:
                 await guard.learn(frame["markup"].encode(errors="replace"), base, RENDERED_TYPE)
 
 
-async def _archive(archiver: Archiver | Held, record: PageRecord, look: _Look, info: bytes) -> None:
+async def _archive(archive: Archive, record: PageRecord, look: _Look, info: bytes) -> None:
     made = [("text", "text/plain", look.text.encode()), ("pageinfo", "application/json", info)]
     if look.markup:  # As plain text, so that no player takes it for a page.
         made.append(("markup", "text/plain", look.markup.encode()))
@@ -174,7 +168,7 @@ async def _archive(archiver: Archiver | Held, record: PageRecord, look: _Look, i
         small = await asyncio.to_thread(_thumbnail, screenshot)
         made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
     for kind, mime, content in made:
-        archiver.record_resource(record_name(kind, record.url), record.ts, mime, content)
+        archive.record_resource(record_name(kind, record.url), record.ts, mime, content)
 
 
 def record_name(kind: str, url: str) -> str:
