@@ -66,10 +66,11 @@ def _flood(stack: Instance, admin: Client) -> None:
     with endless_site.serving() as site:
         crawl = org.start(f"{site}1000000/0").wait_for_pages(1)
         with stack.database() as database:
-            before = database.runs.find_one(crawl.id)["sequence"]
+            before, started = database.runs.find_one(crawl.id)["sequence"], time.perf_counter()
             answers = asyncio.run(_send_steadily(org, rate))
             commits = database.runs.find_one(crawl.id)["sequence"] - before
-    report(f"{rate:.0f} a second for {FLOOD_SECONDS} s", f"the crawl made {commits} commits")
+            pace = f"the crawl made {commits} commits in {time.perf_counter() - started:.0f} s"
+    report(f"{rate:.0f} a second for {FLOOD_SECONDS} s", pace)
     for status, number in Counter(status for status, _ in answers).items():
         waits = [seconds for it, seconds in answers if it == status]
         report(f"  {number} got {status}", f"median {median(waits):.2f} s, most {max(waits):.2f} s")

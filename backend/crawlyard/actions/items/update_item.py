@@ -17,6 +17,8 @@ async def update_item(
     types: ItemTypes,
 ) -> None:
     async def write() -> None:
+        if "tags" in fields:  # Items share their tallies, so it waits before it does any work.
+            await platform.orgs.lock(org_id)
         before = await platform.items.get(org_id, item_id, "crawl_not_found", types)
         own = {name: value for name, value in fields.items() if name != "collection_ids"}
         item = await platform.items.update(org_id, item_id, **own) if own else None
