@@ -1,12 +1,19 @@
 """The key stops working, or the bucket goes, in the middle of a crawl."""
 
+import time
 from collections import Counter
+from contextlib import closing
 
+import aiohttp
 import httpx
 import pytest
 
+from crawlyard.storage.objects import ObjectStore
+from crawlyard.worker.storage_watch import StorageFailed, StorageWatch
+from crawlyard.worker.uploads import Uploader, md5_of
 from tests.support.archives import assert_whole
 from tests.support.client import ok
+from tests.support.s3_servers import garage
 from tests.support.site import page
 from tests.support.waiting import eventually, throughout
 
@@ -28,8 +35,12 @@ def assert_stands_still(crawl, site):
     def effort():
         return len(site.requests), crawl.info()["crawlExecSeconds"]
 
-    # Pages that had begun still get their resources.
-    eventually(lambda: (before := effort()) and not site.closing.wait(2) and effort() == before)
+    def has_settled():
+        before = effort()
+        time.sleep(3)
+        return effort() == before
+
+    eventually(has_settled)  # Pages that had begun still get their resources.
     settled = effort()
     throughout(lambda: effort() == settled, 7, interval=0.5)  # Time is charged 5 s at a time.
 
@@ -67,6 +78,17 @@ def test_packing_says_why_it_waits(server, org, site):
     assert crawl.download().page_urls == [site.url()]
 
 
+async def test_a_server_that_hangs_up_on_a_large_upload_still_gives_its_cause(stack):
+    chunks = [bytes(2**20)] * 64
+    md5, gone = md5_of(iter(chunks)), garage(stack).url.replace("/crawlyard/", "/gone/")
+    with closing(ObjectStore(f"{gone}?region=garage")) as objects:
+        url = await objects.upload_url("key", md5)
+    async with aiohttp.ClientSession() as session:
+        for _ in range(5):  # The answer and the hang-up race.
+            with StorageWatch().errand() as errand, pytest.raises(StorageFailed, match="no such b"):
+                await Uploader(session, None).put(url, iter(chunks), 64 * 2**20, md5, errand)
+
+
 def test_readiness_asks_for_nothing_that_is_billed(server, platform):
     for _ in range(3):
         assert httpx.get(f"{platform.url}/readyz", trust_env=False).is_success
@@ -81,6 +103,32 @@ def test_a_bucket_that_goes_between_the_upload_and_the_commit(server, org, site,
         assert "has no such bucket (404 NoSuchBucket" in reason(crawl, "waiting_capacity")
         assert_stands_still(crawl, site)
     assert_each_once(crawl, site, paths, tmp_path)
+
+
+@pytest.mark.outside
+def test_a_worker_with_nothing_to_store_is_not_charged_either(server, platform, org, site):
+    gate = site.hold("/")
+    crawl = org.start(site.serve({"/": page()}), workflow={"scale": 2})
+    gate.wait_until_reached()
+    eventually(lambda: len(platform.workers(crawl.id)) == 2)
+    with server.relay.refusing(*BAD_KEY):
+        gate.release()
+        reason(crawl, "waiting_capacity")
+        assert_stands_still(crawl, site)
+    assert crawl.wait().download().page_urls == [site.url()]
+
+
+@pytest.mark.outside
+def test_a_qa_run_scores_no_page_that_it_could_not_read(server, org, site):
+    site.serve_pages(6)
+    crawl = org.crawl(site.url())
+    run = ok(crawl.post("/qa/start"))["started"]
+    with server.relay.refusing(*BAD_KEY, lambda method, _: method == "GET"):
+        said = eventually(lambda: ok(crawl.get("/qa/activeQA"))["qa"]["stateReason"], 90)
+        assert "does not know the access key" in said
+    crawl.wait_for_qa(run)
+    scored = ok(crawl.get(f"/qa/{run}/pages"))["items"]
+    assert [it["qa"]["textMatch"] for it in scored] == [1] * 7
 
 
 @pytest.mark.outside

@@ -96,8 +96,10 @@ class Heartbeat:
     """Those that have changed or gone."""
     halt: Halt | None = None
     outage: str | None = None
-    """Why it cannot use object storage. It then fetches no page, and its time is not charged."""
-    outages: int = 0
+    """Why it cannot use object storage."""
+    is_waiting: bool = False
+    """Through its own outage or another worker's. It fetches no page, and is not charged."""
+    waits: int = 0
     """How many have begun."""
 
 
@@ -124,6 +126,8 @@ class Directions:
     """Only when they differ from the worker's."""
     bytes_left: int | None = None
     max_file_bytes: int | None = None
+    wait: bool = False
+    """A worker of the run cannot use object storage. An idle one would never find out."""
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from time import monotonic
 
 from crawlyard.capture.politeness import Politeness
@@ -58,8 +59,8 @@ class Pulse:
         self.sessions = Sessions()
         self.on_file_limit: Callable[[int], None] = lambda _: None
         self._halt: Halt | None = None
-        self._outage: str | None = None
-        self._outages = 0
+        self._is_waiting = False
+        self._waits = 0
         self._name = name
         self._api = api
         self._frontier = frontier
@@ -84,6 +85,7 @@ class Pulse:
         left = directions.bytes_left
         self._orders.byte_allowance = None if left is None else committed + left
         self._orders.give(directions.order)
+        self._api.storage.told_to_wait = directions.wait
         self.politeness.apply(directions.grants, asked_at)
 
     async def beat_forever(self) -> None:
@@ -107,11 +109,12 @@ class Pulse:
         await self._api.heartbeat(self._news({}))
 
     def _follow_storage(self) -> None:
-        before, self._outage = self._outage, self._api.storage.outage()
-        self._outages += bool(self._outage and not before)
-        self.politeness.hold_pages(self._outage is not None)
+        was_waiting, self._is_waiting = self._is_waiting, self._api.storage.must_wait
+        self._waits += self._is_waiting and not was_waiting
+        self.politeness.hold_pages(self._is_waiting)
 
     def _news(self, hosts: dict[str, int]) -> Heartbeat:
         halt, self._halt = self._halt, None
-        version, sessions = self._rules.version, self.sessions.changes()
-        return Heartbeat(self._name, hosts, version, sessions, halt, self._outage, self._outages)
+        news = Heartbeat(self._name, hosts, self._rules.version, self.sessions.changes(), halt)
+        outage = self._api.storage.outage()
+        return replace(news, outage=outage, is_waiting=self._is_waiting, waits=self._waits)

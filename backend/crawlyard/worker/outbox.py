@@ -58,7 +58,7 @@ class Outbox:
 
     @property
     def backed_up(self) -> bool:
-        return self._waiting > MAX_WAITING or self._api.storage.outage() is not None
+        return self._waiting > MAX_WAITING or self._api.storage.must_wait
 
     @property
     def sending(self) -> bool:

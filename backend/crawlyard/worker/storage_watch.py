@@ -50,7 +50,12 @@ class Errand:
 class StorageWatch:
     def __init__(self) -> None:
         self.last_failure = -math.inf
+        self.told_to_wait = False
         self._errands: set[Errand] = set()
+
+    @property
+    def must_wait(self) -> bool:
+        return self.told_to_wait or self.outage() is not None
 
     @contextmanager
     def errand(self) -> Iterator[Errand]:

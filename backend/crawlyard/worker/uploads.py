@@ -42,26 +42,37 @@ class Uploader:
 
         errand.expect_answer()
         try:
-            async with (
-                asyncio.timeout(STALL_SECONDS) as stall,
-                self._session.put(
-                    URL(url, encoded=True),
-                    data=sent(),
-                    headers={"Content-Length": str(size), "Content-MD5": md5},
-                    allow_redirects=False,
-                    ssl=self._tls,
-                    timeout=_NO_CEILING,
-                ) as reply,
-            ):
-                if reply.status != 200:
-                    raise StorageFailed(_refusal(reply.status, await reply.read()))
+            async with asyncio.timeout(STALL_SECONDS) as stall:
+                try:
+                    status, body = await self._send(url, sent(), size, md5)
+                except aiohttp.ClientError:
+                    # Garage hangs up on a body that it refuses, and its answer is lost with the
+                    # connection. An empty one gets the answer, or fails the checksum.
+                    status, body = await self._send(url, b"", 0, md5)
+                    if status == 200 or b"Digest</Code>" in body:
+                        raise StorageFailed("Object storage breaks off uploads") from None
         except aiohttp.ClientConnectorCertificateError:
             raise StorageFailed(storage_trouble.UNTRUSTED) from None
         except aiohttp.ClientError:
             raise StorageFailed(storage_trouble.UNREACHABLE) from None
         except TimeoutError:
             raise StorageFailed(storage_trouble.SILENT) from None
+        if status != 200:
+            raise StorageFailed(_refusal(status, body))
         errand.expect_answer(math.inf)
+
+    async def _send(
+        self, url: str, data: AsyncIterator[bytes] | bytes, size: int, md5: str
+    ) -> tuple[int, bytes]:
+        async with self._session.put(
+            URL(url, encoded=True),
+            data=data,
+            headers={"Content-Length": str(size), "Content-MD5": md5},
+            allow_redirects=False,
+            ssl=self._tls,
+            timeout=_NO_CEILING,
+        ) as reply:
+            return reply.status, await reply.read()
 
 
 def _refusal(status: int, body: bytes) -> str:

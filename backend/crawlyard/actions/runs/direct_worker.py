@@ -110,6 +110,8 @@ async def answer_heartbeat(platform: Platform, run: Run, heartbeat: Heartbeat) -
     directions = Directions(
         order, await platform.grants.renew(run.id, heartbeat.worker, heartbeat.hosts)
     )
+    if run.state is State.WAITING_CAPACITY:
+        directions.wait = (await platform.workers.time_used(run)).outage is not None
     if heartbeat.exclusions_version != run.exclusions_version:
         configured = as_list(run.config.exclude)
         directions.exclusions = Exclusions(run.exclusions_version, configured, run.added_exclusions)

@@ -25,13 +25,14 @@ class WorkerStore:
         self._workers = database["workers"]
 
     async def heard(self, run: Run, heartbeat: Heartbeat) -> None:
-        """An outage begins a new row, whose start moves on for as long as the outage lasts."""
-        stint = f"/{heartbeat.outages}" if heartbeat.outages else ""
+        """A wait for storage begins a new row, whose start moves on for as long as it lasts."""
+        stint = f"/{heartbeat.waits}" if heartbeat.waits else ""
         where = {"_id": f"{run.id}/{heartbeat.worker}{stint}", "org_id": run.org_id}
         moment = now()
         times: Row = {"$min": {"first": moment}, "$max": {"last": moment}, "$unset": {"outage": 1}}
-        if heartbeat.outage:
-            times = {"$set": {"first": moment, "last": moment, "outage": heartbeat.outage[:500]}}
+        if heartbeat.is_waiting:
+            cause = heartbeat.outage and heartbeat.outage[:500]
+            times = {"$set": {"first": moment, "last": moment, "outage": cause}}
         await self._workers.update({**where, "run_id": run.id}, times, upsert=True)
 
     async def time_used(self, run: Run) -> TimeUsed:
@@ -43,7 +44,7 @@ class WorkerStore:
             running += max(0, last - max(first, covered_until))
             covered_until = max(covered_until, last)
             if row["last"] > after(-HEARD_SECONDS):
-                outage = row.get("outage", outage)
+                outage = row.get("outage") or outage
         return TimeUsed(total, running, outage)
 
     async def delete(self, run: Run) -> None:
