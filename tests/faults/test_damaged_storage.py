@@ -136,8 +136,9 @@ def test_records_can_be_lost_before_the_commit_that_reports_them(org, site, stac
     wait_until_committed(stack, org, site.url("/early"))
     damage_segments(stack, org)
     gate.release()
-    assert crawl.wait("failed").info()["errorPageCount"] == 2
-    assert urls_by_outcome(crawl, "captured").keys() == {site.url("/late")}
+    assert crawl.wait("failed").info()["errorPageCount"] == 1
+    assert urls_by_outcome(crawl, "failed").keys() == {site.url(), site.url("/early")}
+    assert urls_by_outcome(crawl, "captured").keys() == {site.url("/next"), site.url("/late")}
     assert_report_matches_archive(crawl)
 
 
