@@ -6,8 +6,8 @@ import io
 import json
 import random
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
-from unittest.mock import AsyncMock
 from uuid import UUID
 
 import httpx
@@ -226,8 +226,10 @@ def test_a_damaged_snapshot_is_taken_again(stack, org, site):
     assert marks(crawl) == []
 
 
-async def test_a_server_that_answers_404_to_everything_marks_no_file(site):
+async def test_a_server_that_answers_404_to_everything_marks_no_file(site, monkeypatch):
     objects = ObjectStore(site.url("/bucket", "key:secret@127.0.0.1"))
-    objects.size = AsyncMock(return_value=None)  # The site knows no HEAD.
+    monkeypatch.setattr(
+        BaseHTTPRequestHandler, "do_HEAD", lambda it: it.begin(None, 0, 404), raising=False
+    )
     with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
         await check_file(SimpleNamespace(objects=objects), SimpleNamespace(key="file", size=1))

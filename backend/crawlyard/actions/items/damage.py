@@ -126,10 +126,7 @@ async def recheck_file(platform: Platform, task: Task) -> float | None:
 
 
 async def _problem_with_size(platform: Platform, file: WaczFile) -> Problem | None:
-    if (await platform.objects.size(file.key) or 0) >= file.size:
-        return None
-    # A missing bucket, or a proxy in an outage, answers 404 too. A listing raises for those.
-    size = await platform.objects.listed_size(file.key)
+    size = await platform.objects.size(file.key)
     if size is None:
         return "missing"
     return "cut_short" if size < file.size else None
