@@ -11,7 +11,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from crawlyard.storage.delegated_access import tie_to_makers
+from crawlyard.storage.migrations.delegated_access import tie_to_makers
 from crawlyard.storage.mongo import Database
 from tests.support.client import CRAWLER, OWNER, VIEWER, Client, new_address, ok, refusal
 from tests.support.site import Reply, page

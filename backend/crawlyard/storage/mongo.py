@@ -250,6 +250,10 @@ class Database:
     def __getitem__(self, name: str) -> Collection:
         return Collection(name, self._turns)
 
+    def named(self, name: str) -> Collection:
+        """Opens a collection by its name, for a migration step, which outlives today's stores."""
+        return Collection(name, self._turns)
+
     @property
     def endpoints(self) -> list[str]:
         return self.connection.endpoints

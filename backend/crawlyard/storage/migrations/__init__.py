@@ -1,24 +1,26 @@
-"""Brings a database up to the schema that this release reads."""
+"""Brings a database that an earlier release wrote up to the schema that this one reads.
+
+`migrate` runs the steps that `steps` lists, and `batches` helps a step to rewrite many rows. Every
+other module is one step. A step works on plain rows and imports no model, because models go on
+changing after it is written.
+"""
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
 from uuid import uuid4
 
 from crawlyard.errors import SetupError
-from crawlyard.storage.delegated_access import tie_to_makers
 from crawlyard.storage.leases import LEASE_SECONDS, Leases
+from crawlyard.storage.migrations.steps import STEPS
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.schema import INDEXES
 
-MIGRATIONS: list[Callable[[Database], Awaitable[None]]] = [tie_to_makers]
-"""The one at index N takes the schema from version N + 1 to N + 2. Each must be safe to repeat."""
 _SCHEMA = {"_id": "schema"}
 
 
 async def migrate(database: Database) -> None:
     wanted = {
-        "version": len(MIGRATIONS) + 1,
+        "version": len(STEPS) + 1,
         "indexes": hashlib.sha256(repr(INDEXES).encode()).hexdigest(),
     }
     leases = Leases(database, uuid4().hex)
@@ -36,7 +38,7 @@ async def migrate(database: Database) -> None:
 
 
 async def _upgrade(database: Database) -> None:
-    latest = len(MIGRATIONS) + 1
+    latest = len(STEPS) + 1
     schema = await database["meta"].find_one(_SCHEMA)
     version = schema["version"] if schema else latest
     if version > latest:
@@ -45,7 +47,7 @@ async def _upgrade(database: Database) -> None:
             f"{latest}: install a newer release."
         )
     for number in range(version, latest):
-        await MIGRATIONS[number - 1](database)
+        await STEPS[number - 1](database)
         await database["meta"].update(_SCHEMA, {"$set": {"version": number + 1}})
     await asyncio.gather(*(database[name].create_indexes(it) for name, it in INDEXES.items()))
 

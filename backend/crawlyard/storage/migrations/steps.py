@@ -1,0 +1,13 @@
+"""Lists the migration steps in the order in which they run. A new one goes at the end."""
+
+from collections.abc import Awaitable, Callable
+
+from crawlyard.storage.migrations.delegated_access import tie_to_makers
+from crawlyard.storage.mongo import Database
+
+Step = Callable[[Database], Awaitable[None]]
+
+STEPS: list[Step] = [
+    tie_to_makers,
+]
+"""The step at index N takes the schema from version N + 1 to N + 2. Each is safe to repeat."""
