@@ -10,9 +10,9 @@ import { RouterProvider } from "@tanstack/react-router";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "@/api/queries";
-import { router } from "@/app/router";
-import { cssVariables, theme } from "@/app/theme";
-import { takeOverLogin } from "@/features/replay/sameSite";
+import { takeOverLogin } from "@/shared/replay/sameSite";
+import { router } from "./app/router";
+import { cssVariables, theme } from "./app/theme";
 
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 // Where the library that locks scrolling behind a dialog looks for it.

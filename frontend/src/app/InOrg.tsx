@@ -2,9 +2,9 @@ import { Alert } from "@mantine/core";
 import { Navigate, Outlet, useParams } from "@tanstack/react-router";
 import { useEffect } from "react";
 import { api, type Schemas } from "@/api/client";
+import { OrgContext, ROLES, useUser } from "@/session/context";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded, Loading } from "@/ui/states";
-import { OrgContext, ROLES, useUser } from "./session";
 
 const LAST_ORG = "crawlyard.org";
 

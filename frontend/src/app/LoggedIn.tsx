@@ -3,9 +3,9 @@ import { Outlet } from "@tanstack/react-router";
 import { useEffect } from "react";
 import { api, body, client } from "@/api/client";
 import { claimsOf, getToken, setToken } from "@/api/token";
+import { UserContext } from "@/session/context";
 import { ErrorState, Loading } from "@/ui/states";
 import { Shell } from "./Shell";
-import { UserContext } from "./session";
 
 export function LoggedIn() {
   const { data: user, error, refetch } = api.useQuery("get", "/api/users/me");

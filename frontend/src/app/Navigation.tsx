@@ -13,8 +13,8 @@ import {
   IconShieldLock,
 } from "@tabler/icons-react";
 import { Link, type LinkProps, useNavigate } from "@tanstack/react-router";
+import { ROLES, useLogOut, useUser } from "@/session/context";
 import { useNearestOrg } from "./InOrg";
-import { ROLES, useLogOut, useUser } from "./session";
 
 const SECTIONS = [
   ["/orgs/$slug", "Dashboard", IconLayoutDashboard, ROLES.viewer],

@@ -10,11 +10,10 @@ import {
 } from "@tanstack/react-router";
 import type { FunctionComponent } from "react";
 import { getToken } from "@/api/token";
+import type { Search } from "@/ui/address";
 import { Crashed, NotFound } from "./Fallbacks";
 import { Home, InOrg } from "./InOrg";
 import { LoggedIn } from "./LoggedIn";
-
-export type Search = Record<string, string | undefined>;
 
 const root = createRootRoute({
   validateSearch: (search) => search as Search,
@@ -69,7 +68,7 @@ const routeTree = root.addChildren([
       view(org, "/profiles/browser/$browserId", () => import("@/features/profiles/ProfileBrowser")),
       view(org, "/items", () => import("@/features/items/Items")),
       view(org, "/items/$id", () => import("@/features/items/Item")),
-      view(org, "/items/$id/review/$runId", () => import("@/features/qa/Review")),
+      view(org, "/items/$id/review/$runId", () => import("@/features/items/qa/Review")),
       view(org, "/search", () => import("@/features/search/Search")),
       view(org, "/scrape", () => import("@/features/scrape/Scrape")),
       view(org, "/collections", () => import("@/features/collections/Collections")),

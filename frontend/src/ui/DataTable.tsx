@@ -1,8 +1,8 @@
 import { Box, Card, Group, Pagination, Stack, Table, Text, UnstyledButton } from "@mantine/core";
 import { IconArrowDown, IconArrowUp } from "@tabler/icons-react";
 import { type ReactNode, useEffect } from "react";
+import { count } from "@/lib/format";
 import { useAddress } from "./address";
-import { count } from "./format";
 import { Loaded, type Query } from "./states";
 
 export type Column<Row> = {

@@ -1,7 +1,7 @@
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { useCallback } from "react";
-import type { Search } from "@/app/router";
 
+export type Search = Record<string, string | undefined>;
 type Changes = Record<string, string | null | undefined>;
 
 /** A view's state, kept in the query string. A change goes back to a list's first page. */

@@ -1,7 +1,7 @@
 import { Button, type ButtonProps, Group, Modal, Stack } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import type { ComponentProps, ReactNode } from "react";
-import { ErrorState } from "@/ui/states";
+import { ErrorState } from "./states";
 
 /** The browser checks it. Most fields are, so an asterisk would tell nothing. */
 export const REQUIRED = { required: true, withAsterisk: false };

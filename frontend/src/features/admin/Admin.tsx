@@ -1,5 +1,5 @@
 import { IconLock } from "@tabler/icons-react";
-import { useUser } from "@/app/session";
+import { useUser } from "@/session/context";
 import { Page, PageTabs } from "@/ui/Page";
 import { Empty } from "@/ui/states";
 import { Orgs } from "./Orgs";

@@ -1,8 +1,8 @@
 import { Switch, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api, type Schemas } from "@/api/client";
+import { bytes } from "@/lib/format";
 import { useAddress } from "@/ui/address";
-import { bytes } from "@/ui/format";
 import { Form, REQUIRED } from "@/ui/forms";
 
 export type Org = Schemas["OrgOut"];

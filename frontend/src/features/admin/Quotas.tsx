@@ -1,7 +1,7 @@
 import { NumberInput, SimpleGrid, Text } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { changes } from "@/features/workflows/draft";
+import { changes } from "@/lib/changedFields";
 import { Form } from "@/ui/forms";
 import type { OrgFormProps } from "./OrgForms";
 

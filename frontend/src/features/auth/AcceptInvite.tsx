@@ -3,7 +3,7 @@ import { IconUserQuestion } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { queryClient } from "@/api/queries";
-import { useLogOut, useUser } from "@/app/session";
+import { useLogOut, useUser } from "@/session/context";
 import { useAddress } from "@/ui/address";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";

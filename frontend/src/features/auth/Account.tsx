@@ -1,7 +1,7 @@
 import { Alert, Button, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { useUser } from "@/app/session";
+import { useUser } from "@/session/context";
 import { Form, REQUIRED } from "@/ui/forms";
 import { Page, Section } from "@/ui/Page";
 import { NewPassword } from "./NewPassword";

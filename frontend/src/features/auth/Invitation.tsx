@@ -1,6 +1,6 @@
 import { Text } from "@mantine/core";
 import type { Schemas } from "@/api/client";
-import { roleName } from "@/features/settings/roles";
+import { roleName } from "@/shared/members/roles";
 
 export function Invitation({ invite }: { invite: Schemas["InviteOut"] }) {
   return (

@@ -3,18 +3,18 @@ import { IconBooks, IconDownload } from "@tabler/icons-react";
 import { useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { download } from "@/api/token";
-import { useOrg } from "@/app/session";
-import { Replay } from "@/features/replay/Replay";
-import { bytes, plural } from "@/ui/format";
+import { bytes, plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { About } from "@/shared/collections/About";
+import { AccessBadge, type Collection } from "@/shared/collections/access";
+import { homeOf } from "@/shared/collections/summary";
+import { Replay } from "@/shared/replay/Replay";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
-import { About } from "./About";
-import { AccessBadge, type Collection } from "./access";
 import { CollectionItems } from "./CollectionItems";
 import { Edit } from "./Edit";
 import { PublicLink, Sharing } from "./Sharing";
-import { homeOf } from "./summary";
 
 export default function CollectionPage() {
   const { oid, slug } = useOrg();

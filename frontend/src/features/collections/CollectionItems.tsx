@@ -1,18 +1,18 @@
 import { Badge, Button, Group, Select, Stack, Text } from "@mantine/core";
 import { IconArchive, IconPlus } from "@tabler/icons-react";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { type Item, itemName } from "@/features/items/naming";
+import { bytes, count, dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import type { Collection } from "@/shared/collections/access";
+import { paramsOf } from "@/shared/collections/summary";
+import { SUCCESSFUL } from "@/shared/items/crawlState";
+import { type Item, itemName } from "@/shared/items/item";
 import { useAddress, usePaging } from "@/ui/address";
-import { SUCCESSFUL } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { bytes, count, dateTime } from "@/ui/format";
 import { IN_ROW } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
-import type { Collection } from "./access";
-import { paramsOf } from "./summary";
 
 /** Its items, or with `?add=1` all those that could be. */
 export function CollectionItems({ collection }: { collection: Collection }) {

@@ -4,17 +4,17 @@ import { IconBooks, IconPlus } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { bytes, count, date } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { ACCESS, type Access, AccessBadge, type Collection } from "@/shared/collections/access";
+import { Cover } from "@/shared/collections/Cover";
 import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { Filter } from "@/ui/Filter";
-import { bytes, count, date } from "@/ui/format";
 import { DialogButton, Form, REQUIRED } from "@/ui/forms";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Empty } from "@/ui/states";
-import { ACCESS, type Access, AccessBadge, type Collection } from "./access";
-import { Cover } from "./Cover";
 
 const SHARING = [
   { value: "any", label: "Any sharing" },

@@ -15,15 +15,15 @@ import { useNavigate } from "@tanstack/react-router";
 import { useRef } from "react";
 import { api } from "@/api/client";
 import { upload } from "@/api/upload";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import type { Collection } from "@/shared/collections/access";
+import { Cover } from "@/shared/collections/Cover";
+import { Description } from "@/shared/collections/Description";
+import { paramsOf } from "@/shared/collections/summary";
 import { confirm } from "@/ui/confirm";
 import { Form, REQUIRED } from "@/ui/forms";
 import { Section } from "@/ui/Page";
-import type { Collection } from "./access";
-import { Cover } from "./Cover";
-import { Description } from "./Description";
 import { HomePage } from "./HomePage";
-import { paramsOf } from "./summary";
 
 type Props = { collection: Collection };
 

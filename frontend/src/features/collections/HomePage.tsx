@@ -3,13 +3,13 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "@/api/client";
+import { count, dateTime } from "@/lib/format";
+import type { Collection } from "@/shared/collections/access";
+import { paramsOf } from "@/shared/collections/summary";
 import { DataTable } from "@/ui/DataTable";
-import { count, dateTime } from "@/ui/format";
 import { DialogButton, IN_ROW } from "@/ui/forms";
 import { Section } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
-import type { Collection } from "./access";
-import { paramsOf } from "./summary";
 
 const SHOWN = 8;
 

@@ -1,13 +1,13 @@
 import { Alert, Radio, Stack, Switch } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import { ACCESS, type Collection } from "@/shared/collections/access";
+import { paramsOf } from "@/shared/collections/summary";
 import { CopyField } from "@/ui/CopyField";
 import { Form } from "@/ui/forms";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
-import { ACCESS, type Collection } from "./access";
-import { paramsOf } from "./summary";
 
 export function Sharing({ collection }: { collection: Collection }) {
   const { access, allowPublicDownload } = collection;

@@ -1,6 +1,6 @@
 import { Progress, Stack, Text } from "@mantine/core";
-import { useOrg } from "@/app/session";
-import { bytes, count } from "@/ui/format";
+import { bytes, count } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { Section } from "@/ui/Page";
 
 const minutes = (seconds: number) => `${count(Math.ceil(seconds / 60))} min`;

@@ -1,10 +1,10 @@
 import { Group, Stack, Title } from "@mantine/core";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { type Item, itemName } from "@/features/items/naming";
-import { FAILED, StateBadge, SUCCESSFUL } from "@/ui/crawlState";
+import { bytes, count, dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { FAILED, StateBadge, SUCCESSFUL } from "@/shared/items/crawlState";
+import { type Item, itemName } from "@/shared/items/item";
 import { DataTable } from "@/ui/DataTable";
-import { bytes, count, dateTime } from "@/ui/format";
 import { TextLink } from "@/ui/links";
 
 const LATEST = {

@@ -2,10 +2,10 @@ import { Button, Card, Group, Stack, Text, TextInput, ThemeIcon, Title } from "@
 import { IconWorld } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { useOrg } from "@/app/session";
-import { newDraft } from "@/features/workflows/draft";
-import { complaint } from "@/features/workflows/problems";
-import { create, useOpenSaved } from "@/features/workflows/save";
+import { useOrg } from "@/session/context";
+import { newDraft } from "@/shared/workflows/draft";
+import { complaint } from "@/shared/workflows/problems";
+import { create, useOpenSaved } from "@/shared/workflows/save";
 import { TextLink } from "@/ui/links";
 
 /** From an address to a running crawl, with the organisation's default settings. */

@@ -1,8 +1,8 @@
 import { Group, Progress, Stack, Text } from "@mantine/core";
-import { useOrg } from "@/app/session";
-import { type Item, itemName } from "@/features/items/naming";
-import { explain, StateBadge } from "@/ui/crawlState";
-import { bytes, count, plural } from "@/ui/format";
+import { bytes, count, plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { explain, StateBadge } from "@/shared/items/crawlState";
+import { type Item, itemName } from "@/shared/items/item";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { Loaded, type Query } from "@/ui/states";

@@ -1,8 +1,8 @@
 import { BarChart } from "@mantine/charts";
 import { SimpleGrid, Table, Text, VisuallyHidden } from "@mantine/core";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { bytes, count } from "@/ui/format";
+import { bytes, count } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { Section } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
 

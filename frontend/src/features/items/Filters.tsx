@@ -1,9 +1,9 @@
 import { Group, MultiSelect, Select } from "@mantine/core";
 import { useState } from "react";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import { ACTIVE, FAILED, SUCCESSFUL } from "@/shared/items/crawlState";
 import { useAddress } from "@/ui/address";
-import { ACTIVE, FAILED, SUCCESSFUL } from "@/ui/crawlState";
 
 export const STATES: Record<string, string[]> = {
   Finished: SUCCESSFUL,

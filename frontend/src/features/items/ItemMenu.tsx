@@ -14,11 +14,11 @@ import { useDisclosure } from "@mantine/hooks";
 import { IconDots } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { download } from "@/api/token";
-import { useOrg, useUser } from "@/app/session";
+import { plural } from "@/lib/format";
+import { useOrg, useUser } from "@/session/context";
+import { type Item, itemName } from "@/shared/items/item";
 import { confirm } from "@/ui/confirm";
-import { plural } from "@/ui/format";
 import { ErrorState } from "@/ui/states";
-import { type Item, itemName } from "./naming";
 
 export const hasArchive = (item: Item) =>
   item.fileCount > 0 || (!item.finished && item.pageCount > 0);

@@ -3,17 +3,17 @@ import { useDisclosure } from "@mantine/hooks";
 import { IconArchive, IconUpload } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { bytes, count, dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { StateBadge } from "@/shared/items/crawlState";
+import { type Item, itemName, JOB_NAMES } from "@/shared/items/item";
 import { useAddress, usePaging } from "@/ui/address";
-import { StateBadge } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { bytes, count, dateTime } from "@/ui/format";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Empty } from "@/ui/states";
 import { Filters, STATES } from "./Filters";
 import { ItemMenu } from "./ItemMenu";
-import { type Item, itemName, JOB_NAMES } from "./naming";
 import { UploadDialog } from "./UploadDialog";
 
 export default function Items() {

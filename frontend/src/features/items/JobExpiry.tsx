@@ -1,8 +1,8 @@
 import { Alert, Button, Group, Text } from "@mantine/core";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { dateTime } from "@/ui/format";
-import { type Item, JOB_NAMES, pathOf } from "./naming";
+import { dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { type Item, JOB_NAMES, pathOf } from "@/shared/items/item";
 
 /** For a crawl that the scrape API made, which is deleted in time unless it is kept. */
 export function JobExpiry({ item, kind }: { item: Item; kind: keyof typeof JOB_NAMES }) {

@@ -2,10 +2,10 @@ import { Badge, Button, Group, SegmentedControl, Stack, Text } from "@mantine/co
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
 import { download } from "@/api/token";
+import { type Item, pathOf } from "@/shared/items/item";
 import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/states";
-import { type Item, pathOf } from "./naming";
 
 type Line = Schemas["LogLineOut"];
 

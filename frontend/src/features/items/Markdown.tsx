@@ -3,12 +3,12 @@ import { IconDownload } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { body, client } from "@/api/client";
 import { download } from "@/api/token";
-import { usePages } from "@/features/replay/archive";
-import { PageList } from "@/features/replay/PageList";
+import { type Item, pathOf } from "@/shared/items/item";
+import { usePages } from "@/shared/replay/archive";
+import { PageList } from "@/shared/replay/PageList";
 import { useAddress } from "@/ui/address";
 import { SourceText } from "@/ui/SourceText";
 import { Empty, Loaded } from "@/ui/states";
-import { type Item, pathOf } from "./naming";
 
 /** An item's pages beside the markdown of one. The open page is `?pid=&url=` in the address. */
 export function Markdown({ item }: { item: Item }) {

@@ -1,13 +1,13 @@
 import { Badge, Group, Stack } from "@mantine/core";
 import type { Schemas } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { LatestPages } from "@/features/live/LatestPages";
-import { Progress } from "@/features/live/Progress";
-import { TrapHints } from "@/features/live/TrapHints";
+import { bytes, count, dateTime, duration } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { Facts } from "@/ui/Facts";
-import { bytes, count, dateTime, duration } from "@/ui/format";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
+import { LatestPages } from "./live/LatestPages";
+import { Progress } from "./live/Progress";
+import { TrapHints } from "./live/TrapHints";
 
 export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
   const { slug, isCrawler } = useOrg();

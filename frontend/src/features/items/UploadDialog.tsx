@@ -15,8 +15,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useRef, useState } from "react";
 import { upload } from "@/api/upload";
-import { useOrg } from "@/app/session";
-import { bytes } from "@/ui/format";
+import { bytes } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { ErrorState } from "@/ui/states";
 
 export function UploadDialog({ onClose }: { onClose: () => void }) {

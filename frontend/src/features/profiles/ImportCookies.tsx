@@ -4,8 +4,8 @@ import { notifications } from "@mantine/notifications";
 import { IconUpload } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { body, client, type Schemas } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { plural } from "@/ui/format";
+import { plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { Form } from "@/ui/forms";
 
 type Props = {

@@ -3,8 +3,8 @@ import { isNotEmpty, useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
 import { body, client, type Schemas } from "@/api/client";
 import { ApiError } from "@/api/errors";
-import { useOrg } from "@/app/session";
-import { plural } from "@/ui/format";
+import { plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { ErrorState } from "@/ui/states";
 
 type Props = {

@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useRef, useState } from "react";
 import { api } from "@/api/client";
 import { ApiError } from "@/api/errors";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
 
 export type Frame = { data: string; width: number; height: number; url: string };
 export type Send = (message: { type: string } & Record<string, unknown>) => void;

@@ -1,6 +1,6 @@
 import { SimpleGrid } from "@mantine/core";
-import { useOrg } from "@/app/session";
-import { withScheme } from "@/features/workflows/draft";
+import { withScheme } from "@/lib/typedText";
+import { useOrg } from "@/session/context";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { SourceText } from "@/ui/SourceText";

@@ -3,16 +3,16 @@ import { useForm } from "@mantine/form";
 import { IconKey, IconPlus } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
-import { ROLES, useOrg } from "@/app/session";
+import { date, dateTime } from "@/lib/format";
+import { ROLES, useOrg } from "@/session/context";
+import { asRole, RoleChoice, roleName } from "@/shared/members/roles";
 import { usePaging } from "@/ui/address";
 import { CopyField } from "@/ui/CopyField";
 import { confirm } from "@/ui/confirm";
 import { PagedTable } from "@/ui/DataTable";
-import { date, dateTime } from "@/ui/format";
 import { DialogButton, Form, IN_ROW, REQUIRED } from "@/ui/forms";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
-import { asRole, RoleChoice, roleName } from "./roles";
 
 export function ApiKeys() {
   const { oid } = useOrg();

@@ -2,10 +2,10 @@ import { Badge, Button, Code, Group, Select, Stack, Text, Title } from "@mantine
 import { IconWebhook } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { count, dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
 import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { count, dateTime } from "@/ui/format";
 import { DialogButton, IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
 import { EVENTS } from "./events";

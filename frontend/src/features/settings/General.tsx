@@ -1,7 +1,7 @@
 import { Stack, Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
 import { Form, REQUIRED } from "@/ui/forms";
 import { ButtonLink } from "@/ui/links";
 import { Section } from "@/ui/Page";

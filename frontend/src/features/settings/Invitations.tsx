@@ -2,16 +2,16 @@ import { Button, Stack } from "@mantine/core";
 import { IconMail } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { date } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { roleName } from "@/shared/members/roles";
 import { usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { PagedTable } from "@/ui/DataTable";
-import { date } from "@/ui/format";
 import { IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
 import { InviteButton } from "./InviteButton";
-import { roleName } from "./roles";
 
 export function Invitations() {
   const path = { oid: useOrg().oid };

@@ -2,10 +2,10 @@ import { Button, Stack, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconUserPlus } from "@tabler/icons-react";
 import { api } from "@/api/client";
-import { ROLES, useOrg } from "@/app/session";
+import { ROLES, useOrg } from "@/session/context";
+import { asRole, RoleChoice } from "@/shared/members/roles";
 import { CopyField } from "@/ui/CopyField";
 import { DialogButton, Form, REQUIRED } from "@/ui/forms";
-import { asRole, RoleChoice } from "./roles";
 
 export function InviteButton() {
   return (

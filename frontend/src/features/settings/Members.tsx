@@ -1,7 +1,8 @@
 import { Button, Group, Select, Stack, Text } from "@mantine/core";
 import { IconUsers } from "@tabler/icons-react";
 import { api, type Schemas } from "@/api/client";
-import { useOrg, useUser } from "@/app/session";
+import { useOrg, useUser } from "@/session/context";
+import { asRole, ROLE_OPTIONS, roleName } from "@/shared/members/roles";
 import { useAddress, usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { DataTable, Pager } from "@/ui/DataTable";
@@ -9,7 +10,6 @@ import { Filter } from "@/ui/Filter";
 import { IN_ROW } from "@/ui/forms";
 import { Empty } from "@/ui/states";
 import { InviteButton } from "./InviteButton";
-import { asRole, ROLE_OPTIONS, roleName } from "./roles";
 
 type Member = Schemas["MemberOut"];
 

@@ -1,5 +1,5 @@
 import { IconLock } from "@tabler/icons-react";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
 import { Page, PageTabs } from "@/ui/Page";
 import { Empty } from "@/ui/states";
 import { ApiKeys } from "./ApiKeys";

@@ -3,7 +3,7 @@ import { useForm } from "@mantine/form";
 import { useDisclosure } from "@mantine/hooks";
 import { api } from "@/api/client";
 import { fieldErrors } from "@/api/errors";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
 import { CopyField } from "@/ui/CopyField";
 import { confirm } from "@/ui/confirm";
 import { Facts } from "@/ui/Facts";

@@ -1,6 +1,6 @@
-import { bytes, count, plural } from "@/ui/format";
+import { bytes, count, plural } from "@/lib/format";
+import { roleName } from "@/shared/members/roles";
 import { EVENTS } from "./events";
-import { roleName } from "./roles";
 
 /** By what the log records, which for a change is the name of its route. */
 export const ACTIONS: Record<string, string> = {

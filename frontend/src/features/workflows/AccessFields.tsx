@@ -1,8 +1,8 @@
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import type { Form } from "@/shared/workflows/draft";
 import { ErrorState } from "@/ui/states";
-import type { Form } from "./draft";
 import { Lines, Tick, textProps } from "./fields";
 
 export function AccessFields({ form }: { form: Form }) {

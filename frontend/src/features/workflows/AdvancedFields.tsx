@@ -1,9 +1,9 @@
 import { Accordion, Card, SimpleGrid, Stack, Title } from "@mantine/core";
 import { useState } from "react";
+import type { Form } from "@/shared/workflows/draft";
 import { AccessFields } from "./AccessFields";
 import { CaptureFields } from "./CaptureFields";
 import { DescriptionFields } from "./DescriptionFields";
-import type { Form } from "./draft";
 import { Amount, Lines, Tick } from "./fields";
 
 const GROUPS = [

@@ -1,6 +1,6 @@
 import { Checkbox, Group, Select, SimpleGrid } from "@mantine/core";
 import { api } from "@/api/client";
-import type { Form } from "./draft";
+import type { Form } from "@/shared/workflows/draft";
 import { Amount, Tick } from "./fields";
 import { BEHAVIOURS, behavioursOf, RENDERERS } from "./words";
 

@@ -1,8 +1,8 @@
 import { MultiSelect, TagsInput, Textarea } from "@mantine/core";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import type { Form } from "@/shared/workflows/draft";
 import { ErrorState } from "@/ui/states";
-import type { Form } from "./draft";
 
 export function DescriptionFields({ form }: { form: Form }) {
   const params = { path: { oid: useOrg().oid } };

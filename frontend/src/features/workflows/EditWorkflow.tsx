@@ -1,12 +1,12 @@
 import { useParams } from "@tanstack/react-router";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import { ForCrawlers } from "@/session/ForCrawlers";
+import { draftOf, workflowName } from "@/shared/workflows/draft";
+import { update } from "@/shared/workflows/save";
+import { useSource } from "@/shared/workflows/seeds";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
-import { draftOf, workflowName } from "./draft";
-import { ForCrawlers } from "./ForCrawlers";
-import { update } from "./save";
-import { useSource } from "./seeds";
 import { WorkflowForm } from "./WorkflowForm";
 
 export default function EditWorkflow() {

@@ -1,12 +1,12 @@
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import { ForCrawlers } from "@/session/ForCrawlers";
+import { draftOf, newDraft, workflowName } from "@/shared/workflows/draft";
+import { create } from "@/shared/workflows/save";
+import { type Source, useSource } from "@/shared/workflows/seeds";
 import { useAddress } from "@/ui/address";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
-import { draftOf, newDraft, workflowName } from "./draft";
-import { ForCrawlers } from "./ForCrawlers";
-import { create } from "./save";
-import { type Source, useSource } from "./seeds";
 import { WorkflowForm } from "./WorkflowForm";
 
 /** `?copy=` names a workflow to start from. */

@@ -2,12 +2,12 @@ import { Box, Stack, Text } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import type { Seed, Workflow } from "@/shared/workflows/draft";
 import { usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
-import { dateTime } from "@/ui/format";
 import { Empty } from "@/ui/states";
-import type { Seed, Workflow } from "./draft";
 import { settingsInWords } from "./words";
 
 type Revision = Schemas["RevisionOut"];

@@ -2,9 +2,9 @@ import { Button } from "@mantine/core";
 import { IconPlayerPlay } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import { type Workflow, workflowName } from "@/shared/workflows/draft";
 import { ButtonLink } from "@/ui/links";
-import { type Workflow, workflowName } from "./draft";
 
 /** Starts a crawl, or leads to the one that is under way. In a list, the list stays open. */
 export function RunButton({ workflow, inList }: { workflow: Workflow; inList?: boolean }) {

@@ -3,10 +3,10 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import type { Form } from "@/shared/workflows/draft";
+import { complaint } from "@/shared/workflows/problems";
 import { cronOf, FREQUENCIES, type Plan, planOf, WEEKDAYS } from "./cron";
-import type { Form } from "./draft";
-import { complaint } from "./problems";
 import { scheduleInWords } from "./words";
 
 const DAYS = Array.from({ length: 28 }, (_, index) => String(index + 1));

@@ -4,10 +4,11 @@ import { IconCheck, IconX } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { body, client, type Schemas } from "@/api/client";
-import { useOrg } from "@/app/session";
-import { type Draft, type Seed, withScheme } from "./draft";
-import { complaint } from "./problems";
-import { seedsOf } from "./seeds";
+import { withScheme } from "@/lib/typedText";
+import { useOrg } from "@/session/context";
+import type { Draft, Seed } from "@/shared/workflows/draft";
+import { complaint } from "@/shared/workflows/problems";
+import { seedsOf } from "@/shared/workflows/seeds";
 
 function answer({ verdict, seed, pattern, action }: Schemas["ScopeAnswer"]) {
   const excluded = pattern

@@ -1,6 +1,6 @@
 import { Select, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { asList, type Form } from "./draft";
+import { asList, type Form } from "@/shared/workflows/draft";
 import { Lines } from "./fields";
 import { SCOPES, scopeInWords } from "./words";
 

@@ -1,6 +1,6 @@
 import { Badge, Box, Stack, Table, Text } from "@mantine/core";
 import type { Schemas } from "@/api/client";
-import { count, plural } from "@/ui/format";
+import { count, plural } from "@/lib/format";
 
 const SHOWN = 200;
 // Lines that were left out come first: they are the ones to mend.

@@ -4,9 +4,9 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, client, type Schemas } from "@/api/client";
 import { upload } from "@/api/upload";
-import { useOrg } from "@/app/session";
+import { useOrg } from "@/session/context";
+import type { Form } from "@/shared/workflows/draft";
 import { ErrorState, Loaded, type Query } from "@/ui/states";
-import type { Form } from "./draft";
 import { CODE_INPUT } from "./fields";
 import { SeedNotes } from "./SeedNotes";
 

@@ -1,14 +1,14 @@
 import { IconArchive } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { bytes, count, dateTime, duration } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { StateBadge } from "@/shared/items/crawlState";
+import type { Workflow } from "@/shared/workflows/draft";
 import { usePaging } from "@/ui/address";
-import { StateBadge } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { bytes, count, dateTime, duration } from "@/ui/format";
 import { TextLink } from "@/ui/links";
 import { Empty } from "@/ui/states";
-import type { Workflow } from "./draft";
 
 export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
   const { oid, slug } = useOrg();

@@ -4,18 +4,18 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { IconAlertCircle } from "@tabler/icons-react";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { useOrg } from "@/app/session";
-import { plural } from "@/ui/format";
+import { plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { type Draft, nameAfter } from "@/shared/workflows/draft";
+import { complaint } from "@/shared/workflows/problems";
+import { type Saved, useOpenSaved } from "@/shared/workflows/save";
+import { type Source, seedsQuery } from "@/shared/workflows/seeds";
 import { Section } from "@/ui/Page";
 import { AdvancedFields } from "./AdvancedFields";
-import { type Draft, nameAfter } from "./draft";
-import { complaint } from "./problems";
 import { ScheduleFields } from "./ScheduleFields";
 import { ScopeCheck } from "./ScopeCheck";
 import { ScopeFields } from "./ScopeFields";
 import { SeedsField } from "./SeedsField";
-import { type Saved, useOpenSaved } from "./save";
-import { type Source, seedsQuery } from "./seeds";
 
 type Props = {
   initial: Draft;

@@ -1,11 +1,11 @@
 import { Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { asList, type Seed, type Workflow } from "@/shared/workflows/draft";
 import { usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
-import { plural } from "@/ui/format";
-import { asList, type Seed, type Workflow } from "./draft";
 import { SCOPES } from "./words";
 
 export function WorkflowSeeds({ workflow }: { workflow: Workflow }) {

@@ -1,8 +1,8 @@
 import { Box, Stack } from "@mantine/core";
+import { dateTime, plural } from "@/lib/format";
+import type { Workflow } from "@/shared/workflows/draft";
 import { Facts } from "@/ui/Facts";
-import { dateTime, plural } from "@/ui/format";
 import { Section } from "@/ui/Page";
-import type { Workflow } from "./draft";
 import { scopeInWords, settingsInWords } from "./words";
 
 export function WorkflowSettings({ workflow }: { workflow: Workflow }) {

@@ -2,16 +2,16 @@ import { Badge, Box, Button, Group, Select, Text } from "@mantine/core";
 import { IconPlus, IconRoute } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
-import { useOrg } from "@/app/session";
+import { bytes, count, dateTime } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { StateBadge } from "@/shared/items/crawlState";
+import { type Workflow, workflowName } from "@/shared/workflows/draft";
 import { useAddress, usePaging } from "@/ui/address";
-import { StateBadge } from "@/ui/crawlState";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { Filter } from "@/ui/Filter";
-import { bytes, count, dateTime } from "@/ui/format";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Empty } from "@/ui/states";
-import { type Workflow, workflowName } from "./draft";
 import { RunButton } from "./RunButton";
 
 const KINDS = [

@@ -1,6 +1,6 @@
 import { Checkbox, NumberInput, type NumberInputProps, Textarea } from "@mantine/core";
 import { useState } from "react";
-import type { Form } from "./draft";
+import type { Form } from "@/shared/workflows/draft";
 
 type Field = { form: Form; path: string; label: string; description?: string };
 

@@ -1,7 +1,7 @@
 import cronstrue from "cronstrue";
 import type { Schemas } from "@/api/client";
-import { bytes, count, duration, plural } from "@/ui/format";
-import { asList, type Config } from "./draft";
+import { bytes, count, duration, plural } from "@/lib/format";
+import { asList, type Config } from "@/shared/workflows/draft";
 
 export const SCOPES = {
   prefix: "Pages in the same folder",

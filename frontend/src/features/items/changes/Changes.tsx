@@ -1,0 +1,142 @@
+import { Anchor, Badge, Modal, Select, Stack, Text } from "@mantine/core";
+import { IconGitCompare } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import { api } from "@/api/client";
+import { count } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { type Item, pathOf } from "@/shared/items/item";
+import { TextDiff } from "@/shared/pages/TextDiff";
+import { useAddress, usePaging } from "@/ui/address";
+import { PagedTable } from "@/ui/DataTable";
+import { Facts } from "@/ui/Facts";
+import { TextLink } from "@/ui/links";
+import { Section } from "@/ui/Page";
+import { Empty, Loaded } from "@/ui/states";
+
+const KINDS = {
+  added: ["Added", "green"],
+  changed: ["Changed", "blue"],
+  removed: ["Removed", "red"],
+  unchecked: ["Not checked", "gray"],
+} as const;
+
+export function Changes({ item }: { item: Item }) {
+  const { slug } = useOrg();
+  const [{ kind, diff, page }, change] = useAddress();
+  const query = api.useQuery(
+    "get",
+    "/api/orgs/{oid}/crawls/{crawl_id}/changes",
+    {
+      params: { path: pathOf(item), query: { ...usePaging(50), kind: kind ? [kind] : undefined } },
+    },
+    { placeholderData: keepPreviousData },
+  );
+  return (
+    <Loaded query={query}>
+      {({ since, counts }) =>
+        since ? (
+          <Stack gap="lg">
+            <Section
+              title="Changes in text"
+              about={
+                <>
+                  Since{" "}
+                  <TextLink
+                    underline="always"
+                    to="/orgs/$slug/items/$id"
+                    params={{ slug, id: since }}
+                  >
+                    the previous crawl
+                  </TextLink>
+                  . A page that this crawl did not reach is not checked, rather than removed.
+                </>
+              }
+              actions={
+                <Select
+                  aria-label="Kind of change"
+                  placeholder="All changes"
+                  w={160}
+                  clearable
+                  data={Object.entries(KINDS).map(([value, [label]]) => ({ value, label }))}
+                  value={kind ?? null}
+                  onChange={(it) => change({ kind: it })}
+                />
+              }
+            >
+              <Facts
+                large
+                facts={{
+                  Added: count(counts.added),
+                  Changed: count(counts.changed),
+                  Removed: count(counts.removed),
+                  Unchanged: count(counts.unchanged),
+                  "Not checked": count(counts.unchecked),
+                }}
+              />
+            </Section>
+            <PagedTable
+              label="Changes"
+              query={query}
+              rowKey={(it) => it.url}
+              columns={[
+                {
+                  title: "Page",
+                  grow: true,
+                  cell: (it) => (
+                    <>
+                      {it.kind === "unchecked" ? (
+                        it.title || it.url
+                      ) : (
+                        <Anchor
+                          component="button"
+                          inherit
+                          ta="left"
+                          onClick={() => change({ diff: it.url, page })}
+                        >
+                          {it.title || it.url}
+                        </Anchor>
+                      )}
+                      <Text size="xs" c="dimmed">
+                        {[it.url, it.reason].filter(Boolean).join(" · ")}
+                      </Text>
+                    </>
+                  ),
+                },
+                {
+                  title: "Change",
+                  cell: (it) => <Badge color={KINDS[it.kind][1]}>{KINDS[it.kind][0]}</Badge>,
+                },
+              ]}
+              empty={<Empty title={kind ? "No page is of this kind" : "Nothing has changed"} />}
+            />
+            {diff && (
+              <PageDiff item={item} url={diff} onClose={() => change({ diff: null, page })} />
+            )}
+          </Stack>
+        ) : (
+          <Empty icon={IconGitCompare} title="There is no earlier crawl to compare with">
+            Run its workflow again to see which pages were added, changed and removed.
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function PageDiff({ item, url, onClose }: { item: Item; url: string; onClose: () => void }) {
+  const query = api.useQuery("get", "/api/orgs/{oid}/crawls/{crawl_id}/changes/diff", {
+    params: { path: pathOf(item), query: { url } },
+  });
+  return (
+    <Modal opened onClose={onClose} size="xl" title={url} className="anywhere">
+      <Loaded query={query}>
+        {({ diff }) => (
+          <TextDiff
+            diff={diff}
+            ifSame="No difference was found in the text. Files are compared by their bytes, so one can change without it."
+          />
+        )}
+      </Loaded>
+    </Modal>
+  );
+}

@@ -1,0 +1,64 @@
+import { Card, Group, NavLink, Pagination, ScrollArea, Stack, Text } from "@mantine/core";
+import { plural } from "@/lib/format";
+import { useAddress, usePaging } from "@/ui/address";
+import { Filter } from "@/ui/Filter";
+import { Loaded } from "@/ui/states";
+import type { Place } from "../../../player/messages";
+import { type Archive, stamp, usePages } from "./archive";
+
+type Props = { archive: Archive; current: string; onOpen: (place: Place, pageId: string) => void };
+
+export function PageList({ archive, current, onOpen }: Props) {
+  const [{ find }, change] = useAddress();
+  const paging = usePaging(50);
+  const pages = usePages(archive, { ...paging, search: find });
+  const total = pages.data?.total ?? 0;
+  return (
+    <Card
+      component="section"
+      aria-label="Pages"
+      p="xs"
+      w={{ md: 280 }}
+      h={{ base: 360, md: "max(30rem, 100dvh - 16rem)" }}
+    >
+      <Stack gap="xs" h="100%">
+        <Filter name="find" label="Find by title or URL" flex="none" />
+        <ScrollArea flex={1} scrollbars="y" styles={{ content: { display: "block", minWidth: 0 } }}>
+          <Loaded query={pages}>
+            {({ items }) =>
+              items.map((it) => (
+                <NavLink
+                  key={it.id}
+                  component="button"
+                  bdrs="md"
+                  px="xs"
+                  py={6}
+                  noWrap
+                  active={it.url === current}
+                  label={it.title || it.url}
+                  description={it.url}
+                  styles={{ description: { opacity: 1, color: "var(--mantine-color-dimmed)" } }}
+                  onClick={() => onOpen({ url: it.url, ts: stamp(it.ts) }, it.id)}
+                />
+              ))
+            }
+          </Loaded>
+        </ScrollArea>
+        <Group justify="space-between" px="xs">
+          <Text size="sm" c="dimmed">
+            {plural(total, "page")}
+          </Text>
+          <Pagination
+            size="sm"
+            withPages={false}
+            hideWithOnePage
+            total={Math.ceil(total / paging.pageSize)}
+            value={paging.page}
+            onChange={(it) => change({ page: String(it) })}
+            getControlProps={(control) => ({ "aria-label": `${control} page` })}
+          />
+        </Group>
+      </Stack>
+    </Card>
+  );
+}

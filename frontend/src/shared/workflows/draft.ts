@@ -1,0 +1,61 @@
+import type { UseFormReturnType } from "@mantine/form";
+import type { Schemas } from "@/api/client";
+
+export type Workflow = Schemas["WorkflowOut"];
+export type Config = Omit<Schemas["ConfigIn"], "seeds">;
+export type Seed = Schemas["Seed"];
+
+/** Shaped like the request, so that the server's complaints find their fields. */
+export type Draft = ReturnType<typeof draftOf>;
+export type Form = UseFormReturnType<Draft>;
+
+/** The whole config is carried along, including what the form has no field for. */
+export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
+  const { seeds: _, ...config } = from.config ?? {};
+  return {
+    seedText: seeds.map((it) => it.url).join("\n"),
+    name: from.name ?? "",
+    description: from.description ?? "",
+    tags: from.tags ?? [],
+    autoAddCollections: from.autoAddCollections ?? [],
+    config: { scopeType: "prefix", ...config } as Config,
+    schedule: from.schedule ?? "",
+    scheduleTimezone: from.scheduleTimezone ?? localTimezone(),
+    profileid: from.profileid ?? "",
+    proxyId: from.proxyId ?? "",
+    crawlerChannel: from.crawlerChannel ?? "default",
+    crawlTimeout: from.crawlTimeout ?? 0,
+    maxCrawlSize: from.maxCrawlSize ?? 0,
+    scale: from.scale ?? 1,
+    crawlFilenameTemplate: from.crawlFilenameTemplate ?? null,
+  };
+}
+
+/** The server would apply the organisation's defaults too, but the form has to show them. */
+export function newDraft(org: Schemas["OrgOut"]) {
+  const set = Object.entries(org.crawlingDefaults ?? {}).filter(([, value]) => value !== null);
+  const defaults: Partial<Workflow> & { dedupeCollId?: string } = Object.fromEntries(set);
+  const { crawlTimeout, maxCrawlSize, profileid, crawlerChannel, proxyId, ...rest } = defaults;
+  const { dedupeCollId: _, ...config } = rest;
+  return draftOf({
+    crawlTimeout,
+    maxCrawlSize,
+    profileid,
+    crawlerChannel,
+    proxyId,
+    config: config as Config,
+  });
+}
+
+export const asList = (patterns: string | string[] | null | undefined) =>
+  [patterns ?? []].flat().filter(Boolean);
+
+export const localTimezone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const workflowName = (it: Pick<Workflow, "name" | "firstSeed">) => it.name || it.firstSeed;
+
+/** `https://user:password@example.org/news/` gives `example.org/news`. */
+export function nameAfter(seed: string) {
+  const url = URL.parse(seed);
+  return url ? (url.host + url.pathname).replace(/^www\.|\/$/g, "").slice(0, 200) : "";
+}

@@ -1,0 +1,75 @@
+import { notifications } from "@mantine/notifications";
+import { useNavigate } from "@tanstack/react-router";
+import { body, client } from "@/api/client";
+import { changes } from "@/lib/changedFields";
+import { useOrg } from "@/session/context";
+import { asList, type Config, type Draft, nameAfter, type Seed } from "./draft";
+import { getWorkflow, type Source, seedsOf } from "./seeds";
+
+export type Saved = { id: string; runNow: boolean; crawlId: string | null };
+
+export async function create(oid: string, draft: Draft, runNow: boolean, known?: Seed[]) {
+  const { seedText, config, name, ...rest } = draft;
+  const seeds = config.seedFileId ? undefined : await seedsOf(oid, seedText, known);
+  const added = await body(
+    client.POST("/api/orgs/{oid}/crawlconfigs/", {
+      params: { path: { oid } },
+      body: {
+        ...rest,
+        name: name.trim() || nameAfter(seeds?.[0]?.url ?? ""),
+        config: { ...config, seeds },
+        runNow,
+      },
+    }),
+  );
+  return { id: added.id, runNow, crawlId: added.run_now_job };
+}
+
+/** Only what was changed is sent, so that what others have changed meanwhile stays. */
+export async function update(source: Source, draft: Draft, initial: Draft, runNow: boolean) {
+  const { id, oid } = source.workflow;
+  const path = { oid, cid: id };
+  const { seedText, config: _, ...fields } = changes(initial, draft);
+  const hasNewSeeds = seedText !== undefined && !draft.config.seedFileId;
+  const seeds = hasNewSeeds ? await seedsOf(oid, seedText, source.seeds) : undefined;
+  const edited = changes(initial.config, draft.config);
+  const config = { ...edited, ...(await mergedPatterns(path, initial.config, edited)), seeds };
+  const { started } = await body(
+    client.PATCH("/api/orgs/{oid}/crawlconfigs/{cid}", {
+      params: { path },
+      body: { ...fields, config, runNow },
+    }),
+  );
+  return { id, runNow, crawlId: started };
+}
+
+/**
+ * The server replaces a list whole. So a list that was edited first takes in the lines that others
+ * have added or removed since the form was opened, such as an exclusion in a running crawl.
+ */
+async function mergedPatterns(path: { oid: string; cid: string }, initial: Config, edited: Config) {
+  const names = (["include", "exclude", "allowActions"] as const).filter((it) => it in edited);
+  if (!names.length) return {};
+  const latest = (await getWorkflow(path)).config;
+  const merge = (name: (typeof names)[number]) => {
+    const [before, theirs] = [asList(initial[name]), asList(latest?.[name])];
+    const ours = asList(edited[name]).filter((it) => theirs.includes(it) || !before.includes(it));
+    return [...new Set([...ours, ...theirs.filter((it) => !before.includes(it))])];
+  };
+  return Object.fromEntries(names.map((it) => [it, merge(it)]));
+}
+
+/** Goes to the crawl that was started, or else to the workflow. */
+export function useOpenSaved() {
+  const { slug } = useOrg();
+  const navigate = useNavigate();
+  return ({ id, runNow, crawlId }: Saved) => {
+    if (crawlId) return navigate({ to: "/orgs/$slug/items/$id", params: { slug, id: crawlId } });
+    notifications.show(
+      runNow
+        ? { color: "yellow", message: "The workflow is saved, but a crawl cannot start just now." }
+        : { message: "The workflow is saved." },
+    );
+    return navigate({ to: "/orgs/$slug/workflows/$id", params: { slug, id } });
+  };
+}
