@@ -1,4 +1,4 @@
-"""Child processes that never outlive their parent, however the parent ends."""
+"""Starts child processes that never outlive their parent, however the parent ends."""
 
 import asyncio
 import ctypes
@@ -24,6 +24,8 @@ def die_with_parent(parent: int) -> None:
 
 
 class Supervised(ABC):
+    """A process that can be signalled and waited for."""
+
     def __init__(self, on_exit: Callable[[], None]) -> None:
         self.status: int | None = None
         self.exited = asyncio.Event()
@@ -60,7 +62,10 @@ class Supervised(ABC):
 
 
 class Child(Supervised):
-    """Start it from the event loop's thread: the kernel ties it to the thread that made it."""
+    """A program that this process has started.
+
+    Start it from the event loop's thread: the kernel ties it to the thread that made it.
+    """
 
     def __init__(
         self,
@@ -100,7 +105,7 @@ class Child(Supervised):
 
 
 def plain_environment() -> dict[str, str]:
-    """What any program needs, and none of the credentials that the parent may hold."""
+    """Returns the variables that any program needs, and none of the parent's credentials."""
     names = (
         "PATH",
         "HOME",

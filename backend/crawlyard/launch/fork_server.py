@@ -21,7 +21,10 @@ _PRELOADED = ("crawlyard.cli.main", "crawlyard.worker.main", "crawlyard.logs", "
 
 
 def _serve() -> dict[str, Any] | None:
-    """Returns in each new child, with its order; and in the server when its input ends."""
+    """Forks a child for each order.
+
+    It returns in each new child, with that child's order, and in the server when its input ends.
+    """
     names: dict[int, str] = {}
     server = os.getpid()
 
@@ -60,6 +63,7 @@ def _serve() -> dict[str, Any] | None:
 
 
 def _become(order: dict[str, Any]) -> None:
+    """Turns a new child into the `crawlyard` command that its order names."""
     # With autogroups, Linux shares the cores equally between sessions. In one, all workers together
     # weigh as much as the api, however many there are.
     os.setpgrp()

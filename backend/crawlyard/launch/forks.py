@@ -1,4 +1,4 @@
-"""Workers that the fork server starts. They end with it, as it does with this process."""
+"""Starts workers through the fork server. They end with it, as it does with this process."""
 
 import asyncio
 import json
@@ -15,6 +15,8 @@ from crawlyard.launch.children import Supervised, plain_environment
 
 
 class Fork(Supervised):
+    """A child of the fork server, which passes signals on to it."""
+
     def __init__(self, tell: Callable[..., None], on_exit: Callable[[], None]) -> None:
         super().__init__(on_exit)
         self._tell = tell
@@ -24,6 +26,8 @@ class Fork(Supervised):
 
 
 class ForkServer:
+    """The controller's handle on the process that `fork_server.py` runs."""
+
     def __init__(self) -> None:
         self._process: Process | None = None
         self._listening: asyncio.Task[None] | None = None

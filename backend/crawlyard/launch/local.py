@@ -1,4 +1,4 @@
-"""The CrawlManager for one machine: each run is a few child processes and a scratch folder."""
+"""Runs crawls on one machine, where each run is a few child processes and a scratch folder."""
 
 import asyncio
 import os
@@ -32,8 +32,9 @@ class _Run:
 
 
 class LocalCrawlManager:
+    """The CrawlManager of `crawlyard serve`. Its `scratch` folder must be its alone."""
+
     def __init__(self, valkey: Path, scratch: Path) -> None:
-        """`scratch` must be this manager's alone."""
         self._valkey = valkey
         self._scratch = scratch
         self._forks = ForkServer()

@@ -1,4 +1,4 @@
-"""The protocol between the controller and wherever workers run."""
+"""Declares `CrawlManager`, the protocol between the controller and wherever workers run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ from crawlyard.protocol.messages import DISK_FULL_STATUS, PLATFORM_AWAY_STATUS, 
 
 @dataclass(frozen=True)
 class WorkerSpec:
+    """What a worker needs to be started with. It asks the api for the rest."""
+
     run_id: str
     epoch: int
     api_url: str
@@ -18,6 +20,8 @@ class WorkerSpec:
 
 @dataclass(frozen=True)
 class Exit:
+    """The end of a worker, or of a run's Redis."""
+
     worker: str
     problem: str | None
     """None if it stopped by its own choice, or was asked to."""
@@ -30,6 +34,7 @@ class Exit:
 
 
 def exit_with(worker: str, status: int, problem: str | None) -> Exit:
+    """Interprets a worker's exit status, some of which say who is to blame."""
     if status == PLATFORM_AWAY_STATUS:
         return Exit(worker, "gave up: the api did not answer for minutes", disrupted=True)
     if status == STORAGE_AWAY_STATUS:
@@ -50,6 +55,8 @@ class Obstacle:
 
 @dataclass(frozen=True)
 class Observation:
+    """What exists of a run at one moment."""
+
     workers: frozenset[str] = frozenset()
     """All that have not ended, including those that were asked to."""
     exits: list[Exit] = field(default_factory=list)
@@ -64,24 +71,30 @@ class ManagerAway(Exception):
 
 
 def queue_config(password: str, *lines: str) -> str:
-    """For a Redis that keeps nothing on disk: the ledger is what lasts."""
+    """Writes the config of a Redis that keeps nothing on disk: the ledger is what lasts."""
     common = ('save ""', "appendonly no", "loglevel warning", "locale-collate C")
     return "\n".join([*common, f"requirepass {password}", *lines, ""])
 
 
 class CrawlManager(Protocol):
-    """Every method is safe to repeat: the controller calls them on every pass."""
+    """Starts and stops each run's Redis and workers.
+
+    Every method is safe to repeat, because the controller calls them on every pass.
+    """
 
     def watch(self, on_change: Callable[[str], None]) -> None:
-        """`on_change` gets a run's id when something of that run has started or ended."""
+        """Has `on_change` called with a run's id when something of that run starts or ends."""
 
     async def ensure_queue(self, run_id: str, password: str) -> str | None:
-        """The URL of the run's Redis, once it has one, without the password."""
+        """Starts the run's Redis if need be. Returns its URL, without password, once it has one."""
 
     async def kill_queue(self, run_id: str) -> None: ...
 
     async def ensure_workers(self, spec: WorkerSpec, count: int) -> None:
-        """Surplus workers are asked to commit and exit. Those of another epoch are killed."""
+        """Brings the run to `count` workers of the spec's epoch.
+
+        Surplus workers are asked to commit and exit. Those of another epoch are killed.
+        """
 
     async def kill_worker(self, run_id: str, worker: str) -> None: ...
 
@@ -93,4 +106,4 @@ class CrawlManager(Protocol):
         """The runs of which anything exists."""
 
     async def close(self) -> None:
-        """The controller is leaving. Workers that cannot outlive it commit and exit first."""
+        """Shuts the manager down. Workers that cannot outlive it commit and exit first."""

@@ -35,6 +35,8 @@ class Refused(Exception):
 
 
 class Cluster:
+    """Makes the few calls to the Kubernetes API that running crawls takes."""
+
     def __init__(self, client: ApiClient, namespace: str) -> None:
         self._client = client
         self._namespace = namespace
@@ -46,7 +48,7 @@ class Cluster:
         return await self._call("GET", kind, labelSelector=selector)
 
     async def create(self, kind: Kind, manifest: Object) -> None:
-        """One that has the name already is left as it is."""
+        """Creates an object. One that has the name already is left as it is."""
         with _ignoring(409):
             await self._call("POST", kind, body=manifest)
 
@@ -106,7 +108,7 @@ class Cluster:
 
 @asynccontextmanager
 async def connect_cluster(namespace: str) -> AsyncIterator[Cluster]:
-    """As the pod's service account, or outside a pod as the kubeconfig's user."""
+    """Connects as the pod's service account, or outside a pod as the kubeconfig's user."""
     configuration = Configuration()
     try:
         if "KUBERNETES_SERVICE_HOST" in os.environ:

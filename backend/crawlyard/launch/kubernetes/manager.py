@@ -1,4 +1,4 @@
-"""Each run is a Redis pod and some worker pods. They outlive any one controller."""
+"""Runs crawls in a cluster, each as a Redis pod and worker pods that outlive any controller."""
 
 import asyncio
 from collections.abc import Callable
@@ -43,6 +43,8 @@ class _Run:
 
 
 class KubernetesCrawlManager:
+    """The CrawlManager that makes bare pods from the chart's PodTemplates."""
+
     def __init__(self, cluster: Cluster, release: str) -> None:
         """`release` starts the name of each object, the chart's PodTemplates included."""
         self._cluster = cluster
@@ -147,7 +149,7 @@ class KubernetesCrawlManager:
         return [pod for pod in pods if not status.is_queue(pod) and not status.has_ended(pod)]
 
     async def _template(self, component: Component, max_age: float = 0) -> Object:
-        """Read for each pod, so that an upgrade holds from the next pod on."""
+        """Reads a PodTemplate, anew for each pod, so that an upgrade holds from the next pod on."""
         template, read_at = self._templates.get(component, (None, 0))
         if template is None or monotonic() - read_at >= max_age:
             template = await self._cluster.get("podtemplates", f"{self._release}-{component}")
@@ -157,7 +159,7 @@ class KubernetesCrawlManager:
     async def _drop_outdated(
         self, pods: list[Object], component: Component, image: str | None = None
     ) -> None:
-        """A pod with a wrong node selector or image would wait on after an upgrade mended it."""
+        """Deletes pods that cannot start and whose template has changed, or they would wait on."""
         with suppress(ManagerAway, Refused):
             for pod in filter(status.obstacle_to, filter(status.is_staying, pods)):
                 template = await self._template(component, RECHECK_SECONDS)
@@ -189,7 +191,7 @@ class KubernetesCrawlManager:
                 await self._break_deadlock(run_id)
 
     async def _break_deadlock(self, run_id: str) -> None:
-        """Redis pods alone can fill a quota. No run would ever end, so the oldest gets the room."""
+        """Makes room for the oldest run when Redis pods alone fill a quota, and no run can end."""
         runs = self._pods.runs
         if run_id not in runs or any(map(self._workers, runs)):
             return

@@ -40,7 +40,7 @@ def age_order(manifest: Object) -> tuple[str, str]:
 
 
 def is_made_from(pod: Object, template: Object, image: str | None) -> bool:
-    """By a mark, because admission plug-ins change the pod itself."""
+    """Whether the pod came from this template, by a mark, since admission plug-ins change pods."""
     return bool(pod["metadata"].get("annotations", {}).get(MADE_FROM) == _mark(template, image))
 
 
@@ -64,7 +64,7 @@ def run_policy(release: str, run_id: str, template: Object) -> Object:
 
 
 def queue_objects(template: Object, policy: Object, password: str) -> tuple[Object, Object]:
-    """A Secret and the pod that reads it."""
+    """Builds a run's Redis pod, and the Secret that it reads."""
     config = queue_config(password, f"port {QUEUE_PORT}")
     secret = _secret(policy, "queue", {"valkey.conf": config})
     pod = _pod(template, policy, "queue")
@@ -79,6 +79,7 @@ def queue_objects(template: Object, policy: Object, password: str) -> tuple[Obje
 
 
 def worker_objects(template: Object, policy: Object, spec: WorkerSpec) -> tuple[Object, Object]:
+    """Builds a worker's pod, and the Secret with its token."""
     secret = _secret(policy, f"epoch-{spec.epoch}", {"token": spec.token})
     pod = _pod(template, policy, "worker", spec.image)
     pod["metadata"]["labels"][EPOCH] = str(spec.epoch)

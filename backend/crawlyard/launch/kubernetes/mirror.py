@@ -15,7 +15,10 @@ log = structlog.get_logger()
 
 
 class Mirror:
-    """Each write waits until the watch has shown it, so that no caller acts twice on old news."""
+    """Holds the cluster's pods, or its policies, by run.
+
+    Each write waits until the watch has shown it, so that no caller acts twice on old news.
+    """
 
     def __init__(
         self, cluster: Cluster, kind: Kind, selector: str, on_event: Callable[[Object, bool], None]
@@ -36,7 +39,7 @@ class Mirror:
         return set(self._by_run)
 
     def of_run(self, run_id: str) -> list[Object]:
-        """The oldest first."""
+        """Lists a run's objects, the oldest first."""
         return sorted(self._by_run.get(run_id, {}).values(), key=age_order)
 
     def check_current(self) -> None:
@@ -66,7 +69,7 @@ class Mirror:
         self._version = listing["metadata"]["resourceVersion"]
 
     async def follow(self) -> None:
-        """Until cancelled."""
+        """Keeps the copy current until cancelled, and loads it anew whenever the watch breaks."""
         while True:
             try:
                 if self._version is None:

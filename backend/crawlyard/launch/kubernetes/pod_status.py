@@ -27,7 +27,7 @@ def is_running(pod: Object) -> bool:
 
 
 def has_ended(pod: Object) -> bool:
-    """An injected sidecar can keep the pod running after its own container has ended."""
+    """Whether its own container has ended, even if an injected sidecar keeps the pod running."""
     return pod["status"].get("phase") in ("Succeeded", "Failed") or "terminated" in _state(pod)
 
 
@@ -50,7 +50,7 @@ def obstacle_to(pod: Object) -> Obstacle | None:
 
 
 def rejection_of(pod: Object) -> Obstacle | None:
-    """A kubelet can turn down what the scheduler gave it, as when its disk has just filled."""
+    """Says why a kubelet turned the pod down, as it does when its disk has just filled."""
     message = pod["status"].get("message", "")
     if pod["status"].get("phase") == "Failed" and message.startswith("Pod was rejected"):
         return Obstacle(f"Its node does not take it: {message}", needs_capacity=True)
@@ -58,7 +58,7 @@ def rejection_of(pod: Object) -> Obstacle | None:
 
 
 def exit_of(pod: Object) -> Exit:
-    """For a pod that is gone, and that the controller did not send away."""
+    """Explains the end of a pod that is gone, and that the controller did not send away."""
     status, ended = pod["status"], _state(pod).get("terminated")
     disruption = _condition(pod, "DisruptionTarget")
     disrupted = disruption.get("status") == "True" or rejection_of(pod) is not None
@@ -79,7 +79,7 @@ def exit_of(pod: Object) -> Exit:
 
 
 def is_out_of_reach(pod: Object) -> bool:
-    """Run pods have no probes, so one that runs and is not ready is on a node that has gone."""
+    """Whether its node has gone. Run pods have no probes, so nothing else makes one unready."""
     return is_running(pod) and _condition(pod, "Ready").get("status") == "False"
 
 
