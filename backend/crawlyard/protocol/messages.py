@@ -77,6 +77,58 @@ class RunSpec:
     """For QA: the SHA-256 of each WACZ to replay, by its id."""
     job: JobSpec | None = None
 
+    @property
+    def activity(self) -> Literal["capture", "replay", "remote_control"]:
+        if self.kind == "browser":
+            return "remote_control"
+        return "replay" if self.kind == "qa" else "capture"
+
+    @property
+    def follows_links(self) -> bool:
+        return self.kind != "patch"
+
+    @property
+    def why_not_followed(self) -> str | None:
+        return None if self.follows_links else "a patch follows no links"
+
+    @property
+    def excludes_queued_urls(self) -> bool:
+        return self.kind != "patch"
+
+    @property
+    def expects_refusals(self) -> bool:
+        return self.kind == "patch"
+
+    @property
+    def essential_sites(self) -> Literal["all", "first_seed", "none"]:
+        if self.job is None:
+            return "all"
+        return "none" if self.job.is_batch else "first_seed"
+
+    @property
+    def extra_headers(self) -> ExtraHeaders | None:
+        return self.job.headers if self.job else None
+
+    @property
+    def mobile(self) -> bool:
+        return bool(self.job and self.job.mobile)
+
+    @property
+    def max_open_pages(self) -> int | None:
+        return self.job.width if self.job else None
+
+    @property
+    def drops_similar(self) -> bool:
+        return bool(self.job and self.job.drops_similar)
+
+    @property
+    def renders_only_for_text(self) -> bool:
+        return self.job is not None
+
+    @property
+    def flags_forwarding_pages(self) -> bool:
+        return bool(self.job and self.job.is_batch)
+
 
 @dataclass
 class Halt:

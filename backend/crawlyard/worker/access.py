@@ -47,9 +47,8 @@ class AccessWatch:
         halt: Callable[[Halt], None],
     ) -> None:
         # Whoever resumes a halted crawl has seen the refusals, so only a probe halts it again.
-        self._counts_refusals = not spec.has_halted
-        self._is_patch = spec.kind == "patch"
-        self._job = spec.job
+        self._counts_refusals = not spec.has_halted and not spec.expects_refusals
+        self._essential_sites = spec.essential_sites
         self._first_seeds = spec.first_seeds
         self._navigator = unrecorded
         self._sessions = sessions
@@ -60,7 +59,7 @@ class AccessWatch:
             self._host(url).good.append(url)
 
     def why_given_up(self, url: str) -> str | None:
-        return self._host(url).why_given_up if self._job else None
+        return self._host(url).why_given_up if self._essential_sites != "all" else None
 
     async def delay_before_retry(self, url: str, status: int, *, is_small: bool) -> float | None:
         """None if the answer is the page's own. A small page can serve as a probe later."""
@@ -72,8 +71,7 @@ class AccessWatch:
                 host.good.extend([url] if is_small else [])
             return None
         host.refused.add(url)
-        # A patch tries a crawl's scattered refusals in a row, which is no sign of a block.
-        many = len(host.refused) >= IN_A_ROW and bool(host.good) and not self._is_patch
+        many = len(host.refused) >= IN_A_ROW and bool(host.good)
         is_blocked = (many and self._counts_refusals) or await self._probe(host)
         return self._shut_out(host, url, status) if is_blocked else None
 
@@ -98,10 +96,9 @@ class AccessWatch:
         return host.held_until - monotonic()
 
     def _can_do_without(self, url: str) -> bool:
-        """Nobody can resume a job, so a halt would cost it the pages of all its other sites."""
-        if self._job is None:
-            return False
-        return self._job.is_batch or not same_site(seed_url(self._first_seeds[0]), url)
+        if self._essential_sites == "first_seed":
+            return not same_site(seed_url(self._first_seeds[0]), url)
+        return self._essential_sites == "none"
 
     async def _probe(self, host: _Host) -> bool:
         """A probe that began before the refusal says nothing about it, unless it failed too."""

@@ -34,12 +34,16 @@ log = structlog.get_logger()
 
 
 class Visitor(Protocol):
+    """Handles the queue's entries of one kind, such as pages or sitemaps."""
+
     async def visit(self, visit: Visit) -> None: ...
 
     def fail(self, visit: Visit, reason: str) -> None: ...
 
 
-class Crawl:
+class CrawlLoop:
+    """Keeps as many visits open as the run allows, and passes on what each has found."""
+
     def __init__(
         self,
         name: str,
@@ -63,15 +67,15 @@ class Crawl:
         # One page for each tab, and one more that is being fetched for it.
         in_tabs = spec.browser and spec.config.renderer == "browser"
         self._max_open = 2 * tab_count(spec) if in_tabs else MAX_OPEN
-        if spec.job:
-            self._max_open = min(self._max_open, spec.job.width)
+        if spec.max_open_pages:
+            self._max_open = min(self._max_open, spec.max_open_pages)
         self._next_deep_scan = 0.0
         self._delay = spec.config.page_extra_delay or 0
         if self._delay:
             self._per_host = spec.host_concurrency
 
     async def run(self) -> None:
-        """Until ordered otherwise. Everything captured is then in the outbox."""
+        """Works through the queue until ordered to stop. All captures are then in the outbox."""
         try:
             while self._orders.current == "go":
                 self._orders.changed.clear()
@@ -116,6 +120,7 @@ class Crawl:
             await asyncio.sleep(self._delay)
 
     async def _hand_over(self) -> LeaseRequest:
+        """Passes finished visits to the queue and the outbox, and begins the next lease request."""
         for task in [task for task in self._open if task.done()]:
             del self._open[task]
             if not task.cancelled():

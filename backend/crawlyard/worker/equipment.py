@@ -16,11 +16,13 @@ from crawlyard.protocol.messages import RunSpec
 
 DEFAULT_TABS, MAX_TABS = 2, 8
 HANG_SECONDS = 30
-PROFILE_SCREEN = (1280, 800)
+REMOTE_SCREEN = (1280, 800)
 
 
 @dataclass(frozen=True)
 class Equipment:
+    """The fetcher, cookie sessions and browser tabs that all of a worker's visits share."""
+
     fetcher: Fetcher
     sessions: Sessions
     tabs: Tabs | None
@@ -39,8 +41,7 @@ async def equip(
     )
     sessions = Sessions(config.pool, spec.login, routes.choose)
     timeout = config.page_load_timeout or DEFAULT_PAGE_TIMEOUT
-    mobile = bool(spec.job and spec.job.mobile)
-    agent = config.user_agent or user_agent(spec.browser, mobile=mobile)
+    agent = config.user_agent or user_agent(spec.browser, mobile=spec.mobile)
     fetching = FetchSettings(
         scratch=scratch,
         timeout=timeout,
@@ -49,20 +50,19 @@ async def equip(
         language=config.lang,
         logins=spec.logins,
         profile=spec.login,
-        extra_headers=spec.job.headers if spec.job else None,
+        extra_headers=spec.extra_headers,
     )
     tabs = None
     if spec.browser:
+        is_remote = spec.activity == "remote_control"
         showing = TabSettings(
             user_agent=agent,
             language=config.lang,
             patience=min(max(timeout, 5), HANG_SECONDS),
-            size=PROFILE_SCREEN if spec.kind == "browser" else screen(mobile=mobile),
-            mobile=mobile,
-            # A profile browser fills its storage once, so that a person can log out.
-            local_storage=spec.login.local_storage
-            if spec.login and spec.kind != "browser"
-            else None,
+            size=REMOTE_SCREEN if is_remote else screen(mobile=spec.mobile),
+            mobile=spec.mobile,
+            # Under remote control the storage is filled only once, so that a person can log out.
+            local_storage=spec.login.local_storage if spec.login and not is_remote else None,
         )
         tabs = await stack.enter_async_context(
             Tabs(spec.browser, scratch, showing, tab_count(spec))

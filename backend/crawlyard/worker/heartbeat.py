@@ -22,10 +22,12 @@ LAST_TRY_SECONDS = 15
 
 
 class StorageAway(Exception):
-    """What the worker could not store is still queued."""
+    """The worker had to stop while object storage was away. Its unsaved URLs stay queued."""
 
 
 class Orders:
+    """Holds the latest instruction to go on or stop, for the worker's loops to read."""
+
     def __init__(self, outbox: Outbox) -> None:
         self.current: Order = "go"
         self.changed = asyncio.Event()
@@ -34,7 +36,7 @@ class Orders:
         self._outbox = outbox
 
     def give(self, order: Order) -> None:
-        """An order to stop is never taken back."""
+        """Records an order. One to stop is never taken back."""
         if order != "go" and self.current != "finish":
             self.current = order
             self.changed.set()
@@ -44,7 +46,9 @@ class Orders:
         return allowance is not None and self._outbox.recorded_bytes >= allowance
 
 
-class Pulse:
+class HeartbeatLoop:
+    """Sends a heartbeat every second, and applies each reply to the worker's parts."""
+
     def __init__(
         self,
         name: str,
@@ -69,6 +73,7 @@ class Pulse:
         self._orders = orders
 
     def halt(self, halt: Halt) -> None:
+        """Asks, with the next heartbeat, for the run to be paused."""
         self._halt = self._halt or halt
         self._soon.set()
 
@@ -76,7 +81,7 @@ class Pulse:
         self._soon.clear()
         self._follow_storage()
         asked_at, committed = monotonic(), self._outbox.committed_bytes
-        directions = await self._api.heartbeat(self._news(self.politeness.claims()))
+        directions = await self._api.heartbeat(self._message(self.politeness.claims()))
         if directions.exclusions:
             self._rules.update(directions.exclusions)
             self._outbox.cut()  # What the old rules skipped must be in the ledger to be rechecked.
@@ -105,16 +110,17 @@ class Pulse:
                     await self._frontier.lease(self._name, LeaseRequest())
 
     async def leave(self) -> None:
+        """Sends a last heartbeat, which gives up the worker's share of every host."""
         self._follow_storage()
-        await self._api.heartbeat(self._news({}))
+        await self._api.heartbeat(self._message({}))
 
     def _follow_storage(self) -> None:
         was_waiting, self._is_waiting = self._is_waiting, self._api.storage.must_wait
         self._waits += self._is_waiting and not was_waiting
         self.politeness.hold_pages(self._is_waiting)
 
-    def _news(self, hosts: dict[str, int]) -> Heartbeat:
+    def _message(self, hosts: dict[str, int]) -> Heartbeat:
         halt, self._halt = self._halt, None
-        news = Heartbeat(self._name, hosts, self._rules.version, self.sessions.changes(), halt)
+        message = Heartbeat(self._name, hosts, self._rules.version, self.sessions.changes(), halt)
         outage = self._api.storage.outage()
-        return replace(news, outage=outage, is_waiting=self._is_waiting, waits=self._waits)
+        return replace(message, outage=outage, is_waiting=self._is_waiting, waits=self._waits)

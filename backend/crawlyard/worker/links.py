@@ -17,6 +17,8 @@ MAX_TRAPS_LOGGED = 100
 
 
 class LinkJudge:
+    """Decides for each link whether it is queued, and if not, why it is skipped."""
+
     def __init__(
         self,
         rules: Rules,
@@ -25,9 +27,11 @@ class LinkJudge:
         log: Callable[[LogLine], None],
         *,
         follows: bool,
+        why_not_followed: str | None,
         drops_similar: bool,
     ) -> None:
         self._follows = follows
+        self._why_not_followed = why_not_followed
         self._rules = rules
         self._robots = robots
         self._guard = guard
@@ -39,9 +43,10 @@ class LinkJudge:
         self._loaded: Recent[str] | None = Recent(50_000) if drops_similar else None
 
     def has_loaded(self, url: str, links: Iterable[str]) -> None:
-        """From now on, a link to this page by a similar URL takes no place under the limit.
+        """Notes a loaded page, so that links to it by a similar URL are skipped from now on.
 
-        Not so if it leads nowhere else on its site: `/` may be the way in to `/index.php`.
+        A page that leads nowhere else on its site does not count: `/` may be the way in to
+        `/index.php`.
         """
         if self._loaded:
             own = likeness(url)
@@ -81,7 +86,7 @@ class LinkJudge:
             elif self._robots.known_to_forbid(url):
                 sighting.skip = Skip.ROBOTS
             elif not self._follows:
-                sighting.skip, sighting.detail = Skip.DEPTH, "a patch follows no links"
+                sighting.skip, sighting.detail = Skip.DEPTH, self._why_not_followed
             elif self._loaded and (like := self._loaded.get(likeness(url).hex()) or url) != url:
                 sighting.skip, sighting.detail = Skip.EXCLUDED, f"similar to {like}"
             else:

@@ -25,9 +25,9 @@ from crawlyard.protocol.messages import (
     RunSpec,
 )
 from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
-from crawlyard.worker.crawl import Crawl
+from crawlyard.worker.crawl import CrawlLoop
 from crawlyard.worker.equipment import equip
-from crawlyard.worker.heartbeat import Orders, Pulse, StorageAway
+from crawlyard.worker.heartbeat import HeartbeatLoop, Orders, StorageAway
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.profile_browser import ProfileBrowser
 from crawlyard.worker.rules import Rules
@@ -39,7 +39,7 @@ log = structlog.get_logger()
 
 
 async def run_worker(name: str, api_url: str, token: str, scratch_parent: Path | None) -> int:
-    """Returns the exit status: 0 unless something other than the platform made it stop."""
+    """Does the work of the token's run, and returns the worker's exit status."""
     status = 0
     try:
         await _run(name, api_url, token, scratch_parent)
@@ -79,6 +79,7 @@ async def _work(
     scratch: Path,
     stack: AsyncExitStack,
 ) -> None:
+    """Connects the worker's parts, and carries out the activity that the spec names."""
     connection = QueueConnection(spec.redis_url, spec.run_id, spec.epoch)
     frontier = Frontier(await stack.enter_async_context(connection))
 
@@ -90,29 +91,35 @@ async def _work(
     outbox = Outbox(scratch, api, release)
     orders = Orders(outbox)
     rules = Rules(spec.config, spec.first_seeds, outbox.log)
-    pulse = Pulse(name, api, frontier, rules, outbox, orders)
-    equipment = await equip(spec, pulse.politeness, scratch, stack)
-    pulse.sessions, pulse.on_file_limit = equipment.sessions, equipment.fetcher.limit_files_to
+    heartbeats = HeartbeatLoop(name, api, frontier, rules, outbox, orders)
+    equipment = await equip(spec, heartbeats.politeness, scratch, stack)
+    heartbeats.sessions, heartbeats.on_file_limit = (
+        equipment.sessions,
+        equipment.fetcher.limit_files_to,
+    )
     if corrupt := equipment.sessions.restore(spec.sessions):
         outbox.log(LogLine("warn", "state", f"Skipped {corrupt} stored sessions that were corrupt"))
 
     async def work() -> None:
-        if spec.kind == "browser":
+        if spec.activity == "remote_control":
             browser = ProfileBrowser(spec, equipment, Relay(connection), orders, sandbox.run)
             return await browser.run()
-        if spec.kind == "qa":
+        if spec.activity == "replay":
             from crawlyard.worker.replay import replay_visitors  # Slow to import.
 
             visitors = await replay_visitors(spec, equipment, api, outbox, stack)
         else:
-            visitors = crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, pulse)
-        return await Crawl(name, spec, frontier, visitors, equipment.fetcher, outbox, orders).run()
+            visitors = crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, heartbeats)
+        return await CrawlLoop(
+            name, spec, frontier, visitors, equipment.fetcher, outbox, orders
+        ).run()
 
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(stop_signal, orders.give, "suspend")
-    await pulse.beat()
+    await heartbeats.beat()
     async with asyncio.TaskGroup() as tasks:
-        background = [tasks.create_task(it) for it in (pulse.beat_forever(), outbox.send_forever())]
+        loops = (heartbeats.beat_forever(), outbox.send_forever())
+        background = [tasks.create_task(it) for it in loops]
         with suppress(QueueLost):
             await work()
         await outbox.flush()
@@ -120,4 +127,4 @@ async def _work(
             task.cancel()
     with suppress(QueueLost):
         await frontier.reclaim(name, died=False)
-    await pulse.leave()
+    await heartbeats.leave()

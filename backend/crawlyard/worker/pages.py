@@ -15,6 +15,7 @@ from crawlyard.clock import now
 from crawlyard.content.text_digest import text_digest
 from crawlyard.protocol.entries import REDIRECTS_TO, Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
+from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.seeds import sitemap_setting, with_landing
 from crawlyard.urls.parse import host_of, origin_of
 from crawlyard.urls.scope import Skip, same_site
@@ -47,12 +48,9 @@ class PageVisitor:
         rules: Rules,
         links: LinkJudge,
         outbox: Outbox,
-        *,
-        is_patch: bool,
-        is_batch: bool,
+        spec: RunSpec,
     ) -> None:
-        self._is_patch = is_patch
-        self._is_batch = is_batch
+        self._spec = spec
         self._lane = lane
         self._sessions = sessions
         self._access = access
@@ -111,7 +109,7 @@ class PageVisitor:
                 visit.side_results.append(
                     Settled(Entry(url, "redirect", via=entry.url), "captured")
                 )
-            if entry.is_seed and not self._is_patch:
+            if entry.is_seed and self._spec.follows_links:
                 visit.sightings += self._sitemap_of(parent)
 
     def _may_get_another_proxy(self) -> bool:
@@ -151,7 +149,7 @@ class PageVisitor:
         entry = visit.entry
 
         def check_exclusions(url: str) -> None:
-            exempt = (entry.is_seed or self._is_patch) and url == entry.url
+            exempt = (entry.is_seed or not self._spec.excludes_queued_urls) and url == entry.url
             if not exempt and self._rules.scope(entry.seed).excludes(url):
                 raise NotFetched(url, Skip.EXCLUDED)
 
@@ -191,7 +189,7 @@ class PageVisitor:
             content = content[-6:] + (record.text_digest or "")[-6:]
         is_stub = len(page.text) < STUB_CHARACTERS
         traps = TrapDetector(record.url, entry.lineage, content, page.links, slash_added)
-        if self._is_batch and page.left_for and is_stub and not page.problem:
+        if self._spec.flags_forwarding_pages and page.left_for and is_stub and not page.problem:
             page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)

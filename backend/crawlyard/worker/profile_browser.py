@@ -1,4 +1,4 @@
-"""A browser that a person drives, to log in. Nothing that it loads is archived."""
+"""Runs a browser that a person controls from afar, to log in. Nothing in it is archived."""
 
 import asyncio
 from contextlib import suppress
@@ -27,6 +27,8 @@ _CONTROL_OR_META = 6
 
 
 class ProfileBrowser:
+    """Relays one tab's frames and input, and hands over its login when asked to save."""
+
     def __init__(
         self,
         spec: RunSpec,
@@ -100,7 +102,7 @@ class ProfileBrowser:
             await tab.evaluate(f"{entries}.forEach((it) => localStorage.setItem(...it))")
 
     async def _last_page(self, tab: Tab, traffic: PageTraffic) -> Look | None:
-        """Evidence for a crawl, which asks for the page again. So not the answer to a form."""
+        """Describes the page on show, for a crawl to compare with. A form's reply is no use."""
         response = traffic.navigations.get(without_fragment(self._url))
         contents = await tab.ask("contents")
         if not response or response.exchange.method != "GET" or not isinstance(contents, dict):
@@ -125,7 +127,7 @@ class ProfileBrowser:
 
 
 async def _empty_page(_: Asked) -> Answer:
-    """An origin's storage is within reach only from a page of that origin, so each is given one."""
+    """Serves a blank page, since an origin's storage can be reached only from one of its pages."""
     return Answer.of(b"", b"text/html")
 
 

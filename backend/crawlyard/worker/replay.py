@@ -1,4 +1,4 @@
-"""A QA run's visit to a page: replay it from the archive alone, and compare it with its capture."""
+"""Replays a page from the archive alone, and scores how like its capture it looks."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
@@ -64,6 +64,8 @@ async def replay_visitors(
 
 
 class ReplayVisitor:
+    """Shows each queued page in the player, and archives the scores with what it saw."""
+
     def __init__(
         self,
         tabs: Tabs,

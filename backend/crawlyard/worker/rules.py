@@ -1,4 +1,4 @@
-"""The scope of each seed, as the crawl's exclusions stand now."""
+"""Keeps the scope of each seed up to date, as the crawl's exclusions change."""
 
 from collections.abc import Callable
 
@@ -12,6 +12,8 @@ from crawlyard.urls.scope import Scope
 
 
 class Rules:
+    """The crawl's config and its seeds' scopes, under the exclusions that hold now."""
+
     def __init__(
         self,
         config: CrawlConfig,
@@ -40,6 +42,7 @@ class Rules:
         return scope
 
     def seed_covering(self, url: str, preferred: str) -> str | None:
+        """Finds a seed whose scope holds the URL, trying `preferred` first."""
         for seed in (preferred, *self._first_seeds):
             scope = self.scope(seed)
             if url in scope.anchors or scope.contains(url):

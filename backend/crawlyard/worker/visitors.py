@@ -23,7 +23,7 @@ from crawlyard.protocol.messages import RunSpec
 from crawlyard.worker.access import AccessWatch
 from crawlyard.worker.crawl import Visitor
 from crawlyard.worker.equipment import Equipment
-from crawlyard.worker.heartbeat import Pulse
+from crawlyard.worker.heartbeat import HeartbeatLoop
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.login_watch import LoginWatch
 from crawlyard.worker.outbox import Outbox
@@ -39,19 +39,23 @@ def crawl_visitors(
     frontier: Frontier,
     rules: Rules,
     outbox: Outbox,
-    pulse: Pulse,
+    heartbeats: HeartbeatLoop,
 ) -> dict[Kind, Visitor]:
     config, fetcher, ad_hosts = spec.config, equipment.fetcher, frozenset(spec.ad_hosts)
 
     is_unwanted = partial(is_ad, hosts=ad_hosts)
-    credentials = Credentials(spec.login, spec.logins, spec.job.headers if spec.job else None)
+    credentials = Credentials(spec.login, spec.logins, spec.extra_headers)
     guard = ActionGuard(credentials, sandbox.run_among_others, as_list(config.allow_actions))
-    is_patch = spec.kind == "patch"
     navigator = Navigator(fetcher, outbox, guard)
     robots = Robots(navigator, enforced=bool(config.use_robots))
-    drops_similar = bool(spec.job and spec.job.drops_similar)
     links = LinkJudge(
-        rules, robots, guard, outbox.log, follows=not is_patch, drops_similar=drops_similar
+        rules,
+        robots,
+        guard,
+        outbox.log,
+        follows=spec.follows_links,
+        why_not_followed=spec.why_not_followed,
+        drops_similar=spec.drops_similar,
     )
     resources = ResourceLoader(
         navigator, robots, sandbox, frontier.committed_resources, is_unwanted
@@ -60,16 +64,18 @@ def crawl_visitors(
     tabs, redact = equipment.tabs, fetcher.redactor.markup
     lanes = Lanes(
         navigator,
-        HttpLane(resources, sandbox, config.link_selectors, for_text=spec.job is not None),
+        HttpLane(resources, sandbox, config.link_selectors, for_text=spec.renders_only_for_text),
         BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redact) if tabs else None,
         http_first=config.renderer == "auto",
     )
     unrecorded = Navigator(fetcher, NoRecorder(), guard)
-    access = AccessWatch(spec, unrecorded, equipment.sessions, pulse.politeness, pulse.halt)
+    access = AccessWatch(
+        spec, unrecorded, equipment.sessions, heartbeats.politeness, heartbeats.halt
+    )
     # What it asks for is never archived, so it shares no responses with the crawl.
     unseen = Network(unrecorded, robots.vet, is_unwanted, SharedResponses())
     looks = Looks(config, sandbox.run_among_others, unseen, tabs, outbox.log, fetcher.has_ended)
-    login = LoginWatch(spec, credentials, looks, rules, equipment.sessions, pulse.halt)
+    login = LoginWatch(spec, credentials, looks, rules, equipment.sessions, heartbeats.halt)
     return {
         "page": PageVisitor(
             lanes,
@@ -80,8 +86,7 @@ def crawl_visitors(
             rules,
             links,
             outbox,
-            is_patch=is_patch,
-            is_batch=bool(spec.job and spec.job.is_batch),
+            spec,
         ),
         "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),
     }
