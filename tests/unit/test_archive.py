@@ -15,8 +15,8 @@ from crawlyard.archive import cdxj
 from crawlyard.archive.multi_wacz import InnerWacz, Span, cut, lay_out
 from crawlyard.archive.segment import SegmentWriter
 from crawlyard.archive.wacz import Description, StoredSegment, pack
-from crawlyard.archive.warc import Exchange
 from tests.support.archives import Wacz
+from tests.support.segments import add_response
 
 NOW = datetime(2026, 1, 2, 3, 4, 5, 678000, UTC)
 
@@ -39,8 +39,7 @@ def test_lookup_keys_are_the_players(url, key):
 def segment(folder, urls, dropped=()):
     writer = SegmentWriter(folder)
     for url in urls:
-        exchange = Exchange(url, NOW, None, b"GET / HTTP/1.1\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n")
-        writer.add_exchange(exchange, lambda: [url.encode()], "text/html", 200)  # noqa: B023
+        add_response(writer, url, url.encode(), NOW)
         writer.add_page({"id": url, "url": url, "ts": "2026-01-02T03:04:05Z", "text": "x" * 5000})
     layout = writer.close()
     data = bytearray(b"".join(writer.read_part(0)))

@@ -16,11 +16,11 @@ from crawlyard.archive.package import Package
 from crawlyard.archive.page_lists import listed_pages
 from crawlyard.archive.segment import SegmentWriter
 from crawlyard.archive.wacz import Description, StoredSegment, pack
-from crawlyard.archive.warc import Exchange
 from crawlyard.archive.wayback_keys import wayback_key
 from crawlyard.clock import now
 from crawlyard.content.compression import decompress
 from tests.support.archives import ODD_PATHS, Wacz
+from tests.support.segments import add_response
 
 HOSTS = [
     *("a.test", "WWW.A.test", "www2.a.test:8080", "wwwx.a.test", "www.www.a.test", "a.test."),
@@ -45,8 +45,7 @@ def test_wayback_keys_are_those_of_the_surt_package(scheme, host, parts):
 def packed(folder, urls):
     writer = SegmentWriter(folder)
     for url in urls:
-        exchange = Exchange(url, now(), None, b"GET / HTTP/1.1\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n")
-        writer.add_exchange(exchange, lambda url=url: [url.encode()], "text/html", 200)
+        add_response(writer, url, url.encode(), now())
     layout, data = writer.close(), b"".join(writer.read_part(0))
     segment = StoredSegment(layout, lambda start, stop: iter([data[start:stop]]))
     return b"".join(pack([segment], [], Description("test", now())))

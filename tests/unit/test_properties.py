@@ -13,11 +13,11 @@ from crawlyard.archive.lookup import Captures
 from crawlyard.archive.segment import SegmentWriter
 from crawlyard.archive.verify import verify
 from crawlyard.archive.wacz import Description, StoredSegment, pack
-from crawlyard.archive.warc import Exchange
 from crawlyard.content.compression import decompress
 from crawlyard.urls.parse import parse_http_url, resolve
 from crawlyard.urls.scope import Scope, Skip
 from tests.support.archives import Wacz
+from tests.support.segments import add_response
 
 NOW = datetime(2026, 1, 2, tzinfo=UTC)
 HOSTS = st.sampled_from(["a.test", "www.a.test", "sub.a.test", "a.test:81", "nota.test", "b.test"])
@@ -71,8 +71,7 @@ def test_what_is_captured_comes_back_from_the_wacz(bodies, segment_count):
         writers = [SegmentWriter(Path(name)) for _ in range(segment_count)]
         for number, (url, body) in enumerate(bodies.items()):
             writer = writers[number % segment_count]
-            heads = b"GET / HTTP/1.1\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n"
-            writer.add_exchange(Exchange(url, NOW, None, *heads), [body].copy, "text/html", 200)
+            add_response(writer, url, body, NOW)
             writer.add_page({"id": str(number), "url": url, "ts": "2026-01-02T00:00:00Z"})
         data = b"".join(pack(list(map(stored, writers)), [], Description("test", NOW)))
         (path := Path(name) / "test.wacz").write_bytes(data)

@@ -26,7 +26,7 @@ ZIP_MAGIC = b"PK"
 MAX_MEMBERS = 50_000
 MAX_MANIFEST_BYTES = 16 * 2**20
 MAX_NESTING = 3
-_LOCAL_HEADER = struct.Struct("<4s22xHH")
+LOCAL_HEADER = struct.Struct("<4s22xHH")
 
 
 @dataclass(frozen=True)
@@ -150,11 +150,11 @@ class Package:
 
     def _start(self, info: zipfile.ZipInfo) -> int:
         if info.filename not in self._starts:
-            if not 0 <= info.header_offset <= self._size - _LOCAL_HEADER.size:
+            if not 0 <= info.header_offset <= self._size - LOCAL_HEADER.size:
                 raise BadArchive("the ZIP directory places it outside the file")
             self._file.seek(info.header_offset)
-            magic, *lengths = _LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))
-            start = info.header_offset + _LOCAL_HEADER.size + sum(lengths)
+            magic, *lengths = LOCAL_HEADER.unpack(self._file.read(LOCAL_HEADER.size))
+            start = info.header_offset + LOCAL_HEADER.size + sum(lengths)
             if magic != b"PK\3\4" or start + info.compress_size > self._size:
                 raise BadArchive("it is not where the ZIP directory places it")
             self._starts[info.filename] = start

@@ -6,8 +6,10 @@ the segment, so that segments can be joined into one WARC without being read twi
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
@@ -16,7 +18,7 @@ import orjson
 from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
-from crawlyard.archive.warc import Chunks, Exchange, Written, write_exchange
+from crawlyard.archive.warc import Digests, Exchange, resource_record, write_exchange
 
 CHUNK_BYTES = 2**20
 PART_BYTES = 256 * 2**20
@@ -24,7 +26,24 @@ PART_BYTES = 256 * 2**20
 
 
 @dataclass(slots=True, frozen=True)
+class Address:
+    """Where a record was committed. It stays valid when its segment is sealed into a WACZ."""
+
+    segment: str
+    offset: int
+    length: int
+    digest: str
+    """Of the payload, as the record states it."""
+
+    def to_row(self) -> dict[str, Any]:
+        # A commit stores thousands, and `asdict` deep-copies every field.
+        return {name: getattr(self, name) for name in ("segment", "offset", "length", "digest")}
+
+
+@dataclass(slots=True, frozen=True)
 class SegmentLayout:
+    """The lengths of a segment's three sections, and the CRC of the first."""
+
     warc_bytes: int
     warc_crc: int
     index_bytes: int
@@ -57,7 +76,58 @@ class WarcPiece:
         self._file.close()
 
 
+@dataclass(slots=True)
+class Encoded:
+    """A capture's finished WARC records and its index entry, before they have a place."""
+
+    data: WarcPiece | list[bytes]
+    size: int
+    entry: IndexEntry
+
+
+def encode_exchange(
+    exchange: Exchange,
+    body: Iterable[bytes],
+    digests: Digests,
+    mime: str,
+    status: int,
+    scratch: Path | None = None,
+) -> Encoded:
+    """Encodes a response and its request, into a file in `scratch` or else into memory."""
+    data: WarcPiece | list[bytes]
+    if scratch:
+        with closing(data := WarcPiece(scratch)):
+            written = write_exchange(data.write, exchange, body, digests)
+    else:
+        data = []
+        written = write_exchange(data.append, exchange, body, digests)
+    entry = IndexEntry(
+        url=exchange.url,
+        ts=timestamp17(exchange.started),
+        digest=digests.payload,
+        mime=mime,
+        status=status,
+        offset=0,
+        length=written.response_length,
+    )
+    if exchange.method != "GET":
+        entry["method"], entry["requestBody"] = exchange.method, exchange.request_query
+    if exchange.is_redacted:
+        entry["redacted"] = True
+    return Encoded(data, written.total_length, entry)
+
+
+def encode_resource(uri: str, date: datetime, mime: str, content: bytes) -> Encoded:
+    """Encodes content that was made rather than fetched, such as a screenshot."""
+    record, digest = resource_record(uri, date, mime, content)
+    ts, size = timestamp17(date), len(record)
+    entry = IndexEntry(url=uri, ts=ts, digest=digest, mime=mime, status=200, offset=0, length=size)
+    return Encoded([record], size, entry)
+
+
 class SegmentWriter:
+    """Builds one segment in scratch files, and reads it back in the parts that are uploaded."""
+
     def __init__(self, scratch: Path) -> None:
         self.id = uuid4().hex
         self.warc_bytes = 0
@@ -68,27 +138,19 @@ class SegmentWriter:
         self._index = _open_lines(self._index_path)
         self._pages = _open_lines(self._pages_path)
 
-    def add_exchange(self, exchange: Exchange, body: Chunks, mime: str, status: int) -> Written:
-        written = write_exchange(self._pieces[-1].write, exchange, body)
-        self._add_to_index(exchange, written, mime, status)
-        return written
-
-    def adopt(
-        self,
-        data: WarcPiece | list[bytes],
-        exchange: Exchange,
-        written: Written,
-        mime: str,
-        status: int,
-    ) -> None:
-        """Takes over an exchange that was written elsewhere. One in a file is not copied."""
-        if isinstance(data, WarcPiece):
+    def add(self, encoded: Encoded) -> Address:
+        """Appends a capture and returns its address. One that lies in a file is not copied."""
+        if isinstance(encoded.data, WarcPiece):
             self._pieces[-1].close()
-            self._pieces += [data, WarcPiece(self._scratch)]
+            self._pieces += [encoded.data, WarcPiece(self._scratch)]
         else:
-            for chunk in data:
+            for chunk in encoded.data:
                 self._pieces[-1].write(chunk)
-        self._add_to_index(exchange, written, mime, status)
+        entry = encoded.entry
+        entry["offset"] = self.warc_bytes
+        self._index.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+        self.warc_bytes += encoded.size
+        return Address(self.id, entry["offset"], entry["length"], entry["digest"])
 
     def add_page(self, row: dict[str, Any]) -> None:
         self._pages.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
@@ -123,23 +185,6 @@ class SegmentWriter:
     def _paths(self) -> list[Path]:
         return [*(piece.path for piece in self._pieces), self._index_path, self._pages_path]
 
-    def _add_to_index(self, exchange: Exchange, written: Written, mime: str, status: int) -> None:
-        entry = IndexEntry(
-            url=exchange.url,
-            ts=timestamp17(exchange.started),
-            digest=written.payload_digest,
-            mime=mime,
-            status=status,
-            offset=self.warc_bytes,
-            length=written.response_length,
-        )
-        if exchange.method != "GET":
-            entry["method"], entry["requestBody"] = exchange.method, exchange.request_query
-        if exchange.is_redacted:
-            entry["redacted"] = True
-        self._index.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
-        self.warc_bytes += written.total_length
-
 
 def _open_lines(path: Path) -> IO[bytes]:
     file: IO[bytes] = igzip.open(path, "wb", compresslevel=1)  # type: ignore[no-untyped-call]
@@ -147,7 +192,7 @@ def _open_lines(path: Path) -> IO[bytes]:
 
 
 def read_lines(gzipped: Iterator[bytes]) -> Iterator[bytes]:
-    """The lines of an index or pages section, without their line ends."""
+    """Yields the lines of an index or pages section, without their line ends."""
     inflater = isal_zlib.decompressobj(31)
     rest = b""
     for chunk in gzipped:
@@ -161,7 +206,7 @@ def read_lines(gzipped: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def is_intact(layout: SegmentLayout, read: Callable[[int, int], Iterator[bytes]]) -> bool:
-    """Whether the bytes still match their checksums. Each gzipped list carries its own."""
+    """Tells whether a stored segment matches its checksums. Each gzipped list carries its own."""
     crc = 0
     for chunk in read(0, layout.warc_bytes):
         crc = isal_zlib.crc32(chunk, crc)

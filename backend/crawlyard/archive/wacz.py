@@ -7,17 +7,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import orjson
 from isal import isal_zlib
-from stream_zip import NO_COMPRESSION_64, ZIP_64, MemberFile, Method, stream_zip
+from stream_zip import NO_COMPRESSION_64, ZIP_64, Method, stream_zip
 
 from crawlyard import SOFTWARE
 from crawlyard.archive import cdxj
+from crawlyard.archive.package import LOCAL_HEADER
 from crawlyard.archive.segment import CHUNK_BYTES, SegmentLayout, read_lines
 from crawlyard.archive.warc import warcinfo
 from crawlyard.clock import iso_seconds
@@ -27,6 +28,8 @@ Member = tuple[str, Method, Iterable[bytes]]
 
 @dataclass(frozen=True)
 class StoredSegment:
+    """A segment to be packed, and the way to read it."""
+
     layout: SegmentLayout
     read: Callable[[int, int], Iterator[bytes]]
     """Gives the bytes from one offset up to another."""
@@ -36,11 +39,29 @@ class StoredSegment:
 
 @dataclass(frozen=True)
 class Description:
+    """What a WACZ says about itself."""
+
     stem: str
     """Names the WARC and the log inside the package."""
     created: datetime
     manifest: dict[str, Any] = field(default_factory=dict)
     """Further keys for datapackage.json."""
+
+    @property
+    def warc_name(self) -> str:
+        return f"{self.stem}.warc.gz"
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A WACZ that is written as it is iterated."""
+
+    chunks: Iterable[bytes]
+    shifts: list[int]
+    """For each segment, the offset in the WACZ at which its records begin."""
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.chunks)
 
 
 def pack(
@@ -49,27 +70,38 @@ def pack(
     description: Description,
     scratch: Path | None = None,
     extras: Mapping[str, Iterable[bytes]] | None = None,
-) -> Iterable[bytes]:
-    """`extras` are further members, by path."""
+) -> Packed:
+    """Joins the segments into one WARC, with its index and page lists. `extras` are by path."""
+    info = warcinfo(description.warc_name, description.created, {"software": SOFTWARE})
+    further = ((path, ZIP_64, chunks) for path, chunks in (extras or {}).items())
+    members = chain(_members(segments, log_lines, description, info, scratch), further)
+    sizes = (it.layout.warc_bytes for it in segments)
+    shifts = list(accumulate(sizes, initial=_warc_start(description) + len(info)))[:-1]
+    return Packed(_zipped(_with_manifest(members, description), description.created), shifts)
 
-    def files() -> Iterator[MemberFile]:
-        further = ((path, ZIP_64, chunks) for path, chunks in (extras or {}).items())
-        members = chain(_members(segments, log_lines, description, scratch), further)
-        for path, method, chunks in _with_manifest(members, description):
-            yield path, description.created, stat.S_IFREG | 0o644, method, chunks
 
+def _zipped(members: Iterable[Member], created: datetime) -> Iterable[bytes]:
+    mode = stat.S_IFREG | 0o644
+    files = ((path, created, mode, method, chunks) for path, method, chunks in members)
     deflate: Any = partial(isal_zlib.compressobj, 2, isal_zlib.DEFLATED, -15)
-    return stream_zip(files(), chunk_size=CHUNK_BYTES, get_compressobj=deflate)
+    return stream_zip(files, chunk_size=CHUNK_BYTES, get_compressobj=deflate)
+
+
+def _warc_start(description: Description) -> int:
+    """Measures the ZIP header before the WARC, which is the first member, on an empty one."""
+    empty: Member = (f"archive/{description.warc_name}", NO_COMPRESSION_64(0, 0), [])
+    _, *lengths = LOCAL_HEADER.unpack_from(b"".join(_zipped([empty], description.created)))
+    return LOCAL_HEADER.size + int(sum(lengths))
 
 
 def _members(
     segments: Sequence[StoredSegment],
     log_lines: Iterable[bytes],
     description: Description,
+    info: bytes,
     scratch: Path | None,
 ) -> Iterator[Member]:
-    warc_name = f"{description.stem}.warc.gz"
-    info = warcinfo(warc_name, description.created, {"software": SOFTWARE})
+    warc_name = description.warc_name
     with ExitStack() as stack:
         files = (stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(4))
         lists, blocks, seeds, others = files
@@ -84,7 +116,7 @@ def _members(
 
 
 def _warc(path: str, info: bytes, segments: Sequence[StoredSegment], lists: IO[bytes]) -> Member:
-    """Each segment is asked for once. What follows its records is put aside in `lists`."""
+    """Joins the segments' records. Each is read once, so its lists are put aside in `lists`."""
     size, crc = len(info), isal_zlib.crc32(info)
     for segment in segments:
         size += segment.layout.warc_bytes
@@ -111,7 +143,7 @@ def _split_sections(
     seeds: IO[bytes],
     others: IO[bytes],
 ) -> Iterator[bytes]:
-    """Yield every index line, and on the way sort page rows into their two lists."""
+    """Yields every index line, and on the way sorts page rows into their two lists."""
     lists.seek(0)
     for segment in segments:
         layout = segment.layout
@@ -166,7 +198,7 @@ def _with_manifest(members: Iterable[Member], description: Description) -> Itera
 
 
 def resource_of(path: str, sha256: str, size: int) -> dict[str, Any]:
-    """A member, as datapackage.json lists it."""
+    """Describes a member as datapackage.json lists it."""
     name = path.rpartition("/")[2].lower()  # Frictionless allows no capitals in a name.
     # Without a type it reads JSON lines as a table, and refuses a row that defies its guesses.
     return {"name": name, "path": path, "type": "file", "hash": f"sha256:{sha256}", "bytes": size}
@@ -175,7 +207,7 @@ def resource_of(path: str, sha256: str, size: int) -> dict[str, Any]:
 def manifest_members(
     resources: list[dict[str, Any]], created: datetime, further: dict[str, Any]
 ) -> Iterator[tuple[str, bytes]]:
-    """datapackage.json and its digest, each after its path."""
+    """Yields datapackage.json and its digest file, each with its path."""
     manifest = orjson.dumps(
         {
             "profile": "data-package",

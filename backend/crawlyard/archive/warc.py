@@ -1,4 +1,8 @@
-"""Writes WARC 1.1 records, each as its own gzip member."""
+"""Writes WARC 1.1 records, each as its own gzip member.
+
+A record's header states its digests, so a body is hashed first and written in a second pass.
+Between the two, the caller knows the payload's digest and has written nothing yet.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
@@ -11,8 +15,6 @@ from isal import isal_zlib
 from crawlyard.clock import iso_millis
 
 GZIP = 31
-Chunks = Callable[[], Iterable[bytes]]
-"""Gives the same bytes each time it is called: digests need a pass of their own."""
 
 
 @dataclass(slots=True)
@@ -34,22 +36,36 @@ class Exchange:
 
 
 @dataclass(slots=True, frozen=True)
+class Digests:
+    """What a response record's header says about its content."""
+
+    payload: str
+    block: str
+    block_length: int
+
+
+@dataclass(slots=True, frozen=True)
 class Written:
-    """The response record comes first, so it starts where the write started."""
+    """The compressed sizes of an exchange, whose response record comes before its request."""
 
     response_length: int
     total_length: int
-    payload_digest: str
 
 
-def write_exchange(write: Callable[[bytes], object], exchange: Exchange, body: Chunks) -> Written:
+def hash_response(exchange: Exchange, body: Iterable[bytes]) -> Digests:
     payload, block = hashlib.sha256(), hashlib.sha256(exchange.response_head)
     length = len(exchange.response_head)
-    for chunk in body():
+    for chunk in body:
         payload.update(chunk)
         block.update(chunk)
         length += len(chunk)
-    payload_digest = f"sha256:{payload.hexdigest()}"
+    return Digests(f"sha256:{payload.hexdigest()}", f"sha256:{block.hexdigest()}", length)
+
+
+def write_exchange(
+    write: Callable[[bytes], object], exchange: Exchange, body: Iterable[bytes], digests: Digests
+) -> Written:
+    """Writes a response record and its request record. `body` is what `digests` were made of."""
     response_id = _new_id()
     shared = {"WARC-Target-URI": exchange.url, "WARC-Date": iso_millis(exchange.started)}
     response = {
@@ -58,12 +74,12 @@ def write_exchange(write: Callable[[bytes], object], exchange: Exchange, body: C
         **shared,
         "WARC-IP-Address": exchange.ip_address,
         "WARC-Truncated": exchange.truncated,
-        "WARC-Payload-Digest": payload_digest,
-        "WARC-Block-Digest": f"sha256:{block.hexdigest()}",
+        "WARC-Payload-Digest": digests.payload,
+        "WARC-Block-Digest": digests.block,
         "Content-Type": "application/http; msgtype=response",
     }
     response_length = 0
-    for piece in _member(_head(response, length) + exchange.response_head, body()):
+    for piece in _member(_head(response, digests.block_length) + exchange.response_head, body):
         write(piece)
         response_length += len(piece)
     request = _small_record(
@@ -77,11 +93,11 @@ def write_exchange(write: Callable[[bytes], object], exchange: Exchange, body: C
         exchange.request_head + exchange.request_body,
     )
     write(request)
-    return Written(response_length, response_length + len(request), payload_digest)
+    return Written(response_length, response_length + len(request))
 
 
 def resource_record(uri: str, date: datetime, mime: str, content: bytes) -> tuple[bytes, str]:
-    """For what was made rather than fetched. Returns the record and its digest."""
+    """Encodes content that was made rather than fetched. Returns the record and its digest."""
     digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
     fields: dict[str, str | None] = {
         "WARC-Type": "resource",
@@ -95,6 +111,7 @@ def resource_record(uri: str, date: datetime, mime: str, content: bytes) -> tupl
 
 
 def warcinfo(filename: str, created: datetime, fields: dict[str, str]) -> bytes:
+    """Encodes the record with which a WARC begins."""
     lines = {"format": "WARC File Format 1.1", **fields}
     block = "".join(f"{name}: {' '.join(value.split())}\r\n" for name, value in lines.items())
     return _small_record(

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from crawlyard.archive.segment import CHUNK_BYTES
+from crawlyard.archive.segment import CHUNK_BYTES, Address
 from crawlyard.archive.warc import Exchange
 from crawlyard.content.compression import decompress
 from crawlyard.protocol.entries import Served
@@ -77,6 +77,8 @@ class Response:
     """The headers as they came, with nothing redacted."""
     digest: str = ""
     """Of the payload; known once the response is recorded."""
+    address: Address | None = None
+    """Known once its record is in a segment."""
 
     @property
     def url(self) -> str:
@@ -97,7 +99,7 @@ class Response:
 
     @property
     def served(self) -> Served:
-        return Served(self.status, self.mime or None, self.body.size)
+        return Served(self.status, self.mime or None, self.body.size, self.address)
 
     def content(self, limit: int) -> bytes:
         return decompress(b"".join(self.body.read(0, limit)), self.content_encoding, limit)

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from crawlyard.archive.segment import Address
 from crawlyard.urls.scope import Skip
 
 Kind = Literal["page", "sitemap", "resource", "redirect"]
 Outcome = Literal["queued", "captured", "failed", "skipped"]
 LEVELS_PER_HOP = 4096
+RESPONSE = "response"
+"""The kind of a page's own record. What a browser made has kinds such as `view` and `text`."""
 REDIRECTS_TO = "Redirects to "
 """With a URL, the reason of an entry that led to another."""
 
@@ -85,6 +88,8 @@ class PageRecord:
     text_digest: str | None = None
     asks_for_password: bool = False
     """Or shows another sign of wanting a login. Looked for only in a crawl that has one."""
+    addresses: dict[str, Address] | None = None
+    """Of all its records, by kind. Workers of the first release send none."""
 
 
 @dataclass(slots=True)
@@ -94,6 +99,8 @@ class Served:
     status: int
     mime: str | None
     size: int
+    address: Address | None = None
+    """A page's is in the page's own row instead."""
 
 
 @dataclass(slots=True)

@@ -137,13 +137,9 @@ class CrawlLoop:
         for visit in visits:
             if visit.retry_in is not None:
                 request.retries.append((visit.entry.key, visit.retry_in))
-            self._outbox.add(visit.own)
-            # Also of a page that will be tried again, which will not fetch them a second time.
-            for result in visit.side_results:
-                self._outbox.settle(result)
+            self._outbox.add_visit(visit)
             if visit.settled is None:
                 continue
-            self._outbox.settle(visit.settled, visit.text)
             request.finished.append(visit.entry.key)
             if visit.settled.page and visit.settled.page.url != visit.entry.url:
                 request.landings.append(visit.settled.page.url)

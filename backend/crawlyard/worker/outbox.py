@@ -18,7 +18,8 @@ from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import Commit
 from crawlyard.worker.api_client import ApiClient
-from crawlyard.worker.parcel import UNKNOWN_MIME, Parcel
+from crawlyard.worker.parcel import Parcel
+from crawlyard.worker.visits import Visit
 
 MAX_BYTES = 64 * 2**20
 MAX_ROWS = 10_000
@@ -29,6 +30,8 @@ MAX_WAITING = 2
 
 @dataclass
 class _Segment:
+    """A segment's bytes, and the rows that its commit will carry."""
+
     writer: SegmentWriter
     settled: list[Settled] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
@@ -40,6 +43,8 @@ class _Segment:
 
 
 class Outbox:
+    """Holds the open segment, and the closed ones that wait to be stored."""
+
     def __init__(
         self,
         scratch: Path,
@@ -58,6 +63,7 @@ class Outbox:
 
     @property
     def backed_up(self) -> bool:
+        """Tells whether storing lags so far behind that no more pages should be begun."""
         return self._waiting > MAX_WAITING or self._api.storage.must_wait
 
     @property
@@ -67,20 +73,23 @@ class Outbox:
     def new_parcel(self) -> Parcel:
         return Parcel(self._scratch, self._count_bytes)
 
-    def add(self, parcel: Parcel) -> None:
+    async def record(self, response: Response) -> None:
+        """Archives a response that waits for no outcome, and sets its digest and address."""
+        await (parcel := self.new_parcel()).record(response)
         parcel.put_into(self._open.writer)
 
-    async def record(self, response: Response) -> None:
-        if response.body.on_disk:
-            await (parcel := self.new_parcel()).record(response)
-            self.add(parcel)
-        else:
-            mime, chunks = response.mime or UNKNOWN_MIME, response.body.chunks
-            written = self._open.writer.add_exchange(
-                response.exchange, chunks, mime, response.status
-            )
-            response.digest = written.payload_digest
-            self.recorded_bytes += written.total_length
+    def add_visit(self, visit: Visit) -> None:
+        """Puts a finished visit's records and outcomes into one segment."""
+        addresses = visit.own.put_into(self._open.writer)
+        # Also of a page that will be tried again, which will not fetch them a second time.
+        self._open.settled += visit.side_results
+        if (settled := visit.settled) is None:
+            return
+        self._open.settled.append(settled)
+        if (page := settled.page) and page.load_state:
+            # A page that reloaded itself in the browser already names its last response.
+            page.addresses = addresses | (page.addresses or {})
+            self._open.writer.add_page(_page_row(settled.entry, page, visit.text))
 
     def log(self, line: LogLine) -> None:
         self._open.log.append(line)
@@ -91,11 +100,6 @@ class Outbox:
             if len(self._open.sightings) >= MAX_ROWS:
                 self.cut()
 
-    def settle(self, settled: Settled, text: str = "") -> None:
-        self._open.settled.append(settled)
-        if settled.page and settled.page.load_state:
-            self._open.writer.add_page(_page_row(settled.entry, settled.page, text))
-
     def cut_if_due(self) -> None:
         now = monotonic()
         interval = EARLY_SECONDS if now - self._started < EARLY_PERIOD else LATER_SECONDS
@@ -104,6 +108,7 @@ class Outbox:
             self.cut()
 
     def cut(self) -> None:
+        """Closes the open segment for sending, unless it is empty."""
         if self._open.rows or self._open.writer.warc_bytes:
             self._last_cut = monotonic()
             self._waiting += 1
@@ -111,6 +116,7 @@ class Outbox:
             self._open = _Segment(SegmentWriter(self._scratch))
 
     async def flush(self) -> None:
+        """Waits until everything recorded so far is committed."""
         self.cut()
         await self._closed.join()
 
@@ -134,6 +140,7 @@ class Outbox:
 
 
 def _page_row(entry: Entry, page: PageRecord, text: str) -> dict[str, Any]:
+    """Describes a page as a WACZ's page lists do."""
     row = {
         "id": page.id,
         "url": page.url,

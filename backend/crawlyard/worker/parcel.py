@@ -1,7 +1,7 @@
-"""Records that go into one segment together.
+"""Hashes and encodes responses, and keeps those together that must share a segment.
 
-A page's own records wait here for its outcome. Committed without it, they would be archived a
-second time by whichever worker took over after a crash or a pause.
+A page's own records wait in a parcel for its outcome. Committed without it, they would be archived
+a second time by whichever worker took over after a crash or a pause.
 """
 
 import asyncio
@@ -9,43 +9,63 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from crawlyard.archive.segment import SegmentWriter, WarcPiece
-from crawlyard.archive.warc import Exchange, Written, resource_record, write_exchange
+from crawlyard.archive.segment import (
+    Address,
+    Encoded,
+    SegmentWriter,
+    encode_exchange,
+    encode_resource,
+)
+from crawlyard.archive.warc import hash_response
 from crawlyard.capture.response import Response
+from crawlyard.protocol.entries import RESPONSE
 
 UNKNOWN_MIME = "application/octet-stream"
 
 
 class Parcel:
+    """Records that are ready to go into one segment together."""
+
     def __init__(self, scratch: Path, count_bytes: Callable[[int], None]) -> None:
         self._scratch = scratch
         self._count_bytes = count_bytes
-        self._records: list[tuple[WarcPiece | list[bytes], Exchange, Written, str, int]] = []
+        self._records: list[tuple[Encoded, Response | None]] = []
 
     async def record(self, response: Response) -> None:
-        exchange, body = response.exchange, response.body
-        data: WarcPiece | list[bytes]
-        if body.on_disk:
-            data = WarcPiece(self._scratch)
-            try:
-                written = await asyncio.to_thread(write_exchange, data.write, exchange, body.chunks)
-            finally:
-                data.close()
+        """Encodes a response with its request, and sets its digest."""
+        if response.body.on_disk:
+            encoded = await asyncio.to_thread(_encode, response, self._scratch)
         else:
-            data = []
-            written = write_exchange(data.append, exchange, body.chunks)
-        response.digest = written.payload_digest
-        mime = response.mime or UNKNOWN_MIME
-        self._records.append((data, exchange, written, mime, response.status))
-        self._count_bytes(written.total_length)
+            encoded = _encode(response, None)
+        self._records.append((encoded, response))
+        self._count_bytes(encoded.size)
 
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
-        record, digest = resource_record(uri, date, mime, content)
-        written = Written(len(record), len(record), digest)
-        self._records.append(([record], Exchange(uri, date, None, b"", b""), written, mime, 200))
-        self._count_bytes(len(record))
+        """Encodes something that a browser made of a page. `uri` is `urn:<kind>:<page>`."""
+        encoded = encode_resource(uri, date, mime, content)
+        self._records.append((encoded, None))
+        self._count_bytes(encoded.size)
 
-    def put_into(self, segment: SegmentWriter) -> None:
-        for record in self._records:
-            segment.adopt(*record)
+    def put_into(self, segment: SegmentWriter) -> dict[str, Address]:
+        """Moves the records into the segment, and returns their addresses by kind.
+
+        Each response learns its own address. Redirects are archived, but left out of the result.
+        """
+        addresses = {}
+        for encoded, response in self._records:
+            address = segment.add(encoded)
+            if response is None:
+                addresses[encoded.entry["url"].split(":", 2)[1]] = address
+            else:
+                response.address = address
+                if response.location is None:
+                    addresses[RESPONSE] = address
         self._records = []
+        return addresses
+
+
+def _encode(response: Response, scratch: Path | None) -> Encoded:
+    exchange, body, mime = response.exchange, response.body, response.mime or UNKNOWN_MIME
+    digests = hash_response(exchange, body.chunks())
+    response.digest = digests.payload
+    return encode_exchange(exchange, body.chunks(), digests, mime, response.status, scratch)

@@ -28,7 +28,7 @@ from crawlyard.protocol.config import (
     DEFAULT_PAGE_TIMEOUT,
     CrawlConfig,
 )
-from crawlyard.protocol.entries import PageRecord
+from crawlyard.protocol.entries import RESPONSE, PageRecord
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve
 from crawlyard.urls.scope import Skip
@@ -102,6 +102,7 @@ class BrowserLane:
                 last.digest,
             )
             record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
+            record.addresses = {RESPONSE: last.address} if last.address else None
         await _archive(archive, record, look, _page_info(record, activity, traffic))
 
     async def _visit(

@@ -1,11 +1,14 @@
+"""A page of an archived item: what was captured, and what reviewers and QA runs say of it."""
+
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 
+from crawlyard.archive.segment import Address
 from crawlyard.clock import now
-from crawlyard.protocol.entries import Scores, Settled
+from crawlyard.protocol.entries import PageRecord, Scores, Settled
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.records import Record
 
@@ -20,8 +23,11 @@ class Note(BaseModel):
 
 @dataclass(slots=True)
 class StoredScores(Scores):
+    """A page's scores in one QA run, and where that run's records of the page lie."""
+
     sequence: int | None = None
-    """The QA run's commit that brought them, which tells where the replay's records lie."""
+    """The QA run's commit that brought them."""
+    addresses: dict[str, Address] | None = None
 
 
 class Page(Record):
@@ -47,6 +53,8 @@ class Page(Record):
     is_error: bool
     size: int
     digest: str | None
+    addresses: dict[str, Address] | None = None
+    """Of all its records, by kind. None for an upload, and for a capture by the first release."""
     text_digest: str | None = None
     asks_for_password: bool = False
     lane: str
@@ -60,8 +68,14 @@ class Page(Record):
     """By QA run."""
 
 
+def address_rows(page: PageRecord) -> Row | None:
+    if page.addresses is None:
+        return None
+    return {kind: address.to_row() for kind, address in page.addresses.items()}
+
+
 def page_fields(settled: Settled) -> Row:
-    """A plain row, because a commit writes hundreds at once."""
+    """Makes a page's row. It is no model, because a commit writes hundreds at once."""
     page = settled.page
     assert page is not None
     not_a_document = "html" not in (page.mime or "") or (not page.title and page.status == 200)
@@ -79,6 +93,7 @@ def page_fields(settled: Settled) -> Row:
         "is_error": page.load_state == 0,
         "size": page.size,
         "digest": page.digest,
+        "addresses": address_rows(page),
         "text_digest": page.text_digest,
         **({"asks_for_password": True} if page.asks_for_password else {}),
         "lane": page.lane,

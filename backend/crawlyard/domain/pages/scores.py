@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 from uuid import UUID
 
-from crawlyard.domain.pages.page import Page
+from crawlyard.domain.pages.page import Page, address_rows
 from crawlyard.protocol.entries import PageRecord, Scores
 from crawlyard.storage.mongo import Database, Row
 
@@ -59,7 +59,7 @@ class ScoreStore:
         await self._pages.update_each(
             (
                 {"_id": UUID(it.id), **owner},
-                {"$set": {f"qa.{run_id}": _row(it.scores or Scores(), sequence)}},
+                {"$set": {f"qa.{run_id}": _row(it, sequence)}},
             )
             for it in pages
         )
@@ -85,6 +85,8 @@ class ScoreStore:
         return {None if row["_id"] == "none" else row["_id"]: row["count"] for row in rows}
 
 
-def _row(scores: Scores, sequence: int) -> Row:
+def _row(page: PageRecord, sequence: int) -> Row:
+    scores = page.scores or Scores()
     known = (it for it in (scores.screenshot_match, scores.text_match) if it is not None)
-    return {**asdict(scores), "lowest_match": min(known, default=None), "sequence": sequence}
+    place = {"sequence": sequence, "addresses": address_rows(page)}
+    return {**asdict(scores), "lowest_match": min(known, default=None), **place}

@@ -7,6 +7,7 @@ the writers in a row, so what was read still holds when it is written.
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
 
+from crawlyard.archive.segment import Address
 from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow, keys_touched
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
@@ -124,9 +125,16 @@ def _fields(row: LedgerRow) -> Row:
     # Most rows have neither of these, and are smaller without.
     if served := row.served:
         fields["served"] = {"status": served.status, "mime": served.mime, "size": served.size}
+        if served.address:
+            fields["served"]["address"] = served.address.to_row()
     if row.in_sitemap:
         fields["in_sitemap"] = True
     return fields
+
+
+def _served(row: Row) -> Served:
+    address = Address(**row["address"]) if "address" in row else None
+    return Served(row["status"], row["mime"], row["size"], address)
 
 
 def _read(row: Row) -> LedgerRow:
@@ -134,6 +142,6 @@ def _read(row: Row) -> LedgerRow:
     return LedgerRow(
         entry,
         **{name: row[name] for name in _ROW_FIELDS},
-        served=Served(**row["served"]) if row.get("served") else None,
+        served=_served(row["served"]) if row.get("served") else None,
         in_sitemap=row.get("in_sitemap", False),
     )
