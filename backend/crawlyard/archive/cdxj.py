@@ -1,4 +1,4 @@
-"""The CDXJ index: lookup keys, sorting in bounded memory, and the block-compressed form."""
+"""Writes the CDXJ index: lookup keys, sorting in bounded memory, and compressed blocks."""
 
 import hashlib
 import heapq
@@ -29,6 +29,8 @@ _HTTP_URL = re.compile(
 
 
 class IndexEntry(TypedDict):
+    """A record as a segment's index lists it, before it has a key or a file name."""
+
     url: str
     ts: str
     digest: str
@@ -42,7 +44,7 @@ class IndexEntry(TypedDict):
 
 
 def lookup_key(url: str) -> str:
-    """The key that ReplayWeb.page computes, which drops `www` where the CDXJ spec keeps it."""
+    """Computes the key that ReplayWeb.page does, which drops `www` where the spec keeps it."""
     parts = _HTTP_URL.match(url.lower())
     if not parts:
         return url
@@ -56,7 +58,7 @@ def timestamp17(moment: datetime) -> str:
 
 
 def lines_for(entry: IndexEntry, filename: str, shift: int) -> list[bytes]:
-    """A record's line under the player's key, and again under pywb's where that differs."""
+    """Makes a record's line under the player's key, and again under pywb's where that differs."""
     line = index_line(entry, filename, shift)
     rest = line[line.index(b" ") :]
     keys = filter(None, map(wayback_key, _as_pywb_asks(entry)))
@@ -64,6 +66,7 @@ def lines_for(entry: IndexEntry, filename: str, shift: int) -> list[bytes]:
 
 
 def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
+    """Makes a record's line under the player's key. `shift` is where its segment begins."""
     fields = {
         "url": entry["url"],
         "digest": entry["digest"],
@@ -85,6 +88,7 @@ def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
 
 
 def _as_pywb_asks(entry: IndexEntry) -> list[str]:
+    """Lists the URLs under which pywb may look for a record."""
     url = entry["url"]
     if "method" not in entry:
         return [url]
@@ -97,18 +101,22 @@ def _as_pywb_asks(entry: IndexEntry) -> list[str]:
 
 
 def _as_get(url: str, method: str, query: str) -> str:
-    """The player passes the query through decodeURI, which leaves reserved characters escaped."""
+    """Folds a request's method and body into its URL, as the player does.
+
+    The player passes the query through decodeURI, which leaves reserved characters escaped.
+    """
     decoded = unquote(_RESERVED.sub(r"%25\1", query))
     return normalize_url(f"{url}{'&' if '?' in url else '?'}__wb_method={method}&{decoded}")
 
 
 def index_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:
-    """The lines of a new index, in the order and the form in which they are stored."""
+    """Puts the lines of a new index into the order and the form in which they are stored."""
     counts = FieldCounts()
     return counts.level(sort_lines(counts.count(lines), scratch))
 
 
 def sort_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:
+    """Sorts any number of lines, spilling to `scratch` what does not fit into memory."""
     with ExitStack() as stack:
         spills: list[Iterable[bytes]] = []
         batch: list[bytes] = []
@@ -126,7 +134,7 @@ def sort_lines(lines: Iterable[bytes], scratch: Path | None) -> Iterator[bytes]:
 
 
 def write_blocks(lines: Iterator[bytes], blocks: IO[bytes], blocks_name: str) -> bytes:
-    """Write sorted lines as gzip blocks, and return the `.idx` file that points into them."""
+    """Writes sorted lines as gzip blocks, and returns the `.idx` file that points into them."""
     meta = orjson.dumps({"format": "cdxj-gzip-1.0", "filename": blocks_name})
     pointers = [b"!meta 0 " + meta]
     offset = 0

@@ -1,4 +1,4 @@
-"""Digests as tools write them: hexadecimal, Base32 or Base64, with or without a label."""
+"""Reads digests as tools write them: hexadecimal, Base32 or Base64, with or without a label."""
 
 import base64
 import hashlib
@@ -11,12 +11,14 @@ _SIZES = {"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48, "sha5
 
 @dataclass(frozen=True, slots=True)
 class Digest:
+    """A hash value and its algorithm, whatever the spelling."""
+
     algorithm: str
     value: bytes
 
     @classmethod
     def parse(cls, text: object) -> "Digest | None":
-        """None for what cannot be checked."""
+        """Reads a digest in any spelling. None for what cannot be checked."""
         if not isinstance(text, str):
             return None
         label, _, written = text.rpartition(":")
@@ -39,7 +41,7 @@ class Digest:
 
 
 def payload_digest(chunks: Iterable[bytes]) -> str:
-    """As our WARC records state it."""
+    """Hashes a body, and spells the digest as our WARC records do."""
     digest = hashlib.sha256()
     for chunk in chunks:
         digest.update(chunk)
@@ -47,6 +49,8 @@ def payload_digest(chunks: Iterable[bytes]) -> str:
 
 
 class DigestCheck:
+    """Compares a stream with the digest that it should have, if one is known."""
+
     def __init__(self, expected: Digest | None) -> None:
         self._expected = expected
         self._hash = hashlib.new(expected.algorithm) if expected else None

@@ -29,6 +29,8 @@ _FOR_REPLAY = ("url", "mime", "status", "digest", "method", "requestBody", "reda
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One line of an index: what a record holds, and where it lies."""
+
     key: bytes
     timestamp: str
     url: str
@@ -52,6 +54,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """One gzip member of a block-compressed index, as its `.idx` file points to it."""
+
     first: bytes
     """The key and the timestamp of its first line."""
     member: str
@@ -61,7 +65,7 @@ class Block:
 
 
 def canonical(url: str) -> str:
-    """As a browser would ask for it, and so without white space."""
+    """Spells a URL as a browser would ask for it, and so without white space."""
     with suppress(ValueError):
         url = normalize_url(url) if url[:4].lower() == "http" else url
     return re.sub(r"\s", lambda it: quote(it[0]), url)
@@ -72,6 +76,7 @@ def index_names(package: Package) -> list[str]:
 
 
 def index_lines(file: IO[bytes], allowance: Allowance | None = None) -> Iterator[bytes]:
+    """Yields the lines of an index that name records, leaving out its header lines."""
     for line in lines_of(inflated(file, allowance), MAX_LINE_BYTES, allowance):
         if line and not line.startswith((b"!", b"CDX ")):
             yield line
@@ -98,7 +103,7 @@ def parse_entry(line: bytes) -> Entry:
 
 
 def moved_line(line: bytes, filename: str, offset: int, length: int) -> bytes:
-    """The line as CDXJ, for its record's new place, with only the fields that replay needs."""
+    """Rewrites a line as CDXJ for its record's new place, with only what replay needs."""
     key, timestamp, fields = _split(line)
     kept = {name: it for name, it in fields.items() if name in _FOR_REPLAY}
     place = {"filename": filename, "offset": offset, "length": length}
@@ -106,7 +111,7 @@ def moved_line(line: bytes, filename: str, offset: int, length: int) -> bytes:
 
 
 def read_pointers(package: Package, name: str) -> list[Block]:
-    """Of an `.idx` file."""
+    """Reads the blocks that the `.idx` file `name` points to."""
     data = package.read(name, MAX_POINTER_BYTES)
     with reading(name):
         return parse_pointers(data, name)
@@ -134,6 +139,7 @@ def block_lines(packed: bytes) -> list[bytes]:
 
 
 def _split(line: bytes) -> tuple[bytes, str, dict[str, Any]]:
+    """Splits a CDXJ or CDX line into its key, its timestamp and its fields."""
     if parts := _CDXJ.match(line):
         return parts[1], parts[2].decode(), _object(parts[3])
     words = line.decode(errors="replace").split()

@@ -38,6 +38,8 @@ class Listed:
 
 
 class Package:
+    """The members and the manifest of a WACZ that nobody has vouched for."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._size = file.seek(0, io.SEEK_END)
@@ -83,7 +85,7 @@ class Package:
 
     @property
     def inner_packages(self) -> list[str]:
-        """Empty unless this is a multi-WACZ."""
+        """Lists the WACZs inside a multi-WACZ. Any other WACZ has none."""
         inner = [it for it in self.named("", ".wacz") if not it.startswith("__MACOSX/")]
         return [] if self.warcs else inner
 
@@ -91,10 +93,11 @@ class Package:
         return [it for it in self.members if it.startswith(folder) and it.lower().endswith(endings)]
 
     def is_stored(self, name: str) -> bool:
+        """Tells whether a member lies in the ZIP without compression."""
         return self.members[name].compress_type == zipfile.ZIP_STORED
 
     def open(self, name: str) -> IO[bytes]:
-        """It can seek, which is slow unless the member is stored."""
+        """Opens a member as a file. Seeking is slow unless the member is stored."""
         info = self.members.get(name)
         if info is None:
             raise BadArchive("it is missing")
@@ -114,7 +117,7 @@ class Package:
     def checked(
         self, name: str, allowance: Allowance | None = None, *, against_manifest: bool = True
     ) -> Iterator[bytes]:
-        """The member's bytes. Raises after the last if they are not those that were packed."""
+        """Yields a member's bytes, and raises after the last if they are not those packed."""
         listed = self.listed.get(name) if against_manifest else None
         digest, size, crc = DigestCheck(listed.digest if listed else None), 0, 0
         with reading(name):
@@ -149,6 +152,7 @@ class Package:
         return value
 
     def _start(self, info: zipfile.ZipInfo) -> int:
+        """Finds where a member's bytes begin, after its local header."""
         if info.filename not in self._starts:
             if not 0 <= info.header_offset <= self._size - LOCAL_HEADER.size:
                 raise BadArchive("the ZIP directory places it outside the file")

@@ -1,4 +1,4 @@
-"""What tantivy's Python binding does not tell about an index's folder."""
+"""Reads from an index's folder what tantivy's Python binding does not tell."""
 
 import struct
 from contextlib import suppress
@@ -12,12 +12,12 @@ _TRAILER = struct.Struct("<II")
 
 
 def segments_with_deletions(folder: Path) -> set[int]:
-    """By their number in a searcher that was made since the last change."""
+    """Finds the segments that hold deleted documents, by their number in a fresh searcher."""
     return {number for number, it in enumerate(_segments(folder)) if it["deletes"]}
 
 
 def verify_checksums(folder: Path) -> None:
-    """Raises ValueError. Unnoticed, a changed byte would give wrong results for ever."""
+    """Raises ValueError if a file has changed, which would give wrong results for ever."""
     for segment in _segments(folder):
         for path in folder.glob(segment["segment_id"].replace("-", "") + ".*"):
             with suppress(ValueError, KeyError, OSError):
@@ -31,7 +31,7 @@ def _segments(folder: Path) -> list[dict[str, Any]]:
 
 
 def _is_whole(path: Path) -> bool:
-    """A file ends with JSON that has its CRC, then that JSON's length and a magic number."""
+    """Checks a file against the CRC in its trailer: JSON, then its length and a magic number."""
     with path.open("rb") as file:
         file.seek(-_TRAILER.size, 2)
         length, _ = _TRAILER.unpack(file.read())

@@ -11,15 +11,16 @@ _PLACES_TRIED = 8
 
 
 def best_line(words: str, phrases: Sequence[Phrase]) -> int:
-    """A page's text has a passage on each line, and `words` has its words on the same line.
+    """Chooses the passage that shows a query best.
 
-    So a match is found by a plain search, and only a few lines are taken apart, however long
-    the page is.
+    A page's text has a passage on each line, and `words` has its words on the same line. So a match
+    is found by a plain search, and only a few lines are taken apart, however long the page is.
     """
     return words.count("\n", 0, _best_place(words, phrases))
 
 
 def snippet(text: str, line: int, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
+    """Cuts out the text around a passage, and finds the matches in it."""
     first = max(line - 1, 0)
     lines = text.split("\n", line + 3)[first : line + 3]
     shown = "".join(lines)
@@ -40,7 +41,7 @@ def snippet(text: str, line: int, phrases: Sequence[Phrase]) -> tuple[str, list[
 
 
 def _best_place(words: str, phrases: Sequence[Phrase]) -> int:
-    """An early match with as many of the other phrases near it as can be had."""
+    """Finds an early match with as many of the other phrases near it as can be had."""
     flat = " " + words.replace("\n", " ") + " "
     sought = [f" {' '.join(it)} " for it in phrases]
     firsts = {it: at for it in sought if (at := flat.find(it)) >= 0}
@@ -57,7 +58,7 @@ def _best_place(words: str, phrases: Sequence[Phrase]) -> int:
 
 
 def _matches(text: str, phrases: Sequence[Phrase]) -> list[Span]:
-    """In order, and joined where they overlap."""
+    """Lists where the phrases occur, in order, and joined where they overlap."""
     found, place_of = placed_words(text)
     words = tuple(found)
     openers = {it[0] for it in phrases}

@@ -35,7 +35,7 @@ _QUOTES = regex.compile('["“”„«»「」『』\uff02]')
 
 
 def tidy(text: str) -> str:
-    """Composed, on one line, and safe to encode."""
+    """Makes text composed, safe to encode, and one line long."""
     line = " ".join(text.encode(errors="replace").decode().split())
     if line.isascii():
         return line
@@ -43,11 +43,12 @@ def tidy(text: str) -> str:
 
 
 def passages(text: str) -> list[str]:
-    """Tidy text in pieces of about 100 characters, cut between words."""
+    """Cuts tidy text between words, into pieces of about 100 characters."""
     return _PASSAGE.findall(text, concurrent=False)
 
 
 def words(text: str) -> list[str]:
+    """Splits text into words without case or accents."""
     if text.isascii():
         return _ascii_words(text).split()
     # By default, `regex` gives up the interpreter for each match, which costs more than the match.
@@ -55,7 +56,7 @@ def words(text: str) -> list[str]:
 
 
 def placed_words(text: str) -> tuple[list[str], Callable[[int], Span]]:
-    """As `words`, with a way to get a word's place in the text from its number."""
+    """Splits text as `words` does, and gives a way to find the n-th word's place in it."""
     if text.isascii():
         flat = _ascii_words(text)
         found = flat.split()
@@ -73,7 +74,10 @@ def placed_words(text: str) -> tuple[list[str], Callable[[int], Span]]:
 
 
 def parse_query(query: str) -> list[Phrase]:
-    """What a page must contain. Quotes are the only syntax, and an open one runs to the end."""
+    """Lists the phrases that a page must contain.
+
+    Quotes are the only syntax, and an open one runs to the end.
+    """
     phrases: list[Phrase] = []
     for number, part in enumerate(_QUOTES.split(tidy(query))):
         if number % 2:
@@ -86,7 +90,7 @@ def parse_query(query: str) -> list[Phrase]:
 
 
 def _ascii_words(text: str) -> str:
-    """The same as `_TOKEN` and `_fold` would give, many times faster, with each word in place."""
+    """Does for ASCII what `_TOKEN` and `_fold` do, much faster, and leaves each word in place."""
     return text.encode().translate(_ASCII_WORDS).decode()
 
 

@@ -38,6 +38,8 @@ class _AlreadyCaptured(Exception):
 
 
 class PageVisitor:
+    """Captures each page that a worker leases, and settles it or sends it back to the queue."""
+
     def __init__(
         self,
         lane: Lanes,
@@ -62,6 +64,7 @@ class PageVisitor:
         self._captured: Recent[bool] = Recent(10_000)
 
     async def visit(self, visit: Visit) -> None:
+        """Makes one attempt at a page, and leaves all that came of it in `visit`."""
         entry = visit.entry
         if reason := self._access.why_given_up(entry.url):
             self.fail(visit, reason)
@@ -75,12 +78,12 @@ class PageVisitor:
             record = page.record
             if held and not await self._admit(visit, Seen(entry, session, held, page)):
                 return
-            if await self._is_its_own(visit, session, record.status, record.size < PROBE_BYTES):
+            if await self._was_let_in(visit, session, record.status, record.size < PROBE_BYTES):
                 parent = self._accept(visit, page)
         except _AlreadyCaptured as landing:
             if held and not await self._admit(visit, Seen(entry, session, held, str(landing))):
                 return
-            if await self._is_its_own(visit, session, 200, False):
+            if await self._was_let_in(visit, session, 200, False):
                 visit.settle("captured", f"{REDIRECTS_TO}{landing}")
         except NotFetched as refusal:
             was_led = redirected and refusal.skip is not Skip.STOPPED
@@ -132,8 +135,8 @@ class PageVisitor:
             return True
         return False
 
-    async def _is_its_own(self, visit: Visit, session: Session, status: int, small: bool) -> bool:
-        """If not, the site has turned the crawler away, and the page goes back to the queue."""
+    async def _was_let_in(self, visit: Visit, session: Session, status: int, small: bool) -> bool:
+        """Tells whether the site gave the page itself. A page that it refused is tried again."""
         blocked, pool = status in BLOCKING_STATUSES, self._sessions.pool
         self._sessions.judge(session, blocked=blocked)
         if blocked and pool and visit.attempt <= min(pool.max_error_score + 1, MAX_SESSION_TRIES):
@@ -146,6 +149,7 @@ class PageVisitor:
     async def _capture(
         self, visit: Visit, session: Session, redirected: list[str], held: Held | None
     ) -> CapturedPage:
+        """Fetches the page, checking exclusions and robots.txt at each redirect."""
         entry = visit.entry
 
         def check_exclusions(url: str) -> None:
@@ -179,7 +183,7 @@ class PageVisitor:
         )
 
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
-        """Returns the entry as its links see it: at its landing URL, with that scope."""
+        """Settles a captured page and judges its links. Returns its entry at its landing URL."""
         entry, record = visit.entry, page.record
         parent = entry if record.url == entry.url else self._at_landing(entry, record.url)
         slash_added = record.url == f"{entry.url}/"
@@ -203,6 +207,7 @@ class PageVisitor:
         return parent
 
     def _at_landing(self, entry: Entry, url: str) -> Entry:
+        """Moves an entry to where its redirects ended, under the seed whose scope that is."""
         if entry.is_seed and same_site(entry.url, url):
             return replace(entry, url=url, seed=with_landing(entry.seed, url))
         # The page gets no second visit, so its links are judged for whichever seed owns it.
@@ -216,6 +221,7 @@ class PageVisitor:
         return replace(entry, url=url, seed=seed, depth=depth, hops=0)
 
     def _refused(self, visit: Visit, refusal: NotFetched) -> None:
+        """Settles a page that the rules forbid, or whose redirect they forbid."""
         entry = visit.entry
         if refusal.skip is Skip.STOPPED:
             return  # It stays queued.
@@ -233,6 +239,7 @@ class PageVisitor:
             self._note("error", "general", f"Seed not captured: {refusal.url} is {cause}", entry)
 
     def _sitemap_of(self, seed: Entry) -> list[Sighting]:
+        """Offers the seed's sitemap, or its site's robots.txt as the place to find one."""
         setting = sitemap_setting(seed.seed, self._rules.config)
         scope = self._rules.scope(seed.seed)
         if not setting or (scope.type == "page" and not scope.include):

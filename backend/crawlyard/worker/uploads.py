@@ -20,6 +20,7 @@ _NO_CEILING = aiohttp.ClientTimeout(sock_connect=10)
 
 
 def md5_of(chunks: Iterator[bytes]) -> str:
+    """Computes the value of a Content-MD5 header."""
     digest = hashlib.md5(usedforsecurity=False)
     for chunk in chunks:
         digest.update(chunk)
@@ -27,6 +28,8 @@ def md5_of(chunks: Iterator[bytes]) -> str:
 
 
 class Uploader:
+    """Sends bytes to object storage, and says in plain words why that failed."""
+
     def __init__(self, session: aiohttp.ClientSession, extra_certificates: str | None) -> None:
         self._session = session
         self._tls = trusting(extra_certificates) if extra_certificates else True
@@ -34,6 +37,8 @@ class Uploader:
     async def put(
         self, url: str, chunks: Iterator[bytes], size: int, md5: str, errand: Errand
     ) -> None:
+        """Uploads one part, or raises StorageFailed."""
+
         async def sent() -> AsyncIterator[bytes]:
             for chunk in chunks:
                 errand.expect_answer()
