@@ -80,7 +80,7 @@ def url(stack):
 @pytest.fixture
 async def database(url):
     with closing(Database(url)) as database:
-        await database["rows"].insert_many([{**it, "count": 0} for it in (ROW, OTHER)])
+        await database.named("rows").insert_many([{**it, "count": 0} for it in (ROW, OTHER)])
         yield database
 
 
@@ -90,7 +90,7 @@ async def holding(database, row):
     held, over = asyncio.Event(), asyncio.Event()
 
     async def work():
-        await database["rows"].update(row, ADD_ONE)
+        await database.named("rows").update(row, ADD_ONE)
         held.set()
         await over.wait()
 
@@ -111,7 +111,7 @@ async def join_line(database, name, *, is_request):
 
     async def work():
         tried.set()
-        await database["rows"].update(ROW, {"$push": {"names": name}})
+        await database.named("rows").update(ROW, {"$push": {"names": name}})
 
     with acting_as(is_request):
         task = asyncio.create_task(database.transaction(work))
@@ -131,7 +131,7 @@ async def test_the_platforms_writes_go_first_and_only_requests_are_refused(datab
         commit = await join_line(database, "commit", is_request=False)
         leaving.cancel()
     await asyncio.gather(first, third, commit)
-    assert (await database["rows"].find_one(ROW))["names"] == ["commit", "a", "c"]
+    assert (await database.named("rows").find_one(ROW))["names"] == ["commit", "a", "c"]
 
 
 async def test_a_request_is_refused_for_waiting_long_but_not_for_working_long(
@@ -142,7 +142,7 @@ async def test_a_request_is_refused_for_waiting_long_but_not_for_working_long(
         with pytest.raises(Unavailable, match="busy"):
             await (await join_line(database, "waits", is_request=True))
     monkeypatch.setattr(turns, "REQUEST_SECONDS", 1.5)
-    rows, attempts = database["rows"], []
+    rows, attempts = database.named("rows"), []
 
     async def work():
         attempts.append(await rows.find_one(ROW))
@@ -157,7 +157,7 @@ async def test_a_request_is_refused_for_waiting_long_but_not_for_working_long(
 
 
 async def test_single_writes_that_wait_leave_the_rows_holder_a_thread(database):
-    rows = database["rows"]
+    rows = database.named("rows")
     async with asyncio.timeout(50):
         async with holding(database, ROW):
             waiting = asyncio.gather(*(rows.update(ROW, ADD_ONE) for _ in range(200)))
@@ -168,7 +168,7 @@ async def test_single_writes_that_wait_leave_the_rows_holder_a_thread(database):
 
 
 async def test_writers_that_want_two_rows_in_either_order_all_get_through(database):
-    rows, attempts = database["rows"], []
+    rows, attempts = database.named("rows"), []
 
     async def write(*wanted):
         async def work():
@@ -185,7 +185,7 @@ async def test_writers_that_want_two_rows_in_either_order_all_get_through(databa
 
 @pytest.mark.parametrize("is_request", [False, True])
 async def test_a_process_gets_in_at_a_row_that_another_never_leaves_free(database, url, is_request):
-    rows, stopped = database["rows"], asyncio.Event()
+    rows, stopped = database.named("rows"), asyncio.Event()
 
     async def keep_writing():
         while not stopped.is_set():
@@ -210,11 +210,11 @@ async def test_a_process_gets_in_at_a_row_that_another_never_leaves_free(databas
     stopped.set()
     await flood
     assert row["got_in"]
-    assert await database["row_claims"].count({}) == 0
+    assert await database.named("row_claims").count({}) == 0
 
 
 async def test_a_claim_does_not_undo_a_transaction_that_has_the_row_already(database, url):
-    rows, attempts, claim_is_seen = database["rows"], [], asyncio.Event()
+    rows, attempts, claim_is_seen = database.named("rows"), [], asyncio.Event()
 
     async def work():
         attempts.append(await rows.update(ROW, ADD_ONE))
@@ -228,7 +228,7 @@ async def test_a_claim_does_not_undo_a_transaction_that_has_the_row_already(data
     await until(has_begun)
     with closing(Database(url)) as second:
         rival = asyncio.create_task(second.transaction(lambda: second["rows"].update(ROW, ADD_ONE)))
-        await until(lambda: database["row_claims"].count({}))
+        await until(lambda: database.named("row_claims").count({}))
         await asyncio.sleep(0.15)
         await database.transaction(lambda: rows.update(OTHER, ADD_ONE))  # Each looks at the claims.
         claim_is_seen.set()

@@ -23,7 +23,7 @@ from crawlyard.storage.mongo import Database
 
 async def main():
     database = Database(sys.argv[1])
-    rows, where = database[sys.argv[2]], {"_id": sys.argv[3]}
+    rows, where = database.named(sys.argv[2]), {"_id": sys.argv[3]}
 
     async def work():
         await rows.update(where, {"$inc": {"count": 100}})
@@ -100,7 +100,7 @@ async def test_a_connection_from_before_mongodb_was_ready_does_not_stop_transact
                 client.admin.command("replSetFreeze", 0)
                 await mongod.ready()
 
-                rows = database["rows"]
+                rows = database.named("rows")
                 await database.transaction(lambda: rows.update(ROW, ADD_ONE, upsert=True))
                 assert await rows.find_one(ROW) == {**ROW, "count": 1}
 
@@ -120,7 +120,7 @@ async def test_a_plain_user_ends_a_dead_transaction_and_spares_a_slow_one(plain_
     monkeypatch.setattr(orphans, "SILENT_SECONDS", 600)
     tries = []
     with closing(Database(plain_user)) as database:
-        rows = database["rows"]
+        rows = database.named("rows")
 
         async def slow():
             tries.append(await rows.insert({"_id": "slow"}))
@@ -139,7 +139,7 @@ async def test_a_living_transaction_that_is_ended_runs_again_and_counts_once(
     monkeypatch.setattr(orphans, "SILENT_SECONDS", 0.1)
     tries = []
     with closing(Database(plain_user)) as database:
-        rows = database["rows"]
+        rows = database.named("rows")
 
         async def work():
             tries.append(await rows.update(ROW, ADD_ONE))

@@ -48,7 +48,7 @@ def url(replicas):
 @pytest.fixture
 async def database(url):
     with closing(Database(url + UNSAFE)) as database:
-        await database["rows"].insert({**ROW, "count": 0})
+        await database.named("rows").insert({**ROW, "count": 0})
         yield database
 
 
@@ -59,7 +59,7 @@ def failing(replicas, command, times, fault):
 
 
 async def test_a_write_whose_answer_is_lost_counts_once(replicas, database):
-    rows = database["rows"]
+    rows = database.named("rows")
     with failing(replicas, "update", 1, UNCONFIRMED):
         await rows.update(ROW, ADD_ONE)
     with failing(replicas, "findAndModify", 1, UNCONFIRMED):
@@ -79,7 +79,7 @@ async def test_a_write_whose_answer_is_lost_counts_once(replicas, database):
     ],
 )
 async def test_a_transaction_counts_once(replicas, database, command, fault, attempts):
-    rows, begun = database["rows"], []
+    rows, begun = database.named("rows"), []
 
     async def work():
         begun.append(True)
@@ -91,7 +91,7 @@ async def test_a_transaction_counts_once(replicas, database, command, fault, att
 
 
 async def test_calls_that_the_driver_does_not_repeat_are_repeated(replicas, database):
-    rows, many = database["rows"], {"kind": "many"}
+    rows, many = database.named("rows"), {"kind": "many"}
     await rows.insert_many([{"_id": it, "group": it % 3, **many} for it in range(300)])
     with failing(replicas, "count", 1, CUT_OFF):
         assert await rows.count(many) == 300
@@ -108,7 +108,7 @@ async def test_calls_that_the_driver_does_not_repeat_are_repeated(replicas, data
 
 
 async def test_a_write_is_neither_answered_nor_read_until_a_majority_has_it(replicas, database):
-    rows = database["rows"]
+    rows = database.named("rows")
     on_primary = database.connection.database.rows.with_options(read_concern=ReadConcern("local"))
     with ExitStack() as faults:
         for member in replicas.secondaries:
@@ -124,7 +124,7 @@ async def test_a_write_is_neither_answered_nor_read_until_a_majority_has_it(repl
 
 
 async def test_a_new_primary_is_not_read_until_it_shows_every_confirmed_write(replicas, database):
-    rows = database["rows"]
+    rows = database.named("rows")
     with ExitStack() as faults:
         for member in replicas.secondaries:
             faults.enter_context(member.failing("disableSnapshotting"))
@@ -136,7 +136,7 @@ async def test_a_new_primary_is_not_read_until_it_shows_every_confirmed_write(re
 
 
 async def test_changes_and_the_ending_of_orphans_go_on_after_a_failover(replicas, database, url):
-    rows, seen = database["rows"], []
+    rows, seen = database.named("rows"), []
 
     async def watch():
         async with aclosing(database.changes({"operationType": "insert"})) as changes:
@@ -165,7 +165,7 @@ async def test_changes_and_the_ending_of_orphans_go_on_after_a_failover(replicas
 async def test_a_lease_is_not_taken_from_a_holder_that_could_not_renew_it(replicas, database):
     holder, rival = Leases(database, "holder"), Leases(database, "rival")
     assert await holder.acquire("run")
-    await database["leases"].update({"_id": "run"}, [{"$set": {"expires": "$$NOW"}}])
+    await database.named("leases").update({"_id": "run"}, [{"$set": {"expires": "$$NOW"}}])
     (primary := replicas.primary.process).send_signal(signal.SIGSTOP)
     await asyncio.sleep(3)
     primary.send_signal(signal.SIGCONT)
@@ -213,7 +213,7 @@ async def test_an_srv_url_finds_the_members(replicas, url, srv_records):
     srv_url = f"mongodb+srv://plain:password@db.crawlyard.test/{name}?tls=false"
     with closing(Database(srv_url)) as database:
         await database.check()
-        rows = database["rows"]
+        rows = database.named("rows")
         await database.transaction(lambda: rows.update(ROW, ADD_ONE, upsert=True))
         assert await rows.find_one(ROW) == {**ROW, "count": 1}
         # These are what crawled sites are kept from.

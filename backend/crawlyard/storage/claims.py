@@ -13,17 +13,22 @@ from pymongo import WriteConcern
 from pymongo.errors import PyMongoError
 from pymongo.read_concern import ReadConcern
 
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner
 from crawlyard.storage.turns import RowKey, Turns
 
 _LOOK_SECONDS = 0.1
 _SPARE_SECONDS = 3
+
+ROW_CLAIMS = CollectionSchema(
+    "row_claims", owner=Owner.platform(), exported=False, indexes=[EXPIRING]
+)
 
 
 class Claims:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
         self._claims = turns.connection.database.get_collection(
-            "row_claims", write_concern=WriteConcern(1), read_concern=ReadConcern("local")
+            ROW_CLAIMS.name, write_concern=WriteConcern(1), read_concern=ReadConcern("local")
         )
         self._process = uuid4().hex
         self._of_others: set[str] = set()

@@ -4,6 +4,7 @@ import math
 import re
 
 from crawlyard.storage.mongo import Database, Duplicate
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 LEASE_SECONDS = 10
 PRESENCE = "controller/"
@@ -11,10 +12,17 @@ PRESENCE = "controller/"
 # The database's clock decides, so the holders' clocks need not agree.
 _EXPIRY = {"$add": ["$$NOW", LEASE_SECONDS * 1000]}
 
+LEASES = CollectionSchema(
+    "leases",
+    owner=Owner.platform(),
+    exported=False,
+    indexes=[index("holder"), index("expires", expireAfterSeconds=3600)],
+)
+
 
 class Leases:
     def __init__(self, database: Database, holder: str) -> None:
-        self._leases = database["leases"]
+        self._leases = database[LEASES]
         self._connection = database.connection
         self._holder = holder
 
@@ -49,4 +57,4 @@ class Leases:
 
 async def count_held(database: Database, prefix: str) -> int:
     held = {"_id": {"$regex": f"^{re.escape(prefix)}"}, "$expr": {"$gt": ["$expires", "$$NOW"]}}
-    return len(await database["leases"].find(held))  # The count command has no $$NOW.
+    return len(await database[LEASES].find(held))  # The count command has no $$NOW.

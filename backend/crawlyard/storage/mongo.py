@@ -14,6 +14,7 @@ from crawlyard.storage import transactions
 from crawlyard.storage.claims import Claims
 from crawlyard.storage.connection import CALL_SECONDS, ELECTION_SECONDS, Connection, is_failover
 from crawlyard.storage.orphans import Orphans
+from crawlyard.storage.schema import CollectionSchema, Index
 from crawlyard.storage.turns import Turns, Writer
 
 Row = dict[str, Any]
@@ -182,9 +183,21 @@ class Collection:
             result = await self._repeat(lambda it: self._raw.delete_many(where, session=it))
         return int(result.deleted_count)
 
-    async def create_indexes(self, indexes: Iterable[tuple[Sort, Mapping[str, Any]]]) -> None:
-        models = [IndexModel(keys, **options) for keys, options in indexes]
-        await self._repeat(lambda _: self._raw.create_indexes(models))
+    async def create_indexes(self, indexes: Iterable[Index]) -> None:
+        if models := [_model(it) for it in indexes]:
+            await self._repeat(lambda _: self._raw.create_indexes(models))
+
+    async def drop_indexes_except(self, kept: Iterable[Index]) -> None:
+        """Drops the other indexes, and those that have the same fields but other options."""
+        wanted = [_model(it).document for it in kept]
+
+        async def drop(_: object) -> None:
+            for found in await self._raw.list_indexes().to_list(None):
+                del found["v"]
+                if found["name"] != "_id_" and dict(found) not in wanted:
+                    await self._raw.drop_index(found["name"])
+
+        await self._repeat(drop)
 
     def _announce(self, where: Filter) -> None:
         if transaction := transactions.current.get():
@@ -247,8 +260,8 @@ class Database:
         self._turns = Turns(self.connection)
         self._claims = Claims(self._turns)
 
-    def __getitem__(self, name: str) -> Collection:
-        return Collection(name, self._turns)
+    def __getitem__(self, schema: CollectionSchema | str) -> Collection:
+        return Collection(schema if isinstance(schema, str) else schema.name, self._turns)
 
     def named(self, name: str) -> Collection:
         """Opens a collection by its name, for a migration step, which outlives today's stores."""
@@ -292,6 +305,10 @@ class Database:
 
     def close(self) -> None:
         self.connection.close()
+
+
+def _model(index: Index) -> IndexModel:
+    return IndexModel([(field, 1) for field in index.fields], **index.options)
 
 
 def _names_one_row(where: Filter) -> bool:

@@ -1,119 +1,114 @@
-"""Every collection's indexes. The unique ones are rules that racing writers cannot break."""
+"""Lets a store declare a MongoDB collection: its name, indexes, owner and secrets.
 
-from collections.abc import Mapping
-from typing import Any
+A declaration is a constant in the module of the store that uses it, which opens the collection with
+`database[PAGES]`. Nothing else lists collections: building indexes and deleting what an
+organisation, item, run or user owns are worked out from the declarations.
+"""
 
-from crawlyard.storage.mongo import Sort
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from importlib import import_module
+from pkgutil import walk_packages
+from typing import Any, Literal, Self
 
-Index = tuple[Sort, Mapping[str, Any]]
-
-
-def _index(fields: str, **options: Any) -> Index:
-    return [(field, 1) for field in fields.split()], options
-
-
-def _unique(fields: str, only: Mapping[str, Any] | None = None) -> Index:
-    return _index(fields, unique=True, **({"partialFilterExpression": only} if only else {}))
+OwnerKind = Literal["org", "item", "run", "user", "platform"]
 
 
-_EXPIRING = _index("expires", expireAfterSeconds=0)
-_ITEM_ORDERS = (
-    "started finished file_size first_seed page_count exec_seconds review_status "
-    "qa_run_count last_qa_state last_qa_started"
+@dataclass(frozen=True)
+class Owner:
+    """Says whose deletion removes a row, and which field of the row holds that owner's id.
+
+    An item's or a run's rows also have `org_id`. Most rows are removed by a task, some time after
+    their owner. Those that are `deleted_early` go in the transaction that deletes the organisation
+    or the item, or as soon as the run has ended, so they must be few.
+    """
+
+    kind: OwnerKind
+    field: str
+    deleted_early: bool = False
+
+    @classmethod
+    def org(cls, field: str = "org_id", *, deleted_early: bool = False) -> Self:
+        return cls("org", field, deleted_early)
+
+    @classmethod
+    def item(cls, field: str = "item_id", *, deleted_early: bool = False) -> Self:
+        return cls("item", field, deleted_early)
+
+    @classmethod
+    def run(cls, field: str = "run_id", *, deleted_early: bool = False) -> Self:
+        return cls("run", field, deleted_early)
+
+    @classmethod
+    def user(cls, field: str = "user_id") -> Self:
+        return cls("user", field)
+
+    @classmethod
+    def platform(cls) -> Self:
+        """The rows outlive every tenant, so they must expire or be removed by their store."""
+        return cls("platform", "")
+
+
+@dataclass(frozen=True)
+class Index:
+    fields: tuple[str, ...]
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def index(fields: str, only: Mapping[str, Any] | None = None, **options: Any) -> Index:
+    """An ascending index on the space-separated fields, of all rows or `only` those that match."""
+    partial = {"partialFilterExpression": only} if only else {}
+    return Index(tuple(fields.split()), options | partial)
+
+
+def unique(fields: str, only: Mapping[str, Any] | None = None, **options: Any) -> Index:
+    """An index that is also a rule which racing writers cannot break."""
+    return index(fields, only, unique=True, **options)
+
+
+EXPIRING = index("expires", expireAfterSeconds=0)
+"""Has MongoDB remove a row once the time in its `expires` has passed."""
+
+
+@dataclass(frozen=True, eq=False)
+class CollectionSchema:
+    name: str
+    _: KW_ONLY
+    owner: Owner
+    exported: bool
+    """Whether the rows belong in a copy of their owner's data. Caches and working state do not."""
+    indexes: Sequence[Index] = ()
+    encrypted: Sequence[str] = ()
+    """The fields, as dotted paths, that hold text from `Keys.encrypt` or a mapping of such text."""
+    hashed: Sequence[str] = ()
+    """The fields that hold a hash of a password or a token."""
+
+
+META = CollectionSchema("meta", owner=Owner.platform(), exported=False, hashed=["check"])
+"""Holds a row for the schema's version, and one by which the secret key is recognised."""
+
+
+def declared_in(*packages: str) -> list[CollectionSchema]:
+    """Finds the declarations in all the modules of these packages, in the order of their names."""
+    modules = (
+        import_module(module.name)
+        for package in packages
+        for module in walk_packages(import_module(package).__path__, f"{package}.")
+    )
+    values = (value for module in modules for value in vars(module).values())
+    return sorted({it for it in values if isinstance(it, CollectionSchema)}, key=lambda it: it.name)
+
+
+HOST_GRANTS = CollectionSchema(
+    "host_grants",
+    owner=Owner.platform(),
+    exported=False,
+    indexes=[index("holders.worker"), index("holders.run"), EXPIRING],
 )
-_ITEM_FILTERS = "workflow_id user_id name description tags"
-_WORKFLOW_ORDERS = (
-    "created",
-    "modified",
-    "first_seed",
-    "name first_seed",
-    "last_crawl.finished modified",
-    "last_crawl.started modified",
-    "last_crawl.run modified",
-)
-_COLLECTION_ORDERS = "created modified total_size"
-_PAGE_ORDERS = ("order", "url _id", "title _id", "approved _id", "note_count _id")
 
-INDEXES: dict[str, list[Index]] = {
-    "users": [_unique("email")],
-    "orgs": [_unique("name_key"), _unique("slug_key"), _unique("default", {"default": True})],
-    "memberships": [_unique("org_id user_id"), _index("user_id")],
-    "former_members": [_index("user_id"), _index("email"), _EXPIRING],
-    "ended_logins": [_EXPIRING],
-    "login_failures": [_EXPIRING],
-    "mail_counts": [_EXPIRING],
-    "unsent_mail": [_EXPIRING],
-    "invites": [_unique("org_id email"), _index("mailed_id"), _EXPIRING],
-    "api_keys": [_unique("digest"), _index("org_id created _id")],
-    "audit_entries": [_index("org_id at _id")],
-    "notifications": [_index("org_id created _id")],
-    "replies": [_index("org_id"), _EXPIRING],
-    "workflows": [
-        *(_index(f"org_id inactive {order} _id") for order in _WORKFLOW_ORDERS),
-        _index("next_run"),
-    ],
-    "revisions": [_unique("org_id workflow_id rev")],
-    "seed_files": [_index("org_id created _id")],
-    "snapshots": [_index("org_id item_id created")],
-    "downloads": [_index("org_id item_id user_id asked"), _EXPIRING],
-    "seed_lists": [_index("org_id")],
-    "seed_chunks": [_unique("org_id list_id start")],
-    "items": [
-        *(_index(f"org_id type {order} _id") for order in _ITEM_ORDERS.split()),
-        # A state may be rare or common, and may go with the order, so no one plan suits it.
-        *(_index(f"org_id type state {order} _id") for order in _ITEM_ORDERS.split()),
-        *(_index(f"org_id type {field} started _id") for field in _ITEM_FILTERS.split()),
-        _index("org_id collection_ids started _id"),
-        _index("type state started _id"),
-        _index("type started _id"),
-        _index("subject_id", partialFilterExpression={"type": "qa"}),
-    ],
-    "collections": [
-        _unique("org_id name_key"),
-        _unique("org_id slug_key"),
-        *(_index(f"org_id {order} _id") for order in _COLLECTION_ORDERS.split()),
-    ],
-    "collection_thumbnails": [_index("org_id")],
-    "profiles": [
-        _index(f"org_id {it} _id") for it in ("modified", "created", "name", "first_origin")
-    ],
-    "profile_logins": [_index("org_id")],
-    "run_sessions": [_index("org_id run_id")],
-    "item_tallies": [_index("org_id state")],
-    "intakes": [_index("org_id")],
-    "files": [_unique("org_id item_id name")],
-    "runs": [
-        _unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),
-        _unique("subject_id", {"active": True, "kind": "qa"}),
-        _index("driven", partialFilterExpression={"driven": True}),
-        _unique("org_id slot", {"slot": {"$gte": 0}}),
-        _index("org_id active"),
-        _index("org_id item_id"),
-    ],
-    "ledger": [_index("run_id outcome order")],
-    "comparisons": [_index("org_id key"), _EXPIRING],
-    "page_changes": [_index("org_id comparison_id kind order"), _EXPIRING],
-    "tracked_pages": [_index("org_id"), _EXPIRING],
-    "tracking_verdicts": [_index("org_id"), _EXPIRING],
-    "extractions": [_index("org_id is_active"), _EXPIRING],
-    "extraction_results": [_unique("org_id extraction_id position"), _EXPIRING],
-    "segments": [_unique("run_id sequence")],
-    "workers": [_index("run_id")],
-    "host_grants": [_index("holders.worker"), _index("holders.run"), _EXPIRING],
-    "log_lines": [_index("org_id item_id timestamp _id")],
-    "pages": [_index(f"org_id item_id {order}") for order in _PAGE_ORDERS],
-    "jobs": [_index("org_id status created")],
-    "job_documents": [_unique("org_id job_id order"), _index("org_id job_id likeness")],
-    "job_failures": [_index("org_id job_id _id")],
-    "job_urls": [_unique("org_id job_id place")],
-    "tickets": [_index("org_id"), _EXPIRING],
-    "document_texts": [_index("org_id item_id file_id order")],
-    "tasks": [_index("kind due")],
-    "row_claims": [_EXPIRING],
-    "leases": [_index("holder"), _index("expires", expireAfterSeconds=3600)],
-}
 
-BY_ORG = [
-    name for name, indexes in INDEXES.items() if any(keys[0][0] == "org_id" for keys, _ in indexes)
-]
-"""The collections from which one organisation's rows can be deleted by index."""
+def __getattr__(name: str) -> list[CollectionSchema]:
+    if name != "BY_ORG":
+        raise AttributeError(name)
+    schemas = declared_in("crawlyard.domain")
+    return [it for it in schemas if any(each.fields[0] == "org_id" for each in it.indexes)]

@@ -15,6 +15,7 @@ from crawlyard.errors import SetupError
 from crawlyard.keys import Keys
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.private_files import write_private
+from crawlyard.storage.schema import META
 
 _ROW = {"_id": "secret"}
 
@@ -24,7 +25,7 @@ async def load_keys(database: Database, configured: str | None, key_file: Path |
 
     A key is on disk, or with the operator, before the database depends on it or forgets it.
     """
-    meta = database["meta"]
+    meta = database[META]
     row = await meta.find_one(_ROW)
     if row is None:
         first = configured or _first_key(key_file)
@@ -52,7 +53,7 @@ async def load_keys(database: Database, configured: str | None, key_file: Path |
 
 async def key_in_database(database: Database) -> str | None:
     """The key that an earlier release left in the database, if it is still there."""
-    row = await database["meta"].find_one(_ROW)
+    row = await database[META].find_one(_ROW)
     return row.get("kept") if row else None
 
 
@@ -62,7 +63,7 @@ async def copy_kept_key(database: Database, key_file: Path) -> bool:
     if secret:
         _save_key(secret, key_file)
         # This write also waits until all earlier ones are safe, which `erase_key` relies on.
-        await database["meta"].update(_ROW, {"$addToSet": {"files": str(key_file)}})
+        await database[META].update(_ROW, {"$addToSet": {"files": str(key_file)}})
     return bool(secret)
 
 

@@ -9,8 +9,18 @@ from pydantic import Field
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
 
 KEPT_SECONDS = 90 * 86400
+
+FORMER_MEMBERS = CollectionSchema(
+    "former_members",
+    owner=Owner.platform(),
+    exported=False,
+    indexes=[index("user_id"), index("email"), EXPIRING],
+    hashed=["password_hash"],
+)
+"""The rows are there to outlive the organisation and the account that they name."""
 
 
 class FormerMember(Record):
@@ -33,7 +43,7 @@ class FormerMember(Record):
 
 class FormerMemberStore:
     def __init__(self, database: Database) -> None:
-        self._members = database["former_members"]
+        self._members = database[FORMER_MEMBERS]
 
     async def add(self, members: Iterable[FormerMember]) -> None:
         await self._members.insert_many([it.to_row() for it in members])

@@ -8,9 +8,14 @@ from crawlyard.clock import after
 from crawlyard.domain.accounts.users import User
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import setting
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner
 
 # Tokens may have been given out while the setting for their lifetime was higher.
 _MARGIN_SECONDS = 366 * 86400
+
+ENDED_LOGINS = CollectionSchema(
+    "ended_logins", owner=Owner.platform(), exported=False, indexes=[EXPIRING]
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Login:
 
 class EndedLogins:
     def __init__(self, database: Database) -> None:
-        self._ended = database["ended_logins"]
+        self._ended = database[ENDED_LOGINS]
 
     async def add(self, login: Login, token_seconds: int) -> None:
         expires = after(token_seconds + _MARGIN_SECONDS)

@@ -2,13 +2,18 @@
 
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner
 
 MAX_LETTERS = 5
+
+MAIL_COUNTS = CollectionSchema(
+    "mail_counts", owner=Owner.platform(), exported=False, indexes=[EXPIRING]
+)
 
 
 class MailLimit:
     def __init__(self, database: Database) -> None:
-        self._counts = database["mail_counts"]
+        self._counts = database[MAIL_COUNTS]
 
     async def allows(self, key: str, seconds: int) -> bool:
         """Asking again does not prolong the period, or a stranger could bar the owner for good."""

@@ -3,9 +3,14 @@
 from crawlyard.clock import after, now
 from crawlyard.domain.accounts.users import User
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner
 
 MAX_FAILURES = 5
 LOCK_SECONDS = 3600
+
+LOGIN_FAILURES = CollectionSchema(
+    "login_failures", owner=Owner.platform(), exported=False, indexes=[EXPIRING]
+)
 
 
 def confirmation_key(user: User) -> str:
@@ -15,7 +20,7 @@ def confirmation_key(user: User) -> str:
 
 class LoginThrottle:
     def __init__(self, database: Database) -> None:
-        self._failures = database["login_failures"]
+        self._failures = database[LOGIN_FAILURES]
 
     async def is_locked(self, email: str) -> bool:
         locked = {"_id": email, "count": {"$gte": MAX_FAILURES}, "expires": {"$gt": now()}}

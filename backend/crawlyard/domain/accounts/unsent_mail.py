@@ -8,9 +8,18 @@ from datetime import datetime
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Listing, Record, Window, list_records
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner
 
 FAILURE_SECONDS = 7 * 86400
 """Far longer than most links last, because nobody watches the list."""
+
+UNSENT_MAIL = CollectionSchema(
+    "unsent_mail",
+    owner=Owner.platform(),
+    exported=False,
+    indexes=[EXPIRING],
+    encrypted=["encrypted_link"],
+)
 
 
 class UnsentMail(Record):
@@ -28,7 +37,7 @@ class UnsentMailStore:
     """A later letter replaces an earlier one with the same addressee and subject."""
 
     def __init__(self, database: Database) -> None:
-        self._mail = database["unsent_mail"]
+        self._mail = database[UNSENT_MAIL]
 
     async def keep(self, to: str, subject: str, encrypted_link: str, expires: datetime) -> None:
         await self._put(to, subject, expires=expires, encrypted_link=encrypted_link)

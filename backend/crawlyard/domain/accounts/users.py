@@ -7,6 +7,15 @@ from pydantic import Field
 from crawlyard.errors import Conflict, Invalid
 from crawlyard.storage.mongo import Database, Duplicate
 from crawlyard.storage.records import Record, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, unique
+
+USERS = CollectionSchema(
+    "users",
+    owner=Owner.user("_id"),
+    exported=True,
+    indexes=[unique("email")],
+    hashed=["password_hash", "configured_password"],
+)
 
 
 class User(Record):
@@ -26,7 +35,7 @@ class User(Record):
 
 class UserStore:
     def __init__(self, database: Database) -> None:
-        self._users = database["users"]
+        self._users = database[USERS]
 
     async def add(self, user: User) -> None:
         try:

@@ -7,6 +7,11 @@ from pydantic import Field
 from crawlyard.clock import now
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Listing, Record, Window, list_records
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+AUDIT_ENTRIES = CollectionSchema(
+    "audit_entries", owner=Owner.org(), exported=True, indexes=[index("org_id at _id")]
+)
 
 
 class AuditEntry(Record):
@@ -23,7 +28,7 @@ class AuditEntry(Record):
 
 class AuditStore:
     def __init__(self, database: Database) -> None:
-        self._entries = database["audit_entries"]
+        self._entries = database[AUDIT_ENTRIES]
         self._hour = ""
         self._listed_this_hour: set[tuple[UUID, str]] = set()
 

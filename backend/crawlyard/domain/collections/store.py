@@ -9,6 +9,7 @@ from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.naming import MAX_SLUG_LENGTH, comparable, slug_of
 from crawlyard.storage.mongo import Database, Duplicate, Row
 from crawlyard.storage.records import Listing, Window, distinct, list_records, literal, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 
 _SORTS = {
     "created": "created",
@@ -22,6 +23,20 @@ _SORTS = {
 }
 _KEY_LENGTH = 500
 
+COLLECTIONS = CollectionSchema(
+    "collections",
+    owner=Owner.org(),
+    exported=True,
+    indexes=[
+        unique("org_id name_key"),
+        unique("org_id slug_key"),
+        *(index(f"org_id {order} _id") for order in ("created", "modified", "total_size")),
+    ],
+)
+COLLECTION_THUMBNAILS = CollectionSchema(
+    "collection_thumbnails", owner=Owner.org(), exported=True, indexes=[index("org_id")]
+)
+
 
 def collection_not_found() -> NotFound:
     return NotFound("collection_not_found", "There is no such collection.")
@@ -29,8 +44,8 @@ def collection_not_found() -> NotFound:
 
 class CollectionStore:
     def __init__(self, database: Database) -> None:
-        self._collections = database["collections"]
-        self._thumbnails = database["collection_thumbnails"]
+        self._collections = database[COLLECTIONS]
+        self._thumbnails = database[COLLECTION_THUMBNAILS]
 
     async def add(self, collection: ItemCollection) -> None:
         row = collection.to_row()

@@ -6,6 +6,21 @@ from crawlyard.domain.extractions.extraction import Extraction, UrlResult
 from crawlyard.errors import NotFound
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import setting
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index, unique
+
+EXTRACTIONS = CollectionSchema(
+    "extractions",
+    owner=Owner.org(),
+    exported=False,
+    indexes=[index("org_id is_active"), EXPIRING],
+    encrypted=["request"],
+)
+EXTRACTION_RESULTS = CollectionSchema(
+    "extraction_results",
+    owner=Owner.org(),
+    exported=False,
+    indexes=[unique("org_id extraction_id position"), EXPIRING],
+)
 
 
 def extraction_not_found() -> NotFound:
@@ -14,8 +29,8 @@ def extraction_not_found() -> NotFound:
 
 class ExtractionStore:
     def __init__(self, database: Database) -> None:
-        self._jobs = database["extractions"]
-        self._results = database["extraction_results"]
+        self._jobs = database[EXTRACTIONS]
+        self._results = database[EXTRACTION_RESULTS]
 
     async def find(self, org_id: UUID, job_id: UUID) -> Extraction | None:
         return Extraction.maybe(await self._jobs.find_one({"_id": job_id, **_alive(org_id)}))

@@ -6,6 +6,14 @@ from uuid import UUID
 from crawlyard.archive.multi_wacz import Span
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
+
+DOWNLOADS = CollectionSchema(
+    "downloads",
+    owner=Owner.item(deleted_early=True),
+    exported=False,
+    indexes=[index("org_id item_id user_id asked"), EXPIRING],
+)
 
 
 class Download(Record):
@@ -24,7 +32,7 @@ class Download(Record):
 
 class DownloadStore:
     def __init__(self, database: Database) -> None:
-        self._downloads = database["downloads"]
+        self._downloads = database[DOWNLOADS]
 
     async def keep(self, download: Download) -> None:
         row = download.to_row()

@@ -14,6 +14,7 @@ from crawlyard.archive.cdxj import timestamp17
 from crawlyard.clock import now
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, unique
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
 _ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
@@ -24,6 +25,13 @@ _PROBLEMS: dict[Problem, str] = {
     "cut_short": "is cut short in object storage",
     "changed": "has changed in object storage: it no longer matches its SHA-256",
 }
+
+FILES = CollectionSchema(
+    "files",
+    owner=Owner.item(deleted_early=True),
+    exported=True,
+    indexes=[unique("org_id item_id name")],
+)
 
 
 class Damage(BaseModel):
@@ -123,7 +131,7 @@ class Inventory:
 
 class FileStore:
     def __init__(self, database: Database) -> None:
-        self._files = database["files"]
+        self._files = database[FILES]
 
     async def add(self, file: WaczFile) -> None:
         await self._files.insert(file.to_row())

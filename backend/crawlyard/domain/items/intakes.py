@@ -4,6 +4,10 @@ from uuid import UUID
 
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+INTAKES = CollectionSchema("intakes", owner=Owner.org(), exported=False, indexes=[index("org_id")])
+"""An intake outlives its item, because clearing it up refunds what it was charged."""
 
 
 class Intake(Record):
@@ -25,7 +29,7 @@ class Intake(Record):
 
 class IntakeStore:
     def __init__(self, database: Database) -> None:
-        self._intakes = database["intakes"]
+        self._intakes = database[INTAKES]
 
     async def add(self, intake: Intake) -> None:
         await self._intakes.insert(intake.to_row())

@@ -7,13 +7,18 @@ from uuid import UUID
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Listing, Window
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 _IN_ORDER = [("timestamp", 1), ("_id", 1)]
+
+LOG_LINES = CollectionSchema(
+    "log_lines", owner=Owner.item(), exported=True, indexes=[index("org_id item_id timestamp _id")]
+)
 
 
 class LogStore:
     def __init__(self, database: Database) -> None:
-        self._lines = database["log_lines"]
+        self._lines = database[LOG_LINES]
 
     async def add(
         self, org_id: UUID, item_id: str, sequence: int, lines: Sequence[LogLine]

@@ -3,13 +3,17 @@
 from uuid import UUID
 
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.schema import CollectionSchema, Owner
+
+REPLAY_ORIGINS = CollectionSchema("replay_origins", owner=Owner.platform(), exported=False)
+"""A row outlives its organisation, so that no other is given the origin."""
 
 
 class ReplayOriginStore:
     """An origin never changes hands: its first owner's scripts may still run in some browser."""
 
     def __init__(self, database: Database) -> None:
-        self._origins = database["replay_origins"]
+        self._origins = database[REPLAY_ORIGINS]
 
     async def claim(self, origin: str, org_id: UUID) -> bool:
         """False if another organisation was first."""

@@ -4,11 +4,19 @@ from uuid import UUID
 
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+SNAPSHOTS = CollectionSchema(
+    "snapshots",
+    owner=Owner.item(deleted_early=True),
+    exported=False,
+    indexes=[index("org_id item_id created")],
+)
 
 
 class SnapshotStore:
     def __init__(self, database: Database) -> None:
-        self._snapshots = database["snapshots"]
+        self._snapshots = database[SNAPSHOTS]
 
     async def add(self, snapshot: WaczFile) -> None:
         await self._snapshots.insert(snapshot.to_row())

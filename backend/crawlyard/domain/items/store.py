@@ -18,6 +18,7 @@ from crawlyard.storage.records import (
     setting,
     tagged,
 )
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 _SORTS = {
     "started": "started",
@@ -45,6 +46,23 @@ _EXPORTED: Row = {
     "milliseconds": {"$subtract": [{"$ifNull": ["$finished", "$$NOW"]}, "$started"]},
 }
 
+_INDEXED_FILTERS = ("workflow_id", "user_id", "name", "description", "tags")
+ITEMS = CollectionSchema(
+    "items",
+    owner=Owner.org(),
+    exported=True,
+    indexes=[
+        *(index(f"org_id type {order} _id") for order in _SORTS.values()),
+        # A state may be rare or common, and may go with the order, so no one plan suits it.
+        *(index(f"org_id type state {order} _id") for order in _SORTS.values()),
+        *(index(f"org_id type {field} started _id") for field in _INDEXED_FILTERS),
+        index("org_id collection_ids started _id"),
+        index("type state started _id"),
+        index("type started _id"),
+        index("subject_id", {"type": "qa"}),
+    ],
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ItemFilter:
@@ -63,7 +81,7 @@ class ItemFilter:
 
 class ItemStore:
     def __init__(self, database: Database) -> None:
-        self._items = database["items"]
+        self._items = database[ITEMS]
         self._tallies = Tallies(database)
 
     async def add(self, item: Item) -> None:

@@ -10,8 +10,13 @@ from collections.abc import Collection
 from crawlyard.domain.items.item import Item
 from crawlyard.storage.mongo import Database, Filter, Row
 from crawlyard.storage.records import tag_counts
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 FIELDS = ("org_id", "type", "state", "user_id", "tags")
+
+ITEM_TALLIES = CollectionSchema(
+    "item_tallies", owner=Owner.org(), exported=False, indexes=[index("org_id state")]
+)
 
 
 def tally_of(item: Row) -> Row:
@@ -23,7 +28,7 @@ def tally_of(item: Row) -> Row:
 
 class Tallies:
     def __init__(self, database: Database) -> None:
-        self._tallies = database["item_tallies"]
+        self._tallies = database[ITEM_TALLIES]
 
     @staticmethod
     def cover(fields: Collection[str]) -> bool:

@@ -13,12 +13,26 @@ from crawlyard.clock import now
 from crawlyard.domain.jobs.job import Job
 from crawlyard.protocol.scraping import Document, warn
 from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 from crawlyard.urls.similar import likeness
 
 MAX_STORED_BYTES = 12 * 2**20
 BYTES_PER_PAGE = 10 * 2**20
 MAX_ERRORS_LISTED = 10_000
 _LARGE = ("rawHtml", "html", "screenshot", "markdown", "links", "images")
+
+JOB_DOCUMENTS = CollectionSchema(
+    "job_documents",
+    owner=Owner.item("job_id"),
+    exported=True,
+    indexes=[unique("org_id job_id order"), index("org_id job_id likeness")],
+)
+JOB_FAILURES = CollectionSchema(
+    "job_failures", owner=Owner.item("job_id"), exported=True, indexes=[index("org_id job_id _id")]
+)
+JOB_URLS = CollectionSchema(
+    "job_urls", owner=Owner.item("job_id"), exported=False, indexes=[unique("org_id job_id place")]
+)
 
 
 @dataclass(frozen=True)
@@ -64,9 +78,9 @@ class Failure:
 
 class ResultStore:
     def __init__(self, database: Database) -> None:
-        self._documents = database["job_documents"]
-        self._failures = database["job_failures"]
-        self._asked = database["job_urls"]
+        self._documents = database[JOB_DOCUMENTS]
+        self._failures = database[JOB_FAILURES]
+        self._asked = database[JOB_URLS]
 
     async def ask(self, job: Job, urls: Sequence[Asked]) -> None:
         await self._asked.insert_many([{**_of(job), **asdict(it)} for it in urls])

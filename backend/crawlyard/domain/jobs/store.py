@@ -7,11 +7,20 @@ from crawlyard.keys import Keys
 from crawlyard.protocol.job_options import JobKind
 from crawlyard.storage.mongo import Database, Filter
 from crawlyard.storage.records import setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+JOBS = CollectionSchema(
+    "jobs",
+    owner=Owner.item("_id", deleted_early=True),
+    exported=True,
+    indexes=[index("org_id status created")],
+    encrypted=["secrets"],
+)
 
 
 class JobStore:
     def __init__(self, database: Database, keys: Keys) -> None:
-        self._jobs = database["jobs"]
+        self._jobs = database[JOBS]
         self._keys = keys
 
     def seal(self, secrets: JobSecrets) -> str:

@@ -14,8 +14,17 @@ from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import NotFound
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Listing, Record, Window, list_records, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 
 PREFIX = "cy_"
+
+API_KEYS = CollectionSchema(
+    "api_keys",
+    owner=Owner.org(deleted_early=True),
+    exported=True,
+    indexes=[unique("digest"), index("org_id created _id")],
+    hashed=["digest"],
+)
 
 
 class ApiKey(Record):
@@ -39,7 +48,7 @@ class ApiKey(Record):
 
 class ApiKeyStore:
     def __init__(self, database: Database) -> None:
-        self._keys = database["api_keys"]
+        self._keys = database[API_KEYS]
 
     async def create(self, org_id: UUID, name: str, role: Role, by: UUID) -> tuple[ApiKey, str]:
         secret = PREFIX + secrets.token_hex(24)

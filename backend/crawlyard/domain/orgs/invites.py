@@ -16,8 +16,17 @@ from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Database, Duplicate, Row
 from crawlyard.storage.records import Listing, Record, Window, list_records, setting
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index, unique
 
 INVITE_SECONDS = 7 * 86400
+
+INVITES = CollectionSchema(
+    "invites",
+    owner=Owner.org(deleted_early=True),
+    exported=False,
+    indexes=[unique("org_id email"), index("mailed_id"), EXPIRING],
+    hashed=["_id", "mailed_id"],
+)
 
 
 class Invite(Record):
@@ -44,7 +53,7 @@ def invite_id(token: str) -> str:
 
 class InviteStore:
     def __init__(self, database: Database) -> None:
-        self._invites = database["invites"]
+        self._invites = database[INVITES]
 
     async def add(self, invite: Invite) -> bool:
         """False if the address already has an invitation to that organisation."""

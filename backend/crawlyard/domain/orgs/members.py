@@ -4,6 +4,14 @@ from uuid import UUID
 
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Database, Duplicate
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
+
+MEMBERSHIPS = CollectionSchema(
+    "memberships",
+    owner=Owner.org(deleted_early=True),
+    exported=True,
+    indexes=[unique("org_id user_id"), index("user_id")],
+)
 
 
 class Role(IntEnum):
@@ -15,7 +23,7 @@ class Role(IntEnum):
 
 class MemberStore:
     def __init__(self, database: Database) -> None:
-        self._members = database["memberships"]
+        self._members = database[MEMBERSHIPS]
 
     async def add(self, org_id: UUID, user_id: UUID, role: Role) -> None:
         try:

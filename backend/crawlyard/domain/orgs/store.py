@@ -10,11 +10,20 @@ from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.naming import comparable
 from crawlyard.storage.mongo import Database, Duplicate, Row
 from crawlyard.storage.records import Listing, Window, list_records, literal, setting, stored
+from crawlyard.storage.schema import CollectionSchema, Owner, unique
 
 Stored = Literal["crawls", "uploads", "seed_files", "profiles", "thumbnails"]
 MAX_QUOTA_UPDATES = 200
 """The audit log has the older ones."""
 _SORTS = {"name": "name_key", "slug": "slug_key", "readOnly": "read_only"}
+
+ORGS = CollectionSchema(
+    "orgs",
+    owner=Owner.org("_id", deleted_early=True),
+    exported=True,
+    indexes=[unique("name_key"), unique("slug_key"), unique("default", {"default": True})],
+    encrypted=["webhook_logins"],
+)
 
 
 def org_not_found() -> NotFound:
@@ -23,7 +32,7 @@ def org_not_found() -> NotFound:
 
 class OrgStore:
     def __init__(self, database: Database) -> None:
-        self._orgs = database["orgs"]
+        self._orgs = database[ORGS]
 
     async def add(self, org: Org) -> None:
         with _names_are_unique():

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from uuid import UUID
 
-from crawlyard.domain.pages.page import Page
+from crawlyard.domain.pages.page import PAGES, Page
 from crawlyard.storage.mongo import Database, Row
 
 _COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_digest")
@@ -11,7 +11,7 @@ _COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_
 
 class CaptureStore:
     def __init__(self, database: Database) -> None:
-        self._pages = database["pages"]
+        self._pages = database[PAGES]
 
     async def next_place(self, org_id: UUID, item_id: str) -> int:
         """Not the count of pages: one that a patch removes leaves a gap."""

@@ -7,9 +7,20 @@ from uuid import UUID
 
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, Window
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
 
 ChangeKind = Literal["added", "changed", "removed", "unchecked"]
 GONE_STATUSES = (404, 410)
+
+COMPARISONS = CollectionSchema(
+    "comparisons", owner=Owner.org(), exported=False, indexes=[index("org_id key"), EXPIRING]
+)
+PAGE_CHANGES = CollectionSchema(
+    "page_changes",
+    owner=Owner.org(),
+    exported=False,
+    indexes=[index("org_id comparison_id kind order"), EXPIRING],
+)
 
 
 class Comparison(Record):
@@ -40,8 +51,8 @@ def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged
 
 class ChangeStore:
     def __init__(self, database: Database) -> None:
-        self._comparisons = database["comparisons"]
-        self._changes = database["page_changes"]
+        self._comparisons = database[COMPARISONS]
+        self._changes = database[PAGE_CHANGES]
 
     async def find(self, org_id: UUID, key: str, lasting_until: datetime) -> Comparison | None:
         where = {"org_id": org_id, "key": key, "expires": {"$gt": lasting_until}}

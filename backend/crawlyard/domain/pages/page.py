@@ -11,6 +11,15 @@ from crawlyard.clock import now
 from crawlyard.protocol.entries import PageRecord, Scores, Settled
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+_INDEXED_ORDERS = ("order", "url _id", "title _id", "approved _id", "note_count _id")
+PAGES = CollectionSchema(
+    "pages",
+    owner=Owner.item(),
+    exported=True,
+    indexes=[index(f"org_id item_id {order}") for order in _INDEXED_ORDERS],
+)
 
 
 class Note(BaseModel):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 from uuid import UUID
 
-from crawlyard.domain.pages.page import Page, address_rows
+from crawlyard.domain.pages.page import PAGES, Page, address_rows
 from crawlyard.protocol.entries import PageRecord, Scores
 from crawlyard.storage.mongo import Database, Row
 
@@ -44,7 +44,7 @@ class Scored:
 
 class ScoreStore:
     def __init__(self, database: Database) -> None:
-        self._pages = database["pages"]
+        self._pages = database[PAGES]
 
     async def to_replay(self, org_id: UUID, item_id: str, first: int, count: int) -> list[Page]:
         """The HTML pages among those with `count` places from `first`."""

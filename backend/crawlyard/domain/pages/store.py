@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from crawlyard.clock import now
-from crawlyard.domain.pages.page import Note, Page
+from crawlyard.domain.pages.page import PAGES, Note, Page
 from crawlyard.domain.pages.scores import LOWEST, SCORE_FIELDS, Scored
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.storage.mongo import Database, Row
@@ -65,7 +65,7 @@ class PageFilter:
 
 class PageStore:
     def __init__(self, database: Database) -> None:
-        self._pages = database["pages"]
+        self._pages = database[PAGES]
 
     async def add(
         self, org_id: UUID, item_id: str, sequence: int, first_order: int, pages: Sequence[Row]

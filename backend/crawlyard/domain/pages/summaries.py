@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from crawlyard.domain.pages.page import PAGES
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import literal
 
@@ -13,7 +14,7 @@ _SPAN = {"date_earliest": {"$min": "$date_earliest"}, "date_latest": {"$max": "$
 
 class PageSummaries:
     def __init__(self, database: Database) -> None:
-        self._pages = database["pages"]
+        self._pages = database[PAGES]
 
     async def describe(self, org_id: UUID, item_ids: Collection[str]) -> Row:
         """How many URLs, from when, and mostly on which hosts. Failed pages name no host."""

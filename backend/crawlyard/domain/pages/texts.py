@@ -11,6 +11,14 @@ from isal import isal_zlib
 from crawlyard.domain.pages.page import Page
 from crawlyard.protocol.scraping import Document
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+DOCUMENT_TEXTS = CollectionSchema(
+    "document_texts",
+    owner=Owner.item(),
+    exported=True,
+    indexes=[index("org_id item_id file_id order")],
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ _FIELDS = ("url", "ts", "order", "packed")
 
 class DocumentTextStore:
     def __init__(self, database: Database) -> None:
-        self._texts = database["document_texts"]
+        self._texts = database[DOCUMENT_TEXTS]
 
     async def add(self, page: Page, file_id: UUID, text: DocumentText) -> None:
         owner = {"org_id": page.org_id, "item_id": page.item_id, "file_id": file_id}

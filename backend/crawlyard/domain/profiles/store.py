@@ -12,10 +12,25 @@ from crawlyard.keys import Keys
 from crawlyard.protocol.sessions import Login
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Listing, Record, Window, list_records, tag_counts
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 MAX_LOGIN_BYTES = 8 * 2**20
 
 _SORTS = {"modified": "modified", "created": "created", "name": "name", "url": "first_origin"}
+
+PROFILES = CollectionSchema(
+    "profiles",
+    owner=Owner.org(),
+    exported=True,
+    indexes=[index(f"org_id {order} _id") for order in _SORTS.values()],
+)
+PROFILE_LOGINS = CollectionSchema(
+    "profile_logins",
+    owner=Owner.org(),
+    exported=False,
+    indexes=[index("org_id")],
+    encrypted=["login"],
+)
 
 
 class Profile(Record):
@@ -43,8 +58,8 @@ class ProfileStore:
     """A login lies apart from its profile, encrypted, so that no list reads it."""
 
     def __init__(self, database: Database, keys: Keys) -> None:
-        self._profiles = database["profiles"]
-        self._logins = database["profile_logins"]
+        self._profiles = database[PROFILES]
+        self._logins = database[PROFILE_LOGINS]
         self._keys = keys
 
     async def get(self, org_id: UUID, profile_id: UUID) -> Profile:

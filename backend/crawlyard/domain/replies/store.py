@@ -5,6 +5,11 @@ from uuid import UUID
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
+
+REPLIES = CollectionSchema(
+    "replies", owner=Owner.org(), exported=False, indexes=[index("org_id"), EXPIRING]
+)
 
 
 class Reply(Record):
@@ -20,7 +25,7 @@ class ReplyStore:
     runs again, and finds the other's reply."""
 
     def __init__(self, database: Database) -> None:
-        self._replies = database["replies"]
+        self._replies = database[REPLIES]
 
     async def find(self, org_id: UUID, key: str) -> Reply | None:
         where = {"_id": f"{org_id}/{key}", "expires": {"$gt": now()}}

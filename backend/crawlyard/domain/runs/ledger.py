@@ -12,16 +12,21 @@ from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow, keys_touch
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 from crawlyard.urls.scope import Skip
 
 _ENTRY_FIELDS = ("url", "kind", "seed", "depth", "hops", "via", "lineage")
 _ROW_FIELDS = ("outcome", "order", "reason", "detail", "attempts", "page_id")
 _IDS_PER_QUERY = 20_000
 
+LEDGER = CollectionSchema(
+    "ledger", owner=Owner.run(), exported=True, indexes=[index("run_id outcome order")]
+)
+
 
 class Ledger:
     def __init__(self, database: Database) -> None:
-        self._rows = database["ledger"]
+        self._rows = database[LEDGER]
 
     async def apply(
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]

@@ -8,7 +8,7 @@ from typing import get_args
 from uuid import UUID
 
 from crawlyard.domain.runs.bookkeeping import LOST
-from crawlyard.domain.runs.ledger import rows_of
+from crawlyard.domain.runs.ledger import LEDGER, rows_of
 from crawlyard.protocol.entries import Outcome
 from crawlyard.protocol.report import Group, Report, SitemapAccount, Tally, UrlAccount
 from crawlyard.protocol.states import State
@@ -81,7 +81,7 @@ class UrlFilter:
 
 class ReportStore:
     def __init__(self, database: Database) -> None:
-        self._rows = database["ledger"]
+        self._rows = database[LEDGER]
         self._transaction = database.transaction
 
     async def summary(self, org_id: UUID, crawl_id: str, state: State) -> Report:

@@ -8,6 +8,14 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.storage import object_keys
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import CollectionSchema, Owner, unique
+
+SEGMENTS = CollectionSchema(
+    "segments",
+    owner=Owner.run(deleted_early=True),
+    exported=False,
+    indexes=[unique("run_id sequence")],
+)
 
 
 class Segment(Record):
@@ -28,7 +36,7 @@ class Segment(Record):
 
 class SegmentStore:
     def __init__(self, database: Database) -> None:
-        self._segments = database["segments"]
+        self._segments = database[SEGMENTS]
 
     async def add(self, segment: Segment) -> None:
         await self._segments.insert(segment.to_row())

@@ -7,14 +7,23 @@ from cryptography.fernet import InvalidToken
 from crawlyard.domain.runs.run import Run
 from crawlyard.keys import Keys
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 MAX_RESTORED = 20_000
 MAX_BYTES = 4 * 2**20
 
+RUN_SESSIONS = CollectionSchema(
+    "run_sessions",
+    owner=Owner.run(deleted_early=True),
+    exported=False,
+    indexes=[index("org_id run_id")],
+    encrypted=["state"],
+)
+
 
 class SessionStore:
     def __init__(self, database: Database, keys: Keys) -> None:
-        self._sessions = database["run_sessions"]
+        self._sessions = database[RUN_SESSIONS]
         self._keys = keys
 
     async def save(self, run: Run, changes: Mapping[str, str | None]) -> None:

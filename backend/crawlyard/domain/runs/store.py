@@ -10,13 +10,28 @@ from crawlyard.errors import Invalid
 from crawlyard.protocol.states import FINAL, PAUSED, State
 from crawlyard.storage.mongo import Database, Duplicate, Filter, Row
 from crawlyard.storage.records import setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 
 _PAUSING = {"ending.state": {"$in": sorted(PAUSED)}}
+
+RUNS = CollectionSchema(
+    "runs",
+    owner=Owner.run("_id"),
+    exported=True,
+    indexes=[
+        unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),
+        unique("subject_id", {"active": True, "kind": "qa"}),
+        index("driven", {"driven": True}),
+        unique("org_id slot", {"slot": {"$gte": 0}}),
+        index("org_id active"),
+        index("org_id item_id"),
+    ],
+)
 
 
 class RunStore:
     def __init__(self, database: Database) -> None:
-        self._runs = database["runs"]
+        self._runs = database[RUNS]
 
     async def add(self, run: Run) -> None:
         try:

@@ -7,8 +7,13 @@ from crawlyard.clock import after, now
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.messages import Heartbeat
 from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 HEARD_SECONDS = 10
+
+WORKERS = CollectionSchema(
+    "workers", owner=Owner.run(deleted_early=True), exported=False, indexes=[index("run_id")]
+)
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class TimeUsed:
 
 class WorkerStore:
     def __init__(self, database: Database) -> None:
-        self._workers = database["workers"]
+        self._workers = database[WORKERS]
 
     async def heard(self, run: Run, heartbeat: Heartbeat) -> None:
         """A wait for storage begins a new row, whose start moves on for as long as it lasts."""

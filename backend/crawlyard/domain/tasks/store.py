@@ -7,6 +7,7 @@ from pydantic import Field
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 TASK_LEASE_SECONDS = 30
 TaskKind = Literal[
@@ -30,6 +31,15 @@ TaskKind = Literal[
     "send_mail",
 ]
 TASK_KINDS: tuple[TaskKind, ...] = get_args(TaskKind)
+
+TASKS = CollectionSchema(
+    "tasks",
+    owner=Owner.platform(),
+    exported=False,
+    indexes=[index("kind due")],
+    encrypted=["details.text"],
+)
+"""A task outlives its organisation, since it may have to clear up after a late write."""
 
 
 class Task(Record):
@@ -60,7 +70,7 @@ def back_off(tries: int) -> float:
 
 class TaskStore:
     def __init__(self, database: Database) -> None:
-        self._tasks = database["tasks"]
+        self._tasks = database[TASKS]
 
     async def add(
         self, org_id: UUID | None, kind: TaskKind, delay: float = 0, **details: Any

@@ -7,13 +7,22 @@ from crawlyard.clock import after, now
 from crawlyard.protocol.parsing import Ticket
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import setting
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
 
 TICKET_SECONDS = 120
+
+TICKETS = CollectionSchema(
+    "tickets",
+    owner=Owner.org(),
+    exported=False,
+    indexes=[index("org_id"), EXPIRING],
+    hashed=["_id"],
+)
 
 
 class TicketStore:
     def __init__(self, database: Database) -> None:
-        self._tickets = database["tickets"]
+        self._tickets = database[TICKETS]
 
     async def issue(self, org_id: UUID, key: str, size: int) -> Ticket:
         ticket = Ticket(secret=secrets.token_urlsafe(32), size=size)

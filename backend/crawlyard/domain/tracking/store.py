@@ -8,10 +8,18 @@ from pydantic import Field
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
 
 LIFETIME_SECONDS = 90 * 86400
 VERDICT_SECONDS = 7 * 86400
 """Longer than a job waits to repeat a step."""
+
+TRACKED_PAGES = CollectionSchema(
+    "tracked_pages", owner=Owner.org(), exported=True, indexes=[index("org_id"), EXPIRING]
+)
+TRACKING_VERDICTS = CollectionSchema(
+    "tracking_verdicts", owner=Owner.org(), exported=False, indexes=[index("org_id"), EXPIRING]
+)
 
 
 def tracking_key(org_id: UUID, url: str, tag: str | None) -> str:
@@ -31,8 +39,8 @@ class TrackedPage(Record):
 
 class TrackingStore:
     def __init__(self, database: Database) -> None:
-        self._pages = database["tracked_pages"]
-        self._verdicts = database["tracking_verdicts"]
+        self._pages = database[TRACKED_PAGES]
+        self._verdicts = database[TRACKING_VERDICTS]
 
     async def find(self, org_id: UUID, key: str) -> TrackedPage | None:
         where = {"_id": key, "org_id": org_id, "expires": {"$gt": now()}}

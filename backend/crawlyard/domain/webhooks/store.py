@@ -8,6 +8,7 @@ from crawlyard.clock import now
 from crawlyard.errors import NotFound
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Listing, Record, Window, list_records, setting
+from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 Event = Literal[
     "crawlStarted",
@@ -27,6 +28,10 @@ _SORTS = {
     "lastAttempted": "last_attempted",
 }
 
+NOTIFICATIONS = CollectionSchema(
+    "notifications", owner=Owner.org(), exported=True, indexes=[index("org_id created _id")]
+)
+
 
 class Notification(Record):
     id: UUID = Field(default_factory=uuid4)
@@ -42,7 +47,7 @@ class Notification(Record):
 
 class NotificationStore:
     def __init__(self, database: Database) -> None:
-        self._notifications = database["notifications"]
+        self._notifications = database[NOTIFICATIONS]
 
     async def add(self, notification: Notification) -> None:
         await self._notifications.insert(notification.to_row())

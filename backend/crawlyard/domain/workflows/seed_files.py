@@ -10,6 +10,11 @@ from crawlyard.content.seed_file import LineNote
 from crawlyard.errors import NotFound
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Listing, Record, Window
+from crawlyard.storage.schema import CollectionSchema, Owner, index
+
+SEED_FILES = CollectionSchema(
+    "seed_files", owner=Owner.org(), exported=True, indexes=[index("org_id created _id")]
+)
 
 
 class StoredSeedFile(Record):
@@ -29,7 +34,7 @@ class StoredSeedFile(Record):
 
 class SeedFileStore:
     def __init__(self, database: Database) -> None:
-        self._files = database["seed_files"]
+        self._files = database[SEED_FILES]
 
     async def add(self, file: StoredSeedFile) -> None:
         await self._files.insert(file.to_row())

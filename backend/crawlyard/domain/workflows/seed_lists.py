@@ -14,11 +14,19 @@ from crawlyard.protocol.config import Seed
 from crawlyard.protocol.seeds import encode_seed, seed_url
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 from crawlyard.urls.parse import origin_of, split_login
 
 CHUNK_SEEDS = 1000
 CHUNK_CHARACTERS = 2**20
 MAX_LOGINS = 1000
+
+SEED_LISTS = CollectionSchema(
+    "seed_lists", owner=Owner.org(), exported=True, indexes=[index("org_id")], encrypted=["logins"]
+)
+SEED_CHUNKS = CollectionSchema(
+    "seed_chunks", owner=Owner.org(), exported=True, indexes=[unique("org_id list_id start")]
+)
 
 
 class SeedList(Record):
@@ -77,8 +85,8 @@ class NewSeeds:
 
 class SeedListStore:
     def __init__(self, database: Database, keys: Keys) -> None:
-        self._lists = database["seed_lists"]
-        self._chunks = database["seed_chunks"]
+        self._lists = database[SEED_LISTS]
+        self._chunks = database[SEED_CHUNKS]
         self._keys = keys
 
     async def add(self, org_id: UUID, seeds: NewSeeds) -> SeedList:

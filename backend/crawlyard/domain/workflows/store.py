@@ -20,6 +20,7 @@ from crawlyard.storage.records import (
     tag_counts,
     tagged,
 )
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 
 _SORTS = {
     "created": "created",
@@ -30,6 +31,19 @@ _SORTS = {
     "lastCrawlStartTime": "last_crawl.started modified",
     "lastRun": "last_crawl.run modified",
 }
+
+WORKFLOWS = CollectionSchema(
+    "workflows",
+    owner=Owner.org(),
+    exported=True,
+    indexes=[
+        *(index(f"org_id inactive {order} _id") for order in _SORTS.values()),
+        index("next_run"),
+    ],
+)
+REVISIONS = CollectionSchema(
+    "revisions", owner=Owner.org(), exported=True, indexes=[unique("org_id workflow_id rev")]
+)
 
 
 def workflow_not_found() -> NotFound:
@@ -54,8 +68,8 @@ class WorkflowFilter:
 
 class WorkflowStore:
     def __init__(self, database: Database) -> None:
-        self._workflows = database["workflows"]
-        self._revisions = database["revisions"]
+        self._workflows = database[WORKFLOWS]
+        self._revisions = database[REVISIONS]
 
     async def add(self, workflow: Workflow) -> None:
         await self._workflows.insert(workflow.to_row())
