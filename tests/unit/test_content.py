@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawlyard.content.charset import decode_css
 from crawlyard.content.compression import decompress
 from crawlyard.content.css import css_references
 from crawlyard.content.html import read_html
@@ -34,6 +35,8 @@ def read(markup, content_type="text/html"):
         ("", "cp1252", "charset=iso-8859-1", "“€”"),
         ("", "cp1251", "", RUSSIAN),
         ("", "utf-8", "", RUSSIAN),
+        ("<meta charset=iso-2022-jp>", "iso2022_jp", "", "日本語のページ"),
+        ("", "euc_jis_2004", "charset=euc-jp", "①日本"),
     ],
 )
 def test_charsets(prefix, encoding, header, title):
@@ -134,8 +137,21 @@ def test_any_bytes_can_be_read(data):
     assert isinstance(f"{document.title}{document.text}".encode(), bytes)
 
 
-def test_undeclared_iso_2022_jp_is_detected():
-    assert read("<title>日本語のページ</title>".encode("iso2022_jp")).title == "日本語のページ"
+@pytest.mark.parametrize(
+    ("rule", "encoding", "header", "page_encoding"),
+    [
+        ("", "cp932", "", "cp932"),
+        ("", "euc_jp", "; charset=EUC-JP", "cp932"),
+        ('@charset "shift_jis";', "cp932", "", "utf-8"),
+        ('@charset "shift_jis";', "utf-8", '; charset="utf-8"', "cp932"),
+        ('@charset "utf-16";', "utf-8", "; charset=n\xf8nsense", "cp932"),
+        ("\ufeff", "utf-16-be", "; charset=utf-8", "cp932"),
+    ],
+)
+def test_charsets_of_stylesheets(rule, encoding, header, page_encoding):
+    data = f"{rule}p {{ background: url(日本.png) }}".encode(encoding)
+    text = decode_css(data, f"text/css{header}", page_encoding)
+    assert list(css_references(text)) == ["日本.png"]
 
 
 def test_reading_in_pieces_finds_the_same_in_flat_markup():

@@ -46,7 +46,8 @@ def test_each_repaired_or_rejected_line_is_listed_by_number():
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_the_same_list_saved_in_other_ways_gives_the_same_seeds(text, encoding):
-    assert read_seed_file(text.format(A, TYPED).encode(encoding)).urls == [A, B]
+    mark = "\ufeff" if encoding == "utf-16-be" else ""  # Python writes none for this one.
+    assert read_seed_file((mark + text.format(A, TYPED)).encode(encoding)).urls == [A, B]
 
 
 def test_host_names_with_commas_between_them_are_each_a_seed():
@@ -67,8 +68,12 @@ def test_what_could_be_read_in_two_ways_gets_a_notice(text, line, advice):
     assert [(it.line, it.verdict) for it in notes if advice in it.reason] == [(line, "notice")]
 
 
-def test_a_windows_code_page_is_recognised():
-    assert read_seed_file(f"{A}\r\n{TYPED}".encode("cp1252")).urls == [A, B]
+def test_a_windows_code_page_is_recognised_and_named_on_each_line_that_depends_on_it():
+    seeds = read_seed_file(f"{A}\r\n{TYPED}".encode("cp1252"))
+    assert seeds.urls == [A, B]
+    assert [(it.line, it.verdict, "cp1252" in it.reason) for it in seeds.notes] == [
+        (2, "notice", True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -91,6 +96,8 @@ def test_commas_and_semicolons_inside_urls_are_kept(urls):
     [
         (b"", "no URL"),
         (b"just words", "Line 1 is 'just words'"),
+        (A.encode("utf-16-be"), "UTF-16 without a byte order mark"),
+        (A.encode("utf-32"), "UTF-32"),
         (b"PK\3\4....", "Save it as CSV"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + b"x" * 99, "not a text file"),
         (b'url,note\nhttps://a.test/,"open\nhttps://b.test/,x\n', "Line 2 is not valid CSV"),

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
+from warcio.statusandheaders import StatusAndHeadersParser
+
 from crawlyard.archive.untrusted import CHUNK_BYTES, ENTRY_BYTES, Allowance, BadArchive, CutShort
 
 MAX_HEAD_BYTES = 2**20
@@ -139,10 +141,7 @@ def _read_head(first: bytes, stream: IO[bytes], last: Record | None) -> bytes:
 
 def _fields(head: bytes) -> list[tuple[str, str]]:
     """Of every line but the first."""
-    try:
-        text = head.decode()
-    except UnicodeDecodeError:
-        text = head.decode("latin-1")
+    text = StatusAndHeadersParser.decode_header(head)  # As the tools that write indexes read it.
     lines = re.sub(r"\n[ \t]+", " ", text.replace("\r\n", "\n")).split("\n")[1:]
     parts = (line.partition(":") for line in lines)
     return [(name.strip(), value.strip()) for name, colon, value in parts if colon]

@@ -16,7 +16,7 @@ import orjson
 from pydantic import AliasChoices, Field, FiniteFloat, ValidationError
 
 from crawlyard.capture.cookies import MAX_AGE, MAX_BYTES, MAX_DOMAINS, MAX_PER_DOMAIN
-from crawlyard.content.charset import decode_text
+from crawlyard.content.charset import decode
 from crawlyard.errors import Invalid, TooLarge
 from crawlyard.protocol.sessions import Cookie, Login
 from crawlyard.protocol.wire import HttpUrl, WireModel
@@ -75,7 +75,9 @@ def read_cookie_file(data: bytes) -> CookieFile:
     """Leaves out the cookies that could never be sent, and refuses a file that has no others."""
     if len(data) > MAX_FILE_BYTES:
         raise _too_large(f"A cookie file may have at most {MAX_FILE_BYTES // 2**20} MiB.")
-    text = decode_text(data)
+    text = decode(data).text
+    if "\0" in text:
+        raise _not_a_cookie_file("it is not text, or must be saved again as UTF-8")
     is_json = text.lstrip().startswith(("[", "{"))
     state = _from_json(text) if is_json else _StorageState(cookies=list(_from_netscape(text)))
     usable = [cookie for entry in state.cookies if (cookie := _cookie(entry))]

@@ -1,6 +1,5 @@
 """Reads a list of seeds as people save it: from Notepad, or from a spreadsheet as CSV or text."""
 
-import codecs
 import csv
 import io
 import re
@@ -11,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from crawlyard.content.charset import decode_text
+from crawlyard.content.charset import decode
 from crawlyard.errors import Invalid
 from crawlyard.urls.parse import hide_logins, parse_http_url
 
@@ -28,6 +27,7 @@ _URL_HEADING = re.compile(r"\b(?:urls?|seeds?|links?|address|website)\b", re.I)
 _NEXT_URL = re.compile(r"[,;]?(?<!\s)\s+(?=https?://)", re.I)
 _NEXT_URL_OR_CELL = re.compile(r"(?:[,;|]\s*|(?<!\s)\s+)(?=https?://)", re.I)
 _COMMENT = re.compile(r"\s#\s.*")
+_DOCUMENT_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf", b"\x1f\x8b")
 _DELIMITERS = "\t;,|"
 _PADDING = " \t\r\n\u00a0\u200b\ufeff\x1a"
 _WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
@@ -67,8 +67,17 @@ class SeedFile:
 
 
 def read_seed_file(data: bytes) -> SeedFile:
+    """Reads an uploaded file, and refuses one that gives no URL."""
+    if data.startswith(_DOCUMENT_SIGNATURES):
+        raise _unusable("This is a document, workbook or archive. Save it as CSV or plain text.")
+    encoding, text = decode(data)
+    if "\0" in (text := text.rstrip("\0")):
+        raise _unusable(
+            "It has NUL characters, so it is not a text file, or it is in UTF-32 or in UTF-16 "
+            "without a byte order mark. Save it as CSV or plain text in UTF-8, one URL a line."
+        )
     result = SeedFile()
-    first_lines = _read(_decode(data), result)
+    first_lines = _read(text, result, None if encoding.startswith("utf-") else encoding)
     if not result.urls:
         first = next((note for note in result.notes if note.verdict == "rejected"), None)
         detail = f" Line {first.line} is {first.text!r}: {first.reason}." if first else ""
@@ -86,8 +95,8 @@ def read_typed_seeds(text: str) -> SeedFile:
     return result
 
 
-def _read(content: str, result: SeedFile) -> dict[str, int]:
-    """Gives the line on which each URL first stands."""
+def _read(content: str, result: SeedFile, code_page: str | None = None) -> dict[str, int]:
+    """Fills `result` with the URLs in `content`, and gives the line on which each first stands."""
     first_lines: dict[str, int] = {}
     for line, cell in _cells(content, result):
         for text in _split(cell) if " " in cell or cell.count("://") > 1 else (cell,):
@@ -100,6 +109,10 @@ def _read(content: str, result: SeedFile) -> dict[str, int]:
                 result.note(line, "duplicate", text, f"the same as line {first_lines[url]}")
                 continue
             first_lines[url] = line
+            if code_page and not text.isascii():
+                # A few letters are too little to tell one code page from another for certain.
+                reason = f"read in the encoding {code_page}; if it looks wrong, save as UTF-8"
+                result.note(line, "notice", text, reason)
             if repaired:
                 result.note(line, "repaired", text, f"read as {url}")
             elif not text.isascii() and not unicodedata.is_normalized("NFC", text):
@@ -119,20 +132,6 @@ def _split(cell: str) -> list[str]:
 
 def _unusable(message: str) -> Invalid:
     return Invalid("invalid_seed_file", message)
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf", b"\x1f\x8b")):
-        raise _unusable("This is a document, workbook or archive. Save it as CSV or plain text.")
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    even, odd = data[0:2000:2].count(0), data[1:2000:2].count(0)
-    is_utf16 = max(even, odd) > len(data[:2000]) / 4
-    encoding = "utf-16-le" if odd > even else "utf-16-be"
-    text = data.decode(encoding, "replace") if is_utf16 else decode_text(data)
-    if "\0" in text.rstrip("\0"):
-        raise _unusable("This is not a text file. Save it as CSV or plain text, one URL a line.")
-    return text.rstrip("\0").lstrip("\ufeff")
 
 
 def _cells(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:

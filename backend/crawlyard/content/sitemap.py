@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from html import unescape
 
-from crawlyard.content.charset import decode_text
+from crawlyard.content.charset import decode
 from crawlyard.content.compression import GZIP_MAGIC, decompress
 from crawlyard.content.html import resolve_all
 
@@ -33,7 +33,7 @@ def read_sitemap(data: bytes, url: str) -> Sitemap | None:
     """None if this is something else, such as the HTML that some sites serve for every path."""
     if data.startswith(GZIP_MAGIC):
         data = decompress(data, "gzip", MAX_SITEMAP_BYTES)
-    text = _COMMENT.sub("", decode_text(data))
+    text = _COMMENT.sub("", decode(data).text)
     root = _ROOT.search(text)
     if root is None:
         lines = (line.strip() for line in text.splitlines())

@@ -22,6 +22,7 @@ from crawlyard.archive.untrusted import (
     window,
 )
 from crawlyard.archive.wacz import Description, StoredSegment, pack
+from crawlyard.content.charset import decode
 from crawlyard.content.compression import decompress
 from crawlyard.content.html import read_html
 
@@ -134,8 +135,7 @@ def _batches(found: Iterator[ListedPage]) -> Iterator[list[ListedPage]]:
 
 
 def _read_title(body: bytes, content_encoding: str, content_type: str) -> str | None:
-    start = decompress(body, content_encoding, _TITLE_BYTES)
+    start = decode(decompress(body, content_encoding, _TITLE_BYTES), content_type).text.encode()
     head = start[: end.start()] if (end := _HEAD_END.search(start)) else start
-    if not head.isascii():  # The body helps to tell the encoding.
-        head = start
-    return read_html(head, "http://localhost/", content_type, in_pieces=True).title
+    as_utf8 = f"{content_type.partition(';')[0]}; charset=utf-8"
+    return read_html(head, "http://localhost/", as_utf8, in_pieces=True).title

@@ -7,7 +7,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawlyard.content.charset import html_as_utf8
+from crawlyard.content.charset import decode
 from crawlyard.content.html import MAX_HTML_BYTES, page_title, with_raw_text_closed
 from crawlyard.content.markdown.addresses import Addresses, Attributes
 from crawlyard.content.markdown.blocks import write_markdown
@@ -40,9 +40,8 @@ def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> C
 
 
 def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
-    data, encoding = html_as_utf8(data, content_type)
-    # The parser would hand bytes that are not UTF-8 on to every reader of the tree.
-    source = data[:MAX_HTML_BYTES].decode(errors="replace").encode()
+    encoding, markup = decode(data, content_type)
+    source = _readable_part(markup)
     page = LexborHTMLParser(with_bounded_nesting(with_raw_text_closed(source, content_type)))
     base = page.css_first("base[href]")
     addresses = Addresses(url, base.attributes["href"] if base else None, encoding)
@@ -63,14 +62,14 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
         "links": lambda: addresses.all_links(_chosen(page, "a,area", how)),
         "images": lambda: addresses.all_images(_chosen(page, "img", how)),
     }
-    return _finish(data, how, writers, addresses, Converted({}, metadata, warnings))
+    return _finish(markup, how, writers, addresses, Converted({}, metadata, warnings))
 
 
 def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
     """For a page on which `convert_html` failed. Its cost is linear whatever the markup."""
-    data, encoding = html_as_utf8(data, content_type)
-    source = with_raw_text_closed(data[:MAX_HTML_BYTES], content_type)
-    page = read_plainly(source.decode(errors="replace"))
+    encoding, markup = decode(data, content_type)
+    source = with_raw_text_closed(_readable_part(markup), content_type)
+    page = read_plainly(source.decode())
     base = next(filter(None, (it.get("href") for it in page.attributes_of("base"))), None)
     addresses = Addresses(url, base, encoding)
     described = (it for it in page.tags if it[0] in ("html", "meta", "link"))
@@ -83,11 +82,16 @@ def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -
         "links": lambda: addresses.all_links(page.attributes_of("a", "area")),
         "images": lambda: addresses.all_images(page.attributes_of("img")),
     }
-    return _finish(data, how, writers, addresses, Converted({}, metadata, warnings))
+    return _finish(markup, how, writers, addresses, Converted({}, metadata, warnings))
+
+
+def _readable_part(markup: str) -> bytes:
+    """The first `MAX_HTML_BYTES` of a page in UTF-8, ending with a whole character."""
+    return markup.encode()[:MAX_HTML_BYTES].decode(errors="ignore").encode()
 
 
 def _finish(
-    data: bytes,
+    markup: str,
     how: Conversion,
     writers: dict[str, Callable[[], Any]],
     addresses: Addresses,
@@ -95,8 +99,8 @@ def _finish(
 ) -> Converted:
     converted.fields = {name: write() for name, write in writers.items() if name in how.formats}
     if "rawHtml" in how.formats:
-        converted.fields["rawHtml"] = data.decode(errors="replace")
-    if len(data) > MAX_HTML_BYTES:
+        converted.fields["rawHtml"] = markup
+    if len(markup.encode()) > MAX_HTML_BYTES:
         converted.warnings.append(CUT_SHORT)
     if addresses.ran_out:
         converted.warnings.append(URLS_LEFT_OUT)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
-from crawlyard.content.charset import html_as_utf8
+from crawlyard.content.charset import decode
 from crawlyard.content.html import read_html
 from crawlyard.content.sitemap import read_sitemap
 from crawlyard.urls.sieve import Sieve, Sifted
@@ -44,7 +44,7 @@ def sift_sitemap(data: bytes, url: str, sieve: Sieve) -> SitemapRead | None:
 
 
 def _description(data: bytes, content_type: str) -> str | None:
-    head = LexborHTMLParser(html_as_utf8(data, content_type)[0][:HEAD_BYTES])
+    head = LexborHTMLParser(decode(data, content_type).text.encode()[:HEAD_BYTES])
     for selector in ('meta[name="description" i]', 'meta[property="og:description" i]'):
         for node in head.css(selector):
             if words := (node.attrs.get("content") or "").split():
