@@ -69,6 +69,8 @@ class WaczFile(Record):
     first_sequence: int
     last_sequence: int
     """The commits of the run that it holds."""
+    shifts: dict[str, int] = {}
+    """By segment id, what must be added to an address's offset to find its record in this file."""
     marked_partial: bool = False
     """Whether its own manifest says that the crawl was incomplete."""
     texts: Literal["pending", "ready"] | None = None
@@ -81,6 +83,9 @@ class WaczFile(Record):
     """When it was last read only to compare it with its hash."""
     wrong_bytes_at: datetime | None = None
     """When it or its public copy last turned out to differ from what a client may hold."""
+
+    def has_commit(self, run_id: str, sequence: int) -> bool:
+        return self.run_id == run_id and self.first_sequence <= sequence <= self.last_sequence
 
 
 def twin(file_id: UUID) -> UUID:

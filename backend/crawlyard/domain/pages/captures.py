@@ -1,4 +1,4 @@
-"""The capture that each page stands for: replaced by a patch, and compared between crawls."""
+"""Replaces the capture that a page stands for, after a patch or a loss, and reads it to compare."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from uuid import UUID
@@ -10,18 +10,23 @@ _COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_
 
 
 class CaptureStore:
+    """Reads and changes the fields of page rows that come from a capture, not from a review."""
+
     def __init__(self, database: Database) -> None:
         self._pages = database[PAGES]
 
     async def next_place(self, org_id: UUID, item_id: str) -> int:
-        """Not the count of pages: one that a patch removes leaves a gap."""
+        """Finds the `order` for a new page. A patch can leave gaps, so it is not the count."""
         last = await self._pages.find_one({"org_id": org_id, "item_id": item_id}, [("order", -1)])
         return last["order"] + 1 if last else 0
 
     async def supersede(
         self, org_id: UUID, item_id: str, pages: Sequence[Row], gone: Sequence[UUID]
     ) -> list[Row]:
-        """Returns the rows as they were. A page keeps its place and notes, but not its verdict."""
+        """Writes a patch's pages over the item's, and returns the rows as they were.
+
+        A page keeps its place and its notes, but not its verdict.
+        """
         owner = {"org_id": org_id, "item_id": item_id}
         ids = [*(page["_id"] for page in pages), *gone]
         before = await self._pages.find(
@@ -42,6 +47,7 @@ class CaptureStore:
         return before
 
     async def urls_of_commit(self, org_id: UUID, item_id: str, sequence: int) -> list[str]:
+        """Lists the pages that one commit captured."""
         where = {"org_id": org_id, "item_id": item_id, "sequence": sequence, "is_error": False}
         return [row["url"] for row in await self._pages.find(where, fields=["url"])]
 
@@ -52,7 +58,8 @@ class CaptureStore:
         where: Row = {"org_id": org_id, "item_id": item_id, "url": {"$in": list(urls)}}
         where |= {"sequence": {"$gt": since}, "is_error": False}
         before = await self._pages.find(where, fields=["url", "is_file", "sequence"])
-        error = {"is_error": True, "is_file": False, "load_state": 0, "problem": problem}
+        error: Row = {"is_error": True, "is_file": False, "load_state": 0, "problem": problem}
+        error |= {"addresses": None}
         await self._pages.update_each(({"_id": it["_id"]}, {"$set": error}) for it in before)
         return before
 
@@ -61,6 +68,7 @@ class CaptureStore:
         return Page.maybe(await self._pages.find_one(where))
 
     async def by_url(self, org_id: UUID, item_id: str) -> AsyncIterator[Row]:
+        """Yields the fields that a comparison needs, in the order of URLs."""
         where = {"org_id": org_id, "item_id": item_id}
         async for rows in self._pages.batches(where, [("url", 1), ("_id", 1)], fields=_COMPARED):
             for row in rows:

@@ -1,4 +1,4 @@
-"""How two crawls' pages differ. A comparison is kept for a while, so that paging is cheap."""
+"""Judges how two crawls' pages differ, and keeps the result for a while, so paging is cheap."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -24,6 +24,8 @@ PAGE_CHANGES = CollectionSchema(
 
 
 class Comparison(Record):
+    """The totals of one comparison of two crawls. Its changes are rows of their own."""
+
     id: UUID
     org_id: UUID
     key: str
@@ -33,11 +35,15 @@ class Comparison(Record):
 
 
 def is_good(page: Row | None) -> bool:
+    """Tells whether a page loaded, with a status that is no error."""
     return page is not None and page["load_state"] > 0 and page["status"] < 400
 
 
 def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged"] | None:
-    """None if neither crawl has the page. One that the later crawl lacks stays `unchecked` here."""
+    """Says how a page changed between two crawls. None if neither has it.
+
+    One that the later crawl lacks stays `unchecked` here.
+    """
     if old is None or not is_good(old):
         return "added" if is_good(new) else None
     if new is None or not is_good(new):
@@ -50,6 +56,8 @@ def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged
 
 
 class ChangeStore:
+    """Keeps comparisons and their changed pages until they expire."""
+
     def __init__(self, database: Database) -> None:
         self._comparisons = database[COMPARISONS]
         self._changes = database[PAGE_CHANGES]
@@ -67,7 +75,7 @@ class ChangeStore:
         await self._changes.insert_many([{**owner, **change} for change in changes])
 
     async def publish(self, comparison: Comparison) -> None:
-        """Last, so that nobody reads half of one."""
+        """Makes a comparison findable. It comes after its changes, so nobody reads half of one."""
         await self._comparisons.insert(comparison.to_row())
 
     async def page(

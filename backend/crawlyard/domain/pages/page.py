@@ -23,6 +23,8 @@ PAGES = CollectionSchema(
 
 
 class Note(BaseModel):
+    """A reviewer's comment on a page."""
+
     id: UUID = Field(default_factory=uuid4)
     text: str
     created: datetime = Field(default_factory=now)
@@ -40,6 +42,8 @@ class StoredScores(Scores):
 
 
 class Page(Record):
+    """One row of an item's page list."""
+
     id: UUID
     org_id: UUID
     item_id: str

@@ -1,4 +1,4 @@
-"""QA scores. They lie in the page's own row, under the id of the QA run."""
+"""Keeps QA scores, which lie in the page's own row under the id of the QA run."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -32,7 +32,7 @@ class Scored:
         return f"qa.{self.run_id}.{SCORE_FIELDS[name]}"
 
     def sorts(self) -> dict[str, str]:
-        """Runs from before the lowest score was stored fall back on that of the text."""
+        """Maps the names that a list can be sorted by to their stored fields."""
         lowest = f"qa.{self.run_id}.lowest_match {self.field('textMatch')}"
         return {LOWEST: lowest} | {name: self.field(name) for name in SCORE_FIELDS}
 
@@ -43,11 +43,13 @@ class Scored:
 
 
 class ScoreStore:
+    """Writes, removes and sums up the scores of QA runs."""
+
     def __init__(self, database: Database) -> None:
         self._pages = database[PAGES]
 
     async def to_replay(self, org_id: UUID, item_id: str, first: int, count: int) -> list[Page]:
-        """The HTML pages among those with `count` places from `first`."""
+        """Lists the HTML pages among the `count` places from `first`."""
         places = {"$gte": first, "$lt": first + count}
         where = {"org_id": org_id, "item_id": item_id, "order": places, **_DOCUMENTS}
         return [Page.from_row(row) for row in await self._pages.find(where, [("order", 1)])]
@@ -77,7 +79,7 @@ class ScoreStore:
     async def histogram(
         self, org_id: UUID, item_id: str, field: str, bounds: Sequence[float]
     ) -> dict[float | None, int]:
-        """By lower bound; None counts the pages with no score."""
+        """Counts pages by the lower bound of their score. None counts those with no score."""
         buckets = {"groupBy": f"${field}", "boundaries": [*bounds, 2], "default": "none"}
         rows = await self._pages.aggregate(
             [{"$match": {"org_id": org_id, "item_id": item_id, **_DOCUMENTS}}, {"$bucket": buckets}]

@@ -1,3 +1,5 @@
+"""Lists an item's pages, and keeps their reviews and notes."""
+
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -31,6 +33,8 @@ _REVIEWED = [{"approved": {"$ne": None}}, {"note_count": {"$gt": 0}}]
 
 @dataclass(frozen=True, kw_only=True)
 class PageFilter:
+    """The conditions by which a user narrows a list of pages."""
+
     search: str | None = None
     url: str | None = None
     url_prefix: str | None = None
@@ -43,7 +47,7 @@ class PageFilter:
     is_error: bool | None = None
 
     def conditions(self) -> list[Row]:
-        """All but `url`. Users' text is escaped, so it is never a pattern."""
+        """Turns all but `url` into a query. Users' text is escaped, so it is never a pattern."""
         exact = {"is_seed": self.is_seed, "depth": self.depth, "is_error": self.is_error}
         found: list[Row] = [{name: value} for name, value in exact.items() if value is not None]
         if self.search:
@@ -64,6 +68,8 @@ class PageFilter:
 
 
 class PageStore:
+    """The rows of all pages, of crawls and uploads alike."""
+
     def __init__(self, database: Database) -> None:
         self._pages = database[PAGES]
 
@@ -92,6 +98,7 @@ class PageStore:
         window: Window,
         scored: Scored | None = None,
     ) -> Listing[Page]:
+        """Reads one window of the pages that match."""
         if window.sort_by in (*SCORE_FIELDS, LOWEST) and not scored:
             raise Invalid("qa_run_id_missing_for_qa_sort", "Only a QA run's pages have scores.")
         by_score = scored.sorts() if scored else {}
@@ -105,7 +112,7 @@ class PageStore:
         return await list_records(Page, self._pages, where, sort, window)
 
     async def first(self, org_id: UUID, item_ids: Collection[str], count: int) -> list[Page]:
-        """Each item's earliest, which are its seeds."""
+        """Lists each item's earliest pages, which are its seeds."""
         where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}, "order": {"$lt": count}}
         rows = await self._pages.find({**where, "is_error": False}, [("order", 1)], limit=count)
         return [Page.from_row(row) for row in rows]
@@ -119,6 +126,7 @@ class PageStore:
     async def files_in_commits(
         self, org_id: UUID, item_id: str, run_id: str, commits: range, first: int, count: int
     ) -> list[Page]:
+        """Lists the files, such as PDFs, that some commits of a run captured."""
         where = {
             "org_id": org_id,
             "item_id": item_id,
@@ -139,7 +147,7 @@ class PageStore:
         return {row["_id"]: Page.from_row(row) for row in await self._pages.find(where)}
 
     async def lately_loaded(self, org_id: UUID, item_id: str, count: int) -> list[str]:
-        """Small pages that answered 200 and asked for no password, from among the latest."""
+        """Lists small pages that answered 200 and asked for no password, from among the latest."""
         where = {"org_id": org_id, "item_id": item_id}
         fields = ["url", "status", "size", "asks_for_password"]
         rows = await self._pages.find(where, [("order", -1)], limit=count, fields=fields)

@@ -1,4 +1,4 @@
-"""What the pages of several items come to, taken together."""
+"""Sums up the pages of several items, as a collection shows them."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -17,7 +17,7 @@ class PageSummaries:
         self._pages = database[PAGES]
 
     async def describe(self, org_id: UUID, item_ids: Collection[str]) -> Row:
-        """How many URLs, from when, and mostly on which hosts. Failed pages name no host."""
+        """Says how many URLs there are, from when, and on which hosts. Failed pages name none."""
         by_url = {
             "_id": "$url",
             "count": {"$sum": {"$cond": ["$is_error", 0, 1]}},
@@ -47,7 +47,7 @@ class PageSummaries:
     async def captures_by_url(
         self, org_id: UUID, item_ids: Collection[str], url_prefix: str, count: int
     ) -> list[Row]:
-        """The URLs that were captured most often, each with its latest captures."""
+        """Lists the URLs that were captured most often, each with its latest captures."""
         where: Row = {"org_id": org_id, "item_id": {"$in": list(item_ids)}, "is_error": False}
         if url_prefix:
             where["url"] = {"$regex": f"^{literal(url_prefix)}"}

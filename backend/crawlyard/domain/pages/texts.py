@@ -1,4 +1,4 @@
-"""The text of the documents that crawls have captured, kept because it is costly to make."""
+"""Keeps the text of the documents that crawls have captured, because it is costly to make."""
 
 import asyncio
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ DOCUMENT_TEXTS = CollectionSchema(
 
 @dataclass(frozen=True)
 class DocumentText:
+    """One document that was read, compressed, with the page that it came from."""
+
     url: str
     ts: datetime
     order: int
@@ -41,6 +43,8 @@ _FIELDS = ("url", "ts", "order", "packed")
 
 
 class DocumentTextStore:
+    """One row for each captured file that has been read."""
+
     def __init__(self, database: Database) -> None:
         self._texts = database[DOCUMENT_TEXTS]
 
