@@ -13,7 +13,7 @@ from uuid import UUID
 import httpx
 import pytest
 
-from crawlyard.actions.items.file_links import ORGANISATION, check_signature
+from crawlyard.actions.files.links import ORGANISATION, check_signature
 from crawlyard.errors import Forbidden
 from crawlyard.keys import Keys
 from tests.support import foreign_archives as foreign

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from crawlyard.actions.runs.direct_worker import SMALLEST_FILE_LIMIT
+from crawlyard.actions.runs.worker_directions import SMALLEST_FILE_LIMIT
 from tests.support.client import ok
 from tests.support.instance import Instance
 from tests.support.site import Reply, page

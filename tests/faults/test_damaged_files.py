@@ -13,8 +13,8 @@ from uuid import UUID
 import httpx
 import pytest
 
-from crawlyard.actions.items import checked_stream
-from crawlyard.actions.items.damage import check_file
+from crawlyard.actions.files import checked_stream
+from crawlyard.actions.files.damage import FileDamage
 from crawlyard.archive.multi_wacz import Span
 from crawlyard.cli.remote import Login, logged_in
 from crawlyard.clock import now
@@ -23,6 +23,7 @@ from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 from tests.support.archives import Download
 from tests.support.client import ok, refusal
 from tests.support.damage import DAMAGE, damage_object, damaged, flip, keys_in
+from tests.support.services import with_only
 from tests.support.site import Reply, Site, page
 from tests.support.waiting import eventually
 
@@ -137,9 +138,11 @@ async def test_bytes_trickle_while_a_resumed_download_is_checked(monkeypatch):
             await may_go_on.wait()
         yield data[start:stop]
 
-    platform = SimpleNamespace(objects=SimpleNamespace(stream=stream))
+    objects = SimpleNamespace(stream=stream)
+    damage = with_only(FileDamage, objects=objects)
+    streams = with_only(checked_stream.CheckedStreams, objects=objects, file_damage=damage)
     file = SimpleNamespace(key="key", size=10, sha256=hashlib.sha256(data).hexdigest())
-    chunks = checked_stream.checked_stream(platform, [Span("key", 5, 10)], {"key": file}, True)
+    chunks = streams.checked_stream([Span("key", 5, 10)], {"key": file}, True)
     assert [await anext(chunks), await anext(chunks)] == [b"5", b"6"]
     may_go_on.set()
     assert b"".join([it async for it in chunks]) == b"789"
@@ -232,4 +235,4 @@ async def test_a_server_that_answers_404_to_everything_marks_no_file(site, monke
         BaseHTTPRequestHandler, "do_HEAD", lambda it: it.begin(None, 0, 404), raising=False
     )
     with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
-        await check_file(SimpleNamespace(objects=objects), SimpleNamespace(key="file", size=1))
+        await with_only(FileDamage, objects=objects).check_file(SimpleNamespace(key="file", size=1))

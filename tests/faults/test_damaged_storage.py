@@ -7,12 +7,13 @@ from uuid import UUID
 
 import pytest
 
-from crawlyard.actions.runs.write_off import write_off_damage
+from crawlyard.actions.runs.write_off import WriteOffs
 from crawlyard.archive.segment import SegmentLayout
 from crawlyard.domain.runs.segments import Segment
 from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 from tests.support.client import ok, refusal
 from tests.support.damage import damage_object, keys_in
+from tests.support.services import with_only
 from tests.support.site import Reply, image, page, redirect
 from tests.support.waiting import eventually
 
@@ -172,4 +173,4 @@ async def test_a_server_that_answers_404_to_everything_costs_no_segment(site):
     segment = SimpleNamespace(layout=SegmentLayout(1, 0, 1, 1), part_keys=lambda: ["part"])
     objects = ObjectStore(site.url("/bucket", "key:secret@127.0.0.1"))
     with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
-        await write_off_damage(SimpleNamespace(objects=objects), None, [segment])
+        await with_only(WriteOffs, objects=objects).write_off_damage(None, [segment])

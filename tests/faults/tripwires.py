@@ -17,10 +17,15 @@ WIRES = {
     "before the upload": (WORKER, "worker.api_client", "ApiClient.upload", "before"),
     "before the commit": (WORKER, "worker.api_client", "ApiClient.commit", "before"),
     "in the commit's transaction": (API, "domain.runs.segments", "SegmentStore.add", "after"),
-    "before the commit's receipt": (API, "api.internal.worker", "commit_segment", "after"),
+    "before the commit's receipt": (API, "actions.runs.commits", "Commits.commit_segment", "after"),
     "before the leases' release": (WORKER, "worker.api_client", "ApiClient.commit", "after"),
     "in the middle of packing": (CONTROLLER, "archive.cdxj", "write_blocks", "after"),
-    "before the seal's record": (CONTROLLER, "actions.runs.seal", "pack_segments", "after"),
+    "before the seal's record": (
+        CONTROLLER,
+        "actions.runs.pack_segments",
+        "SegmentPacker.pack_segments",
+        "after",
+    ),
     "in the seal's transaction": (CONTROLLER, "domain.items.files", "FileStore.add", "after"),
     "before the segments' deletion": (
         CONTROLLER,

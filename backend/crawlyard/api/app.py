@@ -7,8 +7,7 @@ from fastapi import APIRouter, FastAPI
 from fastapi.responses import JSONResponse
 
 from crawlyard import __version__
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.workflows.profile_browsers import StillStarting
+from crawlyard.actions.profiles.browsers import StillStarting
 from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import FIRECRAWL_PREFIXES, install_error_handlers
@@ -56,7 +55,10 @@ from crawlyard.api.platform import (
 )
 from crawlyard.api.platform.sections import SECTIONS
 from crawlyard.api.replay_origin import ReplayOrigins, SeparateReplay
+from crawlyard.api.services import install_services
 from crawlyard.domain.items.replay_origins import ReplayOriginStore
+from crawlyard.settings import Settings
+from crawlyard.wiring import Wiring
 
 
 def _in_sections(org: str, *routers: APIRouter) -> Iterator[APIRouter]:
@@ -138,17 +140,19 @@ def _routes() -> FastAPI:
     return app
 
 
-def create_app(platform: Platform, replay_port: int | None = None) -> FastAPI:
+def create_app(wiring: Wiring, replay_port: int | None = None) -> FastAPI:
     app = _routes()
-    app.state.platform = platform
+    settings = wiring.get(Settings)
+    install_services(app, wiring.get)
+    app.state.wiring = wiring
     install_error_handlers(app)
     # Clients expect 200 here, and poll.
     app.add_exception_handler(
         StillStarting, lambda *_: JSONResponse({"detail": "waiting_for_browser"})
     )
-    app.add_middleware(BodyLimit, max_bytes=platform.settings.max_request_bytes)
-    origins = ReplayOrigins(platform.settings.replay_url)
-    owners = ReplayOriginStore(platform.database)
+    app.add_middleware(BodyLimit, max_bytes=settings.max_request_bytes)
+    origins = ReplayOrigins(settings.replay_url)
+    owners = wiring.get(ReplayOriginStore)
     app.add_middleware(SeparateReplay, origins=origins, owners=owners, port=replay_port)
     app.add_middleware(Observe)
     return app

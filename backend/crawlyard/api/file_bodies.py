@@ -7,8 +7,8 @@ from fastapi import Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from crawlyard.actions.uploads.upload import upload_failed
-from crawlyard.actions.uploads.upload_objects import FileStart, Pieces
+from crawlyard.actions.uploads.objects import FileStart, Pieces
+from crawlyard.actions.uploads.service import upload_failed
 
 IDLE_SECONDS = 300
 MAX_OTHER_BYTES = 16 * 2**20

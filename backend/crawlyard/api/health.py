@@ -6,12 +6,18 @@ import hmac
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
-from crawlyard.api.access import ThePlatform, Token, identify, require_superuser
-from crawlyard.domain.tasks.store import TASK_KINDS
+from crawlyard.actions.accounts.authentication import Authentication
+from crawlyard.api.access import Token, require_superuser
+from crawlyard.api.services import Use
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.store import TASK_KINDS, TaskStore
 from crawlyard.errors import SetupError, Unavailable
 from crawlyard.protocol.states import ACTIVE
+from crawlyard.settings import Settings
 from crawlyard.storage.leases import PRESENCE, count_held
-from crawlyard.storage.mongo import DatabaseError
+from crawlyard.storage.mongo import Database, DatabaseError
+from crawlyard.storage.objects import ObjectStore
 
 router = APIRouter(include_in_schema=False)
 READY_SECONDS = 3
@@ -33,8 +39,8 @@ async def started() -> dict[str, str]:
 
 
 @router.get("/readyz")
-async def ready(platform: ThePlatform) -> dict[str, str]:
-    for name, check in (("MongoDB", platform.database.ping), ("S3", platform.objects.ping)):
+async def ready(database: Use[Database], object_store: Use[ObjectStore]) -> dict[str, str]:
+    for name, check in (("MongoDB", database.ping), ("S3", object_store.ping)):
         try:
             await asyncio.wait_for(check(), READY_SECONDS)
         except (TimeoutError, DatabaseError, SetupError):
@@ -43,16 +49,24 @@ async def ready(platform: ThePlatform) -> dict[str, str]:
 
 
 @router.get("/metrics")
-async def metrics(platform: ThePlatform, token: Token) -> Response:
-    own = platform.settings.metrics_token
+async def metrics(
+    database: Use[Database],
+    settings: Use[Settings],
+    item_store: Use[ItemStore],
+    org_store: Use[OrgStore],
+    task_store: Use[TaskStore],
+    authentication: Use[Authentication],
+    token: Token,
+) -> Response:
+    own = settings.metrics_token
     if not (own and hmac.compare_digest(own.get_secret_value().encode(), token.encode())):
-        await require_superuser(await identify(platform, token, "metrics"))
-    crawls = await platform.items.active_by_state_in_all_orgs()
+        await require_superuser(await authentication.identify(token, "metrics"))
+    crawls = await item_store.active_by_state_in_all_orgs()
     for state in ACTIVE:
         _CRAWLS.labels(state.value).set(crawls.get(state, 0))
-    tasks = await platform.tasks.kinds_due_in_all_orgs()
+    tasks = await task_store.kinds_due_in_all_orgs()
     for kind in TASK_KINDS:
         _TASKS.labels(kind).set(tasks.get(kind, 0))
-    _CONTROLLERS.set(await count_held(platform.database, PRESENCE))
-    _BYTES.set(await platform.orgs.bytes_in_all_orgs())
+    _CONTROLLERS.set(await count_held(database, PRESENCE))
+    _BYTES.set(await org_store.bytes_in_all_orgs())
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

@@ -7,7 +7,8 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from crawlyard.api.access import ACCESS_ENDED, RECHECK_SECONDS
+from crawlyard.actions.accounts.authentication import ACCESS_ENDED
+from crawlyard.api.access import RECHECK_SECONDS
 from crawlyard.storage.mongo import DatabaseAway
 
 

@@ -7,10 +7,10 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Request, Response
 
 import crawlyard
-from crawlyard.actions.items.file_links import Holder
-from crawlyard.actions.items.replay_links import ArchiveKind, Manifest, read_manifest
-from crawlyard.api.access import ThePlatform
+from crawlyard.actions.files.links import Holder
+from crawlyard.actions.items.replay_links import ArchiveKind, Manifest, ReplayLinks
 from crawlyard.api.files import NOT_CACHED
+from crawlyard.api.services import Use
 from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
 
 router = APIRouter(include_in_schema=False)
@@ -70,13 +70,13 @@ async def get_manifest(
     kind: ArchiveKind,
     archive_id: str,
     response: Response,
-    platform: ThePlatform,
+    replay_links: Use[ReplayLinks],
     holder: Annotated[Holder, Depends()],
     snapshot: UUID | None = None,
     expires: int = 0,
     signature: str = "",
 ) -> Manifest:
     response.headers.update(NOT_CACHED)
-    return await read_manifest(
-        platform, org_id, kind, archive_id, snapshot, holder, expires, signature
+    return await replay_links.read_manifest(
+        org_id, kind, archive_id, snapshot, holder, expires, signature
     )

@@ -16,9 +16,8 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.types import Send
 
-from crawlyard.actions.items.checked_stream import checked_stream
-from crawlyard.actions.items.damage import check_files
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.files.checked_stream import CheckedStreams
+from crawlyard.actions.files.damage import FileDamage
 from crawlyard.archive.multi_wacz import Piece, Span, cut
 from crawlyard.clock import after
 from crawlyard.domain.items.files import WaczFile
@@ -67,7 +66,8 @@ def wanted_range(request: Request, content: Content) -> tuple[int, int] | None:
 
 async def ranged_response(
     request: Request,
-    platform: Platform,
+    checked_streams: CheckedStreams,
+    file_damage: FileDamage,
     content: Content,
     extra_headers: Mapping[str, str],
     *,
@@ -95,13 +95,13 @@ async def ranged_response(
     needed = [files[it.key] for it in pieces if isinstance(it, Span)]
     # A lone file is opened before the reply begins, so a player's many requests cost no more.
     if is_head or len(needed) > 1 or any(it.damage for it in needed):
-        await check_files(platform, needed)
+        await file_damage.check_files(needed)
     if is_head:
         return Response(status_code=status, headers=headers)
     is_resumed = may_resume and start > 0 and stop == size and _looks_resumed(request)
     if is_resumed and "If-Range" not in request.headers:
         _refuse_if_start_may_be_wrong(content)
-    chunks = checked_stream(platform, pieces, files, is_resumed)
+    chunks = checked_streams.checked_stream(pieces, files, is_resumed)
     return _Transfer(await _read_ahead(chunks), chunks, status, headers)
 
 

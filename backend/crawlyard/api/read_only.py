@@ -12,8 +12,9 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import TypeAdapter
 
-from crawlyard.actions.platform import Platform
 from crawlyard.domain.collections.collection import Access, ItemCollection
+from crawlyard.domain.collections.store import CollectionStore
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.org import Org
 
 _NARROWEST_FIRST = get_args(Access)
@@ -33,7 +34,6 @@ _DELETES_NO_CONTENT = frozenset(
 
 @dataclass(frozen=True)
 class _Call:
-    platform: Platform
     org: Org
     request: Request
 
@@ -44,11 +44,14 @@ class _Call:
 
     async def collection(self) -> ItemCollection:
         collection_id = UUID(self.request.path_params["coll_id"])
-        return await self.platform.collections.get(self.org.id, collection_id)
+        found: ItemCollection = await self.request.app.state.wiring.get(CollectionStore).get(
+            self.org.id, collection_id
+        )
+        return found
 
 
-async def refuse_if_read_only(platform: Platform, org: Org, request: Request) -> None:
-    if org.read_only and await _deletes_or_publishes(_Call(platform, org, request)):
+async def refuse_if_read_only(org: Org, request: Request) -> None:
+    if org.read_only and await _deletes_or_publishes(_Call(org, request)):
         raise org.read_only_refusal()
 
 
@@ -106,10 +109,14 @@ async def _moves_item(call: _Call) -> bool:
     body, org_id = await call.body(), call.org.id
     if "collection_ids" not in body.model_fields_set:
         return False
-    item = await call.platform.items.get(org_id, call.request.path_params["crawl_id"])
+    item = await call.request.app.state.wiring.get(ItemStore).get(
+        org_id, call.request.path_params["crawl_id"]
+    )
     wanted = set(body.collection_ids or ())
     for changed in wanted ^ set(item.collection_ids):
-        if (changed in wanted) == (await call.platform.collections.get(org_id, changed)).is_public:
+        if (changed in wanted) == (
+            await call.request.app.state.wiring.get(CollectionStore).get(org_id, changed)
+        ).is_public:
             return True
     return False
 

@@ -7,9 +7,9 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 
-from crawlyard.api.access import Member
+from crawlyard.actions.actor import Actor
 from crawlyard.api.lasting_calls import AccessWatch
-from crawlyard.domain.audit.store import AuditEntry
+from crawlyard.domain.audit.store import AuditEntry, AuditStore
 from crawlyard.storage.turns import users_request
 
 _UNRECORDED = frozenset(
@@ -50,16 +50,16 @@ class _Route(APIRoute):
 
 async def _audit(request: Request, action: str) -> None:
     """Here and not in each route, so that no change to an organisation can go unrecorded."""
-    member: Member | None = getattr(request.state, "member", None)
-    if member and action not in _UNRECORDED:
+    actor: Actor | None = getattr(request.state, "actor", None)
+    if actor and not actor.recorded and action not in _UNRECORDED:
         ids = {name: value for name, value in request.path_params.items() if name != "oid"}
-        await request.app.state.platform.audit.add(
+        await request.app.state.wiring.get(AuditStore).add(
             AuditEntry(
-                org_id=member.org_id,
+                org_id=actor.org_id,
                 action=action,
-                actor_id=member.user_id,
-                actor=member.email,
-                details={**ids, **member.audited},
+                actor_id=actor.user_id,
+                actor=actor.email,
+                details={**ids, **actor.audited},
                 request_id=request.state.request_id,
             )
         )

@@ -5,8 +5,8 @@ import socket
 
 import uvicorn
 
-from crawlyard.actions.platform import Platform
 from crawlyard.api.app import create_app
+from crawlyard.wiring import Wiring
 
 KEEP_ALIVE_SECONDS = 620
 """Longer than a proxy keeps an idle connection: Traefik 90 s, Google's load balancers 600 s.
@@ -14,11 +14,13 @@ If the api closed first, a request could be sent as it does so, and get a 502.""
 
 
 async def serve_api(
-    platform: Platform, listener: socket.socket, for_replay: socket.socket | None = None
+    wiring: Wiring,
+    listener: socket.socket,
+    for_replay: socket.socket | None = None,
 ) -> None:
     """Until SIGTERM or SIGINT."""
     config = uvicorn.Config(
-        create_app(platform, for_replay.getsockname()[1] if for_replay else None),
+        create_app(wiring, for_replay.getsockname()[1] if for_replay else None),
         http="httptools",
         ws="websockets-sansio",
         ws_max_size=2**17,

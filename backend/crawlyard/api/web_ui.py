@@ -9,11 +9,11 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import ThePlatform
 from crawlyard.api.replay_origin import ReplayOrigins
 from crawlyard.api.routing import origin_asked
+from crawlyard.api.services import Use
 from crawlyard.errors import NotFound, Unavailable
+from crawlyard.settings import Settings
 
 BUILT = Path(__file__).parents[1] / "webui"
 SECTIONS = (
@@ -68,18 +68,18 @@ def get_asset(name: str, request: Request) -> Response:
 
 
 @router.get("/api/docs")
-def get_api_reference(request: Request, platform: ThePlatform) -> Response:
-    return _page(BUILT / "reference.html", request, platform)
+def get_api_reference(request: Request, settings: Use[Settings]) -> Response:
+    return _page(BUILT / "reference.html", request, settings)
 
 
-def get_app(request: Request, platform: ThePlatform) -> Response:
-    return _page(BUILT / "index.html", request, platform)
+def get_app(request: Request, settings: Use[Settings]) -> Response:
+    return _page(BUILT / "index.html", request, settings)
 
 
-def _page(page: Path, request: Request, platform: Platform) -> Response:
+def _page(page: Path, request: Request, settings: Settings) -> Response:
     if not page.exists():
         raise Unavailable("no_web_ui", "This installation was built without the web UI.")
-    replay = ReplayOrigins(platform.settings.replay_url).pattern(origin_asked(request))
+    replay = ReplayOrigins(settings.replay_url).pattern(origin_asked(request))
     nonce = secrets.token_urlsafe(16)
     policy = content_security_policy(
         script_src="'self'",

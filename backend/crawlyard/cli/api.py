@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import uvloop
 
-from crawlyard.actions.accounts.bootstrap import bootstrap
-from crawlyard.actions.platform import connect
+from crawlyard.actions.accounts.bootstrap import Bootstrap
+from crawlyard.actions.connect import connect
 from crawlyard.api.server import serve_api
 from crawlyard.localstack.ports import listen
 from crawlyard.logs import configure_logging
@@ -19,10 +19,10 @@ def run_api(host: str, port: int, fd: int | None, replay_fd: int | None = None) 
     for_replay = None if replay_fd is None else socket.socket(fileno=replay_fd)
 
     async def main() -> None:
-        async with connect(settings) as platform:
-            if password := await bootstrap(platform):
+        async with connect(settings) as wiring:
+            if password := await wiring.get(Bootstrap).bootstrap():
                 print(f"Superuser: {settings.admin_email} {password}", file=sys.stderr, flush=True)
-            await serve_api(platform, listener, for_replay)
+            await serve_api(wiring, listener, for_replay)
 
     with suppress(KeyboardInterrupt):
         uvloop.run(main())

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from crawlyard.actions.platform import connect
+from crawlyard.actions.connect import connect
 from crawlyard.cli.signals import run_until_signalled
 from crawlyard.controller.main import Controller
 from crawlyard.launch.local import LocalCrawlManager
@@ -25,7 +25,7 @@ def run_controller(name: str | None, health_host: str, health_port: int | None) 
 
     async def main() -> None:
         async with AsyncExitStack() as stack:
-            platform = await stack.enter_async_context(connect(settings))
+            wiring = await stack.enter_async_context(connect(settings))
             manager = await stack.enter_async_context(
                 _in_kubernetes(settings.kubernetes_namespace, settings.kubernetes_release)
                 if settings.kubernetes_release
@@ -34,7 +34,7 @@ def run_controller(name: str | None, health_host: str, health_port: int | None) 
             if health_port:
                 listener = listen(health_host, health_port)
                 stack.callback((await asyncio.start_server(_say_alive, sock=listener)).close)
-            await Controller(platform, manager, holder).run()
+            await wiring.make(Controller, manager, holder).run()
 
     run_until_signalled(main())
 

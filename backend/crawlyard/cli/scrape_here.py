@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from uuid import uuid4
 
-from crawlyard.actions.scraping.scrape_checks import parse_target
+from crawlyard.actions.scraping.checks import parse_target
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.egress.connector import EgressPolicy
 from crawlyard.protocol.scrape_options import ScrapeOptions

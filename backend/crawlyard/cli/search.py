@@ -3,12 +3,13 @@ import socket
 import sys
 from pathlib import Path
 
-from crawlyard.actions.platform import connect
+from crawlyard.actions.connect import connect
 from crawlyard.cli.signals import run_until_signalled
 from crawlyard.errors import SetupError
 from crawlyard.localstack.ports import listen
 from crawlyard.logs import configure_logging
-from crawlyard.search.server import serve_search
+from crawlyard.search.indexer import Indexer
+from crawlyard.search.server import Searches, serve_search
 from crawlyard.settings import load_settings
 
 
@@ -24,8 +25,9 @@ def run_search(folder: Path, host: str, port: int, fd: int | None) -> None:
     sys.setswitchinterval(0.0005)
 
     async def main() -> None:
-        async with connect(settings) as platform:
+        async with connect(settings) as wiring:
             gc.freeze()
-            await serve_search(platform, listener, folder)
+            indexer = wiring.make(Indexer, folder)
+            await serve_search(wiring.make(Searches, indexer), indexer, listener)
 
     run_until_signalled(main())

@@ -1,70 +1,92 @@
 """The last steps of a run: seal what is left, take the final state, and clear up."""
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.runs.change_state import change_state
-from crawlyard.actions.runs.meter import meter
-from crawlyard.actions.runs.seal import seal_one
+from dataclasses import dataclass
+
+from crawlyard.actions.runs.metering import Metering
+from crawlyard.actions.runs.seal import Sealing
+from crawlyard.actions.runs.states import RunStates
+from crawlyard.actions.transactions import Transactions
+from crawlyard.domain.items.log import LogStore
+from crawlyard.domain.pages.scores import ScoreStore
+from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.domain.runs.segments import SegmentStore
+from crawlyard.domain.runs.sessions import SessionStore
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
+from crawlyard.storage.objects import ObjectStore
 
 
-async def conclude(platform: Platform, run: Run) -> None:
-    """One step for a run that is closed to commits."""
-    assert run.ending is not None
-    if run.state is not State.GENERATE_WACZ:
-        await meter(platform, run, await platform.workers.time_used(run))
-        await platform.transaction(lambda: _begin_sealing(platform, run))
-    elif await seal_one(platform, run) is None:
-        current = await platform.runs.find(run.org_id, run.id)
-        if current and current.sealed_sequence == run.sealed_sequence:
-            outcome = await _outcome(platform, run, run.ending)
-            await change_state(platform, run, outcome.state, outcome.reason)
+@dataclass
+class Conclusion:
+    _transactions: Transactions
+    _ledger: Ledger
+    _log: LogStore
+    _objects: ObjectStore
+    _runs: RunStore
+    _scores: ScoreStore
+    _segments: SegmentStore
+    _sessions: SessionStore
+    _workers: WorkerStore
+    _metering: Metering
+    _run_states: RunStates
+    _sealing: Sealing
 
+    async def conclude(self, run: Run) -> None:
+        """One step for a run that is closed to commits."""
+        assert run.ending is not None
+        if run.state is not State.GENERATE_WACZ:
+            await self._metering.meter(run, await self._workers.time_used(run))
+            await self._transactions.run(lambda: self._begin_sealing(run))
+        elif await self._sealing.seal_one(run) is None:
+            current = await self._runs.find(run.org_id, run.id)
+            if current and current.sealed_sequence == run.sealed_sequence:
+                outcome = await self._outcome(run, run.ending)
+                await self._run_states.change_state(run, outcome.state, outcome.reason)
 
-async def clean_up(platform: Platform, run: Run) -> None:
-    """For a run that has ended or paused. Either way it then holds nothing but its files."""
-    await meter(platform, run, await platform.workers.time_used(run))
-    async for keys in platform.objects.keys(object_keys.segments(run.org_id, run.id)):
-        # Another controller may have resumed it while this one stalled.
-        current = await platform.runs.find(run.org_id, run.id)
-        if current and current.epoch != run.epoch:
-            return
-        await platform.objects.delete(keys)
-    # By name, because a file that is merely unknown may be newer than a restored database.
-    await platform.objects.delete(run.unrecorded_keys)
-    await platform.objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
-    if not run.active and run.kind == "patch":
-        await platform.ledger.delete(run)  # Its crawl's ledger has the outcomes.
-    if not run.active:
-        await platform.segments.delete(run)
-        await platform.workers.delete(run)
-        await platform.sessions.delete(run)
-    if run.subject_id and run.state is State.CANCELED:
-        await platform.scores.drop(run.org_id, run.subject_id, run.id)
-    await platform.runs.let_rest(run)
+    async def clean_up(self, run: Run) -> None:
+        """For a run that has ended or paused. Either way it then holds nothing but its files."""
+        await self._metering.meter(run, await self._workers.time_used(run))
+        async for keys in self._objects.keys(object_keys.segments(run.org_id, run.id)):
+            # Another controller may have resumed it while this one stalled.
+            current = await self._runs.find(run.org_id, run.id)
+            if current and current.epoch != run.epoch:
+                return
+            await self._objects.delete(keys)
+        # By name, because a file that is merely unknown may be newer than a restored database.
+        await self._objects.delete(run.unrecorded_keys)
+        await self._objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
+        if not run.active and run.kind == "patch":
+            await self._ledger.delete(run)  # Its crawl's ledger has the outcomes.
+        if not run.active:
+            await self._segments.delete(run)
+            await self._workers.delete(run)
+            await self._sessions.delete(run)
+        if run.subject_id and run.state is State.CANCELED:
+            await self._scores.drop(run.org_id, run.subject_id, run.id)
+        await self._runs.let_rest(run)
 
+    async def _begin_sealing(self, run: Run) -> None:
+        assert run.ending is not None
+        if await self._run_states.change_state(run, State.GENERATE_WACZ):
+            outcome = await self._outcome(run, run.ending)
+            level: Level = "fatal" if outcome.state is State.FAILED else "info"
+            name = "Patch" if run.kind == "patch" else "Crawl"
+            message = f"{name} {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
+            details = {"done": run.counts.done, "found": run.counts.found, "size": run.counts.size}
+            line = LogLine(level, "crawlStatus", message, details)
+            await self._log.add(run.org_id, run.item_id, run.sequence + 1, [line])
 
-async def _begin_sealing(platform: Platform, run: Run) -> None:
-    assert run.ending is not None
-    if await change_state(platform, run, State.GENERATE_WACZ):
-        outcome = await _outcome(platform, run, run.ending)
-        level: Level = "fatal" if outcome.state is State.FAILED else "info"
-        name = "Patch" if run.kind == "patch" else "Crawl"
-        message = f"{name} {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
-        details = {"done": run.counts.done, "found": run.counts.found, "size": run.counts.size}
-        line = LogLine(level, "crawlStatus", message, details)
-        await platform.log.add(run.org_id, run.item_id, run.sequence + 1, [line])
-
-
-async def _outcome(platform: Platform, run: Run, ending: Ending) -> Ending:
-    if ending.state is not State.COMPLETE or run.counts.archived:
-        return ending
-    if run.kind == "patch":  # The log's first error would be its crawl's.
-        failures = await platform.ledger.failures(run, 0, run.counts.rows, most=1)
-        cause = failures[0].reason if failures else ending.reason
-    else:
-        error = await platform.log.first_error(run.org_id, run.item_id)
-        cause = error.message if error else ending.reason
-    return Ending(state=State.FAILED, reason=f"No page was captured. {cause or ''}".strip())
+    async def _outcome(self, run: Run, ending: Ending) -> Ending:
+        if ending.state is not State.COMPLETE or run.counts.archived:
+            return ending
+        if run.kind == "patch":  # The log's first error would be its crawl's.
+            failures = await self._ledger.failures(run, 0, run.counts.rows, most=1)
+            cause = failures[0].reason if failures else ending.reason
+        else:
+            error = await self._log.first_error(run.org_id, run.item_id)
+            cause = error.message if error else ending.reason
+        return Ending(state=State.FAILED, reason=f"No page was captured. {cause or ''}".strip())

@@ -4,18 +4,23 @@ from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.workflows.capabilities import lacking
+from crawlyard.actions.capabilities import Capabilities
 from crawlyard.clock import now
 from crawlyard.controller.outlook import Outlook
+from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.runs.credentials import queue_password, run_token, with_password
+from crawlyard.domain.runs.grants import GrantStore
+from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.loader import QueueLoader
 from crawlyard.frontier.queue import Frontier
+from crawlyard.keys import Keys
 from crawlyard.launch.manager import CrawlManager, Obstacle, WorkerSpec
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.states import State
+from crawlyard.settings import Settings
 
 HUNG_SECONDS = 90
 STOP_SECONDS = 900
@@ -24,8 +29,25 @@ QUEUE_SILENT_SECONDS = 20
 
 
 class Crew:
-    def __init__(self, platform: Platform, manager: CrawlManager, run_id: str) -> None:
-        self._platform = platform
+    def __init__(
+        self,
+        manager: CrawlManager,
+        run_id: str,
+        keys: Keys,
+        settings: Settings,
+        grants: GrantStore,
+        ledger: Ledger,
+        log: LogStore,
+        runs: RunStore,
+        capabilities: Capabilities,
+    ) -> None:
+        self._keys = keys
+        self._settings = settings
+        self._grants = grants
+        self._ledger = ledger
+        self._log = log
+        self._runs = runs
+        self._capabilities = capabilities
         self._manager = manager
         self._run_id = run_id
         self._connection: QueueConnection | None = None
@@ -38,7 +60,7 @@ class Crew:
 
     async def find_queue(self, run: Run) -> str | None:
         """Its URL; None while it is starting."""
-        url = await self._manager.ensure_queue(run.id, queue_password(self._platform.keys, run.id))
+        url = await self._manager.ensure_queue(run.id, queue_password(self._keys, run.id))
         await self._observe(run)
         if self._address is None or url != self._address[0]:
             self._queue_away_since = None
@@ -66,7 +88,7 @@ class Crew:
 
     async def reload_if_behind(self, run: Run) -> None:
         """Redis has nothing left. If the ledger still does, a write to Redis was lost."""
-        current = await self._platform.runs.find(run.org_id, run.id)
+        current = await self._runs.find(run.org_id, run.id)
         if current and current.queue_url and current.counts.queued and current == run:
             await self._load(current, current.queue_url)
 
@@ -112,13 +134,13 @@ class Crew:
 
     def _lacking(self, run: Run) -> Obstacle | None:
         """An obstacle, and no failure yet: during an upgrade, another controller may have it."""
-        error = lacking(self._platform, run.config.renderer, run.crawler_channel, run.proxy_id)
+        error = self._capabilities.lacking(run.config.renderer, run.crawler_channel, run.proxy_id)
         return Obstacle(f"This deployment has changed. {error}") if error else None
 
     async def remove(self) -> None:
         await self.disconnect()
         await self._manager.remove(self._run_id)
-        await self._platform.grants.release_run(self._run_id)
+        await self._grants.release_run(self._run_id)
         self.outlook = Outlook()
 
     async def disconnect(self) -> None:
@@ -128,14 +150,14 @@ class Crew:
 
     async def _load(self, run: Run, url: str) -> None:
         """Starting, resuming and recovering from a lost Redis are all this one operation."""
-        fenced = await self._platform.runs.raise_epoch(run, url)
+        fenced = await self._runs.raise_epoch(run, url)
         if fenced is None:
             return
         await self._manager.ensure_workers(self._spec(fenced), 0)
-        await self._platform.grants.release_run(run.id)
+        await self._grants.release_run(run.id)
         loader = QueueLoader(await self._connect(url, fenced.epoch))
         await loader.begin()
-        async for rows in self._platform.ledger.read(fenced, ["queued", "captured", "failed"]):
+        async for rows in self._ledger.read(fenced, ["queued", "captured", "failed"]):
             await loader.add([(row.entry, row.outcome, row.order) for row in rows])
         await loader.finish(fenced.counts.found, fenced.counts.rows)
 
@@ -144,7 +166,7 @@ class Crew:
         seen = replace(seen, obstacle=self._lacking(run) or seen.obstacle)
         self.outlook.update(run, seen)
         for ended in seen.exits:
-            await self._platform.grants.release_worker(ended.worker)
+            await self._grants.release_worker(ended.worker)
             if ended.disrupted or ended.is_blameless:
                 self._disrupted.add(ended.worker)
             if ended.problem:
@@ -158,16 +180,16 @@ class Crew:
     async def _connect(self, url: str, epoch: int) -> QueueConnection:
         if self._connection is None or self._address != (url, epoch):
             await self.disconnect()
-            secured = with_password(self._platform.keys, self._run_id, url)
+            secured = with_password(self._keys, self._run_id, url)
             self._connection = QueueConnection(secured, self._run_id, epoch)
             self._address = (url, epoch)
         return self._connection
 
     def _spec(self, run: Run) -> WorkerSpec:
-        settings, token = self._platform.settings, run_token(self._platform.keys, run)
+        settings, token = self._settings, run_token(self._keys, run)
         image = settings.channel_images.get(run.crawler_channel)
         return WorkerSpec(run.id, run.epoch, settings.internal_url, token, image)
 
     async def note(self, run: Run, level: Level, context: str, message: str) -> None:
         line = LogLine(level, context, message)
-        await self._platform.log.add(run.org_id, run.item_id, run.sequence + 1, [line])
+        await self._log.add(run.org_id, run.item_id, run.sequence + 1, [line])

@@ -5,27 +5,31 @@ from uuid import UUID
 
 import structlog
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.runs.change_state import change_state
-from crawlyard.actions.runs.edit_queue import fill_room_under_limit, recheck_excluded
-from crawlyard.actions.runs.meter import meter
-from crawlyard.actions.runs.seal import seal_one
-from crawlyard.actions.runs.start_crawl import lowest_limit
-from crawlyard.actions.runs.write_ledger import load_some_seeds
+from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.runs.ledger_updates import LedgerUpdates
+from crawlyard.actions.runs.metering import Metering
+from crawlyard.actions.runs.seal import Sealing
+from crawlyard.actions.runs.start import lowest_limit
+from crawlyard.actions.runs.states import RunStates
 from crawlyard.clock import now
 from crawlyard.controller.admission import Admission
-from crawlyard.controller.conclude import clean_up, conclude
+from crawlyard.controller.conclude import Conclusion
 from crawlyard.controller.crew import Crew
-from crawlyard.controller.limits import limit_reached
+from crawlyard.controller.limits import RunLimits
 from crawlyard.controller.storage_failures import StorageFailures
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.errors import is_disk_full
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.launch.manager import CrawlManager, ManagerAway
 from crawlyard.protocol.states import PAUSED, State
+from crawlyard.settings import Settings
 from crawlyard.storage.objects import ObjectStoreError
+from crawlyard.wiring import Factory
 
 AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
 METER_SECONDS = FULL_DISK_SECONDS = 5
@@ -34,23 +38,51 @@ log = structlog.get_logger()
 
 class RunDriver:
     def __init__(
-        self, platform: Platform, manager: CrawlManager, org_id: UUID, run_id: str
+        self,
+        manager: CrawlManager,
+        org_id: UUID,
+        run_id: str,
+        settings: Settings,
+        orgs: OrgStore,
+        runs: RunStore,
+        workers: WorkerStore,
+        conclusion: Conclusion,
+        ledger_updates: LedgerUpdates,
+        metering: Metering,
+        new_admission: Factory[Admission],
+        new_crew: Factory[Crew],
+        queue_edits: QueueEdits,
+        run_limits: RunLimits,
+        run_states: RunStates,
+        sealing: Sealing,
     ) -> None:
         self.alarm = Alarm()
-        self._platform = platform
+        self._settings = settings
+        self._orgs = orgs
+        self._runs = runs
+        self._workers = workers
+        self._conclusion = conclusion
+        self._ledger_updates = ledger_updates
+        self._metering = metering
+        self._new_admission = new_admission
+        self._new_crew = new_crew
+        self._queue_edits = queue_edits
+        self._run_limits = run_limits
+        self._run_states = run_states
+        self._sealing = sealing
         self._org_id = org_id
         self._run_id = run_id
-        self._admission = Admission(platform)
-        self._crew = Crew(platform, manager, run_id)
+        self._admission = self._new_admission()
+        self._crew = self._new_crew(manager, run_id)
         self._storage = StorageFailures(run_id)
         self._shown: tuple[State, str | None] | None = None
-        self._sealing: asyncio.Task[Run | None] | None = None
+        self._seal_task: asyncio.Task[Run | None] | None = None
 
     async def drive(self) -> None:
         try:
             while True:
                 try:
-                    run = await self._platform.runs.find(self._org_id, self._run_id)
+                    run = await self._runs.find(self._org_id, self._run_id)
                     if run is None or not run.driven:
                         return
                     pause = await self._step_if_it_can_store(run)
@@ -90,7 +122,7 @@ class RunDriver:
         if not run.active:
             await self._crew.remove()
             await self._abandon_sealing()
-            await clean_up(self._platform, run)
+            await self._conclusion.clean_up(run)
             return AT_ONCE
         if run.closed:
             await self._crew.remove()
@@ -100,58 +132,57 @@ class RunDriver:
             return await self._wind_down(run, run.ending)
         if run.kind == "patch" and run.slot is None and await self._item_is_being_cleared(run):
             return SOON
-        if (org := await self._platform.orgs.find(run.org_id)) is None:
+        if (org := await self._orgs.find(run.org_id)) is None:
             return SOON  # Its deletion has cancelled the run too.
         if run.slot is None and run.kind != "browser":  # Nobody should wait in line to log in.
             return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
         if run.seeds_loaded < run.seed_count:
-            await load_some_seeds(self._platform, run)
+            await self._ledger_updates.load_some_seeds(run)
             return AT_ONCE
         return await self._keep_going(org, run)
 
     async def _item_is_being_cleared(self, run: Run) -> bool:
         """An earlier run's clean-up would take a file that this one is sealing for a stray."""
-        runs = await self._platform.runs.of_item(run.org_id, run.item_id)
+        runs = await self._runs.of_item(run.org_id, run.item_id)
         return any(it.driven and not it.active for it in runs)
 
     async def _while_closed(self, run: Run) -> None:
-        if self._sealing:
-            sealing, self._sealing = self._sealing, None
+        if self._seal_task:
+            sealing, self._seal_task = self._seal_task, None
             await sealing
         elif run.ending is None:
-            await self._platform.runs.reopen(run)
+            await self._runs.reopen(run)
         elif run.state in PAUSED and run.ending.state in PAUSED:
-            await clean_up(self._platform, run)
+            await self._conclusion.clean_up(run)
         else:
-            await conclude(self._platform, run)
+            await self._conclusion.conclude(run)
             if self._storage.reason and run.state is State.GENERATE_WACZ:
                 await self._show(run, run.state, None)
         self._storage.clear()
 
     async def _wind_down(self, run: Run, ending: Ending) -> float:
         if await self._crew.has_stopped(run, ending):
-            await self._platform.runs.close(run)
+            await self._runs.close(run)
             return AT_ONCE
         return LATER
 
     async def _keep_going(self, org: Org, run: Run) -> float:
-        platform = self._platform
-        used = await platform.workers.time_used(run)
+        used = await self._workers.time_used(run)
         if used.worker_seconds >= run.exec_seconds + METER_SECONDS:
-            await meter(platform, run, used)
+            await self._metering.meter(run, used)
             return AT_ONCE
         page_limit = lowest_limit(run.page_limit, org.quotas.max_pages_per_crawl)
         if page_limit != run.page_limit:
-            await platform.runs.update(run, page_limit=page_limit)
+            await self._runs.update(run, page_limit=page_limit)
             return AT_ONCE
         if run.recheck_excluded_at and run.recheck_excluded_at <= now():
-            await recheck_excluded(platform, run)
+            await self._queue_edits.recheck_excluded(run)
             return AT_ONCE
         # A crawl with nothing left to do is complete, even if its last page used up a quota.
         has_work = run.counts.queued or run.kind == "browser"
-        ending = await limit_reached(platform, org, run, used) if has_work else None
+        ending = await self._run_limits.limit_reached(org, run, used) if has_work else None
         if ending := ending or self._crew.hopeless():
-            await platform.runs.request_ending(run, ending)
+            await self._runs.request_ending(run, ending)
             return AT_ONCE
         url = await self._crew.find_queue(run)
         if await self._show_state(run, used.outage):
@@ -184,7 +215,7 @@ class RunDriver:
     ) -> bool:
         if run.state is state and (state, reason) == self._shown:
             return False
-        if await change_state(self._platform, run, state, reason) is None:
+        if await self._run_states.change_state(run, state, reason) is None:
             return False
         self._shown = (state, reason)
         if reason and is_error:
@@ -199,28 +230,28 @@ class RunDriver:
         if run.recheck_excluded_at:
             return SOON
         if run.counts.queued == 0 and run.recheck_at_end:
-            await self._platform.runs.update(run, recheck_at_end=False, recheck_excluded_at=now())
+            await self._runs.update(run, recheck_at_end=False, recheck_excluded_at=now())
             return AT_ONCE
-        if run.counts.queued == 0 and await fill_room_under_limit(self._platform, run):
+        if run.counts.queued == 0 and await self._queue_edits.fill_room_under_limit(run):
             return AT_ONCE
-        if await self._platform.runs.close_as_complete(run) is None:
+        if await self._runs.close_as_complete(run) is None:
             await self._crew.reload_if_behind(run)
         return AT_ONCE
 
     def _seal_if_due(self, run: Run) -> None:
-        is_due = run.counts.unsealed_size >= self._platform.settings.wacz_bytes
-        if self._sealing and self._sealing.done():
-            sealing, self._sealing = self._sealing, None
+        is_due = run.counts.unsealed_size >= self._settings.wacz_bytes
+        if self._seal_task and self._seal_task.done():
+            sealing, self._seal_task = self._seal_task, None
             try:
                 sealing.result()
                 self._storage.clear()
             except ObjectStoreError as error:  # The workers still need looking after.
                 self._storage.add(error)
-        elif not (self._sealing or self._storage.seconds_to_wait) and is_due:
-            self._sealing = asyncio.create_task(seal_one(self._platform, run))
+        elif not (self._seal_task or self._storage.seconds_to_wait) and is_due:
+            self._seal_task = asyncio.create_task(self._sealing.seal_one(run))
 
     async def _abandon_sealing(self) -> None:
-        if self._sealing:
-            sealing, self._sealing = self._sealing, None
+        if self._seal_task:
+            sealing, self._seal_task = self._seal_task, None
             sealing.cancel()
             await asyncio.gather(sealing, return_exceptions=True)

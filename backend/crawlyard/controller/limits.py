@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.quotas import storage_left
+from crawlyard.actions.quotas import StorageQuota
 from crawlyard.clock import now
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
@@ -41,30 +40,36 @@ _TIME = _Bar(
 )
 
 
-async def limit_reached(platform: Platform, org: Org, run: Run, used: TimeUsed) -> Ending | None:
-    if run.pinged and (now() - run.pinged).total_seconds() > BROWSER_IDLE_SECONDS:
-        return Ending(state=State.CANCELED, reason="Nobody was using the browser")
-    for limit, reached, name in (
-        (run.size_limit, run.counts.size, "size limit, {} bytes"),
-        (run.time_limit, used.running_seconds, "time limit, {} s"),
-        (run.page_limit, run.counts.done, "page limit, {}"),
-    ):
-        if limit and reached >= limit:
-            return Ending(state=State.COMPLETE, reason=f"Reached its {name.format(limit)}")
-    return await quota_reached(platform, org, run, used.worker_seconds - run.exec_seconds)
+@dataclass
+class RunLimits:
+    _storage_quota: StorageQuota
 
+    async def limit_reached(self, org: Org, run: Run, used: TimeUsed) -> Ending | None:
+        if run.pinged and (now() - run.pinged).total_seconds() > BROWSER_IDLE_SECONDS:
+            return Ending(state=State.CANCELED, reason="Nobody was using the browser")
+        for limit, reached, name in (
+            (run.size_limit, run.counts.size, "size limit, {} bytes"),
+            (run.time_limit, used.running_seconds, "time limit, {} s"),
+            (run.page_limit, run.counts.done, "page limit, {}"),
+        ):
+            if limit and reached >= limit:
+                return Ending(state=State.COMPLETE, reason=f"Reached its {name.format(limit)}")
+        return await self.quota_reached(org, run, used.worker_seconds - run.exec_seconds)
 
-async def quota_reached(
-    platform: Platform, org: Org, run: Run, unmetered_seconds: float = 0
-) -> Ending | None:
-    room, seconds = await storage_left(platform, org), org.time.seconds_left(org.quotas, now())
-    if org.read_only:
-        bar = _READ_ONLY
-    elif room is not None and room <= 0:
-        bar = _STORAGE
-    elif run.kind != "qa" and seconds is not None and seconds <= max(unmetered_seconds, 0):
-        bar = _TIME
-    else:
-        return None
-    state = bar.paused if org.pause_on_quota and run.kind == "crawl" else bar.stopped
-    return Ending(state=state if run.has_run else bar.skipped, reason=bar.reason)
+    async def quota_reached(
+        self, org: Org, run: Run, unmetered_seconds: float = 0
+    ) -> Ending | None:
+        room, seconds = (
+            await self._storage_quota.storage_left(org),
+            org.time.seconds_left(org.quotas, now()),
+        )
+        if org.read_only:
+            bar = _READ_ONLY
+        elif room is not None and room <= 0:
+            bar = _STORAGE
+        elif run.kind != "qa" and seconds is not None and seconds <= max(unmetered_seconds, 0):
+            bar = _TIME
+        else:
+            return None
+        state = bar.paused if org.pause_on_quota and run.kind == "crawl" else bar.stopped
+        return Ending(state=state if run.has_run else bar.skipped, reason=bar.reason)

@@ -7,14 +7,17 @@ from uuid import UUID
 
 import structlog
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.runs.start_crawl import fire_schedule
+from crawlyard.actions.crawls.start import CrawlStarts
 from crawlyard.controller.driver import RunDriver
-from crawlyard.controller.sweep import SWEEP_SECONDS, sweep
+from crawlyard.controller.sweep import SWEEP_SECONDS, Sweeper
 from crawlyard.controller.tasks import TaskRunner
 from crawlyard.controller.waking import Alarm
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.launch.manager import CrawlManager, ManagerAway
 from crawlyard.storage.leases import LEASE_SECONDS, PRESENCE, Leases
+from crawlyard.storage.mongo import Database
+from crawlyard.wiring import Factory
 
 log = structlog.get_logger()
 _CHANGES = {
@@ -26,12 +29,28 @@ _CHANGES = {
 
 
 class Controller:
-    def __init__(self, platform: Platform, manager: CrawlManager, name: str) -> None:
-        self._platform = platform
+    def __init__(
+        self,
+        manager: CrawlManager,
+        name: str,
+        database: Database,
+        runs: RunStore,
+        workflows: WorkflowStore,
+        crawl_starts: CrawlStarts,
+        new_driver: Factory[RunDriver],
+        sweeper: Sweeper,
+        task_runner: TaskRunner,
+    ) -> None:
+        self._database = database
+        self._runs = runs
+        self._workflows = workflows
+        self._crawl_starts = crawl_starts
+        self._new_driver = new_driver
+        self._sweeper = sweeper
         self._manager = manager
-        self._leases = Leases(platform.database, name)
+        self._leases = Leases(self._database, name)
         self._presence = PRESENCE + name
-        self._tasks = TaskRunner(platform)
+        self._tasks = task_runner
         self._alarm = Alarm()
         self._drivers: dict[str, tuple[RunDriver, asyncio.Task[None]]] = {}
         manager.watch(self._wake)
@@ -46,7 +65,7 @@ class Controller:
                 loops.create_task(_every(SWEEP_SECONDS, self._sweep))
                 loops.create_task(_every(1, self._tasks.run))
                 loops.create_task(_every(1, self._fire_schedules))
-                loops.create_task(_every(1, self._platform.database.orphans.end))
+                loops.create_task(_every(1, self._database.orphans.end))
         finally:
             await asyncio.gather(*map(self._drop, list(self._drivers)))
             await self._manager.close()
@@ -60,7 +79,7 @@ class Controller:
             self._alarm.ring()
 
     async def _watch(self) -> None:
-        async for collection, changed in self._platform.database.changes(_CHANGES):
+        async for collection, changed in self._database.changes(_CHANGES):
             if collection == "runs":
                 self._wake(changed)
             else:
@@ -72,7 +91,7 @@ class Controller:
             await self._leases.release(run_id)
         # Listed first, or a run that another controller has just launched would look left over.
         launched = await self._manager.list_runs()
-        driven = await self._platform.runs.driven_in_all_orgs()
+        driven = await self._runs.driven_in_all_orgs()
         for run_id, org_id in driven.items():
             if run_id not in self._drivers and await self._leases.acquire(run_id):
                 self._drive(org_id, run_id)
@@ -81,7 +100,7 @@ class Controller:
                 await self._manager.remove(run_id)
 
     def _drive(self, org_id: UUID, run_id: str) -> None:
-        driver = RunDriver(self._platform, self._manager, org_id, run_id)
+        driver = self._new_driver(self._manager, org_id, run_id)
         task = asyncio.create_task(driver.drive())
         task.add_done_callback(lambda _: self._alarm.ring())
         self._drivers[run_id] = (driver, task)
@@ -100,15 +119,15 @@ class Controller:
         await asyncio.gather(task, return_exceptions=True)
 
     async def _fire_schedules(self) -> None:
-        for workflow in await self._platform.workflows.due_in_all_orgs():
+        for workflow in await self._workflows.due_in_all_orgs():
             try:
-                await fire_schedule(self._platform, workflow)
+                await self._crawl_starts.fire_schedule(workflow)
             except Exception:  # One workflow must not keep the others from firing.
                 log.exception("schedule not fired", workflow=str(workflow.id))
 
     async def _sweep(self) -> None:
         if await self._leases.acquire("sweep"):
-            await sweep(self._platform)
+            await self._sweeper.sweep()
 
 
 async def _every(seconds: float, step: Callable[[], Awaitable[None]]) -> None:

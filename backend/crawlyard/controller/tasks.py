@@ -3,100 +3,123 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
-from crawlyard.actions.accounts.delete_org import purge_org
-from crawlyard.actions.accounts.mail import deliver_letter
-from crawlyard.actions.collections.membership import describe_pages
-from crawlyard.actions.collections.public_copies import copy_for_visitors
-from crawlyard.actions.documents.read_in_crawls import read_documents
-from crawlyard.actions.documents.send import drop_staged
-from crawlyard.actions.items.damage import recheck_file
-from crawlyard.actions.items.delete_items import purge_item
-from crawlyard.actions.items.snapshot import expire_snapshot
-from crawlyard.actions.jobs.collect import collect_job
-from crawlyard.actions.jobs.end import expire_job
-from crawlyard.actions.jobs.events import send_job_events
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.runs.edit_queue import drop_excluded
-from crawlyard.actions.scraping.extract_url import extract_url
-from crawlyard.actions.uploads.intake import clear_intake
-from crawlyard.actions.webhooks import deliver_webhook
+from crawlyard.actions.accounts.mail import Mail
+from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.collections.public_copies import PublicCopies
+from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.documents import DocumentSender
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.items.deletion import ItemDeletion
+from crawlyard.actions.items.snapshots import SnapshotService
+from crawlyard.actions.jobs.collect import JobCollector
+from crawlyard.actions.jobs.events import JobEvents
+from crawlyard.actions.jobs.service import JobService
+from crawlyard.actions.orgs.deletion import OrgDeletion
+from crawlyard.actions.pages.document_reading import DocumentReading
+from crawlyard.actions.scraping.extractions import ExtractionService
+from crawlyard.actions.uploads.intakes import IntakeService
+from crawlyard.actions.webhooks import Webhooks
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.items.intakes import Intake
-from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind, back_off
+from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind, TaskStore, back_off
 from crawlyard.storage.mongo import DatabaseError
 
 log = structlog.get_logger()
-Handler = Callable[[Platform, Task], Awaitable[float | None]]
+Handler = Callable[[Task], Awaitable[float | None]]
 """Returns None when done, or the seconds after which to run again."""
 
 
-async def _purge_item(platform: Platform, task: Task) -> float | None:
-    return None if await purge_item(platform, task.org, task.details["item_id"]) else 0.5
+async def _purge_item(item_deletion: ItemDeletion, task: Task) -> float | None:
+    return None if await item_deletion.purge_item(task.org, task.details["item_id"]) else 0.5
 
 
-async def _purge_org(platform: Platform, task: Task) -> float | None:
-    return None if await purge_org(platform, task.org) else 0.5
+async def _purge_org(org_deletion: OrgDeletion, task: Task) -> float | None:
+    return None if await org_deletion.purge_org(task.org) else 0.5
 
 
-async def _clear_intake(platform: Platform, task: Task) -> None:
-    await clear_intake(platform, Intake.model_validate(task.details["intake"]))
+async def _clear_intake(intake_service: IntakeService, task: Task) -> None:
+    await intake_service.clear_intake(Intake.model_validate(task.details["intake"]))
 
 
-async def _drop_excluded(platform: Platform, task: Task) -> None:
-    await drop_excluded(platform, task.org, task.details["run_id"], task.details["regex"])
+async def _drop_excluded(queue_edits: QueueEdits, task: Task) -> None:
+    await queue_edits.drop_excluded(task.org, task.details["run_id"], task.details["regex"])
 
 
-async def _expire_snapshot(platform: Platform, task: Task) -> None:
-    await expire_snapshot(platform, task.org, task.details["item_id"], task.details["id"])
+async def _expire_snapshot(snapshot_service: SnapshotService, task: Task) -> None:
+    await snapshot_service.expire_snapshot(task.org, task.details["item_id"], task.details["id"])
 
 
-async def _describe_collection(platform: Platform, task: Task) -> None:
-    await describe_pages(platform, task.org, task.details["id"], task.details["version"])
+async def _describe_collection(collection_membership: CollectionMembership, task: Task) -> None:
+    await collection_membership.describe_pages(
+        task.org, task.details["id"], task.details["version"]
+    )
 
 
-# Each kind has its own places, so that slow tasks of one kind hold up no other.
-_HANDLERS: dict[TaskKind, tuple[Handler, int]] = {
-    "collect_job": (collect_job, 4),
-    "collect_job_slowly": (collect_job, 4),
-    "expire_job": (expire_job, 2),
-    "send_job_events": (send_job_events, 20),
-    "purge_item": (_purge_item, 2),
-    "purge_org": (_purge_org, 1),
-    "clear_intake": (_clear_intake, 2),
-    "drop_excluded": (_drop_excluded, 2),
-    "extract_url": (extract_url, 4),
-    "read_documents": (read_documents, 2),
-    "read_documents_slowly": (read_documents, 2),
-    "drop_staged": (drop_staged, 2),
-    "expire_snapshot": (_expire_snapshot, 2),
-    "recheck_file": (recheck_file, 1),
-    "describe_collection": (_describe_collection, 1),
-    "copy_for_visitors": (copy_for_visitors, 2),
-    "send_webhook": (deliver_webhook, 50),
-    "send_mail": (deliver_letter, 2),
-}
+class TaskHandlers:
+    def __init__(
+        self,
+        job_collector: JobCollector,
+        jobs: JobService,
+        job_events: JobEvents,
+        item_deletion: ItemDeletion,
+        org_deletion: OrgDeletion,
+        intakes: IntakeService,
+        queue_edits: QueueEdits,
+        extractions: ExtractionService,
+        reading: DocumentReading,
+        sender: DocumentSender,
+        snapshots: SnapshotService,
+        damage: FileDamage,
+        membership: CollectionMembership,
+        public_copies: PublicCopies,
+        webhooks: Webhooks,
+        mail: Mail,
+    ) -> None:
+        # Each kind has its own places, so that slow tasks of one kind hold up no other.
+        self.by_kind: dict[TaskKind, tuple[Handler, int]] = {
+            "collect_job": (job_collector.collect_job, 4),
+            "collect_job_slowly": (job_collector.collect_job, 4),
+            "expire_job": (jobs.expire_job, 2),
+            "send_job_events": (job_events.send_job_events, 20),
+            "purge_item": (partial(_purge_item, item_deletion), 2),
+            "purge_org": (partial(_purge_org, org_deletion), 1),
+            "clear_intake": (partial(_clear_intake, intakes), 2),
+            "drop_excluded": (partial(_drop_excluded, queue_edits), 2),
+            "extract_url": (extractions.extract_url, 4),
+            "read_documents": (reading.read_documents, 2),
+            "read_documents_slowly": (reading.read_documents, 2),
+            "drop_staged": (sender.drop_staged, 2),
+            "expire_snapshot": (partial(_expire_snapshot, snapshots), 2),
+            "recheck_file": (damage.recheck_file, 1),
+            "describe_collection": (partial(_describe_collection, membership), 1),
+            "copy_for_visitors": (public_copies.copy_for_visitors, 2),
+            "send_webhook": (webhooks.deliver_webhook, 50),
+            "send_mail": (mail.deliver_letter, 2),
+        }
 
 
 class TaskRunner:
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
+    def __init__(self, tasks: TaskStore, handlers: TaskHandlers) -> None:
+        self._handlers = handlers.by_kind
+        self._tasks = tasks
         self._alarm = Alarm()
 
     def wake(self) -> None:
         self._alarm.ring()
 
     async def run(self) -> None:
-        running: dict[TaskKind, set[asyncio.Task[None]]] = {kind: set() for kind in _HANDLERS}
+        running: dict[TaskKind, set[asyncio.Task[None]]] = {kind: set() for kind in self._handlers}
         async with asyncio.TaskGroup() as group:
             while True:
-                due = await self._platform.tasks.kinds_due_in_all_orgs()
-                for kind in due.keys() & _HANDLERS.keys():
-                    handler, places = _HANDLERS[kind]
+                due = await self._tasks.kinds_due_in_all_orgs()
+                for kind in due.keys() & self._handlers.keys():
+                    handler, places = self._handlers[kind]
                     while len(running[kind]) < places:
-                        task = await self._platform.tasks.claim_in_all_orgs(kind)
+                        task = await self._tasks.claim_in_all_orgs(kind)
                         if task is None:
                             break
                         work = group.create_task(self._carry_out(handler, task))
@@ -108,7 +131,7 @@ class TaskRunner:
     async def _carry_out(self, handler: Handler, task: Task) -> None:
         renewing = asyncio.create_task(self._renew(task))
         try:
-            again_in = await handler(self._platform, task)
+            again_in = await handler(task)
             task.errors = 0
         except Exception:
             log.exception("task failed, and will be tried again", kind=task.kind, task=str(task.id))
@@ -117,12 +140,12 @@ class TaskRunner:
         finally:
             renewing.cancel()
         if again_in is None:
-            await self._platform.tasks.finish(task)
+            await self._tasks.finish(task)
         else:
-            await self._platform.tasks.postpone(task, again_in)
+            await self._tasks.postpone(task, again_in)
 
     async def _renew(self, task: Task) -> None:
         while True:
             await asyncio.sleep(TASK_LEASE_SECONDS / 3)
             with suppress(DatabaseError):
-                await self._platform.tasks.postpone(task, TASK_LEASE_SECONDS)
+                await self._tasks.postpone(task, TASK_LEASE_SECONDS)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import aiohttp
 
-from crawlyard.actions.accounts.bootstrap import bootstrap
-from crawlyard.actions.platform import connect
+from crawlyard.actions.accounts.bootstrap import Bootstrap
+from crawlyard.actions.connect import connect
 from crawlyard.localstack.data_dir import DataDir, locked_data_dir
 from crawlyard.localstack.disk_watch import watch_disk
 from crawlyard.localstack.garage import Garage
@@ -69,8 +69,8 @@ async def local_stack(
             values["scraper_token"] = data.secret("scraper_token")
         values |= {f"{name}_url": _url_of(it) for name, it in side_listeners.items()}
 
-        async with connect(load_settings(**values), data.key_file) as platform:
-            if password := await bootstrap(platform):
+        async with connect(load_settings(**values), data.key_file) as wiring:
+            if password := await wiring.get(Bootstrap).bootstrap():
                 on_new_password(password)
         await _start_roles(stack, options, data, listeners, side_listeners, values)
         yield url

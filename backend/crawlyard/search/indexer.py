@@ -10,14 +10,13 @@ from uuid import UUID
 
 import structlog
 
-from crawlyard.actions.documents.texts import document_texts
-from crawlyard.actions.items.damage import check_file
-from crawlyard.actions.pages.page_texts import PageText, page_texts
-from crawlyard.actions.platform import Platform
-from crawlyard.domain.items.files import Inventory, WaczFile, twin
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.pages.page_texts import PageText, PageTexts
+from crawlyard.domain.items.files import FileStore, Inventory, WaczFile, twin
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.errors import CrawlyardError
 from crawlyard.search.index import IndexFault, OrgIndex
-from crawlyard.storage.mongo import DatabaseError
+from crawlyard.storage.mongo import Database, DatabaseError
 from crawlyard.storage.objects import ObjectMissing, ObjectStoreError
 
 SURVEY_SECONDS = 60
@@ -52,8 +51,20 @@ class _Source:
 
 
 class Indexer:
-    def __init__(self, platform: Platform, folder: Path) -> None:
-        self._platform = platform
+    def __init__(
+        self,
+        folder: Path,
+        database: Database,
+        files: FileStore,
+        items: ItemStore,
+        file_damage: FileDamage,
+        page_texts: PageTexts,
+    ) -> None:
+        self._database = database
+        self._files = files
+        self._items = items
+        self._file_damage = file_damage
+        self._page_texts = page_texts
         self._folder = folder
         self._indexes: dict[UUID, OrgIndex] = {}
         self._inventories: dict[UUID, Inventory] = {}
@@ -72,7 +83,7 @@ class Indexer:
     async def files_of(self, org_id: UUID) -> frozenset[UUID]:
         """As the database has them now, whether indexed or not."""
         known = self._inventories.get(org_id)
-        current = self._inventories[org_id] = await self._platform.files.inventory(org_id, known)
+        current = self._inventories[org_id] = await self._files.inventory(org_id, known)
         if current is not known:
             self._owners |= dict.fromkeys(current.ids, org_id)
         return current.ids
@@ -94,8 +105,8 @@ class Indexer:
             self._stopping = True
 
     async def _watch(self) -> None:
-        async for _, file_id in self._platform.database.changes(_CHANGES):
-            owner = await self._platform.files.owner_in_all_orgs(file_id)
+        async for _, file_id in self._database.changes(_CHANGES):
+            owner = await self._files.owner_in_all_orgs(file_id)
             for gone in () if owner else (file_id, twin(file_id)):
                 self._setbacks.pop(gone, None)
                 owner = self._owners.pop(gone, owner)
@@ -104,7 +115,7 @@ class Indexer:
 
     async def _survey(self) -> None:
         """For what happened while nobody watched."""
-        for org_id in await self._platform.files.owners_in_all_orgs():
+        for org_id in await self._files.owners_in_all_orgs():
             self.wake(org_id)
         for folder in self._folder.glob("*-*"):
             with suppress(ValueError):
@@ -133,7 +144,7 @@ class Indexer:
         now = monotonic()
         due = [it for it in files - indexed if self._setbacks.get(it, _Setback()).retry_at <= now]
         if due:
-            due = list(set(due) - await self._platform.files.pending_twins(org_id))
+            due = list(set(due) - await self._files.pending_twins(org_id))
         if not (due or indexed - files):
             return await asyncio.to_thread(index.erase_removed, self._turn())
         batch = await self._sources(org_id, set(due[:FILES_IN_A_TURN]))
@@ -144,13 +155,13 @@ class Indexer:
             self._wake_later(org_id, pause + 0.1)
             if attempts == 1:  # So that the item says why its pages are not found.
                 with suppress(CrawlyardError, ObjectMissing, *ObjectStoreError):
-                    await check_file(self._platform, source.file, is_suspect=True)
+                    await self._file_damage.check_file(source.file, is_suspect=True)
         return False
 
     async def _sources(self, org_id: UUID, ids: set[UUID]) -> list[_Source]:
-        platform, loop = self._platform, asyncio.get_running_loop()
-        files = await platform.files.by_id(org_id, ids | set(map(twin, ids)))
-        items = await platform.items.by_id(org_id, {it.item_id for it in files})
+        loop = asyncio.get_running_loop()
+        files = await self._files.by_id(org_id, ids | set(map(twin, ids)))
+        items = await self._items.by_id(org_id, {it.item_id for it in files})
         types = {it.id: it.type for it in items.values()}
 
         def is_patch(file: WaczFile) -> bool:
@@ -158,20 +169,20 @@ class Indexer:
 
         # A patch's pages take the place of earlier ones, so its item's files go in in order.
         patched = {it.item_id for it in files if is_patch(it)}
-        in_order = await platform.files.of_items(org_id, patched)
+        in_order = await self._files.of_items(org_id, patched)
         files = [it for it in files if it.item_id not in patched] + in_order
         pages = [
             _Source(
                 it.id,
                 it,
-                () if types.get(it.item_id) == "qa" else page_texts(platform, it),
+                () if types.get(it.item_id) == "qa" else self._page_texts.page_texts(it),
                 is_patch(it),
             )
             for it in files
             if it.id in ids or it.item_id in patched
         ]
         texts = [
-            _Source(twin(it.id), it, document_texts(platform, it, loop), is_patch(it))
+            _Source(twin(it.id), it, self._page_texts.document_texts(it, loop), is_patch(it))
             for it in files
             if twin(it.id) in ids
         ]

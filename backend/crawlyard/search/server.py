@@ -3,12 +3,12 @@
 import asyncio
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import structlog
 from aiohttp import web
 
-from crawlyard.actions.platform import Platform
+from crawlyard.domain.items.files import FileStore
+from crawlyard.keys import Keys
 from crawlyard.protocol.search import KEY_PURPOSE, Answer, Question
 from crawlyard.search.index import IndexFault
 from crawlyard.search.indexer import Indexer
@@ -21,15 +21,16 @@ MAX_QUESTION_BYTES = 64 * 2**20
 log = structlog.get_logger()
 
 
-class _Searches:
-    def __init__(self, platform: Platform, indexer: Indexer) -> None:
-        self._platform = platform
+class Searches:
+    def __init__(self, indexer: Indexer, keys: Keys, files: FileStore) -> None:
+        self._keys = keys
+        self._files = files
         self._indexer = indexer
         self._threads = ThreadPoolExecutor(4, "search")
 
     async def handle(self, request: web.Request) -> web.Response:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not self._platform.keys.verify(KEY_PURPOSE, "", token):
+        if not self._keys.verify(KEY_PURPOSE, "", token):
             raise web.HTTPUnauthorized
         question = Question.model_validate_json(await request.read())
         try:
@@ -44,7 +45,7 @@ class _Searches:
         if question.item_ids is None:
             files = await self._indexer.files_of(org_id)
         else:
-            files = await self._platform.files.ids_of_items(org_id, question.item_ids)
+            files = await self._files.ids_of_items(org_id, question.item_ids)
         try:
             found, missing = await asyncio.get_running_loop().run_in_executor(
                 self._threads,
@@ -64,11 +65,10 @@ class _Searches:
         return Answer(hits=found.entries, total=found.total, indexing=indexing)
 
 
-async def serve_search(platform: Platform, listener: socket.socket, folder: Path) -> None:
-    """Until cancelled."""
-    indexer = Indexer(platform, folder)
+async def serve_search(searches: Searches, indexer: Indexer, listener: socket.socket) -> None:
+    """Serves and indexes until cancelled."""
     app = web.Application(client_max_size=MAX_QUESTION_BYTES)
-    app.router.add_post("/search", _Searches(platform, indexer).handle)
+    app.router.add_post("/search", searches.handle)
     for probe in ("/healthz", "/healthzStartup"):
         app.router.add_get(probe, _say_alive)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)

@@ -1,1 +1,1 @@
-"""Users and organisations: logins, invitations, members and their mail."""
+"""Users and their access: logins, API keys, invitations, members and their mail."""

@@ -6,10 +6,12 @@ from urllib.parse import urlencode, urlsplit
 
 import structlog
 
-from crawlyard.actions.platform import Platform
 from crawlyard.clients.mail import MailNotSent, send_mail
 from crawlyard.clock import after, now
-from crawlyard.domain.tasks.store import Task
+from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
+from crawlyard.domain.tasks.store import Task, TaskStore
+from crawlyard.keys import Keys
+from crawlyard.settings import Settings
 
 log = structlog.get_logger()
 MAX_ERROR_LENGTH = 1000
@@ -26,44 +28,49 @@ class Letter:
     lifetime_seconds: int
 
 
-def link_to(platform: Platform, path: str, **query: str) -> str:
-    """Never from a request's Host header, which anyone could point at a site of their own."""
-    root = platform.settings.public_url or platform.settings.internal_url
-    return f"{root.rstrip('/')}{path}?{urlencode(query)}"
+@dataclass
+class Mail:
+    _keys: Keys
+    _settings: Settings
+    _tasks: TaskStore
+    _unsent_mail: UnsentMailStore
 
+    def link_to(self, path: str, **query: str) -> str:
+        """Never from a request's Host header, which anyone could point at a site of their own."""
+        root = self._settings.public_url or self._settings.internal_url
+        return f"{root.rstrip('/')}{path}?{urlencode(query)}"
 
-async def post_letter(platform: Platform, letter: Letter) -> None:
-    expires = after(letter.lifetime_seconds)
-    if platform.settings.smtp_url is None:
-        link = platform.keys.encrypt(letter.link)
-        await platform.unsent_mail.keep(letter.to, letter.subject, link, expires)
-        log.info("no mail server: the link is at GET /api/users/unsent-mail", to=letter.to)
-        return
-    text = platform.keys.encrypt(f"{letter.text}\n\n{letter.link}\n")
-    await platform.tasks.add(
-        None, "send_mail", to=letter.to, subject=letter.subject, text=text, expires=expires
-    )
+    async def post_letter(self, letter: Letter) -> None:
+        expires = after(letter.lifetime_seconds)
+        if self._settings.smtp_url is None:
+            link = self._keys.encrypt(letter.link)
+            await self._unsent_mail.keep(letter.to, letter.subject, link, expires)
+            log.info("no mail server: the link is at GET /api/users/unsent-mail", to=letter.to)
+            return
+        text = self._keys.encrypt(f"{letter.text}\n\n{letter.link}\n")
+        await self._tasks.add(
+            None, "send_mail", to=letter.to, subject=letter.subject, text=text, expires=expires
+        )
 
-
-async def deliver_letter(platform: Platform, task: Task) -> float | None:
-    """Tries while the link is good, unless the server refuses the letter itself."""
-    to, subject, expires = (task.details[name] for name in ("to", "subject", "expires"))
-    if expires < now():
-        log.error("mail expired before it could be sent", to=to)
-        await platform.unsent_mail.note_failure(to, subject, "Its link expired unsent.", None)
+    async def deliver_letter(self, task: Task) -> float | None:
+        """Tries while the link is good, unless the server refuses the letter itself."""
+        to, subject, expires = (task.details[name] for name in ("to", "subject", "expires"))
+        if expires < now():
+            log.error("mail expired before it could be sent", to=to)
+            await self._unsent_mail.note_failure(to, subject, "Its link expired unsent.", None)
+            return None
+        text = self._keys.decrypt(task.details["text"])
+        try:
+            await asyncio.to_thread(send_mail, self._settings, to, subject, text)
+        except MailNotSent as failure:
+            error = _without_link(str(failure), text.split()[-1], to)[:MAX_ERROR_LENGTH]
+            retry = after(task.back_off)
+            goes_on = not failure.is_final and retry < expires
+            log.warning("mail not sent", to=to, error=error, will_retry=goes_on)
+            await self._unsent_mail.note_failure(to, subject, error, retry if goes_on else None)
+            return task.back_off if goes_on else None
+        await self._unsent_mail.forget(to, subject)
         return None
-    text = platform.keys.decrypt(task.details["text"])
-    try:
-        await asyncio.to_thread(send_mail, platform.settings, to, subject, text)
-    except MailNotSent as failure:
-        error = _without_link(str(failure), text.split()[-1], to)[:MAX_ERROR_LENGTH]
-        retry = after(task.back_off)
-        goes_on = not failure.is_final and retry < expires
-        log.warning("mail not sent", to=to, error=error, will_retry=goes_on)
-        await platform.unsent_mail.note_failure(to, subject, error, retry if goes_on else None)
-        return task.back_off if goes_on else None
-    await platform.unsent_mail.forget(to, subject)
-    return None
 
 
 def _without_link(error: str, link: str, to: str) -> str:

@@ -1,87 +1,93 @@
 """Adding members, changing their roles and removing them."""
 
+from dataclasses import dataclass
 from uuid import UUID
 
-from crawlyard.actions.accounts.delegation import limit_what_was_made
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.accounts.delegation import Delegation
+from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.accounts.passwords import hash_password
-from crawlyard.domain.accounts.users import User
-from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.accounts.users import User, UserStore
+from crawlyard.domain.orgs.invites import InviteStore
+from crawlyard.domain.orgs.members import MemberStore, Role
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.errors import Invalid, NotFound
 
 
-async def add_member(
-    platform: Platform, org_id: UUID, email: str, name: str | None, password: str, role: Role
-) -> User:
-    """Makes a verified account if the address has none. An existing one keeps its password."""
-    hashed = await hash_password(password)
+@dataclass
+class MemberService:
+    _transactions: Transactions
+    _invites: InviteStore
+    _members: MemberStore
+    _orgs: OrgStore
+    _users: UserStore
+    _delegation: Delegation
 
-    async def write() -> User:
-        await platform.orgs.lock(org_id)
-        user = await platform.users.find_by_email(email)
-        if user is None:
-            user = User(email=email, name=name or email, password_hash=hashed, is_verified=True)
-            await platform.users.add(user)
-        elif not user.is_verified:  # Anyone can give their account another's address.
+    async def add_member(
+        self, org_id: UUID, email: str, name: str | None, password: str, role: Role
+    ) -> User:
+        """Makes a verified account if the address has none. An existing one keeps its password."""
+        hashed = await hash_password(password)
+
+        async def write() -> User:
+            await self._orgs.lock(org_id)
+            user = await self._users.find_by_email(email)
+            if user is None:
+                user = User(email=email, name=name or email, password_hash=hashed, is_verified=True)
+                await self._users.add(user)
+            elif not user.is_verified:  # Anyone can give their account another's address.
+                raise Invalid(
+                    "user_already_exists",
+                    "An account has this address, but has not confirmed it. Send an invitation.",
+                )
+            await self._members.add(org_id, user.id, role)
+            return user
+
+        return await self._transactions.run(write)
+
+    async def change_role(self, org_id: UUID, email: str, role: Role, by: UUID) -> dict[str, int]:
+        """Returns how many of the member's keys and invitations were lowered with them."""
+
+        async def write() -> dict[str, int]:
+            await self._orgs.lock(org_id)  # Or two owners could demote each other.
+            user = await self._users.find_by_email(email)
+            if user is None:
+                raise Invalid("No user found for specified e-mail")
+            if user.id == by:
+                raise Invalid("Can't change own role!")
+            before = await self._members.role(org_id, user.id)
+            if before is None:
+                raise Invalid("no_such_user", "This user is not a member.")
+            if role < Role.OWNER:
+                await self._keep_last_owner(org_id, before)
+            await self._members.set_role(org_id, user.id, role)
+            return await self._limit(org_id, user, role)
+
+        return await self._transactions.run(write)
+
+    async def remove_member(self, org_id: UUID, email: str) -> dict[str, int]:
+        """Returns how many of the member's keys and invitations ended with them."""
+
+        async def write() -> dict[str, int]:
+            await self._orgs.lock(org_id)  # Or two owners could remove each other.
+            user = await self._users.find_by_email(email)
+            role = await self._members.role(org_id, user.id) if user else None
+            if user is None or role is None:
+                raise NotFound("no_such_org_user", "This user is not a member.")
+            await self._keep_last_owner(org_id, role)
+            await self._members.remove(org_id, user.id)
+            await self._invites.delete(org_id, user.email)  # It would let them back in.
+            return await self._limit(org_id, user, None)
+
+        return await self._transactions.run(write)
+
+    async def _keep_last_owner(self, org_id: UUID, losing: Role) -> None:
+        if losing is Role.OWNER and await self._members.owners(org_id) == 1:
             raise Invalid(
-                "user_already_exists",
-                "An account has this address, but has not confirmed it. Send an invitation.",
+                "Can't remove only owner from org",
+                "An organisation's last owner stays. Make someone else an owner first.",
             )
-        await platform.members.add(org_id, user.id, role)
-        return user
 
-    return await platform.transaction(write)
-
-
-async def change_role(
-    platform: Platform, org_id: UUID, email: str, role: Role, by: UUID
-) -> dict[str, int]:
-    """Returns how many of the member's keys and invitations were lowered with them."""
-
-    async def write() -> dict[str, int]:
-        await platform.orgs.lock(org_id)  # Or two owners could demote each other.
-        user = await platform.users.find_by_email(email)
-        if user is None:
-            raise Invalid("No user found for specified e-mail")
-        if user.id == by:
-            raise Invalid("Can't change own role!")
-        before = await platform.members.role(org_id, user.id)
-        if before is None:
-            raise Invalid("no_such_user", "This user is not a member.")
-        if role < Role.OWNER:
-            await _keep_last_owner(platform, org_id, before)
-        await platform.members.set_role(org_id, user.id, role)
-        return await _limit(platform, org_id, user, role)
-
-    return await platform.transaction(write)
-
-
-async def remove_member(platform: Platform, org_id: UUID, email: str) -> dict[str, int]:
-    """Returns how many of the member's keys and invitations ended with them."""
-
-    async def write() -> dict[str, int]:
-        await platform.orgs.lock(org_id)  # Or two owners could remove each other.
-        user = await platform.users.find_by_email(email)
-        role = await platform.members.role(org_id, user.id) if user else None
-        if user is None or role is None:
-            raise NotFound("no_such_org_user", "This user is not a member.")
-        await _keep_last_owner(platform, org_id, role)
-        await platform.members.remove(org_id, user.id)
-        await platform.invites.delete(org_id, user.email)  # It would let them back in.
-        return await _limit(platform, org_id, user, None)
-
-    return await platform.transaction(write)
-
-
-async def _keep_last_owner(platform: Platform, org_id: UUID, losing: Role) -> None:
-    if losing is Role.OWNER and await platform.members.owners(org_id) == 1:
-        raise Invalid(
-            "Can't remove only owner from org",
-            "An organisation's last owner stays. Make someone else an owner first.",
-        )
-
-
-async def _limit(platform: Platform, org_id: UUID, user: User, role: Role | None) -> dict[str, int]:
-    if user.is_superuser:  # Their access does not come from being a member.
-        return {}
-    return await limit_what_was_made(platform, org_id, user.id, role)
+    async def _limit(self, org_id: UUID, user: User, role: Role | None) -> dict[str, int]:
+        if user.is_superuser:  # Their access does not come from being a member.
+            return {}
+        return await self._delegation.limit_what_was_made(org_id, user.id, role)

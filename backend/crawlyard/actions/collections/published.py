@@ -2,100 +2,115 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from time import monotonic
 from typing import NoReturn
 from uuid import UUID
 
-from crawlyard.actions.collections.collection_files import files_by_name
-from crawlyard.actions.items.damage import check_files, naming_damage
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.collections.files import CollectionFiles
+from crawlyard.actions.files.damage import FileDamage
 from crawlyard.archive.public_copy import RECORD_HEADER_BYTES, record_header
 from crawlyard.domain.collections.collection import ItemCollection
-from crawlyard.domain.collections.store import collection_not_found
-from crawlyard.domain.items.files import PublicCopy, WaczFile
+from crawlyard.domain.collections.store import CollectionStore, collection_not_found
+from crawlyard.domain.items.files import FileStore, PublicCopy, WaczFile
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.errors import Forbidden, NotFound, Unavailable
+from crawlyard.storage.objects import ObjectStore
 
 WAIT_SECONDS = 20
 
 
-async def published(platform: Platform, org_id: UUID, collection_id: UUID) -> ItemCollection:
-    """A private collection answers just as one that does not exist."""
-    collection = await platform.collections.get(org_id, collection_id)
-    if not collection.is_public or await platform.orgs.find(org_id) is None:
-        raise collection_not_found()
-    return collection
+@dataclass
+class PublishedCollections:
+    _collections: CollectionStore
+    _files: FileStore
+    _items: ItemStore
+    _objects: ObjectStore
+    _orgs: OrgStore
+    _tasks: TaskStore
+    _collection_files: CollectionFiles
+    _file_damage: FileDamage
+
+    async def published(self, org_id: UUID, collection_id: UUID) -> ItemCollection:
+        """A private collection answers just as one that does not exist."""
+        collection = await self._collections.get(org_id, collection_id)
+        if not collection.is_public or await self._orgs.find(org_id) is None:
+            raise collection_not_found()
+        return collection
+
+    async def published_file(self, collection: ItemCollection, file_id: UUID) -> WaczFile:
+        """Its public copy, for as long as its item is in the collection."""
+        file = await self._files.find(collection.org_id, file_id)
+        item = await self._items.find(collection.org_id, file.item_id) if file else None
+        if not (file and file.public_copy and item and collection.id in item.collection_ids):
+            raise NotFound("file_not_found", "This file is no longer published.")
+        return _as_published(file, file.public_copy)
+
+    async def published_files(self, collection: ItemCollection) -> tuple[dict[str, WaczFile], bool]:
+        """The public copies by name, and whether that is all. It waits a while for missing ones."""
+        give_up = monotonic() + WAIT_SECONDS
+        while True:
+            files = await self._collection_files.files_by_name(collection)
+            ready = {
+                name: _as_published(it, it.public_copy)
+                for name, it in files.items()
+                if it.public_copy
+            }
+            if all(it.public_copy or it.damage for it in files.values()) or monotonic() > give_up:
+                return ready, len(ready) == len(files)
+            await self._tasks.add_once(collection.org_id, "copy_for_visitors", collection.id)
+            await asyncio.sleep(0.2 + len(files) / 1000)
+            await self.published(collection.org_id, collection.id)
+
+    def download_check(
+        self, collection: ItemCollection, files: dict[str, WaczFile]
+    ) -> Callable[[], Awaitable[None]]:
+        """Gives a function that raises once any part of a download is no longer on offer."""
+        checked_version = collection.counted_version
+
+        async def check() -> None:
+            nonlocal checked_version
+            current = await self.published(collection.org_id, collection.id)
+            check_offers_download(current)
+            if current.counted_version != checked_version:
+                offered = {
+                    it.id for it in (await self._collection_files.files_by_name(current)).values()
+                }
+                if any(it.id not in offered for it in files.values()):
+                    raise NotFound(
+                        "file_not_found", "Part of this download is no longer published."
+                    )
+                checked_version = current.counted_version
+
+        return check
+
+    async def refuse_as_incomplete(self, collection: ItemCollection) -> NoReturn:
+        """For when public copies are lacking. None is made of a damaged file."""
+        files = (await self._collection_files.files_by_name(collection)).values()
+        await self._file_damage.check_files(it for it in files if it.damage and not it.public_copy)
+        message = "This collection is still being prepared for visitors. Try again in a minute."
+        raise Unavailable("collection_not_ready", message)
+
+    async def check_is_for_replay(self, file: WaczFile, start: int, stop: int) -> None:
+        """A player reads the lists and the ZIP's directory as it likes, but records one at a
+        time."""
+        copy = file.public_copy
+        assert copy is not None
+        if stop <= copy.records_start or start >= copy.records_stop:
+            return
+        async with self._file_damage.naming_damage(file):
+            stream = self._objects.stream(copy.key, start, start + RECORD_HEADER_BYTES)
+            header = b"".join([it async for it in stream])
+        if header != record_header(stop - start):
+            message = "This collection is not offered for download. Ask for one record at a time."
+            raise Forbidden("not_allowed", message)
 
 
 def check_offers_download(collection: ItemCollection) -> None:
     if not collection.allow_public_download:
         raise Forbidden("not_allowed", "This collection is not offered for download.")
-
-
-async def published_file(platform: Platform, collection: ItemCollection, file_id: UUID) -> WaczFile:
-    """Its public copy, for as long as its item is in the collection."""
-    file = await platform.files.find(collection.org_id, file_id)
-    item = await platform.items.find(collection.org_id, file.item_id) if file else None
-    if not (file and file.public_copy and item and collection.id in item.collection_ids):
-        raise NotFound("file_not_found", "This file is no longer published.")
-    return _as_published(file, file.public_copy)
-
-
-async def published_files(
-    platform: Platform, collection: ItemCollection
-) -> tuple[dict[str, WaczFile], bool]:
-    """The public copies by name, and whether that is all. It waits a while for missing ones."""
-    give_up = monotonic() + WAIT_SECONDS
-    while True:
-        files = await files_by_name(platform, collection)
-        ready = {
-            name: _as_published(it, it.public_copy) for name, it in files.items() if it.public_copy
-        }
-        if all(it.public_copy or it.damage for it in files.values()) or monotonic() > give_up:
-            return ready, len(ready) == len(files)
-        await platform.tasks.add_once(collection.org_id, "copy_for_visitors", collection.id)
-        await asyncio.sleep(0.2 + len(files) / 1000)
-        await published(platform, collection.org_id, collection.id)
-
-
-def download_check(
-    platform: Platform, collection: ItemCollection, files: dict[str, WaczFile]
-) -> Callable[[], Awaitable[None]]:
-    """Gives a function that raises once any part of a download is no longer on offer."""
-    checked_version = collection.counted_version
-
-    async def check() -> None:
-        nonlocal checked_version
-        current = await published(platform, collection.org_id, collection.id)
-        check_offers_download(current)
-        if current.counted_version != checked_version:
-            offered = {it.id for it in (await files_by_name(platform, current)).values()}
-            if any(it.id not in offered for it in files.values()):
-                raise NotFound("file_not_found", "Part of this download is no longer published.")
-            checked_version = current.counted_version
-
-    return check
-
-
-async def refuse_as_incomplete(platform: Platform, collection: ItemCollection) -> NoReturn:
-    """For when public copies are lacking. None is made of a damaged file."""
-    files = (await files_by_name(platform, collection)).values()
-    await check_files(platform, (it for it in files if it.damage and not it.public_copy))
-    message = "This collection is still being prepared for visitors. Try again in a minute."
-    raise Unavailable("collection_not_ready", message)
-
-
-async def check_is_for_replay(platform: Platform, file: WaczFile, start: int, stop: int) -> None:
-    """A player reads the lists and the ZIP's directory as it likes, but records one at a time."""
-    copy = file.public_copy
-    assert copy is not None
-    if stop <= copy.records_start or start >= copy.records_stop:
-        return
-    async with naming_damage(platform, file):
-        stream = platform.objects.stream(copy.key, start, start + RECORD_HEADER_BYTES)
-        header = b"".join([it async for it in stream])
-    if header != record_header(stop - start):
-        message = "This collection is not offered for download. Ask for one record at a time."
-        raise Forbidden("not_allowed", message)
 
 
 def _as_published(file: WaczFile, copy: PublicCopy) -> WaczFile:

@@ -3,25 +3,34 @@
 import asyncio
 from collections.abc import Awaitable
 from contextlib import closing
+from dataclasses import dataclass
 
 import structlog
 
-from crawlyard.actions.jobs.end import end_job
-from crawlyard.actions.jobs.outcomes import Outcome, Step, next_of_batch, next_of_crawl
-from crawlyard.actions.pages.page_documents import BATCH_SECONDS, a_few_at_once, document_or_error
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.jobs.outcomes import JobOutcomes, Outcome, Step
+from crawlyard.actions.jobs.service import JobService
+from crawlyard.actions.pages.page_documents import BATCH_SECONDS, PageDocuments, a_few_at_once
 from crawlyard.actions.pages.page_records import RecordFinder
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.scraping.derived_formats import add_derived_formats
+from crawlyard.actions.pages.stored_captures import StoredCaptures
+from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.actions.scraping.derived_formats import DerivedFormats
+from crawlyard.actions.transactions import Transactions
 from crawlyard.clients.scraper import ScraperAway
 from crawlyard.clock import Deadline
 from crawlyard.documents.choice import are_slow
+from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.jobs.job import Job
-from crawlyard.domain.jobs.results import Failure, Packed
+from crawlyard.domain.jobs.results import Failure, Packed, ResultStore
+from crawlyard.domain.jobs.store import JobStore
+from crawlyard.domain.runs.segments import SegmentStore
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import CrawlyardError, Unavailable
 from crawlyard.protocol.parsing import NOT_PULLED
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, warn
+from crawlyard.storage.objects import ObjectStore
 
 PAGES_PER_STEP, COSTLY_PAGES_PER_STEP = 64, 4
 IDLE_SECONDS, OUTAGE_SECONDS, CANCEL_SECONDS = 0.2, 2, 1
@@ -29,92 +38,119 @@ _CHEAP = frozenset({"markdown", "html", "rawHtml", "links", "images", "changeTra
 log = structlog.get_logger()
 
 
-async def collect_job(platform: Platform, task: Task) -> float | None:
-    job = await platform.jobs.find(task.org, task.details["id"])
-    run = await platform.runs.find(task.org, task.details["id"])
-    if job is None or run is None or not job.is_active:
-        return None
-    options = platform.jobs.secrets(job).options
-    is_slow = are_slow(options.parsers) and not job.cancel_asked
-    is_cheap = not is_slow and all(it.type in _CHEAP for it in options.formats)
-    count = PAGES_PER_STEP if is_cheap else COSTLY_PAGES_PER_STEP
-    if job.kind == "crawl":
-        step = await next_of_crawl(platform, job, count)
-    else:
-        step = await next_of_batch(platform, job, run, count)
-    if step is None:
-        return None if not run.active and await end_job(platform, job) else IDLE_SECONDS
-    try:
-        taking = _take(platform, job, options, step)
-        await (_unless_cancelled(platform, job, taking) if is_slow else taking)
-    except Unavailable as error:
-        if error.code == NOT_PULLED:  # Each try uploads the file again, so back off, and log it.
-            raise
-        return OUTAGE_SECONDS
-    return 0
+@dataclass
+class JobCollector:
+    _transactions: Transactions
+    _files: FileStore
+    _job_results: ResultStore
+    _jobs: JobStore
+    _objects: ObjectStore
+    _runs: RunStore
+    _segments: SegmentStore
+    _derived_formats: DerivedFormats
+    _file_damage: FileDamage
+    _job_outcomes: JobOutcomes
+    _job_service: JobService
+    _page_documents: PageDocuments
+    _stored_captures: StoredCaptures
+    _write_offs: WriteOffs
 
-
-async def _unless_cancelled(platform: Platform, job: Job, step: Awaitable[None]) -> None:
-    """A step that is broken off has added nothing, so its pages come again in the next."""
-    work = asyncio.ensure_future(step)
-    try:
-        while not (await asyncio.wait([work], timeout=CANCEL_SECONDS))[0]:
-            current = await platform.jobs.find(job.org_id, job.id)
-            if current is None or current.cancel_asked:
-                return
-        work.result()
-    finally:
-        work.cancel()
-        await asyncio.wait([work])
-
-
-async def _take(platform: Platform, job: Job, options: ScrapeOptions, step: Step) -> None:
-    with closing(RecordFinder(platform)) as finder:
-
-        async def answer(outcome: Outcome) -> tuple[Packed | None, Failure | None]:
-            document = await _document(platform, finder, job, options, outcome)
-            error = document["metadata"].get("error")
-            failure = Failure(outcome.source_url, error) if error else None
-            # Only a batch has a document for a URL that gave no response.
-            if job.kind == "crawl" and outcome.page and outcome.page.is_error:
-                return None, failure
-            return await asyncio.to_thread(Packed.of, document), failure
-
-        answers = await a_few_at_once(answer, step.outcomes)
-    documents = [document for document, _ in answers if document]
-    failures = [failure for _, failure in answers if failure]
-
-    async def write() -> None:
-        if await platform.jobs.advance(job, step.next_page, len(documents)):
-            await platform.job_results.add(job, documents, failures, step.answered)
-
-    await platform.transaction(write)
-
-
-async def _document(
-    platform: Platform, finder: RecordFinder, job: Job, options: ScrapeOptions, outcome: Outcome
-) -> Document:
-    source = {"sourceURL": outcome.source_url}
-    if outcome.page is None:
-        about = {"url": outcome.source_url, "error": outcome.reason, "crawlId": job.id}
-        return {"metadata": source | about}
-    if is_cut_short := job.cancel_asked and are_slow(options.parsers):
-        options = options.model_copy(update={"parsers": None})
-    document = await document_or_error(platform, finder, outcome.page, options, is_patient=True)
-    if is_cut_short and outcome.page.is_file:
-        warn(document, "The job was cancelled, so there was no OCR or transcription.")
-    document["metadata"] |= source
-    warn(document, job.warning or "")
-    if job.cancel_asked and any(it.type not in _CHEAP for it in options.formats):
-        warn(document, "The job was cancelled, so no model was asked about this page.")
-    elif not outcome.page.is_error:
+    async def collect_job(self, task: Task) -> float | None:
+        job = await self._jobs.find(task.org, task.details["id"])
+        run = await self._runs.find(task.org, task.details["id"])
+        if job is None or run is None or not job.is_active:
+            return None
+        options = self._jobs.secrets(job).options
+        is_slow = are_slow(options.parsers) and not job.cancel_asked
+        is_cheap = not is_slow and all(it.type in _CHEAP for it in options.formats)
+        count = PAGES_PER_STEP if is_cheap else COSTLY_PAGES_PER_STEP
+        if job.kind == "crawl":
+            step = await self._job_outcomes.next_of_crawl(job, count)
+        else:
+            step = await self._job_outcomes.next_of_batch(job, run, count)
+        if step is None:
+            return None if not run.active and await self._job_service.end_job(job) else IDLE_SECONDS
         try:
-            deadline = Deadline(BATCH_SECONDS)
-            await add_derived_formats(
-                platform, job.org_id, document, options, deadline, is_batch=True
+            taking = self._take(job, options, step)
+            await (self._unless_cancelled(job, taking) if is_slow else taking)
+        except Unavailable as error:
+            if (
+                error.code == NOT_PULLED
+            ):  # Each try uploads the file again, so back off, and log it.
+                raise
+            return OUTAGE_SECONDS
+        return 0
+
+    async def _unless_cancelled(self, job: Job, step: Awaitable[None]) -> None:
+        """A step that is broken off has added nothing, so its pages come again in the next."""
+        work = asyncio.ensure_future(step)
+        try:
+            while not (await asyncio.wait([work], timeout=CANCEL_SECONDS))[0]:
+                current = await self._jobs.find(job.org_id, job.id)
+                if current is None or current.cancel_asked:
+                    return
+            work.result()
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+
+    async def _take(self, job: Job, options: ScrapeOptions, step: Step) -> None:
+        with closing(
+            RecordFinder(
+                self._files,
+                self._objects,
+                self._segments,
+                self._file_damage,
+                self._stored_captures,
+                self._write_offs,
             )
-        except ScraperAway:
-            raise
-        except CrawlyardError as error:
-            document["metadata"].setdefault("error", str(error))
-    return document
+        ) as finder:
+
+            async def answer(outcome: Outcome) -> tuple[Packed | None, Failure | None]:
+                document = await self._document(finder, job, options, outcome)
+                error = document["metadata"].get("error")
+                failure = Failure(outcome.source_url, error) if error else None
+                # Only a batch has a document for a URL that gave no response.
+                if job.kind == "crawl" and outcome.page and outcome.page.is_error:
+                    return None, failure
+                return await asyncio.to_thread(Packed.of, document), failure
+
+            answers = await a_few_at_once(answer, step.outcomes)
+        documents = [document for document, _ in answers if document]
+        failures = [failure for _, failure in answers if failure]
+
+        async def write() -> None:
+            if await self._jobs.advance(job, step.next_page, len(documents)):
+                await self._job_results.add(job, documents, failures, step.answered)
+
+        await self._transactions.run(write)
+
+    async def _document(
+        self, finder: RecordFinder, job: Job, options: ScrapeOptions, outcome: Outcome
+    ) -> Document:
+        source = {"sourceURL": outcome.source_url}
+        if outcome.page is None:
+            about = {"url": outcome.source_url, "error": outcome.reason, "crawlId": job.id}
+            return {"metadata": source | about}
+        if is_cut_short := job.cancel_asked and are_slow(options.parsers):
+            options = options.model_copy(update={"parsers": None})
+        document = await self._page_documents.document_or_error(
+            finder, outcome.page, options, is_patient=True
+        )
+        if is_cut_short and outcome.page.is_file:
+            warn(document, "The job was cancelled, so there was no OCR or transcription.")
+        document["metadata"] |= source
+        warn(document, job.warning or "")
+        if job.cancel_asked and any(it.type not in _CHEAP for it in options.formats):
+            warn(document, "The job was cancelled, so no model was asked about this page.")
+        elif not outcome.page.is_error:
+            try:
+                deadline = Deadline(BATCH_SECONDS)
+                await self._derived_formats.add_derived_formats(
+                    job.org_id, document, options, deadline, is_batch=True
+                )
+            except ScraperAway:
+                raise
+            except CrawlyardError as error:
+                document["metadata"].setdefault("error", str(error))
+        return document

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.pages.page_documents import one_window
-from crawlyard.actions.platform import Platform
 from crawlyard.domain.jobs.job import Job
-from crawlyard.domain.jobs.results import Asked
+from crawlyard.domain.jobs.results import Asked, ResultStore
 from crawlyard.domain.pages.page import Page
+from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.runs.bookkeeping import LedgerRow
+from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.similar import likeness
@@ -33,51 +34,55 @@ class Step:
     answered: Sequence[Asked] = ()
 
 
-async def next_of_crawl(platform: Platform, job: Job, count: int) -> Step | None:
-    pages = one_window(await platform.pages.in_order(job.org_id, job.id, job.next_page, count))
-    if not pages:
-        return None
-    next_page = pages[-1].order + 1
-    if job.drops_similar:
-        pages = await _unlike_earlier(platform, job, pages)
-    return Step([Outcome(job.url if it.is_seed else it.url, it) for it in pages], next_page)
+@dataclass
+class JobOutcomes:
+    _job_results: ResultStore
+    _ledger: Ledger
+    _pages: PageStore
 
+    async def next_of_crawl(self, job: Job, count: int) -> Step | None:
+        pages = one_window(await self._pages.in_order(job.org_id, job.id, job.next_page, count))
+        if not pages:
+            return None
+        next_page = pages[-1].order + 1
+        if job.drops_similar:
+            pages = await self._unlike_earlier(job, pages)
+        return Step([Outcome(job.url if it.is_seed else it.url, it) for it in pages], next_page)
 
-async def _unlike_earlier(platform: Platform, job: Job, pages: Sequence[Page]) -> list[Page]:
-    """A page that failed hides no other."""
-    seen = await platform.job_results.already_like(job, [likeness(it.url) for it in pages])
-    kept = []
-    for page in pages:
-        if likeness(page.url) not in seen:
-            kept.append(page)
-            seen.update([] if page.problem else [likeness(page.url)])
-    return kept
+    async def next_of_batch(self, job: Job, run: Run, count: int) -> Step | None:
+        """`run` was read before the ledger is, so if it had ended, what is queued now stays so."""
+        waiting = await self._job_results.unanswered(job, LOOK_AHEAD)
+        rows = await self._ledger.find(run, (it.url for it in waiting))
+        landings = await self._ledger.find(run, filter(None, (it.redirect for it in rows.values())))
+        settled: list[tuple[Asked, LedgerRow | None]] = []
+        for asked in waiting:
+            row = rows.get(asked.url)
+            row = landings.get(row.redirect) if row and row.redirect else row
+            if (row and row.outcome != "queued") or not run.active:
+                settled.append((asked, row))
+        settled = settled[:count]
+        ids = [UUID(row.page_id) for _, row in settled if row and row.page_id]
+        pages = await self._pages.by_id(job.org_id, job.id, ids)
+        fitting = {it.id for it in one_window([pages[it] for it in ids if it in pages])}
+        outcomes, answered = [], []
+        for asked, row in settled:
+            page = pages.get(UUID(row.page_id)) if row and row.page_id else None
+            if page and page.id not in fitting:
+                continue
+            answered.append(asked)
+            if page or not job.cancel_asked:
+                outcomes.append(Outcome(asked.given, page, None if page else _why_not(row, run)))
+        return Step(outcomes, answered=answered) if answered else None
 
-
-async def next_of_batch(platform: Platform, job: Job, run: Run, count: int) -> Step | None:
-    """`run` was read before the ledger is, so if it had ended, what is queued now stays so."""
-    waiting = await platform.job_results.unanswered(job, LOOK_AHEAD)
-    rows = await platform.ledger.find(run, (it.url for it in waiting))
-    landings = await platform.ledger.find(run, filter(None, (it.redirect for it in rows.values())))
-    settled: list[tuple[Asked, LedgerRow | None]] = []
-    for asked in waiting:
-        row = rows.get(asked.url)
-        row = landings.get(row.redirect) if row and row.redirect else row
-        if (row and row.outcome != "queued") or not run.active:
-            settled.append((asked, row))
-    settled = settled[:count]
-    ids = [UUID(row.page_id) for _, row in settled if row and row.page_id]
-    pages = await platform.pages.by_id(job.org_id, job.id, ids)
-    fitting = {it.id for it in one_window([pages[it] for it in ids if it in pages])}
-    outcomes, answered = [], []
-    for asked, row in settled:
-        page = pages.get(UUID(row.page_id)) if row and row.page_id else None
-        if page and page.id not in fitting:
-            continue
-        answered.append(asked)
-        if page or not job.cancel_asked:
-            outcomes.append(Outcome(asked.given, page, None if page else _why_not(row, run)))
-    return Step(outcomes, answered=answered) if answered else None
+    async def _unlike_earlier(self, job: Job, pages: Sequence[Page]) -> list[Page]:
+        """A page that failed hides no other."""
+        seen = await self._job_results.already_like(job, [likeness(it.url) for it in pages])
+        kept = []
+        for page in pages:
+            if likeness(page.url) not in seen:
+                kept.append(page)
+                seen.update([] if page.problem else [likeness(page.url)])
+        return kept
 
 
 def _why_not(row: LedgerRow | None, run: Run) -> str:

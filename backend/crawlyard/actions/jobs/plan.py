@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.scraping.scrape_checks import check_options, parse_target
-from crawlyard.actions.webhooks import refuse_private_literal
+from crawlyard.actions.egress import EgressRules
+from crawlyard.actions.regex_pool import RegexPool
+from crawlyard.actions.scraping.checks import ScrapeChecks, parse_target
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig, PathRules
@@ -31,65 +31,73 @@ class Plan:
     invalid_urls: list[str] = field(default_factory=list)
 
 
-async def plan_crawl(platform: Platform, request: CrawlRequest) -> Plan:
-    url, options = parse_target(request.url), request.scrape_options
-    if request.prompt:
-        raise _unsupported("A crawl's prompt", "Give its options yourself.")
-    _check(platform, request, options)
-    depth = request.max_discovery_depth
-    config = _config(
-        options,
-        scope_type="domain" if request.allow_subdomains else "host",
-        extra_hops=int(request.allow_external_links),
-        depth=-1 if depth is None else depth,
-        limit=request.limit,
-        use_sitemap=request.sitemap != "skip",
-        use_robots=not request.ignore_robots_txt,
-        page_extra_delay=math.ceil(request.delay),
-        paths=PathRules(
-            include=request.include_paths,
-            exclude=request.exclude_paths,
-            on_full_url=request.regex_on_full_url,
-            below_seed=not request.crawl_entire_domain,
-            max_segments=request.max_depth,
-            ignore_query=request.ignore_query_parameters,
-            sitemap_only=request.sitemap == "only",
-        ),
-    )
-    await platform.run_users_regex(
-        lambda: check_config(config.model_copy(update={"lang": None}), [])
-    )
-    width = 1 if request.delay else _width(request)
-    warnings, similar = _warnings(request, options), request.deduplicate_similar_urls
-    return Plan("crawl", [(request.url, url)], config, options, request, width, warnings, similar)
+@dataclass
+class JobPlanner:
+    _egress_rules: EgressRules
+    _regex_pool: RegexPool
+    _scrape_checks: ScrapeChecks
 
+    async def plan_crawl(self, request: CrawlRequest) -> Plan:
+        url, options = parse_target(request.url), request.scrape_options
+        if request.prompt:
+            raise _unsupported("A crawl's prompt", "Give its options yourself.")
+        self._check(request, options)
+        depth = request.max_discovery_depth
+        config = _config(
+            options,
+            scope_type="domain" if request.allow_subdomains else "host",
+            extra_hops=int(request.allow_external_links),
+            depth=-1 if depth is None else depth,
+            limit=request.limit,
+            use_sitemap=request.sitemap != "skip",
+            use_robots=not request.ignore_robots_txt,
+            page_extra_delay=math.ceil(request.delay),
+            paths=PathRules(
+                include=request.include_paths,
+                exclude=request.exclude_paths,
+                on_full_url=request.regex_on_full_url,
+                below_seed=not request.crawl_entire_domain,
+                max_segments=request.max_depth,
+                ignore_query=request.ignore_query_parameters,
+                sitemap_only=request.sitemap == "only",
+            ),
+        )
+        await self._regex_pool.run(
+            lambda: check_config(config.model_copy(update={"lang": None}), [])
+        )
+        width = 1 if request.delay else _width(request)
+        warnings, similar = _warnings(request, options), request.deduplicate_similar_urls
+        return Plan(
+            "crawl", [(request.url, url)], config, options, request, width, warnings, similar
+        )
 
-def plan_batch(platform: Platform, request: BatchRequest) -> Plan:
-    if request.append_to_id:
-        raise _unsupported("appendToId", "Start another batch.")
-    _check(platform, request, request)
-    urls, invalid = [], []
-    for given in request.urls:
-        try:
-            urls.append((given, parse_target(given)))
-        except Invalid:
-            if not request.ignore_invalid_urls:
-                raise
-            invalid.append(given)
-    if not urls:
-        raise Invalid("invalid_url", "None of the URLs is valid.")
-    config, warnings = _config(request, scope_type="page"), _warnings(request, request)
-    return Plan("batch", urls, config, request, request, _width(request), warnings, False, invalid)
+    def plan_batch(self, request: BatchRequest) -> Plan:
+        if request.append_to_id:
+            raise _unsupported("appendToId", "Start another batch.")
+        self._check(request, request)
+        urls, invalid = [], []
+        for given in request.urls:
+            try:
+                urls.append((given, parse_target(given)))
+            except Invalid:
+                if not request.ignore_invalid_urls:
+                    raise
+                invalid.append(given)
+        if not urls:
+            raise Invalid("invalid_url", "None of the URLs is valid.")
+        config, warnings = _config(request, scope_type="page"), _warnings(request, request)
+        return Plan(
+            "batch", urls, config, request, request, _width(request), warnings, False, invalid
+        )
 
-
-def _check(platform: Platform, job: JobOptions, options: ScrapeOptions) -> None:
-    check_options(platform, options)
-    if options.actions:
-        raise _unsupported("In a job, actions", "Scrape such pages one by one.")
-    if options.min_age is not None:
-        raise _unsupported("In a job, minAge", "A job always fetches its pages.")
-    if job.webhook:
-        refuse_private_literal(platform, "webhook", job.webhook.url)
+    def _check(self, job: JobOptions, options: ScrapeOptions) -> None:
+        self._scrape_checks.check_options(options)
+        if options.actions:
+            raise _unsupported("In a job, actions", "Scrape such pages one by one.")
+        if options.min_age is not None:
+            raise _unsupported("In a job, minAge", "A job always fetches its pages.")
+        if job.webhook:
+            self._egress_rules.refuse_private_literal("webhook", job.webhook.url)
 
 
 def _unsupported(what: str, advice: str) -> Invalid:

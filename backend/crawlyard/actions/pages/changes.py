@@ -3,19 +3,23 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from itertools import islice
 from uuid import UUID, uuid4
 
-from crawlyard.actions.items.damage import naming_damage
+from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.pages.missing_pages import MissingPages
-from crawlyard.actions.pages.page_texts import page_texts
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.runs.mend_item import crawl_run
-from crawlyard.actions.runs.report import get_crawl
+from crawlyard.actions.pages.page_texts import PageTexts
+from crawlyard.actions.runs.ledger_updates import LedgerUpdates
+from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.clock import after
 from crawlyard.content.text_digest import text_digest
+from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item
-from crawlyard.domain.pages.changes import Comparison, compare
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.pages.captures import CaptureStore
+from crawlyard.domain.pages.changes import ChangeStore, Comparison, compare
+from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Row
 
@@ -23,83 +27,99 @@ KEEP_SECONDS = 3600
 BATCH = 2000
 
 
-async def crawls_to_compare(
-    platform: Platform, org_id: UUID, crawl_id: str, since: str | None
-) -> tuple[Item | None, Item]:
-    """The earlier one is None for a workflow's first crawl."""
-    new = await get_crawl(platform, org_id, crawl_id)
-    old = await get_crawl(platform, org_id, since) if since else await platform.items.previous(new)
-    for item in filter(None, (new, old)):
-        if item.finished is None:
-            raise Invalid("crawl_not_finished", f"The crawl {item.id} has not finished.")
-    return old, new
+@dataclass
+class CrawlComparisons:
+    _captures: CaptureStore
+    _changes: ChangeStore
+    _files: FileStore
+    _items: ItemStore
+    _ledger: Ledger
+    _crawl_reports: CrawlReports
+    _file_damage: FileDamage
+    _ledger_updates: LedgerUpdates
+    _page_texts: PageTexts
 
+    async def crawls_to_compare(
+        self, org_id: UUID, crawl_id: str, since: str | None
+    ) -> tuple[Item | None, Item]:
+        """The earlier one is None for a workflow's first crawl."""
+        new = await self._crawl_reports.get_crawl(org_id, crawl_id)
+        old = (
+            await self._crawl_reports.get_crawl(org_id, since)
+            if since
+            else await self._items.previous(new)
+        )
+        for item in filter(None, (new, old)):
+            if item.finished is None:
+                raise Invalid("crawl_not_finished", f"The crawl {item.id} has not finished.")
+        return old, new
 
-async def comparison_of(platform: Platform, old: Item | None, new: Item) -> Comparison:
-    key = " ".join(f"{it.id}/{it.stats.size}/{it.stats.done}" for it in (old, new) if it)
-    if kept := await platform.changes.find(new.org_id, key, lasting_until=after(120)):
-        return kept
-    comparison = Comparison(
-        id=uuid4(), org_id=new.org_id, key=key, counts={}, expires=after(KEEP_SECONDS)
-    )
-    counts: Counter[str] = Counter()
-    missing = await _prepare(platform, old, new) if old else None
-    batch: list[Row] = []
+    async def comparison_of(self, old: Item | None, new: Item) -> Comparison:
+        key = " ".join(f"{it.id}/{it.stats.size}/{it.stats.done}" for it in (old, new) if it)
+        if kept := await self._changes.find(new.org_id, key, lasting_until=after(120)):
+            return kept
+        comparison = Comparison(
+            id=uuid4(), org_id=new.org_id, key=key, counts={}, expires=after(KEEP_SECONDS)
+        )
+        counts: Counter[str] = Counter()
+        missing = await self._prepare(old, new) if old else None
+        batch: list[Row] = []
 
-    async def flush() -> None:
-        absent = {it["url"]: it for it in batch if it["page_id"] is None}
-        if missing and absent:
-            for url, verdict in (await missing.judge(absent)).items():
-                kind = "removed" if verdict.removed else "unchecked"
-                absent[url].update(kind=kind, reason=verdict.reason)
-        counts.update(it["kind"] for it in batch)
-        await platform.changes.add_changes(comparison, batch)
-        batch.clear()
+        async def flush() -> None:
+            absent = {it["url"]: it for it in batch if it["page_id"] is None}
+            if missing and absent:
+                for url, verdict in (await missing.judge(absent)).items():
+                    kind = "removed" if verdict.removed else "unchecked"
+                    absent[url].update(kind=kind, reason=verdict.reason)
+            counts.update(it["kind"] for it in batch)
+            await self._changes.add_changes(comparison, batch)
+            batch.clear()
 
-    async for before, now in _pairs(platform, old, new):
-        kind = compare(before, now)
-        if kind == "unchanged":
-            counts[kind] += 1
-        elif kind:
-            batch.append(_change(kind, before, now, order=counts.total() + len(batch)))
-            if len(batch) >= BATCH:
-                await flush()
-    await flush()
-    comparison.counts = dict(counts)
-    await platform.changes.publish(comparison)
-    return comparison
+        async for before, now in self._pairs(old, new):
+            kind = compare(before, now)
+            if kind == "unchanged":
+                counts[kind] += 1
+            elif kind:
+                batch.append(_change(kind, before, now, order=counts.total() + len(batch)))
+                if len(batch) >= BATCH:
+                    await flush()
+        await flush()
+        comparison.counts = dict(counts)
+        await self._changes.publish(comparison)
+        return comparison
 
+    async def _prepare(self, old: Item, new: Item) -> MissingPages:
+        for item in (old, new):
+            await self._ensure_text_digests(item)
+        earlier, later = [
+            await self._ledger_updates.crawl_run(it.org_id, it.id) for it in (old, new)
+        ]
+        return MissingPages(earlier, later, await self._ledger.sitemaps_read(later), self._ledger)
 
-async def _prepare(platform: Platform, old: Item, new: Item) -> MissingPages:
-    for item in (old, new):
-        await _ensure_text_digests(platform, item)
-    earlier, later = [await crawl_run(platform, it.org_id, it.id) for it in (old, new)]
-    return MissingPages(platform, earlier, later, await platform.ledger.sitemaps_read(later))
+    async def _ensure_text_digests(self, item: Item) -> None:
+        if not await self._captures.lack_text_digests(item.org_id, item.id):
+            return
+        for file in await self._files.of_item(item.org_id, item.id):
+            pages = (
+                (it.url, text_digest(it.title, it.text)) for it in self._page_texts.page_texts(file)
+            )
+            async with self._file_damage.naming_damage(file):
+                while digests := await asyncio.to_thread(dict, islice(pages, BATCH)):
+                    await self._captures.add_text_digests(item.org_id, item.id, digests)
 
-
-async def _ensure_text_digests(platform: Platform, item: Item) -> None:
-    if not await platform.captures.lack_text_digests(item.org_id, item.id):
-        return
-    for file in await platform.files.of_item(item.org_id, item.id):
-        pages = ((it.url, text_digest(it.title, it.text)) for it in page_texts(platform, file))
-        async with naming_damage(platform, file):
-            while digests := await asyncio.to_thread(dict, islice(pages, BATCH)):
-                await platform.captures.add_text_digests(item.org_id, item.id, digests)
-
-
-async def _pairs(
-    platform: Platform, old: Item | None, new: Item
-) -> AsyncIterator[tuple[Row | None, Row | None]]:
-    """Both crawls' pages side by side, by URL."""
-    earlier = platform.captures.by_url(old.org_id, old.id) if old else None
-    later = platform.captures.by_url(new.org_id, new.id)
-    before, now = await anext(earlier, None) if earlier else None, await anext(later, None)
-    while before or now:
-        url = min(page["url"] for page in (before, now) if page)
-        left, right = (page if page and page["url"] == url else None for page in (before, now))
-        yield left, right
-        before = await anext(earlier, None) if left and earlier else before
-        now = await anext(later, None) if right else now
+    async def _pairs(
+        self, old: Item | None, new: Item
+    ) -> AsyncIterator[tuple[Row | None, Row | None]]:
+        """Both crawls' pages side by side, by URL."""
+        earlier = self._captures.by_url(old.org_id, old.id) if old else None
+        later = self._captures.by_url(new.org_id, new.id)
+        before, now = await anext(earlier, None) if earlier else None, await anext(later, None)
+        while before or now:
+            url = min(page["url"] for page in (before, now) if page)
+            left, right = (page if page and page["url"] == url else None for page in (before, now))
+            yield left, right
+            before = await anext(earlier, None) if left and earlier else before
+            now = await anext(later, None) if right else now
 
 
 def _change(kind: str, before: Row | None, now: Row | None, order: int) -> Row:

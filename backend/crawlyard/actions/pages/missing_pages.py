@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from crawlyard.actions.platform import Platform
 from crawlyard.capture.recent import Recent
 from crawlyard.domain.pages.changes import GONE_STATUSES
 from crawlyard.domain.runs.bookkeeping import LedgerRow
+from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.states import State
 from crawlyard.urls.scope import Skip
@@ -27,8 +27,8 @@ _NOT_REACHED = Verdict(False, "Not reached")
 class MissingPages:
     """A page is gone if the way by which the old crawl found it was followed, and now ends."""
 
-    def __init__(self, platform: Platform, old: Run, new: Run, sitemaps_read: set[str]) -> None:
-        self._ledger = platform.ledger
+    def __init__(self, old: Run, new: Run, sitemaps_read: set[str], ledger: Ledger) -> None:
+        self._ledger = ledger
         self._old = old
         self._new = new
         self._sitemaps_read = sitemaps_read

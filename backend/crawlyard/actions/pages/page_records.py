@@ -13,22 +13,21 @@ from uuid import UUID
 
 import orjson
 
-from crawlyard.actions.items.damage import naming_damage
-from crawlyard.actions.pages.stored_captures import READ_AHEAD_BYTES, open_captures
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.pages.stored_captures import READ_AHEAD_BYTES, StoredCaptures
 from crawlyard.actions.runs.pack_segments import read_segment
-from crawlyard.actions.runs.write_off import check_segments
+from crawlyard.actions.runs.write_off import WriteOffs
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
 from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES, Capture, Captures, Sink, read_capture
 from crawlyard.archive.segment import SegmentLayout, read_lines
 from crawlyard.archive.untrusted import BadArchive, RangeReader, reading, window
 from crawlyard.capture.browser.lane import record_name
 from crawlyard.content.compression import decompress
-from crawlyard.domain.items.files import WaczFile
+from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.pages.page import Page
-from crawlyard.domain.runs.segments import Segment
+from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.errors import FileDamaged, NotFound
-from crawlyard.storage.objects import ObjectMissing
+from crawlyard.storage.objects import ObjectMissing, ObjectStore
 from crawlyard.urls.parse import without_fragment
 
 OPEN_SEGMENTS = 4
@@ -72,16 +71,24 @@ class _Sought:
     sink: Sink | None = None
 
 
-async def page_record(platform: Platform, place: Place, kind: str, url: str) -> bytes | None:
-    with closing(RecordFinder(platform)) as finder:
-        return await finder.made(place, kind, url)
-
-
 class RecordFinder:
     """For one item. It keeps what it has opened, so that pages in order are cheap to read."""
 
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
+    def __init__(
+        self,
+        files: FileStore,
+        objects: ObjectStore,
+        segments: SegmentStore,
+        file_damage: FileDamage,
+        stored_captures: StoredCaptures,
+        write_offs: WriteOffs,
+    ) -> None:
+        self._file_store = files
+        self._objects = objects
+        self._segment_store = segments
+        self._file_damage = file_damage
+        self._stored_captures = stored_captures
+        self._write_offs = write_offs
         self._turn = asyncio.Lock()
         self._files: list[WaczFile] | None = None
         self._segments: tuple[tuple[str, int], list[Segment]] | None = None
@@ -108,18 +115,18 @@ class RecordFinder:
     async def _find(self, place: Place, sought: _Sought) -> Capture | None:
         async with self._turn:
             if self._files is None:
-                self._files = await self._platform.files.of_item(place.org_id, place.item_id)
+                self._files = await self._file_store.of_item(place.org_id, place.item_id)
             unread: list[Segment] = []
             if (segments := await self._unsealed(place, self._files)) is not None:
                 search = partial(self._in_segments, segments, place, sought, unread)
                 if found := await asyncio.to_thread(search):
                     return found
                 # They may have been sealed meanwhile.
-                self._files = await self._platform.files.of_item(place.org_id, place.item_id)
+                self._files = await self._file_store.of_item(place.org_id, place.item_id)
             files = [it for it in reversed(self._files) if place.may_be_in(it)]
             if found := await self._in_files(files, place, sought):
                 return found
-            await check_segments(self._platform, unread)
+            await self._write_offs.check_segments(unread)
             return None
 
     async def _unsealed(self, place: Place, files: Sequence[WaczFile]) -> list[Segment] | None:
@@ -131,7 +138,7 @@ class RecordFinder:
             first = max(sealed + 1, place.sequence - LOOK_BACK)
             self._segments = (
                 commit,
-                await self._platform.segments.back_from(place.org_id, *commit, first),
+                await self._segment_store.back_from(place.org_id, *commit, first),
             )
         return self._segments[1]
 
@@ -142,7 +149,7 @@ class RecordFinder:
         damage = None
         for file in files:
             try:
-                async with naming_damage(self._platform, file):
+                async with self._file_damage.naming_damage(file):
                     if found := await asyncio.to_thread(self._in_file, file, place, sought):
                         return found
             except FileDamaged as error:
@@ -157,7 +164,7 @@ class RecordFinder:
         if self._open_file is None or self._open_file[0] != file.id:
             self._closing.close()
             self._open_file = None
-            captures = self._closing.enter_context(open_captures(self._platform, file))
+            captures = self._closing.enter_context(self._stored_captures.open_captures(file))
             self._open_file = file.id, captures
         for name in sought.names:
             if found := self._open_file[1].find(name, place.near, sought.most, sought.sink):
@@ -187,10 +194,33 @@ class RecordFinder:
     def _read_index(
         self, keys: Sequence[str], layout: SegmentLayout
     ) -> tuple[IO[bytes], dict[str, list[IndexEntry]]]:
-        read = partial(read_segment, self._platform.objects, keys)
+        read = partial(read_segment, self._objects, keys)
         index = defaultdict(list)
         for line in read_lines(read(layout.warc_bytes, layout.warc_bytes + layout.index_bytes)):
             if "method" not in (entry := orjson.loads(line)):
                 index[entry["url"]].append(entry)
         warc = RangeReader(lambda at, count: b"".join(read(at, at + count)), layout.warc_bytes)
         return io.BufferedReader(warc, READ_AHEAD_BYTES), index
+
+
+@dataclass
+class PageRecords:
+    _files: FileStore
+    _objects: ObjectStore
+    _segments: SegmentStore
+    _file_damage: FileDamage
+    _stored_captures: StoredCaptures
+    _write_offs: WriteOffs
+
+    async def page_record(self, place: Place, kind: str, url: str) -> bytes | None:
+        with closing(
+            RecordFinder(
+                self._files,
+                self._objects,
+                self._segments,
+                self._file_damage,
+                self._stored_captures,
+                self._write_offs,
+            )
+        ) as finder:
+            return await finder.made(place, kind, url)

@@ -8,14 +8,18 @@ from time import monotonic
 from typing import Protocol
 from uuid import UUID
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.runs.steer_crawl import not_running
+from crawlyard.actions.regex_pool import RegexPool
+from crawlyard.actions.runs.steering import not_running
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.runs.credentials import with_password
+from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.workflows.validation import check_regex
 from crawlyard.errors import Invalid
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.reader import QueueReader, Stretch
+from crawlyard.keys import Keys
 from crawlyard.urls.patterns import Pattern, PatternTooSlow, compile_pattern
 
 STRETCH = 10_000
@@ -39,8 +43,8 @@ class Matches:
 
 
 class _LedgerReader:
-    def __init__(self, platform: Platform, run: Run) -> None:
-        self._ledger = platform.ledger
+    def __init__(self, run: Run, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._run = run
         self._places: list[int] = []
 
@@ -56,42 +60,80 @@ class _LedgerReader:
         return Stretch([url for url, _ in rows], total, rank, rows[-1][1] if rows else cursor)
 
 
-@asynccontextmanager
-async def queue_of(platform: Platform, run: Run) -> AsyncIterator[QueueConnection]:
-    if run.queue_url is None:
-        raise QueueLost
-    url = with_password(platform.keys, run.id, run.queue_url)
-    async with QueueConnection(url, run.id, run.epoch) as connection:
-        yield connection
+@dataclass
+class LiveQueues:
+    _keys: Keys
+    _items: ItemStore
+    _ledger: Ledger
+    _runs: RunStore
+    _regex_pool: RegexPool
 
+    @asynccontextmanager
+    async def queue_of(self, run: Run) -> AsyncIterator[QueueConnection]:
+        if run.queue_url is None:
+            raise QueueLost
+        url = with_password(self._keys, run.id, run.queue_url)
+        async with QueueConnection(url, run.id, run.epoch) as connection:
+            yield connection
 
-async def read_queue(
-    platform: Platform, org_id: UUID, crawl_id: str, offset: int, count: int, regex: str
-) -> tuple[Stretch, list[str]]:
-    run = await active_run(platform, org_id, crawl_id)
-    pattern = await checked_pattern(regex) if regex else None
-    try:
-        async with queue_of(platform, run) as connection:
-            stretch = await QueueReader(connection).read(0, offset, count)
-    except QueueLost:
-        stretch = await _LedgerReader(platform, run).read(0, offset, count)
-    found = await matching(platform, pattern, stretch.urls) if pattern else []
-    return stretch, [stretch.urls[at] for at in found]
+    async def read_queue(
+        self, org_id: UUID, crawl_id: str, offset: int, count: int, regex: str
+    ) -> tuple[Stretch, list[str]]:
+        run = await self.active_run(org_id, crawl_id)
+        pattern = await checked_pattern(regex) if regex else None
+        try:
+            async with self.queue_of(run) as connection:
+                stretch = await QueueReader(connection).read(0, offset, count)
+        except QueueLost:
+            stretch = await _LedgerReader(run, self._ledger).read(0, offset, count)
+        found = await self.matching(pattern, stretch.urls) if pattern else []
+        return stretch, [stretch.urls[at] for at in found]
 
+    async def match_queue(
+        self, org_id: UUID, crawl_id: str, regex: str, offset: int, cursor: int | None
+    ) -> Matches:
+        run = await self.active_run(org_id, crawl_id)
+        pattern = await checked_pattern(regex)
+        # The sign of a cursor says which reader gave it. To the other it means nothing.
+        try:
+            async with self.queue_of(run) as connection:
+                start = (cursor, 0) if cursor and cursor > 0 else (0, offset)
+                return await self._scan(QueueReader(connection), pattern, *start, sign=1)
+        except QueueLost:
+            start = (-cursor, 0) if cursor and cursor < 0 else (0, offset)
+            return await self._scan(_LedgerReader(run, self._ledger), pattern, *start, sign=-1)
 
-async def match_queue(
-    platform: Platform, org_id: UUID, crawl_id: str, regex: str, offset: int, cursor: int | None
-) -> Matches:
-    run = await active_run(platform, org_id, crawl_id)
-    pattern = await checked_pattern(regex)
-    # The sign of a cursor says which reader gave it. To the other it means nothing.
-    try:
-        async with queue_of(platform, run) as connection:
-            start = (cursor, 0) if cursor and cursor > 0 else (0, offset)
-            return await _scan(platform, QueueReader(connection), pattern, *start, sign=1)
-    except QueueLost:
-        start = (-cursor, 0) if cursor and cursor < 0 else (0, offset)
-        return await _scan(platform, _LedgerReader(platform, run), pattern, *start, sign=-1)
+    async def matching(self, pattern: Pattern, urls: list[str]) -> list[int]:
+        try:
+            return await self._regex_pool.run(lambda: list(pattern.matching(urls)))
+        except PatternTooSlow as slow:
+            raise Invalid("invalid_regex", str(slow)) from None
+
+    async def active_run(self, org_id: UUID, crawl_id: str) -> Run:
+        await self._items.get(org_id, crawl_id)
+        run = await self._runs.find(org_id, crawl_id)
+        if run is None or not run.active:
+            raise not_running()
+        return run
+
+    async def _scan(
+        self, reader: Reader, pattern: Pattern, cursor: int, skip: int, sign: int
+    ) -> Matches:
+        matched: list[str] = []
+        characters, give_up = 0, monotonic() + SCAN_SECONDS
+        while (stretch := await reader.read(cursor, skip, STRETCH)).urls:
+            stop_after = len(stretch.urls) - 1 if monotonic() > give_up else None
+            for at in await self.matching(pattern, stretch.urls):
+                matched.append(stretch.urls[at])
+                characters += len(stretch.urls[at])
+                if characters > MAX_MATCHED_CHARACTERS:
+                    stop_after = at
+                    break
+            if stop_after is not None and stretch.rank + stop_after + 1 < stretch.total:
+                mark = await reader.mark(stretch, stop_after)
+                return Matches(stretch.total, matched, stretch.rank + stop_after + 1, sign * mark)
+            cursor, skip = stretch.cursor, 0
+        return Matches(stretch.total, matched)
 
 
 async def checked_pattern(regex: str) -> Pattern:
@@ -99,38 +141,3 @@ async def checked_pattern(regex: str) -> Pattern:
         raise Invalid("invalid_regex", "regex is empty, and would match every URL.")
     await asyncio.to_thread(check_regex, regex, "regex")
     return compile_pattern(regex)
-
-
-async def matching(platform: Platform, pattern: Pattern, urls: list[str]) -> list[int]:
-    try:
-        return await platform.run_users_regex(lambda: list(pattern.matching(urls)))
-    except PatternTooSlow as slow:
-        raise Invalid("invalid_regex", str(slow)) from None
-
-
-async def _scan(
-    platform: Platform, reader: Reader, pattern: Pattern, cursor: int, skip: int, sign: int
-) -> Matches:
-    matched: list[str] = []
-    characters, give_up = 0, monotonic() + SCAN_SECONDS
-    while (stretch := await reader.read(cursor, skip, STRETCH)).urls:
-        stop_after = len(stretch.urls) - 1 if monotonic() > give_up else None
-        for at in await matching(platform, pattern, stretch.urls):
-            matched.append(stretch.urls[at])
-            characters += len(stretch.urls[at])
-            if characters > MAX_MATCHED_CHARACTERS:
-                stop_after = at
-                break
-        if stop_after is not None and stretch.rank + stop_after + 1 < stretch.total:
-            mark = await reader.mark(stretch, stop_after)
-            return Matches(stretch.total, matched, stretch.rank + stop_after + 1, sign * mark)
-        cursor, skip = stretch.cursor, 0
-    return Matches(stretch.total, matched)
-
-
-async def active_run(platform: Platform, org_id: UUID, crawl_id: str) -> Run:
-    await platform.items.get(org_id, crawl_id)
-    run = await platform.runs.find(org_id, crawl_id)
-    if run is None or not run.active:
-        raise not_running()
-    return run

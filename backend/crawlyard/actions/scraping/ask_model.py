@@ -4,18 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from crawlyard.actions.platform import Platform
+from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import Deadline
 from crawlyard.errors import Unprocessable
 from crawlyard.protocol.model_calls import Answer, ModelCall, Question, Usage
 from crawlyard.protocol.scraping import Document, warn
+from crawlyard.settings import Settings
 
 
 @dataclass(frozen=True)
 class Asker:
     """Asks on behalf of one document."""
 
-    platform: Platform
+    settings: Settings
+    scraper: ScraperClient
     org_id: UUID
     document: Document
     deadline: Deadline
@@ -30,8 +32,8 @@ class Asker:
             question=question,
         )
         # One more, so that the scraper can tell that there was more.
-        sent = text[: self.platform.settings.llm_input_characters + 1]
-        reply = await self.platform.scraper.ask(call, sent.encode(errors="replace"))
+        sent = text[: self.settings.llm_input_characters + 1]
+        reply = await self.scraper.ask(call, sent.encode(errors="replace"))
         return Answer.model_validate(reply)
 
     async def value(self, question: Question, text: str) -> Any:

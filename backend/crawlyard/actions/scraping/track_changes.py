@@ -4,16 +4,18 @@ import asyncio
 import hashlib
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 import orjson
 
 from crawlyard.actions.scraping.ask_model import Asker
-from crawlyard.actions.scraping.scrape_checks import parse_target
+from crawlyard.actions.scraping.checks import parse_target
+from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import iso_millis
 from crawlyard.content.unified_diff import MAX_LINES, unified_diff
-from crawlyard.domain.tracking.store import TrackedPage, tracking_key
+from crawlyard.domain.tracking.store import TrackedPage, TrackingStore, tracking_key
 from crawlyard.errors import Invalid
 from crawlyard.protocol.model_calls import Question
 from crawlyard.protocol.scrape_options import Format
@@ -23,62 +25,69 @@ MAX_CHARACTERS = 500_000
 _GONE = (404, 410)
 
 
-async def track_changes(asker: Asker, tracking: Format, question: Question | None) -> None:
-    """`question` is that of the json mode."""
-    document, status = asker.document, asker.document["metadata"].get("statusCode") or 200
-    if status in _GONE:
-        text = None
-    elif status >= 400:
-        return warn(document, f"The site answered with status {status}, so nothing was compared.")
-    elif (text := document.get("markdown")) is None:
-        return warn(document, "The page has no text, so nothing was compared.")
-    verdict = await _settle(asker, tracking, question, text)
-    document["changeTracking"] = verdict["changeTracking"]
-    return warn(document, verdict.get("warning", ""))
+@dataclass
+class ChangeTracking:
+    _transactions: Transactions
+    _tracking: TrackingStore
 
+    async def track_changes(
+        self, asker: Asker, tracking: Format, question: Question | None
+    ) -> None:
+        """`question` is that of the json mode."""
+        document, status = asker.document, asker.document["metadata"].get("statusCode") or 200
+        if status in _GONE:
+            text = None
+        elif status >= 400:
+            return warn(
+                document, f"The site answered with status {status}, so nothing was compared."
+            )
+        elif (text := document.get("markdown")) is None:
+            return warn(document, "The page has no text, so nothing was compared.")
+        verdict = await self._settle(asker, tracking, question, text)
+        document["changeTracking"] = verdict["changeTracking"]
+        return warn(document, verdict.get("warning", ""))
 
-async def _settle(
-    asker: Asker, tracking: Format, question: Question | None, text: str | None
-) -> Document:
-    store, org_id, metadata = asker.platform.tracking, asker.org_id, asker.document["metadata"]
-    key = tracking_key(org_id, _address(metadata), tracking.tag)
-    page = await asyncio.to_thread(_tracked, key, org_id, text)
-    while True:
-        # Read first: a twin of this step that ends after it is then met below, or by `replace`.
-        previous = await store.find(org_id, key)
-        if asker.is_batch and (kept := await store.verdict(org_id, key, metadata["scrapeId"])):
-            repeated: Document = await asyncio.to_thread(_unpack, kept)
-            return repeated
-        verdict = _verdict(previous, page)
-        if previous and text is not None and previous.digest != page.digest:
-            old = await asyncio.to_thread(_unpack, previous.packed_text)
-            if "git-diff" in tracking.modes:
-                await _add_diff(verdict, old, text)
-            if question:
-                verdict["changeTracking"]["json"] = await _fields(asker, question, old, text)
-        if await _record(asker, previous, page, verdict):
-            return verdict
-        if not asker.deadline.left:
-            raise timed_out()
+    async def _settle(
+        self, asker: Asker, tracking: Format, question: Question | None, text: str | None
+    ) -> Document:
+        store, org_id, metadata = self._tracking, asker.org_id, asker.document["metadata"]
+        key = tracking_key(org_id, _address(metadata), tracking.tag)
+        page = await asyncio.to_thread(_tracked, key, org_id, text)
+        while True:
+            # Read first: a twin of this step that ends after it is then met below, or by `replace`.
+            previous = await store.find(org_id, key)
+            if asker.is_batch and (kept := await store.verdict(org_id, key, metadata["scrapeId"])):
+                repeated: Document = await asyncio.to_thread(_unpack, kept)
+                return repeated
+            verdict = _verdict(previous, page)
+            if previous and text is not None and previous.digest != page.digest:
+                old = await asyncio.to_thread(_unpack, previous.packed_text)
+                if "git-diff" in tracking.modes:
+                    await _add_diff(verdict, old, text)
+                if question:
+                    verdict["changeTracking"]["json"] = await _fields(asker, question, old, text)
+            if await self._record(asker, previous, page, verdict):
+                return verdict
+            if not asker.deadline.left:
+                raise timed_out()
 
+    async def _record(
+        self, asker: Asker, previous: TrackedPage | None, page: TrackedPage, verdict: Document
+    ) -> bool:
+        """Only a job repeats a step. By then the page may have been scraped again, so its verdict
+        is kept apart from the page."""
+        store, scrape_id = self._tracking, asker.document["metadata"].get("scrapeId", "")
+        packed = await asyncio.to_thread(_pack, verdict) if asker.is_batch else None
 
-async def _record(
-    asker: Asker, previous: TrackedPage | None, page: TrackedPage, verdict: Document
-) -> bool:
-    """Only a job repeats a step. By then the page may have been scraped again, so its verdict
-    is kept apart from the page."""
-    store, scrape_id = asker.platform.tracking, asker.document["metadata"].get("scrapeId", "")
-    packed = await asyncio.to_thread(_pack, verdict) if asker.is_batch else None
+        async def write() -> bool:
+            # A page that has never been there is to be new when it appears.
+            if (previous or page.digest) and not await store.replace(previous, page):
+                return False
+            if packed:
+                await store.keep_verdict(page.org_id, page.id, scrape_id, packed)
+            return True
 
-    async def write() -> bool:
-        # A page that has never been there is to be new when it appears.
-        if (previous or page.digest) and not await store.replace(previous, page):
-            return False
-        if packed:
-            await store.keep_verdict(page.org_id, page.id, scrape_id, packed)
-        return True
-
-    return await asker.platform.transaction(write)
+        return await self._transactions.run(write)
 
 
 def _address(metadata: dict[str, Any]) -> str:

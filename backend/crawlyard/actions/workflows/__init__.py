@@ -1,1 +1,1 @@
-"""Workflows, and the seed files and login profiles that they use."""
+"""Workflows, their defaults, and the seed files that they use."""

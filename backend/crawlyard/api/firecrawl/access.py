@@ -7,12 +7,11 @@ from typing import Annotated, Literal
 from fastapi import Depends, Request
 from fastapi.requests import HTTPConnection
 
-from crawlyard.actions.accounts.api_keys import use_key
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import Member, recheck, refusal_for
+from crawlyard.actions.accounts.authentication import Authentication
+from crawlyard.actions.actor import Actor
 from crawlyard.api.read_only import refuse_if_read_only
+from crawlyard.api.services import Use
 from crawlyard.domain.orgs.members import Role
-from crawlyard.errors import Unauthenticated
 
 
 def subprotocol(connection: HTTPConnection) -> str | None:
@@ -25,33 +24,31 @@ def _secret(connection: HTTPConnection) -> str:
     return bearer or subprotocol(connection) or ""
 
 
-async def key_holder(connection: HTTPConnection, needed: Role) -> Member:
-    platform: Platform = connection.app.state.platform
-    key = await use_key(platform, _secret(connection), connection.scope["route"].name)
-    org = await platform.orgs.find(key.org_id) if key else None
-    if key is None or org is None:
-        message = "Send one of an organisation's API keys as `Authorization: Bearer KEY`."
-        raise Unauthenticated("invalid_credentials", message)
-    if key.role < needed:
-        raise refusal_for(needed)
-    return Member(org, key.role, key.id, key.label, key.label)
+async def key_holder(
+    authentication: Authentication, connection: HTTPConnection, needed: Role
+) -> Actor:
+    call, request_id = connection.scope["route"].name, getattr(connection.state, "request_id", None)
+    actor = await authentication.key_holder(_secret(connection), call, request_id)
+    actor.require(needed)
+    return actor
 
 
-def _require(needed: Role) -> Callable[..., Awaitable[Member]]:
-    async def member(request: Request) -> Member:
-        platform, found = request.app.state.platform, await key_holder(request, needed)
-        await refuse_if_read_only(platform, found.org, request)
-        request.state.member = found
-        request.state.recheck = partial(recheck, platform, _secret(request), found.org_id, needed)
+def _require(needed: Role) -> Callable[..., Awaitable[Actor]]:
+    async def actor(request: Request, authentication: Use[Authentication]) -> Actor:
+        found = await key_holder(authentication, request, needed)
+        await refuse_if_read_only(found.org, request)
+        request.state.actor = found
+        secret = _secret(request)
+        request.state.recheck = partial(authentication.recheck, secret, found.org_id, needed)
         return found
 
-    return member
+    return actor
 
 
 async def _version(connection: HTTPConnection) -> int:
     return int(connection.scope["path"][2])
 
 
-Reader = Annotated[Member, Depends(_require(Role.VIEWER))]
-Scraper = Annotated[Member, Depends(_require(Role.CRAWLER))]
+Reader = Annotated[Actor, Depends(_require(Role.VIEWER))]
+Scraper = Annotated[Actor, Depends(_require(Role.CRAWLER))]
 Version = Annotated[Literal[1, 2], Depends(_version)]

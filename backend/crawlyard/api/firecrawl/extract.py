@@ -5,16 +5,15 @@ from uuid import UUID
 
 from fastapi import Response
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.scraping.extract import cancel_extraction, start_extraction
-from crawlyard.api.access import ThePlatform
+from crawlyard.actions.scraping.extractions import ExtractionService
 from crawlyard.api.firecrawl.access import Reader, Scraper, Version
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.clock import iso_millis
 from crawlyard.domain.extractions.extraction import Extraction, UrlResult
 from crawlyard.domain.extractions.merging import merge
-from crawlyard.domain.extractions.store import extraction_not_found
+from crawlyard.domain.extractions.store import ExtractionStore, extraction_not_found
 from crawlyard.protocol.extract_request import ExtractRequest
 
 router = public_router("scrape")
@@ -22,27 +21,31 @@ router = public_router("scrape")
 
 @router.post("/extract")
 async def start_extract(
-    request: ExtractRequest, member: Scraper, platform: ThePlatform
+    request: ExtractRequest, actor: Scraper, extraction_service: Use[ExtractionService]
 ) -> Response:
-    job = await start_extraction(platform, member.org_id, request)
+    job = await extraction_service.start_extraction(actor.org_id, request)
     warning = " ".join(job.warnings) or None
     return success(id=job.id, status=job.status, urls=len(job.pending), warning=warning)
 
 
 @router.get("/extract/{job_id}")
 async def get_extract(
-    job_id: str, member: Reader, platform: ThePlatform, version: Version
+    job_id: str, actor: Reader, extraction_store: Use[ExtractionStore], version: Version
 ) -> Response:
-    job = await platform.extractions.get(member.org_id, _parsed(job_id))
-    return await _status(platform, job, version)
+    job = await extraction_store.get(actor.org_id, _parsed(job_id))
+    return await _status(extraction_store, job, version)
 
 
 @router.delete("/extract/{job_id}")
 async def cancel_extract(
-    job_id: str, member: Scraper, platform: ThePlatform, version: Version
+    job_id: str,
+    actor: Scraper,
+    extraction_store: Use[ExtractionStore],
+    extraction_service: Use[ExtractionService],
+    version: Version,
 ) -> Response:
-    job = await cancel_extraction(platform, member.org_id, _parsed(job_id))
-    return await _status(platform, job, version)
+    job = await extraction_service.cancel_extraction(actor.org_id, _parsed(job_id))
+    return await _status(extraction_store, job, version)
 
 
 def _parsed(job_id: str) -> UUID:
@@ -52,8 +55,8 @@ def _parsed(job_id: str) -> UUID:
         raise extraction_not_found() from None
 
 
-async def _status(platform: Platform, job: Extraction, version: int) -> Response:
-    results = await platform.extractions.results(job)
+async def _status(extraction_store: ExtractionStore, job: Extraction, version: int) -> Response:
+    results = await extraction_store.results(job)
     data, sources = (None, None) if job.pending else merge(results)
     used = [it.llm_usage for it in results if it.llm_usage]
     return success(

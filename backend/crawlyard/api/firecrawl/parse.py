@@ -8,21 +8,21 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from crawlyard.actions.documents.parse import check_for_parsing, parse_file
-from crawlyard.actions.documents.tools import tool_states
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.scraping.scrape import metered_call
-from crawlyard.api.access import ThePlatform
+from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.scraping.parsing import FileParsing
+from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.file_bodies import form_files
 from crawlyard.api.firecrawl.access import Reader, Scraper
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.content.file_formats import FORMATS
 from crawlyard.documents.registry import TOOLS
 from crawlyard.documents.sizes import check_size, size_limit, too_large
 from crawlyard.errors import Invalid
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import warn
+from crawlyard.settings import Settings
 
 router = public_router("scrape")
 FORM_BYTES = 2**16
@@ -30,23 +30,31 @@ FORM_BYTES = 2**16
 
 
 @router.post("/parse")
-async def parse_upload(request: Request, member: Scraper, platform: ThePlatform) -> Response:
-    if refusal := member.org.refusal_to_write():
+async def parse_upload(
+    request: Request,
+    actor: Scraper,
+    settings: Use[Settings],
+    file_parsing: Use[FileParsing],
+    scrapes: Use[Scrapes],
+) -> Response:
+    if refusal := actor.org.refusal_to_write():
         raise refusal
     with (
-        platform.parsing.place(member.org_id),
-        TemporaryFile(dir=platform.settings.scratch_dir) as file,
+        file_parsing.capacity.place(actor.org_id),
+        TemporaryFile(dir=settings.scratch_dir) as file,
     ):
-        name, options = await _receive(platform, request, file)
-        async with metered_call(platform, member.org, options.timeout) as deadline:
-            document = await parse_file(platform, member.org_id, file, name, options, deadline)
+        name, options = await _receive(settings, file_parsing, request, file)
+        async with scrapes.metered_call(actor.org, options.timeout) as deadline:
+            document = await file_parsing.parse_file(actor.org_id, file, name, options, deadline)
     warn(document, *options.warnings())
     return success(data=document)
 
 
 @router.get("/parse/formats")
-async def list_formats(member: Reader, platform: ThePlatform) -> Response:
-    states = await tool_states(platform, member.org_id, TOOLS)
+async def list_formats(
+    actor: Reader, settings: Use[Settings], capabilities: Use[Capabilities]
+) -> Response:
+    states = await capabilities.tool_states(actor.org_id, TOOLS)
     working = [TOOLS[it.name] for it in states if it.available]
     formats = [
         {
@@ -60,16 +68,16 @@ async def list_formats(member: Reader, platform: ThePlatform) -> Response:
         for it in FORMATS
     ]
     tools = [it.model_dump(exclude_none=True) for it in states]
-    most = platform.settings.max_document_bytes
+    most = settings.max_document_bytes
     return success(data={"formats": formats, "tools": tools, "maxFileBytes": most})
 
 
 async def _receive(
-    platform: Platform, request: Request, file: IO[bytes]
+    settings: Settings, file_parsing: FileParsing, request: Request, file: IO[bytes]
 ) -> tuple[str, ScrapeOptions]:
     """The options may come before the file or after it."""
     declared = int(request.headers.get("Content-Length", 0))
-    name, given, limit = None, bytearray(), platform.settings.max_document_bytes
+    name, given, limit = None, bytearray(), settings.max_document_bytes
     async for piece in form_files(request, "file", {"options": given}):
         if isinstance(piece, bytes):
             if (size := file.tell() + len(piece)) > limit + FORM_BYTES:
@@ -80,13 +88,13 @@ async def _receive(
         else:
             name = piece.name[:500]
             if _is_whole(given):
-                limit = size_limit(platform.settings, _options(platform, given))
+                limit = size_limit(settings, _options(file_parsing, given))
             if declared - len(given) > limit + FORM_BYTES:
                 raise too_large(f"about {declared - len(given)}", limit)
     if name is None:
         raise Invalid("invalid_request", "The form has no field named `file`.")
-    options = _options(platform, given)
-    check_size(file.tell(), size_limit(platform.settings, options))
+    options = _options(file_parsing, given)
+    check_size(file.tell(), size_limit(settings, options))
     return name, options
 
 
@@ -99,7 +107,7 @@ def _is_whole(given: bytearray) -> bool:
     return True
 
 
-def _options(platform: Platform, given: bytearray) -> ScrapeOptions:
+def _options(file_parsing: FileParsing, given: bytearray) -> ScrapeOptions:
     try:
         options = ScrapeOptions.model_validate(orjson.loads(given.strip() or b"{}"))
     except orjson.JSONDecodeError:
@@ -107,5 +115,5 @@ def _options(platform: Platform, given: bytearray) -> ScrapeOptions:
     except ValidationError as error:
         problems = [{**it, "loc": ("body", "options", *it["loc"])} for it in error.errors()]
         raise RequestValidationError(problems) from None
-    check_for_parsing(platform, options)
+    file_parsing.check_for_parsing(options)
     return options

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import Field
 
-from crawlyard.actions.scraping.map_site import make_map
-from crawlyard.actions.scraping.scrape_checks import parse_target
-from crawlyard.api.access import ThePlatform
+from crawlyard.actions.scraping.checks import parse_target
+from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.firecrawl.access import Scraper, Version
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.protocol.mapping import MapOptions
 
 router = public_router("scrape")
@@ -22,9 +22,9 @@ class MapRequest(MapOptions):
 
 @router.post("/map")
 async def map_site(
-    request: MapRequest, member: Scraper, platform: ThePlatform, version: Version
+    request: MapRequest, actor: Scraper, scrapes: Use[Scrapes], version: Version
 ) -> Response:
-    found = await make_map(platform, member.org, parse_target(request.url), request)
+    found = await scrapes.make_map(actor.org, parse_target(request.url), request)
     return success(
         links=[it["url"] for it in found["links"]] if version == 1 else found["links"],
         droppedActionCount=found["dropped"],

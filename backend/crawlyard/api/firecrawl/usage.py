@@ -2,10 +2,11 @@
 
 from fastapi import Response
 
-from crawlyard.api.access import ThePlatform
 from crawlyard.api.firecrawl.access import Reader, Version
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import now
 from crawlyard.protocol.scraping import LoadCall
 from crawlyard.protocol.wire import MAX_INTEGER
@@ -14,15 +15,15 @@ router = public_router("scrape")
 
 
 @router.get("/concurrency-check")
-async def get_concurrency(member: Reader, platform: ThePlatform) -> Response:
-    load = await platform.scraper.ask(LoadCall(org_id=member.org_id, seconds=30))
+async def get_concurrency(actor: Reader, scraper: Use[ScraperClient]) -> Response:
+    load = await scraper.ask(LoadCall(org_id=actor.org_id, seconds=30))
     return success(concurrency=load["taken"], maxConcurrency=load["most"])
 
 
 @router.get("/team/credit-usage")
-async def get_credit_usage(member: Reader, version: Version) -> Response:
+async def get_credit_usage(actor: Reader, version: Version) -> Response:
     """The seconds of execution that are left."""
-    left = member.org.time.seconds_left(member.org.quotas, now())
+    left = actor.org.time.seconds_left(actor.org.quotas, now())
     name = "remaining_credits" if version == 1 else "remainingCredits"
     return success(data={name: MAX_INTEGER if left is None else left})
 

@@ -7,13 +7,19 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import TypeAdapter, ValidationError
 
-from crawlyard.actions.runs.commit_segment import commit_segment
-from crawlyard.actions.runs.direct_worker import answer_heartbeat, open_run, run_spec
-from crawlyard.api.access import ThePlatform
+from crawlyard.actions.files.checked_stream import CheckedStreams
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.runs.commits import Commits
+from crawlyard.actions.runs.worker_directions import WorkerDirections
 from crawlyard.api.ranges import Content, ranged_response
+from crawlyard.api.services import Use
+from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.runs.credentials import RunClaim, read_run_token
 from crawlyard.domain.runs.run import Ending
+from crawlyard.domain.runs.segments import SegmentStore
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import FileDamaged, Invalid, NotFound
+from crawlyard.keys import Keys
 from crawlyard.protocol.messages import (
     Commit,
     Directions,
@@ -24,6 +30,7 @@ from crawlyard.protocol.messages import (
 )
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
+from crawlyard.storage.objects import ObjectStore
 
 router = APIRouter(prefix="/internal/run", include_in_schema=False)
 MAX_SEGMENT_BYTES = 2**40
@@ -34,57 +41,76 @@ _ADAPTERS: dict[type, TypeAdapter[Any]] = {
 }
 
 
-async def _claim(platform: ThePlatform, authorization: Annotated[str, Header()] = "") -> RunClaim:
-    return read_run_token(platform.keys, authorization.removeprefix("Bearer "))
+async def _claim(keys: Use[Keys], authorization: Annotated[str, Header()] = "") -> RunClaim:
+    return read_run_token(keys, authorization.removeprefix("Bearer "))
 
 
 Claim = Annotated[RunClaim, Depends(_claim)]
 
 
 @router.post("/spec")
-async def spec(claim: Claim, platform: ThePlatform) -> Response:
-    return _reply(await run_spec(platform, await open_run(platform, claim)))
+async def spec(claim: Claim, worker_directions: Use[WorkerDirections]) -> Response:
+    return _reply(await worker_directions.run_spec(await worker_directions.open_run(claim)))
 
 
 @router.post("/heartbeat")
-async def heartbeat(claim: Claim, platform: ThePlatform, request: Request) -> Response:
+async def heartbeat(
+    claim: Claim, worker_directions: Use[WorkerDirections], request: Request
+) -> Response:
     message = await _read(request, Heartbeat)
-    return _reply(await answer_heartbeat(platform, await open_run(platform, claim), message))
+    return _reply(
+        await worker_directions.answer_heartbeat(await worker_directions.open_run(claim), message)
+    )
 
 
 @router.post("/uploads")
-async def upload_urls(claim: Claim, platform: ThePlatform, request: Request) -> Response:
-    run = await open_run(platform, claim)
+async def upload_urls(
+    claim: Claim,
+    object_store: Use[ObjectStore],
+    segment_store: Use[SegmentStore],
+    worker_directions: Use[WorkerDirections],
+    request: Request,
+) -> Response:
+    run = await worker_directions.open_run(claim)
     message = await _read(request, UploadRequest)
     _check_segment(message)
-    if await platform.segments.find(run.org_id, run.id, message.segment_id):
+    if await segment_store.find(run.org_id, run.id, message.segment_id):
         raise Invalid("segment_committed", "A committed segment cannot be written again.")
     urls, md5s = [], dict(enumerate(message.md5s))
     for number in range(len(message.layout.part_sizes())):
         key = object_keys.segment_part(run.org_id, run.id, message.segment_id, number)
-        urls.append(await platform.objects.upload_url(key, md5s.get(number)))
+        urls.append(await object_store.upload_url(key, md5s.get(number)))
     return _reply(urls)
 
 
 @router.post("/commit")
-async def commit(claim: Claim, platform: ThePlatform, request: Request) -> Response:
+async def commit(claim: Claim, commits: Use[Commits], request: Request) -> Response:
     message = await _read(request, Commit)
     _check_segment(message)
-    return _reply(await commit_segment(platform, claim, message))
+    return _reply(await commits.commit_segment(claim, message))
 
 
 @router.api_route("/archives/{file_id}", methods=["GET", "HEAD"])
 async def read_archive(
-    file_id: UUID, claim: Claim, platform: ThePlatform, request: Request
+    file_id: UUID,
+    claim: Claim,
+    file_store: Use[FileStore],
+    run_store: Use[RunStore],
+    checked_streams: Use[CheckedStreams],
+    file_damage: Use[FileDamage],
+    worker_directions: Use[WorkerDirections],
+    request: Request,
 ) -> Response:
-    run = await open_run(platform, claim)
-    file = await platform.files.find(run.org_id, file_id)
+    run = await worker_directions.open_run(claim)
+    file = await file_store.find(run.org_id, file_id)
     if file is None or file.item_id != run.subject_id:
         raise NotFound("file_not_found", "This run replays no such file.")
     try:
-        return await ranged_response(request, platform, Content.of_file(file), {})
+        return await ranged_response(
+            request, checked_streams, file_damage, Content.of_file(file), {}
+        )
     except FileDamaged as error:  # Low scores would blame the capture for it.
-        await platform.runs.request_ending(run, Ending(state=State.FAILED, reason=str(error)))
+        await run_store.request_ending(run, Ending(state=State.FAILED, reason=str(error)))
         raise
 
 

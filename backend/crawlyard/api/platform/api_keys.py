@@ -1,11 +1,13 @@
 from uuid import UUID
 
-from crawlyard.actions.accounts import api_keys
-from crawlyard.api.access import Owner, ThePlatform
+from crawlyard.actions.accounts.api_keys import ApiKeyService
+from crawlyard.api.access import Owner
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.members import MemberRole
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.protocol.wire import Label, Timestamp, WireModel
 
@@ -33,24 +35,30 @@ class ApiKeyOut(WireModel):
 
 
 @router.post("")
-async def create_api_key(body: NewApiKey, member: Owner, platform: ThePlatform) -> ApiKeyCreated:
+async def create_api_key(
+    body: NewApiKey, actor: Owner, api_key_service: Use[ApiKeyService]
+) -> ApiKeyCreated:
     """The key is shown here, and never again."""
-    key, secret = await api_keys.create_key(
-        platform, member.org_id, body.name, Role(body.role), member.user_id
+    key, secret = await api_key_service.create_key(
+        actor.org_id, body.name, Role(body.role), actor.user_id
     )
-    member.audited.update(key_id=str(key.id), **body.model_dump())
+    actor.audited.update(key_id=str(key.id), **body.model_dump())
     return ApiKeyCreated(id=key.id, key=secret)
 
 
 @router.get("")
-async def list_api_keys(member: Owner, window: Paging, platform: ThePlatform) -> Paged[ApiKeyOut]:
-    found = await platform.api_keys.page(member.org_id, window)
+async def list_api_keys(
+    actor: Owner, window: Paging, api_key_store: Use[ApiKeyStore]
+) -> Paged[ApiKeyOut]:
+    found = await api_key_store.page(actor.org_id, window)
     return paged(map(ApiKeyOut.model_validate, found.entries), found.total, window)
 
 
 @router.delete("/{key_id}")
-async def revoke_api_key(key_id: UUID, member: Owner, platform: ThePlatform) -> Success:
+async def revoke_api_key(
+    key_id: UUID, actor: Owner, api_key_service: Use[ApiKeyService]
+) -> Success:
     """The keys and invitations that were made with it end too."""
-    key, ended = await api_keys.revoke_key(platform, member.org_id, key_id)
-    member.audited.update(ended, name=key.name)
+    key, ended = await api_key_service.revoke_key(actor.org_id, key_id)
+    actor.audited.update(ended, name=key.name)
     return Success()

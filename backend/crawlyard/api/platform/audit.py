@@ -1,9 +1,12 @@
 from typing import Any
 from uuid import UUID
 
-from crawlyard.api.access import Owner, ThePlatform
+from crawlyard.api.access import Owner
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.audit.store import AuditStore
+from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.protocol.wire import Timestamp, WireModel
 
 router = public_router("orgs", "/orgs/{oid}")
@@ -29,15 +32,16 @@ class AuditEntryOut(WireModel):
 
 @router.get("/audit-log")
 async def list_audit_log(
-    member: Owner,
+    actor: Owner,
     window: Paging,
-    platform: ThePlatform,
+    api_key_store: Use[ApiKeyStore],
+    audit_store: Use[AuditStore],
     action: str | None = None,
     userid: UUID | None = None,
 ) -> Paged[AuditEntryOut]:
     """Newest first."""
-    found = await platform.audit.page(member.org_id, action, userid, window)
-    keys = await platform.api_keys.by_id(member.org_id, {it.actor_id for it in found.entries})
+    found = await audit_store.page(actor.org_id, action, userid, window)
+    keys = await api_key_store.by_id(actor.org_id, {it.actor_id for it in found.entries})
     shown = (
         AuditEntryOut.model_validate({**dict(it), "api_key": keys.get(it.actor_id)})
         for it in found.entries

@@ -5,15 +5,16 @@ from uuid import UUID
 
 from fastapi import Query
 
-from crawlyard.actions.pages.changes import comparison_of, crawls_to_compare
-from crawlyard.actions.pages.page_diff import page_diff
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.actions.pages.changes import CrawlComparisons
+from crawlyard.actions.pages.page_diff import PageDiffs
+from crawlyard.api.access import Viewer
 from crawlyard.api.paging import Paged, Paging
 from crawlyard.api.platform.filters import Several
 from crawlyard.api.platform.report import some_of
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.content.text_diff import Operation
-from crawlyard.domain.pages.changes import ChangeKind
+from crawlyard.domain.pages.changes import ChangeKind, ChangeStore
 from crawlyard.protocol.wire import WireModel
 from crawlyard.urls.parse import MAX_URL_LENGTH
 
@@ -58,17 +59,18 @@ class PageDiff(WireModel):
 @router.get("")
 async def list_changes(
     crawl_id: str,
-    member: Viewer,
+    actor: Viewer,
     window: Paging,
-    platform: ThePlatform,
+    change_store: Use[ChangeStore],
+    crawl_comparisons: Use[CrawlComparisons],
     since: str | None = None,
     kind: Several = None,
 ) -> Changes:
     """By URL. `unchecked` pages are listed only if `kind` asks for them."""
     kinds = set(some_of(get_args(ChangeKind), "kind", kind) or ("added", "changed", "removed"))
-    old, new = await crawls_to_compare(platform, member.org_id, crawl_id, since)
-    comparison = await comparison_of(platform, old, new)
-    rows = await platform.changes.page(comparison, kinds, window)
+    old, new = await crawl_comparisons.crawls_to_compare(actor.org_id, crawl_id, since)
+    comparison = await crawl_comparisons.comparison_of(old, new)
+    rows = await change_store.page(comparison, kinds, window)
     return Changes(
         items=[ChangeOut.model_validate(row) for row in rows],
         total=sum(comparison.counts.get(it, 0) for it in kinds),
@@ -82,11 +84,12 @@ async def list_changes(
 @router.get("/diff")
 async def get_page_diff(
     crawl_id: str,
-    member: Viewer,
-    platform: ThePlatform,
+    actor: Viewer,
+    crawl_comparisons: Use[CrawlComparisons],
+    page_diffs: Use[PageDiffs],
     url: Annotated[str, Query(max_length=MAX_URL_LENGTH)],
     since: str | None = None,
 ) -> PageDiff:
-    old, new = await crawls_to_compare(platform, member.org_id, crawl_id, since)
-    diff = [DiffPiece.model_validate(it) for it in await page_diff(platform, old, new, url)]
+    old, new = await crawl_comparisons.crawls_to_compare(actor.org_id, crawl_id, since)
+    diff = [DiffPiece.model_validate(it) for it in await page_diffs.page_diff(old, new, url)]
     return PageDiff(url=url, since=old.id if old else None, diff=diff)

@@ -5,14 +5,13 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.collections.collection_files import files_by_name, links_to
-from crawlyard.actions.items.file_links import Holder, signed_path
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.collections.files import CollectionFiles
+from crawlyard.actions.files.links import FileLinks, Holder
 from crawlyard.api.paging import Paged, paged
 from crawlyard.api.platform.pages import PageOut, Replayable, first_pages, pages_out
 from crawlyard.domain.collections.collection import Access, HostCount, ItemCollection
-from crawlyard.domain.items.files import WaczFile
-from crawlyard.domain.pages.store import PageFilter
+from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.pages.store import PageFilter, PageStore
 from crawlyard.protocol.wire import Timestamp, WireModel
 from crawlyard.storage.records import Window
 
@@ -51,34 +50,46 @@ class CollectionOut(Replayable):
     thumbnail: ThumbnailOut | None
 
 
-def collection_out(platform: Platform, collection: ItemCollection, holder: Holder) -> CollectionOut:
+def collection_out(
+    file_links: FileLinks, collection: ItemCollection, holder: Holder
+) -> CollectionOut:
     fields: dict[str, Any] = {**vars(collection), "is_public": collection.is_public}
     if collection.thumbnail:
-        path, _ = signed_path(platform, collection.org_id, collection.id, "thumbnail", holder)
+        path, _ = file_links.signed_path(collection.org_id, collection.id, "thumbnail", holder)
         fields["thumbnail"] = {**vars(collection.thumbnail), "path": path}
     return CollectionOut.model_validate(fields)
 
 
 async def replayable(
-    platform: Platform,
+    file_store: FileStore,
+    page_store: PageStore,
+    collection_files: CollectionFiles,
+    file_links: FileLinks,
     collection: ItemCollection,
     files: dict[str, WaczFile],
     holder: Holder,
 ) -> CollectionOut:
-    out = collection_out(platform, collection, holder)
-    out.resources = links_to(platform, files, holder)
+    out = collection_out(file_links, collection, holder)
+    out.resources = collection_files.links_to(files, holder)
     item_ids = {file.item_id for file in files.values()}
-    out.initial_pages = _renamed(await first_pages(platform, collection.org_id, item_ids), files)
+    out.initial_pages = _renamed(
+        await first_pages(file_store, page_store, collection.org_id, item_ids), files
+    )
     return out
 
 
 async def collection_pages(
-    platform: Platform, collection: ItemCollection, wanted: PageFilter, window: Window
+    file_store: FileStore,
+    page_store: PageStore,
+    collection_files: CollectionFiles,
+    collection: ItemCollection,
+    wanted: PageFilter,
+    window: Window,
 ) -> Paged[PageOut]:
-    files = await files_by_name(platform, collection)
+    files = await collection_files.files_by_name(collection)
     item_ids = {file.item_id for file in files.values()}
-    found = await platform.pages.page(collection.org_id, item_ids, wanted, window)
-    return paged(_renamed(await pages_out(platform, found.entries), files), found.total, window)
+    found = await page_store.page(collection.org_id, item_ids, wanted, window)
+    return paged(_renamed(await pages_out(file_store, found.entries), files), found.total, window)
 
 
 def _renamed(pages: list[PageOut], files: dict[str, WaczFile]) -> list[PageOut]:

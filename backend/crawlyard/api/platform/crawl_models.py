@@ -6,17 +6,23 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import Field
 
-from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.items.file_links import DamagedFile, Holder, damaged_files, file_out
-from crawlyard.actions.items.snapshot import holdings
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.actor_names import ActorNames
+from crawlyard.actions.files.links import DamagedFile, FileLinks, Holder
+from crawlyard.actions.items.snapshots import SnapshotService
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
 from crawlyard.api.platform.pages import Replayable, first_pages
 from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.api.routing import origin_asked
+from crawlyard.domain.collections.store import CollectionStore
+from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item, ItemType, Stats
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.runs.run import Run
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.states import PAUSED, SUCCESSFUL, State
 from crawlyard.protocol.wire import Timestamp, WireModel
@@ -97,17 +103,24 @@ class CrawlFull(CrawlOut, Replayable):
 
 
 async def crawls_out(
-    platform: Platform, items: Sequence[Item], org: Org | None = None
+    item_store: ItemStore,
+    org_store: OrgStore,
+    profile_store: ProfileStore,
+    run_store: RunStore,
+    actor_names: ActorNames,
+    file_links: FileLinks,
+    items: Sequence[Item],
+    org: Org | None = None,
 ) -> list[CrawlOut]:
     """Pass `org` if all the items are known to be its."""
-    names = await actors(platform, (item.user_id for item in items))
-    orgs = {org.id: org} if org else await platform.orgs.by_id({item.org_id for item in items})
+    names = await actor_names.actors(item.user_id for item in items)
+    orgs = {org.id: org} if org else await org_store.by_id({item.org_id for item in items})
     flags = {org_id: quota_flags(it) for org_id, it in orgs.items()}
-    profiles = await platform.profiles.names(orgs, {item.profile_id for item in items})
-    qa_stats = await platform.items.active_qa_stats(items)
+    profiles = await profile_store.names(orgs, {item.profile_id for item in items})
+    qa_stats = await item_store.active_qa_stats(items)
     patching = {it.active_patch_id: it.org_id for it in items if it.active_patch_id}
-    patches = {run.item_id: _active_patch(run) for run in await platform.runs.by_id(patching)}
-    damaged = await damaged_files(platform, items)
+    patches = {run.item_id: _active_patch(run) for run in await run_store.by_id(patching)}
+    damaged = await file_links.damaged_files(items)
     # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
     return [
         CrawlOut.model_validate(
@@ -127,23 +140,40 @@ async def crawls_out(
 
 
 async def crawl_full(
-    platform: Platform, item: Item, partial: bool, holder: Holder, request: Request
+    collection_store: CollectionStore,
+    file_store: FileStore,
+    item_store: ItemStore,
+    org_store: OrgStore,
+    page_store: PageStore,
+    profile_store: ProfileStore,
+    run_store: RunStore,
+    actor_names: ActorNames,
+    file_links: FileLinks,
+    snapshot_service: SnapshotService,
+    item: Item,
+    partial: bool,
+    holder: Holder,
+    request: Request,
 ) -> CrawlFull:
     files = []
     if item.active_patch_id and not partial:  # Or each look would pack the patch anew.
-        files = (
-            await platform.files.of_item(item.org_id, item.id) if item.state in SUCCESSFUL else []
-        )
+        files = await file_store.of_item(item.org_id, item.id) if item.state in SUCCESSFUL else []
     elif partial or item.state in SUCCESSFUL | PAUSED:
-        held = await holdings(platform, item.org_id, item.id)
+        held = await snapshot_service.holdings(item.org_id, item.id)
         item, files = held.item, held.files
-    full = CrawlFull.model_validate((await crawls_out(platform, [item]))[0])
-    full.resources = [file_out(platform, file, holder) for file in files]
-    names = await platform.collections.names(item.org_id, item.collection_ids)
+    full = CrawlFull.model_validate(
+        (
+            await crawls_out(
+                item_store, org_store, profile_store, run_store, actor_names, file_links, [item]
+            )
+        )[0]
+    )
+    full.resources = [file_links.file_out(file, holder) for file in files]
+    names = await collection_store.names(item.org_id, item.collection_ids)
     full.collections = [CollectionName(id=it, name=name) for it, name in names.items()]
     url = f"{origin_asked(request)}/api/orgs/{item.org_id}/{item.type}s/{item.id}"
     full.download_url = f"{url}/download" if files else None
     if item.state in SUCCESSFUL:  # Until then, a page may be in no file.
-        full.initial_pages = await first_pages(platform, item.org_id, [item.id])
+        full.initial_pages = await first_pages(file_store, page_store, item.org_id, [item.id])
         full.pages_query_url = f"{url}/pagesSearch"
     return full

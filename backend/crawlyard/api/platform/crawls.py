@@ -5,13 +5,22 @@ from typing import Annotated
 
 from fastapi import Query
 
-from crawlyard.api.access import Crawler, Superuser, ThePlatform, Viewer
+from crawlyard.actions.actor_names import ActorNames
+from crawlyard.actions.files.links import FileLinks
+from crawlyard.actions.items.deletion import ItemDeletion
+from crawlyard.api.access import Crawler, Superuser, Viewer
 from crawlyard.api.paging import Paged, Paging, Sorting, paged
 from crawlyard.api.platform.crawl_models import CrawlOut, crawls_out
 from crawlyard.api.platform.filters import WantedItems
 from crawlyard.api.platform.items import CrawlIds, delete_named
 from crawlyard.api.platform.workflow_models import seeds_page
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.profiles.store import ProfileStore
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.errors import NotFound
 from crawlyard.protocol.config import Seed
 from crawlyard.protocol.states import ACTIVE
@@ -31,55 +40,128 @@ async def list_crawls_in_all_orgs(
     _: Superuser,
     wanted: WantedItems,
     window: Sorting,
-    platform: ThePlatform,
+    item_store: Use[ItemStore],
+    org_store: Use[OrgStore],
+    profile_store: Use[ProfileStore],
+    run_store: Use[RunStore],
+    actor_names: Use[ActorNames],
+    file_links: Use[FileLinks],
     running_only: Annotated[bool, Query(alias="runningOnly")] = True,
 ) -> Paged[CrawlOut]:
     if running_only and not wanted.states:
         wanted = replace(wanted, states=ACTIVE)
-    found = await platform.items.crawls_in_all_orgs(wanted, window)
-    return paged(await crawls_out(platform, found.entries), found.total, window)
+    found = await item_store.crawls_in_all_orgs(wanted, window)
+    return paged(
+        await crawls_out(
+            item_store, org_store, profile_store, run_store, actor_names, file_links, found.entries
+        ),
+        found.total,
+        window,
+    )
 
 
 @all_orgs_router.get("/{crawl_id}")
-async def get_crawl_in_any_org(crawl_id: str, _: Superuser, platform: ThePlatform) -> CrawlOut:
-    item = await platform.items.get_in_all_orgs(crawl_id, "crawl_not_found")
-    return (await crawls_out(platform, [item]))[0]
+async def get_crawl_in_any_org(
+    crawl_id: str,
+    _: Superuser,
+    item_store: Use[ItemStore],
+    org_store: Use[OrgStore],
+    profile_store: Use[ProfileStore],
+    run_store: Use[RunStore],
+    actor_names: Use[ActorNames],
+    file_links: Use[FileLinks],
+) -> CrawlOut:
+    item = await item_store.get_in_all_orgs(crawl_id, "crawl_not_found")
+    return (
+        await crawls_out(
+            item_store, org_store, profile_store, run_store, actor_names, file_links, [item]
+        )
+    )[0]
 
 
 @router.get("")
 async def list_crawls(
-    member: Viewer, wanted: WantedItems, window: Sorting, platform: ThePlatform
+    actor: Viewer,
+    wanted: WantedItems,
+    window: Sorting,
+    item_store: Use[ItemStore],
+    org_store: Use[OrgStore],
+    profile_store: Use[ProfileStore],
+    run_store: Use[RunStore],
+    actor_names: Use[ActorNames],
+    file_links: Use[FileLinks],
 ) -> Paged[CrawlOut]:
-    found = await platform.items.crawls(member.org_id, wanted, window, member.org.crawls_listed)
-    return paged(await crawls_out(platform, found.entries, member.org), found.total, window)
+    found = await item_store.crawls(actor.org_id, wanted, window, actor.org.crawls_listed)
+    return paged(
+        await crawls_out(
+            item_store,
+            org_store,
+            profile_store,
+            run_store,
+            actor_names,
+            file_links,
+            found.entries,
+            actor.org,
+        ),
+        found.total,
+        window,
+    )
 
 
 @router.post("/delete")
-async def delete_crawls(body: CrawlIds, member: Crawler, platform: ThePlatform) -> CrawlsDeleted:
-    deleted, full = await delete_named(platform, member, body, ("crawl",))
+async def delete_crawls(
+    body: CrawlIds, actor: Crawler, org_store: Use[OrgStore], item_deletion: Use[ItemDeletion]
+) -> CrawlsDeleted:
+    deleted, full = await delete_named(org_store, item_deletion, actor, body, ("crawl",))
     if not deleted:
         raise NotFound("crawl_not_found", "crawl_ids names no crawl.")
     return CrawlsDeleted(deleted=deleted, storage_quota_reached=full)
 
 
 @router.get("/{crawl_id}")
-async def get_crawl(crawl_id: str, member: Viewer, platform: ThePlatform) -> CrawlOut:
-    item = await platform.items.get(member.org_id, crawl_id, "crawl_not_found")
-    return (await crawls_out(platform, [item], member.org))[0]
+async def get_crawl(
+    crawl_id: str,
+    actor: Viewer,
+    item_store: Use[ItemStore],
+    org_store: Use[OrgStore],
+    profile_store: Use[ProfileStore],
+    run_store: Use[RunStore],
+    actor_names: Use[ActorNames],
+    file_links: Use[FileLinks],
+) -> CrawlOut:
+    item = await item_store.get(actor.org_id, crawl_id, "crawl_not_found")
+    return (
+        await crawls_out(
+            item_store,
+            org_store,
+            profile_store,
+            run_store,
+            actor_names,
+            file_links,
+            [item],
+            actor.org,
+        )
+    )[0]
 
 
 @router.get("/{crawl_id}/access")
 async def check_crawl_access(
-    crawl_id: str, member: Crawler, platform: ThePlatform
+    crawl_id: str, actor: Crawler, item_store: Use[ItemStore]
 ) -> dict[str, str]:
-    await platform.items.get(member.org_id, crawl_id)
+    await item_store.get(actor.org_id, crawl_id)
     return {}
 
 
 @router.get("/{crawl_id}/seeds")
 async def list_crawl_seeds(
-    crawl_id: str, member: Viewer, window: Paging, platform: ThePlatform
+    crawl_id: str,
+    actor: Viewer,
+    window: Paging,
+    item_store: Use[ItemStore],
+    seed_list_store: Use[SeedListStore],
 ) -> Paged[Seed]:
-    item = await platform.items.get(member.org_id, crawl_id)
+    item = await item_store.get(actor.org_id, crawl_id)
     assert item.seed_list_id is not None
-    return await seeds_page(platform, member.org_id, item.seed_list_id, item.seed_count, window)
+    return await seeds_page(
+        seed_list_store, actor.org_id, item.seed_list_id, item.seed_count, window
+    )

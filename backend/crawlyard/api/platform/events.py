@@ -6,9 +6,12 @@ from time import monotonic
 
 from fastapi.responses import StreamingResponse
 
-from crawlyard.api.access import ACCESS_ENDED, RECHECK_SECONDS, ThePlatform, Token, Viewer, recheck
+from crawlyard.actions.accounts.authentication import ACCESS_ENDED, Authentication
+from crawlyard.api.access import RECHECK_SECONDS, Token, Viewer
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.domain.items.item import Stats
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import WireModel
@@ -30,14 +33,18 @@ class Progress(WireModel):
 
 @router.get("/events", response_class=StreamingResponse)
 async def stream_events(
-    crawl_id: str, member: Viewer, token: Token, platform: ThePlatform
+    crawl_id: str,
+    actor: Viewer,
+    token: Token,
+    item_store: Use[ItemStore],
+    authentication: Use[Authentication],
 ) -> StreamingResponse:
     """Server-sent events: `progress` at each change, and `done` once the crawl has ended."""
-    await platform.items.get(member.org_id, crawl_id)
+    await item_store.get(actor.org_id, crawl_id)
 
     async def still_allowed() -> bool:
         try:
-            await recheck(platform, token, member.org_id, Role.VIEWER)
+            await authentication.recheck(token, actor.org_id, Role.VIEWER)
         except ACCESS_ENDED:
             return False
         return True
@@ -45,7 +52,7 @@ async def stream_events(
     async def events() -> AsyncIterator[str]:
         sent = ""
         checked = kept_alive = monotonic()
-        while item := await platform.items.find(member.org_id, crawl_id):
+        while item := await item_store.find(actor.org_id, crawl_id):
             if monotonic() - checked > RECHECK_SECONDS:
                 if not await still_allowed():
                     return

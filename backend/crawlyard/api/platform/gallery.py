@@ -7,15 +7,12 @@ from uuid import UUID
 from fastapi import Depends, Request, Response
 from pydantic import BeforeValidator
 
-from crawlyard.actions.collections.published import (
-    check_offers_download,
-    download_check,
-    published_files,
-    refuse_as_incomplete,
-)
-from crawlyard.actions.items.file_links import Holder
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import Owner, ThePlatform
+from crawlyard.actions.collections.files import CollectionFiles
+from crawlyard.actions.collections.published import PublishedCollections, check_offers_download
+from crawlyard.actions.files.checked_stream import CheckedStreams
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.files.links import FileLinks, Holder
+from crawlyard.api.access import Owner
 from crawlyard.api.files import NOT_CACHED, serve_thumbnail
 from crawlyard.api.paging import Paged, Sorting
 from crawlyard.api.platform.collection_models import (
@@ -28,10 +25,13 @@ from crawlyard.api.platform.collections import serve_collection
 from crawlyard.api.platform.pages import PageOut, Wanted
 from crawlyard.api.platform.replies import Updated
 from crawlyard.api.routing import origin_asked, public_router
+from crawlyard.api.services import Use
 from crawlyard.domain.collections.collection import ItemCollection
-from crawlyard.domain.collections.store import collection_not_found
-from crawlyard.domain.items.files import WaczFile
+from crawlyard.domain.collections.store import CollectionStore, collection_not_found
+from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.pages.store import PageStore
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.wire import HttpUrl, Text, WireModel
 
@@ -68,18 +68,28 @@ class PublicCollection(CollectionOut):
 Published = tuple[Org, ItemCollection]
 
 
-async def _by_id(oid: UUID, coll_id: UUID, response: Response, platform: ThePlatform) -> Published:
+async def _by_id(
+    oid: UUID,
+    coll_id: UUID,
+    response: Response,
+    collection_store: Use[CollectionStore],
+    org_store: Use[OrgStore],
+) -> Published:
     response.headers.update(_ANY_ORIGIN | NOT_CACHED)
-    org = await platform.orgs.find(oid)
-    return _published(org, await platform.collections.get(oid, coll_id) if org else None)
+    org = await org_store.find(oid)
+    return _published(org, await collection_store.get(oid, coll_id) if org else None)
 
 
 async def _by_slug(
-    org_slug: str, coll_slug: str, response: Response, platform: ThePlatform
+    org_slug: str,
+    coll_slug: str,
+    response: Response,
+    collection_store: Use[CollectionStore],
+    org_store: Use[OrgStore],
 ) -> Published:
     response.headers.update(NOT_CACHED)
-    org = await platform.orgs.find_by_slug(org_slug)
-    return _published(org, await platform.collections.by_slug(org.id, coll_slug) if org else None)
+    org = await org_store.find_by_slug(org_slug)
+    return _published(org, await collection_store.by_slug(org.id, coll_slug) if org else None)
 
 
 ById = Annotated[Published, Depends(_by_id)]
@@ -87,37 +97,54 @@ BySlug = Annotated[Published, Depends(_by_slug)]
 
 
 @router.post("/orgs/{oid}/public-profile")
-async def set_public_profile(body: PublicProfile, member: Owner, platform: ThePlatform) -> Updated:
+async def set_public_profile(
+    body: PublicProfile, actor: Owner, org_store: Use[OrgStore]
+) -> Updated:
     """Turns the gallery on or off. A published collection's own address works either way."""
     fields = body.model_dump(by_alias=False, exclude_unset=True)
     if body.enable_public_profile is None:
         fields.pop("enable_public_profile", None)
     if not fields:
         raise Invalid("no_update_data", "Give at least one field to change.")
-    member.audited.update(enabled=body.enable_public_profile)
-    await platform.orgs.update(member.org_id, **fields)
+    actor.audited.update(enabled=body.enable_public_profile)
+    await org_store.update(actor.org_id, **fields)
     return Updated()
 
 
 @router.get(f"{_BY_ID}/replay.json")
 async def get_public_collection(
-    published: ById, request: Request, platform: ThePlatform
+    published: ById,
+    request: Request,
+    file_store: Use[FileStore],
+    page_store: Use[PageStore],
+    collection_files: Use[CollectionFiles],
+    file_links: Use[FileLinks],
+    published_collections: Use[PublishedCollections],
 ) -> PublicCollection:
-    files, is_all = await published_files(platform, published[1])
+    files, is_all = await published_collections.published_files(published[1])
     if not (files or is_all):
-        await refuse_as_incomplete(platform, published[1])
-    return await _shown(platform, *published, files, request)
+        await published_collections.refuse_as_incomplete(published[1])
+    return await _shown(
+        file_store, page_store, collection_files, file_links, *published, files, request
+    )
 
 
 @router.get(f"{_BY_ID}/pages")
 async def list_public_pages(
-    published: ById, wanted: Wanted, window: Sorting, platform: ThePlatform
+    published: ById,
+    wanted: Wanted,
+    window: Sorting,
+    file_store: Use[FileStore],
+    page_store: Use[PageStore],
+    collection_files: Use[CollectionFiles],
 ) -> Paged[PageOut]:
     # No filter or order may tell of the review. Pages that failed are part of the report.
     wanted = replace(wanted, reviewed=None, approved=(), has_notes=None, is_error=False)
     if window.sort_by in ("notes", "approved"):
         raise Invalid("invalid_sort_by", "sortBy must be one of: url, title.")
-    pages = await collection_pages(platform, published[1], wanted, window)
+    pages = await collection_pages(
+        file_store, page_store, collection_files, published[1], wanted, window
+    )
     pages.items = _for_visitors(pages.items)
     return pages
 
@@ -131,15 +158,20 @@ async def allow_other_origins(response: Response) -> dict[str, str]:
 
 @router.get(_GALLERY)
 async def get_gallery(
-    org_slug: str, window: Sorting, response: Response, platform: ThePlatform
+    org_slug: str,
+    window: Sorting,
+    response: Response,
+    collection_store: Use[CollectionStore],
+    org_store: Use[OrgStore],
+    file_links: Use[FileLinks],
 ) -> Gallery:
     response.headers.update(NOT_CACHED)
-    org = await platform.orgs.find_by_slug(org_slug)
+    org = await org_store.find_by_slug(org_slug)
     if org is None or not org.enable_public_profile:
         raise NotFound("public_profile_not_found", "There is no such gallery.")
-    found = await platform.collections.page(org.id, window, access="public")
+    found = await collection_store.page(org.id, window, access="public")
     shown = [
-        collection_out(platform, it, Holder(collection=it.id)).model_copy(update={"tags": []})
+        collection_out(file_links, it, Holder(collection=it.id)).model_copy(update={"tags": []})
         for it in found.entries
     ]
     about = PublicOrg(
@@ -150,29 +182,45 @@ async def get_gallery(
 
 @router.get(_GALLERY + "/{coll_slug}")
 async def get_gallery_collection(
-    published: BySlug, request: Request, platform: ThePlatform
+    published: BySlug,
+    request: Request,
+    file_store: Use[FileStore],
+    page_store: Use[PageStore],
+    collection_files: Use[CollectionFiles],
+    file_links: Use[FileLinks],
+    published_collections: Use[PublishedCollections],
 ) -> PublicCollection:
-    files, _ = await published_files(platform, published[1])
-    return await _shown(platform, *published, files, request)
+    files, _ = await published_collections.published_files(published[1])
+    return await _shown(
+        file_store, page_store, collection_files, file_links, *published, files, request
+    )
 
 
 @router.head(_GALLERY + "/{coll_slug}/download", include_in_schema=False)
 @router.get(_GALLERY + "/{coll_slug}/download", response_class=Response)
 async def download_public_collection(
-    published: BySlug, request: Request, platform: ThePlatform
+    published: BySlug,
+    request: Request,
+    checked_streams: Use[CheckedStreams],
+    file_damage: Use[FileDamage],
+    published_collections: Use[PublishedCollections],
 ) -> Response:
     org, collection = published
     check_offers_download(collection)
-    files, is_all = await published_files(platform, collection)
+    files, is_all = await published_collections.published_files(collection)
     if not is_all:
-        await refuse_as_incomplete(platform, published[1])
-    request.state.recheck = download_check(platform, collection, files)
-    return await serve_collection(platform, org.slug, collection, files, request)
+        await published_collections.refuse_as_incomplete(published[1])
+    request.state.recheck = published_collections.download_check(collection, files)
+    return await serve_collection(
+        checked_streams, file_damage, org.slug, collection, files, request
+    )
 
 
 @router.get(_GALLERY + "/{coll_slug}/thumbnail", response_class=Response)
-async def get_public_thumbnail(published: BySlug, platform: ThePlatform) -> Response:
-    return await serve_thumbnail(platform, published[1])
+async def get_public_thumbnail(
+    published: BySlug, collection_store: Use[CollectionStore]
+) -> Response:
+    return await serve_thumbnail(collection_store, published[1])
 
 
 def _published(org: Org | None, collection: ItemCollection | None) -> Published:
@@ -183,7 +231,10 @@ def _published(org: Org | None, collection: ItemCollection | None) -> Published:
 
 
 async def _shown(
-    platform: Platform,
+    file_store: FileStore,
+    page_store: PageStore,
+    collection_files: CollectionFiles,
+    file_links: FileLinks,
     org: Org,
     collection: ItemCollection,
     files: dict[str, WaczFile],
@@ -191,7 +242,15 @@ async def _shown(
 ) -> PublicCollection:
     api = f"{origin_asked(request)}/api"
     download = f"{api}{_GALLERY.format(org_slug=org.slug)}/{collection.slug}/download"
-    out = await replayable(platform, collection, files, Holder(collection=collection.id))
+    out = await replayable(
+        file_store,
+        page_store,
+        collection_files,
+        file_links,
+        collection,
+        files,
+        Holder(collection=collection.id),
+    )
     out.pages_query_url = f"{api}{_BY_ID.format(oid=org.id, coll_id=collection.id)}/pages"
     out.download_url = download if collection.allow_public_download else None
     out.initial_pages = _for_visitors(out.initial_pages)

@@ -4,10 +4,11 @@ import base64
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import LoggedIn, ThePlatform, Token
+from crawlyard.api.access import LoggedIn, Token
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.errors import Invalid
+from crawlyard.keys import Keys
 from crawlyard.protocol.wire import Text, WireModel
 
 router = public_router("auth", "/auth/handover")
@@ -23,20 +24,20 @@ class HandedOver(WireModel):
 
 
 @router.post("", include_in_schema=False)
-async def begin_handover(_: LoggedIn, token: Token, platform: ThePlatform) -> Handover:
+async def begin_handover(_: LoggedIn, token: Token, keys: Use[Keys]) -> Handover:
     """The ticket stands for the caller's token for 30 seconds."""
-    return Handover(ticket=_cipher(platform).encrypt(token.encode()).decode())
+    return Handover(ticket=_cipher(keys).encrypt(token.encode()).decode())
 
 
 @router.post("/redeem", include_in_schema=False)
-async def redeem_handover(body: Handover, platform: ThePlatform) -> HandedOver:
+async def redeem_handover(body: Handover, keys: Use[Keys]) -> HandedOver:
     """Gives the same token, so that logging out under either name ends the login under both."""
     try:
-        token = _cipher(platform).decrypt(body.ticket.encode(), TICKET_SECONDS)
+        token = _cipher(keys).decrypt(body.ticket.encode(), TICKET_SECONDS)
     except InvalidToken:
         raise Invalid("invalid_ticket", "This ticket is not valid, or has expired.") from None
     return HandedOver(token=token.decode())
 
 
-def _cipher(platform: Platform) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(platform.keys.derive("login-handover")))
+def _cipher(keys: Keys) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(keys.derive("login-handover")))

@@ -5,15 +5,20 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import AfterValidator, Field
 
-from crawlyard.actions.runs import edit_queue, live_queue, steer_crawl
-from crawlyard.actions.runs.trap_hints import trap_hints
-from crawlyard.api.access import Crawler, ThePlatform
+from crawlyard.actions.crawls.control import CrawlControl
+from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.crawls.trap_hints import TrapHints
+from crawlyard.actions.runs.live_queue import LiveQueues
+from crawlyard.actions.runs.steering import RunSteering
+from crawlyard.api.access import Crawler
 from crawlyard.api.errors import invalid_field
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.platform.workflow_input import ScaleIn
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import MAX_INTEGER, HttpUrl, WireModel
+from crawlyard.settings import Settings
 from crawlyard.urls.families import Shape
 from crawlyard.urls.parse import split_login
 
@@ -79,76 +84,80 @@ class TrapsOut(WireModel):
 
 
 @router.post("/stop")
-async def stop_crawl(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
-    await steer_crawl.end_crawl(platform, member.org_id, crawl_id, State.STOPPED_BY_USER)
+async def stop_crawl(crawl_id: str, actor: Crawler, run_steering: Use[RunSteering]) -> Success:
+    await run_steering.end_crawl(actor.org_id, crawl_id, State.STOPPED_BY_USER)
     return Success()
 
 
 @router.post("/cancel")
 async def cancel_crawl(
-    crawl_id: str, member: Crawler, platform: ThePlatform, discard: bool = False
+    crawl_id: str,
+    actor: Crawler,
+    crawl_control: Use[CrawlControl],
+    run_steering: Use[RunSteering],
+    discard: bool = False,
 ) -> Success:
     """What was captured is kept, unless `discard` is set."""
-    member.audited.update(discard=discard)
+    actor.audited.update(discard=discard)
     if discard:
-        await steer_crawl.cancel_and_discard(
-            platform, member.org_id, crawl_id, member.may_delete_only
-        )
+        await crawl_control.cancel_and_discard(actor.org_id, crawl_id, actor.may_delete_only)
     else:
-        await steer_crawl.end_crawl(platform, member.org_id, crawl_id, State.CANCELED)
+        await run_steering.end_crawl(actor.org_id, crawl_id, State.CANCELED)
     return Success()
 
 
 @router.post("/pause")
-async def pause_crawl(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
-    await steer_crawl.pause_crawl(platform, member.org_id, crawl_id)
+async def pause_crawl(crawl_id: str, actor: Crawler, crawl_control: Use[CrawlControl]) -> Success:
+    await crawl_control.pause_crawl(actor.org_id, crawl_id)
     return Success()
 
 
 @router.post("/resume")
-async def resume_crawl(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
-    await steer_crawl.resume_crawl(platform, member.org_id, crawl_id)
+async def resume_crawl(crawl_id: str, actor: Crawler, crawl_control: Use[CrawlControl]) -> Success:
+    await crawl_control.resume_crawl(actor.org_id, crawl_id)
     return Success()
 
 
 @router.post("/scale")
 async def scale_crawl(
-    crawl_id: str, body: ScaleIn, member: Crawler, platform: ThePlatform
+    crawl_id: str,
+    body: ScaleIn,
+    actor: Crawler,
+    settings: Use[Settings],
+    crawl_control: Use[CrawlControl],
 ) -> Scaled:
-    workers = body.workers(platform)
+    workers = body.workers(settings)
     if workers is None:
         raise invalid_field("missing", ("body", "scale"), "Field required", None)
-    member.audited.update(scale=workers)
-    await steer_crawl.scale_crawl(platform, member.org_id, crawl_id, workers, member.user_id)
+    actor.audited.update(scale=workers)
+    await crawl_control.scale_crawl(actor.org_id, crawl_id, workers, actor.user_id)
     return Scaled(scaled=workers)
 
 
 @router.get("/queue")
 async def read_queue(
     crawl_id: str,
-    member: Crawler,
-    platform: ThePlatform,
+    actor: Crawler,
+    live_queues: Use[LiveQueues],
     offset: Offset,
     count: Annotated[int, Query(ge=0, le=MAX_URLS)],
     regex: str = "",
 ) -> QueueOut:
-    stretch, matched = await live_queue.read_queue(
-        platform, member.org_id, crawl_id, offset, count, regex
-    )
+    stretch, matched = await live_queues.read_queue(actor.org_id, crawl_id, offset, count, regex)
     return QueueOut(total=stretch.total, results=stretch.urls, matched=matched)
 
 
 @router.get("/queueMatchAll")
 async def match_queue(
     crawl_id: str,
-    member: Crawler,
-    platform: ThePlatform,
+    actor: Crawler,
+    live_queues: Use[LiveQueues],
     regex: str,
     offset: Offset = 0,
     cursor: Annotated[int | None, Query(ge=-MAX_INTEGER, le=MAX_INTEGER)] = None,
 ) -> QueueMatches:
     """To go on, pass `nextCursor` as `cursor`: unlike an offset, it holds while the queue moves."""
-    found = await live_queue.match_queue(platform, member.org_id, crawl_id, regex, offset, cursor)
+    found = await live_queues.match_queue(actor.org_id, crawl_id, regex, offset, cursor)
     return QueueMatches(
         total=found.total,
         matched=found.urls,
@@ -158,34 +167,34 @@ async def match_queue(
 
 
 @router.get("/traps")
-async def list_trap_hints(crawl_id: str, member: Crawler, platform: ThePlatform) -> TrapsOut:
+async def list_trap_hints(crawl_id: str, actor: Crawler, trap_hints: Use[TrapHints]) -> TrapsOut:
     """Patterns in the queue that bring no new content, each with an exclusion that ends it."""
-    return TrapsOut.model_validate(await trap_hints(platform, member.org_id, crawl_id))
+    return TrapsOut.model_validate(await trap_hints.trap_hints(actor.org_id, crawl_id))
 
 
 @router.post("/exclusions")
 async def add_exclusion(
-    crawl_id: str, regex: str, member: Crawler, platform: ThePlatform
+    crawl_id: str, regex: str, actor: Crawler, queue_edits: Use[QueueEdits]
 ) -> Success:
-    member.audited.update(regex=regex)
-    await edit_queue.add_exclusion(platform, member.org_id, crawl_id, regex, member.user_id)
+    actor.audited.update(regex=regex)
+    await queue_edits.add_exclusion(actor.org_id, crawl_id, regex, actor.user_id)
     return Success()
 
 
 @router.delete("/exclusions")
 async def remove_exclusion(
-    crawl_id: str, regex: str, member: Crawler, platform: ThePlatform
+    crawl_id: str, regex: str, actor: Crawler, queue_edits: Use[QueueEdits]
 ) -> Success:
-    member.audited.update(regex=regex)
-    await edit_queue.remove_exclusion(platform, member.org_id, crawl_id, regex, member.user_id)
+    actor.audited.update(regex=regex)
+    await queue_edits.remove_exclusion(actor.org_id, crawl_id, regex, actor.user_id)
     return Success()
 
 
 @router.post("/urls")
 async def add_urls(
-    crawl_id: str, body: UrlsIn, member: Crawler, platform: ThePlatform
+    crawl_id: str, body: UrlsIn, actor: Crawler, queue_edits: Use[QueueEdits]
 ) -> UrlsAdded:
-    fates = await edit_queue.add_urls(platform, member.org_id, crawl_id, body.urls)
+    fates = await queue_edits.add_urls(actor.org_id, crawl_id, body.urls)
     not_added = {url: fate for url, fate in fates.items() if fate != "queued"}
-    member.audited.update(added=len(fates) - len(not_added))
+    actor.audited.update(added=len(fates) - len(not_added))
     return UrlsAdded(added=len(fates) - len(not_added), not_added=not_added)

@@ -9,16 +9,25 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.pages.page_documents import item_documents, kept_document, page_document
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.pages.page_documents import PageDocuments
 from crawlyard.actions.pages.page_records import RecordFinder
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.actions.pages.stored_captures import StoredCaptures
+from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.api.access import Viewer
 from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.sections import ViewedItem
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.documents.choice import parsers_of
+from crawlyard.domain.items.files import FileStore
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.errors import TimedOut, Unprocessable
 from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.storage.objects import ObjectStore
 
 section_router = public_router("pages", "/{crawl_id}")
 MainOnly = Annotated[bool, Query(alias="onlyMainContent")]
@@ -31,16 +40,32 @@ class MarkdownResponse(Response):
 
 @section_router.get("/pages/{page_id}/markdown", response_class=MarkdownResponse)
 async def get_page_markdown(
-    crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform, main_only: MainOnly = True
+    crawl_id: str,
+    page_id: UUID,
+    actor: Viewer,
+    file_store: Use[FileStore],
+    item_store: Use[ItemStore],
+    object_store: Use[ObjectStore],
+    page_store: Use[PageStore],
+    segment_store: Use[SegmentStore],
+    file_damage: Use[FileDamage],
+    page_documents: Use[PageDocuments],
+    stored_captures: Use[StoredCaptures],
+    write_offs: Use[WriteOffs],
+    main_only: MainOnly = True,
 ) -> Response:
     """Made from the archive, so nothing is fetched."""
-    page = await find_page(platform, member, crawl_id, page_id)
-    if (document := await kept_document(platform, page)) is None:
-        item = await platform.items.find(page.org_id, page.item_id) if page.is_file else None
+    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
+    if (document := await page_documents.kept_document(page)) is None:
+        item = await item_store.find(page.org_id, page.item_id) if page.is_file else None
         parsers = parsers_of(item.config if item else None)
         options = ScrapeOptions(only_main_content=main_only, parsers=parsers)
-        with closing(RecordFinder(platform)) as finder:
-            document = await page_document(platform, finder, page, options, is_batch=False)
+        with closing(
+            RecordFinder(
+                file_store, object_store, segment_store, file_damage, stored_captures, write_offs
+            )
+        ) as finder:
+            document = await page_documents.page_document(finder, page, options, is_batch=False)
         if document["metadata"].get("deadline"):
             raise TimedOut("SCRAPE_TIMEOUT", "The file takes too long to be read on demand.")
     is_unread = document["metadata"].get("pagesUnread") and not document.get("markdown")
@@ -53,11 +78,11 @@ async def get_page_markdown(
     "/markdown.jsonl", response_class=Response, responses={200: {"content": {_LINES: {}}}}
 )
 async def export_markdown(
-    item: ViewedItem, platform: ThePlatform, main_only: MainOnly = True
+    item: ViewedItem, page_documents: Use[PageDocuments], main_only: MainOnly = True
 ) -> Response:
     """A line for each page, in the order of capture: its `markdown` and its `metadata`."""
     options = ScrapeOptions(only_main_content=main_only, parsers=parsers_of(item.config))
-    windows = item_documents(platform, item.org_id, item.id, options)
+    windows = page_documents.item_documents(item.org_id, item.id, options)
     # Made before the reply begins, so that an outage can still be told by its status.
     first = [] if item.discarded else await anext(windows, [])
 

@@ -1,10 +1,11 @@
 from typing import Literal
 
-from crawlyard.actions.accounts import members
-from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform
+from crawlyard.actions.accounts.members import MemberService
+from crawlyard.api.access import Owner, SuperuserInOrg
 from crawlyard.api.platform.auth import Address
 from crawlyard.api.platform.replies import Added, Updated
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.domain.orgs.members import Role
 from crawlyard.protocol.wire import Name, Text, WireModel
 
@@ -26,27 +27,31 @@ class Removed(WireModel):
 
 
 @router.post("/add-user")
-async def add_user(body: NewMember, member: SuperuserInOrg, platform: ThePlatform) -> Added:
-    member.audited.update(email=body.email, role=body.role)
-    await members.add_member(
-        platform, member.org_id, body.email, body.name, body.password, Role(body.role)
+async def add_user(
+    body: NewMember, actor: SuperuserInOrg, member_service: Use[MemberService]
+) -> Added:
+    actor.audited.update(email=body.email, role=body.role)
+    await member_service.add_member(
+        actor.org_id, body.email, body.name, body.password, Role(body.role)
     )
     return Added()
 
 
 @router.patch("/user-role")
-async def change_role(body: AddressAndRole, member: Owner, platform: ThePlatform) -> Updated:
-    member.audited.update(body.model_dump())
-    lowered = await members.change_role(
-        platform, member.org_id, body.email, Role(body.role), member.user_id
+async def change_role(
+    body: AddressAndRole, actor: Owner, member_service: Use[MemberService]
+) -> Updated:
+    actor.audited.update(body.model_dump())
+    lowered = await member_service.change_role(
+        actor.org_id, body.email, Role(body.role), actor.user_id
     )
-    member.audited.update(lowered)
+    actor.audited.update(lowered)
     return Updated()
 
 
 @router.post("/remove")
-async def remove_member(body: Address, member: Owner, platform: ThePlatform) -> Removed:
-    member.audited.update(email=body.email)
-    ended = await members.remove_member(platform, member.org_id, body.email)
-    member.audited.update(ended)
+async def remove_member(body: Address, actor: Owner, member_service: Use[MemberService]) -> Removed:
+    actor.audited.update(email=body.email)
+    ended = await member_service.remove_member(actor.org_id, body.email)
+    actor.audited.update(ended)
     return Removed()

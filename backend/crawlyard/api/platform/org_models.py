@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, get_args
 from uuid import UUID
 
-from crawlyard.actions.platform import Platform
-from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.accounts.users import UserStore
+from crawlyard.domain.orgs.members import MemberStore, Role
 from crawlyard.domain.orgs.org import Org, QuotaUpdate
 from crawlyard.domain.orgs.quotas import ByMonth, Quotas
 from crawlyard.domain.webhooks.store import Event
@@ -65,10 +65,12 @@ def quota_flags(org: Org) -> dict[str, Any]:
     return dict(QuotaFlags.model_validate(org))
 
 
-async def orgs_out(platform: Platform, orgs: Sequence[tuple[Org, Role]]) -> list[OrgOut]:
+async def orgs_out(
+    member_store: MemberStore, user_store: UserStore, orgs: Sequence[tuple[Org, Role]]
+) -> list[OrgOut]:
     """Each organisation as the role beside it may see it."""
-    members = await platform.members.roles_in([org.id for org, role in orgs if role >= Role.OWNER])
-    users = await platform.users.by_id(user for roles in members.values() for user in roles)
+    members = await member_store.roles_in([org.id for org, role in orgs if role >= Role.OWNER])
+    users = await user_store.by_id(user for roles in members.values() for user in roles)
 
     def shown(org: Org, role: Role) -> OrgOut:
         fields = {**dict(org), **dict(org.time), **quota_flags(org)}

@@ -5,18 +5,15 @@ from uuid import UUID
 
 from fastapi import Response
 
-from crawlyard.actions.pages.page_looks import (
-    IMAGE_TYPES,
-    Image,
-    captured_image,
-    replay_diff,
-    replayed_image,
-)
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.actions.pages.page_looks import IMAGE_TYPES, Image, PageLooks
+from crawlyard.api.access import Viewer
 from crawlyard.api.platform.changes import DiffPiece
 from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.qa import QARun, scoring_id
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.pages.store import PageStore
 from crawlyard.protocol.wire import WireModel
 
 section_router = public_router("pages", "/{crawl_id}/pages/{page_id}")
@@ -32,34 +29,56 @@ class ReplayDiff(WireModel):
 
 @section_router.get("/thumbnail", response_class=Response, responses=_AN_IMAGE)
 async def get_page_thumbnail(
-    crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    actor: Viewer,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
+    page_looks: Use[PageLooks],
 ) -> Response:
-    page = await find_page(platform, member, crawl_id, page_id)
-    return _served(await captured_image(platform, page, "thumbnail"))
+    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
+    return _served(await page_looks.captured_image(page, "thumbnail"))
 
 
 @section_router.get("/screenshot", response_class=Response, responses=_AN_IMAGE)
 async def get_page_screenshot(
-    crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    actor: Viewer,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
+    page_looks: Use[PageLooks],
 ) -> Response:
-    page = await find_page(platform, member, crawl_id, page_id)
-    return _served(await captured_image(platform, page, "view"))
+    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
+    return _served(await page_looks.captured_image(page, "view"))
 
 
 @qa_router.get("/screenshot", response_class=Response, responses=_AN_IMAGE)
 async def get_replay_screenshot(
-    crawl_id: str, page_id: UUID, member: Viewer, run: QARun, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    actor: Viewer,
+    run: QARun,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
+    page_looks: Use[PageLooks],
 ) -> Response:
-    page = await find_page(platform, member, crawl_id, page_id)
-    return _served(await replayed_image(platform, page, scoring_id(run)))
+    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
+    return _served(await page_looks.replayed_image(page, scoring_id(run)))
 
 
 @qa_router.get("/diff")
 async def get_replay_diff(
-    crawl_id: str, page_id: UUID, member: Viewer, run: QARun, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    actor: Viewer,
+    run: QARun,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
+    page_looks: Use[PageLooks],
 ) -> ReplayDiff:
-    page = await find_page(platform, member, crawl_id, page_id)
-    pieces = await replay_diff(platform, page, scoring_id(run))
+    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
+    pieces = await page_looks.replay_diff(page, scoring_id(run))
     return ReplayDiff(diff=[DiffPiece.model_validate(it) for it in pieces])
 
 

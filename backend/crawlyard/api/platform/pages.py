@@ -8,16 +8,19 @@ from uuid import UUID
 from fastapi import Depends, Query
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.items.file_links import FileOut
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.files.links import FileOut
 from crawlyard.actions.pages.page_files import file_holding
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import Crawler, Member, ThePlatform, Viewer
+from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged, split_commas
 from crawlyard.api.platform.filters import Several
 from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.items.files import FileStore
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.page import Note, Page
-from crawlyard.domain.pages.store import PageFilter, page_not_found
+from crawlyard.domain.pages.store import PageFilter, PageStore, page_not_found
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Text, Timestamp, WireModel
 
@@ -128,78 +131,117 @@ Wanted = Annotated[PageFilter, Depends(_filter)]
 @section_router.get("/pages")
 async def list_pages(
     crawl_id: str,
-    member: Viewer,
+    actor: Viewer,
     wanted: Wanted,
     window: Sorting,
-    platform: ThePlatform,
+    file_store: Use[FileStore],
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
 ) -> Paged[PageOut]:
-    found = await platform.pages.page(member.org_id, [crawl_id], wanted, window)
-    if not await _has_pages(platform, member, crawl_id):
+    found = await page_store.page(actor.org_id, [crawl_id], wanted, window)
+    if not await _has_pages(item_store, actor, crawl_id):
         return paged([], 0, window)
-    return paged(await pages_out(platform, found.entries), found.total, window)
+    return paged(await pages_out(file_store, found.entries), found.total, window)
 
 
 @section_router.get("/pages/{page_id}")
-async def get_page(crawl_id: str, page_id: UUID, member: Viewer, platform: ThePlatform) -> PageOut:
-    return (await pages_out(platform, [await find_page(platform, member, crawl_id, page_id)]))[0]
+async def get_page(
+    crawl_id: str,
+    page_id: UUID,
+    actor: Viewer,
+    file_store: Use[FileStore],
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
+) -> PageOut:
+    return (
+        await pages_out(
+            file_store, [await find_page(item_store, page_store, actor, crawl_id, page_id)]
+        )
+    )[0]
 
 
 @router.patch("/pages/{page_id}")
 async def review_page(
-    crawl_id: str, page_id: UUID, body: Verdict, member: Crawler, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    body: Verdict,
+    actor: Crawler,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
 ) -> Updated:
-    member.audited.update(approved=body.approved)
-    await platform.pages.review(
-        await find_page(platform, member, crawl_id, page_id), body.approved, member.user_id
+    actor.audited.update(approved=body.approved)
+    await page_store.review(
+        await find_page(item_store, page_store, actor, crawl_id, page_id),
+        body.approved,
+        actor.user_id,
     )
     return Updated()
 
 
 @router.post("/pages/{page_id}/notes")
 async def add_note(
-    crawl_id: str, page_id: UUID, body: NewNote, member: Crawler, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    body: NewNote,
+    actor: Crawler,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
 ) -> NoteAdded:
-    note = Note(text=body.text, user_id=member.user_id, user_name=member.name)
-    await platform.pages.add_note(await find_page(platform, member, crawl_id, page_id), note)
+    note = Note(text=body.text, user_id=actor.user_id, user_name=actor.name)
+    await page_store.add_note(
+        await find_page(item_store, page_store, actor, crawl_id, page_id), note
+    )
     return NoteAdded(data=NoteOut.model_validate(note))
 
 
 @router.patch("/pages/{page_id}/notes")
 async def edit_note(
-    crawl_id: str, page_id: UUID, body: NoteChange, member: Crawler, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    body: NoteChange,
+    actor: Crawler,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
 ) -> NoteUpdated:
-    note = Note(id=body.id, text=body.text, user_id=member.user_id, user_name=member.name)
-    await platform.pages.replace_note(await find_page(platform, member, crawl_id, page_id), note)
+    note = Note(id=body.id, text=body.text, user_id=actor.user_id, user_name=actor.name)
+    await page_store.replace_note(
+        await find_page(item_store, page_store, actor, crawl_id, page_id), note
+    )
     return NoteUpdated(data=NoteOut.model_validate(note))
 
 
 @router.post("/pages/{page_id}/notes/delete")
 async def delete_notes(
-    crawl_id: str, page_id: UUID, body: NoteIds, member: Crawler, platform: ThePlatform
+    crawl_id: str,
+    page_id: UUID,
+    body: NoteIds,
+    actor: Crawler,
+    item_store: Use[ItemStore],
+    page_store: Use[PageStore],
 ) -> Deleted:
-    await platform.pages.delete_notes(
-        await find_page(platform, member, crawl_id, page_id), body.delete_list
+    await page_store.delete_notes(
+        await find_page(item_store, page_store, actor, crawl_id, page_id), body.delete_list
     )
     return Deleted()
 
 
-async def _has_pages(platform: Platform, member: Member, crawl_id: str) -> bool:
+async def _has_pages(item_store: ItemStore, actor: Actor, crawl_id: str) -> bool:
     """The pages of a deleted or discarded crawl linger until they are purged."""
-    item = await platform.items.find(member.org_id, crawl_id)
+    item = await item_store.find(actor.org_id, crawl_id)
     return item is not None and not item.discarded
 
 
-async def find_page(platform: Platform, member: Member, crawl_id: str, page_id: UUID) -> Page:
-    if not await _has_pages(platform, member, crawl_id):
+async def find_page(
+    item_store: ItemStore, page_store: PageStore, actor: Actor, crawl_id: str, page_id: UUID
+) -> Page:
+    if not await _has_pages(item_store, actor, crawl_id):
         raise page_not_found()
-    return await platform.pages.get(member.org_id, crawl_id, page_id)
+    return await page_store.get(actor.org_id, crawl_id, page_id)
 
 
-async def pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
+async def pages_out(file_store: FileStore, pages: Sequence[Page]) -> list[PageOut]:
     files = (
-        await platform.files.of_items(pages[0].org_id, {it.item_id for it in pages})
-        if pages
-        else []
+        await file_store.of_items(pages[0].org_id, {it.item_id for it in pages}) if pages else []
     )
     shown = [PageOut.model_validate(page) for page in pages]
     for out, page in zip(shown, pages, strict=True):
@@ -208,6 +250,8 @@ async def pages_out(platform: Platform, pages: Sequence[Page]) -> list[PageOut]:
     return shown
 
 
-async def first_pages(platform: Platform, org_id: UUID, item_ids: Collection[str]) -> list[PageOut]:
-    found = await platform.pages.first(org_id, item_ids, FIRST_PAGES)
-    return await pages_out(platform, found)
+async def first_pages(
+    file_store: FileStore, page_store: PageStore, org_id: UUID, item_ids: Collection[str]
+) -> list[PageOut]:
+    found = await page_store.first(org_id, item_ids, FIRST_PAGES)
+    return await pages_out(file_store, found)

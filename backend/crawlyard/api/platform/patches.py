@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
-from crawlyard.actions.runs.patch import start_patch
-from crawlyard.api.access import Crawler, ThePlatform
+from crawlyard.actions.crawls.patches import Patches
+from crawlyard.api.access import Crawler
 from crawlyard.api.platform.live import MAX_URLS, PageUrl
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("completeness", "/orgs/{oid}/crawls/{crawl_id}")
@@ -22,10 +23,10 @@ class PatchStarted(WireModel):
 
 @router.post("/patch")
 async def patch_crawl(
-    crawl_id: str, body: PatchIn, member: Crawler, platform: ThePlatform
+    crawl_id: str, body: PatchIn, actor: Crawler, patches: Use[Patches]
 ) -> PatchStarted:
     """The crawl keeps its state, and shows the patch as `activePatch` until that has ended."""
     urls, retry_failed = body.urls or [], bool(body.retry_failed)
-    member.audited.update(urls=len(urls), retry_failed=retry_failed)
-    run_id = await start_patch(platform, member.org_id, crawl_id, urls, retry_failed)
+    actor.audited.update(urls=len(urls), retry_failed=retry_failed)
+    run_id = await patches.start_patch(actor.org_id, crawl_id, urls, retry_failed)
     return PatchStarted(started=run_id)

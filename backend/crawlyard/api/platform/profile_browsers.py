@@ -9,22 +9,18 @@ from uuid import UUID
 from fastapi import Depends, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.workflows.profile_browsers import (
-    StillStarting,
-    close_browser,
-    find_browser,
-    open_browser,
-    reach,
-)
-from crawlyard.api.access import ACCESS_ENDED, RECHECK_SECONDS, Crawler, ThePlatform, Token
+from crawlyard.actions.accounts.authentication import ACCESS_ENDED, Authentication
+from crawlyard.actions.profiles.browsers import ProfileBrowsers, StillStarting
+from crawlyard.api.access import RECHECK_SECONDS, Crawler, Token
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.api.socket_tickets import check_ticket, issue_ticket
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.run import Run
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.frontier.relay import Relay
+from crawlyard.keys import Keys
 from crawlyard.protocol.remote_control import INPUT, Navigate
 from crawlyard.protocol.wire import HttpUrl, Name, WireModel
 
@@ -59,19 +55,20 @@ class Viewing(WireModel):
     scale: float = 0.75
 
 
-async def _browser(browser_id: str, member: Crawler, platform: ThePlatform) -> Run:
-    return await find_browser(platform, member.org_id, browser_id, member.user_id)
+async def _browser(browser_id: str, actor: Crawler, profile_browsers: Use[ProfileBrowsers]) -> Run:
+    return await profile_browsers.find_browser(actor.org_id, browser_id, actor.user_id)
 
 
 Browser = Annotated[Run, Depends(_browser)]
 
 
 @router.post("", name="open_browser")
-async def add_browser(body: BrowserIn, member: Crawler, platform: ThePlatform) -> BrowserOpened:
-    opened = await open_browser(
-        platform,
-        member.org_id,
-        member.user_id,
+async def add_browser(
+    body: BrowserIn, actor: Crawler, profile_browsers: Use[ProfileBrowsers]
+) -> BrowserOpened:
+    opened = await profile_browsers.open_browser(
+        actor.org_id,
+        actor.user_id,
         body.url,
         base_id=body.profile_id,
         channel=body.crawler_channel or "default",
@@ -81,22 +78,26 @@ async def add_browser(body: BrowserIn, member: Crawler, platform: ThePlatform) -
 
 
 @router.post("/{browser_id}/ping")
-async def ping_browser(browser: Browser, platform: ThePlatform) -> Pinged:
-    async with reach(platform, browser) as (_, status):
+async def ping_browser(browser: Browser, profile_browsers: Use[ProfileBrowsers]) -> Pinged:
+    async with profile_browsers.reach(browser) as (_, status):
         return Pinged(origins=status["origins"])
 
 
 @router.post("/{browser_id}/navigate")
-async def navigate_browser(body: Address, browser: Browser, platform: ThePlatform) -> Success:
-    async with reach(platform, browser) as (relay, _):
+async def navigate_browser(
+    body: Address, browser: Browser, profile_browsers: Use[ProfileBrowsers]
+) -> Success:
+    async with profile_browsers.reach(browser) as (relay, _):
         await relay.send(Navigate(url=body.url))
     return Success()
 
 
 @router.get("/{browser_id}")
-async def get_browser(browser: Browser, token: Token, platform: ThePlatform) -> Viewing:
-    async with reach(platform, browser):
-        password = issue_ticket(platform, browser.id, token)
+async def get_browser(
+    browser: Browser, token: Token, keys: Use[Keys], profile_browsers: Use[ProfileBrowsers]
+) -> Viewing:
+    async with profile_browsers.reach(browser):
+        password = issue_ticket(keys, browser.id, token)
     path = f"/api/orgs/{browser.org_id}/profiles/browser/{browser.id}/ws"
     return Viewing(
         url=f"{path}?password={password}",
@@ -113,21 +114,27 @@ async def check_browser_access(_: Browser) -> dict[str, str]:
 
 
 @router.delete("/{browser_id}", name="close_browser")
-async def remove_browser(browser: Browser, platform: ThePlatform) -> Success:
-    await close_browser(platform, browser)
+async def remove_browser(browser: Browser, profile_browsers: Use[ProfileBrowsers]) -> Success:
+    await profile_browsers.close_browser(browser)
     return Success()
 
 
 @router.websocket("/{browser_id}/ws")
-async def drive_browser(socket: WebSocket, oid: UUID, browser_id: str, password: str = "") -> None:
-    platform: Platform = socket.app.state.platform
-
+async def drive_browser(
+    socket: WebSocket,
+    oid: UUID,
+    browser_id: str,
+    keys: Use[Keys],
+    authentication: Use[Authentication],
+    profile_browsers: Use[ProfileBrowsers],
+    password: str = "",
+) -> None:
     async def allowed_browser() -> Run:
-        await check_ticket(platform, password, browser_id, oid, Role.CRAWLER)
-        return await find_browser(platform, oid, browser_id, None)
+        await check_ticket(keys, authentication, password, browser_id, oid, Role.CRAWLER)
+        return await profile_browsers.find_browser(oid, browser_id, None)
 
     with suppress(*ACCESS_ENDED, StillStarting):
-        async with reach(platform, await allowed_browser()) as (relay, _):
+        async with profile_browsers.reach(await allowed_browser()) as (relay, _):
             await socket.accept()
             await _join(socket, relay, allowed_browser)
     with suppress(RuntimeError, WebSocketDisconnect):  # The other side has closed it already.

@@ -7,16 +7,18 @@ from uuid import UUID
 from fastapi import Query, Request
 from pydantic import Field
 
-from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.workflows.profiles import delete_profile, import_cookies, save_profile
-from crawlyard.api.access import Crawler, ThePlatform
+from crawlyard.actions.actor_names import ActorNames
+from crawlyard.actions.profiles.service import ProfileService
+from crawlyard.api.access import Crawler
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.filters import TagCounts
 from crawlyard.api.platform.replies import Added, Success, Updated
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.capture.cookie_file import CookieFile
-from crawlyard.domain.profiles.store import Profile
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.profiles.store import Profile, ProfileStore
+from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.protocol.wire import Label, Name, Tags, Text, Timestamp, WireModel
 
 router = public_router("profiles", "/orgs/{oid}/profiles")
@@ -107,14 +109,16 @@ class InUse(WireModel):
 
 
 @router.post("")
-async def add_profile(body: ProfileIn, member: Crawler, platform: ThePlatform) -> ProfileAdded:
+async def add_profile(
+    body: ProfileIn, actor: Crawler, org_store: Use[OrgStore], profile_service: Use[ProfileService]
+) -> ProfileAdded:
     """Saves the browser's login, and closes it."""
     fields = {"name": body.name, "description": body.description or "", "tags": body.tags or []}
-    saved = await save_profile(
-        platform, member.org_id, member.user_id, None, body.browserid, fields
+    saved = await profile_service.save_profile(
+        actor.org_id, actor.user_id, None, body.browserid, fields
     )
-    member.audited.update(profile_id=str(saved))
-    org = await platform.orgs.get(member.org_id)
+    actor.audited.update(profile_id=str(saved))
+    org = await org_store.get(actor.org_id)
     return ProfileAdded(id=saved, storage_quota_reached=org.storage_quota_reached)
 
 
@@ -122,18 +126,19 @@ async def add_profile(body: ProfileIn, member: Crawler, platform: ThePlatform) -
 async def import_profile(
     details: Annotated[ImportedProfile, Query()],
     request: Request,
-    member: Crawler,
-    platform: ThePlatform,
+    actor: Crawler,
+    org_store: Use[OrgStore],
+    profile_service: Use[ProfileService],
 ) -> ProfileImported:
     """Makes a profile from the cookie file that is the request's body.
 
     It may be a Netscape `cookies.txt`, or the JSON from a browser extension or Playwright.
     """
-    saved, file = await import_cookies(
-        platform, member.org_id, member.user_id, None, await request.body(), dict(details)
+    saved, file = await profile_service.import_cookies(
+        actor.org_id, actor.user_id, None, await request.body(), dict(details)
     )
-    member.audited.update(profile_id=str(saved))
-    org = await platform.orgs.get(member.org_id)
+    actor.audited.update(profile_id=str(saved))
+    org = await org_store.get(actor.org_id)
     return ProfileImported(
         id=saved, storage_quota_reached=org.storage_quota_reached, cookies=CookieCounts.of(file)
     )
@@ -141,58 +146,70 @@ async def import_profile(
 
 @router.put("/{profile_id}/cookies", openapi_extra=_FILE_AS_BODY)
 async def replace_profile_login(
-    profile_id: UUID, request: Request, member: Crawler, platform: ThePlatform
+    profile_id: UUID, request: Request, actor: Crawler, profile_service: Use[ProfileService]
 ) -> LoginReplaced:
     """Replaces the profile's login with a cookie file's. A paused crawl resumes with it."""
-    _, file = await import_cookies(
-        platform, member.org_id, member.user_id, profile_id, await request.body(), {}
+    _, file = await profile_service.import_cookies(
+        actor.org_id, actor.user_id, profile_id, await request.body(), {}
     )
     return LoginReplaced(cookies=CookieCounts.of(file))
 
 
 @router.get("")
 async def list_profiles(
-    member: Crawler, window: Sorting, platform: ThePlatform, userid: UUID | None = None
+    actor: Crawler,
+    window: Sorting,
+    profile_store: Use[ProfileStore],
+    actor_names: Use[ActorNames],
+    userid: UUID | None = None,
 ) -> Paged[ProfileOut]:
-    found = await platform.profiles.page(member.org_id, userid, window)
-    return paged(await _profiles_out(platform, found.entries), found.total, window)
+    found = await profile_store.page(actor.org_id, userid, window)
+    return paged(await _profiles_out(actor_names, found.entries), found.total, window)
 
 
 @router.get("/tagCounts")
-async def count_profile_tags(member: Crawler, platform: ThePlatform) -> TagCounts:
-    return TagCounts.of(await platform.profiles.tag_counts(member.org_id))
+async def count_profile_tags(actor: Crawler, profile_store: Use[ProfileStore]) -> TagCounts:
+    return TagCounts.of(await profile_store.tag_counts(actor.org_id))
 
 
 @router.get("/{profile_id}")
-async def get_profile(profile_id: UUID, member: Crawler, platform: ThePlatform) -> ProfileFull:
-    (out,) = await _profiles_out(platform, [await platform.profiles.get(member.org_id, profile_id)])
-    users = await platform.workflows.with_profile(member.org_id, profile_id)
+async def get_profile(
+    profile_id: UUID,
+    actor: Crawler,
+    profile_store: Use[ProfileStore],
+    workflow_store: Use[WorkflowStore],
+    actor_names: Use[ActorNames],
+) -> ProfileFull:
+    (out,) = await _profiles_out(actor_names, [await profile_store.get(actor.org_id, profile_id)])
+    users = await workflow_store.with_profile(actor.org_id, profile_id)
     return ProfileFull.model_validate({**dict(out), "crawlconfigs": users})
 
 
 @router.patch("/{profile_id}")
 async def update_profile(
-    profile_id: UUID, body: ProfileChange, member: Crawler, platform: ThePlatform
+    profile_id: UUID, body: ProfileChange, actor: Crawler, profile_service: Use[ProfileService]
 ) -> Updated:
     fields = body.model_dump(exclude_none=True, exclude={"browserid"})
-    await save_profile(platform, member.org_id, member.user_id, profile_id, body.browserid, fields)
+    await profile_service.save_profile(
+        actor.org_id, actor.user_id, profile_id, body.browserid, fields
+    )
     return Updated()
 
 
 @router.delete("/{profile_id}", name="delete_profile")
 async def remove_profile(
-    profile_id: UUID, member: Crawler, platform: ThePlatform
+    profile_id: UUID, actor: Crawler, org_store: Use[OrgStore], profile_service: Use[ProfileService]
 ) -> ProfileDeleted | InUse:
-    if users := await delete_profile(platform, member.org_id, profile_id):
-        member.audited.update(refused="in_use")
+    if users := await profile_service.delete_profile(actor.org_id, profile_id):
+        actor.audited.update(refused="in_use")
         return InUse(crawlconfigs=[UsedBy.model_validate(it) for it in users])
-    org = await platform.orgs.get(member.org_id)
+    org = await org_store.get(actor.org_id)
     return ProfileDeleted(storage_quota_reached=org.storage_quota_reached)
 
 
-async def _profiles_out(platform: Platform, profiles: Sequence[Profile]) -> list[ProfileOut]:
-    names = await actors(
-        platform, [user for it in profiles for user in (it.created_by, it.modified_by)]
+async def _profiles_out(actor_names: ActorNames, profiles: Sequence[Profile]) -> list[ProfileOut]:
+    names = await actor_names.actors(
+        [user for it in profiles for user in (it.created_by, it.modified_by)]
     )
     where = {"storage": {"name": "default", "custom": False}, "replicas": []}
     return [

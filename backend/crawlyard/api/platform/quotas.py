@@ -1,11 +1,17 @@
 from datetime import UTC, datetime
 
-from crawlyard.actions.items import recalculate_storage as recalculation
-from crawlyard.api.access import Owner, SuperuserInOrg, ThePlatform, Viewer
+from crawlyard.actions.orgs.storage_totals import StorageTotals
+from crawlyard.actions.transactions import Transactions
+from crawlyard.api.access import Owner, SuperuserInOrg, Viewer
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.clock import now
+from crawlyard.domain.collections.store import CollectionStore
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.quotas import QuotaChange, month_of
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.protocol.states import RUNNING, WAITING
 from crawlyard.protocol.wire import WireModel
 
@@ -48,42 +54,49 @@ class MonthHeld(WireModel):
 
 
 @router.post("/quotas")
-async def set_quotas(body: QuotasIn, member: SuperuserInOrg, platform: ThePlatform) -> Updated:
+async def set_quotas(
+    body: QuotasIn, actor: SuperuserInOrg, transactions: Use[Transactions], org_store: Use[OrgStore]
+) -> Updated:
     """Changes the quotas that are sent, and keeps the others. 0 lifts one."""
-    member.audited.update(body.model_dump(exclude_none=True))
+    actor.audited.update(body.model_dump(exclude_none=True))
 
     async def write() -> None:
-        await platform.orgs.change_quotas(member.org_id, body)
+        await org_store.change_quotas(actor.org_id, body)
         if body.pause_on_quota is not None:
-            await platform.orgs.update(member.org_id, pause_on_quota=body.pause_on_quota)
+            await org_store.update(actor.org_id, pause_on_quota=body.pause_on_quota)
 
-    await platform.transaction(write)
+    await transactions.run(write)
     return Updated()
 
 
 @router.post("/pause-on-quota")
-async def set_pause_on_quota(body: PauseOnQuota, member: Owner, platform: ThePlatform) -> Updated:
-    member.audited.update(body.model_dump())
-    await platform.orgs.update(member.org_id, pause_on_quota=body.pause_on_quota)
+async def set_pause_on_quota(body: PauseOnQuota, actor: Owner, org_store: Use[OrgStore]) -> Updated:
+    actor.audited.update(body.model_dump())
+    await org_store.update(actor.org_id, pause_on_quota=body.pause_on_quota)
     return Updated()
 
 
 @router.post("/recalculate-storage")
-async def recalculate_storage(member: Owner, platform: ThePlatform) -> Success:
-    await recalculation.recalculate_storage(platform, member.org_id)
+async def recalculate_storage(actor: Owner, storage_totals: Use[StorageTotals]) -> Success:
+    await storage_totals.recalculate_storage(actor.org_id)
     return Success()
 
 
 @router.get("/metrics")
-async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
-    org, active = member.org, await platform.items.active_by_state(member.org_id)
-    by_access = await platform.collections.count_by_access(org.id)
+async def get_org_metrics(
+    actor: Viewer,
+    collection_store: Use[CollectionStore],
+    item_store: Use[ItemStore],
+    profile_store: Use[ProfileStore],
+) -> OrgMetrics:
+    org, active = actor.org, await item_store.active_by_state(actor.org_id)
+    by_access = await collection_store.count_by_access(org.id)
     return OrgMetrics(
         storage_used_bytes=org.bytes_stored,
         storage_used_crawls=org.bytes_stored_crawls,
         storage_used_seed_files=org.bytes_stored_seed_files,
         storage_used_profiles=org.bytes_stored_profiles,
-        profile_count=await platform.profiles.count(org.id),
+        profile_count=await profile_store.count(org.id),
         storage_quota_bytes=org.quotas.storage_quota,
         storage_used_uploads=org.bytes_stored_uploads,
         storage_used_thumbnails=org.bytes_stored_thumbnails,
@@ -100,12 +113,12 @@ async def get_org_metrics(member: Viewer, platform: ThePlatform) -> OrgMetrics:
 
 
 @router.get("/metrics/monthly")
-async def get_monthly_metrics(member: Viewer, platform: ThePlatform) -> list[MonthHeld]:
+async def get_monthly_metrics(actor: Viewer, item_store: Use[ItemStore]) -> list[MonthHeld]:
     """What is still held of the items that began in each of the last 12 months, oldest first."""
     today = now()
     latest = today.year * 12 + today.month - 1
     firsts = [
         datetime(it // 12, it % 12 + 1, 1, tzinfo=UTC) for it in range(latest - 11, latest + 1)
     ]
-    held = await platform.items.held_by_month(member.org_id, firsts[0])
+    held = await item_store.held_by_month(actor.org_id, firsts[0])
     return [MonthHeld(month=it, **held.get(it, {})) for it in map(month_of, firsts)]

@@ -6,14 +6,15 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import Depends, Query
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.runs.report import get_crawl
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.actions.runs.report import CrawlReports
+from crawlyard.api.access import Viewer
 from crawlyard.api.csv_text import as_text, csv_lines
 from crawlyard.api.paging import Paged, Paging, paged, split_commas
 from crawlyard.api.platform.filters import Several
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
-from crawlyard.domain.runs.report import OUTCOMES, UrlFilter
+from crawlyard.api.services import Use
+from crawlyard.domain.runs.report import OUTCOMES, ReportStore, UrlFilter
 from crawlyard.errors import Invalid
 from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.report import Report, UrlAccount
@@ -54,27 +55,30 @@ async def _url_filter(
 
 
 @router.get("/report")
-async def get_report(crawl_id: str, member: Viewer, platform: ThePlatform) -> Report:
-    item = await get_crawl(platform, member.org_id, crawl_id)
-    return await platform.reports.summary(item.org_id, item.id, item.state)
+async def get_report(
+    crawl_id: str, actor: Viewer, report_store: Use[ReportStore], crawl_reports: Use[CrawlReports]
+) -> Report:
+    item = await crawl_reports.get_crawl(actor.org_id, crawl_id)
+    return await report_store.summary(item.org_id, item.id, item.state)
 
 
 @router.get("/urls", response_model=Paged[UrlAccount])
 async def list_urls(
     crawl_id: str,
-    member: Viewer,
+    actor: Viewer,
     wanted: Annotated[UrlFilter, Depends(_url_filter)],
     window: Paging,
-    platform: ThePlatform,
+    report_store: Use[ReportStore],
+    crawl_reports: Use[CrawlReports],
     form: Annotated[Literal["json", "csv"], Query(alias="format")] = "json",
 ) -> Paged[UrlAccount] | StreamingResponse:
     """In the order of their discovery. With `format=csv` the answer is CSV, and not paged."""
-    item = await get_crawl(platform, member.org_id, crawl_id)
+    item = await crawl_reports.get_crawl(actor.org_id, crawl_id)
     if form == "csv":
-        chunks = _as_csv(platform.reports.batches(item.org_id, item.id, wanted))
+        chunks = _as_csv(report_store.batches(item.org_id, item.id, wanted))
         headers = attachment(f"{item.id}-urls.csv")
         return StreamingResponse(chunks, headers=headers, media_type="text/csv")
-    found = await platform.reports.page(item.org_id, item.id, wanted, window)
+    found = await report_store.page(item.org_id, item.id, wanted, window)
     return paged(found.entries, found.total, window)
 
 

@@ -1,9 +1,13 @@
 """The scrape job behind a crawl that has no workflow."""
 
-from crawlyard.api.access import Crawler, ThePlatform, Viewer
+from crawlyard.actions.transactions import Transactions
+from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.jobs.job import JobStatus
+from crawlyard.domain.jobs.store import JobStore
 from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.wire import Timestamp, WireModel
 
@@ -19,20 +23,24 @@ class JobOut(WireModel):
 
 
 @router.get("")
-async def get_job(crawl_id: str, member: Viewer, platform: ThePlatform) -> JobOut:
-    job = await platform.jobs.get(member.org_id, crawl_id)
-    kept = job.kept or bool((await platform.items.get(member.org_id, crawl_id)).collection_ids)
+async def get_job(
+    crawl_id: str, actor: Viewer, item_store: Use[ItemStore], job_store: Use[JobStore]
+) -> JobOut:
+    job = await job_store.get(actor.org_id, crawl_id)
+    kept = job.kept or bool((await item_store.get(actor.org_id, crawl_id)).collection_ids)
     return JobOut(
         kind=job.kind, status=job.status, kept=kept, expires_at=None if kept else job.expires
     )
 
 
 @router.post("/keep")
-async def keep_job(crawl_id: str, member: Crawler, platform: ThePlatform) -> Success:
+async def keep_job(
+    crawl_id: str, actor: Crawler, transactions: Use[Transactions], job_store: Use[JobStore]
+) -> Success:
     """It will then not expire."""
 
     async def write() -> None:
-        await platform.jobs.keep(await platform.jobs.get(member.org_id, crawl_id))
+        await job_store.keep(await job_store.get(actor.org_id, crawl_id))
 
-    await platform.transaction(write)
+    await transactions.run(write)
     return Success()

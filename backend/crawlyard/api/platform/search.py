@@ -4,10 +4,11 @@ from uuid import UUID
 from fastapi import Query
 from pydantic import Field
 
-from crawlyard.actions.pages.search import search_pages
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.actions.pages.search import PageSearch
+from crawlyard.api.access import Viewer
 from crawlyard.api.paging import MAX_PAGE_SIZE, Paged
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.protocol.wire import Timestamp, WireModel
 from crawlyard.storage.records import Window
 
@@ -32,8 +33,8 @@ class SearchResults(Paged[SearchHit]):
 
 @router.get("/search")
 async def search_text(
-    member: Viewer,
-    platform: ThePlatform,
+    actor: Viewer,
+    page_search: Use[PageSearch],
     q: Annotated[str, Query(max_length=500)],
     crawl_id: Annotated[str | None, Query(alias="crawlId")] = None,
     collection_id: Annotated[UUID | None, Query(alias="collectionId")] = None,
@@ -43,7 +44,7 @@ async def search_text(
 ) -> SearchResults:
     """Pages that have every word and every "quoted phrase", the best first."""
     window = Window(page, page_size)
-    answer = await search_pages(platform, member.org_id, q, crawl_id, collection_id, window)
+    answer = await page_search.search_pages(actor.org_id, q, crawl_id, collection_id, window)
     return SearchResults(
         items=[SearchHit.model_validate(it) for it in answer.hits],
         total=answer.total,

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from crawlyard.api.access import ThePlatform, Viewer
+from crawlyard.api.access import Viewer
+from crawlyard.api.services import Use
 from crawlyard.domain.items.item import Item, ItemTypes
-from crawlyard.domain.items.store import ARCHIVED
+from crawlyard.domain.items.store import ARCHIVED, ItemStore
 
 SECTIONS: dict[str, ItemTypes] = {
     "crawls": ("crawl",),
@@ -22,8 +23,8 @@ async def _types(request: Request) -> ItemTypes:
 Types = Annotated[ItemTypes, Depends(_types)]
 
 
-async def _item(crawl_id: str, member: Viewer, types: Types, platform: ThePlatform) -> Item:
-    return await platform.items.get(member.org_id, crawl_id, types=types)
+async def _item(crawl_id: str, actor: Viewer, types: Types, item_store: Use[ItemStore]) -> Item:
+    return await item_store.get(actor.org_id, crawl_id, types=types)
 
 
 ViewedItem = Annotated[Item, Depends(_item)]

@@ -4,14 +4,17 @@ from uuid import UUID
 from fastapi import Query, Request
 from pydantic import AliasChoices, Field
 
-from crawlyard.actions.workflows import seed_files
-from crawlyard.api.access import Crawler, ThePlatform, Viewer
+from crawlyard.actions.workflows.seed_files import SeedFileService
+from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.replies import Added, Success
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.content.seed_file import LineNote
+from crawlyard.domain.workflows.seed_files import SeedFileStore
 from crawlyard.errors import TooLarge
 from crawlyard.protocol.wire import Timestamp, WireModel
+from crawlyard.settings import Settings
 
 router = public_router("seed files", "/orgs/{oid}/files")
 _RAW_BODY: dict[str, Any] = {
@@ -46,34 +49,39 @@ class SeedFileAdded(Added, SeedFileFull):
 async def upload_seed_file(
     filename: Annotated[str, Query(min_length=1, max_length=500)],
     request: Request,
-    member: Crawler,
-    platform: ThePlatform,
+    actor: Crawler,
+    settings: Use[Settings],
+    seed_file_service: Use[SeedFileService],
 ) -> SeedFileAdded:
     """`notes` lists each line that was repaired, rejected or a duplicate."""
-    if refusal := member.org.refusal_to_write(uses_time=False):
+    if refusal := actor.org.refusal_to_write(uses_time=False):
         raise refusal
-    data = await _read_body(request, platform.settings.max_seed_file_bytes)
-    file = await seed_files.add_seed_file(platform, member.org_id, member.user_id, filename, data)
-    member.audited.update(file_id=str(file.id), name=filename)
+    data = await _read_body(request, settings.max_seed_file_bytes)
+    file = await seed_file_service.add_seed_file(actor.org_id, actor.user_id, filename, data)
+    actor.audited.update(file_id=str(file.id), name=filename)
     return SeedFileAdded.model_validate(file)
 
 
 @router.get("")
 async def list_seed_files(
-    member: Viewer, window: Paging, platform: ThePlatform
+    actor: Viewer, window: Paging, seed_file_store: Use[SeedFileStore]
 ) -> Paged[SeedFileOut]:
-    found = await platform.seed_files.page(member.org_id, window)
+    found = await seed_file_store.page(actor.org_id, window)
     return paged(map(SeedFileOut.model_validate, found.entries), found.total, window)
 
 
 @router.get("/{file_id}")
-async def get_seed_file(file_id: UUID, member: Viewer, platform: ThePlatform) -> SeedFileFull:
-    return SeedFileFull.model_validate(await platform.seed_files.get(member.org_id, file_id))
+async def get_seed_file(
+    file_id: UUID, actor: Viewer, seed_file_store: Use[SeedFileStore]
+) -> SeedFileFull:
+    return SeedFileFull.model_validate(await seed_file_store.get(actor.org_id, file_id))
 
 
 @router.delete("/{file_id}")
-async def delete_seed_file(file_id: UUID, member: Crawler, platform: ThePlatform) -> Success:
-    await seed_files.delete_seed_file(platform, member.org_id, file_id)
+async def delete_seed_file(
+    file_id: UUID, actor: Crawler, seed_file_service: Use[SeedFileService]
+) -> Success:
+    await seed_file_service.delete_seed_file(actor.org_id, file_id)
     return Success()
 
 

@@ -1,8 +1,9 @@
-from crawlyard.actions.workflows.capabilities import renderers
-from crawlyard.api.access import ThePlatform
+from crawlyard.actions.capabilities import Capabilities
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT
 from crawlyard.protocol.wire import WireModel
+from crawlyard.settings import Settings
 
 router = public_router("settings")
 
@@ -24,13 +25,13 @@ class SettingsOut(WireModel):
 
 
 @router.get("/settings")
-async def get_settings(platform: ThePlatform) -> SettingsOut:
-    settings = platform.settings
+async def get_settings(settings: Use[Settings], capabilities: Use[Capabilities]) -> SettingsOut:
+    settings = settings
     return SettingsOut(
         registration_enabled=settings.registration_enabled,
         jwt_token_lifetime=settings.token_lifetime_minutes * 60,
         max_pages_per_crawl=settings.max_pages_per_crawl,
         sends_mail=settings.smtp_url is not None,
         max_scale=settings.max_scale,
-        renderers=renderers(platform),
+        renderers=capabilities.renderers(),
     )

@@ -8,15 +8,17 @@ from uuid import uuid4
 from fastapi import Depends, Query, Request
 from pydantic import TypeAdapter, ValidationError
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.uploads.upload import NewUpload, add_upload
-from crawlyard.actions.uploads.upload_objects import Pieces
-from crawlyard.api.access import Crawler, Member, ThePlatform
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.uploads.objects import Pieces
+from crawlyard.actions.uploads.service import NewUpload, UploadService
+from crawlyard.api.access import Crawler
 from crawlyard.api.errors import invalid_field
 from crawlyard.api.file_bodies import form_files, hang_up, raw_file
 from crawlyard.api.paging import split_commas
 from crawlyard.api.platform.filters import Several
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Ids, Name, Tags, Text, WireModel
 
@@ -41,7 +43,7 @@ def _body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _described(
-    member: Crawler,
+    actor: Crawler,
     name: Name | None = None,
     description: Text | None = None,
     collections: Several = None,
@@ -58,12 +60,12 @@ async def _described(
         raise invalid_field(problem["type"], ("query", "tags"), problem["msg"], None) from None
     return NewUpload(
         id=str(uuid4()),
-        user_id=member.user_id,
+        user_id=actor.user_id,
         name=name,
         description=description,
         tags=tag_list,
         collection_ids=collection_ids,
-        only_those_of=member.may_delete_only,
+        only_those_of=actor.may_delete_only,
     )
 
 
@@ -74,29 +76,43 @@ Described = Annotated[NewUpload, Depends(_described)]
 async def upload_stream(
     filename: Annotated[str, Query(min_length=1, max_length=500)],
     request: Request,
-    member: Crawler,
+    actor: Crawler,
     new: Described,
-    platform: ThePlatform,
+    org_store: Use[OrgStore],
+    upload_service: Use[UploadService],
     replace_id: Annotated[str | None, Query(alias="replaceId", max_length=200)] = None,
 ) -> UploadAdded:
     """The body is a WACZ, a multi-WACZ or a WARC. A `replaceId` that is unknown is ignored."""
     size = int(request.headers.get("Content-Length", 0))
     new = replace(new, id=f"upload-{new.id}", replace_id=replace_id, declared_size=size)
-    return await _upload(platform, member, new, raw_file(request, filename), request)
+    return await _upload(
+        org_store, upload_service, actor, new, raw_file(request, filename), request
+    )
 
 
 @router.put("/formdata", openapi_extra=_body("multipart/form-data", _FORM))
 async def upload_form(
-    request: Request, member: Crawler, new: Described, platform: ThePlatform
+    request: Request,
+    actor: Crawler,
+    new: Described,
+    org_store: Use[OrgStore],
+    upload_service: Use[UploadService],
 ) -> UploadAdded:
     """All the files become one item."""
-    return await _upload(platform, member, new, form_files(request, "uploads"), request)
+    return await _upload(
+        org_store, upload_service, actor, new, form_files(request, "uploads"), request
+    )
 
 
 async def _upload(
-    platform: Platform, member: Member, new: NewUpload, pieces: Pieces, request: Request
+    org_store: OrgStore,
+    upload_service: UploadService,
+    actor: Actor,
+    new: NewUpload,
+    pieces: Pieces,
+    request: Request,
 ) -> UploadAdded:
-    item_id = await add_upload(platform, member.org, new, pieces, partial(hang_up, request))
-    member.audited.update(crawl_id=item_id, replaced=item_id != new.id)
-    org = await platform.orgs.get(member.org_id)
+    item_id = await upload_service.add_upload(actor.org, new, pieces, partial(hang_up, request))
+    actor.audited.update(crawl_id=item_id, replaced=item_id != new.id)
+    org = await org_store.get(actor.org_id)
     return UploadAdded(id=item_id, storage_quota_reached=org.storage_quota_reached)

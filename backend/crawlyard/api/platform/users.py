@@ -2,17 +2,21 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.accounts.details import change_details
-from crawlyard.actions.accounts.log_in import confirm_password
-from crawlyard.actions.accounts.passwords import change_password
-from crawlyard.actions.platform import Platform
-from crawlyard.api.access import LoggedIn, Superuser, TheLogin, ThePlatform, roles_of
+from crawlyard.actions.accounts.authentication import Authentication
+from crawlyard.actions.accounts.logins import Logins
+from crawlyard.actions.accounts.passwords import Passwords
+from crawlyard.api.access import LoggedIn, Superuser, TheLogin
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.replies import Updated
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
+from crawlyard.domain.accounts.former_members import FormerMemberStore
+from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import User
 from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.errors import Invalid
+from crawlyard.keys import Keys
 from crawlyard.protocol.wire import Email, Name, Text, Timestamp, WireModel
 from crawlyard.storage.records import Window
 
@@ -64,9 +68,9 @@ class UnsentMailOut(WireModel):
     next_attempt: Timestamp | None = Field(description="Null if it is not tried again.")
 
 
-async def user_out(platform: Platform, user: User) -> UserOut:
-    roles = await roles_of(platform, user)
-    orgs = await platform.orgs.page(roles, Window(size=MAX_ORGS_LISTED))
+async def user_out(org_store: OrgStore, authentication: Authentication, user: User) -> UserOut:
+    roles = await authentication.roles_of(user)
+    orgs = await org_store.page(roles, Window(size=MAX_ORGS_LISTED))
     return UserOut(
         **user.model_dump(),
         orgs=[
@@ -77,46 +81,54 @@ async def user_out(platform: Platform, user: User) -> UserOut:
 
 
 @router.get("/me")
-async def get_me(user: LoggedIn, platform: ThePlatform) -> UserOut:
-    return await user_out(platform, user)
+async def get_me(
+    user: LoggedIn, org_store: Use[OrgStore], authentication: Use[Authentication]
+) -> UserOut:
+    return await user_out(org_store, authentication, user)
 
 
 @router.get("/me/deleted-orgs")
-async def list_my_deleted_orgs(user: LoggedIn, platform: ThePlatform) -> list[DeletedOrgOut]:
+async def list_my_deleted_orgs(
+    user: LoggedIn, former_member_store: Use[FormerMemberStore]
+) -> list[DeletedOrgOut]:
     """The user's organisations that were deleted in the last 90 days, the latest first."""
-    lost = await platform.former_members.of_user(user.id)
+    lost = await former_member_store.of_user(user.id)
     return [DeletedOrgOut.model_validate(it) for it in lost]
 
 
 @router.patch("/me")
-async def update_me(body: UserChange, user: LoggedIn, platform: ThePlatform) -> Updated:
+async def update_me(body: UserChange, user: LoggedIn, logins: Use[Logins]) -> Updated:
     """A new `email` needs the current `password`, and is unconfirmed."""
-    await change_details(platform, user, body.name, body.email, body.password)
+    await logins.change_details(user, body.name, body.email, body.password)
     return Updated()
 
 
 @router.put("/me/password-change")
 async def change_my_password(
-    body: PasswordChange, user: LoggedIn, login: TheLogin, platform: ThePlatform
+    body: PasswordChange,
+    user: LoggedIn,
+    login: TheLogin,
+    logins: Use[Logins],
+    passwords: Use[Passwords],
 ) -> Updated:
     """Ends every token but the one that is sent here."""
     if body.email != user.email:
         raise Invalid("invalid_current_password", "The email address is not this account's.")
-    await confirm_password(platform, user, body.password)
-    await change_password(platform, user, body.new_password, login)
+    await logins.confirm_password(user, body.password)
+    await passwords.change_password(user, body.new_password, login)
     return Updated()
 
 
 @router.get("/unsent-mail")
 async def list_unsent_mail(
-    _: Superuser, window: Paging, platform: ThePlatform
+    _: Superuser, window: Paging, keys: Use[Keys], unsent_mail_store: Use[UnsentMailStore]
 ) -> Paged[UnsentMailOut]:
     """Mail that the server refused, with its answer. Without a server, the links wait here."""
-    found = await platform.unsent_mail.page(window)
+    found = await unsent_mail_store.page(window)
     shown = (
         UnsentMailOut(
             **mail.model_dump(),
-            link=mail.encrypted_link and platform.keys.decrypt(mail.encrypted_link),
+            link=mail.encrypted_link and keys.decrypt(mail.encrypted_link),
         )
         for mail in found.entries
     )

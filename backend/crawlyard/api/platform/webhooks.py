@@ -4,12 +4,15 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import BeforeValidator, Field, create_model
 
-from crawlyard.actions import webhooks
-from crawlyard.api.access import Owner, ThePlatform
+from crawlyard.actions.webhooks import Webhooks
+from crawlyard.api.access import Owner
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import origin_asked, public_router
-from crawlyard.domain.webhooks.store import Event
+from crawlyard.api.services import Use
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.domain.webhooks.store import Event, NotificationStore
 from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
 
 router = public_router("webhooks", "/orgs/{oid}")
@@ -40,52 +43,57 @@ class NotificationOut(WireModel):
 
 @router.post("/event-webhook-urls")
 async def set_webhook_urls(
-    body: WebhookUrls, member: Owner, request: Request, platform: ThePlatform
+    body: WebhookUrls, actor: Owner, request: Request, webhooks: Use[Webhooks]
 ) -> WebhooksUpdated:
     """Replaces the whole set. The reply has the secret that signs each delivery."""
     urls = body.model_dump(exclude_none=True)
-    member.audited.update(events=list(urls))
-    await webhooks.set_webhook_urls(platform, member.org, urls, origin_asked(request))
-    return WebhooksUpdated(secret=webhooks.webhook_secret(platform, member.org))
+    actor.audited.update(events=list(urls))
+    await webhooks.set_webhook_urls(actor.org, urls, origin_asked(request))
+    return WebhooksUpdated(secret=webhooks.webhook_secret(actor.org))
 
 
 @router.get("/webhook-secret")
-async def get_webhook_secret(member: Owner, platform: ThePlatform) -> WebhookSecret:
-    return WebhookSecret(secret=webhooks.webhook_secret(platform, member.org))
+async def get_webhook_secret(actor: Owner, webhooks: Use[Webhooks]) -> WebhookSecret:
+    return WebhookSecret(secret=webhooks.webhook_secret(actor.org))
 
 
 @router.post("/webhook-secret")
-async def replace_webhook_secret(member: Owner, platform: ThePlatform) -> WebhookSecret:
-    await platform.orgs.count(member.org_id, {"webhook_secret_version": 1})
-    return WebhookSecret(
-        secret=webhooks.webhook_secret(platform, await platform.orgs.get(member.org_id))
-    )
+async def replace_webhook_secret(
+    actor: Owner, org_store: Use[OrgStore], webhooks: Use[Webhooks]
+) -> WebhookSecret:
+    await org_store.count(actor.org_id, {"webhook_secret_version": 1})
+    return WebhookSecret(secret=webhooks.webhook_secret(await org_store.get(actor.org_id)))
 
 
 @router.get("/webhooks")
 async def list_webhooks(
-    member: Owner,
+    actor: Owner,
     window: Sorting,
-    platform: ThePlatform,
+    notification_store: Use[NotificationStore],
     success: bool | None = None,
     event: str | None = None,
 ) -> Paged[NotificationOut]:
-    found = await platform.notifications.page(member.org_id, success, event, window)
+    found = await notification_store.page(actor.org_id, success, event, window)
     return paged(map(NotificationOut.model_validate, found.entries), found.total, window)
 
 
 @router.get("/webhooks/{notification_id}")
 async def get_webhook(
-    notification_id: UUID, member: Owner, platform: ThePlatform
+    notification_id: UUID, actor: Owner, notification_store: Use[NotificationStore]
 ) -> NotificationOut:
     return NotificationOut.model_validate(
-        await platform.notifications.get(member.org_id, notification_id)
+        await notification_store.get(actor.org_id, notification_id)
     )
 
 
 @router.post("/webhooks/{notification_id}/retry")
-async def retry_webhook(notification_id: UUID, member: Owner, platform: ThePlatform) -> Success:
+async def retry_webhook(
+    notification_id: UUID,
+    actor: Owner,
+    notification_store: Use[NotificationStore],
+    task_store: Use[TaskStore],
+) -> Success:
     """Makes one more attempt."""
-    await platform.notifications.get(member.org_id, notification_id)
-    await platform.tasks.add(member.org_id, "send_webhook", id=notification_id, by_hand=True)
+    await notification_store.get(actor.org_id, notification_id)
+    await task_store.add(actor.org_id, "send_webhook", id=notification_id, by_hand=True)
     return Success()

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from crawlyard.actions.platform import Platform
-from crawlyard.actions.workflows.capabilities import require
+from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.regex_pool import RegexPool
 from crawlyard.api.errors import invalid_field
 from crawlyard.clock import now
 from crawlyard.domain.workflows.schedule import next_tick
@@ -16,6 +16,7 @@ from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, SessionPool
 from crawlyard.protocol.wire import Count, Ids, Name, Seconds, StrictModel, Tags, Text, WireModel
+from crawlyard.settings import Settings
 
 MAX_INLINE_SEEDS = 100_000
 WINDOWS_PER_WORKER = 2
@@ -75,8 +76,8 @@ class ScaleIn(WireModel):
     scale: Scale | None = None
     browser_windows: Scale | None = None
 
-    def workers(self, platform: Platform) -> int | None:
-        most = platform.settings.max_scale
+    def workers(self, settings: Settings) -> int | None:
+        most = settings.max_scale
         name, asked, per_worker = ("scale", self.scale, 1)
         if self.browser_windows:  # A workflow that is read, edited and sent back has both.
             name, asked, per_worker = ("browserWindows", self.browser_windows, WINDOWS_PER_WORKER)
@@ -113,11 +114,14 @@ class WorkflowIn(_WorkflowFields):
 
 
 async def checked_fields(
-    platform: Platform, body: WorkflowIn | WorkflowChange
+    settings: Settings,
+    capabilities: Capabilities,
+    regex_pool: RegexPool,
+    body: WorkflowIn | WorkflowChange,
 ) -> tuple[dict[str, Any], NewSeeds | None]:
     """The stored fields that were sent, with `config` as a dict of its own, and any seeds."""
-    require(
-        platform, body.config.renderer if body.config else None, body.crawler_channel, body.proxy_id
+    capabilities.require(
+        body.config.renderer if body.config else None, body.crawler_channel, body.proxy_id
     )
 
     sent = _WHEN_NULL.keys() & body.model_fields_set
@@ -130,13 +134,13 @@ async def checked_fields(
         fields["profile_id"] = body.profileid or None
     if body.name is not None:
         fields["name"] = body.name
-    if workers := body.workers(platform):
+    if workers := body.workers(settings):
         fields["scale"] = workers
     await asyncio.to_thread(next_tick, body.schedule or "", body.schedule_timezone or "UTC", now())
     if body.config is None:
         return fields, None
     config, seeds = body.config, body.config.seeds or []
-    await platform.run_users_regex(lambda: check_config(config, seeds))
+    await regex_pool.run(lambda: check_config(config, seeds))
     fields["config"] = config.sent()
     if config.seeds == [] and not config.seed_file_id:
         raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")

@@ -5,10 +5,12 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.accounts.actors import actors
-from crawlyard.actions.platform import Platform
+from crawlyard.actions.actor_names import ActorNames
 from crawlyard.api.paging import Paged, paged
 from crawlyard.domain.items.item import Stats
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.profiles.store import ProfileStore
+from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.domain.workflows.workflow import Workflow
 from crawlyard.protocol.config import CrawlConfig, Seed
 from crawlyard.protocol.seeds import decode_seed
@@ -82,14 +84,18 @@ class WorkflowOut(_Settings):
 
 
 async def workflows_out(
-    platform: Platform, org_id: UUID, workflows: Sequence[Workflow], *, with_config: bool
+    item_store: ItemStore,
+    profile_store: ProfileStore,
+    actor_names: ActorNames,
+    org_id: UUID,
+    workflows: Sequence[Workflow],
+    *,
+    with_config: bool,
 ) -> list[WorkflowOut]:
-    items = await platform.items.by_id(
-        org_id, [it.last_crawl.id for it in workflows if it.last_crawl]
-    )
+    items = await item_store.by_id(org_id, [it.last_crawl.id for it in workflows if it.last_crawl])
     people = [user for it in workflows for user in (it.created_by, it.modified_by)]
-    names = await actors(platform, [*people, *(item.user_id for item in items.values())])
-    profiles = await platform.profiles.names([org_id], {it.profile_id for it in workflows})
+    names = await actor_names.actors([*people, *(item.user_id for item in items.values())])
+    profiles = await profile_store.names([org_id], {it.profile_id for it in workflows})
 
     def shown(workflow: Workflow) -> WorkflowOut:
         out = WorkflowOut.model_validate(workflow)
@@ -115,7 +121,7 @@ async def workflows_out(
 
 
 async def seeds_page(
-    platform: Platform, org_id: UUID, list_id: UUID, total: int, window: Window
+    seed_list_store: SeedListStore, org_id: UUID, list_id: UUID, total: int, window: Window
 ) -> Paged[Seed]:
-    seeds = await platform.seed_lists.read(org_id, list_id, window.skip, window.size)
+    seeds = await seed_list_store.read(org_id, list_id, window.skip, window.size)
     return paged(map(decode_seed, seeds), total, window)

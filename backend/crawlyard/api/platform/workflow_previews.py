@@ -8,14 +8,16 @@ from uuid import UUID
 from fastapi import Query
 from pydantic import Field
 
-from crawlyard.actions.workflows.check_scope import Verdict, judge_link
-from crawlyard.actions.workflows.crawling_defaults import with_defaults
-from crawlyard.api.access import Crawler, ThePlatform, Viewer
+from crawlyard.actions.workflows.defaults import WorkflowDefaults
+from crawlyard.actions.workflows.scope_checks import ScopeChecks, Verdict
+from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.platform.workflow_input import ConfigIn
 from crawlyard.api.routing import public_router
+from crawlyard.api.services import Use
 from crawlyard.clock import now
 from crawlyard.content.seed_file import LineNote, read_typed_seeds
 from crawlyard.domain.workflows.schedule import next_tick
+from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
 
@@ -60,7 +62,13 @@ async def check_seeds(body: TypedSeeds, _: Crawler) -> SeedsRead:
 
 
 @router.post("/check-scope")
-async def check_scope(body: ScopeQuestion, member: Crawler, platform: ThePlatform) -> ScopeAnswer:
+async def check_scope(
+    body: ScopeQuestion,
+    actor: Crawler,
+    workflow_store: Use[WorkflowStore],
+    scope_checks: Use[ScopeChecks],
+    workflow_defaults: Use[WorkflowDefaults],
+) -> ScopeAnswer:
     """For a link on a seed's page, as if these settings were saved.
 
     What they leave out is taken from workflow `cid`, or else from the crawling defaults.
@@ -69,15 +77,14 @@ async def check_scope(body: ScopeQuestion, member: Crawler, platform: ThePlatfor
     if "profileid" in body.model_fields_set:
         fields["profile_id"] = body.profileid
     if body.cid:
-        workflow = await platform.workflows.get(member.org_id, body.cid)
+        workflow = await workflow_store.get(actor.org_id, body.cid)
         fields.setdefault("profile_id", workflow.profile_id)
         config = workflow.config.changed(fields["config"])
     else:
-        fields = await with_defaults(platform, member.org, fields)
+        fields = await workflow_defaults.with_defaults(actor.org, fields)
         config = CrawlConfig.model_validate(fields["config"])
-    judgement = await judge_link(
-        platform,
-        member.org_id,
+    judgement = await scope_checks.judge_link(
+        actor.org_id,
         body.url,
         config,
         body.config.seeds or [],

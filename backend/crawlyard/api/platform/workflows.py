@@ -6,11 +6,14 @@ from fastapi import Depends, Header, Query, Request
 from pydantic import Field
 
 from crawlyard import SOFTWARE
-from crawlyard.actions.once import Asked, Result, once
-from crawlyard.actions.runs.start_crawl import start_crawl
-from crawlyard.actions.workflows import save_workflow
-from crawlyard.actions.workflows.crawling_defaults import with_defaults
-from crawlyard.api.access import Crawler, ThePlatform, Viewer
+from crawlyard.actions.actor_names import ActorNames
+from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.crawls.start import CrawlStarts
+from crawlyard.actions.idempotency import Idempotency, KeyedRequest, Result
+from crawlyard.actions.regex_pool import RegexPool
+from crawlyard.actions.workflows.defaults import WorkflowDefaults
+from crawlyard.actions.workflows.service import WorkflowService
+from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.paging import Paged, Paging, Sorting, paged
 from crawlyard.api.platform.filters import Described, TagCounts, states_named
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
@@ -23,10 +26,16 @@ from crawlyard.api.platform.workflow_models import (
     workflows_out,
 )
 from crawlyard.api.routing import canonical_body, public_router
-from crawlyard.domain.workflows.store import WorkflowFilter
+from crawlyard.api.services import Use
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.profiles.store import ProfileStore
+from crawlyard.domain.workflows.seed_lists import SeedListStore
+from crawlyard.domain.workflows.store import WorkflowFilter, WorkflowStore
+from crawlyard.keys import Keys
 from crawlyard.protocol.config import Seed
 from crawlyard.protocol.seeds import decode_seed
 from crawlyard.protocol.wire import WireModel
+from crawlyard.settings import Settings
 
 router = public_router("workflows", "/orgs/{oid}/crawlconfigs")
 SEEDS_IN_A_REVISION = 100
@@ -78,13 +87,13 @@ class Proxies(WireModel):
 
 async def _asked(
     request: Request,
-    member: Crawler,
-    platform: ThePlatform,
+    actor: Crawler,
+    keys: Use[Keys],
     idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
-) -> Asked:
+) -> KeyedRequest:
     # Keyed, because a body can hold a seed's password.
-    fingerprint = platform.keys.sign("request", request.url.path + await canonical_body(request))
-    return Asked(member.org_id, member.user_id, idempotency_key, fingerprint)
+    fingerprint = keys.sign("request", request.url.path + await canonical_body(request))
+    return KeyedRequest(actor.org_id, actor.user_id, idempotency_key, fingerprint)
 
 
 async def _filter(
@@ -115,47 +124,54 @@ async def _filter(
 @router.post("/")
 async def create_workflow(
     body: WorkflowIn,
-    member: Crawler,
-    asked: Annotated[Asked, Depends(_asked)],
-    platform: ThePlatform,
+    actor: Crawler,
+    asked: Annotated[KeyedRequest, Depends(_asked)],
+    settings: Use[Settings],
+    capabilities: Use[Capabilities],
+    regex_pool: Use[RegexPool],
+    workflow_defaults: Use[WorkflowDefaults],
+    workflow_service: Use[WorkflowService],
 ) -> WorkflowAdded:
     """What the request leaves out is taken from the organisation's crawling defaults."""
-    fields, seeds = await checked_fields(platform, body)
-    fields = await with_defaults(platform, member.org, fields)
+    fields, seeds = await checked_fields(settings, capabilities, regex_pool, body)
+    fields = await workflow_defaults.with_defaults(actor.org, fields)
     fields["job_type"] = body.job_type or "custom"
-    made = await save_workflow.create_workflow(
-        platform, asked, fields, seeds, run_now=bool(body.run_now)
-    )
-    member.audited.update(cid=str(made["workflow_id"]), crawl_id=made["crawl_id"], name=body.name)
+    made = await workflow_service.create_workflow(asked, fields, seeds, run_now=bool(body.run_now))
+    actor.audited.update(cid=str(made["workflow_id"]), crawl_id=made["crawl_id"], name=body.name)
     return WorkflowAdded(
-        id=made["workflow_id"], run_now_job=made["crawl_id"], **quota_flags(member.org)
+        id=made["workflow_id"], run_now_job=made["crawl_id"], **quota_flags(actor.org)
     )
 
 
 @router.get("")
 async def list_workflows(
-    member: Viewer,
+    actor: Viewer,
     wanted: Annotated[WorkflowFilter, Depends(_filter)],
     window: Sorting,
-    platform: ThePlatform,
+    item_store: Use[ItemStore],
+    profile_store: Use[ProfileStore],
+    workflow_store: Use[WorkflowStore],
+    actor_names: Use[ActorNames],
 ) -> Paged[WorkflowOut]:
-    found = await platform.workflows.page(member.org_id, wanted, window)
-    shown = await workflows_out(platform, member.org_id, found.entries, with_config=False)
+    found = await workflow_store.page(actor.org_id, wanted, window)
+    shown = await workflows_out(
+        item_store, profile_store, actor_names, actor.org_id, found.entries, with_config=False
+    )
     return paged(shown, found.total, window)
 
 
 @router.get("/tags")
-async def list_workflow_tags(member: Viewer, platform: ThePlatform) -> list[str]:
-    return sorted(await platform.workflows.tag_counts(member.org_id))
+async def list_workflow_tags(actor: Viewer, workflow_store: Use[WorkflowStore]) -> list[str]:
+    return sorted(await workflow_store.tag_counts(actor.org_id))
 
 
 @router.get("/tagCounts")
-async def count_workflow_tags(member: Viewer, platform: ThePlatform) -> TagCounts:
-    return TagCounts.of(await platform.workflows.tag_counts(member.org_id))
+async def count_workflow_tags(actor: Viewer, workflow_store: Use[WorkflowStore]) -> TagCounts:
+    return TagCounts.of(await workflow_store.tag_counts(actor.org_id))
 
 
 @router.get("/search-values")
-async def list_search_values(member: Viewer, platform: ThePlatform) -> SearchValues:
+async def list_search_values(actor: Viewer, workflow_store: Use[WorkflowStore]) -> SearchValues:
     stored = {
         "names": "name",
         "descriptions": "description",
@@ -163,84 +179,112 @@ async def list_search_values(member: Viewer, platform: ThePlatform) -> SearchVal
         "workflow_ids": "_id",
     }
     return SearchValues(
-        **{
-            name: await platform.workflows.distinct(member.org_id, it)
-            for name, it in stored.items()
-        }
+        **{name: await workflow_store.distinct(actor.org_id, it) for name, it in stored.items()}
     )
 
 
 @router.get("/crawler-proxies")
-async def list_proxies(_: Crawler, platform: ThePlatform) -> Proxies:
-    return Proxies(servers=[Proxy(id=name, label=name) for name in platform.settings.proxy_pools])
+async def list_proxies(_: Crawler, settings: Use[Settings]) -> Proxies:
+    return Proxies(servers=[Proxy(id=name, label=name) for name in settings.proxy_pools])
 
 
 @router.get("/crawler-channels")
-async def list_crawler_channels(_: Crawler, platform: ThePlatform) -> Channels:
-    images = platform.settings.channel_images.items()
+async def list_crawler_channels(_: Crawler, settings: Use[Settings]) -> Channels:
+    images = settings.channel_images.items()
     return Channels(channels=[Channel(id=name, image=image or SOFTWARE) for name, image in images])
 
 
 @router.get("/{cid}")
-async def get_workflow(cid: UUID, member: Viewer, platform: ThePlatform) -> WorkflowOut:
-    workflow = await platform.workflows.get(member.org_id, cid)
-    return (await workflows_out(platform, member.org_id, [workflow], with_config=True))[0]
+async def get_workflow(
+    cid: UUID,
+    actor: Viewer,
+    item_store: Use[ItemStore],
+    profile_store: Use[ProfileStore],
+    workflow_store: Use[WorkflowStore],
+    actor_names: Use[ActorNames],
+) -> WorkflowOut:
+    workflow = await workflow_store.get(actor.org_id, cid)
+    return (
+        await workflows_out(
+            item_store, profile_store, actor_names, actor.org_id, [workflow], with_config=True
+        )
+    )[0]
 
 
 @router.patch("/{cid}/", include_in_schema=False)
 @router.patch("/{cid}")
 async def update_workflow(
-    cid: UUID, body: WorkflowChange, member: Crawler, platform: ThePlatform
+    cid: UUID,
+    body: WorkflowChange,
+    actor: Crawler,
+    settings: Use[Settings],
+    capabilities: Use[Capabilities],
+    regex_pool: Use[RegexPool],
+    workflow_service: Use[WorkflowService],
 ) -> WorkflowUpdated:
     """Changes only the fields that are sent, within `config` too. There, null resets one."""
-    fields, seeds = await checked_fields(platform, body)
-    member.audited.update(fields=sorted(fields))
-    changed = await save_workflow.update_workflow(
-        platform, member.org_id, cid, member.user_id, fields, seeds, run_now=bool(body.run_now)
+    fields, seeds = await checked_fields(settings, capabilities, regex_pool, body)
+    actor.audited.update(fields=sorted(fields))
+    changed = await workflow_service.update_workflow(
+        actor.org_id, cid, actor.user_id, fields, seeds, run_now=bool(body.run_now)
     )
     return WorkflowUpdated(
         settings_changed=changed.settings,
         metadata_changed=changed.metadata,
         started=changed.started,
-        **quota_flags(member.org),
+        **quota_flags(actor.org),
     )
 
 
 @router.delete("/{cid}")
-async def delete_workflow(cid: UUID, member: Crawler, platform: ThePlatform) -> WorkflowDeleted:
-    return WorkflowDeleted(status=await save_workflow.delete_workflow(platform, member.org_id, cid))
+async def delete_workflow(
+    cid: UUID, actor: Crawler, workflow_service: Use[WorkflowService]
+) -> WorkflowDeleted:
+    return WorkflowDeleted(status=await workflow_service.delete_workflow(actor.org_id, cid))
 
 
 @router.post("/{cid}/run")
 async def run_workflow(
-    cid: UUID, member: Crawler, asked: Annotated[Asked, Depends(_asked)], platform: ThePlatform
+    cid: UUID,
+    actor: Crawler,
+    asked: Annotated[KeyedRequest, Depends(_asked)],
+    crawl_starts: Use[CrawlStarts],
+    idempotency: Use[Idempotency],
 ) -> Started:
     async def act() -> Result:
-        return {"crawl_id": await start_crawl(platform, member.org_id, cid, member.user_id)}
+        return {"crawl_id": await crawl_starts.start_crawl(actor.org_id, cid, actor.user_id)}
 
-    member.audited.update(await once(platform, asked, act))
-    return Started(started=member.audited["crawl_id"])
+    actor.audited.update(await idempotency.once(asked, act))
+    return Started(started=actor.audited["crawl_id"])
 
 
 @router.get("/{cid}/seeds")
 async def list_workflow_seeds(
-    cid: UUID, member: Viewer, window: Paging, platform: ThePlatform
+    cid: UUID,
+    actor: Viewer,
+    window: Paging,
+    seed_list_store: Use[SeedListStore],
+    workflow_store: Use[WorkflowStore],
 ) -> Paged[Seed]:
-    workflow = await platform.workflows.get(member.org_id, cid)
+    workflow = await workflow_store.get(actor.org_id, cid)
     return await seeds_page(
-        platform, member.org_id, workflow.seed_list_id, workflow.seed_count, window
+        seed_list_store, actor.org_id, workflow.seed_list_id, workflow.seed_count, window
     )
 
 
 @router.get("/{cid}/revs")
 async def list_revisions(
-    cid: UUID, member: Viewer, window: Sorting, platform: ThePlatform
+    cid: UUID,
+    actor: Viewer,
+    window: Sorting,
+    seed_list_store: Use[SeedListStore],
+    workflow_store: Use[WorkflowStore],
 ) -> Paged[RevisionOut]:
     """Oldest first unless `sortDirection` is -1. `config.seeds` is null where it had over 100."""
-    await platform.workflows.get(member.org_id, cid)
-    found = await platform.workflows.revisions(member.org_id, cid, window)
+    await workflow_store.get(actor.org_id, cid)
+    found = await workflow_store.revisions(actor.org_id, cid, window)
     seeds = {
-        list_id: await platform.seed_lists.read(member.org_id, list_id, 0, SEEDS_IN_A_REVISION + 1)
+        list_id: await seed_list_store.read(actor.org_id, list_id, 0, SEEDS_IN_A_REVISION + 1)
         for list_id in {revision.seed_list_id for revision in found.entries}
     }
     shown = [RevisionOut.model_validate(revision) for revision in found.entries]

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from crawlyard.clock import after
 from crawlyard.protocol.messages import Grant
+from crawlyard.settings import Settings
 from crawlyard.storage.mongo import Database, Duplicate, Row
 
 GRANT_SECONDS = 6
@@ -48,10 +49,10 @@ def _part(slots: int, rank: int, among: int, turn: int) -> int:
 
 
 class GrantStore:
-    def __init__(self, database: Database, slots: int, rate: float) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
         self._hosts = database["host_grants"]
-        self._slots = slots
-        self._rate = rate
+        self._slots = settings.host_concurrency
+        self._rate = settings.host_rate
         self._renewing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def renew(self, run_id: str, worker: str, claims: Mapping[str, int]) -> dict[str, Grant]:

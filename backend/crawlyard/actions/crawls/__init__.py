@@ -1,0 +1,1 @@
+"""What members do with a crawl: start, steer, patch and check it."""

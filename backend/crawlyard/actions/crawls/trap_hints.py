@@ -1,0 +1,116 @@
+"""Looks for traps in a crawl's queue, on samples whose size does not grow with the crawl."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from time import monotonic
+from uuid import UUID
+
+import orjson
+
+from crawlyard.actions.pages.page_texts import PageTexts
+from crawlyard.actions.runs.live_queue import LiveQueues
+from crawlyard.actions.runs.pack_segments import read_segment
+from crawlyard.archive.segment import read_lines
+from crawlyard.clock import now
+from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.run import Run
+from crawlyard.domain.runs.segments import Segment, SegmentStore
+from crawlyard.domain.runs.trap_hints import Hint, find_traps
+from crawlyard.protocol.config import as_list
+from crawlyard.storage.objects import ObjectMissing, ObjectStore
+
+STRETCHES, STRETCH = 20, 1000
+MAX_SEGMENTS = 100
+MAX_PAGES, MAX_CHARACTERS = 5000, 30_000_000
+READ_SECONDS, MIN_PAGES = 2, 500
+
+
+@dataclass(frozen=True)
+class Traps:
+    queued: int
+    examined: int
+    hints: list[Hint]
+
+
+@dataclass
+class TrapHints:
+    _files: FileStore
+    _ledger: Ledger
+    _objects: ObjectStore
+    _segments: SegmentStore
+    _live_queues: LiveQueues
+    _page_texts: PageTexts
+
+    async def trap_hints(self, org_id: UUID, crawl_id: str) -> Traps:
+        run = await self._live_queues.active_run(org_id, crawl_id)
+        queued = run.counts.found - run.counts.done
+        urls = await self._sample_queue(run)
+        segments = await self._segments.latest(run, MAX_SEGMENTS)
+        files = await self._files.of_item(org_id, crawl_id)
+        scale = queued / len(urls) if urls and queued > STRETCHES * STRETCH else 1
+
+        def judge() -> list[Hint]:
+            return find_traps(urls, self._latest_texts(segments, files), now().year, scale)
+
+        hints = await asyncio.to_thread(judge) if urls else []
+        taken = as_list(run.config.exclude)
+        return Traps(queued, len(urls), [hint for hint in hints if hint.exclusion not in taken])
+
+    async def _sample_queue(self, run: Run) -> list[str]:
+        """From the ledger, which a paused crawl has too. A long queue is read in even stretches."""
+        whole = run.counts.queued <= STRETCHES * STRETCH
+        first = await self._ledger.queued_pages(
+            run, 0, 0, STRETCHES * STRETCH if whole else STRETCH
+        )
+        places = {place: url for url, place in first}
+        if first and not whole:
+            start = first[-1][1]
+            step = max(0, run.counts.rows - STRETCH - start) // (STRETCHES - 1)
+            for number in range(1, STRETCHES):
+                rows = await self._ledger.queued_pages(run, start + number * step, 0, STRETCH)
+                places.update((place, url) for url, place in rows)
+        return list(places.values())
+
+    def _latest_texts(
+        self, segments: list[Segment], files: list[WaczFile]
+    ) -> list[tuple[str, str]]:
+        """Blocks. Oldest first. The text is read back from storage, so it costs a worker
+        nothing."""
+        found: deque[tuple[str, str]] = deque()
+        give_up, room = monotonic() + READ_SECONDS, MAX_CHARACTERS
+
+        def is_late(in_hand: int) -> bool:
+            return len(found) + in_hand >= MIN_PAGES and monotonic() > give_up
+
+        sources = [self._of_segment(it) for it in segments]
+        sources += [self._of_file(it) for it in reversed(files)]
+        for source in sources:
+            part: deque[tuple[str, str]] = deque()
+            with suppress(ObjectMissing):  # Sealed meanwhile.
+                for page in source:
+                    part.append(page)
+                    room -= len(page[1])
+                    while part and (room < 0 or len(part) + len(found) > MAX_PAGES):
+                        room += len(part.popleft()[1])
+                    if is_late(len(part)):
+                        break
+            found.extendleft(reversed(part))
+            if len(found) >= MAX_PAGES or is_late(0):
+                break
+        return list(found)
+
+    def _of_segment(self, segment: Segment) -> Iterator[tuple[str, str]]:
+        if layout := segment.layout:
+            start = layout.warc_bytes + layout.index_bytes
+            section = read_segment(self._objects, segment.part_keys(), start, layout.total_bytes)
+            for row in map(orjson.loads, read_lines(section)):
+                yield row["url"], f"{row.get('title', '')}\n{row.get('text', '')}"
+
+    def _of_file(self, file: WaczFile) -> Iterator[tuple[str, str]]:
+        return (
+            (page.url, f"{page.title}\n{page.text}") for page in self._page_texts.page_texts(file)
+        )

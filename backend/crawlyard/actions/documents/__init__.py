@@ -1,1 +1,0 @@
-"""Has the scraper read documents: those that are uploaded, and those that crawls capture."""

@@ -1,0 +1,1 @@
+"""Stored WACZ files: their links, their damage, and reading them with a check."""

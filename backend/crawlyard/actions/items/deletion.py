@@ -1,0 +1,147 @@
+"""Deletes items at once as far as users can see, and leaves the bulk to a task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.runs.states import RunStates, last_crawl_of
+from crawlyard.actions.transactions import Transactions
+from crawlyard.actions.webhooks import Webhooks
+from crawlyard.domain.items.downloads import DownloadStore
+from crawlyard.domain.items.files import FileStore
+from crawlyard.domain.items.item import Item, ItemTypes
+from crawlyard.domain.items.log import LogStore
+from crawlyard.domain.items.snapshots import SnapshotStore
+from crawlyard.domain.items.store import ARCHIVED, ItemStore
+from crawlyard.domain.jobs.results import ResultStore
+from crawlyard.domain.jobs.store import JobStore
+from crawlyard.domain.orgs.store import OrgStore, Stored
+from crawlyard.domain.pages.scores import ScoreStore
+from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.pages.texts import DocumentTextStore
+from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.domain.webhooks.store import Event
+from crawlyard.domain.workflows.seed_lists import SeedListStore
+from crawlyard.domain.workflows.store import WorkflowStore
+from crawlyard.errors import Forbidden
+from crawlyard.protocol.states import State
+from crawlyard.storage import object_keys
+from crawlyard.storage.objects import ObjectStore
+
+
+@dataclass
+class ItemDeletion:
+    _transactions: Transactions
+    _document_texts: DocumentTextStore
+    _downloads: DownloadStore
+    _files: FileStore
+    _items: ItemStore
+    _job_results: ResultStore
+    _jobs: JobStore
+    _ledger: Ledger
+    _log: LogStore
+    _objects: ObjectStore
+    _orgs: OrgStore
+    _pages: PageStore
+    _runs: RunStore
+    _scores: ScoreStore
+    _seed_lists: SeedListStore
+    _snapshots: SnapshotStore
+    _tasks: TaskStore
+    _workflows: WorkflowStore
+    _collection_membership: CollectionMembership
+    _run_states: RunStates
+    _webhooks: Webhooks
+
+    async def delete_items(
+        self,
+        org_id: UUID,
+        item_ids: Sequence[str],
+        only_those_of: UUID | None,
+        types: ItemTypes,
+    ) -> int:
+        """All of those that have one of the types, or none."""
+
+        async def write() -> int:
+            await self._orgs.lock(org_id)
+            named = [
+                await self._items.get(org_id, it, types=ARCHIVED) for it in dict.fromkeys(item_ids)
+            ]
+            items = [item for item in named if item.type in types]
+            for item in items:
+                check_may_delete(item, only_those_of)
+                await self._delete(item)
+            await self._collection_membership.refresh_collections_of(*items)
+            return len(items)
+
+        return await self._transactions.run(write)
+
+    async def delete_qa_item(self, item: Item) -> None:
+        await self._cancel_runs(item)
+        await self.release_files(item)
+        await self._items.delete(item.org_id, item.id)
+
+    async def release_files(self, item: Item) -> None:
+        """Refunds an item's files and puts them out of reach. A task removes what is stored."""
+        org_id = item.org_id
+        for store in (self._files, self._snapshots, self._downloads):
+            await store.delete_of_item(org_id, item.id)
+        await self._jobs.delete(org_id, item.id)
+        kind: Stored = "uploads" if item.type == "upload" else "crawls"
+        if item.type != "qa":
+            await self._orgs.charge_bytes(org_id, kind, -item.file_size)
+        if item.workflow_id:
+            await self._workflows.count(org_id, item.workflow_id, total_size=-item.file_size)
+        await self._tasks.add(org_id, "purge_item", item_id=item.id)
+
+    async def purge_item(self, org_id: UUID, item_id: str) -> bool:
+        """False if a run is still being taken down, and could yet write something."""
+        runs = await self._runs.of_item(org_id, item_id)
+        if any(run.driven for run in runs):
+            return False
+        await self._objects.delete_under(object_keys.files(org_id, item_id))
+        await self._objects.abort_uploads(object_keys.public_copies(org_id, item_id))
+        await self._objects.delete_under(object_keys.public_copies(org_id, item_id))
+        await self._objects.delete_under(object_keys.snapshots(org_id, item_id))
+        await self._pages.delete_of_item(org_id, item_id)
+        await self._document_texts.delete_of_item(org_id, item_id)
+        await self._job_results.delete(org_id, item_id)
+        await self._log.delete_of_item(org_id, item_id)
+        for run in runs:
+            if run.subject_id:
+                await self._scores.drop(org_id, run.subject_id, run.id)
+            await self._ledger.delete(run)
+            await self._runs.delete(run)
+        return True
+
+    async def _delete(self, item: Item) -> None:
+        org_id = item.org_id
+        for qa_item in await self._items.qa_runs(org_id, item.id):
+            await self.delete_qa_item(qa_item)
+        await self._cancel_runs(item)
+        await self._run_states.count_finished(item, -1)
+        await self.release_files(item)
+        await self._items.delete(org_id, item.id)
+        if item.job_kind and item.seed_list_id:
+            await self._seed_lists.delete(org_id, item.seed_list_id)
+        if item.type == "crawl":
+            await self._orgs.count_crawls(org_id, -1)
+        if item.workflow_id:
+            latest = await self._items.latest_of_workflow(org_id, item.workflow_id)
+            last = last_crawl_of(latest) if latest else None
+            await self._workflows.set_last_crawl(org_id, item.workflow_id, last)
+        event: Event = "uploadDeleted" if item.type == "upload" else "crawlDeleted"
+        await self._webhooks.notify(org_id, event, itemId=item.id)
+
+    async def _cancel_runs(self, item: Item) -> None:
+        for run in await self._runs.of_item(item.org_id, item.id):
+            if run.active:
+                await self._run_states.change_state(run, State.CANCELED)
+
+
+def check_may_delete(item: Item, only_those_of: UUID | None) -> None:
+    if only_those_of and item.user_id != only_those_of:
+        raise Forbidden("not_allowed", "Only an owner may delete another member's item.")

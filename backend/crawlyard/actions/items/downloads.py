@@ -1,0 +1,63 @@
+"""Plans the bytes of a download, and finds the plan again when the download resumes."""
+
+import hashlib
+from dataclasses import dataclass
+from uuid import UUID
+
+from crawlyard.actions.items.snapshots import KEEP_SECONDS, SnapshotService
+from crawlyard.actions.runs.pack_segments import manifest_of, partial_manifest
+from crawlyard.archive.multi_wacz import InnerWacz, Piece, Span, lay_out
+from crawlyard.clock import after, now
+from crawlyard.domain.items.downloads import Download, DownloadStore
+from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.items.snapshots import SnapshotStore
+from crawlyard.domain.orgs.org import Org
+from crawlyard.errors import Invalid
+
+
+@dataclass
+class DownloadService:
+    _downloads: DownloadStore
+    _files: FileStore
+    _snapshots: SnapshotStore
+    _snapshot_service: SnapshotService
+
+    async def plan_download(
+        self, org: Org, item_id: str, user_id: UUID, prefer_single: bool
+    ) -> tuple[Download, list[WaczFile]]:
+        held = await self._snapshot_service.holdings(org.id, item_id)
+        item, files = held.item, held.files
+        if not files:
+            raise Invalid("no_crawl_resources", "This crawl has captured nothing.")
+        marks = partial_manifest(item.state)
+        pieces: list[Piece] = [Span(files[0].key, 0, files[0].size)]
+        # A lone file goes unwrapped only if it then still says that the crawl is incomplete.
+        if not prefer_single or len(files) > 1 or (marks and not files[0].marked_partial):
+            details = {"type": item.type, "id": item.id, "organization": org.slug}
+            inner = [InnerWacz(it.name, it.key, it.size, it.crc, it.sha256) for it in files]
+            pieces = lay_out(inner, {**details, **manifest_of(item), **marks})
+        etag = hashlib.sha256(repr(pieces).encode()).hexdigest()
+        download = Download(
+            id=f"{etag}/{user_id}/{prefer_single}",
+            org_id=org.id,
+            item_id=item_id,
+            user_id=user_id,
+            etag=etag,
+            prefer_single=prefer_single,
+            pieces=pieces,
+            partial=bool(marks),
+            snapshot_id=held.snapshot_id,
+            asked=now(),
+            expires=after(2 * KEEP_SECONDS),
+        )
+        await self._downloads.keep(download)
+        return download, files
+
+    async def files_of(self, download: Download) -> list[WaczFile] | None:
+        """None if one of them is no longer kept."""
+        files = await self._files.of_item(download.org_id, download.item_id)
+        if download.snapshot_id:
+            files += await self._snapshots.of_item(download.org_id, download.item_id)
+        keys = {it.key for it in download.pieces if isinstance(it, Span)}
+        files = [it for it in files if it.key in keys]
+        return files if len(files) == len(keys) else None

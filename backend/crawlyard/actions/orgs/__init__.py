@@ -1,0 +1,1 @@
+"""Organisations as a whole: their settings, their totals and their deletion."""

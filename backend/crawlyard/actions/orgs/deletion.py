@@ -1,0 +1,82 @@
+"""Deletes an organisation at once as far as anyone can see, and leaves the bulk to a task."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from crawlyard.actions.runs.states import RunStates
+from crawlyard.actions.transactions import Transactions
+from crawlyard.domain.accounts.former_members import FormerMember, FormerMemberStore
+from crawlyard.domain.accounts.users import UserStore
+from crawlyard.domain.orgs.api_keys import ApiKeyStore
+from crawlyard.domain.orgs.invites import InviteStore
+from crawlyard.domain.orgs.members import MemberStore
+from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.protocol.states import State
+from crawlyard.storage import object_keys
+from crawlyard.storage.mongo import Database
+from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.schema import BY_ORG
+
+
+@dataclass
+class OrgDeletion:
+    _database: Database
+    _transactions: Transactions
+    _api_keys: ApiKeyStore
+    _former_members: FormerMemberStore
+    _invites: InviteStore
+    _ledger: Ledger
+    _members: MemberStore
+    _objects: ObjectStore
+    _orgs: OrgStore
+    _runs: RunStore
+    _tasks: TaskStore
+    _users: UserStore
+    _run_states: RunStates
+
+    async def delete_org(self, org_id: UUID) -> None:
+        async def write() -> None:
+            org = await self._orgs.lock(org_id)
+            await self._orgs.delete(org_id)
+            for run in await self._runs.active_in(org_id):
+                await self._run_states.change_state(run, State.CANCELED)
+            await self._dismiss_members(org)
+            await self._invites.delete_all(org_id)
+            await self._api_keys.delete_all(org_id)
+            await self._tasks.add(org_id, "purge_org")
+
+        await self._transactions.run(write)
+
+    async def purge_org(self, org_id: UUID) -> bool:
+        """False if a run is still being taken down, and could yet write something."""
+        while runs := await self._runs.any_in(org_id):
+            if any(run.driven for run in runs):
+                return False
+            for run in runs:
+                await self._ledger.delete(run)
+                await self._runs.delete(run)
+        await self._objects.abort_uploads(object_keys.of_org(org_id))
+        await self._objects.delete_under(object_keys.of_org(org_id))
+        for name in BY_ORG:
+            await self._database[name].delete({"org_id": org_id})
+        return True
+
+    async def _dismiss_members(self, org: Org) -> None:
+        """Deletes the accounts that belong nowhere else, and keeps what is needed to tell
+        everyone."""
+        users = await self._users.by_id((await self._members.roles_in([org.id]))[org.id])
+        closing = await self._members.remove_all(org.id)
+        former = []
+        for user in users.values():
+            member = FormerMember(
+                user_id=user.id, deleted_org=org.id, org_name=org.name, org_slug=org.slug
+            )
+            if user.id in closing and not user.is_superuser:
+                member.email, member.password_hash = user.email, user.password_hash
+            former.append(member)
+        await self._former_members.add(former)
+        await self._users.delete(closing)

@@ -1,0 +1,155 @@
+"""Reads the documents in a sealed WACZ, some at a step, and keeps their text."""
+
+import asyncio
+from contextlib import closing
+from dataclasses import dataclass
+
+from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.pages.archived_documents import ArchivedDocuments
+from crawlyard.actions.pages.page_records import Place, RecordFinder
+from crawlyard.actions.pages.stored_captures import StoredCaptures
+from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.actions.transactions import Transactions
+from crawlyard.clock import Deadline
+from crawlyard.content.file_formats import HEAD_BYTES, sniff
+from crawlyard.documents.choice import choose, parsers_of
+from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.items.item import Item
+from crawlyard.domain.items.log import LogStore
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.pages.page import Page
+from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.pages.texts import DocumentText, DocumentTextStore
+from crawlyard.domain.runs.segments import SegmentStore
+from crawlyard.domain.tasks.store import Task, TaskKind, TaskStore
+from crawlyard.errors import CrawlyardError, FileDamaged, Unavailable
+from crawlyard.protocol.log_lines import LogLine
+from crawlyard.protocol.parsing import NOT_PULLED, PATIENCE_SECONDS, ParseCall
+from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.settings import Settings
+from crawlyard.storage.objects import ObjectStore
+
+PAGES_PER_STEP, STEP_SECONDS, OUTAGE_SECONDS = 100, 5, 5
+DAMAGE_SECONDS = 600
+"""An operator may yet restore the file."""
+_MAY_PASS, MAX_RETRIES = ("tool_unavailable", NOT_PULLED), 5
+"""With the task's back-off, these are tried again for about six minutes."""
+_LAYER_ONLY = ScrapeOptions(parsers=parsers_of(None))
+
+
+@dataclass
+class DocumentReading:
+    _settings: Settings
+    _transactions: Transactions
+    _document_texts: DocumentTextStore
+    _files: FileStore
+    _items: ItemStore
+    _log: LogStore
+    _objects: ObjectStore
+    _pages: PageStore
+    _segments: SegmentStore
+    _tasks: TaskStore
+    _archived_documents: ArchivedDocuments
+    _file_damage: FileDamage
+    _stored_captures: StoredCaptures
+    _write_offs: WriteOffs
+
+    async def with_reading_queued(self, item: Item, file: WaczFile) -> WaczFile:
+        """In the transaction that records the file."""
+        config = item.config
+        is_wanted = config and (
+            config.document_text is not False or config.ocr or config.transcribe
+        )
+        if not (config and is_wanted and item.type == "crawl" and item.file_page_count):
+            return file
+        if self._settings.scraper_url is None:
+            return file
+        # Apart, so that hours of recordings hold up no text layer.
+        kind: TaskKind = (
+            "read_documents_slowly" if config.ocr or config.transcribe else "read_documents"
+        )
+        await self._tasks.add(file.org_id, kind, id=file.id)
+        return file.model_copy(update={"texts": "pending"})
+
+    async def read_documents(self, task: Task) -> float | None:
+        file = await self._files.find(task.org, task.details["id"])
+        item = await self._items.find(task.org, file.item_id) if file else None
+        if file is None or item is None or file.texts != "pending":
+            return None
+        commits = range(file.first_sequence, file.last_sequence + 1)
+        pages = await self._pages.files_in_commits(
+            file.org_id, item.id, file.run_id, commits, file.next_text, PAGES_PER_STEP
+        )
+        if not pages:
+            await self._files.advance_texts(file, None)
+            return None
+        options, turn = ScrapeOptions(parsers=parsers_of(item.config)), Deadline(STEP_SECONDS)
+        with closing(
+            RecordFinder(
+                self._files,
+                self._objects,
+                self._segments,
+                self._file_damage,
+                self._stored_captures,
+                self._write_offs,
+            )
+        ) as finder:
+            for page in pages:
+                try:
+                    outcome = await self._read(finder, page, options, task.errors < MAX_RETRIES)
+                except Unavailable as error:
+                    if error.code in _MAY_PASS:
+                        raise
+                    return OUTAGE_SECONDS
+                except FileDamaged:
+                    return DAMAGE_SECONDS
+                if outcome or page is pages[-1] or not turn.left:
+                    if not await self._record(file, page, outcome) or not turn.left:
+                        break
+                    file.next_text = page.order + 1
+        return 0
+
+    async def _read(
+        self, finder: RecordFinder, page: Page, options: ScrapeOptions, may_retry: bool
+    ) -> DocumentText | LogLine | None:
+        start = await finder.served(Place.of_capture(page), page.url, HEAD_BYTES)
+        kind = sniff(start.payload) if start else None
+        if kind is None or not choose(kind, options.parsers, is_thorough=False):
+            return None
+        call = ParseCall(
+            org_id=page.org_id,
+            seconds=PATIENCE_SECONDS,
+            is_batch=True,
+            options=options,
+            is_thorough=False,
+        )
+        try:
+            document = await self._archived_documents.read_archived(finder, page, kind, call)
+        except CrawlyardError as error:
+            if (
+                may_retry
+                if error.code in _MAY_PASS
+                else isinstance(error, Unavailable | FileDamaged)
+            ):
+                raise
+            if error.code == "tool_unavailable" and kind.family == "pdf" and options != _LAYER_ONLY:
+                return await self._read(finder, page, _LAYER_ONLY, may_retry)
+            details = {"page": page.url, "code": error.code}
+            return LogLine(
+                "warn", "documents", f"A file was captured but not read. {error}", details
+            )
+        return await asyncio.to_thread(DocumentText.of, page, document)
+
+    async def _record(
+        self, file: WaczFile, page: Page, outcome: DocumentText | LogLine | None
+    ) -> bool:
+        async def write() -> bool:
+            if not await self._files.advance_texts(file, page.order + 1):
+                return False
+            if isinstance(outcome, DocumentText):
+                await self._document_texts.add(page, file.id, outcome)
+            elif outcome:
+                await self._log.add(file.org_id, file.item_id, file.last_sequence, [outcome])
+            return True
+
+        return await self._transactions.run(write)

@@ -1,0 +1,1 @@
+"""Login profiles, and the browsers in which members make them."""

@@ -1,0 +1,211 @@
+"""Makes an item of uploaded files: receive them, unpack them, and only then record them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID, uuid4
+from weakref import WeakValueDictionary
+
+from crawlyard.actions.bridge import Bridge
+from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.items.deletion import check_may_delete
+from crawlyard.actions.quotas import StorageQuota
+from crawlyard.actions.runs.states import RunStates
+from crawlyard.actions.transactions import Transactions
+from crawlyard.actions.uploads.intakes import IntakeService
+from crawlyard.actions.uploads.objects import Pieces, UploadObjects
+from crawlyard.actions.uploads.unpacker import Unpacked, Unpacker
+from crawlyard.actions.webhooks import Webhooks
+from crawlyard.archive.untrusted import BadArchive
+from crawlyard.clock import iso_seconds, now
+from crawlyard.domain.collections.store import CollectionStore
+from crawlyard.domain.items.downloads import DownloadStore
+from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.items.intakes import Intake, IntakeStore
+from crawlyard.domain.items.item import Item, Stats
+from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.pages.summaries import PageSummaries
+from crawlyard.errors import Conflict, Invalid
+from crawlyard.protocol.states import State
+from crawlyard.settings import Settings
+from crawlyard.storage.objects import ObjectStore
+
+UPLOADS_PER_ORG = 3
+"""Each upload holds some megabytes, so further ones wait with their bodies unread."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewUpload:
+    id: str
+    user_id: UUID
+    name: str | None
+    description: str | None
+    tags: list[str]
+    collection_ids: list[UUID]
+    replace_id: str | None = None
+    only_those_of: UUID | None = None
+    """Whose uploads may be replaced; None is anyone's."""
+    declared_size: int = 0
+
+
+@dataclass
+class UploadService:
+    _settings: Settings
+    _transactions: Transactions
+    _collections: CollectionStore
+    _downloads: DownloadStore
+    _files: FileStore
+    _intakes: IntakeStore
+    _items: ItemStore
+    _objects: ObjectStore
+    _orgs: OrgStore
+    _page_summaries: PageSummaries
+    _pages: PageStore
+    _collection_membership: CollectionMembership
+    _intake_service: IntakeService
+    _run_states: RunStates
+    _storage_quota: StorageQuota
+    _webhooks: Webhooks
+
+    def __post_init__(self) -> None:
+        # One more than an organisation can take, so that none keeps all others waiting.
+        self._unpacking = asyncio.Semaphore(UPLOADS_PER_ORG + 1)
+        self._places: WeakValueDictionary[UUID, asyncio.Semaphore] = WeakValueDictionary()
+
+    async def add_upload(
+        self,
+        org: Org,
+        new: NewUpload,
+        pieces: Pieces,
+        hang_up: Callable[[], Awaitable[None]],
+    ) -> str:
+        """Returns the item's id. After the last piece, `hang_up` waits for the client to leave."""
+        old = await self._admit(org, new)
+        item_id = old.id if old else new.id
+        intake = Intake(id=uuid4().hex, org_id=org.id, item_id=item_id, is_replacement=bool(old))
+        places = self._places.setdefault(org.id, asyncio.Semaphore(UPLOADS_PER_ORG))
+        async with places, self._intake_service.taking_in(intake):
+            bridge = Bridge()
+            objects = UploadObjects(
+                intake, bridge, new.declared_size, self._objects, self._intake_service
+            )
+            unpacker = Unpacker(intake, objects, bridge, self._settings, self._pages)
+
+            async def unpack() -> Unpacked:
+                async with self._unpacking:
+                    return await bridge.run(lambda: unpacker.unpack(files), unpacker.interrupt)
+
+            try:
+                files = await bridge.run(lambda: objects.receive(pieces))
+                unpacked = await _unless(hang_up(), unpack())
+            except BadArchive as error:
+                raise upload_failed(str(error)) from None
+            summary = await self._page_summaries.describe(org.id, [intake.page_owner])
+            await self._transactions.run(
+                lambda: self._record(intake, new, unpacked, summary["unique_page_count"])
+            )
+        return item_id
+
+    async def record_upload(self, item: Item, files: Sequence[WaczFile]) -> list[WaczFile]:
+        """In a transaction. Returns the files that it replaces, whose objects and pages are
+        left."""
+        org_id = item.org_id
+        await self._orgs.lock(org_id)
+        await self._collection_membership.claim_collections(org_id, item.collection_ids)
+        replaced = await self._files.of_item(org_id, item.id)
+        old = await self._items.find(org_id, item.id)
+        if old:
+            await self._run_states.count_finished(old, -1)
+            for store in (self._files, self._downloads):
+                await store.delete_of_item(org_id, item.id)
+            await self._items.delete(org_id, item.id)
+        kept = old.collection_ids if old else []
+        item = item.model_copy(
+            update={
+                "file_size": sum(file.size for file in files),
+                "file_count": len(files),
+                "collection_ids": list(dict.fromkeys([*kept, *item.collection_ids])),
+            }
+        )
+        await self._items.add(item)
+        for collection_id in item.collection_ids:
+            await self._collection_membership.check_not_overfull(org_id, collection_id)
+        for file in files:
+            await self._files.add(file)
+        refund = old.file_size if old else 0
+        await self._orgs.charge_bytes(org_id, "uploads", item.file_size - refund)
+        await self._run_states.count_finished(item, 1)
+        await self._webhooks.notify(
+            org_id, "uploadFinished", itemId=item.id, state=item.state.value
+        )
+        await self._collection_membership.collect_finished(item, ())
+        return replaced
+
+    async def _admit(self, org: Org, new: NewUpload) -> Item | None:
+        """Refuses what it can before a byte is read. Returns the upload that is to be replaced."""
+        if refusal := org.refusal_to_write(uses_time=False):
+            raise refusal
+        await self._storage_quota.check_room(org, new.declared_size)
+        known = await self._collections.names(org.id, new.collection_ids)
+        for unknown in (it for it in new.collection_ids if it not in known):
+            raise Invalid("invalid_collection_id", f"There is no collection {unknown}.")
+        old = await self._items.find(org.id, new.replace_id) if new.replace_id else None
+        if old is None or old.type != "upload":
+            return None
+        check_may_delete(old, new.only_those_of)
+        return old
+
+    async def _record(
+        self, intake: Intake, new: NewUpload, unpacked: Unpacked, unique_pages: int
+    ) -> None:
+        # Through the quota and back to nothing, because the item takes over the charge.
+        for total in (unpacked.size, 0):
+            await self._intake_service.charge(intake, total)
+        old = await self._items.find(intake.org_id, intake.item_id)
+        if intake.is_replacement and old is None:
+            raise Conflict(
+                "upload_deleted", "The upload to be replaced has been deleted meanwhile."
+            )
+        moment = now()
+        given = {"name": new.name, "description": new.description, "tags": new.tags}
+        kept = old.model_dump(include={*given, "user_id"}) if old else {}
+        defaults = {"name": f"New Upload @ {iso_seconds(moment)}", "user_id": new.user_id}
+        item = Item(
+            id=intake.item_id,
+            org_id=intake.org_id,
+            type="upload",
+            collection_ids=new.collection_ids,
+            state=State.COMPLETE,
+            started=moment,
+            finished=moment,
+            stats=Stats(found=unpacked.pages, done=unpacked.pages, size=unpacked.size),
+            page_count=unpacked.pages,
+            unique_page_count=unique_pages,
+            error_page_count=unpacked.error_pages,
+            file_page_count=unpacked.file_pages,
+            **(defaults | kept | {name: value for name, value in given.items() if value}),
+        )
+        replaced = await self.record_upload(item, unpacked.files)
+        replaced_id = replaced[0].run_id if replaced else None
+        await self._intakes.update_if_open(intake, closed=True, replaced_id=replaced_id)
+
+
+def upload_failed(cause: str) -> Invalid:
+    return Invalid("upload_failed", f"The upload was refused: {cause}.")
+
+
+async def _unless(hang_up: Awaitable[None], work: Coroutine[Any, Any, Unpacked]) -> Unpacked:
+    working, leaving = asyncio.create_task(work), asyncio.ensure_future(hang_up)
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if leaving.done():
+            raise upload_failed("the client hung up")
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
+        await asyncio.gather(working, leaving, return_exceptions=True)

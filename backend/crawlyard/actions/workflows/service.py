@@ -1,0 +1,166 @@
+"""Creates, changes and deletes workflows."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any, Literal
+from uuid import UUID
+
+from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.crawls.start import CrawlStarts
+from crawlyard.actions.idempotency import Idempotency, KeyedRequest, Result
+from crawlyard.actions.revisions import Changed, WorkflowRevisions
+from crawlyard.actions.runs.start import lowest_limit
+from crawlyard.actions.transactions import Transactions
+from crawlyard.actions.workflows.seed_files import SeedFileService
+from crawlyard.clock import now
+from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.profiles.store import ProfileStore
+from crawlyard.domain.replies.store import ReplyStore
+from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.workflows.schedule import next_tick
+from crawlyard.domain.workflows.seed_files import SeedFileStore
+from crawlyard.domain.workflows.seed_lists import NewSeeds, SeedListStore
+from crawlyard.domain.workflows.store import WorkflowStore
+from crawlyard.domain.workflows.workflow import Workflow
+from crawlyard.errors import Invalid
+from crawlyard.protocol.config import CrawlConfig
+
+DOUBLE_CLICK_SECONDS = 5
+
+
+@dataclass
+class WorkflowService:
+    _transactions: Transactions
+    _orgs: OrgStore
+    _profiles: ProfileStore
+    _replies: ReplyStore
+    _runs: RunStore
+    _seed_files: SeedFileStore
+    _seed_lists: SeedListStore
+    _workflows: WorkflowStore
+    _capabilities: Capabilities
+    _collection_membership: CollectionMembership
+    _crawl_starts: CrawlStarts
+    _idempotency: Idempotency
+    _seed_file_service: SeedFileService
+    _workflow_revisions: WorkflowRevisions
+
+    async def create_workflow(
+        self,
+        asked: KeyedRequest,
+        fields: dict[str, Any],
+        seeds: NewSeeds | None,
+        *,
+        run_now: bool,
+    ) -> Result:
+        """Gives `workflow_id`, and `crawl_id` if a crawl was started."""
+        org_id, user_id = asked.org_id, asked.user_id
+        repeat_key = f"{user_id}/create/{asked.fingerprint}"
+        config = CrawlConfig.model_validate(fields["config"])
+        await self._capabilities.check_tools(org_id, config)
+
+        async def act() -> Result:
+            earlier = await self._replies.find(org_id, repeat_key) if run_now else None
+            if earlier and await self._runs.active_among(org_id, [earlier.result["crawl_id"]]):
+                return earlier.result
+            org = await self._orgs.lock(org_id)
+            await self._claim_what_is_named(org_id, fields)
+            crawling = await self._config_and_seeds(org, config, seeds, None)
+            workflow = Workflow(
+                org_id=org_id, created_by=user_id, modified_by=user_id, **(fields | crawling)
+            )
+            workflow.next_run = next_tick(workflow.schedule, workflow.schedule_timezone, now())
+            await self._workflows.add(workflow)
+            result: Result = {"workflow_id": workflow.id, "crawl_id": None}
+            if run_now and not org.refusal_to_write():
+                result["crawl_id"] = await self._crawl_starts.start_crawl(
+                    org_id, workflow.id, user_id
+                )
+                await self._replies.keep(org_id, repeat_key, "", result, DOUBLE_CLICK_SECONDS)
+            return result
+
+        return await self._idempotency.once(asked, act)
+
+    async def update_workflow(
+        self,
+        org_id: UUID,
+        workflow_id: UUID,
+        user_id: UUID,
+        fields: dict[str, Any],
+        seeds: NewSeeds | None,
+        *,
+        run_now: bool,
+    ) -> Changed:
+        if "config" in fields:
+            stored = await self._workflows.get(org_id, workflow_id, active=True)
+            await self._capabilities.check_tools(org_id, stored.config.changed(fields["config"]))
+
+        async def write() -> Changed:
+            workflow = await self._workflows.get(org_id, workflow_id, active=True)
+            org, wanted = await self._orgs.get(org_id), dict(fields)
+            await self._claim_what_is_named(org_id, fields)
+            if "config" in fields:
+                # Merged here, so that a change that someone else makes at the same moment stays.
+                config = workflow.config.changed(fields["config"])
+                wanted |= await self._config_and_seeds(org, config, seeds, workflow)
+            changed = await self._workflow_revisions.revise(workflow, user_id, wanted)
+            if not run_now or workflow.is_running or org.refusal_to_write():
+                return changed
+            started = await self._crawl_starts.start_crawl(org_id, workflow_id, user_id)
+            return Changed(changed.settings, changed.metadata, started)
+
+        return await self._transactions.run(write)
+
+    async def delete_workflow(
+        self, org_id: UUID, workflow_id: UUID
+    ) -> Literal["deleted", "deactivated"]:
+        """One that has run is kept out of sight, because its crawls refer to it."""
+
+        async def write() -> Literal["deleted", "deactivated"]:
+            workflow = await self._workflows.get(org_id, workflow_id)
+            if workflow.is_running:
+                raise Invalid("crawl_running_cant_deactivate", "Stop the workflow's crawl first.")
+            if workflow.crawl_attempt_count:
+                await self._workflows.update(org_id, workflow_id, inactive=True, next_run=None)
+                return "deactivated"
+            for list_id in await self._workflows.delete(workflow):
+                await self._seed_file_service.drop_seed_list_if_unused(org_id, list_id)
+            return "deleted"
+
+        return await self._transactions.run(write)
+
+    async def _claim_what_is_named(self, org_id: UUID, fields: dict[str, Any]) -> None:
+        if profile_id := fields.get("profile_id"):
+            await self._profiles.claim(org_id, profile_id)
+        await self._collection_membership.claim_collections(
+            org_id, fields.get("auto_add_collections", ())
+        )
+
+    async def _config_and_seeds(
+        self, org: Org, config: CrawlConfig, seeds: NewSeeds | None, old: Workflow | None
+    ) -> dict[str, Any]:
+        lists = self._seed_lists
+        if seeds and config.seed_file_id:
+            raise Invalid(
+                "use_one_of_seeds_or_seedfile", "Give config.seeds or seedFileId, not both."
+            )
+        seed_list = await lists.get(org.id, old.seed_list_id) if old else None
+        if config.seed_file_id:
+            file = await self._seed_files.claim(org.id, config.seed_file_id)
+            seed_list = await lists.get(org.id, file.seed_list_id)
+        elif seeds and not (seed_list and lists.holds(seed_list, seeds)):
+            if seed_list:
+                seeds = await asyncio.to_thread(seeds.inheriting, lists.logins(seed_list))
+            seed_list = await lists.add(org.id, seeds)
+        if seed_list is None:
+            raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
+        if quota := org.quotas.max_pages_per_crawl:
+            config = config.model_copy(update={"limit": lowest_limit(config.limit, quota)})
+        return {
+            "config": config,
+            "seed_list_id": seed_list.id,
+            "first_seed": seed_list.first,
+            "seed_count": seed_list.count,
+        }
