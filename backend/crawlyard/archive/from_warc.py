@@ -18,8 +18,8 @@ from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
 from crawlyard.archive.index import canonical
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.page_lists import (
-    FULLY_LOADED,
     MAX_TITLE_LENGTH,
     PAGE_BYTES,
     is_page,
@@ -179,7 +179,7 @@ class _Lists:
             **({"title": title} if title else {}),
             "mime": media_type(content_type),
             "status": 200,
-            "loadState": FULLY_LOADED,
+            "loadState": LoadState.BEHAVIOURS_DONE,
             "size": seen.record.length - (http.length if http else 0),
             "seed": True,  # A WARC does not say which were, and players list only these.
         }

@@ -148,7 +148,7 @@ class Package:
         except orjson.JSONDecodeError:
             value = None
         if not isinstance(value, dict):
-            raise BadArchive(f"{name}: it is not a JSON object")
+            raise BadArchive("it is not a JSON object", name)
         return value
 
     def _start(self, info: zipfile.ZipInfo) -> int:

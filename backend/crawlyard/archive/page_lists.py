@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from crawlyard.archive import index
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.package import Package
 from crawlyard.archive.records import media_type
 from crawlyard.archive.untrusted import Allowance, BadArchive, inflated, lines_of, reading
@@ -21,7 +22,6 @@ MAX_TITLE_LENGTH = 1000
 PAGE_BYTES = 3072
 """What a page costs of the allowance: it becomes a row in a database."""
 PAGE_TYPES = ("text/html", "application/xhtml+xml")
-FULLY_LOADED = 4
 _MAIN_LIST = "pages/pages.jsonl"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -33,7 +33,7 @@ class ListedPage:
     title: str | None = None
     status: int = 200
     mime: str | None = None
-    load_state: int = FULLY_LOADED
+    load_state: LoadState = LoadState.BEHAVIOURS_DONE
     depth: int = 0
     is_seed: bool = False
     size: int = 0
@@ -124,14 +124,14 @@ def _row(line: bytes, number: int) -> dict[str, Any]:
 
 def _page(row: dict[str, Any], created: datetime, in_main_list: bool) -> ListedPage:
     title, mime, text = (_text(row.get(name)) for name in ("title", "mime", "text"))
-    load_state = _whole(row.get("loadState"), FULLY_LOADED, FULLY_LOADED)
+    load_state = LoadState(_whole(row.get("loadState"), max(LoadState), max(LoadState)))
     depth = _whole(row.get("depth"), 0, 2**31)
     seed = row.get("seed")
     return ListedPage(
         url=row["url"],
         ts=parse_time(row.get("ts") or row.get("timestamp") or row.get("date")) or created,
         title=title[:MAX_TITLE_LENGTH] if title else None,
-        status=_whole(row.get("status"), 200 if load_state else 0, 999),
+        status=_whole(row.get("status"), 0 if load_state is LoadState.FAILED else 200, 999),
         mime=media_type(mime) if mime else None,
         load_state=load_state,
         depth=depth,

@@ -24,6 +24,7 @@ from isal import isal_zlib
 
 from crawlyard import SOFTWARE
 from crawlyard.archive import cdxj, index
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.package import Package
 from crawlyard.archive.page_lists import listed_pages
 from crawlyard.archive.records import read_records
@@ -148,7 +149,7 @@ def _pages(package: Package, list_id: str, *, seeds: bool) -> Iterator[bytes]:
     """Without those that failed, which are part of the crawl's report."""
     yield _line({"format": "json-pages-1.0", "id": list_id, "title": "Pages", "hasText": True})
     for page in listed_pages(package):
-        if page.is_seed == seeds and page.load_state:
+        if page.is_seed == seeds and page.load_state is not LoadState.FAILED:
             row = {"id": uuid4(), "url": page.url, "ts": iso_millis(page.ts), "title": page.title}
             row |= {"mime": page.mime, "status": page.status, "seed": seeds, "text": page.text}
             yield _line({name: value for name, value in row.items() if value is not None})

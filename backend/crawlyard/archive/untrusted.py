@@ -23,13 +23,15 @@ _DAMAGE: tuple[Any, ...] = (gzip.BadGzipFile, isal_zlib.error, zlib.error, zipfi
 
 
 class BadArchive(Invalid):
-    """The message is a clause that names the cause."""
+    """A file is damaged or is no archive. `cause` is a clause; `place` is where, if known."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__("bad_archive", message)
+    def __init__(self, cause: str, place: str = "") -> None:
+        super().__init__("bad_archive", f"{place[:300]}: {cause}" if place else cause)
+        self.cause = cause
+        self.place = place
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self),)
+        return type(self), (self.cause, self.place)
 
 
 class CutShort(BadArchive):
@@ -55,15 +57,16 @@ class Allowance:
 @contextmanager
 def reading(place: str = "") -> Iterator[None]:
     """Turns what the ZIP and gzip readers raise into BadArchive, and says where it happened."""
-    prefix = f"{place[:300]}: " if place else ""
     try:
         yield
     except BadArchive as error:
-        raise type(error)(f"{prefix}{error}") from None
+        if not place:
+            raise
+        raise type(error)(str(error), place) from None
     except EOFError:
-        raise CutShort(f"{prefix}its compressed data is cut short") from None
+        raise CutShort("its compressed data is cut short", place) from None
     except _DAMAGE as error:
-        raise BadArchive(f"{prefix}it is damaged ({error!s:.200})") from None
+        raise BadArchive(f"it is damaged ({error!s:.200})", place) from None
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:

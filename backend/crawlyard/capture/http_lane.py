@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from crawlyard.capture.page import EXTRACTED, CapturedPage
+from crawlyard.archive.load_state import LoadState
+from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.reader import read_document
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
@@ -47,7 +48,7 @@ class HttpLane:
         page.resources += loaded.settled
         if unless_scripted and loaded.has_script:
             return False
-        page.record.title, page.record.load_state = document.title, EXTRACTED
+        page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
         page.text = document.text
         page.links += document.links + loaded.links
         return True

@@ -5,6 +5,7 @@ So redirects, retries, robots.txt and files work the same in both, and nothing i
 
 from uuid import uuid4
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, SandboxRefused
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
@@ -12,7 +13,7 @@ from crawlyard.capture.fetcher import Request
 from crawlyard.capture.held import Archive, Held
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.navigator import Navigator, Vet
-from crawlyard.capture.page import LOADED, CapturedPage
+from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
@@ -101,7 +102,7 @@ def page_of(
         id=str(uuid4()),
         url=response.url if redirected else request.url,
         ts=response.exchange.started,
-        load_state=LOADED,
+        load_state=LoadState.LOADED,
         status=response.status,
         mime=response.mime or None,
         size=response.body.size,

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 from crawlyard.protocol.entries import PageRecord, Settled
 
-LOADED, EXTRACTED, BEHAVED = 2, 3, 4
-
 
 @dataclass(slots=True)
 class CapturedPage:

@@ -1,7 +1,6 @@
 """An aiohttp connector that cannot dial what the guard refuses."""
 
 import asyncio
-import errno
 import socket
 import ssl
 from contextlib import suppress
@@ -28,8 +27,13 @@ class EgressPolicy:
 
 
 class EgressRefused(OSError):
+    """The guard does not allow an address to be dialled."""
+
+    ERRNO = 10_403
+    """No system uses this number, so it marks a refusal even after aiohttp has rewrapped it."""
+
     def __init__(self, reason: str) -> None:
-        super().__init__(errno.EACCES, reason)
+        super().__init__(self.ERRNO, reason)
 
 
 def refusal_in(error: BaseException) -> str | None:
@@ -38,7 +42,7 @@ def refusal_in(error: BaseException) -> str | None:
     if isinstance(cause, EgressRefused):
         return cause.strerror
     # When a name has several addresses, aiohttp joins their errors into a plain OSError.
-    if isinstance(cause, OSError) and cause.errno == errno.EACCES and "Crawlyard" in str(cause):
+    if isinstance(cause, OSError) and cause.errno == EgressRefused.ERRNO:
         return str(cause).rpartition("] ")[2]
     return None
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.segment import Address
 from crawlyard.urls.scope import Skip
 
@@ -16,8 +17,7 @@ Outcome = Literal["queued", "captured", "failed", "skipped"]
 LEVELS_PER_HOP = 4096
 RESPONSE = "response"
 """The kind of a page's own record. What a browser made has kinds such as `view` and `text`."""
-REDIRECTS_TO = "Redirects to "
-"""With a URL, the reason of an entry that led to another."""
+_OLD_REDIRECT_REASON = "Redirects to "
 
 
 @dataclass(slots=True)
@@ -77,7 +77,7 @@ class PageRecord:
     url: str
     """Where the entry's redirects, if any, ended."""
     ts: datetime
-    load_state: int
+    load_state: LoadState
     status: int = 0
     mime: str | None = None
     title: str | None = None
@@ -90,6 +90,11 @@ class PageRecord:
     """Or shows another sign of wanting a login. Looked for only in a crawl that has one."""
     addresses: dict[str, Address] | None = None
     """Of all its records, by kind. Workers of the first release send none."""
+
+    @property
+    def is_archived(self) -> bool:
+        """Whether the archive has a response for the page, though it may be an error page."""
+        return self.load_state != LoadState.FAILED
 
 
 @dataclass(slots=True)
@@ -116,3 +121,10 @@ class Settled:
     """For what is not a page."""
     detail: str | None = None
     """The evidence for a skip."""
+    redirects_to: str | None = None
+    """Where the URL led, if that is all that came of it."""
+
+    def __post_init__(self) -> None:
+        # Workers of the first release go on during an upgrade, and send the target in a sentence.
+        if self.reason and self.page is None and self.reason.startswith(_OLD_REDIRECT_REASON):
+            self.redirects_to, self.reason = self.reason.removeprefix(_OLD_REDIRECT_REASON), None

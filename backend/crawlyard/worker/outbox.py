@@ -86,7 +86,7 @@ class Outbox:
         if (settled := visit.settled) is None:
             return
         self._open.settled.append(settled)
-        if (page := settled.page) and page.load_state:
+        if (page := settled.page) and page.is_archived:
             # A page that reloaded itself in the browser already names its last response.
             page.addresses = addresses | (page.addresses or {})
             self._open.writer.add_page(_page_row(settled.entry, page, visit.text))
@@ -125,7 +125,7 @@ class Outbox:
             segment = await self._closed.get()
             writer = segment.writer
             layout = writer.close()
-            has_page = any(it.page and it.page.load_state for it in segment.settled)
+            has_page = any(it.page and it.page.is_archived for it in segment.settled)
             stored = layout if layout.warc_bytes or has_page else None
             commit = Commit(writer.id, stored, segment.settled, segment.sightings, segment.log)
             receipt = await self._api.store(writer, commit)

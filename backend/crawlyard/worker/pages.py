@@ -3,6 +3,7 @@
 from dataclasses import replace
 from uuid import uuid4
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.held import Held
@@ -13,7 +14,7 @@ from crawlyard.capture.robots import Robots
 from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
 from crawlyard.content.text_digest import text_digest
-from crawlyard.protocol.entries import REDIRECTS_TO, Entry, PageRecord, Settled, Sighting
+from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.seeds import sitemap_setting, with_landing
@@ -35,6 +36,10 @@ STUB_CHARACTERS = 200
 
 class _AlreadyCaptured(Exception):
     """A redirect leads to a page that this worker has."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        self.url = url
 
 
 class PageVisitor:
@@ -81,10 +86,10 @@ class PageVisitor:
             if await self._was_let_in(visit, session, record.status, record.size < PROBE_BYTES):
                 parent = self._accept(visit, page)
         except _AlreadyCaptured as landing:
-            if held and not await self._admit(visit, Seen(entry, session, held, str(landing))):
+            if held and not await self._admit(visit, Seen(entry, session, held, landing.url)):
                 return
             if await self._was_let_in(visit, session, 200, False):
-                visit.settle("captured", f"{REDIRECTS_TO}{landing}")
+                visit.settle_as_redirect(landing.url)
         except NotFetched as refusal:
             was_led = redirected and refusal.skip is not Skip.STOPPED
             if (
@@ -120,7 +125,8 @@ class PageVisitor:
         return self._sessions.pool is not None and rotation not in (None, "sticky")
 
     def fail(self, visit: Visit, reason: str) -> None:
-        visit.settle("failed", reason, PageRecord(str(uuid4()), visit.entry.url, now(), 0))
+        record = PageRecord(str(uuid4()), visit.entry.url, now(), LoadState.FAILED)
+        visit.settle("failed", reason, record)
         self._note("error", "pageStatus", f"Page failed: {reason}", visit.entry)
 
     async def _admit(self, visit: Visit, seen: Seen) -> bool:
@@ -228,7 +234,7 @@ class PageVisitor:
         if refusal.url == entry.url:
             visit.settled = replace(refusal.as_outcome(entry), attempts=visit.attempt)
         else:
-            visit.settle("captured", REDIRECTS_TO + refusal.url)
+            visit.settle_as_redirect(refusal.url)
             target = replace(entry, url=refusal.url, via=entry.url)
             visit.sightings.append(Sighting(target, refusal.skip, refusal.detail))
         if entry.is_seed:

@@ -10,13 +10,13 @@ from typing import TypeVar
 import orjson
 from pydantic.alias_generators import to_camel
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.activity import Resource
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
 from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, linger, read_summary, record_name
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
-from crawlyard.capture.page import EXTRACTED
 from crawlyard.capture.response import NOTHING_TO_SHOW
 from crawlyard.clock import now
 from crawlyard.content.html import MAX_HTML_BYTES, read_html
@@ -87,7 +87,13 @@ class ReplayVisitor:
     async def visit(self, visit: Visit) -> None:
         url, original = visit.entry.url, Original.of(visit.entry)
         record = PageRecord(
-            original.page_id, url, now(), EXTRACTED, original.status, "text/html", lane="browser"
+            original.page_id,
+            url,
+            now(),
+            LoadState.EXTRACTED,
+            original.status,
+            "text/html",
+            lane="browser",
         )
         began = monotonic()
         try:
@@ -110,7 +116,8 @@ class ReplayVisitor:
 
     def fail(self, visit: Visit, reason: str) -> None:
         url = visit.entry.url
-        visit.settle("failed", reason, PageRecord(Original.of(visit.entry).page_id, url, now(), 0))
+        record = PageRecord(Original.of(visit.entry).page_id, url, now(), LoadState.FAILED)
+        visit.settle("failed", reason, record)
         self._outbox.log(LogLine("error", "replay", f"Page not replayed: {reason}", {"url": url}))
 
     async def _as_captured(self, tab: Tab, url: str, original: Original) -> _Look:

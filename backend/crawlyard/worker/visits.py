@@ -34,3 +34,7 @@ class Visit:
         self, outcome: Outcome, reason: str | None = None, page: PageRecord | None = None
     ) -> None:
         self.settled = Settled(self.entry, outcome, reason, self.attempt, page, self.served)
+
+    def settle_as_redirect(self, target: str) -> None:
+        """Ends a visit that only led to another URL, which has an outcome of its own."""
+        self.settled = Settled(self.entry, "captured", attempts=self.attempt, redirects_to=target)

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import IO
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.page_lists import MAX_ROW_BYTES, parse_time
 from crawlyard.archive.untrusted import inflated, lines_of
 from crawlyard.archive.verify.catalogue import Catalogue
@@ -25,7 +26,8 @@ def check_page_list(file: IO[bytes], catalogue: Catalogue, place: Place) -> None
             place.report.pages += 1
             if not parse_time(row.get("ts") or row.get("timestamp")):
                 place.at(line=number, url=url).fault("the page has no valid ts")
-            if row.get("loadState") != 0:  # Browsertrix also lists the pages that it failed to get.
+            # Browsertrix also lists the pages that it failed to get.
+            if row.get("loadState") != LoadState.FAILED:
                 catalogue.add_page(place.member, number, url)
         elif "format" not in row:
             place.at(line=number).fault("the page has no url")

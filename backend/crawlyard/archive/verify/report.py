@@ -90,7 +90,6 @@ class Place:
                 yield
         except BadArchive as error:
             # Some readers name the member themselves.
-            name, colon, rest = str(error).partition(": ")
-            self.fault(rest if colon and self.member.endswith(name) else str(error))
+            self.fault(error.cause if self.member.endswith(error.place) else str(error))
         except UnicodeDecodeError:  # From zipfile.
             self.fault("its name in the ZIP file is damaged")

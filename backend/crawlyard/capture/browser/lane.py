@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import orjson
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.activity import Activity, Resource
 from crawlyard.capture.browser.behaviours import behave, variants
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
@@ -18,7 +19,7 @@ from crawlyard.capture.browser.traffic import Network, PageTraffic, is_same_page
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.held import Archive, Held
-from crawlyard.capture.page import BEHAVED, EXTRACTED, CapturedPage
+from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
 from crawlyard.content.html import MAX_TITLE_LENGTH, RENDERED_TYPE, resolve_all
@@ -143,7 +144,7 @@ class BrowserLane:
             await tab.go("about:blank")
         page.links += resolve_all(record.url, [*left_for, *(it for links in found for it in links)])
         page.text, record.title = last["text"], last["title"][:MAX_TITLE_LENGTH] or None
-        record.load_state = BEHAVED if finished else EXTRACTED
+        record.load_state = LoadState.BEHAVIOURS_DONE if finished else LoadState.EXTRACTED
         if stop() and not finished:
             page.problem = page.problem or "The crawl ended before the page was finished"
         elif not finished:

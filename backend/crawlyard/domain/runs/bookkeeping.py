@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from crawlyard.protocol.entries import REDIRECTS_TO, Entry, Outcome, Served, Settled, Sighting
+from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
+REDIRECTS_TO = "Redirects to "
 TAKEN_OUT = "taken out of the queue"
 LOST = "Lost in object storage"
 
@@ -108,8 +109,9 @@ class Bookkeeping:
         entry, page = result.entry, result.page
         if page is None:
             detail = TAKEN_OUT if result.reason == Skip.EXCLUDED else result.detail
+            reason = REDIRECTS_TO + result.redirects_to if result.redirects_to else result.reason
             self._write(
-                entry, result.outcome, reason=result.reason, detail=detail, attempts=result.attempts
+                entry, result.outcome, reason=reason, detail=detail, attempts=result.attempts
             )
             self._free_place()
             return
@@ -137,7 +139,7 @@ class Bookkeeping:
         )
         self.pages.append(result)
         self.counts["done"] += 1
-        self.counts["archived"] += page.load_state > 0
+        self.counts["archived"] += page.is_archived
 
     def row(self, key: str) -> LedgerRow:
         return self._rows[key]
