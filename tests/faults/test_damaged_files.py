@@ -19,6 +19,7 @@ from crawlyard.archive.multi_wacz import Span
 from crawlyard.cli.remote import Login, logged_in
 from crawlyard.clock import now
 from crawlyard.errors import SetupError
+from crawlyard.storage.locations import Location, Storages
 from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 from tests.support.archives import Download
 from tests.support.client import ok, refusal
@@ -138,10 +139,15 @@ async def test_bytes_trickle_while_a_resumed_download_is_checked(monkeypatch):
             await may_go_on.wait()
         yield data[start:stop]
 
-    objects = SimpleNamespace(stream=stream)
-    damage = with_only(FileDamage, objects=objects)
-    streams = with_only(checked_stream.CheckedStreams, objects=objects, file_damage=damage)
-    file = SimpleNamespace(key="key", size=10, sha256=hashlib.sha256(data).hexdigest())
+    storages = Storages(default=SimpleNamespace(stream=stream))
+    damage = with_only(FileDamage, storages=storages)
+    streams = with_only(checked_stream.CheckedStreams, storages=storages, file_damage=damage)
+    file = SimpleNamespace(
+        key="key",
+        location=Location("default", "key"),
+        size=10,
+        sha256=hashlib.sha256(data).hexdigest(),
+    )
     chunks = streams.checked_stream([Span("key", 5, 10)], {"key": file}, True)
     assert [await anext(chunks), await anext(chunks)] == [b"5", b"6"]
     may_go_on.set()
@@ -235,4 +241,6 @@ async def test_a_server_that_answers_404_to_everything_marks_no_file(site, monke
         BaseHTTPRequestHandler, "do_HEAD", lambda it: it.begin(None, 0, 404), raising=False
     )
     with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
-        await with_only(FileDamage, objects=objects).check_file(SimpleNamespace(key="file", size=1))
+        await with_only(FileDamage, storages=Storages(default=objects)).check_file(
+            SimpleNamespace(key="file", location=Location("default", "file"), size=1)
+        )

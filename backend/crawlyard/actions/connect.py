@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.errors import SetupError
 from crawlyard.settings import Settings
+from crawlyard.storage.locations import DEFAULT_STORAGE, Storages
 from crawlyard.storage.migrations import migrate
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.objects import ObjectStore
@@ -31,7 +32,7 @@ async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIter
         await migrate(database)
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
         keys = await load_keys(database, secret, key_file)
-        wiring = Wiring(settings, database, objects, keys)
+        wiring = Wiring(settings, database, objects, Storages(**{DEFAULT_STORAGE: objects}), keys)
         async with aclosing(wiring.get(ScraperClient)):
             yield wiring
 

@@ -8,21 +8,21 @@ from crawlyard.egress.connector import EgressPolicy
 from crawlyard.egress.guard import EgressGuard
 from crawlyard.errors import Invalid
 from crawlyard.settings import Settings
+from crawlyard.storage.locations import Storages
 from crawlyard.storage.mongo import Database
-from crawlyard.storage.objects import ObjectStore
 
 
 @dataclass
 class EgressRules:
     _database: Database
     _settings: Settings
-    _objects: ObjectStore
+    _storages: Storages
 
     def egress_policy(self, *, verifies_tls: bool = True) -> EgressPolicy:
         settings = self._settings
         urls = (settings.internal_url, settings.search_url, settings.scraper_url)
         roles = [_endpoint(url) for url in urls if url]
-        own = [*roles, self._objects.endpoint, *self._database.endpoints]
+        own = [*roles, *(it.endpoint for it in self._storages), *self._database.endpoints]
         return EgressPolicy(
             allow_private=settings.allow_private,
             platform_endpoints=[*own, *settings.platform_endpoints],

@@ -19,7 +19,7 @@ from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import FileDamaged, NotFound
 from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Storages
 
 FILES_PER_STEP = 10
 """After so many, other collections have their turn."""
@@ -29,7 +29,7 @@ FILES_PER_STEP = 10
 class PublicCopies:
     _settings: Settings
     _files: FileStore
-    _objects: ObjectStore
+    _storages: Storages
     _collection_files: CollectionFiles
     _file_damage: FileDamage
     _published_collections: PublishedCollections
@@ -50,11 +50,12 @@ class PublicCopies:
 
     async def _copy(self, file: WaczFile, sandbox: BlockingSandbox) -> None:
         key = object_keys.public_copies(file.org_id, file.item_id, file.run_id) + uuid4().hex
+        location = self._storages.for_writing(file.org_id, key)
         copying = partial(public_copy, file.created, self._settings.scratch_dir)
         places: list[RecordsPlace] = []
 
         def chunks() -> Iterator[bytes]:
-            with self._objects.open(file.key, file.size) as original:
+            with self._storages.of(file.location).open(file.key, file.size) as original:
                 for piece in sandbox.stream(copying, original):
                     if isinstance(piece, RecordsPlace):
                         places.append(piece)
@@ -66,14 +67,15 @@ class PublicCopies:
                 # A copy of wrong bytes would have a hash of its own, and pass for whole.
                 await self._file_damage.check_file(file, is_suspect=True)
                 fixity = await Bridge().run(
-                    lambda: self._objects.write(key, chunks(), file.size), sandbox.interrupt
+                    lambda: self._storages.of(location).write(key, chunks(), file.size),
+                    sandbox.interrupt,
                 )
         except (FileDamaged, NotFound):
             sandbox.close()  # Its child may still be in the middle of the file.
             return
         [place] = places
         copy = PublicCopy(
-            key=key, **vars(fixity), records_start=place.start, records_stop=place.stop
+            location=location, **vars(fixity), records_start=place.start, records_stop=place.stop
         )
         if not await self._files.keep_public_copy(file, copy):
-            await self._objects.delete([key])
+            await self._storages.delete(location)

@@ -17,7 +17,7 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.errors import Forbidden, NotFound, Unavailable
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Storages
 
 WAIT_SECONDS = 20
 
@@ -27,7 +27,7 @@ class PublishedCollections:
     _collections: CollectionStore
     _files: FileStore
     _items: ItemStore
-    _objects: ObjectStore
+    _storages: Storages
     _orgs: OrgStore
     _tasks: TaskStore
     _collection_files: CollectionFiles
@@ -101,7 +101,9 @@ class PublishedCollections:
         if stop <= copy.records_start or start >= copy.records_stop:
             return
         async with self._file_damage.naming_damage(file):
-            stream = self._objects.stream(copy.key, start, start + RECORD_HEADER_BYTES)
+            stream = self._storages.of(copy.location).stream(
+                copy.location.key, start, start + RECORD_HEADER_BYTES
+            )
             header = b"".join([it async for it in stream])
         if header != record_header(stop - start):
             message = "This collection is not offered for download. Ask for one record at a time."
@@ -114,5 +116,5 @@ def check_offers_download(collection: ItemCollection) -> None:
 
 
 def _as_published(file: WaczFile, copy: PublicCopy) -> WaczFile:
-    own = copy.model_dump(include={"key", "size", "sha256", "crc"})
+    own = {name: getattr(copy, name) for name in ("location", "size", "sha256", "crc")}
     return file.model_copy(update={**own, "damage": None})

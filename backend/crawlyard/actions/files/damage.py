@@ -21,7 +21,8 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, FileDamaged, NotFound, Unavailable
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectMissing, ObjectStore
+from crawlyard.storage.locations import Storages
+from crawlyard.storage.objects import ObjectMissing
 
 CHECKS_AT_ONCE = 16
 SMALL_FILE_BYTES = 256 * 2**20
@@ -36,7 +37,7 @@ class FileDamage:
     _transactions: Transactions
     _files: FileStore
     _items: ItemStore
-    _objects: ObjectStore
+    _storages: Storages
     _snapshots: SnapshotStore
     _tasks: TaskStore
 
@@ -96,7 +97,9 @@ class FileDamage:
 
     async def matches_hash(self, file: WaczFile) -> bool:
         digest = hashlib.sha256()
-        async with aclosing(self._objects.stream(file.key, 0, file.size)) as chunks:
+        async with aclosing(
+            self._storages.of(file.location).stream(file.key, 0, file.size)
+        ) as chunks:
             async for chunk in chunks:
                 digest.update(chunk)
         return digest.hexdigest() == file.sha256
@@ -111,13 +114,13 @@ class FileDamage:
             return NotFound("file_not_found", f"The file {file.name} has been deleted.")
         if is_snapshot:
             await self._snapshots.delete(file.org_id, file.id)
-        elif file.public_copy and file.public_copy.key == file.key:
+        elif file.public_copy and file.public_copy.location == file.location:
             await self._files.drop_public_copy(file, file.public_copy)
         else:
             await self._transactions.run(lambda: self._mark(file, problem))
             return FileDamaged(message)
         log.error("a derived file was damaged, and is dropped", key=file.key, problem=problem)
-        await self._objects.delete([file.key])
+        await self._storages.delete(file.location)
         return FileDamaged(f"{message} It is only a copy, and will be made again: start anew.")
 
     async def recheck_file(self, task: Task) -> float | None:
@@ -133,7 +136,7 @@ class FileDamage:
         return None
 
     async def _problem_with_size(self, file: WaczFile) -> Problem | None:
-        size = await self._objects.size(file.key)
+        size = await self._storages.of(file.location).size(file.key)
         if size is None:
             return "missing"
         return "cut_short" if size < file.size else None

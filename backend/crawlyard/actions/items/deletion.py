@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.files.stored import StoredFiles
 from crawlyard.actions.runs.states import RunStates, last_crawl_of
 from crawlyard.actions.transactions import Transactions
 from crawlyard.actions.webhooks import Webhooks
-from crawlyard.domain.items.downloads import DownloadStore
-from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item, ItemTypes
 from crawlyard.domain.items.log import LogStore
-from crawlyard.domain.items.snapshots import SnapshotStore
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
 from crawlyard.domain.jobs.results import ResultStore
 from crawlyard.domain.jobs.store import JobStore
-from crawlyard.domain.orgs.store import OrgStore, Stored
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.scores import ScoreStore
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentTextStore
@@ -29,31 +27,29 @@ from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.errors import Forbidden
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Storages
 
 
 @dataclass
 class ItemDeletion:
     _transactions: Transactions
     _document_texts: DocumentTextStore
-    _downloads: DownloadStore
-    _files: FileStore
     _items: ItemStore
     _job_results: ResultStore
     _jobs: JobStore
     _ledger: Ledger
     _log: LogStore
-    _objects: ObjectStore
+    _storages: Storages
     _orgs: OrgStore
     _pages: PageStore
     _runs: RunStore
     _scores: ScoreStore
     _seed_lists: SeedListStore
-    _snapshots: SnapshotStore
     _tasks: TaskStore
     _workflows: WorkflowStore
     _collection_membership: CollectionMembership
     _run_states: RunStates
+    _stored_files: StoredFiles
     _webhooks: Webhooks
 
     async def delete_items(
@@ -86,26 +82,19 @@ class ItemDeletion:
 
     async def release_files(self, item: Item) -> None:
         """Refunds an item's files and puts them out of reach. A task removes what is stored."""
-        org_id = item.org_id
-        for store in (self._files, self._snapshots, self._downloads):
-            await store.delete_of_item(org_id, item.id)
-        await self._jobs.delete(org_id, item.id)
-        kind: Stored = "uploads" if item.type == "upload" else "crawls"
-        if item.type != "qa":
-            await self._orgs.charge_bytes(org_id, kind, -item.file_size)
-        if item.workflow_id:
-            await self._workflows.count(org_id, item.workflow_id, total_size=-item.file_size)
-        await self._tasks.add(org_id, "purge_item", item_id=item.id)
+        await self._stored_files.release(item)
+        await self._jobs.delete(item.org_id, item.id)
+        await self._tasks.add(item.org_id, "purge_item", item_id=item.id)
 
     async def purge_item(self, org_id: UUID, item_id: str) -> bool:
         """False if a run is still being taken down, and could yet write something."""
         runs = await self._runs.of_item(org_id, item_id)
         if any(run.driven for run in runs):
             return False
-        await self._objects.delete_under(object_keys.files(org_id, item_id))
-        await self._objects.abort_uploads(object_keys.public_copies(org_id, item_id))
-        await self._objects.delete_under(object_keys.public_copies(org_id, item_id))
-        await self._objects.delete_under(object_keys.snapshots(org_id, item_id))
+        await self._storages.delete_under(object_keys.files(org_id, item_id))
+        await self._storages.abort_uploads(object_keys.public_copies(org_id, item_id))
+        await self._storages.delete_under(object_keys.public_copies(org_id, item_id))
+        await self._storages.delete_under(object_keys.snapshots(org_id, item_id))
         await self._pages.delete_of_item(org_id, item_id)
         await self._document_texts.delete_of_item(org_id, item_id)
         await self._job_results.delete(org_id, item_id)

@@ -18,7 +18,8 @@ from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.errors import Unavailable
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectMissing, ObjectStore
+from crawlyard.storage.locations import Storages
+from crawlyard.storage.objects import ObjectMissing
 
 KEEP_SECONDS = 12 * 3600
 REUSE_SECONDS = KEEP_SECONDS // 2
@@ -37,7 +38,7 @@ class SnapshotService:
     _transactions: Transactions
     _files: FileStore
     _items: ItemStore
-    _objects: ObjectStore
+    _storages: Storages
     _runs: RunStore
     _segments: SegmentStore
     _snapshots: SnapshotStore
@@ -58,7 +59,7 @@ class SnapshotService:
 
     async def expire_snapshot(self, org_id: UUID, item_id: str, snapshot_id: UUID) -> None:
         await self._snapshots.delete(org_id, snapshot_id)
-        await self._objects.delete([object_keys.snapshot(org_id, item_id, snapshot_id)])
+        await self._storages.delete_under(object_keys.snapshot(org_id, item_id, snapshot_id))
 
     async def _holdings(self, org_id: UUID, item_id: str) -> Holdings:
         async def read() -> tuple[Item, Run | None, list[WaczFile]]:

@@ -17,8 +17,8 @@ from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
+from crawlyard.storage.locations import Storages
 from crawlyard.storage.mongo import Database
-from crawlyard.storage.objects import ObjectStore
 from crawlyard.storage.schema import BY_ORG
 
 
@@ -31,7 +31,7 @@ class OrgDeletion:
     _invites: InviteStore
     _ledger: Ledger
     _members: MemberStore
-    _objects: ObjectStore
+    _storages: Storages
     _orgs: OrgStore
     _runs: RunStore
     _tasks: TaskStore
@@ -59,8 +59,8 @@ class OrgDeletion:
             for run in runs:
                 await self._ledger.delete(run)
                 await self._runs.delete(run)
-        await self._objects.abort_uploads(object_keys.of_org(org_id))
-        await self._objects.delete_under(object_keys.of_org(org_id))
+        await self._storages.abort_uploads(object_keys.of_org(org_id))
+        await self._storages.delete_under(object_keys.of_org(org_id))
         for name in BY_ORG:
             await self._database[name].delete({"org_id": org_id})
         return True

@@ -5,7 +5,6 @@ from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.intakes import IntakeStore
-from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.workflows.seed_files import SeedFileStore
@@ -17,7 +16,6 @@ class StorageTotals:
     _collections: CollectionStore
     _files: FileStore
     _intakes: IntakeStore
-    _items: ItemStore
     _orgs: OrgStore
     _profiles: ProfileStore
     _seed_files: SeedFileStore
@@ -25,12 +23,11 @@ class StorageTotals:
     async def recalculate_storage(self, org_id: UUID) -> None:
         async def write() -> None:
             await self._orgs.lock(org_id)
-            uploads = await self._items.bytes_of(org_id, "upload")
-            of_qa = await self._items.bytes_of(org_id, "qa")
+            charges = await self._files.charges(org_id)
             arriving = await self._intakes.total_charged(org_id)
             sizes = {
-                "bytes_stored_crawls": await self._files.total_size(org_id) - uploads - of_qa,
-                "bytes_stored_uploads": uploads + arriving,
+                "bytes_stored_crawls": charges.get("crawls", 0),
+                "bytes_stored_uploads": charges.get("uploads", 0) + arriving,
                 "bytes_stored_seed_files": await self._seed_files.total_size(org_id),
                 "bytes_stored_profiles": await self._profiles.total_size(org_id),
                 "bytes_stored_thumbnails": await self._collections.thumbnail_bytes(org_id),

@@ -19,6 +19,7 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment
 from crawlyard.protocol.states import SUCCESSFUL, State
 from crawlyard.settings import Settings
+from crawlyard.storage.locations import Location, Storages
 from crawlyard.storage.objects import Fixity, ObjectStore
 
 
@@ -27,6 +28,7 @@ class SegmentPacker:
     _settings: Settings
     _log: LogStore
     _objects: ObjectStore
+    _storages: Storages
 
     async def pack_segments(
         self,
@@ -46,14 +48,15 @@ class SegmentPacker:
         )
         # The controller's own lines carry the sequence of the commit that would come next.
         log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
-        fixity = await self._write(run, segments, log_sequences, description, key, extras)
+        location = self._storages.for_writing(run.org_id, key)
+        fixity = await self._write(run, segments, log_sequences, description, location, extras)
         return WaczFile(
             id=file_id,
             org_id=run.org_id,
             item_id=run.item_id,
             run_id=run.id,
             name=name,
-            key=key,
+            location=location,
             size=fixity.size,
             sha256=fixity.sha256,
             crc=fixity.crc,
@@ -69,7 +72,7 @@ class SegmentPacker:
         segments: Sequence[Segment],
         log_sequences: tuple[int, int],
         description: Description,
-        key: str,
+        location: Location,
         extras: Mapping[str, Iterable[bytes]] | None,
     ) -> Fixity:
         stored = [
@@ -89,7 +92,7 @@ class SegmentPacker:
             log.seek(0)
             chunks = _until(abandoned, pack(stored, log, description, scratch, extras))
             size = sum(it.layout.total_bytes for it in stored)
-            write = partial(self._objects.write, key, chunks, size)
+            write = partial(self._storages.of(location).write, location.key, chunks, size)
             writing = asyncio.ensure_future(asyncio.to_thread(write))
             try:
                 return await asyncio.shield(writing)

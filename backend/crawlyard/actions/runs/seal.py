@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryFile
 from uuid import uuid4
 
+from crawlyard.actions.files.stored import StoredFiles
 from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.runs.lost_urls import LostUrls
 from crawlyard.actions.runs.pack_segments import SegmentPacker, partial_manifest
@@ -11,14 +12,12 @@ from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.actions.runs.write_off import WriteOffs
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
-from crawlyard.domain.items.files import FileStore, WaczFile, file_name
+from crawlyard.domain.items.files import Account, FileStore, WaczFile, file_name
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.domain.runs.store import RunStore
-from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
 from crawlyard.storage.objects import ObjectStore, ObjectStoreError
@@ -31,10 +30,9 @@ class Sealing:
     _files: FileStore
     _items: ItemStore
     _objects: ObjectStore
-    _orgs: OrgStore
     _runs: RunStore
     _segments: SegmentStore
-    _workflows: WorkflowStore
+    _stored_files: StoredFiles
     _crawl_reports: CrawlReports
     _document_reading: DocumentReading
     _lost_urls: LostUrls
@@ -109,12 +107,7 @@ class Sealing:
             run, file.key, file.first_sequence, file.last_sequence, size
         )
         if sealed:
-            await self._files.add(await self._document_reading.with_reading_queued(item, file))
-            await self._items.count(
-                run.org_id, run.item_id, {"file_size": file.size, "file_count": 1}
-            )
-            if item.type != "qa":
-                await self._orgs.charge_bytes(run.org_id, "crawls", file.size)
-            if item.workflow_id:
-                await self._workflows.count(run.org_id, item.workflow_id, total_size=file.size)
+            file = await self._document_reading.with_reading_queued(item, file)
+            account: Account | None = None if item.type == "qa" else "crawls"
+            await self._stored_files.record(item, file, charged_to=account)
         return sealed

@@ -22,8 +22,9 @@ from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskStore
 from crawlyard.errors import Unavailable
 from crawlyard.storage import object_keys
+from crawlyard.storage.locations import Storages
 from crawlyard.storage.mongo import DatabaseError
-from crawlyard.storage.objects import ObjectStore, ObjectStoreError
+from crawlyard.storage.objects import ObjectStoreError
 
 log = structlog.get_logger()
 
@@ -34,7 +35,7 @@ class IntakeService:
     _files: FileStore
     _intakes: IntakeStore
     _items: ItemStore
-    _objects: ObjectStore
+    _storages: Storages
     _orgs: OrgStore
     _pages: PageStore
     _tasks: TaskStore
@@ -87,14 +88,16 @@ class IntakeService:
             await self._pages.delete_of_run(org_id, item_id, intake.replaced_id)
             await self._pages.move(org_id, intake.page_owner, item_id)
             for objects_of in (object_keys.intake, object_keys.public_copies):
-                await self._objects.delete_under(objects_of(org_id, item_id, intake.replaced_id))
+                await self._storages.delete_under(objects_of(org_id, item_id, intake.replaced_id))
         # Read after the move: by now the item may be deleted, or replaced once more.
         kept = {
-            it.key for it in await self._files.of_item(org_id, item_id) if it.run_id == intake.id
+            it.location
+            for it in await self._files.of_item(org_id, item_id)
+            if it.run_id == intake.id
         }
         prefix = object_keys.intake(org_id, item_id, intake.id)
-        await self._objects.abort_uploads(prefix)
-        await self._objects.delete_under(prefix, keep=kept.__contains__)
+        await self._storages.abort_uploads(prefix)
+        await self._storages.delete_under(prefix, keep=kept)
         if not kept:
             for owner in {intake.page_owner, item_id}:
                 await self._pages.delete_of_run(org_id, owner, intake.id)

@@ -15,7 +15,8 @@ from crawlyard.content.uploaded import SNIFF_BYTES, is_zip
 from crawlyard.domain.items.files import uploaded_name
 from crawlyard.domain.items.intakes import Intake
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import Fixity, ObjectStore
+from crawlyard.storage.locations import Location, Storages
+from crawlyard.storage.objects import Fixity
 
 MAX_FILES = 2000
 CHARGE_BYTES = 4 * 2**20
@@ -37,7 +38,7 @@ class Stored:
     id: UUID
     given_name: str
     name: str
-    key: str
+    location: Location
     fixity: Fixity
     is_zip: bool
 
@@ -48,11 +49,11 @@ class UploadObjects:
         intake: Intake,
         bridge: Bridge,
         declared_size: int,
-        objects: ObjectStore,
+        storages: Storages,
         intake_service: IntakeService,
     ) -> None:
         self._expected_bytes = declared_size
-        self._objects = objects
+        self._storages = storages
         self._intake_service = intake_service
         self._intake = intake
         self._bridge = bridge
@@ -106,20 +107,23 @@ class UploadObjects:
 
         intake, file_id, name = self._intake, uuid4(), uploaded_name(given_name)
         key = object_keys.uploaded_file(intake.org_id, intake.item_id, intake.id, file_id, name)
-        fixity = self._objects.write(key, charged(), self._expected_bytes)
-        return Stored(file_id, given_name, name, key, fixity, zipped)
+        location = self._storages.for_writing(intake.org_id, key)
+        fixity = self._storages.of(location).write(key, charged(), self._expected_bytes)
+        return Stored(file_id, given_name, name, location, fixity, zipped)
 
     @contextmanager
     def open(self, file: Stored) -> Iterator[IO[bytes]]:
         def read(start: int, length: int) -> bytes:
             self._bridge.check()
-            return b"".join(self._objects.read(file.key, start, start + length))
+            return b"".join(
+                self._storages.of(file.location).read(file.location.key, start, start + length)
+            )
 
         with BufferedReader(RangeReader(read, file.fixity.size), READ_AHEAD_BYTES) as opened:
             yield opened
 
     def delete(self, file: Stored) -> None:
-        self._bridge.wait(lambda: self._objects.delete([file.key]))
+        self._bridge.wait(lambda: self._storages.delete(file.location))
 
     def _charge(self, total: int) -> None:
         self._bridge.wait(lambda: self._intake_service.charge(self._intake, total))

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.files.stored import StoredFiles
 from crawlyard.actions.items.deletion import check_may_delete
 from crawlyard.actions.quotas import StorageQuota
 from crawlyard.actions.runs.states import RunStates
@@ -20,7 +21,6 @@ from crawlyard.actions.webhooks import Webhooks
 from crawlyard.archive.untrusted import BadArchive
 from crawlyard.clock import iso_seconds, now
 from crawlyard.domain.collections.store import CollectionStore
-from crawlyard.domain.items.downloads import DownloadStore
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.intakes import Intake, IntakeStore
 from crawlyard.domain.items.item import Item, Stats
@@ -32,7 +32,7 @@ from crawlyard.domain.pages.summaries import PageSummaries
 from crawlyard.errors import Conflict, Invalid
 from crawlyard.protocol.states import State
 from crawlyard.settings import Settings
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Storages
 
 UPLOADS_PER_ORG = 3
 """Each upload holds some megabytes, so further ones wait with their bodies unread."""
@@ -57,11 +57,10 @@ class UploadService:
     _settings: Settings
     _transactions: Transactions
     _collections: CollectionStore
-    _downloads: DownloadStore
     _files: FileStore
     _intakes: IntakeStore
     _items: ItemStore
-    _objects: ObjectStore
+    _storages: Storages
     _orgs: OrgStore
     _page_summaries: PageSummaries
     _pages: PageStore
@@ -69,6 +68,7 @@ class UploadService:
     _intake_service: IntakeService
     _run_states: RunStates
     _storage_quota: StorageQuota
+    _stored_files: StoredFiles
     _webhooks: Webhooks
 
     def __post_init__(self) -> None:
@@ -91,7 +91,7 @@ class UploadService:
         async with places, self._intake_service.taking_in(intake):
             bridge = Bridge()
             objects = UploadObjects(
-                intake, bridge, new.declared_size, self._objects, self._intake_service
+                intake, bridge, new.declared_size, self._storages, self._intake_service
             )
             unpacker = Unpacker(intake, objects, bridge, self._settings, self._pages)
 
@@ -120,24 +120,18 @@ class UploadService:
         old = await self._items.find(org_id, item.id)
         if old:
             await self._run_states.count_finished(old, -1)
-            for store in (self._files, self._downloads):
-                await store.delete_of_item(org_id, item.id)
+            await self._stored_files.release(old)
             await self._items.delete(org_id, item.id)
         kept = old.collection_ids if old else []
         item = item.model_copy(
             update={
-                "file_size": sum(file.size for file in files),
-                "file_count": len(files),
                 "collection_ids": list(dict.fromkeys([*kept, *item.collection_ids])),
             }
         )
         await self._items.add(item)
         for collection_id in item.collection_ids:
             await self._collection_membership.check_not_overfull(org_id, collection_id)
-        for file in files:
-            await self._files.add(file)
-        refund = old.file_size if old else 0
-        await self._orgs.charge_bytes(org_id, "uploads", item.file_size - refund)
+        await self._stored_files.record(item, *files, charged_to="uploads")
         await self._run_states.count_finished(item, 1)
         await self._webhooks.notify(
             org_id, "uploadFinished", itemId=item.id, state=item.state.value

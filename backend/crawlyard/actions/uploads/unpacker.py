@@ -146,7 +146,7 @@ class Unpacker:
                 item_id=self._intake.item_id,
                 run_id=self._intake.id,
                 name=file.name,
-                key=file.key,
+                location=file.location,
                 size=file.fixity.size,
                 sha256=file.fixity.sha256,
                 crc=file.fixity.crc,

@@ -1,25 +1,20 @@
+"""Lets the scraper, which has no storage keys, fetch a large document once with a ticket."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
 from fastapi.responses import StreamingResponse
 
+from crawlyard.actions.documents import DocumentSender
 from crawlyard.api.services import Use
-from crawlyard.domain.tickets.store import TicketStore
-from crawlyard.errors import Forbidden
 from crawlyard.protocol.parsing import TICKET_PATH
-from crawlyard.storage.objects import ObjectStore
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.post(TICKET_PATH)
 async def redeem_ticket(
-    object_store: Use[ObjectStore],
-    ticket_store: Use[TicketStore],
-    authorization: Annotated[str, Header()] = "",
+    documents: Use[DocumentSender], authorization: Annotated[str, Header()] = ""
 ) -> Response:
-    span = await ticket_store.redeem(authorization.removeprefix("Bearer "))
-    if span is None:
-        raise Forbidden("invalid_ticket", "The ticket is unknown, spent or expired.")
-    chunks = object_store.stream(span.key, span.start, span.stop)
-    return StreamingResponse(chunks, headers={"Content-Length": str(len(span))})
+    chunks, size = await documents.open_staged(authorization.removeprefix("Bearer "))
+    return StreamingResponse(chunks, headers={"Content-Length": str(size)})

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from crawlyard.archive.cdxj import timestamp17
 from crawlyard.clock import now
+from crawlyard.storage.locations import Location
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, setting
 from crawlyard.storage.schema import CollectionSchema, Owner, unique
@@ -19,6 +20,7 @@ from crawlyard.storage.schema import CollectionSchema, Owner, unique
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
 _ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
 
+Account = Literal["crawls", "uploads"]
 Problem = Literal["missing", "cut_short", "changed"]
 _PROBLEMS: dict[Problem, str] = {
     "missing": "is missing from object storage",
@@ -46,7 +48,7 @@ def describe_damage(name: str, problem: Problem) -> str:
 class PublicCopy(BaseModel):
     """What visitors get in place of a file. It is made when the file is first published."""
 
-    key: str
+    location: Location
     size: int
     sha256: str
     crc: int
@@ -61,7 +63,7 @@ class WaczFile(Record):
     item_id: str
     run_id: str
     name: str
-    key: str
+    location: Location
     size: int
     sha256: str
     crc: int
@@ -71,6 +73,8 @@ class WaczFile(Record):
     """The commits of the run that it holds."""
     shifts: dict[str, int] = {}
     """By segment id, what must be added to an address's offset to find its record in this file."""
+    charged_to: Account | None = None
+    """The part of its organisation's storage that it counts towards, if any."""
     marked_partial: bool = False
     """Whether its own manifest says that the crawl was incomplete."""
     texts: Literal["pending", "ready"] | None = None
@@ -83,6 +87,11 @@ class WaczFile(Record):
     """When it was last read only to compare it with its hash."""
     wrong_bytes_at: datetime | None = None
     """When it or its public copy last turned out to differ from what a client may hold."""
+
+    @property
+    def key(self) -> str:
+        """Its key, which holds an id and so tells it from the objects of every storage."""
+        return self.location.key
 
     def has_commit(self, run_id: str, sequence: int) -> bool:
         return self.run_id == run_id and self.first_sequence <= sequence <= self.last_sequence
@@ -175,11 +184,11 @@ class FileStore:
 
     async def keep_public_copy(self, file: WaczFile, copy: PublicCopy) -> bool:
         """False if the file is gone, or has another copy by now."""
-        free = [{"public_copy": None}, {"public_copy.key": copy.key}]
+        free = [{"public_copy": None}, {"public_copy.location.key": copy.location.key}]
         return await self._files.update({"_id": file.id, "$or": free}, setting(public_copy=copy))
 
     async def drop_public_copy(self, file: WaczFile, copy: PublicCopy) -> None:
-        where = {"_id": file.id, "public_copy.key": copy.key}
+        where = {"_id": file.id, "public_copy.location.key": copy.location.key}
         await self._files.update(where, setting(public_copy=None, wrong_bytes_at=now()))
 
     async def set_damage(self, file: WaczFile, damage: Damage | None) -> None:
@@ -213,8 +222,12 @@ class FileStore:
         rows = await self._files.aggregate([{"$group": {"_id": "$org_id"}}])
         return [row["_id"] for row in rows]
 
-    async def total_size(self, org_id: UUID) -> int:
-        return await self._files.total({"org_id": org_id}, "size")
+    async def charges(self, org_id: UUID, item_id: str | None = None) -> dict[Account, int]:
+        """The bytes that an organisation's files, or one item's, are charged to each account."""
+        where = {"org_id": org_id} | ({"item_id": item_id} if item_id else {})
+        group = {"_id": "$charged_to", "size": {"$sum": "$size"}}
+        rows = await self._files.aggregate([{"$match": where}, {"$group": group}])
+        return {row["_id"]: row["size"] for row in rows if row["_id"]}
 
     async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
         await self._files.delete({"org_id": org_id, "item_id": item_id})

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from crawlyard.domain.items.item import Item, ItemType, ItemTypes, Stats
+from crawlyard.domain.items.item import Item, ItemTypes, Stats
 from crawlyard.domain.items.tallies import FIELDS, Tallies
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.states import ACTIVE, SUCCESSFUL, State
@@ -179,9 +179,6 @@ class ItemStore:
     ) -> dict[str, int]:
         where = {**_of_types(org_id, types), "state": {"$in": list(states)}}
         return await self._tallies.tag_counts(where)
-
-    async def bytes_of(self, org_id: UUID, item_type: ItemType) -> int:
-        return await self._items.total({"org_id": org_id, "type": item_type}, "file_size")
 
     async def active_by_state(self, org_id: UUID) -> dict[str, int]:
         where = {"org_id": org_id, **_CRAWLS, "state": {"$in": sorted(ACTIVE)}}

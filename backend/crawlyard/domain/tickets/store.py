@@ -2,9 +2,9 @@ import hashlib
 import secrets
 from uuid import UUID
 
-from crawlyard.archive.multi_wacz import Span
 from crawlyard.clock import after, now
 from crawlyard.protocol.parsing import Ticket
+from crawlyard.storage.locations import Location
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import setting
 from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
@@ -24,16 +24,22 @@ class TicketStore:
     def __init__(self, database: Database) -> None:
         self._tickets = database[TICKETS]
 
-    async def issue(self, org_id: UUID, key: str, size: int) -> Ticket:
+    async def issue(self, org_id: UUID, location: Location, size: int) -> Ticket:
         ticket = Ticket(secret=secrets.token_urlsafe(32), size=size)
-        row = {"org_id": org_id, "key": key, "size": size, "expires": after(TICKET_SECONDS)}
+        row = {
+            "org_id": org_id,
+            "location": vars(location),
+            "size": size,
+            "expires": after(TICKET_SECONDS),
+        }
         await self._tickets.insert({"_id": _digest(ticket.secret), "is_spent": False, **row})
         return ticket
 
-    async def redeem(self, secret: str) -> Span | None:
+    async def redeem(self, secret: str) -> tuple[Location, int] | None:
+        """Spends the ticket, and gives the place and size of the object that it is for."""
         valid = {"_id": _digest(secret), "is_spent": False, "expires": {"$gt": now()}}
         row = await self._tickets.update_and_get(valid, setting(is_spent=True))
-        return Span(row["key"], 0, row["size"]) if row else None
+        return (Location(**row["location"]), row["size"]) if row else None
 
 
 def _digest(secret: str) -> bytes:
