@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlyard.content.basis import check_basis
+from crawlyard.content.basis import check_basis, passages_with
 from crawlyard.content.model_output import read_json
-from crawlyard.content.passages import passages_with
 from crawlyard.content.unified_diff import unified_diff
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from crawlyard.capture.browser.program import ADVICE, browser_spec
 from crawlyard.clients.scraper import ScraperClient
-from crawlyard.documents.orders import not_among
+from crawlyard.documents.child_protocol import not_among
 from crawlyard.errors import CrawlyardError, Invalid, NotFound
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.parsing import ToolsCall, ToolState

@@ -39,7 +39,7 @@ ReadTitle = Callable[[bytes, str, str], str | None]
 
 
 @dataclass(slots=True)
-class _Seen:
+class _WrittenRecord:
     record: Record
     http: HttpHead | None
     body_start: bytes
@@ -47,7 +47,7 @@ class _Seen:
     offset: int
     length: int
 
-    def goes_with(self, other: "_Seen") -> bool:
+    def goes_with(self, other: "_WrittenRecord") -> bool:
         if {self.record.type, other.record.type} not in _PAIRS:
             return False
         links = {it.record.fields.get("warc-concurrent-to") for it in (self, other)} - {None}
@@ -82,7 +82,7 @@ def as_segment(
                     yield bytes(pending)
                     pending.clear()
             stated = stated or f"sha256:{digest.hexdigest()}"
-            lists.add(_Seen(record, http, body, stated[:200], offset, size - offset))
+            lists.add(_WrittenRecord(record, http, body, stated[:200], offset, size - offset))
         lists.close()
         yield bytes(pending)
         sizes = entries.tell(), pages.tell()
@@ -113,17 +113,19 @@ class _Lists:
         )
         self._allowance = allowance
         self._read_title = read_title
-        self._waiting: _Seen | None = None
+        self._waiting: _WrittenRecord | None = None
         self._titles: dict[str, str] = {}
         self._captures = 0
 
-    def add(self, seen: _Seen) -> None:
-        if seen.record.type not in ("request", "response", "revisit", "resource"):
+    def add(self, written: _WrittenRecord) -> None:
+        if written.record.type not in ("request", "response", "revisit", "resource"):
             return
-        waiting, self._waiting = self._waiting, seen
-        if waiting and waiting.goes_with(seen):
+        waiting, self._waiting = self._waiting, written
+        if waiting and waiting.goes_with(written):
             self._waiting = None
-            self._list(*((seen, waiting) if waiting.record.type == "request" else (waiting, seen)))
+            self._list(
+                *((written, waiting) if waiting.record.type == "request" else (waiting, written))
+            )
         elif waiting:
             self._list(waiting, None)
 
@@ -135,8 +137,8 @@ class _Lists:
         if not self._captures:
             raise BadArchive("it holds no capture: no response, revisit or resource record")
 
-    def _list(self, seen: _Seen, request: _Seen | None) -> None:
-        record, http = seen.record, seen.http
+    def _list(self, written: _WrittenRecord, request: _WrittenRecord | None) -> None:
+        record, http = written.record, written.http
         url = canonical(record.url)
         if record.type == "request" or not url[:1].isalpha() or len(url) > MAX_INDEXED_URL:
             return
@@ -148,30 +150,32 @@ class _Lists:
         entry = IndexEntry(
             url=url,
             ts=timestamp17(time),
-            digest=seen.digest,
+            digest=written.digest,
             mime="warc/revisit" if record.type == "revisit" else mime,
             status=http.status or 200 if http else 200,
-            offset=seen.offset,
-            length=seen.length,
+            offset=written.offset,
+            length=written.length,
         )
-        asked = request.http if request else None
-        if request and asked and asked.method and asked.method != "GET" and check_url(url):
-            entry["method"] = asked.method
-            entry["requestBody"] = body_as_query(asked.get("content-type"), request.body_start)
+        sent = request.http if request else None
+        if request and sent and sent.method and sent.method != "GET" and check_url(url):
+            entry["method"] = sent.method
+            entry["requestBody"] = body_as_query(sent.get("content-type"), request.body_start)
         self._captures += 1
         _write_line(self._entries, entry)
         if is_page(url, entry.get("method", "GET"), entry["status"], mime):
             self._allowance.spend(PAGE_BYTES)
-            _write_line(self._pages, self._page(seen, url, time, content_type))
+            _write_line(self._pages, self._page(written, url, time, content_type))
 
-    def _page(self, seen: _Seen, url: str, time: datetime, content_type: str) -> dict[str, Any]:
-        http, body = seen.http, seen.body_start
+    def _page(
+        self, written: _WrittenRecord, url: str, time: datetime, content_type: str
+    ) -> dict[str, Any]:
+        http, body = written.http, written.body_start
         body = b"".join(unchunked([body])) if http and http.is_chunked else body
         title = self._read_title(body, http.get("content-encoding") if http else "", content_type)
-        if seen.record.type == "revisit":  # It has no body, but the digest of an earlier one.
-            title = self._titles.get(seen.digest)
+        if written.record.type == "revisit":  # It has no body, but the digest of an earlier one.
+            title = self._titles.get(written.digest)
         elif title and len(self._titles) < MAX_KEPT_TITLES:
-            self._titles[seen.digest] = title[:MAX_TITLE_LENGTH]
+            self._titles[written.digest] = title[:MAX_TITLE_LENGTH]
         return {
             "id": str(uuid4()),
             "url": url,
@@ -180,7 +184,7 @@ class _Lists:
             "mime": media_type(content_type),
             "status": 200,
             "loadState": LoadState.BEHAVIOURS_DONE,
-            "size": seen.record.length - (http.length if http else 0),
+            "size": written.record.length - (http.length if http else 0),
             "seed": True,  # A WARC does not say which were, and players list only these.
         }
 

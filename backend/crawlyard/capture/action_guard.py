@@ -18,7 +18,7 @@ from crawlyard.content.html import MAX_HTML_BYTES, is_html
 from crawlyard.urls.actions import READING_METHODS, Use, action_in, action_in_submission, is_allowed
 from crawlyard.urls.parse import host_of, without_fragment
 from crawlyard.urls.scope import Skip
-from crawlyard.urls.words import Address
+from crawlyard.urls.words import UrlWords
 
 REMEMBERED = 20_000
 _WAY_OUT = re.compile(rb">\s*(?:log|sign)[ -]?(?:out|off)\s*</(?:a|button|span)>", re.I)
@@ -31,10 +31,10 @@ class ActionGuard:
         credentials: Credentials,
         sandboxed: Sandboxed,
         allowed: Sequence[str] = (),
-        asked: str = "",
+        named_url: str = "",
     ) -> None:
-        """`allowed` are regexes, and `asked` is the one URL that a caller has named outright."""
-        self._asked = asked
+        """Takes the regexes that are `allowed`, and the URL that a caller has named outright."""
+        self._named_url = named_url
         self._is_on = True
         self._credentials = credentials
         self._sandboxed = sandboxed
@@ -48,9 +48,11 @@ class ActionGuard:
         self._titles: Recent[bool] = Recent(REMEMBERED)
 
     def covers(self, url: str) -> bool:
-        return self._credentials.go_to(url) or bool(self._hosts_with_session.get(host_of(url)))
+        return self._credentials.are_sent_to(url) or bool(
+            self._hosts_with_session.get(host_of(url))
+        )
 
-    def stand_down(self) -> None:
+    def disable(self) -> None:
         self._is_on = False
 
     def judge_link(self, url: str) -> str | None:
@@ -64,7 +66,7 @@ class ActionGuard:
         url = request.url
         headers = {name.lower(): it for name, it in (request.headers or {}).items()}
         has_credentials = self.covers(url) or "authorization" in headers
-        if not has_credentials or not self._is_on or (url == self._asked and not headers):
+        if not has_credentials or not self._is_on or (url == self._named_url and not headers):
             return
         is_prefetch = "sec-purpose" in headers or "purpose" in headers
         if request.method not in READING_METHODS:
@@ -79,7 +81,7 @@ class ActionGuard:
         if evidence and not is_allowed(url, self._allowed):
             raise NotFetched(url, Skip.ACTION, evidence)
         # A script may have just made its link, whose marks nobody has read yet.
-        if is_prefetch and not evidence and not Address.of(url).is_file:
+        if is_prefetch and not evidence and not UrlWords.of(url).is_file:
             raise NotFetched(url, Skip.EXCLUDED, "a prefetch, which the page can do without")
 
     async def learn_from(self, request: Request, response: Response) -> None:

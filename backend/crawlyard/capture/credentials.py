@@ -25,7 +25,7 @@ class Credentials:
             urlsplit(it).hostname or "" for it in (*login.origins, *login.local_storage)
         }
 
-    def go_to(self, url: str) -> bool:
+    def are_sent_to(self, url: str) -> bool:
         if self._origins and origin_of(url) in self._origins:
             return True
         return bool(self._headers and self._headers.added_to({}, url)) or self.has_profile_for(url)

@@ -19,7 +19,7 @@ _END = re.compile(rb"\r?\n\r?\n")
 _INTERIM = re.compile(rb"\S+ +1\d\d")
 
 
-def mend_head(head: bytes) -> bytes:
+def repair_head(head: bytes) -> bytes:
     """`head` ends before the blank line. What cannot stay as it is moves under an x-orig- name."""
     framing = _FRAMING.findall(head)
     plain = len(framing) <= 1 and all(it.isdigit() or it == b"chunked" for _, it in framing)
@@ -28,7 +28,7 @@ def mend_head(head: bytes) -> bytes:
     status, *lines = re.split(rb"\r?\n", _FOLD.sub(b" ", head))
     chunked = any(value.strip().lower().endswith(b"chunked") for _, value in framing)
     lengths: set[int] = set()
-    mended = [status]
+    repaired = [status]
     for line in (_CONTROL.sub(b" ", it) for it in lines):
         name, colon, value = (part.strip() for part in line.partition(b":"))
         if not colon or not _IS_NAME.fullmatch(name):
@@ -42,17 +42,17 @@ def mend_head(head: bytes) -> bytes:
             else:  # Two different lengths both stay, and are refused here as in a browser.
                 value = first
                 lengths.add(int(first))
-        mended.append(name + b": " + value)
-    return b"\r\n".join(mended)
+        repaired.append(name + b": " + value)
+    return b"\r\n".join(repaired)
 
 
 def accept_odd_heads(connector: aiohttp.TCPConnector) -> None:
     # aiohttp has no public hook between the socket and its parser.
-    handler: type[ResponseHandler] = _MendingHandler
+    handler: type[ResponseHandler] = _RepairingHandler
     connector._factory = partial(handler, loop=connector._loop)
 
 
-class _MendingHandler(ResponseHandler):
+class _RepairingHandler(ResponseHandler):
     _head: bytes | None = None
     """What has arrived of a head; None during a body."""
 
@@ -70,7 +70,7 @@ class _MendingHandler(ResponseHandler):
             if end is None:
                 self._head = data
                 return
-            head, data = mend_head(data[: end.start()]) + b"\r\n\r\n", data[end.end() :]
+            head, data = repair_head(data[: end.start()]) + b"\r\n\r\n", data[end.end() :]
             if not _INTERIM.match(head):
                 data = head + data
                 break

@@ -1,7 +1,7 @@
 """robots.txt, as RFC 9309 reads it."""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from time import monotonic
 
 from protego import Protego
@@ -12,7 +12,8 @@ from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
 from crawlyard.content.charset import decode
-from crawlyard.urls.parse import origin_of
+from crawlyard.content.html import resolve_all
+from crawlyard.urls.parse import directory_of, origin_of
 from crawlyard.urls.scope import Skip
 
 AGENT = "Crawlyard"
@@ -20,12 +21,19 @@ MAX_BYTES = 512 * 1024
 MAX_CRAWL_DELAY = 60
 KEEP_SECONDS = 24 * 3600
 KEEP_FAILURE_SECONDS = 10
+MAX_SITEMAP_NESTING = 5
+"""Those that are discovered are at level 1."""
 
 
 class Robots:
-    def __init__(self, navigator: Navigator, *, enforced: bool, in_haste: bool = False) -> None:
-        """`in_haste`, for a caller who waits, a file is asked for at once, and only once."""
-        self._in_haste = in_haste
+    def __init__(
+        self, navigator: Navigator, *, enforced: bool, for_waiting_caller: bool = False
+    ) -> None:
+        """Sets up the cache.
+
+        With `for_waiting_caller`, a file is fetched at once and never retried.
+        """
+        self._for_waiting_caller = for_waiting_caller
         self._fetching: set[asyncio.Task[Protego]] = set()
         self._navigator = navigator
         self._enforced = enforced
@@ -64,7 +72,7 @@ class Robots:
             task.cancel()
 
     def _open(self, url: str) -> AbstractAsyncContextManager[Response]:
-        if self._in_haste:
+        if self._for_waiting_caller:
             return self._navigator.open(Request(url, is_paced=False), MAX_ATTEMPTS, [])
         return self._navigator.open_with_retries(Request(url))
 
@@ -94,3 +102,16 @@ class Robots:
 
 def _succeeded(task: asyncio.Task[Protego]) -> bool:
     return task.done() and not task.cancelled() and task.exception() is None
+
+
+async def discover_sitemaps(robots: Robots, origin: str, seed: str) -> list[str]:
+    """Those that robots.txt names, or else the usual places."""
+    with suppress(FetchFailed):
+        if listed := resolve_all(f"{origin}/robots.txt", (await robots.rules(origin)).sitemaps):
+            return listed
+    return usual_sitemaps(origin, seed)
+
+
+def usual_sitemaps(origin: str, seed: str) -> list[str]:
+    beside_seed = directory_of(seed) + "sitemap.xml"
+    return resolve_all(f"{origin}/", ("/sitemap.xml", "/sitemap_index.xml", beside_seed))

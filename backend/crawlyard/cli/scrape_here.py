@@ -13,9 +13,9 @@ from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, ScrapeCall, timed_out
 from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.documents import Documents
-from crawlyard.scraper.fetching import Fetching
 from crawlyard.scraper.rendering import Renderer
 from crawlyard.scraper.scrape import Scraper
+from crawlyard.scraper.site_client import SiteClientFactory
 from crawlyard.settings import Settings
 from crawlyard.urls.parse import hide_logins
 
@@ -38,7 +38,7 @@ async def scrape_here(url: str, options: ScrapeOptions, settings: Settings) -> D
         scratch = Path(stack.enter_context(folder))
         converter = await stack.enter_async_context(Converter())
         documents = await stack.enter_async_context(aclosing(Documents(settings, scratch)))
-        fetching, renderer = Fetching(settings, scratch, stack), None
+        fetching, renderer = SiteClientFactory(settings, scratch, stack), None
         if options.lane != "http" and (browser := browser_spec(settings)):
             renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
         try:

@@ -13,7 +13,7 @@ from crawlyard.urls.login_words import is_logout
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 from crawlyard.urls.tokens import is_secret_field, is_token_key, likely_token_in
 from crawlyard.urls.verbs import FORCE, NAMES_VIEWS, Force
-from crawlyard.urls.words import Address, Parameter, words_of
+from crawlyard.urls.words import Parameter, UrlWords, words_of
 
 _READING_METHODS = ("", "get", "head")
 _METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-request-method")
@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 @dataclass(slots=True)
-class Marks:
+class LinkMarks:
     """URLs are absolute, and each comes with its evidence."""
 
     tokens: set[str] = field(default_factory=set)
@@ -45,9 +45,9 @@ class Marks:
     """Links with a verb in their path, which the page shows as a headline or as a name."""
 
 
-def read_marks(data: bytes, url: str, content_type: str, *, in_pieces: bool = False) -> Marks:
+def read_marks(data: bytes, url: str, content_type: str, *, in_pieces: bool = False) -> LinkMarks:
     trees, encoding = parsed_pieces(data, content_type, in_pieces=in_pieces)
-    marks, base, encoding = Marks(plain={url}), url, encoding_of_urls(encoding)
+    marks, base, encoding = LinkMarks(plain={url}), url, encoding_of_urls(encoding)
     labelled: dict[str, str] = {}
 
     def target_of(node: LexborNode) -> str:
@@ -108,7 +108,7 @@ def _tokens(tree: LexborHTMLParser, url: str) -> list[str]:
 
 
 def _note(
-    marks: Marks, labelled: dict[str, str], node: LexborNode, target: str, is_headline: bool
+    marks: LinkMarks, labelled: dict[str, str], node: LexborNode, target: str, is_headline: bool
 ) -> None:
     attributes, label = node.attributes, label_of(node)
     if len(attributes) > 1 and (sends := _method_attribute(attributes)):
@@ -133,7 +133,7 @@ def _note(
 
 @lru_cache(maxsize=2048)
 def _likely_token(target: str) -> str | None:
-    return likely_token_in(Address.of(target))
+    return likely_token_in(UrlWords.of(target))
 
 
 def _is_title(target: str, label: str, is_headline: bool, rel: str) -> bool:
@@ -152,7 +152,7 @@ def _label_commands(target: str, label: str) -> bool:
         return False
     if words[-1].isdigit():  # "Trash (3)" counts what a view holds.
         return False
-    address = Address.of(target)
+    address = UrlWords.of(target)
     spelt = [it.text for route in address.routes() for it in route]
     spelt += [it.value for it in address.parameters]
     if label in (it.replace("_", " ") for it in spelt if not it.islower()) or is_title(

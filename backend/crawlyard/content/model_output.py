@@ -18,7 +18,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]', re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedOutput:
     value: Any = None
     evidence: Any = None
     problem: str | None = None
@@ -30,20 +30,20 @@ def without_thoughts(text: str) -> str:
     return text.partition("</think>")[2].strip() if text.startswith("<think>") else text
 
 
-def read_json(text: str, schema: dict[str, Any] | None, with_basis: bool) -> Reading:
+def read_json(text: str, schema: dict[str, Any] | None, with_basis: bool) -> ParsedOutput:
     """It validates, so it belongs in a sandbox."""
     try:
         value, evidence = _find_json(without_thoughts(text)), None
     except ValueError:
-        return Reading(problem="is not JSON")
+        return ParsedOutput(problem="is not JSON")
     if any(islice(levels(value), MAX_DEPTH, None)):
-        return Reading(problem="is nested too deeply")
+        return ParsedOutput(problem="is nested too deeply")
     # A model that leaves out the evidence may still have the data right.
     if with_basis and isinstance(value, dict) and _is_wrapped(value, schema or {}):
         value, evidence = value["data"], value.get("basis")
     if schema and (problem := mismatch(value, schema)):
-        return Reading(problem=f"does not match the schema: {problem}")
-    return Reading(value, evidence)
+        return ParsedOutput(problem=f"does not match the schema: {problem}")
+    return ParsedOutput(value, evidence)
 
 
 def _is_wrapped(value: dict[str, Any], schema: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from importlib import import_module
 
 import orjson
 
-from crawlyard.documents.orders import Order, Output, Refused, broken
+from crawlyard.documents.child_protocol import Output, ToolRefused, ToolRequest, tool_broken
 
 
 def _end_with_parent() -> None:
@@ -18,30 +18,30 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _carry_out(order: Order, output: Output) -> None:
+def _carry_out(request: ToolRequest, output: Output) -> None:
     try:
-        runner = import_module(order.runner)
+        runner = import_module(request.runner)
     except (ImportError, OSError) as error:
-        raise broken(f"{getattr(error, 'name', None) or 'a library'} is missing") from None
-    if order.path:
-        runner.run(order, output)
+        raise tool_broken(f"{getattr(error, 'name', None) or 'a library'} is missing") from None
+    if request.path:
+        runner.run(request, output)
     else:
-        output.facts(**runner.probe(order))
+        output.facts(**runner.probe(request))
 
 
 def _main() -> None:
     os.setpgrp()  # Not a session, since Linux weighs priorities only within one.
     output = Output(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # What a library prints is no answer.
-    order = Order(**orjson.loads(sys.stdin.buffer.readline()))
+    request = ToolRequest(**orjson.loads(sys.stdin.buffer.readline()))
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    signal.alarm(math.ceil(order.seconds) + 5)  # For a library that lets no other thread run.
+    signal.alarm(math.ceil(request.seconds) + 5)  # For a library that lets no other thread run.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     _, most = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (order.memory_bytes, most))
+    resource.setrlimit(resource.RLIMIT_DATA, (request.memory_bytes, most))
     try:
-        _carry_out(order, output)
-    except Refused as refusal:
+        _carry_out(request, output)
+    except ToolRefused as refusal:
         output.send("refusal", (refusal.code, str(refusal)))
     except Exception as error:
         output.send("crash", type(error).__name__)

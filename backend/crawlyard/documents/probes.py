@@ -4,7 +4,7 @@ import asyncio
 from time import monotonic
 from typing import Any
 
-from crawlyard.documents.orders import Order, Refused
+from crawlyard.documents.child_protocol import ToolRefused, ToolRequest
 from crawlyard.documents.process import run_child
 from crawlyard.documents.registry import Tool
 from crawlyard.protocol.parsing import ToolState
@@ -14,8 +14,8 @@ KEPT_SECONDS, SPEED_KEPT_SECONDS = 60, 3600
 PROBE_SECONDS, DOWNLOAD_SECONDS = 120, 3600
 
 
-def order_for(tool: Tool, settings: Settings) -> Order:
-    return Order(
+def request_for(tool: Tool, settings: Settings) -> ToolRequest:
+    return ToolRequest(
         tool.runner,
         memory_bytes=tool.memory_bytes,
         models=settings.speech_models,
@@ -51,11 +51,11 @@ class Probes:
             facts.update(value)
             return True
 
-        order = order_for(tool, self._settings)
-        order.seconds = PROBE_SECONDS if tool.seconds else DOWNLOAD_SECONDS
+        request = request_for(tool, self._settings)
+        request.seconds = PROBE_SECONDS if tool.seconds else DOWNLOAD_SECONDS
         try:
-            why = None if await run_child(order, take) == "done" else "it fails on a sample"
-        except Refused as refusal:
+            why = None if await run_child(request, take) == "done" else "it fails on a sample"
+        except ToolRefused as refusal:
             why = str(refusal) if refusal.code == "tool_unavailable" else "it fails on a sample"
         kept = SPEED_KEPT_SECONDS if "speed" in facts else KEPT_SECONDS
         self._expiries[tool.name] = monotonic() + kept

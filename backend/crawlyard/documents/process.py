@@ -13,7 +13,7 @@ import orjson
 import structlog
 
 from crawlyard.content.sandbox import BACKGROUND_NICENESS
-from crawlyard.documents.orders import MAX_LINE_BYTES, Order, Refused
+from crawlyard.documents.child_protocol import MAX_LINE_BYTES, ToolRefused, ToolRequest
 from crawlyard.settings import PREFIX
 
 Ending = Literal["done", "full", "deadline", "died"]
@@ -25,7 +25,7 @@ _VARIABLES = {
 
 
 async def run_child(
-    order: Order, take: Callable[[str, Any], bool], *, in_background: bool = False
+    request: ToolRequest, take: Callable[[str, Any], bool], *, in_background: bool = False
 ) -> Ending:
     """`take` returns False once it has enough. Raises Refused."""
     inherited = {name: it for name, it in os.environ.items() if not name.startswith(PREFIX)}
@@ -43,9 +43,9 @@ async def run_child(
         if in_background:
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, child.pid, BACKGROUND_NICENESS)
-        child.stdin.write(orjson.dumps(order, option=orjson.OPT_APPEND_NEWLINE))
-        async with asyncio.timeout(order.seconds):
-            return await _listen(order, child.stdout, take)
+        child.stdin.write(orjson.dumps(request, option=orjson.OPT_APPEND_NEWLINE))
+        async with asyncio.timeout(request.seconds):
+            return await _listen(request, child.stdout, take)
     except TimeoutError:
         return "deadline"
     finally:
@@ -59,7 +59,7 @@ async def run_child(
 
 
 async def _listen(
-    order: Order, lines: asyncio.StreamReader, take: Callable[[str, Any], bool]
+    request: ToolRequest, lines: asyncio.StreamReader, take: Callable[[str, Any], bool]
 ) -> Ending:
     while True:
         try:
@@ -69,9 +69,9 @@ async def _listen(
         if kind == "done":
             return "done"
         if kind == "refusal":
-            raise Refused(*value)
+            raise ToolRefused(*value)
         if kind == "crash":
-            structlog.get_logger().warning("a tool failed", runner=order.runner, error=value)
+            structlog.get_logger().warning("a tool failed", runner=request.runner, error=value)
             return "died"
         if not take(kind, value):
             return "full"

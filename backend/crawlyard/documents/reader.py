@@ -5,11 +5,11 @@ from pathlib import Path
 
 from crawlyard.clock import Deadline
 from crawlyard.content.file_formats import FileFormat
+from crawlyard.documents.builder import DocumentBuilder
+from crawlyard.documents.child_protocol import ToolRefused, ToolRequest, too_costly
 from crawlyard.documents.choice import Choice
-from crawlyard.documents.orders import Order, Refused, too_costly
-from crawlyard.documents.probes import Probes, order_for, unavailable
+from crawlyard.documents.probes import Probes, request_for, unavailable
 from crawlyard.documents.process import Ending, run_child
-from crawlyard.documents.reading import Reading
 from crawlyard.documents.registry import MAX_FRAMES, MAX_PAGES, MAX_TEXT_BYTES, Tool
 from crawlyard.errors import CrawlyardError, Invalid, TimedOut, Unprocessable
 from crawlyard.protocol.scrape_options import ScrapeOptions
@@ -36,42 +36,51 @@ class DocumentReader:
         in_background: bool = False,
     ) -> Document:
         parser = choices[0].parser
-        reading = Reading(
+        builder = DocumentBuilder(
             min(options.max_text_bytes or MAX_TEXT_BYTES, MAX_TEXT_BYTES),
             min(parser.max_pages or MAX_PAGES, MAX_PAGES),
         )
-        reading.facts |= {"format": kind.name, "tool": ",".join(it.tool.name for it in choices)}
+        builder.facts |= {"format": kind.name, "tool": ",".join(it.tool.name for it in choices)}
         for choice in choices:
-            order = _order(order_for(choice.tool, self._settings), choice, path, kind, reading)
+            request = _request(
+                request_for(choice.tool, self._settings), choice, path, kind, builder
+            )
             try:
-                await self._run(choice.tool, order, reading, deadline, in_background)
+                await self._run(choice.tool, request, builder, deadline, in_background)
             except Invalid as error:
                 if not (choice.fallback and error.code == "tool_unavailable"):
                     raise
-                reading.facts["tool"] = choice.fallback.name
-                order = replace(order, runner=choice.fallback.runner, first_page=reading.page + 1)
-                await self._run(choice.fallback, order, reading, deadline, in_background)
-                if reading.is_empty:
+                builder.facts["tool"] = choice.fallback.name
+                request = replace(
+                    request, runner=choice.fallback.runner, first_page=builder.page + 1
+                )
+                await self._run(choice.fallback, request, builder, deadline, in_background)
+                if builder.is_empty:
                     raise
-                reading.warnings.append(str(error))
-        if reading.facts["tool"] == "pdf-text" and reading.unread and not _was_cut(reading):
-            reading.warnings.append("Pages without a text layer need OCR.")
-        return reading.document(parser)
+                builder.warnings.append(str(error))
+        if builder.facts["tool"] == "pdf-text" and builder.unread and not _was_cut(builder):
+            builder.warnings.append("Pages without a text layer need OCR.")
+        return builder.document(parser)
 
     async def _run(
-        self, tool: Tool, order: Order, reading: Reading, deadline: Deadline, in_background: bool
+        self,
+        tool: Tool,
+        request: ToolRequest,
+        builder: DocumentBuilder,
+        deadline: Deadline,
+        in_background: bool,
     ) -> None:
         seconds = tool.seconds or await self._require(tool)
         own_deadline = Deadline(min(seconds, deadline.left))
         try:
-            ending = await _persevere(order, reading, own_deadline, in_background)
-        except Refused as refusal:
+            ending = await _run_past_fatal_pages(request, builder, own_deadline, in_background)
+        except ToolRefused as refusal:
             if refusal.code == "tool_unavailable":
                 self.probes.forget(tool)
             raise _as_error(tool, refusal) from None
-        reading.facts["truncated"] |= ending in ("full", "died")
-        reading.facts["deadline"] |= ending == "deadline"
-        if not reading.is_empty or ending == "full":
+        builder.facts["truncated"] |= ending in ("full", "died")
+        builder.facts["deadline"] |= ending == "deadline"
+        if not builder.is_empty or ending == "full":
             return
         if ending == "deadline":
             raise TimedOut("SCRAPE_TIMEOUT", "The time ran out before any text was read.")
@@ -96,12 +105,14 @@ def lacks_ocr(document: Document) -> bool:
     return bool(about.get("pagesUnread") and not about["deadline"])
 
 
-def _order(blank: Order, choice: Choice, path: Path, kind: FileFormat, reading: Reading) -> Order:
+def _request(
+    blank: ToolRequest, choice: Choice, path: Path, kind: FileFormat, builder: DocumentBuilder
+) -> ToolRequest:
     return replace(
         blank,
         path=str(path),
         format=kind.name,
-        last_page=reading.last_page,
+        last_page=builder.last_page,
         forces_ocr=choice.parser.mode == "ocr",
         language=choice.parser.language,
         model=choice.parser.model,
@@ -109,26 +120,26 @@ def _order(blank: Order, choice: Choice, path: Path, kind: FileFormat, reading: 
     )
 
 
-async def _persevere(
-    order: Order, reading: Reading, deadline: Deadline, in_background: bool
+async def _run_past_fatal_pages(
+    request: ToolRequest, builder: DocumentBuilder, deadline: Deadline, in_background: bool
 ) -> Ending:
     """A page that kills a child is tried again with caution, and then passed over."""
     for _ in range(MAX_DEATHS):
-        order = replace(order, seconds=deadline.left)
-        ending = await run_child(order, reading.take, in_background=in_background)
-        if ending != "died" or order.format != "pdf" or "totalPages" not in reading.facts:
+        request = replace(request, seconds=deadline.left)
+        ending = await run_child(request, builder.take, in_background=in_background)
+        if ending != "died" or request.format != "pdf" or "totalPages" not in builder.facts:
             break
-        fatal = max(reading.page + 1, order.first_page)
-        order = replace(order, first_page=fatal + order.is_cautious, is_cautious=True)
-        reading.facts["truncated"] = True
+        fatal = max(builder.page + 1, request.first_page)
+        request = replace(request, first_page=fatal + request.is_cautious, is_cautious=True)
+        builder.facts["truncated"] = True
     return ending
 
 
-def _was_cut(reading: Reading) -> bool:
-    return bool(reading.facts["truncated"] or reading.facts["deadline"])
+def _was_cut(builder: DocumentBuilder) -> bool:
+    return bool(builder.facts["truncated"] or builder.facts["deadline"])
 
 
-def _as_error(tool: Tool, refusal: Refused) -> CrawlyardError:
+def _as_error(tool: Tool, refusal: ToolRefused) -> CrawlyardError:
     if refusal.code == "tool_unavailable":
         return Invalid(refusal.code, unavailable(tool, str(refusal)))
     kind = Unprocessable if refusal.code.startswith("document_") else Invalid

@@ -8,9 +8,8 @@ import orjson
 from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, as_list
 from crawlyard.protocol.entries import Entry
 from crawlyard.urls.parse import without_fragment
-from crawlyard.urls.path_filter import PathFilter
 from crawlyard.urls.patterns import PatternTooSlow, compile_pattern
-from crawlyard.urls.scope import Scope
+from crawlyard.urls.scope import PathFilter, Scope
 
 
 def encode_seed(seed: Seed) -> str:

@@ -2,26 +2,48 @@
 
 import asyncio
 import hashlib
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
+from crawlyard.capacity import Capacity
 from crawlyard.clients.llm import Completion, ContextTooSmall, LlmClient, require_model
-from crawlyard.content.basis import check_basis
-from crawlyard.content.model_output import Reading, without_thoughts
-from crawlyard.content.passages import passages_with
+from crawlyard.content.basis import check_basis, passages_with
+from crawlyard.content.model_output import ParsedOutput, without_thoughts
 from crawlyard.content.sandbox import TooCostly
 from crawlyard.errors import CrawlyardError, Unprocessable
 from crawlyard.protocol.model_calls import Answer, ModelCall, Question
+from crawlyard.protocol.scraping import Call
 from crawlyard.scraper import prompts
 from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.model_conversation import Conversation
-from crawlyard.scraper.model_places import ModelPlaces
 from crawlyard.scraper.sandboxed_reading import read_briefly
 from crawlyard.settings import Settings
 
 _SPARE_SECONDS = 1
 """Kept back from the search for better evidence, so that the data is returned in time."""
+CALLS_PER_PLACE = 4
+"""A short line takes up a burst. Calls in a longer one would only time out."""
+
+
+class ModelPlaces:
+    """Batches take at most half of the places, and wait for them. The rest are reserved."""
+
+    def __init__(self, most: int) -> None:
+        self._all = asyncio.Semaphore(most)
+        self._for_batches = asyncio.Semaphore(most // 2)
+        self._admitted = Capacity(most * CALLS_PER_PLACE, "calls to the model")
+
+    @asynccontextmanager
+    async def place(self, call: Call) -> AsyncIterator[None]:
+        if call.is_batch:
+            async with self._for_batches, self._all:
+                yield
+        else:
+            with self._admitted.place(call.org_id):
+                async with self._all:
+                    yield
 
 
 class Model:
@@ -37,33 +59,37 @@ class Model:
     async def answer(self, call: ModelCall, data: bytes) -> dict[str, Any]:
         require_model(self._settings)
         whole = data.decode()
-        talk = Conversation(self._client, call, whole[: self._settings.llm_input_characters])
+        conversation = Conversation(
+            self._client, call, whole[: self._settings.llm_input_characters]
+        )
         async with self._places.place(call):
-            completion = await talk.ask()
-            reading = await self._read(call, completion)
-            if reading.problem:
-                completion = await talk.ask(*prompts.correction(completion.text, reading.problem))
-                reading = await self._read(call, completion)
-            digest = f"sha256:{hashlib.sha256(talk.text.encode()).hexdigest()}"
-            answer = Answer(usage=talk.usage, input_hash=digest, value=reading.value)
-            if call.question.wants_basis and not reading.problem:
-                await self._add_basis(call, talk, answer, reading.evidence)
-        if len(talk.text) < len(whole):
-            shortened = f"The model read only the first {len(talk.text)} characters."
-            answer.warnings.append(shortened + talk.advice)
-        if reading.problem:
-            answer.problem = f"The model's answer {reading.problem}."
+            completion = await conversation.ask()
+            parsed = await self._read(call, completion)
+            if parsed.problem:
+                completion = await conversation.ask(
+                    *prompts.correction(completion.text, parsed.problem)
+                )
+                parsed = await self._read(call, completion)
+            digest = f"sha256:{hashlib.sha256(conversation.text.encode()).hexdigest()}"
+            answer = Answer(usage=conversation.usage, input_hash=digest, value=parsed.value)
+            if call.question.wants_basis and not parsed.problem:
+                await self._add_basis(call, conversation, answer, parsed.evidence)
+        if len(conversation.text) < len(whole):
+            shortened = f"The model read only the first {len(conversation.text)} characters."
+            answer.warnings.append(shortened + conversation.advice)
+        if parsed.problem:
+            answer.problem = f"The model's answer {parsed.problem}."
         elif completion.is_cut_off and not call.question.wants_json:
             answer.warnings.append("The model's answer was cut off.")
         return answer.model_dump()
 
     async def _add_basis(
-        self, call: ModelCall, talk: Conversation, answer: Answer, claims: Any
+        self, call: ModelCall, conversation: Conversation, answer: Answer, claims: Any
     ) -> None:
         async def check(claims: Any) -> list[dict[str, Any]]:
             claimed = (call.question.json_schema or {}, answer.value, claims)
             answer.basis, answer.basis_warnings = await asyncio.to_thread(
-                check_basis, *claimed, talk.text, call.url, answer.input_hash
+                check_basis, *claimed, conversation.text, call.url, answer.input_hash
             )
             return answer.basis
 
@@ -72,35 +98,35 @@ class Model:
             return
         values = {field: it["value"] for field, it in misquoted.items()}
         with suppress(ContextTooSmall, CrawlyardError, TimeoutError):
-            async with asyncio.timeout(talk.deadline.left - _SPARE_SECONDS):
-                chosen = await self._choose_excerpts(call, talk, values)
-            mended = {
+            async with asyncio.timeout(conversation.deadline.left - _SPARE_SECONDS):
+                chosen = await self._choose_excerpts(call, conversation, values)
+            repaired = {
                 field: {"excerpt": excerpt, "confidence": misquoted[field].get("confidence")}
                 for field, excerpt in chosen.items()
             }
-            await check(claims | mended)
+            await check(claims | repaired)
 
     async def _choose_excerpts(
-        self, call: ModelCall, talk: Conversation, values: dict[str, Any]
+        self, call: ModelCall, conversation: Conversation, values: dict[str, Any]
     ) -> dict[str, str]:
         """Small models reword what they quote, but they can choose among real passages."""
-        offered = await asyncio.to_thread(passages_with, values, talk.text)
+        offered = await asyncio.to_thread(passages_with, values, conversation.text)
         if not offered:
             return {}
-        completion = await talk.complete(*prompts.choice(call.question, values, offered))
+        completion = await conversation.complete(*prompts.choice(call.question, values, offered))
         plain = call.model_copy(update={"question": Question()})
         chosen = (await self._read(plain, completion)).value
         if not isinstance(chosen, dict):
             return {}
         return {field: chosen[field] for field in offered if chosen.get(field) in offered[field]}
 
-    async def _read(self, call: ModelCall, completion: Completion) -> Reading:
+    async def _read(self, call: ModelCall, completion: Completion) -> ParsedOutput:
         question = call.question
         if not question.wants_json:
             text = without_thoughts(completion.text)
-            return Reading(text) if text else Reading(problem="is empty")
+            return ParsedOutput(text) if text else ParsedOutput(problem="is empty")
         if completion.is_cut_off:
-            return Reading(problem="was cut off for its length")
+            return ParsedOutput(problem="was cut off for its length")
         work = partial(read_briefly, completion.text, question.json_schema, question.wants_basis)
         try:
             return await self._converter.run(call, work)

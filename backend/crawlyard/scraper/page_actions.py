@@ -49,16 +49,16 @@ class _Failed(Exception):
     pass
 
 
-class Performer:
+class ActionRunner:
     def __init__(
         self,
         tab: Tab,
-        rest: Callable[[], Awaitable[None]],
+        wait_for_quiet: Callable[[], Awaitable[None]],
         deadline: Deadline,
         size: tuple[int, int],
     ) -> None:
         self._tab = tab
-        self._rest = rest
+        self._wait_for_quiet = wait_for_quiet
         self._deadline = deadline
         self._size = size
 
@@ -128,7 +128,7 @@ class Performer:
                     raise _Failed(f"nothing matches {action.selector!r}")
             case "executeJavascript":
                 gave = "javascriptReturns", await self._run(action.script or "")
-        await self._rest()
+        await self._wait_for_quiet()
         return gave
 
     async def _call(self, function: str, *arguments: object) -> Any:

@@ -23,7 +23,7 @@ _AFFECTING = {
 
 
 @dataclass(frozen=True)
-class Captured:
+class ScrapedPage:
     source: Source
     """For a page from the browser, its markup as rendered."""
     status: int
@@ -38,10 +38,10 @@ class Captured:
 
 class PageCache:
     def __init__(self) -> None:
-        self._pages: OrderedDict[bytes, Captured] = OrderedDict()
+        self._pages: OrderedDict[bytes, ScrapedPage] = OrderedDict()
         self._bytes = 0
 
-    def find(self, call: ScrapeCall) -> Captured | None:
+    def find(self, call: ScrapeCall) -> ScrapedPage | None:
         options, page = call.options, self._pages.get(_key(call))
         if page is None or options.needs_browser or options.format("changeTracking"):
             return None
@@ -50,7 +50,7 @@ class PageCache:
             return page if age < options.max_age else None
         return page if age >= options.min_age and not 0 < options.max_age < age else None
 
-    def offer(self, call: ScrapeCall, page: Captured) -> None:
+    def offer(self, call: ScrapeCall, page: ScrapedPage) -> None:
         options, key = call.options, _key(call)
         if options.actions:
             return
@@ -70,5 +70,5 @@ def _key(call: ScrapeCall) -> bytes:
     return hashlib.sha256(f"{call.org_id} {call.url} {call.options.lane} {asked}".encode()).digest()
 
 
-def _weight(page: Captured) -> int:
+def _weight(page: ScrapedPage) -> int:
     return len(page.source.data) + len(page.source.url) + 1024

@@ -7,8 +7,8 @@ from typing import Self
 
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
-from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab, TabSettings, screen
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network, PageTraffic
@@ -19,15 +19,15 @@ from crawlyard.content.html import RENDERED_TYPE
 from crawlyard.protocol.messages import BrowserSpec
 from crawlyard.protocol.scraping import Document, ScrapeCall
 from crawlyard.scraper.converter import Source
-from crawlyard.scraper.fetching import Visitor
-from crawlyard.scraper.page_actions import Performer
-from crawlyard.scraper.page_cache import Captured
+from crawlyard.scraper.page_actions import ActionRunner
+from crawlyard.scraper.page_cache import ScrapedPage
+from crawlyard.scraper.site_client import SiteClient
 from crawlyard.settings import Settings
 from crawlyard.urls.parse import without_fragment
 
 CALLS_PER_TAB = 4
 """Beyond this many, a call would wait too long for its tab."""
-REST_SECONDS = 8
+QUIET_WAIT_SECONDS = 8
 HANG_SECONDS = 30
 _DELIBERATE = ("click", "press", "executeJavascript")
 """Whatever these send to the site, the caller has asked for."""
@@ -48,18 +48,28 @@ class Renderer:
         await self._tabs.__aexit__()
 
     async def render(
-        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response, page: Captured
-    ) -> tuple[Captured, Document]:
+        self,
+        call: ScrapeCall,
+        site_client: SiteClient,
+        agent: str,
+        response: Response,
+        page: ScrapedPage,
+    ) -> tuple[ScrapedPage, Document]:
         """The page as it then stands, and its screenshot and what its actions gave."""
         if call.is_batch:
             async with self._batch_tabs:
-                return await self._render(call, visitor, agent, response, page)
+                return await self._render(call, site_client, agent, response, page)
         with self._capacity.place(call.org_id):
-            return await self._render(call, visitor, agent, response, page)
+            return await self._render(call, site_client, agent, response, page)
 
     async def _render(
-        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response, page: Captured
-    ) -> tuple[Captured, Document]:
+        self,
+        call: ScrapeCall,
+        site_client: SiteClient,
+        agent: str,
+        response: Response,
+        page: ScrapedPage,
+    ) -> tuple[ScrapedPage, Document]:
         options, deadline = call.options, Deadline(call.seconds)
         picture = options.format("screenshot")
         size = screen(mobile=options.mobile)
@@ -69,30 +79,32 @@ class Renderer:
         showing = TabSettings(agent, options.language, patience, size, mobile=options.mobile)
         ad_hosts = self._ad_hosts if options.block_ads else ()
         network = Network(
-            visitor.navigator, _allow, lambda url: is_ad(url, ad_hosts), SharedResponses()
+            site_client.navigator, _allow, lambda url: is_ad(url, ad_hosts), SharedResponses()
         )
-        traffic = PageTraffic(network, visitor.session, response)
+        traffic = PageTraffic(network, site_client.session, response)
         try:
             async with self._tabs.take_once(showing) as tab:
 
-                async def rest() -> None:
+                async def wait_for_quiet() -> None:
                     """A page that is never quiet is taken as it stands, while there is time."""
-                    await tab.settle(min(REST_SECONDS, deadline.left / 3), traffic.is_busy, bool)
+                    await tab.settle(
+                        min(QUIET_WAIT_SECONDS, deadline.left / 3), traffic.is_busy, bool
+                    )
 
-                await tab.set_cookies(visitor.session.jar)
+                await tab.set_cookies(site_client.session.jar)
                 tab.proxy.handler = traffic.answer
                 await tab.go(response.url)
-                await rest()
+                await wait_for_quiet()
                 await asyncio.sleep(options.wait_for / 1000)
-                guard = visitor.navigator.guard
+                guard = site_client.navigator.guard
                 if guard and any(it.type in _DELIBERATE for it in options.actions):
-                    guard.stand_down()
-                performer = Performer(tab, rest, deadline, size)
+                    guard.disable()
+                runner = ActionRunner(tab, wait_for_quiet, deadline, size)
                 taken = (
-                    {"actions": await performer.perform(options.actions)} if options.actions else {}
+                    {"actions": await runner.perform(options.actions)} if options.actions else {}
                 )
-                source = Source(await performer.address(), RENDERED_TYPE, await _markup(tab))
-                shot = {"screenshot": await performer.screenshot(picture)} if picture else {}
+                source = Source(await runner.address(), RENDERED_TYPE, await _markup(tab))
+                shot = {"screenshot": await runner.screenshot(picture)} if picture else {}
         finally:
             traffic.abandon()
         return _as_shown(page, source, traffic), {**taken, **shot}
@@ -108,7 +120,7 @@ async def _markup(tab: Tab) -> bytes:
     return markup.encode(errors="replace")
 
 
-def _as_shown(page: Captured, source: Source, traffic: PageTraffic) -> Captured:
+def _as_shown(page: ScrapedPage, source: Source, traffic: PageTraffic) -> ScrapedPage:
     """A script or a click may have led to another page."""
     shown = replace(page, source=source, lane="browser")
     last = traffic.navigations.get(without_fragment(source.url))

@@ -18,9 +18,9 @@ from crawlyard.errors import Invalid, NotFound, Unprocessable
 from crawlyard.protocol.scraping import Document, ScrapeCall, warn
 from crawlyard.scraper.converter import Converter, Source
 from crawlyard.scraper.documents import Documents
-from crawlyard.scraper.fetching import MAX_BODY_BYTES, Fetching, Visitor, as_error
-from crawlyard.scraper.page_cache import Captured, PageCache
+from crawlyard.scraper.page_cache import PageCache, ScrapedPage
 from crawlyard.scraper.rendering import Renderer
+from crawlyard.scraper.site_client import MAX_BODY_BYTES, SiteClient, SiteClientFactory, as_error
 
 _WITHOUT_SCRIPTS = "The page's text needs a browser, but it was read without its scripts"
 
@@ -28,12 +28,12 @@ _WITHOUT_SCRIPTS = "The page's text needs a browser, but it was read without its
 class Scraper:
     def __init__(
         self,
-        fetching: Fetching,
+        site_clients: SiteClientFactory,
         converter: Converter,
         documents: Documents,
         renderer: Renderer | None,
     ) -> None:
-        self._fetching = fetching
+        self._site_clients = site_clients
         self._converter = converter
         self._documents = documents
         self._renderer = renderer
@@ -54,25 +54,25 @@ class Scraper:
             raise Invalid("renderer_unavailable", f"The scraper has no browser: {ADVICE}.")
         browser = self._renderer.spec if self._renderer and options.lane != "http" else None
         agent = options.user_agent or user_agent(browser, mobile=options.mobile)
-        visitor = await self._fetching.visitor(
+        site_client = await self._site_clients.for_call(
             call, self._converter, agent, options.language, options.headers
         )
         limit = min(self._documents.size_limit(options), MAX_BODY_BYTES)
         request = Request(
-            visitor.url,
-            session=visitor.session,
+            site_client.url,
+            session=site_client.session,
             is_paced=call.is_batch,
             is_too_large=lambda head, size: size > limit and sniff(head) is not None,
         )
         try:
             # As the last attempt, because the caller is waiting and can ask again.
-            async with visitor.navigator.open(request, MAX_ATTEMPTS, []) as response:
+            async with site_client.navigator.open(request, MAX_ATTEMPTS, []) as response:
                 page = await _as_served(response)
                 is_document = response.status < 400 and sniff(page.source.data) is not None
                 if is_document:
                     document = await self._read_document(call, response, deadline, limit)
                 else:
-                    page, document = await self._read(call, visitor, agent, response, page)
+                    page, document = await self._read(call, site_client, agent, response, page)
         except FetchFailed as failure:
             raise as_error(failure) from None
         except NotFetched as refusal:
@@ -94,8 +94,13 @@ class Scraper:
         return await self._documents.read_body(call, call.options, deadline, body)
 
     async def _read(
-        self, call: ScrapeCall, visitor: Visitor, agent: str, response: Response, page: Captured
-    ) -> tuple[Captured, Document]:
+        self,
+        call: ScrapeCall,
+        site_client: SiteClient,
+        agent: str,
+        response: Response,
+        page: ScrapedPage,
+    ) -> tuple[ScrapedPage, Document]:
         options = call.options
         if options.lane == "http" or not _can_be_shown(page):
             return page, await self._converter.convert(call, page.source, options)
@@ -108,7 +113,7 @@ class Scraper:
         try:
             if self._renderer is None:
                 raise BrowserFailed("This deployment has no browser")
-            page, taken = await self._renderer.render(call, visitor, agent, response, page)
+            page, taken = await self._renderer.render(call, site_client, agent, response, page)
         except (BrowserFailed, CannotStart) as failure:
             if options.lane == "browser":
                 raise Unprocessable("browser_failed", f"{failure}.") from None
@@ -118,16 +123,16 @@ class Scraper:
         return page, await self._converter.convert(call, page.source, options) | taken
 
 
-def _can_be_shown(page: Captured) -> bool:
+def _can_be_shown(page: ScrapedPage) -> bool:
     return page.lane == "browser" or (page.source.is_html and page.status not in NOTHING_TO_SHOW)
 
 
-async def _as_served(response: Response) -> Captured:
+async def _as_served(response: Response) -> ScrapedPage:
     if response.body.on_disk or response.content_encoding:
         data = await asyncio.to_thread(response.content, MAX_HTML_BYTES + 1)
     else:
         data = response.content(MAX_HTML_BYTES + 1)
-    return Captured(
+    return ScrapedPage(
         Source(response.url, response.content_type, data),
         response.status,
         response.content_type,
@@ -138,7 +143,7 @@ async def _as_served(response: Response) -> Captured:
     )
 
 
-def _described(document: Document, page: Captured, **more: str) -> Document:
+def _described(document: Document, page: ScrapedPage, **more: str) -> Document:
     document["metadata"] |= {
         "url": page.source.url,
         "statusCode": page.status,

@@ -30,25 +30,25 @@ from crawlyard.protocol.scraping import (
 )
 from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.documents import Documents
-from crawlyard.scraper.fetching import Fetching
 from crawlyard.scraper.mapping.mapper import Mapper
 from crawlyard.scraper.model import Model
 from crawlyard.scraper.rendering import Renderer
 from crawlyard.scraper.scrape import Scraper
+from crawlyard.scraper.site_client import SiteClientFactory
 from crawlyard.settings import Settings
 
 MAX_CALL_BYTES = 64 * 2**20
-Answerer = Callable[[Any, bytes], Awaitable[object]]
+CallHandler = Callable[[Any, bytes], Awaitable[object]]
 """Takes its kind of call, and the bytes that came with it."""
 
 
-class _Gate:
+class _CallDispatcher:
     def __init__(self, token: str, most: int) -> None:
         self._authorization = f"Bearer {token}".encode()
         self._capacity = Capacity(most, "calls")
 
     async def handle(
-        self, kind: type[Call], answer: Answerer, request: web.Request
+        self, kind: type[Call], answer: CallHandler, request: web.Request
     ) -> web.Response:
         given = request.headers.get("Authorization", "").encode(errors="replace")
         if not hmac.compare_digest(given, self._authorization):
@@ -77,11 +77,11 @@ async def serve_scraper(
     scratch.mkdir(0o700, parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
         stack.callback(shutil.rmtree, scratch, ignore_errors=True)
-        gate = _Gate(token, settings.max_scrapes)
-        answerers = await _answerers(settings, scratch, stack) | {LoadCall: gate.load}
+        dispatcher = _CallDispatcher(token, settings.max_scrapes)
+        handlers = await _handlers(settings, scratch, stack) | {LoadCall: dispatcher.load}
         app = web.Application(client_max_size=MAX_CALL_BYTES)
-        for kind, answer in answerers.items():
-            app.router.add_post(kind.path, partial(gate.handle, kind, answer))
+        for kind, answer in handlers.items():
+            app.router.add_post(kind.path, partial(dispatcher.handle, kind, answer))
         for probe in ("/healthz", "/healthzStartup"):
             app.router.add_get(probe, _say_alive)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, handler_cancellation=True)
@@ -91,23 +91,23 @@ async def serve_scraper(
         await asyncio.Event().wait()
 
 
-async def _answerers(
+async def _handlers(
     settings: Settings, scratch: Path, stack: AsyncExitStack
-) -> dict[type[Call], Answerer]:
+) -> dict[type[Call], CallHandler]:
     converter = await stack.enter_async_context(Converter())
     model = await stack.enter_async_context(aclosing(Model(settings, converter)))
     documents = await stack.enter_async_context(aclosing(Documents(settings, scratch)))
-    fetching, browser = Fetching(settings, scratch, stack), browser_spec(settings)
+    site_clients, browser = SiteClientFactory(settings, scratch, stack), browser_spec(settings)
     renderer = None
     if browser:
         renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
     return {
         ModelCall: model.answer,
-        ScrapeCall: Scraper(fetching, converter, documents, renderer).answer,
+        ScrapeCall: Scraper(site_clients, converter, documents, renderer).answer,
         ParseCall: documents.answer,
         ToolsCall: documents.tools,
         ConvertCall: converter.answer,
-        MapCall: Mapper(fetching, converter).answer,
+        MapCall: Mapper(site_clients, converter).answer,
     }
 
 

@@ -14,10 +14,9 @@ import orjson
 from crawlyard.urls.commands import command_among, command_in
 from crawlyard.urls.login_words import is_sign_on_request
 from crawlyard.urls.patterns import PatternTooSlow, compile_pattern
-from crawlyard.urls.saving import saving_in
 from crawlyard.urls.tokens import likely_token_in, only_reads, sure_token_in
-from crawlyard.urls.verbs import Force
-from crawlyard.urls.words import MAX_PARAMETERS, Address, Parameter, parameters_of
+from crawlyard.urls.verbs import READING, Force
+from crawlyard.urls.words import MAX_PARAMETERS, Parameter, UrlWords, parameters_of, vocabulary
 
 Use = Literal["link", "chosen", "loaded"]
 """A link or a redirect leads there; someone has chosen to go there; or a page loads it."""
@@ -27,6 +26,13 @@ MAX_BODY_BYTES = 64 * 1024
 _OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _MUTATION = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
 _PART = re.compile(r'; name="([^"\r\n]{1,100})"\r\n\r\n([^\r]{0,100})')
+_SAVING = vocabulary("save autosave")
+_SETTING = vocabulary("set update store change put write")
+"""Alone, these also name requests that draw a part of a page anew."""
+_SETTINGS = vocabulary("preference preferences pref prefs setting settings")
+_OPTIONS = vocabulary("option options")
+"""In a path, these are as often the choices of a menu."""
+_NEW_VALUE_ENDINGS = ("value", "change", "changes", "optionname")
 
 
 def action_in(
@@ -38,7 +44,7 @@ def action_in(
 ) -> str | None:
     """`is_held` says whether a page holds this value in a hidden field. With `may_be_title`, a
     verb in the path counts only if no title could look so."""
-    address = Address.of(url)
+    address = UrlWords.of(url)
     if use == "loaded" and address.is_file:  # Icons and scripts are named after what they do.
         command = command_among(address.parameters, Force.ALSO_A_NOUN)
         return command.evidence if command else None
@@ -64,7 +70,7 @@ def action_in_submission(
         if field.key == "query" and (mutation := _MUTATION.match(field.value)):
             fields = [*fields, replace(Parameter.of("operation", mutation[1]), key="mutation")]
     command = command_in(url) or command_among(fields, Force.CHANGES)
-    return command.evidence if command else saving_in(Address.of(url), fields)
+    return command.evidence if command else saving_in(UrlWords.of(url), fields)
 
 
 def is_allowed(url: str, patterns: Sequence[str]) -> bool:
@@ -80,3 +86,24 @@ def _fields_of(body: bytes) -> list[Parameter]:
             return [Parameter.of(k, it if isinstance(it, str) else "") for k, it in fields.items()]
     text = body.decode(errors="replace")
     return [Parameter.of(*it) for it in _PART.findall(text)] or parameters_of(text)
+
+
+def saving_in(address: UrlWords, fields: Sequence[Parameter]) -> str | None:
+    """The evidence. A page may also read its settings by `POST`, but then it sends no value."""
+    parameters = [*address.parameters, *fields]
+    has_value = any(it.name.endswith(_NEW_VALUE_ENDINGS) for it in parameters)
+    for parameter in parameters:
+        for command in parameter.commands():
+            if _saves(command.words, _SETTINGS | _OPTIONS, has_value):
+                return f"`{parameter.key[:60]}={command.text[:60]}` saves something"
+    end = address.segments[-2:]
+    if _saves([word for it in end for word in it.words], _SETTINGS, has_value):
+        return f"`{'/'.join(it.text[:60] for it in end)}` in its path saves something"
+    return None
+
+
+def _saves(words: Sequence[str], nouns: frozenset[str], has_value: bool) -> bool:
+    if not READING.isdisjoint(words):
+        return False
+    sets = has_value or not _SETTING.isdisjoint(words)
+    return not _SAVING.isdisjoint(words) or (sets and not nouns.isdisjoint(words))

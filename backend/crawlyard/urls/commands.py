@@ -10,9 +10,9 @@ from crawlyard.urls.words import (
     FILES,
     PAGES,
     SCRIPTS,
-    Address,
     Parameter,
-    Segment,
+    PathSegment,
+    UrlWords,
     segments_of,
     vocabulary,
 )
@@ -43,7 +43,7 @@ class Command:
 
 @lru_cache(maxsize=2048)  # Menus repeat on every page.
 def command_in(url: str) -> Command | None:
-    address = Address.of(url)
+    address = UrlWords.of(url)
     if command := command_among(address.parameters, Force.ALSO_A_NOUN):
         return command
     has_object = any(map(_names_something, address.parameters))
@@ -58,7 +58,7 @@ def command_in(url: str) -> Command | None:
             found.append(
                 Command(f"`{text}` logs out", has_object or route[at].extension in SCRIPTS, True)
             )
-        elif (is_sure := _commands(route, at, has_object, has_id)) is not None:
+        elif (is_sure := _command_certainty(route, at, has_object, has_id)) is not None:
             found.append(Command(f"`{text}` in its path is a command", is_sure))
     return max(found, key=lambda it: it.is_sure, default=None)
 
@@ -79,7 +79,7 @@ def command_among(parameters: Sequence[Parameter], least: Force) -> Command | No
     return None
 
 
-def is_title(address: Address, words: Sequence[str]) -> bool:
+def is_title(address: UrlWords, words: Sequence[str]) -> bool:
     """Whether the address has these words where sites put a title or a search."""
     name = "".join(words)
     titles = (it.value for it in address.parameters if it.name in ("title", "id", "search"))
@@ -90,7 +90,7 @@ def is_title(address: Address, words: Sequence[str]) -> bool:
     )
 
 
-def _places(address: Address) -> Iterator[tuple[list[Segment], int]]:
+def _places(address: UrlWords) -> Iterator[tuple[list[PathSegment], int]]:
     """Every segment of every route, except the names of files."""
     for route in address.routes():
         yield from ((route, at) for at, it in enumerate(route) if it.extension not in FILES)
@@ -111,17 +111,17 @@ def _in_parameter(parameter: Parameter, has_object: bool) -> Command | None:
     return None
 
 
-def _is_wiki_title(segment: Segment) -> bool:
+def _is_wiki_title(segment: PathSegment) -> bool:
     """As a wiki spells one: `Delete` and `Log_out`, where an application has `UserLogout`."""
     first = segment.text.replace(" ", "_").replace("+", "_").partition("_")[0]
     return first.istitle() or first.isupper()
 
 
-def _opens_wiki(segment: Segment) -> bool:
+def _opens_wiki(segment: PathSegment) -> bool:
     return segment.name in _REFERENCE or segment.extension in SCRIPTS
 
 
-def _logs_out(route: Sequence[Segment], at: int) -> bool:
+def _logs_out(route: Sequence[PathSegment], at: int) -> bool:
     segment, before = route[at], route[:at]
     if not is_logout(segment.words):
         return False
@@ -133,16 +133,18 @@ def _logs_out(route: Sequence[Segment], at: int) -> bool:
     return not (is_longer and any(it.name in _WRITING or it.is_year for it in before))
 
 
-def _follows_reference(before: Sequence[Segment]) -> bool:
+def _follows_reference(before: Sequence[PathSegment]) -> bool:
     """An administrator's `tags` and `log` are things to act on."""
     return bool(before) and before[-1].name in _REFERENCE and not _is_managing(before)
 
 
-def _is_managing(before: Sequence[Segment]) -> bool:
+def _is_managing(before: Sequence[PathSegment]) -> bool:
     return any("admin" in it.words or "manage" in it.words for it in before)
 
 
-def _commands(route: Sequence[Segment], at: int, has_object: bool, has_id: bool) -> bool | None:
+def _command_certainty(
+    route: Sequence[PathSegment], at: int, has_object: bool, has_id: bool
+) -> bool | None:
     """None if the segment is no command, and otherwise whether it is surely one."""
     segment = route[at]
     words, is_script = segment.words, segment.extension in SCRIPTS

@@ -4,7 +4,7 @@
 
 from collections.abc import Sequence
 
-from crawlyard.urls.words import Address, vocabulary
+from crawlyard.urls.words import UrlWords, vocabulary
 
 _RUN_TOGETHER = vocabulary("do user member account admin auth session wp sso force ajax app web")
 """What applications write straight in front of the word, as in `dologout`."""
@@ -66,14 +66,14 @@ def mentions_login(words: Sequence[str]) -> bool:
     return "how" not in words and _holds(words, _LOGIN)
 
 
-def is_sign_on_request(address: Address) -> bool:
+def is_sign_on_request(address: UrlWords) -> bool:
     """A step of OAuth or SAML, which carries a nonce and changes nothing."""
     keys = {it.name for it in address.parameters}
     return "samlrequest" in keys or len(keys & _SIGN_ON_KEYS) > 1
 
 
 def is_login_url(url: str) -> bool:
-    address = Address.of(url)
+    address = UrlWords.of(url)
     names = [it.words for route in address.routes() for it in route[-2:]]
     names += [segment.words for it in address.parameters for segment in it.commands()]
     ends_in_sign_on = bool(address.segments) and address.segments[-1].name in _SINGLE_SIGN_ON

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from crawlyard.urls.verbs import READING, force_of
-from crawlyard.urls.words import Address, Parameter, Segment, vocabulary
+from crawlyard.urls.words import Parameter, PathSegment, UrlWords, vocabulary
 
 _SURE = re.compile(
     r"[cx]srf|(?<!an)nonce$|sesskey|sectok|^sesc$|^crumb$|postkey|^form(key|hash|token)|logouthash"
@@ -64,7 +64,7 @@ def _may_be_token(parameter: Parameter) -> bool:
     return is_named and _OTHER_TOKENS.isdisjoint([*words, parameter.name.removesuffix("token")])
 
 
-def sure_token_in(address: Address, is_held: Callable[[str], object]) -> str | None:
+def sure_token_in(address: UrlWords, is_held: Callable[[str], object]) -> str | None:
     """The evidence, for a token that is named as one or that a page holds in a hidden field."""
     if _is_download(address):
         return None
@@ -88,7 +88,7 @@ def _is_switch(parameter: Parameter) -> bool:
     return bool(force_of(parameter.name)) and (parameter.value == "1" or parameter.value.isalpha())
 
 
-def likely_token_in(address: Address) -> str | None:
+def likely_token_in(address: UrlWords) -> str | None:
     """The evidence, for a plain `token`, which is also what signs a link to a file."""
     found = [it for it in address.parameters if _may_be_token(it) and len(it.value) >= 6]
     if not found or _is_download(address) or _is_signed_file(address):
@@ -96,21 +96,21 @@ def likely_token_in(address: Address) -> str | None:
     return f"it carries the anti-forgery token `{found[0].key[:60]}`"
 
 
-def only_reads(address: Address) -> bool:
+def only_reads(address: UrlWords) -> bool:
     """For what a script asks for, which may carry a token whatever it does."""
     names = [*_commands(address), *address.segments[-1:]]
     return any(not READING.isdisjoint(it.words) for it in names)
 
 
-def _commands(address: Address) -> list[Segment]:
+def _commands(address: UrlWords) -> list[PathSegment]:
     return [command for it in address.parameters for command in it.commands()]
 
 
-def _last_name(address: Address) -> tuple[str, ...]:
+def _last_name(address: UrlWords) -> tuple[str, ...]:
     return next((it.words for it in reversed(address.segments) if not it.is_id), ())
 
 
-def _is_download(address: Address) -> bool:
+def _is_download(address: UrlWords) -> bool:
     if commands := _commands(address):
         return all(not _DOWNLOAD.isdisjoint(it.words) for it in commands)
     if address.is_file:
@@ -119,12 +119,12 @@ def _is_download(address: Address) -> bool:
     return by_key or not _DOWNLOAD.isdisjoint(_last_name(address))
 
 
-def _is_signed_file(address: Address) -> bool:
+def _is_signed_file(address: UrlWords) -> bool:
     if _commands(address):
         return False
     parameters = address.parameters
     if any(it.key_words and it.key_words[-1] in _SIGNATURE_KEYS for it in parameters):
         return True
-    names_file = any(Address([Segment.of(it.value)], []).is_file for it in parameters)
+    names_file = any(UrlWords([PathSegment.of(it.value)], []).is_file for it in parameters)
     folder = address.segments[-2].name if len(address.segments) > 1 else ""
     return names_file or folder in _DOWNLOAD or not _STORED.isdisjoint(_last_name(address))

@@ -53,14 +53,14 @@ _ROUTE_KEYS = vocabulary("r route path page p view go module controller c sectio
 
 
 @dataclass(frozen=True, slots=True)
-class Segment:
+class PathSegment:
     text: str
     """Without its extension."""
     extension: str
     words: tuple[str, ...]
 
     @classmethod
-    def of(cls, text: str) -> "Segment":
+    def of(cls, text: str) -> "PathSegment":
         found = _EXTENSION.fullmatch(text)
         if found and found[2].lower() in _EXTENSIONS:
             return cls(found[1], found[2].lower(), words_of(found[1]))
@@ -93,11 +93,11 @@ class Parameter:
     def name(self) -> str:
         return "".join(self.key_words)
 
-    def commands(self) -> list[Segment]:
+    def commands(self) -> list[PathSegment]:
         """Its value, if the key is one that says what to do: `action`, `@action`, `bulk_op`."""
         named = [word for word in self.key_words if not word.isdigit()]
         is_command = named and (named[-1] in _COMMAND_KEYS or named[-1].endswith("action"))
-        return [Segment(self.value, "", words_of(self.value))] if is_command else []
+        return [PathSegment(self.value, "", words_of(self.value))] if is_command else []
 
     @property
     def is_route(self) -> bool:
@@ -106,13 +106,13 @@ class Parameter:
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
-    segments: list[Segment]
+class UrlWords:
+    segments: list[PathSegment]
     parameters: list[Parameter]
 
     @classmethod
     @lru_cache(maxsize=16)  # Several rules look at one URL in a row.
-    def of(cls, url: str) -> "Address":
+    def of(cls, url: str) -> "UrlWords":
         parts = urlsplit(url)
         path, _, in_path = parts.path.partition(";")
         # A single-page application routes by what follows `#/`.
@@ -125,16 +125,18 @@ class Address:
     def is_file(self) -> bool:
         return bool(self.segments) and self.segments[-1].extension in FILES
 
-    def routes(self) -> list[list[Segment]]:
+    def routes(self) -> list[list[PathSegment]]:
         """Its path, and each path that its query holds."""
-        script = Segment("index", "php", ("index",))
+        script = PathSegment("index", "php", ("index",))
         held = [it for it in self.parameters if it.is_route]
         return [self.segments, *([script, *segments_of(it.value)] for it in held[:3])]
 
 
-def segments_of(path: str) -> list[Segment]:
+def segments_of(path: str) -> list[PathSegment]:
     """A colon divides too, as in `Special:UserLogout` and `/items/7:delete`."""
-    return [Segment.of(it) for it in list(filter(None, re.split("[/:!]", path)))[-MAX_SEGMENTS:]]
+    return [
+        PathSegment.of(it) for it in list(filter(None, re.split("[/:!]", path)))[-MAX_SEGMENTS:]
+    ]
 
 
 def parameters_of(query: str) -> list[Parameter]:

@@ -12,7 +12,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from crawlyard.archive.segment import SegmentLayout, SegmentWriter
-from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.protocol.messages import (
     Commit,
     Directions,
@@ -90,13 +90,13 @@ class ApiClient:
     async def commit(self, commit: Commit) -> Receipt:
         return Receipt(**orjson.loads(await self._call("commit", commit)))
 
-    async def read_archive(self, file_id: str, asked: Asked) -> Answer:
+    async def read_archive(self, file_id: str, incoming: BrowserRequest) -> BrowserReply:
         """For a QA run's player."""
-        headers = self._headers | ({"Range": it} if (it := asked.header("range")) else {})
+        headers = self._headers | ({"Range": it} if (it := incoming.header("range")) else {})
 
         async def ask() -> aiohttp.ClientResponse:
             reply = await self._session.request(
-                asked.method, f"{self._url}/archives/{file_id}", headers=headers
+                incoming.method, f"{self._url}/archives/{file_id}", headers=headers
             )
             if reply.status >= 500:
                 raise _error(reply.status, await reply.read())
@@ -109,7 +109,9 @@ class ApiClient:
 
         with self.storage.errand() as errand:
             reply = await errand.persist(partial(_persist, ask))
-        return Answer(reply.status, reply.raw_headers, reply.content_length or 0, chunks(reply))
+        return BrowserReply(
+            reply.status, reply.raw_headers, reply.content_length or 0, chunks(reply)
+        )
 
     async def close(self) -> None:
         await self._session.close()

@@ -25,8 +25,13 @@ from crawlyard.protocol.seeds import seed_url
 from crawlyard.protocol.sessions import WALLS, Look, SessionState, Sign
 from crawlyard.urls.login_words import is_login_url
 from crawlyard.urls.parse import host_of, origin_of
-from crawlyard.worker.login_probe import LoginProbe
-from crawlyard.worker.login_proof import Contrast, can_prove, has_turned, has_turned_since_saving
+from crawlyard.worker.login_proof import (
+    Contrast,
+    LoginProbe,
+    can_prove,
+    has_turned,
+    has_turned_since_saving,
+)
 from crawlyard.worker.rules import Rules
 
 FIRST_PAGES, THEN_EVERY = 10, 25

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import orjson
 
-from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.devtools import BrowserFailed, Listener, Message
-from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
+from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import Network, PageTraffic
 from crawlyard.capture.looks import look_of_markup
@@ -126,9 +126,9 @@ class ProfileBrowser:
         return login
 
 
-async def _empty_page(_: Asked) -> Answer:
+async def _empty_page(_: BrowserRequest) -> BrowserReply:
     """Serves a blank page, since an origin's storage can be reached only from one of its pages."""
-    return Answer.of(b"", b"text/html")
+    return BrowserReply.of(b"", b"text/html")
 
 
 def _carry_out(tab: Tab, command: Input) -> None:

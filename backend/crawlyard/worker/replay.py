@@ -13,7 +13,12 @@ from pydantic.alias_generators import to_camel
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.activity import Resource
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
-from crawlyard.capture.browser.lane import FIRST_LOOK_SECONDS, linger, read_summary, record_name
+from crawlyard.capture.browser.lane import (
+    SCREENSHOT_WAIT_SECONDS,
+    read_summary,
+    record_name,
+    sleep_unless_stopped,
+)
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
@@ -143,8 +148,10 @@ class ReplayVisitor:
             return _Look()
         frame = await self._player.show(tab, record.url, original.timestamp)
         await tab.settle(DEFAULT_PAGE_TIMEOUT, bool, self._has_ended, load_only=True)
-        await linger(self._post_load_delay if original.lane == "browser" else 0, self._has_ended)
-        await tab.settle(FIRST_LOOK_SECONDS, bool, self._has_ended)
+        await sleep_unless_stopped(
+            self._post_load_delay if original.lane == "browser" else 0, self._has_ended
+        )
+        await tab.settle(SCREENSHOT_WAIT_SECONDS, bool, self._has_ended)
         summary = await read_summary(tab, frame)
         record.title = summary["title"] or None
         screenshot = await tab.screenshot() if original.lane == "browser" else None

@@ -6,8 +6,7 @@ from dataclasses import replace
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
-from crawlyard.capture.robots import Robots
-from crawlyard.capture.sitemap_discovery import MAX_NESTING, discover_sitemaps
+from crawlyard.capture.robots import MAX_SITEMAP_NESTING, Robots, discover_sitemaps
 from crawlyard.content.sitemap import MAX_SITEMAP_BYTES, Sitemap, read_sitemap
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
@@ -52,7 +51,9 @@ class SitemapVisitor:
         nesting = int(entry.lineage or 0) + 1
         for url in sitemap.sitemaps:
             nested = replace(entry, url=url[:MAX_URL_LENGTH], via=entry.url, lineage=str(nesting))
-            visit.sightings.append(Sighting(nested, Skip.DEPTH if nesting > MAX_NESTING else None))
+            visit.sightings.append(
+                Sighting(nested, Skip.DEPTH if nesting > MAX_SITEMAP_NESTING else None)
+            )
         visit.settle("captured")
         if not is_robots:
             details = {"url": entry.url, "pages": len(sitemap.pages)}

@@ -4,9 +4,9 @@ from functools import partial
 
 from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.browser.ads import is_ad
-from crawlyard.capture.browser.answers import SharedResponses
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.browser.outages import Outages
+from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.credentials import Credentials
 from crawlyard.capture.http_lane import HttpLane

@@ -1,12 +1,18 @@
 """The records that the WARCs hold, kept on disk so that memory does not grow with the file."""
 
 import hashlib
+import json
 import re
 import sqlite3
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import IO, NamedTuple
 
 from crawlyard.archive.index import canonical
+from crawlyard.archive.load_state import LoadState
+from crawlyard.archive.page_lists import MAX_ROW_BYTES, parse_time
+from crawlyard.archive.untrusted import inflated, lines_of
+from crawlyard.archive.verify.report import Place
 
 CAPTURE_TYPES = ("response", "revisit", "resource")
 _SCHEME_LOGIN_AND_WWW = re.compile(r"^https?://(?:[^/@]*@)?(?:www\d*\.)?")
@@ -23,7 +29,7 @@ _SCHEMA = """
 """
 
 
-class Stored(NamedTuple):
+class StoredRecord(NamedTuple):
     offset: int | None
     """None if no index can point at the record, because it shares a gzip member."""
     least_length: int
@@ -47,7 +53,7 @@ class Catalogue:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, warc: str, record: Stored) -> None:
+    def add(self, warc: str, record: StoredRecord) -> None:
         number = self._warcs.setdefault(warc, len(self._warcs))
         address = _address(record.url) if record.type in CAPTURE_TYPES else None
         self._db.execute(
@@ -55,13 +61,13 @@ class Catalogue:
             (number, *record, address),
         )
 
-    def find(self, warc: str, offset: int) -> Stored | None:
+    def find(self, warc: str, offset: int) -> StoredRecord | None:
         row = self._db.execute(
             "SELECT offset, least_length, most_length, type, url, timestamp, status, digest"
             " FROM records WHERE warc = ? AND offset = ?",
             (self._warcs.get(warc), offset),
         ).fetchone()
-        return Stored(*row) if row else None
+        return StoredRecord(*row) if row else None
 
     def mark_indexed(self, warc: str, offset: int) -> None:
         self._db.execute(
@@ -102,3 +108,33 @@ def _address(url: str) -> bytes:
     path, _, query = _SCHEME_LOGIN_AND_WWW.sub("", canonical(url.partition("#")[0])).partition("?")
     text = f"{path}?{'&'.join(sorted(query.split('&')))}"
     return hashlib.blake2b(text.encode(), digest_size=12).digest()
+
+
+def check_page_list(file: IO[bytes], catalogue: Catalogue, place: Place) -> None:
+    for number, line in enumerate(lines_of(inflated(file), MAX_ROW_BYTES, None), 1):
+        if not line:
+            continue
+        try:
+            # Not orjson, which refuses the half surrogate pair where JavaScript has cut a text.
+            row = json.loads(line.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            row = None
+        if not isinstance(row, dict):
+            place.at(line=number).fault("it is not a JSON object")
+        elif isinstance(url := row.get("url"), str) and url:
+            place.report.pages += 1
+            if not parse_time(row.get("ts") or row.get("timestamp")):
+                place.at(line=number, url=url).fault("the page has no valid ts")
+            # Browsertrix also lists the pages that it failed to get.
+            if row.get("loadState") != LoadState.FAILED:
+                catalogue.add_page(place.member, number, url)
+        elif "format" not in row:
+            place.at(line=number).fault("the page has no url")
+
+
+def check_captures(catalogue: Catalogue, place: Place) -> None:
+    """Comes last, when every file of a multi-WACZ is in the catalogue."""
+    for member, line, url, is_held in catalogue.pages_out_of_reach():
+        replace(place, member=member).at(line=line, url=url).fault(
+            "no index line leads to the page's capture" if is_held else "the page has no capture"
+        )

@@ -3,8 +3,7 @@
 from typing import Any
 
 from crawlyard.archive.package import MANIFEST, MAX_MANIFEST_BYTES, Package
-from crawlyard.archive.verify.report import Place
-from crawlyard.archive.verify.stated import stated_digest
+from crawlyard.archive.verify.report import Place, stated_digest
 
 DIGEST_FILE = "datapackage-digest.json"
 MULTI_PROFILE = "multi-wacz-package"

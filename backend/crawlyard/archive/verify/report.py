@@ -1,13 +1,17 @@
 """What a check finds, and where."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from crawlyard.archive.digests import Digest
 from crawlyard.archive.untrusted import BadArchive, reading
 
 MAX_KEPT = 1000
 MAX_SHOWN_LENGTH = 2000
+_LABELLED = re.compile(r"([\w-]{1,20}):.+")
+_KNOWN = re.compile(r"md-?5|sha-?(1|224|256|384|512)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,3 +97,15 @@ class Place:
             self.fault(error.cause if self.member.endswith(error.place) else str(error))
         except UnicodeDecodeError:  # From zipfile.
             self.fault("its name in the ZIP file is damaged")
+
+
+def stated_digest(text: object, what: str, place: Place) -> Digest | None:
+    """The specifications allow any algorithm, so one that is unknown here is no fault."""
+    digest = Digest.parse(text)
+    if digest is None and text:
+        labelled = _LABELLED.fullmatch(str(text))
+        if labelled and not _KNOWN.fullmatch(labelled[1]):
+            place.note(f"{what} was not checked: it uses the unknown algorithm {labelled[1]}")
+        else:
+            place.fault(f"{what} is not a valid digest: {text!s:.200}")
+    return digest

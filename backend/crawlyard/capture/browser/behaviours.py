@@ -12,7 +12,7 @@ STEP_SECONDS = 1
 """For each screenful of a page that is never quiet, which would otherwise get no further."""
 
 
-async def behave(
+async def run_behaviours(
     tab: Tab,
     traffic: PageTraffic,
     names: Collection[str],
@@ -35,7 +35,7 @@ async def behave(
     return left() > 0 and (quiet or await tab.settle(left(), traffic.is_busy, stop))
 
 
-async def variants(tab: Tab) -> list[str]:
+async def variant_urls(tab: Tab) -> list[str]:
     urls = []
     for found in await tab.ask_all("variants"):
         in_styles = (reference for css in found["css"] for reference in css_references(css))

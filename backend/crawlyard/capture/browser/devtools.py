@@ -199,5 +199,5 @@ def _parse(data: bytes) -> Message:
     try:
         return dict(orjson.loads(data))
     except orjson.JSONDecodeError:  # A page's strings can hold half of a surrogate pair.
-        mended = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
-        return dict(orjson.loads(mended.encode(errors="replace")))
+        repaired = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
+        return dict(orjson.loads(repaired.encode(errors="replace")))

@@ -11,7 +11,7 @@ import orjson
 
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.activity import Activity, Resource
-from crawlyard.capture.browser.behaviours import behave, variants
+from crawlyard.capture.browser.behaviours import run_behaviours, variant_urls
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
@@ -34,14 +34,14 @@ from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve
 from crawlyard.urls.scope import Skip
 
-FIRST_LOOK_SECONDS = 10
+SCREENSHOT_WAIT_SECONDS = 10
 """How long a page has to come to rest before its screenshot."""
 MAX_RELOADS = 3
 THUMBNAIL = (640, 360)
 
 
 @dataclass(frozen=True)
-class _Look:
+class _Rendering:
     text: str
     screenshot: bytes | None
     """These two are from before the behaviours, as a replay would show them."""
@@ -84,7 +84,7 @@ class BrowserLane:
                     await tab.set_cookies(jar)
                     cookies = await tab.cookies()
                 tab.proxy.handler, tab.activity = traffic.answer, Activity()
-                look, more = await self._visit(
+                rendering, more = await self._visit(
                     tab, traffic, page, is_held=isinstance(archive, Held)
                 )
                 jar.follow(cookies, await tab.cookies())
@@ -104,11 +104,11 @@ class BrowserLane:
             )
             record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
             record.addresses = {RESPONSE: last.address} if last.address else None
-        await _archive(archive, record, look, _page_info(record, activity, traffic))
+        await _archive(archive, record, rendering, _page_info(record, activity, traffic))
 
     async def _visit(
         self, tab: Tab, traffic: PageTraffic, page: CapturedPage, *, is_held: bool
-    ) -> tuple[_Look, list[str]]:
+    ) -> tuple[_Rendering, list[str]]:
         """Also returns more URLs to fetch."""
         config, record, stop = self._config, page.record, self._has_ended
         left_for: list[str] = []
@@ -117,18 +117,18 @@ class BrowserLane:
         await tab.settle(
             config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, bool, stop, load_only=True
         )
-        await linger(config.post_load_delay or 0, stop)
+        await sleep_unless_stopped(config.post_load_delay or 0, stop)
 
         seconds = config.behavior_timeout or DEFAULT_BEHAVIOR_TIMEOUT
         deadline = monotonic() + seconds
-        quiet = await tab.settle(min(seconds / 2, FIRST_LOOK_SECONDS), traffic.is_busy, stop)
+        quiet = await tab.settle(min(seconds / 2, SCREENSHOT_WAIT_SECONDS), traffic.is_busy, stop)
         first = await read_summary(tab)
         # A page that tried to leave from its <head> is never drawn, so its screenshot never comes.
         is_drawn = first["hasBody"] or not left_for
         screenshot = (
             await tab.screenshot() if is_drawn and config.screenshots is not False else None
         )
-        finished = await behave(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
+        finished = await run_behaviours(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
         last = await read_summary(tab) if first["lively"] else first
         if last["blank"]:  # That takes no request, so it cannot be held.
             raise BrowserFailed("The page left for a blank one")
@@ -138,7 +138,7 @@ class BrowserLane:
             page.shown = contents["markup"]
         await self._read_marks(tab, record.url)
         found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
-        more = await variants(tab) if "autofetch" in self._behaviours else []
+        more = await variant_urls(tab) if "autofetch" in self._behaviours else []
         page.left_for = left_for[0][:MAX_URL_LENGTH] if left_for else None
         if last["lively"] or "#" in record.url or page.links:
             await tab.go("about:blank")
@@ -151,7 +151,7 @@ class BrowserLane:
             message = f"The page was still busy after {seconds} s, and was captured as it stood"
             self._log(LogLine("warn", "behavior", message, {"url": record.url}))
         markup = self._redact_markup(markup) if isinstance(markup, str) else None
-        return _Look(first["text"], screenshot, markup), more
+        return _Rendering(first["text"], screenshot, markup), more
 
     async def _read_marks(self, tab: Tab, url: str) -> None:
         """Of the links that scripts have made. The guard has read those that were served."""
@@ -162,11 +162,13 @@ class BrowserLane:
                 await guard.learn(frame["markup"].encode(errors="replace"), base, RENDERED_TYPE)
 
 
-async def _archive(archive: Archive, record: PageRecord, look: _Look, info: bytes) -> None:
-    made = [("text", "text/plain", look.text.encode()), ("pageinfo", "application/json", info)]
-    if look.markup:  # As plain text, so that no player takes it for a page.
-        made.append(("markup", "text/plain", look.markup.encode()))
-    if screenshot := look.screenshot:
+async def _archive(
+    archive: Archive, record: PageRecord, rendering: _Rendering, info: bytes
+) -> None:
+    made = [("text", "text/plain", rendering.text.encode()), ("pageinfo", "application/json", info)]
+    if rendering.markup:  # As plain text, so that no player takes it for a page.
+        made.append(("markup", "text/plain", rendering.markup.encode()))
+    if screenshot := rendering.screenshot:
         small = await asyncio.to_thread(_thumbnail, screenshot)
         made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
     for kind, mime, content in made:
@@ -199,7 +201,7 @@ def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Messa
     return on_event
 
 
-async def linger(seconds: float, stop: Callable[[], bool]) -> None:
+async def sleep_unless_stopped(seconds: float, stop: Callable[[], bool]) -> None:
     until = monotonic() + seconds
     while (left := until - monotonic()) > 0 and not stop():  # noqa: ASYNC110
         await asyncio.sleep(min(left, 0.5))

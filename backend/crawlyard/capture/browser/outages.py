@@ -5,7 +5,7 @@ from time import monotonic
 
 from crawlyard.capture.recent import Recent
 
-LONGEST_REST_SECONDS = 300
+LONGEST_BACK_OFF_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Outages:
     def add(self, url: str, reason: str, asked_at: float) -> None:
         """It rests for half as long as it has been down, so that a short outage costs few pages."""
         since = last.since if (last := self._known.get(url)) else asked_at
-        rest = min((monotonic() - since) / 2, LONGEST_REST_SECONDS)
-        self._known.put(url, _Outage(reason, since, monotonic() + rest))
+        back_off = min((monotonic() - since) / 2, LONGEST_BACK_OFF_SECONDS)
+        self._known.put(url, _Outage(reason, since, monotonic() + back_off))
 
     def end(self, url: str) -> None:
         self._known.discard(url)

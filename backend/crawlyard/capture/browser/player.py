@@ -10,7 +10,7 @@ import orjson
 
 from crawlyard.capture.browser.activity import Activity, Resource
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
-from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.tab import Tab
 
 ORIGIN = "http://localhost"
@@ -21,7 +21,7 @@ _PAGE = b"""<!doctype html><body style="margin:0">
 """
 _REPLAYED = re.compile(rf"{ORIGIN}/w/qa/(?::\w+/)?\d*(?:\w\w_|esm_|wkr\w_|wkr_)?/(http.*)")
 
-ReadArchive = Callable[[str, Asked], Awaitable[Answer]]
+ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
 
 
 @cache
@@ -75,12 +75,12 @@ class Player:
         found = ((_REPLAYED.match(url), it) for url, it in activity.resources.items())
         return {match[1]: it for match, it in found if match}
 
-    async def _answer(self, asked: Asked) -> Answer:
-        name = asked.url.removeprefix(f"{ORIGIN}/").partition("?")[0]
+    async def _answer(self, incoming: BrowserRequest) -> BrowserReply:
+        name = incoming.url.removeprefix(f"{ORIGIN}/").partition("?")[0]
         if name == "":
-            return Answer.of(_PAGE, b"text/html")
+            return BrowserReply.of(_PAGE, b"text/html")
         if name == "sw.js":
-            return Answer.of(self._worker, b"text/javascript")
+            return BrowserReply.of(self._worker, b"text/javascript")
         if name == "all.json":
             listed = [
                 {
@@ -91,7 +91,7 @@ class Player:
                 }
                 for it, digest in self._archives.items()
             ]
-            return Answer.of(orjson.dumps({"resources": listed}), b"application/json")
+            return BrowserReply.of(orjson.dumps({"resources": listed}), b"application/json")
         if (archive := name.removesuffix(".wacz")) in self._archives:
-            return await self._read_archive(archive, asked)
-        return Answer(404)
+            return await self._read_archive(archive, incoming)
+        return BrowserReply(404)

@@ -27,7 +27,7 @@ _NOT_PASSED_BACK = _BETWEEN_HOPS | {b"alt-svc", b"strict-transport-security", b"
 
 
 @dataclass(slots=True)
-class Asked:
+class BrowserRequest:
     method: str
     url: str
     headers: dict[str, str]
@@ -38,18 +38,18 @@ class Asked:
 
 
 @dataclass(slots=True)
-class Answer:
+class BrowserReply:
     status: int
     fields: Fields = ()
     length: int = 0
     chunks: AsyncIterator[bytes] | bytes = b""
 
     @classmethod
-    def of(cls, content: bytes, mime: bytes) -> "Answer":
+    def of(cls, content: bytes, mime: bytes) -> "BrowserReply":
         return cls(200, [(b"Content-Type", mime)], len(content), content)
 
 
-Handler = Callable[[Asked], Awaitable[Answer]]
+Handler = Callable[[BrowserRequest], Awaitable[BrowserReply]]
 
 
 class LocalProxy:
@@ -88,30 +88,30 @@ class LocalProxy:
                         writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                         await writer.start_tls(_tls())
                         continue
-                    asked = await _read_request(reader, method, origin + target, lines)
-                    answer = await self.handler(asked) if self.handler else Answer(503)
-                    await _send(writer, answer, with_body=method != "HEAD")
+                    incoming = await _read_request(reader, method, origin + target, lines)
+                    reply = await self.handler(incoming) if self.handler else BrowserReply(503)
+                    await _send(writer, reply, with_body=method != "HEAD")
         finally:
             writer.close()
 
 
 async def _read_request(
     reader: asyncio.StreamReader, method: str, target: str, lines: list[str]
-) -> Asked:
+) -> BrowserRequest:
     fields = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
     url, length = resolve(target, target), int(fields.get("Content-Length", 0))
     if url is None or length > MAX_UPLOAD_BYTES or "Upgrade" in fields:
         raise ValueError("not a request that can be archived")
     own = {name: it for name, it in fields.items() if name.lower().encode() not in _BETWEEN_HOPS}
-    return Asked(method, url, own, await reader.readexactly(length))
+    return BrowserRequest(method, url, own, await reader.readexactly(length))
 
 
-async def _send(writer: asyncio.StreamWriter, answer: Answer, *, with_body: bool) -> None:
-    lines = [b"HTTP/1.1 %d " % answer.status, b"Content-Length: %d" % answer.length]
+async def _send(writer: asyncio.StreamWriter, reply: BrowserReply, *, with_body: bool) -> None:
+    lines = [b"HTTP/1.1 %d " % reply.status, b"Content-Length: %d" % reply.length]
     lines += [
-        name + b": " + it for name, it in answer.fields if name.lower() not in _NOT_PASSED_BACK
+        name + b": " + it for name, it in reply.fields if name.lower() not in _NOT_PASSED_BACK
     ]
-    head, chunks = b"\r\n".join([*lines, b"", b""]), answer.chunks if with_body else b""
+    head, chunks = b"\r\n".join([*lines, b"", b""]), reply.chunks if with_body else b""
     writer.write(head + chunks if isinstance(chunks, bytes) else head)
     if not isinstance(chunks, bytes):
         async for chunk in chunks:

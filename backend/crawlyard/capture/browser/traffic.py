@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from time import monotonic
 
-from crawlyard.capture.browser.answers import SharedResponses, answer_with
 from crawlyard.capture.browser.outages import Outages
-from crawlyard.capture.browser.proxy import Answer, Asked
+from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
+from crawlyard.capture.browser.replies import SharedResponses, reply_with
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator, Vet
@@ -67,43 +67,43 @@ class PageTraffic:
     def is_busy(self) -> bool:
         return bool(self._open)
 
-    async def answer(self, asked: Asked) -> Answer:
-        url, wanted = asked.url, asked.header("range")
+    async def answer(self, incoming: BrowserRequest) -> BrowserReply:
+        url, wanted = incoming.url, incoming.header("range")
         is_page = is_same_page(url, self._url or "")
-        if self._unserved and asked.method == "GET" and is_page:
+        if self._unserved and incoming.method == "GET" and is_page:
             document, self._unserved = self._unserved, None
             # The tab has its cookies from the jar, where other pages may have renewed them since.
-            answer = answer_with(document, without=(b"set-cookie", b"content-disposition"))
+            answer = reply_with(document, without=(b"set-cookie", b"content-disposition"))
             answer.fields = [*answer.fields, (b"Cache-Control", b"no-store")]
             return answer
-        is_stream = asked.header("accept") == "text/event-stream"
+        is_stream = incoming.header("accept") == "text/event-stream"
         if is_stream and url in self.seen:
-            return Answer(204)  # Tells it not to connect again.
+            return BrowserReply(204)  # Tells it not to connect again.
         # A service worker would answer for later pages, which would then not be archived.
-        if asked.header("service-worker") or self._refuses(url):
+        if incoming.header("service-worker") or self._refuses(url):
             self.unwanted.add(url)
-            return Answer(403)
-        key = f"{asked.header('origin')} {url}"
-        if asked.method == "GET" and (response := self._network.shared.get(key)):
+            return BrowserReply(403)
+        key = f"{incoming.header('origin')} {url}"
+        if incoming.method == "GET" and (response := self._network.shared.get(key)):
             self._note(response)
-            return answer_with(response, wanted, without=(b"set-cookie",))
+            return reply_with(response, wanted, without=(b"set-cookie",))
         task = self._files.get(url) if wanted else None
         if task is None:
-            headers = {k: v for k, v in asked.headers.items() if k.lower() not in _NOT_PASSED_ON}
-            headers["Accept-Encoding"] = asked.header("accept-encoding").replace(", zstd", "")
+            headers = {k: v for k, v in incoming.headers.items() if k.lower() not in _NOT_PASSED_ON}
+            headers["Accept-Encoding"] = incoming.header("accept-encoding").replace(", zstd", "")
             request = Request(url, self._url, is_resource=True, session=self._session)
-            request.method, request.headers, request.body = asked.method, headers, asked.body
+            request.method, request.headers, request.body = incoming.method, headers, incoming.body
             request.body_seconds = EVENT_STREAM_SECONDS if is_stream else None
             task = self._start(request, key)
-        if wanted and asked.method == "GET":
+        if wanted and incoming.method == "GET":
             self._files[url] = task
         await asyncio.wait([task])
         response = None if task.cancelled() or task.exception() else task.result()
-        if response and asked.header("upgrade-insecure-requests"):
+        if response and incoming.header("upgrade-insecure-requests"):
             self.navigations = dict([*self.navigations.items(), (url, response)][-MAX_NAVIGATIONS:])
             if is_page:
                 self.document = response  # It has reloaded itself.
-        return answer_with(response, wanted) if response else Answer(502)
+        return reply_with(response, wanted) if response else BrowserReply(502)
 
     async def fetch_also(self, urls: Iterable[str]) -> None:
         """And where they redirect to, and what they and the page's stylesheets load."""

@@ -2,9 +2,9 @@
 
 from html import escape
 
-from crawlyard.content.markdown.addresses import Addresses, inline_image
 from crawlyard.content.markdown.tags import BLOCKS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
+from crawlyard.content.markdown.url_resolver import UrlResolver, inline_image
 
 _RENAMED = dict.fromkeys(PREFORMATTED, "pre") | dict.fromkeys(
     ("html", "body", "form", "dialog"), "div"
@@ -20,17 +20,17 @@ _ATTRIBUTES = names(
 )
 
 
-def write_html(root: Element, addresses: Addresses, remove_base64_images: bool) -> str:
+def write_html(root: Element, resolver: UrlResolver, remove_base64_images: bool) -> str:
     out: list[str] = []
 
     def add(element: Element) -> None:
         tag = _RENAMED.get(element.tag, element.tag)
         if tag in _TAGS:
             kept = {name: it for name, it in element.attributes.items() if name in _ATTRIBUTES}
-            if tag == "a" and (url := addresses.link(element.attributes)):
+            if tag == "a" and (url := resolver.link(element.attributes)):
                 kept["href"] = url
             elif tag == "img":
-                url = addresses.image(element.attributes)
+                url = resolver.image(element.attributes)
                 if url := url or (
                     None if remove_base64_images else inline_image(element.attributes)
                 ):

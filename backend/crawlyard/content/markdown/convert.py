@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.charset import decode
 from crawlyard.content.html import MAX_HTML_BYTES, page_title, with_raw_text_closed
-from crawlyard.content.markdown.addresses import Addresses, Attributes
 from crawlyard.content.markdown.blocks import write_markdown
 from crawlyard.content.markdown.clean_html import write_html
 from crawlyard.content.markdown.conversion import Conversion, Converted
@@ -20,6 +19,7 @@ from crawlyard.content.markdown.metadata import read_metadata
 from crawlyard.content.markdown.nesting import with_bounded_nesting
 from crawlyard.content.markdown.plain import read_plainly
 from crawlyard.content.markdown.tree import Element, build, outermost
+from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
 
 NOTHING_INCLUDED = "includeTags matched nothing readable on this page, so the content is empty."
 PLAIN_TEXT = "The page was too costly to convert, so this is all its text, without formatting."
@@ -44,9 +44,9 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     source = _readable_part(markup)
     page = LexborHTMLParser(with_bounded_nesting(with_raw_text_closed(source, content_type)))
     base = page.css_first("base[href]")
-    addresses = Addresses(url, base.attributes["href"] if base else None, encoding)
+    resolver = UrlResolver(url, base.attributes["href"] if base else None, encoding)
     described = ((node.tag, node.attributes) for node in page.css("html,meta,link"))
-    metadata = read_metadata(page_title(page) or "", described, addresses)
+    metadata = read_metadata(page_title(page) or "", described, resolver)
 
     warnings: list[str] = []
     content = Element("div", {}, [])
@@ -56,13 +56,13 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
             warnings.append(NOTHING_INCLUDED)
     writers: dict[str, Callable[[], Any]] = {
         "markdown": lambda: write_markdown(
-            content, InlineWriter(addresses, how.remove_base64_images)
+            content, InlineWriter(resolver, how.remove_base64_images)
         ),
-        "html": lambda: write_html(content, addresses, how.remove_base64_images),
-        "links": lambda: addresses.all_links(_chosen(page, "a,area", how)),
-        "images": lambda: addresses.all_images(_chosen(page, "img", how)),
+        "html": lambda: write_html(content, resolver, how.remove_base64_images),
+        "links": lambda: resolver.all_links(_chosen(page, "a,area", how)),
+        "images": lambda: resolver.all_images(_chosen(page, "img", how)),
     }
-    return _finish(markup, how, writers, addresses, Converted({}, metadata, warnings))
+    return _finish(markup, how, writers, resolver, Converted({}, metadata, warnings))
 
 
 def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
@@ -71,18 +71,18 @@ def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -
     source = with_raw_text_closed(_readable_part(markup), content_type)
     page = read_plainly(source.decode())
     base = next(filter(None, (it.get("href") for it in page.attributes_of("base"))), None)
-    addresses = Addresses(url, base, encoding)
+    resolver = UrlResolver(url, base, encoding)
     described = (it for it in page.tags if it[0] in ("html", "meta", "link"))
-    metadata = read_metadata(page.title, described, addresses)
+    metadata = read_metadata(page.title, described, resolver)
 
     warnings = [PLAIN_TEXT, TAGS_IGNORED] if how.include_tags or how.exclude_tags else [PLAIN_TEXT]
     writers: dict[str, Callable[[], Any]] = {
         "markdown": lambda: escape_line_starts(escape("\n\n".join(page.lines))),
         "html": lambda: "".join(f"<p>{escape_html(line)}</p>" for line in page.lines),
-        "links": lambda: addresses.all_links(page.attributes_of("a", "area")),
-        "images": lambda: addresses.all_images(page.attributes_of("img")),
+        "links": lambda: resolver.all_links(page.attributes_of("a", "area")),
+        "images": lambda: resolver.all_images(page.attributes_of("img")),
     }
-    return _finish(markup, how, writers, addresses, Converted({}, metadata, warnings))
+    return _finish(markup, how, writers, resolver, Converted({}, metadata, warnings))
 
 
 def _readable_part(markup: str) -> bytes:
@@ -94,7 +94,7 @@ def _finish(
     markup: str,
     how: Conversion,
     writers: dict[str, Callable[[], Any]],
-    addresses: Addresses,
+    resolver: UrlResolver,
     converted: Converted,
 ) -> Converted:
     converted.fields = {name: write() for name, write in writers.items() if name in how.formats}
@@ -102,7 +102,7 @@ def _finish(
         converted.fields["rawHtml"] = markup
     if len(markup.encode()) > MAX_HTML_BYTES:
         converted.warnings.append(CUT_SHORT)
-    if addresses.ran_out:
+    if resolver.ran_out:
         converted.warnings.append(URLS_LEFT_OUT)
     return converted
 

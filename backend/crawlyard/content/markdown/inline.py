@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from crawlyard.content.markdown.addresses import Addresses, inline_image
 from crawlyard.content.markdown.code import code_text
 from crawlyard.content.markdown.escaping import destination, escape, fence_for
 from crawlyard.content.markdown.tags import BLOCKS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
+from crawlyard.content.markdown.url_resolver import UrlResolver, inline_image
 
 REMOVED_IMAGE = "<Base64-Image-Removed>"
 """Firecrawl's placeholder."""
@@ -19,8 +19,8 @@ _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "\u200b"})
 
 
 class InlineWriter:
-    def __init__(self, addresses: Addresses, remove_base64_images: bool) -> None:
-        self._addresses = addresses
+    def __init__(self, resolver: UrlResolver, remove_base64_images: bool) -> None:
+        self._resolver = resolver
         self._remove_base64_images = remove_base64_images
         self._open: set[str] = set()
         """Markdown nests neither a link in a link nor a mark in itself."""
@@ -119,7 +119,7 @@ class InlineWriter:
         core = text.strip()
         if core in _PERMALINKS and "#" in node.get("href"):
             return
-        url = core and self._addresses.link(node.attributes)
+        url = core and self._resolver.link(node.attributes)
         if not url:
             out.append(text)
             return
@@ -131,7 +131,7 @@ class InlineWriter:
 
     def _image(self, node: Element, out: list[str]) -> None:
         alt = escape(node.get("alt").strip())
-        if url := self._addresses.image(node.attributes):
+        if url := self._resolver.image(node.attributes):
             out.append(f"![{alt}]({destination(url)})")
         elif url := inline_image(node.attributes):
             target = REMOVED_IMAGE if self._remove_base64_images else destination(url)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from crawlyard.content.html import MAX_TITLE_LENGTH
-from crawlyard.content.markdown.addresses import Addresses, Attributes
+from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
 
 MAX_VALUE_LENGTH = 2000
 MAX_LOCALES = 50
@@ -29,7 +29,7 @@ _URLS = ("favicon", "ogUrl", "ogImage", "ogAudio", "ogVideo")
 
 
 def read_metadata(
-    title: str, tags: Iterable[tuple[str | None, Attributes]], addresses: Addresses
+    title: str, tags: Iterable[tuple[str | None, Attributes]], resolver: UrlResolver
 ) -> dict[str, Any]:
     """`tags` are the page's html, meta and link elements. Of repeats, the first counts."""
     found: dict[str, Any] = {}
@@ -40,7 +40,7 @@ def read_metadata(
             return
         if name not in _URLS:
             found[name] = value[:MAX_VALUE_LENGTH]
-        elif (url := addresses.web(value)) and len(url) <= MAX_VALUE_LENGTH:
+        elif (url := resolver.web(value)) and len(url) <= MAX_VALUE_LENGTH:
             found[name] = url
 
     add("title", _tidy(title)[:MAX_TITLE_LENGTH])

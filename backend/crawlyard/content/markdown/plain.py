@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from html import unescape
 
-from crawlyard.content.markdown.addresses import Attributes
 from crawlyard.content.markdown.tags import BLOCKS
+from crawlyard.content.markdown.url_resolver import Attributes
 
 # Once begun, each branch matches, if need be to the end of the page. So nothing is scanned twice.
 _MARKUP = re.compile(

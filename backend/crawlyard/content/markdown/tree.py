@@ -5,8 +5,8 @@ from collections.abc import Iterator, Set
 
 from selectolax.lexbor import LexborNode
 
-from crawlyard.content.markdown.addresses import Attributes
 from crawlyard.content.markdown.tags import BLOCKS, UNREADABLE
+from crawlyard.content.markdown.url_resolver import Attributes
 
 MAX_DEPTH = 120
 """The walkers recurse, a few frames to a level. Anything deeper becomes lines of text."""

@@ -7,18 +7,18 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from crawlyard.documents.orders import Order, corrupt
+from crawlyard.documents.child_protocol import ToolRequest, corrupt
 
 _DEMUXERS = {"ogv": "ogg"}
 
 
 @contextmanager
-def open_recording(order: Order) -> Iterator[InputContainer]:
+def open_recording(request: ToolRequest) -> Iterator[InputContainer]:
     """Only as the format that was sniffed. A playlist could name other files, or URLs."""
-    demuxer = _DEMUXERS.get(order.format, order.format)
+    demuxer = _DEMUXERS.get(request.format, request.format)
     try:
         with (
-            Path(order.path).open("rb") as file,
+            Path(request.path).open("rb") as file,
             av.open(file, "r", demuxer, metadata_errors="ignore") as container,
         ):
             yield container

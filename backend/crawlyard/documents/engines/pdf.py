@@ -11,8 +11,8 @@ from pathlib import Path
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from crawlyard.documents.child_protocol import Output, ToolRequest, corrupt, encrypted
 from crawlyard.documents.engines.pdf_layout import text_of
-from crawlyard.documents.orders import Order, Output, corrupt, encrypted
 
 FEW_CHARACTERS, A_STAMPS_CHARACTERS, A_FOOTERS_CHARACTERS = 16, 200, 500
 CAUTIOUS_BYTES = 2**20
@@ -22,9 +22,9 @@ _STREAM = re.compile(rb">>\s*stream\r?\n(.*?)endstream", re.DOTALL)
 Recogniser = Callable[[pdfium.PdfPage], str]
 
 
-def read_pdf(order: Order, output: Output, recognise: Recogniser | None = None) -> None:
+def read_pdf(request: ToolRequest, output: Output, recognise: Recogniser | None = None) -> None:
     try:
-        pdf = pdfium.PdfDocument(_shortened(order.path) if order.is_cautious else order.path)
+        pdf = pdfium.PdfDocument(_shortened(request.path) if request.is_cautious else request.path)
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise encrypted() if is_locked else corrupt() from None
@@ -34,18 +34,18 @@ def read_pdf(order: Order, output: Output, recognise: Recogniser | None = None) 
     with suppress(UnicodeError):
         if title := pdf.get_metadata_value("Title").strip():
             output.facts(title=title[:1000])
-    numbers, damaged = range(order.first_page, min(len(pdf), order.last_page) + 1), 0
+    numbers, damaged = range(request.first_page, min(len(pdf), request.last_page) + 1), 0
     for number in numbers:
         try:
             with closing(_with_form_values(pdf, number - 1)) as page:
                 text = text_of(page)
-                if not (order.forces_ocr or _is_thin(page, text)):
+                if not (request.forces_ocr or _is_thin(page, text)):
                     output.page(number, "layer", text)
                 elif recognise is None:
                     output.page(number, "unread", text)
                 else:
                     seen = recognise(page)
-                    output.page(number, "ocr", seen if order.forces_ocr else _better(seen, text))
+                    output.page(number, "ocr", seen if request.forces_ocr else _better(seen, text))
         except pdfium.PdfiumError:
             damaged += 1
             output.page(number, "unread", "")

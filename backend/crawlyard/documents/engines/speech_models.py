@@ -11,29 +11,29 @@ from pathlib import Path
 from faster_whisper import WhisperModel
 from huggingface_hub import hf_hub_download, model_info
 
-from crawlyard.documents.orders import Order, broken, not_among
+from crawlyard.documents.child_protocol import ToolRequest, not_among, tool_broken
 
 MAX_THREADS = 4
 _FILES = ["*config.json", "tokenizer.json", "vocabulary.*", "model.bin", "model.safetensors"]
 
 
-def model_names(order: Order) -> list[str]:
+def model_names(request: ToolRequest) -> list[str]:
     """A folder goes by its last name, because callers have no business with its path."""
-    if not order.models:
-        raise broken("no model is named")
-    return [Path(it).name if it.startswith("/") else it for it in order.models]
+    if not request.models:
+        raise tool_broken("no model is named")
+    return [Path(it).name if it.startswith("/") else it for it in request.models]
 
 
-def load_model(order: Order, name: str) -> WhisperModel:
-    if name not in (names := model_names(order)):
+def load_model(request: ToolRequest, name: str) -> WhisperModel:
+    if name not in (names := model_names(request)):
         raise not_among("model", name, names)
     try:
-        folder = _ready(order.models[names.index(name)], Path(order.model_dir))
+        folder = _ready(request.models[names.index(name)], Path(request.model_dir))
         _allow_memory_for(folder / "model.bin")
         threads = min(len(os.sched_getaffinity(0)), MAX_THREADS)
         return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
     except Exception as error:
-        raise broken(f"the model {name} cannot be loaded ({type(error).__name__})") from None
+        raise tool_broken(f"the model {name} cannot be loaded ({type(error).__name__})") from None
 
 
 def languages_of(model: WhisperModel) -> list[str]:

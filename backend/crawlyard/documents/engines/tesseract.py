@@ -8,7 +8,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from crawlyard.documents.orders import broken, not_among
+from crawlyard.documents.child_protocol import not_among, tool_broken
 
 MAX_PIXELS = 25_000_000
 MAX_SIDE = 20_000
@@ -25,7 +25,7 @@ def _installed() -> list[str]:
 def languages() -> list[str]:
     found = [it for it in _installed() if it != _ORIENTATION]
     if not found:
-        raise broken("tesseract has no language")
+        raise tool_broken("tesseract has no language")
     return found
 
 
@@ -63,7 +63,7 @@ def check_sample() -> None:
     with suppress(subprocess.CalledProcessError):
         if (seen := _read(image, language)) and (language != "eng" or _SAMPLE_WORDS in seen):
             return
-    raise broken("tesseract does not read a sample")
+    raise tool_broken("tesseract does not read a sample")
 
 
 def _read(image: Image.Image, language: str) -> str:
@@ -82,8 +82,8 @@ def _tesseract(*arguments: str, given: bytes = b"") -> str:
             env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # Its threads cost more than they gain.
         )
     except OSError:
-        raise broken("tesseract is missing") from None
+        raise tool_broken("tesseract is missing") from None
     if ran.returncode > 0:
-        raise broken(f"tesseract ends with status {ran.returncode}")
+        raise tool_broken(f"tesseract ends with status {ran.returncode}")
     ran.check_returncode()  # A signal, as at the memory cap, may be the page's fault.
     return ran.stdout.decode(errors="replace")

@@ -6,20 +6,26 @@ from typing import Any
 import av
 from av.container import InputContainer
 
+from crawlyard.documents.child_protocol import (
+    Output,
+    ToolRefused,
+    ToolRequest,
+    corrupt,
+    tool_broken,
+)
 from crawlyard.documents.engines.media import duration_ms, open_recording
-from crawlyard.documents.orders import Order, Output, Refused, broken, corrupt
 
 MAX_SIDE = 640
 
 
-def run(order: Order, output: Output) -> None:
-    with open_recording(order) as container:
+def run(request: ToolRequest, output: Output) -> None:
+    with open_recording(request) as container:
         if not container.streams.video:
-            raise Refused("unsupported_format", "The recording has no picture.")
+            raise ToolRefused("unsupported_format", "The recording has no picture.")
         duration = duration_ms(container) or _measured_ms(container)
         output.facts(durationMs=duration)
         times = set()
-        for time, frame in _stills(container, duration, order.frames):
+        for time, frame in _stills(container, duration, request.frames):
             if time not in times:
                 times.add(time)
                 output.send("frame", {"timeMs": time, "image": _data_url(frame)})
@@ -27,14 +33,14 @@ def run(order: Order, output: Output) -> None:
             raise corrupt()
 
 
-def probe(_: Order) -> dict[str, Any]:
+def probe(_: ToolRequest) -> dict[str, Any]:
     file = io.BytesIO()
     with av.open(file, "w", "avi") as made:
         stream = made.add_stream("mpeg4", 1, width=64, height=64)
         made.mux([*stream.encode(av.VideoFrame(64, 64, "yuv420p")), *stream.encode()])
     with av.open(io.BytesIO(file.getvalue()), "r") as container:
         if not [_data_url(frame) for _, frame in _stills(container, 1000, 1)]:
-            raise broken("FFmpeg does not read a sample")
+            raise tool_broken("FFmpeg does not read a sample")
     return {}
 
 

@@ -2,18 +2,18 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
+from crawlyard.documents.child_protocol import Output, ToolRequest, corrupt, too_costly
 from crawlyard.documents.engines import tesseract
-from crawlyard.documents.orders import Order, Output, corrupt, too_costly
 
 
-def run(order: Order, output: Output) -> None:
-    language = tesseract.language_for(order.language)
+def run(request: ToolRequest, output: Output) -> None:
+    language = tesseract.language_for(request.language)
     try:
-        image = Image.open(order.path, formats=[order.format.upper()])
+        image = Image.open(request.path, formats=[request.format.upper()])
         # Only a TIFF's frames are pages. Those of an animation are not.
-        count = getattr(image, "n_frames", 1) if order.format == "tiff" else 1
+        count = getattr(image, "n_frames", 1) if request.format == "tiff" else 1
         output.facts(language=language, totalPages=count)
-        for number in range(1, min(count, order.last_page) + 1):
+        for number in range(1, min(count, request.last_page) + 1):
             image.seek(number - 1)
             output.page(number, "ocr", tesseract.recognise(_as_seen(image), language))
     except Image.DecompressionBombError:
@@ -22,7 +22,7 @@ def run(order: Order, output: Output) -> None:
         raise corrupt() from None
 
 
-def probe(_: Order) -> dict[str, Any]:
+def probe(_: ToolRequest) -> dict[str, Any]:
     tesseract.check_sample()
     return {"languages": tesseract.languages()}
 

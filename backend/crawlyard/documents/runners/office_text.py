@@ -4,25 +4,25 @@ from typing import Any
 
 import anydoc
 
-from crawlyard.documents.orders import (
-    Order,
+from crawlyard.documents.child_protocol import (
     Output,
-    Refused,
-    broken,
+    ToolRefused,
+    ToolRequest,
     corrupt,
     encrypted,
     too_costly,
+    tool_broken,
 )
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
 
-def run(order: Order, output: Output) -> None:
-    data = Path(order.path).read_bytes()
+def run(request: ToolRequest, output: Output) -> None:
+    data = Path(request.path).read_bytes()
     kind = anydoc.format_from_bytes(data)
     if kind is None:
-        raise _why_unknown(order, data)
-    output.facts(format="xls" if (order.format, kind) == ("doc", "xlsx") else kind)
+        raise _why_unknown(request, data)
+    output.facts(format="xls" if (request.format, kind) == ("doc", "xlsx") else kind)
     try:
         output.text(_markdown(data, kind))
     except anydoc.EncryptedError:
@@ -33,9 +33,9 @@ def run(order: Order, output: Output) -> None:
         raise corrupt() from None
 
 
-def probe(_: Order) -> dict[str, Any]:
+def probe(_: ToolRequest) -> dict[str, Any]:
     if _markdown(rb"{\rtf1 A {\b sample}}", "rtf").strip() != "A **sample**":
-        raise broken("anydoc does not read a sample")
+        raise tool_broken("anydoc does not read a sample")
     return {}
 
 
@@ -43,9 +43,9 @@ def _markdown(data: bytes, kind: anydoc.Format) -> str:
     return anydoc.to_markdown_bytes(data, kind, ocr="reject")  # Never its makers' hosted OCR.
 
 
-def _why_unknown(order: Order, data: bytes) -> Refused:
-    if order.format == "doc":  # Any compound file, such as holds an encrypted docx or xlsx.
+def _why_unknown(request: ToolRequest, data: bytes) -> ToolRefused:
+    if request.format == "doc":  # Any compound file, such as holds an encrypted docx or xlsx.
         return encrypted() if _ENCRYPTED_PACKAGE in data else corrupt()
-    if zipfile.is_zipfile(order.path):
-        return Refused("unsupported_format", "The package holds no document that can be read.")
+    if zipfile.is_zipfile(request.path):
+        return ToolRefused("unsupported_format", "The package holds no document that can be read.")
     return corrupt()

@@ -3,28 +3,28 @@ from typing import Any
 import pypdfium2 as pdfium
 from PIL import Image
 
+from crawlyard.documents.child_protocol import Output, ToolRequest, tool_broken
 from crawlyard.documents.engines import tesseract
 from crawlyard.documents.engines.pdf import read_pdf, sample_page
-from crawlyard.documents.orders import Order, Output, broken
 
 PIXELS_PER_POINT = 250 / 72
 
 
-def run(order: Order, output: Output) -> None:
+def run(request: ToolRequest, output: Output) -> None:
     def recognise(page: pdfium.PdfPage) -> str:
-        language = tesseract.language_for(order.language)
+        language = tesseract.language_for(request.language)
         text = tesseract.recognise(_rendered(page), language)
         output.facts(language=language)
         return text
 
-    if order.language:
-        tesseract.language_for(order.language)  # Refused even if no page turns out to need it.
-    read_pdf(order, output, recognise)
+    if request.language:
+        tesseract.language_for(request.language)  # Refused even if no page turns out to need it.
+    read_pdf(request, output, recognise)
 
 
-def probe(_: Order) -> dict[str, Any]:
+def probe(_: ToolRequest) -> dict[str, Any]:
     if not tesseract.recognise(_rendered(sample_page()), tesseract.language_for(None)):
-        raise broken("PDFium does not draw a sample")
+        raise tool_broken("PDFium does not draw a sample")
     return {"languages": tesseract.languages()}
 
 

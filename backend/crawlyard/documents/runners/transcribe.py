@@ -10,9 +10,9 @@ from faster_whisper import WhisperModel
 from faster_whisper.vad import get_speech_timestamps
 from numpy.typing import NDArray
 
+from crawlyard.documents.child_protocol import Output, ToolRequest, corrupt, not_among, tool_broken
 from crawlyard.documents.engines.media import duration_ms, open_recording
 from crawlyard.documents.engines.speech_models import languages_of, load_model, model_names
-from crawlyard.documents.orders import Order, Output, broken, corrupt, not_among
 
 RATE = 16_000
 PART_SECONDS, CUT_SECONDS = 300, 10
@@ -23,13 +23,13 @@ TOKENS_IN_30_SECONDS = 120
 Samples = NDArray[np.float32]
 
 
-def run(order: Order, output: Output) -> None:
-    name = order.model or model_names(order)[0]
-    model, language = load_model(order, name), order.language
+def run(request: ToolRequest, output: Output) -> None:
+    name = request.model or model_names(request)[0]
+    model, language = load_model(request, name), request.language
     # faster-whisper would use English in its place, and only log that.
     if language and language not in languages_of(model):
         raise not_among("language", language, languages_of(model))
-    with open_recording(order) as container:
+    with open_recording(request) as container:
         output.facts(model=name, durationMs=duration_ms(container), transcribedMs=0, segments=[])
         if not container.streams.audio:
             return output.facts(sound="none")
@@ -59,12 +59,12 @@ def run(order: Order, output: Output) -> None:
         return output.facts(durationMs=max(duration_ms(container) or 0, done))
 
 
-def probe(order: Order) -> dict[str, Any]:
+def probe(request: ToolRequest) -> dict[str, Any]:
     """The speed is that of the slowest model."""
     get_speech_timestamps(np.zeros(RATE, np.float32))
     models, speeds = {}, []
-    for name in model_names(order):
-        model = load_model(order, name)
+    for name in model_names(request):
+        model = load_model(request, name)
         models[name] = languages_of(model)
         speeds.append(_speed(model))
     return {"models": models, "speed": round(min(speeds), 2)}
@@ -83,7 +83,7 @@ def _speed(model: WhisperModel) -> float:
         suppress_tokens=[token("<|endoftext|>")],
     )
     if not result.sequences_ids[0]:
-        raise broken("the model gives no text")
+        raise tool_broken("the model gives no text")
     return 30 / (monotonic() - started)
 
 

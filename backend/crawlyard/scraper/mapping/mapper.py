@@ -10,11 +10,11 @@ from crawlyard.clock import Deadline
 from crawlyard.errors import Invalid
 from crawlyard.protocol.mapping import MapCall, MapOptions, MapReply
 from crawlyard.scraper.converter import Converter
-from crawlyard.scraper.fetching import Fetching, as_error
 from crawlyard.scraper.mapping.findings import Findings
 from crawlyard.scraper.mapping.site_reader import Fetched, SiteReader
 from crawlyard.scraper.mapping.sitemaps import follow_sitemaps
 from crawlyard.scraper.mapping.walk import Walk
+from crawlyard.scraper.site_client import SiteClientFactory, as_error
 from crawlyard.urls.parse import without_fragment
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.sieve import Area, Sieve, Sifted
@@ -25,17 +25,19 @@ REPLY_SECONDS = 2
 
 
 class Mapper:
-    def __init__(self, fetching: Fetching, converter: Converter) -> None:
-        self._fetching = fetching
+    def __init__(self, site_clients: SiteClientFactory, converter: Converter) -> None:
+        self._site_clients = site_clients
         self._converter = converter
 
     async def answer(self, call: MapCall, _: bytes) -> MapReply:
         deadline = Deadline(call.seconds - min(REPLY_SECONDS, call.seconds / 4))
         language = ",".join(call.options.location.languages) or None
-        visitor = await self._fetching.visitor(call, self._converter, user_agent(None), language)
-        reader = SiteReader(call, visitor, self._converter)
+        site_client = await self._site_clients.for_call(
+            call, self._converter, user_agent(None), language
+        )
+        reader = SiteReader(call, site_client, self._converter)
         with closing(reader.robots):
-            return await _map(reader, without_fragment(visitor.url), call.options, deadline)
+            return await _map(reader, without_fragment(site_client.url), call.options, deadline)
 
 
 async def _map(reader: SiteReader, seed: str, options: MapOptions, deadline: Deadline) -> MapReply:

@@ -14,8 +14,8 @@ from crawlyard.content.sandbox import TooCostly
 from crawlyard.content.sitemap import MAX_SITEMAP_BYTES
 from crawlyard.protocol.mapping import MapCall
 from crawlyard.scraper.converter import Converter, Source
-from crawlyard.scraper.fetching import Visitor
 from crawlyard.scraper.mapping.sandboxed import PageRead, SitemapRead, sift_page, sift_sitemap
+from crawlyard.scraper.site_client import SiteClient
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.sieve import Sieve, Sifted, looks_like_file
 
@@ -33,10 +33,10 @@ class Fetched:
 class SiteReader:
     """Its fetches raise FetchFailed, or NotFetched for what may not be asked for."""
 
-    def __init__(self, call: MapCall, visitor: Visitor, converter: Converter) -> None:
-        self.robots = Robots(visitor.navigator, enforced=True, in_haste=True)
+    def __init__(self, call: MapCall, site_client: SiteClient, converter: Converter) -> None:
+        self.robots = Robots(site_client.navigator, enforced=True, for_waiting_caller=True)
         self._call = call
-        self._visitor = visitor
+        self._site_client = site_client
         self._converter = converter
         self._queries = call.options.query_filter
 
@@ -45,7 +45,9 @@ class SiteReader:
             await self._refuse_action(request)
             await self.robots.vet(request)
 
-        return await self._fetch(Request(self._visitor.url, is_paced=False), vet, MAX_HTML_BYTES)
+        return await self._fetch(
+            Request(self._site_client.url, is_paced=False), vet, MAX_HTML_BYTES
+        )
 
     async def fetch_page(self, url: str, sieve: Sieve) -> Fetched:
         async def vet(request: Request) -> None:
@@ -86,9 +88,9 @@ class SiteReader:
             raise NotFetched(request.url, Skip.EXCLUDED)
 
     async def _fetch(self, request: Request, vet: Vet, most: int) -> Fetched:
-        request.session = self._visitor.session
+        request.session = self._site_client.session
         # As the last attempt, because the caller is waiting.
-        async with self._visitor.navigator.open(request, MAX_ATTEMPTS, [], vet) as response:
+        async with self._site_client.navigator.open(request, MAX_ATTEMPTS, [], vet) as response:
             data = await asyncio.to_thread(response.content, most)
             source = Source(response.url, response.content_type, data)
             return Fetched(source, response.status, response.problem)

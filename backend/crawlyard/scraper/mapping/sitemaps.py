@@ -3,7 +3,7 @@
 from collections import deque
 
 from crawlyard.capture.failures import FetchFailed, NotFetched
-from crawlyard.capture.sitemap_discovery import MAX_NESTING, discover_sitemaps, usual_sitemaps
+from crawlyard.capture.robots import MAX_SITEMAP_NESTING, discover_sitemaps, usual_sitemaps
 from crawlyard.scraper.mapping.findings import Findings
 from crawlyard.scraper.mapping.sandboxed import MAX_URLS_IN_FILE, SitemapRead
 from crawlyard.scraper.mapping.site_reader import SiteReader
@@ -22,9 +22,11 @@ async def follow_sitemaps(reader: SiteReader, findings: Findings, seed: str) -> 
 
     def offer(urls: list[str], level: int) -> None:
         new = [url for url in urls if url not in met]
-        room = MAX_SITEMAPS - len(met) if level <= MAX_NESTING else 0
+        room = MAX_SITEMAPS - len(met) if level <= MAX_SITEMAP_NESTING else 0
         if len(new) > room:
-            findings.warn(f"At most {MAX_SITEMAPS} sitemaps are read, {MAX_NESTING} levels deep.")
+            findings.warn(
+                f"At most {MAX_SITEMAPS} sitemaps are read, {MAX_SITEMAP_NESTING} levels deep."
+            )
         met.update(new[:room])
         waiting.extend((url, level) for url in new[:room])
 

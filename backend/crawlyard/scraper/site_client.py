@@ -32,7 +32,7 @@ _CODES = {"dns": "SCRAPE_DNS_RESOLUTION_ERROR", "tls": "SCRAPE_SSL_ERROR"}
 
 
 @dataclass(frozen=True)
-class Visitor:
+class SiteClient:
     """Its cookies end with its call."""
 
     url: str
@@ -52,7 +52,7 @@ class _Digester:
             response.digest = payload_digest(body.chunks())
 
 
-class Fetching:
+class SiteClientFactory:
     def __init__(self, settings: Settings, scratch: Path, stack: AsyncExitStack) -> None:
         self._scratch = scratch
         self._stack = stack
@@ -68,14 +68,14 @@ class Fetching:
             )
         }
 
-    async def visitor(
+    async def for_call(
         self,
         call: FetchingCall,
         converter: Converter,
         user_agent: str,
         language: str | None = None,
         headers: dict[str, str] | None = None,
-    ) -> Visitor:
+    ) -> SiteClient:
         url, login = split_login(call.url)
         routes = await self._routes_for(call)
         sessions = Sessions(choose_proxy=routes.choose)
@@ -90,9 +90,9 @@ class Fetching:
         )
         fetcher = Fetcher(routes, sessions, self._politeness[call.is_batch], settings)
         credentials = Credentials(None, settings.logins, settings.extra_headers)
-        asked = "" if call.is_batch else url
-        guard = ActionGuard(credentials, partial(converter.run, call), asked=asked)
-        return Visitor(url, Navigator(fetcher, _Digester(), guard), sessions.current(""))
+        named_url = "" if call.is_batch else url
+        guard = ActionGuard(credentials, partial(converter.run, call), named_url=named_url)
+        return SiteClient(url, Navigator(fetcher, _Digester(), guard), sessions.current(""))
 
     async def _routes_for(self, call: FetchingCall) -> Routes:
         """There are only a few: with and without proxies, and with and without TLS checks."""

@@ -11,7 +11,7 @@ PageSource = Literal["layer", "ocr", "unread"]
 
 
 @dataclass
-class Order:
+class ToolRequest:
     runner: str
     path: str = ""
     """Without one, the runner is to probe itself."""
@@ -31,7 +31,7 @@ class Order:
     model_dir: str = ""
 
 
-class Refused(Exception):
+class ToolRefused(Exception):
     """Its message is shown to the caller, so it never has a word of the document or a library."""
 
     def __init__(self, code: str, message: str) -> None:
@@ -39,25 +39,25 @@ class Refused(Exception):
         self.code = code
 
 
-def broken(why: str) -> Refused:
-    return Refused("tool_unavailable", why)
+def tool_broken(why: str) -> ToolRefused:
+    return ToolRefused("tool_unavailable", why)
 
 
-def corrupt() -> Refused:
-    return Refused("document_corrupt", "The file is damaged or cut short, and cannot be read.")
+def corrupt() -> ToolRefused:
+    return ToolRefused("document_corrupt", "The file is damaged or cut short, and cannot be read.")
 
 
-def encrypted() -> Refused:
-    return Refused("document_encrypted", "The file is protected by a password.")
+def encrypted() -> ToolRefused:
+    return ToolRefused("document_encrypted", "The file is protected by a password.")
 
 
-def too_costly() -> Refused:
-    return Refused("document_too_costly", "The file needs more memory than a document may use.")
+def too_costly() -> ToolRefused:
+    return ToolRefused("document_too_costly", "The file needs more memory than a document may use.")
 
 
-def not_among(kind: str, asked: str, offered: list[str]) -> Refused:
+def not_among(kind: str, asked: str, offered: list[str]) -> ToolRefused:
     message = f"The {kind} {asked!r} is not available. Use one of: {', '.join(offered)}."
-    return Refused(f"{kind}_unavailable", message)
+    return ToolRefused(f"{kind}_unavailable", message)
 
 
 class Output:

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import AsyncIterator
 
-from crawlyard.capture.browser.proxy import Answer
+from crawlyard.capture.browser.proxy import BrowserReply
 from crawlyard.capture.response import Response
 from crawlyard.urls.ranges import requested_range
 
@@ -14,9 +14,9 @@ MAX_ON_DISK = 50
 _STATIC = ("text/css", "image/", "font/", "video/", "audio/")
 
 
-def answer_with(
+def reply_with(
     response: Response, range_header: str = "", *, without: tuple[bytes, ...] = ()
-) -> Answer:
+) -> BrowserReply:
     """A range is cut from the whole file, which is what was fetched and archived."""
     body, status = response.body, response.status
     fields = [(name, value) for name, value in response.fields if name.lower() not in without]
@@ -32,9 +32,9 @@ def answer_with(
 
     if response.exchange.method == "HEAD":  # It is asked for the length of what it leaves out.
         declared = next((it for name, it in fields if name.lower() == b"content-length"), b"")
-        return Answer(response.status, fields, int(declared) if declared.isdigit() else 0)
+        return BrowserReply(response.status, fields, int(declared) if declared.isdigit() else 0)
     content = chunks() if body.on_disk else b"".join(body.read(start, stop))
-    return Answer(status, fields, stop - start, content)
+    return BrowserReply(status, fields, stop - start, content)
 
 
 class SharedResponses:

@@ -19,7 +19,7 @@ _SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 _PUNCTUATION = "%/:?#@!$&*+,;='"
 
 
-class Addresses:
+class UrlResolver:
     def __init__(self, url: str, base: str | None, encoding: str) -> None:
         self._encoding = "utf-8" if encoding.startswith("utf-16") else encoding
         declared = base and resolve(url, base, self._encoding)

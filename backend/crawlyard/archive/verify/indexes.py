@@ -1,14 +1,15 @@
 """Checks that each line of an index points at the record that it describes."""
 
+import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import IO
 
 from crawlyard.archive import index
 from crawlyard.archive.digests import Digest, DigestCheck
-from crawlyard.archive.index import Entry, canonical
+from crawlyard.archive.index import Block, Entry, block_lines, canonical
 from crawlyard.archive.untrusted import BadArchive, chunks_of, inflated, lines_of, window
-from crawlyard.archive.verify.catalogue import Catalogue, Stored
+from crawlyard.archive.verify.catalogue import Catalogue, StoredRecord
 from crawlyard.archive.verify.report import Place
 
 OpenMember = Callable[[str], IO[bytes] | None]
@@ -49,7 +50,7 @@ def check_index(
                 absent.add(entry.warc)
 
 
-def _mismatch(entry: Entry, record: Stored | None) -> str | None:
+def _mismatch(entry: Entry, record: StoredRecord | None) -> str | None:
     if record is None:
         return "where no readable record starts"
     if entry.url != record.url and _plain(entry.url) != _plain(record.url):
@@ -83,3 +84,43 @@ def _altered(line: bytes, entry: Entry, warc: IO[bytes]) -> str | None:
 
 def _plain(url: str) -> str:
     return canonical(_REQUEST_BODY.sub("", url.strip("<>")))
+
+
+def check_blocks(blocks: Sequence[Block], name: str, open_member: OpenMember, at: Place) -> None:
+    by_member: dict[str, list[Block]] = {}
+    for block in blocks:
+        by_member.setdefault(block.member, []).append(block)
+    keys = [it.first.rpartition(b" ")[0] + b" " for it in blocks]
+    if keys != sorted(keys):
+        at.inside(name).fault("the lines are not sorted, so a player can miss captures")
+    for member, its_blocks in by_member.items():
+        if file := open_member(member):
+            _check_member(file, its_blocks, name, at.inside(member))
+        else:
+            at.inside(name).fault(
+                f"it points into {member:.300}, which is missing or cannot be read"
+            )
+
+
+def _check_member(file: IO[bytes], blocks: list[Block], name: str, place: Place) -> None:
+    size, reached = file.seek(0, io.SEEK_END), 0
+    for block in sorted(blocks, key=lambda it: it.offset):
+        here = place.at(offset=block.offset)
+        if reached < min(block.offset, size):
+            place.at(offset=reached).fault(f"no line of {name} points at this block")
+        reached = max(reached, block.offset + block.length)
+        if block.offset + block.length > size:
+            here.fault(f"{name} places a block here that runs past the end")
+            continue
+        file.seek(block.offset)
+        packed = file.read(block.length)
+        if block.digest and not block.digest.is_of(packed):
+            here.fault(f"the block does not match its digest in {name}")
+            continue
+        with here.catching():
+            lines = block_lines(packed)
+            if not lines or not lines[0].startswith(block.first):
+                first = block.first[:300].decode(errors="replace")
+                here.fault(f"the block does not start with {first}, as {name} says")
+    if reached < size:
+        place.at(offset=reached).fault(f"no line of {name} points at this block")

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from crawlyard.documents.orders import PageSource
+from crawlyard.documents.child_protocol import PageSource
 from crawlyard.protocol.scrape_options import Parser
 from crawlyard.protocol.scraping import Document, warn
 
 
-class Reading:
+class DocumentBuilder:
     def __init__(self, most_bytes: int, last_page: int) -> None:
         self.facts: dict[str, Any] = {"truncated": False, "deadline": False}
         self.warnings: list[str] = []
