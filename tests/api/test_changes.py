@@ -9,7 +9,7 @@ def changes(crawl, **query):
     return {"/" + it["url"].split("/", 3)[3]: it["kind"] for it in items}
 
 
-def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, site, stack):
+def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, site):
     kept = ("/same", "/edited", "/gone", "/hub", "/file")
     site.serve(
         {
@@ -25,8 +25,6 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
     first = org.crawl(site.url())
     assert ok(first.get("/changes"))["since"] is None
     assert set(changes(first).values()) == {"added"}
-    with stack.database() as database:  # As an earlier release wrote them.
-        database.pages.update_many({"item_id": first.id}, {"$unset": {"text_digest": 1}})
 
     site.serve(
         {

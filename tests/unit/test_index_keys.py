@@ -2,7 +2,6 @@
 
 import io
 import json
-from contextlib import closing
 
 import pytest
 from ada_url import normalize_url
@@ -11,16 +10,14 @@ from hypothesis import strategies as st
 from surt import surt
 
 from crawlyard.archive import cdxj
-from crawlyard.archive.lookup import Captures
 from crawlyard.archive.package import Package
 from crawlyard.archive.page_lists import listed_pages
 from crawlyard.archive.segment import SegmentWriter
 from crawlyard.archive.wacz import Description, StoredSegment, pack
 from crawlyard.archive.wayback_keys import wayback_key
 from crawlyard.clock import now
-from crawlyard.content.compression import decompress
 from tests.support.archives import ODD_PATHS, Wacz
-from tests.support.segments import add_response
+from tests.support.segments import add_response, find_in_wacz
 
 HOSTS = [
     *("a.test", "WWW.A.test", "www2.a.test:8080", "wwwx.a.test", "www.www.a.test", "a.test."),
@@ -57,8 +54,7 @@ def test_each_url_is_found_once_and_as_itself(tmp_path, monkeypatch, has_both_ke
         monkeypatch.setattr(cdxj, "wayback_key", lambda _: None)
     urls = [f"http://a.test{it}" for it in (*ODD_PATHS, "/folder", "/doubled/slash", "/Folder/")]
     data = packed(tmp_path, urls)
-    with closing(Captures(io.BytesIO(data), decompress)) as captures:
-        assert [captures.find(it).payload.decode() for it in urls] == urls
+    assert [find_in_wacz(data, it).payload.decode() for it in urls] == urls
     assert sorted(it.url for it in listed_pages(Package(io.BytesIO(data)))) == sorted(urls)
     keys = {url: set() for url in urls}
     for key, _, fields in (it.decode().split(" ", 2) for it in Wacz(data).index):

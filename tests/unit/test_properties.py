@@ -1,6 +1,5 @@
 """What holds for any URL, any scope and any captured bytes."""
 
-import io
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,15 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawlyard.archive.cdxj import lookup_key
-from crawlyard.archive.lookup import Captures
 from crawlyard.archive.segment import SegmentWriter
 from crawlyard.archive.verify import verify
 from crawlyard.archive.wacz import Description, StoredSegment, pack
-from crawlyard.content.compression import decompress
 from crawlyard.urls.parse import parse_http_url, resolve
 from crawlyard.urls.scope import Scope, Skip
 from tests.support.archives import Wacz
-from tests.support.segments import add_response
+from tests.support.segments import add_response, find_in_wacz
 
 NOW = datetime(2026, 1, 2, tzinfo=UTC)
 HOSTS = st.sampled_from(["a.test", "www.a.test", "sub.a.test", "a.test:81", "nota.test", "b.test"])
@@ -77,8 +74,7 @@ def test_what_is_captured_comes_back_from_the_wacz(bodies, segment_count):
         (path := Path(name) / "test.wacz").write_bytes(data)
         assert verify(path, print).is_sound
     assert {it.url: it.body for it in Wacz(data).captures} == bodies
-    captures = Captures(io.BytesIO(data), decompress)
-    assert {url: captures.find(url).payload for url in bodies} == bodies
+    assert {url: find_in_wacz(data, url).payload for url in bodies} == bodies
 
 
 def stored(writer):

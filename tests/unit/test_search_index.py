@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tantivy import Index
 
-from crawlyard.actions.pages.page_texts import PageText
+from crawlyard.domain.items.files import FilePart
+from crawlyard.retrieval.texts import PageText
 from crawlyard.search import documents
 from crawlyard.search.index import IndexFault, OrgIndex
 from crawlyard.search.words import parse_query, passages, placed_words, tidy, words
@@ -34,15 +35,15 @@ def pages(texts, title="", status=200):
 
 
 def add(index, *files):
-    ids = [uuid4() for _ in files]
+    ids = [FilePart(uuid4(), "pages") for _ in files]
     with index.changes() as changes:
-        for file_id, file in zip(ids, files, strict=True):
-            changes.add_file(file_id, "item", file)
+        for part, file in zip(ids, files, strict=True):
+            changes.add(part, "item", file)
     return ids
 
 
 def find(index, query, files=None, window=None):
-    files = set(index.files() if files is None else files)
+    files = set(index.parts() if files is None else files)
     return index.search(parse_query(query), files, False, window or Window())[0]
 
 
@@ -134,10 +135,10 @@ def test_a_deleted_file_is_hidden_at_once_and_then_erased_in_steps(tmp_path):
     kept, gone = add(index, pages(dict.fromkeys("abc", "otter")), pages({"d": "otter secret"}))
     assert find(index, "otter", {kept}).total == 3
     with index.changes() as changes:
-        changes.remove_file(gone)
+        changes.remove(gone)
     assert [index.erase_removed(lambda: False) for _ in range(4)] == [False] * 3 + [True]
     assert marked(index, "otter") == {it: ["otter"] for it in "abc"}
-    assert OrgIndex(folder).files() == {kept}
+    assert OrgIndex(folder).parts() == {kept}
     assert Index(documents.SCHEMA, str(folder)).searcher().doc_freq("words", "secret") == 0
     assert not [it for it in folder.iterdir() if b"secret" in it.read_bytes()]
 
@@ -147,10 +148,26 @@ def test_a_file_that_cannot_be_read_to_its_end_leaves_nothing(tmp_path):
         yield from pages({"a": "otter"})
         raise OSError
 
-    index, file_id = OrgIndex(tmp_path / "org"), uuid4()
+    index, part = OrgIndex(tmp_path / "org"), FilePart(uuid4(), "pages")
     with index.changes() as changes, pytest.raises(OSError):  # noqa: PT011
-        changes.add_file(file_id, "item", cut_short())
-    assert (index.files(), find(index, "otter", {file_id}).total) == (set(), 0)
+        changes.add(part, "item", cut_short())
+    assert (index.parts(), find(index, "otter", {part}).total) == (set(), 0)
+
+
+def test_documents_that_cannot_be_read_leave_the_pages_of_their_file(tmp_path):
+    def cut_short():
+        yield from pages({"document": "otter"})
+        raise OSError
+
+    [part] = add(index := OrgIndex(tmp_path / "org"), pages({"page": "otter"}))
+    later = part._replace(kind="documents")
+    with index.changes() as changes, pytest.raises(OSError):  # noqa: PT011
+        changes.add(later, "item", cut_short())
+    assert (index.parts(), list(marked(index, "otter"))) == ({part}, ["page"])
+    with index.changes() as changes:
+        changes.add(later, "item", pages({"document": "otter"}))
+    assert OrgIndex(tmp_path / "org").parts() == {part, later}
+    assert (find(index, "otter").total, find(index, "otter", set()).total) == (2, 0)
 
 
 def change_a_byte(folder):
@@ -169,14 +186,14 @@ def change_a_byte(folder):
     ],
 )
 def test_a_damaged_or_old_index_is_thrown_away(tmp_path, damage):
-    (file_id,) = add(OrgIndex(sound := tmp_path / "sound"), pages({"a": "otter"}))
-    assert OrgIndex(sound).files() == {file_id}
+    (part,) = add(OrgIndex(sound := tmp_path / "sound"), pages({"a": "otter"}))
+    assert OrgIndex(sound).parts() == {part}
     # A thread of tantivy's outlives the index and may still read its mapped files. Cutting one
     # of those short would end this process with SIGBUS, so the damage is done to a copy.
     damage(folder := shutil.copytree(sound, tmp_path / "org"))
     index = OrgIndex(folder)
     with pytest.raises(IndexFault):
-        find(index, "otter", {file_id})
-    assert index.files() == set()
+        find(index, "otter", {part})
+    assert index.parts() == set()
     add(index, pages({"a": "otter"}))
     assert find(index, "otter").total == 1

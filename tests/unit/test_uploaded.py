@@ -2,7 +2,7 @@
 
 import gzip
 import zipfile
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 
@@ -10,12 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlyard.archive.lookup import Captures
 from crawlyard.archive.untrusted import Allowance, BadArchive
 from crawlyard.archive.wacz import Description
 from crawlyard.clock import now
 from crawlyard.content import uploaded
-from crawlyard.content.compression import decompress
 from crawlyard.domain.items.files import uploaded_name
 from tests.support.archives import Wacz
 from tests.support.foreign_archives import (
@@ -32,6 +30,7 @@ from tests.support.foreign_archives import (
     with_manifest,
     zipped,
 )
+from tests.support.segments import find_in_wacz
 
 WARC, INDEX, PAGES = wacz_members("otter")
 
@@ -51,11 +50,6 @@ def pages(data):
     return [page for batch in step(uploaded.survey, data) for page in batch]
 
 
-def find(data, url):
-    with closing(Captures(BytesIO(data), decompress)) as captures:
-        return captures.find(url)
-
-
 @pytest.mark.parametrize(
     "store",
     [
@@ -70,7 +64,7 @@ def test_a_warc_keeps_its_records_however_it_was_stored(store):
     data = packed(store(records))
     assert Wacz(data).raw_records.endswith(b"".join(records))
     assert [it.title for it in pages(data)] == ["About otter", "About heron"]
-    assert find(data, url_of("heron")).payload == html("heron")
+    assert find_in_wacz(data, url_of("heron")).payload == html("heron")
 
 
 def test_encoded_bodies_and_revisits_are_read():
@@ -83,7 +77,11 @@ def test_encoded_bodies_and_revisits_are_read():
         + response(url_of("b"), b"", kind="revisit", WARC_Refers_To_Target_URI=url_of("a"), **same)
     )
     assert [it.title for it in pages(data)] == ["About otter"] * 2
-    assert find(data, url_of("a")).payload == find(data, url_of("b")).payload == html("otter")
+    assert (
+        find_in_wacz(data, url_of("a")).payload
+        == find_in_wacz(data, url_of("b")).payload
+        == html("otter")
+    )
 
 
 def test_only_html_that_was_fetched_with_get_and_found_is_a_page():
@@ -102,7 +100,7 @@ def test_a_wacz_needs_no_list_of_pages_and_may_be_deflated():
     assert [it.url for it in pages(wacz("otter", changed={PAGES: None}))] == [url_of("otter")]
     data = zipped(with_manifest(wacz_members("otter", "heron")), zipfile.ZIP_DEFLATED)
     assert len(pages(data)) == 2
-    assert find(data, url_of("heron")).payload == html("heron")
+    assert find_in_wacz(data, url_of("heron")).payload == html("heron")
 
 
 def test_odd_rows_in_a_list_of_pages():

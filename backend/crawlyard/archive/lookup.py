@@ -1,9 +1,9 @@
-"""Finds the capture of a URL in a WACZ, through its index."""
+"""Finds a URL's records through the index of a WACZ from any tool, and reads one as a capture."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import chain, islice
@@ -12,7 +12,6 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from crawlyard.archive import cdxj, index
-from crawlyard.archive.digests import Digest
 from crawlyard.archive.index import Block, Entry, canonical
 from crawlyard.archive.package import Package
 from crawlyard.archive.page_lists import parse_time
@@ -28,7 +27,17 @@ Sink = Callable[[Iterator[bytes], str], None]
 
 
 @dataclass(frozen=True)
+class Revisit:
+    """Names the earlier record that has the payload which a revisit record leaves out."""
+
+    url: str
+    time: datetime | None
+
+
+@dataclass(frozen=True)
 class Capture:
+    """One record, with its payload decoded."""
+
     url: str
     time: datetime | None
     status: int
@@ -40,62 +49,35 @@ class Capture:
     """False if the payload was cut at the limit."""
     is_truncated: bool = False
     """The record itself says that it holds only a part of the body."""
+    digest: str | None = None
+    """Of the payload as it was served, if the record states it."""
+    revisit: Revisit | None = None
 
     @property
     def mime(self) -> str:
         return media_type(self.content_type)
 
 
-class Captures:
-    """It blocks, and is for one thread at a time. Damage raises BadArchive."""
+class WaczIndex:
+    """Looks URLs up in a WACZ. It blocks, and is for one thread at a time."""
 
-    def __init__(self, file: IO[bytes], decode: Decode, scratch: Path | None = None) -> None:
-        self._package = Package(file)
-        self._decode = decode
+    def __init__(self, file: IO[bytes], scratch: Path | None = None) -> None:
+        self._file = file
         self._scratch = scratch
         self._own_blocks: IO[bytes] | None = None
-        self._open = lru_cache(8)(self._package.open)
+        self._open = lru_cache(8)(lambda name: self._package.open(name))
         self._packed = lru_cache(64)(self._read_block)
 
     def close(self) -> None:
         if self._own_blocks:
             self._own_blocks.close()
 
-    def find(
-        self,
-        url: str,
-        near: datetime | None = None,
-        max_bytes: int = MAX_PAYLOAD_BYTES,
-        sink: Sink | None = None,
-    ) -> Capture | None:
-        """The capture that is closest to `near`, or else the latest. A URN is a URL too."""
-        entries = self._entries(url, near)
-        if not entries:
-            return None
-        capture, fields = self._read(entries[0], max_bytes, sink)
-        if fields.get("warc-type") != "revisit":
-            return capture
-        target = fields.get("warc-refers-to-target-uri", url).strip("<>")
-        digest = Digest.parse(fields.get("warc-payload-digest"))
-        for entry in self._entries(target, parse_time(fields.get("warc-refers-to-date")) or near):
-            indexed = Digest.parse(entry.digest)
-            if entry.mime != "warc/revisit" and (not (digest and indexed) or indexed == digest):
-                original = self._read(entry, max_bytes, sink)[0]
-                original = replace(original, url=url, time=capture.time)
-                if capture.headers and capture.status != 304:
-                    return replace(original, status=capture.status, headers=capture.headers)
-                return original
-        return None
+    def record_of(self, entry: Entry) -> IO[bytes]:
+        return window(self._open(entry.warc), entry.offset, entry.length)
 
-    def _entries(self, url: str, near: datetime | None) -> list[Entry]:
-        """The best first."""
+    def entries_for(self, url: str, near: datetime | None) -> list[Entry]:
+        """Lists a URL's records, the best first. A URN is a URL too."""
         wanted = _place(url)
-
-        def rank(entry: Entry) -> tuple[bool, float]:
-            seconds = time.timestamp() if (time := entry.time) else 0
-            distance = abs(seconds - near.timestamp()) if near else -seconds
-            return _place(entry.url) != wanted, distance
-
         found: list[Entry] = []
         for key in _keys(wanted):
             for line in islice(self._lines_under(key), MAX_CANDIDATES):
@@ -105,7 +87,11 @@ class Captures:
                 break
         # Keys ignore case, but /A and /a are two pages. Only the scheme and `www` may differ.
         alike = (it for it in found if _path(_place(it.url)) == _path(wanted))
-        return sorted((it for it in alike if it.method == "GET"), key=rank)
+        return best_first(alike, url, near)
+
+    @cached_property
+    def _package(self) -> Package:
+        return Package(self._file)
 
     def _lines_under(self, key: bytes) -> Iterator[bytes]:
         prefix = key + b" "
@@ -142,25 +128,33 @@ class Captures:
         own = self._own_blocks if block.member == "/-" else None
         return window(own or self._open(block.member), block.offset, block.length).read()
 
-    def _read(
-        self, entry: Entry, max_bytes: int, sink: Sink | None
-    ) -> tuple[Capture, dict[str, str]]:
-        with reading(f"{entry.warc} at {entry.offset}"):
-            stored = window(self._open(entry.warc), entry.offset, entry.length)
-            capture, fields = read_capture(stored, entry.url, self._decode, max_bytes, sink)
-        return replace(capture, time=capture.time or entry.time), fields
+
+def best_first(entries: Iterable[Entry], url: str, near: datetime | None) -> list[Entry]:
+    """Sorts the answers to GET: this very URL first, then the closest to `near` or the latest."""
+    wanted = _place(url)
+
+    def rank(entry: Entry) -> tuple[bool, float]:
+        seconds = time.timestamp() if (time := entry.time) else 0
+        distance = abs(seconds - near.timestamp()) if near else -seconds
+        return _place(entry.url) != wanted, distance
+
+    return sorted((it for it in entries if it.method == "GET"), key=rank)
 
 
 def read_capture(
     stored: IO[bytes], url: str, decode: Decode, max_bytes: int, sink: Sink | None = None
-) -> tuple[Capture, dict[str, str]]:
-    """The record with which `stored` begins, and its WARC fields."""
+) -> Capture:
+    """Reads the record with which `stored` begins. `sink` gets its whole body, if it has one."""
     record = next(read_records(inflated(stored)), None)
     if record is None:
         raise BadArchive("there is no record")
+    fields, revisit = record.fields, None
+    if record.type == "revisit":
+        target = fields.get("warc-refers-to-target-uri", url).strip("<>")
+        revisit = Revisit(target, parse_time(fields.get("warc-refers-to-date")))
     block = record.read(MAX_HEAD_BYTES + max_bytes)
     http, payload = record.http_head(block), block
-    if sink:
+    if sink and not revisit:
         body: Iterator[bytes] = chain([block[http.length if http else 0 :]], record.rest())
         encoding = http.get("content-encoding") if http else ""
         sink(unchunked(body) if http and http.is_chunked else body, encoding)
@@ -168,17 +162,18 @@ def read_capture(
         payload = block[http.length :]
         payload = b"".join(unchunked([payload])) if http.is_chunked else payload
         payload = decode(payload, http.get("content-encoding"), max_bytes + 1)
-    capture = Capture(
+    return Capture(
         url=url,
-        time=parse_time(record.fields.get("warc-date")),
+        time=parse_time(fields.get("warc-date")),
         status=http.status or 200 if http else 200,
         headers=http.headers if http else [],
-        content_type=(http.get("content-type") if http else record.fields.get("content-type", "")),
+        content_type=http.get("content-type") if http else fields.get("content-type", ""),
         payload=payload[:max_bytes],
         is_whole=len(payload) <= max_bytes and len(block) == record.length,
-        is_truncated="warc-truncated" in record.fields,
+        is_truncated="warc-truncated" in fields,
+        digest=fields.get("warc-payload-digest"),
+        revisit=revisit,
     )
-    return capture, record.fields
 
 
 def _place(url: str) -> str:
@@ -190,7 +185,7 @@ def _path(url: str) -> str:
 
 
 def _keys(url: str) -> Iterator[bytes]:
-    """The player's key, then those of other indexers: no final slash, `www` kept, lower case."""
+    """Yields the player's key, then other indexers': no final slash, lower case, `www` kept."""
     key = cdxj.lookup_key(url)
     path, mark, query = key.partition("?")
     keys = [key, f"{path.removesuffix('/')}{mark}{query}", key.lower()]

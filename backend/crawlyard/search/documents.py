@@ -1,4 +1,4 @@
-"""What an index holds, and how it is asked. Raise `index.FORMAT` after a change here."""
+"""Defines what an index holds, and how it is asked. Raise `index.FORMAT` after a change here."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,9 @@ from uuid import UUID, uuid4
 import orjson
 from tantivy import Document, Occur, Query, Schema, SchemaBuilder
 
-from crawlyard.actions.pages.page_texts import PageText
+from crawlyard.domain.items.files import FilePart
 from crawlyard.protocol.search import Hit
+from crawlyard.retrieval.texts import PageText
 from crawlyard.search.snippets import best_line, snippet
 from crawlyard.search.words import Phrase, passages, tidy, words
 
@@ -17,9 +18,9 @@ MAX_TITLE_LENGTH = 1000
 
 
 def _schema() -> Schema:
-    """Every field is stored, so that a document can be copied without its archive."""
+    """Stores every field, so that a document can be copied without its archive."""
     builder = SchemaBuilder()
-    for name in ("key", "file", "kind", "page"):
+    for name in ("key", "file", "part", "kind", "page"):
         builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
     for name in ("words", "title_words"):
         builder.add_text_field(name, stored=True, tokenizer_name="whitespace")
@@ -32,21 +33,33 @@ SCHEMA = _schema()
 RECEIPTS = Query.term_query(SCHEMA, "kind", "receipt", "basic")
 
 
-def receipt(file_id: UUID) -> Document:
-    """Says that a file is indexed. It is committed with the file's pages, so it cannot be wrong."""
-    return _document(file_id, "receipt")
+def receipt(part: FilePart) -> Document:
+    """Says that a part is indexed. It is committed with the part's pages, so it cannot be wrong."""
+    return _document(part, "receipt")
+
+
+def part_of(document: Document) -> FilePart:
+    return FilePart(UUID(document["file"][0]), document["part"][0])
+
+
+def of_part(part: FilePart) -> Query:
+    """Matches the pages and the receipt of one part of a file."""
+    terms = {"file": part.file_id.hex, "part": part.kind}
+    queries = (Query.term_query(SCHEMA, name, it, "basic") for name, it in terms.items())
+    return Query.boolean_query([(Occur.Must, it) for it in queries])
 
 
 def page_key(item_id: str, url: str) -> str:
+    """Names a page across the files of an item, so that a patch can replace it."""
     return hashlib.blake2b(f"{item_id} {url}".encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def page_document(file_id: UUID, item_id: str, page: PageText) -> Document:
+def page_document(part: FilePart, item_id: str, page: PageText) -> Document:
     timed = [(at, line) for at, text in page.segments for line in passages(f"{tidy(text)} ")]
     lines = [line for _, line in timed] or passages(tidy(page.text))
     title = tidy(page.title)[:MAX_TITLE_LENGTH]
     title_words = " ".join(words(title))
-    document = _document(file_id, "page")
+    document = _document(part, "page")
     document.add_text("page", page_key(item_id, page.url))
     document.add_text("title_words", title_words)
     document.add_text("words", title_words)
@@ -70,9 +83,9 @@ def hit_of(document: Document, phrases: Sequence[Phrase]) -> Hit:
 
 
 def pages_with(
-    phrases: Sequence[Phrase], only: frozenset[UUID] | None, hidden: frozenset[UUID]
+    phrases: Sequence[Phrase], only: frozenset[FilePart] | None, hidden: frozenset[FilePart]
 ) -> Query:
-    """`only` and `hidden` are files."""
+    """Matches pages that have all the phrases, in the files of `only` and not of `hidden`."""
     clauses = [(Occur.Must, _phrase("words", it)) for it in phrases]
     for phrase in phrases:
         in_title = Query.boost_query(_phrase("title_words", phrase), TITLE_WEIGHT)
@@ -90,9 +103,9 @@ def _phrase(field: str, phrase: Phrase) -> Query:
     return Query.phrase_query(SCHEMA, field, list(phrase))
 
 
-def _of_files(file_ids: Iterable[UUID]) -> Query:
-    return Query.term_set_query(SCHEMA, "file", [it.hex for it in file_ids])
+def _of_files(parts: Iterable[FilePart]) -> Query:
+    return Query.term_set_query(SCHEMA, "file", [it.file_id.hex for it in parts])
 
 
-def _document(file_id: UUID, kind: str) -> Document:
-    return Document(key=uuid4().hex, file=file_id.hex, kind=kind)
+def _document(part: FilePart, kind: str) -> Document:
+    return Document(key=uuid4().hex, file=part.file_id.hex, part=part.kind, kind=kind)

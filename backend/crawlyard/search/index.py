@@ -1,4 +1,4 @@
-"""One organisation's index. Any thread may search it; one thread changes it. Everything blocks."""
+"""Keeps one organisation's index. Any thread may search it, one changes it, and all calls block."""
 
 import shutil
 import threading
@@ -7,19 +7,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
-from uuid import UUID
 
 import structlog
 from tantivy import Index, IndexWriter, Query, Searcher
 
-from crawlyard.actions.pages.page_texts import PageText
+from crawlyard.domain.items.files import FilePart
 from crawlyard.protocol.search import Hit
+from crawlyard.retrieval.texts import PageText
 from crawlyard.search import documents
 from crawlyard.search.folder import segments_with_deletions, verify_checksums
 from crawlyard.search.words import Phrase
 from crawlyard.storage.records import Listing, Window
 
-FORMAT = "2"
+FORMAT = "3"
 """An index of any other format is made again."""
 WRITER_BYTES = 64_000_000
 IDLE_SECONDS = 600
@@ -32,62 +32,68 @@ class IndexFault(Exception):
 
 @dataclass(frozen=True)
 class _Open:
+    """An index with the searcher that is in use."""
+
     index: Index
     searcher: Searcher
-    files: frozenset[UUID]
+    parts: frozenset[FilePart]
     """Those that this searcher sees."""
 
 
 class Changes:
-    """Nothing of these shows until all are committed."""
+    """Collects additions and removals, of which nothing shows until all are committed."""
 
-    def __init__(self, writer: IndexWriter, files: Iterable[UUID]) -> None:
-        self.files = set(files)
+    def __init__(self, writer: IndexWriter, parts: Iterable[FilePart]) -> None:
+        self.parts = set(parts)
         self._writer = writer
 
-    def add_file(
-        self, file_id: UUID, item_id: str, pages: Iterable[PageText], *, supersedes: bool = False
+    def add(
+        self, part: FilePart, item_id: str, pages: Iterable[PageText], *, supersedes: bool = False
     ) -> None:
-        """All of its pages, or none if reading them fails."""
+        """Adds all the pages of a part, or none if reading them fails."""
         try:
             for page in pages:
                 if supersedes:
                     key = documents.page_key(item_id, page.url)
                     self._writer.delete_documents_by_term("page", key)
                 if page.status < 400 and (page.text or page.title):
-                    self._writer.add_document(documents.page_document(file_id, item_id, page))
+                    self._writer.add_document(documents.page_document(part, item_id, page))
         except Exception:
-            self.remove_file(file_id)
+            self.remove(part)
             raise
-        self._writer.add_document(documents.receipt(file_id))
-        self.files.add(file_id)
+        self._writer.add_document(documents.receipt(part))
+        self.parts.add(part)
 
-    def remove_file(self, file_id: UUID) -> None:
-        self._writer.delete_documents_by_term("file", file_id.hex)
-        self.files.discard(file_id)
+    def remove(self, part: FilePart) -> None:
+        self._writer.delete_documents_by_query(documents.of_part(part))
+        self.parts.discard(part)
 
 
 class OrgIndex:
+    """The index in one folder, which is checked before its first use."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
         self._open: _Open | None = None
-        self._files: frozenset[UUID] | None = None
+        self._parts: frozenset[FilePart] | None = None
         """None until the folder has been checked."""
         self._searched = -float(IDLE_SECONDS)
 
     def search(
-        self, phrases: Sequence[Phrase], files: frozenset[UUID], narrowed: bool, window: Window
-    ) -> tuple[Listing[Hit], frozenset[UUID]]:
-        """Finds pages of these files alone. Also gives those of them that are not indexed."""
+        self, phrases: Sequence[Phrase], parts: frozenset[FilePart], narrowed: bool, window: Window
+    ) -> tuple[Listing[Hit], frozenset[FilePart]]:
+        """Finds pages of these parts alone, and says which of the parts are not indexed."""
         self._searched = monotonic()
         with self._faults():
             opened = self._opened()
             if opened is None:
-                return Listing([], 0), files
+                return Listing([], 0), parts
             # Unless narrowed, it is far quicker to name the few files that have just been deleted.
-            only, hidden = (files, frozenset[UUID]()) if narrowed else (None, opened.files - files)
-            missing, searcher = files - opened.files, opened.searcher
+            only, hidden = (
+                (parts, frozenset[FilePart]()) if narrowed else (None, opened.parts - parts)
+            )
+            missing, searcher = parts - opened.parts, opened.searcher
             if not phrases:
                 return Listing([], 0), missing
             query = documents.pages_with(phrases, only, hidden)
@@ -96,9 +102,9 @@ class OrgIndex:
             hits = [documents.hit_of(searcher.doc(at), phrases) for _, at in found.hits]
             return Listing(hits, found.count), missing  # type: ignore[attr-defined]
 
-    def files(self) -> frozenset[UUID]:
-        """Those that are indexed. An index that cannot be used is thrown away first."""
-        if self._files is None or not self._exists():
+    def parts(self) -> frozenset[FilePart]:
+        """Lists the parts that are indexed. An index that cannot be used is thrown away first."""
+        if self._parts is None or not self._exists():
             try:
                 with self._faults():
                     usable = self._opened() is not None
@@ -107,15 +113,15 @@ class OrgIndex:
                 usable = False
             if not usable:
                 self.delete()
-        return self._files or frozenset()
+        return self._parts or frozenset()
 
     @contextmanager
     def changes(self) -> Iterator[Changes]:
         with self._faults():
             opened = self._opened() or self._create()
             with self._writer(opened.index) as writer:
-                yield (changes := Changes(writer, opened.files))
-            self._publish(replace(opened, files=frozenset(changes.files)))
+                yield (changes := Changes(writer, opened.parts))
+            self._publish(replace(opened, parts=frozenset(changes.parts)))
 
     def erase_removed(self, go_on: Callable[[], bool]) -> bool:
         """Takes the text of removed files off the disk. False if there is more to do.
@@ -141,14 +147,14 @@ class OrgIndex:
             return not segments_with_deletions(self._folder)
 
     def close_if_idle(self) -> None:
-        """An open index costs a thread and many mappings, and there may be thousands."""
+        """Closes an index that nobody searches: each costs a thread, and there may be thousands."""
         if monotonic() - self._searched > IDLE_SECONDS:
             with self._lock:
                 self._open = None
 
     def delete(self) -> None:
         with self._lock:
-            self._open = self._files = None
+            self._open = self._parts = None
             with suppress(FileNotFoundError):
                 shutil.rmtree(self._folder)
 
@@ -158,17 +164,17 @@ class OrgIndex:
     def _opened(self) -> _Open | None:
         with self._lock:
             if not self._exists():
-                self._open = self._files = None
+                self._open = self._parts = None
             elif self._open is None:
-                if self._files is None:
+                if self._parts is None:
                     if (self._folder / "format").read_text() != FORMAT:
                         raise ValueError("it has another format")
                     verify_checksums(self._folder)
                 index = Index(documents.SCHEMA, str(self._folder))
                 index.config_reader("manual")
                 searcher = index.searcher()
-                self._files = _receipts(searcher)
-                self._open = _Open(index, searcher, self._files)
+                self._parts = _receipts(searcher)
+                self._open = _Open(index, searcher, self._parts)
             return self._open
 
     def _create(self) -> _Open:
@@ -192,7 +198,7 @@ class OrgIndex:
         opened.index.reload()
         with self._lock:
             self._open = replace(opened, searcher=opened.index.searcher())
-            self._files = opened.files
+            self._parts = opened.parts
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
@@ -200,10 +206,10 @@ class OrgIndex:
             yield
         except BaseException as error:  # A panic in Rust is no Exception.
             with self._lock:
-                self._open = self._files = None
+                self._open = self._parts = None
             raise IndexFault(repr(error)) from error
 
 
-def _receipts(searcher: Searcher) -> frozenset[UUID]:
+def _receipts(searcher: Searcher) -> frozenset[FilePart]:
     found = searcher.search(documents.RECEIPTS, searcher.doc_freq("kind", "receipt") or 1)
-    return frozenset(UUID(searcher.doc(at)["file"][0]) for _, at in found.hits)
+    return frozenset(documents.part_of(searcher.doc(at)) for _, at in found.hits)

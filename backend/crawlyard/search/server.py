@@ -43,15 +43,15 @@ class Searches:
         org_id = question.org_id
         # The database says what may be found, so a deletion does not wait for the indexer.
         if question.item_ids is None:
-            files = await self._indexer.files_of(org_id)
+            parts = await self._indexer.parts_of(org_id)
         else:
-            files = await self._files.ids_of_items(org_id, question.item_ids)
+            parts = await self._files.parts_of_items(org_id, question.item_ids)
         try:
             found, missing = await asyncio.get_running_loop().run_in_executor(
                 self._threads,
                 self._indexer.index_of(org_id).search,
                 parse_query(question.text),
-                files,
+                parts,
                 question.item_ids is not None,
                 Window(question.page, question.page_size),
             )
@@ -66,7 +66,7 @@ class Searches:
 
 
 async def serve_search(searches: Searches, indexer: Indexer, listener: socket.socket) -> None:
-    """Serves and indexes until cancelled."""
+    """Serves searches and runs the indexer, until cancelled."""
     app = web.Application(client_max_size=MAX_QUESTION_BYTES)
     app.router.add_post("/search", searches.handle)
     for probe in ("/healthz", "/healthzStartup"):

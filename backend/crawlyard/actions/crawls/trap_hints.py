@@ -2,18 +2,12 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 from uuid import UUID
 
-import orjson
-
-from crawlyard.actions.pages.page_texts import PageTexts
 from crawlyard.actions.runs.live_queue import LiveQueues
-from crawlyard.actions.runs.pack_segments import read_segment
-from crawlyard.archive.segment import read_lines
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.runs.ledger import Ledger
@@ -21,7 +15,9 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.domain.runs.trap_hints import Hint, find_traps
 from crawlyard.protocol.config import as_list
-from crawlyard.storage.objects import ObjectMissing, ObjectStore
+from crawlyard.retrieval.archives import ArchiveRow, StoredArchives
+from crawlyard.retrieval.texts import page_texts
+from crawlyard.storage.objects import ObjectMissing
 
 STRETCHES, STRETCH = 20, 1000
 MAX_SEGMENTS = 100
@@ -40,10 +36,9 @@ class Traps:
 class TrapHints:
     _files: FileStore
     _ledger: Ledger
-    _objects: ObjectStore
     _segments: SegmentStore
     _live_queues: LiveQueues
-    _page_texts: PageTexts
+    _archives: StoredArchives
 
     async def trap_hints(self, org_id: UUID, crawl_id: str) -> Traps:
         run = await self._live_queues.active_run(org_id, crawl_id)
@@ -86,14 +81,13 @@ class TrapHints:
         def is_late(in_hand: int) -> bool:
             return len(found) + in_hand >= MIN_PAGES and monotonic() > give_up
 
-        sources = [self._of_segment(it) for it in segments]
-        sources += [self._of_file(it) for it in reversed(files)]
-        for source in sources:
+        rows: list[ArchiveRow] = [*(it for it in segments if it.layout), *reversed(files)]
+        for row in rows:
             part: deque[tuple[str, str]] = deque()
             with suppress(ObjectMissing):  # Sealed meanwhile.
-                for page in source:
-                    part.append(page)
-                    room -= len(page[1])
+                for page in page_texts(self._archives, row):
+                    part.append((page.url, text := f"{page.title}\n{page.text}"))
+                    room -= len(text)
                     while part and (room < 0 or len(part) + len(found) > MAX_PAGES):
                         room += len(part.popleft()[1])
                     if is_late(len(part)):
@@ -102,15 +96,3 @@ class TrapHints:
             if len(found) >= MAX_PAGES or is_late(0):
                 break
         return list(found)
-
-    def _of_segment(self, segment: Segment) -> Iterator[tuple[str, str]]:
-        if layout := segment.layout:
-            start = layout.warc_bytes + layout.index_bytes
-            section = read_segment(self._objects, segment.part_keys(), start, layout.total_bytes)
-            for row in map(orjson.loads, read_lines(section)):
-                yield row["url"], f"{row.get('title', '')}\n{row.get('text', '')}"
-
-    def _of_file(self, file: WaczFile) -> Iterator[tuple[str, str]]:
-        return (
-            (page.url, f"{page.title}\n{page.text}") for page in self._page_texts.page_texts(file)
-        )

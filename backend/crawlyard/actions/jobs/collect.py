@@ -2,35 +2,29 @@
 
 import asyncio
 from collections.abc import Awaitable
-from contextlib import closing
 from dataclasses import dataclass
 
 import structlog
 
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.jobs.outcomes import JobOutcomes, Outcome, Step
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.pages.page_documents import BATCH_SECONDS, PageDocuments, a_few_at_once
-from crawlyard.actions.pages.page_records import RecordFinder
-from crawlyard.actions.pages.stored_captures import StoredCaptures
-from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.scraping.derived_formats import DerivedFormats
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clients.scraper import ScraperAway
 from crawlyard.clock import Deadline
 from crawlyard.documents.choice import are_slow
-from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Failure, Packed, ResultStore
 from crawlyard.domain.jobs.store import JobStore
-from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import CrawlyardError, Unavailable
 from crawlyard.protocol.parsing import NOT_PULLED
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, warn
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.retrieval.reader import CaptureReader
 
 PAGES_PER_STEP, COSTLY_PAGES_PER_STEP = 64, 4
 IDLE_SECONDS, OUTAGE_SECONDS, CANCEL_SECONDS = 0.2, 2, 1
@@ -41,19 +35,14 @@ log = structlog.get_logger()
 @dataclass
 class JobCollector:
     _transactions: Transactions
-    _files: FileStore
     _job_results: ResultStore
     _jobs: JobStore
-    _objects: ObjectStore
     _runs: RunStore
-    _segments: SegmentStore
     _derived_formats: DerivedFormats
-    _file_damage: FileDamage
     _job_outcomes: JobOutcomes
     _job_service: JobService
     _page_documents: PageDocuments
-    _stored_captures: StoredCaptures
-    _write_offs: WriteOffs
+    _readers: CaptureReaders
 
     async def collect_job(self, task: Task) -> float | None:
         job = await self._jobs.find(task.org, task.details["id"])
@@ -74,9 +63,8 @@ class JobCollector:
             taking = self._take(job, options, step)
             await (self._unless_cancelled(job, taking) if is_slow else taking)
         except Unavailable as error:
-            if (
-                error.code == NOT_PULLED
-            ):  # Each try uploads the file again, so back off, and log it.
+            # Each try uploads the file again, so back off, and log it.
+            if error.code == NOT_PULLED:
                 raise
             return OUTAGE_SECONDS
         return 0
@@ -95,19 +83,10 @@ class JobCollector:
             await asyncio.wait([work])
 
     async def _take(self, job: Job, options: ScrapeOptions, step: Step) -> None:
-        with closing(
-            RecordFinder(
-                self._files,
-                self._objects,
-                self._segments,
-                self._file_damage,
-                self._stored_captures,
-                self._write_offs,
-            )
-        ) as finder:
+        with self._readers.open() as reader:
 
             async def answer(outcome: Outcome) -> tuple[Packed | None, Failure | None]:
-                document = await self._document(finder, job, options, outcome)
+                document = await self._document(reader, job, options, outcome)
                 error = document["metadata"].get("error")
                 failure = Failure(outcome.source_url, error) if error else None
                 # Only a batch has a document for a URL that gave no response.
@@ -126,7 +105,7 @@ class JobCollector:
         await self._transactions.run(write)
 
     async def _document(
-        self, finder: RecordFinder, job: Job, options: ScrapeOptions, outcome: Outcome
+        self, reader: CaptureReader, job: Job, options: ScrapeOptions, outcome: Outcome
     ) -> Document:
         source = {"sourceURL": outcome.source_url}
         if outcome.page is None:
@@ -135,7 +114,7 @@ class JobCollector:
         if is_cut_short := job.cancel_asked and are_slow(options.parsers):
             options = options.model_copy(update={"parsers": None})
         document = await self._page_documents.document_or_error(
-            finder, outcome.page, options, is_patient=True
+            reader, outcome.page, options, is_patient=True
         )
         if is_cut_short and outcome.page.is_file:
             warn(document, "The job was cancelled, so there was no OCR or transcription.")

@@ -1,20 +1,14 @@
 """Compares a crawl's pages with an earlier crawl's, in memory that does not grow with them."""
 
-import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from itertools import islice
 from uuid import UUID, uuid4
 
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.pages.missing_pages import MissingPages
-from crawlyard.actions.pages.page_texts import PageTexts
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.clock import after
-from crawlyard.content.text_digest import text_digest
-from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
@@ -31,13 +25,10 @@ BATCH = 2000
 class CrawlComparisons:
     _captures: CaptureStore
     _changes: ChangeStore
-    _files: FileStore
     _items: ItemStore
     _ledger: Ledger
     _crawl_reports: CrawlReports
-    _file_damage: FileDamage
     _ledger_updates: LedgerUpdates
-    _page_texts: PageTexts
 
     async def crawls_to_compare(
         self, org_id: UUID, crawl_id: str, since: str | None
@@ -89,23 +80,10 @@ class CrawlComparisons:
         return comparison
 
     async def _prepare(self, old: Item, new: Item) -> MissingPages:
-        for item in (old, new):
-            await self._ensure_text_digests(item)
         earlier, later = [
             await self._ledger_updates.crawl_run(it.org_id, it.id) for it in (old, new)
         ]
         return MissingPages(earlier, later, await self._ledger.sitemaps_read(later), self._ledger)
-
-    async def _ensure_text_digests(self, item: Item) -> None:
-        if not await self._captures.lack_text_digests(item.org_id, item.id):
-            return
-        for file in await self._files.of_item(item.org_id, item.id):
-            pages = (
-                (it.url, text_digest(it.title, it.text)) for it in self._page_texts.page_texts(file)
-            )
-            async with self._file_damage.naming_damage(file):
-                while digests := await asyncio.to_thread(dict, islice(pages, BATCH)):
-                    await self._captures.add_text_digests(item.org_id, item.id, digests)
 
     async def _pairs(
         self, old: Item | None, new: Item

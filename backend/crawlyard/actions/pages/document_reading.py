@@ -1,14 +1,10 @@
 """Reads the documents in a sealed WACZ, some at a step, and keeps their text."""
 
 import asyncio
-from contextlib import closing
 from dataclasses import dataclass
 
-from crawlyard.actions.files.damage import FileDamage
-from crawlyard.actions.pages.archived_documents import ArchivedDocuments
-from crawlyard.actions.pages.page_records import Place, RecordFinder
-from crawlyard.actions.pages.stored_captures import StoredCaptures
-from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.actions.pages.page_documents import PageDocuments
+from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import Deadline
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
@@ -20,14 +16,14 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentText, DocumentTextStore
-from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.tasks.store import Task, TaskKind, TaskStore
 from crawlyard.errors import CrawlyardError, FileDamaged, Unavailable
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.parsing import NOT_PULLED, PATIENCE_SECONDS, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.retrieval.reader import CaptureReader
+from crawlyard.retrieval.references import captured
 from crawlyard.settings import Settings
-from crawlyard.storage.objects import ObjectStore
 
 PAGES_PER_STEP, STEP_SECONDS, OUTAGE_SECONDS = 100, 5, 5
 DAMAGE_SECONDS = 600
@@ -45,14 +41,10 @@ class DocumentReading:
     _files: FileStore
     _items: ItemStore
     _log: LogStore
-    _objects: ObjectStore
     _pages: PageStore
-    _segments: SegmentStore
     _tasks: TaskStore
-    _archived_documents: ArchivedDocuments
-    _file_damage: FileDamage
-    _stored_captures: StoredCaptures
-    _write_offs: WriteOffs
+    _page_documents: PageDocuments
+    _readers: CaptureReaders
 
     async def with_reading_queued(self, item: Item, file: WaczFile) -> WaczFile:
         """In the transaction that records the file."""
@@ -84,19 +76,10 @@ class DocumentReading:
             await self._files.advance_texts(file, None)
             return None
         options, turn = ScrapeOptions(parsers=parsers_of(item.config)), Deadline(STEP_SECONDS)
-        with closing(
-            RecordFinder(
-                self._files,
-                self._objects,
-                self._segments,
-                self._file_damage,
-                self._stored_captures,
-                self._write_offs,
-            )
-        ) as finder:
+        with self._readers.open() as reader:
             for page in pages:
                 try:
-                    outcome = await self._read(finder, page, options, task.errors < MAX_RETRIES)
+                    outcome = await self._read(reader, page, options, task.errors < MAX_RETRIES)
                 except Unavailable as error:
                     if error.code in _MAY_PASS:
                         raise
@@ -110,9 +93,9 @@ class DocumentReading:
         return 0
 
     async def _read(
-        self, finder: RecordFinder, page: Page, options: ScrapeOptions, may_retry: bool
+        self, reader: CaptureReader, page: Page, options: ScrapeOptions, may_retry: bool
     ) -> DocumentText | LogLine | None:
-        start = await finder.served(Place.of_capture(page), page.url, HEAD_BYTES)
+        start = await reader.read(captured(page), HEAD_BYTES)
         kind = sniff(start.payload) if start else None
         if kind is None or not choose(kind, options.parsers, is_thorough=False):
             return None
@@ -124,7 +107,7 @@ class DocumentReading:
             is_thorough=False,
         )
         try:
-            document = await self._archived_documents.read_archived(finder, page, kind, call)
+            document = await self._page_documents.of_file(reader, page, kind, call)
         except CrawlyardError as error:
             if (
                 may_retry
@@ -133,7 +116,7 @@ class DocumentReading:
             ):
                 raise
             if error.code == "tool_unavailable" and kind.family == "pdf" and options != _LAYER_ONLY:
-                return await self._read(finder, page, _LAYER_ONLY, may_retry)
+                return await self._read(reader, page, _LAYER_ONLY, may_retry)
             details = {"page": page.url, "code": error.code}
             return LogLine(
                 "warn", "documents", f"A file was captured but not read. {error}", details

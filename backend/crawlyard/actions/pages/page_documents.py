@@ -2,31 +2,31 @@
 
 import asyncio
 import base64
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import closing
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import TypeVar
 from uuid import UUID
 
-from crawlyard.actions.files.damage import FileDamage
-from crawlyard.actions.pages.archived_documents import ArchivedDocuments
-from crawlyard.actions.pages.page_records import Place, RecordFinder
-from crawlyard.actions.pages.stored_captures import StoredCaptures
-from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.actions.documents import DocumentSender
+from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import iso_millis
-from crawlyard.content.file_formats import sniff
+from crawlyard.content.compression import decompressing
+from crawlyard.content.file_formats import FileFormat, sniff
 from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
-from crawlyard.domain.items.files import FileStore
+from crawlyard.documents.choice import choose, not_chosen
+from crawlyard.documents.sizes import check_size, copy_within, size_limit
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentTextStore
-from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.errors import CrawlyardError, NotFound, Unavailable
 from crawlyard.protocol.parsing import PATIENCE_SECONDS, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import ConvertCall, Document, warn
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.retrieval.reader import CaptureReader
+from crawlyard.retrieval.references import captured
+from crawlyard.settings import Settings
 
 BATCH_SECONDS = 600
 """Batches wait their turn for a converter, which is no fault of the page."""
@@ -38,38 +38,28 @@ Made = TypeVar("Made")
 
 @dataclass
 class PageDocuments:
+    _settings: Settings
     _document_texts: DocumentTextStore
-    _files: FileStore
-    _objects: ObjectStore
     _pages: PageStore
     _scraper: ScraperClient
-    _segments: SegmentStore
-    _archived_documents: ArchivedDocuments
-    _file_damage: FileDamage
-    _stored_captures: StoredCaptures
-    _write_offs: WriteOffs
+    _document_sender: DocumentSender
+    _readers: CaptureReaders
 
     async def page_document(
         self,
-        finder: RecordFinder,
+        reader: CaptureReader,
         page: Page,
         options: ScrapeOptions,
         *,
         is_batch: bool,
         is_patient: bool = False,
     ) -> Document:
-        place = Place.of_capture(page)
-        data = await finder.made(place, "markup", page.url) if page.lane == "browser" else None
+        data = await reader.content(captured(page, "markup")) if page.lane == "browser" else None
         content_type, kind = RENDERED_TYPE, None
         if data is None:
-            served = (
-                None if page.is_error else await finder.served(place, page.url, MAX_HTML_BYTES + 1)
-            )
+            served = await reader.read(captured(page), MAX_HTML_BYTES + 1)
             if served is None:
-                reason = f" {page.problem}." if page.problem else ""
-                raise NotFound(
-                    "capture_not_found", f"The archive has no response for this page.{reason}"
-                )
+                raise _no_response(page)
             data, content_type = served.payload, served.content_type
             kind = sniff(data) if page.status < 400 else None
         seconds = BATCH_SECONDS if is_batch else options.timeout / 1000
@@ -83,21 +73,39 @@ class PageDocuments:
             parsing = ParseCall(**asked, is_thorough=False, reading_seconds=seconds)
             if is_patient:
                 parsing.seconds = PATIENCE_SECONDS
-            document = await self._archived_documents.read_archived(finder, page, kind, parsing)
+            document = await self.of_file(reader, page, kind, parsing)
         else:
             call = ConvertCall(**asked, url=page.url, content_type=content_type)
             document = await self._scraper.ask(call, data)
         document["metadata"] |= described(page)["metadata"]
         if options.format("screenshot"):
-            if png := await finder.made(place, "view", page.url):
+            if png := await reader.content(captured(page, "view")):
                 document["screenshot"] = f"data:image/png;base64,{base64.b64encode(png).decode()}"
             else:
                 warn(document, "No screenshot was taken of this page.")
         return document
 
+    async def of_file(
+        self, reader: CaptureReader, page: Page, kind: FileFormat, call: ParseCall
+    ) -> Document:
+        """Has the scraper read a captured file, such as a PDF."""
+        if not choose(kind, call.options.parsers, is_thorough=call.is_thorough):
+            return not_chosen(kind)
+        limit = size_limit(self._settings, call.options)
+        check_size(page.size, limit)
+        with TemporaryFile(dir=self._settings.scratch_dir) as file:
+
+            def spool(body: Iterator[bytes], content_encoding: str) -> None:
+                file.truncate(file.seek(0))  # A segment may have gone while it was being read.
+                copy_within(decompressing(body, content_encoding), file, limit)
+
+            if not await reader.read(captured(page), 0, spool):
+                raise _no_response(page)
+            return await self._document_sender.send_document(call, file)
+
     async def document_or_error(
         self,
-        finder: RecordFinder,
+        reader: CaptureReader,
         page: Page,
         options: ScrapeOptions,
         *,
@@ -106,7 +114,7 @@ class PageDocuments:
         """For one page among many. Only an outage raises."""
         try:
             return await self.page_document(
-                finder, page, options, is_batch=True, is_patient=is_patient
+                reader, page, options, is_batch=True, is_patient=is_patient
             )
         except Unavailable:
             raise
@@ -123,26 +131,22 @@ class PageDocuments:
         self, org_id: UUID, item_id: str, options: ScrapeOptions
     ) -> AsyncIterator[list[Document]]:
         first = 0
-        with closing(
-            RecordFinder(
-                self._files,
-                self._objects,
-                self._segments,
-                self._file_damage,
-                self._stored_captures,
-                self._write_offs,
-            )
-        ) as finder:
+        with self._readers.open() as reader:
 
             async def of(page: Page) -> Document:
                 kept = await self.kept_document(page)
-                return kept or await self.document_or_error(finder, page, options)
+                return kept or await self.document_or_error(reader, page, options)
 
             while pages := one_window(
                 await self._pages.in_order(org_id, item_id, first, AT_ONCE * 4)
             ):
                 yield await a_few_at_once(of, pages)
                 first = pages[-1].order + 1
+
+
+def _no_response(page: Page) -> NotFound:
+    reason = f" {page.problem}." if page.problem else ""
+    return NotFound("capture_not_found", f"The archive has no response for this page.{reason}")
 
 
 def described(page: Page) -> Document:

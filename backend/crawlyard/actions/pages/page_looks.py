@@ -7,19 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from crawlyard.actions.files.damage import FileDamage
-from crawlyard.actions.pages.page_files import file_holding
-from crawlyard.actions.pages.page_records import PageRecords, Place
-from crawlyard.actions.pages.stored_captures import StoredCaptures
-from crawlyard.archive.untrusted import BadArchive
+from crawlyard.actions.runs.capture_readers import CaptureReaders
+from crawlyard.archive.lookup import Capture
 from crawlyard.capture.reader import CPU_SECONDS, MEMORY_BYTES
 from crawlyard.content.blocking_sandbox import BlockingSandbox
 from crawlyard.content.html import MAX_HTML_BYTES, MAX_TEXT_LENGTH, read_html
 from crawlyard.content.sandbox import TooCostly
 from crawlyard.content.text_diff import Piece, text_diff
-from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.pages.page import Page
 from crawlyard.errors import NotFound
+from crawlyard.retrieval.reader import CaptureReader
+from crawlyard.retrieval.references import captured, replayed
 
 IMAGE_TYPES = {
     "image/png": re.compile(rb"\x89PNG\r\n\x1a\n"),
@@ -37,57 +35,41 @@ class Image:
 
 @dataclass
 class PageLooks:
-    _files: FileStore
-    _file_damage: FileDamage
-    _page_records: PageRecords
-    _stored_captures: StoredCaptures
+    _readers: CaptureReaders
 
     async def captured_image(self, page: Page, kind: Literal["thumbnail", "view"]) -> Image:
-        content = None
-        if page.lane != "http" and not page.is_error:
-            content = await self._page_records.page_record(Place.of_capture(page), kind, page.url)
+        with self._readers.open() as reader:
+            content = None if page.lane == "http" else await reader.content(captured(page, kind))
         return _image(content, "No picture was taken of this page.")
 
     async def replayed_image(self, page: Page, qa_run_id: str) -> Image:
-        content = await self._replayed(page, qa_run_id, "view")
+        with self._readers.open() as reader:
+            content = await reader.content(replayed(page, qa_run_id, "view"))
         return _image(content, "This QA run took no picture of this page.")
 
     async def replay_diff(self, page: Page, qa_run_id: str) -> list[Piece]:
-        """Of the two texts that the page's `textMatch` compares."""
-        replayed = await self._replayed(page, qa_run_id, "text")
-        captured = None if replayed is None else await self._captured_text(page)
-        if replayed is None or captured is None:
+        """Compares the two texts from which the page's `textMatch` was computed."""
+        with self._readers.open() as reader:
+            after = await reader.content(replayed(page, qa_run_id, "text"))
+            before = None if after is None else await _captured_text(reader, page)
+        if before is None or after is None:
             raise NotFound("text_not_found", "This QA run has no text to compare for this page.")
-        return await asyncio.to_thread(text_diff, captured, _as_text(replayed))
+        return await asyncio.to_thread(text_diff, before, _as_text(after))
 
-    async def _replayed(self, page: Page, qa_run_id: str, kind: str) -> bytes | None:
-        if qa_run_id not in page.qa:
-            return None
-        return await self._page_records.page_record(
-            Place.of_replay(page, qa_run_id), kind, page.url
-        )
 
-    async def _captured_text(self, page: Page) -> str | None:
-        if page.lane == "browser":
-            content = await self._page_records.page_record(Place.of_capture(page), "text", page.url)
-            return None if content is None else _as_text(content)
-        file = file_holding(page, await self._files.of_item(page.org_id, page.item_id))
-        if file:
-            with suppress(BadArchive, TooCostly):
-                async with self._file_damage.naming_damage(file):
-                    return await asyncio.to_thread(self._text_of_markup, file, page)
-        return None
+async def _captured_text(reader: CaptureReader, page: Page) -> str | None:
+    if page.lane == "browser":
+        content = await reader.content(captured(page, "text"))
+        return None if content is None else _as_text(content)
+    response = await reader.read(captured(page), MAX_HTML_BYTES)
+    return await asyncio.to_thread(_text_of_markup, response) if response else None
 
-    def _text_of_markup(self, file: WaczFile, page: Page) -> str | None:
-        with (
-            self._stored_captures.open_captures(file) as captures,
-            closing(BlockingSandbox(CPU_SECONDS, MEMORY_BYTES)) as sandbox,
-        ):
-            if found := captures.find(page.url, page.ts, MAX_HTML_BYTES):
-                return sandbox.run(
-                    partial(read_html, found.payload, page.url, found.content_type)
-                ).text
-        return None
+
+def _text_of_markup(response: Capture) -> str | None:
+    read = partial(read_html, response.payload, response.url, response.content_type)
+    with suppress(TooCostly), closing(BlockingSandbox(CPU_SECONDS, MEMORY_BYTES)) as sandbox:
+        return sandbox.run(read).text
+    return None
 
 
 def _image(content: bytes | None, otherwise: str) -> Image:

@@ -9,7 +9,6 @@ from tempfile import TemporaryFile
 from typing import Any
 from uuid import UUID
 
-from crawlyard.archive.segment import PART_BYTES
 from crawlyard.archive.wacz import Description, StoredSegment, pack
 from crawlyard.clock import now
 from crawlyard.domain.items.files import WaczFile
@@ -18,17 +17,21 @@ from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment
 from crawlyard.protocol.states import SUCCESSFUL, State
+from crawlyard.retrieval.archives import StoredArchives
 from crawlyard.settings import Settings
 from crawlyard.storage.locations import Location, Storages
-from crawlyard.storage.objects import Fixity, ObjectStore
+from crawlyard.storage.objects import Fixity
+
+MAX_SHIFTS = 5000
+"""Keeps a file's row small. The records of a file with more segments are found by its index."""
 
 
 @dataclass
 class SegmentPacker:
     _settings: Settings
     _log: LogStore
-    _objects: ObjectStore
     _storages: Storages
+    _archives: StoredArchives
 
     async def pack_segments(
         self,
@@ -42,6 +45,7 @@ class SegmentPacker:
         marks: dict[str, Any],
         extras: Mapping[str, Iterable[bytes]] | None = None,
     ) -> WaczFile:
+        """Writes the segments to `key` as one WACZ, and returns its row, not yet stored."""
         first, last, created = segments[0].sequence, segments[-1].sequence, now()
         description = Description(
             name.removesuffix(".wacz"), created, {**manifest_of(item), **marks}
@@ -49,7 +53,9 @@ class SegmentPacker:
         # The controller's own lines carry the sequence of the commit that would come next.
         log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
         location = self._storages.for_writing(run.org_id, key)
-        fixity = await self._write(run, segments, log_sequences, description, location, extras)
+        fixity, shifts = await self._write(
+            run, segments, log_sequences, description, location, extras
+        )
         return WaczFile(
             id=file_id,
             org_id=run.org_id,
@@ -63,6 +69,7 @@ class SegmentPacker:
             created=created,
             first_sequence=first,
             last_sequence=last,
+            shifts=shifts if len(shifts) <= MAX_SHIFTS else {},
             marked_partial=bool(marks),
         )
 
@@ -74,11 +81,12 @@ class SegmentPacker:
         description: Description,
         location: Location,
         extras: Mapping[str, Iterable[bytes]] | None,
-    ) -> Fixity:
+    ) -> tuple[Fixity, dict[str, int]]:
+        """Writes the WACZ, and returns what was written and each segment's shift in it."""
         stored = [
             StoredSegment(
                 it.layout,
-                partial(read_segment, self._objects, it.part_keys()),
+                partial(self._archives.read, it),
                 set(it.dropped_pages),
             )
             for it in segments
@@ -90,12 +98,14 @@ class SegmentPacker:
             async for lines in self._log.read(run.org_id, run.item_id, sequences=log_sequences):
                 log.write(lines)
             log.seek(0)
-            chunks = _until(abandoned, pack(stored, log, description, scratch, extras))
+            packed = pack(stored, log, description, scratch, extras)
+            shifts = dict(zip((it.id for it in segments if it.layout), packed.shifts, strict=True))
             size = sum(it.layout.total_bytes for it in stored)
+            chunks = _until(abandoned, packed)
             write = partial(self._storages.of(location).write, location.key, chunks, size)
             writing = asyncio.ensure_future(asyncio.to_thread(write))
             try:
-                return await asyncio.shield(writing)
+                return await asyncio.shield(writing), shifts
             except asyncio.CancelledError:
                 # Wait for the thread, so that no object appears after its owner has cleaned up.
                 abandoned.set()
@@ -104,21 +114,14 @@ class SegmentPacker:
 
 
 def manifest_of(item: Item) -> dict[str, Any]:
+    """Gives the title and the description that a WACZ of this item carries."""
     described = {"title": item.name or item.first_seed, "description": item.description}
     return {name: value for name, value in described.items() if value}
 
 
 def partial_manifest(state: State) -> dict[str, Any]:
-    """What an archive says when its crawl has not succeeded, or not yet."""
+    """Gives the marks that a WACZ carries when its crawl has not succeeded, or not yet."""
     return {} if state in SUCCESSFUL else {"partial": True, "partialReason": state.value}
-
-
-def read_segment(
-    objects: ObjectStore, keys: Sequence[str], start: int, stop: int
-) -> Iterator[bytes]:
-    for number, key in enumerate(keys):
-        offset = number * PART_BYTES
-        yield from objects.read(key, max(start - offset, 0), min(stop - offset, PART_BYTES))
 
 
 def _until(abandoned: threading.Event, chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -8,7 +8,6 @@ from functools import partial
 from uuid import UUID
 
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
-from crawlyard.actions.runs.pack_segments import read_segment
 from crawlyard.actions.transactions import Transactions
 from crawlyard.archive.segment import is_intact
 from crawlyard.domain.items.log import LogStore
@@ -23,6 +22,7 @@ from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import FileDamaged
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.states import FAILED, State
+from crawlyard.retrieval.archives import StoredArchives
 from crawlyard.storage.objects import ObjectStore
 
 RUN_DAMAGED = (
@@ -42,6 +42,7 @@ class WriteOffs:
     _runs: RunStore
     _scores: ScoreStore
     _segments: SegmentStore
+    _archives: StoredArchives
     _ledger_updates: LedgerUpdates
 
     async def write_off_damage(self, run: Run, segments: Sequence[Segment]) -> Run | None:
@@ -95,7 +96,7 @@ class WriteOffs:
         keys = segment.part_keys()
         if [await self._objects.listed_size(key) for key in keys] != segment.layout.part_sizes():
             return False
-        read = partial(read_segment, self._objects, keys)
+        read = partial(self._archives.read, segment)
         return await asyncio.to_thread(is_intact, segment.layout, read)
 
     async def _write_off(self, seen: Run, segment: Segment) -> Run | None:

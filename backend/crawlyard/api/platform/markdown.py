@@ -1,7 +1,6 @@
 """Archived pages as markdown."""
 
 from collections.abc import AsyncIterator
-from contextlib import closing
 from typing import Annotated
 from uuid import UUID
 
@@ -9,11 +8,8 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.pages.page_documents import PageDocuments
-from crawlyard.actions.pages.page_records import RecordFinder
-from crawlyard.actions.pages.stored_captures import StoredCaptures
-from crawlyard.actions.runs.write_off import WriteOffs
+from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.api.access import Viewer
 from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.sections import ViewedItem
@@ -21,13 +17,10 @@ from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.documents.choice import parsers_of
-from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.store import PageStore
-from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.errors import TimedOut, Unprocessable
 from crawlyard.protocol.scrape_options import ScrapeOptions
-from crawlyard.storage.objects import ObjectStore
 
 section_router = public_router("pages", "/{crawl_id}")
 MainOnly = Annotated[bool, Query(alias="onlyMainContent")]
@@ -43,15 +36,10 @@ async def get_page_markdown(
     crawl_id: str,
     page_id: UUID,
     actor: Viewer,
-    file_store: Use[FileStore],
     item_store: Use[ItemStore],
-    object_store: Use[ObjectStore],
     page_store: Use[PageStore],
-    segment_store: Use[SegmentStore],
-    file_damage: Use[FileDamage],
     page_documents: Use[PageDocuments],
-    stored_captures: Use[StoredCaptures],
-    write_offs: Use[WriteOffs],
+    readers: Use[CaptureReaders],
     main_only: MainOnly = True,
 ) -> Response:
     """Made from the archive, so nothing is fetched."""
@@ -60,12 +48,8 @@ async def get_page_markdown(
         item = await item_store.find(page.org_id, page.item_id) if page.is_file else None
         parsers = parsers_of(item.config if item else None)
         options = ScrapeOptions(only_main_content=main_only, parsers=parsers)
-        with closing(
-            RecordFinder(
-                file_store, object_store, segment_store, file_damage, stored_captures, write_offs
-            )
-        ) as finder:
-            document = await page_documents.page_document(finder, page, options, is_batch=False)
+        with readers.open() as reader:
+            document = await page_documents.page_document(reader, page, options, is_batch=False)
         if document["metadata"].get("deadline"):
             raise TimedOut("SCRAPE_TIMEOUT", "The file takes too long to be read on demand.")
     is_unread = document["metadata"].get("pagesUnread") and not document.get("markdown")

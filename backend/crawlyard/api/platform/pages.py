@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.files.links import FileOut
-from crawlyard.actions.pages.page_files import file_holding
 from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged, split_commas
 from crawlyard.api.platform.filters import Several
@@ -23,6 +22,7 @@ from crawlyard.domain.pages.page import Note, Page
 from crawlyard.domain.pages.store import PageFilter, PageStore, page_not_found
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Text, Timestamp, WireModel
+from crawlyard.retrieval.references import file_listing
 
 router = public_router("pages", "/orgs/{oid}/crawls/{crawl_id}")
 section_router = public_router("pages", "/{crawl_id}")
@@ -245,7 +245,7 @@ async def pages_out(file_store: FileStore, pages: Sequence[Page]) -> list[PageOu
     )
     shown = [PageOut.model_validate(page) for page in pages]
     for out, page in zip(shown, pages, strict=True):
-        file = file_holding(page, files)
+        file = file_listing(page, files)
         out.filename = file.name if file else None
     return shown
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 from pydantic import BaseModel, Field
@@ -97,14 +97,16 @@ class WaczFile(Record):
         return self.run_id == run_id and self.first_sequence <= sequence <= self.last_sequence
 
 
-def twin(file_id: UUID) -> UUID:
-    """A file's documents are read later than its pages, so search knows them by this id."""
-    return UUID(int=file_id.int ^ 1)
+class FilePart(NamedTuple):
+    """What search indexes in one go. A file's documents are read later than its pages."""
+
+    file_id: UUID
+    kind: Literal["pages", "documents"]
 
 
-def _with_twins(rows: list[Row]) -> frozenset[UUID]:
-    twins = (twin(it["_id"]) for it in rows if it.get("texts"))
-    return frozenset(it["_id"] for it in rows).union(twins)
+def _parts(rows: list[Row]) -> frozenset[FilePart]:
+    documents = (FilePart(it["_id"], "documents") for it in rows if it.get("texts"))
+    return frozenset(FilePart(it["_id"], "pages") for it in rows).union(documents)
 
 
 def file_name(template: str | None, run_id: str, created: datetime, taken: set[str]) -> str:
@@ -137,9 +139,9 @@ def uploaded_name(given: str) -> str:
 
 @dataclass(frozen=True)
 class Inventory:
-    """All the files of an organisation, and their twins."""
+    """The parts of all the files of an organisation."""
 
-    ids: frozenset[UUID]
+    parts: frozenset[FilePart]
     digest: int
 
 
@@ -168,13 +170,14 @@ class FileStore:
         rows = await self._files.find({"_id": {"$in": list(file_ids)}, "org_id": org_id})
         return [WaczFile.from_row(row) for row in rows]
 
-    async def ids_of_items(self, org_id: UUID, item_ids: Collection[str]) -> frozenset[UUID]:
+    async def parts_of_items(self, org_id: UUID, item_ids: Collection[str]) -> frozenset[FilePart]:
         where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
-        return _with_twins(await self._files.find(where, fields=["texts"]))
+        return _parts(await self._files.find(where, fields=["texts"]))
 
-    async def pending_twins(self, org_id: UUID) -> frozenset[UUID]:
+    async def pending_parts(self, org_id: UUID) -> frozenset[FilePart]:
+        """Lists the files' documents that are still being read."""
         rows = await self._files.find({"org_id": org_id, "texts": "pending"}, fields=["_id"])
-        return frozenset(twin(it["_id"]) for it in rows)
+        return frozenset(FilePart(it["_id"], "documents") for it in rows)
 
     async def advance_texts(self, file: WaczFile, next_text: int | None) -> bool:
         """None once all are read. False if the file is gone, or another has taken this step."""
@@ -212,7 +215,7 @@ class FileStore:
             if sum(row["digest"] for row in sums) == known.digest:
                 return known
         rows = await self._files.find(where, fields={"hash": _ID_HASH, "texts": 1})
-        return Inventory(_with_twins(rows), sum(row["hash"] for row in rows))
+        return Inventory(_parts(rows), sum(row["hash"] for row in rows))
 
     async def owner_in_all_orgs(self, file_id: UUID) -> UUID | None:
         row = await self._files.find_one({"_id": file_id})

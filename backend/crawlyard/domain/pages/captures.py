@@ -1,6 +1,6 @@
 """Replaces the capture that a page stands for, after a patch or a loss, and reads it to compare."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from uuid import UUID
 
 from crawlyard.domain.pages.page import PAGES, Page
@@ -73,19 +73,6 @@ class CaptureStore:
         async for rows in self._pages.batches(where, [("url", 1), ("_id", 1)], fields=_COMPARED):
             for row in rows:
                 yield row
-
-    async def lack_text_digests(self, org_id: UUID, item_id: str) -> bool:
-        """As pages do that were captured before digests were kept."""
-        where = {"org_id": org_id, "item_id": item_id, "text_digest": {"$exists": False}}
-        return await self._pages.exists({**where, "is_error": False})
-
-    async def add_text_digests(
-        self, org_id: UUID, item_id: str, digests: Mapping[str, str | None]
-    ) -> None:
-        where = {"org_id": org_id, "item_id": item_id, "text_digest": {"$exists": False}}
-        await self._pages.update_each(
-            ({**where, "url": url}, {"$set": {"text_digest": it}}) for url, it in digests.items()
-        )
 
 
 def _of_capture(page: Row) -> Row:

@@ -36,7 +36,7 @@ class Note(BaseModel):
 class StoredScores(Scores):
     """A page's scores in one QA run, and where that run's records of the page lie."""
 
-    sequence: int | None = None
+    sequence: int = 0
     """The QA run's commit that brought them."""
     addresses: dict[str, Address] | None = None
 

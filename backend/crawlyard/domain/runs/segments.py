@@ -1,4 +1,4 @@
-"""A row for each commit. It outlives the segment's objects, so that a late repeat is known."""
+"""Keeps a row for each commit. It outlives the segment's objects, so a late repeat is known."""
 
 from collections.abc import AsyncIterator
 from uuid import UUID
@@ -17,15 +17,23 @@ SEGMENTS = CollectionSchema(
     indexes=[unique("run_id sequence")],
 )
 
+_STORED = {"layout": {"$ne": None}}
+_ROWS_AT_ONCE = 32
+
 
 class Segment(Record):
+    """One commit of a run, and the layout of the bytes that it stored."""
+
     id: str
     org_id: UUID
     run_id: str
     sequence: int
     layout: SegmentLayout | None
+    """None if it archived nothing, or was written off."""
     dropped_pages: list[str]
+    """The pages in its page list that do not count, as when another commit had them first."""
     freed: int
+    """Places under the page limit that turned out not to hold a page."""
 
     def part_keys(self) -> list[str]:
         count = len(self.layout.part_sizes()) if self.layout else 0
@@ -46,7 +54,7 @@ class SegmentStore:
         return Segment.maybe(await self._segments.find_one(where))
 
     async def unsealed(self, run: Run) -> AsyncIterator[Segment]:
-        """In order, up to the sequence that the caller saw."""
+        """Yields the unsealed segments in order, up to the sequence that the caller saw."""
         sequences = {"$gt": run.sealed_sequence, "$lte": run.sequence}
         where = {"run_id": run.id, "org_id": run.org_id, "sequence": sequences}
         async for rows in self._segments.batches(where, [("sequence", 1)]):
@@ -54,23 +62,40 @@ class SegmentStore:
                 yield Segment.from_row(row)
 
     async def latest(self, run: Run, count: int) -> list[Segment]:
-        """Of those that are not sealed, the newest first."""
+        """Lists the latest unsealed segments, the newest first."""
         where = {"run_id": run.id, "org_id": run.org_id, "sequence": {"$gt": run.sealed_sequence}}
         rows = await self._segments.find(where, [("sequence", -1)], limit=count)
         return [Segment.from_row(row) for row in rows]
 
-    async def back_from(self, org_id: UUID, run_id: str, last: int, first: int) -> list[Segment]:
-        """By sequence, the newest first."""
-        where = {"run_id": run_id, "org_id": org_id, "sequence": {"$gte": first, "$lte": last}}
-        return [Segment.from_row(it) for it in await self._segments.find(where, [("sequence", -1)])]
+    async def stored(self, org_id: UUID, segment_id: str) -> Segment | None:
+        """Finds a segment by its id, unless it archived nothing or was written off."""
+        where = {"_id": segment_id, "org_id": org_id, **_STORED}
+        return Segment.maybe(await self._segments.find_one(where))
+
+    async def of_commit(self, org_id: UUID, run_id: str, sequence: int) -> Segment | None:
+        """Finds a segment by its commit, unless it archived nothing or was written off."""
+        where = {"run_id": run_id, "org_id": org_id, "sequence": sequence, **_STORED}
+        return Segment.maybe(await self._segments.find_one(where))
+
+    async def newest_first(
+        self, org_id: UUID, run_id: str, *, after: int, up_to: int
+    ) -> AsyncIterator[Segment]:
+        """Yields the stored segments between two commits. Rows are read only as they are needed."""
+        while up_to > after:
+            sequences = {"$gt": after, "$lte": up_to}
+            where = {"run_id": run_id, "org_id": org_id, "sequence": sequences, **_STORED}
+            rows = await self._segments.find(where, [("sequence", -1)], limit=_ROWS_AT_ONCE)
+            for row in rows:
+                yield Segment.from_row(row)
+            up_to = rows[-1]["sequence"] - 1 if len(rows) == _ROWS_AT_ONCE else after
 
     async def empty(self, segment: Segment) -> bool:
-        """Sealing then passes over it. False if that was done before."""
-        where = {"_id": segment.id, "org_id": segment.org_id, "layout": {"$ne": None}}
+        """Writes a segment off, so that sealing passes over it. False if that was done before."""
+        where = {"_id": segment.id, "org_id": segment.org_id, **_STORED}
         return await self._segments.update_and_get(where, {"$set": {"layout": None}}) is not None
 
     async def drop_pages(self, run: Run, sequence: int, page_ids: list[str]) -> None:
-        """Sealing then leaves them out of the page lists."""
+        """Marks pages of a commit, so that sealing leaves them out of the page lists."""
         where = {"run_id": run.id, "org_id": run.org_id, "sequence": sequence}
         await self._segments.update(where, {"$addToSet": {"dropped_pages": {"$each": page_ids}}})
 

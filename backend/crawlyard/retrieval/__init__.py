@@ -1,0 +1,1 @@
+"""Reads captures back from object storage: from segments, sealed WACZs and uploads alike."""
