@@ -1,6 +1,5 @@
-"""Webhooks: set up, recorded in the transaction that causes them, and delivered by a task."""
+"""Records an event for its webhook in the transaction that causes it, and delivers it later."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -19,7 +18,6 @@ from crawlyard.errors import NotFound
 from crawlyard.keys import Keys
 from crawlyard.protocol.states import SUCCESSFUL
 from crawlyard.settings import Settings
-from crawlyard.urls.parse import split_login
 
 
 @dataclass
@@ -36,26 +34,13 @@ class Webhooks:
     def webhook_secret(self, org: Org) -> str:
         return self._keys.sign("webhook-secret", f"{org.id} {org.webhook_secret_version}")
 
-    async def set_webhook_urls(self, org: Org, urls: Mapping[str, str], origin: str) -> None:
-        plain, logins = {}, {}
-        for event, given in urls.items():
-            plain[event], login = split_login(given)
-            self._egress_rules.refuse_private_literal(event, plain[event])
-            if login:
-                logins[event] = self._keys.encrypt(login)
-            # Replies leave the password out, so a URL that comes back unchanged keeps it.
-            elif plain[event] == org.webhook_urls.get(event) and event in org.webhook_logins:
-                logins[event] = org.webhook_logins[event]
-        await self._orgs.update(org.id, webhook_urls=plain, webhook_logins=logins, origin=origin)
-
     async def notify(self, org_id: UUID, event: Event, **fields: Any) -> None:
         org = await self._orgs.find(org_id)
         if org and event in org.webhook_urls:
             if "itemIds" in fields:
                 path = f"/api/orgs/{org_id}/collections/{fields['collectionId']}/download"
-                fields["downloadUrl"] = (self._settings.public_url or org.origin or "").rstrip(
-                    "/"
-                ) + path
+                origin = self._settings.public_url or org.origin or ""
+                fields["downloadUrl"] = origin.rstrip("/") + path
             body = await self._with_links(org_id, {"event": event, "orgId": str(org_id), **fields})
             notification = Notification(org_id=org_id, event=event, body=body)
             await self._notifications.add(notification)
@@ -87,7 +72,7 @@ class Webhooks:
         )
 
     async def _with_links(self, org_id: UUID, body: dict[str, Any]) -> dict[str, Any]:
-        """Made anew for each attempt, because links expire."""
+        """Adds links to the item's files, anew for each attempt because they expire."""
         if body["event"] not in ("crawlFinished", "uploadFinished", "qaAnalysisFinished"):
             return body
         files = (

@@ -14,7 +14,8 @@ from fastapi.security import OAuth2PasswordBearer
 
 from crawlyard.actions.accounts.authentication import Authentication
 from crawlyard.actions.accounts.logins import Logins
-from crawlyard.actions.actor import Actor, refusal_for
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.roles import require_superuser
 from crawlyard.api.read_only import refuse_if_read_only
 from crawlyard.api.services import Use
 from crawlyard.domain.accounts.logins import Login
@@ -65,13 +66,11 @@ async def _login(_: LoggedIn, token: Token, logins: Use[Logins]) -> Login:
 TheLogin = Annotated[Login, Depends(_login)]
 
 
-async def require_superuser(caller: Caller) -> User:
-    if not (isinstance(caller, User) and caller.is_superuser):
-        raise refusal_for(Role.SUPERUSER)
-    return caller
+async def _superuser(caller: Caller) -> User:
+    return require_superuser(caller)
 
 
-Superuser = Annotated[User, Depends(require_superuser)]
+Superuser = Annotated[User, Depends(_superuser)]
 
 
 def _require(needed: Role) -> Callable[..., Awaitable[Actor]]:

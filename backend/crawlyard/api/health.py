@@ -7,7 +7,8 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
 from crawlyard.actions.accounts.authentication import Authentication
-from crawlyard.api.access import Token, require_superuser
+from crawlyard.actions.roles import require_superuser
+from crawlyard.api.access import Token
 from crawlyard.api.services import Use
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
@@ -60,7 +61,7 @@ async def metrics(
 ) -> Response:
     own = settings.metrics_token
     if not (own and hmac.compare_digest(own.get_secret_value().encode(), token.encode())):
-        await require_superuser(await authentication.identify(token, "metrics"))
+        require_superuser(await authentication.identify(token, "metrics"))
     crawls = await item_store.active_by_state_in_all_orgs()
     for state in ACTIVE:
         _CRAWLS.labels(state.value).set(crawls.get(state, 0))

@@ -7,10 +7,11 @@ from uuid import UUID
 from crawlyard.actions.accounts.api_keys import ApiKeyService
 from crawlyard.actions.accounts.logins import Logins, invalid_token
 from crawlyard.actions.actor import Actor, refusal_for
+from crawlyard.actions.roles import Caller, Roles
 from crawlyard.domain.accounts.former_members import FormerMemberStore
 from crawlyard.domain.accounts.users import User
-from crawlyard.domain.orgs.api_keys import PREFIX, ApiKey, ApiKeyStore
-from crawlyard.domain.orgs.members import MemberStore, Role
+from crawlyard.domain.orgs.api_keys import PREFIX, ApiKeyStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore, org_not_found
 from crawlyard.errors import Forbidden, NotFound, Unauthenticated
 
@@ -21,16 +22,16 @@ ACCESS_ENDED = (Unauthenticated, Forbidden, NotFound)
 class Authentication:
     _api_keys: ApiKeyStore
     _former_members: FormerMemberStore
-    _members: MemberStore
     _orgs: OrgStore
     _api_key_service: ApiKeyService
     _logins: Logins
+    _roles: Roles
 
-    async def identify(self, token: str, call: str) -> User | ApiKey:
+    async def identify(self, token: str, call: str) -> Caller:
         """Finds who holds the token. A key's use is logged under the name `call`."""
         if not token.startswith(PREFIX):
             return await self._logins.user_of(self._logins.login_of(token))
-        if key := await self._api_key_service.use_key(token, call):
+        if key := await self._api_key_service.recognise(token, call):
             return key
         raise invalid_token()
 
@@ -47,7 +48,7 @@ class Authentication:
 
     async def key_holder(self, secret: str, call: str, request_id: str | None) -> Actor:
         """An API key in its own organisation, for calls that name none."""
-        key = await self._api_key_service.use_key(secret, call)
+        key = await self._api_key_service.recognise(secret, call)
         org = await self._orgs.find(key.org_id) if key else None
         if key is None or org is None:
             message = "Send one of an organisation's API keys as `Authorization: Bearer KEY`."
@@ -59,7 +60,7 @@ class Authentication:
 
         Expiry takes nothing away, so a long download may outlast its token.
         """
-        caller: User | ApiKey | None
+        caller: Caller | None
         if token.startswith(PREFIX):
             caller = await self._api_keys.find_by_secret(token)
             if caller is None or caller.revoked:
@@ -69,14 +70,8 @@ class Authentication:
         if org_id and (await self._role_of(caller, org_id)) < needed:
             raise refusal_for(needed)
 
-    async def roles_of(self, caller: User | ApiKey) -> dict[UUID, Role] | None:
-        """The caller's role in each organisation. None for a superuser, who has them all."""
-        if isinstance(caller, ApiKey):
-            return {caller.org_id: caller.role}
-        return None if caller.is_superuser else await self._members.roles_of_user(caller.id)
-
-    async def _role_of(self, caller: User | ApiKey, org_id: UUID) -> Role:
-        roles = await self.roles_of(caller)
+    async def _role_of(self, caller: Caller, org_id: UUID) -> Role:
+        roles = await self._roles.of_caller(caller)
         if role := Role.SUPERUSER if roles is None else roles.get(org_id):
             return role
         lost = await self._former_members.of_user(caller.id)

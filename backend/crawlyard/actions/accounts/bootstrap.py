@@ -23,7 +23,7 @@ class Bootstrap:
     _users: UserStore
 
     async def bootstrap(self) -> str | None:
-        """Returns the superuser's password if it was generated just now. It is not kept."""
+        """Makes what is missing, and returns the superuser's password if it was generated now."""
         superuser = await self._users.find_superuser()
         if superuser is None:
             with suppress(Invalid):  # Another process has just made it.

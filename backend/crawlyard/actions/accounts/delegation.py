@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.profiles.browsers import ProfileBrowsers
 from crawlyard.actions.roles import Roles
 from crawlyard.domain.orgs.api_keys import ApiKeyStore
@@ -22,18 +23,16 @@ class Delegation:
     _profile_browsers: ProfileBrowsers
     _roles: Roles
 
-    async def lock_as_owner(self, org_id: UUID, actor_id: UUID) -> None:
-        """Begins a transaction that passes access on, so that it cannot race its maker's
-        removal."""
-        await self._orgs.lock(org_id)
-        if (await self._roles.role_in(org_id, actor_id) or 0) < Role.OWNER:
+    async def lock_as_owner(self, actor: Actor) -> None:
+        """Begins a transaction that passes access on, which must not race the actor's removal."""
+        await self._orgs.lock(actor.org_id)
+        if (await self._roles.role_in(actor.org_id, actor.user_id) or 0) < Role.OWNER:
             raise Forbidden("not_allowed", "You are no longer an owner of this organisation.")
 
     async def limit_what_was_made(
         self, org_id: UUID, maker_id: UUID, role: Role | None
     ) -> dict[str, int]:
-        """Lowers to `role`, or with None ends, all that a user or a key made, and that those keys
-        made.
+        """Lowers to `role`, or with None ends, the keys and invitations that stem from one maker.
 
         Call it in a transaction that has locked the organisation. It returns how many `keys` and
         `invitations` it changed, leaving out a count of none.

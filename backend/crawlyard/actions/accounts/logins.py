@@ -1,10 +1,10 @@
-"""Logging in and out, and the tokens that a login gives."""
+"""Checks passwords, begins and ends logins, and reads the tokens that a login gives."""
 
 import asyncio
 import secrets
 from dataclasses import dataclass
 
-from crawlyard.actions.accounts.passwords import Passwords
+from crawlyard.actions.accounts.password_resets import PasswordResets
 from crawlyard.domain.accounts.former_members import FormerMemberStore
 from crawlyard.domain.accounts.logins import EndedLogins, Login
 from crawlyard.domain.accounts.passwords import password_matches
@@ -23,17 +23,20 @@ from crawlyard.settings import Settings
 class Logins:
     _keys: Keys
     _settings: Settings
-    _audit: AuditStore
+    _audit_entries: AuditStore
     _ended_logins: EndedLogins
     _former_members: FormerMemberStore
     _login_throttle: LoginThrottle
     _members: MemberStore
     _orgs: OrgStore
     _users: UserStore
-    _passwords: Passwords
+    _password_resets: PasswordResets
 
     async def check_password(self, email: str, password: str, refusal: str) -> User:
-        """Each anonymous route that takes a password comes here, so none escapes the throttle."""
+        """Finds the user who has this address and password, or raises `refusal`.
+
+        Each anonymous call that takes a password comes here, so none escapes the throttle.
+        """
         email = email.strip().lower()
         throttle = self._login_throttle
         user = await self._users.find_by_email(email)
@@ -55,11 +58,14 @@ class Logins:
         if user:
             await self._audit_wrong_password(user)
             if failures == MAX_FAILURES:
-                await self._passwords.send_reset_link(user)
+                await self._password_resets.send_link(user)
         raise Invalid(refusal, "The email address or the password is wrong.")
 
     async def confirm_password(self, user: User, password: str) -> None:
-        """For someone who is logged in. Counted apart from logins, which any stranger can lock."""
+        """Checks the password of someone who is logged in.
+
+        Failures are counted apart from those of logins, which any stranger can lock.
+        """
         key, throttle = confirmation_key(user), self._login_throttle
         # Counted first, or a burst of guesses would all get in before the first had failed.
         if await throttle.record_failure(key) > MAX_FAILURES:
@@ -88,7 +94,7 @@ class Logins:
         return Login.from_claims(claims)
 
     async def user_of(self, login: Login) -> User:
-        """Refuses a login that has ended."""
+        """Finds the login's user, unless the login has ended."""
         user, logged_out = await asyncio.gather(
             self._users.find(login.user_id), self._ended_logins.has(login)
         )
@@ -102,29 +108,13 @@ class Logins:
     async def log_out(self, login: Login) -> None:
         await self._ended_logins.add(login, self._token_seconds())
 
-    async def change_details(
-        self, user: User, name: str | None, email: str | None, password: str | None
-    ) -> None:
-        """A new address needs the password, because whoever has the address can reset it."""
-        if not email and not name:
-            raise Invalid("no_updates_specified", "Give a new email address or name.")
-        changes: dict[str, object] = {"name": name or user.name}
-        if email and email != user.email:
-            if not password:
-                raise Invalid(
-                    "invalid_current_password", "To change the email address, send `password` too."
-                )
-            await self.confirm_password(user, password)
-            changes |= {"email": email, "is_verified": False}
-        await self._users.update_if_unchanged(user, **changes)
-
     async def _audit_wrong_password(self, user: User) -> None:
         """Tells the user's organisations. The default one stands in for those of the superuser."""
         org_ids = set(await self._members.roles_of_user(user.id))
         if user.is_superuser and (default := await self._orgs.find_default()):
             org_ids.add(default.id)
         for org_id in org_ids:
-            await self._audit.count_hourly(
+            await self._audit_entries.count_hourly(
                 AuditEntry(org_id=org_id, action="failed_login", actor_id=user.id, actor=user.email)
             )
 

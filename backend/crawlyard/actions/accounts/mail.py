@@ -1,4 +1,4 @@
-"""Mail that carries a link: sent by a task, or kept for the superuser if there is no server."""
+"""Sends mail that carries a link, or keeps the link for the superuser if there is no server."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,12 +6,15 @@ from urllib.parse import urlencode, urlsplit
 
 import structlog
 
+from crawlyard.actions.roles import require_superuser
 from crawlyard.clients.mail import MailNotSent, send_mail
 from crawlyard.clock import after, now
-from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
+from crawlyard.domain.accounts.unsent_mail import UnsentMail, UnsentMailStore
+from crawlyard.domain.accounts.users import User
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.keys import Keys
 from crawlyard.settings import Settings
+from crawlyard.storage.records import Listing, Window
 
 log = structlog.get_logger()
 MAX_ERROR_LENGTH = 1000
@@ -36,11 +39,11 @@ class Mail:
     _unsent_mail: UnsentMailStore
 
     def link_to(self, path: str, **query: str) -> str:
-        """Never from a request's Host header, which anyone could point at a site of their own."""
+        """Makes a link to the web UI, never from a Host header, which anyone can forge."""
         root = self._settings.public_url or self._settings.internal_url
         return f"{root.rstrip('/')}{path}?{urlencode(query)}"
 
-    async def post_letter(self, letter: Letter) -> None:
+    async def post(self, letter: Letter) -> None:
         expires = after(letter.lifetime_seconds)
         if self._settings.smtp_url is None:
             link = self._keys.encrypt(letter.link)
@@ -52,8 +55,18 @@ class Mail:
             None, "send_mail", to=letter.to, subject=letter.subject, text=text, expires=expires
         )
 
+    async def unsent(self, user: User, window: Window) -> Listing[tuple[UnsentMail, str | None]]:
+        """Lists the mail that has not gone out, each with its link if that was kept."""
+        require_superuser(user)
+        found = await self._unsent_mail.page(window)
+        opened = [
+            (it, it.encrypted_link and self._keys.decrypt(it.encrypted_link))
+            for it in found.entries
+        ]
+        return Listing(opened, found.total)
+
     async def deliver_letter(self, task: Task) -> float | None:
-        """Tries while the link is good, unless the server refuses the letter itself."""
+        """Sends a letter, and tries again while its link is good unless the refusal is final."""
         to, subject, expires = (task.details[name] for name in ("to", "subject", "expires"))
         if expires < now():
             log.error("mail expired before it could be sent", to=to)
@@ -74,7 +87,7 @@ class Mail:
 
 
 def _without_link(error: str, link: str, to: str) -> str:
-    """A spam filter may quote the link that it dislikes, whole, cut or still encoded."""
+    """Takes the link out of an error, where a spam filter may quote it cut or still encoded."""
     parts = urlsplit(link)
     secret = f"{parts.path}?{parts.query}"
     pieces = {secret[at : at + _TELLING_LENGTH] for at in range(len(secret) - _TELLING_LENGTH + 1)}

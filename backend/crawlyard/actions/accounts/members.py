@@ -1,14 +1,16 @@
-"""Adding members, changing their roles and removing them."""
+"""Adds an organisation's members, changes their roles and removes them."""
 
 from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.accounts.delegation import Delegation
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.accounts.passwords import hash_password
 from crawlyard.domain.accounts.users import User, UserStore
 from crawlyard.domain.orgs.invites import InviteStore
-from crawlyard.domain.orgs.members import MemberStore, Role
+from crawlyard.domain.orgs.members import MemberStore, Role, require_member_role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.errors import Invalid, NotFound
 
@@ -20,16 +22,22 @@ class MemberService:
     _members: MemberStore
     _orgs: OrgStore
     _users: UserStore
+    _audit: AuditLog
     _delegation: Delegation
 
-    async def add_member(
-        self, org_id: UUID, email: str, name: str | None, password: str, role: Role
+    async def add(
+        self, actor: Actor, email: str, name: str | None, password: str, role: Role
     ) -> User:
-        """Makes a verified account if the address has none. An existing one keeps its password."""
+        """Adds a member without an invitation.
+
+        An address that has no account gets a verified one. An existing account keeps its password.
+        """
+        actor.require(Role.SUPERUSER)
+        require_member_role(role)
         hashed = await hash_password(password)
 
         async def write() -> User:
-            await self._orgs.lock(org_id)
+            await self._orgs.lock(actor.org_id)
             user = await self._users.find_by_email(email)
             if user is None:
                 user = User(email=email, name=name or email, password_hash=hashed, is_verified=True)
@@ -39,46 +47,51 @@ class MemberService:
                     "user_already_exists",
                     "An account has this address, but has not confirmed it. Send an invitation.",
                 )
-            await self._members.add(org_id, user.id, role)
+            await self._members.add(actor.org_id, user.id, role)
             return user
 
-        return await self._transactions.run(write)
+        return await self._audit.change(actor, "add_user", write, email=email, role=role)
 
-    async def change_role(self, org_id: UUID, email: str, role: Role, by: UUID) -> dict[str, int]:
-        """Returns how many of the member's keys and invitations were lowered with them."""
+    async def change_role(self, actor: Actor, email: str, role: Role) -> None:
+        """Changes a member's role, and lowers their keys and invitations with it."""
+        actor.require(Role.OWNER)
+        require_member_role(role)
 
-        async def write() -> dict[str, int]:
-            await self._orgs.lock(org_id)  # Or two owners could demote each other.
+        async def write() -> None:
+            await self._orgs.lock(actor.org_id)  # Or two owners could demote each other.
             user = await self._users.find_by_email(email)
             if user is None:
                 raise Invalid("No user found for specified e-mail")
-            if user.id == by:
+            if user.id == actor.user_id:
                 raise Invalid("Can't change own role!")
-            before = await self._members.role(org_id, user.id)
+            before = await self._members.role(actor.org_id, user.id)
             if before is None:
                 raise Invalid("no_such_user", "This user is not a member.")
             if role < Role.OWNER:
-                await self._keep_last_owner(org_id, before)
-            await self._members.set_role(org_id, user.id, role)
-            return await self._limit(org_id, user, role)
+                await self._keep_last_owner(actor.org_id, before)
+            await self._members.set_role(actor.org_id, user.id, role)
+            lowered = await self._limit(actor.org_id, user, role)
+            await self._audit.record(actor, "change_role", email=email, role=role, **lowered)
 
-        return await self._transactions.run(write)
+        await self._transactions.run(write)
 
-    async def remove_member(self, org_id: UUID, email: str) -> dict[str, int]:
-        """Returns how many of the member's keys and invitations ended with them."""
+    async def remove(self, actor: Actor, email: str) -> None:
+        """Removes a member, and ends their keys and invitations."""
+        actor.require(Role.OWNER)
 
-        async def write() -> dict[str, int]:
-            await self._orgs.lock(org_id)  # Or two owners could remove each other.
+        async def write() -> None:
+            await self._orgs.lock(actor.org_id)  # Or two owners could remove each other.
             user = await self._users.find_by_email(email)
-            role = await self._members.role(org_id, user.id) if user else None
+            role = await self._members.role(actor.org_id, user.id) if user else None
             if user is None or role is None:
                 raise NotFound("no_such_org_user", "This user is not a member.")
-            await self._keep_last_owner(org_id, role)
-            await self._members.remove(org_id, user.id)
-            await self._invites.delete(org_id, user.email)  # It would let them back in.
-            return await self._limit(org_id, user, None)
+            await self._keep_last_owner(actor.org_id, role)
+            await self._members.remove(actor.org_id, user.id)
+            await self._invites.delete(actor.org_id, user.email)  # It would let them back in.
+            ended = await self._limit(actor.org_id, user, None)
+            await self._audit.record(actor, "remove_member", email=email, **ended)
 
-        return await self._transactions.run(write)
+        await self._transactions.run(write)
 
     async def _keep_last_owner(self, org_id: UUID, losing: Role) -> None:
         if losing is Role.OWNER and await self._members.owners(org_id) == 1:

@@ -1,3 +1,5 @@
+"""Confirms that an account's holder reads the mail of its address."""
+
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -16,7 +18,11 @@ class EmailVerification:
     _users: UserStore
     _mail: Mail
 
-    async def send_verification_link(self, user: User) -> None:
+    async def request(self, email: str) -> None:
+        if user := await self._users.find_by_email(email):
+            await self.send_link(user)
+
+    async def send_link(self, user: User) -> None:
         _refuse_if_verified(user)
         if not await self._mail_limit.allows(f"verify {user.id} {user.email}", LINK_SECONDS):
             return
@@ -29,11 +35,9 @@ class EmailVerification:
             "account over with 'Forgot your password?' on the login page."
         )
         link = self._mail.link_to("/verify", token=token)
-        await self._mail.post_letter(
-            Letter(user.email, "Confirm your address", text, link, LINK_SECONDS)
-        )
+        await self._mail.post(Letter(user.email, "Confirm your address", text, link, LINK_SECONDS))
 
-    async def verify_email(self, token: str) -> None:
+    async def verify(self, token: str) -> None:
         claims = read_token(self._keys, "btrix:verify", token)
         user = await self._users.find(UUID(claims["user_id"])) if claims else None
         if not user or not claims or claims["email"] != user.email:

@@ -1,1 +1,1 @@
-"""Organisations as a whole: their settings, their totals and their deletion."""
+"""Organisations as a whole: their settings, quotas, statistics, audit log and deletion."""

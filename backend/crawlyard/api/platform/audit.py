@@ -1,12 +1,13 @@
+"""The route that lists an organisation's audit log."""
+
 from typing import Any
 from uuid import UUID
 
+from crawlyard.actions.orgs.audit_reader import AuditReader
 from crawlyard.api.access import Owner
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.audit.store import AuditStore
-from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.protocol.wire import Timestamp, WireModel
 
 router = public_router("orgs", "/orgs/{oid}")
@@ -34,16 +35,13 @@ class AuditEntryOut(WireModel):
 async def list_audit_log(
     actor: Owner,
     window: Paging,
-    api_key_store: Use[ApiKeyStore],
-    audit_store: Use[AuditStore],
+    audit_log: Use[AuditReader],
     action: str | None = None,
     userid: UUID | None = None,
 ) -> Paged[AuditEntryOut]:
     """Newest first."""
-    found = await audit_store.page(actor.org_id, action, userid, window)
-    keys = await api_key_store.by_id(actor.org_id, {it.actor_id for it in found.entries})
+    found = await audit_log.page(actor, window, action, userid)
     shown = (
-        AuditEntryOut.model_validate({**dict(it), "api_key": keys.get(it.actor_id)})
-        for it in found.entries
+        AuditEntryOut.model_validate({**dict(it), "api_key": key}) for it, key in found.entries
     )
     return paged(shown, found.total, window)

@@ -1,3 +1,5 @@
+"""Routes for adding an organisation's members, changing their roles and removing them."""
+
 from typing import Literal
 
 from crawlyard.actions.accounts.members import MemberService
@@ -27,31 +29,18 @@ class Removed(WireModel):
 
 
 @router.post("/add-user")
-async def add_user(
-    body: NewMember, actor: SuperuserInOrg, member_service: Use[MemberService]
-) -> Added:
-    actor.audited.update(email=body.email, role=body.role)
-    await member_service.add_member(
-        actor.org_id, body.email, body.name, body.password, Role(body.role)
-    )
+async def add_user(body: NewMember, actor: SuperuserInOrg, members: Use[MemberService]) -> Added:
+    await members.add(actor, body.email, body.name, body.password, Role(body.role))
     return Added()
 
 
 @router.patch("/user-role")
-async def change_role(
-    body: AddressAndRole, actor: Owner, member_service: Use[MemberService]
-) -> Updated:
-    actor.audited.update(body.model_dump())
-    lowered = await member_service.change_role(
-        actor.org_id, body.email, Role(body.role), actor.user_id
-    )
-    actor.audited.update(lowered)
+async def change_role(body: AddressAndRole, actor: Owner, members: Use[MemberService]) -> Updated:
+    await members.change_role(actor, body.email, Role(body.role))
     return Updated()
 
 
 @router.post("/remove")
-async def remove_member(body: Address, actor: Owner, member_service: Use[MemberService]) -> Removed:
-    actor.audited.update(email=body.email)
-    ended = await member_service.remove_member(actor.org_id, body.email)
-    actor.audited.update(ended)
+async def remove_member(body: Address, actor: Owner, members: Use[MemberService]) -> Removed:
+    await members.remove(actor, body.email)
     return Removed()

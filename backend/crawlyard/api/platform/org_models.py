@@ -1,11 +1,10 @@
-"""Organisations on the wire."""
+"""Shapes organisations as clients read them."""
 
-from collections.abc import Sequence
 from typing import Any, get_args
 from uuid import UUID
 
-from crawlyard.domain.accounts.users import UserStore
-from crawlyard.domain.orgs.members import MemberStore, Role
+from crawlyard.actions.orgs.service import OrgView
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.org import Org, QuotaUpdate
 from crawlyard.domain.orgs.quotas import ByMonth, Quotas
 from crawlyard.domain.webhooks.store import Event
@@ -65,25 +64,8 @@ def quota_flags(org: Org) -> dict[str, Any]:
     return dict(QuotaFlags.model_validate(org))
 
 
-async def orgs_out(
-    member_store: MemberStore, user_store: UserStore, orgs: Sequence[tuple[Org, Role]]
-) -> list[OrgOut]:
-    """Each organisation as the role beside it may see it."""
-    members = await member_store.roles_in([org.id for org, role in orgs if role >= Role.OWNER])
-    users = await user_store.by_id(user for roles in members.values() for user in roles)
-
-    def shown(org: Org, role: Role) -> OrgOut:
-        fields = {**dict(org), **dict(org.time), **quota_flags(org)}
-        # A webhook's URL is often all that it takes to post to its receiver.
-        urls = org.webhook_urls if role >= Role.OWNER else {}
-        fields["webhook_urls"] = {event: urls.get(event) for event in get_args(Event)}
-        fields["users"] = {
-            it: MemberOut(role=their_role, name=users[it].name, email=users[it].email)
-            for it, their_role in members.get(org.id, {}).items()
-            if it in users
-        }
-        if role < Role.CRAWLER:
-            fields |= {"usage": {}, "crawl_exec_seconds": {}}
-        return OrgOut(**fields)
-
-    return [shown(org, role) for org, role in orgs]
+def org_out(view: OrgView) -> OrgOut:
+    org = view.org
+    fields = {**dict(org), **dict(org.time), **quota_flags(org)}
+    fields["webhook_urls"] = {event: org.webhook_urls.get(event) for event in get_args(Event)}
+    return OrgOut(**fields, users={it.id: MemberOut.model_validate(it) for it in view.members})

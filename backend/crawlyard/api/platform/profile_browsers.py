@@ -9,18 +9,17 @@ from uuid import UUID
 from fastapi import Depends, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError
 
-from crawlyard.actions.accounts.authentication import ACCESS_ENDED, Authentication
+from crawlyard.actions.accounts.authentication import ACCESS_ENDED
+from crawlyard.actions.accounts.tickets import SocketTickets
 from crawlyard.actions.profiles.browsers import ProfileBrowsers, StillStarting
 from crawlyard.api.access import RECHECK_SECONDS, Crawler, Token
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.api.socket_tickets import check_ticket, issue_ticket
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.run import Run
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.frontier.relay import Relay
-from crawlyard.keys import Keys
 from crawlyard.protocol.remote_control import INPUT, Navigate
 from crawlyard.protocol.wire import HttpUrl, Name, WireModel
 
@@ -94,10 +93,13 @@ async def navigate_browser(
 
 @router.get("/{browser_id}")
 async def get_browser(
-    browser: Browser, token: Token, keys: Use[Keys], profile_browsers: Use[ProfileBrowsers]
+    browser: Browser,
+    token: Token,
+    tickets: Use[SocketTickets],
+    profile_browsers: Use[ProfileBrowsers],
 ) -> Viewing:
     async with profile_browsers.reach(browser):
-        password = issue_ticket(keys, browser.id, token)
+        password = tickets.issue(browser.id, token)
     path = f"/api/orgs/{browser.org_id}/profiles/browser/{browser.id}/ws"
     return Viewing(
         url=f"{path}?password={password}",
@@ -124,13 +126,12 @@ async def drive_browser(
     socket: WebSocket,
     oid: UUID,
     browser_id: str,
-    keys: Use[Keys],
-    authentication: Use[Authentication],
+    tickets: Use[SocketTickets],
     profile_browsers: Use[ProfileBrowsers],
     password: str = "",
 ) -> None:
     async def allowed_browser() -> Run:
-        await check_ticket(keys, authentication, password, browser_id, oid, Role.CRAWLER)
+        await tickets.check(password, browser_id, oid, Role.CRAWLER)
         return await profile_browsers.find_browser(oid, browser_id, None)
 
     with suppress(*ACCESS_ENDED, StillStarting):

@@ -1,18 +1,12 @@
-from datetime import UTC, datetime
+"""Routes for an organisation's quotas, and for how much of them it uses."""
 
-from crawlyard.actions.orgs.storage_totals import StorageTotals
-from crawlyard.actions.transactions import Transactions
+from crawlyard.actions.orgs.quotas import OrgQuotas
+from crawlyard.actions.orgs.statistics import OrgStatistics
 from crawlyard.api.access import Owner, SuperuserInOrg, Viewer
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.clock import now
-from crawlyard.domain.collections.store import CollectionStore
-from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.orgs.quotas import QuotaChange, month_of
-from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.profiles.store import ProfileStore
-from crawlyard.protocol.states import RUNNING, WAITING
+from crawlyard.domain.orgs.quotas import QuotaChange
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("quotas", "/orgs/{oid}")
@@ -54,71 +48,50 @@ class MonthHeld(WireModel):
 
 
 @router.post("/quotas")
-async def set_quotas(
-    body: QuotasIn, actor: SuperuserInOrg, transactions: Use[Transactions], org_store: Use[OrgStore]
-) -> Updated:
+async def set_quotas(body: QuotasIn, actor: SuperuserInOrg, quotas: Use[OrgQuotas]) -> Updated:
     """Changes the quotas that are sent, and keeps the others. 0 lifts one."""
-    actor.audited.update(body.model_dump(exclude_none=True))
-
-    async def write() -> None:
-        await org_store.change_quotas(actor.org_id, body)
-        if body.pause_on_quota is not None:
-            await org_store.update(actor.org_id, pause_on_quota=body.pause_on_quota)
-
-    await transactions.run(write)
+    await quotas.change(actor, body, body.pause_on_quota)
     return Updated()
 
 
 @router.post("/pause-on-quota")
-async def set_pause_on_quota(body: PauseOnQuota, actor: Owner, org_store: Use[OrgStore]) -> Updated:
-    actor.audited.update(body.model_dump())
-    await org_store.update(actor.org_id, pause_on_quota=body.pause_on_quota)
+async def set_pause_on_quota(body: PauseOnQuota, actor: Owner, quotas: Use[OrgQuotas]) -> Updated:
+    await quotas.set_pause_on_quota(actor, body.pause_on_quota)
     return Updated()
 
 
 @router.post("/recalculate-storage")
-async def recalculate_storage(actor: Owner, storage_totals: Use[StorageTotals]) -> Success:
-    await storage_totals.recalculate_storage(actor.org_id)
+async def recalculate_storage(actor: Owner, quotas: Use[OrgQuotas]) -> Success:
+    await quotas.recalculate_storage(actor)
     return Success()
 
 
 @router.get("/metrics")
-async def get_org_metrics(
-    actor: Viewer,
-    collection_store: Use[CollectionStore],
-    item_store: Use[ItemStore],
-    profile_store: Use[ProfileStore],
-) -> OrgMetrics:
-    org, active = actor.org, await item_store.active_by_state(actor.org_id)
-    by_access = await collection_store.count_by_access(org.id)
+async def get_org_metrics(actor: Viewer, statistics: Use[OrgStatistics]) -> OrgMetrics:
+    org, counts = actor.org, await statistics.counts(actor)
     return OrgMetrics(
         storage_used_bytes=org.bytes_stored,
         storage_used_crawls=org.bytes_stored_crawls,
         storage_used_seed_files=org.bytes_stored_seed_files,
         storage_used_profiles=org.bytes_stored_profiles,
-        profile_count=await profile_store.count(org.id),
+        profile_count=counts.profiles,
         storage_quota_bytes=org.quotas.storage_quota,
         storage_used_uploads=org.bytes_stored_uploads,
         storage_used_thumbnails=org.bytes_stored_thumbnails,
         upload_count=org.successful_uploads,
-        collections_count=sum(by_access.values()),
-        public_collections_count=by_access.get("public", 0),
+        collections_count=counts.collections,
+        public_collections_count=counts.public_collections,
         archived_item_count=org.successful_crawls + org.successful_uploads,
         crawl_count=org.successful_crawls,
         page_count=org.successful_pages,
-        workflows_running_count=sum(active.get(state, 0) for state in RUNNING),
+        workflows_running_count=counts.running_crawls,
         max_concurrent_crawls=org.quotas.max_concurrent_crawls,
-        workflows_queued_count=sum(active.get(state, 0) for state in WAITING),
+        workflows_queued_count=counts.waiting_crawls,
     )
 
 
 @router.get("/metrics/monthly")
-async def get_monthly_metrics(actor: Viewer, item_store: Use[ItemStore]) -> list[MonthHeld]:
+async def get_monthly_metrics(actor: Viewer, statistics: Use[OrgStatistics]) -> list[MonthHeld]:
     """What is still held of the items that began in each of the last 12 months, oldest first."""
-    today = now()
-    latest = today.year * 12 + today.month - 1
-    firsts = [
-        datetime(it // 12, it % 12 + 1, 1, tzinfo=UTC) for it in range(latest - 11, latest + 1)
-    ]
-    held = await item_store.held_by_month(actor.org_id, firsts[0])
-    return [MonthHeld(month=it, **held.get(it, {})) for it in map(month_of, firsts)]
+    held = await statistics.held_by_month(actor)
+    return [MonthHeld(month=month, **sums) for month, sums in held.items()]

@@ -1,3 +1,5 @@
+"""The route that tells anyone what this deployment offers and allows."""
+
 from crawlyard.actions.capabilities import Capabilities
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
@@ -26,7 +28,6 @@ class SettingsOut(WireModel):
 
 @router.get("/settings")
 async def get_settings(settings: Use[Settings], capabilities: Use[Capabilities]) -> SettingsOut:
-    settings = settings
     return SettingsOut(
         registration_enabled=settings.registration_enabled,
         jwt_token_lifetime=settings.token_lifetime_minutes * 60,

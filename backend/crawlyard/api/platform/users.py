@@ -1,27 +1,21 @@
+"""Routes for a user's own account, and the superuser's list of unsent mail."""
+
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.accounts.authentication import Authentication
-from crawlyard.actions.accounts.logins import Logins
-from crawlyard.actions.accounts.passwords import Passwords
+from crawlyard.actions.accounts.mail import Mail
+from crawlyard.actions.accounts.own_account import OwnAccount
 from crawlyard.api.access import LoggedIn, Superuser, TheLogin
 from crawlyard.api.paging import Paged, Paging, paged
 from crawlyard.api.platform.replies import Updated
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.accounts.former_members import FormerMemberStore
-from crawlyard.domain.accounts.unsent_mail import UnsentMailStore
 from crawlyard.domain.accounts.users import User
 from crawlyard.domain.orgs.members import Role
-from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.errors import Invalid
-from crawlyard.keys import Keys
 from crawlyard.protocol.wire import Email, Name, Text, Timestamp, WireModel
-from crawlyard.storage.records import Window
 
 router = public_router("users", "/users")
-MAX_ORGS_LISTED = 10_000
 
 
 class UserOrgOut(BaseModel):
@@ -68,68 +62,43 @@ class UnsentMailOut(WireModel):
     next_attempt: Timestamp | None = Field(description="Null if it is not tried again.")
 
 
-async def user_out(org_store: OrgStore, authentication: Authentication, user: User) -> UserOut:
-    roles = await authentication.roles_of(user)
-    orgs = await org_store.page(roles, Window(size=MAX_ORGS_LISTED))
-    return UserOut(
-        **user.model_dump(),
-        orgs=[
-            UserOrgOut(**org.model_dump(), role=Role.SUPERUSER if roles is None else roles[org.id])
-            for org in orgs.entries
-        ],
-    )
+async def user_out(account: OwnAccount, user: User) -> UserOut:
+    orgs = [UserOrgOut(**org.model_dump(), role=role) for org, role in await account.orgs(user)]
+    return UserOut(**user.model_dump(), orgs=orgs)
 
 
 @router.get("/me")
-async def get_me(
-    user: LoggedIn, org_store: Use[OrgStore], authentication: Use[Authentication]
-) -> UserOut:
-    return await user_out(org_store, authentication, user)
+async def get_me(user: LoggedIn, account: Use[OwnAccount]) -> UserOut:
+    return await user_out(account, user)
 
 
 @router.get("/me/deleted-orgs")
-async def list_my_deleted_orgs(
-    user: LoggedIn, former_member_store: Use[FormerMemberStore]
-) -> list[DeletedOrgOut]:
+async def list_my_deleted_orgs(user: LoggedIn, account: Use[OwnAccount]) -> list[DeletedOrgOut]:
     """The user's organisations that were deleted in the last 90 days, the latest first."""
-    lost = await former_member_store.of_user(user.id)
-    return [DeletedOrgOut.model_validate(it) for it in lost]
+    return [DeletedOrgOut.model_validate(it) for it in await account.deleted_orgs(user)]
 
 
 @router.patch("/me")
-async def update_me(body: UserChange, user: LoggedIn, logins: Use[Logins]) -> Updated:
+async def update_me(body: UserChange, user: LoggedIn, account: Use[OwnAccount]) -> Updated:
     """A new `email` needs the current `password`, and is unconfirmed."""
-    await logins.change_details(user, body.name, body.email, body.password)
+    await account.change_details(user, body.name, body.email, body.password)
     return Updated()
 
 
 @router.put("/me/password-change")
 async def change_my_password(
-    body: PasswordChange,
-    user: LoggedIn,
-    login: TheLogin,
-    logins: Use[Logins],
-    passwords: Use[Passwords],
+    body: PasswordChange, user: LoggedIn, login: TheLogin, account: Use[OwnAccount]
 ) -> Updated:
     """Ends every token but the one that is sent here."""
-    if body.email != user.email:
-        raise Invalid("invalid_current_password", "The email address is not this account's.")
-    await logins.confirm_password(user, body.password)
-    await passwords.change_password(user, body.new_password, login)
+    await account.change_password(user, login, body.email, body.password, body.new_password)
     return Updated()
 
 
 @router.get("/unsent-mail")
 async def list_unsent_mail(
-    _: Superuser, window: Paging, keys: Use[Keys], unsent_mail_store: Use[UnsentMailStore]
+    user: Superuser, window: Paging, mail: Use[Mail]
 ) -> Paged[UnsentMailOut]:
     """Mail that the server refused, with its answer. Without a server, the links wait here."""
-    found = await unsent_mail_store.page(window)
-    shown = (
-        UnsentMailOut(
-            **mail.model_dump(),
-            link=mail.encrypted_link and keys.decrypt(mail.encrypted_link),
-        )
-        for mail in found.entries
-    )
+    found = await mail.unsent(user, window)
+    shown = (UnsentMailOut(**it.model_dump(), link=link) for it, link in found.entries)
     return paged(shown, found.total, window)

@@ -1,18 +1,18 @@
+"""Routes for setting up webhooks, and for seeing and repeating their deliveries."""
+
 from typing import Annotated, Any, get_args
 from uuid import UUID
 
 from fastapi import Request
 from pydantic import BeforeValidator, Field, create_model
 
-from crawlyard.actions.webhooks import Webhooks
+from crawlyard.actions.orgs.webhook_settings import WebhookSettings
 from crawlyard.api.access import Owner
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.replies import Success, Updated
 from crawlyard.api.routing import origin_asked, public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.tasks.store import TaskStore
-from crawlyard.domain.webhooks.store import Event, NotificationStore
+from crawlyard.domain.webhooks.store import Event
 from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
 
 router = public_router("webhooks", "/orgs/{oid}")
@@ -43,57 +43,46 @@ class NotificationOut(WireModel):
 
 @router.post("/event-webhook-urls")
 async def set_webhook_urls(
-    body: WebhookUrls, actor: Owner, request: Request, webhooks: Use[Webhooks]
+    body: WebhookUrls, actor: Owner, request: Request, webhooks: Use[WebhookSettings]
 ) -> WebhooksUpdated:
     """Replaces the whole set. The reply has the secret that signs each delivery."""
-    urls = body.model_dump(exclude_none=True)
-    actor.audited.update(events=list(urls))
-    await webhooks.set_webhook_urls(actor.org, urls, origin_asked(request))
-    return WebhooksUpdated(secret=webhooks.webhook_secret(actor.org))
+    await webhooks.set_urls(actor, body.model_dump(exclude_none=True), origin_asked(request))
+    return WebhooksUpdated(secret=await webhooks.secret(actor))
 
 
 @router.get("/webhook-secret")
-async def get_webhook_secret(actor: Owner, webhooks: Use[Webhooks]) -> WebhookSecret:
-    return WebhookSecret(secret=webhooks.webhook_secret(actor.org))
+async def get_webhook_secret(actor: Owner, webhooks: Use[WebhookSettings]) -> WebhookSecret:
+    return WebhookSecret(secret=await webhooks.secret(actor))
 
 
 @router.post("/webhook-secret")
-async def replace_webhook_secret(
-    actor: Owner, org_store: Use[OrgStore], webhooks: Use[Webhooks]
-) -> WebhookSecret:
-    await org_store.count(actor.org_id, {"webhook_secret_version": 1})
-    return WebhookSecret(secret=webhooks.webhook_secret(await org_store.get(actor.org_id)))
+async def replace_webhook_secret(actor: Owner, webhooks: Use[WebhookSettings]) -> WebhookSecret:
+    return WebhookSecret(secret=await webhooks.replace_secret(actor))
 
 
 @router.get("/webhooks")
 async def list_webhooks(
     actor: Owner,
     window: Sorting,
-    notification_store: Use[NotificationStore],
+    webhooks: Use[WebhookSettings],
     success: bool | None = None,
     event: str | None = None,
 ) -> Paged[NotificationOut]:
-    found = await notification_store.page(actor.org_id, success, event, window)
+    found = await webhooks.deliveries(actor, window, success, event)
     return paged(map(NotificationOut.model_validate, found.entries), found.total, window)
 
 
 @router.get("/webhooks/{notification_id}")
 async def get_webhook(
-    notification_id: UUID, actor: Owner, notification_store: Use[NotificationStore]
+    notification_id: UUID, actor: Owner, webhooks: Use[WebhookSettings]
 ) -> NotificationOut:
-    return NotificationOut.model_validate(
-        await notification_store.get(actor.org_id, notification_id)
-    )
+    return NotificationOut.model_validate(await webhooks.delivery(actor, notification_id))
 
 
 @router.post("/webhooks/{notification_id}/retry")
 async def retry_webhook(
-    notification_id: UUID,
-    actor: Owner,
-    notification_store: Use[NotificationStore],
-    task_store: Use[TaskStore],
+    notification_id: UUID, actor: Owner, webhooks: Use[WebhookSettings]
 ) -> Success:
     """Makes one more attempt."""
-    await notification_store.get(actor.org_id, notification_id)
-    await task_store.add(actor.org_id, "send_webhook", id=notification_id, by_hand=True)
+    await webhooks.retry(actor, notification_id)
     return Success()

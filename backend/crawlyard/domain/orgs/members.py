@@ -1,3 +1,5 @@
+"""Stores who belongs to each organisation, and in which role."""
+
 from collections.abc import Collection
 from enum import IntEnum
 from uuid import UUID
@@ -21,6 +23,12 @@ class Role(IntEnum):
     SUPERUSER = 100
 
 
+def require_member_role(role: Role) -> None:
+    """Refuses to give a member, an invitation or a key the role that only the superuser has."""
+    if role > Role.OWNER:
+        raise Invalid("invalid_role", "The role must be viewer, crawler or owner.")
+
+
 class MemberStore:
     def __init__(self, database: Database) -> None:
         self._members = database[MEMBERSHIPS]
@@ -38,7 +46,7 @@ class MemberStore:
         await self._members.delete({"org_id": org_id, "user_id": user_id})
 
     async def remove_all(self, org_id: UUID) -> set[UUID]:
-        """Returns the users who are left with no organisation."""
+        """Removes every member, and returns the users who are left with no organisation."""
         leaving = list((await self.roles_in([org_id]))[org_id])
         await self._members.delete({"org_id": org_id})
         elsewhere = await self._members.find({"user_id": {"$in": leaving}})

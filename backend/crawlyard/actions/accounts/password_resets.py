@@ -1,4 +1,4 @@
-"""Changing and resetting passwords."""
+"""Lets someone who reads an account's mail choose a new password for it."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -6,7 +6,6 @@ from uuid import UUID
 from crawlyard.actions.accounts.delegation import Delegation
 from crawlyard.actions.accounts.mail import Letter, Mail
 from crawlyard.actions.transactions import Transactions
-from crawlyard.domain.accounts.logins import Login
 from crawlyard.domain.accounts.mail_limit import MailLimit
 from crawlyard.domain.accounts.passwords import hash_password
 from crawlyard.domain.accounts.throttle import LoginThrottle
@@ -19,7 +18,7 @@ from crawlyard.keys import Keys
 
 
 @dataclass
-class Passwords:
+class PasswordResets:
     _keys: Keys
     _transactions: Transactions
     _login_throttle: LoginThrottle
@@ -30,12 +29,12 @@ class Passwords:
     _delegation: Delegation
     _mail: Mail
 
-    async def change_password(self, user: User, password: str, login: Login) -> None:
-        """Ends every token but the one in use, as a thief may have refreshed a copy of that one."""
-        await self._users.set_password(user, await hash_password(password), login.token_id)
-        await self._login_throttle.clear(user.email)
+    async def request(self, email: str) -> None:
+        """Mails a link if the address has an account, and does not say whether it has."""
+        if user := await self._users.find_by_email(email):
+            await self.send_link(user)
 
-    async def send_reset_link(self, user: User) -> None:
+    async def send_link(self, user: User) -> None:
         stamp = self._stamp(user)
         if not await self._mail_limit.allows(f"reset {stamp}", LINK_SECONDS):
             # Those already sent still work, and a refusal would show that the account exists.
@@ -48,11 +47,9 @@ class Passwords:
             "Otherwise, ignore this."
         )
         link = self._mail.link_to("/reset-password", token=token)
-        await self._mail.post_letter(
-            Letter(user.email, "Reset your password", text, link, LINK_SECONDS)
-        )
+        await self._mail.post(Letter(user.email, "Reset your password", text, link, LINK_SECONDS))
 
-    async def reset_password(self, token: str, password: str) -> None:
+    async def reset(self, token: str, password: str) -> None:
         claims = read_token(self._keys, "btrix:reset", token)
         user = await self._users.find(UUID(claims["user_id"])) if claims else None
         used = Invalid("reset_password_bad_token", "The link has been used, or has expired.")
@@ -65,11 +62,10 @@ class Passwords:
             raise used from None
 
     async def hand_to_addressee(self, user: User, password_hash: str) -> None:
-        """Gives an account to someone who has shown that they read its mail. Call it in a
-        transaction.
+        """Gives an account to someone who has shown that they read its mail.
 
         If the address was not confirmed, someone else may have held the account until now, so the
-        keys and invitations that were made with it end too.
+        keys and invitations that were made with it end too. Call it in a transaction.
         """
         await self._users.set_password(user, password_hash, is_verified=True)
         await self._login_throttle.clear(user.email)
