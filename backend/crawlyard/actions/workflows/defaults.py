@@ -9,9 +9,11 @@ from uuid import UUID
 
 from pydantic import Field
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.regex_pool import RegexPool
-from crawlyard.actions.transactions import Transactions
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
@@ -47,14 +49,16 @@ class CrawlingDefaults(StrictModel):
 
 @dataclass
 class WorkflowDefaults:
-    _transactions: Transactions
     _orgs: OrgStore
     _profiles: ProfileStore
+    _audit: AuditLog
     _capabilities: Capabilities
     _regex_pool: RegexPool
 
-    async def change_crawling_defaults(self, org_id: UUID, change: CrawlingDefaults) -> None:
+    async def change(self, actor: Actor, change: CrawlingDefaults) -> None:
         """Sets the defaults that `change` names, and keeps the rest. Null removes one."""
+        actor.require(Role.OWNER)
+        org_id = actor.org_id
         await self._check(org_id, dict(change))
         sent = change.model_dump(mode="json", exclude_unset=True)
 
@@ -68,11 +72,10 @@ class WorkflowDefaults:
                 raise TooLarge("request_too_large", message)
             await self._orgs.update(org_id, crawling_defaults=defaults)
 
-        await self._transactions.run(write)
+        await self._audit.change(actor, "set_crawling_defaults", write, fields=sorted(sent))
 
-    async def with_defaults(self, org: Org, fields: dict[str, Any]) -> dict[str, Any]:
-        """A new workflow's fields and those of its `config`, with a default for each that is
-        absent."""
+    async def applied_to(self, org: Org, fields: dict[str, Any]) -> dict[str, Any]:
+        """Fills in what a new workflow's fields, and those of its `config`, leave out."""
         named = {*fields, *fields["config"], "dedupe_coll_id"}
         used = {name: value for name, value in _defaults_of(org) if value and name not in named}
         if not used:

@@ -16,7 +16,6 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import ResultStore
 from crawlyard.domain.jobs.store import JobStore
-from crawlyard.keys import Keys
 from crawlyard.protocol.job_options import BatchRequest, CrawlRequest, JobKind
 from crawlyard.protocol.states import WAITING
 from crawlyard.protocol.wire import MAX_INTEGER
@@ -43,14 +42,13 @@ async def start_crawl_job(
     body: CrawlRequest,
     request: Request,
     actor: Scraper,
-    keys: Use[Keys],
     idempotency: Use[Idempotency],
     job_planner: Use[JobPlanner],
     job_service: Use[JobService],
     key: IdempotencyKey = None,
 ) -> Response:
     return await _start(
-        keys, idempotency, job_service, actor, request, key, await job_planner.plan_crawl(body)
+        idempotency, job_service, actor, request, key, await job_planner.plan_crawl(body)
     )
 
 
@@ -59,19 +57,15 @@ async def start_batch_job(
     body: BatchRequest,
     request: Request,
     actor: Scraper,
-    keys: Use[Keys],
     idempotency: Use[Idempotency],
     job_planner: Use[JobPlanner],
     job_service: Use[JobService],
     key: IdempotencyKey = None,
 ) -> Response:
-    return await _start(
-        keys, idempotency, job_service, actor, request, key, job_planner.plan_batch(body)
-    )
+    return await _start(idempotency, job_service, actor, request, key, job_planner.plan_batch(body))
 
 
 async def _start(
-    keys: Keys,
     idempotency: Idempotency,
     job_service: JobService,
     actor: Actor,
@@ -82,10 +76,8 @@ async def _start(
     async def start() -> dict[str, Any]:
         return {"id": await job_service.start_job(actor.org_id, actor.user_id, plan)}
 
-    fingerprint = keys.sign("request", request.url.path + await canonical_body(request))
-    started = await idempotency.once(
-        KeyedRequest(actor.org_id, actor.user_id, key, fingerprint), start
-    )
+    keyed = KeyedRequest(key, request.url.path + await canonical_body(request))
+    started = await idempotency.once(actor, keyed, start)
     actor.audited["crawl_id"] = started["id"]
     return success(
         id=started["id"],

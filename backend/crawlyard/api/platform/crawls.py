@@ -13,7 +13,6 @@ from crawlyard.api.paging import Paged, Paging, Sorting, paged
 from crawlyard.api.platform.crawl_models import CrawlOut, crawls_out
 from crawlyard.api.platform.filters import WantedItems
 from crawlyard.api.platform.items import CrawlIds, delete_named
-from crawlyard.api.platform.workflow_models import seeds_page
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.store import ItemStore
@@ -162,6 +161,5 @@ async def list_crawl_seeds(
 ) -> Paged[Seed]:
     item = await item_store.get(actor.org_id, crawl_id)
     assert item.seed_list_id is not None
-    return await seeds_page(
-        seed_list_store, actor.org_id, item.seed_list_id, item.seed_count, window
-    )
+    found = await seed_list_store.page(actor.org_id, item.seed_list_id, item.seed_count, window)
+    return paged(found.entries, found.total, window)

@@ -101,9 +101,8 @@ async def set_read_only(body: ReadOnly, actor: SuperuserInOrg, orgs: Use[OrgServ
 
 @router.post("/{oid}/defaults/crawling")
 async def set_crawling_defaults(
-    body: CrawlingDefaults, actor: Owner, workflow_defaults: Use[WorkflowDefaults]
+    body: CrawlingDefaults, actor: Owner, defaults: Use[WorkflowDefaults]
 ) -> Updated:
     """What new workflows get unless they say otherwise. Those that are not sent stay."""
-    actor.audited.update(fields=sorted(body.model_dump(exclude_unset=True)))
-    await workflow_defaults.change_crawling_defaults(actor.org_id, body)
+    await defaults.change(actor, body)
     return Updated()

@@ -1,3 +1,5 @@
+"""Routes for uploading, listing and deleting seed files."""
+
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -11,10 +13,7 @@ from crawlyard.api.platform.replies import Added, Success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.content.seed_file import LineNote
-from crawlyard.domain.workflows.seed_files import SeedFileStore
-from crawlyard.errors import TooLarge
 from crawlyard.protocol.wire import Timestamp, WireModel
-from crawlyard.settings import Settings
 
 router = public_router("seed files", "/orgs/{oid}/files")
 _RAW_BODY: dict[str, Any] = {
@@ -50,49 +49,33 @@ async def upload_seed_file(
     filename: Annotated[str, Query(min_length=1, max_length=500)],
     request: Request,
     actor: Crawler,
-    settings: Use[Settings],
-    seed_file_service: Use[SeedFileService],
+    seed_files: Use[SeedFileService],
 ) -> SeedFileAdded:
     """`notes` lists each line that was repaired, rejected or a duplicate."""
-    if refusal := actor.org.refusal_to_write(uses_time=False):
-        raise refusal
-    data = await _read_body(request, settings.max_seed_file_bytes)
-    file = await seed_file_service.add_seed_file(actor.org_id, actor.user_id, filename, data)
-    actor.audited.update(file_id=str(file.id), name=filename)
-    return SeedFileAdded.model_validate(file)
+    size = int(request.headers.get("Content-Length", 0))
+    return SeedFileAdded.model_validate(
+        await seed_files.add(actor, filename, request.stream(), size)
+    )
 
 
 @router.get("")
 async def list_seed_files(
-    actor: Viewer, window: Paging, seed_file_store: Use[SeedFileStore]
+    actor: Viewer, window: Paging, seed_files: Use[SeedFileService]
 ) -> Paged[SeedFileOut]:
-    found = await seed_file_store.page(actor.org_id, window)
+    found = await seed_files.page(actor, window)
     return paged(map(SeedFileOut.model_validate, found.entries), found.total, window)
 
 
 @router.get("/{file_id}")
 async def get_seed_file(
-    file_id: UUID, actor: Viewer, seed_file_store: Use[SeedFileStore]
+    file_id: UUID, actor: Viewer, seed_files: Use[SeedFileService]
 ) -> SeedFileFull:
-    return SeedFileFull.model_validate(await seed_file_store.get(actor.org_id, file_id))
+    return SeedFileFull.model_validate(await seed_files.get(actor, file_id))
 
 
 @router.delete("/{file_id}")
 async def delete_seed_file(
-    file_id: UUID, actor: Crawler, seed_file_service: Use[SeedFileService]
+    file_id: UUID, actor: Crawler, seed_files: Use[SeedFileService]
 ) -> Success:
-    await seed_file_service.delete_seed_file(actor.org_id, file_id)
+    await seed_files.delete(actor, file_id)
     return Success()
-
-
-async def _read_body(request: Request, limit: int) -> bytes:
-    too_large = TooLarge("seed_file_too_large", f"A seed file may have at most {limit} bytes.")
-    if int(request.headers.get("Content-Length", 0)) > limit:
-        raise too_large
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        chunks.append(chunk)
-        size += len(chunk)
-        if size > limit:
-            raise too_large
-    return b"".join(chunks)

@@ -1,24 +1,15 @@
-"""Workflows as clients send them, and the checks that need this deployment's settings."""
+"""Reads workflows as clients send them."""
 
-import asyncio
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field
 
-from crawlyard.actions.capabilities import Capabilities
-from crawlyard.actions.regex_pool import RegexPool
+from crawlyard.actions.workflows.drafts import ConfigIn, WorkflowDraft
 from crawlyard.api.errors import invalid_field
-from crawlyard.clock import now
-from crawlyard.domain.workflows.schedule import next_tick
-from crawlyard.domain.workflows.seed_lists import NewSeeds
-from crawlyard.domain.workflows.validation import check_config
-from crawlyard.errors import Invalid
-from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, SessionPool
-from crawlyard.protocol.wire import Count, Ids, Name, Seconds, StrictModel, Tags, Text, WireModel
+from crawlyard.protocol.wire import Count, Ids, Name, Seconds, Tags, Text, WireModel
 from crawlyard.settings import Settings
 
-MAX_INLINE_SEEDS = 100_000
 WINDOWS_PER_WORKER = 2
 Scale = Annotated[int, Field(strict=True, ge=1, le=1000)]
 _WHEN_NULL: dict[str, Any] = {
@@ -34,42 +25,6 @@ _WHEN_NULL: dict[str, Any] = {
     "schedule_timezone": "UTC",
 }
 """The fields that are stored as they come, and what null or a blank means for each."""
-
-
-# Only requests are strict: a stored config may have been written by another release.
-class SeedIn(Seed, StrictModel):
-    pass
-
-
-class _NullResets(StrictModel):
-    @field_validator("*", mode="before")
-    @classmethod
-    def _default_for_null(cls, value: Any, info: ValidationInfo) -> Any:
-        return cls.model_fields[str(info.field_name)].get_default() if value is None else value
-
-
-class SessionPoolIn(SessionPool, _NullResets):
-    pass
-
-
-class PathRulesIn(PathRules, _NullResets):
-    pass
-
-
-class ConfigIn(CrawlConfig, StrictModel):
-    seeds: Annotated[list[SeedIn], Field(max_length=MAX_INLINE_SEEDS)] | None = None
-    session_pool: SessionPoolIn | bool | None = None
-    paths: PathRulesIn | None = None
-
-    def sent(self) -> dict[str, Any]:
-        """The settings that the request names. Seeds take the place of a seed file."""
-        named = self.model_dump(by_alias=False, exclude_unset=True, exclude={"seeds"})
-        return {"seed_file_id": None, **named} if self.seeds else named
-
-    @model_validator(mode="after")
-    def _default_scope(self) -> "ConfigIn":
-        """Does nothing, because a scope that was left out must not count as sent."""
-        return self
 
 
 class ScaleIn(WireModel):
@@ -113,17 +68,7 @@ class WorkflowIn(_WorkflowFields):
     job_type: Literal["url-list", "seed-crawl", "custom"] | None = "custom"
 
 
-async def checked_fields(
-    settings: Settings,
-    capabilities: Capabilities,
-    regex_pool: RegexPool,
-    body: WorkflowIn | WorkflowChange,
-) -> tuple[dict[str, Any], NewSeeds | None]:
-    """The stored fields that were sent, with `config` as a dict of its own, and any seeds."""
-    capabilities.require(
-        body.config.renderer if body.config else None, body.crawler_channel, body.proxy_id
-    )
-
+def draft_of(body: WorkflowIn | WorkflowChange, settings: Settings) -> WorkflowDraft:
     sent = _WHEN_NULL.keys() & body.model_fields_set
     fields = {name: getattr(body, name) or _WHEN_NULL[name] for name in sent}
     if body.description is not None:
@@ -136,12 +81,6 @@ async def checked_fields(
         fields["name"] = body.name
     if workers := body.workers(settings):
         fields["scale"] = workers
-    await asyncio.to_thread(next_tick, body.schedule or "", body.schedule_timezone or "UTC", now())
-    if body.config is None:
-        return fields, None
-    config, seeds = body.config, body.config.seeds or []
-    await regex_pool.run(lambda: check_config(config, seeds))
-    fields["config"] = config.sent()
-    if config.seeds == [] and not config.seed_file_id:
-        raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
-    return fields, await asyncio.to_thread(NewSeeds.of, seeds) if seeds else None
+    if isinstance(body, WorkflowIn):
+        fields["job_type"] = body.job_type or "custom"
+    return WorkflowDraft(fields, body.config, bool(body.run_now))

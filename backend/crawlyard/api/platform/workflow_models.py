@@ -1,22 +1,15 @@
-"""Workflows as clients read them."""
+"""Shapes workflows as clients read them."""
 
-from collections.abc import Sequence
 from uuid import UUID
 
 from pydantic import Field
 
-from crawlyard.actions.actor_names import ActorNames
-from crawlyard.api.paging import Paged, paged
+from crawlyard.actions.workflows.reader import WorkflowView
 from crawlyard.domain.items.item import Stats
-from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.profiles.store import ProfileStore
-from crawlyard.domain.workflows.seed_lists import SeedListStore
-from crawlyard.domain.workflows.workflow import Workflow
+from crawlyard.domain.workflows.workflow import Revision
 from crawlyard.protocol.config import CrawlConfig, Seed
-from crawlyard.protocol.seeds import decode_seed
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import Timestamp, WireModel
-from crawlyard.storage.records import Window
 
 
 class ConfigOut(CrawlConfig):
@@ -83,45 +76,25 @@ class WorkflowOut(_Settings):
     last_run: Timestamp | None = None
 
 
-async def workflows_out(
-    item_store: ItemStore,
-    profile_store: ProfileStore,
-    actor_names: ActorNames,
-    org_id: UUID,
-    workflows: Sequence[Workflow],
-    *,
-    with_config: bool,
-) -> list[WorkflowOut]:
-    items = await item_store.by_id(org_id, [it.last_crawl.id for it in workflows if it.last_crawl])
-    people = [user for it in workflows for user in (it.created_by, it.modified_by)]
-    names = await actor_names.actors([*people, *(item.user_id for item in items.values())])
-    profiles = await profile_store.names([org_id], {it.profile_id for it in workflows})
-
-    def shown(workflow: Workflow) -> WorkflowOut:
-        out = WorkflowOut.model_validate(workflow)
-        out.config = out.config if with_config else None
-        out.profile_name = profiles.get(workflow.profile_id)
-        out.created_by_name = names[workflow.created_by].name
-        out.modified_by_name = names[workflow.modified_by].name
-        if workflow.last_crawl and (item := items.get(workflow.last_crawl.id)):
-            out.last_crawl_id, out.last_crawl_state = item.id, item.state
-            out.last_crawl_start_time, out.last_crawl_time = item.started, item.finished
-            out.last_run = item.finished or item.started
-            out.last_started_by, out.last_started_by_name = item.user_id, names[item.user_id].name
-            out.last_crawl_size = item.file_size if item.finished else item.stats.size
-            out.last_crawl_stats, out.last_crawl_stopping = item.stats, item.stopping
-            out.last_crawl_should_pause, out.last_crawl_paused_at = (
-                item.should_pause,
-                item.paused_at,
-            )
-            out.is_running = item.finished is None
-        return out
-
-    return [shown(workflow) for workflow in workflows]
+def workflow_out(view: WorkflowView, *, with_config: bool) -> WorkflowOut:
+    out = WorkflowOut.model_validate(view.workflow)
+    out.config = out.config if with_config else None
+    out.profile_name = view.profile_name
+    out.created_by_name, out.modified_by_name = view.created_by_name, view.modified_by_name
+    if crawl := view.last_crawl:
+        out.last_crawl_id, out.last_crawl_state = crawl.id, crawl.state
+        out.last_crawl_start_time, out.last_crawl_time = crawl.started, crawl.finished
+        out.last_run = crawl.finished or crawl.started
+        out.last_started_by, out.last_started_by_name = crawl.user_id, view.last_started_by_name
+        out.last_crawl_size = crawl.file_size if crawl.finished else crawl.stats.size
+        out.last_crawl_stats, out.last_crawl_stopping = crawl.stats, crawl.stopping
+        out.last_crawl_should_pause, out.last_crawl_paused_at = crawl.should_pause, crawl.paused_at
+        out.is_running = crawl.finished is None
+    return out
 
 
-async def seeds_page(
-    seed_list_store: SeedListStore, org_id: UUID, list_id: UUID, total: int, window: Window
-) -> Paged[Seed]:
-    seeds = await seed_list_store.read(org_id, list_id, window.skip, window.size)
-    return paged(map(decode_seed, seeds), total, window)
+def revision_out(revision: Revision, seeds: list[Seed] | None) -> RevisionOut:
+    out = RevisionOut.model_validate(revision)
+    if out.config:
+        out.config.seeds = seeds
+    return out

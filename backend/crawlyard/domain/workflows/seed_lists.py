@@ -11,9 +11,9 @@ from pydantic import Field
 from crawlyard.errors import Invalid
 from crawlyard.keys import Keys
 from crawlyard.protocol.config import Seed
-from crawlyard.protocol.seeds import encode_seed, seed_url
+from crawlyard.protocol.seeds import decode_seed, encode_seed, seed_url
 from crawlyard.storage.mongo import Database, Row
-from crawlyard.storage.records import Record
+from crawlyard.storage.records import Listing, Record, Window
 from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 from crawlyard.urls.parse import origin_of, split_login
 
@@ -121,6 +121,10 @@ class SeedListStore:
 
     def logins(self, seed_list: SeedList) -> dict[str, str]:
         return orjson.loads(self._keys.decrypt(seed_list.logins)) if seed_list.logins else {}
+
+    async def page(self, org_id: UUID, list_id: UUID, total: int, window: Window) -> Listing[Seed]:
+        seeds = await self.read(org_id, list_id, window.skip, window.size)
+        return Listing([decode_seed(it) for it in seeds], total)
 
     async def read(self, org_id: UUID, list_id: UUID, start: int, count: int) -> list[str]:
         where = {

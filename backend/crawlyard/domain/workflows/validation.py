@@ -15,7 +15,7 @@ _LANGUAGE = re.compile(r"[a-z]{2}(-[A-Za-z0-9]{2,8}){0,10}")
 
 
 def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
-    """Compiles users' regexes, so call it in a thread."""
+    """Refuses settings that a crawl could not use. It compiles regexes, so call it in a thread."""
     _check_fields(config)
     give_up = monotonic() + COMPILE_SECONDS
     for field, source in _patterns(config, seeds):
@@ -25,6 +25,10 @@ def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
                 "invalid_regex",
                 f"{field}: a workflow's regexes must compile within {COMPILE_SECONDS} s in all.",
             )
+
+
+def no_seeds() -> Invalid:
+    return Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
 
 
 def _check_fields(config: CrawlConfig) -> None:

@@ -1,24 +1,33 @@
-"""Says what a crawl would do with a link, before the workflow is saved."""
+"""Says what a workflow would do with its seeds, a link and its schedule, before it is saved."""
 
-from collections.abc import Sequence
+import asyncio
 from dataclasses import dataclass
+from datetime import datetime
 from time import monotonic
 from typing import Literal, get_args
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.regex_pool import RegexPool
+from crawlyard.actions.workflows.defaults import WorkflowDefaults
+from crawlyard.actions.workflows.drafts import WorkflowDraft
+from crawlyard.clock import now
+from crawlyard.content.seed_file import SeedFile, read_typed_seeds
+from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.seed_files import SeedFileStore
 from crawlyard.domain.workflows.seed_lists import NewSeeds, SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
-from crawlyard.domain.workflows.validation import check_config
+from crawlyard.domain.workflows.validation import check_config, no_seeds
 from crawlyard.errors import Invalid
-from crawlyard.protocol.config import CrawlConfig, Seed, as_list
+from crawlyard.protocol.config import CrawlConfig, as_list
 from crawlyard.protocol.seeds import scope_of, seed_entry, seed_url
 from crawlyard.urls.actions import action_in, is_allowed
 from crawlyard.urls.parse import split_login, without_fragment
 from crawlyard.urls.patterns import BATCH_SECONDS, PatternTooSlow
 from crawlyard.urls.scope import Skip
 
+RUNS_SHOWN = 5
 SEEDS_TRIED = 10_000
 Verdict = Literal["seed", "in_scope", "extra_hop", "excluded", "depth", "out_of_scope"]
 """Best first: one seed that lets a link in is enough."""
@@ -36,23 +45,38 @@ class Judgement:
 
 
 @dataclass
-class ScopeChecks:
+class WorkflowPreviews:
     _seed_files: SeedFileStore
     _seed_lists: SeedListStore
     _workflows: WorkflowStore
+    _defaults: WorkflowDefaults
     _regex_pool: RegexPool
 
+    async def read_seeds(self, actor: Actor, text: str) -> SeedFile:
+        """Reads a typed list of seeds as a seed file is read."""
+        actor.require(Role.CRAWLER)
+        return await asyncio.to_thread(read_typed_seeds, text)
+
+    async def next_runs(self, schedule: str, timezone: str) -> list[datetime]:
+        def ticks() -> list[datetime]:
+            found = [now()]
+            while len(found) <= RUNS_SHOWN and (tick := next_tick(schedule, timezone, found[-1])):
+                found.append(tick)
+            return found[1:]
+
+        return await asyncio.to_thread(ticks)
+
     async def judge_link(
-        self,
-        org_id: UUID,
-        url: str,
-        config: CrawlConfig,
-        seeds: Sequence[Seed],
-        *,
-        workflow_id: UUID | None,
-        logged_in: bool,
+        self, actor: Actor, url: str, draft: WorkflowDraft, workflow_id: UUID | None = None
     ) -> Judgement:
-        stored = [] if seeds else await self._stored_seeds(org_id, config, workflow_id)
+        """Says what a crawl would do with a link on a seed's page, if the draft were saved.
+
+        What the draft leaves out comes from the workflow, or else from the crawling defaults.
+        """
+        actor.require(Role.CRAWLER)
+        config, logged_in = await self._as_if_saved(actor, draft, workflow_id)
+        seeds = (draft.config.seeds if draft.config else None) or []
+        stored = [] if seeds else await self._stored_seeds(actor.org_id, config, workflow_id)
         link = split_login(url)[0]
 
         def judge() -> Judgement:
@@ -74,6 +98,18 @@ class ScopeChecks:
         except PatternTooSlow as slow:
             raise Invalid("invalid_regex", str(slow)) from None
 
+    async def _as_if_saved(
+        self, actor: Actor, draft: WorkflowDraft, workflow_id: UUID | None
+    ) -> tuple[CrawlConfig, bool]:
+        """The config that a crawl would have, and whether it would have a profile."""
+        fields = draft.fields | {"config": draft.config.sent() if draft.config else {}}
+        if workflow_id:
+            workflow = await self._workflows.get(actor.org_id, workflow_id)
+            profile_id = fields.get("profile_id", workflow.profile_id)
+            return workflow.config.changed(fields["config"]), bool(profile_id)
+        fields = await self._defaults.applied_to(actor.org, fields)
+        return CrawlConfig.model_validate(fields["config"]), bool(fields.get("profile_id"))
+
     async def _stored_seeds(
         self, org_id: UUID, config: CrawlConfig, workflow_id: UUID | None
     ) -> list[str]:
@@ -82,7 +118,7 @@ class ScopeChecks:
         elif workflow_id:
             list_id = (await self._workflows.get(org_id, workflow_id)).seed_list_id
         else:
-            raise Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
+            raise no_seeds()
         return await self._seed_lists.read(org_id, list_id, 0, SEEDS_TRIED)
 
 
