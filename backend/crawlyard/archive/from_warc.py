@@ -40,6 +40,8 @@ ReadTitle = Callable[[bytes, str, str], str | None]
 
 @dataclass(slots=True)
 class _WrittenRecord:
+    """A record that is in the segment, with what its index line and page row need."""
+
     record: Record
     http: HttpHead | None
     body_start: bytes
@@ -48,6 +50,7 @@ class _WrittenRecord:
     length: int
 
     def goes_with(self, other: "_WrittenRecord") -> bool:
+        """Whether the two are a request and its response."""
         if {self.record.type, other.record.type} not in _PAIRS:
             return False
         links = {it.record.fields.get("warc-concurrent-to") for it in (self, other)} - {None}
@@ -61,7 +64,7 @@ _PAIRS = ({"request", "response"}, {"request", "revisit"})
 def as_segment(
     warc: IO[bytes], allowance: Allowance, read_title: ReadTitle, scratch: Path | None = None
 ) -> Iterator[bytes | SegmentLayout]:
-    """The segment's bytes, and last its layout."""
+    """Yields a WARC as a segment's bytes, and last its layout."""
     with TemporaryFile(dir=scratch) as entries, TemporaryFile(dir=scratch) as pages:
         lists = _Lists(entries, pages, allowance, read_title)
         pending, size, crc = bytearray(), 0, 0
@@ -102,7 +105,7 @@ def _member(start: bytes, rest: Iterator[bytes], see: Callable[[bytes], object])
 
 
 class _Lists:
-    """The index and the pages. A request may come before its response, or after it."""
+    """Writes the index and the page list. A request may come before its response, or after it."""
 
     def __init__(
         self, entries: IO[bytes], pages: IO[bytes], allowance: Allowance, read_title: ReadTitle

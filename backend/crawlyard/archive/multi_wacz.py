@@ -20,6 +20,8 @@ _SEE_ZIP64 = 0xFFFFFFFF
 
 @dataclass(frozen=True)
 class InnerWacz:
+    """A stored WACZ that becomes a member of the multi-WACZ."""
+
     name: str
     key: str
     size: int
@@ -43,6 +45,7 @@ Piece = bytes | Span
 
 
 def lay_out(files: Sequence[InnerWacz], details: dict[str, Any]) -> list[Piece]:
+    """The pieces of a multi-WACZ in order: its own bytes, and spans of the stored files."""
     resources = [
         {"name": file.name, "path": file.name, "hash": f"sha256:{file.sha256}", "bytes": file.size}
         for file in files

@@ -1,4 +1,4 @@
-"""The pages of a WACZ from any tool. Only the URL is required of a row."""
+"""Reads the pages of a WACZ from any tool. Only the URL is required of a row."""
 
 import re
 import sys
@@ -28,6 +28,8 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 @dataclass(frozen=True, slots=True)
 class ListedPage:
+    """A page as a WACZ lists it, with defaults for what its row leaves out."""
+
     url: str
     ts: datetime
     title: str | None = None
@@ -42,7 +44,7 @@ class ListedPage:
 
 
 def listed_pages(package: Package, allowance: Allowance | None = None) -> Iterator[ListedPage]:
-    """If no list names a page, the pages are the HTML documents in the index."""
+    """Yields the pages that the lists name or, if they name none, the index's HTML pages."""
     created = parse_time(package.manifest.get("created")) or _EPOCH
     any_listed = False
     for page in _from_lists(package, created, allowance):
@@ -53,7 +55,7 @@ def listed_pages(package: Package, allowance: Allowance | None = None) -> Iterat
 
 
 def parse_time(value: object) -> datetime | None:
-    """RFC 3339, a 14-digit timestamp, or seconds or milliseconds since 1970."""
+    """Reads RFC 3339, a 14-digit timestamp, or seconds or milliseconds since 1970."""
     text = str(value).strip()
     with suppress(ValueError, OverflowError, OSError):
         if re.fullmatch(r"\d{14,20}", text):
@@ -99,7 +101,7 @@ def _from_index(
 
 
 def is_page(url: str, method: str, status: int | None, mime: str) -> bool:
-    """For captures that no list describes."""
+    """Whether a capture that no list describes counts as a page."""
     is_web = url.startswith(("http://", "https://")) and len(url) <= MAX_URL_LENGTH
     return is_web and method == "GET" and status == 200 and mime in PAGE_TYPES
 

@@ -68,7 +68,7 @@ def record_header(length: int) -> bytes:
 def public_copy(
     created: datetime, scratch: Path | None, file: IO[bytes]
 ) -> Iterator[bytes | RecordsPlace]:
-    """The copy's bytes, and somewhere among them the place of its records."""
+    """Yields the copy's bytes, and somewhere among them the place of its records."""
     # A hostile index could name the same bytes again and again.
     allowance = Allowance(FREE_BYTES + 10 * file.seek(0, 2))
     package, writer = Package(file), _ZipWriter(created)
@@ -97,7 +97,7 @@ def public_copy(
 def _records(
     package: Package, offset: int, lines: IO[bytes], allowance: Allowance, scratch: Path | None
 ) -> Iterator[bytes]:
-    """The captures that the index names. Their new index is written to `lines`."""
+    """Yields the captures that the index names, and writes their new index to `lines`."""
     open_warc = lru_cache(1)(package.open)
     for _, alike in groupby(_placed_lines(package, scratch), itemgetter(0)):
         own_lines = (line for _, line in alike)
@@ -119,7 +119,7 @@ def _records(
 
 
 def _placed_lines(package: Package, scratch: Path | None) -> Iterator[list[bytes]]:
-    """Each index line after its record's place. In that order, as each jump costs a request."""
+    """Yields each index line after its record's place, in that order: jumps cost requests."""
     places = {name: package.members[name].header_offset for name in package.warcs}
 
     def placed() -> Iterator[bytes]:
@@ -146,7 +146,7 @@ def _pack_capture(stored: IO[bytes], packed: IO[bytes], allowance: Allowance) ->
 
 
 def _pages(package: Package, list_id: str, *, seeds: bool) -> Iterator[bytes]:
-    """Without those that failed, which are part of the crawl's report."""
+    """Yields a page list without the pages that failed, which belong to the crawl's report."""
     yield _line({"format": "json-pages-1.0", "id": list_id, "title": "Pages", "hasText": True})
     for page in listed_pages(package):
         if page.is_seed == seeds and page.load_state is not LoadState.FAILED:

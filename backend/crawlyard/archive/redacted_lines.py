@@ -21,13 +21,18 @@ _MARK = b'"redacted":true'
 
 
 class FieldCounts:
+    """Counts the fields of redacted requests in one pass, and fills up their lines in a second."""
+
     def __init__(self) -> None:
         self._most: dict[bytes, tuple[int, int]] = {}
         """By path, the most heavy and light fields that a redacted request had."""
         self._redacted: Counter[bytes] = Counter()
 
     def count(self, lines: Iterable[bytes]) -> Iterator[bytes]:
-        """Passes the lines on. All must have passed before the first is levelled."""
+        """Counts the lines as it passes them on.
+
+        All must have passed before the first is levelled.
+        """
         for line in lines:
             if _MARK in line:
                 heavy, light = _fields(orjson.loads(line.split(b" ", 2)[2]))
@@ -37,6 +42,7 @@ class FieldCounts:
             yield line
 
     def level(self, lines: Iterable[bytes]) -> Iterator[bytes]:
+        """Fills up each line of a path that has redacted requests to the same number of fields."""
         for line in lines:
             most = self._most.get(_path(line)) if self._most else None
             filled = _filled(line, *most) if most else line
@@ -71,6 +77,6 @@ def _fields(entry: dict[str, str]) -> tuple[int, int]:
 
 
 def _path(line: bytes) -> bytes:
-    """From the URL, so that a record's lines under two keys are filled alike."""
+    """A line's path, from its URL, so that a record's lines under two keys are filled alike."""
     url = orjson.loads(line.split(b" ", 2)[2])["url"]
     return _SCHEME_AND_WWW.sub("", url.lower()).partition("?")[0].encode()

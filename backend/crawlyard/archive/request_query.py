@@ -1,4 +1,4 @@
-"""A request's body as the query under which ReplayWeb.page looks up its response."""
+"""Turns a request's body into the query under which ReplayWeb.page looks up its response."""
 
 import base64
 import re
@@ -57,6 +57,6 @@ def _numbered(pairs: Iterator[tuple[str, str]]) -> Iterator[tuple[str, str]]:
 
 
 def _encode(pairs: Iterator[tuple[str, str]]) -> str:
-    """As URLSearchParams does."""
+    """Joins names and values into a query, as URLSearchParams does."""
     joined = "&".join(f"{quote_plus(name, '*')}={quote_plus(value, '*')}" for name, value in pairs)
     return joined.replace("~", "%7E")

@@ -35,7 +35,7 @@ class BadArchive(Invalid):
 
 
 class CutShort(BadArchive):
-    pass
+    """The file ends before it should, as after an interrupted download."""
 
 
 @dataclass
@@ -75,12 +75,12 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def observed(file: IO[bytes], see: Callable[[bytes], object]) -> io.BufferedReader:
-    """Shows `see` every byte that is read."""
+    """Wraps a file so that `see` is shown every byte that is read."""
     return io.BufferedReader(_Observed(file, see), 2**16)
 
 
 def inflated(file: IO[bytes], allowance: Allowance | None = None) -> IO[bytes]:
-    """The content, whether the file is plain, one gzip member or many."""
+    """Opens a file's content, whether it is plain, one gzip member or many."""
     source = observed(file, len)
     plain: Any = source
     if source.peek(2).startswith(GZIP_MAGIC):
@@ -90,6 +90,7 @@ def inflated(file: IO[bytes], allowance: Allowance | None = None) -> IO[bytes]:
 
 
 def lines_of(file: IO[bytes], max_bytes: int, allowance: Allowance | None) -> Iterator[bytes]:
+    """Yields a file's lines, stripped, and refuses one that is longer than `max_bytes`."""
     while line := file.readline(max_bytes + 1):
         if len(line) > max_bytes:
             raise BadArchive(f"a line is longer than {max_bytes} bytes")
@@ -99,7 +100,7 @@ def lines_of(file: IO[bytes], max_bytes: int, allowance: Allowance | None) -> It
 
 
 def window(file: IO[bytes], start: int, size: int) -> IO[bytes]:
-    """Part of a file, as a file. Several may be read by turns."""
+    """Opens part of a file as a file. Several may be read by turns."""
 
     def read(at: int, count: int) -> bytes:
         file.seek(start + at)
@@ -109,8 +110,10 @@ def window(file: IO[bytes], start: int, size: int) -> IO[bytes]:
 
 
 class RangeReader(io.RawIOBase):
+    """A seekable file whose bytes come from a function."""
+
     def __init__(self, read: Callable[[int, int], bytes], size: int) -> None:
-        """`read` takes an offset and a length."""
+        """Wraps `read`, which takes an offset and a length."""
         self._read = read
         self._size = size
         self._at = 0

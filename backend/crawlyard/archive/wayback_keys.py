@@ -1,4 +1,4 @@
-"""The key under which pywb and other Wayback tools look up a URL.
+"""Makes the key under which pywb and other Wayback tools look up a URL.
 
 It is the Internet Archive's SURT, which takes more URLs for the same than ReplayWeb.page does. It
 drops a final slash, doubled slashes and session ids, undoes needless escapes, and sorts the query
@@ -32,7 +32,7 @@ _QUERY_SESSIONS = [
 
 
 def wayback_key(url: str) -> str | None:
-    """Of a URL as a browser would ask for it. None unless it is HTTP."""
+    """The key of a URL that is spelt as a browser would ask for it, or None unless it is HTTP."""
     parts = _URL.match(url)
     if not parts:
         return None
@@ -70,7 +70,7 @@ def _without(sessions: list[re.Pattern[str]], text: str) -> str:
 
 
 def _escaped_once(text: str) -> str:
-    """In lower case, with only those escapes that are needed."""
+    """The text in lower case, with only those escapes that are needed."""
     if not _NEEDS_ESCAPING.search(text):
         return text.lower()
     data = text.encode(errors="replace")

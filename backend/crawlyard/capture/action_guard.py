@@ -26,6 +26,8 @@ _WAY_IN = re.compile(rb">\s*(?:log|sign)[ -]?in\s*</(?:a|button|span)>", re.I)
 
 
 class ActionGuard:
+    """Refuses requests that would change a site, by their URLs and by what pages said of them."""
+
     def __init__(
         self,
         credentials: Credentials,
@@ -48,6 +50,7 @@ class ActionGuard:
         self._titles: Recent[bool] = Recent(REMEMBERED)
 
     def covers(self, url: str) -> bool:
+        """Whether a request for the URL would be logged in, and so needs guarding."""
         return self._credentials.are_sent_to(url) or bool(
             self._hosts_with_session.get(host_of(url))
         )
@@ -63,6 +66,7 @@ class ActionGuard:
         return None if evidence and is_allowed(url, self._allowed) else evidence
 
     def vet(self, request: Request, *, is_redirect: bool) -> None:
+        """Raises NotFetched if the request carries credentials and would do something."""
         url = request.url
         headers = {name.lower(): it for name, it in (request.headers or {}).items()}
         has_credentials = self.covers(url) or "authorization" in headers
@@ -85,7 +89,7 @@ class ActionGuard:
             raise NotFetched(url, Skip.EXCLUDED, "a prefetch, which the page can do without")
 
     async def learn_from(self, request: Request, response: Response) -> None:
-        """Before a lane sees the response, so that nothing that it loads comes first."""
+        """Reads a response for tokens and marked links, before a lane loads anything."""
         is_covered = self.covers(response.url)
         jar = request.session.jar if request.session and not request.is_resource else None
         if not (is_covered or (jar and jar.header(request.url))):
@@ -100,6 +104,7 @@ class ActionGuard:
             await self.learn(data, response.url, response.content_type)
 
     async def learn(self, markup: bytes, url: str, content_type: str) -> None:
+        """Remembers what a page's markup says about its links."""
         read = partial(read_marks, markup, url, content_type)
         if (marks := await read_within_limits(self._sandboxed, read)) is None:
             return

@@ -31,6 +31,8 @@ _SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction"
 
 @dataclass(frozen=True)
 class CookieFile:
+    """The login that a file holds, and how many of its cookies were left out."""
+
     login: Login
     expired: int
     unusable: int
@@ -72,7 +74,9 @@ class _StorageState(WireModel):
 
 
 def read_cookie_file(data: bytes) -> CookieFile:
-    """Leaves out the cookies that could never be sent, and refuses a file that has no others."""
+    """Reads a login without the cookies that could never be sent, and refuses a file with no
+    others.
+    """
     if len(data) > MAX_FILE_BYTES:
         raise _too_large(f"A cookie file may have at most {MAX_FILE_BYTES // 2**20} MiB.")
     text = decode(data).text
@@ -130,7 +134,7 @@ def _from_netscape(text: str) -> Iterator[_Entry]:
 
 
 def _cookie(entry: _Entry) -> Cookie | None:
-    """None if a browser would refuse it."""
+    """Makes a cookie of an entry, or None if a browser would refuse it."""
     host = _host(entry.domain)
     pair = f"{entry.name}={entry.value}"
     is_sendable = pair.isprintable() and ";" not in pair and 1 < len(pair) <= MAX_BYTES
@@ -158,7 +162,10 @@ def _cookie(entry: _Entry) -> Cookie | None:
 
 
 def _host(domain: str) -> str | None:
-    """Writers differ: wget adds the port, curl leaves IPv6 bare, and Python renames localhost."""
+    """A cookie's host.
+
+    Writers differ: wget adds the port, curl leaves IPv6 bare, and Python renames localhost.
+    """
     name = domain.lstrip(".")
     name = f"[{name}]" if name.count(":") > 1 and "[" not in name else name
     try:
@@ -179,7 +186,7 @@ def _origins(cookies: list[Cookie], with_storage: list[str]) -> list[str]:
 
 
 def _check_counts(cookies: list[Cookie]) -> None:
-    """A crawl's jar would drop what is over its limits, and that could be the login."""
+    """Refuses more cookies than a crawl's jar holds, since what it dropped could be the login."""
     by_domain = Counter(it.domain for it in cookies)
     if len(by_domain) > MAX_DOMAINS or max(by_domain.values(), default=0) > MAX_PER_DOMAIN:
         raise _too_large(

@@ -18,6 +18,8 @@ MAX_AGE = 400 * 86400
 
 
 class CookieJar:
+    """The cookies of one session. `version` rises with each change."""
+
     def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
         self.version = 0
         self._by_domain: dict[str, dict[tuple[str, str], Cookie]] = {}
@@ -28,6 +30,7 @@ class CookieJar:
         return (it for held in self._by_domain.values() for it in held.values() if _is_fresh(it))
 
     def header(self, url: str) -> str:
+        """The Cookie header for a request, or an empty string."""
         if not self._by_domain:
             return ""
         parts = urlsplit(url)

@@ -1,4 +1,4 @@
-"""Which URLs get credentials that a user has given: a profile, basic auth or a header."""
+"""Knows which URLs get credentials that a user has given: a profile, basic auth or a header."""
 
 from collections.abc import Collection
 from urllib.parse import urlsplit
@@ -9,6 +9,8 @@ from crawlyard.urls.parse import origin_of
 
 
 class Credentials:
+    """The sites for which a crawl or a scrape has some way of logging in."""
+
     def __init__(
         self,
         login: Login | None = None,
@@ -36,7 +38,7 @@ class Credentials:
         return not self._domains.isdisjoint(_cookie_domains(url))
 
     def folders(self, url: str) -> list[str]:
-        """Those of this URL's host to which some of the profile's cookies are kept."""
+        """The folders on this URL's host to which some of the profile's cookies are restricted."""
         domains = _cookie_domains(url)
         return sorted({it.path for it in self._cookies if it.domain in domains} - {"/"})
 

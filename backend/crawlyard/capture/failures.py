@@ -1,4 +1,4 @@
-"""Why a URL gave no response, in words for the person who reads the report."""
+"""Says why a URL gave no response, in words for the person who reads the report."""
 
 import os
 import socket
@@ -22,6 +22,8 @@ RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 
 
 class FetchFailed(Exception):
+    """An attempt gave no usable response. `reason` is for people, and `cause` for code."""
+
     def __init__(
         self,
         reason: str,
@@ -39,13 +41,15 @@ class FetchFailed(Exception):
         self.retry_after = retry_after
 
     def delay_before_retry(self, attempt: int) -> float | None:
-        """None if there should be no further attempt. The first attempt is number 1."""
+        """The seconds to wait after this attempt (the first is 1), or None after the last."""
         if not self.transient or attempt >= MAX_ATTEMPTS:
             return None
         return max(self.retry_after or 0, 2.0 ** (attempt - 1))
 
 
 class RedirectLoop(FetchFailed):
+    """Redirects went round in a circle, or on for too long."""
+
     def __init__(self, url: str) -> None:
         super().__init__(f"Redirect loop at {url}", transient=False)
 
@@ -67,6 +71,7 @@ class NotFetched(Exception):
 
 
 def explain(error: Exception) -> FetchFailed:
+    """Turns an error of the HTTP client into a failure that a user can act on."""
     if refusal := refusal_in(error):
         return FetchFailed(f"Refused: {refusal}", transient=False, cause="guard")
     if isinstance(error, ProxyUnreachable | aiohttp.ClientProxyConnectionError):
@@ -97,6 +102,7 @@ def explain(error: Exception) -> FetchFailed:
 
 
 def parse_retry_after(header: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for, up to a limit, or None."""
     if not header:
         return None
     try:

@@ -50,6 +50,8 @@ _NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, TimeoutError)
 
 @dataclass(frozen=True)
 class FetchSettings:
+    """What holds for all of a fetcher's requests: limits, identity and credentials."""
+
     scratch: Path
     timeout: float
     max_bytes: int
@@ -62,6 +64,8 @@ class FetchSettings:
 
 @dataclass(slots=True)
 class Request:
+    """One URL to fetch, and how."""
+
     url: str
     referer: str | None = None
     is_resource: bool = False
@@ -82,6 +86,8 @@ class Request:
 
 
 class Fetcher:
+    """Makes requests within each host's budget, through the guard or the operator's proxies."""
+
     def __init__(
         self, routes: Routes, sessions: Sessions, politeness: Politeness, settings: FetchSettings
     ) -> None:
@@ -95,6 +101,7 @@ class Fetcher:
         self.redactor = redactor_for(settings.profile, settings.logins, settings.extra_headers)
 
     async def fetch(self, request: Request) -> Response:
+        """Makes one request, and follows no redirect. It raises FetchFailed or NotFetched."""
         host = host_of(request.url)
         slot = self._politeness.slot(
             host,
@@ -121,7 +128,7 @@ class Fetcher:
             raise
 
     async def wait(self, url: str, seconds: float) -> None:
-        """A pause before asking for `url` again, which ends when the crawl does."""
+        """Pauses before `url` is asked for again, or until the crawl ends."""
         try:
             async with self._deadline():
                 await asyncio.sleep(seconds)
@@ -132,7 +139,7 @@ class Fetcher:
         self._settings = replace(self._settings, max_bytes=max_bytes)
 
     def cut_off(self) -> None:
-        """Truncate the bodies in flight, and refuse further requests."""
+        """Truncates the bodies in flight, and refuses further requests."""
         self._cut_off = True
         for deadline in self._deadlines:
             if not deadline.expired():
@@ -194,7 +201,10 @@ class Fetcher:
         started: datetime,
         truncated: str | None,
     ) -> Exchange:
-        """Everything that is stored of a request comes from here, so this is where secrets stop."""
+        """The exchange with its secrets redacted.
+
+        Everything that is stored of a request comes from here.
+        """
         redactor, sent = self.redactor, reply.request_info.headers
         redactor.learn(sent.items(), reply.headers.getall("Set-Cookie", ()))
         sent_type = sent.get("Content-Type", "")
@@ -236,7 +246,10 @@ class Fetcher:
     async def _read(
         self, reply: aiohttp.ClientResponse, body: Body, request: Request
     ) -> tuple[str, str] | tuple[None, None]:
-        """Returns the WARC-Truncated value and its reason, if the body is incomplete."""
+        """Reads the body.
+
+        If it is incomplete, this gives the WARC-Truncated value and its reason.
+        """
         seconds, is_too_large = request.body_seconds, request.is_too_large
         clock, timeout = asyncio.get_running_loop().time, seconds or self._settings.timeout
         limit, declared = self._settings.max_bytes, "Content-Length" in reply.headers
@@ -275,7 +288,10 @@ def _exactly(url: str) -> URL:
 
 
 def _content_type(reply: aiohttp.ClientResponse) -> str:
-    """aiohttp keeps bytes that are not UTF-8 as surrogates, which nothing else accepts."""
+    """The Content-Type in ASCII.
+
+    aiohttp keeps other bytes as surrogates, which nothing else accepts.
+    """
     headers = ", ".join(reply.headers.getall("Content-Type", ()))
     return effective_content_type(headers.encode("ascii", "ignore").decode())
 

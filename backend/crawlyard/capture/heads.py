@@ -1,4 +1,4 @@
-"""Mends response heads that browsers accept and aiohttp's parser refuses."""
+"""Repairs response heads that browsers accept and aiohttp's parser refuses."""
 
 import re
 from functools import partial
@@ -20,7 +20,10 @@ _INTERIM = re.compile(rb"\S+ +1\d\d")
 
 
 def repair_head(head: bytes) -> bytes:
-    """`head` ends before the blank line. What cannot stay as it is moves under an x-orig- name."""
+    """Rewrites a head, given without its blank line, so that aiohttp can parse it.
+
+    What cannot stay as it is moves under an x-orig- name.
+    """
     framing = _FRAMING.findall(head)
     plain = len(framing) <= 1 and all(it.isdigit() or it == b"chunked" for _, it in framing)
     if plain and _WELL_FORMED.fullmatch(head):
@@ -47,6 +50,7 @@ def repair_head(head: bytes) -> bytes:
 
 
 def accept_odd_heads(connector: aiohttp.TCPConnector) -> None:
+    """Makes the connector repair each response's head before it is parsed."""
     # aiohttp has no public hook between the socket and its parser.
     handler: type[ResponseHandler] = _RepairingHandler
     connector._factory = partial(handler, loop=connector._loop)

@@ -11,12 +11,16 @@ from crawlyard.capture.response import Response
 
 
 class Archive(Protocol):
+    """Where a page's own records go."""
+
     async def record(self, response: Response) -> None: ...
 
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
 
 
 class Held:
+    """Collects a page's own records, until they are released into an archive or dropped."""
+
     def __init__(self) -> None:
         self.responses: list[Response] = []
         self._resources: list[tuple[str, datetime, str, bytes]] = []

@@ -12,6 +12,8 @@ from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
 
 
 class HttpLane:
+    """Reads a fetched page's markup, and fetches the resources that it names."""
+
     def __init__(
         self,
         resources: ResourceLoader,
@@ -20,7 +22,10 @@ class HttpLane:
         *,
         for_text: bool,
     ) -> None:
-        """`for_text` leaves to a browser only the pages whose text needs one."""
+        """Sets up the lane.
+
+        With `for_text`, only pages whose text needs a browser are left to one.
+        """
         self._for_text = for_text
         self._resources = resources
         self._sandbox = sandbox
@@ -29,7 +34,9 @@ class HttpLane:
     async def capture(
         self, response: Response, page: CapturedPage, keep_fragments: bool, *, unless_scripted: bool
     ) -> bool:
-        """False if it left the page to a browser."""
+        """Fills `page` with its text, links and resources, or gives False and leaves it to a
+        browser.
+        """
         document = await read_document(
             self._sandbox, response, keep_fragments, self._link_selectors
         )
@@ -54,7 +61,7 @@ class HttpLane:
         return True
 
     async def load_pictures(self, response: Response, page: CapturedPage) -> None:
-        """Those that an SVG file shows. It stays a file, with no text or links."""
+        """Fetches the pictures that an SVG file shows. It stays a file, with no text or links."""
         if document := await read_document(self._sandbox, response):
             page.resources += (
                 await self._resources.load(response.url, response.digest, document)

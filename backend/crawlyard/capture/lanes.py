@@ -25,6 +25,8 @@ START_AGAIN_SECONDS = 10
 
 
 class Lanes:
+    """Captures each page over HTTP or in the browser, and over HTTP if the browser fails."""
+
     def __init__(
         self,
         navigator: Navigator,
@@ -50,7 +52,10 @@ class Lanes:
         own: Archive,
         held: Held | None,
     ) -> CapturedPage:
-        """Adds to `redirected` and `resources` as it goes, so they hold even if it raises."""
+        """Makes one attempt at a page.
+
+        It adds to `redirected` and `resources` as it goes, so they hold even if it raises.
+        """
         async with self._navigator.open(request, attempt, redirected, vet, held, own) as response:
             page = page_of(request, response, redirected, resources)
             record = page.record
@@ -97,7 +102,7 @@ class Lanes:
 def page_of(
     request: Request, response: Response, redirected: list[str], resources: list[Settled]
 ) -> CapturedPage:
-    """As far as its own response tells."""
+    """Starts a page's result with what its own response tells."""
     record = PageRecord(
         id=str(uuid4()),
         url=response.url if redirected else request.url,
@@ -114,6 +119,9 @@ def page_of(
 
 
 def is_markup(response: Response) -> bool:
-    """A download script often sends its file as text/html, which is PHP's default."""
+    """Whether the response is really HTML.
+
+    A download script often sends its file as text/html, which is PHP's default.
+    """
     head = response.content(HEAD_BYTES)
     return is_html(response.mime, head[:1024]) and (head[:1] == b"<" or not sniff(head))

@@ -1,4 +1,6 @@
-"""Turns a visit into a `Look`, and makes further visits for comparison, which are not archived."""
+"""Observes whether a visit was logged in, and makes further visits to compare, which are not
+archived.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,6 +33,8 @@ RENDER_SECONDS = 10
 
 
 class Looks:
+    """Reads the signs of a login from pages, as they were served or as a browser shows them."""
+
     def __init__(
         self,
         config: CrawlConfig,
@@ -49,6 +53,7 @@ class Looks:
         )
 
     async def as_served(self, url: str, response: Response) -> Look:
+        """Observes a response's own markup."""
         bare = Look(url, response.url, response.status)
         if not is_markup(response):
             return _with_signs(bare, None, None)
@@ -57,7 +62,7 @@ class Looks:
         return _with_signs(bare, await read_within_limits(self._sandboxed, read), self._check)
 
     async def as_shown(self, served: Look, page: CapturedPage) -> Look:
-        """After its scripts, which may have put a form in its place or tried to leave for one."""
+        """Observes a page after its scripts, which may show a form or try to leave for one."""
         look = served
         if page.shown:
             look = await look_of_markup(self._sandboxed, served, page.shown, self._check)
@@ -70,7 +75,10 @@ class Looks:
         return replace(look, signs=[*look.signs, *more])
 
     async def visit(self, url: str, session: Session, vet: Vet, *, render: bool) -> Look | None:
-        """None if it could not be had. With `render`, a page that has scripts runs them."""
+        """Fetches and observes a URL, or gives None if it cannot.
+
+        With `render`, its scripts run.
+        """
         guard = self._network.navigator.guard
         if guard and guard.judge_link(url):
             return None
@@ -97,7 +105,7 @@ class Looks:
 
 
 def look_of_redirect(url: str, target: str) -> Look:
-    """For a redirect that was not followed to its end."""
+    """Observes a redirect that was not followed to its end."""
     is_to_login = is_login_url(target) and not is_login_url(url)
     return Look(url, target, 302, ["sent_to_login" if is_to_login else "diverted"])
 
@@ -105,6 +113,7 @@ def look_of_redirect(url: str, target: str) -> Look:
 async def look_of_markup(
     sandboxed: Sandboxed, served: Look, markup: str, check: str | None = None
 ) -> Look:
+    """Observes the markup that a browser has written out."""
     data = markup.encode(errors="replace")
     read = partial(read_login_signs, data, served.landing, RENDERED_TYPE, check)
     bare = Look(served.url, served.landing, served.status, is_rendered=True)
@@ -116,7 +125,7 @@ def _has_scripts(response: Response) -> bool:
 
 
 def _with_signs(bare: Look, page: LoginSigns | None, check: str | None) -> Look:
-    """`page` is None for a file."""
+    """Adds to an observation the signs that were found in its `page`, which is None for a file."""
     if page and page.passes_check:
         return replace(bare, shows_login=True, words=page.words)
     found = page or LoginSigns()

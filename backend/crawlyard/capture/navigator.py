@@ -18,20 +18,26 @@ Vet = Callable[[Request], Awaitable[None]]
 
 
 class Recorder(Protocol):
+    """Where the navigator puts each response."""
+
     async def record(self, response: Response) -> None:
-        """Archive the response, and set its digest."""
+        """Archives the response, and sets its digest."""
 
 
 class NoRecorder:
+    """Stands in for an archive, for responses that are no part of one."""
+
     async def record(self, response: Response) -> None:
-        """For responses that are no part of an archive."""
+        """Keeps nothing."""
 
 
 class Navigator:
+    """Takes each request past the guard, through the fetcher and into the archive."""
+
     def __init__(
         self, fetcher: Fetcher, recorder: Recorder, guard: ActionGuard | None = None
     ) -> None:
-        """Only a browser that a person drives does without a `guard`."""
+        """Sets up the navigator. Only a browser that a person drives does without a `guard`."""
         self.guard = guard
         self._fetcher = fetcher
         self._recorder = recorder
@@ -46,9 +52,10 @@ class Navigator:
         held: Held | None = None,
         own: Recorder | None = None,
     ) -> AsyncIterator[Response]:
-        """One attempt. Each URL that answered with a redirect is added to `redirected`.
+        """Makes one attempt at a URL, follows its redirects, and lends the last response.
 
-        `own` takes the place of the usual recorder.
+        Each URL that answered with a redirect is added to `redirected`. `own` takes the place of
+        the usual recorder.
         """
         while True:
             if vet:
@@ -71,7 +78,10 @@ class Navigator:
     async def open_with_retries(
         self, request: Request, vet: Vet | None = None
     ) -> AsyncIterator[Response]:
-        """For what a page waits on. Pages themselves are retried through the queue."""
+        """Opens a URL that a page waits on, and retries in place.
+
+        Pages are retried through the queue.
+        """
         for attempt in range(1, MAX_ATTEMPTS + 1):
             opened = False
             try:
@@ -86,7 +96,7 @@ class Navigator:
                 await self._fetcher.wait(request.url, delay)
 
     async def fetch_one(self, request: Request, vet: Vet) -> Response:
-        """With retries, but a redirect is left to the caller, who also owns the body."""
+        """Fetches with retries, but leaves a redirect to the caller, who also owns the body."""
         await vet(request)
         # Repeating anything but a GET could repeat its effect.
         attempt = 1 if request.method == "GET" else MAX_ATTEMPTS
@@ -110,7 +120,7 @@ class Navigator:
     async def _record(
         self, request: Request, response: Response, attempt: int, recorder: Recorder
     ) -> None:
-        """A response that will be tried again is left out, or replay might pick it."""
+        """Archives a response, unless it will be tried again: replay might pick the failed one."""
         dropped = response.exchange.truncated == "disconnect"
         if attempt < MAX_ATTEMPTS and (dropped or response.status in RETRIED_STATUSES):
             reason = response.problem or ""

@@ -1,4 +1,4 @@
-"""What came of one page, whichever lane took it."""
+"""Holds what came of one page, whichever lane took it."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,8 @@ from crawlyard.protocol.entries import PageRecord, Settled
 
 @dataclass(slots=True)
 class CapturedPage:
+    """A page's record, with the text, links and resources that were found on it."""
+
     record: PageRecord
     failed: bool
     problem: str | None

@@ -12,7 +12,10 @@ IDLE_SECONDS = 2.0
 
 
 class _Gate:
-    """One host. Every request needs a slot; those that are paced also keep to the rate."""
+    """The queue for one host.
+
+    Every request needs a slot; those that are paced also keep to the rate.
+    """
 
     def __init__(self, holds_pages: bool) -> None:
         self.holds_pages = holds_pages
@@ -66,8 +69,13 @@ class _Gate:
 
 
 class Politeness:
+    """Makes each request wait until its host's grant has room for it."""
+
     def __init__(self, on_new_host: Callable[[], None], standing: Grant | None = None) -> None:
-        """A `standing` grant holds for every host, without being asked for."""
+        """Starts with no grants.
+
+        A `standing` grant holds for every host, without being asked for.
+        """
         self._standing = standing
         self._holds_pages = False
         self._gates: dict[str, _Gate] = {}
@@ -77,6 +85,7 @@ class Politeness:
     async def slot(
         self, host: str, *, paced: bool, crawl_delay: float = 0, at_most: float | None = None
     ) -> AsyncIterator[None]:
+        """Waits for one of the host's slots, and holds it for the block or `at_most` seconds."""
         gate = self._gates.get(host)
         if gate is None:
             gate = self._gates[host] = _Gate(self._holds_pages)
@@ -105,12 +114,15 @@ class Politeness:
             leave()
 
     def hold(self, host: str, seconds: float) -> None:
-        """The host asked us to stay away for a while."""
+        """Sends nothing to a host for a while, because it has asked us to stay away."""
         if gate := self._gates.get(host):
             gate.held_until = max(gate.held_until, monotonic() + seconds)
 
     def hold_pages(self, held: bool) -> None:
-        """Pages that have begun still get their resources, or they would time out."""
+        """Stops or resumes new pages.
+
+        Those that have begun still get their resources, or they would time out.
+        """
         if held != self._holds_pages:
             self._holds_pages = held
             for gate in self._gates.values():
@@ -127,6 +139,7 @@ class Politeness:
         self._gates = {host: gate for host, gate in self._gates.items() if not gate.is_idle(now)}
 
     def apply(self, grants: dict[str, Grant], asked_at: float) -> None:
+        """Takes the grants that a heartbeat has brought back."""
         for host, grant in grants.items():
             if gate := self._gates.get(host):
                 gate.slots = grant.slots
@@ -135,4 +148,5 @@ class Politeness:
                 gate.admit()
 
     def starved(self) -> bool:
+        """Whether some host is wanted but has no slot."""
         return any(gate.slots == 0 for gate in self._gates.values())

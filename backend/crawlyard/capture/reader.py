@@ -16,6 +16,8 @@ SMALL_BYTES = 2**19
 
 
 class Sandboxed(Protocol):
+    """Runs a call in a sandbox, and gives its result."""
+
     def __call__(self, call: Callable[[], Result], /) -> Awaitable[Result]: ...
 
 
@@ -29,6 +31,7 @@ async def read_document(
     keep_fragments: bool = False,
     link_selectors: Sequence[tuple[str, str]] = (),
 ) -> Document | None:
+    """Reads a response's HTML in the sandbox, or gives None if that costs too much."""
     data, url, content_type = response.content(MAX_HTML_BYTES), response.url, response.content_type
     read = partial(read_html, data, url, content_type, keep_fragments, link_selectors)
     run = sandbox.run_among_others if len(data) < SMALL_BYTES else sandbox.run

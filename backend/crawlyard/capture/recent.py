@@ -6,7 +6,10 @@ Value = TypeVar("Value")
 
 
 class Recent(Generic[Value]):
-    """Two generations of plain dicts: cheaper than an exact LRU, and hit once for every link."""
+    """A bounded cache.
+
+    It keeps two generations of plain dicts, which is cheaper than an exact LRU.
+    """
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity

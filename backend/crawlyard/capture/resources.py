@@ -30,6 +30,8 @@ RETRY_SECONDS = (0, 30, 300, math.inf)
 
 @dataclass(slots=True)
 class Loaded:
+    """The outcomes of all that one page loads."""
+
     settled: list[Settled] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     """Found in frames, which a reader sees as part of the page."""
@@ -38,6 +40,8 @@ class Loaded:
 
 @dataclass(slots=True)
 class _Fetched:
+    """One resource's outcome, and what it loads in turn."""
+
     settled: Settled
     loads: list[str] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
@@ -49,10 +53,11 @@ class _Fetched:
 
 
 class ResourceLoader:
-    """A resource counts as done only when everything below it is, so it is reported with a page.
+    """Fetches the resources of a worker's pages, each once however many pages load it.
 
-    Otherwise a stylesheet could be committed ahead of its fonts, and after a crash the next
-    worker would skip the stylesheet and never learn of them.
+    A resource counts as done only when everything below it is, so it is reported with a page.
+    Otherwise a stylesheet could be committed ahead of its fonts, and after a crash the next worker
+    would skip the stylesheet and never learn of them.
     """
 
     def __init__(
@@ -177,7 +182,7 @@ class ResourceLoader:
 
 
 def stylesheet_loads(response: Response, page_encoding: str) -> list[str] | None:
-    """None if it is no stylesheet."""
+    """The URLs that a stylesheet loads, or None if the response is no stylesheet."""
     mime, path = response.mime, response.url.partition("?")[0]
     if mime != "text/css" and not (path.endswith(".css") and mime in ("", "text/plain")):
         return None

@@ -1,4 +1,4 @@
-"""A response as it was served. A large body lives on disk, never in memory."""
+"""Holds a response as it was served. A large body lives on disk, never in memory."""
 
 import os
 import re
@@ -23,6 +23,8 @@ _LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*"?)+')
 
 
 class Body:
+    """A response's bytes, in memory up to `MEMORY_BYTES` and in a temporary file beyond."""
+
     def __init__(self, scratch: Path) -> None:
         self.size = 0
         self._scratch = scratch
@@ -47,7 +49,7 @@ class Body:
         return self.read(0, self.size) if self._file else iter(self._chunks)
 
     def read(self, start: int, stop: int) -> Iterator[bytes]:
-        """Any number of readers may be at work at once."""
+        """Yields a range of the body. Any number of readers may be at work at once."""
         if self._file is None:
             yield b"".join(self._chunks)[start:stop]
             return
@@ -63,6 +65,8 @@ class Body:
 
 @dataclass(slots=True)
 class Response:
+    """A fetched response, with the exchange that is archived for it."""
+
     exchange: Exchange
     status: int
     content_type: str
@@ -90,11 +94,15 @@ class Response:
 
     @property
     def problem(self) -> str | None:
+        """What is wrong with the response, in words for the report, or None."""
         return f"HTTP status {self.status}" if self.status >= 400 else self.cut_short
 
     @property
     def failed(self) -> bool:
-        """A body that we cut ourselves is as much as could be had, and counts as captured."""
+        """Whether it counts as failed.
+
+        A body that we cut ourselves is as much as could be had, and does not.
+        """
         return self.status >= 400 or self.exchange.truncated == "disconnect"
 
     @property
@@ -102,6 +110,7 @@ class Response:
         return Served(self.status, self.mime or None, self.body.size, self.address)
 
     def content(self, limit: int) -> bytes:
+        """The body with its Content-Encoding undone, up to `limit` bytes."""
         return decompress(b"".join(self.body.read(0, limit)), self.content_encoding, limit)
 
 
@@ -110,7 +119,9 @@ def mime_of(content_type: str) -> str:
 
 
 def effective_content_type(header: str) -> str:
-    """Of several types the last counts, as in a browser. A repeat keeps the earlier charset."""
+    """Chooses among several Content-Types as a browser does: the last counts, and a repeat keeps
+    the earlier charset.
+    """
     chosen = ""
     for item in map(str.strip, _LIST_ITEM.findall(header)):
         mime = mime_of(item)

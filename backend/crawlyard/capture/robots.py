@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 reads it."""
+"""Reads each site's robots.txt, as RFC 9309 says, for its rules and for its sitemaps."""
 
 import asyncio
 from contextlib import AbstractAsyncContextManager, suppress
@@ -22,10 +22,12 @@ MAX_CRAWL_DELAY = 60
 KEEP_SECONDS = 24 * 3600
 KEEP_FAILURE_SECONDS = 10
 MAX_SITEMAP_NESTING = 5
-"""Those that are discovered are at level 1."""
+"""The sitemaps that robots.txt names are at level 1."""
 
 
 class Robots:
+    """Fetches and caches each origin's robots.txt, and refuses what it forbids if `enforced`."""
+
     def __init__(
         self, navigator: Navigator, *, enforced: bool, for_waiting_caller: bool = False
     ) -> None:
@@ -40,6 +42,7 @@ class Robots:
         self._files: Recent[tuple[float, asyncio.Task[Protego]]] = Recent(500)
 
     async def vet(self, request: Request) -> None:
+        """Raises NotFetched if the request is forbidden, and otherwise sets its crawl delay."""
         if not self._enforced:
             return
         rules = await self.rules(origin_of(request.url))
@@ -48,7 +51,10 @@ class Robots:
         request.crawl_delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
 
     def known_to_forbid(self, url: str) -> bool:
-        """Never waits. Lets a link be turned away before it takes a place under the page limit."""
+        """Whether a file that is already here forbids the URL.
+
+        It never waits, so a link can be turned away before it takes a place under the page limit.
+        """
         known = self._enforced and self._files.get(origin_of(url))
         if not known or not _succeeded(known[1]):
             return False
@@ -67,7 +73,7 @@ class Robots:
         return await asyncio.shield(task)
 
     def close(self) -> None:
-        """A fetch outlives those who waited for it, unless it is ended here."""
+        """Cancels the fetches in progress, which would outlive those who waited for them."""
         for task in self._fetching:
             task.cancel()
 
@@ -105,7 +111,7 @@ def _succeeded(task: asyncio.Task[Protego]) -> bool:
 
 
 async def discover_sitemaps(robots: Robots, origin: str, seed: str) -> list[str]:
-    """Those that robots.txt names, or else the usual places."""
+    """The sitemaps that robots.txt names, or else the usual places for one."""
     with suppress(FetchFailed):
         if listed := resolve_all(f"{origin}/robots.txt", (await robots.rules(origin)).sitemaps):
             return listed

@@ -1,4 +1,4 @@
-"""The ways out of a worker: straight through the guard, or else only through proxies."""
+"""Chooses a request's way out of a worker: straight through the guard, or only through proxies."""
 
 import random
 import zlib
@@ -16,6 +16,8 @@ from crawlyard.urls.parse import host_of
 
 
 class Routes:
+    """One HTTP client for each proxy, or a single guarded one if there are no proxies."""
+
     def __init__(
         self, policy: EgressPolicy, proxies: Sequence[str] = (), rotation: Rotation | None = None
     ) -> None:
@@ -40,6 +42,7 @@ class Routes:
             await client.close()
 
     def choose(self, host: str) -> int:
+        """The number of the proxy that the rotation gives this host."""
         if self._rotation == "random":
             return random.randrange(len(self._clients))
         # A checksum, so that every worker sends a host to the same proxy.
@@ -47,6 +50,7 @@ class Routes:
         return turn % len(self._clients)
 
     async def client(self, url: str, proxy: int | None) -> aiohttp.ClientSession:
+        """The client for a URL, through the session's `proxy` if it has one."""
         if self._check is None:
             return self._clients[0]
         await self._check(url)

@@ -1,4 +1,4 @@
-"""The identities under which a worker crawls: one, or with `sessionPool` many."""
+"""Keeps the identities under which a worker crawls: one, or with `sessionPool` many."""
 
 import random
 import time
@@ -18,13 +18,15 @@ ONLY, NOTES = "only", "notes"
 
 
 class Session:
+    """One identity towards sites: its cookies, user agent and proxy."""
+
     def __init__(self, state: SessionState) -> None:
         self.state = state
         self.jar = CookieJar(state.cookies)
 
     @property
     def mark(self) -> tuple[object, ...]:
-        """Changes whenever there is something new to store."""
+        """A value that changes whenever there is something new to store."""
         state = self.state
         return self.jar.version, state.uses, state.score, state.retired, repr(state.user_data)
 
@@ -36,6 +38,8 @@ class Session:
 
 
 class Sessions:
+    """Hands out sessions, retires those that sites block, and reports what must be stored."""
+
     def __init__(
         self,
         pool: SessionPool | None = None,
@@ -53,7 +57,7 @@ class Sessions:
         self._stored: dict[str, tuple[object, ...]] = {}
 
     def restore(self, entries: Iterable[str]) -> int:
-        """Returns how many could not be read."""
+        """Takes up stored sessions, and returns how many could not be read."""
         corrupt, adapter = 0, TypeAdapter(SessionState)
         for entry in entries:
             try:
@@ -74,7 +78,7 @@ class Sessions:
         return corrupt
 
     def checkout(self, host: str) -> Session:
-        """For a page. It counts as a use."""
+        """The session for a page on this host. It counts as a use."""
         if self.pool is None:
             return self.current(host)
         session = self._sticky.get(host)
@@ -89,12 +93,15 @@ class Sessions:
         return session
 
     def current(self, host: str) -> Session:
-        """For what goes with a page, such as robots.txt."""
+        """The host's session for what goes with a page, such as robots.txt, which is no further
+        use.
+        """
         if self.pool is None:
             return self._sessions.get(ONLY) or self._add(SessionState(ONLY))
         return self._sticky.get(host) or self.checkout(host)
 
     def judge(self, session: Session, *, blocked: bool) -> None:
+        """Raises a session's error score if it was blocked, and otherwise lowers it."""
         if self.pool and self.is_usable(session):
             session.state.score = max(0, session.state.score + (1 if blocked else -0.5))
 
@@ -108,7 +115,7 @@ class Sessions:
         )
 
     def changes(self) -> dict[str, str | None]:
-        """Since the last call, by id. None is a session that has gone."""
+        """The sessions that have changed since the last call, by id. None is one that has gone."""
         changed: dict[str, str | None] = dict.fromkeys(self._stored.keys() - self._sessions.keys())
         marks = {name: session.mark for name, session in self._sessions.items()}
         for name, session in self._sessions.items():

@@ -1,4 +1,4 @@
-"""The heads of an exchange as they are archived."""
+"""Writes the HTTP heads of an exchange as they are archived, with their secrets redacted."""
 
 import aiohttp
 
@@ -8,7 +8,9 @@ _NEVER_SHOWN = frozenset({b"proxy-authorization"})
 
 
 def request_head(reply: aiohttp.ClientResponse, redactor: Redactor, body: bytes) -> bytes:
-    """`body` is the one that is archived, which may be shorter than the one that was sent."""
+    """The request's head, with the length of the archived `body`, which may be shorter than was
+    sent.
+    """
     sent = reply.request_info
     shown = (
         (name, str(len(body)) if name.lower() == "content-length" else value)

@@ -1,3 +1,5 @@
+"""Makes the User-Agent under which Crawlyard presents itself to sites."""
+
 from crawlyard import __version__
 from crawlyard.protocol.messages import BrowserSpec
 
@@ -5,7 +7,10 @@ _OWN = f"Crawlyard/{__version__}"
 
 
 def user_agent(browser: BrowserSpec | None, *, mobile: bool = False) -> str:
-    """With a browser, both lanes give its name, since sites tie cookies to the name."""
+    """The default User-Agent.
+
+    With a browser, both lanes give its name, since sites tie cookies to it.
+    """
     system = "Linux; Android 10; K" if mobile else "X11; Linux x86_64"
     phone = "Mobile " * mobile
     if browser is None:

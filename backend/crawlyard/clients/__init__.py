@@ -1,1 +1,1 @@
-"""Other people's servers that the platform calls."""
+"""Calls other roles and other people's servers: mail, webhooks, the model and SearXNG."""

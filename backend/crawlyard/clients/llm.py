@@ -29,11 +29,13 @@ _ABOUT_FORMAT = re.compile(r"response_format|schema|grammar", re.IGNORECASE)
 
 
 class ContextTooSmall(Exception):
-    pass
+    """The prompt does not fit in the model's context."""
 
 
 @dataclass(frozen=True)
 class Completion:
+    """What the model wrote, and the tokens that the server counted."""
+
     text: str
     is_cut_off: bool
     input_tokens: int
@@ -56,6 +58,8 @@ def require_model(settings: Settings) -> None:
 
 
 class LlmClient:
+    """Talks to the operator's model server, and retries without what it does not support."""
+
     def __init__(self, settings: Settings) -> None:
         self.model = settings.llm_model or ""
         self._url = f"{(settings.llm_url or '').rstrip('/')}/chat/completions"
@@ -77,7 +81,10 @@ class LlmClient:
         deadline: Deadline,
         max_tokens: int | None = None,
     ) -> Completion:
-        """With a `schema`, even an empty one, it asks for JSON. Raises ContextTooSmall."""
+        """Has the model continue the messages, or raises ContextTooSmall.
+
+        With a `schema`, even an empty one, it asks for JSON.
+        """
         wishes = {"temperature": 0} | ({"max_tokens": max_tokens} if max_tokens else {})
         # A refusal is not remembered: it may be of this one schema, and costs the server nothing.
         formats, pauses = _response_formats(schema), list(PAUSES)
@@ -116,7 +123,7 @@ class LlmClient:
             return _Reply(0, type(error).__name__.encode())
 
     def _failure(self, status: int, said: str) -> CrawlyardError:
-        """The server's words are for the operator alone."""
+        """Logs what the server said, for the operator alone, and makes the caller's error."""
         if status in (401, 403):
             said = ""  # Some quote a part of the key, which no search for it would find.
         shown = said.replace(self._key, "[key]") if self._key else said
@@ -128,7 +135,7 @@ class LlmClient:
 
 
 def _response_formats(schema: dict[str, Any] | None) -> list[dict[str, Any]]:
-    """The strictest first. After the last, the prompt alone asks for JSON."""
+    """The ways to ask for JSON, strictest first. After the last, only the prompt asks for it."""
     if schema is None:
         return []
     strict = [{"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}]
@@ -137,7 +144,10 @@ def _response_formats(schema: dict[str, Any] | None) -> list[dict[str, Any]]:
 
 
 def _pause(reply: _Reply, pauses: list[float]) -> float | None:
-    """Takes the next of `pauses`. None if another attempt is of no use."""
+    """How long to wait before another attempt, or None if it is of no use.
+
+    It uses up one of `pauses`.
+    """
     if not pauses or not (reply.status in (0, 408, 429) or reply.status >= 500):
         return None
     own = pauses.pop(0)

@@ -21,6 +21,8 @@ _FULL_DOMAIN = re.compile(
 
 
 class MailNotSent(Exception):
+    """The mail server did not take a letter. The message says why, for an administrator."""
+
     def __init__(self, reason: str, *, is_final: bool = False) -> None:
         super().__init__(reason)
         self.is_final = is_final
@@ -28,7 +30,10 @@ class MailNotSent(Exception):
 
 
 def send_mail(settings: Settings, to: str, subject: str, text: str) -> None:
-    """Blocks. Uses TLS whenever the server offers it, and never sends a password without."""
+    """Sends one letter, and blocks.
+
+    It uses TLS whenever it is offered, and never sends a password without.
+    """
     if settings.smtp_url is None:
         raise MailNotSent("This controller has no CRAWLYARD_SMTP_URL.")
     message = _message(settings.mail_from, to, subject, text)
@@ -57,7 +62,7 @@ def send_mail(settings: Settings, to: str, subject: str, text: str) -> None:
 
 
 def ehlo_name(public_url: str | None, own_address: str) -> str:
-    """A full domain name or an address in brackets (RFC 5321, 4.1.4).
+    """The name to greet the server with: a full domain, or an address (RFC 5321, 4.1.4).
 
     The machine's host name is of no use: a container's or a pod's is bare, and in no DNS.
     """
@@ -106,7 +111,10 @@ def _hand_over(smtp: smtplib.SMTP, message: EmailMessage) -> None:
 
 
 def _explained(error: OSError) -> MailNotSent:
-    """None of these is final, because the operator can mend the settings or the server."""
+    """Puts an error of the connection into words.
+
+    It is never final, since the operator can fix the cause.
+    """
     if problem := certificate_problem(error):
         return MailNotSent(f"The mail server {problem}.")
     if isinstance(error, smtplib.SMTPResponseException):

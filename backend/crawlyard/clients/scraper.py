@@ -16,10 +16,12 @@ GRACE_SECONDS = 1
 
 
 class ScraperAway(Unavailable):
-    """No fault of the call, which can be made again."""
+    """The scraper did not answer. That is no fault of the call, which can be made again."""
 
 
 class ScraperClient:
+    """Sends calls to the scraper role."""
+
     def __init__(self, settings: Settings) -> None:
         self._url = settings.scraper_url
         self._token = settings.scraper_token
@@ -27,12 +29,16 @@ class ScraperClient:
         self._session: aiohttp.ClientSession | None = None
 
     def require(self) -> None:
+        """Raises unless a scraper is set up."""
         if not (self._url and self._token):
             advice = "set CRAWLYARD_SCRAPER_URL and CRAWLYARD_SCRAPER_TOKEN"
             raise ScraperAway("scraper_unavailable", f"The scraper is not set up: {advice}.")
 
     async def ask(self, call: Call, data: bytes = b"") -> Any:
-        """Raises the scraper's errors as they were raised there."""
+        """Sends a call and returns its result.
+
+        The scraper's errors are raised as they were there.
+        """
         self.require()
         url = f"{(self._url or '').rstrip('/')}{call.path}"
         timeout = aiohttp.ClientTimeout(total=call.seconds + GRACE_SECONDS, sock_connect=3)

@@ -1,4 +1,4 @@
-"""Asks the search role."""
+"""Sends a full-text query to the search role."""
 
 from pathlib import Path
 

@@ -34,6 +34,8 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Hit:
+    """One result of a web search."""
+
     url: str
     title: str | None
     text: str | None
@@ -44,11 +46,15 @@ class Hit:
 
 @dataclass(frozen=True)
 class Results:
+    """One page of hits, and the engines that did not answer."""
+
     hits: list[Hit]
     failed_engines: list[str]
 
 
 class Searxng:
+    """A connection to the operator's SearXNG."""
+
     def __init__(self, url: str, ca_bundle: Path | None) -> None:
         self._ca_bundle = ca_bundle
         self._url = f"{url.rstrip('/')}/search"
@@ -65,7 +71,10 @@ class Searxng:
         await self._http.close()
 
     async def page(self, text: str, number: int, choices: Mapping[str, str]) -> Results:
-        """`choices` are further parameters of its API. Raises `search_degraded`."""
+        """Fetches one page of results, or raises `search_degraded`.
+
+        `choices` are further parameters of its API.
+        """
         query = _COMMAND.sub(lambda word: f'"{word[0]}"', text)
         body = await self._get({**choices, "q": query, "format": "json", "pageno": str(number)})
         try:
@@ -133,7 +142,7 @@ def _text(value: Any) -> str | None:
 
 
 def _engines(pairs: Any) -> list[str]:
-    """Each pair is a name and a reason."""
+    """The names in SearXNG's list of engines that failed, where each has a name and a reason."""
     if not isinstance(pairs, list):
         return []
     return [str(it[0])[:50] for it in pairs[:20] if isinstance(it, list) and it]

@@ -1,4 +1,4 @@
-"""Which certificates the clients trust: the system's, and those in CA_BUNDLE."""
+"""Makes the clients trust the system's certificates, and those in CA_BUNDLE."""
 
 import ssl
 from pathlib import Path
@@ -13,7 +13,10 @@ def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
 
 
 def trusting_connector(ca_bundle: Path | None) -> aiohttp.TCPConnector:
-    """For servers that the operator named. What a user names needs `guarded_connector`."""
+    """A connector for servers that the operator named.
+
+    What a user names needs `guarded_connector`.
+    """
     return aiohttp.TCPConnector(limit=0, ssl=tls_context(ca_bundle) if ca_bundle else True)
 
 

@@ -18,7 +18,7 @@ TIMEOUT_SECONDS = 10
 async def post_webhook(
     policy: EgressPolicy, url: str, login: str | None, secret: str, delivery: str, body: bytes
 ) -> str | None:
-    """Returns what went wrong, or None."""
+    """Delivers an organisation's webhook, and returns what went wrong, or None."""
     timestamp = str(int(time.time()))
     signature = hmac.digest(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hex()
     headers = {
@@ -37,7 +37,7 @@ async def post_job_webhook(
     extra: Mapping[str, str],
     body: bytes,
 ) -> str | None:
-    """Signed as Firecrawl signs."""
+    """Delivers a job's webhook, signed as Firecrawl signs, and returns what went wrong, or None."""
     signature = hmac.digest(secret.encode(), body, "sha256").hex()
     own = {name.title(): value for name, value in extra.items()}
     return await _post(

@@ -1,1 +1,1 @@
-"""Reads captured bytes: encodings, HTML, CSS and sitemaps."""
+"""Reads what sites serve and users upload: encodings, HTML, CSS, sitemaps and seed files."""

@@ -31,7 +31,10 @@ _NUMBER = re.compile(r"\d+")
 
 @dataclass(slots=True)
 class LinkMarks:
-    """URLs are absolute, and each comes with its evidence."""
+    """What one page says about its links.
+
+    URLs are absolute, and those in a dict come with evidence.
+    """
 
     tokens: set[str] = field(default_factory=set)
     confirmed: dict[str, str] = field(default_factory=dict)
@@ -46,6 +49,7 @@ class LinkMarks:
 
 
 def read_marks(data: bytes, url: str, content_type: str, *, in_pieces: bool = False) -> LinkMarks:
+    """Finds a page's anti-forgery tokens, and sorts its links by whether they do something."""
     trees, encoding = parsed_pieces(data, content_type, in_pieces=in_pieces)
     marks, base, encoding = LinkMarks(plain={url}), url, encoding_of_urls(encoding)
     labelled: dict[str, str] = {}
@@ -77,6 +81,7 @@ def label_of(node: LexborNode) -> str:
 
 
 def offers_logout(tree: LexborHTMLParser, base: str) -> bool:
+    """Whether the page has a link, form or button that logs its reader out."""
     for node in tree.css("a,form[action],button,input[type=submit i]"):
         target = resolve(base, node.attrs.get("href") or node.attrs.get("action") or "#") or base
         label = "" if node.tag == "form" else label_of(node)
@@ -96,6 +101,7 @@ def _logs_out(target: str, label: str) -> bool:
 
 
 def _tokens(tree: LexborHTMLParser, url: str) -> list[str]:
+    """The values of hidden fields and <meta> tags that look like anti-forgery tokens."""
     found = []
     for node in tree.css("input[type=hidden i],meta[name][content]"):
         name = node.attrs.get("name") or node.attrs.get("id") or ""
@@ -110,6 +116,7 @@ def _tokens(tree: LexborHTMLParser, url: str) -> list[str]:
 def _note(
     marks: LinkMarks, labelled: dict[str, str], node: LexborNode, target: str, is_headline: bool
 ) -> None:
+    """Files one link in `marks`, or in `labelled` if only its label speaks against it."""
     attributes, label = node.attributes, label_of(node)
     if len(attributes) > 1 and (sends := _method_attribute(attributes)):
         marks.suspect[target] = f"its link has `{sends}`"
@@ -137,7 +144,7 @@ def _likely_token(target: str) -> str | None:
 
 
 def _is_title(target: str, label: str, is_headline: bool, rel: str) -> bool:
-    """As a headline is, or the name of a file or a repository."""
+    """Whether the link is shown as a headline, or as the name of a file or a repository."""
     last = unquote_plus(target).rstrip("/").rpartition("/")[2]
     is_name = label == last and any(it in label for it in "-_.")
     # Pages for an account put their way out in a heading too.
@@ -146,6 +153,7 @@ def _is_title(target: str, label: str, is_headline: bool, rel: str) -> bool:
 
 
 def _label_commands(target: str, label: str) -> bool:
+    """Whether the link's label is a command, such as "Delete", and not a title."""
     words = words_of(label)
     is_way_out = is_logout(words)
     if not is_way_out and not (0 < len(words) <= 4 and words[0] in FORCE):

@@ -1,4 +1,7 @@
-"""Evidence for extracted values: how a model is asked for it, and how its claims are checked."""
+"""Evidence for extracted values: how a model is asked for it, and how its claims are checked.
+
+For a model that cannot quote exactly, it also finds the passages that have a value.
+"""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +33,7 @@ _STEP = MAX_EXCERPT // 4
 
 
 def scalar_fields(schema: Json) -> list[str]:
+    """The top-level fields that can have evidence, which are those that hold a single value."""
     properties = schema.get("properties", {})
     return [name for name, it in properties.items() if not _is_compound(it, schema, set())]
 
@@ -65,11 +69,13 @@ def with_basis(schema: Json) -> Json:
 
 
 def closed_object(properties: Json) -> Json:
+    """The schema of an object that has exactly these properties."""
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties, **closed}
 
 
 def _moved(part: Any) -> Any:
+    """A copy of a schema whose references still hold once it is nested under `data`."""
     if isinstance(part, list):
         return [_moved(it) for it in part]
     if not isinstance(part, dict):
@@ -85,7 +91,10 @@ def _moved(part: Any) -> Any:
 def check_basis(
     schema: Json, data: Any, claims: Any, source: str, url: str, source_hash: str
 ) -> tuple[list[Json], list[dict[str, str]]]:
-    """The entries and their warnings. Of a citation, only the excerpt comes from the model."""
+    """Checks a model's claims against the page, and gives the basis entries and their warnings.
+
+    Of a citation, only the excerpt comes from the model.
+    """
     entries, warnings = [], []
     for field in scalar_fields(schema):
         value = data.get(field) if isinstance(data, dict) else None
@@ -114,7 +123,7 @@ def check_basis(
 
 
 def _claim_problem(claim: Any, value: Any, url: str) -> str | None:
-    """A model is asked for no URL and no value here, but one that gives them must be right."""
+    """The warning code for a claim that is missing, or that names another URL or value."""
     if not isinstance(claim, dict):
         return "basis_missing"
     if any(claim.get(name) not in (None, url) for name in ("url", "sourceUrl")):
@@ -133,7 +142,7 @@ def _excerpt_problem(excerpt: str, value: Any, source: str) -> str | None:
 
 
 def contains(excerpt: str, value: Any) -> bool:
-    """As a whole: 5 is not in 15, nor "US" in "business"."""
+    """Whether the excerpt has the value as a whole: 5 is not in 15, nor "US" in "business"."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return any(Decimal(str(value)) in _readings(it) for it in _NUMBER.findall(excerpt))
     wanted, text = (" ".join(str(it).casefold().split()) for it in (value, excerpt))
@@ -146,7 +155,7 @@ def contains(excerpt: str, value: Any) -> bool:
 
 
 def _readings(number: str) -> list[Decimal]:
-    """With a point for decimals and commas for thousands, and the other way round."""
+    """The values that a number can mean, with either a point or a comma for its decimals."""
     spellings = (number, number.translate(str.maketrans(".,", ",.")))
     well_formed = r"-?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?"
     return [Decimal(it.replace(",", "")) for it in spellings if re.fullmatch(well_formed, it)]
@@ -169,7 +178,7 @@ def _passages(value: Any, sentences: list[str]) -> Iterator[str]:
 
 
 def _pieces(sentence: str) -> Iterator[str]:
-    """They overlap, so that a value which one cuts through is whole in another."""
+    """Cuts a sentence into excerpts, which overlap so that every value is whole in one of them."""
     if len(sentence) <= MAX_EXCERPT:
         yield sentence
         return

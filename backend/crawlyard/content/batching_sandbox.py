@@ -1,4 +1,4 @@
-"""A sandbox for many small calls. Sent one by one, they would have parent and child take turns."""
+"""A sandbox for many small calls, which it sends in batches to save a round trip for each."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,13 +16,15 @@ _Outcome = asyncio.Future[list[Any]]
 
 
 class BatchingSandbox(Sandbox):
+    """Runs the calls that are waiting at the same moment in one exchange with a child."""
+
     def __init__(self, cpu_seconds: float, memory_bytes: int, preload: str) -> None:
         super().__init__(cpu_seconds, memory_bytes, preload)
         self._turns = asyncio.Semaphore(MAX_CHILDREN)
         self._waiting: dict[_Outcome, Callable[[], Any]] = {}
 
     async def run_among_others(self, call: Callable[[], Result]) -> Result:
-        """Only a call that is too costly on its own raises TooCostly."""
+        """Runs a call in a batch. Only a call that is too costly on its own raises TooCostly."""
         outcome: _Outcome = asyncio.Future()
         self._waiting[outcome] = call
         try:

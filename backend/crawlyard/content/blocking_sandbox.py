@@ -33,20 +33,25 @@ class _Yielded:
 
 
 class BlockingSandbox:
+    """Runs functions in one child process with limits, for a caller that has no event loop."""
+
     def __init__(self, cpu_seconds: float, memory_bytes: int) -> None:
         self._cpu_seconds = cpu_seconds
         self._arguments = (str(cpu_seconds), str(memory_bytes), __name__)
         self._child: subprocess.Popen[bytes] | None = None
 
     def run(self, call: Callable[[], Result]) -> Result:
-        """`call` and its result must be picklable."""
+        """Runs `call` in the child and returns its result. Both must be picklable."""
         result: Result = self._exchange(call)
         return result
 
     def stream(
         self, reader: Callable[[IO[bytes]], Iterator[Result]], file: IO[bytes]
     ) -> Iterator[Result]:
-        """The limit on CPU time starts again with each range read and each value given."""
+        """Runs `reader` on a file in the child, and yields what it yields.
+
+        The limit on CPU time starts again with each range read and each value given.
+        """
         size = file.seek(0, io.SEEK_END)
         reply = self._exchange(partial(_serve_stream, reader, size, self._cpu_seconds))
         while reply is not None:
@@ -60,7 +65,7 @@ class BlockingSandbox:
                 reply = self._exchange(None)
 
     def interrupt(self) -> None:
-        """For another thread: the call in progress ends with TooCostly."""
+        """Ends the call in progress with TooCostly. Another thread may call this."""
         if child := self._child:
             child.kill()
 
@@ -87,6 +92,7 @@ class BlockingSandbox:
 
 
 def _ask(message: object, to: IO[bytes], replies: IO[bytes]) -> Any:
+    """Sends a message to the other process and waits for its reply."""
     to.write(frame(message))
     to.flush()
     header = replies.read(LENGTH.size)
@@ -100,6 +106,8 @@ def _ask(message: object, to: IO[bytes], replies: IO[bytes]) -> Any:
 def _serve_stream(
     reader: Callable[[IO[bytes]], Iterator[Any]], size: int, cpu_seconds: float
 ) -> BadArchive | None:
+    """The child's side of `stream`. It returns damage as a value, since errors end the child."""
+
     def ask(message: object) -> Any:
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
         try:

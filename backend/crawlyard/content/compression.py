@@ -13,7 +13,10 @@ _PIECE = 2**20
 
 
 def decompress(data: bytes, content_encoding: str, limit: int) -> bytes:
-    """At most `limit` bytes. Damaged data gives what could be read, as in a browser."""
+    """Undoes a Content-Encoding, up to `limit` bytes.
+
+    Damaged data gives what could be read, as in a browser.
+    """
     for coding in reversed(content_encoding.lower().replace(",", " ").split()):
         if coding in ("gzip", "x-gzip") and data.startswith(GZIP_MAGIC):
             data = _inflate(data, 31, limit)
@@ -27,7 +30,7 @@ def decompress(data: bytes, content_encoding: str, limit: int) -> bytes:
 
 
 def decompressing(chunks: Iterator[bytes], content_encoding: str) -> Iterator[bytes]:
-    """As `decompress`, for a body that may not fit in memory. The reader sets the limit."""
+    """Undoes a Content-Encoding of a body that may not fit in memory. The reader sets the limit."""
     for coding in reversed(content_encoding.lower().replace(",", " ").split()):
         if coding == "br":
             chunks = _from_brotli(chunks)

@@ -19,6 +19,7 @@ _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|\n|(.))", re.S)
 
 
 def css_references(text: str) -> Iterator[str]:
+    """The URLs that a stylesheet imports or loads, as they are written."""
     in_image_set = False
     for token in _TOKEN.finditer(text):
         kind = token.lastgroup

@@ -21,6 +21,7 @@ _NOT_WORTH_IT = frozenset({404, 410, 429})
 
 
 def text_needs_browser(document: Document, data: bytes, status: int) -> bool:
+    """Whether a page has so little text, and such scripts, that they probably write the rest."""
     if not document.has_script or status in _NOT_WORTH_IT:
         return False
     if len(document.text) < ALMOST_EMPTY:

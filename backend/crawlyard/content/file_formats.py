@@ -10,6 +10,8 @@ Family = Literal["pdf", "image", "office", "audio", "video"]
 
 @dataclass(frozen=True)
 class FileFormat:
+    """A kind of file, with the regex that its first bytes match."""
+
     name: str
     family: Family
     extensions: str
@@ -77,7 +79,7 @@ FORMATS = (
 
 
 def sniff(data: bytes) -> FileFormat | None:
-    """Neither a file's name nor its declared type counts."""
+    """Tells a file's format from its first bytes. Neither its name nor its declared type counts."""
     head = data[:HEAD_BYTES]
     return next((it for it in FORMATS if re.match(it.signature, head, re.DOTALL)), None)
 

@@ -52,6 +52,8 @@ _SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|style|textarea|iframe)\b([^
 
 @dataclass(slots=True)
 class Document:
+    """What a crawl needs of a page's markup. Its URLs are absolute."""
+
     title: str | None
     text: str
     links: list[str]
@@ -64,6 +66,7 @@ class Document:
 
 
 def is_html(mime: str, start: bytes) -> bool:
+    """Whether a response is HTML, by its type, or by its first bytes if it has no type."""
     return mime in HTML_TYPES or (not mime and _LOOKS_LIKE_HTML.match(start) is not None)
 
 
@@ -84,7 +87,10 @@ def read_html(
     *,
     in_pieces: bool = False,
 ) -> Document:
-    """`link_selectors` are CSS selectors, each with the attribute that holds the link."""
+    """Reads a page's title, text, links and resources.
+
+    `link_selectors` are CSS selectors, each with the attribute that holds the link.
+    """
     trees, encoding = parsed_pieces(data, content_type, in_pieces=in_pieces)
     found = _Found()
     for tree in trees:
@@ -107,7 +113,7 @@ def read_html(
 def parsed_pieces(
     data: bytes, content_type: str, *, in_pieces: bool
 ) -> tuple[Iterator[LexborHTMLParser], str]:
-    """The document as one tree or several, and its encoding.
+    """Parses a document into one tree or several, and names its encoding.
 
     Parsing can cost the square of a document's tags. `in_pieces` takes a few hundred at a time,
     which bounds the cost, but forgets the nesting from one piece to the next.
@@ -118,31 +124,32 @@ def parsed_pieces(
 
 
 def encoding_of_urls(page_encoding: str) -> str:
+    """The encoding in which a browser sends the query of a link on such a page."""
     return "utf-8" if page_encoding.startswith("utf-16") else page_encoding
 
 
 def with_raw_text_closed(data: bytes, content_type: str) -> bytes:
-    """To an HTML parser, XML's <script/> would swallow the rest of the page."""
+    """Spells out XHTML's <script/> and its kin, which an HTML parser would never see closed."""
     if "xhtml" not in content_type.lower():
         return data
     return _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
 
 
 def refresh_target(content: str) -> list[str]:
-    """Of a Refresh header, or of its <meta> twin."""
+    """The URL in a Refresh header or <meta> tag, as a list of one or none."""
     found = _REFRESH.match(content)
     return [found[1]] if found else []
 
 
 def resolve_all(base: str, references: Iterable[str], encoding: str = "utf-8") -> list[str]:
-    """In order, each once."""
+    """Makes references absolute, in order and each once, and drops what cannot be fetched."""
     resolved = (resolve(base, reference, encoding) for reference in dict.fromkeys(references))
     return [url for url in dict.fromkeys(resolved) if url]
 
 
 @dataclass(slots=True)
 class _Found:
-    """References as they are written."""
+    """Collects what the pieces of a document hold, with references as they are written."""
 
     title: str | None = None
     base: str | None = None
@@ -217,7 +224,7 @@ def page_title(tree: LexborHTMLParser) -> str | None:
 
 
 def _text(tree: LexborHTMLParser) -> str:
-    """Changes the tree, so it comes last."""
+    """The text that a reader sees. It changes the tree, so it must be the last thing read."""
     body = tree.body
     if body is None:
         return ""

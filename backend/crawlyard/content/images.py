@@ -1,3 +1,5 @@
+"""Checks that an uploaded picture is one that browsers can show safely."""
+
 import io
 
 from PIL import Image
@@ -8,7 +10,7 @@ _SHOWN_BY_BROWSERS = ("PNG", "JPEG", "GIF", "WEBP")
 
 
 def image_type(data: bytes) -> str | None:
-    """Its MIME type; None unless it is a whole picture of a sensible size."""
+    """The MIME type of a whole picture of a sensible size, or None for anything else."""
     try:
         with Image.open(io.BytesIO(data), formats=_SHOWN_BY_BROWSERS) as image:
             if image.width * image.height > MAX_PIXELS:

@@ -1,4 +1,7 @@
-"""Callers' JSON Schemas, which are as little trusted as pages are."""
+"""Checks callers' JSON Schemas, and values against them.
+
+A schema is trusted no more than a page.
+"""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +31,7 @@ def _is_pattern(pattern: object) -> bool:
 
 
 def levels(value: Any) -> Iterator[list[Any]]:
-    """The value, then all that is directly in it, and so on down."""
+    """Yields a JSON value level by level: itself, then all that is directly in it, and so on."""
     level = [value]
     while level:
         yield level
@@ -41,7 +44,10 @@ def _is_nested(value: Any) -> bool:
 
 
 def schema_problem(schema: dict[str, Any]) -> str | None:
-    """Runs no pattern, and the limits keep it short, so it needs no sandbox."""
+    """Says why a schema cannot be used, or gives None.
+
+    It runs no pattern, and the limits keep it short, so it needs no sandbox.
+    """
     try:
         if len(orjson.dumps(schema)) > MAX_BYTES:
             return f"it is larger than {MAX_BYTES} bytes"
@@ -79,7 +85,10 @@ def _reference_problem(schema: dict[str, Any], targets: set[str]) -> str | None:
 
 
 def mismatch(value: Any, schema: dict[str, Any]) -> str | None:
-    """Runs the schema's patterns and follows its loops, so it belongs in a sandbox."""
+    """Says how a value breaks a schema, or gives None.
+
+    It runs the schema's patterns and follows its loops, so it belongs in a sandbox.
+    """
     # Without a registry of its own, the validator would fetch a reference that it does not know.
     validator = _dialect(schema)(schema, registry=Registry())
     error = best_match(validator.iter_errors(value))

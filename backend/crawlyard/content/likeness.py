@@ -1,4 +1,4 @@
-"""How alike two captures of a page are, from 0 to 1."""
+"""Scores how alike two captures of a page are, from 0 to 1, for QA runs."""
 
 import io
 
@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 
 def text_likeness(first: str, second: str) -> float:
-    """In UTF-16 units, so that it equals what a browser's script would work out."""
+    """Scores two texts by edit distance, counted in UTF-16 units as a browser's script would."""
     one, other = (
         memoryview(it.encode("utf-16-le", "replace")).cast("H").tolist() for it in (first, second)
     )
@@ -17,7 +17,7 @@ def text_likeness(first: str, second: str) -> float:
 
 
 def image_likeness(first: bytes, second: bytes) -> float:
-    """Of two PNGs, by pixelmatch's defaults: a threshold of 0.1, and anti-aliasing ignored."""
+    """Scores two PNGs by pixelmatch's defaults: a threshold of 0.1, and anti-aliasing ignored."""
     one, other = (
         Image.open(io.BytesIO(it), formats=["PNG"]).convert("RGBA") for it in (first, second)
     )

@@ -21,6 +21,8 @@ _PLAIN_TEXT = re.compile(r"[A-Z][\w ]*")
 
 @dataclass(slots=True)
 class LoginSigns:
+    """What one page shows of a login: a way out, a form, a notice, and its words."""
+
     has_logout: bool = False
     has_password: bool = False
     login_link: str | None = None
@@ -35,6 +37,7 @@ class LoginSigns:
 def read_login_signs(
     data: bytes, url: str, content_type: str, check: str | None, *, in_pieces: bool = False
 ) -> LoginSigns:
+    """Looks for the signs in a page. `check` is the workflow's `loggedInCheck`."""
     signs, shown, prose = LoginSigns(), list[str](), list[str]()
     for tree in parsed_pieces(data, content_type, in_pieces=in_pieces)[0]:
         signs.passes_check |= bool(check and _selects(tree, check))

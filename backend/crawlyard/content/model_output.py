@@ -19,19 +19,21 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]', re.DOTALL)
 
 @dataclass(frozen=True)
 class ParsedOutput:
+    """The value that a model gave and its evidence, or else what is wrong with its answer."""
+
     value: Any = None
     evidence: Any = None
     problem: str | None = None
 
 
 def without_thoughts(text: str) -> str:
-    """Some servers leave a reasoning model's thoughts in front of its answer."""
+    """Removes the thoughts that some servers leave in front of a reasoning model's answer."""
     text = text.strip()
     return text.partition("</think>")[2].strip() if text.startswith("<think>") else text
 
 
 def read_json(text: str, schema: dict[str, Any] | None, with_basis: bool) -> ParsedOutput:
-    """It validates, so it belongs in a sandbox."""
+    """Finds the JSON in a model's answer and validates it, which is why it belongs in a sandbox."""
     try:
         value, evidence = _find_json(without_thoughts(text)), None
     except ValueError:
@@ -65,7 +67,9 @@ def _candidates(text: str) -> Iterator[str]:
 
 
 def _outermost(text: str) -> Iterator[str]:
-    """Never what is inside other brackets, or a piece of broken JSON would pass for the whole."""
+    """Yields each bracketed stretch that is inside no other, so that no piece of broken JSON passes
+    for the whole.
+    """
     end = 0
     while opening := _OPENING.search(text, end):
         depth, end = 0, len(text)

@@ -24,10 +24,12 @@ class TooCostly(Exception):
 
 
 class Sandbox:
+    """A few child processes that each run one call at a time, and are replaced when they die."""
+
     def __init__(
         self, cpu_seconds: float, memory_bytes: int, preload: str, *, in_background: bool = False
     ) -> None:
-        """`preload` names a module that each child imports ahead of its first call.
+        """Sets the limits. `preload` names a module that each child imports before its first call.
 
         Children `in_background` start only when needed, and give way to other processes.
         """
@@ -49,7 +51,10 @@ class Sandbox:
         await asyncio.gather(*(child.wait() for child in children))
 
     async def run(self, call: Callable[[], Result]) -> Result:
-        """`call` and its result must be picklable."""
+        """Runs `call` in a child and returns its result, or raises TooCostly.
+
+        Both must be picklable.
+        """
         child = await self._take()
         try:
             child = child or await self._start()

@@ -13,6 +13,7 @@ LENGTH = struct.Struct("<Q")
 
 
 def frame(value: object) -> bytes:
+    """A value as it crosses the pipe: its length, then its pickle."""
     data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)) + data
 

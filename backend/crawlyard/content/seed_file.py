@@ -37,6 +37,8 @@ Verdict = Literal["repaired", "rejected", "duplicate", "notice"]
 
 @dataclass(frozen=True, slots=True)
 class LineNote:
+    """Tells the user what was done with one line of the file, and why."""
+
     line: int
     verdict: Verdict
     text: str
@@ -45,6 +47,8 @@ class LineNote:
 
 @dataclass(frozen=True)
 class _Table:
+    """How a file that has columns is laid out."""
+
     delimiter: str
     column: int | None
     """None if every cell is a URL."""
@@ -54,6 +58,8 @@ class _Table:
 
 @dataclass
 class SeedFile:
+    """The URLs that were read, and the notes on lines that were not taken as they stood."""
+
     urls: list[str] = field(default_factory=list)
     notes: list[LineNote] = field(default_factory=list)
     """The first `MAX_NOTES`; `counts` covers all."""
@@ -89,7 +95,7 @@ def read_seed_file(data: bytes) -> SeedFile:
 
 
 def read_typed_seeds(text: str) -> SeedFile:
-    """A list that someone is still typing, and so may have no URL yet."""
+    """Reads a list that someone is still typing, and so may have no URL yet."""
     result = SeedFile()
     _read(text, result)
     return result
@@ -125,7 +131,10 @@ def _read(content: str, result: SeedFile, code_page: str | None = None) -> dict[
 
 
 def _split(cell: str) -> list[str]:
-    """Several URLs on a line. Where a URL holds another, a bare comma may be its own."""
+    """Splits a line that has several URLs.
+
+    Where a URL holds another, a bare comma may be its own.
+    """
     parts = _NEXT_URL_OR_CELL.split(cell)
     return parts if all(it.count("://") <= 1 for it in parts) else _NEXT_URL.split(cell)
 
@@ -135,7 +144,7 @@ def _unusable(message: str) -> Invalid:
 
 
 def _cells(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:
-    """Each line's number, and the part of it that should be a URL."""
+    """Yields each line's number, and the part of it that should be a URL."""
     table = _find_table(text, result)
     cells = _table_cells(text, table, result) if table else _lines(text, result)
     return ((number, cell) for number, cell in cells if cell and not cell.startswith("#"))
@@ -182,8 +191,11 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _find_table(text: str, result: SeedFile) -> _Table | None:
-    """Commas and semicolons are also common inside URLs, so they count as delimiters only if
-    they split the lines evenly, into what look like columns."""
+    """Decides whether the file has columns, and which one has the URLs.
+
+    Commas and semicolons are also common inside URLs, so they count as delimiters only if they
+    split the lines evenly, into what look like columns. General CSV sniffers cut such URLs.
+    """
     lines = list(islice(io.StringIO(text[: 2**20], newline=None), _SAMPLE_ROWS))
     doubtful = None
     for delimiter in _DELIMITERS:
@@ -217,7 +229,10 @@ def _find_table(text: str, result: SeedFile) -> _Table | None:
 
 
 def _only_urls(rows: list[list[str]]) -> bool:
-    """A list with separators. Bare hosts beside full URLs are more likely a column of names."""
+    """Whether the rows are just a list with separators.
+
+    Bare hosts beside full URLs are more likely a column of names.
+    """
     cells = [cell for row in rows for cell in row if cell]
     alike = all(map(_SCHEME.match, cells)) or all(map(_BARE_HOST.fullmatch, cells))
     return alike and len(cells) > len(rows)
@@ -246,7 +261,10 @@ def _clean(cell: str) -> str:
 
 
 def _as_url(text: str) -> tuple[str, bool]:
-    """The URL, and whether it took a guess."""
+    """Makes a URL of a cell, and says whether that took a guess.
+
+    A ValueError says why it cannot.
+    """
     if "\ufffd" in text:
         raise ValueError("it has characters that could not be decoded; save the file as UTF-8")
     if _SCHEME.match(text):

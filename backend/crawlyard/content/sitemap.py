@@ -25,12 +25,17 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
 @dataclass
 class Sitemap:
+    """The pages that a sitemap lists, or the further sitemaps that an index lists."""
+
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
 
 
 def read_sitemap(data: bytes, url: str) -> Sitemap | None:
-    """None if this is something else, such as the HTML that some sites serve for every path."""
+    """Reads a sitemap, a feed or a plain list of URLs.
+
+    It gives None for anything else, such as the HTML that some sites serve for every path.
+    """
     if data.startswith(GZIP_MAGIC):
         data = decompress(data, "gzip", MAX_SITEMAP_BYTES)
     text = _COMMENT.sub("", decode(data).text)
@@ -55,5 +60,5 @@ def read_sitemap(data: bytes, url: str) -> Sitemap | None:
 
 
 def _unescape(text: str) -> str:
-    """Only XML's entities: HTML's rules would turn a bare `&copy=1` into a symbol."""
+    """Replaces only XML's entities: HTML's rules would turn a bare `&copy=1` into a symbol."""
     return _ENTITY.sub(lambda entity: unescape(entity[0]), text) if "&" in text else text

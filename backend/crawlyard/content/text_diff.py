@@ -1,4 +1,4 @@
-"""The lines by which two texts differ, at a cost that is bounded for any texts."""
+"""Finds the lines by which two texts differ, at a cost that is bounded for any texts."""
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -14,6 +14,8 @@ Operation = Literal["same", "added", "removed", "skipped"]
 
 @dataclass(frozen=True)
 class Piece:
+    """A run of lines that were kept, added or removed."""
+
     op: Operation
     lines: list[str]
     count: int
@@ -53,6 +55,7 @@ def _of(op: Operation, lines: list[str]) -> Piece:
 
 
 def _same(lines: list[str], head: int, tail: int) -> list[Piece]:
+    """Unchanged lines, of which only the first `head` and the last `tail` are shown."""
     hidden = len(lines) - head - tail
     if hidden <= 0:
         return [_of("same", lines)]

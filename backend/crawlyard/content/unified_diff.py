@@ -1,4 +1,4 @@
-"""Two texts' difference as git writes it, and as Firecrawl parses that, at a bounded cost."""
+"""Writes two texts' difference as git does, and as Firecrawl parses that, at a bounded cost."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -21,6 +21,8 @@ class _Step(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """One line of the diff, with its sign and its place in both texts."""
+
     sign: str
     old: int
     new: int
@@ -28,7 +30,7 @@ class _Line(NamedTuple):
 
 
 def unified_diff(old: str, new: str) -> tuple[dict[str, Any], bool]:
-    """Also whether it is whole."""
+    """The diff as text and as JSON, and whether it is whole or was cut at `MAX_LINES`."""
     before, after = old.splitlines(), new.splitlines()
     lines = list(islice(_shown(_steps(before, after), len(before)), MAX_LINES + 1))
     chunks = [_chunk(it, before, after) for it in _hunks(lines[:MAX_LINES])]

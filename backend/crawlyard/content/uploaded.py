@@ -36,11 +36,13 @@ Step = Callable[[IO[bytes], Allowance], Iterator[Any]]
 
 @dataclass(frozen=True)
 class Inner:
+    """A WACZ inside a multi-WACZ."""
+
     name: str
 
 
 def is_zip(start: bytes) -> bool:
-    """Raises unless these first bytes could open a WACZ or a WARC."""
+    """Whether a file's first bytes are a WACZ's and not a WARC's. It raises if they are neither."""
     if not start:
         raise BadArchive("it is empty")
     if not start.lstrip(b"\r\n").startswith((ZIP_MAGIC, GZIP_MAGIC, b"WARC/")):
@@ -49,14 +51,14 @@ def is_zip(start: bytes) -> bool:
 
 
 def take_step(step: Step, allowance: Allowance, file: IO[bytes]) -> Iterator[Any]:
-    """Last comes what is left of the allowance, which all the steps of one upload share."""
+    """Runs a step, and last yields what is left of the allowance that an upload's steps share."""
     with reading():
         yield from step(file, allowance)
     yield allowance
 
 
 def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | list[ListedPage]]:
-    """The members of a multi-WACZ, or else the pages of a WACZ that is found sound."""
+    """Yields the members of a multi-WACZ, or else checks a WACZ and yields its pages."""
     package = Package(file)
     Allowance(allowance.left).spend(sum(it.file_size for it in package.members.values()))
     inner = package.inner_packages
@@ -72,17 +74,19 @@ def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | list[Liste
 
 
 def pages(file: IO[bytes], _: Allowance) -> Iterator[list[ListedPage]]:
-    """Of a WACZ that was packed here."""
+    """Yields the pages of a WACZ that was packed here, and so needs no check."""
     return _batches(listed_pages(Package(file)))
 
 
 def extract(name: str, file: IO[bytes], allowance: Allowance) -> Iterator[bytes]:
+    """Yields the bytes of one member of a multi-WACZ."""
     return Package(file).checked(name, allowance)
 
 
 def segment(
     scratch: Path | None, file: IO[bytes], allowance: Allowance
 ) -> Iterator[bytes | SegmentLayout]:
+    """Yields a WARC as a segment's bytes, and last its layout."""
     return as_segment(file, allowance, _read_title, scratch)
 
 
@@ -93,11 +97,13 @@ def wacz(
     file: IO[bytes],
     _: Allowance,
 ) -> Iterator[bytes]:
+    """Yields the WACZ that is packed from such a segment."""
     stored = StoredSegment(layout, lambda start, stop: chunks_of(window(file, start, stop - start)))
     return iter(pack([stored], [], description, scratch))
 
 
 def _check(package: Package, allowance: Allowance) -> None:
+    """Raises unless the WACZ has WARCs and indexes that can be read."""
     if not package.warcs:
         raise BadArchive("it holds no WARC under archive/")
     if not index.index_names(package):

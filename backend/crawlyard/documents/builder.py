@@ -8,6 +8,8 @@ from crawlyard.protocol.scraping import Document, warn
 
 
 class DocumentBuilder:
+    """Collects the pieces that tools send about one file."""
+
     def __init__(self, most_bytes: int, last_page: int) -> None:
         self.facts: dict[str, Any] = {"truncated": False, "deadline": False}
         self.warnings: list[str] = []
@@ -19,7 +21,7 @@ class DocumentBuilder:
         self._sources: dict[int, PageSource] = {}
 
     def take(self, kind: str, value: Any) -> bool:
-        """False once there is no more room."""
+        """Takes one piece, and returns False once there is no room for more."""
         if kind == "facts":
             self.facts |= value
         elif kind == "page":
@@ -43,6 +45,7 @@ class DocumentBuilder:
 
     @property
     def unread(self) -> int:
+        """How many of the pages within the limit have not been read."""
         within_cap: int = min(self.facts.get("totalPages", 0), self.last_page)
         return within_cap - sum(it != "unread" for it in self._sources.values())
 

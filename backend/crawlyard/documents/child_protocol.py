@@ -1,4 +1,4 @@
-"""What a child is told, and how it answers: a line of JSON for each piece, as soon as it has it."""
+"""What a tool's child process is asked, and how it answers: a line of JSON for each piece."""
 
 from dataclasses import dataclass, field
 from typing import IO, Any, Literal
@@ -12,6 +12,8 @@ PageSource = Literal["layer", "ocr", "unread"]
 
 @dataclass
 class ToolRequest:
+    """Tells a child which tool to run on which file, and within which limits."""
+
     runner: str
     path: str = ""
     """Without one, the runner is to probe itself."""
@@ -32,7 +34,10 @@ class ToolRequest:
 
 
 class ToolRefused(Exception):
-    """Its message is shown to the caller, so it never has a word of the document or a library."""
+    """A tool will not or cannot read a file.
+
+    Its message is shown to the caller, so it never has a word of the document or a library.
+    """
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -56,11 +61,14 @@ def too_costly() -> ToolRefused:
 
 
 def not_among(kind: str, asked: str, offered: list[str]) -> ToolRefused:
+    """The refusal of a language or a model that is not installed."""
     message = f"The {kind} {asked!r} is not available. Use one of: {', '.join(offered)}."
     return ToolRefused(f"{kind}_unavailable", message)
 
 
 class Output:
+    """The child's end of the pipe, on which it sends each piece as soon as it has it."""
+
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
 

@@ -1,4 +1,4 @@
-"""Which tools a request's `parsers` ask for."""
+"""Chooses the tools that read a file, from its format and a request's `parsers`."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ _IF_THOROUGH = [Parser(type="pdf"), Parser(type="image"), Parser(type="transcrib
 
 @dataclass(frozen=True)
 class Choice:
+    """A tool to run on a file, with the options that the caller gave for it."""
+
     tool: Tool
     parser: Parser
     fallback: Tool | None = None
@@ -22,7 +24,10 @@ class Choice:
 
 
 def choose(kind: FileFormat, parsers: list[Parser] | None, *, is_thorough: bool) -> list[Choice]:
-    """OCR and transcription need no asking for if `is_thorough`. Office files never do."""
+    """The tools to run on a file, in order.
+
+    OCR and transcription run unasked if `is_thorough`. Office files are always read.
+    """
     if kind.family == "office":
         return [Choice(TOOLS["office-text"], Parser(type="pdf"))]
     if parsers is None:
@@ -45,12 +50,12 @@ def _choice(parser: Parser, is_thorough: bool) -> Choice:
 
 
 def are_slow(parsers: list[Parser] | None) -> bool:
-    """In a job, where nothing slow runs unasked."""
+    """Whether a job's parsers need a slow tool. In a job, none runs unasked."""
     return any(_choice(it, is_thorough=False).tool.is_slow for it in parsers or ())
 
 
 def without_ocr(choices: list[Choice]) -> list[Choice] | None:
-    """What gives the same text for a PDF, if no page's layer turns out to be thin."""
+    """A quicker choice that gives a PDF the same text unless a page's layer is thin, or None."""
     parser = choices[0].parser
     if choices[0].tool.name != "pdf-ocr" or parser.mode == "ocr" or parser.language:
         return None
@@ -58,7 +63,7 @@ def without_ocr(choices: list[Choice]) -> list[Choice] | None:
 
 
 def parsers_of(config: CrawlConfig | None) -> list[Parser]:
-    """What a workflow asks for."""
+    """The parsers that stand for a workflow's options for documents."""
     if config is None:
         return _BY_DEFAULT
     parsers = list(_BY_DEFAULT)
@@ -73,6 +78,7 @@ def parsers_of(config: CrawlConfig | None) -> list[Parser]:
 
 
 def not_chosen(kind: FileFormat) -> Document:
+    """The document for a file that no parser was asked to read."""
     said = (
         f"A file of type {kind.mime} is not turned into text unless a parser for it is asked for."
     )

@@ -15,6 +15,7 @@ PROBE_SECONDS, DOWNLOAD_SECONDS = 120, 3600
 
 
 def request_for(tool: Tool, settings: Settings) -> ToolRequest:
+    """A request for the tool that has no file yet, and so asks it to probe itself."""
     return ToolRequest(
         tool.runner,
         memory_bytes=tool.memory_bytes,
@@ -24,6 +25,8 @@ def request_for(tool: Tool, settings: Settings) -> ToolRequest:
 
 
 class Probes:
+    """Remembers for a while whether each tool works."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._latest: dict[str, asyncio.Task[ToolState]] = {}
@@ -69,4 +72,5 @@ class Probes:
 
 
 def unavailable(tool: Tool, why: str) -> str:
+    """The message that says why a tool does not work, and what to do about it."""
     return f"{tool.name} does not work here: {why}. To mend that, {tool.remedy}."

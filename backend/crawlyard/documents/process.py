@@ -27,7 +27,10 @@ _VARIABLES = {
 async def run_child(
     request: ToolRequest, take: Callable[[str, Any], bool], *, in_background: bool = False
 ) -> Ending:
-    """`take` returns False once it has enough. Raises Refused."""
+    """Runs a request in a child, and hands each piece to `take` until that returns False.
+
+    It returns how the child ended, or raises ToolRefused.
+    """
     inherited = {name: it for name, it in os.environ.items() if not name.startswith(PREFIX)}
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "crawlyard.documents.child"),

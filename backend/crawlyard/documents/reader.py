@@ -21,6 +21,8 @@ MAX_DEATHS = 4
 
 
 class DocumentReader:
+    """Runs tools on a file, one after the other, and makes a Document of what they send."""
+
     def __init__(self, settings: Settings) -> None:
         self.probes = Probes(settings)
         self._settings = settings
@@ -92,7 +94,7 @@ class DocumentReader:
             raise _as_error(tool, too_costly())
 
     async def _require(self, tool: Tool) -> float:
-        """Gives its time ceiling."""
+        """Raises unless the tool works, and gives the seconds that it may take."""
         state = await self.probes.state(tool)
         if state.problem:
             raise Invalid("tool_unavailable", state.problem)
@@ -101,6 +103,7 @@ class DocumentReader:
 
 
 def lacks_ocr(document: Document) -> bool:
+    """Whether pages were left unread for want of OCR, and not of time."""
     about = document["metadata"]
     return bool(about.get("pagesUnread") and not about["deadline"])
 
@@ -123,7 +126,10 @@ def _request(
 async def _run_past_fatal_pages(
     request: ToolRequest, builder: DocumentBuilder, deadline: Deadline, in_background: bool
 ) -> Ending:
-    """A page that kills a child is tried again with caution, and then passed over."""
+    """Runs a tool.
+
+    A PDF's page that kills the child is tried again with caution, and then passed over.
+    """
     for _ in range(MAX_DEATHS):
         request = replace(request, seconds=deadline.left)
         ending = await run_child(request, builder.take, in_background=in_background)

@@ -1,4 +1,4 @@
-"""Every tool, with its limits. Each has a module of the same name in `runners`."""
+"""Lists every tool, with its limits. Each has a module of the same name in `runners`."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ _MEDIA = "install Crawlyard with its `media` extra"
 
 @dataclass(frozen=True)
 class Tool:
+    """A way to read some kinds of file. `remedy` tells the operator how to install it."""
+
     name: str
     reads: tuple[Family, ...]
     seconds: float | None
@@ -29,7 +31,11 @@ class Tool:
         return f"crawlyard.documents.runners.{self.name.replace('-', '_')}"
 
     def ceiling(self, speed: float | None) -> float | None:
-        """`speed` is in seconds of speech a second. It is given twice the time that it needs."""
+        """The seconds that the tool may take on a file: twice what the longest recording needs at
+        this `speed`.
+
+        `speed` is in seconds of speech a second.
+        """
         if self.seconds or not speed:
             return self.seconds
         return min(round(60 + 2 * LONGEST_RECORDING_SECONDS / speed), LONGEST_CEILING_SECONDS)

@@ -1,4 +1,4 @@
-"""The limit on a file's size."""
+"""Enforces the limit on a document's size, which is the operator's or the caller's lower one."""
 
 from collections.abc import Iterable
 from typing import IO
@@ -22,7 +22,7 @@ def check_size(size: int, limit: int) -> None:
 
 
 def copy_within(chunks: Iterable[bytes], file: IO[bytes], limit: int) -> None:
-    """Blocks."""
+    """Writes chunks to a file, and raises once they pass `limit`. It blocks."""
     for chunk in chunks:
         if (size := file.tell() + len(chunk)) > limit:
             raise too_large(f"at least {size}", limit)

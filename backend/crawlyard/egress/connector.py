@@ -1,4 +1,4 @@
-"""An aiohttp connector that cannot dial what the guard refuses."""
+"""Makes aiohttp connectors that cannot dial what the guard refuses."""
 
 import asyncio
 import socket
@@ -18,6 +18,8 @@ from crawlyard.egress.guard import EgressGuard
 
 @dataclass(frozen=True)
 class EgressPolicy:
+    """The operator's rules for outgoing connections, in a form that can be sent to a worker."""
+
     allow_private: list[str] = field(default_factory=list)
     platform_endpoints: list[str] = field(default_factory=list)
     """`host:port` of each of the platform's own servers."""
@@ -48,6 +50,7 @@ def refusal_in(error: BaseException) -> str | None:
 
 
 async def guarded_connector(policy: EgressPolicy) -> aiohttp.TCPConnector:
+    """A connector that asks the guard about every address just before it dials."""
     guard = await guard_for(policy)
 
     # Unlike the resolver, this sees every address: literals, redirects and changed DNS answers.
@@ -68,6 +71,7 @@ async def guard_for(policy: EgressPolicy) -> EgressGuard:
 
 
 def tls_for(policy: EgressPolicy) -> ssl.SSLContext | bool:
+    """The `ssl` argument with which aiohttp checks certificates as the policy says."""
     if not (policy.extra_certificates and policy.verifies_tls):
         return policy.verifies_tls
     return trusting(policy.extra_certificates)
@@ -75,7 +79,10 @@ def tls_for(policy: EgressPolicy) -> ssl.SSLContext | bool:
 
 @lru_cache(maxsize=4)
 def trusting(extra_certificates: str | None) -> ssl.SSLContext:
-    """Shared, because loading the system's certificates blocks for tens of milliseconds."""
+    """A TLS context that trusts the system's authorities and these.
+
+    It is shared, because loading the system's certificates blocks for tens of milliseconds.
+    """
     tls = ssl.create_default_context()
     if extra_certificates:
         # Bundles name their authorities in comments, in any script, but `cadata` must be ASCII.

@@ -1,4 +1,4 @@
-"""The decision, as a pure function of an address and a port."""
+"""Decides whether an address and a port may be dialled. It does no I/O."""
 
 from collections.abc import Collection, Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -10,10 +10,12 @@ _ALSO_INTERNAL = tuple(map(ip_network, ("fec0::/10", "64:ff9b:1::/48", "192.0.0.
 
 
 class EgressGuard:
+    """Refuses private addresses unless they are allowed, and the platform's own servers always."""
+
     def __init__(
         self, allow_private: Iterable[str] = (), platform: Collection[tuple[str, int]] = ()
     ) -> None:
-        """`platform` lists the address and port of each of the platform's own servers."""
+        """Takes the allowed networks, and the address and port of each platform server."""
         self._allowed = [ip_network(network) for network in allow_private]
         self._platform = [(_dialled(address), port) for address, port in platform]
 

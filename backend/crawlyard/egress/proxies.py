@@ -1,4 +1,4 @@
-"""Connections through the operator's proxies. They have no way to dial a site themselves."""
+"""Makes connectors that go through the operator's proxies, and cannot dial a site themselves."""
 
 import asyncio
 import socket
@@ -25,15 +25,18 @@ CONNECT_SECONDS = 30
 
 
 class ProxyFailed(aiohttp.ClientError):
-    """Its message never holds the proxy's address or login."""
+    """A proxy did not make the connection. The message never holds its address or login."""
 
 
 class ProxyUnreachable(ProxyFailed):
-    pass
+    """The proxy itself did not answer."""
 
 
 class TargetCheck:
-    """A proxy looks names up itself, so the guard can judge only what they mean from here."""
+    """Asks the guard about a URL that a proxy will dial.
+
+    A proxy looks names up itself, so the guard can judge only what they mean from here.
+    """
 
     def __init__(self, guard: EgressGuard, resolver: AbstractResolver) -> None:
         self._guard = guard
@@ -59,7 +62,7 @@ async def target_check(policy: EgressPolicy) -> TargetCheck:
 
 
 def proxied(policy: EgressPolicy, url: str) -> tuple[aiohttp.TCPConnector, str | None]:
-    """A connector, and the `proxy` that its session must be given."""
+    """A connector for the proxy at `url`, and the `proxy` that its session must be given."""
     if url.startswith("http"):
         resolver = AliasResolver({k: v for k, v in policy.host_aliases.items() if k != "*"})
         return aiohttp.TCPConnector(limit=0, ssl=tls_for(policy), resolver=resolver), url
@@ -67,6 +70,8 @@ def proxied(policy: EgressPolicy, url: str) -> tuple[aiohttp.TCPConnector, str |
 
 
 class _Unresolved(AbstractResolver):
+    """Leaves names as they are, for the proxy to look up."""
+
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
@@ -77,6 +82,12 @@ class _Unresolved(AbstractResolver):
 
 
 class _SocksConnector(aiohttp.TCPConnector):
+    """Connects through a SOCKS5 proxy.
+
+    aiohttp-socks would do this too, but it makes its own protocol object, which goes round the
+    repair of odd response heads (`capture/heads.py`).
+    """
+
     def __init__(self, url: str, tls: ssl.SSLContext | bool) -> None:
         super().__init__(limit=0, ssl=tls, resolver=_Unresolved())
         self._proxy = urlsplit(url)

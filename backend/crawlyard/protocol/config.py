@@ -1,4 +1,4 @@
-"""What to crawl: the `config` of a workflow."""
+"""Defines what to crawl: the `config` of a workflow."""
 
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -31,7 +31,7 @@ Hops = Annotated[int, Field(ge=0, le=100)]
 
 
 def as_list(patterns: Patterns) -> list[str]:
-    """Blank patterns are dropped: forms send them, and they would match every URL."""
+    """Patterns as a list, without blank ones: forms send those, and they would match every URL."""
     return [it for it in ([patterns] if isinstance(patterns, str) else patterns or []) if it]
 
 

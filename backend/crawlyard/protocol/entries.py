@@ -22,6 +22,8 @@ _OLD_REDIRECT_REASON = "Redirects to "
 
 @dataclass(slots=True)
 class Entry:
+    """A URL in a run's queue, with how the run came to it."""
+
     url: str
     kind: Kind = "page"
     seed: str = ""
@@ -44,7 +46,7 @@ class Entry:
 
     @property
     def level(self) -> int:
-        """Lower levels are crawled first: breadth first, with extra hops last."""
+        """Its place in the order of crawling, lowest first: breadth first, with extra hops last."""
         return self.hops * LEVELS_PER_HOP + min(self.depth, LEVELS_PER_HOP - 1)
 
     @property
@@ -54,6 +56,8 @@ class Entry:
 
 @dataclass(slots=True)
 class Sighting:
+    """A URL that was found, to be queued, or to be recorded as skipped if it has a `skip`."""
+
     entry: Entry
     skip: Skip | None = None
     detail: str | None = None
@@ -73,6 +77,8 @@ class Scores:
 
 @dataclass(slots=True)
 class PageRecord:
+    """What a worker reports of one page, which becomes the page's row."""
+
     id: str
     url: str
     """Where the entry's redirects, if any, ended."""

@@ -11,6 +11,8 @@ _HARMLESS = frozenset({"user-agent", "accept", "accept-language", "referer"})
 
 @dataclass(frozen=True)
 class ExtraHeaders:
+    """A caller's headers, and the sites that they may be sent to."""
+
     values: dict[str, str]
     sites: frozenset[str]
     """Each stands for its subdomains too, unless those are other parties' sites."""
@@ -25,6 +27,7 @@ class ExtraHeaders:
         return {name: it for name, it in self.values.items() if name.lower() not in _HARMLESS}
 
     def added_to(self, headers: Mapping[str, str], url: str) -> dict[str, str]:
+        """A request's headers with these added, if its URL is on one of the sites."""
         if self.sites.isdisjoint(_host_and_parents(host_of(url))):
             return dict(headers)
         fields = {name.lower(): (name, value) for name, value in headers.items()}
@@ -41,7 +44,7 @@ def _site(url: str) -> str:
 
 
 def _host_and_parents(host: str) -> list[str]:
-    """Each has the host's port, and the last is its registrable domain."""
+    """The host and each domain above it, up to its registrable domain, all with its port."""
     labels, domain = host.split("."), registrable_domain(host.partition(":")[0])
     levels = len(labels) - domain.count(".") if domain else 1
     return [".".join(labels[at:]) for at in range(levels)]

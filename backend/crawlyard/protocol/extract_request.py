@@ -1,4 +1,4 @@
-"""The request that starts an extract job."""
+"""Defines the request that starts an extract job."""
 
 from typing import Annotated, Any
 
@@ -40,7 +40,7 @@ class ExtractRequest(Options):
         return self.scrape_options.model_copy(update={"formats": [Format(type="markdown")]})
 
     def for_storing(self) -> str:
-        """Without what is ignored, of which there can be any amount."""
+        """The request as JSON, without what is ignored, of which there can be any amount."""
         ignored: dict[str, Any] = dict.fromkeys(self.model_extra or (), True)
         options = self.scrape_options
         ignored["scrape_options"] = dict.fromkeys(["formats", *(options.model_extra or ())], True)

@@ -12,6 +12,8 @@ Level = Literal["debug", "info", "warn", "error", "fatal"]
 
 @dataclass(slots=True)
 class LogLine:
+    """One entry of a crawl's log."""
+
     level: Level
     context: str
     message: str

@@ -54,11 +54,15 @@ class MapOptions(Options):
 
 
 class MapCall(FetchingCall):
+    """Asks the scraper for a site's map."""
+
     path = "/map"
     options: MapOptions
 
 
 class MapReply(TypedDict):
+    """The URLs of a map, and how many were dropped as actions or stripped of trackers."""
+
     links: list[dict[str, str]]
     dropped: int
     stripped: int

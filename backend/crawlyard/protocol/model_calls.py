@@ -17,7 +17,7 @@ class Question(BaseModel):
 
 
 class ModelCall(Call):
-    """Its bytes are the page's text."""
+    """Asks the scraper to put a question to the model. Its bytes are the page's text."""
 
     path = "/model"
     url: str

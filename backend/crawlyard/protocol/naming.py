@@ -1,4 +1,4 @@
-"""Names and slugs, which are unique whatever their case and accents."""
+"""Compares names and makes slugs, which are unique whatever their case and accents."""
 
 import re
 import unicodedata
@@ -9,6 +9,7 @@ MAX_SLUG_LENGTH = 100
 
 
 def comparable(text: str) -> str:
+    """A name in the form in which two are compared: without case, accents or extra spaces."""
     decomposed = unicodedata.normalize("NFKD", " ".join(text.split()).casefold())
     # Only the marks that Latin, Greek and Cyrillic use as accents: in other scripts a mark can
     # make another letter.
@@ -16,12 +17,13 @@ def comparable(text: str) -> str:
 
 
 def slug_of(name: str) -> str:
-    """Empty if the name has no letter or digit."""
+    """The slug for a name, which is empty if the name has no letter or digit."""
     words = re.findall(r"[^\W_]+", re.sub("['\u2019]", "", comparable(name)))
     return "-".join(words)[:MAX_SLUG_LENGTH]
 
 
 def choose_slug(name: str, slug: str | None) -> str:
+    """Checks the slug that was asked for, or else makes one from the name."""
     slug = slug or slug_of(name)
     if not re.fullmatch(rf"[\w-]{{1,{MAX_SLUG_LENGTH}}}", slug):
         raise Invalid(

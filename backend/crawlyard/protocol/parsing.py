@@ -21,7 +21,7 @@ class Ticket(BaseModel):
 
 
 class ParseCall(Call):
-    """Its bytes are the file's, unless it has a ticket."""
+    """Asks the scraper to read a document. Its bytes are the file's, unless it has a ticket."""
 
     path = "/parse"
     options: ScrapeOptions
@@ -33,6 +33,8 @@ class ParseCall(Call):
 
 
 class ToolsCall(Call):
+    """Asks the scraper whether the named tools work."""
+
     path = "/tools"
     names: list[str]
 

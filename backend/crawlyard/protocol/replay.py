@@ -1,4 +1,4 @@
-"""The captured page that an entry of a QA run stands for."""
+"""Carries the captured page that an entry of a QA run stands for."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from crawlyard.protocol.entries import Entry
 
 @dataclass(frozen=True)
 class Original:
+    """The capture that a QA run replays and compares with."""
+
     page_id: str
     timestamp: str
     """14 digits."""
@@ -16,7 +18,10 @@ class Original:
     status: int
 
     def as_entry(self, url: str, depth: int) -> Entry:
-        """Nothing is followed in a QA run, so the entry's lineage is free to carry this."""
+        """A queue entry for the page.
+
+        A QA run follows no links, so `lineage` is free to carry this.
+        """
         return Entry(url, seed=url, depth=depth, lineage=orjson.dumps(self).decode())
 
     @classmethod

@@ -271,7 +271,7 @@ class ScrapeOptions(Options):
 
     @property
     def lane(self) -> Renderer:
-        """For a `renderer` that has been checked."""
+        """The lane that the options call for. `renderer` must have been checked."""
         if self.render_js is False or self.renderer == "http":
             return "http"
         if self.render_js or self.renderer != "auto" or self.needs_browser or self.wait_for:

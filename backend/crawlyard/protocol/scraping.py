@@ -15,6 +15,8 @@ REFUSED_STATUS = 422
 
 
 class Call(BaseModel):
+    """What every call to the scraper has. Each kind of call has a `path` of its own."""
+
     path: ClassVar[str]
     org_id: UUID
     seconds: float
@@ -24,18 +26,22 @@ class Call(BaseModel):
 
 
 class FetchingCall(Call):
+    """A call for which the scraper fetches from a site, under these rules for egress."""
+
     url: str
     egress: EgressPolicy
     proxies: list[str] = []
 
 
 class ScrapeCall(FetchingCall):
+    """Asks the scraper to fetch and convert one page."""
+
     path = "/scrape"
     options: ScrapeOptions
 
 
 class ConvertCall(Call):
-    """Its bytes are the page's."""
+    """Asks the scraper to convert a page that is already fetched. Its bytes are the page's."""
 
     path = "/convert"
     url: str
@@ -66,7 +72,7 @@ class Refusal(BaseModel):
 
 
 def warn(document: Document, *warnings: str) -> None:
-    """Clients show only one text."""
+    """Adds warnings to a document's `warning`, which is one text because clients show only one."""
     if said := " ".join(filter(None, [document.get("warning"), *warnings])):
         document["warning"] = said
 

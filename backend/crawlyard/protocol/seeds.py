@@ -13,7 +13,7 @@ from crawlyard.urls.scope import PathFilter, Scope
 
 
 def encode_seed(seed: Seed) -> str:
-    """Most seeds are only a URL, and stay one."""
+    """A seed as a string: its URL if it has no settings, as most have not, and otherwise JSON."""
     fields = seed.model_dump(exclude_none=True)
     return seed.url if len(fields) == 1 else orjson.dumps(fields).decode()
 
@@ -27,6 +27,7 @@ def seed_url(encoded: str) -> str:
 
 
 def with_landing(encoded: str, url: str) -> str:
+    """The seed with the URL that it redirected to, which then anchors its scope too."""
     return orjson.dumps({**_fields(encoded), "landing": url}).decode()
 
 
@@ -40,6 +41,7 @@ def seed_entry(encoded: str, config: CrawlConfig) -> Entry:
 
 
 def sitemap_setting(encoded: str, config: CrawlConfig) -> bool | str:
+    """Whether the seed's sitemaps are read, or the URL of the one to read."""
     setting: bool | str = _fields(encoded).get("sitemap", bool(config.use_sitemap))
     return setting
 
@@ -50,7 +52,10 @@ def scope_of(
     added_exclusions: Sequence[str] = (),
     on_slow_pattern: Callable[[PatternTooSlow], None] = lambda _: None,
 ) -> Scope:
-    """Exclusions added while a crawl runs hold even for a seed that has its own."""
+    """Builds a seed's scope.
+
+    Exclusions added while a crawl runs hold even for a seed that has its own.
+    """
     fields = _fields(encoded)
     exclude = [*as_list(fields.get("exclude", config.exclude)), *added_exclusions]
     depth = fields.get("depth", config.depth)

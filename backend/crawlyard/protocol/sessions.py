@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True, slots=True)
 class Cookie:
+    """A cookie, in the form in which it moves between the jar, the browser and storage."""
+
     name: str
     value: str
     domain: str
@@ -19,6 +21,8 @@ class Cookie:
 
 @dataclass
 class SessionState:
+    """All that is stored of a session, so that another worker can take it up."""
+
     id: str
     cookies: list[Cookie] = field(default_factory=list)
     user_data: dict[str, Any] = field(default_factory=dict)

@@ -14,6 +14,7 @@ _IDENTITY = re.compile(r"arn:\S+|\b(?:GK[0-9a-f]{24}|A[KS]IA[0-9A-Z]{12,})\b")
 
 
 def refusal(status: int, code: str, message: str) -> str:
+    """The sentence for an S3 error, without any name of the account or its key."""
     usual = "refuses access" if status in (401, 403) else "fails"
     said = f"{status} {code}".strip() if code != str(status) else code
     if message := _IDENTITY.sub("…", " ".join(message.split()))[:200].rstrip("."):

@@ -15,7 +15,7 @@ _DOMAIN = re.compile(r"[a-z0-9_][a-z0-9_.-]*")
 
 
 def _domain(text: str) -> str:
-    """In ASCII, as the hosts of hits are. Nothing else passes, since it goes into the query."""
+    """Checks a domain for the query, and spells it in ASCII like the hosts of hits."""
     name = text.strip().removeprefix("*.").strip(".")
     if re.fullmatch(r"[\w.-]+", name):
         host = host_of(parse_http_url(f"http://{name}/"))

@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Source:
+    """What a URL served, with its Content-Encoding undone."""
+
     url: str
     content_type: str
     data: bytes
@@ -41,6 +43,8 @@ class Source:
 
 
 class Converter:
+    """Keeps the sandboxes that read pages: one for callers, and one for batches."""
+
     def __init__(self) -> None:
         self._stack = AsyncExitStack()
         self._sandboxes = {
@@ -62,7 +66,7 @@ class Converter:
         await self._stack.aclose()
 
     async def run(self, call: Call, work: Callable[[], Result]) -> Result:
-        """Raises TooCostly."""
+        """Runs `work` in the sandbox that suits the call, or raises TooCostly."""
         return await self._sandboxes[call.is_batch].run(work)
 
     async def answer(self, call: ConvertCall, data: bytes) -> Document:
@@ -81,7 +85,7 @@ class Converter:
     async def convert_unless_scripted(
         self, call: Call, source: Source, options: ScrapeOptions, status: int
     ) -> Document | None:
-        """None if its text needs a browser."""
+        """Converts a page, or gives None if its text needs a browser."""
         work = partial(convert_unless_scripted, *_arguments(source), _conversion(options), status)
         try:
             converted = await self.run(call, work)

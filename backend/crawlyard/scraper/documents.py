@@ -30,6 +30,8 @@ _OF_MARKUP = ("html", "rawHtml", "links", "images")
 
 
 class Documents:
+    """Answers calls about PDFs, scans, office files and recordings, a few at a time."""
+
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self._settings = settings
         self._scratch = scratch
@@ -46,10 +48,13 @@ class Documents:
         return size_limit(self._settings, options)
 
     async def tools(self, call: ToolsCall, _: bytes) -> list[dict[str, object]]:
+        """Says for each named tool whether it works here, and within which limits."""
         states = [await self._reader.probes.state(TOOLS[it]) for it in call.names]
         return [it.model_dump(exclude_none=True) for it in states]
 
     async def answer(self, call: ParseCall, data: bytes) -> Document:
+        """Reads a file that came with the call, or that its ticket fetches."""
+
         async def fill(file: IO[bytes]) -> None:
             check_size(call.ticket.size if call.ticket else len(data), limit)
             if call.ticket:
@@ -63,6 +68,8 @@ class Documents:
     async def read_body(
         self, call: Call, options: ScrapeOptions, deadline: Deadline, body: Iterator[bytes]
     ) -> Document:
+        """Reads a file that a scrape has fetched."""
+
         async def fill(file: IO[bytes]) -> None:
             await asyncio.to_thread(copy_within, body, file, self.size_limit(options))
 

@@ -28,7 +28,11 @@ CALLS_PER_PLACE = 4
 
 
 class ModelPlaces:
-    """Batches take at most half of the places, and wait for them. The rest are reserved."""
+    """Limits the calls that the model works on at once.
+
+    Batches take at most half of the places, and wait for them. The rest are reserved for callers
+    who wait.
+    """
 
     def __init__(self, most: int) -> None:
         self._all = asyncio.Semaphore(most)
@@ -47,6 +51,8 @@ class ModelPlaces:
 
 
 class Model:
+    """Answers calls that put a question about a page to the language model."""
+
     def __init__(self, settings: Settings, converter: Converter) -> None:
         self._settings = settings
         self._converter = converter
@@ -86,6 +92,8 @@ class Model:
     async def _add_basis(
         self, call: ModelCall, conversation: Conversation, answer: Answer, claims: Any
     ) -> None:
+        """Checks the model's evidence, and gives it one more chance at what it misquoted."""
+
         async def check(claims: Any) -> list[dict[str, Any]]:
             claimed = (call.question.json_schema or {}, answer.value, claims)
             answer.basis, answer.basis_warnings = await asyncio.to_thread(
@@ -109,7 +117,7 @@ class Model:
     async def _choose_excerpts(
         self, call: ModelCall, conversation: Conversation, values: dict[str, Any]
     ) -> dict[str, str]:
-        """Small models reword what they quote, but they can choose among real passages."""
+        """Has the model choose among real passages, since small models reword what they quote."""
         offered = await asyncio.to_thread(passages_with, values, conversation.text)
         if not offered:
             return {}

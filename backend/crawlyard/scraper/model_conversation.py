@@ -1,4 +1,9 @@
-"""The requests that one question about a page takes, with as much of the page as fits."""
+"""Makes the requests that one question about a page takes, with as much of the page as fits.
+
+Some servers, such as Ollama, cut a long prompt without a word, and the size of their context cannot
+be asked for. But they count only the tokens that they kept. So a prompt was cut if the same prompt
+with more words counts no higher.
+"""
 
 from typing import Any
 
@@ -23,11 +28,15 @@ _LEAST_PADDING, _MOST_PADDING = 8, 100_000
 
 
 class _PromptCut(ContextTooSmall):
+    """The server read only a part of the prompt, and did not say so."""
+
     def __init__(self, tokens_kept: int) -> None:
         self.tokens_kept = tokens_kept
 
 
 class Conversation:
+    """One question's requests to the model, with the text that fitted and the tokens used."""
+
     def __init__(self, client: LlmClient, call: ModelCall, text: str) -> None:
         self.text = text
         self.advice = ""
@@ -41,7 +50,9 @@ class Conversation:
         self._schema = with_basis(schema) if question.wants_basis else schema
 
     async def ask(self, *further: Message) -> Completion:
-        """Shortens the text until it fits: no server's tokens can be counted from here."""
+        """Asks the question, and shortens the text until it fits: no server's tokens can be counted
+        from here.
+        """
         schema = self._schema if self._question.wants_json else None
         # Some servers hold a model to JSON only by a schema, so a correction always has one.
         enforced = {"type": "object"} if further and schema == {} else schema
@@ -62,7 +73,7 @@ class Conversation:
             self.text = self.text[: max(length, MIN_CHARACTERS)]
 
     async def complete(self, messages: list[Message], schema: dict[str, Any] | None) -> Completion:
-        """Raises ContextTooSmall unless the model read all of the messages."""
+        """Sends the messages, and raises ContextTooSmall unless the model read all of them."""
         completion = await self._request(messages, schema)
         self._most_counted = max(self._most_counted, completion.input_tokens)
         if may_be_cut(messages, completion, self._most_counted):
@@ -83,7 +94,7 @@ class Conversation:
 
 
 def may_be_cut(messages: list[Message], completion: Completion, most_counted: int) -> bool:
-    """Whether a second request is worth its price. A proxy can hide that the server is Ollama."""
+    """Whether the prompt may have been cut, so that a second request is worth its price."""
     counted = completion.input_tokens
     if len(messages) > 2 and 0 < counted < most_counted:
         return True  # A correction adds messages, so they must have pushed the page out.
@@ -93,7 +104,7 @@ def may_be_cut(messages: list[Message], completion: Completion, most_counted: in
 
 
 def padded(messages: list[Message], completion: Completion) -> list[Message]:
-    """The page's message is made longer, because a server may also drop whole messages."""
+    """The messages with words added to the page's, since a server may drop whole messages."""
     system, page, *further = messages
     longer = page["content"] + " word" * (_padding(completion) + _NEAR)
     return [system, {**page, "content": longer}, *further]
@@ -104,6 +115,8 @@ def was_cut(completion: Completion, with_padding: Completion) -> bool:
 
 
 def _padding(completion: Completion) -> int:
-    """As long as the answer: to make room for that too, the server forgets the prompt's start."""
+    """How many words to add: as many as the answer has, since the server forgets the prompt's start
+    to make room for that too.
+    """
     answer = 0 if completion.is_cut_off else completion.output_tokens
     return min(max(answer, _LEAST_PADDING), _MOST_PADDING)

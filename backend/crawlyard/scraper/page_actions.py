@@ -46,10 +46,12 @@ _SCROLL = """(selector, sign) => {
 
 
 class _Failed(Exception):
-    pass
+    """An action could not be done. The message says why."""
 
 
 class ActionRunner:
+    """Carries out a scrape's `actions` in a tab, and takes its screenshots."""
+
     def __init__(
         self,
         tab: Tab,
@@ -63,6 +65,7 @@ class ActionRunner:
         self._size = size
 
     async def perform(self, actions: Sequence[Action]) -> dict[str, list[Any]]:
+        """Does each action in turn, and returns what they gave under Firecrawl's names."""
         results: dict[str, list[Any]] = {
             name: [] for name in ("screenshots", "scrapes", "javascriptReturns", "pdfs")
         }
@@ -161,7 +164,7 @@ class ActionRunner:
         await self._tab.send("Input.dispatchKeyEvent", type="keyUp", **pressed)
 
     async def _run(self, script: str) -> dict[str, Any]:
-        """Callers write both expressions and the bodies of functions."""
+        """Runs a caller's script, which may be an expression or the body of a function."""
         compiled = await self._tab.send(
             "Runtime.compileScript", expression=script, sourceURL="", persistScript=False
         )

@@ -1,4 +1,4 @@
-"""Pages that were scraped lately, for callers whose `maxAge` accepts them."""
+"""Keeps the pages that were scraped lately, for callers whose `maxAge` accepts them."""
 
 import hashlib
 from collections import OrderedDict
@@ -24,6 +24,8 @@ _AFFECTING = {
 
 @dataclass(frozen=True)
 class ScrapedPage:
+    """A page as it was fetched or rendered, before it is converted."""
+
     source: Source
     """For a page from the browser, its markup as rendered."""
     status: int
@@ -37,6 +39,8 @@ class ScrapedPage:
 
 
 class PageCache:
+    """The latest pages in memory, up to `MAX_BYTES` in all."""
+
     def __init__(self) -> None:
         self._pages: OrderedDict[bytes, ScrapedPage] = OrderedDict()
         self._bytes = 0
@@ -65,7 +69,10 @@ class PageCache:
 
 
 def _key(call: ScrapeCall) -> bytes:
-    """The organisation is part of it, so no page passes from one to another."""
+    """The cache's key for a call.
+
+    The organisation is part of it, so no page passes from one to another.
+    """
     asked = call.options.model_dump_json(include=_AFFECTING)
     return hashlib.sha256(f"{call.org_id} {call.url} {call.options.lane} {asked}".encode()).digest()
 

@@ -1,4 +1,4 @@
-"""What the model is told."""
+"""Writes the messages that the language model is sent."""
 
 import hashlib
 from typing import Any
@@ -30,6 +30,7 @@ _QUOTED_CHARACTERS = 2000
 
 
 def opening(question: Question, text: str) -> list[Message]:
+    """The messages that put the question, with the page's text."""
     schema = question.json_schema if question.wants_json else None
     return _about_page(
         text,
@@ -56,6 +57,7 @@ def choice(
 
 
 def correction(answer: str, problem: str) -> list[Message]:
+    """The messages that tell the model what was wrong with its answer."""
     return [
         _message("assistant", answer[:_QUOTED_CHARACTERS] or "(nothing)"),
         _message("user", f"That answer {problem}. Answer again, in full and with nothing else."),

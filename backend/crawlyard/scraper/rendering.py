@@ -34,6 +34,8 @@ _DELIBERATE = ("click", "press", "executeJavascript")
 
 
 class Renderer:
+    """The scraper's browser, whose tabs are shared between callers and batches."""
+
     def __init__(self, spec: BrowserSpec, settings: Settings, scratch: Path) -> None:
         self.spec = spec
         self._tabs = Tabs(spec, scratch, TabSettings(""), settings.scraper_tabs)
@@ -55,7 +57,9 @@ class Renderer:
         response: Response,
         page: ScrapedPage,
     ) -> tuple[ScrapedPage, Document]:
-        """The page as it then stands, and its screenshot and what its actions gave."""
+        """Shows a page, and returns it as it then stands, with its screenshot and what its actions
+        gave.
+        """
         if call.is_batch:
             async with self._batch_tabs:
                 return await self._render(call, site_client, agent, response, page)
@@ -86,7 +90,7 @@ class Renderer:
             async with self._tabs.take_once(showing) as tab:
 
                 async def wait_for_quiet() -> None:
-                    """A page that is never quiet is taken as it stands, while there is time."""
+                    """Waits for quiet, but gives up while there is still time to answer."""
                     await tab.settle(
                         min(QUIET_WAIT_SECONDS, deadline.left / 3), traffic.is_busy, bool
                     )
@@ -111,7 +115,7 @@ class Renderer:
 
 
 async def _allow(_: Request) -> None:
-    """The guard still decides on each address."""
+    """Lets every request pass. The guard still decides on each address."""
 
 
 async def _markup(tab: Tab) -> bytes:
@@ -121,7 +125,7 @@ async def _markup(tab: Tab) -> bytes:
 
 
 def _as_shown(page: ScrapedPage, source: Source, traffic: PageTraffic) -> ScrapedPage:
-    """A script or a click may have led to another page."""
+    """The page as the browser shows it, with the response that a script or a click last led to."""
     shown = replace(page, source=source, lane="browser")
     last = traffic.navigations.get(without_fragment(source.url))
     if last is None:

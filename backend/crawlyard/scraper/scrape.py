@@ -26,6 +26,8 @@ _WITHOUT_SCRIPTS = "The page's text needs a browser, but it was read without its
 
 
 class Scraper:
+    """Answers calls for one page, from the cache or from the site."""
+
     def __init__(
         self,
         site_clients: SiteClientFactory,
@@ -144,6 +146,7 @@ async def _as_served(response: Response) -> ScrapedPage:
 
 
 def _described(document: Document, page: ScrapedPage, **more: str) -> Document:
+    """Adds to a document's metadata how and when its page was fetched."""
     document["metadata"] |= {
         "url": page.source.url,
         "statusCode": page.status,

@@ -43,6 +43,8 @@ CallHandler = Callable[[Any, bytes], Awaitable[object]]
 
 
 class _CallDispatcher:
+    """Checks each call's token, the capacity and the deadline, and runs its handler."""
+
     def __init__(self, token: str, most: int) -> None:
         self._authorization = f"Bearer {token}".encode()
         self._capacity = Capacity(most, "calls")
@@ -72,7 +74,10 @@ class _CallDispatcher:
 async def serve_scraper(
     settings: Settings, token: str, listener: socket.socket, scratch: Path
 ) -> None:
-    """Until cancelled. `scratch` is its own, and is emptied of what a killed scraper left."""
+    """Serves until it is cancelled.
+
+    `scratch` is its own, and is emptied of what a killed scraper left.
+    """
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(0o700, parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:

@@ -33,7 +33,7 @@ _CODES = {"dns": "SCRAPE_DNS_RESOLUTION_ERROR", "tls": "SCRAPE_SSL_ERROR"}
 
 @dataclass(frozen=True)
 class SiteClient:
-    """Its cookies end with its call."""
+    """The means by which one call fetches from sites. Its cookies end with the call."""
 
     url: str
     """The call's, without any login."""
@@ -42,7 +42,7 @@ class SiteClient:
 
 
 class _Digester:
-    """Stands where a crawl would archive, so that both give the same digest."""
+    """Hashes a response where a crawl would archive it, so that both give the same digest."""
 
     async def record(self, response: Response) -> None:
         body = response.body
@@ -53,6 +53,8 @@ class _Digester:
 
 
 class SiteClientFactory:
+    """Makes each call's `SiteClient`, and keeps the connections and host limits that they share."""
+
     def __init__(self, settings: Settings, scratch: Path, stack: AsyncExitStack) -> None:
         self._scratch = scratch
         self._stack = stack
@@ -95,7 +97,9 @@ class SiteClientFactory:
         return SiteClient(url, Navigator(fetcher, _Digester(), guard), sessions.current(""))
 
     async def _routes_for(self, call: FetchingCall) -> Routes:
-        """There are only a few: with and without proxies, and with and without TLS checks."""
+        """The connections that suit a call: with or without proxies, and with or without TLS
+        checks.
+        """
         key = repr((call.egress, call.proxies))
         if key not in self._routes:
             routes = await self._stack.enter_async_context(Routes(call.egress, call.proxies))
@@ -110,7 +114,10 @@ class SiteClientFactory:
 
 
 def as_error(failure: FetchFailed) -> CrawlyardError:
-    """Never one that becomes a 502, after which clients would send the call again."""
+    """The caller's error for a failed fetch.
+
+    It never becomes a 502, after which clients would send the call again.
+    """
     if failure.cause == "timeout":
         return timed_out()
     if failure.cause == "guard":

@@ -42,8 +42,11 @@ def action_in(
     *,
     may_be_title: bool = False,
 ) -> str | None:
-    """`is_held` says whether a page holds this value in a hidden field. With `may_be_title`, a
-    verb in the path counts only if no title could look so."""
+    """The evidence that a GET of this URL would do something.
+
+    `is_held` says whether a page holds a value in a hidden field. With `may_be_title`, a verb in
+    the path counts only if no title could look so.
+    """
     address = UrlWords.of(url)
     if use == "loaded" and address.is_file:  # Icons and scripts are named after what they do.
         command = command_among(address.parameters, Force.ALSO_A_NOUN)
@@ -58,9 +61,10 @@ def action_in(
 def action_in_submission(
     method: str, url: str, headers: Mapping[str, str], body: bytes
 ) -> str | None:
-    """Pages also read their data by POST, and with a token, so only what it is called counts.
+    """The evidence that a POST, or another request that is no GET, would do something.
 
-    The names in `headers` are in lower case.
+    Pages also read their data by POST, and with a token, so only what it is called counts. The
+    names in `headers` are in lower case.
     """
     method = next(filter(None, map(headers.get, _OVERRIDES)), method).upper()
     if method not in ("POST", *READING_METHODS):
@@ -74,7 +78,10 @@ def action_in_submission(
 
 
 def is_allowed(url: str, patterns: Sequence[str]) -> bool:
-    """By a workflow's `allowActions`. A pattern that takes too long allows nothing."""
+    """Whether a workflow's `allowActions` match the URL.
+
+    A pattern that takes too long allows nothing.
+    """
     with suppress(PatternTooSlow):
         return any(compile_pattern(it).matches(url) for it in patterns)
     return False
@@ -89,7 +96,10 @@ def _fields_of(body: bytes) -> list[Parameter]:
 
 
 def saving_in(address: UrlWords, fields: Sequence[Parameter]) -> str | None:
-    """The evidence. A page may also read its settings by `POST`, but then it sends no value."""
+    """The evidence that a script's POST saves something, such as the account's preferences.
+
+    A page may also read its settings by POST, but then it sends no value.
+    """
     parameters = [*address.parameters, *fields]
     has_value = any(it.name.endswith(_NEW_VALUE_ENDINGS) for it in parameters)
     for parameter in parameters:

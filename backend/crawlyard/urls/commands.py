@@ -35,6 +35,8 @@ _WRITING_METHODS = ("put", "patch")
 
 @dataclass(frozen=True, slots=True)
 class Command:
+    """A verb of change that was found in a URL."""
+
     evidence: str
     is_sure: bool = True
     """Otherwise it could be a title, as `/clear-skies` is and `/clear-cache` is not."""
@@ -43,6 +45,7 @@ class Command:
 
 @lru_cache(maxsize=2048)  # Menus repeat on every page.
 def command_in(url: str) -> Command | None:
+    """The surest command in a URL's query or path, if it has any."""
     address = UrlWords.of(url)
     if command := command_among(address.parameters, Force.ALSO_A_NOUN):
         return command
@@ -64,7 +67,7 @@ def command_in(url: str) -> Command | None:
 
 
 def command_among(parameters: Sequence[Parameter], least: Force) -> Command | None:
-    """In the value of a key that says what to do."""
+    """A command in the value of a key that says what to do, such as `action`."""
     for parameter in parameters:
         for command in parameter.commands():
             said, words = f"`{parameter.key[:60]}={command.text[:60]}`", command.words
@@ -97,7 +100,7 @@ def _places(address: UrlWords) -> Iterator[tuple[list[PathSegment], int]]:
 
 
 def _in_parameter(parameter: Parameter, has_object: bool) -> Command | None:
-    """As in `?logout`, `?delete=7`, `?remove_item=…` and `?step=delete&id=7`."""
+    """The command that a parameter is, as in `?logout`, `?delete=7` or `?step=delete&id=7`."""
     words, key, value = parameter.key_words, parameter.key[:60], parameter.value.lower()
     if not words or value in ("0", "false", "no"):
         return None
@@ -112,7 +115,7 @@ def _in_parameter(parameter: Parameter, has_object: bool) -> Command | None:
 
 
 def _is_wiki_title(segment: PathSegment) -> bool:
-    """As a wiki spells one: `Delete` and `Log_out`, where an application has `UserLogout`."""
+    """Whether it is spelt as on a wiki: `Log_out`, where an application has `UserLogout`."""
     first = segment.text.replace(" ", "_").replace("+", "_").partition("_")[0]
     return first.istitle() or first.isupper()
 
@@ -134,7 +137,10 @@ def _logs_out(route: Sequence[PathSegment], at: int) -> bool:
 
 
 def _follows_reference(before: Sequence[PathSegment]) -> bool:
-    """An administrator's `tags` and `log` are things to act on."""
+    """Whether what comes next is a title, as below `wiki`.
+
+    An administrator's `tags` are things to act on.
+    """
     return bool(before) and before[-1].name in _REFERENCE and not _is_managing(before)
 
 
@@ -145,7 +151,7 @@ def _is_managing(before: Sequence[PathSegment]) -> bool:
 def _command_certainty(
     route: Sequence[PathSegment], at: int, has_object: bool, has_id: bool
 ) -> bool | None:
-    """None if the segment is no command, and otherwise whether it is surely one."""
+    """Whether a path segment is surely a command (True), may be one (False) or is none (None)."""
     segment = route[at]
     words, is_script = segment.words, segment.extension in SCRIPTS
     if not 0 < len(words) <= 4:

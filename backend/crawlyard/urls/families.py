@@ -24,6 +24,8 @@ _PATH_PARAMETER = re.compile(r";([\w.-]+)=[^/;?]*")
 
 @dataclass(frozen=True, slots=True)
 class Family:
+    """The URLs that differ only in an id, a date, a page number or their filters."""
+
     shape: Shape
     """The trap that it would be, if it is one."""
     host: str
@@ -33,11 +35,13 @@ class Family:
 
     @property
     def pattern(self) -> str:
+        """The family as it is shown to people, with `*` for what varies."""
         query = "?*&*" if self.shape == "facets" else f"?{self.parameter}=*" * bool(self.parameter)
         return f"{self.host}{self.path or '/*'}{query}"
 
     @property
     def regex(self) -> str:
+        """An exclusion that matches the family's members."""
         start, name = f"^https?://{escape(self.host)}", escape(self.parameter)
         if self.shape == "session":
             return f"{start}/.*[?&;]{name}="
@@ -50,7 +54,7 @@ class Family:
 
 
 def escape(text: str) -> str:
-    """Only what is special in every dialect, so that people can still read it."""
+    """Escapes only what is special in every regex dialect, so that people can still read it."""
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
 
 

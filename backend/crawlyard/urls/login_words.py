@@ -1,4 +1,4 @@
-"""How sites say "log in" and "log out", in their URLs and on their links."""
+"""Recognises how sites say "log in" and "log out", in their URLs and on their links."""
 
 # ruff: noqa: RUF001
 
@@ -52,7 +52,7 @@ def _holds(words: Sequence[str], phrases: frozenset[str]) -> bool:
 
 
 def is_logout(words: Sequence[str]) -> bool:
-    """For a short name or label. A headline about logging out is none."""
+    """Whether a short name or label means "log out". A headline about logging out does not."""
     if "".join(words) in _LOGOUT_ALONE:
         return True
     return len(words) <= 4 and PROSE.isdisjoint(words) and _holds(words, _LOGOUT)
@@ -67,7 +67,7 @@ def mentions_login(words: Sequence[str]) -> bool:
 
 
 def is_sign_on_request(address: UrlWords) -> bool:
-    """A step of OAuth or SAML, which carries a nonce and changes nothing."""
+    """Whether it is a step of OAuth or SAML, which carries a nonce and changes nothing."""
     keys = {it.name for it in address.parameters}
     return "samlrequest" in keys or len(keys & _SIGN_ON_KEYS) > 1
 

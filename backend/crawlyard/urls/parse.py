@@ -1,4 +1,4 @@
-"""WHATWG URL parsing. Every URL that leaves this module is absolute, http(s) and ASCII."""
+"""Parses URLs as browsers do. Every URL that leaves this module is absolute, http(s) and ASCII."""
 
 import re
 from urllib.parse import quote, unquote
@@ -43,12 +43,18 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
 
 
 def _with_pipes_escaped(url: str) -> str:
-    """Chromium escapes a `|` in a path, so replay looks for it so. The standard leaves it alone."""
+    """Escapes `|` in the path.
+
+    The standard does not, but Chromium does, so replay looks for it so.
+    """
     return _BEFORE_QUERY.sub(lambda it: it[0].replace("|", "%7C"), url)
 
 
 def _encode_query(reference: str, encoding: str) -> str:
-    """Browsers send a link's query in the encoding of its page, and its path in UTF-8."""
+    """Escapes a link's query in the encoding of its page, as browsers do.
+
+    A path is always UTF-8.
+    """
     address, hash_sign, fragment = reference.partition("#")
     path, question_mark, query = address.partition("?")
     encoded = []
@@ -71,7 +77,7 @@ def split_login(url: str) -> tuple[str, str | None]:
 
 
 def hide_logins(text: str) -> str:
-    """For text that is echoed back or logged, and may hold URLs that did not parse."""
+    """Hides `user:password@` in text that is echoed or logged, even in URLs that do not parse."""
     return _LOGIN.sub("***@", text)
 
 
@@ -80,7 +86,7 @@ def without_fragment(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """With its port, unless that is the scheme's default."""
+    """A URL's host, with its port unless that is the scheme's default."""
     return url.split("/", 3)[2]
 
 
@@ -94,6 +100,6 @@ def directory_of(url: str) -> str:
 
 
 def site_relative(url: str) -> str:
-    """Without the scheme and `www.`, which scope rules ignore."""
+    """The URL without its scheme and `www.`, which scope rules ignore."""
     rest = url.partition("://")[2]
     return _WWW.sub("", rest) if rest.startswith("www") else rest

@@ -21,12 +21,14 @@ _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\.", re.S)
 
 
 class PatternTooSlow(Exception):
-    pass
+    """A regex that needs backtracking has passed its time limit."""
 
 
 class Pattern:
+    """A user's regex, compiled so that matching it cannot hold up a process."""
+
     def __init__(self, source: str) -> None:
-        """A ValueError says what is wrong with the pattern."""
+        """Compiles the regex, or raises a ValueError that says what is wrong with it."""
         if len(source) > MAX_PATTERN_LENGTH:
             raise ValueError(f"a regex may have at most {MAX_PATTERN_LENGTH} characters")
         if "\n" in source or "\0" in source:
@@ -42,7 +44,7 @@ class Pattern:
             self._linear = _compile_linear(self._loosened(source))
 
     def _loosened(self, source: str) -> str:
-        """Without its look-around and back-references, so it matches at least the same URLs."""
+        """The regex without look-around and back-references, which matches no fewer URLs."""
         is_look_around: list[bool] = []
 
         def loosen(token: re.Match[str]) -> str:

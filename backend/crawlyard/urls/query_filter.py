@@ -58,6 +58,7 @@ _GOVERNMENTS = (".gov", ".gov.uk", ".mil", ".europa.eu")
 
 
 def fold_keys(keys: Iterable[str]) -> frozenset[str]:
+    """Spells query keys as the filter compares them: in lower case, with `_` for `-`."""
     return frozenset(map(_fold, keys))
 
 
@@ -66,13 +67,13 @@ def _fold(text: str) -> str:
 
 
 def _key(pair: str) -> str:
-    """`add-to-cart[7]=1` has the key `add_to_cart`."""
+    """The folded key of a query's pair: `add-to-cart[7]=1` has the key `add_to_cart`."""
     return _fold(pair.partition("=")[0]).partition("[")[0]
 
 
 @dataclass(frozen=True)
 class QueryFilter:
-    """For URLs without a fragment. Its keys come from `fold_keys`."""
+    """Cleans the queries of URLs that have no fragment. Its keys come from `fold_keys`."""
 
     drops_actions: bool = True
     strips_trackers: bool = True
@@ -82,7 +83,10 @@ class QueryFilter:
     preserved: frozenset[str] = frozenset()
 
     def apply(self, url: str) -> str | None:
-        """None if it is dropped. What is kept stays as it was written."""
+        """The URL without its trackers, or None if it is an action.
+
+        What is kept stays as it was written.
+        """
         address, _, query = url.partition("?")
         if not query:
             return url

@@ -1,4 +1,4 @@
-"""The Range header."""
+"""Reads the HTTP Range header, for everything that serves part of a file."""
 
 import re
 
@@ -6,7 +6,10 @@ _RANGE = re.compile(r"bytes=\s*(\d{0,20})-(\d{0,20})\s*", re.ASCII)
 
 
 def requested_range(header: str | None, size: int) -> tuple[int, int] | None:
-    """Start and stop. None means everything: HTTP lets a server ignore what it cannot read."""
+    """The start and stop that a Range header asks for.
+
+    None means everything: HTTP lets a server ignore a range that it cannot read.
+    """
     found = _RANGE.fullmatch(header or "")
     if not found or not any(found.groups()):
         return None

@@ -14,6 +14,8 @@ ScopeType = Literal["page", "page-spa", "prefix", "host", "domain", "any", "cust
 
 @dataclass(frozen=True)
 class PathFilter:
+    """Narrows a scope by the paths of URLs, as Firecrawl's crawls do."""
+
     include: Sequence[Pattern]
     exclude: Sequence[Pattern]
     on_full_url: bool
@@ -25,6 +27,7 @@ class PathFilter:
         return url if self.on_full_url else urlsplit(url).path
 
     def is_placed_well(self, url: str, anchors: Sequence[str]) -> bool:
+        """Whether the URL's path is short enough and, if that is asked for, below a seed's."""
         path = urlsplit(url).path
         if (
             self.max_segments is not None
@@ -35,7 +38,7 @@ class PathFilter:
 
 
 def _folder(seed: str) -> str:
-    """`/docs` is taken for a folder, and `/docs/index.html` for a file in one."""
+    """The folder of a seed: `/docs` is taken for one, and `/docs/index.html` for a file in one."""
     parent, _, last = urlsplit(seed).path.rpartition("/")
     is_file = "." in last and last.rpartition(".")[2].isalpha()
     return f"{parent}/" if is_file or not last else f"{parent}/{last}/"
@@ -56,6 +59,8 @@ class Skip(StrEnum):
 
 @dataclass(frozen=True)
 class Scope:
+    """The rules that say which URLs belong to the crawl of one seed."""
+
     anchors: Sequence[str]
     """The seed, and where it redirected to if that is on the same site."""
     type: ScopeType
@@ -72,7 +77,9 @@ class Scope:
         return self.type == "page-spa" or (self.type == "custom" and self.allow_hash)
 
     def judge(self, url: str, depth: int, hops: int, may_hop: bool = True) -> int | Skip:
-        """For a link that would be at `depth`: the extra hops it has then used, or why not."""
+        """Judges a link that would be at `depth`, and gives the extra hops then used or why it is
+        skipped.
+        """
         if url in self.anchors:
             return hops
         if not self.contains(url):
@@ -87,6 +94,7 @@ class Scope:
         return Skip.DEPTH if 0 <= max_depth < depth else hops
 
     def contains(self, url: str) -> bool:
+        """Whether the URL is in scope by the scope's type or `include`, whatever is excluded."""
         address = site_relative(url)
         by_type = any(_RULES[self.type](address, anchor) for anchor in self.anchors)
         return by_type or self._any_match(self.include, url)
@@ -111,6 +119,7 @@ class Scope:
 
 
 def same_site(seed: str, other: str) -> bool:
+    """Whether `other` is on the seed's host or a subdomain of it."""
     return _in_domain(site_relative(other), seed)
 
 

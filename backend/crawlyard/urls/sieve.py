@@ -29,13 +29,18 @@ def looks_like_file(url: str) -> bool:
 
 @dataclass(frozen=True)
 class Area:
+    """The part of a site that a map covers."""
+
     roots: frozenset[tuple[str, str]]
     """Hosts, each with a path that ends in a slash."""
     has_subdomains: bool
 
     @classmethod
     def below(cls, seed: str, landing: str, *, has_subdomains: bool) -> Self:
-        """`landing` is where the seed led. A site stays whole if its front page leads to a part."""
+        """The area below a seed and the `landing` that it led to.
+
+        A site stays whole if its front page leads to a part.
+        """
         roots = []
         for host, path in map(_host_and_path, (seed, landing)):
             roots.append((host, _PAGE_NAME.sub("", path).rstrip("/") + "/"))
@@ -54,6 +59,8 @@ class Area:
 
 @dataclass
 class Sifted:
+    """URLs sorted into those that were kept, dropped as actions, and stripped of trackers."""
+
     kept: dict[str, bool] = field(default_factory=dict)
     """Each with whether it matches the search."""
     dropped: set[str] = field(default_factory=set)
@@ -63,6 +70,10 @@ class Sifted:
 
 @dataclass(frozen=True)
 class Sieve:
+    """Keeps the URLs that are in a map's area, cleans their queries, and matches them to its
+    search.
+    """
+
     area: Area
     queries: QueryFilter
     words: tuple[str, ...] = ()

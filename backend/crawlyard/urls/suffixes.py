@@ -18,5 +18,5 @@ def is_public_suffix(domain: str) -> bool:
 
 @cache
 def _public_suffixes() -> PublicSuffixList:
-    """Read from the library's own copy at first use, because many crawls never need it."""
+    """Loads the library's own copy of the list at first use, since many crawls never need it."""
     return PublicSuffixList()

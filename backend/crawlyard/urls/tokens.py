@@ -65,7 +65,7 @@ def _may_be_token(parameter: Parameter) -> bool:
 
 
 def sure_token_in(address: UrlWords, is_held: Callable[[str], object]) -> str | None:
-    """The evidence, for a token that is named as one or that a page holds in a hidden field."""
+    """The evidence of a token that is named as one, or that a page holds in a hidden field."""
     if _is_download(address):
         return None
     for it in address.parameters:
@@ -84,12 +84,12 @@ def sure_token_in(address: UrlWords, is_held: Callable[[str], object]) -> str | 
 
 
 def _is_switch(parameter: Parameter) -> bool:
-    """`watch=topic` and `bookmark=1`, but not `start=20`."""
+    """Whether a parameter turns something on: `watch=topic` or `bookmark=1`, not `start=20`."""
     return bool(force_of(parameter.name)) and (parameter.value == "1" or parameter.value.isalpha())
 
 
 def likely_token_in(address: UrlWords) -> str | None:
-    """The evidence, for a plain `token`, which is also what signs a link to a file."""
+    """The evidence of a plain `token`, which is less sure because it also signs links to files."""
     found = [it for it in address.parameters if _may_be_token(it) and len(it.value) >= 6]
     if not found or _is_download(address) or _is_signed_file(address):
         return None
@@ -97,7 +97,7 @@ def likely_token_in(address: UrlWords) -> str | None:
 
 
 def only_reads(address: UrlWords) -> bool:
-    """For what a script asks for, which may carry a token whatever it does."""
+    """Whether a script's request is named as one that reads. It may carry a token all the same."""
     names = [*_commands(address), *address.segments[-1:]]
     return any(not READING.isdisjoint(it.words) for it in names)
 

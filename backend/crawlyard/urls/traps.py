@@ -26,7 +26,10 @@ class TrapDetector:
         links: Iterable[str],
         slash_added: bool = False,
     ) -> None:
-        """`slash_added` means that the site redirects `name` to `name/`: bare names go down too."""
+        """Compares the page with its parent.
+
+        `slash_added` means that the site redirects `name` to `name/`.
+        """
         self._slash_added = slash_added
         self._directory = directory_of(url)
         self._path = self._directory[self._directory.index("/", 8) :]
@@ -46,6 +49,7 @@ class TrapDetector:
         return None
 
     def lineage(self, link: str) -> str:
+        """What to hand down to the page that the link leads to."""
         return self._lineage if self._descent(link) else ""
 
     def _repeats(self, step: str) -> int:

@@ -10,6 +10,8 @@ from crawlyard.urls.words import vocabulary
 
 
 class Force(IntEnum):
+    """How surely a word names a change, as opposed to a view or a thing."""
+
     NONE = 0
     ALSO_A_NOUN = 1
     CHANGES = 2
@@ -60,7 +62,7 @@ REMOVING = vocabulary("delete del remove destroy purge")
 
 
 def force_of(word: str) -> Force:
-    """Also of words that are run together, such as `deletecomment` and `markpatrolled`."""
+    """The force of a word, even of one that is run together, such as `deletecomment`."""
     if word in FORCE:
         return FORCE[word]
     if word.startswith("mark") and word[4:].startswith(_MARKED_AS):

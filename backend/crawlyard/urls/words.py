@@ -17,7 +17,7 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    """`deletePost`, `delete_post` and `Delete post` all give the same two."""
+    """Splits a name into words: `deletePost`, `delete_post` and `Delete post` give the same two."""
     return _words_of(text[:MAX_TEXT])
 
 
@@ -28,7 +28,7 @@ def _words_of(text: str) -> tuple[str, ...]:
 
 
 def vocabulary(text: str) -> frozenset[str]:
-    """Each entry is one word, or a phrase with hyphens that are then left out."""
+    """A set of words from a text in which each entry is a word, or a phrase with hyphens."""
     return frozenset("".join(words_of(entry)) for entry in text.split())
 
 
@@ -54,6 +54,8 @@ _ROUTE_KEYS = vocabulary("r route path page p view go module controller c sectio
 
 @dataclass(frozen=True, slots=True)
 class PathSegment:
+    """One part of a path, between slashes."""
+
     text: str
     """Without its extension."""
     extension: str
@@ -81,6 +83,8 @@ class PathSegment:
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
+    """One key of a query or a form, with its value."""
+
     key: str
     value: str
     key_words: tuple[str, ...]
@@ -101,12 +105,14 @@ class Parameter:
 
     @property
     def is_route(self) -> bool:
-        """Its value stands for a path, in an application that has only one script."""
+        """Whether its value stands for a path, in an application that has only one script."""
         return self.name in _ROUTE_KEYS or (self.name == "q" and "/" in self.value)
 
 
 @dataclass(frozen=True, slots=True)
 class UrlWords:
+    """A URL taken apart into path segments and parameters, each with its words."""
+
     segments: list[PathSegment]
     parameters: list[Parameter]
 
@@ -133,7 +139,7 @@ class UrlWords:
 
 
 def segments_of(path: str) -> list[PathSegment]:
-    """A colon divides too, as in `Special:UserLogout` and `/items/7:delete`."""
+    """Splits a path. A colon divides too, as in `Special:UserLogout` and `/items/7:delete`."""
     return [
         PathSegment.of(it) for it in list(filter(None, re.split("[/:!]", path)))[-MAX_SEGMENTS:]
     ]
@@ -145,5 +151,5 @@ def parameters_of(query: str) -> list[Parameter]:
 
 
 def _parameter(key: str, value: str) -> Parameter:
-    """`index.php?/posts/7/delete` has a route and no key."""
+    """Makes a parameter of a query's pair. `index.php?/posts/7/delete` has a route and no key."""
     return Parameter.of("route", key) if "/" in key and not value else Parameter.of(key, value)

@@ -28,6 +28,8 @@ IN_A_ROW = 10
 
 @dataclass
 class _Host:
+    """What is known of one host's refusals."""
+
     good: deque[str] = field(default_factory=lambda: deque(maxlen=1))
     refused: set[str] = field(default_factory=set)
     rounds: int = 0
@@ -38,6 +40,8 @@ class _Host:
 
 
 class AccessWatch:
+    """Backs off from a host that has shut the crawl out, and halts the run if that lasts."""
+
     def __init__(
         self,
         spec: RunSpec,
@@ -59,10 +63,14 @@ class AccessWatch:
             self._host(url).good.append(url)
 
     def why_given_up(self, url: str) -> str | None:
+        """Why the crawl goes on without this URL's host, or None if it does not."""
         return self._host(url).why_given_up if self._essential_sites != "all" else None
 
     async def delay_before_retry(self, url: str, status: int, *, is_small: bool) -> float | None:
-        """None if the answer is the page's own. A small page can serve as a probe later."""
+        """The seconds until a page is tried again if the host has blocked the crawl, or else None.
+
+        A small page that loads can serve as a probe later.
+        """
         host = self._host(url)
         if status not in BLOCKING_STATUSES:
             if status < 400:
@@ -81,6 +89,7 @@ class AccessWatch:
         return host
 
     def _shut_out(self, host: _Host, url: str, status: int) -> float:
+        """Backs off for the next round, or after the last halts the run or drops the host."""
         name = host_of(url)
         if monotonic() >= host.held_until:
             if host.rounds == len(BACK_OFF_SECONDS):
@@ -101,7 +110,10 @@ class AccessWatch:
         return self._essential_sites == "none"
 
     async def _probe(self, host: _Host) -> bool:
-        """A probe that began before the refusal says nothing about it, unless it failed too."""
+        """Whether a page that loaded before is now refused too.
+
+        A probe that began before the refusal says nothing about it, unless it failed too.
+        """
         refused_at = monotonic()
         while True:
             if host.probe is None or host.probe.done():

@@ -1,4 +1,4 @@
-"""The worker's side of the internal API."""
+"""Makes the worker's calls to the api's internal routes."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -34,18 +34,20 @@ class Dismissed(Exception):
 
 
 class PlatformAway(Exception):
-    pass
+    """The api has not answered for `PATIENCE_SECONDS`."""
 
 
 class _TryAgain(Exception):
-    pass
+    """The api failed in a way that may pass."""
 
 
 class _SegmentMissing(Exception):
-    pass
+    """The api did not find a segment that was uploaded."""
 
 
 class ApiClient:
+    """Fetches a run's spec, sends its heartbeats, and uploads and commits its segments."""
+
     def __init__(self, url: str, token: str) -> None:
         self.storage = StorageWatch()
         self._url = f"{url.rstrip('/')}/internal/run"
@@ -64,7 +66,10 @@ class ApiClient:
         return _DIRECTIONS.validate_json(await self._call("heartbeat", heartbeat))
 
     async def store(self, segment: SegmentWriter, commit: Commit) -> Receipt:
-        """Waits for the bucket however long it takes, so that nothing is fetched twice."""
+        """Uploads and commits a segment.
+
+        It waits for the bucket however long it takes, so that nothing is fetched twice.
+        """
         with self.storage.errand() as errand:
             while True:
                 if commit.layout:
@@ -91,7 +96,7 @@ class ApiClient:
         return Receipt(**orjson.loads(await self._call("commit", commit)))
 
     async def read_archive(self, file_id: str, incoming: BrowserRequest) -> BrowserReply:
-        """For a QA run's player."""
+        """Passes a QA player's request for part of a WACZ on to the api."""
         headers = self._headers | ({"Range": it} if (it := incoming.header("range")) else {})
 
         async def ask() -> aiohttp.ClientResponse:
@@ -144,7 +149,7 @@ def _error(status: int, content: bytes) -> Exception:
 
 
 async def _persist(attempt: Callable[[], Awaitable[Result]]) -> Result:
-    """Every call is safe to repeat, so an api that is away is waited for, for some minutes."""
+    """Repeats a call, which is always safe, for some minutes while the api is away."""
     give_up, delay = monotonic() + PATIENCE_SECONDS, 0.1
     while True:
         try:

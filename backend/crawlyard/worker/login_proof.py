@@ -1,4 +1,4 @@
-"""Evidence that a login works: a page that a stranger sees differently."""
+"""Finds evidence that a login works: a page that a stranger sees differently."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Contrast:
 
     @property
     def is_plain(self) -> bool:
-        """They differ in more than their words, which can also differ by chance."""
+        """Whether the two differ in more than their words, which can also differ by chance."""
         inside, outside = self.inside, self.outside
         is_hidden = outside.status in _HIDING_STATUSES
         asks = set(outside.signs) - set(inside.signs)
@@ -35,7 +35,7 @@ class Contrast:
         return set(self.inside.words) - set(self.outside.words)
 
     def looks_outside(self, look: Look) -> bool:
-        """Whatever the site's language, and for any page of it."""
+        """Whether any page of the site, in whatever language, looks as it does to a stranger."""
         inside, outside, words = self.inside, self.outside, set(look.words)
         if outside.status != inside.status:
             return look.status == outside.status
@@ -51,13 +51,16 @@ def can_prove(look: Look) -> bool:
 
 
 def has_turned(before: Look, now: Look) -> bool:
-    """It asks for a login in a way in which it did not."""
+    """Whether a page now asks for a login in a way in which it did not before."""
     new = set(now.signs) - set(before.signs)
     return bool(new & WALLS) or (bool(new) and not now.shows_login)
 
 
 def has_turned_since_saving(saved: Look, now: Look) -> bool:
-    """Days may lie between the two, and only one of them may have run its scripts."""
+    """Whether the page on which the profile was saved now shows that the login has ended.
+
+    Days may lie between the two, and only one of them may have run its scripts.
+    """
     new = set(now.signs) - set(saved.signs)
     if not saved.status:  # Nobody has seen it, and it may be no page at all.
         return "sent_to_login" in new
@@ -77,6 +80,8 @@ def _place(url: str) -> str:
 
 
 class LoginProbe:
+    """Asks a site for pages again, with the login and without, to learn whether it works."""
+
     def __init__(self, looks: Looks, scope: Scope, member: Session, stranger: Session) -> None:
         self._looks = looks
         self._scope = scope
@@ -90,7 +95,7 @@ class LoginProbe:
         return await self._looks.visit(url, self._stranger, self._vet, render=False)
 
     async def prove(self, served: Look) -> Contrast | None:
-        """By a page that has just been fetched with the login."""
+        """Tries to prove the login by a page that has just been fetched with it."""
         if not can_prove(served) or not (outside := await self.outside(served.url)):
             return None
         first = Contrast(served, outside)

@@ -59,6 +59,8 @@ _IN_WORDS: dict[Sign, str] = {
 
 @dataclass(frozen=True)
 class Seen:
+    """A page whose records are held back until the watch has judged it."""
+
     entry: Entry
     session: Session
     held: Held
@@ -68,7 +70,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Verdict:
-    """With neither field, the answer is the page's own."""
+    """What to do with a watched page. With neither field, the answer is the page's own."""
 
     retry_in: float | None = None
     closed: str | None = None
@@ -77,6 +79,8 @@ class Verdict:
 
 @dataclass
 class _Host:
+    """What is known of the login on one host."""
+
     stranger: Session = field(default_factory=lambda: Session(SessionState("stranger")))
     good: deque[str] = field(default_factory=lambda: deque(maxlen=3))
     proof: Contrast | None = None
@@ -91,6 +95,8 @@ class _Host:
 
 
 class LoginWatch:
+    """Judges each page that is fetched with a login, and halts the run once the login is lost."""
+
     def __init__(
         self,
         spec: RunSpec,
@@ -157,7 +163,7 @@ class LoginWatch:
         return host
 
     async def _looks_of(self, seen: Seen) -> tuple[Look, Look]:
-        """As it was served, and as it was shown."""
+        """Observes the page as it was served, and as it was shown."""
         url, page = seen.entry.url, seen.page
         if isinstance(page, str):
             return (look := look_of_redirect(url, page)), look
@@ -215,7 +221,10 @@ class LoginWatch:
         attempt: int,
         asked_at: float,
     ) -> Verdict | None:
-        """None if the page is its own, or the login is lost."""
+        """Settles a doubt by probing.
+
+        It gives None if the page is its own, or the login is lost.
+        """
         # A check that began before this answer came says nothing about it.
         if not self._is_lost and host.checked_at < asked_at:
             host.checked_at = monotonic()
@@ -245,7 +254,7 @@ class LoginWatch:
         return None
 
     def _seems_logged_out(self, host: _Host, look: Look, is_wall: bool) -> bool:
-        """For a host on which nothing has shown that the login works."""
+        """Whether the crawl seems logged out of a host on which nothing has proved the login."""
         if self._was_resumed:
             return is_wall and (host.saved is not None or not self._has_pages)
         if is_wall or host.saved:
@@ -256,7 +265,7 @@ class LoginWatch:
         return asks and is_ours and not self._has_pages and not look.shows_login
 
     async def _check_again(self, host: _Host, probe: LoginProbe, doubtful: Look) -> Look | None:
-        """A page that was open to the login, and now is not."""
+        """Finds a page that was open to the login, and now is not."""
         if proof := host.proof:
             now = await probe.inside(proof.inside.url, render=proof.inside.is_rendered)
             if now and (has_turned(proof.inside, now) or proof.looks_outside(now)):

@@ -18,6 +18,8 @@ from crawlyard.worker.visits import Visit
 
 
 class SitemapVisitor:
+    """Reads a queued sitemap, and offers its pages and further sitemaps to the queue."""
+
     def __init__(
         self,
         navigator: Navigator,

@@ -15,11 +15,11 @@ Result = TypeVar("Result")
 
 
 class StorageFailed(Exception):
-    """One attempt did. It says why in words for the crawl's owner."""
+    """One attempt to use the bucket failed. The message says why, for the crawl's owner."""
 
 
 class Errand:
-    """Something that needs the bucket, through all its attempts."""
+    """One piece of work that needs the bucket, through all its attempts."""
 
     def __init__(self, on_failure: Callable[[], None]) -> None:
         self.reason = SILENT
@@ -28,18 +28,19 @@ class Errand:
         self._failures = 0
 
     def expect_answer(self, seconds: float = SILENT_SECONDS) -> None:
-        """After a failure, only the errand's end shows that the bucket works again."""
+        """Counts silence beyond `seconds` as an outage. After a failure, only success ends one."""
         if not self._failures:
             self.outage_from = monotonic() + seconds
 
     async def fail(self, reason: str) -> None:
-        """Returns when it is time for the next attempt."""
+        """Notes a failed attempt, and returns when it is time for the next."""
         self.reason, self._failures = reason, min(self._failures + 1, 20)
         self.outage_from = min(self.outage_from, monotonic() + FAILING_SECONDS)
         self._on_failure()
         await asyncio.sleep(min(0.05 * 1.5**self._failures, LONGEST_PAUSE_SECONDS))
 
     async def persist(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        """Repeats `attempt` for as long as it raises StorageFailed."""
         while True:
             try:
                 return await attempt()
@@ -48,6 +49,8 @@ class Errand:
 
 
 class StorageWatch:
+    """Follows the work that waits on the bucket, to tell whether there is an outage."""
+
     def __init__(self) -> None:
         self.last_failure = -math.inf
         self.told_to_wait = False
@@ -66,7 +69,7 @@ class StorageWatch:
             self._errands.discard(errand)
 
     def outage(self, for_seconds: float = 0) -> str | None:
-        """Its cause, if there has been one for so long."""
+        """The cause of an outage that has lasted `for_seconds`, or None."""
         since = monotonic() - for_seconds
         return next((it.reason for it in self._errands if it.outage_from <= since), None)
 

@@ -41,6 +41,7 @@ def crawl_visitors(
     outbox: Outbox,
     heartbeats: HeartbeatLoop,
 ) -> dict[Kind, Visitor]:
+    """Wires the lanes, the guard and the watches into a visitor for each kind of entry."""
     config, fetcher, ad_hosts = spec.config, equipment.fetcher, frozenset(spec.ad_hosts)
 
     is_unwanted = partial(is_ad, hosts=ad_hosts)

@@ -1,4 +1,4 @@
-"""One attempt at one leased entry, and everything that came of it."""
+"""Holds one attempt at one leased entry, and everything that came of it."""
 
 from dataclasses import dataclass, field
 
@@ -9,6 +9,11 @@ from crawlyard.worker.parcel import Parcel
 
 @dataclass(slots=True)
 class Visit:
+    """An attempt in progress.
+
+    It ends with `settled`, with `retry_in`, or with the entry still queued.
+    """
+
     lease: Lease
     own: Parcel
     """The records of the entry itself, as against those of its resources."""

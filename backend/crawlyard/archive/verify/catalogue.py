@@ -1,4 +1,7 @@
-"""The records that the WARCs hold, kept on disk so that memory does not grow with the file."""
+"""Catalogues the records and pages of a file, to check that each page has a capture.
+
+They are kept on disk, so that memory does not grow with the file.
+"""
 
 import hashlib
 import json
@@ -30,6 +33,8 @@ _SCHEMA = """
 
 
 class StoredRecord(NamedTuple):
+    """Where a record lies in its WARC, and what an index line should say of it."""
+
     offset: int | None
     """None if no index can point at the record, because it shares a gzip member."""
     least_length: int
@@ -43,7 +48,7 @@ class StoredRecord(NamedTuple):
 
 
 class Catalogue:
-    """One serves a whole multi-WACZ, where a page's capture may be in another of its files."""
+    """The records and pages of a multi-WACZ, where a page's capture may be in another file."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # A temporary file, which SQLite deletes.
@@ -76,7 +81,9 @@ class Catalogue:
         )
 
     def excuse_from_index(self, warc: str) -> None:
-        """For when the index cannot be read, which is one fault and not one for each page."""
+        """Counts a WARC's records as indexed, since an unreadable index is one fault, not one a
+        page.
+        """
         self._db.execute("UPDATE records SET indexed = 1 WHERE warc = ?", (self._warcs.get(warc),))
 
     def unindexed(self, warc: str) -> tuple[int, int | None, str]:
@@ -95,7 +102,9 @@ class Catalogue:
         )
 
     def pages_out_of_reach(self) -> Iterator[tuple[str, int, str, bool]]:
-        """The member, line and URL of each, and whether a WARC holds it all the same."""
+        """The pages that no index line leads to: the member, line and URL, and whether a WARC has
+        it.
+        """
         return self._db.execute(
             "SELECT member, line, url, EXISTS (SELECT 1 FROM records WHERE address = pages.address)"
             " FROM pages WHERE NOT EXISTS"
@@ -104,13 +113,14 @@ class Catalogue:
 
 
 def _address(url: str) -> bytes:
-    """The same for URLs that a player takes for one page."""
+    """A key that is the same for URLs that a player takes for one page."""
     path, _, query = _SCHEME_LOGIN_AND_WWW.sub("", canonical(url.partition("#")[0])).partition("?")
     text = f"{path}?{'&'.join(sorted(query.split('&')))}"
     return hashlib.blake2b(text.encode(), digest_size=12).digest()
 
 
 def check_page_list(file: IO[bytes], catalogue: Catalogue, place: Place) -> None:
+    """Checks the rows of a page list, and catalogues the pages that should have a capture."""
     for number, line in enumerate(lines_of(inflated(file), MAX_ROW_BYTES, None), 1):
         if not line:
             continue
@@ -133,7 +143,7 @@ def check_page_list(file: IO[bytes], catalogue: Catalogue, place: Place) -> None
 
 
 def check_captures(catalogue: Catalogue, place: Place) -> None:
-    """Comes last, when every file of a multi-WACZ is in the catalogue."""
+    """Reports the pages without a capture. It comes last, when every file is in the catalogue."""
     for member, line, url, is_held in catalogue.pages_out_of_reach():
         replace(place, member=member).at(line=line, url=url).fault(
             "no index line leads to the page's capture" if is_held else "the page has no capture"

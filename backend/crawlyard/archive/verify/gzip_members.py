@@ -15,6 +15,8 @@ _MEMBER_START = b"\x1f\x8b\x08"
 
 
 class GzipMember(io.RawIOBase):
+    """The inflated content of the one gzip member that begins at `start`."""
+
     def __init__(self, file: IO[bytes], start: int) -> None:
         self._file = file
         self._at = start
@@ -22,7 +24,7 @@ class GzipMember(io.RawIOBase):
 
     @property
     def end(self) -> int:
-        """Known once all of it is read."""
+        """The offset at which the member ends, which is known once all of it is read."""
         return self._at - len(self._inflater.unused_data)
 
     def readable(self) -> bool:
@@ -44,7 +46,7 @@ class GzipMember(io.RawIOBase):
 
 
 def next_record_member(file: IO[bytes], start: int) -> int | None:
-    """Where reading can go on after damage."""
+    """The offset of the next member that holds a record, where reading can go on after damage."""
     for offset in occurrences(file, _MEMBER_START, start):
         with suppress(BadArchive), reading():
             if GzipMember(file, offset).read(5) == b"WARC/":
@@ -53,6 +55,7 @@ def next_record_member(file: IO[bytes], start: int) -> int | None:
 
 
 def occurrences(file: IO[bytes], mark: bytes, start: int) -> Iterator[int]:
+    """Yields each offset from `start` on at which the file has `mark`."""
     size = 4096  # The next record is usually near.
     while True:
         file.seek(start)

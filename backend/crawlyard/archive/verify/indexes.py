@@ -1,4 +1,4 @@
-"""Checks that each line of an index points at the record that it describes."""
+"""Checks that each index line points at its record, and each `.idx` line at its block."""
 
 import io
 import re
@@ -51,6 +51,7 @@ def check_index(
 
 
 def _mismatch(entry: Entry, record: StoredRecord | None) -> str | None:
+    """Says how a record differs from its index line, or gives None."""
     if record is None:
         return "where no readable record starts"
     if entry.url != record.url and _plain(entry.url) != _plain(record.url):
@@ -72,7 +73,7 @@ def _mismatch(entry: Entry, record: StoredRecord | None) -> str | None:
 
 
 def _altered(line: bytes, entry: Entry, warc: IO[bytes]) -> str | None:
-    """Some tools add a digest of the record as it is stored."""
+    """Checks the digest of a record's stored bytes, which some tools add to its line."""
     if stated := _RECORD_DIGEST.search(line):
         check = DigestCheck(Digest.parse(stated[1].decode(errors="replace")))
         for chunk in chunks_of(window(warc, entry.offset, entry.length)):
@@ -87,6 +88,7 @@ def _plain(url: str) -> str:
 
 
 def check_blocks(blocks: Sequence[Block], name: str, open_member: OpenMember, at: Place) -> None:
+    """Checks that an `.idx` file leads to every block of its compressed index."""
     by_member: dict[str, list[Block]] = {}
     for block in blocks:
         by_member.setdefault(block.member, []).append(block)

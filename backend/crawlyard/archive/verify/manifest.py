@@ -10,7 +10,7 @@ MULTI_PROFILE = "multi-wacz-package"
 
 
 def check_manifest(package: Package, place: Place) -> dict[str, Any]:
-    """Returns the manifest, which is empty if it cannot be read."""
+    """Checks the manifest and the members, and returns the manifest (empty if unreadable)."""
     manifest = None
     if MANIFEST in package.members:
         with place.inside(MANIFEST).catching():

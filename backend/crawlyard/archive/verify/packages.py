@@ -21,7 +21,10 @@ _MAIN_LIST = "pages/pages.jsonl"
 
 
 def verify(file: Path | IO[bytes], tell: Callable[[Finding], object] = lambda _: None) -> Report:
-    """`tell` gets each finding as it is made. Damage never raises; a failing disk does."""
+    """Checks a WACZ or a multi-WACZ, and reports its faults.
+
+    `tell` gets each finding as it is made. Damage never raises; a failing disk does.
+    """
     if isinstance(file, Path):
         with file.open("rb") as opened:
             return verify(opened, tell)
@@ -120,7 +123,10 @@ def _check_indexes(
 
 
 class SeekableMembers(ExitStack):
-    """A deflated member is unpacked to disk, because each seek in it would start over."""
+    """Opens the members that are read by offset.
+
+    A deflated one is unpacked to disk, because each seek in it would start over.
+    """
 
     def __init__(self, package: Package, allowance: Allowance, place: Place) -> None:
         super().__init__()
@@ -131,7 +137,7 @@ class SeekableMembers(ExitStack):
         self._unpacked: IO[bytes] | None = None
 
     def open(self, name: str) -> IO[bytes] | None:
-        """None if it is missing or cannot be read. It is the same object each time."""
+        """Opens a member, once, or gives None if it is missing or cannot be read."""
         if name in self._package.members and name not in self._opened:
             self._opened[name] = None
             with self._place.inside(name).catching():

@@ -1,4 +1,4 @@
-"""What a check finds, and where."""
+"""Collects what the checks of a file find, and where."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -16,6 +16,8 @@ _KNOWN = re.compile(r"md-?5|sha-?(1|224|256|384|512)", re.I)
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """A fault in the file or a note about it, with its place."""
+
     is_fault: bool
     """Otherwise it is a note, which leaves the file sound."""
     message: str
@@ -39,6 +41,8 @@ class Finding:
 
 @dataclass
 class Report:
+    """The findings of one check, and counts of what was checked."""
+
     faults: list[Finding] = field(default_factory=list)
     """The first `MAX_KEPT`, as are the notes."""
     notes: list[Finding] = field(default_factory=list)
@@ -79,7 +83,7 @@ class Place:
         self.tell(finding)
 
     def note(self, message: str) -> None:
-        """Once for each member: what a tool does to one record, it does to all."""
+        """Adds a note, once for each member: what a tool does to one record, it does to all."""
         notes = self.report.notes
         said = any(it.message == message and it.member == self.member for it in reversed(notes))
         if not said and len(notes) < MAX_KEPT:
@@ -88,7 +92,7 @@ class Place:
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """Damage ends the block as a fault, and the check goes on after it."""
+        """Reports damage inside the block as a fault, so that the check goes on after it."""
         try:
             with reading():
                 yield
@@ -100,7 +104,10 @@ class Place:
 
 
 def stated_digest(text: object, what: str, place: Place) -> Digest | None:
-    """The specifications allow any algorithm, so one that is unknown here is no fault."""
+    """Parses a digest that the file states about itself, and reports one that is not valid.
+
+    The specifications allow any algorithm, so one that is unknown here is no fault.
+    """
     digest = Digest.parse(text)
     if digest is None and text:
         labelled = _LABELLED.fullmatch(str(text))

@@ -39,7 +39,7 @@ def check_warc(file: IO[bytes], catalogue: Catalogue, place: Place) -> None:
 
 
 def _check_member(file: IO[bytes], offset: int, catalogue: Catalogue, place: Place) -> int | None:
-    """Returns where the next one starts."""
+    """Checks one gzip member, and returns where the next one starts."""
     member, first, here = GzipMember(file, offset), None, place.at(offset=offset)
     try:
         with reading():
@@ -61,7 +61,7 @@ def _check_member(file: IO[bytes], offset: int, catalogue: Catalogue, place: Pla
 
 
 def _check_plain(file: IO[bytes], offset: int, catalogue: Catalogue, place: Place) -> int | None:
-    """Reads up to the end or to damage. Returns where to go on."""
+    """Checks uncompressed records up to the end or to damage, and returns where to go on."""
     here = place.at(offset=offset)
     file.seek(offset)
     try:
@@ -83,7 +83,10 @@ def _unreadable(error: BadArchive) -> str:
 
 
 def check_record(record: Record, place: Place) -> StoredRecord:
-    """Reads it to its end. The result has the offset and length of an uncompressed record."""
+    """Checks a record's required fields and digests, which reads it to its end.
+
+    The result has the offset and length of an uncompressed record.
+    """
     place.report.records += 1
     required = ["WARC-Type", "WARC-Record-ID", "WARC-Date"]
     if record.type in (*CAPTURE_TYPES, "request"):
@@ -146,7 +149,7 @@ def _check_digests(record: Record, start: bytes, http: HttpHead | None, place: P
 
 
 def _odd_head_length(record: Record, start: bytes) -> int:
-    """Of a message that says it is HTTP, though its first line is unusual: `ICY 200 OK`."""
+    """The length of the head of an HTTP message whose first line is unusual, as `ICY 200 OK`."""
     says_http = media_type(record.fields.get("content-type", "")) == "application/http"
     end = _HEAD_END.search(start) if says_http and record.type != "resource" else None
     return end.end() if end else 0

@@ -1,4 +1,4 @@
-"""What a page is loading and has loaded, from the browser's own events."""
+"""Follows what a page is loading and has loaded, from the browser's own events."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,16 @@ _STREAMS = frozenset({"Media", "Fetch", "EventSource", "Ping", "Other", "Prefetc
 
 @dataclass(slots=True)
 class Resource:
+    """What the browser got for one URL."""
+
     status: int
     mime: str
     type: str
 
 
 class Activity:
+    """The requests of one page: those that are open, and what came of the others."""
+
     def __init__(self) -> None:
         self.resources: dict[str, Resource] = {}
         self.script_errors = 0
@@ -24,6 +28,7 @@ class Activity:
         self.open: dict[str, Message] = {}
 
     def note(self, method: str, event: Message) -> None:
+        """Takes in one DevTools event."""
         request = event.get("requestId", "")
         if method == "Runtime.exceptionThrown":
             self.script_errors += 1
@@ -53,7 +58,7 @@ class Activity:
             self.resources[url] = Resource(status, mime, kind.lower())
 
     def forget(self, frame: str, keep_loader: str | None = None) -> None:
-        """A document that has gone does not always report the end of its requests."""
+        """Drops a frame's open requests, whose end a document that has gone may not report."""
         self.open = {
             request: it
             for request, it in self.open.items()

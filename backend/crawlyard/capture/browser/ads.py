@@ -1,4 +1,4 @@
-"""The hosts that `blockAds` refuses."""
+"""Knows the hosts that `blockAds` refuses."""
 
 from collections.abc import Collection
 from importlib.resources import files
@@ -9,7 +9,7 @@ from crawlyard.urls.parse import host_of
 
 
 def read_ad_hosts(path: Path | None) -> list[str]:
-    """One a line, or in the form of a hosts file."""
+    """Reads the operator's list, or the built-in one: a host on each line, or a hosts file."""
     text = decode((path or files(__package__) / "ad_hosts.txt").read_bytes()).text
     lines = (line.partition("#")[0].lower().split() for line in text.splitlines())
     return [name.strip(".") for words in lines for name in words[len(words) > 1 :] if "." in name]

@@ -1,4 +1,4 @@
-"""What a reader would do on a page, so that it loads all that it has."""
+"""Does what a reader would do on a page, so that it loads all that it has."""
 
 from collections.abc import Callable, Collection
 from time import monotonic
@@ -21,7 +21,10 @@ async def run_behaviours(
     *,
     quiet: bool,
 ) -> bool:
-    """False if the page was still busy at the deadline."""
+    """Scrolls the page and plays its media.
+
+    It gives False if the page was still busy at the deadline.
+    """
     restless = not quiet
 
     def left() -> float:
@@ -36,6 +39,7 @@ async def run_behaviours(
 
 
 async def variant_urls(tab: Tab) -> list[str]:
+    """What the page would load on another screen: other image sizes, and what styles name."""
     urls = []
     for found in await tab.ask_all("variants"):
         in_styles = (reference for css in found["css"] for reference in css_references(css))

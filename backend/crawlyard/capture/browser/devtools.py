@@ -1,4 +1,4 @@
-"""A Chromium process, and the DevTools protocol over its pipe.
+"""Starts a Chromium process, and speaks the DevTools protocol over its pipe.
 
 The protocol is spoken directly: a dozen commands do, and a driver such as Playwright would put a
 Node process in each worker. A pipe, unlike a port, is out of every page's reach.
@@ -61,18 +61,20 @@ class BrowserFailed(Exception):
 
 
 class CannotStart(OSError):
-    """No fault of any page."""
+    """Chromium does not start, which is no fault of any page."""
 
 
 class SandboxRefused(CannotStart):
-    """Trying again is of no use until the operator has changed the machine."""
+    """Chromium's sandbox cannot start, and will not until the operator changes the machine."""
 
 
 class CommandRefused(BrowserFailed):
-    pass
+    """The browser answered a command with an error."""
 
 
 class DevTools:
+    """One running Chromium, to which commands are sent and from which events come."""
+
     def __init__(self, process: Process, folder: Path) -> None:
         self.folder = folder
         self.listeners: dict[str, Listener] = {}
@@ -122,6 +124,7 @@ class DevTools:
     async def send(
         self, session: str | None, method: str, params: Message, seconds: float
     ) -> Message:
+        """Sends a command and waits up to `seconds` for its result."""
         if not self.is_alive:
             raise BrowserFailed("The browser died")
         number, reply = self.tell(session, method, params), asyncio.Future[Message]()
@@ -135,7 +138,7 @@ class DevTools:
             del self._waiting[number]
 
     def tell(self, session: str | None, method: str, params: Message) -> int:
-        """Without waiting for an answer."""
+        """Sends a command without waiting for its result, and returns its id."""
         message = {"id": (number := next(self._ids)), "method": method, "params": params}
         if self.is_alive and self._process.stdin and not self._process.stdin.is_closing():
             addressed = {**message, "sessionId": session} if session else message
@@ -143,7 +146,7 @@ class DevTools:
         return number
 
     def give_up_on(self, session: str | None, reason: str) -> None:
-        """On a session's unanswered commands; with None, on all."""
+        """Fails the unanswered commands of a session, or with None those of all sessions."""
         for owner, reply in self._waiting.values():
             if session in (None, owner) and not reply.done():
                 reply.set_exception(BrowserFailed(reason))
@@ -177,7 +180,7 @@ class DevTools:
 
 
 async def try_starting(spec: BrowserSpec) -> None:
-    """Raises `CannotStart` if a worker on this machine would."""
+    """Starts and stops a browser, and so raises CannotStart if a worker on this machine would."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         await (await DevTools.launch(spec, Path(scratch))).close()
 

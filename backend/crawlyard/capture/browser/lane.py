@@ -42,6 +42,8 @@ THUMBNAIL = (640, 360)
 
 @dataclass(frozen=True)
 class _Rendering:
+    """What the browser made of a page, which is archived beside its response."""
+
     text: str
     screenshot: bytes | None
     """These two are from before the behaviours, as a replay would show them."""
@@ -50,6 +52,8 @@ class _Rendering:
 
 
 class BrowserLane:
+    """Shows a fetched page in a tab, and archives what it loads and what it looks like."""
+
     def __init__(
         self,
         tabs: Tabs,
@@ -73,6 +77,7 @@ class BrowserLane:
     async def capture(
         self, request: Request, document: Response, page: CapturedPage, archive: Archive
     ) -> None:
+        """Renders `document`, and fills `page` with its text, links and resources."""
         assert request.session is not None
         record, jar = page.record, request.session.jar
         traffic = PageTraffic(self._network, request.session, document)
@@ -109,7 +114,7 @@ class BrowserLane:
     async def _visit(
         self, tab: Tab, traffic: PageTraffic, page: CapturedPage, *, is_held: bool
     ) -> tuple[_Rendering, list[str]]:
-        """Also returns more URLs to fetch."""
+        """Loads the page, runs its behaviours and reads it. It also returns more URLs to fetch."""
         config, record, stop = self._config, page.record, self._has_ended
         left_for: list[str] = []
         tab.on_event = _keeping_to(tab, record.url, left_for)
@@ -154,7 +159,7 @@ class BrowserLane:
         return _Rendering(first["text"], screenshot, markup), more
 
     async def _read_marks(self, tab: Tab, url: str) -> None:
-        """Of the links that scripts have made. The guard has read those that were served."""
+        """Shows the guard the links that scripts have made. It has read those that were served."""
         guard = self._network.navigator.guard
         if guard and guard.covers(url):
             for frame in await tab.ask_all("contents"):
@@ -176,13 +181,19 @@ async def _archive(
 
 
 def record_name(kind: str, url: str) -> str:
-    """A player is asked for it within a URL, which would lose a fragment and respell a `|`."""
+    """The URI of a record that the browser made of a page, such as its screenshot.
+
+    A player is asked for it within a URL, which would lose a fragment and respell a `|`.
+    """
     address, hash_sign, fragment = url.partition("#")
     return f"urn:{kind}:{address.replace('|', '%7C')}{quote(hash_sign + fragment, safe='')}"
 
 
 def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Message], None]:
-    """Where a page would send its reader is a link, which the crawl's scope must judge first."""
+    """A listener that keeps the tab on `url`, and notes in `left_for` where the page tried to go.
+
+    Such a place is a link, which the crawl's scope must judge first.
+    """
     loads = 0
 
     def on_event(method: str, event: Message) -> None:
@@ -208,6 +219,7 @@ async def sleep_unless_stopped(seconds: float, stop: Callable[[], bool]) -> None
 
 
 async def read_summary(tab: Tab, frame: str | None = None) -> Message:
+    """Asks the page for its title, its text, and whether it has anything that can change."""
     for _ in range(1 + MAX_RELOADS):
         if isinstance(found := await tab.ask("summary", frame=frame), dict):
             return found

@@ -1,4 +1,4 @@
-"""Resources that gave no answer, so that one in a site's template does not hold up every page."""
+"""Remembers resources that gave no answer, so that one in a template does not delay every page."""
 
 from dataclasses import dataclass
 from time import monotonic
@@ -16,11 +16,16 @@ class _Outage:
 
 
 class Outages:
+    """The resources that are down, each with the time at which to try it again."""
+
     def __init__(self) -> None:
         self._known: Recent[_Outage] = Recent(5000)
 
     def add(self, url: str, reason: str, asked_at: float) -> None:
-        """It rests for half as long as it has been down, so that a short outage costs few pages."""
+        """Notes a failure.
+
+        The back-off is half of the time down so far, so a short outage costs few pages.
+        """
         since = last.since if (last := self._known.get(url)) else asked_at
         back_off = min((monotonic() - since) / 2, LONGEST_BACK_OFF_SECONDS)
         self._known.put(url, _Outage(reason, since, monotonic() + back_off))
@@ -29,6 +34,6 @@ class Outages:
         self._known.discard(url)
 
     def reason(self, url: str) -> str | None:
-        """None if it is time to try."""
+        """Why the resource last failed, or None if it is time to try it."""
         last = self._known.get(url)
         return last.reason if last and monotonic() < last.until else None

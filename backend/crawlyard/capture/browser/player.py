@@ -1,4 +1,4 @@
-"""ReplayWeb.page's service worker in a tab that can reach the archives and nothing else."""
+"""Replays archives for QA, with ReplayWeb.page in a tab that can reach them and nothing else."""
 
 import base64
 import re
@@ -33,8 +33,10 @@ def _service_worker() -> bytes:
 
 
 class Player:
+    """Serves ReplayWeb.page and the archives to a tab, and shows archived pages in it."""
+
     def __init__(self, archives: Mapping[str, str], read_archive: ReadArchive) -> None:
-        """`archives` has the SHA-256 of each WACZ, by its id."""
+        """Takes the SHA-256 of each WACZ by its id, and a way to read them."""
         self._archives = archives
         self._read_archive = read_archive
         self._worker = _service_worker()
@@ -51,7 +53,7 @@ class Player:
             raise BrowserFailed("ReplayWeb.page could not open the archive")
 
     async def show(self, tab: Tab, url: str, timestamp: str) -> str:
-        """Returns the frame that it is in."""
+        """Opens an archived page, and returns the frame that it is in."""
         tree = (await tab.send("Page.getFrameTree"))["frameTree"]
         frame = str(tree["childFrames"][0]["frame"]["id"])
         await tab.go("about:blank", frame)
@@ -60,7 +62,7 @@ class Player:
         return frame
 
     async def read(self, tab: Tab, url: str, timestamp: str) -> tuple[int, str, bytes]:
-        """A record as it was archived: its status, type and content."""
+        """Reads a record as it was archived: its status, type and content."""
         address = orjson.dumps(f"/w/qa/{timestamp}id_/{url}").decode()
         status, content_type, content = await tab.evaluate(f"__player.read({address})") or (
             404,
@@ -71,7 +73,7 @@ class Player:
 
     @staticmethod
     def resources(activity: Activity) -> dict[str, Resource]:
-        """By the URLs that they had on the live site."""
+        """What a replayed page loaded, by the URLs that it had on the live site."""
         found = ((_REPLAYED.match(url), it) for url, it in activity.resources.items())
         return {match[1]: it for match, it in found if match}
 

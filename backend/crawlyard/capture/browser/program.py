@@ -1,4 +1,4 @@
-"""Finds Chromium."""
+"""Finds the Chromium program on this machine, and its version."""
 
 import re
 import shutil
@@ -31,7 +31,7 @@ def find_chromium(setting: str | None, cache_dir: Path) -> str | None:
 
 @cache
 def version_of(program: str) -> str | None:
-    """None if it does not run."""
+    """The version that the program reports, or None if it does not run."""
     try:
         said = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
@@ -41,7 +41,10 @@ def version_of(program: str) -> str | None:
 
 
 def browser_spec(settings: Settings) -> BrowserSpec | None:
-    """Blocks, the first time. Workers run where the api does, or from the same image."""
+    """The browser that workers will use, or None if there is none.
+
+    It blocks the first time. Workers run where the api does, or from the same image.
+    """
     program = find_chromium(settings.chromium, settings.cache)
     version = program and version_of(program)
     if not (program and version):

@@ -28,6 +28,8 @@ _NOT_PASSED_BACK = _BETWEEN_HOPS | {b"alt-svc", b"strict-transport-security", b"
 
 @dataclass(slots=True)
 class BrowserRequest:
+    """A request that the browser has sent to the proxy, without its hop-by-hop headers."""
+
     method: str
     url: str
     headers: dict[str, str]
@@ -39,6 +41,8 @@ class BrowserRequest:
 
 @dataclass(slots=True)
 class BrowserReply:
+    """What the proxy sends back to the browser."""
+
     status: int
     fields: Fields = ()
     length: int = 0
@@ -53,12 +57,15 @@ Handler = Callable[[BrowserRequest], Awaitable[BrowserReply]]
 
 
 class LocalProxy:
+    """Listens on loopback, and has `handler` reply to each request of one tab."""
+
     def __init__(self) -> None:
         self.handler: Handler | None = None
         self._connections: set[asyncio.Task[None]] = set()
         self._server: asyncio.Server | None = None
 
     async def start(self) -> str:
+        """Starts listening, and returns the proxy's URL."""
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, limit=2**18)
         return f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 
@@ -122,6 +129,7 @@ async def _send(writer: asyncio.StreamWriter, reply: BrowserReply, *, with_body:
 
 @cache
 def _tls() -> ssl.SSLContext:
+    """A context with a self-signed certificate, made once for each process."""
     # Here, so that a worker with no browser starts sooner.
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization

@@ -1,4 +1,4 @@
-"""Turns captured responses into answers for a browser, and keeps those that many pages share."""
+"""Turns captured responses into replies to a browser, and keeps those that many pages share."""
 
 from collections import OrderedDict
 from collections.abc import AsyncIterator
@@ -17,7 +17,10 @@ _STATIC = ("text/css", "image/", "font/", "video/", "audio/")
 def reply_with(
     response: Response, range_header: str = "", *, without: tuple[bytes, ...] = ()
 ) -> BrowserReply:
-    """A range is cut from the whole file, which is what was fetched and archived."""
+    """Makes the browser's reply from a response.
+
+    A range is cut from the whole file, which is what was fetched and archived.
+    """
     body, status = response.body, response.status
     fields = [(name, value) for name, value in response.fields if name.lower() not in without]
     start, stop = 0, 0 if status in (204, 304) else body.size

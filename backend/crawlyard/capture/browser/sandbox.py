@@ -1,4 +1,4 @@
-"""Why Chromium's sandbox is off or cannot start, and what the operator can do about it.
+"""Says why Chromium's sandbox is off or cannot start, and what the operator can do about it.
 
 The sandbox needs a user namespace, or else a setuid helper. A Chromium that has neither is never
 started again without it: only the operator may choose that.
@@ -21,7 +21,7 @@ _WITHOUT = "To open pages with no sandbox, which is less safe, set CRAWLYARD_CHR
 
 
 def why_off(spec: BrowserSpec) -> str | None:
-    """None if the sandbox is to be used."""
+    """Why Chromium will run without its sandbox, or None if it will use it."""
     if not spec.sandbox:
         return "CRAWLYARD_CHROMIUM_SANDBOX is false"
     if os.geteuid() == 0:
@@ -30,7 +30,10 @@ def why_off(spec: BrowserSpec) -> str | None:
 
 
 def explain_refusal(said: str, program: str) -> str | None:
-    """From what a Chromium wrote before it died. None if the sandbox was not the cause."""
+    """Makes advice of what a Chromium wrote before it died.
+
+    None if the sandbox was not the cause.
+    """
     found = _REFUSAL.search(said)
     if found is None:
         return None

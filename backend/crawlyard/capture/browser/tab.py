@@ -1,4 +1,4 @@
-"""One page in a browser context of its own, behind a proxy of its own."""
+"""Drives one page, in a browser context of its own and behind a proxy of its own."""
 
 import asyncio
 import base64
@@ -38,6 +38,8 @@ try {
 
 @dataclass(frozen=True)
 class TabSettings:
+    """How a tab presents itself to sites, and how long it is waited for."""
+
     user_agent: str
     language: str | None = None
     patience: float = 30
@@ -57,6 +59,8 @@ def _page_script() -> str:
 
 
 class Tab:
+    """A page in the browser, with the commands that the lanes and the scraper need."""
+
     def __init__(self, browser: DevTools, settings: TabSettings) -> None:
         self.proxy = LocalProxy()
         self.activity = Activity()
@@ -116,7 +120,7 @@ class Tab:
         self.browser.tell(self._session, method, params)
 
     async def go(self, url: str, frame: str | None = None) -> None:
-        """Returns when the document has begun."""
+        """Navigates the page or a frame, and returns when the document has begun."""
         went = await self.send("Page.navigate", url=url, frameId=frame or self.main_frame)
         # An error status with no body gets the browser's own page, which is still a page.
         if (error := went.get("errorText")) and "RESPONSE_CODE" not in error:
@@ -127,7 +131,9 @@ class Tab:
             await self.evaluate("0")
 
     async def evaluate(self, expression: str, frame: str | None = None) -> Any:
-        """None if the frame has gone or is between documents, or if the script threw."""
+        """The value of a script, or None if it threw, or the frame has gone or is between
+        documents.
+        """
         world = {"contextId": self._worlds.get(frame, -1)} if frame else {}
         with suppress(CommandRefused):
             reply = await self.send(
@@ -147,7 +153,9 @@ class Tab:
         )
 
     async def ask_all(self, name: str, *arguments: object) -> list[Any]:
-        """In each frame that answers."""
+        """Calls one of page.js's functions in each frame, and gives the results of those that
+        answer.
+        """
         asking = [self.ask(name, *arguments, frame=frame) for frame in self._worlds]
         replies = await asyncio.gather(*asking, return_exceptions=True)
         if failure := next((it for it in replies if isinstance(it, BaseException)), None):
@@ -162,7 +170,10 @@ class Tab:
         *,
         load_only: bool = False,
     ) -> bool:
-        """Until the network, the short timers and the DOM are quiet. False if they never were."""
+        """Waits until the network, the short timers and the DOM are quiet.
+
+        False if they never were.
+        """
         give_up, restless_since = monotonic() + seconds, None
         while True:
             events = self.activity.events

@@ -1,4 +1,4 @@
-"""A worker's browser and its tabs. Each is made when first needed, and again if it fails."""
+"""Keeps a worker's browser and its tabs. Each is made when first needed, and again if it fails."""
 
 import asyncio
 import shutil
@@ -19,12 +19,16 @@ PAGES_PER_TAB = 200
 
 @dataclass
 class _Place:
+    """Room for one tab, with the session that it belongs to and the pages that it has shown."""
+
     tab: Tab | None = None
     session: Session | None = None
     pages: int = 0
 
 
 class Tabs:
+    """A pool with a fixed number of tabs in one browser."""
+
     def __init__(self, spec: BrowserSpec, scratch: Path, settings: TabSettings, count: int) -> None:
         self.prepare: Callable[[Tab], Awaitable[object]] | None = None
         """Gets each new tab."""
@@ -56,7 +60,10 @@ class Tabs:
 
     @asynccontextmanager
     async def take(self, session: Session | None = None) -> AsyncIterator[Tab]:
-        """Sessions share no tab, so nothing that a page stores passes from one to another."""
+        """Lends a tab.
+
+        Sessions share none, so nothing that a page stores passes from one to another.
+        """
         place = await self._places.get()
         try:
             worn = place.pages >= PAGES_PER_TAB or (place.tab and place.tab.failure)
@@ -82,7 +89,7 @@ class Tabs:
 
     @asynccontextmanager
     async def take_once(self, settings: TabSettings) -> AsyncIterator[Tab]:
-        """A new tab, which is closed with all that it has stored."""
+        """Lends a new tab, which is then closed with all that it has stored."""
         place = await self._places.get()
         try:
             await self._empty(place)

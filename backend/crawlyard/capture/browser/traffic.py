@@ -27,7 +27,7 @@ _NOT_PASSED_ON = frozenset({"range", "if-range", "if-none-match", "if-modified-s
 
 @dataclass(frozen=True)
 class Network:
-    """What all of a worker's pages share."""
+    """The means of fetching, and the caches, that all of a worker's pages share."""
 
     navigator: Navigator
     vet: Vet
@@ -39,11 +39,16 @@ class Network:
 
 
 def is_same_page(one: str, other: str) -> bool:
-    """Chromium escapes a `|` in a path, which a seed or a page that was stored earlier may have."""
+    """Whether two URLs differ at most in their fragments, or in how a `|` is spelt.
+
+    Chromium escapes a `|` in a path, which a seed or a page that was stored earlier may have.
+    """
     return len({without_fragment(it).replace("|", "%7C") for it in (one, other)}) == 1
 
 
 class PageTraffic:
+    """The requests of one page in a tab, and the outcome of each."""
+
     def __init__(
         self, network: Network, session: Session | None, document: Response | None
     ) -> None:
@@ -68,6 +73,7 @@ class PageTraffic:
         return bool(self._open)
 
     async def answer(self, incoming: BrowserRequest) -> BrowserReply:
+        """Replies to one request, from the page's own response, a shared one, or a new fetch."""
         url, wanted = incoming.url, incoming.header("range")
         is_page = is_same_page(url, self._url or "")
         if self._unserved and incoming.method == "GET" and is_page:
@@ -106,7 +112,9 @@ class PageTraffic:
         return reply_with(response, wanted) if response else BrowserReply(502)
 
     async def fetch_also(self, urls: Iterable[str]) -> None:
-        """And where they redirect to, and what they and the page's stylesheets load."""
+        """Fetches URLs that the page did not ask for, with their redirects and what stylesheets
+        load.
+        """
         wanted, tried = list(urls), set[str]()
         for _ in range(MAX_NESTING):
             wanted, self.stylesheet_loads = wanted + self.stylesheet_loads, []
@@ -125,7 +133,7 @@ class PageTraffic:
             wanted = [url for url in await asyncio.gather(*tasks) if url]
 
     async def finish(self) -> None:
-        """Media is fetched to its end. Other requests are of no more use without the page."""
+        """Waits for media to be fetched to its end, and cancels the other open requests."""
         for task in self._open - set(self._files.values()):
             task.cancel()
         for result in await asyncio.gather(*self._open, return_exceptions=True):
@@ -165,7 +173,7 @@ class PageTraffic:
         return task
 
     def _ended(self, task: asyncio.Task[Response | None]) -> None:
-        """One that raised stays, so that a full disk is not taken for a missing resource."""
+        """Forgets a fetch, unless it raised: a full disk must not pass for a missing file."""
         if task.cancelled() or not task.exception():
             self._open.discard(task)
 

@@ -32,6 +32,8 @@ _UTF_16 = re.compile(r"(?:[^\0]\0){6}")
 
 
 class BodyRedactor:
+    """Takes a body apart as multipart, a form or JSON, and hides the secret values."""
+
     def __init__(self, text: TextRedactor) -> None:
         self._text = text
 
@@ -47,7 +49,7 @@ class BodyRedactor:
         return divider.join(map(self._part, parts))
 
     def redact_header(self, value: str) -> str:
-        """The value of an ordinary header, such as a `Referer` with a token in its query."""
+        """Hides the secrets in an ordinary header, such as a token in a `Referer`'s query."""
         return self._bytes("", value.encode(errors="replace")).decode()
 
     def _part(self, part: bytes) -> bytes:
@@ -108,7 +110,10 @@ class BodyRedactor:
         return escaped if safe == value else quote_plus(safe, "*")
 
     def _name(self, name: str, hidden: str) -> str:
-        """Replay needs a field's name, even if some cookie has that word as its value."""
+        """A field's name as it is archived.
+
+        Replay needs a plain one, even if some cookie has that word as its value.
+        """
         return name if _PLAIN_NAME.fullmatch(name) else self._text.redact(hidden)
 
     def _json(self, name: str, value: Any, depth: int, *, is_secret: bool) -> Any:

@@ -23,6 +23,8 @@ _FLAGS = frozenset({"true", "false", "null", "none", "undefined"})
 
 
 class KnownSecrets:
+    """Remembers secrets in each spelling that a script may send, and hides them in text."""
+
     def __init__(self) -> None:
         self._given: dict[str, list[str]] = {}
         self._learnt: dict[str, list[str]] = {}
@@ -34,7 +36,10 @@ class KnownSecrets:
         self._spellings = None
 
     def learn(self, name: str, value: str) -> None:
-        """Takes one that was met on the way. A site can make any number, so the latest are kept."""
+        """Takes a secret that was met on the way.
+
+        A site can make any number, so the latest are kept.
+        """
         for secret in _secrets_in(name, value):
             if secret not in self._learnt:
                 self._spellings = None
@@ -71,7 +76,10 @@ def _secrets_in(name: str, value: str) -> set[str]:
 
 
 def _secret_leaves(value: object, name: str, is_secret: bool) -> Iterator[str]:
-    """Applications keep whole caches in local storage, so most of what is there is no secret."""
+    """The strings in a JSON value that look secret.
+
+    Applications keep whole caches in local storage, so most are not.
+    """
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _secret_leaves(inner, key, is_secret or names_a_secret(key))

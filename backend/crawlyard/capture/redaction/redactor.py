@@ -42,7 +42,9 @@ _VALUE = re.compile(r' value="[^"]*"')
 
 
 class Redactor:
-    """For a crawl that is not logged in. Its pages can send only what any visitor is given."""
+    """Hides almost nothing, for a crawl that is not logged in and so sends only what any visitor is
+    given.
+    """
 
     def learn(self, sent: Iterable[tuple[str, str]], set_cookies: Iterable[str]) -> None:
         """Notes the secrets in an exchange's headers, before anything of it is archived."""
@@ -57,12 +59,12 @@ class Redactor:
         return body
 
     def markup(self, markup: str) -> str:
-        """A page's markup after its scripts have run, as the browser writes it."""
+        """Hides the secrets in a page's markup as the browser writes it after its scripts."""
         return markup
 
 
 class LoginRedactor(Redactor):
-    """For a crawl with a profile, basic auth, or extra headers that may be credentials."""
+    """Hides the secrets of a crawl with a profile, basic auth, or a caller's own headers."""
 
     def __init__(
         self, profile: Login, basic_logins: Iterable[str], extra_headers: Mapping[str, str]
@@ -107,7 +109,7 @@ class LoginRedactor(Redactor):
         return self._bodies.redact(content_type, body)
 
     def markup(self, markup: str) -> str:
-        """A script that sends a form leaves what it has sent in the form's unseen fields."""
+        """Empties a form's unseen fields, where a script that sent it leaves what it has sent."""
         return _INPUT.sub(
             lambda it: _VALUE.sub("", it[0]) if _UNSEEN.search(it[0]) else it[0], markup
         )

@@ -33,6 +33,8 @@ _BETWEEN_TAGS = re.compile(r"(?<=>)(?:<!\[CDATA\[.*?(?:]]>|$)|[^<])+", re.S)
 
 
 class TextRedactor:
+    """Hides values that are known secrets, have a secret's name, or look random."""
+
     def __init__(self, known: KnownSecrets) -> None:
         self.known = known
         self._first_with_outline: dict[str, str] = {}

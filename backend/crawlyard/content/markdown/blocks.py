@@ -22,6 +22,8 @@ def write_markdown(root: Element, inline: InlineWriter) -> str:
 
 
 class _BlockWriter:
+    """Writes paragraphs, headings, lists, quotes, code and tables, each as one string."""
+
     def __init__(self, inline: InlineWriter) -> None:
         self._inline = inline
         self._ancestors: list[Element] = []

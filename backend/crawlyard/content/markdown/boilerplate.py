@@ -9,6 +9,8 @@ from crawlyard.content.markdown.tree import Element
 
 
 class Kind(Enum):
+    """The sorts of element that are usually no part of the content."""
+
     FURNITURE = "navigation, dialogs, advertising and the like"
     HIDDEN = "not shown at first"
     COMMENTS = "content on a forum, but not below an article"
@@ -39,6 +41,7 @@ _LONGEST_NAME = 300
 
 
 def kind_of(element: Element) -> Kind | None:
+    """Which sort of boilerplate an element seems to be, or None if it seems to be content."""
     attributes = element.attributes
     if element.tag in _TAGS and not _is_content_after_all(element):
         return Kind.FURNITURE
@@ -72,7 +75,7 @@ def _is_content_after_all(element: Element) -> bool:
 
 
 def _is_anchor(element: Element) -> bool:
-    """Manuals make ids of headings and of API names: a section on cookies is no cookie banner."""
+    """Whether an id only names a heading or an API: a section on cookies is no cookie banner."""
     if element.tag in ("dt", "dd", "li", "p", "tr", "td", "table"):
         return True
     is_section = element.tag == "section" or "sect" in element.get("class")

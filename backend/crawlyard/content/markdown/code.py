@@ -1,4 +1,4 @@
-"""A code block's text and language, however its highlighter wrapped them."""
+"""Finds a code block's text and language, however its highlighter wrapped them."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _GUTTERS = names("linenos lineno linenodiv gutter rouge-gutter line-numbers-rows
 
 
 def is_gutter(element: Element) -> bool:
-    """Line numbers."""
+    """Whether the element holds a code block's line numbers."""
     classes = element.attributes.get("class")
     return bool(classes) and not _GUTTERS.isdisjoint((classes or "").split())
 
@@ -26,7 +26,10 @@ def code_text(pre: Element) -> str:
 
 
 def language_of(pre: Element, ancestors: Iterable[Element]) -> str:
-    """`ancestors` are the nearest ones, innermost first: Sphinx names the language on those."""
+    """The language that a code block is marked with, or an empty string.
+
+    `ancestors` are the nearest ones, innermost first: Sphinx names the language on those.
+    """
     inner = [it for it in pre.elements()[:2] if it.tag == "code"]
     for element in (*inner, pre, *ancestors):
         name = element.get("data-language") or element.get("data-lang")

@@ -6,6 +6,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Conversion:
+    """The formats that a caller wants of a page, and which parts of it."""
+
     formats: frozenset[str]
     """Of markdown, html, rawHtml, links and images."""
     only_main_content: bool = True
@@ -17,6 +19,8 @@ class Conversion:
 
 @dataclass
 class Converted:
+    """A page in the wanted formats, with its metadata and any warnings."""
+
     fields: dict[str, Any]
     """The wanted formats, under their wire names."""
     metadata: dict[str, Any] = field(default_factory=dict)

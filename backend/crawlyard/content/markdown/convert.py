@@ -1,4 +1,4 @@
-"""The two conversions that a sandbox runs. Neither does any input or output."""
+"""Converts a page's markup into the formats of a scrape. It runs in a sandbox, and does no I/O."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +29,7 @@ URLS_LEFT_OUT = "The page's URLs were too long in total, so some were left out."
 
 
 def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
+    """Converts a page by parsing it."""
     # The tree has no cycles, and the collector would walk it again and again as it grows.
     was_collecting = gc.isenabled()
     gc.disable()
@@ -66,7 +67,7 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
 
 
 def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
-    """For a page on which `convert_html` failed. Its cost is linear whatever the markup."""
+    """Converts a page on which `convert_html` failed, at a linear cost whatever the markup."""
     encoding, markup = decode(data, content_type)
     source = with_raw_text_closed(_readable_part(markup), content_type)
     page = read_plainly(source.decode())
@@ -97,6 +98,7 @@ def _finish(
     resolver: UrlResolver,
     converted: Converted,
 ) -> Converted:
+    """Writes each wanted format into `converted`, and warns of what was left out."""
     converted.fields = {name: write() for name, write in writers.items() if name in how.formats}
     if "rawHtml" in how.formats:
         converted.fields["rawHtml"] = markup
@@ -108,6 +110,7 @@ def _finish(
 
 
 def _content(page: LexborHTMLParser, how: Conversion) -> Element:
+    """The part of the page that becomes `markdown` and `html`."""
     assert page.root is not None
     excluded = _matches(page, how.exclude_tags)
     if how.include_tags:
@@ -125,6 +128,7 @@ def _content(page: LexborHTMLParser, how: Conversion) -> Element:
 
 
 def _chosen(page: LexborHTMLParser, selector: str, how: Conversion) -> Iterator[Attributes]:
+    """The attributes of each matching element that `includeTags` and `excludeTags` let through."""
     included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
     for node in page.css(selector):
         lineage = set(_lineage(node)) if included or excluded else set()

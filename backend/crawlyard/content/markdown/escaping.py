@@ -21,10 +21,12 @@ def escape_line_starts(text: str) -> str:
 
 
 def destination(url: str) -> str:
+    """A URL as it may stand between a markdown link's parentheses."""
     return _IN_DESTINATION.sub(_backslashed, url).replace(" ", "%20").replace("`", "%60")
 
 
 def fence_for(code: str, shortest: int) -> str:
+    """A run of backticks that is longer than any in the code."""
     longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
     return "`" * max(shortest, longest + 1)
 

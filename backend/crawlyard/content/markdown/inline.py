@@ -19,6 +19,8 @@ _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "\u200b"})
 
 
 class InlineWriter:
+    """Writes the nodes inside one block as lines of markdown."""
+
     def __init__(self, resolver: UrlResolver, remove_base64_images: bool) -> None:
         self._resolver = resolver
         self._remove_base64_images = remove_base64_images
@@ -26,7 +28,7 @@ class InlineWriter:
         """Markdown nests neither a link in a link nor a mark in itself."""
 
     def lines(self, nodes: list[Element | str]) -> list[str]:
-        """One for each line break in the page. Some may be empty."""
+        """The nodes as markdown, with a line for each line break in the page. Some may be empty."""
         if len(nodes) == 1 and isinstance(text := nodes[0], str):
             return [" ".join(escape(text).split())]
         return [" ".join(line.split()) for line in self._write(nodes).split(_BREAK)]
@@ -37,7 +39,10 @@ class InlineWriter:
         return "".join(out)
 
     def _add(self, nodes: Iterable[Element | str], out: list[str]) -> None:
-        """A closing mark is an item of its own in `out`, so that what follows can see it."""
+        """Appends the markdown of the nodes to `out`.
+
+        A closing mark is an item of its own in `out`, so that what follows can see it.
+        """
         for node in nodes:
             if isinstance(node, str):
                 if out and out[-1] in _CLOSERS and node[:1].isalnum():
@@ -157,6 +162,8 @@ def _add_code(code: str, out: list[str]) -> None:
 
 
 def _drop_unless_it_closes(out: list[str]) -> None:
-    """Between punctuation and a letter, a mark would be shown as it is."""
+    """Removes the last pair of marks if they would be shown as they are, as between punctuation and
+    a letter.
+    """
     if not out[-2][-1].isalnum():
         out[-3:] = [out[-2]]

@@ -32,7 +32,10 @@ _WRAPPERS = names("div section article main form center table tbody tr td")
 
 
 def main_content(body: Element) -> Element | None:
-    """Changes the tree. None if nothing stands out, when the whole page is the best answer."""
+    """The element with the page's main content, or None if nothing stands out.
+
+    It changes the tree.
+    """
     root = _marked_main(body) or body
     size_before = root.size
     _remove(_boilerplate(root, root is body))
@@ -53,7 +56,7 @@ def main_content(body: Element) -> Element | None:
 
 
 def _remove(paths: Iterable[Path]) -> None:
-    """Keeps the ancestors' measures true."""
+    """Takes elements out of the tree, and corrects their ancestors' measures."""
     gone: dict[Element, set[Element]] = defaultdict(set)
     for *ancestors, element in paths:
         gone[ancestors[-1]].add(element)
@@ -66,6 +69,7 @@ def _remove(paths: Iterable[Path]) -> None:
 
 
 def _marked_main(body: Element) -> Element | None:
+    """The element that the page itself marks as its main one, if that is believable."""
     marked = []
     pending = [body]
     while pending:
@@ -81,7 +85,10 @@ def _marked_main(body: Element) -> Element | None:
 
 
 def _boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
-    """Suspects that are named alike are judged together: each post of a thread is small."""
+    """Finds the elements to drop.
+
+    Those named alike are judged together, since each post of a thread is small.
+    """
     total = root.prose
     pending: list[Path] = [(root,)]
     spared: set[Kind] = set()
@@ -140,6 +147,7 @@ def _is_worth_keeping(element: Element, kind: Kind) -> bool:
 
 
 def _narrowed(root: Element) -> Element:
+    """Goes down through wrappers for as long as one of them has most of the prose."""
     element, least = root, NARROW_TO * root.prose
     while True:
         children = element.elements()
@@ -164,7 +172,7 @@ def _belongs_with(sibling: Element, best: Element) -> bool:
 
 
 def _blank_repeated_alts(root: Element) -> None:
-    """A card or a gallery gives its title again as each picture's description."""
+    """Empties the descriptions of pictures that only repeat the text, as in a card or a gallery."""
     images = [it for it in islice(root.find({"img"}), 500) if len(it.get("alt")) >= 20]
     said = root.text()[:200_000] if images else ""
     for image in images:
@@ -176,13 +184,16 @@ def _blank_repeated_alts(root: Element) -> None:
 
 
 def _is_reference(element: Element) -> bool:
-    """It has code or a table of data, which are hardly ever boilerplate."""
+    """Whether it has code or a table of data, which are hardly ever boilerplate."""
     tables = [element] if element.tag == "table" else element.find({"table"})
     return element.holds(PREFORMATTED) or any(map(holds_data, tables))
 
 
 def _link_lists(path: Path) -> Iterator[Path]:
-    """Menus with no telling name. Links among paragraphs and headings are the author's own."""
+    """Finds menus that have no telling name.
+
+    Links among paragraphs and headings are the author's own.
+    """
     children = path[-1].elements()
     if any(it.tag in _RUNNING_TEXT and it.size > 2 * it.linked for it in children):
         return

@@ -1,4 +1,4 @@
-"""What a page says about itself, under Firecrawl's names."""
+"""Reads what a page says about itself, under Firecrawl's names."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -31,7 +31,10 @@ _URLS = ("favicon", "ogUrl", "ogImage", "ogAudio", "ogVideo")
 def read_metadata(
     title: str, tags: Iterable[tuple[str | None, Attributes]], resolver: UrlResolver
 ) -> dict[str, Any]:
-    """`tags` are the page's html, meta and link elements. Of repeats, the first counts."""
+    """Reads the metadata from the page's html, meta and link `tags`.
+
+    Of repeats, the first counts.
+    """
     found: dict[str, Any] = {}
     locales: list[str] = []
 

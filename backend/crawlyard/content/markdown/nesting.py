@@ -26,7 +26,7 @@ _INLINE = frozenset({b"span", b"font", b"b", b"i"})
 
 
 def with_bounded_nesting(data: bytes) -> bytes:
-    """Without the common containers that open inside a thousand of their own kind.
+    """Removes the common containers that open inside a thousand of their own kind.
 
     Other costly markup is left to the sandbox's limits.
     """
@@ -46,7 +46,7 @@ def with_bounded_nesting(data: bytes) -> bytes:
 
 
 def _has_long_descent(data: bytes) -> bool:
-    """A quick test that ordinary large pages fail."""
+    """Whether far more tags open than close. It is a quick test that ordinary large pages fail."""
     opened = 0
     for start in range(0, len(data), 2**14):
         end = start + 2**14

@@ -22,6 +22,8 @@ _KEPT = frozenset({"a", "area", "img", "base", "html", "meta", "link"})
 
 @dataclass(slots=True)
 class PlainPage:
+    """A page's title, its lines of text, and the tags that hold URLs or metadata."""
+
     title: str = ""
     lines: list[str] = field(default_factory=list)
     tags: list[tuple[str, Attributes]] = field(default_factory=list)
@@ -59,5 +61,8 @@ def read_plainly(source: str) -> PlainPage:
 
 
 def _decoded(text: str) -> str:
-    """`unescape` alone fails on a very long number, and reads a query's `&copy=1` as a sign."""
+    """Replaces character references.
+
+    `unescape` alone fails on a very long number, and reads a query's `&copy=1` as a sign.
+    """
     return _REFERENCE.sub(lambda it: unescape(it[0]), text).replace("\0", "")

@@ -1,4 +1,4 @@
-"""Kinds of HTML element."""
+"""Sorts HTML's tags into the groups that the markdown writers treat alike."""
 
 
 def names(text: str) -> frozenset[str]:

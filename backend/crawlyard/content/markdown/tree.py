@@ -1,4 +1,4 @@
-"""The readable part of a parsed page, as a tree of bounded depth that is quick to walk."""
+"""Copies the readable part of a parsed page into a tree of bounded depth that is quick to walk."""
 
 import re
 from collections.abc import Iterator, Set
@@ -18,6 +18,8 @@ _MORE_THAN_COLOUR = re.compile(r"<(?:(?!/|span[ >])|span [^>]{0,99}?(?:line|gutt
 
 
 class Element:
+    """An HTML element, with measures of the text inside it."""
+
     __slots__ = ("attributes", "children", "has_blocks", "linked", "prose", "size", "tag")
 
     def __init__(self, tag: str, attributes: Attributes, children: list["Element | str"]) -> None:
@@ -53,6 +55,7 @@ class Element:
                 pending += child.children[::-1]
 
     def holds(self, tags: Set[str]) -> bool:
+        """Whether it, or anything inside it, has one of these tags."""
         return self.tag in tags or any(self.find(tags))
 
     def text(self) -> str:
@@ -62,14 +65,14 @@ class Element:
 
 
 def build(node: LexborNode, excluded: Set[int]) -> Element:
-    """`excluded` holds the `mem_id` of each node to leave out."""
+    """Copies a parsed node into an `Element`, without the nodes whose `mem_id` is in `excluded`."""
     return _build(node, node.tag or "", excluded, 0, False)[0]
 
 
 def _build(
     node: LexborNode, tag: str, excluded: Set[int], depth: int, in_link: bool
 ) -> tuple[Element, int]:
-    """Also returns the characters that no block has yet counted as its own prose.
+    """Builds an element, and counts the characters that no block has yet taken as its prose.
 
     It measures as it goes, because a second walk would cost as much again.
     """
@@ -122,6 +125,7 @@ def _build(
 
 
 def outermost(root: LexborNode, wanted: Set[int], excluded: Set[int]) -> Iterator[LexborNode]:
+    """The wanted nodes that are inside no other wanted node and no excluded one."""
     pending = [root]
     while pending:
         node = pending.pop()
@@ -134,7 +138,7 @@ def outermost(root: LexborNode, wanted: Set[int], excluded: Set[int]) -> Iterato
 
 
 def _formula(math: LexborNode) -> str | None:
-    """MathML's text alone would turn x squared into x2."""
+    """The TeX source of a formula. MathML's text alone would turn x squared into x2."""
     source = math.css_first('annotation[encoding="application/x-tex"]')
     return source.text() if source else math.attributes.get("alttext")
 

@@ -20,6 +20,8 @@ _PUNCTUATION = "%/:?#@!$&*+,;='"
 
 
 class UrlResolver:
+    """Resolves the references of one page, up to a limit on their total length."""
+
     def __init__(self, url: str, base: str | None, encoding: str) -> None:
         self._encoding = "utf-8" if encoding.startswith("utf-16") else encoding
         declared = base and resolve(url, base, self._encoding)
@@ -29,9 +31,11 @@ class UrlResolver:
 
     @property
     def ran_out(self) -> bool:
+        """Whether the limit was reached, so that some URLs were left out."""
         return self._allowance < 0
 
     def web(self, reference: str | None) -> str | None:
+        """The absolute URL of a reference, or None unless it is http or https."""
         if reference is None or self._allowance < 0:
             return None
         # Most links of a manual differ only in their fragments, and resolving is slow.
@@ -47,12 +51,14 @@ class UrlResolver:
         return url
 
     def link(self, attributes: Attributes) -> str | None:
+        """Where a link leads: a web address, or a `mailto:` or `tel:` one."""
         href = attributes.get("href")
         if href and _CONTACT.match(href):
             return quote(href.strip(), _PUNCTUATION)
         return self.web(href)
 
     def image(self, attributes: Attributes) -> str | None:
+        """The web address of an image, even of one that a script would load late."""
         for name in _SOURCES:
             if (source := (attributes.get(name) or "").strip()) and (url := self.web(source)):
                 return url
@@ -67,5 +73,6 @@ class UrlResolver:
 
 
 def inline_image(attributes: Attributes) -> str | None:
+    """The `data:` URL of an image that is written into the page, or None."""
     source = attributes.get("src") or ""
     return quote(source.strip(), _PUNCTUATION) if _INLINE_IMAGE.match(source) else None

@@ -14,7 +14,9 @@ _DEMUXERS = {"ogv": "ogg"}
 
 @contextmanager
 def open_recording(request: ToolRequest) -> Iterator[InputContainer]:
-    """Only as the format that was sniffed. A playlist could name other files, or URLs."""
+    """Opens the file only as the format that was sniffed, since a playlist could name other files
+    or URLs.
+    """
     demuxer = _DEMUXERS.get(request.format, request.format)
     try:
         with (

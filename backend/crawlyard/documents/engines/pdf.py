@@ -23,6 +23,7 @@ Recogniser = Callable[[pdfium.PdfPage], str]
 
 
 def read_pdf(request: ToolRequest, output: Output, recognise: Recogniser | None = None) -> None:
+    """Sends each page's text, from its text layer or, where that is thin, from `recognise`."""
     try:
         pdf = pdfium.PdfDocument(_shortened(request.path) if request.is_cautious else request.path)
     except pdfium.PdfiumError as error:
@@ -54,7 +55,7 @@ def read_pdf(request: ToolRequest, output: Output, recognise: Recogniser | None 
 
 
 def _with_form_values(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
-    """What was filled into a form is in no text layer until it is drawn into the page."""
+    """A page with its form's values drawn into it, since they are in no text layer until then."""
     if pdf.formenv:
         with closing(pdf[index]) as page:
             raw.FPDFPage_Flatten(page.raw, raw.FLAT_NORMALDISPLAY)
@@ -76,7 +77,7 @@ def _is_thin(page: pdfium.PdfPage, text: str) -> bool:
 
 
 def _area(picture: pdfium.PdfObject) -> float:
-    """On the page. Its own bounds are in the units of the group that it is in."""
+    """The area that a picture covers on the page. Its own bounds are in the units of its group."""
     bounds, group = picture.get_bounds(), picture
     while group := group.container:
         bounds = group.get_matrix().on_rect(*bounds)
@@ -85,7 +86,7 @@ def _area(picture: pdfium.PdfObject) -> float:
 
 
 def _is_garbled(text: str) -> bool:
-    """A font that does not say which characters its glyphs are."""
+    """Whether the text is from a font that does not say which characters its glyphs are."""
     return len(_UNREADABLE.findall(text, 0, 2000)) > min(len(text), 2000) / 3
 
 
@@ -94,8 +95,11 @@ def _better(seen: str, layer: str) -> str:
 
 
 def _shortened(path: str) -> io.BytesIO:
-    """PDFium takes a page whole or not at all. So each huge stream of text is replaced by its
-    beginning, padded to the same length so that every offset in the file still holds."""
+    """A copy of the PDF in which each huge stream of text is replaced by its beginning.
+
+    PDFium takes a page whole or not at all. The streams are padded to their old length, so that
+    every offset in the file still holds.
+    """
     with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         copy = io.BytesIO(data)
         for stream in _STREAM.finditer(data):

@@ -15,6 +15,8 @@ _MARKS = re.compile("[\x00-\x08\x0b-\x1f\xad\ufffe]")
 
 @dataclass(slots=True)
 class _Block:
+    """A paragraph's lines, and the box that they fill."""
+
     lines: list[str]
     left: float
     right: float
@@ -28,6 +30,7 @@ class _Block:
 
 
 def text_of(page: pdfium.PdfPage) -> str:
+    """The text layer of a page, in paragraphs and in reading order."""
     with closing(page.get_textpage()) as layer:
         count = layer.count_chars()
         buffer = (c_ushort * (2 * count + 1))()
@@ -40,13 +43,19 @@ def text_of(page: pdfium.PdfPage) -> str:
 
 
 def _is_upright(layer: object, count: int) -> bool:
-    """Of a turned page, the order in which it is drawn says more than its coordinates."""
+    """Whether the page is not turned.
+
+    If it is, the order of drawing says more than its coordinates.
+    """
     angles = [raw.FPDFText_GetCharAngle(layer, count * it // 6) for it in range(1, 6)]
     return sum(0.5 < it < 5.8 for it in angles) < 2
 
 
 def _blocks(layer: object, text: str, *, is_aligned: bool) -> list[_Block]:
-    """`is_aligned` if each character of the text has the same number in the layer."""
+    """Groups lines into paragraphs.
+
+    `is_aligned` if each character has the same number in the text and the layer.
+    """
     blocks: list[_Block] = []
     first, last = raw.FS_RECTF(), raw.FS_RECTF()
     into_first, into_last = byref(first), byref(last)
@@ -75,7 +84,9 @@ def _blocks(layer: object, text: str, *, is_aligned: bool) -> list[_Block]:
 
 
 def _in_order(blocks: list[_Block]) -> list[_Block]:
-    """As they are drawn, which keeps columns and tables whole, unless that goes up a column."""
+    """Orders the blocks as they are drawn, which keeps columns and tables whole, unless that goes
+    up a column.
+    """
     if len(blocks) > MAX_SORTED_BLOCKS:
         return blocks
     ordered: list[_Block] = []

@@ -18,7 +18,10 @@ _FILES = ["*config.json", "tokenizer.json", "vocabulary.*", "model.bin", "model.
 
 
 def model_names(request: ToolRequest) -> list[str]:
-    """A folder goes by its last name, because callers have no business with its path."""
+    """The names under which callers see the models.
+
+    A folder goes by its last name, not its path.
+    """
     if not request.models:
         raise tool_broken("no model is named")
     return [Path(it).name if it.startswith("/") else it for it in request.models]
@@ -37,12 +40,15 @@ def load_model(request: ToolRequest, name: str) -> WhisperModel:
 
 
 def languages_of(model: WhisperModel) -> list[str]:
-    """faster-whisper also lists those that only newer models have a token for."""
+    """The languages that the model has a token for.
+
+    faster-whisper also lists those of newer models.
+    """
     return [it for it in model.supported_languages if model.hf_tokenizer.token_to_id(f"<|{it}|>")]
 
 
 def _ready(source: str, models: Path) -> Path:
-    """A folder that faster-whisper can read."""
+    """Downloads and converts a model if need be, and gives its folder for faster-whisper."""
     if source.startswith("/") and _is_ready(Path(source)):
         return Path(source)
     folder = models / f"{Path(source).name}-{hashlib.sha256(source.encode()).hexdigest()[:8]}"
@@ -78,13 +84,15 @@ def _prepare(source: str, folder: Path) -> None:
 
 
 def _download(name: str, folder: Path, cache: Path) -> None:
-    """File by file: `snapshot_download` needs a listing that not every mirror of the hub serves."""
+    """Downloads a model file by file: `snapshot_download` needs a listing that not every mirror
+    serves.
+    """
     for file in model_info(name).siblings or ():
         if any(fnmatch(file.rfilename, it) for it in _FILES):
             hf_hub_download(name, file.rfilename, local_dir=folder, cache_dir=cache)
 
 
 def _allow_memory_for(weights: Path) -> None:
-    """The cap is for what a recording may take. The operator's model comes on top."""
+    """Raises the memory cap, which is for what a recording may take, by what the model needs."""
     cap, most = resource.getrlimit(resource.RLIMIT_DATA)
     resource.setrlimit(resource.RLIMIT_DATA, (cap + 3 * weights.stat().st_size, most))

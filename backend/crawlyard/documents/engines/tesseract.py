@@ -30,7 +30,7 @@ def languages() -> list[str]:
 
 
 def language_for(asked: str | None) -> str:
-    """Several may be joined with `+`."""
+    """Checks that the languages, joined with `+`, are installed, or chooses the default."""
     offered = languages()
     if asked is None:
         return "eng" if "eng" in offered else offered[0]
@@ -40,7 +40,7 @@ def language_for(asked: str | None) -> str:
 
 
 def scale_to_fit(width: float, height: float) -> float:
-    """The largest at which an image of this size can be read."""
+    """The largest scale at which an image of this size can be read."""
     return float(min((MAX_PIXELS / (width * height)) ** 0.5, MAX_SIDE / max(width, height)))
 
 

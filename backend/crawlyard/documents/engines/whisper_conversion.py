@@ -12,11 +12,13 @@ from tokenizers import Tokenizer
 
 
 class _Weights:
+    """Copies a model's named weights into the parts of a CTranslate2 specification."""
+
     def __init__(self, path: Path) -> None:
         self.named = {name.removeprefix("model."): it for name, it in load_file(path).items()}
 
     def linear(self, spec: Any, *names: str) -> None:
-        """Several are joined into one. A key's projection has no bias."""
+        """Joins the named layers into one linear layer. A key's projection has no bias."""
         weights = [self.named[f"{it}.weight"] for it in names]
         biases = [
             self.named.get(f"{name}.bias", np.zeros(len(it), it.dtype))

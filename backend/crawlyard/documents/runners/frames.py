@@ -1,3 +1,5 @@
+"""Takes still pictures from a video, at even distances."""
+
 import base64
 import io
 from collections.abc import Iterator
@@ -45,7 +47,7 @@ def probe(_: ToolRequest) -> dict[str, Any]:
 
 
 def _measured_ms(container: InputContainer) -> int:
-    """A live recording does not say how long it is."""
+    """Measures the length of a live recording, which does not say how long it is."""
     packets = container.demux(container.streams.video[0])
     return max((int(it.pts * it.time_base * 1000) for it in packets if it.pts), default=0)
 

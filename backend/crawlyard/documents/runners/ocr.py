@@ -1,3 +1,5 @@
+"""Reads the text in a picture, or in each page of a TIFF, with tesseract."""
+
 from typing import Any
 
 from PIL import Image, ImageOps
@@ -28,7 +30,7 @@ def probe(_: ToolRequest) -> dict[str, Any]:
 
 
 def _as_seen(image: Image.Image) -> Image.Image:
-    """The right way up, on white, and no larger than can be read."""
+    """The image the right way up, on white, and no larger than can be read."""
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # Pillow would clip its 16 bits, and not scale them.
         image = image.convert("I").point(lambda it: it / 256)

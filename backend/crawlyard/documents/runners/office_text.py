@@ -1,3 +1,5 @@
+"""Turns an office file into markdown, with anydoc."""
+
 import zipfile
 from pathlib import Path
 from typing import Any

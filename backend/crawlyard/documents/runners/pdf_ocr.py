@@ -1,3 +1,5 @@
+"""Reads a PDF, and uses tesseract on the pages whose text layer is missing or thin."""
+
 from typing import Any
 
 import pypdfium2 as pdfium

@@ -1,3 +1,5 @@
+"""Reads a PDF's text layer, with no OCR."""
+
 from typing import Any
 
 from crawlyard.documents.child_protocol import Output, ToolRequest, tool_broken

@@ -1,3 +1,5 @@
+"""Writes down the speech in a recording, with Whisper."""
+
 from collections.abc import Iterator
 from contextlib import suppress
 from time import monotonic
@@ -60,7 +62,7 @@ def run(request: ToolRequest, output: Output) -> None:
 
 
 def probe(request: ToolRequest) -> dict[str, Any]:
-    """The speed is that of the slowest model."""
+    """Loads each model, and reports their languages and the speed of the slowest."""
     get_speech_timestamps(np.zeros(RATE, np.float32))
     models, speeds = {}, []
     for name in model_names(request):

@@ -53,6 +53,8 @@ _IN_ORDER = [("order", 1)]
 
 @dataclass(frozen=True, kw_only=True)
 class UrlFilter:
+    """Which rows of the report a user has asked for."""
+
     outcomes: Collection[str] = ()
     kinds: Collection[str] = ()
     reason: str | None = None
@@ -63,6 +65,7 @@ class UrlFilter:
     mime: str | None = None
 
     def condition(self) -> Row:
+        """The filter as a MongoDB query."""
         # With the outcomes named, the index gives the rows in order.
         where: Row = {"outcome": {"$in": list(self.outcomes or OUTCOMES)}}
         exact = {"reason": self.reason, "served.status": self.status, "served.mime": self.mime}
@@ -80,12 +83,14 @@ class UrlFilter:
 
 
 class ReportStore:
+    """Reads the ledger's rows in the words and under the names that the API gives them."""
+
     def __init__(self, database: Database) -> None:
         self._rows = database[LEDGER]
         self._transaction = database.transaction
 
     async def summary(self, org_id: UUID, crawl_id: str, state: State) -> Report:
-        """All sums come from one pass, so they agree with each other while the ledger changes."""
+        """Sums up a crawl's URLs in one pass, so that the sums agree while the ledger changes."""
         cells = {
             "_id": {**_GROUPINGS, "in_sitemap": "$in_sitemap"},
             "count": {"$sum": 1},
@@ -127,7 +132,7 @@ class ReportStore:
     async def batches(
         self, org_id: UUID, crawl_id: str, wanted: UrlFilter
     ) -> AsyncIterator[list[Row]]:
-        """Plain rows under the names of `UrlAccount`, in the order of their discovery."""
+        """Yields plain rows under the names of `UrlAccount`, in the order of their discovery."""
         where, place = _where(org_id, crawl_id, wanted), 0
         # Each batch is read at one moment, or a row could slip between two outcomes.
         while rows := await self._transaction(

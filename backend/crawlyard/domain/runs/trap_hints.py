@@ -43,6 +43,8 @@ _STALE: dict[Shape, str] = {
 
 @dataclass(frozen=True)
 class Hint:
+    """A family of queued URLs that seems to be a trap, with evidence and an exclusion."""
+
     pattern: str
     kind: Shape
     confidence: Literal["likely", "possible"]
@@ -57,7 +59,10 @@ class Hint:
 def find_traps(
     queued: Iterable[str], captured: Iterable[tuple[str, str]], this_year: int, scale: float = 1
 ) -> list[Hint]:
-    """`captured` is URLs with their text, oldest first. A queued URL stands for `scale`."""
+    """Judges each large family of queued URLs by its captured pages, or else by its URLs.
+
+    `captured` is URLs with their text, oldest first. A queued URL stands for `scale` of them.
+    """
     waiting: dict[Family, list[str]] = defaultdict(list)
     pages: dict[Family, list[tuple[str, str]]] = defaultdict(list)
     for url in queued:
@@ -134,7 +139,7 @@ def _is_an_id(family: Family, name: str, value: str) -> bool:
 
 
 def _middle(text: str) -> str:
-    """Of a long page, where its own text is more likely to be than its menus."""
+    """The middle of a long page, where its own text is more likely to be than its menus."""
     start = max(0, len(text) - MAX_CHARACTERS) // 2
     return text[start : start + MAX_CHARACTERS]
 
@@ -156,6 +161,7 @@ def _varying(urls: Sequence[str]) -> int:
 
 
 def _odd_urls(family: Family, urls: list[str], this_year: int) -> str | None:
+    """What the URLs alone say against a family, or None."""
     if family.shape == "session" and family.parameter.lower() != "sid":  # Also a story's id.
         addresses = len({without_parameter(url, family.parameter) for url in urls})
         if len(urls) >= 3 * addresses:
@@ -172,7 +178,7 @@ def _odd_urls(family: Family, urls: list[str], this_year: int) -> str | None:
 
 
 def _session_exclusion(family: Family, urls: list[str], reached: set[str]) -> str | None:
-    """Spares each page that has so far been offered only with a session id."""
+    """A regex for a session family that spares each page so far offered only with a session id."""
     addresses = {without_parameter(url, family.parameter) for url in urls}
     if addresses <= reached:
         return family.regex

@@ -1,4 +1,4 @@
-"""What a map has found so far. It can be answered with at any moment."""
+"""Collects what a map has found so far, so that it can be answered with at any moment."""
 
 from itertools import islice
 
@@ -10,6 +10,8 @@ MAX_SEEN_BYTES = 48 * 2**20
 
 
 class Findings:
+    """The URLs of a map, with their titles and the map's warnings."""
+
     def __init__(self, sieve: Sieve, limit: int) -> None:
         self.sieve = sieve
         self._limit = limit
@@ -27,12 +29,12 @@ class Findings:
 
     @property
     def _is_overgrown(self) -> bool:
-        """What the search or the filter turns away takes memory too."""
+        """Whether it takes too much memory, counting what the search or the filter turned away."""
         held = len(self._seen) + len(self._dropped) + len(self._stripped)
         return held > MAX_SEEN or self._seen_bytes > MAX_SEEN_BYTES
 
     def add(self, sifted: Sifted) -> list[str]:
-        """Returns those that are new."""
+        """Adds sifted URLs, and returns those that are new."""
         new = [url for url in sifted.kept if url not in self._seen]
         for urls in (new, sifted.dropped - self._dropped, sifted.stripped - self._stripped):
             self._seen_bytes += sum(map(len, urls))
@@ -45,7 +47,7 @@ class Findings:
         return new
 
     def describe(self, url: str, about: dict[str, str], *, lists: bool = True) -> None:
-        """Of a page that answered. Unless it `lists` it, something else has to name it."""
+        """Keeps a fetched page's title and description, and if it `lists`, its URL too."""
         sifted = self.sieve.sift([url])
         for clean in sifted.kept:
             self._about.setdefault(clean, about)
@@ -55,6 +57,7 @@ class Findings:
             self.add(sifted)
 
     def withdraw(self, url: str) -> None:
+        """Takes a URL off the map, because it is gone or only redirects."""
         self._listed.pop(url, None)
 
     def warn(self, warning: str) -> None:

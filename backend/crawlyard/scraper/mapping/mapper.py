@@ -25,6 +25,8 @@ REPLY_SECONDS = 2
 
 
 class Mapper:
+    """Answers calls for a site's map."""
+
     def __init__(self, site_clients: SiteClientFactory, converter: Converter) -> None:
         self._site_clients = site_clients
         self._converter = converter

@@ -1,4 +1,7 @@
-"""What a converter process does for a map. It sifts too, since one file can name many URLs."""
+"""Reads pages and sitemaps for a map, in a converter process.
+
+It sifts their many URLs there too.
+"""
 
 from dataclasses import dataclass
 
@@ -16,6 +19,8 @@ MAX_DESCRIPTION_LENGTH = 2000
 
 @dataclass
 class PageRead:
+    """What a map takes from one page."""
+
     about: dict[str, str]
     """Its title and description, if it has them."""
     links: Sifted
@@ -23,6 +28,8 @@ class PageRead:
 
 @dataclass
 class SitemapRead:
+    """What a map takes from one sitemap."""
+
     pages: Sifted
     sitemaps: list[str]
     is_whole: bool

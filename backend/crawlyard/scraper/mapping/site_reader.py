@@ -25,13 +25,18 @@ GZIP_RATIO = 20
 
 @dataclass(frozen=True)
 class Fetched:
+    """A response, with its body in memory."""
+
     source: Source
     status: int
     problem: str | None
 
 
 class SiteReader:
-    """Its fetches raise FetchFailed, or NotFetched for what may not be asked for."""
+    """Fetches and reads for one map.
+
+    A fetch raises FetchFailed, or NotFetched if it is not allowed.
+    """
 
     def __init__(self, call: MapCall, site_client: SiteClient, converter: Converter) -> None:
         self.robots = Robots(site_client.navigator, enforced=True, for_waiting_caller=True)
@@ -59,7 +64,9 @@ class SiteReader:
         return await self._fetch(Request(url), vet, MAX_HTML_BYTES)
 
     async def fetch_sitemap(self, url: str) -> Fetched:
-        """Not paced: they come one at a time, and a Crawl-delay would leave most unread."""
+        """Fetches a sitemap unpaced: they come one at a time, and a Crawl-delay would leave most
+        unread.
+        """
         request = Request(url, is_paced=False)
         return await self._fetch(request, self._refuse_action, MAX_SITEMAP_BYTES)
 

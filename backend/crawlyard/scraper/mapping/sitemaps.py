@@ -14,7 +14,7 @@ MAX_FAILURES_NAMED = 3
 
 
 async def follow_sitemaps(reader: SiteReader, findings: Findings, seed: str) -> bool:
-    """Returns whether there was one."""
+    """Adds the pages of the site's sitemaps to `findings`, and returns whether there was one."""
     origin = origin_of(seed)
     guesses = usual_sitemaps(origin, seed)
     met: set[str] = set()
@@ -51,7 +51,10 @@ async def follow_sitemaps(reader: SiteReader, findings: Findings, seed: str) -> 
 async def _read(
     reader: SiteReader, findings: Findings, url: str, *, is_guess: bool
 ) -> SitemapRead | None:
-    """None if a guess was wrong, which is nothing to warn of."""
+    """Fetches and reads one sitemap.
+
+    It gives None if a guess was wrong, which is nothing to warn of.
+    """
     try:
         file = await reader.fetch_sitemap(url)
     except NotFetched:

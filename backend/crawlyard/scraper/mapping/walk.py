@@ -15,6 +15,8 @@ _GONE = frozenset({404, 410})
 
 
 class Walk:
+    """Visits up to `MAX_PAGES` pages, a few at a time, and adds their links to the map."""
+
     def __init__(self, reader: SiteReader, findings: Findings) -> None:
         self._reader = reader
         self._findings = findings
