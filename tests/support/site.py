@@ -61,7 +61,7 @@ class Gate:
 class Site:
     """A route is a Reply, or a function of the handler that returns one or writes its own."""
 
-    def __init__(self, tls=None, address="127.0.0.1"):
+    def __init__(self, tls=None, address="127.0.0.1", port=0):
         self.routes = {}
         self.fallback = Reply("<title>Not found</title>", 404)
         self.delay = 0
@@ -73,7 +73,7 @@ class Site:
         self._gates = {}
         self._going = threading.Event()
         self._going.set()
-        self._server = _Server((address, 0), _Handler)
+        self._server = _Server((address, port), _Handler)
         self._server.site = self
         self._scheme = "https" if tls else "http"
         if tls:
