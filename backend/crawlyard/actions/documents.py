@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import Deadline
+from crawlyard.domain.tasks.payloads import DropStaged
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.domain.tickets.store import TicketStore
 from crawlyard.errors import Forbidden
@@ -48,14 +49,14 @@ class DocumentSender:
         location, size = redeemed
         return self._storages.of(location).stream(location.key, 0, size), size
 
-    async def drop_staged(self, task: Task) -> None:
-        await self._storages.delete_under(task.details["key"])
+    async def drop_staged(self, task: Task[DropStaged]) -> None:
+        await self._storages.delete_under(task.details.key)
 
     @asynccontextmanager
     async def _staged(self, org_id: UUID, file: IO[bytes], size: int) -> AsyncIterator[Ticket]:
         key = object_keys.staged(org_id, uuid4())
         # For the case that this process dies, or is cancelled while the object is being written.
-        clearing = await self._tasks.add(org_id, "drop_staged", STAGED_SECONDS, key=key)
+        clearing = await self._tasks.add(org_id, DropStaged(key=key), STAGED_SECONDS)
         location = self._storages.for_writing(org_id, key)
         await asyncio.to_thread(
             self._storages.of(location).write, key, iter(partial(file.read, 2**20), b"")

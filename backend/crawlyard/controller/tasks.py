@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Any, Generic
 
 import structlog
 
@@ -25,41 +26,25 @@ from crawlyard.actions.uploads.intakes import IntakeService
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.items.intakes import Intake
-from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskKind, TaskStore, back_off
+from crawlyard.domain.tasks import payloads
+from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Queued, Task, TaskStore, back_off
 from crawlyard.storage.mongo import DatabaseError
 
 log = structlog.get_logger()
-Handler = Callable[[Task], Awaitable[float | None]]
-"""Returns None when done, or the seconds after which to run again."""
 
 
-async def _purge_item(item_deletion: ItemDeletion, task: Task) -> float | None:
-    return None if await item_deletion.purge_item(task.org, task.details["item_id"]) else 0.5
-
-
-async def _purge_org(org_deletion: OrgDeletion, task: Task) -> float | None:
-    return None if await org_deletion.purge_org(task.org) else 0.5
-
-
-async def _clear_intake(intake_service: IntakeService, task: Task) -> None:
-    await intake_service.clear_intake(Intake.model_validate(task.details["intake"]))
-
-
-async def _drop_excluded(queue_edits: QueueEdits, task: Task) -> None:
-    await queue_edits.drop_excluded(task.org, task.details["run_id"], task.details["regex"])
-
-
-async def _expire_snapshot(snapshot_service: SnapshotService, task: Task) -> None:
-    await snapshot_service.expire_snapshot(task.org, task.details["item_id"], task.details["id"])
-
-
-async def _describe_collection(collection_membership: CollectionMembership, task: Task) -> None:
-    await collection_membership.describe_pages(
-        task.org, task.details["id"], task.details["version"]
-    )
+@dataclass(frozen=True)
+class Handler(Generic[Queued]):
+    payload: type[Queued]
+    carry_out: Callable[[Task[Queued]], Awaitable[float | None]]
+    """Returns None when the task is done, or the seconds after which to run it again."""
+    at_once: int
+    """Each kind has its own limit, so that slow tasks of one kind hold up no other."""
 
 
 class TaskHandlers:
+    """Says which service does each kind of task."""
+
     def __init__(
         self,
         job_collector: JobCollector,
@@ -79,32 +64,52 @@ class TaskHandlers:
         webhooks: Webhooks,
         mail: Mail,
     ) -> None:
-        # Each kind has its own places, so that slow tasks of one kind hold up no other.
-        self.by_kind: dict[TaskKind, tuple[Handler, int]] = {
-            "collect_job": (job_collector.collect_job, 4),
-            "collect_job_slowly": (job_collector.collect_job, 4),
-            "expire_job": (jobs.expire_job, 2),
-            "send_job_events": (job_events.send_job_events, 20),
-            "purge_item": (partial(_purge_item, item_deletion), 2),
-            "purge_org": (partial(_purge_org, org_deletion), 1),
-            "clear_intake": (partial(_clear_intake, intakes), 2),
-            "drop_excluded": (partial(_drop_excluded, queue_edits), 2),
-            "extract_url": (extractions.extract_url, 4),
-            "read_documents": (reading.read_documents, 2),
-            "read_documents_slowly": (reading.read_documents, 2),
-            "drop_staged": (sender.drop_staged, 2),
-            "expire_snapshot": (partial(_expire_snapshot, snapshots), 2),
-            "recheck_file": (damage.recheck_file, 1),
-            "describe_collection": (partial(_describe_collection, membership), 1),
-            "copy_for_visitors": (public_copies.copy_for_visitors, 2),
-            "send_webhook": (webhooks.deliver_webhook, 50),
-            "send_mail": (mail.deliver_letter, 2),
-        }
+        async def purge_item(task: Task[payloads.PurgeItem]) -> float | None:
+            return None if await item_deletion.purge_item(task.org, task.details.item_id) else 0.5
+
+        async def purge_org(task: Task[payloads.PurgeOrg]) -> float | None:
+            return None if await org_deletion.purge_org(task.org) else 0.5
+
+        async def clear_intake(task: Task[payloads.ClearIntake]) -> None:
+            await intakes.clear_intake(Intake(org_id=task.org, **task.details.intake.model_dump()))
+
+        async def drop_excluded(task: Task[payloads.DropExcluded]) -> None:
+            await queue_edits.drop_excluded(task.org, task.details.run_id, task.details.regex)
+
+        async def expire_snapshot(task: Task[payloads.ExpireSnapshot]) -> None:
+            await snapshots.expire_snapshot(task.org, task.details.item_id, task.details.id)
+
+        async def describe_collection(task: Task[payloads.DescribeCollection]) -> None:
+            await membership.describe_pages(task.org, task.details.id, task.details.version)
+
+        self.all: list[Handler[Any]] = [
+            Handler(payloads.CollectJob, job_collector.collect_job, 4),
+            Handler(payloads.CollectJobSlowly, job_collector.collect_job, 4),
+            Handler(payloads.ExpireJob, jobs.expire_job, 2),
+            Handler(payloads.SendJobEvents, job_events.send_job_events, 20),
+            Handler(payloads.PurgeItem, purge_item, 2),
+            Handler(payloads.PurgeOrg, purge_org, 1),
+            Handler(payloads.ClearIntake, clear_intake, 2),
+            Handler(payloads.DropExcluded, drop_excluded, 2),
+            Handler(payloads.ExtractUrl, extractions.extract_url, 4),
+            Handler(payloads.ReadDocuments, reading.read_documents, 2),
+            Handler(payloads.ReadDocumentsSlowly, reading.read_documents, 2),
+            Handler(payloads.DropStaged, sender.drop_staged, 2),
+            Handler(payloads.ExpireSnapshot, expire_snapshot, 2),
+            Handler(payloads.RecheckFile, damage.recheck_file, 1),
+            Handler(payloads.DescribeCollection, describe_collection, 1),
+            Handler(payloads.CopyForVisitors, public_copies.copy_for_visitors, 2),
+            Handler(payloads.SendWebhook, webhooks.deliver_webhook, 50),
+            Handler(payloads.SendMail, mail.deliver_letter, 2),
+        ]
 
 
 class TaskRunner:
+    """Claims the tasks that are due, and runs each one's handler while renewing the claim."""
+
     def __init__(self, tasks: TaskStore, handlers: TaskHandlers) -> None:
-        self._handlers = handlers.by_kind
+        self._handlers = {it.payload.kind: it for it in handlers.all}
+        assert self._handlers.keys() == payloads.PAYLOADS.keys(), "each kind needs a handler"
         self._tasks = tasks
         self._alarm = Alarm()
 
@@ -112,14 +117,13 @@ class TaskRunner:
         self._alarm.ring()
 
     async def run(self) -> None:
-        running: dict[TaskKind, set[asyncio.Task[None]]] = {kind: set() for kind in self._handlers}
+        running: dict[str, set[asyncio.Task[None]]] = {kind: set() for kind in self._handlers}
         async with asyncio.TaskGroup() as group:
             while True:
-                due = await self._tasks.kinds_due_in_all_orgs()
-                for kind in due.keys() & self._handlers.keys():
-                    handler, places = self._handlers[kind]
-                    while len(running[kind]) < places:
-                        task = await self._tasks.claim_in_all_orgs(kind)
+                for kind, due in (await self._tasks.kinds_due_in_all_orgs()).items():
+                    handler = self._handlers[kind]
+                    while due and len(running[kind]) < handler.at_once:
+                        task = await self._tasks.claim_in_all_orgs(handler.payload)
                         if task is None:
                             break
                         work = group.create_task(self._carry_out(handler, task))
@@ -128,23 +132,22 @@ class TaskRunner:
                         work.add_done_callback(lambda _: self.wake())
                 await self._alarm.wait(1)
 
-    async def _carry_out(self, handler: Handler, task: Task) -> None:
+    async def _carry_out(self, handler: Handler[Queued], task: Task[Queued]) -> None:
         renewing = asyncio.create_task(self._renew(task))
         try:
-            again_in = await handler(task)
-            task.errors = 0
+            again_in, errors = await handler.carry_out(task), 0
         except Exception:
-            log.exception("task failed, and will be tried again", kind=task.kind, task=str(task.id))
-            task.errors += 1
-            again_in = back_off(task.errors)
+            kind, errors = task.details.kind, task.errors + 1
+            log.exception("task failed, and will be tried again", kind=kind, task=str(task.id))
+            again_in = back_off(errors)
         finally:
             renewing.cancel()
         if again_in is None:
             await self._tasks.finish(task)
         else:
-            await self._tasks.postpone(task, again_in)
+            await self._tasks.postpone(replace(task, errors=errors), again_in)
 
-    async def _renew(self, task: Task) -> None:
+    async def _renew(self, task: Task[payloads.Payload]) -> None:
         while True:
             await asyncio.sleep(TASK_LEASE_SECONDS / 3)
             with suppress(DatabaseError):

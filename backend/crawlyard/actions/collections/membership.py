@@ -15,6 +15,7 @@ from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.summaries import PageSummaries
+from crawlyard.domain.tasks.payloads import CopyForVisitors, DescribeCollection
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.domain.webhooks.store import Event
 from crawlyard.errors import Invalid, NotFound
@@ -126,8 +127,8 @@ class CollectionMembership:
             fields |= await self._page_summaries.describe(org_id, [item.id for item in items])
         else:
             await self._tasks.add(
-                org_id, "describe_collection", id=collection_id, version=collection.version
+                org_id, DescribeCollection(id=collection_id, version=collection.version)
             )
         await self._collections.update(collection, **fields)
         if collection.is_public and items:
-            await self._tasks.add_once(org_id, "copy_for_visitors", collection_id)
+            await self._tasks.add_once(org_id, CopyForVisitors(id=collection_id), collection_id)

@@ -15,6 +15,7 @@ from crawlyard.actions.files.sandbox import archive_sandbox
 from crawlyard.archive.public_copy import RecordsPlace, public_copy
 from crawlyard.content.blocking_sandbox import BlockingSandbox
 from crawlyard.domain.items.files import FileStore, PublicCopy, WaczFile
+from crawlyard.domain.tasks.payloads import CopyForVisitors
 from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import FileDamaged, NotFound
 from crawlyard.settings import Settings
@@ -34,9 +35,9 @@ class PublicCopies:
     _file_damage: FileDamage
     _published_collections: PublishedCollections
 
-    async def copy_for_visitors(self, task: Task) -> float | None:
+    async def copy_for_visitors(self, task: Task[CopyForVisitors]) -> float | None:
         try:
-            collection = await self._published_collections.published(task.org, task.details["id"])
+            collection = await self._published_collections.published(task.org, task.details.id)
         except NotFound:
             return None
         files = await self._collection_files.files_by_name(collection)

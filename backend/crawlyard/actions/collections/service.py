@@ -17,6 +17,7 @@ from crawlyard.domain.collections.store import CollectionStore, collection_not_f
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.tasks.payloads import CopyForVisitors
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.errors import Invalid
@@ -66,7 +67,7 @@ class CollectionService:
                 changes["old_slugs"] = list(used)[-OLD_SLUGS_KEPT:]
             await self._collections.update(collection, **changes)
             if fields.get("access", "private") != "private":
-                await self._tasks.add_once(org_id, "copy_for_visitors", collection_id)
+                await self._tasks.add_once(org_id, CopyForVisitors(id=collection_id), collection_id)
 
         await self._transactions.run(write)
 

@@ -18,6 +18,7 @@ from crawlyard.clock import after, now
 from crawlyard.domain.items.files import Damage, FileStore, Problem, WaczFile, describe_damage
 from crawlyard.domain.items.snapshots import SnapshotStore
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.tasks.payloads import RecheckFile
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, FileDamaged, NotFound, Unavailable
 from crawlyard.storage import object_keys
@@ -123,9 +124,9 @@ class FileDamage:
         await self._storages.delete(file.location)
         return FileDamaged(f"{message} It is only a copy, and will be made again: start anew.")
 
-    async def recheck_file(self, task: Task) -> float | None:
+    async def recheck_file(self, task: Task[RecheckFile]) -> float | None:
         """Waits as long again as the file has been damaged, since each look may read all of it."""
-        file = await self._files.find(task.org, task.details["id"])
+        file = await self._files.find(task.org, task.details.id)
         if file is None or file.damage is None:
             return None
         try:
@@ -156,4 +157,4 @@ class FileDamage:
         await self._files.set_damage(file, Damage(problem=problem))
         await self._items.update(file.org_id, file.item_id, was_damaged=True)
         if file.damage is None:
-            await self._tasks.add(file.org_id, "recheck_file", FIRST_RECHECK_SECONDS, id=file.id)
+            await self._tasks.add(file.org_id, RecheckFile(id=file.id), FIRST_RECHECK_SECONDS)

@@ -15,6 +15,7 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.payloads import ExpireSnapshot
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.errors import Unavailable
 from crawlyard.storage import object_keys
@@ -97,7 +98,7 @@ class SnapshotService:
         snapshot_id = uuid4()
         # Arranged first, so that a crash while packing leaves nothing for good.
         await self._tasks.add(
-            run.org_id, "expire_snapshot", KEEP_SECONDS, item_id=item.id, id=snapshot_id
+            run.org_id, ExpireSnapshot(item_id=item.id, id=snapshot_id), KEEP_SECONDS
         )
         try:
             snapshot = await self._segment_packer.pack_segments(

@@ -16,6 +16,7 @@ from crawlyard.domain.jobs.results import ResultStore
 from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.payloads import SendJobEvents
 from crawlyard.domain.tasks.store import Task, back_off
 from crawlyard.protocol.job_options import JobEvent, Webhook
 from crawlyard.settings import Settings
@@ -37,9 +38,9 @@ class JobEvents:
     _roles: Roles
     _webhooks: Webhooks
 
-    async def send_job_events(self, task: Task) -> float | None:
+    async def send_job_events(self, task: Task[SendJobEvents]) -> float | None:
         """Once one event has used up its attempts, each later one gets one, until one arrives."""
-        job = await self._jobs.find(task.org, task.details["id"])
+        job = await self._jobs.find(task.org, task.details.id)
         org = await self._orgs.find(task.org)
         if job is None or org is None or (hook := self._jobs.secrets(job).webhook) is None:
             return None

@@ -13,6 +13,7 @@ from crawlyard.clock import after
 from crawlyard.domain.extractions.extraction import Extraction, UrlResult
 from crawlyard.domain.extractions.store import ExtractionStore
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.payloads import ExtractUrl
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, Invalid, Throttled, TooLarge, Unprocessable
 from crawlyard.keys import Keys
@@ -75,7 +76,7 @@ class ExtractionService:
     async def queue_next_url(self, job: Extraction) -> None:
         """A task for each URL, so that jobs take turns."""
         if job.pending:
-            await self._tasks.add(job.org_id, "extract_url", id=job.id, position=job.pending[0])
+            await self._tasks.add(job.org_id, ExtractUrl(id=job.id, position=job.pending[0]))
 
     async def cancel_extraction(self, org_id: UUID, job_id: UUID) -> Extraction:
         async def write() -> Extraction:
@@ -89,9 +90,9 @@ class ExtractionService:
 
         return await self._transactions.run(write)
 
-    async def extract_url(self, task: Task) -> float | None:
-        position = task.details["position"]
-        job = await self._extractions.begin(task.org, task.details["id"], position)
+    async def extract_url(self, task: Task[ExtractUrl]) -> float | None:
+        position = task.details.position
+        job = await self._extractions.begin(task.org, task.details.id, position)
         if job is None:
             return None
         try:

@@ -19,6 +19,7 @@ from crawlyard.domain.items.intakes import Intake, IntakeStore
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.store import PageStore
+from crawlyard.domain.tasks.payloads import ClearIntake, IntakeName
 from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskStore
 from crawlyard.errors import Unavailable
 from crawlyard.storage import object_keys
@@ -44,11 +45,11 @@ class IntakeService:
 
     @asynccontextmanager
     async def taking_in(self, intake: Intake) -> AsyncIterator[None]:
-        async def write() -> Task:
+        async def write() -> Task[ClearIntake]:
             await self._intakes.add(intake)
-            details = intake.model_dump()
+            name = IntakeName.model_validate(intake, from_attributes=True)
             return await self._tasks.add(
-                intake.org_id, "clear_intake", TASK_LEASE_SECONDS, intake=details
+                intake.org_id, ClearIntake(intake=name), TASK_LEASE_SECONDS
             )
 
         task = await self._transactions.run(write)
@@ -110,7 +111,7 @@ class IntakeService:
 
         await self._transactions.run(write)
 
-    async def _put_off(self, task: Task) -> None:
+    async def _put_off(self, task: Task[ClearIntake]) -> None:
         while True:
             await asyncio.sleep(TASK_LEASE_SECONDS / 6)
             with suppress(DatabaseError):

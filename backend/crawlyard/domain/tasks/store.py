@@ -1,36 +1,22 @@
-from datetime import datetime
-from typing import Any, Literal, get_args
+"""Durable tasks, which are written in the transaction that causes them and done by a controller."""
+
+from dataclasses import dataclass
+from typing import Any, Generic
 from uuid import UUID, uuid4, uuid5
 
-from pydantic import Field
+from typing_extensions import TypeVar
 
 from crawlyard.clock import after, now
-from crawlyard.storage.mongo import Database
-from crawlyard.storage.records import Record, setting
+from crawlyard.domain.tasks.payloads import PAYLOADS, Payload
+from crawlyard.storage.mongo import Database, Row
+from crawlyard.storage.records import setting
 from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 TASK_LEASE_SECONDS = 30
-TaskKind = Literal[
-    "clear_intake",
-    "collect_job",
-    "collect_job_slowly",
-    "expire_job",
-    "send_job_events",
-    "describe_collection",
-    "copy_for_visitors",
-    "extract_url",
-    "drop_staged",
-    "read_documents",
-    "read_documents_slowly",
-    "purge_item",
-    "purge_org",
-    "drop_excluded",
-    "expire_snapshot",
-    "recheck_file",
-    "send_webhook",
-    "send_mail",
-]
-TASK_KINDS: tuple[TaskKind, ...] = get_args(TaskKind)
+TaskKind = str
+TASK_KINDS = tuple(PAYLOADS)
+Details = TypeVar("Details", bound=Payload, covariant=True, default=Any)
+Queued = TypeVar("Queued", bound=Payload)
 
 TASKS = CollectionSchema(
     "tasks",
@@ -42,20 +28,19 @@ TASKS = CollectionSchema(
 """A task outlives its organisation, since it may have to clear up after a late write."""
 
 
-class Task(Record):
-    id: UUID = Field(default_factory=uuid4)
-    kind: TaskKind
+@dataclass(frozen=True)
+class Task(Generic[Details]):
+    id: UUID
     org_id: UUID | None
-    details: dict[str, Any] = {}
-    due: datetime = Field(default_factory=now)
-    """Claiming a task moves this on, so it comes due again if its controller dies."""
+    details: Details
     claims: int = 0
+    """How often a controller has taken it up."""
     errors: int = 0
-    """In a row. A task that works in many steps has many claims, but should not wait for that."""
+    """How many of the latest steps have failed. A task of many steps has many claims too."""
 
     @property
     def org(self) -> UUID:
-        assert self.org_id is not None, f"a {self.kind} task belongs to an organisation"
+        assert self.org_id is not None, f"a {self.details.kind} task belongs to an organisation"
         return self.org_id
 
     @property
@@ -73,29 +58,52 @@ class TaskStore:
         self._tasks = database[TASKS]
 
     async def add(
-        self, org_id: UUID | None, kind: TaskKind, delay: float = 0, **details: Any
-    ) -> Task:
-        task = Task(kind=kind, org_id=org_id, details=details, due=after(delay))
-        await self._tasks.insert(task.to_row())
+        self, org_id: UUID | None, details: Queued | str, delay: float = 0, **fields: Any
+    ) -> Task[Any]:
+        payload = PAYLOADS[details](**fields) if isinstance(details, str) else details
+        task = Task(uuid4(), org_id, payload)
+        await self._tasks.insert(_row(task, delay))
         return task
 
-    async def add_once(self, org_id: UUID, kind: TaskKind, subject: UUID) -> None:
-        """Unless there is such a task already. Its details have the subject as `id`."""
-        task = Task(id=uuid5(subject, kind), kind=kind, org_id=org_id, details={"id": subject})
-        await self._tasks.update({"_id": task.id}, {"$setOnInsert": task.to_row()}, upsert=True)
+    async def add_once(self, org_id: UUID, details: Payload | str, subject: UUID) -> None:
+        """Adds a task, unless one of its kind is already queued for this subject."""
+        if isinstance(details, str):
+            details = PAYLOADS[details].model_validate({"id": subject})
+        task = Task(uuid5(subject, details.kind), org_id, details)
+        await self._tasks.update({"_id": task.id}, {"$setOnInsert": _row(task, 0)}, upsert=True)
 
-    async def kinds_due_in_all_orgs(self) -> dict[TaskKind, int]:
-        due = {"kind": {"$in": TASK_KINDS}, "due": {"$lte": now()}}
-        return await self._tasks.count_by(due, "kind")
+    async def kinds_due_in_all_orgs(self) -> dict[str, int]:
+        """How many tasks of each kind are waiting for a controller."""
+        due = {"kind": {"$in": list(PAYLOADS)}, "due": {"$lte": now()}}
+        counts = await self._tasks.count_by(due, "kind")
+        return {kind: counts.get(kind, 0) for kind in PAYLOADS}
 
-    async def claim_in_all_orgs(self, kind: TaskKind) -> Task | None:
+    async def claim_in_all_orgs(self, payload: type[Queued]) -> Task[Queued] | None:
+        """Takes the task that is longest due. It comes due again if its controller dies."""
         claim = {**setting(due=after(TASK_LEASE_SECONDS)), "$inc": {"claims": 1}}
-        due = {"kind": kind, "due": {"$lte": now()}}
-        return Task.maybe(await self._tasks.update_and_get(due, claim, sort=[("due", 1)]))
+        due = {"kind": payload.kind, "due": {"$lte": now()}}
+        row = await self._tasks.update_and_get(due, claim, sort=[("due", 1)])
+        if row is None:
+            return None
+        details = payload.model_validate(row["details"])
+        return Task(row["_id"], row["org_id"], details, row["claims"], row["errors"])
 
-    async def postpone(self, task: Task, seconds: float) -> None:
+    async def postpone(self, task: Task[Payload], seconds: float) -> None:
+        """Sets when a task is next due, unless another controller has claimed it since."""
         later = setting(due=after(seconds), errors=task.errors)
         await self._tasks.update({"_id": task.id, "claims": task.claims}, later)
 
-    async def finish(self, task: Task) -> None:
+    async def finish(self, task: Task[Payload]) -> None:
         await self._tasks.delete({"_id": task.id})
+
+
+def _row(task: Task[Payload], delay: float) -> Row:
+    return {
+        "_id": task.id,
+        "kind": task.details.kind,
+        "org_id": task.org_id,
+        "details": task.details.model_dump(),
+        "due": after(delay),
+        "claims": task.claims,
+        "errors": task.errors,
+    }

@@ -1,0 +1,156 @@
+"""The kinds of task, each as the class of what its handler needs to know.
+
+A new kind is a class here and a line in `controller/tasks.py`. Kinds and field names are stored, so
+renaming either takes a migration step.
+"""
+
+from datetime import datetime
+from typing import Any, ClassVar
+from uuid import UUID
+
+from pydantic import BaseModel
+
+
+class Payload(BaseModel):
+    kind: ClassVar[str]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.model_dump()[name]
+
+
+class CollectJob(Payload):
+    """Turns the pages that a job's crawl has committed into documents."""
+
+    kind = "collect_job"
+    id: str
+
+
+class CollectJobSlowly(CollectJob):
+    """Is a kind of its own, so that OCR and recordings hold up no other job."""
+
+    kind = "collect_job_slowly"
+
+
+class SendJobEvents(Payload):
+    kind = "send_job_events"
+    id: str
+
+
+class ExpireJob(Payload):
+    kind = "expire_job"
+    id: str
+
+
+class ExtractUrl(Payload):
+    """Gets the result for the URL at one position of an extraction."""
+
+    kind = "extract_url"
+    id: UUID
+    position: int
+
+
+class ReadDocuments(Payload):
+    """Reads the text of the documents in the sealed file that has this id."""
+
+    kind = "read_documents"
+    id: UUID
+
+
+class ReadDocumentsSlowly(ReadDocuments):
+    """Is a kind of its own, so that OCR and recordings hold up no text layer."""
+
+    kind = "read_documents_slowly"
+
+
+class DropStaged(Payload):
+    """Removes a document that was on its way to the scraper when its sender died."""
+
+    kind = "drop_staged"
+    key: str
+
+
+class IntakeName(BaseModel):
+    """Says where an upload's objects and pages are, also when the intake's row has gone."""
+
+    id: str
+    item_id: str
+    is_replacement: bool
+
+
+class ClearIntake(Payload):
+    kind = "clear_intake"
+    intake: IntakeName
+
+
+class RecheckFile(Payload):
+    """Looks whether a damaged file has been restored."""
+
+    kind = "recheck_file"
+    id: UUID
+
+
+class ExpireSnapshot(Payload):
+    kind = "expire_snapshot"
+    item_id: str
+    id: UUID
+
+
+class DropExcluded(Payload):
+    """Takes the URLs that match a new exclusion out of a run's queue."""
+
+    kind = "drop_excluded"
+    run_id: str
+    regex: str
+
+
+class DescribeCollection(Payload):
+    """Counts a collection's pages and hosts, unless it has changed since this version."""
+
+    kind = "describe_collection"
+    id: UUID
+    version: int
+
+
+class CopyForVisitors(Payload):
+    """Makes the public copies that a published collection's files lack."""
+
+    kind = "copy_for_visitors"
+    id: UUID
+
+
+class PurgeItem(Payload):
+    """Removes the objects and rows of a deleted item."""
+
+    kind = "purge_item"
+    item_id: str
+
+
+class PurgeOrg(Payload):
+    """Removes the objects and rows of a deleted organisation."""
+
+    kind = "purge_org"
+
+
+class SendWebhook(Payload):
+    """Delivers the notification that has this id. One that a member asks for is tried only once."""
+
+    kind = "send_webhook"
+    id: UUID
+    by_hand: bool
+
+
+class SendMail(Payload):
+    kind = "send_mail"
+    to: str
+    subject: str
+    text: str
+    """Encrypted, because the link in it gives access to an account."""
+    expires: datetime
+
+
+def _descendants(parent: type[Payload]) -> list[type[Payload]]:
+    return [it for child in parent.__subclasses__() for it in (child, *_descendants(child))]
+
+
+PAYLOADS = {it.kind: it for it in _descendants(Payload)}
+"""Each of the classes above, by its kind."""
