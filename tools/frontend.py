@@ -45,7 +45,7 @@ def is_built() -> bool:
 
 
 def build() -> None:
-    """The same sources give the same files, so a recent build is copied rather than repeated."""
+    """Builds the UI into the package, or copies a cached build of the same sources."""
     if is_built():
         return
     digest = _digest()
@@ -66,6 +66,7 @@ def build() -> None:
 
 
 def lint() -> None:
+    """Checks that the API client is current, then the style, import layers and types."""
     if _generated_client() != CLIENT.read_text():
         sys.exit(f"{CLIENT.relative_to(ROOT)} is out of date. Run `make client`.")
     npm("run", "--silent", "lint")
@@ -109,6 +110,7 @@ def _cache_lock() -> Iterator[None]:
 
 
 def _digest() -> str:
+    """Hashes the UI's sources, to tell whether a build was made from them."""
     digest = hashlib.sha256()
     nested = (file for it in ("src", "player") for file in (SOURCE / it).rglob("*"))
     for file in sorted(it for it in (*SOURCE.iterdir(), *nested) if it.is_file()):
@@ -121,11 +123,12 @@ def _digest() -> str:
 def _version(program: str) -> tuple[int, ...]:
     if not shutil.which(program):
         return ()
-    said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-    return tuple(map(int, re.findall(r"\d+", said)[:2]))
+    output = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    return tuple(map(int, re.findall(r"\d+", output)[:2]))
 
 
 def path_with_node() -> str:
+    """Gives a PATH with a recent enough Node on it, installing one if the machine has none."""
     path, own = os.environ.get("PATH", os.defpath), CACHE / "node-24"
     if has_node():
         return path

@@ -2,7 +2,7 @@
 
 export const SCOPE = "/replay/archive/";
 
-/** Gives the path under which its pages are. */
+/** Loads an archive into the service worker, and gives the path under which its pages are. */
 export async function openArchive(worker: ServiceWorker, source: string) {
   const name = crypto.randomUUID();
   // Held for as long as this page lives, so that other tabs know the archive to be in use.
@@ -13,7 +13,7 @@ export async function openArchive(worker: ServiceWorker, source: string) {
   return `${SCOPE}w/${name}/`;
 }
 
-/** Fails where the browser allows this page no service worker. */
+/** Waits for the service worker. It fails where the browser allows this page none. */
 export async function activeWorker() {
   const registration = await navigator.serviceWorker.register(`${SCOPE}sw.js`);
   const worker = registration.active ?? registration.waiting ?? registration.installing;
@@ -24,7 +24,7 @@ export async function activeWorker() {
   return worker;
 }
 
-/** Their indexes and signed links would otherwise stay in the browser for good. */
+/** Drops archives that no tab has open, whose indexes and links would otherwise stay for good. */
 async function forgetClosedArchives(worker: ServiceWorker) {
   const { colls = [] } = await ask(worker, { msg_type: "listAll" }, "listAll");
   // Firefox does not let another site's frame list the locks, so each is tried.

@@ -1,9 +1,12 @@
+/** Defines the messages that the web UI and the player's frame exchange. */
+
 /** `ts` is 14 digits, or empty for the latest capture. */
-export type Place = { url: string; ts: string };
+export type PageCapture = { url: string; ts: string };
 
 /** Requests are numbered, so that news of an earlier one cannot undo a later one. */
-export type ToPlayer = { type: "open"; request: number } & Place;
+export type ToPlayer = { type: "open"; request: number } & PageCapture;
 
 /** `blocked` means that the browser lets the player run only in a tab of its own. */
 export type FromPlayer =
-  { type: "ready" | "blocked" } | ({ type: "shown"; request: number; isArchived: boolean } & Place);
+  | { type: "ready" | "blocked" }
+  | ({ type: "shown"; request: number; isArchived: boolean } & PageCapture);

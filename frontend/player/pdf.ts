@@ -6,7 +6,7 @@ import { EventBus, PDFLinkService, PDFViewer } from "pdfjs-dist/legacy/web/pdf_v
 const ASSETS = "/replay/assets/";
 const byId = (id: string) => document.getElementById(id) as HTMLDivElement;
 const [, prefix, url = ""] = location.href.match(/^(.+?\/\d*)(?:mp|if|fr)_\/([^#]+)/) ?? [];
-/** The modifier tells the service worker to give a page, the bytes as they are, or a download. */
+/** Gives an archived URL whose modifier asks for a page, the bytes as they are, or a download. */
 const inArchive = (modifier: "mp" | "id" | "dl", address = url) =>
   `${prefix}${modifier}_/${address}`;
 

@@ -1,22 +1,25 @@
-/** The page on a replay origin. It knows no login: `?source=` is a signed link to one archive. */
+/**
+ * Replays one archive on a replay origin, and tells the web UI which page is open.
+ * It knows no login: `?source=` is a signed link to the archive.
+ */
 import { activeWorker, openArchive } from "./archive";
-import type { FromPlayer, Place, ToPlayer } from "./messages";
+import type { FromPlayer, PageCapture, ToPlayer } from "./messages";
 
 const status = document.getElementById("status") as HTMLElement;
 const REPLAYED = /\/w\/[^/]+\/(?::[^/]+\/)?(\d*)(?:[a-z]{2}_)?\/(.+)$/s;
 let frame: HTMLIFrameElement | undefined;
 
 // The parent has given the signed link, so it may know what that leads to.
-const tell = (message: FromPlayer) => parent.postMessage(message, "*");
+const postToParent = (message: FromPlayer) => parent.postMessage(message, "*");
 
-function say(text: string | null) {
+function showStatus(text: string | null) {
   status.textContent = text;
   status.hidden = !text;
   if (frame) frame.hidden = !!text;
 }
 
-/** In a new frame each time, so that a page that was still loading says nothing more. */
-function open(archive: string, { url, ts }: Place, request: number) {
+/** Opens a page in a new frame, so that a page that was still loading says nothing more. */
+function open(archive: string, { url, ts }: PageCapture, request: number) {
   frame?.remove();
   frame = Object.assign(document.createElement("iframe"), {
     name: "___wb_replay_top_frame", // By this name, archived pages take it for the top window.
@@ -25,38 +28,41 @@ function open(archive: string, { url, ts }: Place, request: number) {
     onload: () => onLoad(request),
   });
   document.body.append(frame);
-  say(null);
+  showStatus(null);
 }
 
 function onLoad(request: number) {
   if (!frame?.contentDocument) {
-    return say("This cannot be shown here. Try it in a new tab.");
+    return showStatus("This cannot be shown here. Try it in a new tab.");
   }
   const inside = frame.contentWindow as Window & { errorReason?: string };
   const [, ts = "", url] = inside.location.href.match(REPLAYED) ?? [];
   if (!url) return;
   // The service worker's own error page sets these.
   const isArchived = !(inside.errorReason && "requestURL" in inside);
-  say(isArchived ? null : `This page is not archived.\n${url}`);
+  showStatus(isArchived ? null : `This page is not archived.\n${url}`);
   document.title = (isArchived && inside.document.title) || url;
-  tell({ type: "shown", request, url, ts, isArchived });
+  postToParent({ type: "shown", request, url, ts, isArchived });
 }
 
-/** A browser that blocks third-party storage refuses only a frame in another site's page. */
+/**
+ * Explains why the player cannot run. A browser that blocks third-party storage refuses only a
+ * frame in another site's page.
+ */
 function explainRefusal() {
   if (parent === window) {
-    return say("Replay needs HTTPS, and a browser that lets this site store data.");
+    return showStatus("Replay needs HTTPS, and a browser that lets this site store data.");
   }
-  say("Your browser does not let this archive open inside another site's page.");
+  showStatus("Your browser does not let this archive open inside another site's page.");
   const link = document.getElementById("new-tab") as HTMLAnchorElement;
   Object.assign(link, { href: location.href, hidden: false });
-  tell({ type: "blocked" });
+  postToParent({ type: "blocked" });
 }
 
 async function start() {
   const source = new URL(new URLSearchParams(location.search).get("source") ?? "", location.href);
   if (source.origin !== location.origin || !source.pathname.startsWith("/data/")) {
-    return say("This link names no archive.");
+    return showStatus("This link names no archive.");
   }
   const worker = await activeWorker().catch(console.warn);
   if (!worker) return explainRefusal();
@@ -66,10 +72,10 @@ async function start() {
   });
   const { url, ts = "" } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   if (url) open(archive, { url, ts }, 0);
-  tell({ type: "ready" });
+  postToParent({ type: "ready" });
 }
 
 start().catch((error) => {
   console.error(error);
-  say("The archive could not be opened. Reload the page to try again.");
+  showStatus("The archive could not be opened. Reload the page to try again.");
 });

@@ -1,3 +1,5 @@
+/** Starts the web UI: loads the styles, sets up the providers and mounts the router. */
+
 import "@fontsource-variable/inter/wght.css";
 import "@mantine/core/styles.css";
 import "@mantine/charts/styles.css";

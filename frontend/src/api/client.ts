@@ -1,3 +1,5 @@
+/** Calls the API with the login's token, as typed functions and as React Query hooks. */
+
 import createClient from "openapi-fetch";
 import createHooks from "openapi-react-query";
 import { ApiError } from "./errors";
@@ -22,6 +24,6 @@ export const client = createClient<paths>({ fetch: request });
 export const api = createHooks(client);
 
 /** The body of a call through `client`, which has one unless it threw. */
-export async function body<T>(call: Promise<{ data?: T }>) {
+export async function replyBody<T>(call: Promise<{ data?: T }>) {
   return (await call).data as T;
 }

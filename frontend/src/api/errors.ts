@@ -1,3 +1,5 @@
+/** Turns the API's error replies into messages for people, for a whole request or for each field. */
+
 type Problem = { loc: (string | number)[]; msg: string };
 
 /** Its message is a sentence for people. */
@@ -11,19 +13,19 @@ export class ApiError extends Error {
   ) {
     const { detail, message } = (body ?? {}) as { detail?: unknown; message?: string };
     const problems = Array.isArray(detail) ? (detail as Problem[]) : [];
-    super(message ?? (problems.slice(0, 3).map(describe).join(" ") || withoutReason(status)));
+    super(message ?? (problems.slice(0, 3).map(describe).join(" ") || messageForStatus(status)));
     this.code = typeof detail === "string" ? detail : "";
     this.problems = problems;
   }
 }
 
-/** By the field's path in the request's body, such as `config.limit`. */
+/** Gives an error's messages by the field's path in the request, such as `config.limit`. */
 export function fieldErrors(error: unknown): Record<string, string> {
   const problems = error instanceof ApiError ? error.problems : [];
   return Object.fromEntries(problems.map((it) => [it.loc.slice(1).join("."), reason(it)]));
 }
 
-export function sentence(error: unknown) {
+export function errorMessage(error: unknown) {
   return error instanceof ApiError ? error.message : "Something went wrong. Please try again.";
 }
 
@@ -39,7 +41,7 @@ function describe(problem: Problem) {
   return problem.loc.length > 1 ? `${capitalised(words)}: ${reason(problem)}` : reason(problem);
 }
 
-function withoutReason(status: number) {
+function messageForStatus(status: number) {
   if (status === 0) return "Crawlyard cannot be reached. Check your connection.";
   if (status === 404) return "This does not exist, or has been deleted.";
   if (status === 413) return "This is larger than the server accepts.";

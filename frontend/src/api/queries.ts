@@ -1,37 +1,39 @@
+/** Sets the rules for all queries and mutations: retries, notifications and refreshing. */
+
 import { notifications } from "@mantine/notifications";
 import { MutationCache, QueryClient } from "@tanstack/react-query";
-import { ApiError, sentence } from "./errors";
+import { ApiError, errorMessage } from "./errors";
 
 declare module "@tanstack/react-query" {
   interface Register {
     mutationMeta: {
       /** Shown after success. */
-      done?: string;
+      successMessage?: string;
       /** The caller shows the error itself. */
-      inline?: boolean;
+      inlineError?: boolean;
       /** It changes nothing that is on screen. */
-      readsOnly?: boolean;
+      skipsRefresh?: boolean;
     };
   }
 }
 
-const mayPass = (error: unknown) =>
+const isTransient = (error: unknown) =>
   error instanceof ApiError && (error.status === 0 || error.status >= 500);
 
 export const queryClient: QueryClient = new QueryClient({
   defaultOptions: {
-    queries: { retry: (count, error) => count < 2 && mayPass(error), networkMode: "always" },
+    queries: { retry: (count, error) => count < 2 && isTransient(error), networkMode: "always" },
     mutations: { networkMode: "always" },
   },
   mutationCache: new MutationCache({
     onSuccess(_data, _variables, _context, { meta }) {
-      if (meta?.done) notifications.show({ message: meta.done });
+      if (meta?.successMessage) notifications.show({ message: meta.successMessage });
       // Everything on screen, so that no change needs a list of the views that it touches.
-      if (!meta?.readsOnly) void queryClient.invalidateQueries();
+      if (!meta?.skipsRefresh) void queryClient.invalidateQueries();
     },
     onError(error, _variables, _context, { meta }) {
-      if (!meta?.inline) {
-        notifications.show({ color: "red", message: sentence(error), autoClose: 10_000 });
+      if (!meta?.inlineError) {
+        notifications.show({ color: "red", message: errorMessage(error), autoClose: 10_000 });
       }
     },
   }),

@@ -1,15 +1,20 @@
+/** Keeps the login's token in the browser, and adds it to links that need it. */
+
 const KEY = "crawlyard.token";
 
 export const getToken = () => localStorage.getItem(KEY);
 export const setToken = (token: string) => localStorage.setItem(KEY, token);
 
-/** Loads the page anew, so that nothing of this user stays in memory. */
+/** Drops the token and loads the login page, so that nothing of this user stays in memory. */
 export function forgetLogin(comeBackTo?: string) {
   localStorage.removeItem(KEY);
   location.assign(comeBackTo ? `/login?${new URLSearchParams({ next: comeBackTo })}` : "/login");
 }
 
-/** For a download or a socket, which cannot send a header. Call it at the click, not in a link. */
+/**
+ * Adds the token to the URL of a download or a socket, which cannot send a header. Call it at the
+ * click, not in a link.
+ */
 export function withToken(path: string) {
   const url = new URL(path, location.origin);
   url.searchParams.set("auth_bearer", getToken() ?? "");

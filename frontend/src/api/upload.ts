@@ -1,3 +1,5 @@
+/** Uploads a file to the API and reports its progress. */
+
 import { ApiError } from "./errors";
 import { getToken } from "./token";
 
@@ -8,8 +10,8 @@ const BROKEN_OFF = [0, 408, 499, 502, 504];
 /** No common proxy gives up sooner. */
 const SHORTEST_TIMEOUT_SECONDS = 25;
 
-/** A proxy's time limit strikes again at the same moment, so "try again" would mislead. */
-function cutOff(status: number, seconds: number) {
+/** Explains an upload that a proxy seems to have timed out, where "try again" would mislead. */
+function proxyTimeoutError(status: number, seconds: number) {
   if (!BROKEN_OFF.includes(status) || seconds < SHORTEST_TIMEOUT_SECONDS) return null;
   return {
     message:
@@ -28,7 +30,7 @@ export function upload<T>(path: string, file: Blob, { onProgress, signal }: Opti
     const started = performance.now();
     const fail = () => {
       const seconds = Math.round((performance.now() - started) / 1000);
-      reject(new ApiError(call.status, call.response ?? cutOff(call.status, seconds)));
+      reject(new ApiError(call.status, call.response ?? proxyTimeoutError(call.status, seconds)));
     };
     call.upload.onprogress = ({ loaded, total }) => onProgress?.(total ? loaded / total : 0);
     call.onload = () => (call.status < 300 ? resolve(call.response) : fail());

@@ -1,3 +1,5 @@
+/** Provides the pages for an unknown address and for a view that crashed. */
+
 import { Button, Container } from "@mantine/core";
 import { ButtonLink } from "@/ui/links";
 import { Page } from "@/ui/Page";

@@ -1,3 +1,5 @@
+/** Provides the side navigation and the user's menu. */
+
 import { Button, Divider, Menu, NavLink, Select, Stack, Text } from "@mantine/core";
 import {
   type Icon,
@@ -14,7 +16,7 @@ import {
 } from "@tabler/icons-react";
 import { Link, type LinkProps, useNavigate } from "@tanstack/react-router";
 import { ROLES, useLogOut, useUser } from "@/session/context";
-import { useNearestOrg } from "./InOrg";
+import { useCurrentOrLastOrg } from "./OrgLayout";
 
 const SECTIONS = [
   ["/orgs/$slug", "Dashboard", IconLayoutDashboard, ROLES.viewer],
@@ -27,16 +29,16 @@ const SECTIONS = [
   ["/orgs/$slug/settings", "Settings", IconSettings, ROLES.admin],
 ] as const;
 
-export function Navigation({ onFollow }: { onFollow: () => void }) {
+export function Navigation({ onNavigate }: { onNavigate: () => void }) {
   const user = useUser();
-  const org = useNearestOrg();
+  const org = useCurrentOrLastOrg();
   const navigate = useNavigate();
   const entry = (to: LinkProps["to"], label: string, Picture: Icon) => (
     <NavLink
       key={to}
       label={label}
       leftSection={<Picture size={18} stroke={1.6} />}
-      onClick={onFollow}
+      onClick={onNavigate}
       bdrs="md"
       renderRoot={(props) => (
         <Link

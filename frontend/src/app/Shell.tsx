@@ -1,3 +1,5 @@
+/** Lays out the header, the navigation and the main area for a logged-in user. */
+
 import { Anchor, AppShell, Box, Burger, Group } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import type { ReactNode } from "react";
@@ -27,7 +29,7 @@ export function Shell({ children }: { children: ReactNode }) {
         </Group>
       </AppShell.Header>
       <AppShell.Navbar p="sm" aria-label="Main" visibleFrom={opened ? undefined : "sm"}>
-        <Navigation onFollow={close} />
+        <Navigation onNavigate={close} />
       </AppShell.Navbar>
       <AppShell.Main id="main">
         <Box maw={1400} mx="auto">

@@ -1,3 +1,5 @@
+/** Maps each address to a feature's view, which is loaded when it is first needed. */
+
 import { ModalsProvider } from "@mantine/modals";
 import {
   type AnyRoute,
@@ -10,13 +12,13 @@ import {
 } from "@tanstack/react-router";
 import type { FunctionComponent } from "react";
 import { getToken } from "@/api/token";
-import type { Search } from "@/ui/address";
+import type { QueryParams } from "@/ui/queryParams";
 import { Crashed, NotFound } from "./Fallbacks";
-import { Home, InOrg } from "./InOrg";
-import { LoggedIn } from "./LoggedIn";
+import { Home, OrgLayout } from "./OrgLayout";
+import { UserLayout } from "./UserLayout";
 
 const root = createRootRoute({
-  validateSearch: (search) => search as Search,
+  validateSearch: (search) => search as QueryParams,
   component: () => (
     <ModalsProvider>
       <Outlet />
@@ -27,14 +29,14 @@ const root = createRootRoute({
 const user = createRoute({
   getParentRoute: () => root,
   id: "user",
-  component: LoggedIn,
+  component: UserLayout,
   beforeLoad({ location }) {
     const next = location.href === "/" ? undefined : location.href;
     if (!getToken()) throw redirect({ to: "/login", search: { next } });
   },
 });
 
-const org = createRoute({ getParentRoute: () => user, path: "/orgs/$slug", component: InOrg });
+const org = createRoute({ getParentRoute: () => user, path: "/orgs/$slug", component: OrgLayout });
 
 function view<Parent extends AnyRoute, const Path extends string>(
   parent: Parent,

@@ -1,3 +1,5 @@
+/** Sets the colours, fonts and component defaults of the UI. */
+
 import { type CSSVariablesResolver, createTheme } from "@mantine/core";
 
 export const theme = createTheme({

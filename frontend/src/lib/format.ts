@@ -1,3 +1,5 @@
+/** Formats numbers, dates, sizes and durations for the reader's locale. */
+
 const numbers = new Intl.NumberFormat();
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });

@@ -1,4 +1,6 @@
-/** People leave the scheme out. The guess is the one that a seed list gets. */
+/** Tidies what people type into a URL or a list of lines. */
+
+/** Adds the scheme that people leave out. The guess is the one that a seed list gets. */
 export function withScheme(typed: string) {
   const text = typed.trim();
   if (/^[a-z][a-z\d+.-]*:\/\//i.test(text)) return text;

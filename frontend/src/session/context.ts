@@ -1,3 +1,5 @@
+/** Tells a view who is logged in, which organisation is open, and what they may do. */
+
 import { createContext, useContext } from "react";
 import { api, type Schemas } from "@/api/client";
 import { forgetLogin } from "@/api/token";
@@ -21,10 +23,10 @@ export const OrgContext = createContext<OrgSession | null>(null);
 export const useUser = () => useContext(UserContext) as Schemas["UserOut"];
 export const useOrg = () => useContext(OrgContext) as OrgSession;
 
-/** If the server cannot end the login, the error is shown, and the person can try again. */
+/** Gives a function that logs out. If the server cannot end the login, the error is shown. */
 export function useLogOut(comeBackTo?: string) {
   const logOut = api.useMutation("post", "/api/auth/jwt/logout", {
-    meta: { readsOnly: true },
+    meta: { skipsRefresh: true },
     onSuccess: () => forgetLogin(comeBackTo),
   });
   return () => logOut.mutate({});

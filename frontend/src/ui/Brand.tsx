@@ -1,3 +1,5 @@
+/** Provides the logo and the switch between light and dark colours, for page headers. */
+
 import {
   ActionIcon,
   Group,

@@ -1,3 +1,5 @@
+/** Shows a value with a button that copies it. */
+
 import { Button, Group, TextInput } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy } from "@tabler/icons-react";

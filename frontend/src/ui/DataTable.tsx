@@ -1,8 +1,10 @@
+/** Shows rows in a table whose order and page are kept in the query string. */
+
 import { Box, Card, Group, Pagination, Stack, Table, Text, UnstyledButton } from "@mantine/core";
 import { IconArrowDown, IconArrowUp } from "@tabler/icons-react";
 import { type ReactNode, useEffect } from "react";
 import { count } from "@/lib/format";
-import { useAddress } from "./address";
+import { useQueryParams } from "./queryParams";
 import { Loaded, type Query } from "./states";
 
 export type Column<Row> = {
@@ -11,8 +13,8 @@ export type Column<Row> = {
   /** The route's `sortBy` value. */
   sortBy?: string;
   /** Narrower screens leave the column out. */
-  from?: "xs" | "sm" | "md" | "lg";
-  right?: boolean;
+  visibleFrom?: "xs" | "sm" | "md" | "lg";
+  alignRight?: boolean;
   /** It takes the spare width, and wraps. The others stay on one line. */
   grow?: boolean;
 };
@@ -27,8 +29,8 @@ type TableProps<Row> = {
 };
 
 /** The sort parameters of a list route. The address has them as `?sort=name` or `?sort=-name`. */
-export function useSorting<const Field extends string>(usual: Field | `-${Field}`) {
-  const [{ sort = usual }] = useAddress();
+export function useSorting<const Field extends string>(defaultSort: Field | `-${Field}`) {
+  const [{ sort = defaultSort }] = useQueryParams();
   const sortDirection: 1 | -1 = sort.startsWith("-") ? -1 : 1;
   return { sortBy: sort.replace(/^-/, "") as Field, sortDirection };
 }
@@ -42,8 +44,8 @@ export function DataTable<Row>({
 }: TableProps<Row> & { rows: Row[] }) {
   const shown = columns.filter((it) => !!it);
   const look = (it: Column<Row>) => ({
-    visibleFrom: it.from,
-    ta: it.right ? ("right" as const) : undefined,
+    visibleFrom: it.visibleFrom,
+    ta: it.alignRight ? ("right" as const) : undefined,
   });
   return (
     <Card p={0}>
@@ -93,7 +95,7 @@ function ariaSort(field: string | undefined, sorting: Sorting | undefined) {
 }
 
 function SortButton({ title, field, sorting }: { title: string; field: string; sorting: Sorting }) {
-  const [, change] = useAddress();
+  const [, change] = useQueryParams();
   const order = ariaSort(field, sorting);
   const Arrow = order === "ascending" ? IconArrowUp : IconArrowDown;
   return (
@@ -106,10 +108,10 @@ function SortButton({ title, field, sorting }: { title: string; field: string; s
   );
 }
 
-type Window = { total: number; page: number; pageSize: number };
+type Paging = { total: number; page: number; pageSize: number };
 
-export function Pager({ total, page, pageSize }: Window) {
-  const [, change] = useAddress();
+export function Pager({ total, page, pageSize }: Paging) {
+  const [, change] = useQueryParams();
   const pages = Math.ceil(total / pageSize);
   useEffect(() => {
     if (pages && page > pages) void change({ page: String(pages) });
@@ -133,7 +135,7 @@ export function Pager({ total, page, pageSize }: Window) {
 }
 
 type PagedProps<Row> = TableProps<Row> & {
-  query: Query<Window & { items: Row[] }>;
+  query: Query<Paging & { items: Row[] }>;
   empty: ReactNode;
 };
 

@@ -1,3 +1,5 @@
+/** Shows labelled values in a grid. */
+
 import { Box, SimpleGrid, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 

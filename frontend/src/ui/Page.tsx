@@ -1,8 +1,10 @@
+/** Gives every view the same title, sections and tabs. */
+
 import { Box, Card, Group, Stack, Tabs, Text, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import { useAddress } from "./address";
+import { useQueryParams } from "./queryParams";
 
 type PageProps = {
   title: string;
@@ -59,9 +61,9 @@ export function Section({ title, about, actions, children }: SectionProps) {
 
 export type Tab = { id: string; label: string; content: ReactNode };
 
-/** The open tab is `?tab=`. Opening another drops the old one's filters from the address. */
+/** Shows the tab that `?tab=` names. Opening another drops the old one's filters. */
 export function PageTabs({ tabs }: { tabs: (Tab | false | null | undefined)[] }) {
-  const [{ tab }] = useAddress();
+  const [{ tab }] = useQueryParams();
   const navigate = useNavigate();
   const shown = tabs.filter((it) => !!it);
   const open = shown.find((it) => it.id === tab) ?? shown[0];

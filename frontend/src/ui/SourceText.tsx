@@ -1,3 +1,5 @@
+/** Shows untrusted text, such as a page's HTML, for reading, copying or saving. */
+
 import { Button, Group, Stack, Textarea } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { type ReactNode, useRef } from "react";

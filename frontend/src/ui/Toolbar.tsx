@@ -1,3 +1,5 @@
+/** Provides the row of explanation and controls at the top of a tab. */
+
 import { Group, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 

@@ -1,3 +1,5 @@
+/** Asks for confirmation in a dialog. */
+
 import { Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 

@@ -1,3 +1,5 @@
+/** Gives forms and dialogs the same buttons and error display. */
+
 import { Button, type ButtonProps, Group, Modal, Stack } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import type { ComponentProps, ReactNode } from "react";
@@ -8,7 +10,7 @@ export const REQUIRED = { required: true, withAsterisk: false };
 
 type FormProps = {
   onSubmit: ComponentProps<"form">["onSubmit"];
-  /** A mutation with `meta.inline`, whose error is shown above the button. */
+  /** A mutation with `meta.inlineError`, whose error is shown above the button. */
   saving: { isPending: boolean; error: unknown };
   action: string;
   /** The button is as wide as the form. */
@@ -64,4 +66,4 @@ export function DialogButton({ label, title = label, width, children, ...button 
 }
 
 /** The look of a button in a table's row. */
-export const IN_ROW = { variant: "default", size: "compact-sm", fw: 500 } as const;
+export const ROW_BUTTON = { variant: "default", size: "compact-sm", fw: 500 } as const;

@@ -1,3 +1,5 @@
+/** Provides links to the router's routes that look like text or like buttons. */
+
 import { Anchor, type AnchorProps, Button, type ButtonProps } from "@mantine/core";
 import { createLink } from "@tanstack/react-router";
 import type { ComponentProps } from "react";

@@ -1,7 +1,9 @@
+/** Shows that data is loading, is empty or could not be loaded. */
+
 import { Alert, Button, Card, Skeleton, Stack, Text, ThemeIcon } from "@mantine/core";
 import { type Icon, IconAlertCircle } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { ApiError, sentence } from "@/api/errors";
+import { ApiError, errorMessage } from "@/api/errors";
 
 export function Loading() {
   return (
@@ -13,13 +15,13 @@ export function Loading() {
   );
 }
 
-/** Shows nothing without an error, so a form can always have one. */
+/** Shows an error, or nothing if there is none, so that a form can always include it. */
 export function ErrorState({ error, retry }: { error: unknown; retry?: () => unknown }) {
   if (!error) return null;
   return (
     <Alert color="red" icon={<IconAlertCircle />} className="anywhere">
       <Stack gap="xs" align="flex-start">
-        {sentence(error)}
+        {errorMessage(error)}
         {retry && (
           <Button size="xs" variant="default" onClick={() => retry()}>
             Try again
@@ -55,7 +57,10 @@ export function Empty({ title, icon: Picture, action, children }: EmptyProps) {
 
 export type Query<T> = { data: T | undefined; error: unknown; refetch: () => unknown };
 
-/** Old data stays on screen through an outage, but not once it is gone or forbidden. */
+/**
+ * Shows a query's data, its error, or that it is loading. Old data stays on screen through an
+ * outage, but not once it is gone or forbidden.
+ */
 export function Loaded<T>({
   query,
   children,

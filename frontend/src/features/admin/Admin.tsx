@@ -1,3 +1,5 @@
+/** Shows the superuser's page, with tabs for organisations, crawls and mail. */
+
 import { IconLock } from "@tabler/icons-react";
 import { useUser } from "@/session/context";
 import { Page, PageTabs } from "@/ui/Page";

@@ -1,18 +1,23 @@
+/** Lets the superuser create an organisation, make it read-only or delete it. */
+
 import { Switch, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api, type Schemas } from "@/api/client";
 import { bytes } from "@/lib/format";
-import { useAddress } from "@/ui/address";
 import { Form, REQUIRED } from "@/ui/forms";
+import { useQueryParams } from "@/ui/queryParams";
 
 export type Org = Schemas["OrgOut"];
 export type OrgFormProps = { org: Org; close: () => void };
 
-export function NewOrg({ close }: { close: () => void }) {
-  const [, change] = useAddress();
+export function NewOrgForm({ close }: { close: () => void }) {
+  const [, change] = useQueryParams();
   const form = useForm({ initialValues: { name: "", slug: "" } });
   const create = api.useMutation("post", "/api/orgs/create", {
-    meta: { inline: true, done: "The organisation is created. Next, invite its first admin." },
+    meta: {
+      inlineError: true,
+      successMessage: "The organisation is created. Next, invite its first admin.",
+    },
     onSuccess(_, { body }) {
       close();
       // Or it could be on any page of the list.
@@ -35,12 +40,12 @@ export function NewOrg({ close }: { close: () => void }) {
   );
 }
 
-export function ReadOnly({ org, close }: OrgFormProps) {
+export function ReadOnlyForm({ org, close }: OrgFormProps) {
   const form = useForm({
     initialValues: { readOnly: org.readOnly, readOnlyReason: org.readOnlyReason ?? "" },
   });
   const save = api.useMutation("post", "/api/orgs/{oid}/read-only", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
     onSuccess: close,
   });
   return (
@@ -65,10 +70,10 @@ export function ReadOnly({ org, close }: OrgFormProps) {
   );
 }
 
-export function DeleteOrg({ org, close }: OrgFormProps) {
+export function DeleteOrgForm({ org, close }: OrgFormProps) {
   const form = useForm({ initialValues: { slug: "" } });
   const remove = api.useMutation("delete", "/api/orgs/{oid}", {
-    meta: { inline: true, done: "The organisation is deleted." },
+    meta: { inlineError: true, successMessage: "The organisation is deleted." },
     onSuccess: close,
   });
   return (

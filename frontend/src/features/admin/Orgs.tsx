@@ -1,3 +1,5 @@
+/** Lists all organisations with their usage, for the superuser to manage. */
+
 import { ActionIcon, Badge, Group, Menu, Modal, Stack } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconBuilding, IconDots, IconPlus } from "@tabler/icons-react";
@@ -6,17 +8,17 @@ import { Link } from "@tanstack/react-router";
 import { useRef, useState } from "react";
 import { api } from "@/api/client";
 import { bytes, count, date } from "@/lib/format";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { Filter } from "@/ui/Filter";
 import { DialogButton } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Empty } from "@/ui/states";
-import { DeleteOrg, NewOrg, type Org, ReadOnly } from "./OrgForms";
+import { DeleteOrgForm, NewOrgForm, type Org, ReadOnlyForm } from "./OrgForms";
 import { Quotas } from "./Quotas";
 
 export function Orgs() {
-  const [{ q }] = useAddress();
+  const [{ q }] = useQueryParams();
   const sorting = useSorting("name");
   const query = api.useQuery(
     "get",
@@ -27,9 +29,9 @@ export function Orgs() {
   return (
     <Stack>
       <Group>
-        <Filter name="q" label="Find an organisation" />
+        <SearchFilter name="q" label="Find an organisation" />
         <DialogButton label="New organisation" leftSection={<IconPlus size={16} />}>
-          {(close) => <NewOrg close={close} />}
+          {(close) => <NewOrgForm close={close} />}
         </DialogButton>
       </Group>
       <PagedTable
@@ -42,29 +44,29 @@ export function Orgs() {
           { title: "Name", sortBy: "name", grow: true, cell: (it) => <Name org={it} /> },
           {
             title: "Members",
-            from: "md",
-            right: true,
+            visibleFrom: "md",
+            alignRight: true,
             cell: (it) => count(Object.keys(it.users).length),
           },
-          { title: "Storage", from: "xs", right: true, cell: storage },
-          { title: "Minutes this month", from: "md", right: true, cell: minutes },
-          { title: "Created", from: "lg", cell: (it) => date(it.created) },
-          { title: "Actions", right: true, cell: (it) => <Actions org={it} /> },
+          { title: "Storage", visibleFrom: "xs", alignRight: true, cell: storage },
+          { title: "Minutes this month", visibleFrom: "md", alignRight: true, cell: minutes },
+          { title: "Created", visibleFrom: "lg", cell: (it) => date(it.created) },
+          { title: "Actions", alignRight: true, cell: (it) => <Actions org={it} /> },
         ]}
       />
     </Stack>
   );
 }
 
-const against = (used: string, quota: number | undefined, format: typeof count) =>
+const usedOfQuota = (used: string, quota: number | undefined, format: typeof count) =>
   quota ? `${used} of ${format(quota)}` : used;
 
-const storage = (org: Org) => against(bytes(org.bytesStored), org.quotas.storageQuota, bytes);
+const storage = (org: Org) => usedOfQuota(bytes(org.bytesStored), org.quotas.storageQuota, bytes);
 
 function minutes({ crawlExecSeconds, quotas }: Org) {
   const month = new Date().toISOString().slice(0, 7);
   const seconds = crawlExecSeconds[month] ?? 0;
-  return against(count(Math.ceil(seconds / 60)), quotas.maxExecMinutesPerMonth, count);
+  return usedOfQuota(count(Math.ceil(seconds / 60)), quotas.maxExecMinutesPerMonth, count);
 }
 
 function Name({ org }: { org: Org }) {
@@ -81,7 +83,7 @@ function Name({ org }: { org: Org }) {
   );
 }
 
-const DIALOGS = { Quotas, "Read-only": ReadOnly, Delete: DeleteOrg };
+const DIALOGS = { Quotas, "Read-only": ReadOnlyForm, Delete: DeleteOrgForm };
 
 function Actions({ org }: { org: Org }) {
   const [opened, { open, close }] = useDisclosure();

@@ -1,7 +1,9 @@
+/** Lets the superuser set an organisation's quotas. */
+
 import { NumberInput, SimpleGrid, Text } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { changes } from "@/lib/changedFields";
+import { changedFields } from "@/lib/changedFields";
 import { Form } from "@/ui/forms";
 import type { OrgFormProps } from "./OrgForms";
 
@@ -22,13 +24,13 @@ export function Quotas({ org, close }: OrgFormProps) {
     initialValues: eachField(({ name, unit }) => (org.quotas[name] ?? 0) / unit || ""),
   });
   const save = api.useMutation("post", "/api/orgs/{oid}/quotas", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
     onSuccess: close,
   });
   const submit = form.onSubmit((values) => {
     const stored = (typed: typeof values) =>
       eachField(({ name, unit }) => Math.round(Number(typed[name]) * unit));
-    const body = changes(stored(form.getInitialValues()), stored(values));
+    const body = changedFields(stored(form.getInitialValues()), stored(values));
     save.mutate({ params: { path: { oid: org.id } }, body });
   });
   return (

@@ -1,3 +1,5 @@
+/** Lists all organisations' active crawls, and lets the superuser stop one. */
+
 import { Button, Group, Text } from "@mantine/core";
 import { IconZzz } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -6,11 +8,11 @@ import { count, dateTime } from "@/lib/format";
 import { useUser } from "@/session/context";
 import { StateBadge } from "@/shared/items/crawlState";
 import { type Item, itemName } from "@/shared/items/item";
-import { usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { IN_ROW } from "@/ui/forms";
+import { ROW_BUTTON } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 
 export function RunningCrawls() {
@@ -32,13 +34,18 @@ export function RunningCrawls() {
         { title: "Crawl", grow: true, cell: (it) => <Name crawl={it} /> },
         {
           title: "Pages",
-          from: "sm",
-          right: true,
+          visibleFrom: "sm",
+          alignRight: true,
           cell: ({ stats }) => `${count(stats.done)} of ${count(stats.found)}`,
         },
-        { title: "Workers", from: "lg", right: true, cell: (it) => it.scale },
-        { title: "Started", from: "md", sortBy: "started", cell: (it) => dateTime(it.started) },
-        { title: "Actions", right: true, cell: (it) => <Stop crawl={it} /> },
+        { title: "Workers", visibleFrom: "lg", alignRight: true, cell: (it) => it.scale },
+        {
+          title: "Started",
+          visibleFrom: "md",
+          sortBy: "started",
+          cell: (it) => dateTime(it.started),
+        },
+        { title: "Actions", alignRight: true, cell: (it) => <StopButton crawl={it} /> },
       ]}
     />
   );
@@ -65,7 +72,7 @@ function Name({ crawl }: { crawl: Item }) {
   );
 }
 
-function Stop({ crawl }: { crawl: Item }) {
+function StopButton({ crawl }: { crawl: Item }) {
   const stop = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/stop");
   const ask = () =>
     confirm({
@@ -76,7 +83,7 @@ function Stop({ crawl }: { crawl: Item }) {
     });
   if (crawl.stopping) return "Stopping";
   return (
-    <Button {...IN_ROW} aria-label={`Stop ${itemName(crawl)}`} onClick={ask}>
+    <Button {...ROW_BUTTON} aria-label={`Stop ${itemName(crawl)}`} onClick={ask}>
       Stop
     </Button>
   );

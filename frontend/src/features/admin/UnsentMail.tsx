@@ -1,12 +1,14 @@
+/** Lists the mail that could not be sent, with the reasons and the links in it. */
+
 import { Stack, Text } from "@mantine/core";
 import { IconMail } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { dateTime } from "@/lib/format";
-import { usePaging } from "@/ui/address";
 import { CopyField } from "@/ui/CopyField";
 import { PagedTable } from "@/ui/DataTable";
-import { DialogButton, IN_ROW } from "@/ui/forms";
+import { DialogButton, ROW_BUTTON } from "@/ui/forms";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
 
@@ -45,7 +47,7 @@ export function UnsentMail() {
           },
           {
             title: "Status",
-            from: "sm",
+            visibleFrom: "sm",
             cell: (it) =>
               it.nextAttempt
                 ? `Next attempt ${dateTime(it.nextAttempt)}`
@@ -55,10 +57,10 @@ export function UnsentMail() {
           },
           {
             title: "Actions",
-            right: true,
+            alignRight: true,
             cell: ({ to, subject, link }) =>
               link && (
-                <DialogButton label="Show link" title={subject} {...IN_ROW}>
+                <DialogButton label="Show link" title={subject} {...ROW_BUTTON}>
                   {() => (
                     <Stack>
                       <Text size="sm">

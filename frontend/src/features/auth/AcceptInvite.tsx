@@ -1,23 +1,25 @@
+/** Lets a logged-in user accept an invitation to an organisation. */
+
 import { Box, Button, Card, Stack } from "@mantine/core";
 import { IconUserQuestion } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { queryClient } from "@/api/queries";
 import { useLogOut, useUser } from "@/session/context";
-import { useAddress } from "@/ui/address";
 import { Page } from "@/ui/Page";
+import { useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
 import { Invitation } from "./Invitation";
 
 export default function AcceptInvite() {
   const mine = useUser().email;
   const switchAccount = useLogOut(location.pathname + location.search);
-  const [{ email = mine }] = useAddress();
+  const [{ email = mine }] = useQueryParams();
   return (
     <Page title="Invitation">
       <Box maw={560}>
         {email.toLowerCase() === mine ? (
-          <Offer />
+          <PendingInvitation />
         ) : (
           <Empty
             title="This invitation is for another account"
@@ -32,13 +34,13 @@ export default function AcceptInvite() {
   );
 }
 
-function Offer() {
+function PendingInvitation() {
   const { token = "" } = useParams({ strict: false });
   const navigate = useNavigate();
   const options = { params: { path: { token } } };
   const query = api.useQuery("get", "/api/users/me/invite/{token}", options);
   const accept = api.useMutation("post", "/api/orgs/invite-accept/{token}", {
-    meta: { readsOnly: true },
+    meta: { skipsRefresh: true },
     async onSuccess({ org: { slug } }) {
       // The organisation's pages open only once it is among the user's.
       await queryClient.invalidateQueries({ queryKey: ["get", "/api/users/me"] });

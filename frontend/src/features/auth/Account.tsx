@@ -1,3 +1,5 @@
+/** Lets users change their own name, email address and password. */
+
 import { Alert, Button, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
@@ -11,7 +13,7 @@ export default function Account() {
   return (
     <Page title="Account">
       <Stack maw={560}>
-        {!user.is_verified && <Unconfirmed key={user.email} email={user.email} />}
+        {!user.is_verified && <UnconfirmedEmailAlert key={user.email} email={user.email} />}
         <Details />
         <Password />
       </Stack>
@@ -19,7 +21,7 @@ export default function Account() {
   );
 }
 
-function Unconfirmed({ email }: { email: string }) {
+function UnconfirmedEmailAlert({ email }: { email: string }) {
   const sendsMail = api.useQuery("get", "/api/settings").data?.sendsMail ?? true;
   const ask = api.useMutation("post", "/api/auth/request-verify-token");
   const sent = sendsMail
@@ -47,7 +49,7 @@ function Details() {
   const { name, email } = useUser();
   const form = useForm({ initialValues: { name, email, password: "" } });
   const save = api.useMutation("patch", "/api/users/me", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
     onSuccess: () => form.setFieldValue("password", ""),
   });
   return (
@@ -81,8 +83,8 @@ function Password() {
   const form = useForm({ initialValues: { password: "", newPassword: "" } });
   const change = api.useMutation("put", "/api/users/me/password-change", {
     meta: {
-      inline: true,
-      done: "Your password is changed, and you are logged out everywhere else.",
+      inlineError: true,
+      successMessage: "Your password is changed, and you are logged out everywhere else.",
     },
     onSuccess: () => form.reset(),
   });

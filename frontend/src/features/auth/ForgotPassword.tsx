@@ -1,16 +1,18 @@
+/** Lets someone ask for a link that resets their password. */
+
 import { Alert, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
 import { Form, REQUIRED } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
-import { Doorway } from "./Doorway";
+import { AuthLayout } from "./AuthLayout";
 
 export default function ForgotPassword() {
   const sendsMail = api.useQuery("get", "/api/settings").data?.sendsMail ?? true;
   const form = useForm({ initialValues: { email: "" } });
-  const ask = api.useMutation("post", "/api/auth/forgot-password", { meta: { inline: true } });
+  const ask = api.useMutation("post", "/api/auth/forgot-password", { meta: { inlineError: true } });
   return (
-    <Doorway title="Reset your password">
+    <AuthLayout title="Reset your password">
       {ask.isSuccess ? (
         <Alert className="anywhere">
           If {form.values.email} has an account,{" "}
@@ -40,6 +42,6 @@ export default function ForgotPassword() {
       <TextLink to="/login" fz="sm" ta="center">
         Back to the login
       </TextLink>
-    </Doorway>
+    </AuthLayout>
   );
 }

@@ -1,3 +1,5 @@
+/** Says who sent an invitation, to which organisation and for which role. */
+
 import { Text } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { roleName } from "@/shared/members/roles";

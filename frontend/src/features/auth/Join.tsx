@@ -1,25 +1,27 @@
+/** Lets someone who was invited create an account. */
+
 import { Alert, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
-import { api, body, client, type Schemas } from "@/api/client";
+import { api, client, replyBody, type Schemas } from "@/api/client";
 import { ApiError } from "@/api/errors";
-import { useAddress } from "@/ui/address";
 import { Form, REQUIRED } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
+import { useQueryParams } from "@/ui/queryParams";
 import { Loaded } from "@/ui/states";
-import { Doorway, enter } from "./Doorway";
+import { AuthLayout, finishLogin } from "./AuthLayout";
 import { Invitation } from "./Invitation";
 import { NewPassword } from "./NewPassword";
 
 export default function Join() {
   const { token = "" } = useParams({ strict: false });
-  const [{ email = "" }] = useAddress();
+  const [{ email = "" }] = useQueryParams();
   const query = api.useQuery("get", "/api/users/invite/{token}", {
     params: { path: { token }, query: { email } },
   });
   return (
-    <Doorway title="Join Crawlyard">
+    <AuthLayout title="Join Crawlyard">
       <Loaded query={query}>{(invite) => <Register invite={invite} token={token} />}</Loaded>
       {query.error && (
         <Text size="sm">
@@ -30,7 +32,7 @@ export default function Join() {
           . Otherwise, ask for a new invitation.
         </Text>
       )}
-    </Doorway>
+    </AuthLayout>
   );
 }
 
@@ -39,17 +41,17 @@ function Register({ invite, token }: { invite: Schemas["InviteOut"]; token: stri
   const form = useForm({ initialValues: { name: "", password: "" } });
   const join = useMutation({
     // Asking again for the invitation, now used, would show an error on the way out.
-    meta: { inline: true, readsOnly: true },
+    meta: { inlineError: true, skipsRefresh: true },
     async mutationFn({ name, password }: typeof form.values) {
       await client
         .POST("/api/auth/register", { body: { email, name, password, inviteToken: token } })
         .catch(explainExistingAccount);
       const headers = { "Content-Type": "application/x-www-form-urlencoded" };
-      return body(
+      return replyBody(
         client.POST("/api/auth/jwt/login", { body: { username: email, password }, headers }),
       );
     },
-    onSuccess: (session) => enter(session.access_token, `/orgs/${orgSlug}`),
+    onSuccess: (session) => finishLogin(session.access_token, `/orgs/${orgSlug}`),
   });
   return (
     <Form action="Join" wide saving={join} onSubmit={form.onSubmit((it) => join.mutate(it))}>
@@ -73,7 +75,7 @@ function Register({ invite, token }: { invite: Schemas["InviteOut"]; token: stri
   );
 }
 
-/** Someone with two invitations has an account by the time that they open the second. */
+/** Explains that the account exists already, as it does at someone's second invitation. */
 function explainExistingAccount(error: unknown): never {
   if (!(error instanceof ApiError) || error.code !== "invalid_current_password") throw error;
   const message = "This address has an account already. Give its password to join.";

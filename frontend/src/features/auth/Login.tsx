@@ -1,21 +1,23 @@
+/** Shows the login form. */
+
 import { Button, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { useAddress } from "@/ui/address";
 import { TextLink } from "@/ui/links";
+import { useQueryParams } from "@/ui/queryParams";
 import { ErrorState } from "@/ui/states";
-import { Doorway, enter } from "./Doorway";
+import { AuthLayout, finishLogin } from "./AuthLayout";
 
 export default function Login() {
-  const [{ next }] = useAddress();
+  const [{ next }] = useQueryParams();
   const form = useForm({ initialValues: { username: "", password: "" } });
   const logIn = api.useMutation("post", "/api/auth/jwt/login", {
-    meta: { inline: true },
-    onSuccess: (session) => enter(session.access_token, next),
+    meta: { inlineError: true },
+    onSuccess: (session) => finishLogin(session.access_token, next),
   });
   const headers = { "Content-Type": "application/x-www-form-urlencoded" };
   return (
-    <Doorway title="Log in">
+    <AuthLayout title="Log in">
       <form onSubmit={form.onSubmit((body) => logIn.mutate({ body, headers }))}>
         <Stack>
           <TextInput
@@ -43,6 +45,6 @@ export default function Login() {
           </TextLink>
         </Stack>
       </form>
-    </Doorway>
+    </AuthLayout>
   );
 }

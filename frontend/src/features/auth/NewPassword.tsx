@@ -1,7 +1,9 @@
+/** Provides the field in which a new password is chosen. */
+
 import { PasswordInput, type PasswordInputProps } from "@mantine/core";
 import { REQUIRED } from "@/ui/forms";
 
-/** It has no `maxLength`, which would cut a pasted password short without a word. */
+/** Takes a new password. It has no `maxLength`, which would silently cut a pasted one short. */
 export function NewPassword(props: PasswordInputProps) {
   return (
     <PasswordInput

@@ -1,26 +1,30 @@
+/** Lets someone who has a reset link choose a new password. */
+
 import { Alert } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
-import { useAddress } from "@/ui/address";
 import { Form } from "@/ui/forms";
 import { ButtonLink, TextLink } from "@/ui/links";
-import { Doorway } from "./Doorway";
+import { useQueryParams } from "@/ui/queryParams";
+import { AuthLayout } from "./AuthLayout";
 import { NewPassword } from "./NewPassword";
 
 export default function ResetPassword() {
-  const [{ token }] = useAddress();
+  const [{ token }] = useQueryParams();
   const form = useForm({ initialValues: { password: "" } });
-  const reset = api.useMutation("post", "/api/auth/reset-password", { meta: { inline: true } });
+  const reset = api.useMutation("post", "/api/auth/reset-password", {
+    meta: { inlineError: true },
+  });
   if (reset.isSuccess) {
     return (
-      <Doorway title="Your password is changed">
+      <AuthLayout title="Your password is changed">
         <Alert>You have been logged out everywhere. Log in with the new password.</Alert>
         <ButtonLink to="/login">Log in</ButtonLink>
-      </Doorway>
+      </AuthLayout>
     );
   }
   return (
-    <Doorway title="Choose a new password">
+    <AuthLayout title="Choose a new password">
       {token ? (
         <Form
           action="Change password"
@@ -36,6 +40,6 @@ export default function ResetPassword() {
       <TextLink to="/forgot-password" fz="sm" ta="center">
         Ask for a new link
       </TextLink>
-    </Doorway>
+    </AuthLayout>
   );
 }

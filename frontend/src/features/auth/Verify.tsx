@@ -1,21 +1,23 @@
+/** Confirms an email address from the link that was sent to it. */
+
 import { Alert, Button, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { client } from "@/api/client";
 import { ApiError } from "@/api/errors";
 import { claimsOf, getToken } from "@/api/token";
-import { useAddress } from "@/ui/address";
 import { ButtonLink } from "@/ui/links";
+import { useQueryParams } from "@/ui/queryParams";
 import { Loaded } from "@/ui/states";
-import { Doorway } from "./Doorway";
+import { AuthLayout } from "./AuthLayout";
 
 export default function Verify() {
-  const [{ token = "" }] = useAddress();
+  const [{ token = "" }] = useQueryParams();
   // Anyone can have this link sent to any address, so opening it must not vouch for a stranger.
   const [isMine, setMine] = useState(claimsOf(token).user_id === claimsOf(getToken()).sub);
-  if (isMine) return <Confirming token={token} />;
+  if (isMine) return <VerifyResult token={token} />;
   return (
-    <Doorway title="Confirm your address">
+    <AuthLayout title="Confirm your address">
       <Text size="sm">
         Confirm only if you chose this account's password. If you did not, someone else has used
         your address, and a new password makes the account yours.
@@ -24,19 +26,19 @@ export default function Verify() {
       <ButtonLink to="/forgot-password" variant="default">
         Choose a new password
       </ButtonLink>
-    </Doorway>
+    </AuthLayout>
   );
 }
 
-function Confirming({ token }: { token: string }) {
+function VerifyResult({ token }: { token: string }) {
   // A query, since it runs on opening and may be repeated.
   const query = useQuery({ queryKey: ["verify", token], queryFn: () => verify(token) });
   return (
-    <Doorway title="Confirm your address">
+    <AuthLayout title="Confirm your address">
       <Loaded query={query}>{() => <Alert>Thank you. Your address is confirmed.</Alert>}</Loaded>
       {query.error && <Text size="sm">You can ask for a new link on your account page.</Text>}
       {!query.isPending && <ButtonLink to={query.error ? "/account" : "/"}>Continue</ButtonLink>}
-    </Doorway>
+    </AuthLayout>
   );
 }
 

@@ -1,3 +1,5 @@
+/** Shows one collection, with tabs to replay, fill, edit and share it. */
+
 import { Button, Group } from "@mantine/core";
 import { IconBooks, IconDownload } from "@tabler/icons-react";
 import { useParams } from "@tanstack/react-router";
@@ -6,14 +8,13 @@ import { download } from "@/api/token";
 import { bytes, plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { About } from "@/shared/collections/About";
-import { AccessBadge, type Collection } from "@/shared/collections/access";
-import { homeOf } from "@/shared/collections/summary";
+import { AccessBadge, type Collection, homePageOf } from "@/shared/collections/collection";
 import { Replay } from "@/shared/replay/Replay";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
 import { CollectionItems } from "./CollectionItems";
-import { Edit } from "./Edit";
+import { EditCollection } from "./EditCollection";
 import { PublicLink, Sharing } from "./Sharing";
 
 export default function CollectionPage() {
@@ -52,12 +53,12 @@ export default function CollectionPage() {
         )
       }
     >
-      <Loaded query={query}>{(it) => <Views key={it.id} collection={it} />}</Loaded>
+      <Loaded query={query}>{(it) => <CollectionTabs key={it.id} collection={it} />}</Loaded>
     </Page>
   );
 }
 
-function Views({ collection }: { collection: Collection }) {
+function CollectionTabs({ collection }: { collection: Collection }) {
   const { isCrawler } = useOrg();
   const about = (
     <About collection={collection}>
@@ -67,21 +68,25 @@ function Views({ collection }: { collection: Collection }) {
   return (
     <PageTabs
       tabs={[
-        { id: "replay", label: "Replay", content: <Browse collection={collection} /> },
+        { id: "replay", label: "Replay", content: <ReplayTab collection={collection} /> },
         { id: "items", label: "Items", content: <CollectionItems collection={collection} /> },
         { id: "about", label: "About", content: about },
-        isCrawler && { id: "edit", label: "Edit", content: <Edit collection={collection} /> },
+        isCrawler && {
+          id: "edit",
+          label: "Edit",
+          content: <EditCollection collection={collection} />,
+        },
         isCrawler && { id: "share", label: "Share", content: <Sharing collection={collection} /> },
       ]}
     />
   );
 }
 
-function Browse({ collection }: { collection: Collection }) {
+function ReplayTab({ collection }: { collection: Collection }) {
   const { oid, isCrawler } = useOrg();
   if (collection.crawlCount) {
     const archive = { oid, kind: "collection", id: collection.id } as const;
-    return <Replay archive={archive} home={homeOf(collection)} />;
+    return <Replay archive={archive} home={homePageOf(collection)} />;
   }
   const add = (
     <ButtonLink to="." search={{ tab: "items", add: "1" }}>

@@ -1,23 +1,25 @@
+/** Lists a collection's items, and lets a crawler add or remove some. */
+
 import { Badge, Button, Group, Select, Stack, Text } from "@mantine/core";
 import { IconArchive, IconPlus } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { bytes, count, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import type { Collection } from "@/shared/collections/access";
-import { paramsOf } from "@/shared/collections/summary";
+import type { Collection } from "@/shared/collections/collection";
+import { collectionParams } from "@/shared/collections/collection";
 import { SUCCESSFUL } from "@/shared/items/crawlState";
 import { type Item, itemName } from "@/shared/items/item";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { IN_ROW } from "@/ui/forms";
+import { ROW_BUTTON } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
 
-/** Its items, or with `?add=1` all those that could be. */
+/** Lists the collection's items, or with `?add=1` all those that could be added. */
 export function CollectionItems({ collection }: { collection: Collection }) {
   const { oid, isCrawler } = useOrg();
-  const [{ add, name }, change] = useAddress();
+  const [{ add, name }, change] = useQueryParams();
   const isAdding = isCrawler && !!add;
   const sorting = useSorting("-finished");
   const wanted = isAdding ? { state: SUCCESSFUL, name } : { collectionId: collection.id };
@@ -31,7 +33,7 @@ export function CollectionItems({ collection }: { collection: Collection }) {
     <Stack>
       {isCrawler && (
         <Toolbar about={about}>
-          {isAdding && <NameChoice />}
+          {isAdding && <NameFilter />}
           <Button
             leftSection={!isAdding && <IconPlus size={16} />}
             onClick={() => change({ add: isAdding ? null : "1", name: null })}
@@ -62,27 +64,27 @@ export function CollectionItems({ collection }: { collection: Collection }) {
           {
             title: "Pages",
             sortBy: "pageCount",
-            from: "md",
-            right: true,
+            visibleFrom: "md",
+            alignRight: true,
             cell: (it) => count(it.pageCount),
           },
           {
             title: "Size",
             sortBy: "fileSize",
-            from: "md",
-            right: true,
+            visibleFrom: "md",
+            alignRight: true,
             cell: (it) => bytes(it.fileSize),
           },
           {
             title: "Finished",
             sortBy: "finished",
-            from: "sm",
+            visibleFrom: "sm",
             cell: (it) => it.finished && dateTime(it.finished),
           },
           isCrawler && {
             title: "Actions",
-            right: true,
-            cell: (it) => <Move item={it} collection={collection} />,
+            alignRight: true,
+            cell: (it) => <AddOrRemoveButton item={it} collection={collection} />,
           },
         ]}
       />
@@ -90,8 +92,8 @@ export function CollectionItems({ collection }: { collection: Collection }) {
   );
 }
 
-function NameChoice() {
-  const [{ name }, change] = useAddress();
+function NameFilter() {
+  const [{ name }, change] = useQueryParams();
   const { data } = api.useQuery("get", "/api/orgs/{oid}/all-crawls/search-values", {
     params: { path: { oid: useOrg().oid } },
   });
@@ -128,7 +130,7 @@ function Name({ item, marked }: { item: Item; marked: boolean }) {
   );
 }
 
-function Move({ item, collection }: { item: Item; collection: Collection }) {
+function AddOrRemoveButton({ item, collection }: { item: Item; collection: Collection }) {
   const isIn = item.collectionIds.includes(collection.id);
   const move = api.useMutation(
     "post",
@@ -138,10 +140,12 @@ function Move({ item, collection }: { item: Item; collection: Collection }) {
   // Not `loading`: that disables it, and the keyboard would lose its place in the list.
   return (
     <Button
-      {...IN_ROW}
+      {...ROW_BUTTON}
       w={80}
       aria-label={`${label} ${itemName(item)}`}
-      onClick={() => move.mutate({ params: paramsOf(collection), body: { crawlIds: [item.id] } })}
+      onClick={() =>
+        move.mutate({ params: collectionParams(collection), body: { crawlIds: [item.id] } })
+      }
     >
       {label}
     </Button>

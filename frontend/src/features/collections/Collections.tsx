@@ -1,3 +1,5 @@
+/** Lists the organisation's collections, and lets a crawler create one. */
+
 import { Box, Group, Select, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconBooks, IconPlus } from "@tabler/icons-react";
@@ -6,14 +8,14 @@ import { useNavigate } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { bytes, count, date } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { ACCESS, type Access, AccessBadge, type Collection } from "@/shared/collections/access";
 import { Cover } from "@/shared/collections/Cover";
-import { useAddress, usePaging } from "@/ui/address";
+import { ACCESS, type Access, AccessBadge, type Collection } from "@/shared/collections/collection";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { Filter } from "@/ui/Filter";
 import { DialogButton, Form, REQUIRED } from "@/ui/forms";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Empty } from "@/ui/states";
 
 const SHARING = [
@@ -23,7 +25,7 @@ const SHARING = [
 
 export default function Collections() {
   const { oid, slug, org, isCrawler } = useOrg();
-  const [{ q, access }, change] = useAddress();
+  const [{ q, access }, change] = useQueryParams();
   const sorting = useSorting("-modified");
   const wanted = { namePrefix: q, access: access as Access | undefined };
   const query = api.useQuery(
@@ -33,7 +35,13 @@ export default function Collections() {
     { placeholderData: keepPreviousData },
   );
   const figure = (title: string, sortBy: "crawlCount" | "pageCount" | "totalSize", as = count) =>
-    ({ title, sortBy, from: "md", right: true, cell: (it: Collection) => as(it[sortBy]) }) as const;
+    ({
+      title,
+      sortBy,
+      visibleFrom: "md",
+      alignRight: true,
+      cell: (it: Collection) => as(it[sortBy]),
+    }) as const;
   return (
     <Page
       title="Collections"
@@ -53,7 +61,7 @@ export default function Collections() {
       }
     >
       <Group>
-        <Filter name="q" label="Name starts with" />
+        <SearchFilter name="q" label="Name starts with" />
         <Select
           aria-label="Sharing"
           w={160}
@@ -82,7 +90,12 @@ export default function Collections() {
           figure("Items", "crawlCount"),
           figure("Pages", "pageCount"),
           figure("Size", "totalSize", bytes),
-          { title: "Changed", sortBy: "modified", from: "sm", cell: (it) => date(it.modified) },
+          {
+            title: "Changed",
+            sortBy: "modified",
+            visibleFrom: "sm",
+            cell: (it) => date(it.modified),
+          },
         ]}
       />
     </Page>
@@ -113,7 +126,7 @@ function NewCollection() {
   const navigate = useNavigate();
   const form = useForm({ initialValues: { name: "", caption: "" } });
   const create = api.useMutation("post", "/api/orgs/{oid}/collections", {
-    meta: { inline: true },
+    meta: { inlineError: true },
     onSuccess: ({ id }) =>
       navigate({
         to: "/orgs/$slug/collections/$id",

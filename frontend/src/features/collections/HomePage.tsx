@@ -1,13 +1,15 @@
+/** Lets a crawler choose the page at which a collection's replay opens. */
+
 import { Button, Group, Stack, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { count, dateTime } from "@/lib/format";
-import type { Collection } from "@/shared/collections/access";
-import { paramsOf } from "@/shared/collections/summary";
+import type { Collection } from "@/shared/collections/collection";
+import { collectionParams } from "@/shared/collections/collection";
 import { DataTable } from "@/ui/DataTable";
-import { DialogButton, IN_ROW } from "@/ui/forms";
+import { DialogButton, ROW_BUTTON } from "@/ui/forms";
 import { Section } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
 
@@ -17,7 +19,7 @@ export function HomePage({ collection }: { collection: Collection }) {
   const { homeUrl, homeUrlTs } = collection;
   const save = api.useMutation("post", "/api/orgs/{oid}/collections/{coll_id}/home-url");
   const set = (pageId: string | null, onSuccess?: () => void) =>
-    save.mutate({ params: paramsOf(collection), body: { pageId } }, { onSuccess });
+    save.mutate({ params: collectionParams(collection), body: { pageId } }, { onSuccess });
   return (
     <Section title="Home page" about="The page at which replay opens.">
       <Text size="sm" className="anywhere">
@@ -44,7 +46,7 @@ function Picker({ collection, pick }: { collection: Collection; pick: (id: strin
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/collections/{coll_id}/pages",
-    { params: { ...paramsOf(collection), query: { search, pageSize: SHOWN } } },
+    { params: { ...collectionParams(collection), query: { search, pageSize: SHOWN } } },
     { placeholderData: keepPreviousData },
   );
   return (
@@ -78,13 +80,13 @@ function Picker({ collection, pick }: { collection: Collection; pick: (id: strin
                       </>
                     ),
                   },
-                  { title: "Captured", from: "sm", cell: (it) => dateTime(it.ts) },
+                  { title: "Captured", visibleFrom: "sm", cell: (it) => dateTime(it.ts) },
                   {
                     title: "Actions",
-                    right: true,
+                    alignRight: true,
                     cell: ({ id, title, url }) => (
                       <Button
-                        {...IN_ROW}
+                        {...ROW_BUTTON}
                         aria-label={`Choose ${title || url}`}
                         onClick={() => pick(id)}
                       >

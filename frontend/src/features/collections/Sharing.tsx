@@ -1,9 +1,10 @@
+/** Sets who can see a collection, and shows its public link. */
+
 import { Alert, Radio, Stack, Switch } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
-import { ACCESS, type Collection } from "@/shared/collections/access";
-import { paramsOf } from "@/shared/collections/summary";
+import { ACCESS, type Collection, collectionParams } from "@/shared/collections/collection";
 import { CopyField } from "@/ui/CopyField";
 import { Form } from "@/ui/forms";
 import { ButtonLink, TextLink } from "@/ui/links";
@@ -13,7 +14,7 @@ export function Sharing({ collection }: { collection: Collection }) {
   const { access, allowPublicDownload } = collection;
   const form = useForm({ initialValues: { access, allowPublicDownload } });
   const save = api.useMutation("patch", "/api/orgs/{oid}/collections/{coll_id}", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
   });
   return (
     <Stack maw={720}>
@@ -21,7 +22,9 @@ export function Sharing({ collection }: { collection: Collection }) {
         <Form
           action="Save"
           saving={save}
-          onSubmit={form.onSubmit((body) => save.mutate({ params: paramsOf(collection), body }))}
+          onSubmit={form.onSubmit((body) =>
+            save.mutate({ params: collectionParams(collection), body }),
+          )}
         >
           <Radio.Group aria-label="Sharing" {...form.getInputProps("access")}>
             <Stack gap="sm">

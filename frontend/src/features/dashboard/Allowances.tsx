@@ -1,3 +1,5 @@
+/** Shows how much of its storage and crawl minutes the organisation has used. */
+
 import { Progress, Stack, Text } from "@mantine/core";
 import { bytes, count } from "@/lib/format";
 import { useOrg } from "@/session/context";

@@ -1,3 +1,5 @@
+/** Shows an organisation's front page: its crawls, latest items and usage. */
+
 import { SimpleGrid } from "@mantine/core";
 import { IconArchive } from "@tabler/icons-react";
 import { useQueryClient } from "@tanstack/react-query";
@@ -72,7 +74,7 @@ export default function Dashboard() {
   );
 }
 
-/** Only the running crawls are polled. The rest changes when one of them starts or ends. */
+/** Refreshes the rest of the dashboard when a crawl starts or ends. Only crawls are polled. */
 function useRefreshOnChange(value: string | undefined) {
   const queries = useQueryClient();
   const last = useRef(value);

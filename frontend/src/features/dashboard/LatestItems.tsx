@@ -1,3 +1,5 @@
+/** Lists the most recent items on the dashboard. */
+
 import { Group, Stack, Title } from "@mantine/core";
 import { api } from "@/api/client";
 import { bytes, count, dateTime } from "@/lib/format";
@@ -42,9 +44,18 @@ export function LatestItems({ items }: { items: Item[] }) {
         columns={[
           { title: "Name", grow: true, cell: link },
           { title: "State", cell: (it) => <StateBadge state={it.state} /> },
-          { title: "Finished", from: "sm", cell: (it) => it.finished && dateTime(it.finished) },
-          { title: "Pages", from: "md", right: true, cell: (it) => count(it.pageCount) },
-          { title: "Size", from: "xs", right: true, cell: (it) => bytes(it.fileSize) },
+          {
+            title: "Finished",
+            visibleFrom: "sm",
+            cell: (it) => it.finished && dateTime(it.finished),
+          },
+          {
+            title: "Pages",
+            visibleFrom: "md",
+            alignRight: true,
+            cell: (it) => count(it.pageCount),
+          },
+          { title: "Size", visibleFrom: "xs", alignRight: true, cell: (it) => bytes(it.fileSize) },
         ]}
       />
     </Stack>

@@ -1,20 +1,22 @@
+/** Lets a crawler start a crawl from the dashboard by typing one URL. */
+
 import { Button, Card, Group, Stack, Text, TextInput, ThemeIcon, Title } from "@mantine/core";
 import { IconWorld } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useOrg } from "@/session/context";
 import { newDraft } from "@/shared/workflows/draft";
-import { complaint } from "@/shared/workflows/problems";
-import { create, useOpenSaved } from "@/shared/workflows/save";
+import { explainRefusal } from "@/shared/workflows/refusals";
+import { createWorkflow, useOpenSaved } from "@/shared/workflows/save";
 import { TextLink } from "@/ui/links";
 
-/** From an address to a running crawl, with the organisation's default settings. */
+/** Starts a crawl of one URL, with the organisation's default settings. */
 export function QuickStart({ large }: { large?: boolean }) {
   const { oid, org } = useOrg();
   const [seedText, setSeedText] = useState("");
   const start = useMutation({
-    meta: { inline: true },
-    mutationFn: () => create(oid, { ...newDraft(org), seedText }, true),
+    meta: { inlineError: true },
+    mutationFn: () => createWorkflow(oid, { ...newDraft(org), seedText }, true),
     onSuccess: useOpenSaved(),
   });
   const size = large ? "md" : "sm";
@@ -38,7 +40,7 @@ export function QuickStart({ large }: { large?: boolean }) {
           flex="1 1 11rem"
           ta="left"
           value={seedText}
-          error={start.error && complaint(start.error).text}
+          error={start.error && explainRefusal(start.error).text}
           onChange={(event) => {
             setSeedText(event.currentTarget.value);
             if (start.isError) start.reset();

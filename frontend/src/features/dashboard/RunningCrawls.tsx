@@ -1,7 +1,9 @@
+/** Shows the progress of running crawls on the dashboard. */
+
 import { Group, Progress, Stack, Text } from "@mantine/core";
 import { bytes, count, plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { explain, StateBadge } from "@/shared/items/crawlState";
+import { explainState, StateBadge } from "@/shared/items/crawlState";
 import { type Item, itemName } from "@/shared/items/item";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
@@ -66,7 +68,7 @@ function Crawl({ crawl }: { crawl: Item }) {
         aria-label={`Progress of ${itemName(crawl)}`}
       />
       <Text size="xs" c="dimmed" className="anywhere">
-        {[progress, explain(state, stateReason)].filter(Boolean).join(" · ")}
+        {[progress, explainState(state, stateReason)].filter(Boolean).join(" · ")}
       </Text>
     </Stack>
   );

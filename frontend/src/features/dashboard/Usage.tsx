@@ -1,3 +1,5 @@
+/** Charts the bytes, minutes and pages of each month. */
+
 import { BarChart } from "@mantine/charts";
 import { SimpleGrid, Table, Text, VisuallyHidden } from "@mantine/core";
 import { api } from "@/api/client";

@@ -1,16 +1,18 @@
+/** Lists an organisation's public collections for visitors. */
+
 import { Anchor, Card, SimpleGrid, Text, Title } from "@mantine/core";
 import { IconBooks } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { plural } from "@/lib/format";
-import type { Collection } from "@/shared/collections/access";
 import { Cover } from "@/shared/collections/Cover";
-import { period } from "@/shared/collections/summary";
-import { usePaging } from "@/ui/address";
+import type { Collection } from "@/shared/collections/collection";
+import { capturePeriod } from "@/shared/collections/collection";
 import { Pager } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { PublicFrame } from "./PublicFrame";
 
@@ -74,7 +76,9 @@ function Tile({ slug, collection }: { slug: string; collection: Collection }) {
         {collection.caption}
       </Text>
       <Text size="xs" c="dimmed" mt="auto" pt="sm">
-        {[plural(collection.pageCount, "page"), period(collection)].filter(Boolean).join(" · ")}
+        {[plural(collection.pageCount, "page"), capturePeriod(collection)]
+          .filter(Boolean)
+          .join(" · ")}
       </Text>
     </Card>
   );

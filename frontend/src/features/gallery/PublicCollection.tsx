@@ -1,10 +1,12 @@
+/** Shows one published collection to visitors. */
+
 import { Button, Text } from "@mantine/core";
 import { IconBooks, IconDownload } from "@tabler/icons-react";
 import { useParams } from "@tanstack/react-router";
 import { api, type Schemas } from "@/api/client";
 import { bytes } from "@/lib/format";
 import { About } from "@/shared/collections/About";
-import { homeOf } from "@/shared/collections/summary";
+import { homePageOf } from "@/shared/collections/collection";
 import { Replay } from "@/shared/replay/Replay";
 import { TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
@@ -29,7 +31,7 @@ function Published({ slug, collection }: Props) {
   const { oid, id, orgName, resources = [] } = collection;
   const totalSize = resources.reduce((sum, it) => sum + it.size, 0);
   const replay = collection.crawlCount ? (
-    <Replay archive={{ oid, kind: "public-collection", id }} home={homeOf(collection)} />
+    <Replay archive={{ oid, kind: "public-collection", id }} home={homePageOf(collection)} />
   ) : (
     <Empty title="This collection has no pages yet" icon={IconBooks} />
   );

@@ -1,3 +1,5 @@
+/** Lays out the pages that visitors see without a login. */
+
 import { Box, Container, Divider, Group } from "@mantine/core";
 import { IconEyeOff } from "@tabler/icons-react";
 import type { ReactNode } from "react";

@@ -1,9 +1,11 @@
+/** Narrows the list of items by name, type, state and tags. */
+
 import { Group, MultiSelect, Select } from "@mantine/core";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
 import { ACTIVE, FAILED, SUCCESSFUL } from "@/shared/items/crawlState";
-import { useAddress } from "@/ui/address";
+import { useQueryParams } from "@/ui/queryParams";
 
 export const STATES: Record<string, string[]> = {
   Finished: SUCCESSFUL,
@@ -17,7 +19,7 @@ const TYPES = [
 
 export function Filters() {
   const { oid } = useOrg();
-  const [{ type, state, tags, name, seed }, change] = useAddress();
+  const [{ type, state, tags, name, seed }, change] = useQueryParams();
   const [isSearching, setSearching] = useState(false);
   const [typed, setTyped] = useState("");
   const params = { path: { oid } };

@@ -1,10 +1,12 @@
+/** Shows one crawl or upload, with the tabs that its type and state allow. */
+
 import { Alert, Badge, Button, Group } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { api, type Schemas } from "@/api/client";
 import { dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { explain, StateBadge, SUCCESSFUL } from "@/shared/items/crawlState";
+import { explainState, StateBadge, SUCCESSFUL } from "@/shared/items/crawlState";
 import { DamageAlert } from "@/shared/items/DamageAlert";
 import { itemName } from "@/shared/items/item";
 import { Replay } from "@/shared/replay/Replay";
@@ -15,7 +17,7 @@ import { Changes } from "./changes/Changes";
 import { downloadItem, hasArchive, ItemMenu } from "./ItemMenu";
 import { JobExpiry } from "./JobExpiry";
 import { Log } from "./Log";
-import { Controls } from "./live/Controls";
+import { CrawlControls } from "./live/CrawlControls";
 import { Queue } from "./live/Queue";
 import { Markdown } from "./Markdown";
 import { Overview } from "./Overview";
@@ -38,14 +40,14 @@ export default function ItemPage() {
         data && (!data.finished || data.activePatch || data.activeQAStats) ? 1000 : DAMAGE_POLL_MS,
     },
   );
-  return <Loaded query={query}>{(item) => <Shown key={item.id} item={item} />}</Loaded>;
+  return <Loaded query={query}>{(item) => <ItemDetails key={item.id} item={item} />}</Loaded>;
 }
 
-function Shown({ item }: { item: Schemas["CrawlFull"] }) {
+function ItemDetails({ item }: { item: Schemas["CrawlFull"] }) {
   const { oid, slug, isCrawler } = useOrg();
   const navigate = useNavigate();
   const [isCrawl, isLive] = [item.type === "crawl", !item.finished];
-  const why = explain(item.state, item.stateReason);
+  const why = explainState(item.state, item.stateReason);
   // What these tabs have read is out of date once the crawl or a patch has ended.
   const stage = `${item.finished} ${item.fileCount} ${item.lastPatchState}`;
   return (
@@ -67,7 +69,7 @@ function Shown({ item }: { item: Schemas["CrawlFull"] }) {
       }
       actions={
         <>
-          {isLive && isCrawler && <Controls item={item} />}
+          {isLive && isCrawler && <CrawlControls item={item} />}
           {hasArchive(item) && (
             <Button
               variant="default"

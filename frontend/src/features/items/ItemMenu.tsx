@@ -1,3 +1,5 @@
+/** Offers to download, edit or delete an item. */
+
 import {
   ActionIcon,
   Button,
@@ -34,7 +36,7 @@ export function ItemMenu({ item, withDownload, onDeleted }: Props) {
   const { oid, isCrawler, isAdmin, mayAdd } = useOrg();
   const [editing, edit] = useDisclosure();
   const remove = api.useMutation("post", "/api/orgs/{oid}/all-crawls/delete", {
-    meta: { done: "Deleted." },
+    meta: { successMessage: "Deleted." },
     onSuccess: onDeleted,
   });
   const isOwn = useUser().id === item.userid;
@@ -80,7 +82,7 @@ function EditDialog({ item, onClose }: { item: Item; onClose: () => void }) {
     initialValues: { name: item.name ?? "", description: item.description ?? "", tags: item.tags },
   });
   const save = api.useMutation("patch", "/api/orgs/{oid}/all-crawls/{crawl_id}", {
-    meta: { inline: true },
+    meta: { inlineError: true },
     onSuccess: onClose,
   });
   const params = { path: { oid: item.oid, crawl_id: item.id } };

@@ -1,3 +1,5 @@
+/** Lists the organisation's crawls and uploads. */
+
 import { Badge, Button, Group, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconArchive, IconUpload } from "@tabler/icons-react";
@@ -7,10 +9,10 @@ import { bytes, count, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { StateBadge } from "@/shared/items/crawlState";
 import { type Item, itemName, JOB_NAMES } from "@/shared/items/item";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { Filters, STATES } from "./Filters";
 import { ItemMenu } from "./ItemMenu";
@@ -18,7 +20,7 @@ import { UploadDialog } from "./UploadDialog";
 
 export default function Items() {
   const { oid, slug, mayAdd } = useOrg();
-  const [{ type, state, tags, name, seed }] = useAddress();
+  const [{ type, state, tags, name, seed }] = useQueryParams();
   const [uploading, upload] = useDisclosure();
   const sorting = useSorting("-started");
   const filters = {
@@ -69,22 +71,27 @@ export default function Items() {
                 <StateBadge state={it.state} />
               ),
           },
-          { title: "Date", sortBy: "started", from: "md", cell: (it) => dateTime(it.started) },
+          {
+            title: "Date",
+            sortBy: "started",
+            visibleFrom: "md",
+            cell: (it) => dateTime(it.started),
+          },
           {
             title: "Pages",
             sortBy: "pageCount",
-            from: "xs",
-            right: true,
+            visibleFrom: "xs",
+            alignRight: true,
             cell: (it) => count(it.pageCount),
           },
           {
             title: "Size",
             sortBy: "fileSize",
-            from: "xs",
-            right: true,
+            visibleFrom: "xs",
+            alignRight: true,
             cell: (it) => bytes(it.fileSize || it.stats.size),
           },
-          { title: "Actions", right: true, cell: (it) => <ItemMenu item={it} withDownload /> },
+          { title: "Actions", alignRight: true, cell: (it) => <ItemMenu item={it} withDownload /> },
         ]}
         empty={
           isFiltered ? (

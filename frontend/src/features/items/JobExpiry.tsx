@@ -1,13 +1,15 @@
+/** Says when a job's crawl will be deleted, and offers to keep it. */
+
 import { Alert, Button, Group, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Item, JOB_NAMES, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams, JOB_NAMES } from "@/shared/items/item";
 
-/** For a crawl that the scrape API made, which is deleted in time unless it is kept. */
+/** Shows when a crawl that the scrape API made is deleted, unless it is kept. */
 export function JobExpiry({ item, kind }: { item: Item; kind: keyof typeof JOB_NAMES }) {
   const { isCrawler } = useOrg();
-  const params = { path: pathOf(item) };
+  const params = { path: itemPathParams(item) };
   const job = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/job",
@@ -19,7 +21,7 @@ export function JobExpiry({ item, kind }: { item: Item; kind: keyof typeof JOB_N
     },
   ).data;
   const keep = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/job/keep", {
-    meta: { done: "It will be kept." },
+    meta: { successMessage: "It will be kept." },
   });
   if (!job) return null;
   const when = job.expiresAt ? `on ${dateTime(job.expiresAt)}` : "some time after it ends";

@@ -1,10 +1,12 @@
+/** Shows a crawl's log lines, filtered by level. */
+
 import { Badge, Button, Group, SegmentedControl, Stack, Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
 import { download } from "@/api/token";
-import { type Item, pathOf } from "@/shared/items/item";
-import { useAddress, usePaging } from "@/ui/address";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { PagedTable } from "@/ui/DataTable";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 
 type Line = Schemas["LogLineOut"];
@@ -23,11 +25,11 @@ const LEVELS = {
 } as const;
 
 export function Log({ item }: { item: Item }) {
-  const [{ level = "Everything" }, change] = useAddress();
+  const [{ level = "Everything" }, change] = useQueryParams();
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/logLines",
-    { params: { path: pathOf(item), query: { ...usePaging(50), logLevel: SHOWN[level] } } },
+    { params: { path: itemPathParams(item), query: { ...usePaging(50), logLevel: SHOWN[level] } } },
     { placeholderData: keepPreviousData, refetchInterval: item.finished ? false : 3000 },
   );
   return (
@@ -51,7 +53,11 @@ export function Log({ item }: { item: Item }) {
         query={query}
         rowKey={(_, index) => index}
         columns={[
-          { title: "Time", from: "xs", cell: (it) => new Date(it.timestamp).toLocaleTimeString() },
+          {
+            title: "Time",
+            visibleFrom: "xs",
+            cell: (it) => new Date(it.timestamp).toLocaleTimeString(),
+          },
           {
             title: "Level",
             cell: ({ logLevel }) => (

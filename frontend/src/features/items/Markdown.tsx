@@ -1,18 +1,20 @@
+/** Shows an item's archived pages as markdown. */
+
 import { Button, Card, Flex, Group, Stack, Switch } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "@/api/client";
+import { client, replyBody } from "@/api/client";
 import { download } from "@/api/token";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { usePages } from "@/shared/replay/archive";
 import { PageList } from "@/shared/replay/PageList";
-import { useAddress } from "@/ui/address";
+import { useQueryParams } from "@/ui/queryParams";
 import { SourceText } from "@/ui/SourceText";
 import { Empty, Loaded } from "@/ui/states";
 
 /** An item's pages beside the markdown of one. The open page is `?pid=&url=` in the address. */
 export function Markdown({ item }: { item: Item }) {
-  const [{ pid, url = "", page, whole }, change] = useAddress();
+  const [{ pid, url = "", page, whole }, change] = useQueryParams();
   const archive = { oid: item.oid, kind: "item", id: item.id } as const;
   const first = usePages(archive, { pageSize: 25 }, !pid);
   const start = first.data?.items.find((it) => it.isSeed) ?? first.data?.items[0];
@@ -39,7 +41,7 @@ export function Markdown({ item }: { item: Item }) {
       </Group>
       <Flex gap="md" direction={{ base: "column", md: "row-reverse" }}>
         <Card flex={{ md: 1 }} miw={0}>
-          <OnePage item={item} page={open} onlyMainContent={!whole} />
+          <PageMarkdown item={item} page={open} onlyMainContent={!whole} />
         </Card>
         <PageList
           archive={archive}
@@ -53,13 +55,16 @@ export function Markdown({ item }: { item: Item }) {
 
 type PageProps = { item: Item; page: { id: string; url: string }; onlyMainContent: boolean };
 
-function OnePage({ item, page, onlyMainContent }: PageProps) {
-  const params = { path: { ...pathOf(item), page_id: page.id }, query: { onlyMainContent } };
+function PageMarkdown({ item, page, onlyMainContent }: PageProps) {
+  const params = {
+    path: { ...itemPathParams(item), page_id: page.id },
+    query: { onlyMainContent },
+  };
   const route = "/api/orgs/{oid}/all-crawls/{crawl_id}/pages/{page_id}/markdown";
   const query = useQuery({
     queryKey: ["markdown", params],
     // The client gives nothing for an empty body.
-    queryFn: async () => (await body(client.GET(route, { params, parseAs: "text" }))) ?? "",
+    queryFn: async () => (await replyBody(client.GET(route, { params, parseAs: "text" }))) ?? "",
     refetchOnWindowFocus: false,
   });
   return (

@@ -1,3 +1,5 @@
+/** Shows the first tab of an item: its progress or summary, and its details. */
+
 import { Badge, Group, Stack } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { bytes, count, dateTime, duration } from "@/lib/format";

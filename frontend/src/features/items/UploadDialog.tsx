@@ -1,3 +1,5 @@
+/** Lets a crawler upload an archive as a new item. */
+
 import {
   Button,
   FileInput,
@@ -39,7 +41,7 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
   });
   const { file, name, tags } = form.values;
   const send = useMutation({
-    meta: { inline: true, done: "Uploaded." },
+    meta: { inlineError: true, successMessage: "Uploaded." },
     mutationFn(file: File) {
       const query = new URLSearchParams([
         ["filename", file.name],

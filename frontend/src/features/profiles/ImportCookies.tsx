@@ -1,9 +1,11 @@
+/** Makes or updates a login profile from a cookie file. */
+
 import { FileInput, TextInput } from "@mantine/core";
 import { isNotEmpty, useForm } from "@mantine/form";
 import { notifications } from "@mantine/notifications";
 import { IconUpload } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { body, client, type Schemas } from "@/api/client";
+import { client, replyBody, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { Form } from "@/ui/forms";
@@ -21,10 +23,10 @@ export function ImportCookies({ profile, onSaved }: Props) {
     validate: { name: isNotEmpty("Give the profile a name."), file: isNotEmpty("Choose a file.") },
   });
   const save = useMutation({
-    meta: { inline: true },
+    meta: { inlineError: true },
     mutationFn({ name, file }: typeof form.values) {
       const asBody = { body: "", bodySerializer: () => file };
-      return body<{ cookies: Schemas["CookieCounts"] }>(
+      return replyBody<{ cookies: Schemas["CookieCounts"] }>(
         profile
           ? client.PUT("/api/orgs/{oid}/profiles/{profile_id}/cookies", {
               params: { path: { oid, profile_id: profile.id } },

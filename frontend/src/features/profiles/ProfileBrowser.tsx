@@ -1,3 +1,5 @@
+/** Lets a crawler log in to a site in a browser on the server, and save the login. */
+
 import {
   Badge,
   Button,
@@ -16,20 +18,20 @@ import { useRef, useState } from "react";
 import { api } from "@/api/client";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
-import { useAddress } from "@/ui/address";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { useQueryParams } from "@/ui/queryParams";
 import { Empty, ErrorState } from "@/ui/states";
 import { WithProfile } from "./ProfileDialogs";
-import { useRemoteBrowser } from "./remote";
+import { RemoteScreen } from "./RemoteScreen";
+import { useRemoteBrowser } from "./remoteBrowser";
 import { SaveProfile } from "./SaveProfile";
-import { Screen } from "./Screen";
 
-/** `?profile=` names the profile that the login is saved over. */
+/** Shows the browser. `?profile=` names the profile that the login is saved over. */
 export default function ProfileBrowser() {
   const { oid, slug } = useOrg();
   const { browserId = "" } = useParams({ strict: false });
-  const [{ profile }] = useAddress();
+  const [{ profile }] = useQueryParams();
   const navigate = useNavigate();
   const { frame, isLive, isClosed, error, send } = useRemoteBrowser(browserId);
   const [isSaving, dialog] = useDisclosure();
@@ -42,7 +44,7 @@ export default function ProfileBrowser() {
     onSuccess: leave,
   });
   const go = api.useMutation("post", "/api/orgs/{oid}/profiles/browser/{browser_id}/navigate", {
-    meta: { readsOnly: true },
+    meta: { skipsRefresh: true },
     onSuccess: () => setTyped(undefined),
   });
   const saving = { browserid: browserId, onSaved: leave };
@@ -101,7 +103,7 @@ export default function ProfileBrowser() {
               </Group>
             </form>
             <Divider />
-            <Screen frame={frame} send={send} onLeave={() => saveButton.current?.focus()} />
+            <RemoteScreen frame={frame} send={send} onLeave={() => saveButton.current?.focus()} />
           </Card>
           <Text id="screen-help" size="xs" c="dimmed">
             While the page has the focus, your keys go to it, Tab included. Press Escape to leave

@@ -1,3 +1,5 @@
+/** Provides the dialogs that start a login or edit a profile. */
+
 import { Button, Modal, SegmentedControl, Select, Stack, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useNavigate } from "@tanstack/react-router";
@@ -5,17 +7,20 @@ import { type ReactNode, useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
-import { complaint } from "@/shared/workflows/problems";
-import { useAddress } from "@/ui/address";
+import { explainRefusal } from "@/shared/workflows/refusals";
+import { useQueryParams } from "@/ui/queryParams";
 import { Loaded } from "@/ui/states";
 import { ImportCookies } from "./ImportCookies";
 import { SaveProfile } from "./SaveProfile";
 
 type Profile = Schemas["ProfileFull"];
 
-/** `?login=` asks for a login, for `new` or for a profile's id. `?edit=` renames a profile. */
+/**
+ * Opens the dialog that the address asks for. `?login=` starts a login, for `new` or for a
+ * profile's id. `?edit=` renames a profile.
+ */
 export function ProfileDialogs() {
-  const [{ page, login, edit }, change] = useAddress();
+  const [{ page, login, edit }, change] = useQueryParams();
   const close = () => change({ page, login: null, edit: null });
   return (
     <>
@@ -87,8 +92,8 @@ function OpenBrowser({ profile }: { profile?: Profile }) {
   });
   const proxies = api.useQuery("get", "/api/orgs/{oid}/crawlconfigs/crawler-proxies", { params });
   const open = api.useMutation("post", "/api/orgs/{oid}/profiles/browser", {
-    meta: { inline: true, readsOnly: true },
-    onError: (error) => form.setFieldError("url", complaint(error).text),
+    meta: { inlineError: true, skipsRefresh: true },
+    onError: (error) => form.setFieldError("url", explainRefusal(error).text),
     onSuccess: ({ browserid }) =>
       navigate({
         to: "/orgs/$slug/profiles/browser/$browserId",

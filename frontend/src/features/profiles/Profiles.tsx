@@ -1,3 +1,5 @@
+/** Lists the organisation's login profiles. */
+
 import { ActionIcon, Button, Menu, Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { IconDots, IconKey, IconPlus } from "@tabler/icons-react";
@@ -6,10 +8,10 @@ import { api, type Schemas } from "@/api/client";
 import { dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { ForCrawlers } from "@/session/ForCrawlers";
-import { useAddress, usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { Page } from "@/ui/Page";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { ProfileDialogs } from "./ProfileDialogs";
 
@@ -17,7 +19,7 @@ type Profile = Schemas["ProfileOut"];
 
 export default function Profiles() {
   const { mayAdd } = useOrg();
-  const [{ page }, change] = useAddress();
+  const [{ page }, change] = useQueryParams();
   return (
     <Page
       title="Login profiles"
@@ -65,7 +67,7 @@ function List() {
         {
           title: "Sites",
           sortBy: "url",
-          from: "sm",
+          visibleFrom: "sm",
           grow: true,
           cell: (it) => (
             <Text inherit lineClamp={2}>
@@ -76,10 +78,10 @@ function List() {
         {
           title: "Saved",
           sortBy: "modified",
-          from: "md",
+          visibleFrom: "md",
           cell: (it) => twoLines(dateTime(it.modified), it.modifiedByName),
         },
-        { title: "Actions", right: true, cell: (it) => <Actions profile={it} /> },
+        { title: "Actions", alignRight: true, cell: (it) => <Actions profile={it} /> },
       ]}
       empty={
         <Empty title="No login profiles yet" icon={IconKey}>
@@ -103,7 +105,7 @@ const twoLines = (first: string, second: string | null) => (
 
 function Actions({ profile: { id, name } }: { profile: Profile }) {
   const { oid, mayAdd, org } = useOrg();
-  const [{ page }, change] = useAddress();
+  const [{ page }, change] = useQueryParams();
   const remove = api.useMutation("delete", "/api/orgs/{oid}/profiles/{profile_id}", {
     onSuccess(reply) {
       if (!("crawlconfigs" in reply)) return;

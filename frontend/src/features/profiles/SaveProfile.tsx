@@ -1,7 +1,9 @@
+/** Provides the form that names and saves a login profile. */
+
 import { Button, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { isNotEmpty, useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
-import { body, client, type Schemas } from "@/api/client";
+import { client, replyBody, type Schemas } from "@/api/client";
 import { ApiError } from "@/api/errors";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
@@ -26,9 +28,9 @@ export function SaveProfile({ profile, browserid, suggestedName = "", onSaved }:
     validate: { name: isNotEmpty("Give the profile a name.") },
   });
   const save = useMutation({
-    meta: { inline: true, done: "The profile is saved." },
+    meta: { inlineError: true, successMessage: "The profile is saved." },
     async mutationFn(values: typeof form.values) {
-      const reply = await body<object>(
+      const reply = await replyBody<object>(
         profile
           ? client.PATCH("/api/orgs/{oid}/profiles/{profile_id}", {
               params: { path: { oid, profile_id: profile.id } },

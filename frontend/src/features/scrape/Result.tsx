@@ -1,8 +1,10 @@
+/** Shows what a scrape returned, in each format that was asked for. */
+
 import { Alert, Box, Image } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { PageTabs, Section } from "@/ui/Page";
 import { SourceText } from "@/ui/SourceText";
-import { FORMATS } from "./choices";
+import { FORMATS } from "./options";
 
 const PICTURE = /^data:image\/(png|jpeg);base64,/;
 

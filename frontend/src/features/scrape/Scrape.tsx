@@ -1,13 +1,15 @@
+/** Lets a crawler try the scrape API on one page. */
+
 import { Card, Checkbox, Group, Radio, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
-import { body, client, type Schemas } from "@/api/client";
+import { client, replyBody, type Schemas } from "@/api/client";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
 import { ForCrawlers } from "@/session/ForCrawlers";
 import { Form, REQUIRED } from "@/ui/forms";
 import { Page } from "@/ui/Page";
-import { type Choices, FORMATS, RENDERERS, USUAL } from "./choices";
+import { DEFAULT_OPTIONS, FORMATS, RENDERERS, type ScrapeOptions } from "./options";
 import { Result } from "./Result";
 import { Snippets } from "./Snippets";
 
@@ -15,7 +17,7 @@ export default function Scrape() {
   const { oid } = useOrg();
   // Not kept in the address, because a URL may hold a login.
   const form = useForm({
-    initialValues: USUAL,
+    initialValues: DEFAULT_OPTIONS,
     validate: {
       formats: (it) => (it.length ? null : "Choose at least one."),
       renderer: (it, { formats }) =>
@@ -23,12 +25,12 @@ export default function Scrape() {
     },
   });
   const scrape = useMutation({
-    mutationFn({ url, formats, ...rest }: Choices) {
+    mutationFn({ url, formats, ...rest }: ScrapeOptions) {
       const asked = { ...rest, url: withScheme(url), formats: formats.map((type) => ({ type })) };
       const request = { params: { path: { oid } }, body: asked as Schemas["ScrapeRequest"] };
-      return body(client.POST("/api/orgs/{oid}/scrape", request));
+      return replyBody(client.POST("/api/orgs/{oid}/scrape", request));
     },
-    meta: { inline: true, readsOnly: true },
+    meta: { inlineError: true, skipsRefresh: true },
   });
   return (
     <Page title="Scrape" about="Read one page now, as the scrape API would. Nothing is archived.">

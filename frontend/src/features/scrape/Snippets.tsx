@@ -1,15 +1,17 @@
+/** Shows the same scrape as Python and curl code. */
+
 import { SimpleGrid } from "@mantine/core";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { SourceText } from "@/ui/SourceText";
-import type { Choices } from "./choices";
+import type { ScrapeOptions } from "./options";
 
 // The SDK has no `renderer`, and these have the same effect.
 const IN_SDK = { auto: [], http: ["fast_mode=True"], browser: ["wait_for=1"] };
 
-export function Snippets({ choices }: { choices: Choices }) {
+export function Snippets({ choices }: { choices: ScrapeOptions }) {
   const { slug, isAdmin } = useOrg();
   const asked = { ...choices, url: withScheme(choices.url.trim() || "example.com/") };
   const keys = (
@@ -45,7 +47,7 @@ export function Snippets({ choices }: { choices: Choices }) {
   );
 }
 
-function python({ url, formats, onlyMainContent, renderer }: Choices) {
+function python({ url, formats, onlyMainContent, renderer }: ScrapeOptions) {
   const given = [
     JSON.stringify(url),
     `formats=[${formats.map((it) => `"${it}"`).join(", ")}]`,
@@ -65,7 +67,7 @@ page = client.scrape(
 print(page.${formats[0]?.replace("Html", "_html") ?? "metadata"})`;
 }
 
-function curl(choices: Choices) {
+function curl(choices: ScrapeOptions) {
   const quoted = JSON.stringify(choices, null, 2).replaceAll("'", "'\\''");
   return `curl ${location.origin}/v2/scrape \\
   -H "Authorization: Bearer $CRAWLYARD_TOKEN" \\

@@ -1,3 +1,5 @@
+/** Searches the text of the organisation's archived pages. */
+
 import { Alert, Card, Group, Mark, Select, Stack, Text } from "@mantine/core";
 import { IconSearch } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -5,17 +7,17 @@ import { Fragment } from "react";
 import { api, type Schemas } from "@/api/client";
 import { dateTime, plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { stamp } from "@/shared/replay/archive";
-import { useAddress, usePaging } from "@/ui/address";
+import { toTimestamp } from "@/shared/replay/archive";
 import { Pager } from "@/ui/DataTable";
-import { Filter } from "@/ui/Filter";
 import { TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Empty, Loaded } from "@/ui/states";
 
 export default function Search() {
   const { oid } = useOrg();
-  const [{ q = "", collection }, change] = useAddress();
+  const [{ q = "", collection }, change] = useQueryParams();
   const collections = api.useQuery("get", "/api/orgs/{oid}/collections", {
     params: { path: { oid }, query: { pageSize: 1000 } },
   }).data?.items;
@@ -32,7 +34,7 @@ export default function Search() {
   return (
     <Page title="Search" about="The text of every archived page.">
       <Group gap="xs">
-        <Filter name="q" label="Words, or a “phrase” in quotes" autoFocus maxLength={500} />
+        <SearchFilter name="q" label="Words, or a “phrase” in quotes" autoFocus maxLength={500} />
         {!!collections?.length && (
           <Select
             aria-label="Collection"
@@ -99,7 +101,7 @@ function Hit({
         lineClamp={2}
         to="/orgs/$slug/items/$id"
         params={{ slug, id: hit.crawl_id }}
-        search={{ tab: "replay", url: hit.url, ts: stamp(hit.ts) }}
+        search={{ tab: "replay", url: hit.url, ts: toTimestamp(hit.ts) }}
       >
         {hit.title || hit.url}
       </TextLink>

@@ -1,3 +1,5 @@
+/** Lets an admin list, create and revoke API keys. */
+
 import { Alert, Button, Code, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconKey, IconPlus } from "@tabler/icons-react";
@@ -6,11 +8,11 @@ import { api, type Schemas } from "@/api/client";
 import { date, dateTime } from "@/lib/format";
 import { ROLES, useOrg } from "@/session/context";
 import { asRole, RoleChoice, roleName } from "@/shared/members/roles";
-import { usePaging } from "@/ui/address";
 import { CopyField } from "@/ui/CopyField";
 import { confirm } from "@/ui/confirm";
 import { PagedTable } from "@/ui/DataTable";
-import { DialogButton, Form, IN_ROW, REQUIRED } from "@/ui/forms";
+import { DialogButton, Form, REQUIRED, ROW_BUTTON } from "@/ui/forms";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
 
@@ -23,7 +25,7 @@ export function ApiKeys() {
     { placeholderData: keepPreviousData },
   );
   const revoke = api.useMutation("delete", "/api/orgs/{oid}/api-keys/{key_id}", {
-    meta: { done: "The key is revoked." },
+    meta: { successMessage: "The key is revoked." },
   });
   const ask = ({ id, name }: Schemas["ApiKeyOut"]) =>
     confirm({
@@ -46,19 +48,19 @@ export function ApiKeys() {
         empty={<Empty title="No API keys yet" icon={IconKey} />}
         columns={[
           { title: "Name", grow: true, cell: (it) => it.name },
-          { title: "Key", from: "md", cell: (it) => <Code>{it.hint}…</Code> },
-          { title: "Role", from: "xs", cell: (it) => roleName(it.role) },
-          { title: "Created", from: "md", cell: (it) => date(it.created) },
+          { title: "Key", visibleFrom: "md", cell: (it) => <Code>{it.hint}…</Code> },
+          { title: "Role", visibleFrom: "xs", cell: (it) => roleName(it.role) },
+          { title: "Created", visibleFrom: "md", cell: (it) => date(it.created) },
           {
             title: "Last used",
-            from: "sm",
+            visibleFrom: "sm",
             cell: (it) => (it.lastUsed ? dateTime(it.lastUsed) : "Never"),
           },
           {
             title: "Actions",
-            right: true,
+            alignRight: true,
             cell: (it) => (
-              <Button {...IN_ROW} aria-label={`Revoke ${it.name}`} onClick={() => ask(it)}>
+              <Button {...ROW_BUTTON} aria-label={`Revoke ${it.name}`} onClick={() => ask(it)}>
                 Revoke
               </Button>
             ),
@@ -73,7 +75,7 @@ function NewKey({ close }: { close: () => void }) {
   const { oid } = useOrg();
   const form = useForm({ initialValues: { name: "", role: String(ROLES.viewer) } });
   const create = api.useMutation("post", "/api/orgs/{oid}/api-keys", {
-    meta: { inline: true },
+    meta: { inlineError: true },
     gcTime: 0,
   });
   if (create.data) {

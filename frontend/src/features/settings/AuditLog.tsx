@@ -1,14 +1,16 @@
+/** Shows who did what in the organisation, and when. */
+
 import { Group, Select, Stack, Text } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
 import { dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
-import { ACTIONS, actionInWords, detailsInWords } from "./auditWords";
+import { ACTIONS, describeAction, describeDetails } from "./auditLabels";
 
 const SUBJECTS = [
   ["crawl_id", "/orgs/$slug/items/$id"],
@@ -18,7 +20,7 @@ const SUBJECTS = [
 
 export function AuditLog() {
   const { oid, org } = useOrg();
-  const [{ action, userid }, change] = useAddress();
+  const [{ action, userid }, change] = useQueryParams();
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/audit-log",
@@ -53,20 +55,20 @@ export function AuditLog() {
         rowKey={(it) => it.id}
         empty={<Empty title="Nothing matches" icon={IconHistory} />}
         columns={[
-          { title: "What", grow: true, cell: (it) => <What entry={it} /> },
-          { title: "Who", grow: true, from: "sm", cell: who },
-          { title: "When", from: "sm", cell: (it) => dateTime(it.at) },
+          { title: "What", grow: true, cell: (it) => <EntrySummary entry={it} /> },
+          { title: "Who", grow: true, visibleFrom: "sm", cell: actorLabel },
+          { title: "When", visibleFrom: "sm", cell: (it) => dateTime(it.at) },
         ]}
       />
     </Stack>
   );
 }
 
-/** Keys can share a name, so one is also shown by how it begins. */
-const who = ({ actor, apiKey }: Schemas["AuditEntryOut"]) =>
+/** Names who acted. Keys can share a name, so a key is also shown by how it begins. */
+const actorLabel = ({ actor, apiKey }: Schemas["AuditEntryOut"]) =>
   apiKey ? `${actor} ${apiKey.hint}…` : actor;
 
-function What({ entry }: { entry: Schemas["AuditEntryOut"] }) {
+function EntrySummary({ entry }: { entry: Schemas["AuditEntryOut"] }) {
   const { action, details, at } = entry;
   const { slug } = useOrg();
   const subject = SUBJECTS.find(([name]) => details[name]);
@@ -79,16 +81,16 @@ function What({ entry }: { entry: Schemas["AuditEntryOut"] }) {
           to={subject[1]}
           params={{ slug, id: String(details[subject[0]]) }}
         >
-          {actionInWords(action)}
+          {describeAction(action)}
         </TextLink>
       ) : (
-        actionInWords(action)
+        describeAction(action)
       )}
       <Text size="xs" c="dimmed" lineClamp={3}>
-        {detailsInWords(details)}
+        {describeDetails(details)}
       </Text>
       <Text size="xs" c="dimmed" hiddenFrom="sm">
-        {who(entry)}, {dateTime(at)}
+        {actorLabel(entry)}, {dateTime(at)}
       </Text>
     </>
   );

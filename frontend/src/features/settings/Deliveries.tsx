@@ -1,14 +1,16 @@
+/** Lists webhook deliveries, and lets an admin send one again. */
+
 import { Badge, Button, Code, Group, Select, Stack, Text, Title } from "@mantine/core";
 import { IconWebhook } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schemas } from "@/api/client";
 import { count, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { DialogButton, IN_ROW } from "@/ui/forms";
+import { DialogButton, ROW_BUTTON } from "@/ui/forms";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
-import { EVENTS } from "./events";
+import { EVENTS } from "./webhookEvents";
 
 type Delivery = Schemas["NotificationOut"];
 
@@ -20,7 +22,7 @@ const OUTCOMES = [
 
 export function Deliveries() {
   const { oid } = useOrg();
-  const [{ outcome }, change] = useAddress();
+  const [{ outcome }, change] = useQueryParams();
   const sorting = useSorting("-created");
   const success = outcome ? outcome === "delivered" : undefined;
   const query = api.useQuery(
@@ -51,9 +53,19 @@ export function Deliveries() {
         }
         columns={[
           { title: "Event", grow: true, cell: (it) => <Summary delivery={it} /> },
-          { title: "Attempts", from: "md", right: true, cell: (it) => count(it.attempts) },
-          { title: "When", from: "sm", sortBy: "created", cell: (it) => dateTime(it.created) },
-          { title: "Actions", right: true, cell: (it) => <Actions delivery={it} /> },
+          {
+            title: "Attempts",
+            visibleFrom: "md",
+            alignRight: true,
+            cell: (it) => count(it.attempts),
+          },
+          {
+            title: "When",
+            visibleFrom: "sm",
+            sortBy: "created",
+            cell: (it) => dateTime(it.created),
+          },
+          { title: "Actions", alignRight: true, cell: (it) => <Actions delivery={it} /> },
         ]}
       />
     </Stack>
@@ -83,20 +95,20 @@ function Summary({ delivery: { event, success, attempts, lastError } }: { delive
 
 function Actions({ delivery: { id, oid, body, success, attempts } }: { delivery: Delivery }) {
   const retry = api.useMutation("post", "/api/orgs/{oid}/webhooks/{notification_id}/retry", {
-    meta: { done: "It is being sent again." },
+    meta: { successMessage: "It is being sent again." },
   });
   return (
     <Group gap="xs" justify="flex-end" w={{ base: 80, sm: "max-content" }} ml="auto">
       {!success && attempts > 0 && (
         <Button
-          {...IN_ROW}
+          {...ROW_BUTTON}
           loading={retry.isPending}
           onClick={() => retry.mutate({ params: { path: { oid, notification_id: id } } })}
         >
           Retry
         </Button>
       )}
-      <DialogButton label="Content" width="lg" {...IN_ROW}>
+      <DialogButton label="Content" width="lg" {...ROW_BUTTON}>
         {() => (
           <Code block className="anywhere" style={{ whiteSpace: "pre-wrap" }}>
             {JSON.stringify(body, null, 2)}

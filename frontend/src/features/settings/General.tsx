@@ -1,3 +1,5 @@
+/** Sets an organisation's name, its public gallery and what happens at a quota. */
+
 import { Stack, Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
@@ -9,18 +11,18 @@ import { Section } from "@/ui/Page";
 export function General() {
   return (
     <Stack maw={720}>
-      <Naming />
+      <RenameOrg />
       <PublicProfile />
-      <AtQuota />
+      <PauseOnQuota />
     </Stack>
   );
 }
 
-function Naming() {
+function RenameOrg() {
   const { oid, org } = useOrg();
   const form = useForm({ initialValues: { name: org.name, slug: org.slug } });
   const rename = api.useMutation("post", "/api/orgs/{oid}/rename", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
     onSuccess(_, { body: { slug } }) {
       // The address that is open has ceased to exist.
       if (slug && slug !== org.slug) location.replace(`/orgs/${encodeURIComponent(slug)}/settings`);
@@ -55,7 +57,7 @@ function PublicProfile() {
     },
   });
   const save = api.useMutation("post", "/api/orgs/{oid}/public-profile", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
   });
   return (
     <Section
@@ -95,11 +97,11 @@ function PublicProfile() {
   );
 }
 
-function AtQuota() {
+function PauseOnQuota() {
   const { oid, org } = useOrg();
   const form = useForm({ initialValues: { pauseOnQuota: org.pauseOnQuota } });
   const save = api.useMutation("post", "/api/orgs/{oid}/pause-on-quota", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
   });
   return (
     <Section title="When storage or minutes run out">

@@ -1,3 +1,5 @@
+/** Lists the open invitations, and lets an admin withdraw one. */
+
 import { Button, Stack } from "@mantine/core";
 import { IconMail } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -5,10 +7,10 @@ import { api } from "@/api/client";
 import { date } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { roleName } from "@/shared/members/roles";
-import { usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { PagedTable } from "@/ui/DataTable";
-import { IN_ROW } from "@/ui/forms";
+import { ROW_BUTTON } from "@/ui/forms";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
 import { InviteButton } from "./InviteButton";
@@ -22,7 +24,7 @@ export function Invitations() {
     { placeholderData: keepPreviousData },
   );
   const withdraw = api.useMutation("post", "/api/orgs/{oid}/invites/delete", {
-    meta: { done: "The invitation is withdrawn." },
+    meta: { successMessage: "The invitation is withdrawn." },
   });
   const ask = (email: string) =>
     confirm({
@@ -43,14 +45,14 @@ export function Invitations() {
         empty={<Empty title="No invitation is waiting for an answer" icon={IconMail} />}
         columns={[
           { title: "Email", grow: true, cell: (it) => it.email },
-          { title: "Role", from: "xs", cell: (it) => roleName(it.role) },
-          { title: "Invited by", from: "md", cell: (it) => it.inviterName },
-          { title: "Invited", from: "sm", cell: (it) => date(it.created) },
+          { title: "Role", visibleFrom: "xs", cell: (it) => roleName(it.role) },
+          { title: "Invited by", visibleFrom: "md", cell: (it) => it.inviterName },
+          { title: "Invited", visibleFrom: "sm", cell: (it) => date(it.created) },
           {
             title: "Actions",
-            right: true,
+            alignRight: true,
             cell: ({ email }) => (
-              <Button {...IN_ROW} aria-label={`Withdraw ${email}`} onClick={() => ask(email)}>
+              <Button {...ROW_BUTTON} aria-label={`Withdraw ${email}`} onClick={() => ask(email)}>
                 Withdraw
               </Button>
             ),

@@ -1,3 +1,5 @@
+/** Lets an admin invite someone to the organisation. */
+
 import { Button, Stack, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconUserPlus } from "@tabler/icons-react";
@@ -19,7 +21,7 @@ function Invite({ close }: { close: () => void }) {
   const { oid } = useOrg();
   const sendsMail = api.useQuery("get", "/api/settings").data?.sendsMail;
   const form = useForm({ initialValues: { email: "", role: String(ROLES.viewer) } });
-  const invite = api.useMutation("post", "/api/orgs/{oid}/invite", { meta: { inline: true } });
+  const invite = api.useMutation("post", "/api/orgs/{oid}/invite", { meta: { inlineError: true } });
   if (invite.data) {
     return (
       <Stack>

@@ -1,13 +1,15 @@
+/** Lists the members, and lets an admin change a role or remove someone. */
+
 import { Button, Group, Select, Stack, Text } from "@mantine/core";
 import { IconUsers } from "@tabler/icons-react";
 import { api, type Schemas } from "@/api/client";
 import { useOrg, useUser } from "@/session/context";
 import { asRole, ROLE_OPTIONS, roleName } from "@/shared/members/roles";
-import { useAddress, usePaging } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { DataTable, Pager } from "@/ui/DataTable";
-import { Filter } from "@/ui/Filter";
-import { IN_ROW } from "@/ui/forms";
+import { ROW_BUTTON } from "@/ui/forms";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Empty } from "@/ui/states";
 import { InviteButton } from "./InviteButton";
 
@@ -16,7 +18,7 @@ type Member = Schemas["MemberOut"];
 export function Members() {
   const { org } = useOrg();
   const me = useUser().email;
-  const [{ q = "" }] = useAddress();
+  const [{ q = "" }] = useQueryParams();
   const { page, pageSize } = usePaging();
   // They come with the organisation, so there is no list route to page.
   const found = Object.values(org.users)
@@ -25,7 +27,7 @@ export function Members() {
   return (
     <Stack>
       <Group>
-        <Filter name="q" label="Find a member" />
+        <SearchFilter name="q" label="Find a member" />
         <InviteButton />
       </Group>
       {found.length ? (
@@ -65,10 +67,12 @@ export function Members() {
 function Controls({ member: { name, email, role } }: { member: Member }) {
   const params = { path: { oid: useOrg().oid } };
   const change = api.useMutation("patch", "/api/orgs/{oid}/user-role", {
-    meta: { done: "The role is changed. No key or invitation of theirs has a higher one." },
+    meta: {
+      successMessage: "The role is changed. No key or invitation of theirs has a higher one.",
+    },
   });
   const remove = api.useMutation("post", "/api/orgs/{oid}/remove", {
-    meta: { done: "The member is removed." },
+    meta: { successMessage: "The member is removed." },
   });
   return (
     <Group gap="xs" w={{ base: 110, sm: "max-content" }}>
@@ -82,7 +86,7 @@ function Controls({ member: { name, email, role } }: { member: Member }) {
         onChange={(it) => it && change.mutate({ params, body: { email, role: asRole(it) } })}
       />
       <Button
-        {...IN_ROW}
+        {...ROW_BUTTON}
         aria-label={`Remove ${name}`}
         loading={remove.isPending}
         onClick={() =>

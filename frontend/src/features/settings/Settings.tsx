@@ -1,3 +1,5 @@
+/** Shows the organisation's settings to admins, one tab for each subject. */
+
 import { IconLock } from "@tabler/icons-react";
 import { useOrg } from "@/session/context";
 import { Page, PageTabs } from "@/ui/Page";

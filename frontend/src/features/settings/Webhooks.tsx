@@ -1,3 +1,5 @@
+/** Sets where events are posted, and manages the secret that signs them. */
+
 import { Button, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useDisclosure } from "@mantine/hooks";
@@ -11,7 +13,7 @@ import { DialogButton, Form } from "@/ui/forms";
 import { Section } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
 import { Deliveries } from "./Deliveries";
-import { EVENTS } from "./events";
+import { EVENTS } from "./webhookEvents";
 
 export function Webhooks() {
   const urls = useOrg().org.webhookUrls;
@@ -47,7 +49,7 @@ function Addresses({ close }: { close: () => void }) {
     ),
   });
   const save = api.useMutation("post", "/api/orgs/{oid}/event-webhook-urls", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
     onSuccess: close,
     onError: (error) => form.setErrors(fieldErrors(error)),
   });
@@ -80,7 +82,7 @@ function Secret() {
   const [shown, { toggle }] = useDisclosure();
   const query = api.useQuery("get", "/api/orgs/{oid}/webhook-secret", options, { enabled: shown });
   const replace = api.useMutation("post", "/api/orgs/{oid}/webhook-secret", {
-    meta: { done: "The secret is replaced." },
+    meta: { successMessage: "The secret is replaced." },
   });
   const ask = () =>
     confirm({

@@ -1,11 +1,13 @@
+/** Provides the workflow form's fields for logins, proxies and browser identity. */
+
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
-import type { Form } from "@/shared/workflows/draft";
+import type { DraftForm } from "@/shared/workflows/draft";
 import { ErrorState } from "@/ui/states";
-import { Lines, Tick, textProps } from "./fields";
+import { CheckboxField, LinesField, textProps } from "./fields";
 
-export function AccessFields({ form }: { form: Form }) {
+export function AccessFields({ form }: { form: DraftForm }) {
   const params = { path: { oid: useOrg().oid } };
   const profiles = api.useQuery("get", "/api/orgs/{oid}/profiles", {
     params: { ...params, query: { sortBy: "name", sortDirection: 1 } },
@@ -44,7 +46,7 @@ export function AccessFields({ form }: { form: Form }) {
         spellCheck={false}
         {...textProps(form, "config.loggedInCheck")}
       />
-      <Lines
+      <LinesField
         form={form}
         path="config.allowActions"
         label="Actions to allow"
@@ -72,7 +74,7 @@ export function AccessFields({ form }: { form: Form }) {
           />
         )}
       </SimpleGrid>
-      <Tick
+      <CheckboxField
         form={form}
         path="config.sessionPool"
         label="Use many sessions"

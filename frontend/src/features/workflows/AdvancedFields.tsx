@@ -1,10 +1,12 @@
+/** Folds the workflow form's less common fields into groups. */
+
 import { Accordion, Card, SimpleGrid, Stack, Title } from "@mantine/core";
 import { useState } from "react";
-import type { Form } from "@/shared/workflows/draft";
+import type { DraftForm } from "@/shared/workflows/draft";
 import { AccessFields } from "./AccessFields";
 import { CaptureFields } from "./CaptureFields";
 import { DescriptionFields } from "./DescriptionFields";
-import { Amount, Lines, Tick } from "./fields";
+import { CheckboxField, LinesField, NumberField } from "./fields";
 
 const GROUPS = [
   ["limits", "Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
@@ -19,7 +21,7 @@ const GROUPS = [
   ["about", "Description, tags and collections", DescriptionFields, /description|tags|Collections/],
 ] as const;
 
-export function AdvancedFields({ form }: { form: Form }) {
+export function AdvancedFields({ form }: { form: DraftForm }) {
   const [opened, setOpened] = useState<string[]>([]);
   // A field that the server refused must not stay folded away.
   const faulty = GROUPS.filter(
@@ -46,42 +48,46 @@ export function AdvancedFields({ form }: { form: Form }) {
   );
 }
 
-function LimitFields({ form }: { form: Form }) {
+function LimitFields({ form }: { form: DraftForm }) {
   const limit = { form, placeholder: "No limit" };
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 3 }}>
-        <Amount {...limit} path="config.limit" label="Page limit" />
-        <Amount {...limit} path="crawlTimeout" label="Time limit in minutes" per={60} />
-        <Amount {...limit} path="maxCrawlSize" label="Size limit in GB" per={1e9} />
+        <NumberField {...limit} path="config.limit" label="Page limit" />
+        <NumberField {...limit} path="crawlTimeout" label="Time limit in minutes" unitSize={60} />
+        <NumberField {...limit} path="maxCrawlSize" label="Size limit in GB" unitSize={1e9} />
       </SimpleGrid>
-      <Amount
+      <NumberField
         form={form}
         path="scale"
         label="Workers"
         description="More workers finish sooner. Each uses crawl minutes of its own."
         placeholder="1"
-        none={1}
+        emptyValue={1}
         min={1}
       />
-      <Tick form={form} path="config.failOnFailedSeed" label="Fail the crawl if a seed fails" />
+      <CheckboxField
+        form={form}
+        path="config.failOnFailedSeed"
+        label="Fail the crawl if a seed fails"
+      />
     </>
   );
 }
 
-function LinkFields({ form }: { form: Form }) {
+function LinkFields({ form }: { form: DraftForm }) {
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <Amount
+        <NumberField
           form={form}
           path="config.depth"
           label="Depth"
           description="The most links between a seed and a page."
           placeholder="No limit"
-          none={-1}
+          emptyValue={-1}
         />
-        <Amount
+        <NumberField
           form={form}
           path="config.extraHops"
           label="Links beyond the scope"
@@ -90,9 +96,9 @@ function LinkFields({ form }: { form: Form }) {
           max={100}
         />
       </SimpleGrid>
-      <Tick form={form} path="config.useSitemap" label="Look for more pages in sitemaps" />
-      <Tick form={form} path="config.useRobots" label="Obey robots.txt" />
-      <Lines
+      <CheckboxField form={form} path="config.useSitemap" label="Look for more pages in sitemaps" />
+      <CheckboxField form={form} path="config.useRobots" label="Obey robots.txt" />
+      <LinesField
         form={form}
         path="config.selectLinks"
         label="Where links are found"

@@ -1,10 +1,12 @@
+/** Provides the workflow form's fields for how each page is loaded and captured. */
+
 import { Checkbox, Group, Select, SimpleGrid } from "@mantine/core";
 import { api } from "@/api/client";
-import type { Form } from "@/shared/workflows/draft";
-import { Amount, Tick } from "./fields";
-import { BEHAVIOURS, behavioursOf, RENDERERS } from "./words";
+import type { DraftForm } from "@/shared/workflows/draft";
+import { CheckboxField, NumberField } from "./fields";
+import { BEHAVIOURS, behavioursOf, RENDERERS } from "./labels";
 
-export function CaptureFields({ form }: { form: Form }) {
+export function CaptureFields({ form }: { form: DraftForm }) {
   const server = api.useQuery("get", "/api/settings").data;
   const { config } = form.values;
   const offered = (name: string) => name === config.renderer || server?.renderers.includes(name);
@@ -36,31 +38,35 @@ export function CaptureFields({ form }: { form: Form }) {
         </Checkbox.Group>
       )}
       {inBrowser && (
-        <Tick
+        <CheckboxField
           form={form}
           path="config.screenshots"
           label="Take screenshots"
           description="Thumbnails and the comparison of pictures in QA need them."
-          usually
+          defaultValue
         />
       )}
-      <Tick form={form} path="config.blockAds" label="Block adverts" />
-      <Tick
+      <CheckboxField form={form} path="config.blockAds" label="Block adverts" />
+      <CheckboxField
         form={form}
         path="config.ocr"
         label="Read scans and images"
         description="With OCR, after the crawl, so that their text can be searched."
       />
-      <Tick form={form} path="config.transcribe" label="Transcribe audio and video files" />
+      <CheckboxField
+        form={form}
+        path="config.transcribe"
+        label="Transcribe audio and video files"
+      />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <Amount
+        <NumberField
           form={form}
           path="config.pageLoadTimeout"
           label="Longest wait for a page, in seconds"
           placeholder={String(server?.defaultPageLoadTimeSeconds ?? "")}
-          none={null}
+          emptyValue={null}
         />
-        <Amount
+        <NumberField
           form={form}
           path="config.pageExtraDelay"
           label="Pause between pages, in seconds"
@@ -68,25 +74,25 @@ export function CaptureFields({ form }: { form: Form }) {
         />
         {inBrowser && (
           <>
-            <Amount
+            <NumberField
               form={form}
               path="config.behaviorTimeout"
               label="Longest time on a page, in seconds"
               placeholder={String(server?.defaultBehaviorTimeSeconds ?? "")}
-              none={null}
+              emptyValue={null}
             />
-            <Amount
+            <NumberField
               form={form}
               path="config.postLoadDelay"
               label="Wait after loading, in seconds"
               placeholder="0"
             />
-            <Amount
+            <NumberField
               form={form}
               path="config.workers"
               label="Tabs in each worker"
               placeholder={String(server?.numBrowsers ?? "")}
-              none={null}
+              emptyValue={null}
               min={1}
               max={8}
             />

@@ -1,10 +1,12 @@
+/** Provides the workflow form's fields for description, tags and collections. */
+
 import { MultiSelect, TagsInput, Textarea } from "@mantine/core";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
-import type { Form } from "@/shared/workflows/draft";
+import type { DraftForm } from "@/shared/workflows/draft";
 import { ErrorState } from "@/ui/states";
 
-export function DescriptionFields({ form }: { form: Form }) {
+export function DescriptionFields({ form }: { form: DraftForm }) {
   const params = { path: { oid: useOrg().oid } };
   const tags = api.useQuery("get", "/api/orgs/{oid}/crawlconfigs/tags", { params });
   const collections = api.useQuery("get", "/api/orgs/{oid}/collections", {

@@ -1,9 +1,11 @@
+/** Shows the page on which a saved workflow is edited. */
+
 import { useParams } from "@tanstack/react-router";
 import { useOrg } from "@/session/context";
 import { ForCrawlers } from "@/session/ForCrawlers";
 import { draftOf, workflowName } from "@/shared/workflows/draft";
-import { update } from "@/shared/workflows/save";
-import { useSource } from "@/shared/workflows/seeds";
+import { updateWorkflow } from "@/shared/workflows/save";
+import { useSavedWorkflow } from "@/shared/workflows/seeds";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/states";
@@ -12,7 +14,7 @@ import { WorkflowForm } from "./WorkflowForm";
 export default function EditWorkflow() {
   const { slug } = useOrg();
   const { id = "" } = useParams({ strict: false });
-  const query = useSource(id);
+  const query = useSavedWorkflow(id);
   const workflow = query.data?.workflow;
   const back = { to: "/orgs/$slug/workflows/$id", params: { slug, id } } as const;
   return (
@@ -32,7 +34,7 @@ export default function EditWorkflow() {
                 editing
                 initial={draftOf(source.workflow, source.seeds)}
                 source={source}
-                save={(...form) => update(source, ...form)}
+                save={(...form) => updateWorkflow(source, ...form)}
                 cancel={
                   <ButtonLink {...back} variant="subtle" color="gray">
                     Cancel

@@ -1,18 +1,20 @@
+/** Shows the page on which a workflow is created, afresh or as a copy. */
+
 import { useOrg } from "@/session/context";
 import { ForCrawlers } from "@/session/ForCrawlers";
 import { draftOf, newDraft, workflowName } from "@/shared/workflows/draft";
-import { create } from "@/shared/workflows/save";
-import { type Source, useSource } from "@/shared/workflows/seeds";
-import { useAddress } from "@/ui/address";
+import { createWorkflow } from "@/shared/workflows/save";
+import { type SavedWorkflow, useSavedWorkflow } from "@/shared/workflows/seeds";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { useQueryParams } from "@/ui/queryParams";
 import { Loaded } from "@/ui/states";
 import { WorkflowForm } from "./WorkflowForm";
 
-/** `?copy=` names a workflow to start from. */
+/** Shows the empty form, or with `?copy=` one that is filled from that workflow. */
 export default function NewWorkflow() {
   const { slug } = useOrg();
-  const [{ copy }] = useAddress();
+  const [{ copy }] = useQueryParams();
   return (
     <Page
       title="New workflow"
@@ -22,16 +24,20 @@ export default function NewWorkflow() {
         </TextLink>
       }
     >
-      <ForCrawlers>{copy ? <Copy key={copy} id={copy} /> : <Creation />}</ForCrawlers>
+      <ForCrawlers>
+        {copy ? <CopyWorkflow key={copy} id={copy} /> : <NewWorkflowForm />}
+      </ForCrawlers>
     </Page>
   );
 }
 
-function Copy({ id }: { id: string }) {
-  return <Loaded query={useSource(id)}>{(source) => <Creation source={source} />}</Loaded>;
+function CopyWorkflow({ id }: { id: string }) {
+  return (
+    <Loaded query={useSavedWorkflow(id)}>{(source) => <NewWorkflowForm source={source} />}</Loaded>
+  );
 }
 
-function Creation({ source }: { source?: Source }) {
+function NewWorkflowForm({ source }: { source?: SavedWorkflow }) {
   const { oid, slug, org } = useOrg();
   const initial = source
     ? draftOf({ ...source.workflow, name: `${workflowName(source.workflow)} (copy)` }, source.seeds)
@@ -40,7 +46,7 @@ function Creation({ source }: { source?: Source }) {
     <WorkflowForm
       initial={initial}
       source={source}
-      save={(draft, _, runNow) => create(oid, draft, runNow, source?.seeds)}
+      save={(draft, _, runNow) => createWorkflow(oid, draft, runNow, source?.seeds)}
       cancel={
         <ButtonLink to="/orgs/$slug/workflows" params={{ slug }} variant="subtle" color="gray">
           Cancel

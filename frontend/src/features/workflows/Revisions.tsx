@@ -1,3 +1,5 @@
+/** Lists a workflow's earlier settings, and how each differed. */
+
 import { Box, Stack, Text } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -5,10 +7,10 @@ import { api, type Schemas } from "@/api/client";
 import { dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import type { Seed, Workflow } from "@/shared/workflows/draft";
-import { usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
-import { settingsInWords } from "./words";
+import { describeSettings } from "./labels";
 
 type Revision = Schemas["RevisionOut"];
 
@@ -63,8 +65,8 @@ type Props = { revision: Revision; workflow: Workflow; seeds?: Seed[] };
 
 function Differences({ revision, workflow, seeds }: Props) {
   const sameProfile = revision.profileid === workflow.profileid;
-  const then = flat(settingsInWords(revision, sameProfile ? workflow.profileName : null));
-  const now = flat(settingsInWords(workflow, workflow.profileName));
+  const then = flat(describeSettings(revision, sameProfile ? workflow.profileName : null));
+  const now = flat(describeSettings(workflow, workflow.profileName));
   const rows = Object.keys(now)
     .filter((label) => then[label] !== now[label])
     .map((label) => [label, then[label] || "Not set", `now ${now[label] || "not set"}`]);

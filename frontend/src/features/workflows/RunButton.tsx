@@ -1,3 +1,5 @@
+/** Provides the button that runs a workflow. */
+
 import { Button } from "@mantine/core";
 import { IconPlayerPlay } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
@@ -12,7 +14,7 @@ export function RunButton({ workflow, inList }: { workflow: Workflow; inList?: b
   const navigate = useNavigate();
   const crawl = (id: string) => ({ to: "/orgs/$slug/items/$id", params: { slug, id } }) as const;
   const run = api.useMutation("post", "/api/orgs/{oid}/crawlconfigs/{cid}/run", {
-    meta: { done: inList ? "The crawl has started." : undefined },
+    meta: { successMessage: inList ? "The crawl has started." : undefined },
     onSuccess: ({ started }) => inList || navigate(crawl(started)),
   });
   const look = inList ? { size: "xs", variant: "default" } : {};

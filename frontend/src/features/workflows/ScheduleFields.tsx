@@ -1,22 +1,24 @@
+/** Provides the workflow form's schedule fields, and previews the next runs. */
+
 import { Box, List, Select, SimpleGrid, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
-import type { Form } from "@/shared/workflows/draft";
-import { complaint } from "@/shared/workflows/problems";
-import { cronOf, FREQUENCIES, type Plan, planOf, WEEKDAYS } from "./cron";
-import { scheduleInWords } from "./words";
+import type { DraftForm } from "@/shared/workflows/draft";
+import { explainRefusal } from "@/shared/workflows/refusals";
+import { FREQUENCIES, parseCron, type Schedule, toCron, WEEKDAYS } from "./cron";
+import { describeSchedule } from "./labels";
 
 const DAYS = Array.from({ length: 28 }, (_, index) => String(index + 1));
 const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 
-export function ScheduleFields({ form }: { form: Form }) {
+export function ScheduleFields({ form }: { form: DraftForm }) {
   const { schedule, scheduleTimezone } = form.values;
-  const [plan, setPlan] = useState(() => planOf(schedule));
-  const change = (changes: Partial<Plan>) => {
-    const expression = cronOf({ ...plan, ...changes });
+  const [plan, setPlan] = useState(() => parseCron(schedule));
+  const change = (changes: Partial<Schedule>) => {
+    const expression = toCron({ ...plan, ...changes });
     setPlan({ ...plan, ...changes, expression });
     form.setFieldValue("schedule", expression);
   };
@@ -91,7 +93,7 @@ function NextRuns(props: { schedule: string; timezone: string }) {
   if (error) {
     return (
       <Text size="sm" c="var(--mantine-color-error)" role="alert">
-        {complaint(error).text}
+        {explainRefusal(error).text}
       </Text>
     );
   }
@@ -103,7 +105,7 @@ function NextRuns(props: { schedule: string; timezone: string }) {
   });
   return (
     <Box fz="sm" aria-busy={isPlaceholderData}>
-      {scheduleInWords(schedule, timezone)}. The next runs, by the clock there:
+      {describeSchedule(schedule, timezone)}. The next runs, by the clock there:
       <List size="sm" c="dimmed" mt={4} aria-label="Next runs">
         {data.runs.map((it) => (
           <List.Item key={it}>{there.format(new Date(it))}</List.Item>

@@ -1,13 +1,15 @@
+/** Tells whether a URL would be crawled with the settings in the form. */
+
 import { Alert, Box, Stack, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconCheck, IconX } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { body, client, type Schemas } from "@/api/client";
+import { client, replyBody, type Schemas } from "@/api/client";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
 import type { Draft, Seed } from "@/shared/workflows/draft";
-import { complaint } from "@/shared/workflows/problems";
+import { explainRefusal } from "@/shared/workflows/refusals";
 import { seedsOf } from "@/shared/workflows/seeds";
 
 function answer({ verdict, seed, pattern, action }: Schemas["ScopeAnswer"]) {
@@ -43,7 +45,7 @@ export function ScopeCheck({ draft, known, cid }: Props) {
     async queryFn() {
       const stored = seedFileId || (cid && !seedText.trim());
       const seeds = stored ? undefined : await seedsOf(oid, seedText, known);
-      return body(
+      return replyBody(
         client.POST("/api/orgs/{oid}/crawlconfigs/check-scope", {
           params: { path: { oid } },
           body: { url: withScheme(url), config: { ...config, seeds }, profileid, cid },
@@ -52,7 +54,7 @@ export function ScopeCheck({ draft, known, cid }: Props) {
     },
   });
   const crawled = data && ["seed", "in_scope", "extra_hop"].includes(data.verdict);
-  const problem = error && complaint(error);
+  const problem = error && explainRefusal(error);
   return (
     <Stack gap="xs">
       <TextInput

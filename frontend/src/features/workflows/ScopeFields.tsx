@@ -1,10 +1,12 @@
+/** Provides the workflow form's fields for which pages are crawled. */
+
 import { Select, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { asList, type Form } from "@/shared/workflows/draft";
-import { Lines } from "./fields";
-import { SCOPES, scopeInWords } from "./words";
+import { asList, type DraftForm } from "@/shared/workflows/draft";
+import { LinesField } from "./fields";
+import { describeScope, SCOPES } from "./labels";
 
-export function ScopeFields({ form, onlySeed }: { form: Form; onlySeed?: string }) {
+export function ScopeFields({ form, onlySeed }: { form: DraftForm; onlySeed?: string }) {
   const { config } = form.values;
   // Once it holds something it stays: patterns add to every kind of scope.
   const [hadPatterns, setHadPatterns] = useState(false);
@@ -20,11 +22,11 @@ export function ScopeFields({ form, onlySeed }: { form: Form; onlySeed?: string 
           {...form.getInputProps("config.scopeType")}
         />
         <Text size="sm" className="anywhere" aria-live="polite">
-          {scopeInWords(config, onlySeed)}
+          {describeScope(config, onlySeed)}
         </Text>
       </Stack>
       {(config.scopeType === "custom" || hadPatterns) && (
-        <Lines
+        <LinesField
           form={form}
           path="config.include"
           label="Patterns to include"
@@ -32,7 +34,7 @@ export function ScopeFields({ form, onlySeed }: { form: Form; onlySeed?: string 
           placeholder="example\.org/(news|events)/"
         />
       )}
-      <Lines
+      <LinesField
         form={form}
         path="config.exclude"
         label="Patterns to exclude"

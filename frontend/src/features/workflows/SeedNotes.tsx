@@ -1,9 +1,11 @@
+/** Shows the server's notes on the lines of a seed list. */
+
 import { Badge, Box, Stack, Table, Text } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { count, plural } from "@/lib/format";
 
 const SHOWN = 200;
-// Lines that were left out come first: they are the ones to mend.
+// Lines that were left out come first: they are the ones to fix.
 const VERDICTS = {
   rejected: ["Left out", "red"],
   notice: ["Note", "yellow"],

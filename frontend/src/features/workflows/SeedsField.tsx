@@ -1,3 +1,5 @@
+/** Takes a workflow's seeds, typed or as an uploaded file. */
+
 import { Button, FileButton, Group, Progress, Stack, Text, Textarea } from "@mantine/core";
 import { IconFileText, IconUpload } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
@@ -5,18 +7,18 @@ import { useEffect, useState } from "react";
 import { api, client, type Schemas } from "@/api/client";
 import { upload } from "@/api/upload";
 import { useOrg } from "@/session/context";
-import type { Form } from "@/shared/workflows/draft";
+import type { DraftForm } from "@/shared/workflows/draft";
 import { ErrorState, Loaded, type Query } from "@/ui/states";
 import { CODE_INPUT } from "./fields";
 import { SeedNotes } from "./SeedNotes";
 
-type Props = { form: Form; read: Query<Schemas["SeedsRead"]>; hint?: string };
+type Props = { form: DraftForm; read: Query<Schemas["SeedsRead"]>; hint?: string };
 
 export function SeedsField({ form, read, hint }: Props) {
   const { oid, mayAdd } = useOrg();
   const [share, setShare] = useState(0);
   const send = useMutation({
-    meta: { inline: true, readsOnly: true },
+    meta: { inlineError: true, skipsRefresh: true },
     mutationFn: (file: File) =>
       upload<Schemas["SeedFileAdded"]>(
         `/api/orgs/${oid}/files/seedFile?${new URLSearchParams({ filename: file.name })}`,

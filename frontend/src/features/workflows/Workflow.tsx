@@ -1,3 +1,5 @@
+/** Shows one workflow, with tabs for its crawls, settings, seeds and revisions. */
+
 import { ActionIcon, Alert, Card, Menu } from "@mantine/core";
 import { IconDots } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
@@ -79,7 +81,7 @@ function Actions({ workflow }: { workflow: Saved }) {
   const { id, inactive } = workflow;
   const navigate = useNavigate();
   const remove = api.useMutation("delete", "/api/orgs/{oid}/crawlconfigs/{cid}", {
-    meta: { done: "The workflow is deleted." },
+    meta: { successMessage: "The workflow is deleted." },
     onSuccess: () => navigate({ to: "/orgs/$slug/workflows", params: { slug }, replace: true }),
   });
   const duplicate = () =>

@@ -1,3 +1,5 @@
+/** Lists the crawls of one workflow. */
+
 import { IconArchive } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
@@ -5,9 +7,9 @@ import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { StateBadge } from "@/shared/items/crawlState";
 import type { Workflow } from "@/shared/workflows/draft";
-import { usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
+import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 
 export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
@@ -41,26 +43,30 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
           ),
         },
         { title: "State", cell: (it) => <StateBadge state={it.state} /> },
-        { title: "Started by", from: "md", cell: (it) => (it.manual ? it.userName : "Schedule") },
+        {
+          title: "Started by",
+          visibleFrom: "md",
+          cell: (it) => (it.manual ? it.userName : "Schedule"),
+        },
         {
           title: "Took",
-          from: "md",
-          right: true,
+          visibleFrom: "md",
+          alignRight: true,
           cell: ({ started, finished }) =>
             finished && duration((Date.parse(finished) - Date.parse(started)) / 1000),
         },
         {
           title: "Pages",
           sortBy: "pageCount",
-          from: "xs",
-          right: true,
+          visibleFrom: "xs",
+          alignRight: true,
           cell: (it) => count(it.finished ? it.pageCount : it.stats.done),
         },
         {
           title: "Size",
           sortBy: "fileSize",
-          from: "xs",
-          right: true,
+          visibleFrom: "xs",
+          alignRight: true,
           cell: (it) => bytes(it.finished ? it.fileSize : it.stats.size),
         },
       ]}

@@ -1,3 +1,5 @@
+/** Assembles the form that creates and edits workflows. */
+
 import { Alert, Button, Group, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useDebouncedValue } from "@mantine/hooks";
@@ -6,10 +8,10 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Draft, nameAfter } from "@/shared/workflows/draft";
-import { complaint } from "@/shared/workflows/problems";
+import { type Draft, nameFromSeed } from "@/shared/workflows/draft";
+import { explainRefusal } from "@/shared/workflows/refusals";
 import { type Saved, useOpenSaved } from "@/shared/workflows/save";
-import { type Source, seedsQuery } from "@/shared/workflows/seeds";
+import { type SavedWorkflow, seedsQuery } from "@/shared/workflows/seeds";
 import { Section } from "@/ui/Page";
 import { AdvancedFields } from "./AdvancedFields";
 import { ScheduleFields } from "./ScheduleFields";
@@ -20,7 +22,7 @@ import { SeedsField } from "./SeedsField";
 type Props = {
   initial: Draft;
   /** The workflow that is being edited or copied. */
-  source?: Source;
+  source?: SavedWorkflow;
   editing?: boolean;
   save: (draft: Draft, initial: Draft, runNow: boolean) => Promise<Saved>;
   cancel: ReactNode;
@@ -37,12 +39,12 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
   });
   const urls = (text.trim() && !form.values.config.seedFileId && read.data?.urls) || [];
   const saving = useMutation({
-    meta: { inline: true },
+    meta: { inlineError: true },
     mutationFn: (runNow: boolean) => save(form.values, form.getInitialValues(), runNow),
     onMutate: () => form.clearErrors(),
     onSuccess: useOpenSaved(),
     onError(error) {
-      const { path, text } = complaint(error);
+      const { path, text } = explainRefusal(error);
       if (path) form.setFieldError(path, text);
     },
   });
@@ -58,7 +60,7 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
           <SeedsField form={form} read={read} hint={source && seedsHint(source, editing)} />
           <TextInput
             label="Name"
-            placeholder={nameAfter(urls[0] ?? "") || "Taken from the first seed if left empty"}
+            placeholder={nameFromSeed(urls[0] ?? "") || "Taken from the first seed if left empty"}
             maxLength={500}
             {...form.getInputProps("name")}
           />
@@ -77,7 +79,7 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
         <AdvancedFields form={form} />
         {saving.error && (
           <Alert color="red" icon={<IconAlertCircle />} title="Not saved" className="anywhere">
-            {complaint(saving.error).text}
+            {explainRefusal(saving.error).text}
           </Alert>
         )}
         <Group gap="xs">
@@ -104,7 +106,7 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
   );
 }
 
-function seedsHint({ workflow, seeds }: Source, editing?: boolean) {
+function seedsHint({ workflow, seeds }: SavedWorkflow, editing?: boolean) {
   const all = plural(workflow.seedCount, "seed");
   if (seeds.length) return editing ? "" : "A password in one of them is not copied.";
   if (editing) return `Leave this empty to keep the workflow's ${all}.`;

@@ -1,12 +1,14 @@
+/** Lists a workflow's seeds, with any settings of their own. */
+
 import { Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { asList, type Seed, type Workflow } from "@/shared/workflows/draft";
-import { usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
-import { SCOPES } from "./words";
+import { usePaging } from "@/ui/queryParams";
+import { SCOPES } from "./labels";
 
 export function WorkflowSeeds({ workflow }: { workflow: Workflow }) {
   const query = api.useQuery(
@@ -34,7 +36,7 @@ export function WorkflowSeeds({ workflow }: { workflow: Workflow }) {
   );
 }
 
-/** Only the API can set these. They replace the workflow's, so they have to show somewhere. */
+/** Describes a seed's own settings. Only the API sets them, but they replace the workflow's. */
 function ownSettings({ scopeType, include, exclude, depth, extraHops, sitemap }: Seed) {
   const parts = [
     scopeType && SCOPES[scopeType],

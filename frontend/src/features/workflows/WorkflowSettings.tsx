@@ -1,16 +1,18 @@
+/** Shows a workflow's settings for reading. */
+
 import { Box, Stack } from "@mantine/core";
 import { dateTime, plural } from "@/lib/format";
 import type { Workflow } from "@/shared/workflows/draft";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Page";
-import { scopeInWords, settingsInWords } from "./words";
+import { describeScope, describeSettings } from "./labels";
 
 export function WorkflowSettings({ workflow }: { workflow: Workflow }) {
   const { config, firstSeed, seedCount, created, createdByName, tags } = workflow;
-  const scope = scopeInWords(config ?? {}, seedCount === 1 ? firstSeed : undefined);
+  const scope = describeScope(config ?? {}, seedCount === 1 ? firstSeed : undefined);
   const collections = workflow.autoAddCollections.length;
   const groups = {
-    ...settingsInWords(workflow, workflow.profileName),
+    ...describeSettings(workflow, workflow.profileName),
     Record: {
       Created: [dateTime(created), createdByName].filter(Boolean).join(" by "),
       Tags: tags.join(", "),

@@ -1,3 +1,5 @@
+/** Lists the organisation's workflows. */
+
 import { Badge, Box, Button, Group, Select, Text } from "@mantine/core";
 import { IconPlus, IconRoute } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -6,11 +8,11 @@ import { bytes, count, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { StateBadge } from "@/shared/items/crawlState";
 import { type Workflow, workflowName } from "@/shared/workflows/draft";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable, useSorting } from "@/ui/DataTable";
-import { Filter } from "@/ui/Filter";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Empty } from "@/ui/states";
 import { RunButton } from "./RunButton";
 
@@ -23,7 +25,7 @@ const KINDS = [
 
 export default function Workflows() {
   const { oid, slug, isCrawler } = useOrg();
-  const [{ q, show, tag }, change] = useAddress();
+  const [{ q, show, tag }, change] = useQueryParams();
   const sorting = useSorting("-modified");
   const path = { oid };
   const wanted = { search: q, tag: tag ? [tag] : undefined };
@@ -61,7 +63,7 @@ export default function Workflows() {
     <Page title="Workflows" about="What to crawl, how, and when." actions={add}>
       {(isFiltered || query.data?.total !== 0) && (
         <Group gap="xs">
-          <Filter name="q" label="Find by name or first seed" maxLength={200} />
+          <SearchFilter name="q" label="Find by name or first seed" maxLength={200} />
           <Select placeholder="All workflows" data={KINDS} {...choice("show", "Show", show)} />
           {!!tags?.length && (
             <Select
@@ -81,17 +83,22 @@ export default function Workflows() {
         rowKey={(it) => it.id}
         columns={[
           { title: "Name", sortBy: "name", grow: true, cell: (it) => <Name workflow={it} /> },
-          { title: "Last crawl", sortBy: "lastRun", from: "sm", cell: lastCrawl },
+          { title: "Last crawl", sortBy: "lastRun", visibleFrom: "sm", cell: lastCrawl },
           {
             title: "Next run",
-            from: "md",
+            visibleFrom: "md",
             cell: (it) => (it.nextRun ? dateTime(it.nextRun) : dimmed("Not scheduled")),
           },
-          { title: "Size", from: "lg", right: true, cell: (it) => bytes(it.totalSize) },
-          { title: "Changed", sortBy: "modified", from: "lg", cell: (it) => dateTime(it.modified) },
+          { title: "Size", visibleFrom: "lg", alignRight: true, cell: (it) => bytes(it.totalSize) },
+          {
+            title: "Changed",
+            sortBy: "modified",
+            visibleFrom: "lg",
+            cell: (it) => dateTime(it.modified),
+          },
           isCrawler && {
             title: "Crawl",
-            right: true,
+            alignRight: true,
             cell: (it) => <RunButton workflow={it} inList />,
           },
         ]}

@@ -1,3 +1,5 @@
+/** Converts between a cron expression and the schedule fields of the form. */
+
 export const FREQUENCIES = {
   never: "Only when started by hand",
   daily: "Every day",
@@ -8,7 +10,7 @@ export const FREQUENCIES = {
 
 export const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 
-export type Plan = {
+export type Schedule = {
   every: keyof typeof FREQUENCIES;
   time: string;
   weekday: string;
@@ -19,7 +21,7 @@ export type Plan = {
 // Days after the 28th are not in every month, so they count as custom.
 const SIMPLE = /^([0-5]?\d) ([01]?\d|2[0-3]) (?:\* \* ([0-6*])|([1-9]|1\d|2[0-8]) \* \*)$/;
 
-export function planOf(expression: string): Plan {
+export function parseCron(expression: string): Schedule {
   const usual = { time: "02:00", weekday: "1", day: "1", expression };
   const [, minute, hour, weekday, day] = expression.match(SIMPLE) ?? [];
   if (!minute || !hour) return { ...usual, every: expression.trim() ? "custom" : "never" };
@@ -29,7 +31,7 @@ export function planOf(expression: string): Plan {
   return { ...usual, time, every: "daily" };
 }
 
-export function cronOf({ every, time, weekday, day, expression }: Plan) {
+export function toCron({ every, time, weekday, day, expression }: Schedule) {
   const [hour = 0, minute = 0] = time.split(":").map(Number);
   return {
     never: "",

@@ -1,20 +1,30 @@
+/** Provides number, checkbox and list inputs that are bound to the workflow form. */
+
 import { Checkbox, NumberInput, type NumberInputProps, Textarea } from "@mantine/core";
 import { useState } from "react";
-import type { Form } from "@/shared/workflows/draft";
+import type { DraftForm } from "@/shared/workflows/draft";
 
-type Field = { form: Form; path: string; label: string; description?: string };
+type Field = { form: DraftForm; path: string; label: string; description?: string };
 
-type AmountProps = Field & {
+type NumberFieldProps = Field & {
   /** Stored units in one that is shown, such as 60 for minutes. */
-  per?: number;
+  unitSize?: number;
   /** What an empty box stands for. */
-  none?: number | null;
+  emptyValue?: number | null;
 } & Pick<NumberInputProps, "placeholder" | "min" | "max">;
 
-export function Amount({ form, path, per = 1, none = 0, ...rest }: AmountProps) {
+export function NumberField({
+  form,
+  path,
+  unitSize = 1,
+  emptyValue = 0,
+  ...rest
+}: NumberFieldProps) {
   const { value, error } = form.getInputProps(path);
   // Its own text, or the 0 of "0.5" would be taken for "no limit" and vanish.
-  const [text, setText] = useState<string | number>((value ?? none) === none ? "" : value / per);
+  const [text, setText] = useState<string | number>(
+    (value ?? emptyValue) === emptyValue ? "" : value / unitSize,
+  );
   return (
     <NumberInput
       value={text}
@@ -22,20 +32,25 @@ export function Amount({ form, path, per = 1, none = 0, ...rest }: AmountProps) 
       onChange={(typed) => {
         setText(typed);
         const number = Number.parseFloat(String(typed));
-        form.setFieldValue(path, Number.isNaN(number) ? none : Math.round(number * per));
+        form.setFieldValue(path, Number.isNaN(number) ? emptyValue : Math.round(number * unitSize));
       }}
       allowNegative={false}
-      allowDecimal={per > 1}
+      allowDecimal={unitSize > 1}
       hideControls
       {...rest}
     />
   );
 }
 
-export function Tick({ form, path, usually = false, ...rest }: Field & { usually?: boolean }) {
+export function CheckboxField({
+  form,
+  path,
+  defaultValue = false,
+  ...rest
+}: Field & { defaultValue?: boolean }) {
   return (
     <Checkbox
-      checked={!!(form.getInputProps(path).value ?? usually)}
+      checked={!!(form.getInputProps(path).value ?? defaultValue)}
       onChange={(event) => form.setFieldValue(path, event.currentTarget.checked)}
       {...rest}
     />
@@ -50,7 +65,7 @@ export const CODE_INPUT = {
 };
 
 /** A list of texts, one on each line. */
-export function Lines({ form, path, ...rest }: Field & { placeholder?: string }) {
+export function LinesField({ form, path, ...rest }: Field & { placeholder?: string }) {
   const { value, error } = form.getInputProps(path);
   const [text, setText] = useState([value ?? []].flat().join("\n"));
   return (
@@ -70,8 +85,8 @@ export function Lines({ form, path, ...rest }: Field & { placeholder?: string })
   );
 }
 
-/** Mantine's inputs take no null. */
-export function textProps(form: Form, path: string) {
+/** Binds a text input to the form, with "" for null, which Mantine's inputs do not take. */
+export function textProps(form: DraftForm, path: string) {
   const props = form.getInputProps(path);
   return { ...props, value: props.value ?? "" };
 }

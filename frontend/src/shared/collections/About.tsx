@@ -1,12 +1,14 @@
+/** Describes a collection, for members and for visitors. */
+
 import { Card, Grid, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { bytes, count } from "@/lib/format";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Page";
-import type { Collection } from "./access";
 import { Cover } from "./Cover";
+import type { Collection } from "./collection";
+import { capturePeriod } from "./collection";
 import { Description } from "./Description";
-import { period } from "./summary";
 
 export function About({ collection, children }: { collection: Collection; children?: ReactNode }) {
   const { description, thumbnail, topPageHosts, tags } = collection;
@@ -35,7 +37,7 @@ export function About({ collection, children }: { collection: Collection; childr
           )}
           <Facts
             facts={{
-              Captured: period(collection),
+              Captured: capturePeriod(collection),
               Pages: count(collection.pageCount),
               Size: bytes(collection.totalSize),
               "Main sites": topPageHosts.map((it) => it.host).join(", "),

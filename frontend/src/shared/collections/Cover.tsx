@@ -1,6 +1,8 @@
+/** Shows the picture that stands for a collection. */
+
 import { AspectRatio, Center, Image } from "@mantine/core";
 import { IconBooks } from "@tabler/icons-react";
-import type { Collection } from "./access";
+import type { Collection } from "./collection";
 
 /** A collection's thumbnail, as wide as its parent, or a placeholder. */
 export function Cover({ collection: { thumbnail } }: { collection: Collection }) {

@@ -1,8 +1,10 @@
+/** Renders a collection's description safely. */
+
 import { Anchor, Typography } from "@mantine/core";
 import type { ReactNode } from "react";
 import Markdown, { type Components } from "react-markdown";
 
-const outward = (href: string | undefined, text: ReactNode) =>
+const externalLink = (href: string | undefined, text: ReactNode) =>
   href ? (
     <Anchor href={href} inherit td="underline" target="_blank" rel="noopener noreferrer nofollow">
       {text}
@@ -15,13 +17,13 @@ const COMPONENTS: Components = {
   // They rank below the page's own headings.
   h1: "h3",
   h2: "h3",
-  a: ({ href, children }) => outward(href, children),
+  a: ({ href, children }) => externalLink(href, children),
   // The page may load nothing from another site.
-  img: ({ src, alt }) => outward(src, alt || src),
+  img: ({ src, alt }) => externalLink(src, alt || src),
   pre: ({ children }) => <pre style={{ whiteSpace: "pre-wrap" }}>{children}</pre>,
 };
 
-/** Markdown. HTML in it is shown as text. */
+/** Renders markdown. HTML in it is shown as text. */
 export function Description({ text }: { text: string }) {
   return (
     <Typography className="anywhere" maw="72ch">

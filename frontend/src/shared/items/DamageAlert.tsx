@@ -1,3 +1,5 @@
+/** Warns that some stored files are damaged. */
+
 import { Alert, Stack, Text } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { dateTime, plural } from "@/lib/format";

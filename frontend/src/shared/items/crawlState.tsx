@@ -1,3 +1,5 @@
+/** Names, groups and explains the states of a crawl. */
+
 import { Badge } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 
@@ -27,15 +29,16 @@ const STATES: Record<State, [label: string, color: string, why?: string]> = {
   skipped_time_quota_reached: ["Skipped", "orange", "The crawl minutes were used up."],
 };
 
-const named = (start: RegExp) => (Object.keys(STATES) as State[]).filter((it) => start.test(it));
+const statesMatching = (start: RegExp) =>
+  (Object.keys(STATES) as State[]).filter((it) => start.test(it));
 
-export const SUCCESSFUL = named(/^(complete|stopped)/);
-export const FAILED = named(/^(canceled|failed|skipped)/);
-export const PAUSED = named(/^paused/);
-export const ACTIVE = named(/^(?!complete|stopped|canceled|failed|skipped)/);
+export const SUCCESSFUL = statesMatching(/^(complete|stopped)/);
+export const FAILED = statesMatching(/^(canceled|failed|skipped)/);
+export const PAUSED = statesMatching(/^paused/);
+export const ACTIVE = statesMatching(/^(?!complete|stopped|canceled|failed|skipped)/);
 
 /** Why a crawl waits or has ended, if there is more to say than the state's name. */
-export const explain = (state: State, reason?: string | null) => reason || STATES[state][2];
+export const explainState = (state: State, reason?: string | null) => reason || STATES[state][2];
 
 export function StateBadge({ state }: { state: State }) {
   const [label, color, why] = STATES[state];

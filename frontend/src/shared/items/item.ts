@@ -1,3 +1,5 @@
+/** Defines the type of an item, which is a crawl or an upload, and how it is named. */
+
 import type { Schemas } from "@/api/client";
 
 export type Item = Schemas["CrawlOut"];
@@ -6,5 +8,5 @@ export const itemName = (item: Item) => item.name || item.firstSeed || item.id;
 
 export const JOB_NAMES = { crawl: "Crawl job", batch: "Batch job" } as const;
 
-/** The path parameters of its routes. */
-export const pathOf = (item: Item) => ({ oid: item.oid, crawl_id: item.id });
+/** Gives the path parameters of the API's routes for one item. */
+export const itemPathParams = (item: Item) => ({ oid: item.oid, crawl_id: item.id });

@@ -1,3 +1,5 @@
+/** Names and describes the members' roles, and lets an admin choose one. */
+
 import { Radio, type RadioGroupProps, Stack } from "@mantine/core";
 import { ROLES } from "@/session/context";
 

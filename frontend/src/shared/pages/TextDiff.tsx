@@ -1,3 +1,5 @@
+/** Shows the lines by which two texts of a page differ. */
+
 import { Box, Group, Text, VisuallyHidden } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { count, plural } from "@/lib/format";

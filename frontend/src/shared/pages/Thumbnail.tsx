@@ -1,7 +1,9 @@
+/** Loads and shows the thumbnail of an archived page. */
+
 import { IconFileText } from "@tabler/icons-react";
 import { useState } from "react";
 import { useOrg } from "@/session/context";
-import { Frame, Picture } from "./Frame";
+import { Picture, PictureFrame } from "./PictureFrame";
 import { usePicture } from "./picture";
 
 type Props = { crawlId: string; page: { id: string; url: string; lane: string } };
@@ -12,12 +14,12 @@ export function Thumbnail({ crawlId, page }: Props) {
   const { url, isMissing, error } = usePicture(page.lane === "http" ? null : path);
   const [damaged, setDamaged] = useState<string>();
   return (
-    <Frame>
+    <PictureFrame>
       {url && url !== damaged ? (
         <Picture src={url} alt={`Thumbnail of ${page.url}`} onError={() => setDamaged(url)} />
       ) : (
         (isMissing || error || url) && <IconFileText size={24} stroke={1.25} aria-hidden />
       )}
-    </Frame>
+    </PictureFrame>
   );
 }

@@ -1,3 +1,5 @@
+/** Loads images from routes that need a login. */
+
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { request } from "@/api/client";
@@ -12,7 +14,7 @@ async function fetchPicture(path: string, signal: AbortSignal) {
   }
 }
 
-/** An image that needs the token, which `<img>` cannot send. A null path asks for nothing. */
+/** Fetches an image with the token, which `<img>` cannot send. A null path fetches nothing. */
 export function usePicture(path: string | null) {
   const { data, error, refetch } = useQuery({
     queryKey: ["picture", path],

@@ -1,15 +1,21 @@
+/** Lists an archive's pages, so that the reader can find and open one. */
+
 import { Card, Group, NavLink, Pagination, ScrollArea, Stack, Text } from "@mantine/core";
 import { plural } from "@/lib/format";
-import { useAddress, usePaging } from "@/ui/address";
-import { Filter } from "@/ui/Filter";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Loaded } from "@/ui/states";
-import type { Place } from "../../../player/messages";
-import { type Archive, stamp, usePages } from "./archive";
+import type { PageCapture } from "../../../player/messages";
+import { type Archive, toTimestamp, usePages } from "./archive";
 
-type Props = { archive: Archive; current: string; onOpen: (place: Place, pageId: string) => void };
+type Props = {
+  archive: Archive;
+  current: string;
+  onOpen: (place: PageCapture, pageId: string) => void;
+};
 
 export function PageList({ archive, current, onOpen }: Props) {
-  const [{ find }, change] = useAddress();
+  const [{ find }, change] = useQueryParams();
   const paging = usePaging(50);
   const pages = usePages(archive, { ...paging, search: find });
   const total = pages.data?.total ?? 0;
@@ -22,7 +28,7 @@ export function PageList({ archive, current, onOpen }: Props) {
       h={{ base: 360, md: "max(30rem, 100dvh - 16rem)" }}
     >
       <Stack gap="xs" h="100%">
-        <Filter name="find" label="Find by title or URL" flex="none" />
+        <SearchFilter name="find" label="Find by title or URL" flex="none" />
         <ScrollArea flex={1} scrollbars="y" styles={{ content: { display: "block", minWidth: 0 } }}>
           <Loaded query={pages}>
             {({ items }) =>
@@ -38,7 +44,7 @@ export function PageList({ archive, current, onOpen }: Props) {
                   label={it.title || it.url}
                   description={it.url}
                   styles={{ description: { opacity: 1, color: "var(--mantine-color-dimmed)" } }}
-                  onClick={() => onOpen({ url: it.url, ts: stamp(it.ts) }, it.id)}
+                  onClick={() => onOpen({ url: it.url, ts: toTimestamp(it.ts) }, it.id)}
                 />
               ))
             }

@@ -1,15 +1,17 @@
+/** Embeds the player, and exchanges messages with it. */
+
 import { ActionIcon, Box, Button, Card, Group, Stack, Text, TextInput } from "@mantine/core";
 import { IconArrowLeft, IconExternalLink, IconRefresh } from "@tabler/icons-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { dateTime } from "@/lib/format";
 import { Empty } from "@/ui/states";
-import type { FromPlayer, Place, ToPlayer } from "../../../player/messages";
-import { canMoveBeside, moveBesidePlayer } from "./sameSite";
+import type { FromPlayer, PageCapture, ToPlayer } from "../../../player/messages";
+import { canMoveToPlayerSite, moveToPlayerSite } from "./sameSite";
 
 type Props = {
   playerUrl: string;
-  place: Place;
-  onMove: (place: Place) => void;
+  place: PageCapture;
+  onMove: (place: PageCapture) => void;
   onReload: () => void;
 };
 
@@ -19,7 +21,7 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
   const latest = useRef({ request: 0, url, ts });
   const [isReady, setReady] = useState(false);
   const [isBlocked, setBlocked] = useState(false);
-  const [trail, setTrail] = useState<(Place & { isArchived: boolean })[]>([]);
+  const [trail, setTrail] = useState<(PageCapture & { isArchived: boolean })[]>([]);
   const [typed, setTyped] = useState<string | null>(null);
   const { origin } = new URL(playerUrl);
   const [shown, previous] = [trail.at(-1), trail.at(-2)];
@@ -29,7 +31,7 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
     if (source !== frame.current?.contentWindow) return;
     if (data?.type === "ready") setReady(true);
     if (data?.type === "blocked" && !isReady) {
-      if (canMoveBeside(playerUrl)) moveBesidePlayer().catch(() => setBlocked(true));
+      if (canMoveToPlayerSite(playerUrl)) moveToPlayerSite().catch(() => setBlocked(true));
       else setBlocked(true);
     }
     if (data?.type !== "shown" || data.request !== latest.current.request) return;
@@ -106,7 +108,7 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
             onBlur={() => setTyped(null)}
           />
           <Text size="sm" c="dimmed" px="xs" visibleFrom="md">
-            {shown?.isArchived === false ? "Not archived" : captured(ts)}
+            {shown?.isArchived === false ? "Not archived" : formatCaptureTime(ts)}
           </Text>
           <ActionIcon {...look} {...inNewTab} aria-label="Open in a new tab">
             <IconExternalLink size={18} />
@@ -130,7 +132,7 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
   );
 }
 
-function captured(ts: string) {
+function formatCaptureTime(ts: string) {
   const time = ts.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d).*/, "$1-$2-$3T$4:$5:$6Z");
   return time !== ts && Date.parse(time) ? dateTime(time) : "";
 }

@@ -1,10 +1,12 @@
+/** Lets the reader browse and replay an item or a collection. */
+
 import { Box, Flex } from "@mantine/core";
 import { IconPlayerPlay } from "@tabler/icons-react";
 import { type ComponentProps, useState } from "react";
-import { useAddress } from "@/ui/address";
+import { useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
-import type { Place } from "../../../player/messages";
-import { type Archive, stamp, usePages, usePlayerUrl } from "./archive";
+import type { PageCapture } from "../../../player/messages";
+import { type Archive, toTimestamp, usePages, usePlayerUrl } from "./archive";
 import { PageList } from "./PageList";
 import { Player } from "./Player";
 
@@ -16,12 +18,12 @@ type Props = {
 
 /** An archive's pages beside a player. The open page is `?url=&ts=` in the address. */
 export function Replay({ archive, home }: Props) {
-  const [{ url, ts, page }, change] = useAddress();
+  const [{ url, ts, page }, change] = useQueryParams();
   const [reloads, setReloads] = useState(0);
   const named = url ? { url, ts } : home;
   const first = usePages(archive, { pageSize: 25 }, !named);
   const start = named ?? first.data?.items.find((it) => it.isSeed) ?? first.data?.items[0];
-  const open = (place: Place) => void change({ url: place.url, ts: place.ts, page });
+  const open = (place: PageCapture) => void change({ url: place.url, ts: place.ts, page });
   if (!start) {
     return (
       <Loaded query={first}>
@@ -39,7 +41,7 @@ export function Replay({ archive, home }: Props) {
         <LinkedPlayer
           key={`${archive.id} ${reloads}`}
           archive={archive}
-          place={{ url: start.url, ts: stamp(start.ts) }}
+          place={{ url: start.url, ts: toTimestamp(start.ts) }}
           onMove={open}
           onReload={() => setReloads(reloads + 1)}
         />

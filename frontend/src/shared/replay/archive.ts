@@ -1,6 +1,8 @@
+/** Loads the pages and the player link of an item or a collection alike. */
+
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId } from "react";
-import { body, client } from "@/api/client";
+import { client, replyBody } from "@/api/client";
 
 export type Archive = {
   oid: string;
@@ -11,7 +13,7 @@ export type Archive = {
 type PageQuery = { search?: string; isSeed?: boolean; page?: number; pageSize: number };
 
 /** A time as players write it: 14 digits. */
-export const stamp = (time?: string | null) => (time ?? "").replace(/\D/g, "").slice(0, 14);
+export const toTimestamp = (time?: string | null) => (time ?? "").replace(/\D/g, "").slice(0, 14);
 
 export function usePlayerUrl({ oid, kind, id }: Archive) {
   const visit = useId();
@@ -28,7 +30,7 @@ export function usePlayerUrl({ oid, kind, id }: Archive) {
   // Each answer is a new link, which would start the player again under its reader.
   return useQuery({
     queryKey: ["player", kind, id, visit],
-    queryFn: () => body(calls[kind]()),
+    queryFn: () => replyBody(calls[kind]()),
     staleTime: "static",
     gcTime: 0,
   });
@@ -47,7 +49,7 @@ export function usePages({ oid, kind, id }: Archive, query: PageQuery, enabled =
   };
   return useQuery({
     queryKey: ["pages", kind, id, query],
-    queryFn: () => body(calls[kind]()),
+    queryFn: () => replyBody(calls[kind]()),
     enabled,
     placeholderData: keepPreviousData,
   });

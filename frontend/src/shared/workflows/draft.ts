@@ -1,3 +1,5 @@
+/** Turns a workflow, or the organisation's defaults, into the values of a form. */
+
 import type { UseFormReturnType } from "@mantine/form";
 import type { Schemas } from "@/api/client";
 
@@ -5,11 +7,11 @@ export type Workflow = Schemas["WorkflowOut"];
 export type Config = Omit<Schemas["ConfigIn"], "seeds">;
 export type Seed = Schemas["Seed"];
 
-/** Shaped like the request, so that the server's complaints find their fields. */
+/** Shaped like the request, so that the server's errors find their fields. */
 export type Draft = ReturnType<typeof draftOf>;
-export type Form = UseFormReturnType<Draft>;
+export type DraftForm = UseFormReturnType<Draft>;
 
-/** The whole config is carried along, including what the form has no field for. */
+/** Makes a form's values from a workflow. It keeps config that the form has no field for. */
 export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
   const { seeds: _, ...config } = from.config ?? {};
   return {
@@ -31,7 +33,7 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
   };
 }
 
-/** The server would apply the organisation's defaults too, but the form has to show them. */
+/** Makes a new workflow's values, so that the form shows the organisation's defaults. */
 export function newDraft(org: Schemas["OrgOut"]) {
   const set = Object.entries(org.crawlingDefaults ?? {}).filter(([, value]) => value !== null);
   const defaults: Partial<Workflow> & { dedupeCollId?: string } = Object.fromEntries(set);
@@ -54,8 +56,8 @@ export const localTimezone = () => Intl.DateTimeFormat().resolvedOptions().timeZ
 
 export const workflowName = (it: Pick<Workflow, "name" | "firstSeed">) => it.name || it.firstSeed;
 
-/** `https://user:password@example.org/news/` gives `example.org/news`. */
-export function nameAfter(seed: string) {
+/** Names a workflow: `https://user:password@example.org/news/` gives `example.org/news`. */
+export function nameFromSeed(seed: string) {
   const url = URL.parse(seed);
   return url ? (url.host + url.pathname).replace(/^www\.|\/$/g, "").slice(0, 200) : "";
 }

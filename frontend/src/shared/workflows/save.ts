@@ -1,22 +1,24 @@
+/** Creates or updates a workflow from a draft, and opens the result. */
+
 import { notifications } from "@mantine/notifications";
 import { useNavigate } from "@tanstack/react-router";
-import { body, client } from "@/api/client";
-import { changes } from "@/lib/changedFields";
+import { client, replyBody } from "@/api/client";
+import { changedFields } from "@/lib/changedFields";
 import { useOrg } from "@/session/context";
-import { asList, type Config, type Draft, nameAfter, type Seed } from "./draft";
-import { getWorkflow, type Source, seedsOf } from "./seeds";
+import { asList, type Config, type Draft, nameFromSeed, type Seed } from "./draft";
+import { getWorkflow, type SavedWorkflow, seedsOf } from "./seeds";
 
 export type Saved = { id: string; runNow: boolean; crawlId: string | null };
 
-export async function create(oid: string, draft: Draft, runNow: boolean, known?: Seed[]) {
+export async function createWorkflow(oid: string, draft: Draft, runNow: boolean, known?: Seed[]) {
   const { seedText, config, name, ...rest } = draft;
   const seeds = config.seedFileId ? undefined : await seedsOf(oid, seedText, known);
-  const added = await body(
+  const added = await replyBody(
     client.POST("/api/orgs/{oid}/crawlconfigs/", {
       params: { path: { oid } },
       body: {
         ...rest,
-        name: name.trim() || nameAfter(seeds?.[0]?.url ?? ""),
+        name: name.trim() || nameFromSeed(seeds?.[0]?.url ?? ""),
         config: { ...config, seeds },
         runNow,
       },
@@ -25,16 +27,21 @@ export async function create(oid: string, draft: Draft, runNow: boolean, known?:
   return { id: added.id, runNow, crawlId: added.run_now_job };
 }
 
-/** Only what was changed is sent, so that what others have changed meanwhile stays. */
-export async function update(source: Source, draft: Draft, initial: Draft, runNow: boolean) {
+/** Saves an edit. Only what was changed is sent, so that others' changes meanwhile stay. */
+export async function updateWorkflow(
+  source: SavedWorkflow,
+  draft: Draft,
+  initial: Draft,
+  runNow: boolean,
+) {
   const { id, oid } = source.workflow;
   const path = { oid, cid: id };
-  const { seedText, config: _, ...fields } = changes(initial, draft);
+  const { seedText, config: _, ...fields } = changedFields(initial, draft);
   const hasNewSeeds = seedText !== undefined && !draft.config.seedFileId;
   const seeds = hasNewSeeds ? await seedsOf(oid, seedText, source.seeds) : undefined;
-  const edited = changes(initial.config, draft.config);
+  const edited = changedFields(initial.config, draft.config);
   const config = { ...edited, ...(await mergedPatterns(path, initial.config, edited)), seeds };
-  const { started } = await body(
+  const { started } = await replyBody(
     client.PATCH("/api/orgs/{oid}/crawlconfigs/{cid}", {
       params: { path },
       body: { ...fields, config, runNow },

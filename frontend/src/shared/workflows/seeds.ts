@@ -1,37 +1,41 @@
+/** Loads a saved workflow's seeds, and has the server read a typed list of them. */
+
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import { body, client } from "@/api/client";
+import { client, replyBody } from "@/api/client";
 import { ApiError } from "@/api/errors";
 import { useOrg } from "@/session/context";
 import type { Seed, Workflow } from "./draft";
 
-const MOST_EDITABLE = 10_000;
+const MAX_EDITABLE_SEEDS = 10_000;
 
 /** A saved workflow. `seeds` is empty if they are in a file, or too many for a text box. */
-export type Source = { workflow: Workflow; seeds: Seed[] };
+export type SavedWorkflow = { workflow: Workflow; seeds: Seed[] };
 
-export function useSource(cid: string) {
+export function useSavedWorkflow(cid: string) {
   const path = { oid: useOrg().oid, cid };
   return useQuery({
     queryKey: ["workflow-source", path],
     // A form reads its values once, so it must not start from an old copy.
     gcTime: 0,
-    async queryFn(): Promise<Source> {
+    async queryFn(): Promise<SavedWorkflow> {
       const workflow = await getWorkflow(path);
-      if (workflow.config?.seedFileId || workflow.seedCount > MOST_EDITABLE) {
+      if (workflow.config?.seedFileId || workflow.seedCount > MAX_EDITABLE_SEEDS) {
         return { workflow, seeds: [] };
       }
-      const params = { path, query: { pageSize: MOST_EDITABLE } };
-      const seeds = await body(client.GET("/api/orgs/{oid}/crawlconfigs/{cid}/seeds", { params }));
+      const params = { path, query: { pageSize: MAX_EDITABLE_SEEDS } };
+      const seeds = await replyBody(
+        client.GET("/api/orgs/{oid}/crawlconfigs/{cid}/seeds", { params }),
+      );
       return { workflow, seeds: seeds.items };
     },
   });
 }
 
 export const getWorkflow = (path: { oid: string; cid: string }) =>
-  body(client.GET("/api/orgs/{oid}/crawlconfigs/{cid}", { params: { path } }));
+  replyBody(client.GET("/api/orgs/{oid}/crawlconfigs/{cid}", { params: { path } }));
 
 export const readSeeds = (oid: string, text: string) =>
-  body(
+  replyBody(
     client.POST("/api/orgs/{oid}/crawlconfigs/check-seeds", {
       params: { path: { oid } },
       body: { text },

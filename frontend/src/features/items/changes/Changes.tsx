@@ -1,16 +1,18 @@
+/** Shows which pages differ from an earlier crawl, and how their text changed. */
+
 import { Anchor, Badge, Modal, Select, Stack, Text } from "@mantine/core";
 import { IconGitCompare } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { count } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { TextDiff } from "@/shared/pages/TextDiff";
-import { useAddress, usePaging } from "@/ui/address";
 import { PagedTable } from "@/ui/DataTable";
 import { Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
 
 const KINDS = {
@@ -22,12 +24,15 @@ const KINDS = {
 
 export function Changes({ item }: { item: Item }) {
   const { slug } = useOrg();
-  const [{ kind, diff, page }, change] = useAddress();
+  const [{ kind, diff, page }, change] = useQueryParams();
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/changes",
     {
-      params: { path: pathOf(item), query: { ...usePaging(50), kind: kind ? [kind] : undefined } },
+      params: {
+        path: itemPathParams(item),
+        query: { ...usePaging(50), kind: kind ? [kind] : undefined },
+      },
     },
     { placeholderData: keepPreviousData },
   );
@@ -125,7 +130,7 @@ export function Changes({ item }: { item: Item }) {
 
 function PageDiff({ item, url, onClose }: { item: Item; url: string; onClose: () => void }) {
   const query = api.useQuery("get", "/api/orgs/{oid}/crawls/{crawl_id}/changes/diff", {
-    params: { path: pathOf(item), query: { url } },
+    params: { path: itemPathParams(item), query: { url } },
   });
   return (
     <Modal opened onClose={onClose} size="xl" title={url} className="anywhere">

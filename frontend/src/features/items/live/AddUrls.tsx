@@ -1,9 +1,11 @@
+/** Lets a crawler add URLs to a running crawl's queue. */
+
 import { Button, Text, Textarea } from "@mantine/core";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { plural } from "@/lib/format";
 import { linesOf } from "@/lib/typedText";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { Section } from "@/ui/Page";
 import { ErrorState } from "@/ui/states";
 
@@ -17,7 +19,7 @@ const REFUSALS: Record<string, string> = {
 export function AddUrls({ item }: { item: Item }) {
   const [text, setText] = useState("");
   const add = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/urls", {
-    meta: { inline: true },
+    meta: { inlineError: true },
     onSuccess: () => setText(""),
   });
   const refused = Object.entries(add.data?.notAdded ?? {}).slice(0, 10);
@@ -42,7 +44,7 @@ export function AddUrls({ item }: { item: Item }) {
         disabled={!text.trim()}
         loading={add.isPending}
         onClick={() =>
-          add.mutate({ params: { path: pathOf(item) }, body: { urls: linesOf(text) } })
+          add.mutate({ params: { path: itemPathParams(item) }, body: { urls: linesOf(text) } })
         }
       >
         Add to the queue

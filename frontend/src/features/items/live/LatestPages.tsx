@@ -1,10 +1,12 @@
+/** Shows thumbnails of a few of an item's pages. */
+
 import { SimpleGrid, Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { Thumbnail } from "@/shared/pages/Thumbnail";
-import { stamp } from "@/shared/replay/archive";
+import { toTimestamp } from "@/shared/replay/archive";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
@@ -18,7 +20,7 @@ export function LatestPages({ item }: { item: Item }) {
     "/api/orgs/{oid}/all-crawls/{crawl_id}/pages",
     {
       params: {
-        path: pathOf(item),
+        path: itemPathParams(item),
         query: { pageSize: 4, sortBy: "order", sortDirection: isLive ? -1 : 1 },
       },
     },
@@ -39,7 +41,7 @@ export function LatestPages({ item }: { item: Item }) {
                 key={page.id}
                 to="/orgs/$slug/items/$id"
                 params={{ slug, id: item.id }}
-                search={{ tab: "replay", url: page.url, ts: stamp(page.ts) }}
+                search={{ tab: "replay", url: page.url, ts: toTimestamp(page.ts) }}
                 miw={0}
               >
                 <Thumbnail crawlId={item.id} page={page} />

@@ -1,9 +1,11 @@
+/** Shows a running crawl's progress and speed, and sets its number of workers. */
+
 import { Progress as Bar, Group, NativeSelect, Text } from "@mantine/core";
 import { useEffect, useEffectEvent, useState } from "react";
 import { api } from "@/api/client";
 import { bytes, count, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Page";
 
@@ -16,7 +18,7 @@ export function Progress({ item }: { item: Item }) {
   const isRunning = item.state === "running";
   const rate = usePagesPerSecond(done, isRunning);
   return (
-    <Section title="Progress" actions={isCrawler && <Scale item={item} />}>
+    <Section title="Progress" actions={isCrawler && <WorkerCount item={item} />}>
       <Bar
         aria-label="Pages done"
         size="lg"
@@ -38,7 +40,7 @@ export function Progress({ item }: { item: Item }) {
   );
 }
 
-/** Between the first and the last change that this view has seen lately. */
+/** Measures the speed between the first and the last change that this view has seen lately. */
 function usePagesPerSecond(done: number, isRunning: boolean) {
   const [seen, setSeen] = useState<{ at: number; done: number }[]>([]);
   const sample = useEffectEvent(() => {
@@ -56,10 +58,10 @@ function usePagesPerSecond(done: number, isRunning: boolean) {
   return first && last && last.at > first.at ? (last.done - first.done) / (last.at - first.at) : 0;
 }
 
-function Scale({ item }: { item: Item }) {
+function WorkerCount({ item }: { item: Item }) {
   const most = api.useQuery("get", "/api/settings").data?.maxScale ?? 1;
   const scale = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/scale", {
-    meta: { done: "The number of workers is changed." },
+    meta: { successMessage: "The number of workers is changed." },
   });
   return (
     <Group component="label" gap="xs">
@@ -73,7 +75,7 @@ function Scale({ item }: { item: Item }) {
         value={String(scale.isPending ? scale.variables.body.scale : item.scale)}
         onChange={(event) =>
           scale.mutate({
-            params: { path: pathOf(item) },
+            params: { path: itemPathParams(item) },
             body: { scale: Number(event.currentTarget.value) },
           })
         }

@@ -1,17 +1,19 @@
+/** Shows the URLs that a running crawl has yet to fetch, and the tools to steer it. */
+
 import { Badge, Grid, Mark, Stack, Switch } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { count } from "@/lib/format";
-import { type Item, pathOf } from "@/shared/items/item";
-import { useAddress, usePaging } from "@/ui/address";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { PagedTable } from "@/ui/DataTable";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { AddUrls } from "./AddUrls";
 import { Exclusions, MAX_LISTED, useMatches } from "./Exclusions";
 import { TrapHints } from "./TrapHints";
 
 export function Queue({ item }: { item: Item }) {
-  const [{ regex = "", only }, change] = useAddress();
+  const [{ regex = "", only }, change] = useQueryParams();
   const paging = usePaging(50);
   const offset = (paging.page - 1) * paging.pageSize;
   const matches = useMatches(item, regex);
@@ -20,7 +22,7 @@ export function Queue({ item }: { item: Item }) {
     "/api/orgs/{oid}/crawls/{crawl_id}/queue",
     {
       params: {
-        path: pathOf(item),
+        path: itemPathParams(item),
         query: { offset, count: paging.pageSize, regex: matches.data ? regex : "" },
       },
     },
@@ -58,7 +60,7 @@ export function Queue({ item }: { item: Item }) {
             query={{ data, error: queue.error, refetch: queue.refetch }}
             rowKey={(it) => it.url}
             columns={[
-              { title: "#", right: true, cell: (it) => count(it.place) },
+              { title: "#", alignRight: true, cell: (it) => count(it.place) },
               {
                 title: "Queued URL",
                 grow: true,

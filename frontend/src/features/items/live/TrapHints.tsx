@@ -1,9 +1,11 @@
+/** Warns of URL patterns that look like crawler traps. */
+
 import { Alert, Code, Stack, Text } from "@mantine/core";
 import { IconRepeat } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { ButtonLink } from "@/ui/links";
 
 const KINDS = {
@@ -19,7 +21,7 @@ export function TrapHints({ item }: { item: Item }) {
   const { data } = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/traps",
-    { params: { path: pathOf(item) } },
+    { params: { path: itemPathParams(item) } },
     { enabled: item.pageCount > 0, refetchInterval: 20_000, staleTime: 10_000 },
   );
   return data?.hints.slice(0, 5).map((hint) => (

@@ -1,3 +1,5 @@
+/** Shows how a page's text and resources differ between crawl and replay. */
+
 import { Table, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { ApiError } from "@/api/errors";

@@ -1,3 +1,5 @@
+/** Charts how a QA run's screenshot and text scores are distributed. */
+
 import { BarChart } from "@mantine/charts";
 import { Box, Group, SimpleGrid, Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -5,7 +7,7 @@ import { api, type Schemas } from "@/api/client";
 import { count, plural } from "@/lib/format";
 import { Section } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
-import { BANDS, bandOf } from "./marks";
+import { BANDS, bandOf } from "./badges";
 import { type Run, useCrawlPath } from "./runs";
 
 const TENTHS = "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9";

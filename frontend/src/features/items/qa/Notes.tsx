@@ -1,3 +1,5 @@
+/** Lets reviewers write and delete notes on a page. */
+
 import { ActionIcon, Box, Button, Group, Kbd, Text, Textarea } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
 import { type KeyboardEvent, useRef, useState } from "react";
@@ -5,9 +7,9 @@ import { api } from "@/api/client";
 import { dateTime } from "@/lib/format";
 import { confirm } from "@/ui/confirm";
 import { Section } from "@/ui/Page";
-import { useKeys } from "./keys";
 import type { ScoredPage } from "./pageList";
 import { useCrawlPath } from "./runs";
+import { useShortcuts } from "./shortcuts";
 
 export function Notes({ page }: { page: ScoredPage }) {
   const params = { path: { ...useCrawlPath(page.crawl_id), page_id: page.id } };
@@ -21,7 +23,7 @@ export function Notes({ page }: { page: ScoredPage }) {
     "post",
     "/api/orgs/{oid}/crawls/{crawl_id}/pages/{page_id}/notes/delete",
   );
-  useKeys({ n: () => box.current?.focus() });
+  useShortcuts({ n: () => box.current?.focus() });
 
   function save() {
     if (!draft.trim() || add.isPending) return;

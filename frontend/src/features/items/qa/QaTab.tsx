@@ -1,10 +1,12 @@
+/** Shows a crawl's QA tab, where runs are started and their results are read. */
+
 import { Button, SimpleGrid, Stack } from "@mantine/core";
 import { IconChecklist } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
 import { ACTIVE, SUCCESSFUL } from "@/shared/items/crawlState";
 import type { Item } from "@/shared/items/item";
-import { useAddress } from "@/ui/address";
+import { useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
 import { Histograms } from "./Histograms";
 import { Rating } from "./Rating";
@@ -28,7 +30,7 @@ export function QaTab({ item }: { item: Item }) {
 
 function Results({ item }: { item: Item }) {
   const { isCrawler, mayAdd } = useOrg();
-  const [address] = useAddress();
+  const [address] = useQueryParams();
   const query = useRuns(item.id);
   return (
     <Loaded query={query}>
@@ -62,7 +64,7 @@ function Results({ item }: { item: Item }) {
 
 function Start({ crawlId, isFirst }: { crawlId: string; isFirst: boolean }) {
   const path = useCrawlPath(crawlId);
-  const [, change] = useAddress();
+  const [, change] = useQueryParams();
   const start = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/qa/start", {
     onSuccess: () => change({ run: null }),
   });

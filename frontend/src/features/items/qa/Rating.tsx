@@ -1,3 +1,5 @@
+/** Lets a reviewer rate a crawl as a whole. */
+
 import { Button, Group, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";

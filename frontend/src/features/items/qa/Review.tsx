@@ -1,30 +1,32 @@
+/** Shows a QA run's pages one at a time, for a reviewer to approve or reject. */
+
 import { Alert, Box, Card, Divider, Grid, Group, Stack, Text, Title } from "@mantine/core";
 import { useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { count } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { type Item, itemName } from "@/shared/items/item";
-import { stamp } from "@/shared/replay/archive";
-import { useAddress } from "@/ui/address";
+import { toTimestamp } from "@/shared/replay/archive";
 import { TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
-import { Controls } from "./Controls";
+import { Score, Verdict } from "./badges";
 import { Resources, TextDifferences } from "./Differences";
-import { Score, Verdict } from "./marks";
 import { Notes } from "./Notes";
 import type { ScoredPage } from "./pageList";
 import { Rating } from "./Rating";
+import { ReviewControls } from "./ReviewControls";
 import { ReviewProgress } from "./ReviewProgress";
+import { useReviewCursor } from "./reviewCursor";
 import { useCrawlPath, useRuns } from "./runs";
 import { ScoredPages } from "./ScoredPages";
 import { Screenshots } from "./Screenshots";
-import { useWalk } from "./walk";
 
 export default function Review() {
   const { id = "", runId = "" } = useParams({ strict: false });
   const { slug, isCrawler } = useOrg();
-  const [{ order, show }] = useAddress();
+  const [{ order, show }] = useQueryParams();
   const query = api.useQuery("get", "/api/orgs/{oid}/crawls/{crawl_id}", {
     params: { path: useCrawlPath(id) },
   });
@@ -45,7 +47,7 @@ export default function Review() {
   return (
     <Page title="QA review" parent={parent} about={progress}>
       {isCrawler ? (
-        <Loaded query={query}>{(item) => <Desk item={item} runId={runId} />}</Loaded>
+        <Loaded query={query}>{(item) => <PageReview item={item} runId={runId} />}</Loaded>
       ) : (
         <Empty title="Your role cannot review pages">
           Crawlers and admins can. The scores and the rating are on the crawl's QA tab.
@@ -55,17 +57,17 @@ export default function Review() {
   );
 }
 
-function Desk({ item, runId }: { item: Item; runId: string }) {
-  const walk = useWalk(item.id, runId);
+function PageReview({ item, runId }: { item: Item; runId: string }) {
+  const cursor = useReviewCursor(item.id, runId);
   return (
     <>
-      <Loaded query={walk.query}>
+      <Loaded query={cursor.query}>
         {(page) =>
           page && (
             <>
               <Card component="section" aria-label="Page under review">
                 <Stack>
-                  <Controls page={page} walk={walk} />
+                  <ReviewControls page={page} cursor={cursor} />
                   <Divider />
                   <Heading page={page} />
                   {page.problem && <Alert color="yellow">At capture: {page.problem}</Alert>}
@@ -91,7 +93,7 @@ function Desk({ item, runId }: { item: Item; runId: string }) {
           )
         }
       </Loaded>
-      {walk.hasList && <ScoredPages crawlId={item.id} runId={runId} />}
+      {cursor.hasList && <ScoredPages crawlId={item.id} runId={runId} />}
     </>
   );
 }
@@ -119,7 +121,7 @@ function Heading({ page }: { page: ScoredPage }) {
         <TextLink
           to="/orgs/$slug/items/$id"
           params={{ slug, id: page.crawl_id }}
-          search={{ tab: "replay", url: page.url, ts: stamp(page.ts) }}
+          search={{ tab: "replay", url: page.url, ts: toTimestamp(page.ts) }}
         >
           Open in replay
         </TextLink>

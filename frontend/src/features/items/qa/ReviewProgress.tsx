@@ -1,3 +1,5 @@
+/** Shows how many of a crawl's pages have a verdict. */
+
 import { Progress, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { count, plural } from "@/lib/format";
@@ -15,7 +17,7 @@ function useTotal(crawlId: string, approved: boolean) {
   );
 }
 
-/** Verdicts belong to the crawl's pages, so they outlast any one run. */
+/** Counts the verdicts. They belong to the crawl's pages, so they outlast any one run. */
 export function ReviewProgress({ item }: { item: Item }) {
   const [approvals, rejections] = [useTotal(item.id, true), useTotal(item.id, false)];
   const pages = item.pageCount - item.filePageCount - item.errorPageCount;

@@ -1,27 +1,29 @@
+/** Shows one QA run's progress, and offers to stop or delete it. */
+
 import { Button, Progress, Select, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { api } from "@/api/client";
 import { count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { explain, StateBadge } from "@/shared/items/crawlState";
+import { explainState, StateBadge } from "@/shared/items/crawlState";
 import { DamageAlert } from "@/shared/items/DamageAlert";
-import { useAddress } from "@/ui/address";
 import { confirm } from "@/ui/confirm";
 import { Facts } from "@/ui/Facts";
 import { ButtonLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
+import { useQueryParams } from "@/ui/queryParams";
 import { type Run, useCrawlPath } from "./runs";
 
 type Props = { crawlId: string; run: Run; runs: Run[]; start: ReactNode };
 
 export function RunCard({ crawlId, run, runs, start }: Props) {
   const { slug, isCrawler } = useOrg();
-  const [{ order, show }, change] = useAddress();
+  const [{ order, show }, change] = useQueryParams();
   const { done = 0, found = 0 } = run.stats;
   const isCancelled = run.state === "canceled";
   const why = isCancelled
     ? "A cancelled run keeps no scores."
-    : explain(run.state, run.stateReason);
+    : explainState(run.state, run.stateReason);
   const label = (it: Run, index: number) =>
     `Run ${runs.length - index}, ${it.finished ? dateTime(it.started) : "in progress"}`;
   const actions = (
@@ -36,7 +38,7 @@ export function RunCard({ crawlId, run, runs, start }: Props) {
           onChange={(id) => change({ run: id })}
         />
       )}
-      {isCrawler && <Ending key={run.id} crawlId={crawlId} run={run} />}
+      {isCrawler && <StopOrDeleteButton key={run.id} crawlId={crawlId} run={run} />}
       {start}
       {isCrawler && done > 0 && !isCancelled && (
         <ButtonLink
@@ -74,13 +76,13 @@ export function RunCard({ crawlId, run, runs, start }: Props) {
   );
 }
 
-function Ending({ crawlId, run }: { crawlId: string; run: Run }) {
+function StopOrDeleteButton({ crawlId, run }: { crawlId: string; run: Run }) {
   const params = { path: useCrawlPath(crawlId) };
   const stop = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/qa/stop", {
-    meta: { done: "The run is stopping. It keeps the scores so far." },
+    meta: { successMessage: "The run is stopping. It keeps the scores so far." },
   });
   const remove = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/qa/delete", {
-    meta: { done: "The QA run is deleted." },
+    meta: { successMessage: "The QA run is deleted." },
   });
   const askToDelete = () =>
     confirm({

@@ -1,13 +1,15 @@
+/** Lists a QA run's pages with their scores and verdicts. */
+
 import { Badge, Box, Group, Select, Stack, Text, Title } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { count } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { Thumbnail } from "@/shared/pages/Thumbnail";
-import { useAddress } from "@/ui/address";
 import { type Column, PagedTable } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
+import { useQueryParams } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
-import { Score, Verdict } from "./marks";
+import { Score, Verdict } from "./badges";
 import { FILTERS, ORDERS, type ScoredPage, usePageList } from "./pageList";
 
 type Props = { crawlId: string; runId: string };
@@ -17,7 +19,7 @@ const choices = (all: { value: string; label: string }[]) =>
 
 export function ScoredPages({ crawlId, runId }: Props) {
   const { slug } = useOrg();
-  const [address, change] = useAddress();
+  const [address, change] = useQueryParams();
   const { order, show, page, options } = usePageList(crawlId, runId);
   const query = useQuery({ ...options(page), placeholderData: keepPreviousData });
   const named = (it: ScoredPage) => (
@@ -46,11 +48,11 @@ export function ScoredPages({ crawlId, runId }: Props) {
     { title: "Page", grow: true, cell: named },
     { title: "Screenshot", cell: (it) => <Score value={it.qa?.screenshotMatch} /> },
     { title: "Text", cell: (it) => <Score value={it.qa?.textMatch} /> },
-    { title: "Verdict", from: "xs", cell: (it) => <Verdict approved={it.approved} /> },
+    { title: "Verdict", visibleFrom: "xs", cell: (it) => <Verdict approved={it.approved} /> },
     {
       title: "Notes",
-      from: "md",
-      right: true,
+      visibleFrom: "md",
+      alignRight: true,
       cell: (it) => (it.notes.length ? count(it.notes.length) : ""),
     },
   ];

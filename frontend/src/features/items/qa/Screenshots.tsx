@@ -1,6 +1,8 @@
+/** Shows a page's screenshots from the crawl and from the replay. */
+
 import { Box, Loader, SimpleGrid, Text } from "@mantine/core";
 import { useOrg } from "@/session/context";
-import { Frame, Picture } from "@/shared/pages/Frame";
+import { Picture, PictureFrame } from "@/shared/pages/PictureFrame";
 import { usePicture } from "@/shared/pages/picture";
 import { ErrorState } from "@/ui/states";
 import type { ScoredPage } from "./pageList";
@@ -40,16 +42,16 @@ function Screenshot({ name, path, missing }: { name: string; path: string; missi
       </Text>
       {url ? (
         <a href={url} target="_blank" rel="noreferrer" title="Open at full size">
-          <Frame>
+          <PictureFrame>
             <Picture src={url} alt={name} />
-          </Frame>
+          </PictureFrame>
         </a>
       ) : (
-        <Frame p="md" fz="sm" ta="center">
+        <PictureFrame p="md" fz="sm" ta="center">
           {isMissing && missing}
           {!isMissing && !error && <Loader size="sm" role="status" aria-label="Loading" />}
           <ErrorState error={error} retry={refetch} />
-        </Frame>
+        </PictureFrame>
       )}
     </Box>
   );

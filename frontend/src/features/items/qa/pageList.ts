@@ -1,5 +1,7 @@
+/** Defines the orders and filters that the list of scored pages and the review share. */
+
 import { api, type Schemas } from "@/api/client";
-import { useAddress, usePaging } from "@/ui/address";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { useCrawlPath } from "./runs";
 
 export type ScoredPage = Schemas["ScoredPage"];
@@ -28,7 +30,7 @@ export const FILTERS = [
 
 /** A run's pages as the address orders and narrows them. `options` is for any page of the list. */
 export function usePageList(crawlId: string, runId: string) {
-  const [address] = useAddress();
+  const [address] = useQueryParams();
   const { page, pageSize } = usePaging();
   const path = { ...useCrawlPath(crawlId), qa_run_id: runId };
   const order = ORDERS.find((it) => it.value === address.order) ?? ORDERS[0];

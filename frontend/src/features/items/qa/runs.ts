@@ -1,3 +1,5 @@
+/** Loads a crawl's QA runs, and polls while one is active. */
+
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { api, type Schemas } from "@/api/client";

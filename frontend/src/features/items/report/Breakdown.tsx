@@ -1,9 +1,11 @@
+/** Counts the outcomes of a crawl's URLs in groups that the reader chooses. */
+
 import { Anchor, SegmentedControl, Spoiler } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { bytes, count } from "@/lib/format";
-import { useAddress } from "@/ui/address";
 import { DataTable } from "@/ui/DataTable";
-import { inWords } from "./outcomes";
+import { useQueryParams } from "@/ui/queryParams";
+import { reasonLabel } from "./outcomes";
 
 /** For each title: the report's field, and the filter that lists a group's URLs. */
 const GROUPINGS = {
@@ -14,7 +16,7 @@ const GROUPINGS = {
 } as const;
 
 export function Breakdown({ report }: { report: Schemas["Report"] }) {
-  const [{ by = "" }, change] = useAddress();
+  const [{ by = "" }, change] = useQueryParams();
   const title = Object.hasOwn(GROUPINGS, by) ? (by as keyof typeof GROUPINGS) : "Host";
   const [field, filter] = GROUPINGS[title];
   const name = ({ key }: Schemas["Group"]) =>
@@ -26,7 +28,7 @@ export function Breakdown({ report }: { report: Schemas["Report"] }) {
       )
     ) : (
       <Anchor component="button" inherit ta="left" onClick={() => change({ [filter]: key })}>
-        {inWords(key)}
+        {reasonLabel(key)}
       </Anchor>
     );
   return (
@@ -45,11 +47,26 @@ export function Breakdown({ report }: { report: Schemas["Report"] }) {
           rowKey={(it) => it.key ?? ""}
           columns={[
             { title, grow: true, cell: name },
-            { title: "URLs", right: true, cell: (it) => count(it.count) },
-            { title: "Captured", right: true, from: "xs", cell: (it) => count(it.captured) },
-            { title: "Failed", right: true, from: "xs", cell: (it) => count(it.failed) },
-            { title: "Skipped", right: true, from: "md", cell: (it) => count(it.skipped) },
-            { title: "Size", right: true, from: "md", cell: (it) => bytes(it.bytes) },
+            { title: "URLs", alignRight: true, cell: (it) => count(it.count) },
+            {
+              title: "Captured",
+              alignRight: true,
+              visibleFrom: "xs",
+              cell: (it) => count(it.captured),
+            },
+            {
+              title: "Failed",
+              alignRight: true,
+              visibleFrom: "xs",
+              cell: (it) => count(it.failed),
+            },
+            {
+              title: "Skipped",
+              alignRight: true,
+              visibleFrom: "md",
+              cell: (it) => count(it.skipped),
+            },
+            { title: "Size", alignRight: true, visibleFrom: "md", cell: (it) => bytes(it.bytes) },
           ]}
         />
       </Spoiler>

@@ -1,3 +1,5 @@
+/** Lets a crawler patch a finished crawl, and shows how the patch is going. */
+
 import { Alert, Button, Group, Modal, Stack, Text, Textarea } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useState } from "react";
@@ -5,8 +7,8 @@ import { api } from "@/api/client";
 import { count, plural } from "@/lib/format";
 import { linesOf } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
-import { explain } from "@/shared/items/crawlState";
-import { type Item, pathOf } from "@/shared/items/item";
+import { explainState } from "@/shared/items/crawlState";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { ErrorState } from "@/ui/states";
 
 const ROUTE = "/api/orgs/{oid}/crawls/{crawl_id}/patch";
@@ -16,8 +18,11 @@ export function PatchButtons({ item, hasFailures }: { item: Item; hasFailures: b
   const [text, setText] = useState("");
   const [adding, dialog] = useDisclosure();
   const retry = api.useMutation("post", ROUTE);
-  const add = api.useMutation("post", ROUTE, { meta: { inline: true }, onSuccess: dialog.close });
-  const params = { path: pathOf(item) };
+  const add = api.useMutation("post", ROUTE, {
+    meta: { inlineError: true },
+    onSuccess: dialog.close,
+  });
+  const params = { path: itemPathParams(item) };
   if (!mayAdd || !item.finished || item.activePatch || item.activeQAStats) return null;
   return (
     <>
@@ -62,7 +67,7 @@ export function PatchStatus({ item }: { item: Item }) {
   const stop = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/stop");
   const patch = item.activePatch;
   if (!patch) {
-    const why = item.lastPatchState && explain(item.lastPatchState, item.lastPatchReason);
+    const why = item.lastPatchState && explainState(item.lastPatchState, item.lastPatchReason);
     return why && item.lastPatchState !== "complete" ? (
       <Alert color="yellow" role="note">
         The last attempt to add pages ended early. {why}
@@ -74,13 +79,13 @@ export function PatchStatus({ item }: { item: Item }) {
       <Group justify="space-between">
         <Text size="sm">
           Adding to this crawl: {count(patch.stats.done)} of{" "}
-          {plural(patch.stats.found ?? 0, "page")} done. {explain(patch.state)}
+          {plural(patch.stats.found ?? 0, "page")} done. {explainState(patch.state)}
         </Text>
         {isCrawler && (
           <Button
             size="xs"
             variant="default"
-            onClick={() => stop.mutate({ params: { path: pathOf(item) } })}
+            onClick={() => stop.mutate({ params: { path: itemPathParams(item) } })}
           >
             Stop
           </Button>

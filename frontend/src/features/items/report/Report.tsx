@@ -1,10 +1,12 @@
+/** Shows the tab that tells what became of each URL that a crawl met. */
+
 import { Alert, Button, Progress, Stack, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { bytes, count, plural } from "@/lib/format";
-import { type Item, pathOf } from "@/shared/items/item";
-import { useAddress } from "@/ui/address";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Page";
+import { useQueryParams } from "@/ui/queryParams";
 import { Loaded } from "@/ui/states";
 import { Breakdown } from "./Breakdown";
 import { OUTCOMES, type Outcome } from "./outcomes";
@@ -12,11 +14,11 @@ import { PatchButtons } from "./Patch";
 import { Urls } from "./Urls";
 
 export function Report({ item }: { item: Item }) {
-  const [, change] = useAddress();
+  const [, change] = useQueryParams();
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/report",
-    { params: { path: pathOf(item) } },
+    { params: { path: itemPathParams(item) } },
     { refetchInterval: item.finished ? false : 15_000 },
   );
   const outcomes = Object.keys(OUTCOMES) as Outcome[];

@@ -1,3 +1,5 @@
+/** Lists a crawl's URLs with their outcomes. */
+
 import { Badge, Button, Group, Select, Stack, Text } from "@mantine/core";
 import { IconX } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -5,16 +7,16 @@ import { api, type Schemas } from "@/api/client";
 import { download } from "@/api/token";
 import { bytes } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Item, pathOf } from "@/shared/items/item";
-import { useAddress, usePaging } from "@/ui/address";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { PagedTable } from "@/ui/DataTable";
-import { Filter } from "@/ui/Filter";
 import { TextLink } from "@/ui/links";
+import { usePaging, useQueryParams } from "@/ui/queryParams";
+import { SearchFilter } from "@/ui/SearchFilter";
 import { Empty } from "@/ui/states";
-import { inWords, OUTCOMES } from "./outcomes";
+import { OUTCOMES, reasonLabel } from "./outcomes";
 
 export function Urls({ item }: { item: Item }) {
-  const [{ search, outcome, host, mime, status, reason, sitemap }, change] = useAddress();
+  const [{ search, outcome, host, mime, status, reason, sitemap }, change] = useQueryParams();
   const outcomes = outcome ? [outcome] : sitemap ? ["failed", "skipped", "queued"] : undefined;
   const filters = {
     search,
@@ -28,7 +30,7 @@ export function Urls({ item }: { item: Item }) {
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/urls",
-    { params: { path: pathOf(item), query: { ...usePaging(50), ...filters } } },
+    { params: { path: itemPathParams(item), query: { ...usePaging(50), ...filters } } },
     { placeholderData: keepPreviousData, refetchInterval: item.finished ? false : 15_000 },
   );
   const given = Object.entries(filters)
@@ -39,13 +41,13 @@ export function Urls({ item }: { item: Item }) {
     host,
     mime,
     status,
-    reason: reason && inWords(reason),
+    reason: reason && reasonLabel(reason),
     sitemap: sitemap && "In a sitemap",
   };
   return (
     <Stack gap="sm">
       <Group gap="xs">
-        <Filter name="search" label="Find a URL" />
+        <SearchFilter name="search" label="Find a URL" />
         {Object.entries(chips).map(
           ([name, text]) =>
             text && (
@@ -86,11 +88,11 @@ export function Urls({ item }: { item: Item }) {
               <Badge color={OUTCOMES[outcome][1]}>{OUTCOMES[outcome][0]}</Badge>
             ),
           },
-          { title: "Status", from: "md", right: true, cell: (it) => it.status || "" },
+          { title: "Status", visibleFrom: "md", alignRight: true, cell: (it) => it.status || "" },
           {
             title: "Size",
-            from: "md",
-            right: true,
+            visibleFrom: "md",
+            alignRight: true,
             cell: (it) => (it.status ? bytes(it.bytes) : ""),
           },
         ]}
@@ -103,7 +105,7 @@ export function Urls({ item }: { item: Item }) {
 function Address({ row, item }: { row: Schemas["UrlAccount"]; item: Item }) {
   const { slug } = useOrg();
   const notes = [
-    row.reason && inWords(row.reason),
+    row.reason && reasonLabel(row.reason),
     row.detail,
     row.inSitemap && "In a sitemap",
     row.via && `Found on ${row.via}`,

@@ -1,3 +1,5 @@
+/** Gives labels to a URL's outcomes and to the reasons for skipping it. */
+
 export const OUTCOMES = {
   captured: ["Captured", "green"],
   failed: ["Failed", "red"],
@@ -18,4 +20,4 @@ const REASONS = new Map([
   ["stopped", "The crawl ended first"],
 ]);
 
-export const inWords = (reason: string) => REASONS.get(reason) ?? reason;
+export const reasonLabel = (reason: string) => REASONS.get(reason) ?? reason;

@@ -1,8 +1,10 @@
+/** Shows a page's screenshot or thumbnail in a box of fixed shape. */
+
 import { Center, type CenterProps } from "@mantine/core";
 import type { ReactNode } from "react";
 
 /** The 16:9 place of a page's picture, so that nothing moves when the picture arrives. */
-export function Frame(props: CenterProps & { children?: ReactNode }) {
+export function PictureFrame(props: CenterProps & { children?: ReactNode }) {
   return (
     <Center
       w="100%"
@@ -16,7 +18,7 @@ export function Frame(props: CenterProps & { children?: ReactNode }) {
   );
 }
 
-/** Fills a Frame. One of another shape shows its top. */
+/** Fills a PictureFrame with an image. One of another shape shows its top. */
 export function Picture(props: { src: string; alt: string; onError?: () => void }) {
   const look = { display: "block", width: "100%", aspectRatio: "16 / 9" };
   return (

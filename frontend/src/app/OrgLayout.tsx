@@ -1,3 +1,5 @@
+/** Finds the organisation that the address names, and provides it to the views inside. */
+
 import { Alert } from "@mantine/core";
 import { Navigate, Outlet, useParams } from "@tanstack/react-router";
 import { useEffect } from "react";
@@ -8,8 +10,8 @@ import { Empty, Loaded, Loading } from "@/ui/states";
 
 const LAST_ORG = "crawlyard.org";
 
-/** The one in the address, or else the one that was last open. */
-export function useNearestOrg() {
+/** Gives the organisation in the address, or else the one that was last open. */
+export function useCurrentOrLastOrg() {
   const { orgs } = useUser();
   const { slug } = useParams({ strict: false });
   const named = (it: string | null | undefined) => orgs.find((org) => org.slug === it);
@@ -17,13 +19,14 @@ export function useNearestOrg() {
 }
 
 export function Home() {
-  const org = useNearestOrg();
+  const org = useCurrentOrLastOrg();
   const last = localStorage.getItem(LAST_ORG);
-  const isLost = !!last && last !== org?.slug;
-  const deleted = api.useQuery("get", "/api/users/me/deleted-orgs", {}, { enabled: isLost });
+  const isLastOrgGone = !!last && last !== org?.slug;
+  const deleted = api.useQuery("get", "/api/users/me/deleted-orgs", {}, { enabled: isLastOrgGone });
   if (deleted.isLoading) return <Loading />;
   // The address of an organisation that was deleted since the last visit says so.
-  const slug = (isLost && deleted.data?.find((it) => it.orgSlug === last)?.orgSlug) || org?.slug;
+  const slug =
+    (isLastOrgGone && deleted.data?.find((it) => it.orgSlug === last)?.orgSlug) || org?.slug;
   if (org && slug) return <Navigate to="/orgs/$slug" params={{ slug }} replace />;
   return (
     <Page title="Welcome">
@@ -33,10 +36,10 @@ export function Home() {
   );
 }
 
-export function InOrg() {
+export function OrgLayout() {
   const { slug } = useParams({ strict: false });
   const membership = useUser().orgs.find((it) => it.slug === slug);
-  if (membership) return <Member key={membership.id} membership={membership} />;
+  if (membership) return <OrgProvider key={membership.id} membership={membership} />;
   return (
     <Page title="Not found">
       <DeletedOrgs slug={slug} />
@@ -59,7 +62,7 @@ function DeletedOrgs({ slug }: { slug?: string }) {
     ));
 }
 
-function Member({ membership }: { membership: Schemas["UserOrgOut"] }) {
+function OrgProvider({ membership }: { membership: Schemas["UserOrgOut"] }) {
   const { id: oid, slug, role } = membership;
   const query = api.useQuery("get", "/api/orgs/{oid}", { params: { path: { oid } } });
   useEffect(() => localStorage.setItem(LAST_ORG, slug), [slug]);
@@ -70,9 +73,9 @@ function Member({ membership }: { membership: Schemas["UserOrgOut"] }) {
         <OrgContext
           value={{ oid, slug, org, isCrawler, isAdmin, mayAdd: isCrawler && !org.readOnly }}
         >
-          {restriction(org) && (
+          {restrictionNotice(org) && (
             <Alert color="yellow" mb="lg">
-              {restriction(org)}
+              {restrictionNotice(org)}
             </Alert>
           )}
           <Outlet />
@@ -82,7 +85,7 @@ function Member({ membership }: { membership: Schemas["UserOrgOut"] }) {
   );
 }
 
-function restriction(org: Schemas["OrgOut"]) {
+function restrictionNotice(org: Schemas["OrgOut"]) {
   if (org.readOnly) {
     const why = org.readOnlyReason ? ` The reason given: ${org.readOnlyReason}` : "";
     return `This organisation is read-only. You can replay and download, but not crawl, upload, delete or publish.${why}`;

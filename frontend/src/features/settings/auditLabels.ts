@@ -1,6 +1,8 @@
+/** Describes the audit log's actions and details in plain words. */
+
 import { bytes, count, plural } from "@/lib/format";
 import { roleName } from "@/shared/members/roles";
-import { EVENTS } from "./events";
+import { EVENTS } from "./webhookEvents";
 
 /** By what the log records, which for a change is the name of its route. */
 export const ACTIONS: Record<string, string> = {
@@ -76,7 +78,7 @@ export const ACTIONS: Record<string, string> = {
 
 const spaced = (name: string) => name.replace(/([a-z])([A-Z])|_/g, "$1 $2").toLowerCase();
 
-export const actionInWords = (action: string) =>
+export const describeAction = (action: string) =>
   ACTIONS[action] ?? spaced(action).replace(/^./, (it) => it.toUpperCase());
 
 // Those that tell a person something. The others are ids.
@@ -110,7 +112,7 @@ const DETAILS: Record<string, (value: never) => string> = {
   refused: () => "refused, because it is in use",
 };
 
-export function detailsInWords(details: Record<string, unknown>) {
+export function describeDetails(details: Record<string, unknown>) {
   return Object.entries(DETAILS)
     .map(([name, inWords]) => (details[name] == null ? "" : inWords(details[name] as never)))
     .filter(Boolean)

@@ -1,3 +1,5 @@
+/** Shows a page's score and its verdict as coloured badges. */
+
 import { Badge, Text } from "@mantine/core";
 
 /** By the lowest score that each takes, the best first. */

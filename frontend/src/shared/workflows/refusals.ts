@@ -1,6 +1,8 @@
-import { ApiError, fieldErrors, sentence } from "@/api/errors";
+/** Rewords the server's refusal of a workflow for the person at the form. */
 
-const PATHS: Record<string, string> = {
+import { ApiError, errorMessage, fieldErrors } from "@/api/errors";
+
+const FIELD_BY_CODE: Record<string, string> = {
   no_seeds: "seedText",
   invalid_seed_file: "seedText",
   invalid_schedule: "schedule",
@@ -10,7 +12,7 @@ const PATHS: Record<string, string> = {
 };
 
 // The server's messages name fields as a script knows them.
-const PLAINER: [RegExp, string][] = [
+const REWORDINGS: [RegExp, string][] = [
   [/^config\.\S*(in|ex)clude is not a valid regex:/, "A pattern to $1clude is not valid:"],
   [/^config\.allowActions is not a valid regex:/, "A pattern to allow is not valid:"],
   [/^config\.lang must be.*/, "Use a language code such as da or pt-BR."],
@@ -22,14 +24,14 @@ const PLAINER: [RegExp, string][] = [
 ];
 
 /** Why settings were refused, and the form's field that it is about, if that is known. */
-export function complaint(error: unknown): { path?: string; text: string } {
+export function explainRefusal(error: unknown): { path?: string; text: string } {
   const [[path, text] = []] = Object.entries(fieldErrors(error));
   if (text) return { path, text };
-  const message = sentence(error);
+  const message = errorMessage(error);
   return {
     path:
-      PATHS[error instanceof ApiError ? error.code : ""] ??
+      FIELD_BY_CODE[error instanceof ApiError ? error.code : ""] ??
       message.match(/^config\.(include|exclude|allowActions)/)?.[0],
-    text: PLAINER.reduce((it, [from, to]) => it.replace(from, to), message),
+    text: REWORDINGS.reduce((it, [from, to]) => it.replace(from, to), message),
   };
 }

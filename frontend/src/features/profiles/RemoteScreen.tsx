@@ -1,7 +1,9 @@
+/** Shows the remote browser's picture, and sends it mouse and keyboard input. */
+
 import { Box } from "@mantine/core";
 import { type KeyboardEvent, type MouseEvent, useEffect, useRef } from "react";
-import type { Frame, Send } from "./remote";
-import classes from "./Screen.module.css";
+import classes from "./RemoteScreen.module.css";
+import type { Frame, Send } from "./remoteBrowser";
 
 type Props = { frame: Frame; send: Send; onLeave: () => void };
 type Held = Pick<MouseEvent, "altKey" | "ctrlKey" | "metaKey" | "shiftKey">;
@@ -14,8 +16,11 @@ function pointOn(box: Element, width: number, at: { clientX: number; clientY: nu
   return { x: ((at.clientX - left) * width) / shown, y: ((at.clientY - top) * width) / shown };
 }
 
-/** An unseen text box lies over the picture: only that gets pastes, accents and a phone's keys. */
-export function Screen({ frame: { data, width, height }, send, onLeave }: Props) {
+/**
+ * Shows the remote page under an unseen text box, because only a text box gets pastes, accents and
+ * a phone's keys.
+ */
+export function RemoteScreen({ frame: { data, width, height }, send, onLeave }: Props) {
   const input = useRef<HTMLTextAreaElement>(null);
   const lastMove = useRef(0);
   const lastTouch = useRef(0);

@@ -1,16 +1,18 @@
+/** Tracks which page is under review, and moves through the list from it. */
+
 import { notifications } from "@mantine/notifications";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { api, client } from "@/api/client";
-import { useAddress } from "@/ui/address";
+import { useQueryParams } from "@/ui/queryParams";
 import { usePageList } from "./pageList";
 import { useCrawlPath } from "./runs";
 
-export type Walk = ReturnType<typeof useWalk>;
+export type ReviewCursor = ReturnType<typeof useReviewCursor>;
 
 /** The page under review, which is `?at=`, and the steps from it through the list. */
-export function useWalk(crawlId: string, runId: string) {
-  const [{ at }, change] = useAddress();
+export function useReviewCursor(crawlId: string, runId: string) {
+  const [{ at }, change] = useQueryParams();
   const { page, pageSize, options } = usePageList(crawlId, runId);
   const path = useCrawlPath(crawlId);
   const cache = useQueryClient();
@@ -18,13 +20,13 @@ export function useWalk(crawlId: string, runId: string) {
   const { items = [], total = 0 } = list.data ?? {};
   const index = at ? items.findIndex((it) => it.id === at) : 0;
   const listed = items[index];
-  const alone = api.useQuery(
+  const unlistedPage = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/qa/{qa_run_id}/pages/{page_id}",
     { params: { path: { ...path, qa_run_id: runId, page_id: at ?? "" } } },
     { enabled: !!at && !!list.data && !listed, initialData: listed },
   );
-  const current = listed ?? (at ? alone.data : undefined);
+  const current = listed ?? (at ? unlistedPage.data : undefined);
 
   const start = (page - 1) * pageSize;
   const position = listed ? start + index : null;
@@ -38,7 +40,7 @@ export function useWalk(crawlId: string, runId: string) {
   }
 
   /** A verdict may have taken the page out of the list, and moved the rest up. */
-  async function goOn(from: string) {
+  async function goToNextAfter(from: string) {
     const now = (await read(page)).items.findIndex((it) => it.id === from);
     if (await goTo(start + (now < 0 ? Math.max(index, 0) : now + 1))) return;
     notifications.show({ message: "That was the last page of this list." });
@@ -51,21 +53,21 @@ export function useWalk(crawlId: string, runId: string) {
     onSettled: () => {
       busy.current = false;
     },
-    meta: { readsOnly: true },
+    meta: { skipsRefresh: true },
   });
-  function take(step: () => Promise<unknown>) {
+  function runStep(step: () => Promise<unknown>) {
     if (busy.current) return;
     busy.current = true;
     stepping.mutate(step);
   }
 
-  async function judge(id: string, approved: boolean | null) {
+  async function saveVerdict(id: string, approved: boolean | null) {
     await client.PATCH("/api/orgs/{oid}/crawls/{crawl_id}/pages/{page_id}", {
       params: { path: { ...path, page_id: id } },
       body: { approved },
     });
     void cache.invalidateQueries();
-    if (approved !== null) await goOn(id);
+    if (approved !== null) await goToNextAfter(id);
   }
 
   // Named at once, or new scores could put another page in the reviewer's hands.
@@ -80,15 +82,16 @@ export function useWalk(crawlId: string, runId: string) {
     /** Null if the list is empty. */
     query: {
       data: current ?? (list.data && !at ? null : undefined),
-      error: list.error ?? (listed ? null : alone.error),
+      error: list.error ?? (listed ? null : unlistedPage.error),
       refetch: () => cache.invalidateQueries(),
     },
     hasList: !list.error,
     position,
     total,
     isBusy: stepping.isPending,
-    next: next < total ? () => take(() => goTo(next)) : undefined,
-    previous: previous >= 0 ? () => take(() => goTo(previous)) : undefined,
-    judge: (approved: boolean | null) => current && take(() => judge(current.id, approved)),
+    next: next < total ? () => runStep(() => goTo(next)) : undefined,
+    previous: previous >= 0 ? () => runStep(() => goTo(previous)) : undefined,
+    setVerdict: (approved: boolean | null) =>
+      current && runStep(() => saveVerdict(current.id, approved)),
   };
 }

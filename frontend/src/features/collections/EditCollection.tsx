@@ -1,3 +1,5 @@
+/** Lets a crawler change a collection's details and thumbnail, or delete it. */
+
 import {
   Box,
   Button,
@@ -16,10 +18,10 @@ import { useRef } from "react";
 import { api } from "@/api/client";
 import { upload } from "@/api/upload";
 import { useOrg } from "@/session/context";
-import type { Collection } from "@/shared/collections/access";
 import { Cover } from "@/shared/collections/Cover";
+import type { Collection } from "@/shared/collections/collection";
+import { collectionParams } from "@/shared/collections/collection";
 import { Description } from "@/shared/collections/Description";
-import { paramsOf } from "@/shared/collections/summary";
 import { confirm } from "@/ui/confirm";
 import { Form, REQUIRED } from "@/ui/forms";
 import { Section } from "@/ui/Page";
@@ -27,7 +29,7 @@ import { HomePage } from "./HomePage";
 
 type Props = { collection: Collection };
 
-export function Edit({ collection }: Props) {
+export function EditCollection({ collection }: Props) {
   const { mayAdd } = useOrg();
   return (
     <Grid>
@@ -51,14 +53,16 @@ function Details({ collection }: Props) {
     initialValues: { name, caption: caption ?? "", description: description ?? "" },
   });
   const save = api.useMutation("patch", "/api/orgs/{oid}/collections/{coll_id}", {
-    meta: { inline: true, done: "Saved." },
+    meta: { inlineError: true, successMessage: "Saved." },
   });
   return (
     <Section title="Details">
       <Form
         action="Save"
         saving={save}
-        onSubmit={form.onSubmit((body) => save.mutate({ params: paramsOf(collection), body }))}
+        onSubmit={form.onSubmit((body) =>
+          save.mutate({ params: collectionParams(collection), body }),
+        )}
       >
         <TextInput label="Name" {...REQUIRED} {...form.getInputProps("name")} />
         <TextInput
@@ -113,7 +117,10 @@ function Thumbnail({ collection }: Props) {
           </FileButton>
         )}
         {mayAdd && collection.thumbnail && (
-          <Button variant="default" onClick={() => remove.mutate({ params: paramsOf(collection) })}>
+          <Button
+            variant="default"
+            onClick={() => remove.mutate({ params: collectionParams(collection) })}
+          >
             Remove picture
           </Button>
         )}
@@ -126,7 +133,7 @@ function Delete({ collection }: Props) {
   const { slug } = useOrg();
   const navigate = useNavigate();
   const remove = api.useMutation("delete", "/api/orgs/{oid}/collections/{coll_id}", {
-    meta: { done: "The collection is deleted." },
+    meta: { successMessage: "The collection is deleted." },
     onSuccess: () => navigate({ to: "/orgs/$slug/collections", params: { slug }, replace: true }),
   });
   const ask = () =>
@@ -134,7 +141,7 @@ function Delete({ collection }: Props) {
       title: `Delete ${collection.name}?`,
       text: "Links to it stop working. Its items stay in your archive.",
       action: "Delete",
-      onConfirm: () => remove.mutate({ params: paramsOf(collection) }),
+      onConfirm: () => remove.mutate({ params: collectionParams(collection) }),
     });
   return (
     <Section title="Delete" about="Its items stay in your archive.">

@@ -1,3 +1,5 @@
+/** Defines the options of the scrape form, with their labels and defaults. */
+
 export const FORMATS = {
   markdown: "Markdown",
   html: "Cleaned HTML",
@@ -9,14 +11,14 @@ export const FORMATS = {
 
 export const RENDERERS = { auto: "If needed", http: "Never", browser: "Always" } as const;
 
-export type Choices = {
+export type ScrapeOptions = {
   url: string;
   formats: (keyof typeof FORMATS)[];
   onlyMainContent: boolean;
   renderer: keyof typeof RENDERERS;
 };
 
-export const USUAL: Choices = {
+export const DEFAULT_OPTIONS: ScrapeOptions = {
   url: "",
   formats: ["markdown", "links"],
   onlyMainContent: true,

@@ -1,14 +1,16 @@
+/** Provides the search box that narrows a list. */
+
 import { TextInput, type TextInputProps } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { useEffect, useRef, useState } from "react";
-import { useAddress } from "./address";
+import { useQueryParams } from "./queryParams";
 
 type Props = { name: string; label: string } & Omit<TextInputProps, "name" | "label">;
 
 /** A search box whose text is the address's parameter `name`. */
-export function Filter({ name, label, ...rest }: Props) {
-  const [{ [name]: applied = "" }, change] = useAddress();
+export function SearchFilter({ name, label, ...rest }: Props) {
+  const [{ [name]: applied = "" }, change] = useQueryParams();
   const [text, setText] = useState(applied);
   const sent = useRef(applied);
   const apply = useDebouncedCallback((value: string) => {

@@ -1,10 +1,15 @@
+/** Binds the keyboard shortcuts of the review. */
+
 import { useWindowEvent } from "@mantine/hooks";
 
 const TAKES_KEYS =
   "textarea, input:not([readonly]), [role=dialog], [role=menu], [aria-expanded=true]";
 
-/** By `event.key` in lower case. Unlike Mantine's, they work while a closed Select has the focus. */
-export function useKeys(actions: Record<string, (() => unknown) | undefined>) {
+/**
+ * Binds actions to keys, named by `event.key` in lower case. Unlike Mantine's hotkeys, they work
+ * while a closed Select has the focus.
+ */
+export function useShortcuts(actions: Record<string, (() => unknown) | undefined>) {
   useWindowEvent("keydown", (event) => {
     const action = actions[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -1,3 +1,5 @@
+/** Provides the buttons that pause, resume, stop and cancel a crawl. */
+
 import { Button, Checkbox, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconPlayerPause, IconPlayerPlay, IconPlayerStop } from "@tabler/icons-react";
@@ -5,12 +7,12 @@ import { useState } from "react";
 import { api } from "@/api/client";
 import { useOrg, useUser } from "@/session/context";
 import { PAUSED } from "@/shared/items/crawlState";
-import { type Item, pathOf } from "@/shared/items/item";
+import { type Item, itemPathParams } from "@/shared/items/item";
 import { confirm } from "@/ui/confirm";
 
-export function Controls({ item }: { item: Item }) {
+export function CrawlControls({ item }: { item: Item }) {
   const { mayAdd } = useOrg();
-  const params = { path: pathOf(item) };
+  const params = { path: itemPathParams(item) };
   const pause = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/pause");
   const resume = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/resume");
   const stop = api.useMutation("post", "/api/orgs/{oid}/crawls/{crawl_id}/stop");
@@ -87,7 +89,9 @@ function CancelDialog({ item, onClose }: { item: Item; onClose: () => void }) {
           <Button
             color="red"
             loading={cancel.isPending}
-            onClick={() => cancel.mutate({ params: { path: pathOf(item), query: { discard } } })}
+            onClick={() =>
+              cancel.mutate({ params: { path: itemPathParams(item), query: { discard } } })
+            }
           >
             Cancel crawl
           </Button>

@@ -1,3 +1,5 @@
+/** Gives a label to each event that a webhook can report. */
+
 import type { Schemas } from "@/api/client";
 
 export const EVENTS: Record<string, string> = {

@@ -1,3 +1,5 @@
+/** Describes a workflow's scope, schedule and settings in plain words. */
+
 import cronstrue from "cronstrue";
 import type { Schemas } from "@/api/client";
 import { bytes, count, duration, plural } from "@/lib/format";
@@ -28,8 +30,8 @@ export const BEHAVIOURS: Record<string, string> = {
 export const behavioursOf = ({ behaviors }: Config) =>
   behaviors?.split(",").map((it) => it.trim()) ?? Object.keys(BEHAVIOURS);
 
-/** With one seed the sentence names its site. With more it speaks of each. */
-export function scopeInWords(config: Config, onlySeed?: string) {
+/** Says what a config crawls. With one seed it names the site; with more it speaks of each. */
+export function describeScope(config: Config, onlySeed?: string) {
   const url = onlySeed ? URL.parse(onlySeed) : null;
   const host = url?.host.replace(/^www\./, "");
   const folder = url ? host + url.pathname.replace(/[^/]*$/, "") : "each seed's folder";
@@ -59,7 +61,7 @@ export function scopeInWords(config: Config, onlySeed?: string) {
   return sentences.filter(Boolean).join(" ");
 }
 
-export function scheduleInWords(schedule: string, timezone?: string) {
+export function describeSchedule(schedule: string, timezone?: string) {
   if (!schedule.trim()) return "Only when started by hand";
   const zone = timezone ? ` (${timezone.replaceAll("_", " ")})` : "";
   try {
@@ -73,8 +75,8 @@ export function scheduleInWords(schedule: string, timezone?: string) {
 
 type Settings = Schemas["RevisionOut"] | Schemas["WorkflowOut"];
 
-/** By group and label. What is not set is left out. */
-export function settingsInWords(it: Settings, profileName?: string | null) {
+/** Describes a workflow's settings by group and label. What is not set is left out. */
+export function describeSettings(it: Settings, profileName?: string | null) {
   const config: Config = it.config ?? {};
   const seconds = (value?: number | null) => (value ? duration(value) : "");
   const inBrowser = config.renderer !== "http";
@@ -93,7 +95,7 @@ export function settingsInWords(it: Settings, profileName?: string | null) {
       "robots.txt": config.useRobots ? "Obeyed" : "Not obeyed",
     },
     "Schedule and limits": {
-      Schedule: scheduleInWords(it.schedule, it.scheduleTimezone),
+      Schedule: describeSchedule(it.schedule, it.scheduleTimezone),
       "Page limit": config.limit ? plural(config.limit, "page") : "None",
       "Time limit": seconds(it.crawlTimeout) || "None",
       "Size limit": it.maxCrawlSize ? bytes(it.maxCrawlSize) : "None",

@@ -1,3 +1,5 @@
+/** Connects to a profile browser on the server. */
+
 import { useCallback, useEffect, useRef, useState } from "react";
 import { api } from "@/api/client";
 import { ApiError } from "@/api/errors";
