@@ -5,8 +5,7 @@ from functools import partial
 
 import pytest
 
-from crawlyard.content.batching_sandbox import BatchingSandbox
-from crawlyard.content.sandbox import BACKGROUND_NICENESS, Sandbox, TooCostly
+from crawlyard.content.sandbox import BACKGROUND_NICENESS, BatchingSandbox, Sandbox, TooCostly
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ class Archive(Protocol):
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
 
 
-class Held:
+class HeldRecords:
     """Collects a page's own records, until they are released into an archive or dropped."""
 
     def __init__(self) -> None:

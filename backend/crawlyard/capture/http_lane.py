@@ -7,8 +7,8 @@ from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.reader import read_document
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
-from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
+from crawlyard.content.sandbox import BatchingSandbox
 
 
 class HttpLane:

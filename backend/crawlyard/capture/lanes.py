@@ -10,7 +10,7 @@ from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, Sandb
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.held import Archive, Held
+from crawlyard.capture.held import Archive, HeldRecords
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.navigator import Navigator, Vet
 from crawlyard.capture.page import CapturedPage
@@ -50,7 +50,7 @@ class Lanes:
         vet: Vet,
         keep_fragments: bool,
         own: Archive,
-        held: Held | None,
+        held: HeldRecords | None,
     ) -> CapturedPage:
         """Makes one attempt at a page.
 

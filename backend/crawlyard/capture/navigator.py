@@ -8,7 +8,7 @@ from typing import Protocol
 from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFailed, RedirectLoop
 from crawlyard.capture.fetcher import Fetcher, Request
-from crawlyard.capture.held import Held
+from crawlyard.capture.held import HeldRecords
 from crawlyard.capture.response import Response
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 
@@ -49,7 +49,7 @@ class Navigator:
         attempt: int,
         redirected: list[str],
         vet: Vet | None = None,
-        held: Held | None = None,
+        held: HeldRecords | None = None,
         own: Recorder | None = None,
     ) -> AsyncIterator[Response]:
         """Makes one attempt at a URL, follows its redirects, and lends the last response.

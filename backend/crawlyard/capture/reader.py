@@ -6,9 +6,8 @@ from functools import partial
 from typing import Protocol
 
 from crawlyard.capture.response import Response
-from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.content.html import MAX_HTML_BYTES, Document, read_html
-from crawlyard.content.sandbox import Result, TooCostly
+from crawlyard.content.sandbox import BatchingSandbox, Result, TooCostly
 
 CPU_SECONDS = 6
 MEMORY_BYTES = 384 * 2**20

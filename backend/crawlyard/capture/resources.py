@@ -13,10 +13,10 @@ from crawlyard.capture.reader import read_document
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
 from crawlyard.capture.robots import Robots
-from crawlyard.content.batching_sandbox import BatchingSandbox
 from crawlyard.content.charset import decode_css
 from crawlyard.content.css import css_references
 from crawlyard.content.html import MAX_HTML_BYTES, Document, is_html, resolve_all
+from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
 from crawlyard.urls.scope import Skip

@@ -9,6 +9,8 @@ from crawlyard.protocol.wire import WireModel
 
 
 class Question(BaseModel):
+    """What the model is to do with a page."""
+
     prompt: str | None = None
     system_prompt: str | None = None
     wants_json: bool = True
@@ -37,7 +39,9 @@ class Usage(WireModel):
         self.total_tokens += input_tokens + output_tokens
 
 
-class Answer(BaseModel):
+class ModelReply(BaseModel):
+    """What the model answered, once it has been checked."""
+
     usage: Usage
     input_hash: str
     """Of as much of the text as the model was given."""

@@ -49,7 +49,7 @@ WALLS: frozenset[Sign] = frozenset(
 
 
 @dataclass(frozen=True)
-class Look:
+class Observation:
     """What a URL showed, as far as that tells whether the visitor was logged in."""
 
     url: str
@@ -77,5 +77,5 @@ class Login:
     """By origin."""
     origins: list[str] = field(default_factory=list)
     version: int = 0
-    last_page: Look | None = None
+    last_page: Observation | None = None
     """The one that the browser showed then."""

@@ -13,7 +13,7 @@ from crawlyard.content.basis import check_basis, passages_with
 from crawlyard.content.model_output import ParsedOutput, without_thoughts
 from crawlyard.content.sandbox import TooCostly
 from crawlyard.errors import CrawlyardError, Unprocessable
-from crawlyard.protocol.model_calls import Answer, ModelCall, Question
+from crawlyard.protocol.model_calls import ModelCall, ModelReply, Question
 from crawlyard.protocol.scraping import Call
 from crawlyard.scraper import prompts
 from crawlyard.scraper.converter import Converter
@@ -77,7 +77,7 @@ class Model:
                 )
                 parsed = await self._read(call, completion)
             digest = f"sha256:{hashlib.sha256(conversation.text.encode()).hexdigest()}"
-            answer = Answer(usage=conversation.usage, input_hash=digest, value=parsed.value)
+            answer = ModelReply(usage=conversation.usage, input_hash=digest, value=parsed.value)
             if call.question.wants_basis and not parsed.problem:
                 await self._add_basis(call, conversation, answer, parsed.evidence)
         if len(conversation.text) < len(whole):
@@ -90,7 +90,7 @@ class Model:
         return answer.model_dump()
 
     async def _add_basis(
-        self, call: ModelCall, conversation: Conversation, answer: Answer, claims: Any
+        self, call: ModelCall, conversation: Conversation, answer: ModelReply, claims: Any
     ) -> None:
         """Checks the model's evidence, and gives it one more chance at what it misquoted."""
 

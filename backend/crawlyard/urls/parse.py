@@ -1,5 +1,6 @@
 """Parses URLs as browsers do. Every URL that leaves this module is absolute, http(s) and ASCII."""
 
+import hashlib
 import re
 from urllib.parse import quote, unquote
 
@@ -11,6 +12,7 @@ _WWW = re.compile(r"^www\d*\.")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _BEFORE_QUERY = re.compile(r"^[^?#]*")
 _ASCII = "".join(map(chr, range(128)))
+_INDEX_PAGES = ("/index.html", "/index.htm", "/index.php", "/")
 
 
 def parse_http_url(text: str) -> str:
@@ -103,3 +105,10 @@ def site_relative(url: str) -> str:
     """The URL without its scheme and `www.`, which scope rules ignore."""
     rest = url.partition("://")[2]
     return _WWW.sub("", rest) if rest.startswith("www") else rest
+
+
+def similarity_key(url: str) -> bytes:
+    """A key shared by URLs that differ only in scheme, `www`, a final slash or an index page."""
+    path, mark, query = site_relative(url).partition("?")
+    path = path.removesuffix(next((it for it in _INDEX_PAGES if path.endswith(it)), ""))
+    return hashlib.blake2b(f"{path}{mark}{query}".encode(), digest_size=12).digest()

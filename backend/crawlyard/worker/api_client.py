@@ -21,7 +21,7 @@ from crawlyard.protocol.messages import (
     RunSpec,
     UploadRequest,
 )
-from crawlyard.worker.storage_watch import Errand, StorageFailed, StorageWatch
+from crawlyard.worker.storage_watch import StorageFailed, StorageOperation, StorageWatch
 from crawlyard.worker.uploads import Uploader, md5_of
 
 PATIENCE_SECONDS = 300
@@ -70,16 +70,18 @@ class ApiClient:
 
         It waits for the bucket however long it takes, so that nothing is fetched twice.
         """
-        with self.storage.errand() as errand:
+        with self.storage.operation() as operation:
             while True:
                 if commit.layout:
-                    await self.upload(segment, commit.layout, errand)
+                    await self.upload(segment, commit.layout, operation)
                 try:
-                    return await errand.persist(partial(self.commit, commit))
+                    return await operation.persist(partial(self.commit, commit))
                 except _SegmentMissing:
-                    await errand.fail("Object storage does not keep what is uploaded")
+                    await operation.fail("Object storage does not keep what is uploaded")
 
-    async def upload(self, segment: SegmentWriter, layout: SegmentLayout, errand: Errand) -> None:
+    async def upload(
+        self, segment: SegmentWriter, layout: SegmentLayout, operation: StorageOperation
+    ) -> None:
         sizes = layout.part_sizes()
         md5s = [await asyncio.to_thread(md5_of, segment.read_part(n)) for n in range(len(sizes))]
 
@@ -87,10 +89,10 @@ class ApiClient:
             # Asked for at each try, so that no URL has expired by the time it is used.
             reply = await self._call("uploads", UploadRequest(segment.id, layout, md5s))
             url, chunks = orjson.loads(reply)[number], segment.read_part(number)
-            await self._uploader.put(url, chunks, sizes[number], md5s[number], errand)
+            await self._uploader.put(url, chunks, sizes[number], md5s[number], operation)
 
         for number in range(len(sizes)):
-            await errand.persist(partial(put, number))
+            await operation.persist(partial(put, number))
 
     async def commit(self, commit: Commit) -> Receipt:
         return Receipt(**orjson.loads(await self._call("commit", commit)))
@@ -112,8 +114,8 @@ class ApiClient:
                 async for chunk in reply.content.iter_any():
                     yield chunk
 
-        with self.storage.errand() as errand:
-            reply = await errand.persist(partial(_persist, ask))
+        with self.storage.operation() as operation:
+            reply = await operation.persist(partial(_persist, ask))
         return BrowserReply(
             reply.status, reply.raw_headers, reply.content_length or 0, chunks(reply)
         )

@@ -7,9 +7,8 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.urls.parse import MAX_URL_LENGTH, host_of, without_fragment
+from crawlyard.urls.parse import MAX_URL_LENGTH, host_of, similarity_key, without_fragment
 from crawlyard.urls.scope import Skip
-from crawlyard.urls.similar import likeness
 from crawlyard.urls.traps import TrapDetector
 from crawlyard.worker.rules import Rules
 
@@ -49,8 +48,8 @@ class LinkJudge:
         `/index.php`.
         """
         if self._loaded:
-            own = likeness(url)
-            if any(host_of(it) == host_of(url) and likeness(it) != own for it in links):
+            own = similarity_key(url)
+            if any(host_of(it) == host_of(url) and similarity_key(it) != own for it in links):
                 self._loaded.put(own.hex(), url)
 
     def judge(
@@ -87,7 +86,9 @@ class LinkJudge:
                 sighting.skip = Skip.ROBOTS
             elif not self._follows:
                 sighting.skip, sighting.detail = Skip.DEPTH, self._why_not_followed
-            elif self._loaded and (like := self._loaded.get(likeness(url).hex()) or url) != url:
+            elif (
+                self._loaded and (like := self._loaded.get(similarity_key(url).hex()) or url) != url
+            ):
                 sighting.skip, sighting.detail = Skip.EXCLUDED, f"similar to {like}"
             else:
                 entry.hops = verdict

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.looks import Looks
+from crawlyard.capture.login_observer import LoginObserver
 from crawlyard.capture.sessions import Session
-from crawlyard.protocol.sessions import WALLS, Look
+from crawlyard.protocol.sessions import WALLS, Observation
 from crawlyard.urls.scope import Scope, Skip
 
 ALIKE = 0.7
@@ -16,11 +16,11 @@ _HIDING_STATUSES = (401, 403, 404)
 
 
 @dataclass(frozen=True)
-class Contrast:
+class LoginContrast:
     """One URL, as it looks with the login and without."""
 
-    inside: Look
-    outside: Look
+    inside: Observation
+    outside: Observation
 
     @property
     def is_plain(self) -> bool:
@@ -34,29 +34,31 @@ class Contrast:
     def own_words(self) -> set[str]:
         return set(self.inside.words) - set(self.outside.words)
 
-    def looks_outside(self, look: Look) -> bool:
+    def looks_outside(self, observed: Observation) -> bool:
         """Whether any page of the site, in whatever language, looks as it does to a stranger."""
-        inside, outside, words = self.inside, self.outside, set(look.words)
+        inside, outside, words = self.inside, self.outside, set(observed.words)
         if outside.status != inside.status:
-            return look.status == outside.status
+            return observed.status == outside.status
         if _place(outside.landing) != _place(inside.landing):
-            return look.landing != look.url and _place(look.landing) == _place(outside.landing)
+            return observed.landing != observed.url and _place(observed.landing) == _place(
+                outside.landing
+            )
         theirs, ours = set(outside.words) - set(inside.words), self.own_words
         has_theirs = len(theirs & words) >= ALIKE * len(theirs)
         return bool(theirs or ours) and has_theirs and len(ours & words) <= len(ours) / 2
 
 
-def can_prove(look: Look) -> bool:
-    return look.status < 300 and not look.is_wall
+def can_prove(observed: Observation) -> bool:
+    return observed.status < 300 and not observed.is_wall
 
 
-def has_turned(before: Look, now: Look) -> bool:
+def has_turned(before: Observation, now: Observation) -> bool:
     """Whether a page now asks for a login in a way in which it did not before."""
     new = set(now.signs) - set(before.signs)
     return bool(new & WALLS) or (bool(new) and not now.shows_login)
 
 
-def has_turned_since_saving(saved: Look, now: Look) -> bool:
+def has_turned_since_saving(saved: Observation, now: Observation) -> bool:
     """Whether the page on which the profile was saved now shows that the login has ended.
 
     Days may lie between the two, and only one of them may have run its scripts.
@@ -82,23 +84,25 @@ def _place(url: str) -> str:
 class LoginProbe:
     """Asks a site for pages again, with the login and without, to learn whether it works."""
 
-    def __init__(self, looks: Looks, scope: Scope, member: Session, stranger: Session) -> None:
-        self._looks = looks
+    def __init__(
+        self, observer: LoginObserver, scope: Scope, member: Session, stranger: Session
+    ) -> None:
+        self._observer = observer
         self._scope = scope
         self._member = member
         self._stranger = stranger
 
-    async def inside(self, url: str, *, render: bool = False) -> Look | None:
-        return await self._looks.visit(url, self._member, self._vet, render=render)
+    async def inside(self, url: str, *, render: bool = False) -> Observation | None:
+        return await self._observer.visit(url, self._member, self._vet, render=render)
 
-    async def outside(self, url: str) -> Look | None:
-        return await self._looks.visit(url, self._stranger, self._vet, render=False)
+    async def outside(self, url: str) -> Observation | None:
+        return await self._observer.visit(url, self._stranger, self._vet, render=False)
 
-    async def prove(self, served: Look) -> Contrast | None:
+    async def prove(self, served: Observation) -> LoginContrast | None:
         """Tries to prove the login by a page that has just been fetched with it."""
         if not can_prove(served) or not (outside := await self.outside(served.url)):
             return None
-        first = Contrast(served, outside)
+        first = LoginContrast(served, outside)
         if first.is_plain:
             return first
         is_same = not _distance(served, outside) and served.landing == outside.landing
@@ -112,9 +116,9 @@ class LoginProbe:
                 return None
         return first
 
-    async def search(self, urls: Iterable[str]) -> Contrast | None:
+    async def search(self, urls: Iterable[str]) -> LoginContrast | None:
         for url in urls:
-            if (look := await self.inside(url)) and (proof := await self.prove(look)):
+            if (observed := await self.inside(url)) and (proof := await self.prove(observed)):
                 return proof
         return None
 
@@ -123,5 +127,5 @@ class LoginProbe:
             raise NotFetched(request.url, Skip.EXCLUDED)
 
 
-def _distance(one: Look, other: Look) -> int:
+def _distance(one: Observation, other: Observation) -> int:
     return len(set(one.words) ^ set(other.words))

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory, gettempdir
 import structlog
 
 from crawlyard.capture.reader import html_sandbox
-from crawlyard.content.batching_sandbox import BatchingSandbox
+from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.errors import is_disk_full
 from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.queue import Frontier

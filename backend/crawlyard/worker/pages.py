@@ -6,7 +6,7 @@ from uuid import uuid4
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.held import Held
+from crawlyard.capture.held import HeldRecords
 from crawlyard.capture.lanes import Lanes
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
@@ -23,7 +23,7 @@ from crawlyard.urls.scope import Skip, same_site
 from crawlyard.urls.traps import TrapDetector
 from crawlyard.worker.access import BLOCKING_STATUSES, AccessWatch
 from crawlyard.worker.links import LinkJudge
-from crawlyard.worker.login_watch import LoginWatch, Seen
+from crawlyard.worker.login_watch import LoginWatch, WatchedPage
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visits import Visit
@@ -77,16 +77,18 @@ class PageVisitor:
         redirected: list[str] = []
         parent = entry
         session = self._sessions.checkout(host_of(entry.url))
-        held = Held() if self._login.watches(entry) else None
+        held = HeldRecords() if self._login.watches(entry) else None
         try:
             page = await self._capture(visit, session, redirected, held)
             record = page.record
-            if held and not await self._admit(visit, Seen(entry, session, held, page)):
+            if held and not await self._admit(visit, WatchedPage(entry, session, held, page)):
                 return
             if await self._was_let_in(visit, session, record.status, record.size < PROBE_BYTES):
                 parent = self._accept(visit, page)
         except _AlreadyCaptured as landing:
-            if held and not await self._admit(visit, Seen(entry, session, held, landing.url)):
+            if held and not await self._admit(
+                visit, WatchedPage(entry, session, held, landing.url)
+            ):
                 return
             if await self._was_let_in(visit, session, 200, False):
                 visit.settle_as_redirect(landing.url)
@@ -95,7 +97,7 @@ class PageVisitor:
             if (
                 held
                 and was_led
-                and not await self._admit(visit, Seen(entry, session, held, refusal.url))
+                and not await self._admit(visit, WatchedPage(entry, session, held, refusal.url))
             ):
                 return
             self._refused(visit, refusal)
@@ -129,15 +131,15 @@ class PageVisitor:
         visit.settle("failed", reason, record)
         self._note("error", "pageStatus", f"Page failed: {reason}", visit.entry)
 
-    async def _admit(self, visit: Visit, seen: Seen) -> bool:
+    async def _admit(self, visit: Visit, watched: WatchedPage) -> bool:
         """Archives what was held, unless the site has asked for a login in place of the page."""
-        verdict = await self._login.judge(seen, visit.attempt)
+        verdict = await self._login.judge(watched, visit.attempt)
         if verdict.closed:
             self.fail(visit, verdict.closed)
         elif verdict.retry_in is not None:
             visit.retry_in = verdict.retry_in
         else:
-            await seen.held.release(visit.own)
+            await watched.held.release(visit.own)
             return True
         return False
 
@@ -153,7 +155,7 @@ class PageVisitor:
         return visit.retry_in is None
 
     async def _capture(
-        self, visit: Visit, session: Session, redirected: list[str], held: Held | None
+        self, visit: Visit, session: Session, redirected: list[str], held: HeldRecords | None
     ) -> CapturedPage:
         """Fetches the page, checking exclusions and robots.txt at each redirect."""
         entry = visit.entry

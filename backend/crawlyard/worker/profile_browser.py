@@ -10,14 +10,14 @@ from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import Network, PageTraffic
-from crawlyard.capture.looks import look_of_markup
+from crawlyard.capture.login_observer import observe_markup
 from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.reader import Sandboxed
 from crawlyard.capture.robots import Robots
 from crawlyard.frontier.relay import Relay
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.remote_control import Input, InsertText, Key, Mouse, Navigate, Save, Show
-from crawlyard.protocol.sessions import Login, Look
+from crawlyard.protocol.sessions import Login, Observation
 from crawlyard.urls.parse import origin_of, without_fragment
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.heartbeat import Orders
@@ -101,14 +101,14 @@ class ProfileBrowser:
             await tab.go(f"{origin}/.crawlyard")
             await tab.evaluate(f"{entries}.forEach((it) => localStorage.setItem(...it))")
 
-    async def _last_page(self, tab: Tab, traffic: PageTraffic) -> Look | None:
+    async def _last_page(self, tab: Tab, traffic: PageTraffic) -> Observation | None:
         """Describes the page on show, for a crawl to compare with. A form's reply is no use."""
         response = traffic.navigations.get(without_fragment(self._url))
         contents = await tab.ask("contents")
         if not response or response.exchange.method != "GET" or not isinstance(contents, dict):
             return None
-        served = Look(response.url, response.url, response.status)
-        return await look_of_markup(self._sandboxed, served, contents["markup"])
+        served = Observation(response.url, response.url, response.status)
+        return await observe_markup(self._sandboxed, served, contents["markup"])
 
     async def _login(self, tab: Tab, traffic: PageTraffic) -> Login:
         login = Login(await tab.cookies(), origins=list(self._origins))

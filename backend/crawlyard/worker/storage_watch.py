@@ -18,7 +18,7 @@ class StorageFailed(Exception):
     """One attempt to use the bucket failed. The message says why, for the crawl's owner."""
 
 
-class Errand:
+class StorageOperation:
     """One piece of work that needs the bucket, through all its attempts."""
 
     def __init__(self, on_failure: Callable[[], None]) -> None:
@@ -54,24 +54,24 @@ class StorageWatch:
     def __init__(self) -> None:
         self.last_failure = -math.inf
         self.told_to_wait = False
-        self._errands: set[Errand] = set()
+        self._operations: set[StorageOperation] = set()
 
     @property
     def must_wait(self) -> bool:
         return self.told_to_wait or self.outage() is not None
 
     @contextmanager
-    def errand(self) -> Iterator[Errand]:
-        self._errands.add(errand := Errand(self._note_failure))
+    def operation(self) -> Iterator[StorageOperation]:
+        self._operations.add(operation := StorageOperation(self._note_failure))
         try:
-            yield errand
+            yield operation
         finally:
-            self._errands.discard(errand)
+            self._operations.discard(operation)
 
     def outage(self, for_seconds: float = 0) -> str | None:
         """The cause of an outage that has lasted `for_seconds`, or None."""
         since = monotonic() - for_seconds
-        return next((it.reason for it in self._errands if it.outage_from <= since), None)
+        return next((it.reason for it in self._operations if it.outage_from <= since), None)
 
     def _note_failure(self) -> None:
         self.last_failure = monotonic()

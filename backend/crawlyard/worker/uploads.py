@@ -13,7 +13,7 @@ from yarl import URL
 
 from crawlyard.egress.connector import trusting
 from crawlyard.protocol import storage_trouble
-from crawlyard.worker.storage_watch import Errand, StorageFailed
+from crawlyard.worker.storage_watch import StorageFailed, StorageOperation
 
 STALL_SECONDS = 120
 _NO_CEILING = aiohttp.ClientTimeout(sock_connect=10)
@@ -35,17 +35,17 @@ class Uploader:
         self._tls = trusting(extra_certificates) if extra_certificates else True
 
     async def put(
-        self, url: str, chunks: Iterator[bytes], size: int, md5: str, errand: Errand
+        self, url: str, chunks: Iterator[bytes], size: int, md5: str, operation: StorageOperation
     ) -> None:
         """Uploads one part, or raises StorageFailed."""
 
         async def sent() -> AsyncIterator[bytes]:
             for chunk in chunks:
-                errand.expect_answer()
+                operation.expect_answer()
                 stall.reschedule(asyncio.get_running_loop().time() + STALL_SECONDS)
                 yield chunk
 
-        errand.expect_answer()
+        operation.expect_answer()
         try:
             async with asyncio.timeout(STALL_SECONDS) as stall:
                 try:
@@ -64,7 +64,7 @@ class Uploader:
             raise StorageFailed(storage_trouble.SILENT) from None
         if status != 200:
             raise StorageFailed(_refusal(status, body))
-        errand.expect_answer(math.inf)
+        operation.expect_answer(math.inf)
 
     async def _send(
         self, url: str, data: AsyncIterator[bytes] | bytes, size: int, md5: str

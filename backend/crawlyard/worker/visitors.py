@@ -11,11 +11,11 @@ from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.credentials import Credentials
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.lanes import Lanes
-from crawlyard.capture.looks import Looks
+from crawlyard.capture.login_observer import LoginObserver
 from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.robots import Robots
-from crawlyard.content.batching_sandbox import BatchingSandbox
+from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.frontier.queue import Frontier
 from crawlyard.protocol.config import as_list
 from crawlyard.protocol.entries import Kind
@@ -75,8 +75,10 @@ def crawl_visitors(
     )
     # What it asks for is never archived, so it shares no responses with the crawl.
     unseen = Network(unrecorded, robots.vet, is_unwanted, SharedResponses())
-    looks = Looks(config, sandbox.run_among_others, unseen, tabs, outbox.log, fetcher.has_ended)
-    login = LoginWatch(spec, credentials, looks, rules, equipment.sessions, heartbeats.halt)
+    observer = LoginObserver(
+        config, sandbox.run_among_others, unseen, tabs, outbox.log, fetcher.has_ended
+    )
+    login = LoginWatch(spec, credentials, observer, rules, equipment.sessions, heartbeats.halt)
     return {
         "page": PageVisitor(
             lanes,

@@ -12,8 +12,8 @@ from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
+from crawlyard.urls.parse import similarity_key
 from crawlyard.urls.scope import Skip
-from crawlyard.urls.similar import likeness
 
 LOOK_AHEAD = 400
 """How many of a batch's open URLs are looked up in a step. Its queue takes them in order too."""
@@ -76,12 +76,12 @@ class JobOutcomes:
 
     async def _unlike_earlier(self, job: Job, pages: Sequence[Page]) -> list[Page]:
         """A page that failed hides no other."""
-        seen = await self._job_results.already_like(job, [likeness(it.url) for it in pages])
+        seen = await self._job_results.already_like(job, [similarity_key(it.url) for it in pages])
         kept = []
         for page in pages:
-            if likeness(page.url) not in seen:
+            if similarity_key(page.url) not in seen:
                 kept.append(page)
-                seen.update([] if page.problem else [likeness(page.url)])
+                seen.update([] if page.problem else [similarity_key(page.url)])
         return kept
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import Deadline
 from crawlyard.errors import Unprocessable
-from crawlyard.protocol.model_calls import Answer, ModelCall, Question, Usage
+from crawlyard.protocol.model_calls import ModelCall, ModelReply, Question, Usage
 from crawlyard.protocol.scraping import Document, warn
 from crawlyard.settings import Settings
 
@@ -23,7 +23,7 @@ class Asker:
     deadline: Deadline
     is_batch: bool
 
-    async def ask(self, question: Question, text: str) -> Answer:
+    async def ask(self, question: Question, text: str) -> ModelReply:
         call = ModelCall(
             org_id=self.org_id,
             seconds=self.deadline.left,
@@ -34,7 +34,7 @@ class Asker:
         # One more, so that the scraper can tell that there was more.
         sent = text[: self.settings.llm_input_characters + 1]
         reply = await self.scraper.ask(call, sent.encode(errors="replace"))
-        return Answer.model_validate(reply)
+        return ModelReply.model_validate(reply)
 
     async def value(self, question: Question, text: str) -> Any:
         """Notes the tokens and any warnings in the document."""

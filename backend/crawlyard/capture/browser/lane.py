@@ -18,7 +18,7 @@ from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network, PageTraffic, is_same_page
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.held import Archive, Held
+from crawlyard.capture.held import Archive, HeldRecords
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
@@ -90,7 +90,7 @@ class BrowserLane:
                     cookies = await tab.cookies()
                 tab.proxy.handler, tab.activity = traffic.answer, Activity()
                 rendering, more = await self._visit(
-                    tab, traffic, page, is_held=isinstance(archive, Held)
+                    tab, traffic, page, is_held=isinstance(archive, HeldRecords)
                 )
                 jar.follow(cookies, await tab.cookies())
                 activity, tab.proxy.handler = tab.activity, None

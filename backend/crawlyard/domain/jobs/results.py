@@ -14,7 +14,7 @@ from crawlyard.domain.jobs.job import Job
 from crawlyard.protocol.scraping import Document, warn
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
-from crawlyard.urls.similar import likeness
+from crawlyard.urls.parse import similarity_key
 
 MAX_STORED_BYTES = 12 * 2**20
 BYTES_PER_PAGE = 10 * 2**20
@@ -50,7 +50,7 @@ class Packed:
 
     body: bytes
     size: int
-    likeness: bytes | None
+    similarity_key: bytes | None
     """None for a page that failed."""
 
     @classmethod
@@ -65,7 +65,7 @@ class Packed:
                     f"Its {name} is too large for a job's results. The archive has the page.",
                 )
         about = document["metadata"]
-        return cls(body, len(plain), None if "error" in about else likeness(about["url"]))
+        return cls(body, len(plain), None if "error" in about else similarity_key(about["url"]))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
-from crawlyard.capture.held import Held
+from crawlyard.capture.held import HeldRecords
 from crawlyard.capture.lanes import is_markup, page_of
 from crawlyard.capture.navigator import Vet
 from crawlyard.capture.page import CapturedPage
@@ -23,7 +23,7 @@ from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
 from crawlyard.content.login_signs import LoginSigns, read_login_signs
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.protocol.sessions import Look, Sign
+from crawlyard.protocol.sessions import Observation, Sign
 from crawlyard.urls.login_words import is_login_url
 from crawlyard.urls.parse import without_fragment
 from crawlyard.urls.scope import same_site
@@ -32,7 +32,7 @@ MOST_BYTES = 2 * 2**20
 RENDER_SECONDS = 10
 
 
-class Looks:
+class LoginObserver:
     """Reads the signs of a login from pages, as they were served or as a browser shows them."""
 
     def __init__(
@@ -52,29 +52,31 @@ class Looks:
             tabs, unrecorded, log, config.model_copy(update=brief), has_ended
         )
 
-    async def as_served(self, url: str, response: Response) -> Look:
+    async def as_served(self, url: str, response: Response) -> Observation:
         """Observes a response's own markup."""
-        bare = Look(url, response.url, response.status)
+        bare = Observation(url, response.url, response.status)
         if not is_markup(response):
             return _with_signs(bare, None, None)
         data = response.content(MAX_HTML_BYTES)
         read = partial(read_login_signs, data, response.url, response.content_type, self._check)
         return _with_signs(bare, await read_within_limits(self._sandboxed, read), self._check)
 
-    async def as_shown(self, served: Look, page: CapturedPage) -> Look:
+    async def as_shown(self, served: Observation, page: CapturedPage) -> Observation:
         """Observes a page after its scripts, which may show a form or try to leave for one."""
-        look = served
+        observed = served
         if page.shown:
-            look = await look_of_markup(self._sandboxed, served, page.shown, self._check)
+            observed = await observe_markup(self._sandboxed, served, page.shown, self._check)
         more: list[Sign] = []
-        if page.left_for and is_login_url(page.left_for) and not is_login_url(look.landing):
+        if page.left_for and is_login_url(page.left_for) and not is_login_url(observed.landing):
             more.append("sent_to_login")
         refused = (it.entry.url for it in page.resources if it.served and it.served.status == 401)
-        if any(same_site(look.landing, it) for it in refused):
+        if any(same_site(observed.landing, it) for it in refused):
             more.append("request_refused")
-        return replace(look, signs=[*look.signs, *more])
+        return replace(observed, signs=[*observed.signs, *more])
 
-    async def visit(self, url: str, session: Session, vet: Vet, *, render: bool) -> Look | None:
+    async def visit(
+        self, url: str, session: Session, vet: Vet, *, render: bool
+    ) -> Observation | None:
         """Fetches and observes a URL, or gives None if it cannot.
 
         With `render`, its scripts run.
@@ -92,31 +94,31 @@ class Looks:
         try:
             opening = self._network.navigator.open(request, MAX_ATTEMPTS, redirected, vet_both)
             async with opening as response:
-                look = await self.as_served(url, response)
+                observed = await self.as_served(url, response)
                 if not (render and self._browser and _has_scripts(response)):
-                    return look
+                    return observed
                 page = page_of(request, response, redirected, [])
-                await self._browser.capture(request, response, page, Held())
-                return await self.as_shown(look, page)
+                await self._browser.capture(request, response, page, HeldRecords())
+                return await self.as_shown(observed, page)
         except NotFetched as refusal:
-            return look_of_redirect(url, refusal.url) if redirected else None
+            return observe_redirect(url, refusal.url) if redirected else None
         except (FetchFailed, BrowserFailed, CannotStart):
             return None
 
 
-def look_of_redirect(url: str, target: str) -> Look:
+def observe_redirect(url: str, target: str) -> Observation:
     """Observes a redirect that was not followed to its end."""
     is_to_login = is_login_url(target) and not is_login_url(url)
-    return Look(url, target, 302, ["sent_to_login" if is_to_login else "diverted"])
+    return Observation(url, target, 302, ["sent_to_login" if is_to_login else "diverted"])
 
 
-async def look_of_markup(
-    sandboxed: Sandboxed, served: Look, markup: str, check: str | None = None
-) -> Look:
+async def observe_markup(
+    sandboxed: Sandboxed, served: Observation, markup: str, check: str | None = None
+) -> Observation:
     """Observes the markup that a browser has written out."""
     data = markup.encode(errors="replace")
     read = partial(read_login_signs, data, served.landing, RENDERED_TYPE, check)
-    bare = Look(served.url, served.landing, served.status, is_rendered=True)
+    bare = Observation(served.url, served.landing, served.status, is_rendered=True)
     return _with_signs(bare, await read_within_limits(sandboxed, read), check)
 
 
@@ -124,7 +126,7 @@ def _has_scripts(response: Response) -> bool:
     return is_markup(response) and b"<script" in response.content(MOST_BYTES).lower()
 
 
-def _with_signs(bare: Look, page: LoginSigns | None, check: str | None) -> Look:
+def _with_signs(bare: Observation, page: LoginSigns | None, check: str | None) -> Observation:
     """Adds to an observation the signs that were found in its `page`, which is None for a file."""
     if page and page.passes_check:
         return replace(bare, shows_login=True, words=page.words)
