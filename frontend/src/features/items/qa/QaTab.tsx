@@ -46,7 +46,7 @@ function Results({ item }: { item: Item }) {
             ) : (
               <Empty title="This crawl has not been checked" icon={IconChecklist} action={start}>
                 A QA run replays every page from the archive alone, and scores how well its picture
-                and its text match the capture. It uses some storage.
+                and its text match the capture. It uses no storage or minutes.
               </Empty>
             )}
             {hasScores && <Histograms crawlId={item.id} run={run} />}
