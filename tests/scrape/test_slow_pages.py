@@ -57,9 +57,10 @@ def assert_reads(document, crawl, heading):
 
 
 def test_a_page_that_waits_long_for_an_image_gets_its_markdown(scraping, org, site, stack):
-    site.serve({"/": article("Front", "/slow", "/quick"), "/quick": article("Quick")})
+    site.fallback = article("Other")
+    site.serve({"/": article("Front", "/slow", "/quick", "/last")})
     site.serve({"/slow": article("Slow", extra="<img src=/slow.png>"), "/slow.png": image()})
-    quick, slow = site.hold("/quick"), site.hold("/slow.png")
+    quick, slow, last = map(site.hold, ("/quick", "/slow.png", "/last"))
     crawl = Crawl(org, ok(scraping.http.post("/v2/crawl", json={"url": site.url()}))["id"])
     slow.wait_until_reached()
     quick.release()
@@ -68,7 +69,9 @@ def test_a_page_that_waits_long_for_an_image_gets_its_markdown(scraping, org, si
         for _ in range(COMMITS):
             commit()
     slow.release()
-    assert_reads(documents(scraping, crawl, 3)[site.url("/slow")], crawl, "# Slow")
+    document = documents(scraping, crawl, 3)[site.url("/slow")]  # Nothing is sealed yet.
+    last.release()
+    assert_reads(document, crawl, "# Slow")
 
 
 def test_so_does_one_from_a_worker_of_the_first_release(scraping, org, site, stack, tmp_path):
@@ -89,6 +92,6 @@ def test_so_does_one_from_a_worker_of_the_first_release(scraping, org, site, sta
             add_response(other := SegmentWriter(tmp_path), f"{url}/{number}.png", b"", now())
             commit(other)
         commit(last, [{"entry": {"url": url, "depth": 1}, "outcome": "captured", "page": page}])
-    document = documents(scraping, crawl, 1)[url]  # Read from the segments: the run is held up.
+    document = documents(scraping, crawl, 1)[url]  # Nothing is sealed yet.
     gate.release()
     assert_reads(document, crawl, "# Slow")

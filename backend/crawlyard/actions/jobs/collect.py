@@ -113,7 +113,7 @@ class JobCollector:
             return {"metadata": source | about}
         if is_cut_short := job.cancel_asked and are_slow(options.parsers):
             options = options.model_copy(update={"parsers": None})
-        document = await self._page_documents.document_or_error(
+        document = await self._page_documents.convert_or_explain(
             reader, outcome.page, options, is_patient=True
         )
         if is_cut_short and outcome.page.is_file:

@@ -107,7 +107,7 @@ class DocumentReading:
             is_thorough=False,
         )
         try:
-            document = await self._page_documents.of_file(reader, page, kind, call)
+            document = await self._page_documents.read_file(reader, page, kind, call)
         except CrawlyardError as error:
             if (
                 may_retry

@@ -30,7 +30,7 @@ class PageDiffs:
         """A page's has the title as its first line. An error page's text is not the page's."""
         if page is None or page.status >= 400:
             return ""
-        if document := await self._page_documents.kept_document(page):
+        if document := await self._page_documents.kept(page):
             return str(document.get("markdown") or "")
         with self._readers.open() as reader:
             listed = await reader.text(page)

@@ -1,15 +1,13 @@
-"""An archived page as a Document, made without fetching anything."""
+"""Turns archived pages into the documents of the scrape API, without fetching anything."""
 
 import asyncio
 import base64
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import TypeVar
-from uuid import UUID
+from typing import Any, TypeVar
 
 from crawlyard.actions.documents import DocumentSender
-from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import iso_millis
 from crawlyard.content.compression import decompressing
@@ -18,7 +16,6 @@ from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
 from crawlyard.documents.choice import choose, not_chosen
 from crawlyard.documents.sizes import check_size, copy_within, size_limit
 from crawlyard.domain.pages.page import Page
-from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentTextStore
 from crawlyard.errors import CrawlyardError, NotFound, Unavailable
 from crawlyard.protocol.parsing import PATIENCE_SECONDS, ParseCall
@@ -40,12 +37,10 @@ Made = TypeVar("Made")
 class PageDocuments:
     _settings: Settings
     _document_texts: DocumentTextStore
-    _pages: PageStore
     _scraper: ScraperClient
     _document_sender: DocumentSender
-    _readers: CaptureReaders
 
-    async def page_document(
+    async def convert(
         self,
         reader: CaptureReader,
         page: Page,
@@ -54,6 +49,10 @@ class PageDocuments:
         is_batch: bool,
         is_patient: bool = False,
     ) -> Document:
+        """Has the scraper convert a page's markup, or read the file that the page is.
+
+        `is_patient` lets a file wait for the scraper as long as a background task may.
+        """
         data = await reader.content(captured(page, "markup")) if page.lane == "browser" else None
         content_type, kind = RENDERED_TYPE, None
         if data is None:
@@ -63,21 +62,21 @@ class PageDocuments:
             data, content_type = served.payload, served.content_type
             kind = sniff(data) if page.status < 400 else None
         seconds = BATCH_SECONDS if is_batch else options.timeout / 1000
-        asked = {
+        terms = {
             "org_id": page.org_id,
             "seconds": seconds,
             "is_batch": is_batch,
             "options": options,
         }
         if kind:
-            parsing = ParseCall(**asked, is_thorough=False, reading_seconds=seconds)
+            parsing = ParseCall(**terms, is_thorough=False, reading_seconds=seconds)
             if is_patient:
                 parsing.seconds = PATIENCE_SECONDS
-            document = await self.of_file(reader, page, kind, parsing)
+            document = await self.read_file(reader, page, kind, parsing)
         else:
-            call = ConvertCall(**asked, url=page.url, content_type=content_type)
+            call = ConvertCall(**terms, url=page.url, content_type=content_type)
             document = await self._scraper.ask(call, data)
-        document["metadata"] |= described(page)["metadata"]
+        document["metadata"] |= _metadata(page)
         if options.format("screenshot"):
             if png := await reader.content(captured(page, "view")):
                 document["screenshot"] = f"data:image/png;base64,{base64.b64encode(png).decode()}"
@@ -85,7 +84,7 @@ class PageDocuments:
                 warn(document, "No screenshot was taken of this page.")
         return document
 
-    async def of_file(
+    async def read_file(
         self, reader: CaptureReader, page: Page, kind: FileFormat, call: ParseCall
     ) -> Document:
         """Has the scraper read a captured file, such as a PDF."""
@@ -103,7 +102,7 @@ class PageDocuments:
                 raise _no_response(page)
             return await self._document_sender.send_document(call, file)
 
-    async def document_or_error(
+    async def convert_or_explain(
         self,
         reader: CaptureReader,
         page: Page,
@@ -111,37 +110,19 @@ class PageDocuments:
         *,
         is_patient: bool = False,
     ) -> Document:
-        """For one page among many. Only an outage raises."""
+        """Converts one page among many. An error goes into its document; only an outage raises."""
         try:
-            return await self.page_document(
-                reader, page, options, is_batch=True, is_patient=is_patient
-            )
+            return await self.convert(reader, page, options, is_batch=True, is_patient=is_patient)
         except Unavailable:
             raise
         except CrawlyardError as error:
-            return {"metadata": {"error": str(error), **described(page)["metadata"]}}
+            return {"metadata": {"error": str(error), **_metadata(page)}}
 
-    async def kept_document(self, page: Page) -> Document | None:
-        """Of a file that was read after its crawl."""
+    async def kept(self, page: Page) -> Document | None:
+        """Finds the document of a file that was read after its crawl."""
         if document := await self._document_texts.of_page(page) if page.is_file else None:
-            document["metadata"] |= described(page)["metadata"]
+            document["metadata"] |= _metadata(page)
         return document
-
-    async def item_documents(
-        self, org_id: UUID, item_id: str, options: ScrapeOptions
-    ) -> AsyncIterator[list[Document]]:
-        first = 0
-        with self._readers.open() as reader:
-
-            async def of(page: Page) -> Document:
-                kept = await self.kept_document(page)
-                return kept or await self.document_or_error(reader, page, options)
-
-            while pages := one_window(
-                await self._pages.in_order(org_id, item_id, first, AT_ONCE * 4)
-            ):
-                yield await a_few_at_once(of, pages)
-                first = pages[-1].order + 1
 
 
 def _no_response(page: Page) -> NotFound:
@@ -149,7 +130,7 @@ def _no_response(page: Page) -> NotFound:
     return NotFound("capture_not_found", f"The archive has no response for this page.{reason}")
 
 
-def described(page: Page) -> Document:
+def _metadata(page: Page) -> dict[str, Any]:
     metadata = {
         "sourceURL": page.url,
         "url": page.url,
@@ -164,11 +145,11 @@ def described(page: Page) -> Document:
         "payloadDigest": page.digest,
         "renderer": None if page.is_error else page.lane,
     }
-    return {"metadata": {name: it for name, it in metadata.items() if it is not None}}
+    return {name: it for name, it in metadata.items() if it is not None}
 
 
 def one_window(pages: Sequence[Page]) -> Sequence[Page]:
-    """The first of them, as many as may be held in memory together."""
+    """Takes as many of the first pages as may be held in memory together."""
     size = 0
     for count, page in enumerate(pages, 1):
         if (size := size + page.size) > BYTES_PER_WINDOW:
@@ -179,7 +160,7 @@ def one_window(pages: Sequence[Page]) -> Sequence[Page]:
 async def a_few_at_once(
     make: Callable[[Given], Awaitable[Made]], given: Sequence[Given]
 ) -> list[Made]:
-    """In order. The first error ends the others."""
+    """Maps `make` over `given` a few at a time, in order. The first error ends the others."""
     places = asyncio.Semaphore(AT_ONCE)
 
     async def in_turn(one: Given) -> Made:

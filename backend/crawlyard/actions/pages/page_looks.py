@@ -1,4 +1,4 @@
-"""How a page looks and reads, as it was captured and as a QA run replayed it."""
+"""Shows how a page looks and reads, as it was captured and as a QA run replayed it."""
 
 import asyncio
 import re
@@ -6,7 +6,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
+from uuid import UUID
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.pages.service import PageService
 from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.archive.lookup import Capture
 from crawlyard.capture.reader import CPU_SECONDS, MEMORY_BYTES
@@ -35,20 +38,30 @@ class Image:
 
 @dataclass
 class PageLooks:
+    _page_service: PageService
     _readers: CaptureReaders
 
-    async def captured_image(self, page: Page, kind: Literal["thumbnail", "view"]) -> Image:
+    async def captured_image(
+        self, actor: Actor, item_id: str, page_id: UUID, kind: Literal["thumbnail", "view"]
+    ) -> Image:
+        page = await self._page_service.get(actor, item_id, page_id)
         with self._readers.open() as reader:
             content = None if page.lane == "http" else await reader.content(captured(page, kind))
         return _image(content, "No picture was taken of this page.")
 
-    async def replayed_image(self, page: Page, qa_run_id: str) -> Image:
+    async def replayed_image(
+        self, actor: Actor, item_id: str, page_id: UUID, qa_run_id: str
+    ) -> Image:
+        page = await self._page_service.get(actor, item_id, page_id)
         with self._readers.open() as reader:
             content = await reader.content(replayed(page, qa_run_id, "view"))
         return _image(content, "This QA run took no picture of this page.")
 
-    async def replay_diff(self, page: Page, qa_run_id: str) -> list[Piece]:
+    async def replay_diff(
+        self, actor: Actor, item_id: str, page_id: UUID, qa_run_id: str
+    ) -> list[Piece]:
         """Compares the two texts from which the page's `textMatch` was computed."""
+        page = await self._page_service.get(actor, item_id, page_id)
         with self._readers.open() as reader:
             after = await reader.content(replayed(page, qa_run_id, "text"))
             before = None if after is None else await _captured_text(reader, page)
@@ -73,6 +86,7 @@ def _text_of_markup(response: Capture) -> str | None:
 
 
 def _image(content: bytes | None, otherwise: str) -> Image:
+    """Names an image's type by its first bytes, or says that there is no image."""
     for mime, start in IMAGE_TYPES.items():
         if content and start.match(content):
             return Image(content, mime)

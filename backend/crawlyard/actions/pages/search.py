@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.clients.search import ask_search
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
@@ -19,14 +20,16 @@ class PageSearch:
     _collections: CollectionStore
     _items: ItemStore
 
-    async def search_pages(
+    async def search(
         self,
-        org_id: UUID,
+        actor: Actor,
         text: str,
         item_id: str | None,
         collection_id: UUID | None,
         window: Window,
     ) -> Answer:
+        """Asks the search role, about the items that `item_id` and `collection_id` leave."""
+        org_id = actor.org_id
         item_ids = (
             [(await self._items.get(org_id, item_id, types=ARCHIVED)).id] if item_id else None
         )

@@ -1,4 +1,4 @@
-"""Archived pages as markdown."""
+"""Serves archived pages as markdown."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -8,19 +8,13 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from crawlyard.actions.pages.page_documents import PageDocuments
-from crawlyard.actions.runs.capture_readers import CaptureReaders
+from crawlyard.actions.pages.markdown import ArchivedMarkdown
 from crawlyard.api.access import Viewer
-from crawlyard.api.platform.pages import find_page
-from crawlyard.api.platform.sections import ViewedItem
+from crawlyard.api.platform.sections import Types
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.documents.choice import parsers_of
-from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.pages.store import PageStore
-from crawlyard.errors import TimedOut, Unprocessable
-from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.scraping import Document
 
 section_router = public_router("pages", "/{crawl_id}")
 MainOnly = Annotated[bool, Query(alias="onlyMainContent")]
@@ -36,39 +30,28 @@ async def get_page_markdown(
     crawl_id: str,
     page_id: UUID,
     actor: Viewer,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
-    page_documents: Use[PageDocuments],
-    readers: Use[CaptureReaders],
+    markdown: Use[ArchivedMarkdown],
     main_only: MainOnly = True,
 ) -> Response:
     """Made from the archive, so nothing is fetched."""
-    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
-    if (document := await page_documents.kept_document(page)) is None:
-        item = await item_store.find(page.org_id, page.item_id) if page.is_file else None
-        parsers = parsers_of(item.config if item else None)
-        options = ScrapeOptions(only_main_content=main_only, parsers=parsers)
-        with readers.open() as reader:
-            document = await page_documents.page_document(reader, page, options, is_batch=False)
-        if document["metadata"].get("deadline"):
-            raise TimedOut("SCRAPE_TIMEOUT", "The file takes too long to be read on demand.")
-    is_unread = document["metadata"].get("pagesUnread") and not document.get("markdown")
-    if "markdown" not in document or is_unread:
-        raise Unprocessable("no_markdown", document.get("warning"))
-    return MarkdownResponse(document["markdown"], headers={"X-Content-Type-Options": "nosniff"})
+    text = await markdown.of_page(actor, crawl_id, page_id, main_only=main_only)
+    return MarkdownResponse(text, headers={"X-Content-Type-Options": "nosniff"})
 
 
 @section_router.get(
     "/markdown.jsonl", response_class=Response, responses={200: {"content": {_LINES: {}}}}
 )
 async def export_markdown(
-    item: ViewedItem, page_documents: Use[PageDocuments], main_only: MainOnly = True
+    crawl_id: str,
+    actor: Viewer,
+    types: Types,
+    markdown: Use[ArchivedMarkdown],
+    main_only: MainOnly = True,
 ) -> Response:
     """A line for each page, in the order of capture: its `markdown` and its `metadata`."""
-    options = ScrapeOptions(only_main_content=main_only, parsers=parsers_of(item.config))
-    windows = page_documents.item_documents(item.org_id, item.id, options)
+    windows = markdown.of_item(actor, crawl_id, types, main_only=main_only)
     # Made before the reply begins, so that an outage can still be told by its status.
-    first = [] if item.discarded else await anext(windows, [])
+    first: list[Document] = await anext(windows, [])
 
     async def lines() -> AsyncIterator[bytes]:
         documents = first
@@ -76,4 +59,4 @@ async def export_markdown(
             yield b"".join(orjson.dumps(it, option=orjson.OPT_APPEND_NEWLINE) for it in documents)
             documents = await anext(windows, [])
 
-    return StreamingResponse(lines(), headers=attachment(f"{item.id}.jsonl"), media_type=_LINES)
+    return StreamingResponse(lines(), headers=attachment(f"{crawl_id}.jsonl"), media_type=_LINES)

@@ -1,4 +1,4 @@
-"""A page's pictures, and how its replay differs from its capture."""
+"""Serves a page's pictures, and how its replay differs from its capture."""
 
 from typing import Any
 from uuid import UUID
@@ -8,12 +8,9 @@ from fastapi import Response
 from crawlyard.actions.pages.page_looks import IMAGE_TYPES, Image, PageLooks
 from crawlyard.api.access import Viewer
 from crawlyard.api.platform.changes import DiffPiece
-from crawlyard.api.platform.pages import find_page
 from crawlyard.api.platform.qa import QARun, scoring_id
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.pages.store import PageStore
 from crawlyard.protocol.wire import WireModel
 
 section_router = public_router("pages", "/{crawl_id}/pages/{page_id}")
@@ -29,56 +26,30 @@ class ReplayDiff(WireModel):
 
 @section_router.get("/thumbnail", response_class=Response, responses=_AN_IMAGE)
 async def get_page_thumbnail(
-    crawl_id: str,
-    page_id: UUID,
-    actor: Viewer,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
-    page_looks: Use[PageLooks],
+    crawl_id: str, page_id: UUID, actor: Viewer, looks: Use[PageLooks]
 ) -> Response:
-    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
-    return _served(await page_looks.captured_image(page, "thumbnail"))
+    return _served(await looks.captured_image(actor, crawl_id, page_id, "thumbnail"))
 
 
 @section_router.get("/screenshot", response_class=Response, responses=_AN_IMAGE)
 async def get_page_screenshot(
-    crawl_id: str,
-    page_id: UUID,
-    actor: Viewer,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
-    page_looks: Use[PageLooks],
+    crawl_id: str, page_id: UUID, actor: Viewer, looks: Use[PageLooks]
 ) -> Response:
-    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
-    return _served(await page_looks.captured_image(page, "view"))
+    return _served(await looks.captured_image(actor, crawl_id, page_id, "view"))
 
 
 @qa_router.get("/screenshot", response_class=Response, responses=_AN_IMAGE)
 async def get_replay_screenshot(
-    crawl_id: str,
-    page_id: UUID,
-    actor: Viewer,
-    run: QARun,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
-    page_looks: Use[PageLooks],
+    crawl_id: str, page_id: UUID, actor: Viewer, run: QARun, looks: Use[PageLooks]
 ) -> Response:
-    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
-    return _served(await page_looks.replayed_image(page, scoring_id(run)))
+    return _served(await looks.replayed_image(actor, crawl_id, page_id, scoring_id(run)))
 
 
 @qa_router.get("/diff")
 async def get_replay_diff(
-    crawl_id: str,
-    page_id: UUID,
-    actor: Viewer,
-    run: QARun,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
-    page_looks: Use[PageLooks],
+    crawl_id: str, page_id: UUID, actor: Viewer, run: QARun, looks: Use[PageLooks]
 ) -> ReplayDiff:
-    page = await find_page(item_store, page_store, actor, crawl_id, page_id)
-    pieces = await page_looks.replay_diff(page, scoring_id(run))
+    pieces = await looks.replay_diff(actor, crawl_id, page_id, scoring_id(run))
     return ReplayDiff(diff=[DiffPiece.model_validate(it) for it in pieces])
 
 

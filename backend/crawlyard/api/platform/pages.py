@@ -1,4 +1,4 @@
-"""An item's pages, and their review."""
+"""Serves an item's pages, and takes their reviews and notes."""
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.files.links import FileOut
+from crawlyard.actions.pages.service import PageService
 from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged, split_commas
 from crawlyard.api.platform.filters import Several
@@ -18,15 +19,15 @@ from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.pages.page import Note, Page
+from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageFilter, PageStore, page_not_found
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Text, Timestamp, WireModel
+from crawlyard.retrieval.listings import FIRST_PAGES, PageInFile
 from crawlyard.retrieval.references import file_listing
 
 router = public_router("pages", "/orgs/{oid}/crawls/{crawl_id}")
 section_router = public_router("pages", "/{crawl_id}")
-FIRST_PAGES = 25
 _VERDICTS = {"true": True, "false": False, "none": None}
 
 
@@ -130,111 +131,63 @@ Wanted = Annotated[PageFilter, Depends(_filter)]
 @section_router.get("/pagesSearch", name="search_pages")
 @section_router.get("/pages")
 async def list_pages(
-    crawl_id: str,
-    actor: Viewer,
-    wanted: Wanted,
-    window: Sorting,
-    file_store: Use[FileStore],
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
+    crawl_id: str, actor: Viewer, wanted: Wanted, window: Sorting, pages: Use[PageService]
 ) -> Paged[PageOut]:
-    found = await page_store.page(actor.org_id, [crawl_id], wanted, window)
-    if not await _has_pages(item_store, actor, crawl_id):
-        return paged([], 0, window)
-    return paged(await pages_out(file_store, found.entries), found.total, window)
+    found = await pages.matching(actor, crawl_id, wanted, window)
+    return paged([page_out(it) for it in found.entries], found.total, window)
 
 
 @section_router.get("/pages/{page_id}")
-async def get_page(
-    crawl_id: str,
-    page_id: UUID,
-    actor: Viewer,
-    file_store: Use[FileStore],
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
-) -> PageOut:
-    return (
-        await pages_out(
-            file_store, [await find_page(item_store, page_store, actor, crawl_id, page_id)]
-        )
-    )[0]
+async def get_page(crawl_id: str, page_id: UUID, actor: Viewer, pages: Use[PageService]) -> PageOut:
+    return page_out(await pages.get_in_file(actor, crawl_id, page_id))
 
 
 @router.patch("/pages/{page_id}")
 async def review_page(
-    crawl_id: str,
-    page_id: UUID,
-    body: Verdict,
-    actor: Crawler,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
+    crawl_id: str, page_id: UUID, body: Verdict, actor: Crawler, pages: Use[PageService]
 ) -> Updated:
-    actor.audited.update(approved=body.approved)
-    await page_store.review(
-        await find_page(item_store, page_store, actor, crawl_id, page_id),
-        body.approved,
-        actor.user_id,
-    )
+    await pages.review(actor, crawl_id, page_id, body.approved)
     return Updated()
 
 
 @router.post("/pages/{page_id}/notes")
 async def add_note(
-    crawl_id: str,
-    page_id: UUID,
-    body: NewNote,
-    actor: Crawler,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
+    crawl_id: str, page_id: UUID, body: NewNote, actor: Crawler, pages: Use[PageService]
 ) -> NoteAdded:
-    note = Note(text=body.text, user_id=actor.user_id, user_name=actor.name)
-    await page_store.add_note(
-        await find_page(item_store, page_store, actor, crawl_id, page_id), note
-    )
+    note = await pages.add_note(actor, crawl_id, page_id, body.text)
     return NoteAdded(data=NoteOut.model_validate(note))
 
 
 @router.patch("/pages/{page_id}/notes")
 async def edit_note(
-    crawl_id: str,
-    page_id: UUID,
-    body: NoteChange,
-    actor: Crawler,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
+    crawl_id: str, page_id: UUID, body: NoteChange, actor: Crawler, pages: Use[PageService]
 ) -> NoteUpdated:
-    note = Note(id=body.id, text=body.text, user_id=actor.user_id, user_name=actor.name)
-    await page_store.replace_note(
-        await find_page(item_store, page_store, actor, crawl_id, page_id), note
-    )
+    note = await pages.edit_note(actor, crawl_id, page_id, body.id, body.text)
     return NoteUpdated(data=NoteOut.model_validate(note))
 
 
 @router.post("/pages/{page_id}/notes/delete")
 async def delete_notes(
-    crawl_id: str,
-    page_id: UUID,
-    body: NoteIds,
-    actor: Crawler,
-    item_store: Use[ItemStore],
-    page_store: Use[PageStore],
+    crawl_id: str, page_id: UUID, body: NoteIds, actor: Crawler, pages: Use[PageService]
 ) -> Deleted:
-    await page_store.delete_notes(
-        await find_page(item_store, page_store, actor, crawl_id, page_id), body.delete_list
-    )
+    await pages.delete_notes(actor, crawl_id, page_id, body.delete_list)
     return Deleted()
 
 
-async def _has_pages(item_store: ItemStore, actor: Actor, crawl_id: str) -> bool:
-    """The pages of a deleted or discarded crawl linger until they are purged."""
-    item = await item_store.find(actor.org_id, crawl_id)
-    return item is not None and not item.discarded
+def page_out(listed: PageInFile) -> PageOut:
+    out = PageOut.model_validate(listed.page)
+    out.filename = listed.filename
+    return out
+
+
+# The three below go once their callers use PageService or PageListings, with `page_out`.
 
 
 async def find_page(
     item_store: ItemStore, page_store: PageStore, actor: Actor, crawl_id: str, page_id: UUID
 ) -> Page:
-    if not await _has_pages(item_store, actor, crawl_id):
+    item = await item_store.find(actor.org_id, crawl_id)
+    if item is None or item.discarded:
         raise page_not_found()
     return await page_store.get(actor.org_id, crawl_id, page_id)
 
@@ -243,15 +196,11 @@ async def pages_out(file_store: FileStore, pages: Sequence[Page]) -> list[PageOu
     files = (
         await file_store.of_items(pages[0].org_id, {it.item_id for it in pages}) if pages else []
     )
-    shown = [PageOut.model_validate(page) for page in pages]
-    for out, page in zip(shown, pages, strict=True):
-        file = file_listing(page, files)
-        out.filename = file.name if file else None
-    return shown
+    holders = ((it, file_listing(it, files)) for it in pages)
+    return [page_out(PageInFile(page, file.name if file else None)) for page, file in holders]
 
 
 async def first_pages(
     file_store: FileStore, page_store: PageStore, org_id: UUID, item_ids: Collection[str]
 ) -> list[PageOut]:
-    found = await page_store.first(org_id, item_ids, FIRST_PAGES)
-    return await pages_out(file_store, found)
+    return await pages_out(file_store, await page_store.first(org_id, item_ids, FIRST_PAGES))

@@ -1,3 +1,5 @@
+"""Serves full-text search over an organisation's pages."""
+
 from typing import Annotated
 from uuid import UUID
 
@@ -44,7 +46,7 @@ async def search_text(
 ) -> SearchResults:
     """Pages that have every word and every "quoted phrase", the best first."""
     window = Window(page, page_size)
-    answer = await page_search.search_pages(actor.org_id, q, crawl_id, collection_id, window)
+    answer = await page_search.search(actor, q, crawl_id, collection_id, window)
     return SearchResults(
         items=[SearchHit.model_validate(it) for it in answer.hits],
         total=answer.total,
