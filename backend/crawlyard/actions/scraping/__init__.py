@@ -1,1 +1,1 @@
-"""Calls that the scraper answers: scrape, map, web search and extract."""
+"""Use cases that the scraper answers: scrape, map, web search, parse and extract."""

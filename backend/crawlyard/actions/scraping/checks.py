@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crawlyard.actions.capabilities import Capabilities
-from crawlyard.actions.scraping.model_checks import check_questions
+from crawlyard.actions.scraping.questions import check_question, questions_in
 from crawlyard.capture.browser.program import ADVICE
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.content.html import is_valid_selector
@@ -25,7 +25,8 @@ class ScrapeChecks:
     def check_options(self, options: ScrapeOptions) -> None:
         self._scraper.require()
         self._check_renderer(options)
-        check_questions(self._settings, options)
+        for name, question in questions_in(options).items():
+            check_question(self._settings, name, question)
         if proxy_pool(options) and STEALTH_POOL not in self._settings.proxy_pools:
             message = (
                 f"proxy: {options.proxy} needs a proxy named {STEALTH_POOL} in CRAWLYARD_PROXIES."
@@ -57,7 +58,7 @@ class ScrapeChecks:
 
 
 def parse_target(text: str) -> str:
-    """A bare host name means https, as in a browser's address bar."""
+    """Parses a URL to scrape. A bare host name means https, as in a browser's address bar."""
     text = text.strip()
     host, colon, port = text.partition("/")[0].partition(":")
     is_bare = "." in host and (not colon or port.isdigit())

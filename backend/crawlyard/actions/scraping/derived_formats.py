@@ -1,10 +1,9 @@
-"""The formats that are made from a page's markdown."""
+"""Adds the formats that are made from a page's markdown: the model's, and change tracking."""
 
 from dataclasses import dataclass
 from uuid import UUID
 
-from crawlyard.actions.scraping.ask_model import Asker, why_unreadable
-from crawlyard.actions.scraping.model_checks import questions_in
+from crawlyard.actions.scraping.questions import ModelSession, questions_in, why_unreadable
 from crawlyard.actions.scraping.track_changes import ChangeTracking
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import Deadline
@@ -28,8 +27,8 @@ class DerivedFormats:
         *,
         is_batch: bool,
     ) -> None:
-        """The scraper has made markdown for these, whether or not it was asked for."""
-        asker = Asker(self._settings, self._scraper, org_id, document, deadline, is_batch)
+        """Adds them to `document`, and drops its markdown if that was only made for their sake."""
+        session = ModelSession(self._settings, self._scraper, org_id, document, deadline, is_batch)
         questions = questions_in(options)
         about_changes = questions.pop("changeTracking", None)
         if questions and (reason := why_unreadable(document)):
@@ -37,9 +36,9 @@ class DerivedFormats:
         else:
             for name, question in questions.items():
                 key = "answer" if name == "question" else name
-                document[key] = await asker.value(question, document["markdown"])
+                document[key] = await session.value(question, document["markdown"])
         # Last, so that a scrape that fails does not use up a change that nobody was told of.
         if tracking := options.format("changeTracking"):
-            await self._change_tracking.track_changes(asker, tracking, about_changes)
+            await self._change_tracking.track(session, tracking, about_changes)
         if not options.format("markdown"):
             document.pop("markdown", None)

@@ -1,17 +1,19 @@
-"""Starts and cancels extract jobs."""
+"""Runs extract jobs, which put one question to the language model about each of some URLs."""
 
 from dataclasses import dataclass
 from uuid import UUID
 
-from crawlyard.actions.scraping.ask_model import Asker, why_unreadable
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.scraping.checks import ScrapeChecks, parse_target
-from crawlyard.actions.scraping.model_checks import check_question
-from crawlyard.actions.scraping.scrapes import Scrapes
+from crawlyard.actions.scraping.questions import ModelSession, check_question, why_unreadable
+from crawlyard.actions.scraping.scraper_calls import ScraperCalls
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import after
 from crawlyard.domain.extractions.extraction import Extraction, UrlResult
 from crawlyard.domain.extractions.store import ExtractionStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.tasks.payloads import ExtractUrl
 from crawlyard.domain.tasks.store import Task, TaskStore
@@ -29,6 +31,13 @@ _OUR_OWN_FAULTS = ("scraper_unavailable", "database_busy")
 """A restart of the platform is not to fail a URL."""
 
 
+@dataclass(frozen=True)
+class ExtractionReport:
+    job: Extraction
+    results: list[UrlResult]
+    """One for each of the job's URLs, in their order."""
+
+
 @dataclass
 class ExtractionService:
     _keys: Keys
@@ -38,12 +47,15 @@ class ExtractionService:
     _orgs: OrgStore
     _scraper: ScraperClient
     _tasks: TaskStore
-    _scrape_checks: ScrapeChecks
-    _scrapes: Scrapes
+    _checks: ScrapeChecks
+    _audit: AuditLog
+    _calls: ScraperCalls
 
-    async def start_extraction(self, org_id: UUID, request: ExtractRequest) -> Extraction:
+    async def start(self, actor: Actor, request: ExtractRequest) -> Extraction:
+        actor.require(Role.CRAWLER)
+        org_id = actor.org_id
         check_question(self._settings, "extract", request.question)
-        self._scrape_checks.check_options(request.for_markdown)
+        self._checks.check_options(request.for_markdown)
         refused = _refused_urls(request)
         if len((stored := request.for_storing()).encode()) > MAX_STORED_BYTES:
             message = f"An extract request may have at most {MAX_STORED_BYTES} bytes."
@@ -68,19 +80,21 @@ class ExtractionService:
                 raise Throttled("rate_limited", message)
             job = made.model_copy(deep=True)  # The transaction may run again.
             await self._extractions.save(job, refused)
-            await self.queue_next_url(job)
+            await self._queue_next_url(job)
             return job
 
-        return await self._transactions.run(write)
+        return await self._audit.change(actor, "start_extract", write)
 
-    async def queue_next_url(self, job: Extraction) -> None:
-        """A task for each URL, so that jobs take turns."""
-        if job.pending:
-            await self._tasks.add(job.org_id, ExtractUrl(id=job.id, position=job.pending[0]))
+    async def report(self, actor: Actor, job_id: UUID) -> ExtractionReport:
+        job = await self._extractions.get(actor.org_id, job_id)
+        return ExtractionReport(job, await self._extractions.results(job))
 
-    async def cancel_extraction(self, org_id: UUID, job_id: UUID) -> Extraction:
+    async def cancel(self, actor: Actor, job_id: UUID) -> ExtractionReport:
+        """Cancels the URLs that have not been started. One that is in flight finishes."""
+        actor.require(Role.CRAWLER)
+
         async def write() -> Extraction:
-            job = await self._extractions.get(org_id, job_id)
+            job = await self._extractions.get(actor.org_id, job_id)
             if job.status == "processing":
                 job.is_cancelling = True
                 unstarted = job.pending[1:] if job.is_in_flight else job.pending
@@ -88,9 +102,11 @@ class ExtractionService:
                 await self._extractions.save(job, results)
             return job
 
-        return await self._transactions.run(write)
+        job = await self._audit.change(actor, "cancel_extract", write, job_id=job_id)
+        return ExtractionReport(job, await self._extractions.results(job))
 
     async def extract_url(self, task: Task[ExtractUrl]) -> float | None:
+        """Does the task for one URL. Returns the seconds to wait if it is to be tried again."""
         position = task.details.position
         job = await self._extractions.begin(task.org, task.details.id, position)
         if job is None:
@@ -109,40 +125,47 @@ class ExtractionService:
             current = await self._extractions.find(job.org_id, job.id)
             if current and position in current.pending:
                 await self._extractions.save(current, {position: result})
-                await self.queue_next_url(current)
+                await self._queue_next_url(current)
 
         await self._transactions.run(write)
         return None
+
+    async def _queue_next_url(self, job: Extraction) -> None:
+        """Gives each URL a task of its own, so that jobs take turns."""
+        if job.pending:
+            await self._tasks.add(job.org_id, ExtractUrl(id=job.id, position=job.pending[0]))
 
     async def _extract(self, job: Extraction, position: int) -> UrlResult:
         assert job.request is not None
         request = ExtractRequest.model_validate_json(self._keys.decrypt(job.request))
         url, options = parse_target(request.urls[position]), request.for_markdown
-        self._scrape_checks.check_options(
-            options
-        )  # The settings may have changed since it was accepted.
+        # The settings may have changed since the job was accepted.
+        self._checks.check_options(options)
         org = await self._orgs.get(job.org_id)
-        async with self._scrapes.metered_call(org, options.timeout) as deadline:
-            document = await self._scrapes.scrape(org.id, url, options, deadline, is_batch=True)
+        async with self._calls.metered(org, options.timeout) as deadline:
+            document = await self._calls.scrape(org.id, url, options, deadline, is_batch=True)
             if reason := why_unreadable(document):
                 raise Unprocessable("extraction_failed", f"{reason}.")
-            asker = Asker(self._settings, self._scraper, org.id, document, deadline, is_batch=True)
-            answer = await asker.ask(request.question, document["markdown"])
-        warn(document, *answer.warnings)
+            session = ModelSession(
+                self._settings, self._scraper, org.id, document, deadline, is_batch=True
+            )
+            reply = await session.ask(request.question, document["markdown"])
+        warn(document, *reply.warnings)
         return UrlResult(
             url=job.urls[position],
-            status="failed" if answer.problem else "completed",
-            data=answer.value,
-            error=answer.problem,
+            status="failed" if reply.problem else "completed",
+            data=reply.value,
+            error=reply.problem,
             warning=document.get("warning"),
-            llm_usage=answer.usage,
-            llm_input_hash=answer.input_hash,
-            basis=answer.basis,
-            basis_warnings=answer.basis_warnings,
+            llm_usage=reply.usage,
+            llm_input_hash=reply.input_hash,
+            basis=reply.basis,
+            basis_warnings=reply.basis_warnings,
         )
 
 
 def _refused_urls(request: ExtractRequest) -> dict[int, UrlResult]:
+    """Returns a failure for each invalid URL, or raises if the request cannot go without them."""
     errors: dict[int, Invalid] = {}
     for position, url in enumerate(request.urls):
         try:

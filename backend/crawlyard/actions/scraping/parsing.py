@@ -1,20 +1,28 @@
-"""An uploaded file as a Document."""
+"""Makes a document of an uploaded file, and says which formats this deployment can read."""
 
 import mimetypes
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import IO
 from uuid import UUID, uuid4
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.documents import DocumentSender
 from crawlyard.actions.scraping.checks import ScrapeChecks
 from crawlyard.actions.scraping.derived_formats import DerivedFormats
+from crawlyard.actions.scraping.scraper_calls import ScraperCalls
 from crawlyard.capacity import Capacity
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import Deadline
 from crawlyard.content.file_formats import HEAD_BYTES, mime_of_format, sniff
 from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, is_html
+from crawlyard.documents.registry import TOOLS
+from crawlyard.documents.sizes import check_size, size_limit
+from crawlyard.domain.orgs.members import Role
 from crawlyard.errors import Invalid
-from crawlyard.protocol.parsing import ParseCall
+from crawlyard.protocol.parsing import ParseCall, ToolState
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import ConvertCall, Document, warn
 from crawlyard.settings import Settings
@@ -23,28 +31,56 @@ _BASE_URL = "http://upload.invalid/"
 """What an uploaded page's relative links are resolved against."""
 _FOR_FETCHING = ("headers", "location", "mobile", "wait_for", "render_js", "min_age")
 _WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
+Receiver = Callable[[IO[bytes]], Awaitable[tuple[str, ScrapeOptions]]]
+"""Writes the caller's file, and returns its name and the options that came with it."""
 
 
 @dataclass
 class FileParsing:
     _settings: Settings
     _scraper: ScraperClient
+    _calls: ScraperCalls
+    _capabilities: Capabilities
+    _checks: ScrapeChecks
     _derived_formats: DerivedFormats
     _document_sender: DocumentSender
-    _scrape_checks: ScrapeChecks
 
     def __post_init__(self) -> None:
-        self.capacity = Capacity(self._settings.max_scrapes, "uploads of documents")
+        self._capacity = Capacity(self._settings.max_scrapes, "uploads of documents")
 
-    def check_for_parsing(self, options: ScrapeOptions) -> None:
+    async def parse(self, actor: Actor, receive: Receiver) -> Document:
+        """Parses the file that `receive` writes, which is only called if there is room for it."""
+        actor.require(Role.CRAWLER)
+        if refusal := actor.org.refusal_to_write():
+            raise refusal
+        scratch = self._settings.scratch_dir
+        with self._capacity.place(actor.org_id), TemporaryFile(dir=scratch) as file:
+            name, options = await receive(file)
+            check_size(file.tell(), self.byte_limit(options))
+            async with self._calls.metered(actor.org, options.timeout) as deadline:
+                document = await self._convert(actor.org_id, file, name, options, deadline)
+        warn(document, *options.warnings())
+        return document
+
+    async def tool_states(self, actor: Actor) -> list[ToolState]:
+        return await self._capabilities.tool_states(actor.org_id, TOOLS)
+
+    def byte_limit(self, options: ScrapeOptions | None = None) -> int:
+        """Returns how large a file may be, and refuses options that no file can have.
+
+        A receiver can so give up early. Without options it is the limit for every file.
+        """
+        if options is None:
+            return self._settings.max_document_bytes
         if options.needs_browser or options.format("changeTracking"):
             message = (
                 "Actions, screenshots and changeTracking need a URL, so a file cannot have them."
             )
             raise Invalid("not_supported", message)
-        self._scrape_checks.check_options(options)
+        self._checks.check_options(options)
+        return size_limit(self._settings, options)
 
-    async def parse_file(
+    async def _convert(
         self,
         org_id: UUID,
         file: IO[bytes],
@@ -87,7 +123,7 @@ class FileParsing:
 
 
 def _type_of_text(head: bytes, name: str) -> str:
-    """Text has no signature, so here the name is of use."""
+    """Returns the media type of a file without a signature, which only its name can tell."""
     if not head:
         raise Invalid("document_empty", "The file has no bytes.")
     named = mimetypes.guess_type(name)[0] or ""

@@ -1,106 +1,62 @@
-"""A scrape: checked, handed to the scraper, and charged."""
+"""Scrapes one page, or maps one site, while the caller waits.
 
-import asyncio
-from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+Nothing is stored, so these calls leave no entry in the audit log.
+"""
+
 from dataclasses import dataclass
-from time import monotonic
-from uuid import UUID, uuid4
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.egress import EgressRules
-from crawlyard.actions.scraping.checks import proxy_pool
-from crawlyard.actions.scraping.derived_formats import DerivedFormats
-from crawlyard.actions.transactions import Transactions
-from crawlyard.clients.scraper import GRACE_SECONDS, ScraperClient
-from crawlyard.clock import Deadline
-from crawlyard.domain.orgs.org import Org
-from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.actions.scraping.checks import ScrapeChecks, parse_target
+from crawlyard.actions.scraping.scraper_calls import ScraperCalls
+from crawlyard.clients.scraper import ScraperClient
+from crawlyard.domain.orgs.members import Role
 from crawlyard.protocol.mapping import MapCall, MapOptions, MapReply
 from crawlyard.protocol.scrape_options import ScrapeOptions
-from crawlyard.protocol.scraping import Document, ScrapeCall, timed_out
-from crawlyard.settings import Settings
-from crawlyard.storage.turns import going_first
-from crawlyard.urls.parse import hide_logins
+from crawlyard.protocol.scraping import Document, LoadCall, warn
+
+
+@dataclass(frozen=True)
+class Concurrency:
+    """How many of an organisation's calls the scraper has under way, and how many it allows."""
+
+    taken: int
+    most: int
 
 
 @dataclass
 class Scrapes:
-    _settings: Settings
-    _transactions: Transactions
-    _orgs: OrgStore
     _scraper: ScraperClient
-    _derived_formats: DerivedFormats
+    _calls: ScraperCalls
+    _checks: ScrapeChecks
     _egress_rules: EgressRules
 
-    def __post_init__(self) -> None:
-        self._unmetered_seconds: defaultdict[UUID, float] = defaultdict(float)
-        """What each organisation's scrapes have used, short of a whole second."""
-
-    @asynccontextmanager
-    async def metered_call(self, org: Org, milliseconds: int) -> AsyncIterator[Deadline]:
-        """Refuses an organisation that may not crawl, keeps the deadline, and charges the time."""
-        if refusal := org.refusal_to_write():
-            raise refusal
-        started = monotonic()
-        try:
-            async with asyncio.timeout(milliseconds / 1000 + GRACE_SECONDS):
-                yield Deadline(milliseconds / 1000)
-        except TimeoutError:
-            raise timed_out() from None
-        finally:
-            await self._charge(org.id, monotonic() - started)
-
-    async def scrape(
-        self,
-        org_id: UUID,
-        url: str,
-        options: ScrapeOptions,
-        deadline: Deadline,
-        *,
-        as_given: str | None = None,
-        is_batch: bool = False,
-    ) -> Document:
-        """`url` has been parsed, and `options` checked."""
-        pool = proxy_pool(options)
-        call = ScrapeCall(
-            org_id=org_id,
-            seconds=deadline.left,
-            is_batch=is_batch,
-            url=url,
-            egress=self._egress_rules.egress_policy(verifies_tls=not options.skip_tls_verification),
-            proxies=self._settings.proxy_pools[pool] if pool else [],
-            options=options,
-        )
-        document: Document = await self._scraper.ask(call)
-        document["metadata"] |= {
-            "sourceURL": hide_logins(as_given or url),
-            "scrapeId": str(uuid4()),
-            "proxyUsed": pool or "basic",
-            "creditsUsed": 1,
-        }
-        await self._derived_formats.add_derived_formats(
-            org_id, document, options, deadline, is_batch=is_batch
-        )
+    async def scrape(self, actor: Actor, url: str, options: ScrapeOptions) -> Document:
+        actor.require(Role.CRAWLER)
+        target = parse_target(url)
+        self._checks.check_options(options)
+        async with self._calls.metered(actor.org, options.timeout) as deadline:
+            document = await self._calls.scrape(
+                actor.org_id, target, options, deadline, as_given=url
+            )
+        warn(document, *options.warnings())
         return document
 
-    async def make_map(self, org: Org, url: str, options: MapOptions) -> MapReply:
-        """`url` has been parsed."""
-        async with self.metered_call(org, options.timeout) as deadline:
+    async def map_site(self, actor: Actor, url: str, options: MapOptions) -> MapReply:
+        actor.require(Role.CRAWLER)
+        target = parse_target(url)
+        async with self._calls.metered(actor.org, options.timeout) as deadline:
             egress = self._egress_rules.egress_policy()
             call = MapCall(
-                org_id=org.id, seconds=deadline.left, url=url, egress=egress, options=options
+                org_id=actor.org_id,
+                seconds=deadline.left,
+                url=target,
+                egress=egress,
+                options=options,
             )
             reply: MapReply = await self._scraper.ask(call)
         return reply
 
-    async def _charge(self, org_id: UUID, seconds: float) -> None:
-        """In whole seconds, so that most calls write nothing."""
-        whole, self._unmetered_seconds[org_id] = divmod(
-            self._unmetered_seconds[org_id] + seconds, 1
-        )
-        if whole:
-            with going_first():
-                await self._transactions.run(
-                    lambda: self._orgs.charge_exec_seconds(org_id, int(whole), for_qa=False)
-                )
+    async def concurrency(self, actor: Actor) -> Concurrency:
+        load = await self._scraper.ask(LoadCall(org_id=actor.org_id, seconds=30))
+        return Concurrency(load["taken"], load["most"])

@@ -1,4 +1,4 @@
-"""The changeTracking format: a page's markdown against that of its last such scrape."""
+"""Makes the changeTracking format, which compares a page's markdown with its last such scrape."""
 
 import asyncio
 import hashlib
@@ -10,8 +10,8 @@ from uuid import UUID
 
 import orjson
 
-from crawlyard.actions.scraping.ask_model import Asker
 from crawlyard.actions.scraping.checks import parse_target
+from crawlyard.actions.scraping.questions import ModelSession
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import iso_millis
 from crawlyard.content.unified_diff import MAX_LINES, unified_diff
@@ -30,11 +30,11 @@ class ChangeTracking:
     _transactions: Transactions
     _tracking: TrackingStore
 
-    async def track_changes(
-        self, asker: Asker, tracking: Format, question: Question | None
+    async def track(
+        self, session: ModelSession, tracking: Format, question: Question | None
     ) -> None:
-        """`question` is that of the json mode."""
-        document, status = asker.document, asker.document["metadata"].get("statusCode") or 200
+        """Adds the verdict to the session's document. `question` is that of the json mode."""
+        document, status = session.document, session.document["metadata"].get("statusCode") or 200
         if status in _GONE:
             text = None
         elif status >= 400:
@@ -43,20 +43,23 @@ class ChangeTracking:
             )
         elif (text := document.get("markdown")) is None:
             return warn(document, "The page has no text, so nothing was compared.")
-        verdict = await self._settle(asker, tracking, question, text)
+        verdict = await self._compare(session, tracking, question, text)
         document["changeTracking"] = verdict["changeTracking"]
         return warn(document, verdict.get("warning", ""))
 
-    async def _settle(
-        self, asker: Asker, tracking: Format, question: Question | None, text: str | None
+    async def _compare(
+        self, session: ModelSession, tracking: Format, question: Question | None, text: str | None
     ) -> Document:
-        store, org_id, metadata = self._tracking, asker.org_id, asker.document["metadata"]
-        key = tracking_key(org_id, _address(metadata), tracking.tag)
-        page = await asyncio.to_thread(_tracked, key, org_id, text)
+        """Compares `text` with the stored one and replaces it, again if another scrape wins."""
+        store, org_id, metadata = self._tracking, session.org_id, session.document["metadata"]
+        key = tracking_key(org_id, _tracked_url(metadata), tracking.tag)
+        page = await asyncio.to_thread(_tracked_page, key, org_id, text)
         while True:
-            # Read first: a twin of this step that ends after it is then met below, or by `replace`.
+            # Read first: a repeat of this step that ends later is then met below, or by `replace`.
             previous = await store.find(org_id, key)
-            if asker.is_batch and (kept := await store.verdict(org_id, key, metadata["scrapeId"])):
+            if session.is_batch and (
+                kept := await store.verdict(org_id, key, metadata["scrapeId"])
+            ):
                 repeated: Document = await asyncio.to_thread(_unpack, kept)
                 return repeated
             verdict = _verdict(previous, page)
@@ -65,19 +68,27 @@ class ChangeTracking:
                 if "git-diff" in tracking.modes:
                     await _add_diff(verdict, old, text)
                 if question:
-                    verdict["changeTracking"]["json"] = await _fields(asker, question, old, text)
-            if await self._record(asker, previous, page, verdict):
+                    verdict["changeTracking"]["json"] = await _changed_fields(
+                        session, question, old, text
+                    )
+            if await self._record(session, previous, page, verdict):
                 return verdict
-            if not asker.deadline.left:
+            if not session.deadline.left:
                 raise timed_out()
 
     async def _record(
-        self, asker: Asker, previous: TrackedPage | None, page: TrackedPage, verdict: Document
+        self,
+        session: ModelSession,
+        previous: TrackedPage | None,
+        page: TrackedPage,
+        verdict: Document,
     ) -> bool:
-        """Only a job repeats a step. By then the page may have been scraped again, so its verdict
-        is kept apart from the page."""
-        store, scrape_id = self._tracking, asker.document["metadata"].get("scrapeId", "")
-        packed = await asyncio.to_thread(_pack, verdict) if asker.is_batch else None
+        """Stores `page`, unless another scrape has replaced `previous` meanwhile.
+
+        A job may repeat a step after the page was scraped again, so its verdict is kept too.
+        """
+        store, scrape_id = self._tracking, session.document["metadata"].get("scrapeId", "")
+        packed = await asyncio.to_thread(_pack, verdict) if session.is_batch else None
 
         async def write() -> bool:
             # A page that has never been there is to be new when it appears.
@@ -90,15 +101,15 @@ class ChangeTracking:
         return await self._transactions.run(write)
 
 
-def _address(metadata: dict[str, Any]) -> str:
-    """As it was asked for, so that a new redirect is a change and not a new page."""
+def _tracked_url(metadata: dict[str, Any]) -> str:
+    """Returns the URL as requested, so that a new redirect is a change and not a new page."""
     url: str = metadata.get("sourceURL") or metadata["url"]
     with suppress(Invalid):
         return parse_target(url)
     return url
 
 
-def _tracked(key: str, org_id: UUID, text: str | None) -> TrackedPage:
+def _tracked_page(key: str, org_id: UUID, text: str | None) -> TrackedPage:
     digest = None if text is None else hashlib.sha256(text.encode()).hexdigest()
     packed = _pack((text or "")[:MAX_CHARACTERS])
     return TrackedPage(id=key, org_id=org_id, packed_text=packed, digest=digest)
@@ -126,9 +137,16 @@ async def _add_diff(verdict: Document, old: str, new: str) -> None:
         warn(verdict, f"The diff ends after {MAX_LINES} lines.")
 
 
-async def _fields(asker: Asker, question: Question, old: str, new: str) -> dict[str, Any]:
-    """Both are read now, so that the same question is put to each, and none to a page at rest."""
-    values: list[Any] = [await asker.value(question, it) if it.strip() else {} for it in (old, new)]
+async def _changed_fields(
+    session: ModelSession, question: Question, old: str, new: str
+) -> dict[str, Any]:
+    """Returns the fields whose values differ between the model's answers about the two texts.
+
+    Both are read now, so each gets the same question and an unchanged page costs no tokens.
+    """
+    values: list[Any] = [
+        await session.value(question, it) if it.strip() else {} for it in (old, new)
+    ]
     before, after = (it if isinstance(it, dict) else {"value": it} for it in values)
     return {
         name: {"previous": before.get(name), "current": after.get(name)}

@@ -1,19 +1,22 @@
-"""Extract jobs. Some clients read one merged `data`, and others `results`, so both are given."""
+"""Routes for extract jobs. Some clients read one merged `data`, and others `results`."""
 
 from typing import Any
 from uuid import UUID
 
 from fastapi import Response
 
-from crawlyard.actions.scraping.extractions import ExtractionService
+from crawlyard.actions.scraping.extractions import ExtractionReport, ExtractionService
 from crawlyard.api.firecrawl.access import Reader, Scraper, Version
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.clock import iso_millis
-from crawlyard.domain.extractions.extraction import Extraction, UrlResult
-from crawlyard.domain.extractions.merging import merge
-from crawlyard.domain.extractions.store import ExtractionStore, extraction_not_found
+from crawlyard.domain.extractions.extraction import (
+    Extraction,
+    UrlResult,
+    extraction_not_found,
+    merge,
+)
 from crawlyard.protocol.extract_request import ExtractRequest
 
 router = public_router("scrape")
@@ -21,31 +24,25 @@ router = public_router("scrape")
 
 @router.post("/extract")
 async def start_extract(
-    request: ExtractRequest, actor: Scraper, extraction_service: Use[ExtractionService]
+    request: ExtractRequest, actor: Scraper, extractions: Use[ExtractionService]
 ) -> Response:
-    job = await extraction_service.start_extraction(actor.org_id, request)
+    job = await extractions.start(actor, request)
     warning = " ".join(job.warnings) or None
     return success(id=job.id, status=job.status, urls=len(job.pending), warning=warning)
 
 
 @router.get("/extract/{job_id}")
 async def get_extract(
-    job_id: str, actor: Reader, extraction_store: Use[ExtractionStore], version: Version
+    job_id: str, actor: Reader, extractions: Use[ExtractionService], version: Version
 ) -> Response:
-    job = await extraction_store.get(actor.org_id, _parsed(job_id))
-    return await _status(extraction_store, job, version)
+    return _status(await extractions.report(actor, _parsed(job_id)), version)
 
 
 @router.delete("/extract/{job_id}")
 async def cancel_extract(
-    job_id: str,
-    actor: Scraper,
-    extraction_store: Use[ExtractionStore],
-    extraction_service: Use[ExtractionService],
-    version: Version,
+    job_id: str, actor: Scraper, extractions: Use[ExtractionService], version: Version
 ) -> Response:
-    job = await extraction_service.cancel_extraction(actor.org_id, _parsed(job_id))
-    return await _status(extraction_store, job, version)
+    return _status(await extractions.cancel(actor, _parsed(job_id)), version)
 
 
 def _parsed(job_id: str) -> UUID:
@@ -55,8 +52,8 @@ def _parsed(job_id: str) -> UUID:
         raise extraction_not_found() from None
 
 
-async def _status(extraction_store: ExtractionStore, job: Extraction, version: int) -> Response:
-    results = await extraction_store.results(job)
+def _status(report: ExtractionReport, version: int) -> Response:
+    job, results = report.job, report.results
     data, sources = (None, None) if job.pending else merge(results)
     used = [it.llm_usage for it in results if it.llm_usage]
     return success(
@@ -86,6 +83,6 @@ def _error(job: Extraction, results: list[UrlResult]) -> str | None:
 
 
 def _warning(job: Extraction, results: list[UrlResult]) -> str | None:
-    """The official clients drop `results`, so what happened to each URL is said here too."""
-    notes = [f"{it.url[:200]}: {said}" for it in results if (said := it.error or it.warning)]
+    """Repeats what happened to each URL, because the official clients drop `results`."""
+    notes = [f"{it.url[:200]}: {note}" for it in results if (note := it.error or it.warning)]
     return " ".join([*job.warnings, *notes]) or None

@@ -1,6 +1,6 @@
-"""An uploaded file, while the caller waits."""
+"""Routes that parse an uploaded file while the caller waits, and list the formats."""
 
-from tempfile import TemporaryFile
+from functools import partial
 from typing import IO
 
 import orjson
@@ -8,9 +8,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.scraping.parsing import FileParsing
-from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.file_bodies import form_files
 from crawlyard.api.firecrawl.access import Reader, Scraper
 from crawlyard.api.firecrawl.replies import success
@@ -18,11 +16,9 @@ from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.content.file_formats import FORMATS
 from crawlyard.documents.registry import TOOLS
-from crawlyard.documents.sizes import check_size, size_limit, too_large
+from crawlyard.documents.sizes import too_large
 from crawlyard.errors import Invalid
 from crawlyard.protocol.scrape_options import ScrapeOptions
-from crawlyard.protocol.scraping import warn
-from crawlyard.settings import Settings
 
 router = public_router("scrape")
 FORM_BYTES = 2**16
@@ -30,31 +26,13 @@ FORM_BYTES = 2**16
 
 
 @router.post("/parse")
-async def parse_upload(
-    request: Request,
-    actor: Scraper,
-    settings: Use[Settings],
-    file_parsing: Use[FileParsing],
-    scrapes: Use[Scrapes],
-) -> Response:
-    if refusal := actor.org.refusal_to_write():
-        raise refusal
-    with (
-        file_parsing.capacity.place(actor.org_id),
-        TemporaryFile(dir=settings.scratch_dir) as file,
-    ):
-        name, options = await _receive(settings, file_parsing, request, file)
-        async with scrapes.metered_call(actor.org, options.timeout) as deadline:
-            document = await file_parsing.parse_file(actor.org_id, file, name, options, deadline)
-    warn(document, *options.warnings())
-    return success(data=document)
+async def parse_upload(request: Request, actor: Scraper, parsing: Use[FileParsing]) -> Response:
+    return success(data=await parsing.parse(actor, partial(_receive, parsing, request)))
 
 
 @router.get("/parse/formats")
-async def list_formats(
-    actor: Reader, settings: Use[Settings], capabilities: Use[Capabilities]
-) -> Response:
-    states = await capabilities.tool_states(actor.org_id, TOOLS)
+async def list_formats(actor: Reader, parsing: Use[FileParsing]) -> Response:
+    states = await parsing.tool_states(actor)
     working = [TOOLS[it.name] for it in states if it.available]
     formats = [
         {
@@ -68,16 +46,15 @@ async def list_formats(
         for it in FORMATS
     ]
     tools = [it.model_dump(exclude_none=True) for it in states]
-    most = settings.max_document_bytes
-    return success(data={"formats": formats, "tools": tools, "maxFileBytes": most})
+    return success(data={"formats": formats, "tools": tools, "maxFileBytes": parsing.byte_limit()})
 
 
 async def _receive(
-    settings: Settings, file_parsing: FileParsing, request: Request, file: IO[bytes]
+    parsing: FileParsing, request: Request, file: IO[bytes]
 ) -> tuple[str, ScrapeOptions]:
-    """The options may come before the file or after it."""
+    """Writes the form's file, and returns its name and the options, which may come after it."""
     declared = int(request.headers.get("Content-Length", 0))
-    name, given, limit = None, bytearray(), settings.max_document_bytes
+    name, given, limit = None, bytearray(), parsing.byte_limit()
     async for piece in form_files(request, "file", {"options": given}):
         if isinstance(piece, bytes):
             if (size := file.tell() + len(piece)) > limit + FORM_BYTES:
@@ -88,18 +65,16 @@ async def _receive(
         else:
             name = piece.name[:500]
             if _is_whole(given):
-                limit = size_limit(settings, _options(file_parsing, given))
+                limit = parsing.byte_limit(_options(given))
             if declared - len(given) > limit + FORM_BYTES:
                 raise too_large(f"about {declared - len(given)}", limit)
     if name is None:
         raise Invalid("invalid_request", "The form has no field named `file`.")
-    options = _options(file_parsing, given)
-    check_size(file.tell(), size_limit(settings, options))
-    return name, options
+    return name, _options(given)
 
 
 def _is_whole(given: bytearray) -> bool:
-    """Options that follow a small file may have begun to arrive with it."""
+    """Says if all the options are there. Those after a small file may have only begun."""
     try:
         orjson.loads(given)
     except orjson.JSONDecodeError:
@@ -107,13 +82,11 @@ def _is_whole(given: bytearray) -> bool:
     return True
 
 
-def _options(file_parsing: FileParsing, given: bytearray) -> ScrapeOptions:
+def _options(given: bytearray) -> ScrapeOptions:
     try:
-        options = ScrapeOptions.model_validate(orjson.loads(given.strip() or b"{}"))
+        return ScrapeOptions.model_validate(orjson.loads(given.strip() or b"{}"))
     except orjson.JSONDecodeError:
         raise Invalid("invalid_request", "`options` is not JSON.") from None
     except ValidationError as error:
         problems = [{**it, "loc": ("body", "options", *it["loc"])} for it in error.errors()]
         raise RequestValidationError(problems) from None
-    file_parsing.check_for_parsing(options)
-    return options

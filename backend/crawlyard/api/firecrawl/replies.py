@@ -1,3 +1,5 @@
+"""Shapes a successful reply as Firecrawl's clients expect it."""
+
 from typing import Any
 
 import orjson
@@ -5,6 +7,6 @@ from fastapi import Response
 
 
 def success(**fields: Any) -> Response:
-    """Nulls are left out, because some clients take the mere key `error` or `next` for a value."""
+    """Replies without the null fields: some clients take a mere `error` key for an error."""
     body = {"success": True, **{name: it for name, it in fields.items() if it is not None}}
     return Response(orjson.dumps(body), media_type="application/json")

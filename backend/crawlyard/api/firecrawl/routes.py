@@ -1,25 +1,16 @@
-"""All of them, as each version mounts them."""
+"""Gathers Firecrawl's routes in one router, which is mounted under each version."""
 
 from fastapi import APIRouter, Request
 
-from crawlyard.api.firecrawl import extract, jobs, parse, scrape, site_map, usage, watch, web_search
+from crawlyard.api.firecrawl import extract, jobs, parse, scrape, usage, watch
 from crawlyard.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
-for _routes in (
-    extract,
-    parse,
-    scrape,
-    site_map,
-    usage,
-    jobs,
-    watch,
-    web_search,
-):
+for _routes in (extract, parse, scrape, usage, jobs, watch):
     router.include_router(_routes.router)
 
 
 @router.api_route("/{path:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
 async def refuse_the_rest(request: Request) -> None:
-    asked = f"{request.method} {request.url.path[:200]}"
-    raise NotFound("not_supported", f"Crawlyard does not serve {asked}.")
+    call = f"{request.method} {request.url.path[:200]}"
+    raise NotFound("not_supported", f"Crawlyard does not serve {call}.")

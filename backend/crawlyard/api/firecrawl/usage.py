@@ -1,28 +1,27 @@
-"""What clients ask about limits. Crawlyard's own are minutes and storage, not credits."""
+"""Routes that tell clients their limits. Crawlyard's own are minutes and storage, not credits."""
 
 from fastapi import Response
 
+from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.firecrawl.access import Reader, Version
 from crawlyard.api.firecrawl.replies import success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import now
-from crawlyard.protocol.scraping import LoadCall
 from crawlyard.protocol.wire import MAX_INTEGER
 
 router = public_router("scrape")
 
 
 @router.get("/concurrency-check")
-async def get_concurrency(actor: Reader, scraper: Use[ScraperClient]) -> Response:
-    load = await scraper.ask(LoadCall(org_id=actor.org_id, seconds=30))
-    return success(concurrency=load["taken"], maxConcurrency=load["most"])
+async def get_concurrency(actor: Reader, scrapes: Use[Scrapes]) -> Response:
+    concurrency = await scrapes.concurrency(actor)
+    return success(concurrency=concurrency.taken, maxConcurrency=concurrency.most)
 
 
 @router.get("/team/credit-usage")
 async def get_credit_usage(actor: Reader, version: Version) -> Response:
-    """The seconds of execution that are left."""
+    """Gives the seconds of execution that are left as credits."""
     left = actor.org.time.seconds_left(actor.org.quotas, now())
     name = "remaining_credits" if version == 1 else "remainingCredits"
     return success(data={name: MAX_INTEGER if left is None else left})

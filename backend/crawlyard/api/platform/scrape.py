@@ -4,10 +4,9 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from crawlyard.actions.scraping.checks import ScrapeChecks
 from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.access import Crawler
-from crawlyard.api.firecrawl.scrape import ScrapeRequest, scrape_for
+from crawlyard.api.firecrawl.scrape import ScrapeRequest
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.protocol.wire import WireModel
@@ -33,8 +32,6 @@ class ScrapedPage(WireModel):
 
 
 @router.post("/scrape", response_model_exclude_unset=True)
-async def try_scrape(
-    request: ScrapeRequest, actor: Crawler, scrape_checks: Use[ScrapeChecks], scrapes: Use[Scrapes]
-) -> ScrapedPage:
+async def try_scrape(request: ScrapeRequest, actor: Crawler, scrapes: Use[Scrapes]) -> ScrapedPage:
     """Takes what `POST /v2/scrape` takes, and answers with its `data`. Nothing is archived."""
-    return ScrapedPage.model_validate(await scrape_for(scrape_checks, scrapes, actor, request))
+    return ScrapedPage.model_validate(await scrapes.scrape(actor, request.url, request))

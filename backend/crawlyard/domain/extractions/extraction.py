@@ -1,9 +1,12 @@
+"""Describes an extract job and the result for each of its URLs, and merges those results."""
+
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
 from pydantic import Field
 
+from crawlyard.errors import NotFound
 from crawlyard.protocol.model_calls import Usage
 from crawlyard.protocol.wire import WireModel
 from crawlyard.storage.records import Record
@@ -51,6 +54,7 @@ class Extraction(Record):
         return "completed" if self.completed else "failed"
 
     def settle(self, position: int, result: UrlResult) -> None:
+        """Counts the result of one URL, which is then no longer pending."""
         if position == self.pending[0]:
             self.is_in_flight = False
         self.pending.remove(position)
@@ -58,3 +62,29 @@ class Extraction(Record):
         self.completed += result.status == "completed"
         if not self.pending:
             self.request = None
+
+
+def extraction_not_found() -> NotFound:
+    return NotFound("not_found", "There is no such extract job, or it has expired.")
+
+
+def merge(results: list[UrlResult]) -> tuple[Any, dict[str, list[str]]]:
+    """Merges several URLs' data into one, and says for each key which URLs gave its value."""
+    found = [it for it in results if it.status == "completed"]
+    if found and all(isinstance(it.data, list) for it in found):
+        return [entry for it in found for entry in it.data], {}
+    objects = [it for it in found if isinstance(it.data, dict)]
+    if not objects:
+        return next((it.data for it in reversed(found) if it.data is not None), None), {}
+    merged: dict[str, Any] = {}
+    for result in objects:
+        # That a later page does not mention a thing is no reason to forget it.
+        merged |= {
+            key: it for key, it in result.data.items() if it is not None or key not in merged
+        }
+    sources = {
+        key: list(dict.fromkeys(it.url for it in objects if it.data.get(key) == value))
+        for key, value in merged.items()
+        if value is not None
+    }
+    return merged, sources

@@ -1,9 +1,10 @@
+"""Stores extract jobs and their results, until both expire."""
+
 from collections.abc import Mapping
 from uuid import UUID
 
 from crawlyard.clock import now
-from crawlyard.domain.extractions.extraction import Extraction, UrlResult
-from crawlyard.errors import NotFound
+from crawlyard.domain.extractions.extraction import Extraction, UrlResult, extraction_not_found
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import setting
 from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index, unique
@@ -23,10 +24,6 @@ EXTRACTION_RESULTS = CollectionSchema(
 )
 
 
-def extraction_not_found() -> NotFound:
-    return NotFound("not_found", "There is no such extract job, or it has expired.")
-
-
 class ExtractionStore:
     def __init__(self, database: Database) -> None:
         self._jobs = database[EXTRACTIONS]
@@ -44,12 +41,15 @@ class ExtractionStore:
         return await self._jobs.count({**_alive(org_id), "is_active": True})
 
     async def begin(self, org_id: UUID, job_id: UUID, position: int) -> Extraction | None:
-        """None if that URL has a result. From now on, cancelling lets it finish."""
+        """Marks a URL as in flight, so that a cancel lets it finish. None if it has a result."""
         where = {"_id": job_id, **_alive(org_id), "pending.0": position}
         return Extraction.maybe(await self._jobs.update_and_get(where, setting(is_in_flight=True)))
 
     async def save(self, job: Extraction, results: Mapping[int, UrlResult]) -> None:
-        """In the transaction that read or made `job`, so that racing writers conflict."""
+        """Stores `job` with new results, by their URLs' positions.
+
+        Call it in the transaction that read or made `job`, so that racing writers conflict.
+        """
         for position, result in results.items():
             job.settle(position, result)
         row = {**job.to_row(), "is_active": bool(job.pending)}
@@ -61,7 +61,7 @@ class ExtractionStore:
         )
 
     async def results(self, job: Extraction) -> list[UrlResult]:
-        """One for each URL, as they stood when `job` was read."""
+        """Returns a result for each URL, as they stood when `job` was read."""
         where = {"org_id": job.org_id, "extraction_id": job.id, "position": {"$nin": job.pending}}
         rows = {row["position"]: row["json"] for row in await self._results.find(where)}
         if len(rows) + len(job.pending) < len(job.urls):

@@ -1,3 +1,5 @@
+"""Stores the result of a request under its key, so that a repeat gets the same result."""
+
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -21,8 +23,10 @@ class Reply(Record):
 
 
 class ReplyStore:
-    """Use both methods in the transaction that acts: of two racing requests, one then conflicts,
-    runs again, and finds the other's reply."""
+    """Remembers replies. Use both methods in the transaction that acts.
+
+    Of two racing requests, one then conflicts, runs again, and finds the other's reply.
+    """
 
     def __init__(self, database: Database) -> None:
         self._replies = database[REPLIES]

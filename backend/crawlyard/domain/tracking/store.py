@@ -1,3 +1,5 @@
+"""Stores each tracked page's last text, and the verdicts that a job's repeated step needs."""
+
 import hashlib
 from datetime import datetime
 from uuid import UUID, uuid4
@@ -47,7 +49,7 @@ class TrackingStore:
         return TrackedPage.maybe(await self._pages.find_one(where))
 
     async def replace(self, previous: TrackedPage | None, page: TrackedPage) -> bool:
-        """In a transaction. False if another scrape has replaced `previous` meanwhile."""
+        """Stores `page`, unless another scrape has replaced `previous`. Needs a transaction."""
         current = await self.find(page.org_id, page.id)
         if current and (previous is None or current.version != previous.version):
             return False
