@@ -3,9 +3,11 @@
 import gzip
 import json
 
+from tests.support import revisits
 from tests.support.client import ok, refusal
 from tests.support.sdk import article
 from tests.support.site import Reply, come_back_later, image, redirect
+from tests.support.waiting import eventually
 
 
 def test_pages_of_a_running_crawl_an_ended_one_and_an_upload(org, site):
@@ -45,3 +47,12 @@ def test_pages_of_a_running_crawl_an_ended_one_and_an_upload(org, site):
     uploaded = exported(ok(org.upload(crawl.get("/download").content))["id"])
     assert uploaded[site.url("/ru")] == while_running[site.url("/ru")]
     assert (site.hits("/"), site.hits("/ru")) == (1, 1)
+
+
+def test_an_uploaded_revisit_has_the_text_of_its_original_in_another_file(org, tmp_path):
+    files = [("uploads", it) for it in revisits.original_and_revisit(tmp_path)]
+    item = f"/uploads/{ok(org.put('/uploads/formdata', files=files))['id']}"
+    [again] = org.items(f"{item}/pages", url=revisits.REVISITED_URL)
+    assert org.get(f"{item}/pages/{again['id']}/markdown").text.startswith("# Otters")
+    found = eventually(lambda: not (it := ok(org.get("/search?q=hands")))["indexing"] and it)
+    assert {it["url"] for it in found["items"]} == {revisits.FIRST_URL, revisits.REVISITED_URL}
