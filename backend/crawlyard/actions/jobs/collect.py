@@ -45,6 +45,7 @@ class JobCollector:
     _readers: CaptureReaders
 
     async def collect_job(self, task: Task) -> float | None:
+        """Takes one step of the task. Returns the seconds until the next, or None at the end."""
         job = await self._jobs.find(task.org, task.details["id"])
         run = await self._runs.find(task.org, task.details["id"])
         if job is None or run is None or not job.is_active:
@@ -60,8 +61,8 @@ class JobCollector:
         if step is None:
             return None if not run.active and await self._job_service.end_job(job) else IDLE_SECONDS
         try:
-            taking = self._take(job, options, step)
-            await (self._unless_cancelled(job, taking) if is_slow else taking)
+            adding = self._add_documents(job, options, step)
+            await (self._unless_cancelled(job, adding) if is_slow else adding)
         except Unavailable as error:
             # Each try uploads the file again, so back off, and log it.
             if error.code == NOT_PULLED:
@@ -70,7 +71,10 @@ class JobCollector:
         return 0
 
     async def _unless_cancelled(self, job: Job, step: Awaitable[None]) -> None:
-        """A step that is broken off has added nothing, so its pages come again in the next."""
+        """Awaits a slow step, and breaks it off if the job is cancelled.
+
+        It has then added nothing, so its pages come again in the next step.
+        """
         work = asyncio.ensure_future(step)
         try:
             while not (await asyncio.wait([work], timeout=CANCEL_SECONDS))[0]:
@@ -82,7 +86,8 @@ class JobCollector:
             work.cancel()
             await asyncio.wait([work])
 
-    async def _take(self, job: Job, options: ScrapeOptions, step: Step) -> None:
+    async def _add_documents(self, job: Job, options: ScrapeOptions, step: Step) -> None:
+        """Converts a step's pages, and adds all their documents in one transaction."""
         with self._readers.open() as reader:
 
             async def answer(outcome: Outcome) -> tuple[Packed | None, Failure | None]:
@@ -107,6 +112,7 @@ class JobCollector:
     async def _document(
         self, reader: CaptureReader, job: Job, options: ScrapeOptions, outcome: Outcome
     ) -> Document:
+        """Makes the document for one outcome, with the formats that are derived from it."""
         source = {"sourceURL": outcome.source_url}
         if outcome.page is None:
             about = {"url": outcome.source_url, "error": outcome.reason, "crawlId": job.id}

@@ -21,6 +21,8 @@ LOOK_AHEAD = 400
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of one URL of a job: a page, or the reason why there is none."""
+
     source_url: str
     page: Page | None
     reason: str | None = None
@@ -29,6 +31,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Step:
+    """The outcomes that one step turns into documents, and how far the job has then come."""
+
     outcomes: list[Outcome]
     next_page: int = 0
     answered: Sequence[Asked] = ()
@@ -41,6 +45,7 @@ class JobOutcomes:
     _pages: PageStore
 
     async def next_of_crawl(self, job: Job, count: int) -> Step | None:
+        """Finds a crawl job's next pages, in the order of capture."""
         pages = one_window(await self._pages.in_order(job.org_id, job.id, job.next_page, count))
         if not pages:
             return None
@@ -50,7 +55,10 @@ class JobOutcomes:
         return Step([Outcome(job.url if it.is_seed else it.url, it) for it in pages], next_page)
 
     async def next_of_batch(self, job: Job, run: Run, count: int) -> Step | None:
-        """`run` was read before the ledger is, so if it had ended, what is queued now stays so."""
+        """Finds those of a batch's unanswered URLs that its crawl has settled.
+
+        `run` was read before the ledger is, so if it had ended, what is queued now stays so.
+        """
         waiting = await self._job_results.unanswered(job, LOOK_AHEAD)
         rows = await self._ledger.find(run, (it.url for it in waiting))
         landings = await self._ledger.find(run, filter(None, (it.redirect for it in rows.values())))
@@ -75,7 +83,7 @@ class JobOutcomes:
         return Step(outcomes, answered=answered) if answered else None
 
     async def _unlike_earlier(self, job: Job, pages: Sequence[Page]) -> list[Page]:
-        """A page that failed hides no other."""
+        """Leaves out pages whose URL is like an earlier one's. A failed page hides no other."""
         seen = await self._job_results.already_like(job, [similarity_key(it.url) for it in pages])
         kept = []
         for page in pages:

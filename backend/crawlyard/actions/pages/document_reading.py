@@ -47,7 +47,10 @@ class DocumentReading:
     _readers: CaptureReaders
 
     async def with_reading_queued(self, item: Item, file: WaczFile) -> WaczFile:
-        """In the transaction that records the file."""
+        """Queues the reading of a new file's documents, if it has any, and marks its row so.
+
+        Call it in the transaction that records the file.
+        """
         config = item.config
         is_wanted = config and (
             config.document_text is not False or config.ocr or config.transcribe
@@ -64,6 +67,7 @@ class DocumentReading:
         return file.model_copy(update={"texts": "pending"})
 
     async def read_documents(self, task: Task) -> float | None:
+        """Takes one step of the task. Returns the seconds until the next, or None at the end."""
         file = await self._files.find(task.org, task.details["id"])
         item = await self._items.find(task.org, file.item_id) if file else None
         if file is None or item is None or file.texts != "pending":
@@ -95,6 +99,7 @@ class DocumentReading:
     async def _read(
         self, reader: CaptureReader, page: Page, options: ScrapeOptions, may_retry: bool
     ) -> DocumentText | LogLine | None:
+        """Reads one captured file. Gives its text, a warning, or None if it is no document."""
         start = await reader.read(captured(page), HEAD_BYTES)
         kind = sniff(start.payload) if start else None
         if kind is None or not choose(kind, options.parsers, is_thorough=False):
@@ -109,11 +114,8 @@ class DocumentReading:
         try:
             document = await self._page_documents.read_file(reader, page, kind, call)
         except CrawlyardError as error:
-            if (
-                may_retry
-                if error.code in _MAY_PASS
-                else isinstance(error, Unavailable | FileDamaged)
-            ):
+            is_outage = isinstance(error, Unavailable | FileDamaged)
+            if may_retry if error.code in _MAY_PASS else is_outage:
                 raise
             if error.code == "tool_unavailable" and kind.family == "pdf" and options != _LAYER_ONLY:
                 return await self._read(reader, page, _LAYER_ONLY, may_retry)
@@ -126,6 +128,8 @@ class DocumentReading:
     async def _record(
         self, file: WaczFile, page: Page, outcome: DocumentText | LogLine | None
     ) -> bool:
+        """Keeps what came of a page. False if another controller has taken this step."""
+
         async def write() -> bool:
             if not await self._files.advance_texts(file, page.order + 1):
                 return False

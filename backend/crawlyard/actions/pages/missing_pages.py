@@ -16,6 +16,8 @@ _REDIRECT = "Redirects to "
 
 
 class Verdict(NamedTuple):
+    """Whether a missing page is gone from the site, and the reason that users are shown."""
+
     removed: bool
     reason: str
 
@@ -25,7 +27,10 @@ _NOT_REACHED = Verdict(False, "Not reached")
 
 
 class MissingPages:
-    """A page is gone if the way by which the old crawl found it was followed, and now ends."""
+    """Judges the pages of an earlier crawl that a later one lacks.
+
+    A page is gone if the way by which the old crawl found it was followed, and now ends.
+    """
 
     def __init__(self, old: Run, new: Run, sitemaps_read: set[str], ledger: Ledger) -> None:
         self._ledger = ledger
@@ -91,7 +96,7 @@ def _target(row: LedgerRow) -> str | None:
 
 
 def _is_definite(row: LedgerRow | None) -> bool:
-    """The page was read whole, or the site says that it is gone."""
+    """Tells whether the page was read whole, or the site says that it is gone."""
     if row is None or row.page_id is None:
         return False
     is_gone = row.served is not None and row.served.status in GONE_STATUSES
