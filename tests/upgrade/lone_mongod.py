@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+import tarfile
 from contextlib import contextmanager
 
 from pymongo import MongoClient
@@ -13,25 +14,41 @@ from tests.support.waiting import eventually
 
 
 @contextmanager
-def lone_mongod(folder):
-    """Gives the URL of a new replica set of one member."""
-    programs = Programs(Settings().cache)
+def _running(folder, *options):
+    programs, port = Programs(Settings().cache), free_port()
     asyncio.run(programs.install("mongod"))
-    program, port = programs.path("mongod"), free_port()
     argv = [
-        *(program, "--quiet", "--nounixsocket", "--bind_ip=127.0.0.1", f"--port={port}"),
-        *(f"--dbpath={folder}", f"--logpath={folder / 'log'}", "--replSet=lone"),
+        *(programs.path("mongod"), "--quiet", "--nounixsocket", "--bind_ip=127.0.0.1"),
+        *(f"--port={port}", f"--dbpath={folder}", f"--logpath={folder / 'log'}", *options),
         "--wiredTigerCacheSizeGB=1",
         "--setParameter=diagnosticDataCollectionEnabled=false",
         "--setParameter=minSnapshotHistoryWindowInSeconds=5",
     ]
     url = f"mongodb://127.0.0.1:{port}/crawlyard?directConnection=true"
-    with subprocess.Popen(argv, env={"GLIBC_TUNABLES": "glibc.pthread.rseq=1"}) as process:
+    client = MongoClient(url, uuidRepresentation="standard", serverSelectionTimeoutMS=120_000)
+    environment = {"GLIBC_TUNABLES": "glibc.pthread.rseq=1"}
+    with subprocess.Popen(argv, env=environment, stdout=subprocess.DEVNULL) as process, client:
         try:
-            with MongoClient(url, serverSelectionTimeoutMS=120_000) as client:
-                members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
-                client.admin.command("replSetInitiate", {"_id": "lone", "members": members})
-                eventually(lambda: client.admin.command("hello")["isWritablePrimary"])
-            yield url
+            yield url, port, client
         finally:
             process.kill()
+
+
+@contextmanager
+def lone_mongod(folder):
+    """Gives the URL of a new replica set of one member."""
+    with _running(folder, "--replSet=lone") as (url, port, client):
+        members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
+        client.admin.command("replSetInitiate", {"_id": "lone", "members": members})
+        eventually(lambda: client.admin.command("hello")["isWritablePrimary"])
+        yield url
+
+
+def kept_rows(kept, folder):
+    """The rows of each collection in a kept data directory, but for its dead processes' leases."""
+    with tarfile.open(kept / "data.tar.xz") as data:
+        data.extractall(folder, filter="tar")
+    with _running(folder / "mongodb") as (_, _, client):
+        database = client.get_default_database()
+        names = set(database.list_collection_names()) - {"leases"}
+        return {name: rows for name in names if (rows := list(database[name].find()))}

@@ -15,6 +15,8 @@ DETAILS = {
     "extract_url": {"id": ID, "position": 3},
     "read_documents": {"id": ID},
     "read_documents_slowly": {"id": ID},
+    "drop_excluded": {"run_id": "crawl", "regex": "unwanted"},
+    "recheck_file": {"id": ID},
     "drop_staged": {"key": f"{ID}/staged/document"},
     "describe_collection": {"id": ID, "version": 2},
     "send_mail": {"to": "a@example.com", "subject": "Hello", "text": "gAAAAA", "expires": THEN},

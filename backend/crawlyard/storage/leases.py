@@ -2,8 +2,9 @@
 
 import math
 import re
+from datetime import datetime
 
-from crawlyard.storage.mongo import Database, Duplicate
+from crawlyard.storage.mongo import Database, Duplicate, Row
 from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 LEASE_SECONDS = 10
@@ -56,5 +57,14 @@ class Leases:
 
 
 async def count_held(database: Database, prefix: str) -> int:
-    held = {"_id": {"$regex": f"^{re.escape(prefix)}"}, "$expr": {"$gt": ["$expires", "$$NOW"]}}
+    held = {**_starting_with(prefix), "$expr": {"$gt": ["$expires", "$$NOW"]}}
     return len(await database[LEASES].find(held))  # The count command has no $$NOW.
+
+
+async def expiry_times(database: Database, prefix: str) -> dict[str, datetime]:
+    """When each lease whose name has this prefix ends or ended, if it has not been released."""
+    return {it["_id"]: it["expires"] for it in await database[LEASES].find(_starting_with(prefix))}
+
+
+def _starting_with(prefix: str) -> Row:
+    return {"_id": {"$regex": f"^{re.escape(prefix)}"}}

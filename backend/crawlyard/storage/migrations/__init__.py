@@ -10,23 +10,27 @@ import hashlib
 from collections.abc import Sequence
 from uuid import uuid4
 
+import structlog
+
 from crawlyard.errors import SetupError
-from crawlyard.storage.leases import LEASE_SECONDS, Leases
+from crawlyard.storage.leases import LEASE_SECONDS, PRESENCE, Leases, expiry_times
 from crawlyard.storage.migrations.steps import STEPS
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.schema import META, CollectionSchema, declared_in
 
+VERSION = len(STEPS) + 1
 _SCHEMA = {"_id": "schema"}
+_WATCH_SECONDS = LEASE_SECONDS / 2
+"""A living controller renews its lease twice in this time."""
+log = structlog.get_logger()
 
 
-async def migrate(database: Database) -> None:
+async def migrate(database: Database, schemas: Sequence[CollectionSchema] | None = None) -> None:
     """Returns once the database is up to date. Of processes that start together, one does it."""
-    schemas = declared_in("crawlyard.domain", "crawlyard.storage")
-    indexes = [(it.name, it.indexes) for it in schemas]
-    wanted = {
-        "version": len(STEPS) + 1,
-        "indexes": hashlib.sha256(repr(indexes).encode()).hexdigest(),
-    }
+    if schemas is None:
+        schemas = declared_in("crawlyard.domain", "crawlyard.storage")
+    indexes = repr([(it.name, it.indexes) for it in schemas])
+    wanted = {"version": VERSION, "indexes": hashlib.sha256(indexes.encode()).hexdigest()}
     leases = Leases(database, uuid4().hex)
     while await database[META].find_one(_SCHEMA) != {**_SCHEMA, **wanted}:
         if not await leases.acquire("migration"):
@@ -35,27 +39,47 @@ async def migrate(database: Database) -> None:
         renewing = asyncio.create_task(_renew(leases))
         try:
             await _upgrade(database, schemas)
-            await database[META].update(_SCHEMA, {"$set": wanted}, upsert=True)
+            finished = {"$set": wanted, "$unset": {"reached": ""}}
+            await database[META].update(_SCHEMA, finished, upsert=True)
         finally:
             renewing.cancel()
             await leases.release_all()
 
 
 async def _upgrade(database: Database, schemas: Sequence[CollectionSchema]) -> None:
-    latest = len(STEPS) + 1
-    schema = await database[META].find_one(_SCHEMA)
-    version = schema["version"] if schema else latest
-    if version > latest:
+    row = await database[META].find_one(_SCHEMA) or {"version": VERSION}
+    if row["version"] > VERSION:
         raise SetupError(
-            f"The database has schema version {version} but this Crawlyard reads only up to "
-            f"{latest}: install a newer release."
+            f"The database has schema version {row['version']} but this Crawlyard reads only up "
+            f"to {VERSION}: install a newer release."
         )
+    reached: int = row.get("reached") or row["version"]
+    if reached < VERSION:
+        await _await_end_of_earlier_release(database)
+        # The version rises first, so that no earlier release opens half-migrated rows.
+        await database[META].update(_SCHEMA, {"$set": {"version": VERSION, "reached": reached}})
     # An old unique index could refuse what a step writes, and a new one what it has yet to rewrite.
     await asyncio.gather(*(database[it].drop_indexes_except(it.indexes) for it in schemas))
-    for number in range(version, latest):
-        await STEPS[number - 1](database)
-        await database[META].update(_SCHEMA, {"$set": {"version": number + 1}})
+    for version, step in enumerate(STEPS[reached - 1 :], reached + 1):
+        log.info("migrating the database", to_version=version, last_version=VERSION)
+        await step(database)
+        await database[META].update(_SCHEMA, {"$set": {"reached": version}})
     await asyncio.gather(*(database[it].create_indexes(it.indexes) for it in schemas))
+
+
+async def _await_end_of_earlier_release(database: Database) -> None:
+    """Waits while a controller is alive, since its release would go on writing outdated rows.
+
+    This release's controllers start only after the migration. A lease that has lapsed proves
+    nothing, because the upgrade may have restarted MongoDB, so this watches for renewals.
+    """
+    seen = await expiry_times(database, PRESENCE)
+    while seen:
+        await asyncio.sleep(_WATCH_SECONDS)
+        before, seen = seen, await expiry_times(database, PRESENCE)
+        if seen.items() <= before.items():
+            return
+        log.warning("waiting to migrate: stop the earlier release's api, controller and search")
 
 
 async def _renew(leases: Leases) -> None:

@@ -1,0 +1,94 @@
+"""The migration as a whole, on the rows that the first release wrote."""
+
+import asyncio
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+from crawlyard.storage import migrations
+from crawlyard.storage.leases import PRESENCE, Leases
+from crawlyard.storage.migrations import VERSION, batches, migrate
+from crawlyard.storage.mongo import Collection
+from tests.support.waiting import until
+from tests.upgrade.kept_data import KEPT
+from tests.upgrade.lone_mongod import kept_rows
+
+WRITES = ("insert", "insert_many", "update", "update_many", "update_each", "delete")
+
+
+@pytest.fixture(scope="module")
+def old_rows(tmp_path_factory):
+    return kept_rows(KEPT / "3b7a5fc", tmp_path_factory.mktemp("kept"))
+
+
+async def restore(database, rows):
+    for name, own in rows.items():
+        await database.named(name).delete({})
+        await database.named(name).insert_many(own)
+
+
+async def contents(database):
+    names = await database.connection.database.list_collection_names()
+    return {name: await database.named(name).find({}, [("_id", 1)]) for name in names}
+
+
+async def test_a_migration_that_is_cut_short_after_any_write_ends_as_a_whole_one_does(
+    database, old_rows, monkeypatch
+):
+    await restore(database, old_rows)
+    await migrate(database, [])
+    whole = await contents(database)
+    await restore(database, old_rows)
+    assert await contents(database) != whole
+
+    def dying_after(write):
+        async def call(self, *arguments, **options):
+            result = await write(self, *arguments, **options)
+            if self._name != "leases" and next(writes) == allowed:
+                raise InterruptedError
+            return result
+
+        return call
+
+    for name in WRITES:
+        monkeypatch.setattr(Collection, name, dying_after(getattr(Collection, name)))
+    monkeypatch.setattr(batches, "BATCH_ROWS", 10)
+    # Each start gets one write further than the last, until one finishes a step.
+    reached, allowed, stopped_in = 1, 1, set()
+    while reached:
+        writes = count(1)
+        with suppress(InterruptedError):
+            await migrate(database, [])
+        schema = await database.named("meta").find_one({"_id": "schema"})
+        assert schema["version"] == VERSION, "the first release would open half-migrated rows"
+        allowed = allowed + 1 if schema.get("reached") == reached else 2
+        stopped_in.add(reached := schema.get("reached"))
+    assert stopped_in == {*range(1, VERSION + 1), None}
+    assert await contents(database) == whole
+
+
+async def test_no_step_runs_while_a_controller_of_the_earlier_release_is_alive(
+    database, monkeypatch
+):
+    await database.named("meta").insert({"_id": "schema", "version": 1})
+    controller, looks, look = Leases(database, "earlier"), [], migrations.expiry_times
+    is_alive = await controller.acquire(f"{PRESENCE}earlier")
+
+    async def renew_and_look(*arguments):
+        if is_alive:
+            await controller.renew_all()
+        looks.append(await database.named("meta").find_one({}))
+        return await look(*arguments)
+
+    async def has_looked_often():
+        return len(looks) > 3
+
+    monkeypatch.setattr(migrations, "expiry_times", renew_and_look)
+    monkeypatch.setattr(migrations, "_WATCH_SECONDS", 0.01)
+    migrating = asyncio.create_task(migrate(database, []))
+    await until(has_looked_often)
+    is_alive = False  # As after a kill, its lease stays.
+    await migrating
+    assert {it["version"] for it in looks} == {1}
+    assert (await database.named("meta").find_one({}))["version"] == VERSION
