@@ -21,7 +21,7 @@ class ActorNames:
     _users: UserStore
 
     async def actors(self, ids: Iterable[UUID]) -> dict[UUID, ActorName]:
-        """Looked up at each read, so that a new name shows everywhere at once."""
+        """Looks up the present name of each id, so that a new name shows everywhere at once."""
         wanted = set(ids)
         found = {it: ActorName(*names) for it, names in (await self._users.names(wanted)).items()}
         if rest := wanted - found.keys():

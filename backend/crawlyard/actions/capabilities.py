@@ -29,6 +29,7 @@ class Capabilities:
     def lacking(
         self, renderer: str | None, channel: str | None, proxy_id: str | None
     ) -> CrawlyardError | None:
+        """The error for the first of these that the deployment does not offer, if any."""
         channels, proxies = self._settings.channel_images, self._settings.proxy_pools
         if renderer and renderer not in self.renderers():
             offered = " or ".join(self.renderers())
@@ -58,7 +59,7 @@ class Capabilities:
         return [ToolState.model_validate(it) for it in await self._scraper.ask(call)]
 
     async def check_tools(self, org_id: UUID, config: CrawlConfig) -> None:
-        """Refuses a workflow now, and not each of its documents later."""
+        """Refuses a config that needs a missing tool, rather than each of its documents later."""
         if config.ocr:
             state = await self._working(org_id, "pdf-ocr")
             for language in (config.ocr_language or "").split("+"):

@@ -21,7 +21,10 @@ class WorkflowRevisions:
     _workflows: WorkflowStore
 
     async def revise(self, workflow: Workflow, user_id: UUID, wanted: dict[str, Any]) -> Changed:
-        """Sets the wanted fields, and says which sorts differed. Call it in a transaction."""
+        """Sets the wanted fields, and says whether settings or metadata changed.
+
+        Call it in a transaction.
+        """
         before = workflow.model_dump(by_alias=False)
         after = workflow.model_copy(update=wanted)
         changes = {k: v for k, v in after.model_dump(by_alias=False).items() if v != before[k]}

@@ -109,7 +109,7 @@ class Logins:
         await self._ended_logins.add(login, self._token_seconds())
 
     async def _audit_wrong_password(self, user: User) -> None:
-        """Tells the user's organisations. The default one stands in for those of the superuser."""
+        """Logs a wrong password in the user's organisations, or the superuser's default one."""
         org_ids = set(await self._members.roles_of_user(user.id))
         if user.is_superuser and (default := await self._orgs.find_default()):
             org_ids.add(default.id)

@@ -33,7 +33,7 @@ class SeedFileService:
     async def add(
         self, actor: Actor, name: str, chunks: AsyncIterable[bytes], declared_size: int = 0
     ) -> StoredSeedFile:
-        """Reads a file's seeds and stores them. What can be refused unread is refused unread."""
+        """Reads a file's seeds and stores them. A refusal comes as early as it can."""
         actor.require(Role.CRAWLER)
         if refusal := actor.org.refusal_to_write(uses_time=False):
             raise refusal

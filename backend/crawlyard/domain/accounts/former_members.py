@@ -1,4 +1,4 @@
-"""Who belonged to an organisation when it was deleted, kept for a while in order to tell them."""
+"""Remembers for a while who belonged to a deleted organisation, so that they can be told."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -49,7 +49,7 @@ class FormerMemberStore:
         await self._members.insert_many([it.to_row() for it in members])
 
     async def of_user(self, user_id: UUID) -> list[FormerMember]:
-        """One for each organisation that the user has lost, the latest first."""
+        """Lists the deleted organisations that the user belonged to, the latest first."""
         rows = await self._members.find({"user_id": user_id}, [("deleted", -1)])
         return [FormerMember.from_row(row) for row in rows]
 

@@ -1,4 +1,4 @@
-"""Logins, and the list of those that were logged out of before their tokens expired."""
+"""Describes a login, and stores those that were logged out of before their tokens expired."""
 
 from dataclasses import dataclass
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""Anyone may ask for a link to be mailed, so this keeps them from flooding a mailbox."""
+"""Keeps strangers from flooding a mailbox, since anyone may ask for a link to be mailed."""
 
 from crawlyard.clock import after, now
 from crawlyard.storage.mongo import Database
@@ -16,7 +16,10 @@ class MailLimit:
         self._counts = database[MAIL_COUNTS]
 
     async def allows(self, key: str, seconds: int) -> bool:
-        """Asking again does not prolong the period, or a stranger could bar the owner for good."""
+        """Counts a letter, and says whether it is within the limit for this period.
+
+        Asking again does not prolong the period, or a stranger could bar the owner for good.
+        """
         is_running = {"$gt": ["$expires", now()]}
         fields = {
             "count": {"$cond": [is_running, {"$add": ["$count", 1]}, 1]},

@@ -14,7 +14,10 @@ LOGIN_FAILURES = CollectionSchema(
 
 
 def confirmation_key(user: User) -> str:
-    """Stands in for an address. Those are lower-cased, so nobody can log in under this one."""
+    """Names the count of a logged-in user's wrong passwords.
+
+    Addresses are lower-cased, so nobody can log in under this name.
+    """
     return f"USER {user.id} {user.session_epoch}"
 
 
@@ -27,7 +30,7 @@ class LoginThrottle:
         return await self._failures.exists(locked)
 
     async def record_failure(self, email: str) -> int:
-        """Returns how many there have been in a row."""
+        """Counts a failure, and returns how many there have been in a row."""
         earlier = {"$cond": [{"$gt": ["$expires", now()]}, "$count", 0]}
         update = [{"$set": {"count": {"$add": [earlier, 1]}, "expires": after(LOCK_SECONDS)}}]
         row = await self._failures.update_and_get({"_id": email}, update, upsert=True)

@@ -1,4 +1,4 @@
-"""Signed tokens that stand for a user, each good for one purpose."""
+"""Issues and reads signed tokens that stand for a user, each good for one purpose."""
 
 from typing import Any, Literal
 

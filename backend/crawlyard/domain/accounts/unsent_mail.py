@@ -34,7 +34,7 @@ class UnsentMail(Record):
 
 
 class UnsentMailStore:
-    """A later letter replaces an earlier one with the same addressee and subject."""
+    """Keeps the latest letter for each addressee and subject."""
 
     def __init__(self, database: Database) -> None:
         self._mail = database[UNSENT_MAIL]

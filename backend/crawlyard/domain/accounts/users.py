@@ -1,3 +1,5 @@
+"""Stores the accounts that people log in to."""
+
 from collections.abc import Iterable
 from typing import Any
 from uuid import UUID, uuid4
@@ -44,7 +46,7 @@ class UserStore:
             raise _email_taken() from None
 
     async def update_if_unchanged(self, user: User, **fields: Any) -> None:
-        """Refuses if the address or the password, on which the caller relied, has since changed."""
+        """Sets fields, unless the address or the password has changed since the user was read."""
         seen = {"_id": user.id, "email": user.email, "password_hash": user.password_hash}
         try:
             if not await self._users.update(seen, setting(**fields)):
@@ -55,7 +57,7 @@ class UserStore:
     async def set_password(
         self, user: User, password_hash: str, kept_token: str | None = None, **fields: Any
     ) -> None:
-        """Ends all of the user's tokens but the one that is kept."""
+        """Sets the password, which ends all of the user's tokens but the one that is kept."""
         await self.update_if_unchanged(
             user,
             password_hash=password_hash,
@@ -77,7 +79,7 @@ class UserStore:
         return User.maybe(await self._users.find_one({"is_superuser": True}))
 
     async def names(self, user_ids: Iterable[UUID]) -> dict[UUID, tuple[str, str]]:
-        """The name and the address of each."""
+        """Finds the name and the address of each user."""
         rows = await self._users.find({"_id": {"$in": list(user_ids)}}, fields=["name", "email"])
         return {row["_id"]: (row["name"], row["email"]) for row in rows}
 

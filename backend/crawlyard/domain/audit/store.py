@@ -1,3 +1,5 @@
+"""Stores each organisation's audit log, and merges what happens often into one entry an hour."""
+
 from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4, uuid5

@@ -1,4 +1,4 @@
-"""Bearer tokens for programs, each with a role in one organisation."""
+"""Stores API keys: bearer tokens for programs, each with a role in one organisation."""
 
 import hashlib
 import secrets
@@ -28,7 +28,7 @@ API_KEYS = CollectionSchema(
 
 
 class ApiKey(Record):
-    """Its id stands where a user's would, in whatever it makes. So a revoked key is kept."""
+    """An API key. Its id stands for a user's in whatever it makes, so a revoked key is kept."""
 
     id: UUID = Field(default_factory=uuid4)
     org_id: UUID
@@ -115,5 +115,5 @@ class ApiKeyStore:
 
 
 def _digest(secret: str) -> str:
-    """A plain hash is enough: a key is random, and far too long to guess."""
+    """Hashes a secret, plainly, because it is random and far too long to guess."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -56,7 +56,7 @@ class InviteStore:
         self._invites = database[INVITES]
 
     async def add(self, invite: Invite) -> bool:
-        """False if the address already has an invitation to that organisation."""
+        """Adds an invitation. It returns False if the address has one to that organisation."""
         same = {"org_id": invite.org_id, "email": invite.email}
         await self._invites.delete({**same, "expires": {"$lte": now()}})
         try:
@@ -84,7 +84,10 @@ class InviteStore:
         return await self._invites.delete({"org_id": org_id, "email": email})
 
     async def limit(self, org_id: UUID, inviter_ids: Iterable[UUID], role: Role | None) -> int:
-        """Lowers theirs to a role, or with None deletes them. Returns how many it changed."""
+        """Lowers these inviters' invitations to a role, or with None deletes them.
+
+        It returns how many it changed.
+        """
         where = {"org_id": org_id, "inviter_id": {"$in": list(inviter_ids)}}
         if role is None:
             return await self._invites.delete(where)

@@ -1,3 +1,5 @@
+"""Describes an organisation: its settings, its quotas and what it has used of them."""
+
 from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
@@ -54,7 +56,7 @@ class Org(Record):
     """Crawls in any state. Counting them for each list would take longer than the list."""
 
     def storage_left(self, unsealed: int = 0) -> int | None:
-        """None if there is no quota."""
+        """The bytes that are left under the storage quota, or None if there is no quota."""
         quota = self.quotas.storage_quota
         return quota - self.bytes_stored - unsealed if quota else None
 
@@ -71,6 +73,7 @@ class Org(Record):
         return Forbidden("org_set_to_read_only", f"The organisation is read-only.{reason}")
 
     def refusal_to_write(self, *, uses_time: bool = True) -> Forbidden | None:
+        """The reason why the organisation may store nothing more, if there is one."""
         if self.read_only:
             return self.read_only_refusal()
         if self.storage_quota_reached:

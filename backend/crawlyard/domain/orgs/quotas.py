@@ -1,4 +1,4 @@
-"""An organisation's allowances, and how worker time is drawn from them."""
+"""Describes an organisation's quotas, and how worker time is drawn from them."""
 
 from datetime import datetime
 from typing import Annotated
@@ -59,7 +59,7 @@ class TimeAccount(BaseModel):
     extra_exec_seconds_available: int = 0
 
     def seconds_left(self, quotas: Quotas, moment: datetime) -> int | None:
-        """None if time is not limited."""
+        """The worker seconds that are left, or None if time is not limited."""
         if not quotas.limits_time:
             return None
         balances = self.gifted_exec_seconds_available + self.extra_exec_seconds_available
@@ -68,7 +68,10 @@ class TimeAccount(BaseModel):
     def charged(
         self, quotas: Quotas, moment: datetime, seconds: int, *, for_qa: bool = False
     ) -> "TimeAccount":
-        """From the monthly allowance, then gifted, then extra. What runs over is not owed."""
+        """Draws seconds from the monthly allowance, then the gifted, then the extra.
+
+        What runs over is not owed.
+        """
         account, month = self.model_copy(deep=True), month_of(moment)
         owed = 0 if for_qa else seconds
         monthly = min(owed, self._monthly_left(quotas, month))

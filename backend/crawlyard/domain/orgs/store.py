@@ -1,3 +1,5 @@
+"""Stores organisations, and keeps the counters of what each has used."""
+
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -62,7 +64,7 @@ class OrgStore:
             await self.update(org_id, name=name, slug=slug, **_keys(name, slug))
 
     async def lock(self, org_id: UUID) -> Org:
-        """As a transaction's first write, this puts those that count members or bytes in a row.
+        """Reads an organisation, and makes other transactions that lock it wait for this one.
 
         Any that will write the row should begin so: it then waits before it has done any work.
         """
@@ -72,7 +74,7 @@ class OrgStore:
         return Org.from_row(row)
 
     async def change_quotas(self, org_id: UUID, change: QuotaChange) -> None:
-        """In a transaction."""
+        """Changes quotas, and the balances of granted time with them. Call it in a transaction."""
         org = await self.lock(org_id)
         quotas = change.applied_to(org.quotas)
         history = [*org.quota_updates, QuotaUpdate(modified=now(), update=quotas)]
@@ -84,7 +86,7 @@ class OrgStore:
         )
 
     async def charge_exec_seconds(self, org_id: UUID, seconds: int, *, for_qa: bool) -> None:
-        """In a transaction."""
+        """Charges worker time to the organisation, if it exists. Call it in a transaction."""
         if org := await self.find(org_id):
             await self.update(
                 org_id, time=org.time.charged(org.quotas, now(), seconds, for_qa=for_qa)
@@ -102,7 +104,7 @@ class OrgStore:
     async def page(
         self, among: Collection[UUID] | None, window: Window, search: str = ""
     ) -> Listing[Org]:
-        """`among` is None for a superuser."""
+        """Lists the organisations `among` these, or with None all of them."""
         by_name = [("name_key", window.direction or 1)]
         sort = [("default", -1), *window.sort(_SORTS, by_name, direction=1)]
         where: Row = {} if among is None else {"_id": {"$in": list(among)}}

@@ -1,3 +1,5 @@
+"""Stores profiles, which are saved logins that crawls can use."""
+
 import hashlib
 from collections.abc import Collection
 from datetime import datetime
@@ -55,7 +57,7 @@ class Profile(Record):
 
 
 class ProfileStore:
-    """A login lies apart from its profile, encrypted, so that no list reads it."""
+    """Keeps each login encrypted and apart from its profile, so that no list reads it."""
 
     def __init__(self, database: Database, keys: Keys) -> None:
         self._profiles = database[PROFILES]
@@ -66,7 +68,7 @@ class ProfileStore:
         return _found(await self._profiles.find_one({"_id": profile_id, "org_id": org_id}))
 
     async def claim(self, org_id: UUID, profile_id: UUID) -> Profile:
-        """A write, so that using a profile and deleting it cannot both succeed."""
+        """Reads a profile and writes to its row, so that using it conflicts with deleting it."""
         where = {"_id": profile_id, "org_id": org_id}
         return _found(await self._profiles.update_and_get(where, {"$inc": {"locks": 1}}))
 

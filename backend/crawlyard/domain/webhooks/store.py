@@ -1,3 +1,5 @@
+"""Stores each event that was raised for a webhook, and how its delivery went."""
+
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID, uuid4

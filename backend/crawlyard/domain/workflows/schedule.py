@@ -1,4 +1,4 @@
-"""Cron schedules, read in a time zone."""
+"""Reads cron schedules in a time zone."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -21,7 +21,7 @@ _timezones = cache(available_timezones)
 
 
 def next_tick(schedule: str, timezone: str, after: datetime) -> datetime | None:
-    """None if there is no schedule."""
+    """Finds the schedule's first time after `after`, or None if the schedule is blank."""
     if timezone not in _timezones():
         raise Invalid(
             "invalid_timezone", "scheduleTimezone must be a name such as Europe/Copenhagen."

@@ -1,4 +1,4 @@
-"""Uploaded seed files. What is kept is the list that was read from each, and notes on its lines."""
+"""Stores uploaded seed files, as the list that was read from each and notes on its lines."""
 
 from datetime import datetime
 from uuid import UUID, uuid4
@@ -46,12 +46,12 @@ class SeedFileStore:
         return StoredSeedFile.from_row(row)
 
     async def claim(self, org_id: UUID, file_id: UUID) -> StoredSeedFile:
-        """Writes to it, so that a transaction that deletes it at the same time conflicts."""
+        """Reads a file and writes to its row, so that using it conflicts with deleting it."""
         await self._files.update({"_id": file_id, "org_id": org_id}, {"$inc": {"claims": 1}})
         return await self.get(org_id, file_id)
 
     async def page(self, org_id: UUID, window: Window) -> Listing[StoredSeedFile]:
-        """Without their notes."""
+        """Lists the files newest first, without their notes."""
         rows = await self._files.find(
             {"org_id": org_id},
             [("created", -1), ("_id", -1)],

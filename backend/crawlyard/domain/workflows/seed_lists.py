@@ -1,4 +1,4 @@
-"""Lists of seeds. A list never changes, so a crawl can always show the seeds that it used."""
+"""Stores lists of seeds. A list never changes, so a crawl can always show those that it used."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,7 +51,7 @@ class NewSeeds:
 
     @classmethod
     def of(cls, seeds: Iterable[Seed | str]) -> "NewSeeds":
-        """A string is a URL that has already been parsed."""
+        """Prepares seeds for storing. A string is a URL that has already been parsed."""
         new = cls([], {})
         for seed in seeds:
             if isinstance(seed, str):
@@ -69,7 +69,7 @@ class NewSeeds:
         return hashlib.sha256("\n".join(self.encoded).encode()).hexdigest()
 
     def inheriting(self, logins: dict[str, str]) -> "NewSeeds":
-        """Replies leave passwords out, so a site that stays in an edited list keeps its own."""
+        """Keeps the earlier list's login for each site that stays, as replies leave them out."""
         origins = {origin_of(seed_url(it)) for it in self.encoded} if logins else set()
         kept = {origin: login for origin, login in logins.items() if origin in origins}
         return replace(self, logins=kept | self.logins)
@@ -111,7 +111,7 @@ class SeedListStore:
         return SeedList.from_row(row)
 
     def holds(self, seed_list: SeedList, seeds: NewSeeds) -> bool:
-        """Replies leave passwords out, so seeds that come back without theirs are unchanged."""
+        """Whether the list has these seeds. Those that come without their passwords count."""
         same_logins = not seeds.logins or seeds.logins == self.logins(seed_list)
         return seed_list.digest == seeds.digest and same_logins
 

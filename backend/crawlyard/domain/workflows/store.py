@@ -1,3 +1,5 @@
+"""Stores workflows and their revisions, and finds those whose schedule is due."""
+
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -123,7 +125,7 @@ class WorkflowStore:
         return [Workflow.from_row(row) for row in rows]
 
     async def refers_to_seed_list(self, org_id: UUID, list_id: UUID) -> bool:
-        """A crawl's seeds are always those of some revision of its workflow."""
+        """Whether a workflow or a revision has the list, as it does for every crawl's seeds."""
         where = {"org_id": org_id, "seed_list_id": list_id}
         return await self._workflows.exists(where) or await self._revisions.exists(where)
 
@@ -134,7 +136,7 @@ class WorkflowStore:
         return [Workflow.from_row(row) for row in rows]
 
     async def advance_schedule(self, workflow: Workflow, to: datetime | None) -> bool:
-        """True for the one caller that takes this tick."""
+        """Moves the next tick on, and returns True to the one caller that took this tick."""
         where = {"_id": workflow.id, "org_id": workflow.org_id, "next_run": workflow.next_run}
         return await self._workflows.update(where, setting(next_run=to))
 
@@ -161,7 +163,7 @@ class WorkflowStore:
         return await list_records(Revision, self._revisions, where, sort, window)
 
     async def delete(self, workflow: Workflow) -> set[UUID]:
-        """Returns the seed lists that it and its revisions referred to."""
+        """Deletes a workflow and its revisions, and returns the seed lists that they named."""
         own = {"org_id": workflow.org_id, "workflow_id": workflow.id}
         revisions = await self._revisions.find(own, fields=["seed_list_id"])
         await self._revisions.delete(own)

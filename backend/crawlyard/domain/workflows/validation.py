@@ -1,4 +1,4 @@
-"""Checks on a workflow that its schema cannot make."""
+"""Makes the checks on a workflow that its schema cannot make."""
 
 import re
 from collections.abc import Iterator, Sequence

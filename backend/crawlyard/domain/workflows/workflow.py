@@ -1,3 +1,5 @@
+"""Describes a workflow, which is the saved settings from which crawls start, and its revisions."""
+
 from datetime import datetime
 from uuid import UUID, uuid4
 
