@@ -148,7 +148,7 @@ async def test_bytes_trickle_while_a_resumed_download_is_checked(monkeypatch):
         size=10,
         sha256=hashlib.sha256(data).hexdigest(),
     )
-    chunks = streams.checked_stream([Span("key", 5, 10)], {"key": file}, True)
+    chunks = streams.stream([Span("key", 5, 10)], {"key": file}, True)
     assert [await anext(chunks), await anext(chunks)] == [b"5", b"6"]
     may_go_on.set()
     assert b"".join([it async for it in chunks]) == b"789"

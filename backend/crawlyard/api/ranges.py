@@ -17,7 +17,6 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Send
 
 from crawlyard.actions.files.checked_stream import CheckedStreams
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.archive.multi_wacz import Piece, Span, cut
 from crawlyard.clock import after
 from crawlyard.domain.items.files import WaczFile
@@ -64,10 +63,9 @@ def wanted_range(request: Request, content: Content) -> tuple[int, int] | None:
     return requested_range(request.headers.get("Range"), content.size) if unchanged else None
 
 
-async def ranged_response(
+async def serve_content(
     request: Request,
-    checked_streams: CheckedStreams,
-    file_damage: FileDamage,
+    streams: CheckedStreams,
     content: Content,
     extra_headers: Mapping[str, str],
     *,
@@ -95,13 +93,13 @@ async def ranged_response(
     needed = [files[it.key] for it in pieces if isinstance(it, Span)]
     # A lone file is opened before the reply begins, so a player's many requests cost no more.
     if is_head or len(needed) > 1 or any(it.damage for it in needed):
-        await file_damage.check_files(needed)
+        await streams.check(needed)
     if is_head:
         return Response(status_code=status, headers=headers)
     is_resumed = may_resume and start > 0 and stop == size and _looks_resumed(request)
     if is_resumed and "If-Range" not in request.headers:
         _refuse_if_start_may_be_wrong(content)
-    chunks = checked_streams.checked_stream(pieces, files, is_resumed)
+    chunks = streams.stream(pieces, files, is_resumed)
     return _Transfer(await _read_ahead(chunks), chunks, status, headers)
 
 
@@ -161,3 +159,9 @@ class _Transfer(StreamingResponse):
                 log.error("a download was broken off", error=str(error))
                 return
         await send({**body, "more_body": False})
+
+
+async def ranged_response(
+    request: Request, streams: CheckedStreams, _: object, content: Content, more: Mapping[str, str]
+) -> Response:
+    return await serve_content(request, streams, content, more)

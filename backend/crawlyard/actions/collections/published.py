@@ -40,6 +40,13 @@ class PublishedCollections:
             raise collection_not_found()
         return collection
 
+    async def thumbnail(self, collection: ItemCollection) -> tuple[bytes, str]:
+        """The image and its media type."""
+        image = await self._collections.read_thumbnail(collection)
+        if image is None or collection.thumbnail is None:
+            raise NotFound("thumbnail_not_found", "This collection has no thumbnail.")
+        return image, collection.thumbnail.mime
+
     async def published_file(self, collection: ItemCollection, file_id: UUID) -> WaczFile:
         """Its public copy, for as long as its item is in the collection."""
         file = await self._files.find(collection.org_id, file_id)

@@ -23,10 +23,17 @@ class CheckedStreams:
     _storages: Storages
     _file_damage: FileDamage
 
-    async def checked_stream(
+    async def check(self, files: Iterable[WaczFile]) -> None:
+        """Raises if one of the files is damaged, for a caller that must know before it begins."""
+        await self._file_damage.check_files(files)
+
+    async def stream(
         self, pieces: Iterable[Piece], files: Mapping[str, WaczFile], is_resumed: bool
     ) -> AsyncGenerator[bytes]:
-        """`files` are by key. A part of a file is checked only if it is the rest of a download."""
+        """Gives the pieces' bytes, from `files`, which are by key.
+
+        A part of a file is checked only if it is the rest of a download.
+        """
         for piece in pieces:
             if isinstance(piece, bytes):
                 yield piece

@@ -2,8 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass
-from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.items.snapshots import KEEP_SECONDS, SnapshotService
 from crawlyard.actions.runs.pack_segments import manifest_of, partial_manifest
 from crawlyard.archive.multi_wacz import InnerWacz, Piece, Span, lay_out
@@ -11,7 +11,6 @@ from crawlyard.clock import after, now
 from crawlyard.domain.items.downloads import Download, DownloadStore
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.snapshots import SnapshotStore
-from crawlyard.domain.orgs.org import Org
 from crawlyard.errors import Invalid
 
 
@@ -22,9 +21,18 @@ class DownloadService:
     _snapshots: SnapshotStore
     _snapshot_service: SnapshotService
 
-    async def plan_download(
-        self, org: Org, item_id: str, user_id: UUID, prefer_single: bool
+    async def by_etag(self, actor: Actor, item_id: str, etag: str) -> Download | None:
+        return await self._downloads.by_etag(actor.org_id, item_id, etag)
+
+    async def latest(self, actor: Actor, item_id: str, prefer_single: bool) -> Download | None:
+        """The download of this item that the actor began last."""
+        return await self._downloads.latest(actor.org_id, item_id, actor.user_id, prefer_single)
+
+    async def plan(
+        self, actor: Actor, item_id: str, prefer_single: bool
     ) -> tuple[Download, list[WaczFile]]:
+        """Lays out a new download, and gives it with the files that it is made of."""
+        org, user_id = actor.org, actor.user_id
         held = await self._snapshot_service.holdings(org.id, item_id)
         item, files = held.item, held.files
         if not files:
@@ -54,7 +62,7 @@ class DownloadService:
         return download, files
 
     async def files_of(self, download: Download) -> list[WaczFile] | None:
-        """None if one of them is no longer kept."""
+        """The files that a download is made of. None if one of them is no longer kept."""
         files = await self._files.of_item(download.org_id, download.item_id)
         if download.snapshot_id:
             files += await self._snapshots.of_item(download.org_id, download.item_id)

@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 from uuid import UUID, uuid4
 from weakref import WeakValueDictionary
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.files.stored import StoredFiles
 from crawlyard.actions.items.deletion import check_may_delete
 from crawlyard.actions.quotas import StorageQuota
 from crawlyard.actions.runs.states import RunStates
-from crawlyard.actions.transactions import Transactions
 from crawlyard.actions.uploads.intakes import IntakeService
 from crawlyard.actions.uploads.objects import Pieces, UploadObjects
 from crawlyard.actions.uploads.unpacker import Unpacked, Unpacker
@@ -25,7 +27,7 @@ from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.intakes import Intake, IntakeStore
 from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.orgs.org import Org
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.summaries import PageSummaries
@@ -40,22 +42,26 @@ UPLOADS_PER_ORG = 3
 
 @dataclass(frozen=True, kw_only=True)
 class NewUpload:
-    id: str
-    user_id: UUID
+    action: Literal["upload_stream", "upload_form"]
+    """How it is sent, which the audit log says."""
     name: str | None
     description: str | None
     tags: list[str]
     collection_ids: list[UUID]
     replace_id: str | None = None
-    only_those_of: UUID | None = None
-    """Whose uploads may be replaced; None is anyone's."""
     declared_size: int = 0
+
+
+@dataclass(frozen=True)
+class AddedUpload:
+    item_id: str
+    storage_quota_reached: bool
 
 
 @dataclass
 class UploadService:
     _settings: Settings
-    _transactions: Transactions
+    _audit: AuditLog
     _collections: CollectionStore
     _files: FileStore
     _intakes: IntakeStore
@@ -76,16 +82,14 @@ class UploadService:
         self._unpacking = asyncio.Semaphore(UPLOADS_PER_ORG + 1)
         self._places: WeakValueDictionary[UUID, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def add_upload(
-        self,
-        org: Org,
-        new: NewUpload,
-        pieces: Pieces,
-        hang_up: Callable[[], Awaitable[None]],
-    ) -> str:
-        """Returns the item's id. After the last piece, `hang_up` waits for the client to leave."""
-        old = await self._admit(org, new)
-        item_id = old.id if old else new.id
+    async def add(
+        self, actor: Actor, new: NewUpload, pieces: Pieces, hang_up: Callable[[], Awaitable[None]]
+    ) -> AddedUpload:
+        """Makes or replaces an item. After the last piece, `hang_up` waits for a disconnect."""
+        actor.require(Role.CRAWLER)
+        org, old = actor.org, await self._admit(actor, new)
+        prefix = "upload-" if new.action == "upload_stream" else ""
+        item_id = old.id if old else f"{prefix}{uuid4()}"
         intake = Intake(id=uuid4().hex, org_id=org.id, item_id=item_id, is_replacement=bool(old))
         places = self._places.setdefault(org.id, asyncio.Semaphore(UPLOADS_PER_ORG))
         async with places, self._intake_service.taking_in(intake):
@@ -105,14 +109,16 @@ class UploadService:
             except BadArchive as error:
                 raise upload_failed(str(error)) from None
             summary = await self._page_summaries.describe(org.id, [intake.page_owner])
-            await self._transactions.run(
-                lambda: self._record(intake, new, unpacked, summary["unique_page_count"])
+            record = partial(
+                self._record, actor, intake, new, unpacked, summary["unique_page_count"]
             )
-        return item_id
+            await self._audit.change(
+                actor, new.action, record, crawl_id=item_id, replaced=bool(old)
+            )
+        return AddedUpload(item_id, (await self._orgs.get(org.id)).storage_quota_reached)
 
-    async def record_upload(self, item: Item, files: Sequence[WaczFile]) -> list[WaczFile]:
-        """In a transaction. Returns the files that it replaces, whose objects and pages are
-        left."""
+    async def _store_item(self, item: Item, files: Sequence[WaczFile]) -> list[WaczFile]:
+        """Writes the item and its files, and returns the files that they replace."""
         org_id = item.org_id
         await self._orgs.lock(org_id)
         await self._collection_membership.claim_collections(org_id, item.collection_ids)
@@ -139,8 +145,9 @@ class UploadService:
         await self._collection_membership.collect_finished(item, ())
         return replaced
 
-    async def _admit(self, org: Org, new: NewUpload) -> Item | None:
+    async def _admit(self, actor: Actor, new: NewUpload) -> Item | None:
         """Refuses what it can before a byte is read. Returns the upload that is to be replaced."""
+        org = actor.org
         if refusal := org.refusal_to_write(uses_time=False):
             raise refusal
         await self._storage_quota.check_room(org, new.declared_size)
@@ -150,11 +157,11 @@ class UploadService:
         old = await self._items.find(org.id, new.replace_id) if new.replace_id else None
         if old is None or old.type != "upload":
             return None
-        check_may_delete(old, new.only_those_of)
+        check_may_delete(old, actor.may_delete_only)
         return old
 
     async def _record(
-        self, intake: Intake, new: NewUpload, unpacked: Unpacked, unique_pages: int
+        self, actor: Actor, intake: Intake, new: NewUpload, unpacked: Unpacked, unique_pages: int
     ) -> None:
         # Through the quota and back to nothing, because the item takes over the charge.
         for total in (unpacked.size, 0):
@@ -167,7 +174,7 @@ class UploadService:
         moment = now()
         given = {"name": new.name, "description": new.description, "tags": new.tags}
         kept = old.model_dump(include={*given, "user_id"}) if old else {}
-        defaults = {"name": f"New Upload @ {iso_seconds(moment)}", "user_id": new.user_id}
+        defaults = {"name": f"New Upload @ {iso_seconds(moment)}", "user_id": actor.user_id}
         item = Item(
             id=intake.item_id,
             org_id=intake.org_id,
@@ -183,7 +190,7 @@ class UploadService:
             file_page_count=unpacked.file_pages,
             **(defaults | kept | {name: value for name, value in given.items() if value}),
         )
-        replaced = await self.record_upload(item, unpacked.files)
+        replaced = await self._store_item(item, unpacked.files)
         replaced_id = replaced[0].run_id if replaced else None
         await self._intakes.update_if_open(intake, closed=True, replaced_id=replaced_id)
 

@@ -11,7 +11,6 @@ from crawlyard.actions.collections.files import CollectionFiles, lay_out_collect
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.collections.service import CollectionService
 from crawlyard.actions.files.checked_stream import CheckedStreams
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.files.links import FileLinks, FileOut, Holder
 from crawlyard.actions.transactions import Transactions
 from crawlyard.api.access import Crawler, Viewer
@@ -25,7 +24,7 @@ from crawlyard.api.platform.collection_models import (
 )
 from crawlyard.api.platform.pages import PageOut, Wanted
 from crawlyard.api.platform.replies import Added, Deleted, Success, Updated
-from crawlyard.api.ranges import Content, attachment, ranged_response
+from crawlyard.api.ranges import Content, attachment, serve_content
 from crawlyard.api.routing import origin_asked, public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.collections.collection import Access, ItemCollection
@@ -270,12 +269,9 @@ async def download_collection(
     request: Request,
     checked_streams: Use[CheckedStreams],
     collection_files: Use[CollectionFiles],
-    file_damage: Use[FileDamage],
 ) -> Response:
     files = await collection_files.files_by_name(collection)
-    return await serve_collection(
-        checked_streams, file_damage, actor.org.slug, collection, files, request
-    )
+    return await serve_collection(checked_streams, actor.org.slug, collection, files, request)
 
 
 @router.get("/{coll_id}/pages")
@@ -342,7 +338,6 @@ async def delete_thumbnail(
 
 async def serve_collection(
     checked_streams: CheckedStreams,
-    file_damage: FileDamage,
     org_slug: str,
     collection: ItemCollection,
     files: dict[str, WaczFile],
@@ -351,8 +346,8 @@ async def serve_collection(
     pieces, etag = lay_out_collection(org_slug, collection, files)
     name = attachment(f"{collection.name}.wacz")
     headers = {"Content-Type": "application/wacz+zip", **NOT_CACHED, **name}
-    return await ranged_response(
-        request, checked_streams, file_damage, Content(pieces, files.values(), etag), headers
+    return await serve_content(
+        request, checked_streams, Content(pieces, files.values(), etag), headers
     )
 
 

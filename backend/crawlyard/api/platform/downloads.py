@@ -1,3 +1,5 @@
+"""Downloads an item as one WACZ, and resumes such a download."""
+
 import re
 from typing import Annotated
 
@@ -5,14 +7,13 @@ from fastapi import Query, Request, Response
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.files.checked_stream import CheckedStreams
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.items.downloads import DownloadService
 from crawlyard.api.access import Viewer
 from crawlyard.api.platform.sections import ViewedItem
-from crawlyard.api.ranges import Content, attachment, digest_in, ranged_response
+from crawlyard.api.ranges import Content, attachment, digest_in, serve_content
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.items.downloads import Download, DownloadStore
+from crawlyard.domain.items.downloads import Download
 from crawlyard.errors import Conflict
 
 section_router = public_router("items", "/{crawl_id}")
@@ -25,31 +26,19 @@ async def download_crawl(
     item: ViewedItem,
     request: Request,
     actor: Viewer,
-    download_store: Use[DownloadStore],
-    checked_streams: Use[CheckedStreams],
-    download_service: Use[DownloadService],
-    file_damage: Use[FileDamage],
+    streams: Use[CheckedStreams],
+    downloads: Use[DownloadService],
     prefer_single: Annotated[bool, Query(alias="preferSingleWACZ")] = False,
 ) -> Response:
     """Works whenever the crawl has captured a page. Resume with `Range` and `If-Range`."""
     return await serve_download(
-        download_store,
-        checked_streams,
-        download_service,
-        file_damage,
-        actor,
-        item.id,
-        f"{item.id}.wacz",
-        request,
-        prefer_single=prefer_single,
+        streams, downloads, actor, item.id, f"{item.id}.wacz", request, prefer_single=prefer_single
     )
 
 
 async def serve_download(
-    download_store: DownloadStore,
-    checked_streams: CheckedStreams,
-    download_service: DownloadService,
-    file_damage: FileDamage,
+    streams: CheckedStreams,
+    downloads: DownloadService,
     actor: Actor,
     item_id: str,
     name: str,
@@ -57,9 +46,9 @@ async def serve_download(
     *,
     prefer_single: bool,
 ) -> Response:
-    download = await _being_resumed(download_store, actor, item_id, prefer_single, request)
+    download = await _being_resumed(downloads, actor, item_id, prefer_single, request)
     # The rest of other bytes would make a corrupt file, so such a client gets it all anew.
-    files = await download_service.files_of(download) if download else None
+    files = await downloads.files_of(download) if download else None
     gone = download is not None and files is None
     if gone and "If-Range" not in request.headers:
         # Such a client may skip what it has and append the rest, or simply ask again.
@@ -68,24 +57,20 @@ async def serve_download(
             "The crawl has changed since this download began. Delete the file and start again.",
         )
     if download is None or files is None:
-        download, files = await download_service.plan_download(
-            actor.org, item_id, actor.user_id, prefer_single
-        )
+        download, files = await downloads.plan(actor, item_id, prefer_single)
     headers = {"Content-Type": "application/wacz+zip", **attachment(name)}
     if download.partial:
         headers["X-Crawlyard-Partial"] = "true"
     content = Content(download.pieces, files, download.etag)
-    return await ranged_response(
-        request, checked_streams, file_damage, content, headers, whole=gone
-    )
+    return await serve_content(request, streams, content, headers, whole=gone)
 
 
 async def _being_resumed(
-    download_store: DownloadStore, actor: Actor, item_id: str, prefer_single: bool, request: Request
+    downloads: DownloadService, actor: Actor, item_id: str, prefer_single: bool, request: Request
 ) -> Download | None:
     wanted = request.headers.get("Range", "")
     if wanted and (etag := request.headers.get("If-Range")):
-        return await download_store.by_etag(actor.org_id, item_id, digest_in(etag))
+        return await downloads.by_etag(actor, item_id, digest_in(etag))
     if _FROM_THE_MIDDLE.match(wanted):  # As curl and wget ask, with no word of which version.
-        return await download_store.latest(actor.org_id, item_id, actor.user_id, prefer_single)
+        return await downloads.latest(actor, item_id, prefer_single)
     return None

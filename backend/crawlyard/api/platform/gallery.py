@@ -10,7 +10,6 @@ from pydantic import BeforeValidator
 from crawlyard.actions.collections.files import CollectionFiles
 from crawlyard.actions.collections.published import PublishedCollections, check_offers_download
 from crawlyard.actions.files.checked_stream import CheckedStreams
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.files.links import FileLinks, Holder
 from crawlyard.api.access import Owner
 from crawlyard.api.files import NOT_CACHED, serve_thumbnail
@@ -202,7 +201,6 @@ async def download_public_collection(
     published: BySlug,
     request: Request,
     checked_streams: Use[CheckedStreams],
-    file_damage: Use[FileDamage],
     published_collections: Use[PublishedCollections],
 ) -> Response:
     org, collection = published
@@ -211,16 +209,14 @@ async def download_public_collection(
     if not is_all:
         await published_collections.refuse_as_incomplete(published[1])
     request.state.recheck = published_collections.download_check(collection, files)
-    return await serve_collection(
-        checked_streams, file_damage, org.slug, collection, files, request
-    )
+    return await serve_collection(checked_streams, org.slug, collection, files, request)
 
 
 @router.get(_GALLERY + "/{coll_slug}/thumbnail", response_class=Response)
 async def get_public_thumbnail(
-    published: BySlug, collection_store: Use[CollectionStore]
+    published: BySlug, published_collections: Use[PublishedCollections]
 ) -> Response:
-    return await serve_thumbnail(collection_store, published[1])
+    return serve_thumbnail(*await published_collections.thumbnail(published[1]))
 
 
 def _published(org: Org | None, collection: ItemCollection | None) -> Published:

@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 from crawlyard.actions.actor_names import ActorNames
 from crawlyard.actions.crawls.qa import QaService, qa_not_found
 from crawlyard.actions.files.checked_stream import CheckedStreams
-from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.files.links import DamagedFile, FileLinks, FileOut, Holder
 from crawlyard.actions.items.downloads import DownloadService
 from crawlyard.api.access import Crawler, Superuser, Viewer
@@ -21,7 +20,6 @@ from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.clock import iso_seconds
-from crawlyard.domain.items.downloads import DownloadStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.items.store import ItemStore
@@ -211,10 +209,8 @@ async def download_qa_run(
     run: QARun,
     request: Request,
     actor: Viewer,
-    download_store: Use[DownloadStore],
     checked_streams: Use[CheckedStreams],
     download_service: Use[DownloadService],
-    file_damage: Use[FileDamage],
 ) -> Response:
     if run.finished is None:
         raise Invalid("qa_run_not_finished", "This QA run has not finished.")
@@ -222,10 +218,8 @@ async def download_qa_run(
         raise Invalid("qa_run_no_resources", "This QA run has no files.")
     name = f"qa-{iso_seconds(run.finished).replace(':', '')}-crawl-{run.subject_id}.wacz"
     return await serve_download(
-        download_store,
         checked_streams,
         download_service,
-        file_damage,
         actor,
         run.id,
         name,

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
-from uuid import uuid4
 
 from fastapi import Depends, Query, Request
 from pydantic import TypeAdapter, ValidationError
@@ -18,7 +17,6 @@ from crawlyard.api.paging import split_commas
 from crawlyard.api.platform.filters import Several
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Ids, Name, Tags, Text, WireModel
 
@@ -43,7 +41,7 @@ def _body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _described(
-    actor: Crawler,
+    _: Crawler,
     name: Name | None = None,
     description: Text | None = None,
     collections: Several = None,
@@ -59,13 +57,11 @@ async def _described(
         problem = error.errors()[0]
         raise invalid_field(problem["type"], ("query", "tags"), problem["msg"], None) from None
     return NewUpload(
-        id=str(uuid4()),
-        user_id=actor.user_id,
+        action="upload_form",
         name=name,
         description=description,
         tags=tag_list,
         collection_ids=collection_ids,
-        only_those_of=actor.may_delete_only,
     )
 
 
@@ -78,16 +74,13 @@ async def upload_stream(
     request: Request,
     actor: Crawler,
     new: Described,
-    org_store: Use[OrgStore],
-    upload_service: Use[UploadService],
+    uploads: Use[UploadService],
     replace_id: Annotated[str | None, Query(alias="replaceId", max_length=200)] = None,
 ) -> UploadAdded:
     """The body is a WACZ, a multi-WACZ or a WARC. A `replaceId` that is unknown is ignored."""
     size = int(request.headers.get("Content-Length", 0))
-    new = replace(new, id=f"upload-{new.id}", replace_id=replace_id, declared_size=size)
-    return await _upload(
-        org_store, upload_service, actor, new, raw_file(request, filename), request
-    )
+    new = replace(new, action="upload_stream", replace_id=replace_id, declared_size=size)
+    return await _upload(uploads, actor, new, raw_file(request, filename), request)
 
 
 @router.put("/formdata", openapi_extra=_body("multipart/form-data", _FORM))
@@ -95,24 +88,14 @@ async def upload_form(
     request: Request,
     actor: Crawler,
     new: Described,
-    org_store: Use[OrgStore],
-    upload_service: Use[UploadService],
+    uploads: Use[UploadService],
 ) -> UploadAdded:
     """All the files become one item."""
-    return await _upload(
-        org_store, upload_service, actor, new, form_files(request, "uploads"), request
-    )
+    return await _upload(uploads, actor, new, form_files(request, "uploads"), request)
 
 
 async def _upload(
-    org_store: OrgStore,
-    upload_service: UploadService,
-    actor: Actor,
-    new: NewUpload,
-    pieces: Pieces,
-    request: Request,
+    uploads: UploadService, actor: Actor, new: NewUpload, pieces: Pieces, request: Request
 ) -> UploadAdded:
-    item_id = await upload_service.add_upload(actor.org, new, pieces, partial(hang_up, request))
-    actor.audited.update(crawl_id=item_id, replaced=item_id != new.id)
-    org = await org_store.get(actor.org_id)
-    return UploadAdded(id=item_id, storage_quota_reached=org.storage_quota_reached)
+    added = await uploads.add(actor, new, pieces, partial(hang_up, request))
+    return UploadAdded(id=added.item_id, storage_quota_reached=added.storage_quota_reached)
