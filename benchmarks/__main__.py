@@ -21,6 +21,7 @@ NAMES = (
     "markdown",
     "scrape",
     "documents",
+    "migration",
 )
 
 chosen = sys.argv[1:] or NAMES

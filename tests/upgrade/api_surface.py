@@ -1,11 +1,14 @@
-"""Every route, parameter and field of the OpenAPI document.
+"""Every route, parameter and field of the OpenAPI document, and the routes that it leaves out.
 
 Run as a module, it adds today's to those that must stay.
 """
 
+import re
 from pathlib import Path
 
-from crawlyard.api.app import describe_api
+from fastapi.routing import iter_route_contexts
+
+from crawlyard.api.app import _routes, describe_api
 
 PROMISED = Path(__file__).with_name("promised_api.txt")
 
@@ -43,6 +46,24 @@ def surface(document):
     return found
 
 
+def unlisted_routes():
+    """Firecrawl's routes, links to files, the probes and the web UI's addresses, among others.
+
+    No generated client knows the names of their parameters, so those may change.
+    """
+    routes = iter_route_contexts(_routes().routes)
+    return {
+        f"{method} {re.sub('{.*?}', '{}', it.path)}": set()
+        for it in routes
+        if not getattr(it, "include_in_schema", False) and not it.path.startswith("/internal/")
+        for method in getattr(it, "methods", None) or ["WEBSOCKET"]
+    }
+
+
+def offered():
+    return surface(describe_api()) | unlisted_routes()
+
+
 def promised():
     lines = (it.partition(":") for it in PROMISED.read_text().splitlines())
     return {route: set(parts.split()) for route, _, parts in lines}
@@ -54,7 +75,7 @@ def lost(earlier, now):
 
 
 if __name__ == "__main__":
-    earlier, now = promised(), surface(describe_api())
+    earlier, now = promised(), offered()
     joined = {it: earlier.get(it, set()) | now.get(it, set()) for it in sorted(earlier | now)}
     PROMISED.write_text(
         "".join(f"{' '.join([at + ':', *sorted(it)])}\n" for at, it in joined.items())

@@ -4,6 +4,8 @@ import asyncio
 import subprocess
 import tarfile
 from contextlib import contextmanager
+from itertools import cycle, islice
+from uuid import uuid4
 
 from pymongo import MongoClient
 
@@ -52,3 +54,17 @@ def kept_rows(kept, folder):
         database = client.get_default_database()
         names = set(database.list_collection_names()) - {"leases"}
         return {name: rows for name in names if (rows := list(database[name].find()))}
+
+
+def copies_of(rows, count):
+    """Batches of pages or ledger rows like these, each with an id, a URL and a place of its own."""
+
+    def copy(number, row):
+        own = uuid4()
+        # A ledger row's id is bytes, and begins with those of its run.
+        row_id = row["_id"][:10] + own.bytes[:14] if isinstance(row["_id"], bytes) else own
+        return {**row, "_id": row_id, "url": f"{row['url']}?{number}", "order": number}
+
+    copies = map(copy, range(count), cycle(rows))
+    while batch := list(islice(copies, 10_000)):
+        yield batch

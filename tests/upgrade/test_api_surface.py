@@ -1,11 +1,11 @@
 import copy
 
 from crawlyard.api.app import describe_api
-from tests.upgrade.api_surface import lost, promised, surface
+from tests.upgrade.api_surface import lost, offered, promised, surface
 
 
 def test_the_api_keeps_all_that_it_has_offered():
-    now = surface(describe_api())
+    now = offered()
     assert lost(promised(), now) == []
     assert lost(now, promised()) == [], "`make client` adds these to the promised ones"
 
@@ -16,7 +16,7 @@ def test_a_lost_route_parameter_and_field_are_noticed():
     parameters = document["paths"]["/api/orgs/{oid}/search"]["get"]["parameters"]
     parameters[:] = [it for it in parameters if it["name"] != "crawlId"]
     del document["components"]["schemas"]["SearchHit"]["properties"]["snippet"]
-    assert lost(promised(), surface(document)) == [
+    assert lost(surface(describe_api()), surface(document)) == [
         "GET /api/settings",
         "GET /api/orgs/{oid}/search query.crawlId",
         "GET /api/orgs/{oid}/search reply.items.snippet",

@@ -1,6 +1,7 @@
 """The migration as a whole, on the rows that the first release wrote."""
 
 import asyncio
+import tracemalloc
 from contextlib import suppress
 from itertools import count
 
@@ -12,7 +13,7 @@ from crawlyard.storage.migrations import VERSION, batches, migrate
 from crawlyard.storage.mongo import Collection
 from tests.support.waiting import until
 from tests.upgrade.kept_data import KEPT
-from tests.upgrade.lone_mongod import kept_rows
+from tests.upgrade.lone_mongod import copies_of, kept_rows
 
 WRITES = ("insert", "insert_many", "update", "update_many", "update_each", "delete")
 
@@ -92,3 +93,21 @@ async def test_no_step_runs_while_a_controller_of_the_earlier_release_is_alive(
     await migrating
     assert {it["version"] for it in looks} == {1}
     assert (await database.named("meta").find_one({}))["version"] == VERSION
+
+
+@pytest.mark.large
+async def test_ten_times_the_rows_take_no_more_memory(database, old_rows):
+    async def peak_bytes(count):
+        await restore(database, old_rows)
+        for name in ("pages", "ledger"):
+            for batch in copies_of(old_rows[name], count):
+                await database.named(name).insert_many(batch)
+        tracemalloc.start()
+        try:
+            await migrate(database, [])
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    few = await peak_bytes(20_000)
+    assert await peak_bytes(200_000) < few + 2 * 2**20
