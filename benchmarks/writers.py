@@ -54,7 +54,7 @@ def _time(stack: Instance, org: Org, kind: str, servers: list[str], at_once: boo
     with stack.database() as database:
         for run in database.runs.find({"active": True}):
             org.post(f"/crawls/{run['_id']}/cancel")
-        eventually(lambda: not database.runs.find_one({"driven": True}))
+        eventually(lambda: not database.runs.find_one({"needs_controller": True}))
         eventually(lambda: not database.tasks.find_one({"kind": {"$in": _CLEARING_UP}}))
     return seconds
 

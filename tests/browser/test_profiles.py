@@ -239,6 +239,6 @@ def test_a_browser_is_its_openers_alone_and_ends_when_closed_or_forgotten(org, s
             eventually(lambda: not socket.recv(30))
     with stack.database() as database:
         long_ago = database.orgs.find_one()["created"].replace(year=2000)
-        database.runs.update_one({"_id": forgotten}, {"$set": {"pinged": long_ago}})
+        database.runs.update_one({"_id": forgotten}, {"$set": {"details.last_used": long_ago}})
         eventually(lambda: not database.runs.count_documents({"_id": {"$in": [closed, forgotten]}}))
     assert stack.processes(closed) + stack.processes(forgotten) == []

@@ -68,7 +68,7 @@ def test_a_file_that_the_database_does_not_know_outlives_its_crawl(org, site, st
     gate.release()
     crawl.wait()
     with stack.database() as database:
-        eventually(lambda: not database.runs.find_one({"_id": crawl.id})["driven"])
+        eventually(lambda: not database.runs.find_one({"_id": crawl.id})["needs_controller"])
     assert key in stack.stored_objects(org.id)
 
 

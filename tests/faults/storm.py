@@ -70,7 +70,9 @@ class Storm:
     def _is_cleared_up(self):
         with suppress(Exception), self._stack.database() as database:
             self._stack.stored_objects(self._crawl.org.id)
-            return not database.runs.find_one(self._crawl.id)["driven"] and self.has_ended()
+            return (
+                not database.runs.find_one(self._crawl.id)["needs_controller"] and self.has_ended()
+            )
 
     def _kill(self, *words):
         struck = False

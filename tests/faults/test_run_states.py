@@ -4,7 +4,7 @@ import random
 from contextlib import closing
 from uuid import uuid4
 
-from crawlyard.domain.runs.run import Ending, Run
+from crawlyard.domain.runs.run import Ending, Run, RunDetails
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.states import FINAL, PAUSED, State
@@ -36,7 +36,15 @@ async def test_an_end_is_final_and_no_commit_passes_a_fence(stack):
         runs = RunStore(database)
         for seed in range(80):
             chance = random.Random(seed)
-            views = [Run(id=str(seed), org_id=uuid4(), item_id="", config=CrawlConfig())]
+            views = [
+                Run(
+                    id=str(seed),
+                    org_id=uuid4(),
+                    item_id="",
+                    details=RunDetails(kind="any"),
+                    config=CrawlConfig(),
+                )
+            ]
             await runs.add(views[0])
             for _ in range(30):
                 before, seen = views[-1], chance.choice(views[-4:])

@@ -9,6 +9,8 @@ from time import monotonic
 import structlog
 from pydantic import SecretStr
 
+from crawlyard.actions.kinds import find_kinds
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.errors import SetupError
 from crawlyard.settings import Settings
@@ -33,6 +35,8 @@ async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIter
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
         keys = await load_keys(database, secret, key_file)
         wiring = Wiring(settings, database, objects, Storages(**{DEFAULT_STORAGE: objects}), keys)
+        for kind in find_kinds():
+            wiring.get(RunKinds).register(wiring.get(kind))
         async with aclosing(wiring.get(ScraperClient)):
             yield wiring
 

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.metering import Metering
 from crawlyard.actions.runs.seal import Sealing
 from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.items.log import LogStore
-from crawlyard.domain.pages.scores import ScoreStore
-from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.sessions import SessionStore
@@ -23,17 +22,16 @@ from crawlyard.storage.objects import ObjectStore
 @dataclass
 class Conclusion:
     _transactions: Transactions
-    _ledger: Ledger
     _log: LogStore
     _objects: ObjectStore
     _runs: RunStore
-    _scores: ScoreStore
     _segments: SegmentStore
     _sessions: SessionStore
     _workers: WorkerStore
     _metering: Metering
     _run_states: RunStates
     _sealing: Sealing
+    _kinds: RunKinds
 
     async def conclude(self, run: Run) -> None:
         """One step for a run that is closed to commits."""
@@ -59,22 +57,19 @@ class Conclusion:
         # By name, because a file that is merely unknown may be newer than a restored database.
         await self._objects.delete(run.unrecorded_keys)
         await self._objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
-        if not run.active and run.kind == "patch":
-            await self._ledger.delete(run)  # Its crawl's ledger has the outcomes.
         if not run.active:
             await self._segments.delete(run)
             await self._workers.delete(run)
             await self._sessions.delete(run)
-        if run.subject_id and run.state is State.CANCELED:
-            await self._scores.drop(run.org_id, run.subject_id, run.id)
-        await self._runs.let_rest(run)
+            await self._kinds.of(run).on_cleaned_up(run)
+        await self._runs.release_controller(run)
 
     async def _begin_sealing(self, run: Run) -> None:
         assert run.ending is not None
         if await self._run_states.change_state(run, State.GENERATE_WACZ):
             outcome = await self._outcome(run, run.ending)
             level: Level = "fatal" if outcome.state is State.FAILED else "info"
-            name = "Patch" if run.kind == "patch" else "Crawl"
+            name = self._kinds.of(run).label
             message = f"{name} {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
             details = {"done": run.counts.done, "found": run.counts.found, "size": run.counts.size}
             line = LogLine(level, "crawlStatus", message, details)
@@ -83,10 +78,5 @@ class Conclusion:
     async def _outcome(self, run: Run, ending: Ending) -> Ending:
         if ending.state is not State.COMPLETE or run.counts.archived:
             return ending
-        if run.kind == "patch":  # The log's first error would be its crawl's.
-            failures = await self._ledger.failures(run, 0, run.counts.rows, most=1)
-            cause = failures[0].reason if failures else ending.reason
-        else:
-            error = await self._log.first_error(run.org_id, run.item_id)
-            cause = error.message if error else ending.reason
+        cause = await self._kinds.of(run).first_failure(run) or ending.reason
         return Ending(state=State.FAILED, reason=f"No page was captured. {cause or ''}".strip())

@@ -6,6 +6,7 @@ from uuid import UUID
 import structlog
 
 from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.metering import Metering
 from crawlyard.actions.runs.seal import Sealing
@@ -14,9 +15,9 @@ from crawlyard.actions.runs.states import RunStates
 from crawlyard.clock import now
 from crawlyard.controller.admission import Admission
 from crawlyard.controller.conclude import Conclusion
-from crawlyard.controller.crew import Crew
 from crawlyard.controller.limits import RunLimits
 from crawlyard.controller.storage_failures import StorageFailures
+from crawlyard.controller.supervisor import WorkerSupervisor
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
@@ -50,11 +51,12 @@ class RunDriver:
         ledger_updates: LedgerUpdates,
         metering: Metering,
         new_admission: Factory[Admission],
-        new_crew: Factory[Crew],
+        new_supervisor: Factory[WorkerSupervisor],
         queue_edits: QueueEdits,
         run_limits: RunLimits,
         run_states: RunStates,
         sealing: Sealing,
+        kinds: RunKinds,
     ) -> None:
         self.alarm = Alarm()
         self._settings = settings
@@ -64,16 +66,15 @@ class RunDriver:
         self._conclusion = conclusion
         self._ledger_updates = ledger_updates
         self._metering = metering
-        self._new_admission = new_admission
-        self._new_crew = new_crew
         self._queue_edits = queue_edits
         self._run_limits = run_limits
         self._run_states = run_states
         self._sealing = sealing
+        self._kinds = kinds
         self._org_id = org_id
         self._run_id = run_id
-        self._admission = self._new_admission()
-        self._crew = self._new_crew(manager, run_id)
+        self._admission = new_admission()
+        self._supervisor = new_supervisor(manager, run_id)
         self._storage = StorageFailures(run_id)
         self._shown: tuple[State, str | None] | None = None
         self._seal_task: asyncio.Task[Run | None] | None = None
@@ -83,7 +84,7 @@ class RunDriver:
             while True:
                 try:
                     run = await self._runs.find(self._org_id, self._run_id)
-                    if run is None or not run.driven:
+                    if run is None or not run.needs_controller:
                         return
                     pause = await self._step_if_it_can_store(run)
                 except QueueLost:
@@ -98,7 +99,7 @@ class RunDriver:
                 await self.alarm.wait(pause)
         finally:
             await self._abandon_sealing()
-            await self._crew.disconnect()
+            await self._supervisor.disconnect()
 
     async def _step_if_it_can_store(self, run: Run) -> float:
         try:
@@ -113,28 +114,28 @@ class RunDriver:
             if not is_disk_full(error):
                 raise
             log.error("the scratch disk is full", run=run.id)
-            await self._crew.note_full_disk(run)
+            await self._supervisor.note_full_disk(run)
             await asyncio.sleep(FULL_DISK_SECONDS)
             return AT_ONCE
 
     async def _step(self, run: Run) -> float:
         """Returns the seconds until the next step, unless something happens first."""
         if not run.active:
-            await self._crew.remove()
+            await self._supervisor.remove()
             await self._abandon_sealing()
             await self._conclusion.clean_up(run)
             return AT_ONCE
         if run.closed:
-            await self._crew.remove()
+            await self._supervisor.remove()
             await self._while_closed(run)
             return AT_ONCE
         if run.ending:
             return await self._wind_down(run, run.ending)
-        if run.kind == "patch" and run.slot is None and await self._item_is_being_cleared(run):
-            return SOON
         if (org := await self._orgs.find(run.org_id)) is None:
             return SOON  # Its deletion has cancelled the run too.
-        if run.slot is None and run.kind != "browser":  # Nobody should wait in line to log in.
+        if run.slot is None and run.takes_slot:
+            if await self._item_is_being_cleared(run):
+                return SOON
             return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
         if run.seeds_loaded < run.seed_count:
             await self._ledger_updates.load_some_seeds(run)
@@ -144,7 +145,7 @@ class RunDriver:
     async def _item_is_being_cleared(self, run: Run) -> bool:
         """An earlier run's clean-up would take a file that this one is sealing for a stray."""
         runs = await self._runs.of_item(run.org_id, run.item_id)
-        return any(it.driven and not it.active for it in runs)
+        return any(it.needs_controller and not it.active for it in runs)
 
     async def _while_closed(self, run: Run) -> None:
         if self._seal_task:
@@ -161,7 +162,7 @@ class RunDriver:
         self._storage.clear()
 
     async def _wind_down(self, run: Run, ending: Ending) -> float:
-        if await self._crew.has_stopped(run, ending):
+        if await self._supervisor.has_stopped(run, ending):
             await self._runs.close(run)
             return AT_ONCE
         return LATER
@@ -179,22 +180,23 @@ class RunDriver:
             await self._queue_edits.recheck_excluded(run)
             return AT_ONCE
         # A crawl with nothing left to do is complete, even if its last page used up a quota.
-        has_work = run.counts.queued or run.kind == "browser"
+        has_queue = self._kinds.of(run).has_queue
+        has_work = run.counts.queued or not has_queue
         ending = await self._run_limits.limit_reached(org, run, used) if has_work else None
-        if ending := ending or self._crew.hopeless():
+        if ending := ending or self._supervisor.hopeless():
             await self._runs.request_ending(run, ending)
             return AT_ONCE
-        url = await self._crew.find_queue(run)
+        url = await self._supervisor.find_queue(run)
         if await self._show_state(run, used.outage):
             return AT_ONCE
         if url is None:
             return LATER
-        if not await self._crew.ensure_loaded(run, url):
+        if not await self._supervisor.ensure_loaded(run, url):
             return AT_ONCE
-        unsettled = await self._crew.supervise(run)
-        if run.kind != "browser" and (run.counts.queued == 0 or unsettled == 0):
+        unsettled = await self._supervisor.supervise(run)
+        if has_queue and (run.counts.queued == 0 or unsettled == 0):
             return await self._check_completion(run, unsettled)
-        await self._crew.staff(run)
+        await self._supervisor.staff(run)
         self._seal_if_due(run)
         return AT_ONCE if await self._show_state(run, used.outage) else LATER
 
@@ -204,9 +206,9 @@ class RunDriver:
             reason = f"{outage}. The crawl goes on by itself once that works, and uses no minutes."
             return await self._show(run, State.WAITING_CAPACITY, reason, is_error=True)
         # A worker can come, commit and go between two steps.
-        if self._crew.outlook.running or (run.has_committed and not run.has_run):
+        if self._supervisor.health.running or (run.has_committed and not run.has_run):
             return await self._show(run, State.RUNNING, self._storage.reason, is_error=True)
-        if waiting := self._crew.outlook.reason_to_wait():
+        if waiting := self._supervisor.health.reason_to_wait():
             return await self._show(run, State.WAITING_CAPACITY, waiting)
         return False
 
@@ -219,13 +221,13 @@ class RunDriver:
             return False
         self._shown = (state, reason)
         if reason and is_error:
-            await self._crew.note(run, "error", "storage", reason)
+            await self._supervisor.note(run, "error", "storage", reason)
         return True
 
     async def _check_completion(self, run: Run, unsettled: int) -> float:
         if unsettled:
             # Usually a worker is about to release its last leases.
-            await self._crew.staff(run)
+            await self._supervisor.staff(run)
             return SOON
         if run.recheck_excluded_at:
             return SOON
@@ -235,7 +237,7 @@ class RunDriver:
         if run.counts.queued == 0 and await self._queue_edits.fill_room_under_limit(run):
             return AT_ONCE
         if await self._runs.close_as_complete(run) is None:
-            await self._crew.reload_if_behind(run)
+            await self._supervisor.reload_if_behind(run)
         return AT_ONCE
 
     def _seal_if_due(self, run: Run) -> None:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from crawlyard.actions.quotas import StorageQuota
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.clock import now
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.workers import TimeUsed
 from crawlyard.protocol.states import State
-
-BROWSER_IDLE_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,11 @@ _TIME = _Bar(
 @dataclass
 class RunLimits:
     _storage_quota: StorageQuota
+    _kinds: RunKinds
 
     async def limit_reached(self, org: Org, run: Run, used: TimeUsed) -> Ending | None:
-        if run.pinged and (now() - run.pinged).total_seconds() > BROWSER_IDLE_SECONDS:
-            return Ending(state=State.CANCELED, reason="Nobody was using the browser")
+        if ending := self._kinds.of(run).limit_reached(run):
+            return ending
         for limit, reached, name in (
             (run.size_limit, run.counts.size, "size limit, {} bytes"),
             (run.time_limit, used.running_seconds, "time limit, {} s"),
@@ -59,17 +59,15 @@ class RunLimits:
     async def quota_reached(
         self, org: Org, run: Run, unmetered_seconds: float = 0
     ) -> Ending | None:
-        room, seconds = (
-            await self._storage_quota.storage_left(org),
-            org.time.seconds_left(org.quotas, now()),
-        )
+        kind, room = self._kinds.of(run), await self._storage_quota.storage_left(org)
+        seconds = org.time.seconds_left(org.quotas, now())
         if org.read_only:
             bar = _READ_ONLY
         elif room is not None and room <= 0:
             bar = _STORAGE
-        elif run.kind != "qa" and seconds is not None and seconds <= max(unmetered_seconds, 0):
+        elif kind.uses_minutes and seconds is not None and seconds <= max(unmetered_seconds, 0):
             bar = _TIME
         else:
             return None
-        state = bar.paused if org.pause_on_quota and run.kind == "crawl" else bar.stopped
+        state = bar.paused if org.pause_on_quota and kind.can_pause else bar.stopped
         return Ending(state=state if run.has_run else bar.skipped, reason=bar.reason)

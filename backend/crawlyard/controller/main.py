@@ -91,12 +91,12 @@ class Controller:
             await self._leases.release(run_id)
         # Listed first, or a run that another controller has just launched would look left over.
         launched = await self._manager.list_runs()
-        driven = await self._runs.driven_in_all_orgs()
-        for run_id, org_id in driven.items():
+        wanted = await self._runs.needing_controller_in_all_orgs()
+        for run_id, org_id in wanted.items():
             if run_id not in self._drivers and await self._leases.acquire(run_id):
                 self._drive(org_id, run_id)
         with suppress(ManagerAway):
-            for run_id in launched - driven.keys() - self._drivers.keys():
+            for run_id in launched - wanted.keys() - self._drivers.keys():
                 await self._manager.remove(run_id)
 
     def _drive(self, org_id: UUID, run_id: str) -> None:

@@ -1,4 +1,4 @@
-"""What a worker and the api say to each other."""
+"""Defines the messages that a worker and the api exchange."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -23,46 +23,39 @@ STORAGE_AWAY_STATUS = 73
 DISK_FULL_STATUS = 74
 """And when its disk is full even without its own files, so that no URL is to blame."""
 
-RunKind = Literal["crawl", "patch", "qa", "browser"]
+Activity = Literal["capture", "replay", "remote_control"]
+"""Archiving queued URLs, scoring their replay, or showing a browser to a person."""
 Barrier = Literal["blocked", "logged_out"]
 
 
 @dataclass(frozen=True)
 class BrowserSpec:
+    """The Chromium that a worker is to start."""
+
     program: str
     version: str
     sandbox: bool
 
 
-@dataclass(frozen=True)
-class JobSpec:
-    """What a scrape job asks of its crawl, beyond a config."""
-
-    headers: ExtraHeaders | None
-    mobile: bool
-    width: int
-    """The most pages at once."""
-    is_batch: bool
-    drops_similar: bool
-
-
 @dataclass
 class RunSpec:
+    """A worker's instructions: what to do and with what. It is not told what kind of run asks."""
+
     run_id: str
     epoch: int
     config: CrawlConfig
     redis_url: str
     page_limit: int
-    level_by_level: bool
-    """Whether depth or hops limit anything, so that a page must wait for shorter paths to it."""
     host_concurrency: int
     max_file_bytes: int
     egress: EgressPolicy
-    logins: dict[str, str]
+    level_by_level: bool = False
+    """Whether depth or hops limit anything, so that a page must wait for shorter paths to it."""
+    logins: dict[str, str] = field(default_factory=dict)
     """`user:password` by origin."""
     first_seeds: list[str] = field(default_factory=list)
     """For finding the seed into whose scope a redirect has led."""
-    kind: RunKind = "crawl"
+    activity: Activity = "capture"
     browser: BrowserSpec | None = None
     """None keeps the run to the HTTP lane."""
     ad_hosts: list[str] = field(default_factory=list)
@@ -74,60 +67,26 @@ class RunSpec:
     """Some that loaded, the latest first."""
     has_halted: bool = False
     archives: dict[str, str] = field(default_factory=dict)
-    """For QA: the SHA-256 of each WACZ to replay, by its id."""
-    job: JobSpec | None = None
+    """The SHA-256 of each WACZ to replay, by its id."""
 
-    @property
-    def activity(self) -> Literal["capture", "replay", "remote_control"]:
-        if self.kind == "browser":
-            return "remote_control"
-        return "replay" if self.kind == "qa" else "capture"
-
-    @property
-    def follows_links(self) -> bool:
-        return self.kind != "patch"
-
-    @property
-    def why_not_followed(self) -> str | None:
-        return None if self.follows_links else "a patch follows no links"
-
-    @property
-    def excludes_queued_urls(self) -> bool:
-        return self.kind != "patch"
-
-    @property
-    def expects_refusals(self) -> bool:
-        return self.kind == "patch"
-
-    @property
-    def essential_sites(self) -> Literal["all", "first_seed", "none"]:
-        if self.job is None:
-            return "all"
-        return "none" if self.job.is_batch else "first_seed"
-
-    @property
-    def extra_headers(self) -> ExtraHeaders | None:
-        return self.job.headers if self.job else None
-
-    @property
-    def mobile(self) -> bool:
-        return bool(self.job and self.job.mobile)
-
-    @property
-    def max_open_pages(self) -> int | None:
-        return self.job.width if self.job else None
-
-    @property
-    def drops_similar(self) -> bool:
-        return bool(self.job and self.job.drops_similar)
-
-    @property
-    def renders_only_for_text(self) -> bool:
-        return self.job is not None
-
-    @property
-    def flags_forwarding_pages(self) -> bool:
-        return bool(self.job and self.job.is_batch)
+    follows_links: bool = True
+    """Otherwise it reads no sitemap, and reports links as skipped with `why_not_followed`."""
+    why_not_followed: str | None = None
+    excludes_queued_urls: bool = True
+    """Otherwise exclusions apply only to where a queued URL redirects."""
+    drops_similar: bool = False
+    """It skips links whose URL is much like that of a page that it has loaded."""
+    expects_refusals: bool = False
+    """Many refusals in a row are then no sign that a site has blocked it."""
+    essential_sites: Literal["all", "first_seed", "none"] = "all"
+    """A block by one of these halts the run. A block by another only fails that site's pages."""
+    renders_only_for_text: bool = False
+    """In `auto`, a page goes to the browser only if its text needs one."""
+    flags_forwarding_pages: bool = False
+    """A page that only sends its reader on to another is reported as incomplete."""
+    extra_headers: ExtraHeaders | None = None
+    mobile: bool = False
+    max_open_pages: int | None = None
 
 
 @dataclass
@@ -140,6 +99,8 @@ class Halt:
 
 @dataclass
 class Heartbeat:
+    """What a worker reports every second."""
+
     worker: str
     hosts: dict[str, int]
     """For each host that the worker wants: the most slots that it may be using."""
@@ -157,6 +118,8 @@ class Heartbeat:
 
 @dataclass
 class Grant:
+    """A worker's share of one host's request budget, for some seconds."""
+
     slots: int
     rate: float
     """Pages a second; 0 is unlimited."""
@@ -165,6 +128,8 @@ class Grant:
 
 @dataclass
 class Exclusions:
+    """The run's exclusions, as they stand."""
+
     version: int
     configured: list[str]
     added: list[str]
@@ -172,6 +137,8 @@ class Exclusions:
 
 @dataclass
 class Directions:
+    """The api's reply to a heartbeat."""
+
     order: Order
     grants: dict[str, Grant] = field(default_factory=dict)
     exclusions: Exclusions | None = None
@@ -184,6 +151,8 @@ class Directions:
 
 @dataclass
 class UploadRequest:
+    """A worker's request for the URLs to which it uploads a segment."""
+
     segment_id: str
     layout: SegmentLayout
     md5s: list[str] = field(default_factory=list)
@@ -202,6 +171,8 @@ class Commit:
 
 @dataclass
 class Receipt:
+    """The api's reply to a commit."""
+
     sequence: int
     freed: int
     """Places under the page limit that turned out not to hold a page."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.kinds.profile_browser import BrowserDetails
 from crawlyard.actions.profiles.browsers import ProfileBrowsers
 from crawlyard.actions.roles import Roles
 from crawlyard.domain.orgs.api_keys import ApiKeyStore
@@ -45,6 +46,6 @@ class Delegation:
         }
         if role is None or role < Role.CRAWLER:
             for run in await self._runs.active_in(org_id):
-                if run.kind == "browser" and run.user_id in makers:
+                if BrowserDetails.fit(run) and BrowserDetails.of(run).user_id in makers:
                     await self._profile_browsers.close_browser(run)
         return {name: count for name, count in changed.items() if count}

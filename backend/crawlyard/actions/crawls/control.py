@@ -86,9 +86,9 @@ class CrawlControl:
         async def write() -> None:
             run = await self._run_steering.steerable_run(org_id, crawl_id)
             await self._runs.update(run, scale=scale)
-            await self._items.update(org_id, crawl_id, scale=scale)
-            if run.workflow_id:
-                workflow = await self._workflows.get(org_id, run.workflow_id)
+            item = await self._items.update(org_id, crawl_id, scale=scale)
+            if item and item.workflow_id:
+                workflow = await self._workflows.get(org_id, item.workflow_id)
                 await self._workflow_revisions.revise(workflow, by, {"scale": scale})
 
         await self._transactions.run(write)

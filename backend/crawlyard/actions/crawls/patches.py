@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
-from crawlyard.actions.crawls.queue_edits import SEEDS_CONSULTED, QueueEdits
+from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.kinds.patch import PatchDetails
 from crawlyard.actions.regex_pool import RegexPool
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.report import CrawlReports
-from crawlyard.actions.runs.start import lowest_limit
+from crawlyard.actions.runs.start import RunStarts, lowest_limit
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore
@@ -62,17 +63,16 @@ class Patches:
     _ledger_updates: LedgerUpdates
     _queue_edits: QueueEdits
     _regex_pool: RegexPool
+    _run_starts: RunStarts
 
     async def start_patch(
         self, org_id: UUID, crawl_id: str, urls: Sequence[str], retry_failed: bool
     ) -> str:
         _check_idle(await self._crawl_reports.get_crawl(org_id, crawl_id))
         await self._keep_distance(org_id, crawl_id)
-        original = await self._ledger_updates.crawl_run(org_id, crawl_id)
-        seeds = await self._ledger_updates.read_seeds(original, 0, SEEDS_CONSULTED)
+        original = await self._runs.first_of_item(org_id, crawl_id)
         asked = {
-            it.entry.url: it.entry
-            for it in await self._queue_edits.sightings_of(original, seeds, urls)
+            it.entry.url: it.entry for it in await self._queue_edits.sightings_of(original, urls)
         }
 
         async def write() -> str:
@@ -80,7 +80,7 @@ class Patches:
             _check_idle(item)
             org, crawl = (
                 await self._orgs.get(org_id),
-                await self._ledger_updates.crawl_run(org_id, crawl_id),
+                await self._runs.first_of_item(org_id, crawl_id),
             )
             if refusal := org.refusal_to_write():
                 raise refusal
@@ -94,14 +94,14 @@ class Patches:
                 )
                 raise Invalid("nothing_to_patch", message)
             most = lowest_limit(org.quotas.max_pages_per_crawl, self._settings.max_pages_per_crawl)
-            config = await self._config(crawl)
+            config = await self._config(item, crawl)
             sightings = await self._sightings(item, crawl, config, asked, most)
             # An earlier run's last log lines carry the sequence after its last commit.
             sequence = 1 + max(it.sequence for it in await self._runs.of_item(org_id, crawl_id))
             patch = Run(
                 **crawl.model_dump(include=_INHERITED),
                 id=f"patch-{now():%Y%m%d%H%M%S}-{secrets.token_hex(6)}",
-                kind="patch",
+                details=PatchDetails(),
                 config=config,
                 page_limit=most,
                 seed_count=crawl.counts.rows if retries else 0,
@@ -109,8 +109,8 @@ class Patches:
                 sequence=sequence,
                 sealed_sequence=sequence,
             )
-            await self._runs.add(patch)
-            await self._ledger_updates.write_ledger(patch, sightings=sightings)
+            await self._run_starts.add(patch)
+            await self._ledger_updates.write(patch, sightings=sightings)
             await self._items.update(
                 org_id,
                 crawl_id,
@@ -123,12 +123,12 @@ class Patches:
 
         return await self._transactions.run(write)
 
-    async def _config(self, crawl: Run) -> CrawlConfig:
+    async def _config(self, item: Item, crawl: Run) -> CrawlConfig:
         """The crawl's, but with the actions that its workflow allows now."""
         changes: dict[str, object] = {"fail_on_failed_seed": False}
-        if crawl.workflow_id:
+        if item.workflow_id:
             with suppress(NotFound):
-                workflow = await self._workflows.get(crawl.org_id, crawl.workflow_id)
+                workflow = await self._workflows.get(crawl.org_id, item.workflow_id)
                 changes["allow_actions"] = workflow.config.allow_actions
         return crawl.config.model_copy(update=changes)
 

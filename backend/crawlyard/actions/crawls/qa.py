@@ -4,12 +4,14 @@ import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.files.damage import SMALL_FILE_BYTES, FileDamage
 from crawlyard.actions.items.deletion import ItemDeletion
-from crawlyard.actions.runs.states import RunStates
+from crawlyard.actions.kinds.qa import QaDetails, QaRuns, qa_already_running
+from crawlyard.actions.runs.start import RunStarts
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore
@@ -41,7 +43,8 @@ class QaService:
     _capabilities: Capabilities
     _file_damage: FileDamage
     _item_deletion: ItemDeletion
-    _run_states: RunStates
+    _qa_runs: QaRuns
+    _run_starts: RunStarts
 
     async def start_qa(self, org_id: UUID, crawl_id: str, user_id: UUID) -> str:
         async def write() -> str:
@@ -51,10 +54,9 @@ class QaService:
             channels = self._settings.channel_images
             channel = crawl.crawler_channel if crawl.crawler_channel in channels else "default"
             captured = crawl.config or CrawlConfig()
-            shared = {
+            shared: dict[str, Any] = {
                 "id": run_id,
                 "org_id": org_id,
-                "subject_id": crawl.id,
                 "config": CrawlConfig(
                     scope_type="page",
                     renderer="browser",
@@ -68,9 +70,11 @@ class QaService:
                 "scale": crawl.scale,
                 "crawler_channel": channel,
             }
-            await self._runs.add(Run.model_validate({**shared, "kind": "qa", "item_id": run_id}))
+            details = QaDetails(crawl_id=crawl.id)
+            await self._run_starts.add(Run(**shared, item_id=run_id, details=details))
             own = {
                 "type": "qa",
+                "subject_id": crawl.id,
                 "user_id": user_id,
                 "name": crawl.name,
                 "first_seed": crawl.first_seed,
@@ -78,7 +82,7 @@ class QaService:
             item = Item.model_validate(shared | own)
             item.image = channels[channel] or item.image
             await self._items.add(item)
-            await self._run_states.mirror_qa(org_id, crawl.id)
+            await self._qa_runs.summarise_on_crawl(org_id, crawl.id)
             return run_id
 
         # Damage would otherwise show as low scores. Large crawls take too long to read here.
@@ -111,7 +115,7 @@ class QaService:
                 if item.finished is None:
                     raise qa_not_found()
                 await self._item_deletion.delete_qa_item(item)
-            await self._run_states.mirror_qa(org_id, crawl_id)
+            await self._qa_runs.summarise_on_crawl(org_id, crawl_id)
             return len(items)
 
         return await self._transactions.run(write)
@@ -131,7 +135,7 @@ class QaService:
         if crawl.active_patch_id:
             raise Invalid("patch_already_running", "QA has to wait for this crawl's patch to end.")
         if crawl.active_qa_id:
-            raise Invalid("qa_already_running", "This crawl has a QA run that is active.")
+            raise qa_already_running()
         if (
             not crawl.file_count
             or crawl.page_count <= crawl.file_page_count + crawl.error_page_count

@@ -20,6 +20,7 @@ from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.store import TaskStore
+from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.errors import Invalid
 from crawlyard.frontier.connection import QueueLost
@@ -44,6 +45,7 @@ class QueueEdits:
     _items: ItemStore
     _ledger: Ledger
     _runs: RunStore
+    _seed_lists: SeedListStore
     _tasks: TaskStore
     _workflows: WorkflowStore
     _ledger_updates: LedgerUpdates
@@ -137,22 +139,21 @@ class QueueEdits:
                 run
             )  # They have first call on the page limit.
             run = await self._run_steering.steerable_run(org_id, crawl_id)
-        seeds = await self._ledger_updates.read_seeds(run, 0, SEEDS_CONSULTED)
-        sightings = await self.sightings_of(run, seeds, urls)
-        books = await self._write(run, [], sightings)
-        queued = {entry.url for entry in books.queued}
+        sightings = await self.sightings_of(run, urls)
+        ledger_update = await self._write(run, [], sightings)
+        queued = {entry.url for entry in ledger_update.queued}
 
         def fate(sighting: Sighting) -> str:
-            if (row := books.row(sighting.entry.key)).outcome == "skipped":
+            if (row := ledger_update.row(sighting.entry.key)).outcome == "skipped":
                 return Skip.ACTION if row.reason == Skip.ACTION else sighting.skip or Skip.LIMIT
             return "queued" if sighting.entry.url in queued else "already_known"
 
         return {url: fate(sighting) for url, sighting in zip(urls, sightings, strict=True)}
 
-    async def sightings_of(
-        self, run: Run, seeds: Sequence[str], urls: Sequence[str]
-    ) -> list[Sighting]:
+    async def sightings_of(self, run: Run, urls: Sequence[str]) -> list[Sighting]:
         """URLs that a user asks for, each under the first seed whose scope holds it."""
+        assert run.seed_list_id is not None
+        seeds = await self._seed_lists.read(run.org_id, run.seed_list_id, 0, SEEDS_CONSULTED)
 
         def judge() -> list[Sighting]:
             scopes = {seed: scope_of(seed, run.config, run.added_exclusions) for seed in seeds}
@@ -203,13 +204,13 @@ class QueueEdits:
 
         async def write() -> tuple[Run, Bookkeeping]:
             current = await self._run_steering.lock_if_steerable(run.org_id, run.id)
-            return current, await self._ledger_updates.write_ledger(current, settled, sightings)
+            return current, await self._ledger_updates.write(current, settled, sightings)
 
-        current, books = await self._transactions.run(write)
+        current, ledger_update = await self._transactions.run(write)
         with suppress(QueueLost):
             async with self._live_queues.queue_of(current) as connection:
-                await Frontier(connection).offer(books.queued, page_limit=0)
-        return books
+                await Frontier(connection).offer(ledger_update.queued, page_limit=0)
+        return ledger_update
 
     async def _change(
         self, org_id: UUID, crawl_id: str, regex: str, by: UUID, *, adding: bool
@@ -239,9 +240,9 @@ class QueueEdits:
             recheck_excluded_at=run.recheck_excluded_at if adding else after(RECHECK_AFTER_SECONDS),
             recheck_at_end=run.recheck_at_end or not adding,
         )
-        await self._items.update(org_id, crawl_id, config=config)
-        if run.workflow_id:
-            workflow = await self._workflows.get(org_id, run.workflow_id)
+        item = await self._items.update(org_id, crawl_id, config=config)
+        if item and item.workflow_id:
+            workflow = await self._workflows.get(org_id, item.workflow_id)
             await self._workflow_revisions.revise(
                 workflow, by, {"config": applied(workflow.config)}
             )

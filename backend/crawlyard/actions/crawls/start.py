@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.items.progress import last_crawl_of
+from crawlyard.actions.kinds.crawl import CrawlDetails
 from crawlyard.actions.runs.start import RunStarts
-from crawlyard.actions.runs.states import last_crawl_of
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
 from crawlyard.domain.items.item import Item
@@ -71,7 +72,7 @@ def _run(crawl_id: str, workflow: Workflow) -> Run:
         id=crawl_id,
         org_id=workflow.org_id,
         item_id=crawl_id,
-        workflow_id=workflow.id,
+        details=CrawlDetails(workflow_id=workflow.id),
         config=workflow.config,
         seed_list_id=workflow.seed_list_id,
         seed_count=workflow.seed_count,

@@ -6,7 +6,9 @@ from uuid import UUID
 
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.files.stored import StoredFiles
-from crawlyard.actions.runs.states import RunStates, last_crawl_of
+from crawlyard.actions.items.progress import ItemProgress, last_crawl_of
+from crawlyard.actions.runs.kind import RunKinds
+from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.transactions import Transactions
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.domain.items.item import Item, ItemTypes
@@ -15,7 +17,6 @@ from crawlyard.domain.items.store import ARCHIVED, ItemStore
 from crawlyard.domain.jobs.results import ResultStore
 from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.pages.scores import ScoreStore
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentTextStore
 from crawlyard.domain.runs.ledger import Ledger
@@ -43,7 +44,6 @@ class ItemDeletion:
     _orgs: OrgStore
     _pages: PageStore
     _runs: RunStore
-    _scores: ScoreStore
     _seed_lists: SeedListStore
     _tasks: TaskStore
     _workflows: WorkflowStore
@@ -51,6 +51,8 @@ class ItemDeletion:
     _run_states: RunStates
     _stored_files: StoredFiles
     _webhooks: Webhooks
+    _item_progress: ItemProgress
+    _run_kinds: RunKinds
 
     async def delete_items(
         self,
@@ -89,7 +91,7 @@ class ItemDeletion:
     async def purge_item(self, org_id: UUID, item_id: str) -> bool:
         """False if a run is still being taken down, and could yet write something."""
         runs = await self._runs.of_item(org_id, item_id)
-        if any(run.driven for run in runs):
+        if any(run.needs_controller for run in runs):
             return False
         await self._storages.delete_under(object_keys.files(org_id, item_id))
         await self._storages.abort_uploads(object_keys.public_copies(org_id, item_id))
@@ -100,8 +102,7 @@ class ItemDeletion:
         await self._job_results.delete(org_id, item_id)
         await self._log.delete_of_item(org_id, item_id)
         for run in runs:
-            if run.subject_id:
-                await self._scores.drop(org_id, run.subject_id, run.id)
+            await self._run_kinds.of(run).on_deleted(run)
             await self._ledger.delete(run)
             await self._runs.delete(run)
         return True
@@ -111,7 +112,7 @@ class ItemDeletion:
         for qa_item in await self._items.qa_runs(org_id, item.id):
             await self.delete_qa_item(qa_item)
         await self._cancel_runs(item)
-        await self._run_states.count_finished(item, -1)
+        await self._item_progress.count_finished(item, -1)
         await self.release_files(item)
         await self._items.delete(org_id, item.id)
         if item.job_kind and item.seed_list_id:

@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 
 from crawlyard.actions.items.deletion import ItemDeletion
 from crawlyard.actions.jobs.plan import Plan
+from crawlyard.actions.kinds.job import JobDetails
 from crawlyard.actions.runs.start import RunStarts
 from crawlyard.actions.runs.steering import RunSteering
 from crawlyard.actions.scraping.checks import proxy_pool
@@ -87,7 +88,8 @@ class JobService:
             "proxy_id": proxy_pool(plan.options),
         }
         item = Item(**shared, user_id=user_id, first_seed=seed_list.first, job_kind=plan.kind)
-        await self._run_starts.record_crawl(org, item, run := Run(**shared, item_id=job.id))
+        run = Run(**shared, item_id=job.id, details=JobDetails())
+        await self._run_starts.record_crawl(org, item, run)
         is_lowered = run.page_limit < (plan.config.limit or 0)
         lowered = [f"limit was lowered to {run.page_limit}, the quota."] if is_lowered else []
         job.warning = " ".join(plan.warnings + lowered) or None

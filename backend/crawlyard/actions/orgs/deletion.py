@@ -54,7 +54,7 @@ class OrgDeletion:
     async def purge_org(self, org_id: UUID) -> bool:
         """False if a run is still being taken down, and could yet write something."""
         while runs := await self._runs.any_in(org_id):
-            if any(run.driven for run in runs):
+            if any(run.needs_controller for run in runs):
                 return False
             for run in runs:
                 await self._ledger.delete(run)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from crawlyard.actions.pages.missing_pages import MissingPages
-from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.clock import after
 from crawlyard.domain.items.item import Item
@@ -14,6 +13,7 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
 from crawlyard.domain.pages.changes import ChangeStore, Comparison, compare
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Row
 
@@ -28,7 +28,7 @@ class CrawlComparisons:
     _items: ItemStore
     _ledger: Ledger
     _crawl_reports: CrawlReports
-    _ledger_updates: LedgerUpdates
+    _runs: RunStore
 
     async def crawls_to_compare(
         self, org_id: UUID, crawl_id: str, since: str | None
@@ -80,9 +80,7 @@ class CrawlComparisons:
         return comparison
 
     async def _prepare(self, old: Item, new: Item) -> MissingPages:
-        earlier, later = [
-            await self._ledger_updates.crawl_run(it.org_id, it.id) for it in (old, new)
-        ]
+        earlier, later = [await self._runs.first_of_item(it.org_id, it.id) for it in (old, new)]
         return MissingPages(earlier, later, await self._ledger.sitemaps_read(later), self._ledger)
 
     async def _pairs(

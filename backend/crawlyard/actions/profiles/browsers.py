@@ -8,7 +8,9 @@ from typing import Any
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.kinds.profile_browser import BrowserDetails
 from crawlyard.actions.runs.live_queue import LiveQueues
+from crawlyard.actions.runs.start import RunStarts
 from crawlyard.actions.transactions import Transactions
 from crawlyard.capture.browser.devtools import sandbox_refusal
 from crawlyard.clock import now
@@ -39,6 +41,7 @@ class ProfileBrowsers:
     _runs: RunStore
     _capabilities: Capabilities
     _live_queues: LiveQueues
+    _run_starts: RunStarts
 
     async def open_browser(
         self,
@@ -70,26 +73,24 @@ class ProfileBrowsers:
             if refusal := org.refusal_to_write():
                 raise refusal
             others = await self._runs.active_in(org_id)
-            if sum(it.kind == "browser" and not it.ending for it in others) >= MAX_PER_ORG:
+            if sum(BrowserDetails.fit(it) and not it.ending for it in others) >= MAX_PER_ORG:
                 raise Throttled(
                     "too_many_browsers", f"An organisation may have {MAX_PER_ORG} browsers open."
                 )
             run_id = f"browser-{secrets.token_hex(10)}"
             run = Run(
                 id=run_id,
-                kind="browser",
+                details=BrowserDetails(
+                    user_id=user_id, start_url=split_login(url)[0], base_profile_id=base_id
+                ),
                 org_id=org_id,
                 item_id=run_id,
-                user_id=user_id,
-                start_url=split_login(url)[0],
                 config=CrawlConfig(renderer="browser", workers=1),
                 time_limit=LIFETIME_SECONDS,
-                profile_id=base_id,
                 proxy_id=proxy,
                 crawler_channel=channel,
-                pinged=now(),
             )
-            await self._runs.add(run)
+            await self._run_starts.add(run)
             return run_id
 
         return await self._transactions.run(write)
@@ -97,10 +98,11 @@ class ProfileBrowsers:
     async def find_browser(self, org_id: UUID, browser_id: str, user_id: UUID | None) -> Run:
         """Only its opener may use it, because passwords are typed there. Use keeps it open."""
         run = await self._runs.find(org_id, browser_id)
-        if run is None or run.kind != "browser" or run.ending or user_id not in (None, run.user_id):
+        details = BrowserDetails.of(run) if run and BrowserDetails.fit(run) else None
+        if not run or not details or run.ending or user_id not in (None, details.user_id):
             raise NotFound("no_such_browser", "There is no such browser, or it has closed.")
-        if run.pinged is None or (now() - run.pinged).total_seconds() > 10:
-            await self._runs.update(run, pinged=now())
+        if details.idle_seconds > 10:
+            await self._runs.update_details(run, last_used=now())
         return run
 
     async def close_browser(self, run: Run) -> None:

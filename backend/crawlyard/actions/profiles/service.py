@@ -7,6 +7,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from crawlyard.actions.kinds.profile_browser import BrowserDetails
 from crawlyard.actions.profiles.browsers import ProfileBrowsers
 from crawlyard.actions.transactions import Transactions
 from crawlyard.capture.cookie_file import CookieFile, read_cookie_file
@@ -80,7 +81,7 @@ class ProfileService:
             org = await self._orgs.lock(org_id)
             # A crawl keeps the profile that it began with, and would go on logged out.
             for run in await self._runs.active_in(org_id):
-                if run.profile_id == profile_id and run.kind != "browser":
+                if run.profile_id == profile_id:
                     raise Invalid(
                         "profile_in_use",
                         f"Crawl {run.item_id} has not ended, and uses this profile.",
@@ -112,7 +113,7 @@ class ProfileService:
             if profile_id:
                 before = (await self._profiles.claim(org_id, profile_id)).model_copy(update=changes)
             else:
-                base_id = run.profile_id if run else None
+                base_id = BrowserDetails.of(run).base_profile_id if run else None
                 before = Profile(org_id=org_id, created_by=user_id, base_id=base_id, **changes)
             after = await self._profiles.save(before, login)
             await self._orgs.charge_bytes(org_id, "profiles", after.size - before.size)

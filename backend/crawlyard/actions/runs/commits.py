@@ -36,7 +36,7 @@ class Commits:
             if run is None:
                 raise run_is_closed()
             size = commit.layout.warc_bytes if commit.layout else 0
-            books = await self._ledger_updates.write_ledger(
+            ledger_update = await self._ledger_updates.write(
                 run, commit.settled, commit.sightings, size
             )
             await self._log.add(run.org_id, run.item_id, run.sequence, commit.log)
@@ -46,8 +46,8 @@ class Commits:
                 run_id=run.id,
                 sequence=run.sequence,
                 layout=commit.layout,
-                dropped_pages=books.dropped_pages,
-                freed=books.freed,
+                dropped_pages=ledger_update.dropped_pages,
+                freed=ledger_update.freed,
             )
             await self._segments.add(segment)
             if run.config.fail_on_failed_seed and (reason := _seed_failure(commit)):

@@ -13,11 +13,11 @@ from functools import partial
 
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.runs.capture_readers import CaptureReaders
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.write_off import WriteOffs
 from crawlyard.actions.transactions import Transactions
 from crawlyard.archive import index
 from crawlyard.archive.lookup import Capture
-from crawlyard.capture.browser.lane import record_name
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.runs.bookkeeping import LedgerRow
@@ -100,6 +100,7 @@ class LostUrls:
     _file_damage: FileDamage
     _readers: CaptureReaders
     _write_offs: WriteOffs
+    _kinds: RunKinds
 
     async def fail_lost_urls(self, run: Run) -> Run | None:
         """Fails the captured URLs that no longer have a record. It is safe to repeat.
@@ -117,8 +118,8 @@ class LostUrls:
                     await own.add(segment)
 
             async def is_lost(row: LedgerRow) -> bool:
-                if run.subject_id:
-                    return await own.find(record_name("pageinfo", row.entry.url), None) is None
+                if name := self._kinds.of(run).record_name(row):
+                    return await own.find(name, None) is None
                 if row.entry.kind == "sitemap" and row.served is None:
                     return False  # It stands for a site's search for sitemaps, and has no record.
                 if await own.find(row.entry.url, row.served.status if row.served else None):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
@@ -17,6 +18,7 @@ class Metering:
     _items: ItemStore
     _orgs: OrgStore
     _runs: RunStore
+    _kinds: RunKinds
 
     async def meter(self, run: Run, used: TimeUsed) -> None:
         # The last part of a second is charged at the end, so that no crawl is free.
@@ -25,13 +27,11 @@ class Metering:
 
         async def write() -> None:
             if await self._runs.advance_meter(run, total):
-                seconds = total - run.exec_seconds
-                await self._orgs.charge_exec_seconds(run.org_id, seconds, for_qa=run.kind == "qa")
+                kind, seconds = self._kinds.of(run), total - run.exec_seconds
+                if kind.uses_minutes:
+                    await self._orgs.charge_exec_seconds(run.org_id, seconds, for_qa=False)
+                await kind.on_metered(run, seconds)
                 await self._items.count(run.org_id, run.item_id, {"exec_seconds": seconds})
-                if run.subject_id:
-                    await self._items.count(
-                        run.org_id, run.subject_id, {"qa_crawl_exec_seconds": seconds}
-                    )
 
         if total > run.exec_seconds:
             await self._transactions.run(write)

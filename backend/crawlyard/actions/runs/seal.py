@@ -5,7 +5,7 @@ from tempfile import TemporaryFile
 from uuid import uuid4
 
 from crawlyard.actions.files.stored import StoredFiles
-from crawlyard.actions.pages.document_reading import DocumentReading
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.lost_urls import LostUrls
 from crawlyard.actions.runs.pack_segments import SegmentPacker, partial_manifest
 from crawlyard.actions.runs.report import CrawlReports
@@ -34,10 +34,10 @@ class Sealing:
     _segments: SegmentStore
     _stored_files: StoredFiles
     _crawl_reports: CrawlReports
-    _document_reading: DocumentReading
     _lost_urls: LostUrls
     _segment_packer: SegmentPacker
     _write_offs: WriteOffs
+    _kinds: RunKinds
 
     async def seal_one(self, run: Run) -> Run | None:
         """Seals the oldest unsealed segments. None if there were none, or the run has moved on."""
@@ -68,7 +68,7 @@ class Sealing:
         marks = partial_manifest(state) if run.ending or item.finished else {}
         await self._runs.begin_seal(run, key)
         with TemporaryFile(dir=self._settings.scratch_dir) as spool:
-            reported = may_be_last and item.type == "crawl"
+            reported = may_be_last and self._kinds.of(run).reports_urls
             extras = (
                 await self._crawl_reports.report_members(item, state, spool) if reported else None
             )
@@ -107,7 +107,7 @@ class Sealing:
             run, file.key, file.first_sequence, file.last_sequence, size
         )
         if sealed:
-            file = await self._document_reading.with_reading_queued(item, file)
-            account: Account | None = None if item.type == "qa" else "crawls"
+            file = await self._kinds.of(run).on_sealed(run, item, file)
+            account: Account | None = "crawls" if run.charges_storage else None
             await self._stored_files.record(item, file, charged_to=account)
         return sealed

@@ -1,8 +1,9 @@
-"""Records a new run together with its item. A controller takes it from there."""
+"""Records a new run. A controller takes it from there."""
 
 from dataclasses import dataclass
 
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.store import ItemStore
@@ -12,6 +13,7 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.settings import Settings
+from crawlyard.storage.mongo import Duplicate
 
 
 @dataclass
@@ -22,9 +24,23 @@ class RunStarts:
     _orgs: OrgStore
     _runs: RunStore
     _capabilities: Capabilities
+    _kinds: RunKinds
+
+    async def add(self, run: Run) -> None:
+        """Stores a run of any kind, in the transaction that starts it."""
+        kind = self._kinds.of(run)
+        exclusivity = kind.exclusivity(run)
+        run.takes_slot, run.charges_storage = kind.takes_slot, kind.charges_storage
+        run.exclusive_key = exclusivity.key if exclusivity else None
+        try:
+            await self._runs.add(run)
+        except Duplicate:
+            if exclusivity is None:
+                raise
+            raise exclusivity.refusal from None
 
     async def record_crawl(self, org: Org, item: Item, run: Run) -> None:
-        """In a transaction."""
+        """Stores a run with the crawl item that it will fill, within this deployment's means."""
         run.page_limit = lowest_limit(
             run.config.limit, org.quotas.max_pages_per_crawl, self._settings.max_pages_per_crawl
         )
@@ -38,11 +54,11 @@ class RunStarts:
                     "This deployment has no Chromium, so the HTTP lane is used and no script runs"
                 )
                 await self._log.add(org.id, item.id, 1, [LogLine("warn", "browser", message)])
-        await self._runs.add(run)
+        await self.add(run)
         await self._items.add(item)
         await self._orgs.count_crawls(org.id, 1)
 
 
 def lowest_limit(*limits: int | None) -> int:
-    """0 is no limit."""
+    """Returns the strictest of some limits, where 0 and None mean no limit."""
     return min(filter(None, limits), default=0)

@@ -1,20 +1,16 @@
 """Gives up on segments that object storage has lost or damaged, so that the rest can be sealed."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from uuid import UUID
 
-from crawlyard.actions.runs.ledger_updates import LedgerUpdates
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.transactions import Transactions
 from crawlyard.archive.segment import is_intact
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
-from crawlyard.domain.pages.scores import ScoreStore
-from crawlyard.domain.runs.bookkeeping import LOST, LedgerRow
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.segments import Segment, SegmentStore
@@ -40,10 +36,9 @@ class WriteOffs:
     _log: LogStore
     _objects: ObjectStore
     _runs: RunStore
-    _scores: ScoreStore
     _segments: SegmentStore
     _archives: StoredArchives
-    _ledger_updates: LedgerUpdates
+    _kinds: RunKinds
 
     async def write_off_damage(self, run: Run, segments: Sequence[Segment]) -> Run | None:
         """None if all are whole, or are gone only because another controller has sealed them."""
@@ -75,20 +70,9 @@ class WriteOffs:
 
         `run` must come from a write in the same transaction.
         """
-        rows = await self._fail_rows(run, keys)
-        page_ids = {row.entry.url: row.page_id for row in rows if row.page_id}
-        await self._runs.count(run, {"archived": -len(page_ids)})
-        if run.subject_id:
-            ids = [UUID(it) for it in page_ids.values()]
-            await self._scores.drop_of_pages(run.org_id, run.subject_id, run.id, ids)
-            counts = dict.fromkeys(("stats.done", "page_count"), -len(ids))
-            await self._items.count(run.org_id, run.item_id, counts)
-            return
-        page_urls = await self._fail_pages(run, page_ids)
-        if run.kind == "patch":
-            others = [row.entry.key for row in rows if not row.page_id]
-            crawl = await self._ledger_updates.crawl_run(run.org_id, run.item_id)
-            await self._fail_rows(crawl, [*page_urls, *others])
+        rows = await self._ledger.fail_as_lost(run, keys)
+        await self._runs.count(run, {"archived": -sum(bool(row.page_id) for row in rows)})
+        await self._kinds.of(run).on_captures_lost(run, rows)
 
     async def _is_whole(self, segment: Segment) -> bool:
         if segment.layout is None:
@@ -122,31 +106,3 @@ class WriteOffs:
         if ending is None or ending.state not in FAILED:
             ending = Ending(state=State.FAILED, reason=RUN_DAMAGED)
         return await self._runs.update(run, ending=ending, has_unlisted_losses=True)
-
-    async def _fail_rows(self, run: Run, keys: Sequence[str]) -> list[LedgerRow]:
-        """Returns those that it changed."""
-        failed = {
-            key: replace(row, outcome="failed", reason=LOST, served=None)
-            for key, row in (await self._ledger.find(run, keys)).items()
-            if row.outcome == "captured" or row.served
-        }
-        await self._ledger.write(run, {}, failed)
-        return list(failed.values())
-
-    async def _fail_pages(self, run: Run, page_ids: dict[str, str]) -> list[str]:
-        """Takes the ids by URL. Returns the URLs of those for which the item had this run's
-        capture."""
-        lost = await self._captures.lose(
-            run.org_id, run.item_id, list(page_ids), run.first_sequence, LOST
-        )
-        by_commit = defaultdict(list)
-        for page in lost:
-            by_commit[page["sequence"]].append(page_ids[page["url"]])
-        for sequence, ids in by_commit.items():
-            await self._segments.drop_pages(run, sequence, ids)
-        counts = {
-            "error_page_count": len(lost),
-            "file_page_count": -sum(it["is_file"] for it in lost),
-        }
-        await self._items.count(run.org_id, run.item_id, counts)
-        return [page["url"] for page in lost]

@@ -10,7 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 from crawlyard.actions.files.checked_stream import CheckedStreams
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.runs.commits import Commits
+from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.worker_directions import WorkerDirections
+from crawlyard.api.internal.older_workers import older_fields
 from crawlyard.api.ranges import Content, ranged_response
 from crawlyard.api.services import Use
 from crawlyard.domain.items.files import FileStore
@@ -37,7 +39,7 @@ MAX_SEGMENT_BYTES = 2**40
 Message = TypeVar("Message")
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {
     kind: TypeAdapter(kind)
-    for kind in (Commit, Directions, Heartbeat, Receipt, RunSpec, UploadRequest, list)
+    for kind in (Commit, Directions, Heartbeat, Receipt, RunSpec, UploadRequest, list, dict)
 }
 
 
@@ -50,7 +52,8 @@ Claim = Annotated[RunClaim, Depends(_claim)]
 
 @router.post("/spec")
 async def spec(claim: Claim, worker_directions: Use[WorkerDirections]) -> Response:
-    return _reply(await worker_directions.run_spec(await worker_directions.open_run(claim)))
+    spec = await worker_directions.run_spec(await worker_directions.open_run(claim))
+    return _reply(_ADAPTERS[RunSpec].dump_python(spec, mode="json") | older_fields(spec))
 
 
 @router.post("/heartbeat")
@@ -96,6 +99,7 @@ async def read_archive(
     claim: Claim,
     file_store: Use[FileStore],
     run_store: Use[RunStore],
+    kinds: Use[RunKinds],
     checked_streams: Use[CheckedStreams],
     file_damage: Use[FileDamage],
     worker_directions: Use[WorkerDirections],
@@ -103,7 +107,7 @@ async def read_archive(
 ) -> Response:
     run = await worker_directions.open_run(claim)
     file = await file_store.find(run.org_id, file_id)
-    if file is None or file.item_id != run.subject_id:
+    if file is None or file.item_id != kinds.of(run).readable_item_id(run):
         raise NotFound("file_not_found", "This run replays no such file.")
     try:
         return await ranged_response(

@@ -1,4 +1,4 @@
-"""What a run's workers are trusted with. Both are derived, so neither is stored."""
+"""Derives a run's token and its Redis password, so that neither has to be stored."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -11,13 +11,15 @@ from crawlyard.keys import Keys
 
 @dataclass(frozen=True)
 class RunClaim:
+    """The run and epoch for which a worker's token is good."""
+
     org_id: UUID
     run_id: str
     epoch: int
 
 
 def run_token(keys: Keys, run: Run) -> str:
-    """It needs no expiry: it is worthless once the epoch rises or the run closes."""
+    """Makes a worker's token. It needs no expiry: a new epoch or a closed run voids it."""
     claim = f"{run.org_id}.{run.id}.{run.epoch}"
     return f"{claim}.{keys.sign('run-token', claim)}"
 

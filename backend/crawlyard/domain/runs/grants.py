@@ -17,6 +17,8 @@ TURN_SECONDS = 6
 
 
 class Holder(TypedDict):
+    """A worker's hold on some of a host's slots."""
+
     worker: str
     run: str
     held: int
@@ -26,9 +28,10 @@ class Holder(TypedDict):
 def share_out(
     holders: list[Holder], asking: Holder, slots: int, now: float
 ) -> tuple[int, list[Holder]]:
-    """The asking worker's slots, and the new list. `asking["held"]` is what it may be using.
+    """Works out the asking worker's slots, and the host's new list of holders.
 
-    A slot passes on only after its holder has reported giving it up, or has gone silent.
+    `asking["held"]` is what it may be using. A slot passes on only after its holder has reported
+    giving it up, or has gone silent.
     """
     others = [it for it in holders if it["worker"] != asking["worker"] and it["expires"] > now]
     # Runs share first, and then the workers of each, so scale buys no larger share.
@@ -43,7 +46,7 @@ def share_out(
 
 
 def _part(slots: int, rank: int, among: int, turn: int) -> int:
-    """The slots that do not divide evenly go round, if some would otherwise never get one."""
+    """Gives one sharer its slots. Spare ones go round, if some would otherwise never get one."""
     each, spare = divmod(slots, among)
     return each + ((rank + (0 if each else turn * spare)) % among < spare)
 
@@ -56,6 +59,7 @@ class GrantStore:
         self._renewing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def renew(self, run_id: str, worker: str, claims: Mapping[str, int]) -> dict[str, Grant]:
+        """Renews a worker's grants for the hosts that it claims, and gives up its others."""
         where = {"$or": [{"_id": {"$in": list(claims)}}, {"holders.worker": worker}]}
         rows = {row["_id"]: row for row in await self._hosts.find(where)}
         if rows.keys() - claims.keys():

@@ -6,9 +6,10 @@ the writers in a row, so what was read still holds when it is written.
 
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
 
 from crawlyard.archive.segment import Address
-from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow, keys_touched
+from crawlyard.domain.runs.bookkeeping import LOST, Bookkeeping, LedgerRow, keys_touched
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.storage.mongo import Database, Row
@@ -61,6 +62,16 @@ class Ledger:
             ({"_id": _row_id(prefix, key)}, {"$set": {"served": None, **_fields(row)}})
             for key, row in changed.items()
         )
+
+    async def fail_as_lost(self, run: Run, keys: Iterable[str]) -> list[LedgerRow]:
+        """Fails the rows whose records the bucket has lost, and returns those that it changed."""
+        failed = {
+            key: replace(row, outcome="failed", reason=LOST, served=None)
+            for key, row in (await self.find(run, keys)).items()
+            if row.outcome == "captured" or row.served
+        }
+        await self.write(run, {}, failed)
+        return list(failed.values())
 
     async def failures(self, run: Run, after: int, up_to: int, most: int = 0) -> list[LedgerRow]:
         """Of pages and resources, between two places in the ledger."""

@@ -1,11 +1,13 @@
+"""Defines a run: one execution by workers, with its limits, its state and its progress."""
+
 from datetime import datetime
+from typing import Self
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
 
 from crawlyard.clock import now
 from crawlyard.protocol.config import CrawlConfig
-from crawlyard.protocol.messages import RunKind
 from crawlyard.protocol.states import PAUSED, State
 from crawlyard.storage.records import Record
 
@@ -19,6 +21,8 @@ class Ending(BaseModel):
 
 
 class Counts(BaseModel):
+    """The totals of a run's ledger and segments, written together with what they count."""
+
     rows: int = 0
     """In the ledger."""
     queued: int = 0
@@ -32,19 +36,42 @@ class Counts(BaseModel):
     unsealed_size: int = 0
 
 
+class RunDetails(BaseModel):
+    """The fields that only one kind of run has. Each kind declares a subclass in its own module."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+
+    @classmethod
+    def of(cls, run: "Run") -> Self:
+        """Reads a run's details as this model. It fails for a run of another kind."""
+        return cls.model_validate(dict(run.details))
+
+    @classmethod
+    def fit(cls, run: "Run") -> bool:
+        """Whether a run is of this model's kind."""
+        return run.details.kind == cls.tag()
+
+    @classmethod
+    def tag(cls) -> str:
+        """Returns the name under which this model's kind is stored."""
+        return str(cls.model_fields["kind"].default)
+
+
 class Run(Record):
+    """What the controller and the commit need to know of a run, whatever its kind."""
+
     id: str
     org_id: UUID
     item_id: str
-    kind: RunKind = "crawl"
-    workflow_id: UUID | None = None
-    subject_id: str | None = None
-    """The crawl that a QA run replays."""
-    user_id: UUID | None = None
-    start_url: str | None = None
-    pinged: datetime | None = None
-    """These three are a profile browser's."""
+    details: SerializeAsAny[RunDetails]
     created: datetime = Field(default_factory=now)
+
+    # These three are copied from the run's kind, so that queries and indexes need know no kind.
+    takes_slot: bool = True
+    charges_storage: bool = True
+    exclusive_key: str | None = None
 
     config: CrawlConfig
     added_exclusions: list[str] = []
@@ -67,7 +94,7 @@ class Run(Record):
     state: State = State.STARTING
     active: bool = True
     """Whether the state is not final; a partial index needs it as a field."""
-    driven: bool = True
+    needs_controller: bool = True
     """Whether a controller has anything left to do."""
     waiting_since: datetime = Field(default_factory=now)
     slot: int | None = None
@@ -88,9 +115,9 @@ class Run(Record):
     queue_url: str | None = None
 
     seeds_loaded: int = 0
-    """A patch's seeds are the rows of its crawl's ledger, among which it looks for failures."""
+    """How far it has come through `seed_count`. Its kind says what is counted."""
     first_sequence: int = 0
-    """A patch counts on from the item's earlier runs, since they share one log."""
+    """A later run of an item counts on from the earlier ones, since they share one log."""
     sequence: int = 0
     sealed_sequence: int = 0
     counts: Counts = Counts()
@@ -103,5 +130,5 @@ class Run(Record):
 
     @property
     def can_be_steered(self) -> bool:
-        """It is waiting, running or paused, and has not been asked to end."""
+        """Whether it is waiting, running or paused, and has not been asked to end."""
         return self.active and (self.ending is None or self.ending.state in PAUSED)

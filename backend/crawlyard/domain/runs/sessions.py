@@ -1,4 +1,4 @@
-"""A run's cookie sessions, kept for its next worker: encrypted, and apart from the archive."""
+"""Keeps a run's cookie sessions for its next worker: encrypted, and apart from the archive."""
 
 from collections.abc import Mapping
 
@@ -36,7 +36,7 @@ class SessionStore:
                 await self._sessions.update(where, {"$set": {"state": sealed}}, upsert=True)
 
     async def read(self, run: Run) -> list[str]:
-        """One that cannot be decrypted is an empty string, for the worker to skip and report."""
+        """Returns the sessions. One that cannot be decrypted is empty, for the worker to report."""
         where = {"org_id": run.org_id, "run_id": run.id}
         return [
             self._opened(it.get("state"))

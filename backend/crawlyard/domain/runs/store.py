@@ -1,4 +1,4 @@
-"""Each change names the condition it depends on, so that of two racing writers one wins."""
+"""Stores runs. Each change names its condition, so that of two racing writers one wins."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -6,7 +6,6 @@ from uuid import UUID
 
 from crawlyard.clock import now
 from crawlyard.domain.runs.run import Ending, Run
-from crawlyard.errors import Invalid
 from crawlyard.protocol.states import FINAL, PAUSED, State
 from crawlyard.storage.mongo import Database, Duplicate, Filter, Row
 from crawlyard.storage.records import setting
@@ -19,9 +18,8 @@ RUNS = CollectionSchema(
     owner=Owner.run("_id"),
     exported=True,
     indexes=[
-        unique("workflow_id", {"active": True, "workflow_id": {"$type": "binData"}}),
-        unique("subject_id", {"active": True, "kind": "qa"}),
-        index("driven", {"driven": True}),
+        unique("exclusive_key", {"active": True, "exclusive_key": {"$type": "string"}}),
+        index("needs_controller", {"needs_controller": True}),
         unique("org_id slot", {"slot": {"$gte": 0}}),
         index("org_id active"),
         index("org_id item_id"),
@@ -30,18 +28,20 @@ RUNS = CollectionSchema(
 
 
 class RunStore:
+    """The `runs` collection. A change returns the changed run, or None if its condition failed."""
+
     def __init__(self, database: Database) -> None:
         self._runs = database[RUNS]
 
     async def add(self, run: Run) -> None:
-        try:
-            await self._runs.insert(run.to_row())
-        except Duplicate:
-            if run.kind == "qa":
-                raise Invalid(
-                    "qa_already_running", "This crawl has a QA run that is active."
-                ) from None
-            raise Invalid("crawl_already_running", "This workflow is already running.") from None
+        """Stores a new run. It raises Duplicate if an active run has the same `exclusive_key`."""
+        await self._runs.insert(run.to_row())
+
+    async def first_of_item(self, org_id: UUID, item_id: str) -> Run:
+        """Reads the run that made an item, which has the item's id."""
+        run = await self.find(org_id, item_id)
+        assert run is not None, "a crawl's run is kept for as long as its item"
+        return run
 
     async def find(self, org_id: UUID, run_id: str) -> Run | None:
         return Run.maybe(await self._runs.find_one({"_id": run_id, "org_id": org_id}))
@@ -51,13 +51,13 @@ class RunStore:
         return [Run.from_row(row) for row in rows]
 
     async def by_id(self, owners: Mapping[str, UUID]) -> list[Run]:
-        """`owners` has each run's organisation."""
+        """Reads runs of several organisations. `owners` has each run's organisation."""
         own = [{"_id": run_id, "org_id": org_id} for run_id, org_id in owners.items()]
         rows = await self._runs.find({"$or": own}) if own else []
         return [Run.from_row(row) for row in rows]
 
-    async def driven_in_all_orgs(self) -> dict[str, UUID]:
-        rows = await self._runs.find({"driven": True}, fields=["org_id"])
+    async def needing_controller_in_all_orgs(self) -> dict[str, UUID]:
+        rows = await self._runs.find({"needs_controller": True}, fields=["org_id"])
         return {row["_id"]: row["org_id"] for row in rows}
 
     async def active_among(self, org_id: UUID, run_ids: Collection[str]) -> set[str]:
@@ -65,32 +65,37 @@ class RunStore:
         return {row["_id"] for row in await self._runs.find(where, fields=["_id"])}
 
     async def transition(self, run: Run, to: State) -> Run | None:
-        """From the state and the ending that the caller saw."""
+        """Moves the run to a state, if it still has the state and ending that the caller saw."""
         seen = {"state": run.state, "active": True, "ending.state": run.ending and run.ending.state}
         fields: Row = {"state": to, "has_run": run.has_run or to is State.RUNNING}
         if to in FINAL | PAUSED:
-            fields |= {"active": to in PAUSED, "closed": True, "driven": True, "slot": None}
+            fields |= {
+                "active": to in PAUSED,
+                "closed": True,
+                "needs_controller": True,
+                "slot": None,
+            }
         return await self._change(run, seen, setting(**fields))
 
     async def request_ending(self, run: Run, ending: Ending) -> Run | None:
-        """The first request stands, except that a pause gives way to a real end."""
+        """Asks the run to end or pause. The first request stands, but a pause yields to an end."""
         replaceable = [None, *PAUSED] if ending.state in FINAL else [None]
         condition = {"active": True, "ending.state": {"$in": replaceable}}
-        return await self._change(run, condition, setting(ending=ending, driven=True))
+        return await self._change(run, condition, setting(ending=ending, needs_controller=True))
 
     async def withdraw_pause(self, run: Run) -> Run | None:
-        resumed = setting(ending=None, driven=True, waiting_since=now())
+        resumed = setting(ending=None, needs_controller=True, waiting_since=now())
         return await self._change(run, {"active": True, **_PAUSING}, resumed)
 
     async def reopen(self, run: Run) -> Run | None:
-        """The new epoch keeps out any worker from before the pause."""
+        """Opens a resumed run to commits, in an epoch that keeps out its earlier workers."""
         update = setting(closed=False, epoch=run.epoch + 1, queue_url=None)
         return await self._change(run, {"active": True, "ending": None, "epoch": run.epoch}, update)
 
-    async def let_rest(self, run: Run) -> None:
-        """Unless it has been resumed or ended since the caller saw it."""
+    async def release_controller(self, run: Run) -> None:
+        """Marks the run as cleaned up, unless it was resumed or ended since the caller saw it."""
         seen = {"state": run.state, "ending.state": run.ending and run.ending.state}
-        await self._change(run, seen, setting(driven=False, queue_url=None))
+        await self._change(run, seen, setting(needs_controller=False, queue_url=None))
 
     async def take_slot(self, run: Run, slot: int) -> bool:
         try:
@@ -99,9 +104,9 @@ class RunStore:
             return False
 
     async def slots_and_line(self, org_id: UUID) -> tuple[set[int], list[str]]:
-        """The slots that are taken, and the runs that wait for one, in order."""
+        """Returns the slots that are taken, and the runs that wait for one, in order."""
         rows = await self._runs.find(
-            {"org_id": org_id, "active": True, "kind": {"$ne": "browser"}},
+            {"org_id": org_id, "active": True, "takes_slot": True},
             [("waiting_since", 1), ("_id", 1)],
             fields=["slot", "ending"],
         )
@@ -118,12 +123,12 @@ class RunStore:
         return [Run.from_row(it) for it in await self._runs.find({"org_id": org_id}, limit=100)]
 
     async def unsealed_bytes(self, org_id: UUID) -> int:
-        """Of the runs whose files will be charged."""
-        where = {"org_id": org_id, "active": True, "kind": {"$ne": "qa"}}
+        """Adds up the segments that will be charged to the organisation once they are sealed."""
+        where = {"org_id": org_id, "active": True, "charges_storage": True}
         return await self._runs.total(where, "counts.unsealed_size")
 
     async def lock(self, org_id: UUID, run_id: str) -> Run | None:
-        """For a transaction that will write the ledger."""
+        """Takes an active run's row, for a transaction that will write its ledger."""
         where = {"_id": run_id, "org_id": org_id, "active": True}
         return Run.maybe(await self._runs.update_and_get(where, {"$inc": {"locks": 1}}))
 
@@ -150,7 +155,10 @@ class RunStore:
         return await self._change(run, {"epoch": run.epoch, "closed": False}, update)
 
     async def next_sequence(self, org_id: UUID, run_id: str, epoch: int) -> Run | None:
-        """The fence. As a transaction's first write, it also puts the run's commits in a row."""
+        """Numbers a commit, unless the run is closed or in another epoch.
+
+        This is the fence. As a transaction's first write, it also puts the run's commits in a row.
+        """
         where = {"_id": run_id, "org_id": org_id, "epoch": epoch, "closed": False}
         return Run.maybe(await self._runs.update_and_get(where, {"$inc": {"sequence": 1}}))
 
@@ -180,6 +188,11 @@ class RunStore:
     async def count(self, run: Run, changes: dict[str, int]) -> None:
         increments = {f"counts.{name}": change for name, change in changes.items()}
         await self._runs.update({"_id": run.id, "org_id": run.org_id}, {"$inc": increments})
+
+    async def update_details(self, run: Run, **fields: Any) -> None:
+        await self._change(
+            run, {}, setting(**{f"details.{name}": it for name, it in fields.items()})
+        )
 
     async def update(self, run: Run, **fields: Any) -> Run | None:
         return await self._change(run, {}, setting(**fields))

@@ -1,5 +1,8 @@
-"""When each worker was first and last heard. Time is metered from this, not from a controller's
-clock, so it comes out the same whichever controller adds it up, and however often."""
+"""Records when each worker was first and last heard.
+
+Time is metered from this, not from a controller's clock, so it comes out the same whichever
+controller adds it up, and however often.
+"""
 
 from dataclasses import dataclass
 
@@ -18,6 +21,8 @@ WORKERS = CollectionSchema(
 
 @dataclass(frozen=True)
 class TimeUsed:
+    """How long a run's workers have worked."""
+
     worker_seconds: float
     running_seconds: float
     """During which any worker ran."""
@@ -30,7 +35,7 @@ class WorkerStore:
         self._workers = database[WORKERS]
 
     async def heard(self, run: Run, heartbeat: Heartbeat) -> None:
-        """A wait for storage begins a new row, whose start moves on for as long as it lasts."""
+        """Notes a heartbeat. A wait for storage begins a new row, whose start keeps moving on."""
         stint = f"/{heartbeat.waits}" if heartbeat.waits else ""
         where = {"_id": f"{run.id}/{heartbeat.worker}{stint}", "org_id": run.org_id}
         moment = now()

@@ -11,7 +11,7 @@ BROKEN_SECONDS = 60
 SLOW_START_SECONDS = 150
 
 
-class Outlook:
+class RunHealth:
     def __init__(self) -> None:
         self.hold_until = 0.0
         """Workers that keep dying are replaced ever more slowly."""

@@ -6,7 +6,7 @@ from time import monotonic
 
 from crawlyard.actions.capabilities import Capabilities
 from crawlyard.clock import now
-from crawlyard.controller.outlook import Outlook
+from crawlyard.controller.health import RunHealth
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.runs.credentials import queue_password, run_token, with_password
 from crawlyard.domain.runs.grants import GrantStore
@@ -28,7 +28,7 @@ STOP_SECONDS = 900
 QUEUE_SILENT_SECONDS = 20
 
 
-class Crew:
+class WorkerSupervisor:
     def __init__(
         self,
         manager: CrawlManager,
@@ -56,7 +56,7 @@ class Crew:
         self._obstacle_noted = self._full_disk_noted = False
         self._disrupted: set[str] = set()
         """Workers whose end is no mark against the URLs that they held."""
-        self.outlook = Outlook()
+        self.health = RunHealth()
 
     async def find_queue(self, run: Run) -> str | None:
         """Its URL; None while it is starting."""
@@ -109,7 +109,7 @@ class Crew:
         return survey.unsettled
 
     async def staff(self, run: Run) -> None:
-        if monotonic() >= self.outlook.hold_until and not self._lacking(run):
+        if monotonic() >= self.health.hold_until and not self._lacking(run):
             await self._manager.ensure_workers(self._spec(run), run.scale)
             await self._observe(run)
 
@@ -120,7 +120,7 @@ class Crew:
                 await self.supervise(run)
         overdue = (now() - ending.asked).total_seconds() > STOP_SECONDS
         await self._observe(run)
-        return overdue or not self.outlook.running
+        return overdue or not self.health.running
 
     async def note_full_disk(self, run: Run) -> None:
         if not self._full_disk_noted:
@@ -129,7 +129,7 @@ class Crew:
             self._full_disk_noted = True
 
     def hopeless(self) -> Ending | None:
-        reason = self.outlook.reason_to_fail()
+        reason = self.health.reason_to_fail()
         return Ending(state=State.FAILED, reason=reason) if reason else None
 
     def _lacking(self, run: Run) -> Obstacle | None:
@@ -141,7 +141,7 @@ class Crew:
         await self.disconnect()
         await self._manager.remove(self._run_id)
         await self._grants.release_run(self._run_id)
-        self.outlook = Outlook()
+        self.health = RunHealth()
 
     async def disconnect(self) -> None:
         if self._connection:
@@ -164,7 +164,7 @@ class Crew:
     async def _observe(self, run: Run) -> frozenset[str]:
         seen = await self._manager.observe(run.id)
         seen = replace(seen, obstacle=self._lacking(run) or seen.obstacle)
-        self.outlook.update(run, seen)
+        self.health.update(run, seen)
         for ended in seen.exits:
             await self._grants.release_worker(ended.worker)
             if ended.disrupted or ended.is_blameless:
