@@ -1,4 +1,7 @@
+import gc
+import os
 import ssl
+from pathlib import Path
 
 import pytest
 import trustme
@@ -13,6 +16,53 @@ from tests.support.site import Site
 
 settings.register_profile("repeatable", deadline=None, derandomize=True, database=None)
 settings.load_profile("repeatable")
+
+TESTS = Path(__file__).parent
+SLOW_SUITES = ("cluster", "faults", "large", "outside")
+# A search role indexes all that its stack has stored, so the files that wake it come first. The
+# longest follow, and the short unit tests last, so that all of xdist's workers end together.
+FIRST = (
+    "api/test_search.py",
+    "api/test_patching.py",
+    "api/test_uploads.py",
+    "crawling/test_documents.py",
+    "docs/test_examples.py",
+    "ui/test_items.py",
+    "faults/test_crashes.py",
+    "browser/",
+    "ui/",
+    "upgrade/",
+    "scrape/test_jobs.py",
+    "storage/",
+    "documents/",
+    "cli/",
+    "api/",
+    "crawling/",
+    "faults/",
+    "scrape/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        path = item.nodeid.removeprefix("tests/")
+        return next((n for n, it in enumerate(FIRST) if path.startswith(it)), len(FIRST))
+
+    items.sort(key=place)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk all that the tests have imported.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def is_quick(request):
+    """Whether new processes get tests/support/quick. The slow suites run Crawlyard as it ships."""
+    marks = {mark.name for item in request.session.items for mark in item.iter_markers()}
+    with pytest.MonkeyPatch.context() as patch:
+        if quick := marks.isdisjoint(SLOW_SUITES):
+            patch.setenv("PYTHONPATH", str(TESTS / "support/quick"), prepend=os.pathsep)
+        yield quick
 
 
 @pytest.fixture(scope="session")
@@ -35,8 +85,7 @@ def model_server():
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory, authority, searxng, model_server):
-    """Shared by all tests that leave its servers alone. Each takes an organisation of its own."""
+def shared_stack(tmp_path_factory, authority, searxng, model_server):
     folder = tmp_path_factory.mktemp("stack")
     authority.cert_pem.write_to_path(folder / "ca.pem")
     settings = {
@@ -51,11 +100,20 @@ def stack(tmp_path_factory, authority, searxng, model_server):
         "max_document_bytes": 32 * 2**20,
     }
     with Instance(folder, **settings) as instance:
+        instance.wake_scraper()
         yield instance
     assert "Traceback" not in instance.output, instance.output[-20_000:]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
+def stack(shared_stack, is_quick):
+    """Shared by all tests that leave its servers alone. Each takes an organisation of its own."""
+    yield shared_stack
+    if is_quick:
+        shared_stack.put_search_to_sleep()
+
+
+@pytest.fixture(scope="module")
 def admin(stack):
     with stack.admin() as client:
         yield client

@@ -4,6 +4,7 @@ import signal
 
 from tests.support.client import ok, refusal
 from tests.support.instance import Instance
+from tests.support.quick.sitecustomize import FIRST_BACK_OFF_SECONDS
 from tests.support.site import Reply, page
 from tests.support.waiting import eventually, throughout
 
@@ -68,7 +69,7 @@ def test_failures_are_retried_up_to_the_limit_and_then_by_hand(org, new_site):
     (logged,) = eventually(lambda: [it for it in org.items("/webhooks") if it["attempts"] == 3])
     assert (logged["success"], logged["lastError"]) == (False, "HTTP status 302")
     times = [it.at for it in receiver.requests]
-    assert times[2] - times[1] >= 4
+    assert times[2] - times[1] >= 4 * FIRST_BACK_OFF_SECONDS
     throughout(lambda: len(receiver.requests) == 3, 1)
 
     receiver.fallback = Reply(status=200)

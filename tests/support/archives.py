@@ -3,14 +3,13 @@
 import gzip
 import io
 import json
-import subprocess
-import sys
 import zipfile
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
+import pytest
 from warcio.archiveiterator import ArchiveIterator
+from warcio.cli import main as warcio
 
 ODD_PATHS = [
     "/folder/",
@@ -75,18 +74,17 @@ class Wacz:
                     yield Capture(url, status, body, record.http_headers, record.rec_headers)
 
     def validate(self, folder):
-        """With the command-line tools themselves, and by following each line of the index."""
-        tools = Path(sys.executable).parent
+        """Checks it with `wacz validate` and `warcio check`, and follows each line of the index."""
+        from wacz.main import main as wacz  # Slow to import.
+
         (folder / "checked.wacz").write_bytes(self.data)
         warcs = [self.zip.extract(name, folder) for name in self.members("archive/")]
-        for argv in (
-            ["wacz", "validate", "-f", folder / "checked.wacz"],
-            ["warcio", "check", *warcs],
-        ):
-            result = subprocess.run([tools / argv[0], *argv[1:]], capture_output=True, text=True)
-            assert result.returncode == 0, result.stdout + result.stderr
-        assert self.index == sorted(self.index)
-        for line in self.index:
+        assert wacz(["validate", "-f", str(folder / "checked.wacz")]) == 0
+        with pytest.raises(SystemExit, match=r"^0$"):
+            warcio(["check", *warcs])
+        index = self.index
+        assert index == sorted(index)
+        for line in index:
             entry = json.loads(line.split(b" ", 2)[2])
             with (folder / "archive" / entry["filename"]).open("rb") as warc:
                 warc.seek(entry["offset"])

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import boto3
 import httpx
@@ -134,6 +135,17 @@ class Instance:
     def role(self, name):
         return eventually(lambda: self.processes(f"-m crawlyard {name} "))[0]
 
+    def wake_scraper(self):
+        """Starts it ahead of its first call, which may have a short deadline."""
+        url = self.role("scraper").environ()["CRAWLYARD_SCRAPER_URL"]
+        httpx.get(f"{url}/healthz", trust_env=False, timeout=120)
+
+    def put_search_to_sleep(self):
+        """Ends a search role that has been called. The next one waits for a call again."""
+        if (role := self.role("search")).num_threads() > 1:
+            role.kill()
+            eventually(lambda: all_gone([role]))
+
     def workers(self, crawl_id):
         return self.processes("crawlyard worker", crawl_id)
 
@@ -160,14 +172,7 @@ class Instance:
 
     def s3(self):
         own = json.loads((self.data_dir / "credentials.json").read_text())
-        return boto3.client(
-            "s3",
-            endpoint_url=f"http://127.0.0.1:{own['s3_port']}",
-            aws_access_key_id=f"GK{own['s3_key']}",
-            aws_secret_access_key=own["s3_secret"],
-            region_name="garage",
-            config=Config(signature_version="s3v4", request_checksum_calculation="when_required"),
-        )
+        return _garage_client(own["s3_port"], f"GK{own['s3_key']}", own["s3_secret"])
 
     def stored_objects(self, org_id):
         pages = (
@@ -199,6 +204,18 @@ class Instance:
         finally:
             process.terminate()
             process.wait(60)
+
+
+@cache
+def _garage_client(port, key, secret):
+    return boto3.client(
+        "s3",
+        endpoint_url=f"http://127.0.0.1:{port}",
+        aws_access_key_id=key,
+        aws_secret_access_key=secret,
+        region_name="garage",
+        config=Config(signature_version="s3v4", request_checksum_calculation="when_required"),
+    )
 
 
 def _tail(text, count=40):

@@ -13,6 +13,7 @@ from crawlyard.storage.records import setting
 from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 TASK_LEASE_SECONDS = 30
+FIRST_BACK_OFF_SECONDS = 1
 TaskKind = str
 TASK_KINDS = tuple(PAYLOADS)
 Details = TypeVar("Details", bound=Payload, covariant=True, default=Any)
@@ -50,7 +51,7 @@ class Task(Generic[Details]):
 
 def back_off(tries: int) -> float:
     """Seconds until the next try: 1, 4, 16 and so on, up to an hour."""
-    return min(4.0 ** min(tries - 1, 6), 3600)
+    return min(FIRST_BACK_OFF_SECONDS * 4.0 ** min(tries - 1, 6), 3600)
 
 
 class TaskStore:
