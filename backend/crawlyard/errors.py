@@ -19,6 +19,15 @@ class Invalid(CrawlyardError):
     """The request cannot be carried out as it stands."""
 
 
+class InvalidField(Invalid):
+    """One field of a request is refused. A form can word that itself, from `field` and `cause`."""
+
+    def __init__(self, code: str, message: str, field: str, cause: str) -> None:
+        super().__init__(code, message)
+        self.field = field
+        self.cause = cause
+
+
 class Unauthenticated(CrawlyardError):
     pass
 

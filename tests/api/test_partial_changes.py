@@ -120,7 +120,9 @@ def test_a_new_workflow_gets_the_defaults_that_it_does_not_name(org, site):
 
 def test_defaults_that_no_workflow_could_have_are_refused(org, stack):
     assert ok(set_defaults(org, exclud=["x"]), 422)["detail"][0]["loc"] == ["body", "exclud"]
-    assert refusal(set_defaults(org, exclude=["["])) == (400, "invalid_regex")
+    reply = set_defaults(org, exclude=["["])
+    assert refusal(reply) == (400, "invalid_regex")
+    assert (reply.json()["field"], reply.json()["cause"]) == ("config.exclude", "missing ]: [")
     assert refusal(set_defaults(org, lang="Danish")) == (400, "invalid_lang")
     assert refusal(set_defaults(org, profileid=str(uuid4()))) == (404, "profile_not_found")
     assert refusal(set_defaults(org, crawlerChannel="beta")) == (404, "crawler_not_found")

@@ -8,7 +8,7 @@ import orjson
 
 from crawlyard.actions.egress import EgressRules
 from crawlyard.actions.files.links import ORGANISATION, FileLinks
-from crawlyard.clients.webhook import post_webhook
+from crawlyard.clients.webhook import NotDelivered, post_webhook
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
@@ -55,7 +55,7 @@ class Webhooks:
         if notification.success and not task.details["by_hand"]:
             return None
         url, login = (it.get(notification.event) for it in (org.webhook_urls, org.webhook_logins))
-        error: str | None = "This event no longer has a URL"
+        error: NotDelivered | None = NotDelivered("This event no longer has a URL")
         if url:
             error = await post_webhook(
                 self._egress_rules.egress_policy(),
@@ -65,7 +65,8 @@ class Webhooks:
                 str(notification.id),
                 orjson.dumps(await self._with_links(org.id, notification.body)),
             )
-        await self._notifications.record_attempt(notification, error)
+        reason, status = (error.reason, error.status) if error else (None, None)
+        await self._notifications.record_attempt(notification, reason, status)
         tries_left = notification.attempts + 1 < self._settings.webhook_attempts
         return (
             task.back_off if error and url and tries_left and not task.details["by_hand"] else None

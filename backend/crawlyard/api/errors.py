@@ -46,7 +46,10 @@ def error_response(error: errors.CrawlyardError, path: str = "") -> Response:
     if path.startswith(FIRECRAWL_PREFIXES):
         status = 402 if code.endswith("_quota_reached") else status
         return _json(status, {"success": False, "error": message, "code": code})
-    return _json(status, {"detail": code, "message": message})
+    body = {"detail": code, "message": message}
+    if isinstance(error, errors.InvalidField):
+        body |= {"field": error.field, "cause": _printable(error.cause)}
+    return _json(status, body)
 
 
 def invalid_field(kind: str, path: tuple[str | int, ...], message: str, value: Any) -> Exception:

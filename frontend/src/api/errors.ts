@@ -1,21 +1,25 @@
 /** Turns the API's error replies into messages for people, for a whole request or for each field. */
 
 type Problem = { loc: (string | number)[]; msg: string };
+type ErrorBody = { detail?: unknown; message?: string; field?: string; cause?: string };
 
 /** Its message is a sentence for people. */
 export class ApiError extends Error {
   readonly code: string;
   readonly problems: Problem[];
+  /** The one field that was refused and why, if the server says so apart from its message. */
+  readonly refused?: { field: string; cause: string };
 
   constructor(
     readonly status: number,
     body: unknown,
   ) {
-    const { detail, message } = (body ?? {}) as { detail?: unknown; message?: string };
+    const { detail, message, field, cause } = (body ?? {}) as ErrorBody;
     const problems = Array.isArray(detail) ? (detail as Problem[]) : [];
     super(message ?? (problems.slice(0, 3).map(describe).join(" ") || messageForStatus(status)));
     this.code = typeof detail === "string" ? detail : "";
     this.problems = problems;
+    if (field && cause) this.refused = { field, cause };
   }
 }
 

@@ -4659,7 +4659,10 @@ export interface components {
             added?: boolean;
             org: components["schemas"]["OrgOut"];
         };
-        /** LineNote */
+        /**
+         * LineNote
+         * @description Tells the user what was done with one line of the file, and why.
+         */
         LineNote: {
             /** Line */
             line: number;
@@ -4879,6 +4882,8 @@ export interface components {
             lastAttempted: string | null;
             /** Lasterror */
             lastError: string | null;
+            /** Laststatus */
+            lastStatus: number | null;
         };
         /** OrgAdded */
         OrgAdded: {

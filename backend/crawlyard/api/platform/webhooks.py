@@ -39,6 +39,7 @@ class NotificationOut(WireModel):
     created: Timestamp
     last_attempted: Timestamp | None
     last_error: str | None
+    last_status: int | None
 
 
 @router.post("/event-webhook-urls")

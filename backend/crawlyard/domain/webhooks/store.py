@@ -45,6 +45,8 @@ class Notification(Record):
     attempts: int = 0
     last_attempted: datetime | None = None
     last_error: str | None = None
+    last_status: int | None = None
+    """The HTTP status with which the receiver refused the last attempt, if it did."""
 
 
 class NotificationStore:
@@ -68,7 +70,11 @@ class NotificationStore:
         sort = window.sort(_SORTS, [("created", 1), ("_id", 1)])
         return await list_records(Notification, self._notifications, where, sort, window)
 
-    async def record_attempt(self, notification: Notification, error: str | None) -> None:
-        outcome = setting(success=error is None, last_error=error, last_attempted=now())
+    async def record_attempt(
+        self, notification: Notification, error: str | None, status: int | None
+    ) -> None:
+        outcome = setting(
+            success=error is None, last_error=error, last_status=status, last_attempted=now()
+        )
         where = {"_id": notification.id, "org_id": notification.org_id}
         await self._notifications.update(where, {**outcome, "$inc": {"attempts": 1}})

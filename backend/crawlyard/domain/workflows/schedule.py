@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from crawlyard.errors import Invalid
+from crawlyard.errors import Invalid, InvalidField
 
 _SHORTHANDS = {
     "@yearly": "0 0 1 1 *",
@@ -38,6 +38,10 @@ def next_tick(schedule: str, timezone: str, after: datetime) -> datetime | None:
         # In the hour that repeats when clocks go back, the first answer can lie in the past.
         return next(tick for tick in ticks if tick > after)
     except (CronSimError, ValueError) as error:
-        raise Invalid("invalid_schedule", f"schedule is not valid: {error}.") from None
+        message = f"schedule is not valid: {error}."
+        raise InvalidField("invalid_schedule", message, "schedule", f"{error}.") from None
     except StopIteration:
-        raise Invalid("invalid_schedule", "schedule names a time that never comes.") from None
+        cause = "names a time that never comes."
+        raise InvalidField(
+            "invalid_schedule", f"schedule {cause}", "schedule", f"it {cause}"
+        ) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from time import monotonic
 
 from crawlyard.content.html import is_valid_selector
-from crawlyard.errors import Invalid
+from crawlyard.errors import Invalid, InvalidField
 from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, as_list
 from crawlyard.urls.parse import parse_http_url, split_login
 from crawlyard.urls.patterns import compile_pattern
@@ -21,10 +21,8 @@ def check_config(config: CrawlConfig, seeds: Sequence[Seed]) -> None:
     for field, source in _patterns(config, seeds):
         check_regex(source, field)
         if monotonic() > give_up:
-            raise Invalid(
-                "invalid_regex",
-                f"{field}: a workflow's regexes must compile within {COMPILE_SECONDS} s in all.",
-            )
+            cause = f"a workflow's regexes must compile within {COMPILE_SECONDS} s in all."
+            raise InvalidField("invalid_regex", f"{field}: {cause}", field, cause)
 
 
 def no_seeds() -> Invalid:
@@ -55,7 +53,8 @@ def check_regex(source: str, field: str) -> None:
     try:
         compile_pattern(source)
     except ValueError as error:
-        raise Invalid("invalid_regex", f"{field} is not a valid regex: {error}") from None
+        message = f"{field} is not a valid regex: {error}"
+        raise InvalidField("invalid_regex", message, field, str(error)) from None
 
 
 def _patterns(config: CrawlConfig, seeds: Sequence[Seed]) -> Iterator[tuple[str, str]]:

@@ -72,7 +72,8 @@ export function Deliveries() {
   );
 }
 
-function Summary({ delivery: { event, success, attempts, lastError } }: { delivery: Delivery }) {
+function Summary({ delivery }: { delivery: Delivery }) {
+  const { event, success, attempts, lastError, lastStatus } = delivery;
   const [label, color] = success
     ? ["Delivered", "green"]
     : attempts
@@ -86,7 +87,7 @@ function Summary({ delivery: { event, success, attempts, lastError } }: { delive
       </Group>
       {lastError && (
         <Text size="xs" c="dimmed">
-          {lastError.replace(/^HTTP status (\d+)$/, "The receiver refused it, with status $1.")}
+          {lastStatus ? `The receiver refused it, with status ${lastStatus}.` : lastError}
         </Text>
       )}
     </>

@@ -2,36 +2,43 @@
 
 import { ApiError, errorMessage, fieldErrors } from "@/api/errors";
 
-const FIELD_BY_CODE: Record<string, string> = {
-  no_seeds: "seedText",
-  invalid_seed_file: "seedText",
-  invalid_schedule: "schedule",
-  invalid_timezone: "scheduleTimezone",
-  invalid_lang: "config.lang",
-  invalid_link_selector: "config.selectLinks",
+type Refusal = { path?: string; text: string };
+
+// The server's messages name fields as a script knows them, so the form has words of its own.
+const BY_CODE: Record<string, Partial<Refusal>> = {
+  no_seeds: { path: "seedText", text: "A workflow needs at least one seed." },
+  invalid_seed_file: { path: "seedText" },
+  invalid_timezone: {
+    path: "scheduleTimezone",
+    text: "The time zone must be a name such as Europe/Copenhagen.",
+  },
+  invalid_lang: { path: "config.lang", text: "Use a language code such as da or pt-BR." },
+  invalid_link_selector: {
+    path: "config.selectLinks",
+    text: "Each must be a CSS selector, -> and an attribute.",
+  },
 };
 
-// The server's messages name fields as a script knows them.
-const REWORDINGS: [RegExp, string][] = [
-  [/^config\.\S*(in|ex)clude is not a valid regex:/, "A pattern to $1clude is not valid:"],
-  [/^config\.allowActions is not a valid regex:/, "A pattern to allow is not valid:"],
-  [/^config\.lang must be.*/, "Use a language code such as da or pt-BR."],
-  [/^config\.\S+: each/, "Each"],
-  [/^config\.\S+: a/, "A"],
-  [/^schedule /, "The schedule "],
-  [/^scheduleTimezone /, "The time zone "],
-  [/`/g, ""],
-];
+// By the last part of a field's path. Patterns also belong to seeds, which have no field here.
+const SUBJECTS: Record<string, string> = {
+  include: "A pattern to include",
+  exclude: "A pattern to exclude",
+  allowActions: "A pattern to allow",
+  schedule: "The schedule",
+};
+const IN_FORM = new Set(["config.include", "config.exclude", "config.allowActions", "schedule"]);
 
 /** Why settings were refused, and the form's field that it is about, if that is known. */
-export function explainRefusal(error: unknown): { path?: string; text: string } {
+export function explainRefusal(error: unknown): Refusal {
   const [[path, text] = []] = Object.entries(fieldErrors(error));
   if (text) return { path, text };
-  const message = errorMessage(error);
-  return {
-    path:
-      FIELD_BY_CODE[error instanceof ApiError ? error.code : ""] ??
-      message.match(/^config\.(include|exclude|allowActions)/)?.[0],
-    text: REWORDINGS.reduce((it, [from, to]) => it.replace(from, to), message),
-  };
+  const { code = "", refused } = error instanceof ApiError ? error : {};
+  const subject = SUBJECTS[refused?.field.split(".").at(-1) ?? ""];
+  if (refused && subject) {
+    return {
+      path: IN_FORM.has(refused.field) ? refused.field : undefined,
+      text: `${subject} is not valid: ${refused.cause}`,
+    };
+  }
+  return { text: errorMessage(error).replaceAll("`", ""), ...BY_CODE[code] };
 }
