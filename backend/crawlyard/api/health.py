@@ -12,7 +12,7 @@ from crawlyard.api.access import Token
 from crawlyard.api.services import Use
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.tasks.store import TASK_KINDS, TaskStore
+from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.errors import SetupError, Unavailable
 from crawlyard.protocol.states import ACTIVE
 from crawlyard.settings import Settings
@@ -66,8 +66,8 @@ async def metrics(
     for state in ACTIVE:
         _CRAWLS.labels(state.value).set(crawls.get(state, 0))
     tasks = await task_store.kinds_due_in_all_orgs()
-    for kind in TASK_KINDS:
-        _TASKS.labels(kind).set(tasks.get(kind, 0))
+    for kind, count in tasks.items():
+        _TASKS.labels(kind).set(count)
     _CONTROLLERS.set(await count_held(database, PRESENCE))
     _BYTES.set(await org_store.bytes_in_all_orgs())
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

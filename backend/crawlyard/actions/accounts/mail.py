@@ -11,6 +11,7 @@ from crawlyard.clients.mail import MailNotSent, send_mail
 from crawlyard.clock import after, now
 from crawlyard.domain.accounts.unsent_mail import UnsentMail, UnsentMailStore
 from crawlyard.domain.accounts.users import User
+from crawlyard.domain.tasks.payloads import SendMail
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.keys import Keys
 from crawlyard.settings import Settings
@@ -52,7 +53,7 @@ class Mail:
             return
         text = self._keys.encrypt(f"{letter.text}\n\n{letter.link}\n")
         await self._tasks.add(
-            None, "send_mail", to=letter.to, subject=letter.subject, text=text, expires=expires
+            None, SendMail(to=letter.to, subject=letter.subject, text=text, expires=expires)
         )
 
     async def unsent(self, user: User, window: Window) -> Listing[tuple[UnsentMail, str | None]]:
@@ -65,14 +66,14 @@ class Mail:
         ]
         return Listing(opened, found.total)
 
-    async def deliver_letter(self, task: Task) -> float | None:
+    async def deliver_letter(self, task: Task[SendMail]) -> float | None:
         """Sends a letter, and tries again while its link is good unless the refusal is final."""
-        to, subject, expires = (task.details[name] for name in ("to", "subject", "expires"))
+        to, subject, expires = task.details.to, task.details.subject, task.details.expires
         if expires < now():
             log.error("mail expired before it could be sent", to=to)
             await self._unsent_mail.note_failure(to, subject, "Its link expired unsent.", None)
             return None
-        text = self._keys.decrypt(task.details["text"])
+        text = self._keys.decrypt(task.details.text)
         try:
             await asyncio.to_thread(send_mail, self._settings, to, subject, text)
         except MailNotSent as failure:

@@ -15,6 +15,7 @@ from crawlyard.domain.collections.store import CollectionStore, collection_not_f
 from crawlyard.domain.items.files import FileStore, PublicCopy, WaczFile
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.payloads import CopyForVisitors
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.errors import Forbidden, NotFound, Unavailable
 from crawlyard.storage.locations import Storages
@@ -67,7 +68,9 @@ class PublishedCollections:
             }
             if all(it.public_copy or it.damage for it in files.values()) or monotonic() > give_up:
                 return ready, len(ready) == len(files)
-            await self._tasks.add_once(collection.org_id, "copy_for_visitors", collection.id)
+            await self._tasks.add_once(
+                collection.org_id, CopyForVisitors(id=collection.id), collection.id
+            )
             await asyncio.sleep(0.2 + len(files) / 1000)
             await self.published(collection.org_id, collection.id)
 

@@ -19,6 +19,7 @@ from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Failure, Packed, ResultStore
 from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.payloads import CollectJob
 from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import CrawlyardError, Unavailable
 from crawlyard.protocol.parsing import NOT_PULLED
@@ -44,10 +45,10 @@ class JobCollector:
     _page_documents: PageDocuments
     _readers: CaptureReaders
 
-    async def collect_job(self, task: Task) -> float | None:
+    async def collect_job(self, task: Task[CollectJob]) -> float | None:
         """Takes one step of the task. Returns the seconds until the next, or None at the end."""
-        job = await self._jobs.find(task.org, task.details["id"])
-        run = await self._runs.find(task.org, task.details["id"])
+        job = await self._jobs.find(task.org, task.details.id)
+        run = await self._runs.find(task.org, task.details.id)
         if job is None or run is None or not job.is_active:
             return None
         options = self._jobs.secrets(job).options

@@ -10,6 +10,7 @@ from crawlyard.actions.egress import EgressRules
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.payloads import SendWebhook
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.domain.webhooks.store import Notification, NotificationStore
 from crawlyard.keys import Keys
@@ -77,6 +78,6 @@ class WebhookSettings:
 
         async def write() -> None:
             await self._notifications.get(actor.org_id, notification_id)
-            await self._tasks.add(actor.org_id, "send_webhook", id=notification_id, by_hand=True)
+            await self._tasks.add(actor.org_id, SendWebhook(id=notification_id, by_hand=True))
 
         await self._audit.change(actor, "retry_webhook", write, notification_id=notification_id)

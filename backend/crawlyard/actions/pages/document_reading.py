@@ -16,7 +16,8 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentText, DocumentTextStore
-from crawlyard.domain.tasks.store import Task, TaskKind, TaskStore
+from crawlyard.domain.tasks.payloads import ReadDocuments, ReadDocumentsSlowly
+from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, FileDamaged, Unavailable
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.parsing import NOT_PULLED, PATIENCE_SECONDS, ParseCall
@@ -60,15 +61,13 @@ class DocumentReading:
         if self._settings.scraper_url is None:
             return file
         # Apart, so that hours of recordings hold up no text layer.
-        kind: TaskKind = (
-            "read_documents_slowly" if config.ocr or config.transcribe else "read_documents"
-        )
-        await self._tasks.add(file.org_id, kind, id=file.id)
+        payload = ReadDocumentsSlowly if config.ocr or config.transcribe else ReadDocuments
+        await self._tasks.add(file.org_id, payload(id=file.id))
         return file.model_copy(update={"texts": "pending"})
 
-    async def read_documents(self, task: Task) -> float | None:
+    async def read_documents(self, task: Task[ReadDocuments]) -> float | None:
         """Takes one step of the task. Returns the seconds until the next, or None at the end."""
-        file = await self._files.find(task.org, task.details["id"])
+        file = await self._files.find(task.org, task.details.id)
         item = await self._items.find(task.org, file.item_id) if file else None
         if file is None or item is None or file.texts != "pending":
             return None
