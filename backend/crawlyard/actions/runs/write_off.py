@@ -41,7 +41,10 @@ class WriteOffs:
     _kinds: RunKinds
 
     async def write_off_damage(self, run: Run, segments: Sequence[Segment]) -> Run | None:
-        """None if all are whole, or are gone only because another controller has sealed them."""
+        """Writes off those of the segments that are damaged, and returns the run as it then is.
+
+        None if all are whole, or are gone only because another controller has sealed them.
+        """
         written_off = None
         for segment in segments:
             if not await self._is_whole(segment):
@@ -49,10 +52,9 @@ class WriteOffs:
         return written_off
 
     async def check_segments(self, segments: Sequence[Segment]) -> None:
-        """For a reader that has failed. If one is damaged, it ends their run and raises
-        FileDamaged.
+        """Checks segments that a reader failed on. Damage ends their run, and raises FileDamaged.
 
-        The controller then writes it off, so that nothing changes under its sealing.
+        The controller then writes them off, so that nothing changes under its sealing.
         """
         for segment in segments:
             if await self._is_whole(segment):
@@ -93,8 +95,7 @@ class WriteOffs:
         size = segment.layout.warc_bytes
         await self._runs.count(run, {"size": -size, "unsealed_size": -size})
         await self._items.count(run.org_id, run.item_id, {"stats.size": -size})
-        # The rows for the WACZ's page lists were in it. Other URLs are found once the run is
-        # closed.
+        # These pages' list rows were in it. Other URLs are found once the run is closed.
         urls = await self._captures.urls_of_commit(run.org_id, run.item_id, segment.sequence)
         await self.fail_as_lost(run, urls)
         details = {"commit": segment.sequence, "pages": len(urls), "size": size}
