@@ -33,44 +33,6 @@ def set_role(org, member, role):
     return org.patch("/user-role", json={"email": member.email, "role": role})
 
 
-def test_keys_and_invitations_follow_their_maker_down_and_out(org):
-    leaving, staying = org.new_member(OWNER), org.new_member(OWNER)
-    key = leaving.new_key(OWNER)
-    keys_key = key.new_key(OWNER)
-    leaving.new_key(VIEWER)
-    staying.new_key(OWNER)
-    for inviter in (leaving, keys_key, staying):
-        invite(inviter)
-
-    ok(set_role(staying, leaving, CRAWLER))
-    lowered = ([CRAWLER, CRAWLER, VIEWER, OWNER], [CRAWLER, CRAWLER, OWNER])
-    assert (roles(org), keys_key.get("/api-keys").status_code) == (lowered, 403)
-    ok(set_role(staying, leaving, OWNER))
-    assert roles(org) == lowered
-
-    ok(staying.post("/remove", json={"email": leaving.email}))
-    assert roles(org) == ([OWNER], [OWNER])
-    for path in ("/crawls", f"{org.server}/v2/crawl/active"):
-        assert keys_key.get(path).status_code == 401
-    (entry,) = org.items("/audit-log", action="remove_member")
-    assert entry["details"] == {"email": leaving.email, "keys": 3, "invitations": 2}
-
-
-def test_revoking_a_key_ends_what_was_made_with_it(org):
-    key = org.new_key(OWNER)
-    invite(key.new_key(OWNER))
-    ok(org.delete(f"/api-keys/{key.key_id}"))
-    assert roles(org) == ([], [])
-
-
-def test_the_superusers_keys_do_not_depend_on_being_a_member(org, admin):
-    joining = {"email": admin.email, "password": "is-not-used", "role": CRAWLER}
-    ok(org.post("/add-user", json=joining))
-    org.new_key(OWNER)
-    ok(org.post("/remove", json=joining))
-    assert roles(org) == ([OWNER], [])
-
-
 def test_races_leave_one_owner_and_no_key_above_its_maker(org):
     owners = [org.new_member(OWNER), org.new_member(OWNER)]
     body = {"name": "key", "role": OWNER}

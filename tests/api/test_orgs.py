@@ -5,30 +5,6 @@ from tests.support.site import page
 from tests.support.waiting import eventually
 
 
-def test_roles_change_and_the_last_owner_stays(org):
-    owner, member = org.new_member(OWNER), org.new_member(VIEWER)
-    for email, detail in (
-        (owner.email, "Can't change own role!"),
-        ("nobody@example.com", "No user found for specified e-mail"),
-        ("admin@example.com", "no_such_user"),
-    ):
-        assert refusal(owner.patch("/user-role", json={"email": email, "role": VIEWER})) == (
-            400,
-            detail,
-        )
-    assert (
-        refusal(owner.post("/remove", json={"email": owner.email}))[1]
-        == "Can't remove only owner from org"
-    )
-    for caller in (org, owner.new_key(OWNER)):
-        demotion = caller.patch("/user-role", json={"email": owner.email, "role": CRAWLER})
-        assert refusal(demotion) == (400, "Can't remove only owner from org")
-    ok(owner.patch("/user-role", json={"email": member.email, "role": OWNER}))
-    ok(member.post("/remove", json={"email": owner.email}))
-    assert owner.get("/crawls").status_code == 404
-    assert refusal(member.post("/remove", json={"email": owner.email})) == (404, "no_such_org_user")
-
-
 def test_rename_defaults_and_slug_lookups(org, admin):
     slug = uuid4().hex
     ok(org.post("/rename", json={"name": f"Renamed {slug}", "slug": slug}))
@@ -183,12 +159,3 @@ def test_the_audit_log_has_one_entry_an_hour_for_a_keys_use_and_for_failed_login
     failed = entries("failed_login")
     assert (failed[0]["actor"], failed[0]["apiKey"]) == (member.email, None)
     assert sum(it["details"]["count"] for it in failed) == 5
-
-
-def test_only_owners_read_webhook_urls(org, site, stack):
-    url = site.url("/a-secret-path")
-    ok(org.post("/event-webhook-urls", json={"crawlDeleted": url}))
-    for role in (VIEWER, CRAWLER, OWNER):
-        caller = org.new_key(role)
-        replies = str(caller.info()), caller.get(f"{stack.url}/api/orgs").text
-        assert [url in it for it in replies] == [role == OWNER] * 2

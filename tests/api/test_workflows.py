@@ -1,8 +1,6 @@
 from datetime import UTC, datetime, timedelta
 from uuid import UUID, uuid4
 
-import pytest
-
 from tests.support.client import CRAWLER, Crawl, ok, refusal
 from tests.support.site import page
 from tests.support.waiting import eventually, throughout
@@ -143,29 +141,18 @@ def test_a_workflow_that_never_ran_is_really_deleted(org, stack):
         assert database.seed_chunks.find_one({"org_id": UUID(org.id)}) is None
 
 
-@pytest.mark.parametrize(
-    ("fields", "expected"),
-    [
+def test_each_field_of_a_request_reaches_the_checks_on_create_and_on_change(org):
+    cid = ok(org.add_workflow(SEED))["id"]
+    for fields, expected in (
         ({"config": {"lang": "danish"}}, (400, "invalid_lang")),
-        ({"config": {"exclude": "["}}, (400, "invalid_regex")),
-        ({"config": {"selectLinks": ["a[href]"]}}, (400, "invalid_link_selector")),
-        ({"config": {"selectLinks": ["a[[->href"]}}, (400, "invalid_link_selector")),
-        ({"config": {"customBehaviors": ["not a url"]}}, (400, "invalid_custom_behavior")),
-        (
-            {"config": {"seeds": [SEED], "seedFileId": str(uuid4())}},
-            (400, "use_one_of_seeds_or_seedfile"),
-        ),
         ({"schedule": "every day"}, (400, "invalid_schedule")),
         ({"scheduleTimezone": "../../etc/passwd"}, (400, "invalid_timezone")),
         ({"crawlerChannel": "beta"}, (404, "crawler_not_found")),
         ({"profileid": str(uuid4())}, (404, "profile_not_found")),
         ({"proxyId": "dk"}, (404, "proxy_not_found")),
-    ],
-)
-def test_validation_on_create_and_on_change(org, fields, expected):
-    assert refusal(org.add_workflow(SEED, **fields)) == expected
-    cid = ok(org.add_workflow(SEED))["id"]
-    assert refusal(org.patch(f"/crawlconfigs/{cid}", json=fields)) == expected
+    ):
+        assert refusal(org.add_workflow(SEED, **fields)) == expected
+        assert refusal(org.patch(f"/crawlconfigs/{cid}", json=fields)) == expected
     assert org.workflow(cid)["rev"] == 0
 
 

@@ -13,6 +13,7 @@ from crawlyard.actions.kinds import find_kinds
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.errors import SetupError
+from crawlyard.keys import Keys
 from crawlyard.settings import Settings
 from crawlyard.storage.locations import DEFAULT_STORAGE, Storages
 from crawlyard.storage.migrations import migrate
@@ -34,11 +35,17 @@ async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIter
         await migrate(database)
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
         keys = await load_keys(database, secret, key_file)
-        wiring = Wiring(settings, database, objects, Storages(**{DEFAULT_STORAGE: objects}), keys)
-        for kind in find_kinds():
-            wiring.get(RunKinds).register(wiring.get(kind))
+        wiring = wire(settings, database, objects, keys)
         async with aclosing(wiring.get(ScraperClient)):
             yield wiring
+
+
+def wire(settings: Settings, database: Database, objects: ObjectStore, keys: Keys) -> Wiring:
+    """Makes the wiring over these connections, with every kind of run registered."""
+    wiring = Wiring(settings, database, objects, Storages(**{DEFAULT_STORAGE: objects}), keys)
+    for kind in find_kinds():
+        wiring.get(RunKinds).register(wiring.get(kind))
+    return wiring
 
 
 async def _await_servers(database: Database, objects: ObjectStore, seconds: float) -> None:
