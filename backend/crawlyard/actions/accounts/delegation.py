@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
-from crawlyard.actions.kinds.profile_browser import BrowserDetails
 from crawlyard.actions.profiles.browsers import ProfileBrowsers
 from crawlyard.actions.roles import Roles
 from crawlyard.domain.orgs.api_keys import ApiKeyStore
 from crawlyard.domain.orgs.invites import InviteStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Forbidden
 
 
@@ -20,7 +18,6 @@ class Delegation:
     _api_keys: ApiKeyStore
     _invites: InviteStore
     _orgs: OrgStore
-    _runs: RunStore
     _profile_browsers: ProfileBrowsers
     _roles: Roles
 
@@ -45,7 +42,5 @@ class Delegation:
             "invitations": await self._invites.limit(org_id, makers, role),
         }
         if role is None or role < Role.CRAWLER:
-            for run in await self._runs.active_in(org_id):
-                if BrowserDetails.fit(run) and BrowserDetails.of(run).user_id in makers:
-                    await self._profile_browsers.close_browser(run)
+            await self._profile_browsers.end_those_opened_by(org_id, makers)
         return {name: count for name, count in changed.items() if count}

@@ -1,25 +1,48 @@
-"""Saves and deletes login profiles."""
+"""Saves, changes and deletes login profiles."""
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from pydantic import TypeAdapter
-
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.kinds.profile_browser import BrowserDetails
 from crawlyard.actions.profiles.browsers import ProfileBrowsers
 from crawlyard.actions.transactions import Transactions
 from crawlyard.capture.cookie_file import CookieFile, read_cookie_file
 from crawlyard.clock import now
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import Profile, ProfileStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.domain.workflows.workflow import Workflow
-from crawlyard.errors import Invalid, Unavailable
+from crawlyard.errors import Invalid
 from crawlyard.protocol.sessions import Login
+
+
+@dataclass(frozen=True)
+class SavedProfile:
+    id: UUID
+    storage_quota_reached: bool
+
+
+@dataclass(frozen=True)
+class ProfileDeletion:
+    used_by: list[Workflow]
+    """The workflows that use the profile. If there are any, it has not been deleted."""
+    storage_quota_reached: bool = False
+
+
+@dataclass(frozen=True)
+class _Change:
+    fields: dict[str, Any]
+    login: Login | None = None
+    browser: Run | None = None
+    """The browser that gave the login, which is closed once that is saved."""
 
 
 @dataclass
@@ -29,55 +52,68 @@ class ProfileService:
     _profiles: ProfileStore
     _runs: RunStore
     _workflows: WorkflowStore
-    _profile_browsers: ProfileBrowsers
+    _audit: AuditLog
+    _browsers: ProfileBrowsers
 
-    async def save_profile(
-        self,
-        org_id: UUID,
-        user_id: UUID,
-        profile_id: UUID | None,
-        browser_id: str | None,
-        fields: dict[str, Any],
-    ) -> UUID:
-        """With a browser, its login replaces the profile's, and it is closed."""
-        if profile_id:
-            await self._profiles.get(org_id, profile_id)
-        run = login = None
-        if browser_id:
-            run = await self._profile_browsers.find_browser(org_id, browser_id, user_id)
-            await self._require_room(org_id)
-            async with self._profile_browsers.reach(run) as (relay, _):
-                if (saved := await relay.ask_to_save()) is None:
-                    raise Unavailable(
-                        "browser_not_answering", "The browser did not answer; try again."
-                    )
-            login = TypeAdapter(Login).validate_json(saved)
-            fields = {"crawler_channel": run.crawler_channel, "proxy_id": run.proxy_id, **fields}
-        return await self._store(org_id, user_id, profile_id, fields, login, run)
+    async def add(self, actor: Actor, browser_id: str, fields: dict[str, Any]) -> SavedProfile:
+        """Saves a browser's login as a new profile, and closes the browser."""
+        actor.require(Role.CRAWLER)
+        change = await self._from_browser(actor, browser_id, fields)
+
+        async def write() -> SavedProfile:
+            saved = await self._save(actor, None, change)
+            await self._audit.record(actor, "add_profile", profile_id=saved.id)
+            return saved
+
+        return await self._transactions.run(write)
+
+    async def update(
+        self, actor: Actor, profile_id: UUID, fields: dict[str, Any], browser_id: str | None = None
+    ) -> None:
+        """Changes a profile. With a browser, its login replaces the profile's, and it is closed."""
+        actor.require(Role.CRAWLER)
+        await self._profiles.get(actor.org_id, profile_id)
+        change = (
+            await self._from_browser(actor, browser_id, fields) if browser_id else _Change(fields)
+        )
+        write = partial(self._save, actor, profile_id, change)
+        await self._audit.change(actor, "update_profile", write, profile_id=profile_id)
 
     async def import_cookies(
-        self,
-        org_id: UUID,
-        user_id: UUID,
-        profile_id: UUID | None,
-        data: bytes,
-        fields: dict[str, Any],
-    ) -> tuple[UUID, CookieFile]:
-        """Saves the login in a cookie file as a new profile, or in place of a profile's own."""
-        if profile_id:
-            await self._profiles.get(org_id, profile_id)
-        await self._require_room(org_id)
-        file = await asyncio.to_thread(read_cookie_file, data)
-        return await self._store(org_id, user_id, profile_id, fields, file.login), file
+        self, actor: Actor, data: bytes, fields: dict[str, Any]
+    ) -> tuple[SavedProfile, CookieFile]:
+        """Saves the login in a cookie file as a new profile."""
+        actor.require(Role.CRAWLER)
+        file = await self._read_cookies(actor, data)
 
-    async def delete_profile(self, org_id: UUID, profile_id: UUID) -> list[Workflow]:
-        """Returns the workflows that use it, in which case it stays."""
+        async def write() -> SavedProfile:
+            saved = await self._save(actor, None, _Change(fields, file.login))
+            await self._audit.record(actor, "import_profile", profile_id=saved.id)
+            return saved
 
-        async def write() -> list[Workflow]:
+        return await self._transactions.run(write), file
+
+    async def replace_login(self, actor: Actor, profile_id: UUID, data: bytes) -> CookieFile:
+        """Saves the login in a cookie file in place of a profile's own."""
+        actor.require(Role.CRAWLER)
+        await self._profiles.get(actor.org_id, profile_id)
+        file = await self._read_cookies(actor, data)
+        write = partial(self._save, actor, profile_id, _Change({}, file.login))
+        await self._audit.change(actor, "replace_profile_login", write, profile_id=profile_id)
+        return file
+
+    async def delete(self, actor: Actor, profile_id: UUID) -> ProfileDeletion:
+        actor.require(Role.CRAWLER)
+        actor.refuse_if_read_only()
+        org_id = actor.org_id
+
+        async def write() -> ProfileDeletion:
             profile = await self._profiles.claim(org_id, profile_id)
-            users = await self._workflows.with_profile(org_id, profile_id)
-            if users:
-                return users
+            used_by = await self._workflows.with_profile(org_id, profile_id)
+            refusal = {"refused": "in_use"} if used_by else {}
+            await self._audit.record(actor, "delete_profile", profile_id=profile_id, **refusal)
+            if used_by:
+                return ProfileDeletion(used_by)
             org = await self._orgs.lock(org_id)
             # A crawl keeps the profile that it began with, and would go on logged out.
             for run in await self._runs.active_in(org_id):
@@ -90,35 +126,36 @@ class ProfileService:
             await self._orgs.charge_bytes(org_id, "profiles", -profile.size)
             if (defaults := org.crawling_defaults) and defaults.get("profileid") == str(profile_id):
                 await self._orgs.update(org_id, crawling_defaults=defaults | {"profileid": None})
-            return []
+            return ProfileDeletion([], (await self._orgs.get(org_id)).storage_quota_reached)
 
         return await self._transactions.run(write)
 
-    async def _require_room(self, org_id: UUID) -> None:
-        if refusal := (await self._orgs.get(org_id)).refusal_to_write(uses_time=False):
+    async def _from_browser(self, actor: Actor, browser_id: str, fields: dict[str, Any]) -> _Change:
+        run = await self._browsers.get(actor, browser_id)
+        await self._require_room(actor)
+        fields = {"crawler_channel": run.crawler_channel, "proxy_id": run.proxy_id, **fields}
+        return _Change(fields, await self._browsers.read_login(run), run)
+
+    async def _read_cookies(self, actor: Actor, data: bytes) -> CookieFile:
+        await self._require_room(actor)
+        return await asyncio.to_thread(read_cookie_file, data)
+
+    async def _require_room(self, actor: Actor) -> None:
+        if refusal := (await self._orgs.get(actor.org_id)).refusal_to_write(uses_time=False):
             raise refusal
 
-    async def _store(
-        self,
-        org_id: UUID,
-        user_id: UUID,
-        profile_id: UUID | None,
-        fields: dict[str, Any],
-        login: Login | None,
-        run: Run | None = None,
-    ) -> UUID:
-        async def write() -> UUID:
-            await self._orgs.lock(org_id)
-            changes = {**fields, "modified": now(), "modified_by": user_id}
-            if profile_id:
-                before = (await self._profiles.claim(org_id, profile_id)).model_copy(update=changes)
-            else:
-                base_id = BrowserDetails.of(run).base_profile_id if run else None
-                before = Profile(org_id=org_id, created_by=user_id, base_id=base_id, **changes)
-            after = await self._profiles.save(before, login)
-            await self._orgs.charge_bytes(org_id, "profiles", after.size - before.size)
-            if run:
-                await self._profile_browsers.close_browser(run)
-            return after.id
-
-        return await self._transactions.run(write)
+    async def _save(self, actor: Actor, profile_id: UUID | None, change: _Change) -> SavedProfile:
+        """Writes a change to a profile, or with no id to a new one. Call it in a transaction."""
+        org_id, browser = actor.org_id, change.browser
+        await self._orgs.lock(org_id)
+        fields = {**change.fields, "modified": now(), "modified_by": actor.user_id}
+        if profile_id:
+            before = (await self._profiles.claim(org_id, profile_id)).model_copy(update=fields)
+        else:
+            base_id = BrowserDetails.of(browser).base_profile_id if browser else None
+            before = Profile(org_id=org_id, created_by=actor.user_id, base_id=base_id, **fields)
+        after = await self._profiles.save(before, change.login)
+        await self._orgs.charge_bytes(org_id, "profiles", after.size - before.size)
+        if browser:
+            await self._browsers.end(browser)
+        return SavedProfile(after.id, (await self._orgs.get(org_id)).storage_quota_reached)

@@ -1,12 +1,11 @@
-"""The browser in which a person logs in, and the WebSocket through which they drive it."""
+"""Routes for the browser in which a person logs in, and the WebSocket that drives it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
-from typing import Annotated
 from uuid import UUID
 
-from fastapi import Depends, WebSocket, WebSocketDisconnect
+from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError
 
 from crawlyard.actions.accounts.authentication import ACCESS_ENDED
@@ -20,7 +19,7 @@ from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.run import Run
 from crawlyard.frontier.connection import QueueLost
 from crawlyard.frontier.relay import Relay
-from crawlyard.protocol.remote_control import INPUT, Navigate
+from crawlyard.protocol.remote_control import INPUT
 from crawlyard.protocol.wire import HttpUrl, Name, WireModel
 
 router = public_router("profiles", "/orgs/{oid}/profiles/browser")
@@ -54,70 +53,61 @@ class Viewing(WireModel):
     scale: float = 0.75
 
 
-async def _browser(browser_id: str, actor: Crawler, profile_browsers: Use[ProfileBrowsers]) -> Run:
-    return await profile_browsers.find_browser(actor.org_id, browser_id, actor.user_id)
-
-
-Browser = Annotated[Run, Depends(_browser)]
-
-
-@router.post("", name="open_browser")
-async def add_browser(
-    body: BrowserIn, actor: Crawler, profile_browsers: Use[ProfileBrowsers]
+@router.post("")
+async def open_browser(
+    body: BrowserIn, actor: Crawler, browsers: Use[ProfileBrowsers]
 ) -> BrowserOpened:
-    opened = await profile_browsers.open_browser(
-        actor.org_id,
-        actor.user_id,
-        body.url,
-        base_id=body.profile_id,
-        channel=body.crawler_channel or "default",
-        proxy_id=body.proxy_id,
+    channel = body.crawler_channel or "default"
+    opened = await browsers.open(
+        actor, body.url, base_id=body.profile_id, channel=channel, proxy_id=body.proxy_id
     )
     return BrowserOpened(browserid=opened)
 
 
 @router.post("/{browser_id}/ping")
-async def ping_browser(browser: Browser, profile_browsers: Use[ProfileBrowsers]) -> Pinged:
-    async with profile_browsers.reach(browser) as (_, status):
-        return Pinged(origins=status["origins"])
+async def ping_browser(browser_id: str, actor: Crawler, browsers: Use[ProfileBrowsers]) -> Pinged:
+    return Pinged(origins=await browsers.origins(actor, browser_id))
 
 
 @router.post("/{browser_id}/navigate")
 async def navigate_browser(
-    body: Address, browser: Browser, profile_browsers: Use[ProfileBrowsers]
+    browser_id: str, body: Address, actor: Crawler, browsers: Use[ProfileBrowsers]
 ) -> Success:
-    async with profile_browsers.reach(browser) as (relay, _):
-        await relay.send(Navigate(url=body.url))
+    await browsers.navigate(actor, browser_id, body.url)
     return Success()
 
 
 @router.get("/{browser_id}")
 async def get_browser(
-    browser: Browser,
+    browser_id: str,
+    actor: Crawler,
     token: Token,
+    browsers: Use[ProfileBrowsers],
     tickets: Use[SocketTickets],
-    profile_browsers: Use[ProfileBrowsers],
 ) -> Viewing:
-    async with profile_browsers.reach(browser):
-        password = tickets.issue(browser.id, token)
-    path = f"/api/orgs/{browser.org_id}/profiles/browser/{browser.id}/ws"
+    async with browsers.reach(await browsers.get(actor, browser_id)):
+        password = tickets.issue(browser_id, token)
+    path = f"/api/orgs/{actor.org_id}/profiles/browser/{browser_id}/ws"
     return Viewing(
         url=f"{path}?password={password}",
         path=path,
         password=password,
-        oid=browser.org_id,
+        oid=actor.org_id,
         auth_bearer=token,
     )
 
 
 @router.get("/{browser_id}/access")
-async def check_browser_access(_: Browser) -> dict[str, str]:
+async def check_browser_access(
+    browser_id: str, actor: Crawler, browsers: Use[ProfileBrowsers]
+) -> dict[str, str]:
+    await browsers.get(actor, browser_id)
     return {}
 
 
-@router.delete("/{browser_id}", name="close_browser")
-async def remove_browser(browser: Browser, profile_browsers: Use[ProfileBrowsers]) -> Success:
-    await profile_browsers.close_browser(browser)
+@router.delete("/{browser_id}")
+async def close_browser(browser_id: str, actor: Crawler, browsers: Use[ProfileBrowsers]) -> Success:
+    await browsers.close(actor, browser_id)
     return Success()
 
 
@@ -127,22 +117,24 @@ async def drive_browser(
     oid: UUID,
     browser_id: str,
     tickets: Use[SocketTickets],
-    profile_browsers: Use[ProfileBrowsers],
+    browsers: Use[ProfileBrowsers],
     password: str = "",
 ) -> None:
     async def allowed_browser() -> Run:
         await tickets.check(password, browser_id, oid, Role.CRAWLER)
-        return await profile_browsers.find_browser(oid, browser_id, None)
+        return await browsers.get_for_ticket(oid, browser_id)
 
     with suppress(*ACCESS_ENDED, StillStarting):
-        async with profile_browsers.reach(await allowed_browser()) as (relay, _):
+        async with browsers.reach(await allowed_browser()) as (relay, _):
             await socket.accept()
-            await _join(socket, relay, allowed_browser)
+            await _relay_until_closed(socket, relay, allowed_browser)
     with suppress(RuntimeError, WebSocketDisconnect):  # The other side has closed it already.
         await socket.close()
 
 
-async def _join(socket: WebSocket, relay: Relay, check: Callable[[], Awaitable[Run]]) -> None:
+async def _relay_until_closed(
+    socket: WebSocket, relay: Relay, check: Callable[[], Awaitable[Run]]
+) -> None:
     async def keep_checking() -> None:
         """On its own, so that a client that reads no frames cannot go on typing."""
         while True:

@@ -1,13 +1,12 @@
-"""Saved logins."""
+"""Routes for saving, listing, changing and deleting login profiles."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import Query, Request
 from pydantic import Field
 
-from crawlyard.actions.actor_names import ActorNames
+from crawlyard.actions.profiles.reader import ProfileReader, ProfileView
 from crawlyard.actions.profiles.service import ProfileService
 from crawlyard.api.access import Crawler
 from crawlyard.api.paging import Paged, Sorting, paged
@@ -16,9 +15,6 @@ from crawlyard.api.platform.replies import Added, Success, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.capture.cookie_file import CookieFile
-from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.profiles.store import Profile, ProfileStore
-from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.protocol.wire import Label, Name, Tags, Text, Timestamp, WireModel
 
 router = public_router("profiles", "/orgs/{oid}/profiles")
@@ -110,16 +106,11 @@ class InUse(WireModel):
 
 @router.post("")
 async def add_profile(
-    body: ProfileIn, actor: Crawler, org_store: Use[OrgStore], profile_service: Use[ProfileService]
+    body: ProfileIn, actor: Crawler, profiles: Use[ProfileService]
 ) -> ProfileAdded:
     """Saves the browser's login, and closes it."""
     fields = {"name": body.name, "description": body.description or "", "tags": body.tags or []}
-    saved = await profile_service.save_profile(
-        actor.org_id, actor.user_id, None, body.browserid, fields
-    )
-    actor.audited.update(profile_id=str(saved))
-    org = await org_store.get(actor.org_id)
-    return ProfileAdded(id=saved, storage_quota_reached=org.storage_quota_reached)
+    return ProfileAdded.model_validate(await profiles.add(actor, body.browserid, fields))
 
 
 @router.post("/cookies", openapi_extra=_FILE_AS_BODY)
@@ -127,98 +118,76 @@ async def import_profile(
     details: Annotated[ImportedProfile, Query()],
     request: Request,
     actor: Crawler,
-    org_store: Use[OrgStore],
-    profile_service: Use[ProfileService],
+    profiles: Use[ProfileService],
 ) -> ProfileImported:
     """Makes a profile from the cookie file that is the request's body.
 
     It may be a Netscape `cookies.txt`, or the JSON from a browser extension or Playwright.
     """
-    saved, file = await profile_service.import_cookies(
-        actor.org_id, actor.user_id, None, await request.body(), dict(details)
-    )
-    actor.audited.update(profile_id=str(saved))
-    org = await org_store.get(actor.org_id)
+    saved, file = await profiles.import_cookies(actor, await request.body(), dict(details))
     return ProfileImported(
-        id=saved, storage_quota_reached=org.storage_quota_reached, cookies=CookieCounts.of(file)
+        id=saved.id,
+        storage_quota_reached=saved.storage_quota_reached,
+        cookies=CookieCounts.of(file),
     )
 
 
 @router.put("/{profile_id}/cookies", openapi_extra=_FILE_AS_BODY)
 async def replace_profile_login(
-    profile_id: UUID, request: Request, actor: Crawler, profile_service: Use[ProfileService]
+    profile_id: UUID, request: Request, actor: Crawler, profiles: Use[ProfileService]
 ) -> LoginReplaced:
     """Replaces the profile's login with a cookie file's. A paused crawl resumes with it."""
-    _, file = await profile_service.import_cookies(
-        actor.org_id, actor.user_id, profile_id, await request.body(), {}
-    )
+    file = await profiles.replace_login(actor, profile_id, await request.body())
     return LoginReplaced(cookies=CookieCounts.of(file))
 
 
 @router.get("")
 async def list_profiles(
-    actor: Crawler,
-    window: Sorting,
-    profile_store: Use[ProfileStore],
-    actor_names: Use[ActorNames],
-    userid: UUID | None = None,
+    actor: Crawler, window: Sorting, profiles: Use[ProfileReader], userid: UUID | None = None
 ) -> Paged[ProfileOut]:
-    found = await profile_store.page(actor.org_id, userid, window)
-    return paged(await _profiles_out(actor_names, found.entries), found.total, window)
+    found = await profiles.page(actor, window, userid)
+    return paged(map(_profile_out, found.entries), found.total, window)
 
 
 @router.get("/tagCounts")
-async def count_profile_tags(actor: Crawler, profile_store: Use[ProfileStore]) -> TagCounts:
-    return TagCounts.of(await profile_store.tag_counts(actor.org_id))
+async def count_profile_tags(actor: Crawler, profiles: Use[ProfileReader]) -> TagCounts:
+    return TagCounts.of(await profiles.tag_counts(actor))
 
 
 @router.get("/{profile_id}")
 async def get_profile(
-    profile_id: UUID,
-    actor: Crawler,
-    profile_store: Use[ProfileStore],
-    workflow_store: Use[WorkflowStore],
-    actor_names: Use[ActorNames],
+    profile_id: UUID, actor: Crawler, profiles: Use[ProfileReader]
 ) -> ProfileFull:
-    (out,) = await _profiles_out(actor_names, [await profile_store.get(actor.org_id, profile_id)])
-    users = await workflow_store.with_profile(actor.org_id, profile_id)
-    return ProfileFull.model_validate({**dict(out), "crawlconfigs": users})
+    view, used_by = await profiles.get(actor, profile_id)
+    return ProfileFull.model_validate({**dict(_profile_out(view)), "crawlconfigs": used_by})
 
 
 @router.patch("/{profile_id}")
 async def update_profile(
-    profile_id: UUID, body: ProfileChange, actor: Crawler, profile_service: Use[ProfileService]
+    profile_id: UUID, body: ProfileChange, actor: Crawler, profiles: Use[ProfileService]
 ) -> Updated:
     fields = body.model_dump(exclude_none=True, exclude={"browserid"})
-    await profile_service.save_profile(
-        actor.org_id, actor.user_id, profile_id, body.browserid, fields
-    )
+    await profiles.update(actor, profile_id, fields, body.browserid)
     return Updated()
 
 
-@router.delete("/{profile_id}", name="delete_profile")
-async def remove_profile(
-    profile_id: UUID, actor: Crawler, org_store: Use[OrgStore], profile_service: Use[ProfileService]
+@router.delete("/{profile_id}")
+async def delete_profile(
+    profile_id: UUID, actor: Crawler, profiles: Use[ProfileService]
 ) -> ProfileDeleted | InUse:
-    if users := await profile_service.delete_profile(actor.org_id, profile_id):
-        actor.audited.update(refused="in_use")
-        return InUse(crawlconfigs=[UsedBy.model_validate(it) for it in users])
-    org = await org_store.get(actor.org_id)
-    return ProfileDeleted(storage_quota_reached=org.storage_quota_reached)
+    deletion = await profiles.delete(actor, profile_id)
+    if deletion.used_by:
+        return InUse(crawlconfigs=[UsedBy.model_validate(it) for it in deletion.used_by])
+    return ProfileDeleted(storage_quota_reached=deletion.storage_quota_reached)
 
 
-async def _profiles_out(actor_names: ActorNames, profiles: Sequence[Profile]) -> list[ProfileOut]:
-    names = await actor_names.actors(
-        [user for it in profiles for user in (it.created_by, it.modified_by)]
+def _profile_out(view: ProfileView) -> ProfileOut:
+    profile = view.profile
+    file = {"filename": f"profile-{profile.id}", "hash": profile.sha256, "size": profile.size}
+    return ProfileOut(
+        **dict(profile),
+        userid=profile.created_by,
+        created_by_name=view.created_by_name,
+        modified_by_name=view.modified_by_name,
+        resource={**file, "storage": {"name": "default", "custom": False}, "replicas": []},
     )
-    where = {"storage": {"name": "default", "custom": False}, "replicas": []}
-    return [
-        ProfileOut(
-            **dict(it),
-            userid=it.created_by,
-            created_by_name=names[it.created_by].name,
-            modified_by_name=names[it.modified_by].name,
-            resource={"filename": f"profile-{it.id}", "hash": it.sha256, "size": it.size, **where},
-        )
-        for it in profiles
-    ]
