@@ -12,6 +12,7 @@ from crawlyard.clients.webhook import NotDelivered, post_webhook
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.tasks.payloads import SendWebhook
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.domain.webhooks.store import Event, Notification, NotificationStore
 from crawlyard.errors import NotFound
@@ -44,15 +45,15 @@ class Webhooks:
             body = await self._with_links(org_id, {"event": event, "orgId": str(org_id), **fields})
             notification = Notification(org_id=org_id, event=event, body=body)
             await self._notifications.add(notification)
-            await self._tasks.add(org_id, "send_webhook", id=notification.id, by_hand=False)
+            await self._tasks.add(org_id, SendWebhook(id=notification.id, by_hand=False))
 
-    async def deliver_webhook(self, task: Task) -> float | None:
+    async def deliver_webhook(self, task: Task[SendWebhook]) -> float | None:
         try:
             org = await self._orgs.get(task.org)
-            notification = await self._notifications.get(org.id, task.details["id"])
+            notification = await self._notifications.get(org.id, task.details.id)
         except NotFound:
             return None
-        if notification.success and not task.details["by_hand"]:
+        if notification.success and not task.details.by_hand:
             return None
         url, login = (it.get(notification.event) for it in (org.webhook_urls, org.webhook_logins))
         error: NotDelivered | None = NotDelivered("This event no longer has a URL")
@@ -69,7 +70,7 @@ class Webhooks:
         await self._notifications.record_attempt(notification, reason, status)
         tries_left = notification.attempts + 1 < self._settings.webhook_attempts
         return (
-            task.back_off if error and url and tries_left and not task.details["by_hand"] else None
+            task.back_off if error and url and tries_left and not task.details.by_hand else None
         )
 
     async def _with_links(self, org_id: UUID, body: dict[str, Any]) -> dict[str, Any]:

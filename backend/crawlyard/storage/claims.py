@@ -34,10 +34,10 @@ class Claims:
         self._of_others: set[str] = set()
         self._looked = float("-inf")
 
-    def is_anothers(self, row: RowKey) -> bool:
+    def is_claimed_by_another(self, row: RowKey) -> bool:
         return _name(row) in self._of_others
 
-    async def look(self) -> None:
+    async def refresh(self) -> None:
         """Reads the other processes' claims, unless that has just been done."""
         if time.monotonic() - self._looked > _LOOK_SECONDS:
             self._looked = time.monotonic()
@@ -46,7 +46,7 @@ class Claims:
                 self._of_others = {it["_id"] for it in await self._claims.find(live).to_list(None)}
 
     async def post(self, row: RowKey, due: float, seconds_needed: float) -> None:
-        """Of two claims on a row, the one that was due first stands."""
+        """Claims a row. Of two claims on it, the one that was due first stands."""
         wins = {"$or": [{"$lt": ["$expires", "$$NOW"]}, {"$gte": ["$due", due]}]}
         expires = {"$add": ["$$NOW", int((_SPARE_SECONDS + seconds_needed) * 1000)]}
         mine = {"_id": "$_id", "process": self._process, "due": due, "expires": expires}

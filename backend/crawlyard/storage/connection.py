@@ -58,7 +58,7 @@ def is_failover(error: PyMongoError) -> bool:
 
 class Connection:
     def __init__(self, url: str, wait_seconds: float) -> None:
-        """`wait_seconds` is for when too few members answer to hold an election."""
+        """Calls fail after `wait_seconds` if too few members answer to hold an election."""
         self._wait_seconds = wait_seconds
         self._heartbeats = _Heartbeats()
         self._is_open = self._is_preparing = False
@@ -148,7 +148,7 @@ class Connection:
             )
 
     async def ping(self) -> None:
-        """An election passes: calls wait for it, so a load balancer should keep sending them."""
+        """Raises if MongoDB is away, but not during an election, which calls wait out."""
         if self._is_open and len(self._members()) > 1:
             self.raise_if_away()
         else:
@@ -156,10 +156,10 @@ class Connection:
                 await self.client.admin.command("ping")
 
     def drop_connections(self) -> None:
-        """One that was opened while MongoDB was starting has no sessions, and so no transactions.
+        """Closes the pooled connections, and those that are in use when they come back.
 
-        It works for most else, so the driver would hand it out for ever. There is no public way
-        to drop it. Connections that are in use are closed when they come back.
+        One that was opened while MongoDB was starting has no sessions, and so no transactions, yet
+        the driver would hand it out for ever. There is no public way to drop it.
         """
         for server in list(self.client.delegate._topology._servers.values()):
             server.pool.reset_without_pause()
@@ -172,7 +172,7 @@ class Connection:
         return list(self.client.delegate.topology_description.server_descriptions().values())
 
     def _primary(self) -> ServerDescription | None:
-        """The driver takes 11 s to give up on one that has frozen or lost its network."""
+        """The primary, if it was heard just now. The driver gives up on one only after 11 s."""
         heard_after = monotonic() - _SILENT_SECONDS
         for member in self._members():
             is_unwatched = member.server_type_name == "LoadBalancer"
@@ -195,16 +195,16 @@ class Connection:
             self._is_preparing = False
 
     async def _open(self) -> None:
-        """The driver looks up SRV records, and starts to watch the members, at its first call."""
+        """Makes the first call, at which the driver looks up the members and starts watching."""
         with suppress(ConnectionFailure), pymongo.timeout(1):
             await self.client.admin.command("ping")
         self._heartbeats.heard = monotonic()
         self._is_open = True
 
     async def _catch_up(self, primary: ServerDescription) -> None:
-        """A new primary's majority reads lag until it has had one write confirmed.
+        """Waits until a new primary's majority reads show every acknowledged write.
 
-        A linearizable read makes such a write, and waits for it.
+        They lag until it has had one write confirmed, and a linearizable read makes such a write.
         """
         if primary.election_id:
             meta = self.database.get_collection("meta", read_concern=ReadConcern("linearizable"))

@@ -22,7 +22,7 @@ _HISTORY = "minSnapshotHistoryWindowInSeconds"
 
 
 def erase_key(port: int, member_key: str, keep_waiting: Callable[[], None]) -> None:
-    """Works on a server that has been stopped cleanly, and now runs outside its replica set.
+    """Erases the key from a server that was stopped cleanly and now runs outside its set.
 
     The key's own row goes last, so that the next start repeats this if a crash has cut it short.
     """

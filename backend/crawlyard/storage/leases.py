@@ -1,4 +1,4 @@
-"""Named locks that expire, so that a dead holder blocks nobody for long."""
+"""Keeps named locks that expire, so that a dead holder blocks nobody for long."""
 
 import math
 import re
@@ -44,7 +44,7 @@ class Leases:
         return lease is not None and lease["holder"] == self._holder
 
     async def renew_all(self) -> set[str]:
-        """Returns the names that are still held."""
+        """Extends this holder's leases, and returns the names that it still holds."""
         mine = {"holder": self._holder}
         await self._leases.update_many(mine, [{"$set": {"expires": _EXPIRY}}])
         return {lease["_id"] for lease in await self._leases.find(mine)}

@@ -1,4 +1,4 @@
-"""The database, and the few operations that stores need."""
+"""Gives stores the few MongoDB operations that they need, made safe against failovers."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
@@ -37,7 +37,7 @@ class Duplicate(Exception):
 
 
 class Collection:
-    """Every operation joins the transaction that its caller is in, if there is one."""
+    """Reads and writes one collection, in the caller's transaction if there is one."""
 
     def __init__(self, name: str, turns: Turns) -> None:
         self._raw: Any = turns.connection.database[name]
@@ -45,7 +45,7 @@ class Collection:
         self._turns = turns
 
     async def find_one(self, where: Filter, sort: Sort | None = None) -> Row | None:
-        row: Row | None = await self._repeat(
+        row: Row | None = await self._retrying(
             lambda session: self._raw.find_one(where, sort=sort, session=session)
         )
         return row
@@ -59,7 +59,7 @@ class Collection:
         limit: int = 0,
         fields: Sequence[str] | Row | None = None,
     ) -> list[Row]:
-        rows: list[Row] = await self._repeat(
+        rows: list[Row] = await self._retrying(
             lambda session: self._raw.find(
                 where, fields, skip, limit, sort=sort, batch_size=10_000, session=session
             ).to_list(None)
@@ -74,7 +74,10 @@ class Collection:
         fields: Sequence[str] | Row | None = None,
         size: int = 2000,
     ) -> AsyncIterator[list[Row]]:
-        """With a `sort`, which must leave no ties, it goes on after a failover."""
+        """Reads the matching rows some at a time.
+
+        With a `sort`, which must leave no ties, it goes on after a failover.
+        """
         cursor: Any = None
         rest = where
 
@@ -84,7 +87,7 @@ class Collection:
             return await cursor.to_list(size)
 
         try:
-            rows = await self._repeat(start)
+            rows = await self._retrying(start)
             while rows:
                 last = {"_id": rows[-1]["_id"]}
                 yield rows
@@ -95,7 +98,7 @@ class Collection:
                     if not (sort and can_go_on and (row := await self.find_one(last))):
                         raise
                     rest = {"$and": [where, _after(row, sort)]}
-                    rows = await self._repeat(start)
+                    rows = await self._retrying(start)
         finally:
             if cursor is not None:
                 await cursor.close()
@@ -105,7 +108,7 @@ class Collection:
         if transactions.current.get():
             return int(await self._call(lambda it: self._raw.count_documents(where, session=it)))
         command = {"count": self._name, "query": where, "readConcern": {"level": "majority"}}
-        reply = await self._repeat(
+        reply = await self._retrying(
             lambda _: self._raw.database.command(command, codec_options=self._raw.codec_options)
         )
         return int(reply["n"])
@@ -114,7 +117,7 @@ class Collection:
         return bool(await self.find(where, limit=1, fields=["_id"]))
 
     async def aggregate(self, pipeline: Sequence[Filter]) -> list[Row]:
-        rows: list[Row] = await self._repeat(
+        rows: list[Row] = await self._retrying(
             lambda session: self._raw.aggregate(pipeline, session=session).to_list(None)
         )
         return rows
@@ -133,13 +136,13 @@ class Collection:
 
     async def insert_many(self, rows: Sequence[Row]) -> None:
         if rows:
-            self._announce(_owner(rows[0]))
+            self._note_write(_of_same_org(rows[0]))
             await self._call(lambda it: self._raw.insert_many(rows, ordered=False, session=it))
 
     async def update(
         self, where: Filter, update: Update, *, upsert: bool = False, **options: Any
     ) -> bool:
-        """Whether a row matched, or was made."""
+        """Updates one row, and says whether one matched or was made."""
         result = await self._write(
             where,
             lambda it: self._raw.update_one(where, update, upsert=upsert, session=it, **options),
@@ -147,15 +150,15 @@ class Collection:
         return bool(result.matched_count) or result.upserted_id is not None
 
     async def update_many(self, where: Filter, update: Update) -> int:
-        """Outside a transaction, a failover can make it run twice, so that must do no harm."""
-        self._announce(where)
-        result = await self._repeat(lambda it: self._raw.update_many(where, update, session=it))
+        """Updates all matching rows. Outside a transaction, a failover can make it run twice."""
+        self._note_write(where)
+        result = await self._retrying(lambda it: self._raw.update_many(where, update, session=it))
         return int(result.matched_count)
 
     async def update_each(self, changes: Iterable[tuple[Filter, Update]]) -> None:
         if changes := list(changes):
             requests = [UpdateOne(where, update) for where, update in changes]
-            self._announce(_owner(changes[0][0]))
+            self._note_write(_of_same_org(changes[0][0]))
             await self._call(lambda it: self._raw.bulk_write(requests, ordered=False, session=it))
 
     async def update_and_get(
@@ -175,17 +178,17 @@ class Collection:
         return row
 
     async def delete(self, where: Filter) -> int:
-        """Outside a transaction and without an id, a failover can make the count too low."""
+        """Deletes the matching rows and counts them. A failover can make that count too low."""
         if _names_one_row(where):
             result = await self._write(where, lambda it: self._raw.delete_one(where, session=it))
         else:
-            self._announce(where)
-            result = await self._repeat(lambda it: self._raw.delete_many(where, session=it))
+            self._note_write(where)
+            result = await self._retrying(lambda it: self._raw.delete_many(where, session=it))
         return int(result.deleted_count)
 
     async def create_indexes(self, indexes: Iterable[Index]) -> None:
         if models := [_model(it) for it in indexes]:
-            await self._repeat(lambda _: self._raw.create_indexes(models))
+            await self._retrying(lambda _: self._raw.create_indexes(models))
 
     async def drop_indexes_except(self, kept: Iterable[Index]) -> None:
         """Drops the other indexes, and those that have the same fields but other options."""
@@ -197,9 +200,9 @@ class Collection:
                 if found["name"] != "_id_" and dict(found) not in wanted:
                     await self._raw.drop_index(found["name"])
 
-        await self._repeat(drop)
+        await self._retrying(drop)
 
-    def _announce(self, where: Filter) -> None:
+    def _note_write(self, where: Filter) -> None:
         if transaction := transactions.current.get():
             transaction.will_write(self._key(where), is_one_row=_names_one_row(where))
 
@@ -209,10 +212,10 @@ class Collection:
         return self._name, f"any of {where.get('org_id')}"
 
     async def _write(self, where: Filter, call: Call) -> Any:
-        """Of one row. After a failover the driver sends it again, and MongoDB applies it once."""
+        """Writes one row. After a failover the driver sends it again, and it is applied once."""
         writer = Writer(self._turns)
         try:
-            self._announce(where)
+            self._note_write(where)
             # MongoDB would make it wait too, but in a thread that the row's holder may need.
             if transactions.current.get() is None and _names_one_row(where):
                 await writer.wait_for([self._key(where)])
@@ -222,8 +225,8 @@ class Collection:
         finally:
             writer.release()
 
-    async def _repeat(self, call: Call) -> Any:
-        """For a call that may be made twice. A transaction is repeated as a whole instead."""
+    async def _retrying(self, call: Call) -> Any:
+        """Makes a call again after a failover. A transaction is repeated as a whole instead."""
         if transactions.current.get():
             return await self._call(call)
         connection, began = self._turns.connection, monotonic()
@@ -254,6 +257,8 @@ class Collection:
 
 
 class Database:
+    """Opens collections, and runs transactions across them."""
+
     def __init__(self, url: str, wait_seconds: float = 10) -> None:
         self.connection = Connection(url, wait_seconds)
         self.orphans = Orphans(self.connection)
@@ -278,7 +283,7 @@ class Database:
         await self.connection.ping()
 
     async def transaction(self, work: Callable[[], Awaitable[Result]]) -> Result:
-        """Runs `work` again after a conflict, so it must do nothing but read and write rows."""
+        """Runs `work` in a transaction, and again after a conflict, so it must touch only rows."""
         if transactions.current.get() is not None:
             return await work()
         await self.connection.ready()
@@ -315,12 +320,12 @@ def _names_one_row(where: Filter) -> bool:
     return "_id" in where and not isinstance(where["_id"], Mapping)
 
 
-def _owner(row: Filter) -> Filter:
+def _of_same_org(row: Filter) -> Filter:
     return {"org_id": row.get("org_id")}
 
 
 def _after(row: Row, sort: Sort) -> Row:
-    """The rows that come after this one."""
+    """A filter for the rows that come after this one in the order."""
     return {
         "$or": [
             {name: row[name] for name, _ in sort[:at]}

@@ -44,7 +44,7 @@ class Orphans:
         self._refused_until = 0.0
 
     async def end(self) -> None:
-        """Call it every second or so: it acts on what has not changed since the last calls."""
+        """Ends the transactions that have stood still since earlier calls. Call it every second."""
         if monotonic() < self._refused_until:
             return
         await self._connection.ready()

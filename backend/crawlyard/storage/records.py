@@ -1,4 +1,4 @@
-"""Rows as typed records, and pages of them."""
+"""Turns rows into typed records, and answers the paged, sorted and filtered lists of the API."""
 
 import asyncio
 import re
@@ -12,12 +12,12 @@ from pydantic import BaseModel
 from crawlyard.errors import Invalid
 from crawlyard.storage.mongo import Collection, Filter, Row, Sort
 
-FAR_IN = 1000
+_FAR_SKIP = 1000
 MAX_DISTINCT = 10_000
 
 
 class Record(BaseModel):
-    """A subclass declares `id`, which is stored as `_id`."""
+    """A model that is stored as one row. A subclass declares `id`, which becomes `_id`."""
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
@@ -37,6 +37,7 @@ def stored(value: Any) -> Any:
 
 
 def setting(**fields: Any) -> Row:
+    """An update that sets these fields, whose values may be models."""
     return {"$set": {name: stored(value) for name, value in fields.items()}}
 
 
@@ -64,7 +65,7 @@ class Window:
         return (self.page - 1) * self.size
 
     def sort(self, keys: Mapping[str, str], default: Sort, direction: int = -1) -> Sort:
-        """`keys` gives the stored fields for each name. The id breaks ties between pages."""
+        """The order that was asked for, in the stored fields that `keys` gives for each name."""
         if self.direction not in (None, 1, -1):
             raise Invalid("invalid_sort_direction", "sortDirection must be 1 or -1.")
         if not self.sort_by:
@@ -84,10 +85,11 @@ async def list_records(
     total: int | None = None,
     without: str | None = None,
 ) -> Listing[Kind]:
+    """Reads one page of a list. The matches are counted unless the caller knows their `total`."""
     fields = {without: 0} if without else None
 
     async def find() -> list[Row]:
-        if window.skip < FAR_IN:
+        if window.skip < _FAR_SKIP:
             return await collection.find(
                 where, sort, skip=window.skip, limit=window.size, fields=fields
             )
@@ -111,7 +113,7 @@ async def list_records(
 async def tag_counts(
     collection: Collection, where: Filter, weight: int | str = 1
 ) -> dict[str, int]:
-    """The most used first. `weight` can be a field, for rows that stand for several things."""
+    """Counts each tag, the most used first. `weight` is for rows that stand for several things."""
     rows = await collection.aggregate(
         [
             {"$match": where},
@@ -125,7 +127,7 @@ async def tag_counts(
 
 
 async def distinct(collection: Collection, where: Filter, field: str) -> list[Any]:
-    """Without blanks."""
+    """The sorted values that a field has in the matching rows, leaving out empty ones."""
     rows = await collection.aggregate(
         [
             {"$match": {**where, field: {"$nin": [None, ""]}}},
@@ -138,8 +140,10 @@ async def distinct(collection: Collection, where: Filter, field: str) -> list[An
 
 
 async def as_typed(collection: Collection, within: Filter, **texts: str | None) -> Row:
-    """Exact filters. Some clients percent-encode them twice, so a value that finds nothing as it
-    stands is decoded once more."""
+    """A filter for fields that equal the texts which a user gave.
+
+    Some clients percent-encode a text twice, so one that finds nothing is decoded once more.
+    """
     where = {}
     for field, text in texts.items():
         if text:
@@ -153,5 +157,5 @@ def tagged(tags: Sequence[str], match_any: bool) -> Row:
 
 
 def literal(text: str) -> str:
-    """Users' text, for a `$regex` in which it must stay text."""
+    """Escapes a user's text for a `$regex`."""
     return re.escape(text).replace("\0", r"\x00")

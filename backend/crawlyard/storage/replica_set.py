@@ -15,7 +15,10 @@ _UNAUTHORIZED, _AUTHENTICATION_FAILED, _ALREADY_INITIALIZED = 13, 18, 23
 
 
 def ensure_primary(port: int, user: str, password: str, keep_waiting: Callable[[], None]) -> None:
-    """Safe to repeat after a crash at any point. `keep_waiting` raises to give up."""
+    """Sets up the set and its user if need be, and returns once the member is its primary.
+
+    It is safe to repeat after a crash at any point. `keep_waiting` raises to give up.
+    """
     member = f"127.0.0.1:{port}"
     while True:
         keep_waiting()
@@ -52,7 +55,7 @@ def _client(port: int, **login: Any) -> "MongoClient[Any]":
 def _first_start(
     port: int, member: str, user: str, password: str, keep_waiting: Callable[[], None]
 ) -> None:
-    """Until a user exists, MongoDB lets a local client do just these two things."""
+    """Starts the set and makes its user, which is all that a client may do without a login."""
     with _client(port) as client:
         try:
             config = {"_id": NAME, "members": [{"_id": 0, "host": member}]}
@@ -67,7 +70,7 @@ def _first_start(
 
 
 def _follow_port(client: "MongoClient[Any]", member: str) -> None:
-    """The set knows its member by port, which changes if another program has taken the old one."""
+    """Tells the set its member's new port, if another program has taken the old one."""
     config = client.local["system.replset"].find_one()
     if config and config["members"][0]["host"] != member:
         config["members"][0]["host"] = member

@@ -28,13 +28,13 @@ _WRITE_CONFLICT, _NO_SUCH_TRANSACTION, _INTERRUPTED = 112, 251, 11601
 _SHARE_SECONDS = 0.3
 """A request lets another process keep a row for this long, because each hand-over costs time."""
 _HEAD_START_SECONDS = 2
-"""Of the platform's own claims over those of requests."""
+"""How far the platform's own claims go ahead of those of requests."""
 
 current: ContextVar["Transaction | None"] = ContextVar("transaction", default=None)
 
 
 class _MustWait(Exception):
-    """To wait inside the transaction would be no use: its view of the row would be out of date."""
+    """Undoes an attempt that needs a taken row, since its view of that row would go out of date."""
 
 
 class Transaction:
@@ -52,11 +52,13 @@ class Transaction:
         self._claimed: dict[RowKey, float] = {}
 
     def will_write(self, row: RowKey, *, is_one_row: bool) -> None:
-        """A key that stands for several rows is waited for only once it has met a conflict."""
+        """Takes the turn at a row. A key for several rows is waited for only after a conflict."""
         self._writing = row
         if row in self._written:  # To give it up now would only waste the work.
             return
-        if self._claims.is_anothers(row) or (is_one_row and not self._writer.take_if_free(row)):
+        if self._claims.is_claimed_by_another(row) or (
+            is_one_row and not self._writer.take_if_free(row)
+        ):
             raise _MustWait
         self._written.add(row)
 
@@ -65,12 +67,12 @@ class Transaction:
             while True:
                 try:
                     await self._writer.wait_for(self._contested)
-                    await self._claims.look()
+                    await self._claims.refresh()
                     return await self._attempt(work)
                 except _MustWait:
                     self._contested.add(self._writing)
-                    if self._claims.is_anothers(self._writing):
-                        await self._stand_back(self._writing)
+                    if self._claims.is_claimed_by_another(self._writing):
+                        await self._back_off(self._writing)
                 except PyMongoError as error:
                     await self._recover_from(error)
                 self._writer.keep_trying()
@@ -97,7 +99,7 @@ class Transaction:
         return result
 
     async def _commit(self) -> None:
-        """A commit whose answer is lost is sent again. Any primary knows if it took effect."""
+        """Commits, and again if the answer is lost: any primary knows whether it took effect."""
         began = time.monotonic()
         while True:
             await self._connection.ready()
@@ -117,7 +119,7 @@ class Transaction:
     async def _recover_from(self, error: PyMongoError) -> None:
         if _code(error) == _WRITE_CONFLICT:
             self._contested.add(self._writing)
-            await self._stand_back(self._writing)
+            await self._back_off(self._writing)
         elif _lacks_sessions(error):
             self._connection.drop_connections()
         elif _was_undone(error):
@@ -125,8 +127,8 @@ class Transaction:
         else:
             raise error
 
-    async def _stand_back(self, row: RowKey) -> None:
-        """It keeps its turn at the row meanwhile, so that its process has one contender."""
+    async def _back_off(self, row: RowKey) -> None:
+        """Pauses after losing a row, keeping its turn so that its process has one contender."""
         self._writer.release(but=row)
         now = time.time()  # Other machines compare it with theirs.
         if self._losing_since is None:
@@ -152,7 +154,7 @@ def _may_have_committed(error: PyMongoError) -> bool:
 
 
 def _was_undone(error: PyMongoError) -> bool:
-    """An interruption comes when a slow transaction is taken for an orphan just as it goes on."""
+    """Whether the attempt left no trace, as when a slow one is taken for an orphan and ended."""
     is_transient = error.has_error_label("TransientTransactionError")
     return is_transient or is_failover(error) or _code(error) == _INTERRUPTED
 

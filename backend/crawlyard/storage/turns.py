@@ -24,7 +24,7 @@ BACKLOG_SECONDS = 5
 MAX_WAITING = 500
 REQUEST_SECONDS = 20
 PATIENCE_SECONDS = 60
-"""For a write that cannot be refused."""
+"""How long a write that cannot be refused waits for its rows."""
 # A writer that needs several rows holds some while it waits for the rest. It waits first for
 # those with the longest lines, so that it does not hold a crawl's own rows meanwhile.
 _MOST_SHARED = ("orgs", "item_tallies", "collections", "workflows")
@@ -61,7 +61,7 @@ def users_request(*, may_be_refused: bool) -> Iterator[None]:
 
 @contextmanager
 def going_first() -> Iterator[None]:
-    """For a write within a request that records what has already happened, such as a charge."""
+    """Puts first a request's write that records what has already happened, such as a charge."""
     with _acting_for(None):
         yield
 
@@ -71,7 +71,7 @@ def is_users_request() -> bool:
 
 
 def note_commit() -> None:
-    """A request that has changed something is seen through."""
+    """Marks the request as one that has changed something, and so may no longer be refused."""
     if request := _request.get():
         request.may_be_refused = False
 
@@ -89,7 +89,7 @@ class _Line:
         self._numbers = count()
 
     async def enter(self, rank: Rank, keep_waiting: Callable[[], None]) -> None:
-        """`keep_waiting` raises to give up."""
+        """Waits for a place, lowest rank first. `keep_waiting` raises to give up."""
         if self.free:
             self.free -= 1
             return
@@ -127,7 +127,7 @@ class Turns:
 
     @asynccontextmanager
     async def thread(self) -> AsyncIterator[None]:
-        """For one call to the driver, once there is a primary."""
+        """Waits for a primary, and for a thread in which to make one call to the driver."""
         if (request := _request.get()) and not request.has_begun:
             if request.may_be_refused and self.is_behind(self._threads):
                 raise busy()
@@ -154,7 +154,7 @@ class Writer:
         self._is_admitted = not self._may_be_refused
         self._held: set[RowKey] = set()
         self.seconds_worked = 0.0
-        """In attempts that were undone. A large write gets another, however long the first took."""
+        """The time spent in attempts that were undone, which does not count as waiting."""
 
     def take_if_free(self, row: RowKey) -> bool:
         if row not in self._turns.rows:
@@ -163,7 +163,7 @@ class Writer:
         return row in self._held
 
     async def wait_for(self, rows: Iterable[RowKey]) -> None:
-        """All writers take rows in one order, so no two wait for each other."""
+        """Takes the turn at each row. All writers go in one order, so none deadlock."""
         self.release()
         for row in sorted(rows, key=_place_in_order):
             if not self.take_if_free(row):

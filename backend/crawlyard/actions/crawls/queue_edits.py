@@ -19,6 +19,7 @@ from crawlyard.domain.runs.bookkeeping import Bookkeeping
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.payloads import DropExcluded
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
@@ -65,7 +66,7 @@ class QueueEdits:
                     )
         await self._transactions.run(lambda: self._change(org_id, crawl_id, regex, by, adding=True))
         if not await self.drop_excluded(org_id, crawl_id, regex, INLINE_SECONDS):
-            await self._tasks.add(org_id, "drop_excluded", run_id=crawl_id, regex=regex)
+            await self._tasks.add(org_id, DropExcluded(run_id=crawl_id, regex=regex))
 
     async def remove_exclusion(self, org_id: UUID, crawl_id: str, regex: str, by: UUID) -> None:
         await self._transactions.run(

@@ -21,6 +21,7 @@ from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentTextStore
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.payloads import PurgeItem
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.domain.webhooks.store import Event
 from crawlyard.domain.workflows.seed_lists import SeedListStore
@@ -86,7 +87,7 @@ class ItemDeletion:
         """Refunds an item's files and puts them out of reach. A task removes what is stored."""
         await self._stored_files.release(item)
         await self._jobs.delete(item.org_id, item.id)
-        await self._tasks.add(item.org_id, "purge_item", item_id=item.id)
+        await self._tasks.add(item.org_id, PurgeItem(item_id=item.id))
 
     async def purge_item(self, org_id: UUID, item_id: str) -> bool:
         """False if a run is still being taken down, and could yet write something."""

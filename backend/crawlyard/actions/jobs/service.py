@@ -23,6 +23,7 @@ from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.payloads import CollectJob, CollectJobSlowly, SendJobEvents, ExpireJob
 from crawlyard.domain.tasks.store import Task, TaskKind, TaskStore
 from crawlyard.domain.workflows.seed_lists import NewSeeds, SeedListStore
 from crawlyard.errors import Conflict, Throttled
@@ -97,10 +98,10 @@ class JobService:
         if plan.kind == "batch":
             await self._job_results.ask(job, asked)
         # Apart, so that OCR and transcription hold up no other job.
-        kind: TaskKind = "collect_job_slowly" if are_slow(plan.options.parsers) else "collect_job"
-        await self._tasks.add(org_id, kind, id=job.id)
+        payload = CollectJobSlowly if are_slow(plan.options.parsers) else CollectJob
+        await self._tasks.add(org_id, payload(id=job.id))
         if plan.job.webhook:
-            await self._tasks.add(org_id, "send_job_events", id=job.id)
+            await self._tasks.add(org_id, SendJobEvents(id=job.id))
         return job.id
 
     async def progress_of(self, job: Job) -> dict[str, Any]:
@@ -157,20 +158,20 @@ class JobService:
             error = (item.state_reason or item.state.value) if status == "failed" else None
             ended = await self._jobs.end(job, status=status, error=error, expires=after(lifetime))
             if ended:
-                await self._tasks.add(job.org_id, "expire_job", lifetime, id=job.id)
+                await self._tasks.add(job.org_id, ExpireJob(id=job.id), lifetime)
             return ended
 
         return await self._transactions.run(write)
 
-    async def expire_job(self, task: Task) -> float | None:
+    async def expire_job(self, task: Task[ExpireJob]) -> float | None:
         """Whoever has put its crawl into a collection means to keep it."""
         org = await self._orgs.find(task.org)
         if org and org.read_only:  # Nothing is deleted for as long as that lasts.
             return task.back_off
 
         async def write() -> None:
-            job = await self._jobs.find(task.org, task.details["id"])
-            item = await self._items.find(task.org, task.details["id"])
+            job = await self._jobs.find(task.org, task.details.id)
+            item = await self._items.find(task.org, task.details.id)
             if job is None or item is None or job.kept:
                 return
             if item.collection_ids:

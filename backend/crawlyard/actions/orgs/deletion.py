@@ -14,6 +14,7 @@ from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.tasks.payloads import PurgeOrg
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
@@ -47,7 +48,7 @@ class OrgDeletion:
             await self._dismiss_members(org)
             await self._invites.delete_all(org_id)
             await self._api_keys.delete_all(org_id)
-            await self._tasks.add(org_id, "purge_org")
+            await self._tasks.add(org_id, PurgeOrg())
 
         await self._transactions.run(write)
 

@@ -1,4 +1,4 @@
-"""The migration that ties keys and invitations to the roles of those who made them."""
+"""Ties keys and invitations to the roles of those who made them."""
 
 from uuid import UUID
 
@@ -34,7 +34,7 @@ async def _role_of_maker(database: Database, org_id: UUID, maker: UUID) -> int |
 
 
 async def _inviter(database: Database, invite: Row) -> UUID | None:
-    """The audit log knows best: an address can have changed, and a key has none."""
+    """Finds who made an invitation, by the audit log first: an address can have changed."""
     made = {"org_id": invite["org_id"], "action": "invite_user", "details.email": invite["email"]}
     if entry := await database.named("audit_entries").find_one(made, [("at", -1)]):
         actor: UUID = entry["actor_id"]
