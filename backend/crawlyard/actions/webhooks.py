@@ -69,9 +69,7 @@ class Webhooks:
         reason, status = (error.reason, error.status) if error else (None, None)
         await self._notifications.record_attempt(notification, reason, status)
         tries_left = notification.attempts + 1 < self._settings.webhook_attempts
-        return (
-            task.back_off if error and url and tries_left and not task.details.by_hand else None
-        )
+        return task.back_off if error and url and tries_left and not task.details.by_hand else None
 
     async def _with_links(self, org_id: UUID, body: dict[str, Any]) -> dict[str, Any]:
         """Adds links to the item's files, anew for each attempt because they expire."""

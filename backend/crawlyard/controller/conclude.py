@@ -8,9 +8,8 @@ from crawlyard.actions.runs.seal import Sealing
 from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.items.log import LogStore
+from crawlyard.domain.ownership import Ownership
 from crawlyard.domain.runs.run import Ending, Run
-from crawlyard.domain.runs.segments import SegmentStore
-from crawlyard.domain.runs.sessions import SessionStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.protocol.log_lines import Level, LogLine
@@ -25,8 +24,7 @@ class Conclusion:
     _log: LogStore
     _objects: ObjectStore
     _runs: RunStore
-    _segments: SegmentStore
-    _sessions: SessionStore
+    _ownership: Ownership
     _workers: WorkerStore
     _metering: Metering
     _run_states: RunStates
@@ -58,9 +56,7 @@ class Conclusion:
         await self._objects.delete(run.unrecorded_keys)
         await self._objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
         if not run.active:
-            await self._segments.delete(run)
-            await self._workers.delete(run)
-            await self._sessions.delete(run)
+            await self._ownership.of_run(run.org_id, run.id).delete_early_ones()
             await self._kinds.of(run).on_cleaned_up(run)
         await self._runs.release_controller(run)
 

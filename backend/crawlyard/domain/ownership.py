@@ -24,12 +24,13 @@ class OwnedRows:
     """One owner's rows, as a filter for each collection that can hold some."""
 
     database: Database
+    kind: OwnerKind
     filters: dict[CollectionSchema, Filter]
 
     async def delete_early_ones(self) -> None:
         """Deletes the few rows that must not wait for the rest, such as those that give access."""
         for schema, where in self.filters.items():
-            if schema.owner.deleted_early:
+            if schema.owner.deleted_early and schema.owner.kind == self.kind:
                 await self.database[schema].delete(where)
 
     async def delete_all(self) -> None:
@@ -39,6 +40,8 @@ class OwnedRows:
 
 
 class Ownership:
+    """Finds the rows of an owner."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -47,17 +50,17 @@ class Ownership:
         of_items: dict[CollectionSchema, Filter] = {
             it: {"org_id": org_id} for it in all_schemas() if it.owner.kind == "item"
         }
-        return OwnedRows(self._database, of_items | _filters("org", org_id))
+        return OwnedRows(self._database, "org", of_items | _filters("org", org_id))
 
     def of_item(self, org_id: UUID, item_id: str) -> OwnedRows:
         """The item's rows. Its runs' rows are found run by run."""
-        return OwnedRows(self._database, _filters("item", item_id, org_id=org_id))
+        return OwnedRows(self._database, "item", _filters("item", item_id, org_id=org_id))
 
     def of_run(self, org_id: UUID, run_id: str) -> OwnedRows:
-        return OwnedRows(self._database, _filters("run", run_id, org_id=org_id))
+        return OwnedRows(self._database, "run", _filters("run", run_id, org_id=org_id))
 
     def of_users(self, user_ids: Collection[UUID]) -> OwnedRows:
-        return OwnedRows(self._database, _filters("user", {"$in": list(user_ids)}))
+        return OwnedRows(self._database, "user", _filters("user", {"$in": list(user_ids)}))
 
 
 def _filters(kind: OwnerKind, owner: object, **within: UUID) -> dict[CollectionSchema, Filter]:

@@ -265,8 +265,8 @@ class Database:
         self._turns = Turns(self.connection)
         self._claims = Claims(self._turns)
 
-    def __getitem__(self, schema: CollectionSchema | str) -> Collection:
-        return Collection(schema if isinstance(schema, str) else schema.name, self._turns)
+    def __getitem__(self, schema: CollectionSchema) -> Collection:
+        return Collection(schema.name, self._turns)
 
     def named(self, name: str) -> Collection:
         """Opens a collection by its name, for a migration step, which outlives today's stores."""

@@ -97,18 +97,3 @@ def declared_in(*packages: str) -> list[CollectionSchema]:
     )
     values = (value for module in modules for value in vars(module).values())
     return sorted({it for it in values if isinstance(it, CollectionSchema)}, key=lambda it: it.name)
-
-
-HOST_GRANTS = CollectionSchema(
-    "host_grants",
-    owner=Owner.platform(),
-    exported=False,
-    indexes=[index("holders.worker"), index("holders.run"), EXPIRING],
-)
-
-
-def __getattr__(name: str) -> list[CollectionSchema]:
-    if name != "BY_ORG":
-        raise AttributeError(name)
-    schemas = declared_in("crawlyard.domain")
-    return [it for it in schemas if any(each.fields[0] == "org_id" for each in it.indexes)]

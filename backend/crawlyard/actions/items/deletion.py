@@ -12,14 +12,9 @@ from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.transactions import Transactions
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.domain.items.item import Item, ItemTypes
-from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
-from crawlyard.domain.jobs.results import ResultStore
-from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.pages.store import PageStore
-from crawlyard.domain.pages.texts import DocumentTextStore
-from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.ownership import Ownership
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.payloads import PurgeItem
 from crawlyard.domain.tasks.store import TaskStore
@@ -35,15 +30,10 @@ from crawlyard.storage.locations import Storages
 @dataclass
 class ItemDeletion:
     _transactions: Transactions
-    _document_texts: DocumentTextStore
     _items: ItemStore
-    _job_results: ResultStore
-    _jobs: JobStore
-    _ledger: Ledger
-    _log: LogStore
     _storages: Storages
     _orgs: OrgStore
-    _pages: PageStore
+    _ownership: Ownership
     _runs: RunStore
     _seed_lists: SeedListStore
     _tasks: TaskStore
@@ -62,7 +52,7 @@ class ItemDeletion:
         only_those_of: UUID | None,
         types: ItemTypes,
     ) -> int:
-        """All of those that have one of the types, or none."""
+        """Deletes the named items that have one of the types, all or none, and counts them."""
 
         async def write() -> int:
             await self._orgs.lock(org_id)
@@ -86,11 +76,11 @@ class ItemDeletion:
     async def release_files(self, item: Item) -> None:
         """Refunds an item's files and puts them out of reach. A task removes what is stored."""
         await self._stored_files.release(item)
-        await self._jobs.delete(item.org_id, item.id)
+        await self._ownership.of_item(item.org_id, item.id).delete_early_ones()
         await self._tasks.add(item.org_id, PurgeItem(item_id=item.id))
 
     async def purge_item(self, org_id: UUID, item_id: str) -> bool:
-        """False if a run is still being taken down, and could yet write something."""
+        """Removes a deleted item's objects and rows, or gives False while a run can still write."""
         runs = await self._runs.of_item(org_id, item_id)
         if any(run.needs_controller for run in runs):
             return False
@@ -98,14 +88,10 @@ class ItemDeletion:
         await self._storages.abort_uploads(object_keys.public_copies(org_id, item_id))
         await self._storages.delete_under(object_keys.public_copies(org_id, item_id))
         await self._storages.delete_under(object_keys.snapshots(org_id, item_id))
-        await self._pages.delete_of_item(org_id, item_id)
-        await self._document_texts.delete_of_item(org_id, item_id)
-        await self._job_results.delete(org_id, item_id)
-        await self._log.delete_of_item(org_id, item_id)
+        await self._ownership.of_item(org_id, item_id).delete_all()
         for run in runs:
             await self._run_kinds.of(run).on_deleted(run)
-            await self._ledger.delete(run)
-            await self._runs.delete(run)
+            await self._ownership.of_run(org_id, run.id).delete_all()
         return True
 
     async def _delete(self, item: Item) -> None:

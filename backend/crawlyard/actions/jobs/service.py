@@ -23,8 +23,8 @@ from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
-from crawlyard.domain.tasks.payloads import CollectJob, CollectJobSlowly, SendJobEvents, ExpireJob
-from crawlyard.domain.tasks.store import Task, TaskKind, TaskStore
+from crawlyard.domain.tasks.payloads import CollectJob, CollectJobSlowly, ExpireJob, SendJobEvents
+from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.domain.workflows.seed_lists import NewSeeds, SeedListStore
 from crawlyard.errors import Conflict, Throttled
 from crawlyard.protocol.seeds import seed_entry

@@ -7,30 +7,23 @@ from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.accounts.former_members import FormerMember, FormerMemberStore
 from crawlyard.domain.accounts.users import UserStore
-from crawlyard.domain.orgs.api_keys import ApiKeyStore
-from crawlyard.domain.orgs.invites import InviteStore
 from crawlyard.domain.orgs.members import MemberStore
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.ownership import Ownership
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.payloads import PurgeOrg
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
 from crawlyard.storage.locations import Storages
-from crawlyard.storage.mongo import Database
-from crawlyard.storage.schema import BY_ORG
 
 
 @dataclass
 class OrgDeletion:
-    _database: Database
+    _ownership: Ownership
     _transactions: Transactions
-    _api_keys: ApiKeyStore
     _former_members: FormerMemberStore
-    _invites: InviteStore
-    _ledger: Ledger
     _members: MemberStore
     _storages: Storages
     _orgs: OrgStore
@@ -46,38 +39,35 @@ class OrgDeletion:
             for run in await self._runs.active_in(org_id):
                 await self._run_states.change_state(run, State.CANCELED)
             await self._dismiss_members(org)
-            await self._invites.delete_all(org_id)
-            await self._api_keys.delete_all(org_id)
+            await self._ownership.of_org(org_id).delete_early_ones()
             await self._tasks.add(org_id, PurgeOrg())
 
         await self._transactions.run(write)
 
     async def purge_org(self, org_id: UUID) -> bool:
-        """False if a run is still being taken down, and could yet write something."""
+        """Removes a deleted organisation's data, or gives False while a run can still write."""
         while runs := await self._runs.any_in(org_id):
             if any(run.needs_controller for run in runs):
                 return False
             for run in runs:
-                await self._ledger.delete(run)
-                await self._runs.delete(run)
+                await self._ownership.of_run(org_id, run.id).delete_all()
         await self._storages.abort_uploads(object_keys.of_org(org_id))
         await self._storages.delete_under(object_keys.of_org(org_id))
-        for name in BY_ORG:
-            await self._database[name].delete({"org_id": org_id})
+        await self._ownership.of_org(org_id).delete_all()
         return True
 
     async def _dismiss_members(self, org: Org) -> None:
-        """Deletes the accounts that belong nowhere else, and keeps what is needed to tell
-        everyone."""
+        """Deletes the accounts that belong nowhere else, and keeps a notice for every member."""
         users = await self._users.by_id((await self._members.roles_in([org.id]))[org.id])
-        closing = await self._members.remove_all(org.id)
+        without_org = await self._members.remove_all(org.id)
+        closing = {it.id for it in users.values() if it.id in without_org and not it.is_superuser}
         former = []
         for user in users.values():
             member = FormerMember(
                 user_id=user.id, deleted_org=org.id, org_name=org.name, org_slug=org.slug
             )
-            if user.id in closing and not user.is_superuser:
+            if user.id in closing:
                 member.email, member.password_hash = user.email, user.password_hash
             former.append(member)
         await self._former_members.add(former)
-        await self._users.delete(closing)
+        await self._ownership.of_users(closing).delete_all()

@@ -66,9 +66,6 @@ class UserStore:
             **fields,
         )
 
-    async def delete(self, user_ids: Iterable[UUID]) -> None:
-        await self._users.delete({"_id": {"$in": list(user_ids)}, "is_superuser": False})
-
     async def find(self, user_id: UUID) -> User | None:
         return User.maybe(await self._users.find_one({"_id": user_id}))
 

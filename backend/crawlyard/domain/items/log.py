@@ -61,9 +61,6 @@ class LogStore:
         async for rows in self._lines.batches(where, _IN_ORDER):
             yield b"".join(_line(row).as_json_line() for row in rows)
 
-    async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
-        await self._lines.delete({"org_id": org_id, "item_id": item_id})
-
 
 def _where(org_id: UUID, item_id: str, levels: Collection[str], contexts: Collection[str]) -> Row:
     where: Row = {"org_id": org_id, "item_id": item_id}

@@ -68,9 +68,6 @@ class JobStore:
             job, seen, events_sent=events_sent, failed_deliveries=failed_deliveries
         )
 
-    async def delete(self, org_id: UUID, job_id: str) -> None:
-        await self._jobs.delete({"_id": job_id, "org_id": org_id})
-
     async def _change(self, job: Job, condition: Filter, **fields: Any) -> bool:
         where = {"_id": job.id, "org_id": job.org_id, **condition}
         return await self._jobs.update(where, setting(**fields))

@@ -110,9 +110,6 @@ class ApiKeyStore:
         rows = await self._keys.find({"_id": {"$in": list(key_ids)}})
         return {row["_id"]: ApiKey.from_row(row).label for row in rows}
 
-    async def delete_all(self, org_id: UUID) -> None:
-        await self._keys.delete({"org_id": org_id})
-
 
 def _digest(secret: str) -> str:
     """Hashes a secret, plainly, because it is random and far too long to guess."""

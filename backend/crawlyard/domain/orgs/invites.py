@@ -93,9 +93,6 @@ class InviteStore:
             return await self._invites.delete(where)
         return await self._invites.update_many({**where, "role": {"$gt": role}}, setting(role=role))
 
-    async def delete_all(self, org_id: UUID) -> None:
-        await self._invites.delete({"org_id": org_id})
-
     async def _page(self, where: Row, window: Window) -> Listing[Invite]:
         sort = [("expires", 1), ("_id", 1)]
         return await list_records(Invite, self._invites, {**where, **_valid()}, sort, window)

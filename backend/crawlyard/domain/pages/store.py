@@ -194,9 +194,6 @@ class PageStore:
     async def delete_of_run(self, org_id: UUID, item_id: str, run_id: str) -> None:
         await self._pages.delete({"org_id": org_id, "item_id": item_id, "run_id": run_id})
 
-    async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
-        await self._pages.delete({"org_id": org_id, "item_id": item_id})
-
 
 def page_not_found() -> NotFound:
     return NotFound("page_not_found", "There is no such page.")

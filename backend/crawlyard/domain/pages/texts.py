@@ -65,6 +65,3 @@ class DocumentTextStore:
         where = {"org_id": org_id, "item_id": item_id, "file_id": file_id, "order": {"$gte": first}}
         rows = await self._texts.find(where, [("order", 1)], limit=count)
         return [DocumentText(*map(it.__getitem__, _FIELDS)) for it in rows]
-
-    async def delete_of_item(self, org_id: UUID, item_id: str) -> None:
-        await self._texts.delete({"org_id": org_id, "item_id": item_id})

@@ -10,10 +10,18 @@ from crawlyard.clock import after
 from crawlyard.protocol.messages import Grant
 from crawlyard.settings import Settings
 from crawlyard.storage.mongo import Database, Duplicate, Row
+from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
 
 GRANT_SECONDS = 6
 TURN_SECONDS = 6
 """How long a worker keeps its slot when there are more workers than slots."""
+
+HOST_GRANTS = CollectionSchema(
+    "host_grants",
+    owner=Owner.platform(),
+    exported=False,
+    indexes=[index("holders.worker"), index("holders.run"), EXPIRING],
+)
 
 
 class Holder(TypedDict):
@@ -53,7 +61,7 @@ def _part(slots: int, rank: int, among: int, turn: int) -> int:
 
 class GrantStore:
     def __init__(self, database: Database, settings: Settings) -> None:
-        self._hosts = database["host_grants"]
+        self._hosts = database[HOST_GRANTS]
         self._slots = settings.host_concurrency
         self._rate = settings.host_rate
         self._renewing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()

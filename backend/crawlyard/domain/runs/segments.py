@@ -98,6 +98,3 @@ class SegmentStore:
         """Marks pages of a commit, so that sealing leaves them out of the page lists."""
         where = {"run_id": run.id, "org_id": run.org_id, "sequence": sequence}
         await self._segments.update(where, {"$addToSet": {"dropped_pages": {"$each": page_ids}}})
-
-    async def delete(self, run: Run) -> None:
-        await self._segments.delete({"run_id": run.id, "org_id": run.org_id})

@@ -43,9 +43,6 @@ class SessionStore:
             for it in await self._sessions.find(where, limit=MAX_RESTORED)
         ]
 
-    async def delete(self, run: Run) -> None:
-        await self._sessions.delete({"org_id": run.org_id, "run_id": run.id})
-
     def _opened(self, sealed: object) -> str:
         try:
             return self._keys.decrypt(str(sealed))

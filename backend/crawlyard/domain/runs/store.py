@@ -197,9 +197,6 @@ class RunStore:
     async def update(self, run: Run, **fields: Any) -> Run | None:
         return await self._change(run, {}, setting(**fields))
 
-    async def delete(self, run: Run) -> None:
-        await self._runs.delete({"_id": run.id, "org_id": run.org_id})
-
     async def _change(self, run: Run, condition: Filter, update: Row) -> Run | None:
         where = {"_id": run.id, "org_id": run.org_id, **condition}
         return Run.maybe(await self._runs.update_and_get(where, update))

@@ -56,6 +56,3 @@ class WorkerStore:
             if row["last"] > after(-HEARD_SECONDS):
                 outage = row.get("outage") or outage
         return TimeUsed(total, running, outage)
-
-    async def delete(self, run: Run) -> None:
-        await self._workers.delete({"run_id": run.id, "org_id": run.org_id})

@@ -5,7 +5,7 @@ renaming either takes a migration step.
 """
 
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import ClassVar
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -13,9 +13,6 @@ from pydantic import BaseModel
 
 class Payload(BaseModel):
     kind: ClassVar[str]
-
-    def __getitem__(self, name: str) -> Any:
-        return self.model_dump()[name]
 
 
 class CollectJob(Payload):

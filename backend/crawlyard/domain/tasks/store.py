@@ -1,10 +1,8 @@
 """Durable tasks, which are written in the transaction that causes them and done by a controller."""
 
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Generic, TypeVar
 from uuid import UUID, uuid4, uuid5
-
-from typing_extensions import TypeVar
 
 from crawlyard.clock import after, now
 from crawlyard.domain.tasks.payloads import PAYLOADS, Payload
@@ -14,9 +12,7 @@ from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 TASK_LEASE_SECONDS = 30
 FIRST_BACK_OFF_SECONDS = 1
-TaskKind = str
-TASK_KINDS = tuple(PAYLOADS)
-Details = TypeVar("Details", bound=Payload, covariant=True, default=Any)
+Details = TypeVar("Details", bound=Payload, covariant=True)
 Queued = TypeVar("Queued", bound=Payload)
 
 TASKS = CollectionSchema(
@@ -58,18 +54,13 @@ class TaskStore:
     def __init__(self, database: Database) -> None:
         self._tasks = database[TASKS]
 
-    async def add(
-        self, org_id: UUID | None, details: Queued | str, delay: float = 0, **fields: Any
-    ) -> Task[Any]:
-        payload = PAYLOADS[details](**fields) if isinstance(details, str) else details
-        task = Task(uuid4(), org_id, payload)
+    async def add(self, org_id: UUID | None, details: Queued, delay: float = 0) -> Task[Queued]:
+        task = Task(uuid4(), org_id, details)
         await self._tasks.insert(_row(task, delay))
         return task
 
-    async def add_once(self, org_id: UUID, details: Payload | str, subject: UUID) -> None:
+    async def add_once(self, org_id: UUID, details: Payload, subject: UUID) -> None:
         """Adds a task, unless one of its kind is already queued for this subject."""
-        if isinstance(details, str):
-            details = PAYLOADS[details].model_validate({"id": subject})
         task = Task(uuid5(subject, details.kind), org_id, details)
         await self._tasks.update({"_id": task.id}, {"$setOnInsert": _row(task, 0)}, upsert=True)
 
