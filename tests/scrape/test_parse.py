@@ -109,7 +109,7 @@ def check_tickets(stack, org, tickets):
     [ticket] = [it for it in tickets.find() if str(it["org_id"]) == org.id]
     assert (ticket["size"], ticket["is_spent"]) == (len(LARGE), True)
 
-    stack.s3().put_object(Bucket="crawlyard", Key=ticket["key"], Body=b"12345")
+    stack.s3().put_object(Bucket="crawlyard", Key=ticket["location"]["key"], Body=b"12345")
     for secret, minutes, expected in (("fresh", 2, [200, 403]), ("stale", -1, [403, 403])):
         fields = {"size": 5, "is_spent": False, "expires": now() + timedelta(minutes=minutes)}
         tickets.insert_one(ticket | fields | {"_id": hashlib.sha256(secret.encode()).digest()})
