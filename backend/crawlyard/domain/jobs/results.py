@@ -99,7 +99,13 @@ class ResultStore:
         """In the transaction that advances the job."""
         await self._documents.insert_many(
             [
-                {**_of(job), "order": at, **asdict(it)}
+                {
+                    **_of(job),
+                    "order": at,
+                    "body": it.body,
+                    "size": it.size,
+                    "likeness": it.similarity_key,
+                }
                 for at, it in enumerate(documents, job.documents)
             ]
         )
