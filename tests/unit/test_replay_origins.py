@@ -2,7 +2,7 @@ from uuid import UUID
 
 import pytest
 
-from crawlyard.api.replay_origin import ReplayOrigins
+from crawlyard.domain.items.replay_origins import ReplayOrigins
 
 ORG = UUID(int=7)
 

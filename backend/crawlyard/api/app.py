@@ -7,6 +7,7 @@ from fastapi import APIRouter, FastAPI
 from fastapi.responses import JSONResponse
 
 from crawlyard import __version__
+from crawlyard.actions.items.players import Players
 from crawlyard.actions.profiles.browsers import StillStarting
 from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
@@ -54,9 +55,8 @@ from crawlyard.api.platform import (
     workflows,
 )
 from crawlyard.api.platform.sections import SECTIONS
-from crawlyard.api.replay_origin import ReplayOrigins, SeparateReplay
+from crawlyard.api.replay_origin import SeparateReplay
 from crawlyard.api.services import install_services
-from crawlyard.domain.items.replay_origins import ReplayOriginStore
 from crawlyard.settings import Settings
 from crawlyard.wiring import Wiring
 
@@ -151,8 +151,6 @@ def create_app(wiring: Wiring, replay_port: int | None = None) -> FastAPI:
         StillStarting, lambda *_: JSONResponse({"detail": "waiting_for_browser"})
     )
     app.add_middleware(BodyLimit, max_bytes=settings.max_request_bytes)
-    origins = ReplayOrigins(settings.replay_url)
-    owners = wiring.get(ReplayOriginStore)
-    app.add_middleware(SeparateReplay, origins=origins, owners=owners, port=replay_port)
+    app.add_middleware(SeparateReplay, players=wiring.get(Players), port=replay_port)
     app.add_middleware(Observe)
     return app

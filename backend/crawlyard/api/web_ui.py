@@ -9,9 +9,9 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from crawlyard.api.replay_origin import ReplayOrigins
 from crawlyard.api.routing import origin_asked
 from crawlyard.api.services import Use
+from crawlyard.domain.items.replay_origins import ReplayOrigins
 from crawlyard.errors import NotFound, Unavailable
 from crawlyard.settings import Settings
 

@@ -1,4 +1,7 @@
-"""Which items are in which collections, and the totals that follow. All run in a transaction."""
+"""Moves items into and out of collections, and keeps the collections' totals up to date.
+
+All but `describe_pages` are steps of the caller's transaction.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,9 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.clock import now
-from crawlyard.domain.collections.collection import NO_HOME
+from crawlyard.domain.collections.collection import NO_HOME, ItemCollection
 from crawlyard.domain.collections.store import CollectionStore, collection_not_found
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
@@ -36,7 +40,7 @@ class CollectionMembership:
     _webhooks: Webhooks
 
     async def claim_collections(self, org_id: UUID, ids: Iterable[UUID]) -> None:
-        """For whatever is about to name them."""
+        """Checks that they exist, and keeps them from being deleted before the caller commits."""
         for collection_id in ids:
             if await self._collections.claim(org_id, collection_id) is None:
                 raise Invalid("invalid_collection_id", f"There is no collection {collection_id}.")
@@ -48,7 +52,7 @@ class CollectionMembership:
     async def move_items(
         self, org_id: UUID, collection_id: UUID, item_ids: Sequence[str], *, inside: bool
     ) -> None:
-        """Into the collection, or out of it. Those that are there already are left alone."""
+        """Moves items into the collection, or out of it, unless they are there already."""
         if await self._collections.claim(org_id, collection_id) is None:
             raise collection_not_found()
         items = await self._items.by_id(org_id, item_ids)
@@ -67,13 +71,19 @@ class CollectionMembership:
             org_id, event, collectionId=str(collection_id), itemIds=sorted(moving)
         )
 
-    async def set_collections(self, item: Item, wanted: Sequence[UUID]) -> None:
+    async def set_collections(self, actor: Actor, item: Item, wanted: Sequence[UUID]) -> None:
+        """Moves an item so that it is in just these collections."""
         await self.claim_collections(item.org_id, wanted)
         for changed in sorted(set(wanted) ^ set(item.collection_ids)):
-            await self.move_items(item.org_id, changed, [item.id], inside=changed in wanted)
+            inside = changed in wanted
+            check_may_move(actor, await self._collections.get(item.org_id, changed), inside=inside)
+            await self.move_items(item.org_id, changed, [item.id], inside=inside)
 
     async def collect_finished(self, item: Item, joining: Iterable[UUID]) -> None:
-        """An item that has just succeeded now counts. A full collection must not hold that up."""
+        """Counts an item that has just succeeded in its collections, and adds it to `joining`.
+
+        A full or deleted collection is passed over, so that it cannot fail the item.
+        """
         org_id = item.org_id
         for collection_id in dict.fromkeys([*item.collection_ids, *joining]):
             if not (collection := await self._collections.claim(org_id, collection_id)):
@@ -91,13 +101,14 @@ class CollectionMembership:
             await self._webhooks.notify(org_id, "addedToCollection", **ids)
 
     async def refresh_collections_of(self, *items: Item) -> None:
-        """After a change to their pages, files or tags, or their deletion."""
+        """Updates totals after the items' pages, files or tags changed, or they were deleted."""
         for org_id, collection_id in {
             (it.org_id, one) for it in items for one in it.collection_ids
         }:
             await self._refresh(org_id, collection_id)
 
     async def describe_pages(self, org_id: UUID, collection_id: UUID, version: int) -> None:
+        """Does the task that works out a large collection's dates, hosts and unique pages."""
         with suppress(NotFound):
             collection = await self._collections.get(org_id, collection_id)
             if collection.counted_version != version:
@@ -132,3 +143,12 @@ class CollectionMembership:
         await self._collections.update(collection, **fields)
         if collection.is_public and items:
             await self._tasks.add_once(org_id, CopyForVisitors(id=collection_id), collection_id)
+
+
+def check_may_move(actor: Actor, collection: ItemCollection, *, inside: bool) -> None:
+    """Refuses a read-only organisation the moves that publish an item or undo private work.
+
+    Taking an item out of a published collection takes access away, and so is allowed.
+    """
+    if inside == collection.is_public:
+        actor.refuse_if_read_only()

@@ -1,4 +1,4 @@
-"""Signed links to an archive's list of WACZs, for a player that must never see a login."""
+"""Signs and serves links to an archive's list of WACZs, for a player that must see no login."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -60,7 +60,7 @@ class ReplayLinks:
         expires: int,
         signature: str,
     ) -> Manifest:
-        """The links in it are for the same holder."""
+        """Lists the files of a signed link's archive, with links for the same holder."""
         subject = f"{org_id}/{kind}/{name}/{snapshot_id}"
         check_signature(self._keys, subject, holder, expires, signature)
         await self.check_still_a_member(org_id, holder)

@@ -1,31 +1,25 @@
-"""Crawls on the wire."""
+"""Shapes crawls and uploads for replies."""
 
-from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from fastapi import Request
 from pydantic import Field
 
-from crawlyard.actions.actor_names import ActorNames
-from crawlyard.actions.files.links import DamagedFile, FileLinks, Holder
-from crawlyard.actions.items.snapshots import SnapshotService
+from crawlyard.actions.files.links import DamagedFile
+from crawlyard.actions.items.catalog import ItemSummary
+from crawlyard.actions.items.contents import ItemDetails
+from crawlyard.api.paging import Paged, paged
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
-from crawlyard.api.platform.pages import Replayable, first_pages
+from crawlyard.api.platform.pages import Replayable, page_out
 from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.api.routing import origin_asked
-from crawlyard.domain.collections.store import CollectionStore
-from crawlyard.domain.items.files import FileStore
-from crawlyard.domain.items.item import Item, ItemType, Stats
-from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.orgs.org import Org
-from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.pages.store import PageStore
-from crawlyard.domain.profiles.store import ProfileStore
+from crawlyard.domain.items.item import ItemType, Stats
 from crawlyard.domain.runs.run import Run
-from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.job_options import JobKind
-from crawlyard.protocol.states import PAUSED, SUCCESSFUL, State
+from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import Timestamp, WireModel
+from crawlyard.storage.records import Listing, Window
 
 
 class ActivePatch(WireModel):
@@ -102,78 +96,45 @@ class CrawlFull(CrawlOut, Replayable):
     collections: list[CollectionName] = []
 
 
-async def crawls_out(
-    item_store: ItemStore,
-    org_store: OrgStore,
-    profile_store: ProfileStore,
-    run_store: RunStore,
-    actor_names: ActorNames,
-    file_links: FileLinks,
-    items: Sequence[Item],
-    org: Org | None = None,
-) -> list[CrawlOut]:
-    """Pass `org` if all the items are known to be its."""
-    names = await actor_names.actors(item.user_id for item in items)
-    orgs = {org.id: org} if org else await org_store.by_id({item.org_id for item in items})
-    flags = {org_id: quota_flags(it) for org_id, it in orgs.items()}
-    profiles = await profile_store.names(orgs, {item.profile_id for item in items})
-    qa_stats = await item_store.active_qa_stats(items)
-    patching = {it.active_patch_id: it.org_id for it in items if it.active_patch_id}
-    patches = {run.item_id: _active_patch(run) for run in await run_store.by_id(patching)}
-    damaged = await file_links.damaged_files(items)
-    # From dicts: reading attributes costs an exception for each alias, and most of a list's time.
-    return [
-        CrawlOut.model_validate(
-            {
-                **vars(item),
-                **flags.get(item.org_id, {}),
-                "unique_page_count": item.unique_page_count or item.page_count,
-                "profile_name": profiles.get(item.profile_id),
-                "active_qa_stats": qa_stats.get(item.active_qa_id),
-                "active_patch": patches.get(item.id),
-                "damaged_files": damaged[item.id],
-                "user_name": names[item.user_id].name,
-            }
-        )
-        for item in items
-    ]
+def crawl_out(summary: ItemSummary) -> CrawlOut:
+    return CrawlOut.model_validate(_fields(summary, _flags(summary)))
 
 
-async def crawl_full(
-    collection_store: CollectionStore,
-    file_store: FileStore,
-    item_store: ItemStore,
-    org_store: OrgStore,
-    page_store: PageStore,
-    profile_store: ProfileStore,
-    run_store: RunStore,
-    actor_names: ActorNames,
-    file_links: FileLinks,
-    snapshot_service: SnapshotService,
-    item: Item,
-    partial: bool,
-    holder: Holder,
-    request: Request,
-) -> CrawlFull:
-    files = []
-    if item.active_patch_id and not partial:  # Or each look would pack the patch anew.
-        files = await file_store.of_item(item.org_id, item.id) if item.state in SUCCESSFUL else []
-    elif partial or item.state in SUCCESSFUL | PAUSED:
-        held = await snapshot_service.holdings(item.org_id, item.id)
-        item, files = held.item, held.files
-    full = CrawlFull.model_validate(
-        (
-            await crawls_out(
-                item_store, org_store, profile_store, run_store, actor_names, file_links, [item]
-            )
-        )[0]
-    )
-    full.resources = [file_links.file_out(file, holder) for file in files]
-    names = await collection_store.names(item.org_id, item.collection_ids)
-    full.collections = [CollectionName(id=it, name=name) for it, name in names.items()]
+def paged_crawls(found: Listing[ItemSummary], window: Window) -> Paged[CrawlOut]:
+    one_of_each_org = {it.item.org_id: it for it in found.entries}
+    flags = {org_id: _flags(it) for org_id, it in one_of_each_org.items()}
+    shown = [CrawlOut.model_validate(_fields(it, flags[it.item.org_id])) for it in found.entries]
+    return paged(shown, found.total, window)
+
+
+def crawl_full(details: ItemDetails, request: Request) -> CrawlFull:
+    item = details.summary.item
     url = f"{origin_asked(request)}/api/orgs/{item.org_id}/{item.type}s/{item.id}"
-    full.download_url = f"{url}/download" if files else None
-    if item.state in SUCCESSFUL:  # Until then, a page may be in no file.
-        full.initial_pages = await first_pages(file_store, page_store, item.org_id, [item.id])
+    full = CrawlFull.model_validate(_fields(details.summary, _flags(details.summary)))
+    full.resources = details.files
+    full.download_url = f"{url}/download" if details.files else None
+    names = details.collection_names
+    full.collections = [CollectionName(id=it, name=name) for it, name in names.items()]
+    if details.first_pages is not None:
+        full.initial_pages = [page_out(it) for it in details.first_pages]
         full.pages_query_url = f"{url}/pagesSearch"
     return full
+
+
+def _flags(summary: ItemSummary) -> dict[str, Any]:
+    return quota_flags(summary.org) if summary.org else {}
+
+
+def _fields(summary: ItemSummary, flags: dict[str, Any]) -> dict[str, Any]:
+    # A dict: reading attributes costs an exception for each alias, and most of a list's time.
+    item = summary.item
+    return {
+        **vars(item),
+        **flags,
+        "unique_page_count": item.unique_page_count or item.page_count,
+        "profile_name": summary.profile_name,
+        "active_qa_stats": summary.active_qa_stats,
+        "active_patch": _active_patch(summary.active_patch) if summary.active_patch else None,
+        "damaged_files": summary.damaged_files,
+        "user_name": summary.user_name,
+    }

@@ -1,28 +1,20 @@
-"""What only crawls have. `items.py` has the routes that uploads share."""
+"""Routes that only crawls have. `items.py` has those that uploads share."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Query
 
-from crawlyard.actions.actor_names import ActorNames
-from crawlyard.actions.files.links import FileLinks
-from crawlyard.actions.items.deletion import ItemDeletion
+from crawlyard.actions.items.catalog import ItemCatalog
+from crawlyard.actions.items.contents import ItemContents
+from crawlyard.actions.items.service import ItemService
 from crawlyard.api.access import Crawler, Superuser, Viewer
 from crawlyard.api.paging import Paged, Paging, Sorting, paged
-from crawlyard.api.platform.crawl_models import CrawlOut, crawls_out
+from crawlyard.api.platform.crawl_models import CrawlOut, crawl_out, paged_crawls
 from crawlyard.api.platform.filters import WantedItems
-from crawlyard.api.platform.items import CrawlIds, delete_named
+from crawlyard.api.platform.items import CrawlIds
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.profiles.store import ProfileStore
-from crawlyard.domain.runs.store import RunStore
-from crawlyard.domain.workflows.seed_lists import SeedListStore
-from crawlyard.errors import NotFound
 from crawlyard.protocol.config import Seed
-from crawlyard.protocol.states import ACTIVE
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("crawls", "/orgs/{oid}/crawls")
@@ -36,130 +28,52 @@ class CrawlsDeleted(WireModel):
 
 @all_orgs_router.get("")
 async def list_crawls_in_all_orgs(
-    _: Superuser,
+    user: Superuser,
     wanted: WantedItems,
     window: Sorting,
-    item_store: Use[ItemStore],
-    org_store: Use[OrgStore],
-    profile_store: Use[ProfileStore],
-    run_store: Use[RunStore],
-    actor_names: Use[ActorNames],
-    file_links: Use[FileLinks],
+    catalog: Use[ItemCatalog],
     running_only: Annotated[bool, Query(alias="runningOnly")] = True,
 ) -> Paged[CrawlOut]:
-    if running_only and not wanted.states:
-        wanted = replace(wanted, states=ACTIVE)
-    found = await item_store.crawls_in_all_orgs(wanted, window)
-    return paged(
-        await crawls_out(
-            item_store, org_store, profile_store, run_store, actor_names, file_links, found.entries
-        ),
-        found.total,
-        window,
-    )
+    found = await catalog.crawls_in_all_orgs(user, wanted, window, running_only=running_only)
+    return paged_crawls(found, window)
 
 
 @all_orgs_router.get("/{crawl_id}")
 async def get_crawl_in_any_org(
-    crawl_id: str,
-    _: Superuser,
-    item_store: Use[ItemStore],
-    org_store: Use[OrgStore],
-    profile_store: Use[ProfileStore],
-    run_store: Use[RunStore],
-    actor_names: Use[ActorNames],
-    file_links: Use[FileLinks],
+    crawl_id: str, user: Superuser, catalog: Use[ItemCatalog]
 ) -> CrawlOut:
-    item = await item_store.get_in_all_orgs(crawl_id, "crawl_not_found")
-    return (
-        await crawls_out(
-            item_store, org_store, profile_store, run_store, actor_names, file_links, [item]
-        )
-    )[0]
+    return crawl_out(await catalog.crawl_in_any_org(user, crawl_id))
 
 
 @router.get("")
 async def list_crawls(
-    actor: Viewer,
-    wanted: WantedItems,
-    window: Sorting,
-    item_store: Use[ItemStore],
-    org_store: Use[OrgStore],
-    profile_store: Use[ProfileStore],
-    run_store: Use[RunStore],
-    actor_names: Use[ActorNames],
-    file_links: Use[FileLinks],
+    actor: Viewer, wanted: WantedItems, window: Sorting, catalog: Use[ItemCatalog]
 ) -> Paged[CrawlOut]:
-    found = await item_store.crawls(actor.org_id, wanted, window, actor.org.crawls_listed)
-    return paged(
-        await crawls_out(
-            item_store,
-            org_store,
-            profile_store,
-            run_store,
-            actor_names,
-            file_links,
-            found.entries,
-            actor.org,
-        ),
-        found.total,
-        window,
-    )
+    return paged_crawls(await catalog.crawls(actor, wanted, window), window)
 
 
 @router.post("/delete")
-async def delete_crawls(
-    body: CrawlIds, actor: Crawler, org_store: Use[OrgStore], item_deletion: Use[ItemDeletion]
-) -> CrawlsDeleted:
-    deleted, full = await delete_named(org_store, item_deletion, actor, body, ("crawl",))
-    if not deleted:
-        raise NotFound("crawl_not_found", "crawl_ids names no crawl.")
-    return CrawlsDeleted(deleted=deleted, storage_quota_reached=full)
+async def delete_crawls(body: CrawlIds, actor: Crawler, items: Use[ItemService]) -> CrawlsDeleted:
+    deleted = await items.delete_crawls(actor, body.crawl_ids)
+    return CrawlsDeleted(deleted=deleted.count, storage_quota_reached=deleted.storage_quota_reached)
 
 
 @router.get("/{crawl_id}")
-async def get_crawl(
-    crawl_id: str,
-    actor: Viewer,
-    item_store: Use[ItemStore],
-    org_store: Use[OrgStore],
-    profile_store: Use[ProfileStore],
-    run_store: Use[RunStore],
-    actor_names: Use[ActorNames],
-    file_links: Use[FileLinks],
-) -> CrawlOut:
-    item = await item_store.get(actor.org_id, crawl_id, "crawl_not_found")
-    return (
-        await crawls_out(
-            item_store,
-            org_store,
-            profile_store,
-            run_store,
-            actor_names,
-            file_links,
-            [item],
-            actor.org,
-        )
-    )[0]
+async def get_crawl(crawl_id: str, actor: Viewer, catalog: Use[ItemCatalog]) -> CrawlOut:
+    return crawl_out(await catalog.crawl(actor, crawl_id))
 
 
 @router.get("/{crawl_id}/access")
 async def check_crawl_access(
-    crawl_id: str, actor: Crawler, item_store: Use[ItemStore]
+    crawl_id: str, actor: Crawler, catalog: Use[ItemCatalog]
 ) -> dict[str, str]:
-    await item_store.get(actor.org_id, crawl_id)
+    await catalog.check_may_steer(actor, crawl_id)
     return {}
 
 
 @router.get("/{crawl_id}/seeds")
 async def list_crawl_seeds(
-    crawl_id: str,
-    actor: Viewer,
-    window: Paging,
-    item_store: Use[ItemStore],
-    seed_list_store: Use[SeedListStore],
+    crawl_id: str, actor: Viewer, window: Paging, contents: Use[ItemContents]
 ) -> Paged[Seed]:
-    item = await item_store.get(actor.org_id, crawl_id)
-    assert item.seed_list_id is not None
-    found = await seed_list_store.page(actor.org_id, item.seed_list_id, item.seed_count, window)
+    found = await contents.seeds(actor, crawl_id, window)
     return paged(found.entries, found.total, window)

@@ -1,13 +1,13 @@
-"""Query parameters that several lists read in the same way."""
+"""Reads the query parameters that several lists share."""
 
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import Depends, Query
-from pydantic import Field
 
 from crawlyard.api.paging import split_commas
+from crawlyard.domain.items.item import Rating
 from crawlyard.domain.items.store import ItemFilter
 from crawlyard.errors import Invalid
 from crawlyard.protocol.states import NEVER_TAKEN, State
@@ -46,9 +46,6 @@ async def _described(
 
 
 Described = Annotated[_Described, Depends(_described)]
-
-
-Rating = Annotated[int, Field(ge=1, le=5)]
 
 
 async def _item_filter(

@@ -1,5 +1,7 @@
+"""Describes an item: a crawl, an upload, or the results of a QA run."""
+
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field
@@ -13,6 +15,8 @@ from crawlyard.storage.records import Record
 
 ItemType = Literal["crawl", "upload", "qa"]
 ItemTypes = tuple[ItemType, ...]
+Rating = Annotated[int, Field(ge=1, le=5)]
+"""A reviewer's verdict on an item, from bad to excellent."""
 
 
 class Stats(BaseModel):
@@ -23,7 +27,7 @@ class Stats(BaseModel):
 
 
 class Item(Record):
-    """A crawl's item has the same id as the run that makes it, and mirrors that run's state."""
+    """A named set of pages and files. A crawl's has its run's id, and mirrors that run's state."""
 
     id: str
     org_id: UUID
@@ -79,10 +83,10 @@ class Item(Record):
     stats: Stats = Stats()
     page_count: int = 0
     unique_page_count: int | None = None
-    """Of an upload. A crawl has each URL once."""
+    """Set only for an upload, because a crawl has each URL once."""
     error_page_count: int = 0
     file_page_count: int = 0
     file_size: int = 0
     file_count: int = 0
     was_damaged: bool = False
-    """At any time. Its files' rows say which are damaged now; this spares lists that look-up."""
+    """Whether a file ever was. Lists look for damage in the files' rows only if this is set."""
