@@ -69,10 +69,10 @@ class _NoClaims:
     def __init__(self, turns):
         pass
 
-    def is_anothers(self, row):
+    def is_claimed_by_another(self, row):
         return False
 
-    async def look(self):
+    async def refresh(self):
         pass
 
     async def withdraw(self, rows):

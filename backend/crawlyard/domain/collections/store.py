@@ -78,7 +78,7 @@ class CollectionStore:
             {**others, "$or": [{"slug_key": alike}, {"old_slugs": alike}]},
             fields=["slug_key", "old_slugs"],
         )
-        taken = {slug for row in rows for slug in (row["slug_key"], *row.get("old_slugs", ()))}
+        taken = {slug for row in rows for slug in (row["slug_key"], *row["old_slugs"])}
         numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
         return next(slug for slug in numbered if slug not in taken)
 
