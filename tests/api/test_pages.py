@@ -57,3 +57,11 @@ def test_review_and_notes(crawl, org):
     assert refusal(crawl.get(f"/pages/{uuid4()}")) == (404, "page_not_found")
     ok(org.post(f"{at['deep']}/notes/delete", json={"delete_list": [edited["id"]]}))
     assert paths(crawl, hasNotes=True) == []
+
+    def audited(action):
+        return [it["details"] for it in org.items("/audit-log", action=action)]
+
+    deep = {"crawl_id": crawl.id, "page_id": ids["deep"]}
+    assert {**deep, "page_id": ids["axb"], "approved": False} in audited("review_page")
+    assert audited("edit_note") == [deep]  # The edit that was refused left no entry.
+    assert audited("add_note") == audited("delete_notes") == [deep, deep]

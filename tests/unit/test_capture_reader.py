@@ -127,6 +127,15 @@ async def test_an_address_costs_one_request_and_a_missing_kind_none(item, is_sea
     assert len(item.bucket.reads) == 1
 
 
+async def test_what_a_browser_did_not_make_is_sought_no_further_back_than_the_response(item):
+    for _ in range(3):
+        add_response(item.writer, f"{URL}other", b"another page", WHEN)
+        item.commit()
+    page = slow_page(item, has_address=False)
+    assert await item.payload(page, "markup") is None
+    assert set(item.bucket.reads) == {it.part_keys()[0] for it in item.segments[3:]}
+
+
 async def test_a_file_that_keeps_no_shifts_is_read_through_its_index(item):
     page = slow_page(item, has_address=True)
     item.seal()

@@ -63,6 +63,10 @@ class Archive(ABC):
                     return self._read(entry, max_bytes, sink)
         return None
 
+    def lists(self, url: str, time: datetime | None) -> bool:
+        """Tells whether the index has a record of this URL from exactly this time."""
+        return any(it.time == time for it in self._entries_for(url, time))
+
     def complete(
         self, capture: Capture, max_bytes: int, sink: Sink | None = None
     ) -> Capture | None:

@@ -64,8 +64,13 @@ class CaptureReader:
             capture = await self._record(wanted, files, max_bytes, sink)
             if capture is None or capture.revisit is None:
                 return capture
-            rows = self._holders(wanted, files, in_any_file=True)
-            return await self._first(rows, lambda it: it.complete(capture, max_bytes, sink))
+            async with aclosing(self._holders(wanted, files, in_any_file=True)) as rows:
+                async for row in rows:
+                    if whole := await self._try(
+                        row, lambda it: it.complete(capture, max_bytes, sink)
+                    ):
+                        return whole
+            return None
 
         return await self._despite_sealing(wanted.org_id, wanted.item_id, attempt)
 
@@ -125,11 +130,18 @@ class CaptureReader:
         urls, address = reference.urls, reference.address
         if address and (row := await self._holder_of(reference.org_id, address.segment, files)):
             return await self._try(row, lambda it: it.at(address, urls[0], max_bytes, sink))
-        rows = self._holders(reference, files)
+        near, source = reference.near, reference.made_from
         digest = address.digest if address else reference.digest
-        return await self._first(
-            rows, lambda it: it.find(urls, reference.near, max_bytes, sink, digest)
-        )
+        async with aclosing(self._holders(reference, files)) as rows:
+            async for row in rows:
+                found = await self._try(
+                    row, lambda it: it.find(urls, near, max_bytes, sink, digest)
+                )
+                if found:
+                    return found
+                if source and await self._try(row, lambda it: it.lists(source, near)):
+                    break
+        return None
 
     async def _holder_of(
         self, org_id: UUID, segment_id: str, files: list[WaczFile]
@@ -158,15 +170,6 @@ class CaptureReader:
             yield file
         for file in filterfalse(reference.may_be_in, reversed(files)) if in_any_file else ():
             yield file
-
-    async def _first(
-        self, rows: AsyncGenerator[ArchiveRow], look: Callable[[Archive], Found | None]
-    ) -> Found | None:
-        async with aclosing(rows):
-            async for row in rows:
-                if (found := await self._try(row, look)) is not None:
-                    return found
-        return None
 
     async def _try(self, row: ArchiveRow, look: Callable[[Archive], Found | None]) -> Found | None:
         """Looks into one archive. A failure is only noted, since another may have the record."""

@@ -28,6 +28,8 @@ class Reference:
     """The run's commit that reported it. The record is in that commit or an earlier one."""
     near: datetime | None = None
     digest: str | None = None
+    made_from: str | None = None
+    """The URL of the response, at `near`, that it was made from, and so cannot be older than."""
 
     def may_be_in(self, file: WaczFile) -> bool:
         if self.file_id:
@@ -49,6 +51,7 @@ def captured(page: Page, kind: str = RESPONSE) -> Reference | None:
         sequence=page.sequence,
         near=page.ts,
         digest=page.digest if kind == RESPONSE else None,
+        made_from=None if kind == RESPONSE or page.file_id else without_fragment(page.url),
     )
     return _addressed(reference, page.addresses, kind)
 
