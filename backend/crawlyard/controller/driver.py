@@ -5,6 +5,7 @@ from uuid import UUID
 
 import structlog
 
+from crawlyard.actions.crawls.exclusions import CrawlExclusions
 from crawlyard.actions.crawls.queue_edits import QueueEdits
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
@@ -52,6 +53,7 @@ class RunDriver:
         metering: Metering,
         new_admission: Factory[Admission],
         new_supervisor: Factory[WorkerSupervisor],
+        exclusions: CrawlExclusions,
         queue_edits: QueueEdits,
         run_limits: RunLimits,
         run_states: RunStates,
@@ -66,6 +68,7 @@ class RunDriver:
         self._conclusion = conclusion
         self._ledger_updates = ledger_updates
         self._metering = metering
+        self._exclusions = exclusions
         self._queue_edits = queue_edits
         self._run_limits = run_limits
         self._run_states = run_states
@@ -177,7 +180,7 @@ class RunDriver:
             await self._runs.update(run, page_limit=page_limit)
             return AT_ONCE
         if run.recheck_excluded_at and run.recheck_excluded_at <= now():
-            await self._queue_edits.recheck_excluded(run)
+            await self._exclusions.recheck_excluded(run)
             return AT_ONCE
         # A crawl with nothing left to do is complete, even if its last page used up a quota.
         has_queue = self._kinds.of(run).has_queue

@@ -11,7 +11,7 @@ import structlog
 from crawlyard.actions.accounts.mail import Mail
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.collections.public_copies import PublicCopies
-from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.crawls.exclusions import CrawlExclusions
 from crawlyard.actions.documents import DocumentSender
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.items.deletion import ItemDeletion
@@ -53,7 +53,7 @@ class TaskHandlers:
         item_deletion: ItemDeletion,
         org_deletion: OrgDeletion,
         intakes: IntakeService,
-        queue_edits: QueueEdits,
+        exclusions: CrawlExclusions,
         extractions: ExtractionService,
         reading: DocumentReading,
         sender: DocumentSender,
@@ -74,7 +74,7 @@ class TaskHandlers:
             await intakes.clear_intake(Intake(org_id=task.org, **task.details.intake.model_dump()))
 
         async def drop_excluded(task: Task[payloads.DropExcluded]) -> None:
-            await queue_edits.drop_excluded(task.org, task.details.run_id, task.details.regex)
+            await exclusions.drop_excluded(task.org, task.details.run_id, task.details.regex)
 
         async def expire_snapshot(task: Task[payloads.ExpireSnapshot]) -> None:
             await snapshots.expire_snapshot(task.org, task.details.item_id, task.details.id)

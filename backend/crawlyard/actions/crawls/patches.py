@@ -1,4 +1,4 @@
-"""Starts a patch: a further run that adds pages to a finished crawl, and mends its failures."""
+"""Starts a patch: a further run that adds pages to a finished crawl, and retries its failures."""
 
 import asyncio
 import secrets
@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.crawls.queue_edits import QueueEdits
 from crawlyard.actions.kinds.patch import PatchDetails
@@ -14,11 +16,11 @@ from crawlyard.actions.regex_pool import RegexPool
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.actions.runs.start import RunStarts, lowest_limit
-from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.runs.ledger import Ledger
@@ -50,7 +52,7 @@ _INHERITED = {
 @dataclass
 class Patches:
     _settings: Settings
-    _transactions: Transactions
+    _audit: AuditLog
     _files: FileStore
     _items: ItemStore
     _ledger: Ledger
@@ -65,23 +67,23 @@ class Patches:
     _regex_pool: RegexPool
     _run_starts: RunStarts
 
-    async def start_patch(
-        self, org_id: UUID, crawl_id: str, urls: Sequence[str], retry_failed: bool
+    async def start(
+        self, actor: Actor, crawl_id: str, urls: Sequence[str], retry_failed: bool
     ) -> str:
+        """Starts a patch that fetches the URLs, and the crawl's failures too if asked."""
+        actor.require(Role.CRAWLER)
+        org_id = actor.org_id
         _check_idle(await self._crawl_reports.get_crawl(org_id, crawl_id))
         await self._keep_distance(org_id, crawl_id)
         original = await self._runs.first_of_item(org_id, crawl_id)
-        asked = {
-            it.entry.url: it.entry for it in await self._queue_edits.sightings_of(original, urls)
-        }
+        placed = await self._queue_edits.sightings_of(original, urls)
+        asked = {it.entry.url: it.entry for it in placed}
 
         async def write() -> str:
             item = await self._crawl_reports.get_crawl(org_id, crawl_id)
             _check_idle(item)
-            org, crawl = (
-                await self._orgs.get(org_id),
-                await self._runs.first_of_item(org_id, crawl_id),
-            )
+            org = await self._orgs.get(org_id)
+            crawl = await self._runs.first_of_item(org_id, crawl_id)
             if refusal := org.refusal_to_write():
                 raise refusal
             self._capabilities.require(crawl.config.renderer, crawl.crawler_channel, crawl.proxy_id)
@@ -121,10 +123,11 @@ class Patches:
             )
             return patch.id
 
-        return await self._transactions.run(write)
+        details = {"crawl_id": crawl_id, "urls": len(urls), "retry_failed": retry_failed}
+        return await self._audit.change(actor, "patch_crawl", write, **details)
 
     async def _config(self, item: Item, crawl: Run) -> CrawlConfig:
-        """The crawl's, but with the actions that its workflow allows now."""
+        """Copies the crawl's config, with the actions that its workflow allows now."""
         changes: dict[str, object] = {"fail_on_failed_seed": False}
         if item.workflow_id:
             with suppress(NotFound):
@@ -140,8 +143,11 @@ class Patches:
         asked: dict[str, Entry],
         most_pages: int,
     ) -> list[Sighting]:
-        """A URL that the crawl has met keeps its seed, depth and source. An action stays one, since
-        the evidence may have been on a page that the patch does not read."""
+        """Makes the patch's first queue entries, within the page limit.
+
+        A URL that the crawl has met keeps its seed, depth and source. An action stays one, since
+        the evidence may have been on a page that the patch does not read.
+        """
         known = await self._ledger.find(crawl, asked)
         new = sum(url not in known or not known[url].page_id for url in asked)
         if most_pages and new and item.page_count + new > most_pages:
@@ -158,16 +164,21 @@ class Patches:
         return await self._regex_pool.run(lambda: list(map(sighting, asked)))
 
     async def _keep_distance(self, org_id: UUID, crawl_id: str) -> None:
-        """A player asks for a time in whole seconds and shows the nearest capture, which could be
-        the
-        failure that a patch has replaced if the two were close."""
+        """Waits until the crawl's last file is some seconds old.
+
+        A player asks for a time in whole seconds and shows the nearest capture, which could be the
+        failure that a patch has replaced if the two were close.
+        """
         if files := await self._files.of_item(org_id, crawl_id):
             age = (now() - files[-1].created).total_seconds()
             await asyncio.sleep(min(DISTANCE_SECONDS - age, DISTANCE_SECONDS))
 
 
 def _check_idle(item: Item) -> None:
-    """Two racing starts both write the item, so the loser comes here again."""
+    """Refuses a crawl that has an active run.
+
+    Two racing starts both write the item, so the loser comes here again.
+    """
     if item.finished is None:
         message = "A patch needs a crawl that has finished. Until then, add URLs to its queue."
         raise Invalid("crawl_not_finished", message)

@@ -5,8 +5,8 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
-from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.runs.live_queue import LiveQueues
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore, WaczFile
@@ -27,6 +27,8 @@ READ_SECONDS, MIN_PAGES = 2, 500
 
 @dataclass(frozen=True)
 class Traps:
+    """The hints, with how long the queue is and how much of it was examined."""
+
     queued: int
     examined: int
     hints: list[Hint]
@@ -40,12 +42,12 @@ class TrapHints:
     _live_queues: LiveQueues
     _archives: StoredArchives
 
-    async def trap_hints(self, org_id: UUID, crawl_id: str) -> Traps:
-        run = await self._live_queues.active_run(org_id, crawl_id)
+    async def find(self, actor: Actor, crawl_id: str) -> Traps:
+        run = await self._live_queues.active_run(actor, crawl_id)
         queued = run.counts.found - run.counts.done
         urls = await self._sample_queue(run)
         segments = await self._segments.latest(run, MAX_SEGMENTS)
-        files = await self._files.of_item(org_id, crawl_id)
+        files = await self._files.of_item(run.org_id, crawl_id)
         scale = queued / len(urls) if urls and queued > STRETCHES * STRETCH else 1
 
         def judge() -> list[Hint]:
@@ -56,7 +58,7 @@ class TrapHints:
         return Traps(queued, len(urls), [hint for hint in hints if hint.exclusion not in taken])
 
     async def _sample_queue(self, run: Run) -> list[str]:
-        """From the ledger, which a paused crawl has too. A long queue is read in even stretches."""
+        """Reads queued URLs from the ledger, which a paused crawl has too, in even stretches."""
         whole = run.counts.queued <= STRETCHES * STRETCH
         first = await self._ledger.queued_pages(
             run, 0, 0, STRETCHES * STRETCH if whole else STRETCH
@@ -73,8 +75,7 @@ class TrapHints:
     def _latest_texts(
         self, segments: list[Segment], files: list[WaczFile]
     ) -> list[tuple[str, str]]:
-        """Blocks. Oldest first. The text is read back from storage, so it costs a worker
-        nothing."""
+        """Reads the latest pages' URLs and texts back from storage, oldest first. It blocks."""
         found: deque[tuple[str, str]] = deque()
         give_up, room = monotonic() + READ_SECONDS, MAX_CHARACTERS
 

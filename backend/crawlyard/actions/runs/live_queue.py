@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from time import monotonic
 from typing import Protocol
-from uuid import UUID
 
+from crawlyard.actions.actor import Actor
 from crawlyard.actions.regex_pool import RegexPool
 from crawlyard.actions.runs.steering import not_running
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.credentials import with_password
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.run import Run
@@ -28,7 +29,9 @@ SCAN_SECONDS = 10
 """A scan then returns what it has, and says where to go on."""
 
 
-class Reader(Protocol):
+class QueueSource(Protocol):
+    """Reads a queue in stretches. `mark` gives the cursor that goes on after one of its URLs."""
+
     async def read(self, cursor: int, skip: int, count: int) -> Stretch: ...
 
     async def mark(self, stretch: Stretch, at: int) -> int: ...
@@ -36,6 +39,8 @@ class Reader(Protocol):
 
 @dataclass(frozen=True)
 class Matches:
+    """The URLs that one scan of a queue has matched, and where the next scan goes on."""
+
     total: int
     urls: list[str]
     next_offset: int = -1
@@ -70,6 +75,7 @@ class LiveQueues:
 
     @asynccontextmanager
     async def queue_of(self, run: Run) -> AsyncIterator[QueueConnection]:
+        """Connects to a run's Redis. It raises QueueLost while the run has none."""
         if run.queue_url is None:
             raise QueueLost
         url = with_password(self._keys, run.id, run.queue_url)
@@ -77,9 +83,10 @@ class LiveQueues:
             yield connection
 
     async def read_queue(
-        self, org_id: UUID, crawl_id: str, offset: int, count: int, regex: str
+        self, actor: Actor, crawl_id: str, offset: int, count: int, regex: str
     ) -> tuple[Stretch, list[str]]:
-        run = await self.active_run(org_id, crawl_id)
+        """Returns a stretch of the queue, and those of its URLs that the regex matches."""
+        run = await self.active_run(actor, crawl_id)
         pattern = await checked_pattern(regex) if regex else None
         try:
             async with self.queue_of(run) as connection:
@@ -90,9 +97,10 @@ class LiveQueues:
         return stretch, [stretch.urls[at] for at in found]
 
     async def match_queue(
-        self, org_id: UUID, crawl_id: str, regex: str, offset: int, cursor: int | None
+        self, actor: Actor, crawl_id: str, regex: str, offset: int, cursor: int | None
     ) -> Matches:
-        run = await self.active_run(org_id, crawl_id)
+        """Scans the queue for URLs that the regex matches."""
+        run = await self.active_run(actor, crawl_id)
         pattern = await checked_pattern(regex)
         # The sign of a cursor says which reader gave it. To the other it means nothing.
         try:
@@ -104,20 +112,23 @@ class LiveQueues:
             return await self._scan(_LedgerReader(run, self._ledger), pattern, *start, sign=-1)
 
     async def matching(self, pattern: Pattern, urls: list[str]) -> list[int]:
+        """Returns the places of the URLs that match, or refuses a pattern that is too slow."""
         try:
             return await self._regex_pool.run(lambda: list(pattern.matching(urls)))
         except PatternTooSlow as slow:
             raise Invalid("invalid_regex", str(slow)) from None
 
-    async def active_run(self, org_id: UUID, crawl_id: str) -> Run:
-        await self._items.get(org_id, crawl_id)
-        run = await self._runs.find(org_id, crawl_id)
+    async def active_run(self, actor: Actor, crawl_id: str) -> Run:
+        """Finds the run of a crawl whose queue the actor wants to look at."""
+        actor.require(Role.CRAWLER)
+        await self._items.get(actor.org_id, crawl_id)
+        run = await self._runs.find(actor.org_id, crawl_id)
         if run is None or not run.active:
             raise not_running()
         return run
 
     async def _scan(
-        self, reader: Reader, pattern: Pattern, cursor: int, skip: int, sign: int
+        self, reader: QueueSource, pattern: Pattern, cursor: int, skip: int, sign: int
     ) -> Matches:
         matched: list[str] = []
         characters, give_up = 0, monotonic() + SCAN_SECONDS

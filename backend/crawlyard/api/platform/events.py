@@ -1,23 +1,22 @@
-"""A crawl's progress as server-sent events."""
+"""The route that streams a crawl's progress as server-sent events."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from time import monotonic
 
 from fastapi.responses import StreamingResponse
 
 from crawlyard.actions.accounts.authentication import ACCESS_ENDED, Authentication
+from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.api.access import RECHECK_SECONDS, Token, Viewer
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.item import Stats
-from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import WireModel
 
 router = public_router("live control", "/orgs/{oid}/crawls/{crawl_id}")
-POLL_SECONDS, KEEP_ALIVE_SECONDS = 0.5, 15
+KEEP_ALIVE_SECONDS = 15
 
 
 class Progress(WireModel):
@@ -36,11 +35,11 @@ async def stream_events(
     crawl_id: str,
     actor: Viewer,
     token: Token,
-    item_store: Use[ItemStore],
+    reports: Use[CrawlReports],
     authentication: Use[Authentication],
 ) -> StreamingResponse:
     """Server-sent events: `progress` at each change, and `done` once the crawl has ended."""
-    await item_store.get(actor.org_id, crawl_id)
+    items = await reports.progress(actor, crawl_id)
 
     async def still_allowed() -> bool:
         try:
@@ -52,7 +51,7 @@ async def stream_events(
     async def events() -> AsyncIterator[str]:
         sent = ""
         checked = kept_alive = monotonic()
-        while item := await item_store.find(actor.org_id, crawl_id):
+        async for item in items:
             if monotonic() - checked > RECHECK_SECONDS:
                 if not await still_allowed():
                     return
@@ -67,7 +66,6 @@ async def stream_events(
             if monotonic() - kept_alive > KEEP_ALIVE_SECONDS:
                 kept_alive = monotonic()
                 yield ": still here\n\n"
-            await asyncio.sleep(POLL_SECONDS)
 
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return StreamingResponse(events(), headers=headers, media_type="text/event-stream")

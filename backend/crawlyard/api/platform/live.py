@@ -1,4 +1,4 @@
-"""Steering a crawl that has not ended."""
+"""The routes that steer a crawl that has not ended, and show its queue."""
 
 from typing import Annotated, Literal
 
@@ -6,17 +6,16 @@ from fastapi import Query
 from pydantic import AfterValidator, Field
 
 from crawlyard.actions.crawls.control import CrawlControl
+from crawlyard.actions.crawls.exclusions import CrawlExclusions
 from crawlyard.actions.crawls.queue_edits import QueueEdits
 from crawlyard.actions.crawls.trap_hints import TrapHints
 from crawlyard.actions.runs.live_queue import LiveQueues
-from crawlyard.actions.runs.steering import RunSteering
 from crawlyard.api.access import Crawler
 from crawlyard.api.errors import invalid_field
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.platform.workflow_input import ScaleIn
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import MAX_INTEGER, HttpUrl, WireModel
 from crawlyard.settings import Settings
 from crawlyard.urls.families import Shape
@@ -84,37 +83,29 @@ class TrapsOut(WireModel):
 
 
 @router.post("/stop")
-async def stop_crawl(crawl_id: str, actor: Crawler, run_steering: Use[RunSteering]) -> Success:
-    await run_steering.end_crawl(actor.org_id, crawl_id, State.STOPPED_BY_USER)
+async def stop_crawl(crawl_id: str, actor: Crawler, control: Use[CrawlControl]) -> Success:
+    await control.stop(actor, crawl_id)
     return Success()
 
 
 @router.post("/cancel")
 async def cancel_crawl(
-    crawl_id: str,
-    actor: Crawler,
-    crawl_control: Use[CrawlControl],
-    run_steering: Use[RunSteering],
-    discard: bool = False,
+    crawl_id: str, actor: Crawler, control: Use[CrawlControl], discard: bool = False
 ) -> Success:
     """What was captured is kept, unless `discard` is set."""
-    actor.audited.update(discard=discard)
-    if discard:
-        await crawl_control.cancel_and_discard(actor.org_id, crawl_id, actor.may_delete_only)
-    else:
-        await run_steering.end_crawl(actor.org_id, crawl_id, State.CANCELED)
+    await control.cancel(actor, crawl_id, discard=discard)
     return Success()
 
 
 @router.post("/pause")
-async def pause_crawl(crawl_id: str, actor: Crawler, crawl_control: Use[CrawlControl]) -> Success:
-    await crawl_control.pause_crawl(actor.org_id, crawl_id)
+async def pause_crawl(crawl_id: str, actor: Crawler, control: Use[CrawlControl]) -> Success:
+    await control.pause(actor, crawl_id)
     return Success()
 
 
 @router.post("/resume")
-async def resume_crawl(crawl_id: str, actor: Crawler, crawl_control: Use[CrawlControl]) -> Success:
-    await crawl_control.resume_crawl(actor.org_id, crawl_id)
+async def resume_crawl(crawl_id: str, actor: Crawler, control: Use[CrawlControl]) -> Success:
+    await control.resume(actor, crawl_id)
     return Success()
 
 
@@ -124,13 +115,12 @@ async def scale_crawl(
     body: ScaleIn,
     actor: Crawler,
     settings: Use[Settings],
-    crawl_control: Use[CrawlControl],
+    control: Use[CrawlControl],
 ) -> Scaled:
     workers = body.workers(settings)
     if workers is None:
         raise invalid_field("missing", ("body", "scale"), "Field required", None)
-    actor.audited.update(scale=workers)
-    await crawl_control.scale_crawl(actor.org_id, crawl_id, workers, actor.user_id)
+    await control.scale(actor, crawl_id, workers)
     return Scaled(scaled=workers)
 
 
@@ -143,7 +133,7 @@ async def read_queue(
     count: Annotated[int, Query(ge=0, le=MAX_URLS)],
     regex: str = "",
 ) -> QueueOut:
-    stretch, matched = await live_queues.read_queue(actor.org_id, crawl_id, offset, count, regex)
+    stretch, matched = await live_queues.read_queue(actor, crawl_id, offset, count, regex)
     return QueueOut(total=stretch.total, results=stretch.urls, matched=matched)
 
 
@@ -157,7 +147,7 @@ async def match_queue(
     cursor: Annotated[int | None, Query(ge=-MAX_INTEGER, le=MAX_INTEGER)] = None,
 ) -> QueueMatches:
     """To go on, pass `nextCursor` as `cursor`: unlike an offset, it holds while the queue moves."""
-    found = await live_queues.match_queue(actor.org_id, crawl_id, regex, offset, cursor)
+    found = await live_queues.match_queue(actor, crawl_id, regex, offset, cursor)
     return QueueMatches(
         total=found.total,
         matched=found.urls,
@@ -169,24 +159,22 @@ async def match_queue(
 @router.get("/traps")
 async def list_trap_hints(crawl_id: str, actor: Crawler, trap_hints: Use[TrapHints]) -> TrapsOut:
     """Patterns in the queue that bring no new content, each with an exclusion that ends it."""
-    return TrapsOut.model_validate(await trap_hints.trap_hints(actor.org_id, crawl_id))
+    return TrapsOut.model_validate(await trap_hints.find(actor, crawl_id))
 
 
 @router.post("/exclusions")
 async def add_exclusion(
-    crawl_id: str, regex: str, actor: Crawler, queue_edits: Use[QueueEdits]
+    crawl_id: str, regex: str, actor: Crawler, exclusions: Use[CrawlExclusions]
 ) -> Success:
-    actor.audited.update(regex=regex)
-    await queue_edits.add_exclusion(actor.org_id, crawl_id, regex, actor.user_id)
+    await exclusions.add(actor, crawl_id, regex)
     return Success()
 
 
 @router.delete("/exclusions")
 async def remove_exclusion(
-    crawl_id: str, regex: str, actor: Crawler, queue_edits: Use[QueueEdits]
+    crawl_id: str, regex: str, actor: Crawler, exclusions: Use[CrawlExclusions]
 ) -> Success:
-    actor.audited.update(regex=regex)
-    await queue_edits.remove_exclusion(actor.org_id, crawl_id, regex, actor.user_id)
+    await exclusions.remove(actor, crawl_id, regex)
     return Success()
 
 
@@ -194,7 +182,6 @@ async def remove_exclusion(
 async def add_urls(
     crawl_id: str, body: UrlsIn, actor: Crawler, queue_edits: Use[QueueEdits]
 ) -> UrlsAdded:
-    fates = await queue_edits.add_urls(actor.org_id, crawl_id, body.urls)
+    fates = await queue_edits.add_urls(actor, crawl_id, body.urls)
     not_added = {url: fate for url, fate in fates.items() if fate != "queued"}
-    actor.audited.update(added=len(fates) - len(not_added))
     return UrlsAdded(added=len(fates) - len(not_added), not_added=not_added)

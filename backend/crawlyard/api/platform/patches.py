@@ -1,4 +1,4 @@
-"""Adding pages to a crawl that has finished."""
+"""The route that adds pages to a crawl that has finished."""
 
 from pydantic import Field
 
@@ -27,6 +27,5 @@ async def patch_crawl(
 ) -> PatchStarted:
     """The crawl keeps its state, and shows the patch as `activePatch` until that has ended."""
     urls, retry_failed = body.urls or [], bool(body.retry_failed)
-    actor.audited.update(urls=len(urls), retry_failed=retry_failed)
-    run_id = await patches.start_patch(actor.org_id, crawl_id, urls, retry_failed)
+    run_id = await patches.start(actor, crawl_id, urls, retry_failed)
     return PatchStarted(started=run_id)

@@ -1,4 +1,4 @@
-"""What became of each URL that a crawl met."""
+"""The routes that say what became of each URL that a crawl met."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Annotated, Any, Literal, get_args
@@ -14,7 +14,7 @@ from crawlyard.api.platform.filters import Several
 from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.runs.report import OUTCOMES, ReportStore, UrlFilter
+from crawlyard.domain.runs.report import OUTCOMES, UrlFilter
 from crawlyard.errors import Invalid
 from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.report import Report, UrlAccount
@@ -55,11 +55,8 @@ async def _url_filter(
 
 
 @router.get("/report")
-async def get_report(
-    crawl_id: str, actor: Viewer, report_store: Use[ReportStore], crawl_reports: Use[CrawlReports]
-) -> Report:
-    item = await crawl_reports.get_crawl(actor.org_id, crawl_id)
-    return await report_store.summary(item.org_id, item.id, item.state)
+async def get_report(crawl_id: str, actor: Viewer, reports: Use[CrawlReports]) -> Report:
+    return await reports.summary(actor, crawl_id)
 
 
 @router.get("/urls", response_model=Paged[UrlAccount])
@@ -68,17 +65,15 @@ async def list_urls(
     actor: Viewer,
     wanted: Annotated[UrlFilter, Depends(_url_filter)],
     window: Paging,
-    report_store: Use[ReportStore],
-    crawl_reports: Use[CrawlReports],
+    reports: Use[CrawlReports],
     form: Annotated[Literal["json", "csv"], Query(alias="format")] = "json",
 ) -> Paged[UrlAccount] | StreamingResponse:
     """In the order of their discovery. With `format=csv` the answer is CSV, and not paged."""
-    item = await crawl_reports.get_crawl(actor.org_id, crawl_id)
     if form == "csv":
-        chunks = _as_csv(report_store.batches(item.org_id, item.id, wanted))
-        headers = attachment(f"{item.id}-urls.csv")
+        chunks = _as_csv(await reports.all_urls(actor, crawl_id, wanted))
+        headers = attachment(f"{crawl_id}-urls.csv")
         return StreamingResponse(chunks, headers=headers, media_type="text/csv")
-    found = await report_store.page(item.org_id, item.id, wanted, window)
+    found = await reports.urls(actor, crawl_id, wanted, window)
     return paged(found.entries, found.total, window)
 
 
