@@ -11,14 +11,16 @@ from crawlyard.protocol.states import State
 
 
 class Admission:
+    """Gets one run its slot, and shows its place in the line while it waits."""
+
     def __init__(self, runs: RunStore, run_limits: RunLimits, run_states: RunStates) -> None:
         self._runs = runs
         self._run_limits = run_limits
         self._run_states = run_states
-        self._said: str | None = None
+        self._shown_reason: str | None = None
 
     async def try_for_slot(self, org: Org, run: Run) -> bool:
-        """False if the run has to wait."""
+        """Gives the run a slot, or ends it at a quota. Returns False if it has to wait."""
         runs, most = self._runs, org.quotas.max_concurrent_crawls
         taken, line = await runs.slots_and_line(org.id)
         ahead = line.index(run.id) if run.id in line else 0
@@ -27,9 +29,9 @@ class Admission:
                 f"Waiting for its turn: the organisation may run {most} at a time. "
                 f"Waiting ahead of it: {ahead}."
             )
-            if reason != self._said or run.state is not State.WAITING_ORG_LIMIT:
+            if reason != self._shown_reason or run.state is not State.WAITING_ORG_LIMIT:
                 await self._run_states.change_state(run, State.WAITING_ORG_LIMIT, reason)
-                self._said = reason
+                self._shown_reason = reason
             return False
         if ending := await self._run_limits.quota_reached(org, run):
             await runs.request_ending(run, ending)

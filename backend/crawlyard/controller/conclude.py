@@ -1,4 +1,4 @@
-"""The last steps of a run: seal what is left, take the final state, and clear up."""
+"""Takes the last steps of a run: seals what is left, sets the final state, and cleans up."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Conclusion:
     _kinds: RunKinds
 
     async def conclude(self, run: Run) -> None:
-        """One step for a run that is closed to commits."""
+        """Takes one step towards the end, or the pause, of a run that is closed to commits."""
         assert run.ending is not None
         if run.state is not State.GENERATE_WACZ:
             await self._metering.meter(run, await self._workers.time_used(run))
@@ -44,7 +44,7 @@ class Conclusion:
                 await self._run_states.change_state(run, outcome.state, outcome.reason)
 
     async def clean_up(self, run: Run) -> None:
-        """For a run that has ended or paused. Either way it then holds nothing but its files."""
+        """Removes all that a run which has ended or paused holds in the bucket, but its files."""
         await self._metering.meter(run, await self._workers.time_used(run))
         async for keys in self._objects.keys(object_keys.segments(run.org_id, run.id)):
             # Another controller may have resumed it while this one stalled.
@@ -72,6 +72,7 @@ class Conclusion:
             await self._log.add(run.org_id, run.item_id, run.sequence + 1, [line])
 
     async def _outcome(self, run: Run, ending: Ending) -> Ending:
+        """Returns the ending, except that a run which completes without a page has failed."""
         if ending.state is not State.COMPLETE or run.counts.archived:
             return ending
         cause = await self._kinds.of(run).first_failure(run) or ending.reason

@@ -39,6 +39,8 @@ log = structlog.get_logger()
 
 
 class RunDriver:
+    """Drives one run, from waiting for a slot to its clean-up."""
+
     def __init__(
         self,
         manager: CrawlManager,
@@ -83,6 +85,7 @@ class RunDriver:
         self._seal_task: asyncio.Task[Run | None] | None = None
 
     async def drive(self) -> None:
+        """Takes steps until the run needs no controller."""
         try:
             while True:
                 try:
@@ -122,7 +125,7 @@ class RunDriver:
             return AT_ONCE
 
     async def _step(self, run: Run) -> float:
-        """Returns the seconds until the next step, unless something happens first."""
+        """Takes one step. Returns the seconds until the next, unless something happens first."""
         if not run.active:
             await self._supervisor.remove()
             await self._abandon_sealing()
@@ -130,7 +133,7 @@ class RunDriver:
             return AT_ONCE
         if run.closed:
             await self._supervisor.remove()
-            await self._while_closed(run)
+            await self._step_while_closed(run)
             return AT_ONCE
         if run.ending:
             return await self._wind_down(run, run.ending)
@@ -143,14 +146,14 @@ class RunDriver:
         if run.seeds_loaded < run.seed_count:
             await self._ledger_updates.load_some_seeds(run)
             return AT_ONCE
-        return await self._keep_going(org, run)
+        return await self._step_while_open(org, run)
 
     async def _item_is_being_cleared(self, run: Run) -> bool:
-        """An earlier run's clean-up would take a file that this one is sealing for a stray."""
+        """Whether an earlier run is being cleaned up, which would remove a file being sealed."""
         runs = await self._runs.of_item(run.org_id, run.item_id)
         return any(it.needs_controller and not it.active for it in runs)
 
-    async def _while_closed(self, run: Run) -> None:
+    async def _step_while_closed(self, run: Run) -> None:
         if self._seal_task:
             sealing, self._seal_task = self._seal_task, None
             await sealing
@@ -170,7 +173,7 @@ class RunDriver:
             return AT_ONCE
         return LATER
 
-    async def _keep_going(self, org: Org, run: Run) -> float:
+    async def _step_while_open(self, org: Org, run: Run) -> float:
         used = await self._workers.time_used(run)
         if used.worker_seconds >= run.exec_seconds + METER_SECONDS:
             await self._metering.meter(run, used)
@@ -186,7 +189,7 @@ class RunDriver:
         has_queue = self._kinds.of(run).has_queue
         has_work = run.counts.queued or not has_queue
         ending = await self._run_limits.limit_reached(org, run, used) if has_work else None
-        if ending := ending or self._supervisor.hopeless():
+        if ending := ending or self._supervisor.ending_if_hopeless():
             await self._runs.request_ending(run, ending)
             return AT_ONCE
         url = await self._supervisor.find_queue(run)
@@ -199,12 +202,12 @@ class RunDriver:
         unsettled = await self._supervisor.supervise(run)
         if has_queue and (run.counts.queued == 0 or unsettled == 0):
             return await self._check_completion(run, unsettled)
-        await self._supervisor.staff(run)
+        await self._supervisor.ensure_workers(run)
         self._seal_if_due(run)
         return AT_ONCE if await self._show_state(run, used.outage) else LATER
 
     async def _show_state(self, run: Run, outage: str | None) -> bool:
-        """True if it changed."""
+        """Shows the run as running or as waiting. Returns whether that changed it."""
         if outage and run.has_run:
             reason = f"{outage}. The crawl goes on by itself once that works, and uses no minutes."
             return await self._show(run, State.WAITING_CAPACITY, reason, is_error=True)
@@ -228,9 +231,10 @@ class RunDriver:
         return True
 
     async def _check_completion(self, run: Run, unsettled: int) -> float:
+        """Closes a run that seems to have nothing left, unless more URLs are still to be queued."""
         if unsettled:
             # Usually a worker is about to release its last leases.
-            await self._supervisor.staff(run)
+            await self._supervisor.ensure_workers(run)
             return SOON
         if run.recheck_excluded_at:
             return SOON

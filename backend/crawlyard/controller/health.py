@@ -12,6 +12,8 @@ SLOW_START_SECONDS = 150
 
 
 class RunHealth:
+    """Counts one run's crashes and waits, for as long as one controller drives it."""
+
     def __init__(self) -> None:
         self.hold_until = 0.0
         """Workers that keep dying are replaced ever more slowly."""

@@ -1,4 +1,4 @@
-"""The limits and quotas that end or pause a run while it has pages left."""
+"""Judges the limits and quotas that end or pause a run while it has pages left."""
 
 from dataclasses import dataclass
 
@@ -12,26 +12,28 @@ from crawlyard.protocol.states import State
 
 
 @dataclass(frozen=True)
-class _Bar:
+class _Quota:
+    """The states that one quota gives a run: before it has run, and by stopping or pausing it."""
+
     reason: str
     skipped: State
     stopped: State
     paused: State
 
 
-_READ_ONLY = _Bar(
+_READ_ONLY = _Quota(
     "The organisation is read-only",
     State.STOPPED_READ_ONLY,
     State.STOPPED_READ_ONLY,
     State.PAUSED_READ_ONLY,
 )
-_STORAGE = _Bar(
+_STORAGE = _Quota(
     "The organisation's storage is used up",
     State.SKIPPED_STORAGE_QUOTA,
     State.STOPPED_STORAGE_QUOTA,
     State.PAUSED_STORAGE_QUOTA,
 )
-_TIME = _Bar(
+_TIME = _Quota(
     "The organisation's minutes are used up",
     State.SKIPPED_TIME_QUOTA,
     State.STOPPED_TIME_QUOTA,
@@ -62,12 +64,12 @@ class RunLimits:
         kind, room = self._kinds.of(run), await self._storage_quota.storage_left(org)
         seconds = org.time.seconds_left(org.quotas, now())
         if org.read_only:
-            bar = _READ_ONLY
+            quota = _READ_ONLY
         elif room is not None and room <= 0:
-            bar = _STORAGE
+            quota = _STORAGE
         elif kind.uses_minutes and seconds is not None and seconds <= max(unmetered_seconds, 0):
-            bar = _TIME
+            quota = _TIME
         else:
             return None
-        state = bar.paused if org.pause_on_quota and kind.can_pause else bar.stopped
-        return Ending(state=state if run.has_run else bar.skipped, reason=bar.reason)
+        state = quota.paused if org.pause_on_quota and kind.can_pause else quota.stopped
+        return Ending(state=state if run.has_run else quota.skipped, reason=quota.reason)

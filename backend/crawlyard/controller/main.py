@@ -29,6 +29,8 @@ _CHANGES = {
 
 
 class Controller:
+    """Runs the controller's loops: runs, tasks, schedules and sweeps. Any number may run."""
+
     def __init__(
         self,
         manager: CrawlManager,
@@ -56,7 +58,7 @@ class Controller:
         manager.watch(self._wake)
 
     async def run(self) -> None:
-        """Until cancelled."""
+        """Runs until cancelled, and then gives its runs up to other controllers."""
         try:
             async with asyncio.TaskGroup() as loops:
                 loops.create_task(_repeat(self._claim_runs, lambda: self._alarm.wait(1)))

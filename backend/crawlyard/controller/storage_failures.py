@@ -1,4 +1,4 @@
-"""What a run's driver remembers of its own failures to use object storage."""
+"""Remembers a driver's own failures to use object storage, to back off and to say why."""
 
 from time import monotonic
 
@@ -28,7 +28,7 @@ class StorageFailures:
 
     @property
     def reason(self) -> str | None:
-        """None after one failure, which may have been chance."""
+        """Says why sealing waits. It is None after one failure, which may have been chance."""
         return f"{self._cause}. Its archive is packed once that works." if self._count > 1 else None
 
     @property

@@ -29,6 +29,8 @@ QUEUE_SILENT_SECONDS = 20
 
 
 class WorkerSupervisor:
+    """Looks after one run's Redis and workers through the CrawlManager, for the run's driver."""
+
     def __init__(
         self,
         manager: CrawlManager,
@@ -59,7 +61,7 @@ class WorkerSupervisor:
         self.health = RunHealth()
 
     async def find_queue(self, run: Run) -> str | None:
-        """Its URL; None while it is starting."""
+        """Starts the run's Redis if need be. Returns its URL, or None while it is starting."""
         url = await self._manager.ensure_queue(run.id, queue_password(self._keys, run.id))
         await self._observe(run)
         if self._address is None or url != self._address[0]:
@@ -67,7 +69,7 @@ class WorkerSupervisor:
         return url
 
     async def ensure_loaded(self, run: Run, url: str) -> bool:
-        """False if it had to be loaded, which changes the run."""
+        """Loads the queue unless Redis has it. Returns False if it did, which changes the run."""
         self._queue_away_since = self._queue_away_since or monotonic()
         try:
             loaded = await QueueLoader(await self._connect(url, run.epoch)).loaded_epoch()
@@ -87,7 +89,7 @@ class WorkerSupervisor:
         return False
 
     async def reload_if_behind(self, run: Run) -> None:
-        """Redis has nothing left. If the ledger still does, a write to Redis was lost."""
+        """Loads an empty Redis again if the ledger still has URLs queued, as after a lost write."""
         current = await self._runs.find(run.org_id, run.id)
         if current and current.queue_url and current.counts.queued and current == run:
             await self._load(current, current.queue_url)
@@ -108,13 +110,13 @@ class WorkerSupervisor:
                 await self._manager.kill_worker(run.id, worker)
         return survey.unsettled
 
-    async def staff(self, run: Run) -> None:
+    async def ensure_workers(self, run: Run) -> None:
         if monotonic() >= self.health.hold_until and not self._lacking(run):
             await self._manager.ensure_workers(self._spec(run), run.scale)
             await self._observe(run)
 
     async def has_stopped(self, run: Run, ending: Ending) -> bool:
-        """Workers learn of the ending from their heartbeats."""
+        """Whether the workers, who learn of the ending by heartbeat, have left or are overdue."""
         if run.queue_url:
             with suppress(QueueLost):
                 await self.supervise(run)
@@ -128,12 +130,15 @@ class WorkerSupervisor:
             await self.note(run, "error", "general", message)
             self._full_disk_noted = True
 
-    def hopeless(self) -> Ending | None:
+    def ending_if_hopeless(self) -> Ending | None:
         reason = self.health.reason_to_fail()
         return Ending(state=State.FAILED, reason=reason) if reason else None
 
     def _lacking(self, run: Run) -> Obstacle | None:
-        """An obstacle, and no failure yet: during an upgrade, another controller may have it."""
+        """Says what the run needs that this deployment lacks.
+
+        That is an obstacle, and no failure yet: during an upgrade, another controller may have it.
+        """
         error = self._capabilities.lacking(run.config.renderer, run.crawler_channel, run.proxy_id)
         return Obstacle(f"This deployment has changed. {error}") if error else None
 
@@ -149,7 +154,7 @@ class WorkerSupervisor:
         self._connection = self._address = None
 
     async def _load(self, run: Run, url: str) -> None:
-        """Starting, resuming and recovering from a lost Redis are all this one operation."""
+        """Fills Redis from the ledger under a new epoch: to start, to resume or to recover."""
         fenced = await self._runs.raise_epoch(run, url)
         if fenced is None:
             return
@@ -162,6 +167,7 @@ class WorkerSupervisor:
         await loader.finish(fenced.counts.found, fenced.counts.rows)
 
     async def _observe(self, run: Run) -> frozenset[str]:
+        """Takes in what the manager has seen, logs any trouble, and returns the living workers."""
         seen = await self._manager.observe(run.id)
         seen = replace(seen, obstacle=self._lacking(run) or seen.obstacle)
         self.health.update(run, seen)
@@ -191,5 +197,6 @@ class WorkerSupervisor:
         return WorkerSpec(run.id, run.epoch, settings.internal_url, token, image)
 
     async def note(self, run: Run, level: Level, context: str, message: str) -> None:
+        """Adds a line of the controller's own to the run's log."""
         line = LogLine(level, context, message)
         await self._log.add(run.org_id, run.item_id, run.sequence + 1, [line])

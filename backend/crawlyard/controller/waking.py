@@ -1,3 +1,5 @@
+"""Lets a loop sleep until something happens."""
+
 import asyncio
 from contextlib import suppress
 

@@ -28,6 +28,8 @@ class CrawlStarts:
     _run_starts: RunStarts
 
     async def start_crawl(self, org_id: UUID, workflow_id: UUID, user_id: UUID) -> str:
+        """Starts a crawl and returns its id, for a use case that has checked its actor."""
+
         async def write() -> str:
             org = await self._orgs.lock(org_id)
             workflow = await self._workflows.get(org_id, workflow_id, active=True)
@@ -43,7 +45,7 @@ class CrawlStarts:
         return await self._transactions.run(write)
 
     async def fire_schedule(self, due: Workflow) -> None:
-        """Ticks that were missed while no controller ran fire once between them.
+        """Starts a due workflow's crawl, once however many ticks were missed.
 
         A used-up quota does not keep the crawl from being made: it is listed as skipped.
         """

@@ -1,1 +1,1 @@
-"""A run's life: its start, its queue, its commits and its seal."""
+"""What every kind of run goes through: its start, its queue, its commits and its seal."""

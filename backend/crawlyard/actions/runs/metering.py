@@ -21,6 +21,7 @@ class Metering:
     _kinds: RunKinds
 
     async def meter(self, run: Run, used: TimeUsed) -> None:
+        """Charges the seconds that the workers have used since the last charge."""
         # The last part of a second is charged at the end, so that no crawl is free.
         rounded = math.ceil(used.worker_seconds) if run.closed else int(used.worker_seconds)
         total = max(rounded, int(run.closed and run.has_committed))

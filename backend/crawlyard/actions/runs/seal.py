@@ -23,6 +23,13 @@ from crawlyard.storage import object_keys
 from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 
 
+@dataclass(frozen=True)
+class _Batch:
+    segments: list[Segment]
+    may_be_last: bool
+    """It may make the run's last file, which is the one that carries the report."""
+
+
 @dataclass
 class Sealing:
     _settings: Settings
@@ -41,13 +48,14 @@ class Sealing:
 
     async def seal_one(self, run: Run) -> Run | None:
         """Seals the oldest unsealed segments. None if there were none, or the run has moved on."""
-        segments, may_be_last = await self._next_batch(run)
+        batch = await self._next_batch(run)
+        segments = batch.segments
         try:
             # Before the next file, which may carry the report, and after the workers' last commit.
             if run.closed and run.has_unlisted_losses:
                 segments = [it async for it in self._segments.unsealed(run)]
                 return await self._lost_urls.fail_lost_urls(run)
-            return await self._seal(run, segments, may_be_last)
+            return await self._seal(run, batch)
         except (OSError, *ObjectStoreError):
             # The scratch disk's or the whole bucket's, which says nothing about the segments.
             raise
@@ -56,7 +64,8 @@ class Sealing:
                 return written_off
             raise
 
-    async def _seal(self, run: Run, segments: list[Segment], may_be_last: bool) -> Run | None:
+    async def _seal(self, run: Run, batch: _Batch) -> Run | None:
+        segments = batch.segments
         size = sum(segment.layout.warc_bytes for segment in segments if segment.layout)
         item = await self._items.find(run.org_id, run.item_id)
         if item is None or not any(segment.layout for segment in segments):
@@ -68,7 +77,7 @@ class Sealing:
         marks = partial_manifest(state) if run.ending or item.finished else {}
         await self._runs.begin_seal(run, key)
         with TemporaryFile(dir=self._settings.scratch_dir) as spool:
-            reported = may_be_last and self._kinds.of(run).reports_urls
+            reported = batch.may_be_last and self._kinds.of(run).reports_urls
             extras = (
                 await self._crawl_reports.report_members(item, state, spool) if reported else None
             )
@@ -87,20 +96,20 @@ class Sealing:
         await self._objects.delete(spent)
         return sealed
 
-    async def _next_batch(self, run: Run) -> tuple[list[Segment], bool]:
-        """And whether it may make the run's last file, which is the one that carries the report."""
+    async def _next_batch(self, run: Run) -> _Batch:
+        """Picks the oldest unsealed segments that fit into one WACZ."""
         segments: list[Segment] = []
         size = 0
         async for segment in self._segments.unsealed(run):
             if size >= self._settings.wacz_bytes and segment.layout:
-                return segments, False
+                return _Batch(segments, may_be_last=False)
             segments.append(segment)
             size += segment.layout.warc_bytes if segment.layout else 0
         # A run that goes on keeps a segment back, so that its end will have a file to write.
         filled = [at for at, segment in enumerate(segments) if segment.layout]
         if not run.closed and len(filled) > 1:
-            return segments[: filled[-1]], False
-        return segments, True
+            return _Batch(segments[: filled[-1]], may_be_last=False)
+        return _Batch(segments, may_be_last=True)
 
     async def _record(self, item: Item, run: Run, file: WaczFile, size: int) -> Run | None:
         sealed = await self._runs.advance_seal(

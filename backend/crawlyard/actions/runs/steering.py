@@ -18,19 +18,19 @@ class RunSteering:
     _runs: RunStore
 
     async def steerable_run(self, org_id: UUID, crawl_id: str) -> Run:
-        """In a transaction, it also locks the run."""
+        """Finds the run of a crawl that can still be steered. In a transaction, it locks it."""
         await self._items.get(org_id, crawl_id)
         return await self.lock_if_steerable(org_id, crawl_id)
 
     async def lock_if_steerable(self, org_id: UUID, run_id: str) -> Run:
-        """Also for a patch, whose id names no item."""
+        """Locks a run by its own id, or refuses one that has ended or is ending."""
         run = await self._runs.lock(org_id, run_id)
         if run is None or not run.can_be_steered:
             raise not_running()
         return run
 
     async def end_crawl(self, org_id: UUID, crawl_id: str, state: State) -> None:
-        """Or its patch, if it has one that is active."""
+        """Asks a crawl to end, or its patch if it has one that is active."""
 
         async def write() -> None:
             item = await self._items.get(org_id, crawl_id)
