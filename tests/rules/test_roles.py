@@ -35,6 +35,12 @@ def named(route):
     return route.name
 
 
+def role_needed(route):
+    """The route's own role, unless it only reads what another route shows to a lower one."""
+    alike = [it for it in ROUTES if route.method == "GET" and it.use_cases >= route.use_cases]
+    return min(it.role for it in (route, *alike))
+
+
 async def refusals(tenant, route, actor):
     """The codes with which the route's use cases forbid the actor to go on."""
     codes = set()
@@ -51,10 +57,11 @@ async def refusals(tenant, route, actor):
 @pytest.mark.parametrize("route", ROUTES, ids=named)
 async def test_use_cases_need_the_role_that_their_route_names(tenant, route):
     for_roles = {refusal_for(it).code for it in Role if it > Role.VIEWER}
+    needed = role_needed(route)
     for role in Role:
         codes = await refusals(tenant, route, replace(tenant.admin, role=role))
-        if role < route.role:
-            assert refusal_for(route.role).code in codes, (role, route.use_cases)
+        if role < needed:
+            assert refusal_for(needed).code in codes, (role, route.use_cases)
         else:
             assert not codes & for_roles, (role, route.use_cases)
 
