@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.runs.states import RunStates
-from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.accounts.former_members import FormerMember, FormerMemberStore
 from crawlyard.domain.accounts.users import UserStore
-from crawlyard.domain.orgs.members import MemberStore
+from crawlyard.domain.orgs.members import MemberStore, Role
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.ownership import Ownership
@@ -22,7 +23,6 @@ from crawlyard.storage.locations import Storages
 @dataclass
 class OrgDeletion:
     _ownership: Ownership
-    _transactions: Transactions
     _former_members: FormerMemberStore
     _members: MemberStore
     _storages: Storages
@@ -30,9 +30,14 @@ class OrgDeletion:
     _runs: RunStore
     _tasks: TaskStore
     _users: UserStore
+    _audit: AuditLog
     _run_states: RunStates
 
-    async def delete_org(self, org_id: UUID) -> None:
+    async def delete(self, actor: Actor) -> None:
+        """Deletes the organisation, even if it is read-only. Its audit log is purged with it."""
+        actor.require(Role.SUPERUSER)
+        org_id = actor.org_id
+
         async def write() -> None:
             org = await self._orgs.lock(org_id)
             await self._orgs.delete(org_id)
@@ -42,7 +47,7 @@ class OrgDeletion:
             await self._ownership.of_org(org_id).delete_early_ones()
             await self._tasks.add(org_id, PurgeOrg())
 
-        await self._transactions.run(write)
+        await self._audit.change(actor, "delete_org", write)
 
     async def purge_org(self, org_id: UUID) -> bool:
         """Removes a deleted organisation's data, or gives False while a run can still write."""

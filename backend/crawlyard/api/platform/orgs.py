@@ -78,11 +78,8 @@ async def get_org(actor: Viewer, orgs: Use[OrgService]) -> OrgOut:
 
 
 @router.delete("/{oid}")
-async def delete_org(
-    actor: SuperuserInOrg, request: Request, org_deletion: Use[OrgDeletion]
-) -> Deleted:
-    await org_deletion.delete_org(actor.org_id)
-    del request.state.actor  # Its audit log has gone with it.
+async def delete_org(actor: SuperuserInOrg, deletion: Use[OrgDeletion]) -> Deleted:
+    await deletion.delete(actor)
     return Deleted()
 
 
