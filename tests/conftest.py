@@ -28,7 +28,7 @@ FIRST = (
     "crawling/test_documents.py",
     "docs/test_examples.py",
     "ui/test_items.py",
-    "faults/test_crashes.py",
+    "faults/test_restarts.py",
     "browser/",
     "ui/",
     "upgrade/",

@@ -2,11 +2,8 @@
 
 import json
 
-import httpx
-
 from tests.support.client import OWNER, Client, ok
-from tests.support.instance import METRICS_TOKEN, Instance
-from tests.support.waiting import eventually
+from tests.support.instance import METRICS_TOKEN
 
 
 def test_metrics_are_not_public(stack, org, admin, anonymous, long_crawl):
@@ -56,22 +53,3 @@ def test_settings_and_documents(anonymous):
     assert ok(anonymous.get("/settings")).items() >= expected.items()
     assert ok(anonymous.get("/openapi.json"))["info"]["title"] == "Crawlyard"
     assert anonymous.get("/docs").status_code == 200
-
-
-def test_readiness_follows_the_servers_and_liveness_does_not(tmp_path):
-    with (
-        Instance(tmp_path) as stack,
-        httpx.Client(base_url=stack.url, timeout=60, trust_env=False) as probe,
-    ):
-        for program, name in (("/garage -c", "S3"), ("/mongod ", "MongoDB")):
-            assert [ok(probe.get(it)) for it in ("/healthz", "/healthzStartup", "/readyz")] == [
-                {}
-            ] * 3
-            server = stack.processes(program)[0]
-            server.suspend()
-            try:
-                assert ok(probe.get("/readyz"), 503)["message"] == f"{name} does not answer."
-                assert ok(probe.get("/healthz")) == {}
-            finally:
-                server.resume()
-            eventually(lambda: probe.get("/readyz").is_success)

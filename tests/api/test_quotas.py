@@ -6,7 +6,6 @@ from uuid import UUID
 import pytest
 
 from tests.support.client import ok, refusal
-from tests.support.instance import Instance
 from tests.support.site import Reply, page
 from tests.support.waiting import eventually, throughout
 
@@ -83,21 +82,19 @@ def test_one_gifted_minute_without_a_monthly_quota_is_enforced(org, site, stack)
     )
 
 
-def test_time_is_charged_once_across_controller_deaths_and_replicas(tmp_path, site):
+def test_time_is_charged_once_across_controller_deaths_and_replicas(org, site, stack):
     site.serve_pages(3000)
     site.delay = 0.2
-    with Instance(tmp_path) as stack:
-        org = stack.admin().new_org()
-        org.set_quotas(maxExecMinutesPerMonth=100)
-        began = time.monotonic()
-        crawl = org.start(site.url()).wait_for_pages(1)
-        with stack.extra_role("controller"):
-            for seconds in (5, 10):
-                eventually(lambda: crawl.info()["crawlExecSeconds"] >= seconds)  # noqa: B023
-                stack.role("controller").kill()
-            ok(crawl.wait_for_pages(crawl.info()["stats"]["done"] + 1).post("/stop"))
-            charged = crawl.wait("stopped_by_user").info()["crawlExecSeconds"]
-        info = org.info()
+    org.set_quotas(maxExecMinutesPerMonth=100)
+    began = time.monotonic()
+    crawl = org.start(site.url()).wait_for_pages(1)
+    with stack.extra_role("controller"):
+        for seconds in (5, 10):
+            eventually(lambda: crawl.info()["crawlExecSeconds"] >= seconds)  # noqa: B023
+            stack.role("controller").kill()
+        ok(crawl.wait_for_pages(crawl.info()["stats"]["done"] + 1).post("/stop"))
+        charged = crawl.wait("stopped_by_user").info()["crawlExecSeconds"]
+    info = org.info()
     assert (
         sum(info["crawlExecSeconds"].values())
         == sum(info["monthlyExecSeconds"].values())

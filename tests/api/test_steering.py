@@ -2,55 +2,9 @@
 
 import json
 
-import httpx
-
 from tests.support.client import ok, refusal
-from tests.support.instance import Instance
 from tests.support.site import page
-from tests.support.waiting import eventually, throughout
-
-
-def test_a_pause_holds_nothing_and_outlasts_links_and_a_restart(tmp_path, site):
-    paths = site.serve_pages(300, images=True)
-    site.delay = 0.03
-    gate = site.hold(paths[-1])
-    with Instance(tmp_path, file_url_lifetime_seconds=2) as stack:
-        org = stack.admin().new_org()
-        crawl = org.start(site.url()).wait_for_pages(1)
-        assert ok(crawl.post("/pause")) == ok(crawl.post("/pause")) == {"success": True}
-        assert crawl.info()["shouldPause"]
-        info = crawl.wait("paused").info()
-        assert (bool(info["pausedAt"]), info["finished"], stack.processes(crawl.id)) == (
-            True,
-            None,
-            [],
-        )
-        assert org.workflow(crawl.workflow_id)["lastCrawlPausedAt"] == info["pausedAt"]
-        assert (
-            refusal(org.post(f"/crawlconfigs/{crawl.workflow_id}/run"))[1]
-            == "crawl_already_running"
-        )
-        link = stack.url + ok(crawl.get("/replay.json"))["resources"][0]["path"]
-        eventually(lambda: httpx.get(link, trust_env=False, timeout=120).status_code == 403)
-
-        asked = len(site.requests)
-        stack.stop()
-        stack.start()
-        org.base_url = f"{stack.url}/api/orgs/{org.id}"
-        throughout(lambda: crawl.info() == info and len(site.requests) == asked, 1)
-        gate.release()
-        for _ in range(2):
-            ok(crawl.post("/resume"))
-        download = crawl.wait().download()
-        assert (len(download.files), download.page_urls) == (2, sorted(map(site.url, paths)))
-        assert site.hits("/") == 1
-        assert "partial" not in download.manifest
-        download.validate(tmp_path)
-        assert (
-            refusal(crawl.post("/resume"))
-            == refusal(crawl.post("/pause"))
-            == (400, "crawl_not_running")
-        )
+from tests.support.waiting import eventually
 
 
 def test_pausing_and_resuming_in_quick_succession_loses_nothing(org, site):

@@ -1,11 +1,9 @@
 import hmac
 import json
-import signal
 
 from tests.support.client import ok, refusal
-from tests.support.instance import Instance
 from tests.support.quick.sitecustomize import FIRST_BACK_OFF_SECONDS
-from tests.support.site import Reply, page
+from tests.support.site import Reply
 from tests.support.waiting import eventually, throughout
 
 
@@ -95,16 +93,3 @@ def test_a_webhook_cannot_reach_what_a_crawl_cannot(org, stack, site):
     eventually(lambda: [it["attempts"] > 0 for it in org.items("/webhooks")] == [True, True])
     started, finished = (it["lastError"] for it in org.items("/webhooks"))
     assert ("private address" in started, "Crawlyard itself" in finished) == (True, True)
-
-
-def test_a_pending_webhook_survives_a_kill(tmp_path, site, new_site):
-    receiver = new_site()
-    with Instance(tmp_path) as stack:
-        org = stack.admin().new_org()
-        listen(org, receiver, "crawlFinished")
-        org.crawl(site.serve({"/": page()}))
-        eventually(lambda: org.items("/webhooks")[0]["attempts"] >= 2)
-        stack.stop(signal.SIGKILL)
-        receiver.fallback = Reply()
-        org = stack.start().admin().within(org.id)
-        assert eventually(lambda: org.items("/webhooks", success=True))[0]["attempts"] >= 3

@@ -3,6 +3,7 @@ import os
 import pkgutil
 import shutil
 import zlib
+from contextlib import suppress
 from importlib import import_module
 
 import psutil
@@ -12,6 +13,7 @@ from PIL import Image, ImageOps
 from crawlyard.content.file_formats import FORMATS, sniff
 from crawlyard.documents import runners
 from crawlyard.documents.registry import MAX_TEXT_BYTES, TOOLS
+from crawlyard.errors import TimedOut
 from tests.support.debian_docs import long_manual
 from tests.support.instance import all_gone
 from tests.support.made_documents import (
@@ -156,9 +158,11 @@ async def test_locked_corrupt_blank_and_late_are_four_answers(read):
 
 
 async def test_at_the_deadline_the_text_so_far_is_given(read):
-    document = await read(
-        pdf(*[line("Many herons")] * 5000), {"type": "pdf", "mode": "ocr"}, seconds=25
-    )
+    endless = pdf(*[line("Many herons")] * 5000)
+    for seconds in (3, 9, 27):  # A busy machine needs longer for the first page.
+        with suppress(TimedOut):
+            document = await read(endless, {"type": "pdf", "mode": "ocr"}, seconds=seconds)
+            break
     total, pages_read, _, unread, _ = counts(document)
     assert (document["metadata"]["deadline"], total, 0 < pages_read < total) == (True, 5000, True)
     assert (document["markdown"].count("Many herons"), unread) == (pages_read, total - pages_read)
@@ -172,21 +176,21 @@ async def test_a_small_pdf_with_80_mb_of_text_is_truncated(read, pages):
     assert len(bomb) < 10**6
     reading, peak = asyncio.create_task(read(bomb, FAST, max_text_bytes=10**9)), 0
     while not (await asyncio.wait([reading], timeout=0.05))[0]:
-        peak = max([peak, *(it.info["memory_info"].rss for it in children())])
+        peak = max([peak, *memory_of_readers()])
     document = reading.result()
     assert document["metadata"]["truncated"]
     assert 500_000 < len(document["markdown"]) <= MAX_TEXT_BYTES + 2 * pages
     assert 0 < peak < TOOLS["pdf-text"].memory_bytes * 1.1
 
 
-def children():
-    return [
-        it
-        for it in psutil.process_iter(["ppid", "cmdline", "memory_info"])
-        if it.info["ppid"] == os.getpid()
-        and "crawlyard.documents.child" in (it.info["cmdline"] or [])
-        and it.info["memory_info"]
-    ]
+def memory_of_readers():
+    """The resident bytes of each living child that reads a document."""
+    sizes = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if "crawlyard.documents.child" in child.cmdline():
+                sizes.append(child.memory_info().rss)
+    return sizes
 
 
 async def test_a_caller_can_lower_the_limit_on_text(read):
@@ -233,5 +237,5 @@ async def test_a_cancelled_reading_leaves_no_process(read, tesseract, tmp_path):
     stuck = psutil.Process(int((tmp_path / "pid").read_text()))
     reading.cancel()
     await asyncio.wait([reading])
-    assert children() == []
+    assert memory_of_readers() == []
     await until(lambda: asyncio.to_thread(all_gone, [stuck]))

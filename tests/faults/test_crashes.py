@@ -1,14 +1,8 @@
 """Processes are killed in the middle of a crawl. Nothing that was counted may be lost."""
 
-import signal
-
 import pytest
-from firecrawl import Firecrawl
 
-from crawlyard.protocol.states import FINAL
 from tests.support.archives import assert_whole
-from tests.support.instance import Instance, all_gone
-from tests.support.sdk import Scraping, article
 from tests.support.site import Reply, image, page
 from tests.support.waiting import eventually
 
@@ -85,55 +79,3 @@ def test_only_the_url_that_keeps_killing_workers_is_failed(org, site, stack):
     assert {it["url"]: it["problem"] for it in pages if it["problem"]} == {
         site.url("/page/0005"): "It crashed or hung the worker each time that it was tried"
     }
-
-
-def test_each_role_and_server_can_be_killed_and_the_crawl_goes_on(tmp_path, site):
-    paths = site.serve_pages(500, images=True)
-    site.delay = 0.02
-    victims = ("-m crawlyard api ", "-m crawlyard controller ", "/garage -c", "/mongod ")
-    gates = [site.hold(f"/page/{number:04}") for number in (100, 200, 300, 400)]
-    with Instance(tmp_path) as stack:
-        crawl = stack.admin().new_org().start(site.url())
-        with stack.explaining(crawl):
-            for victim, gate in zip(victims, gates, strict=True):
-                gate.wait_until_reached()
-                stack.processes(victim)[0].kill()
-                gate.release()
-            # The api answers with errors, which have no state, until MongoDB is back.
-            eventually(lambda: crawl.get().json().get("state") in FINAL, 300)
-            assert crawl.info()["state"] == "complete"
-            assert_whole(crawl, site, paths, tmp_path)
-
-
-def test_a_restart_finds_everything_and_carries_on_however_serve_ended(tmp_path, site, new_site):
-    shop = new_site()
-    shop.serve({"/": article("First"), "/late": article("Second")})
-    late = shop.hold("/late")
-    paths = site.serve_pages(300, images=True)
-    site.delay = 0.02
-    endings = {site.hold("/page/0100"): signal.SIGINT, site.hold("/page/0200"): signal.SIGKILL}
-    with Instance(tmp_path) as stack:
-        admin = stack.admin()
-        crawl = admin.new_org().start(site.url())
-        key = Scraping(crawl.org).key
-        job = Firecrawl(key, api_url=stack.url).start_batch_scrape([shop.url(), shop.url("/late")])
-        late.wait_until_reached()
-        for gate, how in endings.items():
-            gate.wait_until_reached()
-            done = crawl.info()["stats"]["done"]
-            processes = stack.processes()
-            assert len(processes) >= 11
-            status = stack.stop(how)
-            if how == signal.SIGINT:
-                assert (status, all_gone(processes)) == (0, True)
-                assert "Traceback" not in stack.output
-            eventually(lambda: all_gone(processes))  # noqa: B023
-            gate.release()
-            stack.start()
-            crawl.org.base_url = f"{stack.url}/api/orgs/{crawl.org.id}"
-            assert crawl.info()["stats"]["done"] >= max(done, 90)
-        late.release()
-        assert_whole(crawl.wait(), site, paths, tmp_path)
-        status = Firecrawl(key, api_url=stack.url).get_batch_scrape_status
-        ended = eventually(lambda: (it := status(job.id)).status != "scraping" and it, interval=0.3)
-        assert sorted(it.metadata.title for it in ended.data) == ["First", "Second"]
