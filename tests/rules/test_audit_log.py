@@ -10,7 +10,7 @@ from crawlyard.actions.accounts.members import MemberService
 from crawlyard.actions.orgs.quotas import OrgQuotas
 from crawlyard.actions.orgs.service import OrgService
 from crawlyard.actions.orgs.webhook_settings import WebhookSettings
-from crawlyard.actions.profiles.service import ProfileService
+from crawlyard.actions.profiles.service import ProfileDetails, ProfileService
 from crawlyard.actions.workflows.defaults import CrawlingDefaults, WorkflowDefaults
 from crawlyard.actions.workflows.reader import WorkflowReader
 from crawlyard.actions.workflows.seed_files import SeedFileService
@@ -116,12 +116,12 @@ async def test_entries_of_workflows_and_seed_files(tenant, new_entries):
 async def test_entries_of_profiles(tenant, new_entries):
     admin, profiles = tenant.admin, tenant[ProfileService]
     cookies = b"a.test\tFALSE\t/\tFALSE\t0\tsession\tsecret\n"
-    saved, _ = await profiles.import_cookies(admin, cookies, {"name": "Mine"})
+    saved, _ = await profiles.import_cookies(admin, cookies, ProfileDetails("Mine"))
     details = {"profile_id": str(saved.id)}
     assert await new_entries() == [("import_profile", details)]
     await profiles.replace_login(admin, saved.id, cookies)
     assert await new_entries() == [("replace_profile_login", details)]
-    await profiles.update(admin, saved.id, {"name": "Ours"})
+    await profiles.update(admin, saved.id, ProfileDetails("Ours"))
     assert await new_entries() == [("update_profile", details)]
 
     workflow = await tenant.new_workflow(profile_id=saved.id)

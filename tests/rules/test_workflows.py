@@ -49,6 +49,7 @@ async def fire_schedules(tenant):
         ({"config": {"seeds": []}}, Invalid, "no_seeds"),
         ({"schedule": "every day"}, Invalid, "invalid_schedule"),
         ({"schedule_timezone": "../../etc/passwd"}, Invalid, "invalid_timezone"),
+        ({"org_id": uuid4()}, Invalid, "invalid_field"),
         ({"scale": 1000}, Invalid, "invalid_scale"),
         ({"crawler_channel": "beta"}, NotFound, "crawler_not_found"),
         ({"profile_id": uuid4()}, NotFound, "profile_not_found"),

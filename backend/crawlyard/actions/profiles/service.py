@@ -1,7 +1,7 @@
 """Saves, changes and deletes login profiles."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -22,6 +22,19 @@ from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.domain.workflows.workflow import Workflow
 from crawlyard.errors import Invalid
 from crawlyard.protocol.sessions import Login
+
+
+@dataclass(frozen=True)
+class ProfileDetails:
+    """What a member says of a profile. None leaves a field as it is."""
+
+    name: str
+    description: str | None = None
+    tags: list[str] | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -55,10 +68,10 @@ class ProfileService:
     _audit: AuditLog
     _browsers: ProfileBrowsers
 
-    async def add(self, actor: Actor, browser_id: str, fields: dict[str, Any]) -> SavedProfile:
+    async def add(self, actor: Actor, browser_id: str, details: ProfileDetails) -> SavedProfile:
         """Saves a browser's login as a new profile, and closes the browser."""
         actor.require(Role.CRAWLER)
-        change = await self._from_browser(actor, browser_id, fields)
+        change = await self._from_browser(actor, browser_id, details)
 
         async def write() -> SavedProfile:
             saved = await self._save(actor, None, change)
@@ -68,26 +81,28 @@ class ProfileService:
         return await self._transactions.run(write)
 
     async def update(
-        self, actor: Actor, profile_id: UUID, fields: dict[str, Any], browser_id: str | None = None
+        self, actor: Actor, profile_id: UUID, details: ProfileDetails, browser_id: str | None = None
     ) -> None:
         """Changes a profile. With a browser, its login replaces the profile's, and it is closed."""
         actor.require(Role.CRAWLER)
         await self._profiles.get(actor.org_id, profile_id)
         change = (
-            await self._from_browser(actor, browser_id, fields) if browser_id else _Change(fields)
+            await self._from_browser(actor, browser_id, details)
+            if browser_id
+            else _Change(details.fields)
         )
         write = partial(self._save, actor, profile_id, change)
         await self._audit.change(actor, "update_profile", write, profile_id=profile_id)
 
     async def import_cookies(
-        self, actor: Actor, data: bytes, fields: dict[str, Any]
+        self, actor: Actor, data: bytes, details: ProfileDetails
     ) -> tuple[SavedProfile, CookieFile]:
         """Saves the login in a cookie file as a new profile."""
         actor.require(Role.CRAWLER)
         file = await self._read_cookies(actor, data)
 
         async def write() -> SavedProfile:
-            saved = await self._save(actor, None, _Change(fields, file.login))
+            saved = await self._save(actor, None, _Change(details.fields, file.login))
             await self._audit.record(actor, "import_profile", profile_id=saved.id)
             return saved
 
@@ -130,10 +145,16 @@ class ProfileService:
 
         return await self._transactions.run(write)
 
-    async def _from_browser(self, actor: Actor, browser_id: str, fields: dict[str, Any]) -> _Change:
+    async def _from_browser(
+        self, actor: Actor, browser_id: str, details: ProfileDetails
+    ) -> _Change:
         run = await self._browsers.get(actor, browser_id)
         await self._require_room(actor)
-        fields = {"crawler_channel": run.crawler_channel, "proxy_id": run.proxy_id, **fields}
+        fields = {
+            "crawler_channel": run.crawler_channel,
+            "proxy_id": run.proxy_id,
+            **details.fields,
+        }
         return _Change(fields, await self._browsers.read_login(run), run)
 
     async def _read_cookies(self, actor: Actor, data: bytes) -> CookieFile:

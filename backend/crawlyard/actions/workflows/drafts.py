@@ -12,12 +12,26 @@ from crawlyard.clock import now
 from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.seed_lists import NewSeeds
 from crawlyard.domain.workflows.validation import check_config, no_seeds
+from crawlyard.domain.workflows.workflow import METADATA
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, SessionPool
 from crawlyard.protocol.wire import StrictModel
 from crawlyard.settings import Settings
 
 MAX_INLINE_SEEDS = 100_000
+_SETTABLE = METADATA | {
+    "job_type",
+    "crawler_channel",
+    "profile_id",
+    "proxy_id",
+    "crawl_timeout",
+    "max_crawl_size",
+    "scale",
+    "crawl_filename_template",
+    "schedule",
+    "schedule_timezone",
+}
+"""The other fields of a workflow, such as its organisation and its counts, are the platform's."""
 
 
 # Only requests are strict: a stored config may have been written by another release.
@@ -75,6 +89,8 @@ class DraftChecks:
     async def checked(self, draft: WorkflowDraft) -> tuple[dict[str, Any], NewSeeds | None]:
         """The draft's fields, with `config` as a dict of what it names, and any seeds."""
         fields, config = dict(draft.fields), draft.config
+        if others := sorted(fields.keys() - _SETTABLE):
+            raise Invalid("invalid_field", f"A workflow's {others[0]} cannot be set.")
         self._capabilities.require(
             config.renderer if config else None,
             fields.get("crawler_channel"),

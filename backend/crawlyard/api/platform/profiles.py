@@ -7,7 +7,7 @@ from fastapi import Query, Request
 from pydantic import Field
 
 from crawlyard.actions.profiles.reader import ProfileReader, ProfileView
-from crawlyard.actions.profiles.service import ProfileService
+from crawlyard.actions.profiles.service import ProfileDetails, ProfileService
 from crawlyard.api.access import Crawler
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.filters import TagCounts
@@ -109,8 +109,8 @@ async def add_profile(
     body: ProfileIn, actor: Crawler, profiles: Use[ProfileService]
 ) -> ProfileAdded:
     """Saves the browser's login, and closes it."""
-    fields = {"name": body.name, "description": body.description or "", "tags": body.tags or []}
-    return ProfileAdded.model_validate(await profiles.add(actor, body.browserid, fields))
+    details = ProfileDetails(body.name, body.description, body.tags)
+    return ProfileAdded.model_validate(await profiles.add(actor, body.browserid, details))
 
 
 @router.post("/cookies", openapi_extra=_FILE_AS_BODY)
@@ -124,7 +124,8 @@ async def import_profile(
 
     It may be a Netscape `cookies.txt`, or the JSON from a browser extension or Playwright.
     """
-    saved, file = await profiles.import_cookies(actor, await request.body(), dict(details))
+    given = ProfileDetails(details.name, details.description, details.tags)
+    saved, file = await profiles.import_cookies(actor, await request.body(), given)
     return ProfileImported(
         id=saved.id,
         storage_quota_reached=saved.storage_quota_reached,
@@ -166,8 +167,8 @@ async def get_profile(
 async def update_profile(
     profile_id: UUID, body: ProfileChange, actor: Crawler, profiles: Use[ProfileService]
 ) -> Updated:
-    fields = body.model_dump(exclude_none=True, exclude={"browserid"})
-    await profiles.update(actor, profile_id, fields, body.browserid)
+    details = ProfileDetails(body.name, body.description, body.tags)
+    await profiles.update(actor, profile_id, details, body.browserid)
     return Updated()
 
 
