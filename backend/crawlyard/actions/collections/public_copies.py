@@ -8,7 +8,7 @@ from functools import partial
 from uuid import uuid4
 
 from crawlyard.actions.bridge import Bridge
-from crawlyard.actions.collections.files import CollectionFiles
+from crawlyard.actions.collections.contents import CollectionContents
 from crawlyard.actions.collections.published import PublishedCollections
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.files.sandbox import archive_sandbox
@@ -31,7 +31,7 @@ class PublicCopies:
     _settings: Settings
     _files: FileStore
     _storages: Storages
-    _collection_files: CollectionFiles
+    _collection_contents: CollectionContents
     _file_damage: FileDamage
     _published_collections: PublishedCollections
 
@@ -40,7 +40,7 @@ class PublicCopies:
             collection = await self._published_collections.published(task.org, task.details.id)
         except NotFound:
             return None
-        files = await self._collection_files.files_by_name(collection)
+        files = await self._collection_contents.files_by_name(collection)
         waiting = [it for it in files.values() if not (it.public_copy or it.damage)]
         random.shuffle(waiting)  # So that a file that cannot be read holds up no other for good.
         # The files may be uploads, which are read only within limits.

@@ -1,13 +1,18 @@
-"""Creates, describes and deletes collections."""
+"""Lets members create, fill, publish and delete collections."""
 
 import asyncio
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
-from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
+from crawlyard.actions.collections.changes import CollectionChange, CollectionIn
+from crawlyard.actions.collections.contents import CollectionContents, CollectionView
+from crawlyard.actions.collections.membership import CollectionMembership, check_may_move
+from crawlyard.actions.files.links import Holder
 from crawlyard.actions.transactions import Transactions
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.clock import now
@@ -15,15 +20,17 @@ from crawlyard.content.images import image_type
 from crawlyard.domain.collections.collection import NO_HOME, ItemCollection, Thumbnail
 from crawlyard.domain.collections.store import CollectionStore, collection_not_found
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.tasks.payloads import CopyForVisitors
 from crawlyard.domain.tasks.store import TaskStore
 from crawlyard.domain.workflows.store import WorkflowStore
-from crawlyard.errors import Invalid
+from crawlyard.errors import Invalid, TooLarge
 from crawlyard.protocol.naming import choose_slug, comparable
 
 OLD_SLUGS_KEPT = 20
+MAX_THUMBNAIL_BYTES = 2 * 2**20
 
 
 @dataclass
@@ -35,30 +42,42 @@ class CollectionService:
     _pages: PageStore
     _tasks: TaskStore
     _workflows: WorkflowStore
-    _collection_membership: CollectionMembership
+    _audit: AuditLog
+    _contents: CollectionContents
+    _membership: CollectionMembership
     _webhooks: Webhooks
 
-    async def create_collection(
-        self, org_id: UUID, fields: dict[str, Any], item_ids: Sequence[str]
-    ) -> UUID:
+    async def create(self, actor: Actor, new: CollectionIn) -> UUID:
+        actor.require(Role.CRAWLER)
+        org_id, fields = actor.org_id, new.sent()
+        access = fields.get("access")
+        if access not in (None, "private"):
+            actor.refuse_if_read_only()
+
         async def write() -> UUID:
             await self._orgs.lock(org_id)
             slug = await self._slug(org_id, fields, None)
             collection = ItemCollection.model_validate({**fields, "org_id": org_id, "slug": slug})
             await self._collections.add(collection)
-            if item_ids:
-                await self._collection_membership.move_items(
-                    org_id, collection.id, item_ids, inside=True
-                )
+            if new.crawl_ids:
+                await self._membership.move_items(org_id, collection.id, new.crawl_ids, inside=True)
+            await self._audit.record(
+                actor, "create_collection", coll_id=collection.id, name=new.name, access=access
+            )
             return collection.id
 
         return await self._transactions.run(write)
 
-    async def update_collection(
-        self, org_id: UUID, collection_id: UUID, fields: dict[str, Any]
-    ) -> None:
+    async def update(self, actor: Actor, collection_id: UUID, change: CollectionChange) -> None:
+        actor.require(Role.CRAWLER)
+        org_id = actor.org_id
+
         async def write() -> None:
             collection = await self._claim(org_id, collection_id)
+            if change.publishes_more(collection):
+                actor.refuse_if_read_only()
+            if not (fields := change.sent(collection)):
+                raise Invalid("no_update_data", "Give at least one field to change.")
             changes = {**fields, "modified": now()}
             if "slug" in fields or fields.get("name", collection.name) != collection.name:
                 named = {"name": collection.name, **fields}
@@ -66,14 +85,32 @@ class CollectionService:
                 used = dict.fromkeys([*collection.old_slugs, comparable(collection.slug)])
                 changes["old_slugs"] = list(used)[-OLD_SLUGS_KEPT:]
             await self._collections.update(collection, **changes)
-            if fields.get("access", "private") != "private":
+            if (access := fields.get("access")) not in (None, "private"):
                 await self._tasks.add_once(org_id, CopyForVisitors(id=collection_id), collection_id)
+            details = {"coll_id": collection_id, "fields": sorted(fields), "access": access}
+            await self._audit.record(actor, "update_collection", **details)
 
         await self._transactions.run(write)
 
-    async def set_home_page(self, org_id: UUID, collection_id: UUID, page_id: UUID | None) -> None:
+    async def add_items(
+        self, actor: Actor, collection_id: UUID, item_ids: Sequence[str]
+    ) -> CollectionView:
+        return await self._move(actor, "add_to_collection", collection_id, item_ids)
+
+    async def remove_items(
+        self, actor: Actor, collection_id: UUID, item_ids: Sequence[str]
+    ) -> CollectionView:
+        return await self._move(actor, "remove_from_collection", collection_id, item_ids)
+
+    async def set_home_page(self, actor: Actor, collection_id: UUID, page_id: UUID | None) -> None:
+        """Chooses the page at which replay opens. None goes back to the list of pages."""
+        actor.require(Role.CRAWLER)
+        org_id = actor.org_id
+
         async def write() -> None:
             collection = await self._claim(org_id, collection_id)
+            if collection.is_public:
+                actor.refuse_if_read_only()
             home: dict[str, Any] = NO_HOME
             if page_id:
                 items = await self._items.in_collection(org_id, collection_id)
@@ -81,34 +118,48 @@ class CollectionService:
                 home = dict(zip(NO_HOME, (page.url, page.ts, page.id, page.item_id), strict=True))
             await self._collections.update(collection, modified=now(), **home)
 
-        await self._transactions.run(write)
+        await self._audit.change(actor, "set_home_page", write, coll_id=collection_id)
 
     async def set_thumbnail(
-        self, org_id: UUID, collection_id: UUID, user_id: UUID, name: str, image: bytes
+        self, actor: Actor, collection_id: UUID, name: str, image: bytes
     ) -> None:
-        await self._collections.get(org_id, collection_id)
+        actor.require(Role.CRAWLER)
+        if refusal := actor.org.refusal_to_write(uses_time=False):
+            raise refusal
+        if len(image) > MAX_THUMBNAIL_BYTES:
+            message = f"A thumbnail may have at most {MAX_THUMBNAIL_BYTES} bytes."
+            raise TooLarge("thumbnail_too_large", message)
+        await self._collections.get(actor.org_id, collection_id)
         mime = await asyncio.to_thread(image_type, image)
         if mime is None:
-            raise Invalid(
-                "invalid_thumbnail", "A thumbnail must be a whole PNG, JPEG, GIF or WebP."
-            )
+            message = "A thumbnail must be a whole PNG, JPEG, GIF or WebP."
+            raise Invalid("invalid_thumbnail", message)
         digest = hashlib.sha256(image).hexdigest()
-        thumbnail = Thumbnail(name=name, mime=mime, size=len(image), sha256=digest, user_id=user_id)
+        thumbnail = Thumbnail(
+            name=name, mime=mime, size=len(image), sha256=digest, user_id=actor.user_id
+        )
 
         async def write() -> None:
-            await self._replace_thumbnail(
-                await self._claim(org_id, collection_id), thumbnail, image
-            )
+            collection = await self._claim(actor.org_id, collection_id)
+            await self._replace_thumbnail(collection, thumbnail, image)
 
-        await self._transactions.run(write)
+        await self._audit.change(actor, "set_thumbnail", write, coll_id=collection_id)
 
-    async def delete_thumbnail(self, org_id: UUID, collection_id: UUID) -> None:
+    async def delete_thumbnail(self, actor: Actor, collection_id: UUID) -> None:
+        actor.require(Role.CRAWLER)
+        actor.refuse_if_read_only()
+
         async def write() -> None:
-            await self._replace_thumbnail(await self._claim(org_id, collection_id))
+            await self._replace_thumbnail(await self._claim(actor.org_id, collection_id))
 
-        await self._transactions.run(write)
+        await self._audit.change(actor, "delete_thumbnail", write, coll_id=collection_id)
 
-    async def delete_collection(self, org_id: UUID, collection_id: UUID) -> None:
+    async def delete(self, actor: Actor, collection_id: UUID) -> None:
+        """Deletes the collection, but not its items."""
+        actor.require(Role.CRAWLER)
+        actor.refuse_if_read_only()
+        org_id = actor.org_id
+
         async def write() -> None:
             collection = await self._claim(org_id, collection_id)
             await self._replace_thumbnail(collection)
@@ -119,7 +170,26 @@ class CollectionService:
                 org_id, "collectionDeleted", collectionId=str(collection_id)
             )
 
-        await self._transactions.run(write)
+        await self._audit.change(actor, "delete_collection", write, coll_id=collection_id)
+
+    async def _move(
+        self,
+        actor: Actor,
+        action: Literal["add_to_collection", "remove_from_collection"],
+        collection_id: UUID,
+        item_ids: Sequence[str],
+    ) -> CollectionView:
+        actor.require(Role.CRAWLER)
+        org_id, inside = actor.org_id, action == "add_to_collection"
+
+        async def write() -> ItemCollection:
+            check_may_move(actor, await self._claim(org_id, collection_id), inside=inside)
+            await self._membership.move_items(org_id, collection_id, item_ids, inside=inside)
+            return await self._collections.get(org_id, collection_id)
+
+        details = {"coll_id": collection_id, "crawl_ids": item_ids}
+        collection = await self._audit.change(actor, action, write, **details)
+        return self._contents.view(collection, Holder.of(actor))
 
     async def _claim(self, org_id: UUID, collection_id: UUID) -> ItemCollection:
         if collection := await self._collections.claim(org_id, collection_id):

@@ -14,7 +14,8 @@ from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import Item, ItemTypes
 from crawlyard.domain.items.log import LogStore
-from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.items.store import ARCHIVED, ItemStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.protocol.config import Seed
 from crawlyard.protocol.log_lines import LogLine
@@ -45,11 +46,16 @@ class ItemContents:
     _snapshots: SnapshotService
 
     async def details(
-        self, actor: Actor, item_id: str, types: ItemTypes, *, partial: bool = False
+        self, actor: Actor, item_id: str, types: ItemTypes, *, partial: bool
     ) -> ItemDetails:
         """Describes an item and links to its files. `partial` includes an unfinished crawl's."""
         item = await self._items.get(actor.org_id, item_id, types=types)
         return await self._details(item, Holder.of(actor), partial)
+
+    async def details_for_editing(self, actor: Actor, item_id: str) -> ItemDetails:
+        """Describes a crawl or an upload to a member who may change it."""
+        actor.require(Role.CRAWLER)
+        return await self.details(actor, item_id, ARCHIVED, partial=False)
 
     async def details_in_any_org(
         self, user: User, item_id: str, types: ItemTypes, *, partial: bool

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
-from crawlyard.actions.collections.published import PublishedCollections
+from crawlyard.actions.collections.gallery import Published
 from crawlyard.actions.files.links import Holder
 from crawlyard.actions.items.replay_links import ReplayLinks
 from crawlyard.actions.items.snapshots import SnapshotService
@@ -25,7 +25,6 @@ class Players:
     _collections: CollectionStore
     _origin_owners: ReplayOriginStore
     _links: ReplayLinks
-    _published: PublishedCollections
     _snapshots: SnapshotService
 
     def __post_init__(self) -> None:
@@ -46,8 +45,8 @@ class Players:
         )
         return await self._url(actor.org_id, source, ui_origin)
 
-    async def for_visitor(self, org_id: UUID, collection_id: UUID, ui_origin: str) -> str | None:
-        await self._published.published(org_id, collection_id)
+    async def for_visitor(self, published: Published, ui_origin: str) -> str | None:
+        org_id, collection_id = published.org.id, published.collection.id
         visitor = Holder(collection=collection_id)
         source = self._links.manifest_path(org_id, "published", str(collection_id), visitor)
         return await self._url(org_id, source, ui_origin)

@@ -5,7 +5,7 @@ from typing import Literal
 from urllib.parse import quote
 from uuid import UUID
 
-from crawlyard.actions.collections.files import CollectionFiles
+from crawlyard.actions.collections.contents import CollectionContents
 from crawlyard.actions.collections.published import PublishedCollections
 from crawlyard.actions.files.links import FileLinks, FileOut, Holder, check_signature
 from crawlyard.actions.roles import Roles
@@ -29,7 +29,7 @@ class ReplayLinks:
     _collections: CollectionStore
     _files: FileStore
     _snapshots: SnapshotStore
-    _collection_files: CollectionFiles
+    _collection_contents: CollectionContents
     _file_links: FileLinks
     _published_collections: PublishedCollections
     _roles: Roles
@@ -66,14 +66,12 @@ class ReplayLinks:
         await self.check_still_a_member(org_id, holder)
         if kind == "published":
             collection = await self._published_collections.published(org_id, UUID(name))
-            copies, is_all = await self._published_collections.published_files(collection)
-            if not (copies or is_all):
-                await self._published_collections.refuse_as_incomplete(collection)
-            return Manifest(resources=self._collection_files.links_to(copies, holder))
+            copies = await self._published_collections.files_for_replay(collection)
+            return Manifest(resources=self._collection_contents.links_to(copies, holder))
         if kind == "collections":
             collection = await self._collections.get(org_id, UUID(name))
-            named = await self._collection_files.files_by_name(collection)
-            return Manifest(resources=self._collection_files.links_to(named, holder))
+            named = await self._collection_contents.files_by_name(collection)
+            return Manifest(resources=self._collection_contents.links_to(named, holder))
         files = await self._files.of_item(org_id, name)
         # A snapshot that has gone was overtaken by the sealed files, or by later snapshots.
         if snapshot_id and (snapshot := await self._snapshots.find(org_id, snapshot_id)):

@@ -16,7 +16,7 @@ from crawlyard.clients.scraper import ScraperAway
 from crawlyard.clock import Deadline
 from crawlyard.documents.choice import are_slow
 from crawlyard.domain.jobs.job import Job
-from crawlyard.domain.jobs.results import Failure, Packed, ResultStore
+from crawlyard.domain.jobs.results import Failure, PackedDocument, ResultStore
 from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.payloads import CollectJob
@@ -91,14 +91,14 @@ class JobCollector:
         """Converts a step's pages, and adds all their documents in one transaction."""
         with self._readers.open() as reader:
 
-            async def answer(outcome: Outcome) -> tuple[Packed | None, Failure | None]:
+            async def answer(outcome: Outcome) -> tuple[PackedDocument | None, Failure | None]:
                 document = await self._document(reader, job, options, outcome)
                 error = document["metadata"].get("error")
                 failure = Failure(outcome.source_url, error) if error else None
                 # Only a batch has a document for a URL that gave no response.
                 if job.kind == "crawl" and outcome.page and outcome.page.is_error:
                     return None, failure
-                return await asyncio.to_thread(Packed.of, document), failure
+                return await asyncio.to_thread(PackedDocument.of, document), failure
 
             answers = await a_few_at_once(answer, step.outcomes)
         documents = [document for document, _ in answers if document]

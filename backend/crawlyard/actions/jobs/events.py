@@ -39,7 +39,10 @@ class JobEvents:
     _webhooks: Webhooks
 
     async def send_job_events(self, task: Task[SendJobEvents]) -> float | None:
-        """Once one event has used up its attempts, each later one gets one, until one arrives."""
+        """Sends the job's next event, and returns the seconds until it is to be called again.
+
+        Once an event has used up its attempts, each later one gets a single try, until one arrives.
+        """
         job = await self._jobs.find(task.org, task.details.id)
         org = await self._orgs.find(task.org)
         if job is None or org is None or (hook := self._jobs.secrets(job).webhook) is None:
@@ -63,6 +66,7 @@ class JobEvents:
         return back_off(failures) if will_retry else 0
 
     async def _send(self, org: Org, job: Job, hook: Webhook, number: int) -> str | None:
+        """Posts the event with this number if the webhook wants it, and returns any problem."""
         event: JobEvent = "completed" if job.status == "completed" else "failed"
         if number <= job.documents:
             event = "page" if number else "started"

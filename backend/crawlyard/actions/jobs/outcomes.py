@@ -6,7 +6,7 @@ from uuid import UUID
 
 from crawlyard.actions.pages.page_documents import one_window
 from crawlyard.domain.jobs.job import Job
-from crawlyard.domain.jobs.results import Asked, ResultStore
+from crawlyard.domain.jobs.results import BatchUrl, ResultStore
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.runs.bookkeeping import LedgerRow
@@ -35,7 +35,7 @@ class Step:
 
     outcomes: list[Outcome]
     next_page: int = 0
-    answered: Sequence[Asked] = ()
+    answered: Sequence[BatchUrl] = ()
 
 
 @dataclass
@@ -59,10 +59,10 @@ class JobOutcomes:
 
         `run` was read before the ledger is, so if it had ended, what is queued now stays so.
         """
-        waiting = await self._job_results.unanswered(job, LOOK_AHEAD)
+        waiting = await self._job_results.pending(job, LOOK_AHEAD)
         rows = await self._ledger.find(run, (it.url for it in waiting))
         landings = await self._ledger.find(run, filter(None, (it.redirect for it in rows.values())))
-        settled: list[tuple[Asked, LedgerRow | None]] = []
+        settled: list[tuple[BatchUrl, LedgerRow | None]] = []
         for asked in waiting:
             row = rows.get(asked.url)
             row = landings.get(row.redirect) if row and row.redirect else row
@@ -84,7 +84,9 @@ class JobOutcomes:
 
     async def _unlike_earlier(self, job: Job, pages: Sequence[Page]) -> list[Page]:
         """Leaves out pages whose URL is like an earlier one's. A failed page hides no other."""
-        seen = await self._job_results.already_like(job, [similarity_key(it.url) for it in pages])
+        seen = await self._job_results.known_similarity_keys(
+            job, [similarity_key(it.url) for it in pages]
+        )
         kept = []
         for page in pages:
             if similarity_key(page.url) not in seen:

@@ -1,4 +1,4 @@
-"""These paths name no organisation, so the API key does."""
+"""Gives Firecrawl's routes their actor. These paths name no organisation, so the API key does."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial

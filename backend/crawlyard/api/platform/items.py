@@ -127,7 +127,7 @@ async def get_upload(crawl_id: str, actor: Crawler, catalog: Use[ItemCatalog]) -
 async def get_item(
     crawl_id: str, actor: Crawler, request: Request, contents: Use[ItemContents]
 ) -> CrawlFull:
-    return crawl_full(await contents.details(actor, crawl_id, ARCHIVED), request)
+    return crawl_full(await contents.details_for_editing(actor, crawl_id), request)
 
 
 @router.post("/uploads/delete")

@@ -38,5 +38,4 @@ async def get_collection_player(
 
 @router.get("/collections/{coll_id}/public/player")
 async def get_public_player(published: ById, request: Request, players: Use[Players]) -> Player:
-    org, collection = published
-    return Player(url=await players.for_visitor(org.id, collection.id, origin_asked(request)))
+    return Player(url=await players.for_visitor(published, origin_asked(request)))

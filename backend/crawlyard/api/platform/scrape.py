@@ -1,4 +1,4 @@
-"""The scrape API's one-page call, for those who have a login rather than an API key."""
+"""Serves the scrape API's one-page call to those who have a login rather than an API key."""
 
 from typing import Any
 

@@ -1,13 +1,12 @@
-"""The scrape job behind a crawl that has no workflow."""
+"""Routes for the scrape job behind a crawl that has no workflow."""
 
-from crawlyard.actions.transactions import Transactions
+from crawlyard.actions.jobs.reports import JobReports
+from crawlyard.actions.jobs.service import JobService
 from crawlyard.api.access import Crawler, Viewer
 from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.jobs.job import JobStatus
-from crawlyard.domain.jobs.store import JobStore
 from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.wire import Timestamp, WireModel
 
@@ -23,24 +22,14 @@ class JobOut(WireModel):
 
 
 @router.get("")
-async def get_job(
-    crawl_id: str, actor: Viewer, item_store: Use[ItemStore], job_store: Use[JobStore]
-) -> JobOut:
-    job = await job_store.get(actor.org_id, crawl_id)
-    kept = job.kept or bool((await item_store.get(actor.org_id, crawl_id)).collection_ids)
-    return JobOut(
-        kind=job.kind, status=job.status, kept=kept, expires_at=None if kept else job.expires
-    )
+async def get_job(crawl_id: str, actor: Viewer, reports: Use[JobReports]) -> JobOut:
+    job = await reports.get(actor, crawl_id)
+    expires = None if job.kept else job.expires
+    return JobOut(kind=job.kind, status=job.status, kept=job.kept, expires_at=expires)
 
 
 @router.post("/keep")
-async def keep_job(
-    crawl_id: str, actor: Crawler, transactions: Use[Transactions], job_store: Use[JobStore]
-) -> Success:
+async def keep_job(crawl_id: str, actor: Crawler, jobs: Use[JobService]) -> Success:
     """It will then not expire."""
-
-    async def write() -> None:
-        await job_store.keep(await job_store.get(actor.org_id, crawl_id))
-
-    await transactions.run(write)
+    await jobs.keep(actor, crawl_id)
     return Success()

@@ -1,3 +1,5 @@
+"""Describes a collection: who may see it, how it is shown, and the totals of its items."""
+
 from datetime import datetime
 from typing import Literal
 from uuid import UUID, uuid4
@@ -29,14 +31,14 @@ class HostCount(BaseModel):
 
 
 class ItemCollection(Record):
-    """Its members name it, in `Item.collection_ids`. Totals cover those that succeeded."""
+    """A named set of items, which name it in `collection_ids`. Totals cover the successful ones."""
 
     id: UUID = Field(default_factory=uuid4)
     org_id: UUID
     name: str
     slug: str
     old_slugs: list[str] = []
-    """So that a published address outlives a new name."""
+    """Its earlier slugs, so that a published address outlives a new name."""
     description: str | None = None
     caption: str | None = None
     access: Access = "private"
@@ -51,7 +53,7 @@ class ItemCollection(Record):
 
     version: int = 0
     counted_version: int = 0
-    """When its members last changed, so that a slow count cannot overwrite a newer one."""
+    """The version at which its items last changed, so a slow count cannot undo a newer one."""
     crawl_count: int = 0
     page_count: int = 0
     total_size: int = 0

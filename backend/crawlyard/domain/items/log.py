@@ -1,4 +1,4 @@
-"""An item's log. One row a line, because a crawl can have any number of errors."""
+"""Stores an item's log. Each line is a row, because a crawl can have any number of errors."""
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import asdict, fields
@@ -23,7 +23,7 @@ class LogStore:
     async def add(
         self, org_id: UUID, item_id: str, sequence: int, lines: Sequence[LogLine]
     ) -> None:
-        """`sequence` is the commit with which the lines are sealed."""
+        """Appends lines. `sequence` is the commit with which the lines are sealed."""
         owner = {"org_id": org_id, "item_id": item_id, "sequence": sequence}
         await self._lines.insert_many([{**owner, **asdict(line)} for line in lines])
 
@@ -54,7 +54,7 @@ class LogStore:
         contexts: Collection[str] = (),
         sequences: tuple[int, int] | None = None,
     ) -> AsyncIterator[bytes]:
-        """As JSON lines, some at a time."""
+        """Yields the log as JSON lines, some at a time."""
         where = _where(org_id, item_id, levels, contexts)
         if sequences:
             where["sequence"] = {"$gte": sequences[0], "$lte": sequences[1]}

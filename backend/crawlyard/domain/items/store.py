@@ -1,3 +1,5 @@
+"""Stores items, and lists them by the filters and orders that have an index."""
+
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -98,7 +100,7 @@ class ItemStore:
         code: str | None = None,
         types: ItemTypes = ("crawl",),
     ) -> Item:
-        """A QA item is reached only through the crawl that it is about."""
+        """Gets an item of one of the types, or raises an error with `code` if that is given."""
         return _found(await self.find(org_id, item_id), item_id, code, types)
 
     async def get_in_all_orgs(
@@ -133,7 +135,7 @@ class ItemStore:
         return await distinct(self._items, _of_types(org_id, types), field)
 
     async def in_collection(self, org_id: UUID, collection_id: UUID) -> list[Item]:
-        """Those that succeeded, oldest first."""
+        """Lists a collection's items that succeeded, oldest first."""
         where = {
             "org_id": org_id,
             "collection_ids": collection_id,
@@ -162,7 +164,7 @@ class ItemStore:
         return self._items.batches(_CRAWLS, _OLDEST_FIRST, fields=_EXPORTED)
 
     async def held_by_month(self, org_id: UUID, since: datetime) -> dict[str, Row]:
-        """The `items`, `pages` and `bytes` of those that have ended, by the month they began."""
+        """Sums the `items`, `pages` and `bytes` of ended items, by the month they began."""
         where = {**_of_types(org_id, ARCHIVED), "started": {"$gte": since}}
         month = {"$dateToString": {"format": "%Y-%m", "date": "$started"}}
         sums = {"items": 1, "pages": "$page_count", "bytes": "$file_size"}
@@ -188,13 +190,13 @@ class ItemStore:
         return await self._items.count_by({**_CRAWLS, "state": {"$in": sorted(ACTIVE)}}, "state")
 
     async def qa_runs(self, org_id: UUID, crawl_id: str) -> list[Item]:
-        """The latest first. They never overlap, so that is also the order in which they ended."""
+        """Lists a crawl's QA items, latest first. They never overlap, so they ended in order."""
         where = {"subject_id": crawl_id, "type": "qa", "org_id": org_id}
         found = [Item.from_row(row) for row in await self._items.find(where)]
         return sorted(found, key=lambda it: it.started, reverse=True)
 
     async def active_qa_stats(self, crawls: Sequence[Item]) -> dict[str | None, Stats]:
-        """By the QA run's id."""
+        """Returns the progress of the crawls' active QA runs, by those runs' ids."""
         own = [{"_id": it.active_qa_id, "org_id": it.org_id} for it in crawls if it.active_qa_id]
         rows = await self._items.find({"$or": own}, fields=["stats"]) if own else []
         return {row["_id"]: Stats(**row["stats"]) for row in rows}
@@ -204,7 +206,7 @@ class ItemStore:
         return Item.maybe(await self._items.find_one(where, [("started", -1), ("_id", -1)]))
 
     async def previous(self, item: Item) -> Item | None:
-        """The latest earlier crawl that succeeded: of its workflow, or a job from the same URL."""
+        """Finds the last earlier crawl that succeeded, of its workflow or from its job's URL."""
         where: Row = {"org_id": item.org_id, "type": "crawl", "workflow_id": item.workflow_id}
         if item.workflow_id is None:
             where["first_seed"] = item.first_seed

@@ -1,4 +1,4 @@
-"""How many items have each state, user and set of tags.
+"""Counts how many items have each state, user and set of tags.
 
 Such a filter can match most of an organisation's items, and counting those would cost a list
 far more than finding its page.
@@ -20,7 +20,7 @@ ITEM_TALLIES = CollectionSchema(
 
 
 def tally_of(item: Row) -> Row:
-    """The fields have the names that they have in an item, so one filter serves both."""
+    """Makes an item's tally row. Its fields are named as an item's, so one filter serves both."""
     fields = {name: item[name] for name in FIELDS} | {"tags": sorted(item["tags"])}
     key = repr([fields["tags"] if name == "tags" else str(fields[name]) for name in FIELDS])
     return {"_id": hashlib.blake2b(key.encode(), digest_size=16).digest(), **fields}
@@ -35,7 +35,7 @@ class Tallies:
         return set(fields) <= set(FIELDS)
 
     async def add(self, item: Item, change: int) -> None:
-        """In the transaction that writes the item."""
+        """Adds `change` to the item's tally, in the transaction that writes the item."""
         tally = tally_of(vars(item))
         where = {"_id": tally.pop("_id")}
         await self._tallies.update(where, {"$set": tally, "$inc": {"count": change}}, upsert=True)

@@ -1,3 +1,5 @@
+"""Describes a crawl or batch job, and how far its documents and webhooks have come."""
+
 from datetime import datetime
 from typing import Literal
 from uuid import UUID
@@ -13,22 +15,23 @@ JobStatus = Literal["scraping", "completed", "failed", "cancelled"]
 
 
 class JobSecrets(BaseModel):
-    """Their headers can be credentials."""
+    """The parts of a request that are stored encrypted, as their headers can be credentials."""
 
     options: ScrapeOptions
     webhook: Webhook | None
 
 
 class Job(Record):
-    """It has its crawl's id. The crawl captures, and the job follows it with documents."""
+    """Follows a crawl, whose id it has, and makes a document of each page."""
 
     id: str
     org_id: UUID
     kind: JobKind
     url: str
-    """The first, as it was given."""
+    """Its first URL, as it was given."""
     url_count: int
     width: int
+    """How many pages it may fetch at once."""
     drops_similar: bool = False
     secrets: str
     warning: str | None = None
@@ -47,9 +50,9 @@ class Job(Record):
     documents: int = 0
 
     events_sent: int = 0
-    """The start, then each document, then the end."""
+    """How many events are done with: the start, then each document, then the end."""
     failed_deliveries: int = 0
-    """In a row."""
+    """How many attempts in a row have failed."""
 
     @property
     def is_active(self) -> bool:

@@ -1,4 +1,4 @@
-"""A job's answers, which are only ever added to, and the URLs that a batch has yet to answer."""
+"""Stores a job's documents and failures, which are only added to, and a batch's pending URLs."""
 
 import asyncio
 from collections.abc import Collection, Sequence
@@ -36,7 +36,7 @@ JOB_URLS = CollectionSchema(
 
 
 @dataclass(frozen=True)
-class Asked:
+class BatchUrl:
     """One URL of a batch. A repeat has a place of its own."""
 
     place: int
@@ -45,7 +45,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedDocument:
     """A Document as it is served, compressed, because every poll reads them all again."""
 
     body: bytes
@@ -54,7 +54,7 @@ class Packed:
     """None for a page that failed."""
 
     @classmethod
-    def of(cls, document: Document) -> "Packed":
+    def of(cls, document: Document) -> "PackedDocument":
         for name in _LARGE:
             plain = orjson.dumps(document)
             if len(body := isal_zlib.compress(plain)) <= MAX_STORED_BYTES:
@@ -80,23 +80,23 @@ class ResultStore:
     def __init__(self, database: Database) -> None:
         self._documents = database[JOB_DOCUMENTS]
         self._failures = database[JOB_FAILURES]
-        self._asked = database[JOB_URLS]
+        self._pending = database[JOB_URLS]
 
-    async def ask(self, job: Job, urls: Sequence[Asked]) -> None:
-        await self._asked.insert_many([{**_of(job), **asdict(it)} for it in urls])
+    async def add_pending(self, job: Job, urls: Sequence[BatchUrl]) -> None:
+        await self._pending.insert_many([{**_of(job), **asdict(it)} for it in urls])
 
-    async def unanswered(self, job: Job, count: int) -> list[Asked]:
-        rows = await self._asked.find(_of(job), [("place", 1)], limit=count)
-        return [Asked(row["place"], row["given"], row["url"]) for row in rows]
+    async def pending(self, job: Job, count: int) -> list[BatchUrl]:
+        rows = await self._pending.find(_of(job), [("place", 1)], limit=count)
+        return [BatchUrl(row["place"], row["given"], row["url"]) for row in rows]
 
     async def add(
         self,
         job: Job,
-        documents: Sequence[Packed],
+        documents: Sequence[PackedDocument],
         failures: Sequence[Failure],
-        answered: Sequence[Asked],
+        answered: Sequence[BatchUrl],
     ) -> None:
-        """In the transaction that advances the job."""
+        """Appends a step's results, in the transaction that advances the job."""
         await self._documents.insert_many(
             [
                 {
@@ -111,14 +111,16 @@ class ResultStore:
         )
         await self._failures.insert_many([{**_of(job), **asdict(it)} for it in failures])
         if answered:
-            await self._asked.delete({**_of(job), "place": {"$in": [it.place for it in answered]}})
+            await self._pending.delete(
+                {**_of(job), "place": {"$in": [it.place for it in answered]}}
+            )
 
-    async def already_like(self, job: Job, likenesses: Collection[bytes]) -> set[bytes]:
-        where = {**_of(job), "likeness": {"$in": list(likenesses)}}
+    async def known_similarity_keys(self, job: Job, keys: Collection[bytes]) -> set[bytes]:
+        where = {**_of(job), "likeness": {"$in": list(keys)}}
         return {row["likeness"] for row in await self._documents.find(where, fields=["likeness"])}
 
     async def documents(self, job: Job, skip: int, count: int) -> list[orjson.Fragment]:
-        """Up to those that `job` has counted. Large ones come fewer at a time."""
+        """Reads documents that `job` has counted. Large ones come fewer at a time."""
 
         def between(stop: int) -> Row:
             return {**_of(job), "order": {"$gte": skip, "$lt": min(stop, job.documents)}}
@@ -142,7 +144,7 @@ class ResultStore:
         return [Failure(row["url"], row["error"], row["id"], row["timestamp"]) for row in rows]
 
     async def delete(self, org_id: UUID, job_id: str) -> None:
-        for collection in (self._documents, self._failures, self._asked):
+        for collection in (self._documents, self._failures, self._pending):
             await collection.delete({"org_id": org_id, "job_id": job_id})
 
 

@@ -1,3 +1,5 @@
+"""Stores jobs. Each change is a compare-and-set, so that a repeated step does nothing."""
+
 from typing import Any
 from uuid import UUID
 
@@ -46,7 +48,7 @@ class JobStore:
         return [Job.from_row(row) for row in rows]
 
     async def advance(self, job: Job, next_page: int, documents: int) -> bool:
-        """False if the step has been taken already."""
+        """Counts a step and its documents. Returns False if that step has been taken already."""
         counts = {"steps": job.steps + 1, "documents": job.documents + documents}
         seen = {"steps": job.steps, "status": "scraping"}
         return await self._change(job, seen, next_page=next_page, **counts)
@@ -55,7 +57,7 @@ class JobStore:
         return await self._change(job, {"status": "scraping"}, cancel_asked=True)
 
     async def end(self, job: Job, **fields: Any) -> bool:
-        """From all that the caller saw, so an ending never changes and no cancel is missed."""
+        """Ends the job only if it is as the caller saw it, so that no cancel is missed."""
         seen = {"status": "scraping", "steps": job.steps, "cancel_asked": job.cancel_asked}
         return await self._change(job, seen, **fields)
 
