@@ -48,7 +48,7 @@ class CollectionContents:
     _page_listings: PageListings
 
     async def files_by_name(self, collection: ItemCollection) -> NamedFiles:
-        """Lists its files under distinct names, which a ZIP and the player need."""
+        """Lists the collection's files under distinct names, which a ZIP and the player need."""
         items = await self._items.in_collection(collection.org_id, collection.id)
         files = await self._files.of_items(collection.org_id, [item.id for item in items])
         uses = Counter(file.name for file in files)

@@ -120,7 +120,7 @@ class JobStarts:
         await self._jobs.add(job)
         if plan.kind == "batch":
             await self._job_results.add_pending(job, urls)
-        # Apart, so that OCR and transcription hold up no other job.
+        # A kind of task of its own, so that OCR and transcription hold up no other job.
         payload = CollectJobSlowly if are_slow(plan.options.parsers) else CollectJob
         await self._tasks.add(org_id, payload(id=job.id))
         if plan.job.webhook:

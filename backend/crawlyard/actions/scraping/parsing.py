@@ -68,7 +68,7 @@ class FileParsing:
     def byte_limit(self, options: ScrapeOptions | None = None) -> int:
         """Returns how large a file may be, and refuses options that no file can have.
 
-        A receiver can so give up early. Without options it is the limit for every file.
+        It lets a receiver give up early. Without options it is the limit for every file.
         """
         if options is None:
             return self._settings.max_document_bytes

@@ -137,4 +137,5 @@ def _fields(summary: ItemSummary, flags: dict[str, Any]) -> dict[str, Any]:
         "active_patch": _active_patch(summary.active_patch) if summary.active_patch else None,
         "damaged_files": summary.damaged_files,
         "user_name": summary.user_name,
+        "errors": [],  # The default would be deep-copied for each item.
     }

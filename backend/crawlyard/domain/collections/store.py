@@ -1,3 +1,5 @@
+"""Stores collections and their thumbnails."""
+
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -63,7 +65,7 @@ class CollectionStore:
         )
 
     async def claim(self, org_id: UUID, collection_id: UUID) -> ItemCollection | None:
-        """In a transaction, which then conflicts with any other that changes the collection."""
+        """Reads a collection so that the open transaction conflicts with others that change it."""
         where = {"_id": collection_id, "org_id": org_id}
         return ItemCollection.maybe(
             await self._collections.update_and_get(where, {"$inc": {"version": 1}})
@@ -114,7 +116,7 @@ class CollectionStore:
             await self._collections.update(_only(collection), setting(**fields, **_keys(fields)))
 
     async def describe(self, collection: ItemCollection, fields: Row) -> None:
-        """Unless its members have changed since the caller read it."""
+        """Stores totals of its pages, unless its items have changed since the caller read it."""
         where = {**_only(collection), "counted_version": collection.counted_version}
         await self._collections.update(where, setting(**fields))
 
@@ -146,7 +148,7 @@ def _found(row: Row | None) -> ItemCollection:
 
 
 def _keys(fields: Row) -> Row:
-    """What is compared and sorted, so that case and accents make no difference."""
+    """Makes the fields that are compared and sorted, so that case and accents do not matter."""
     return {
         f"{name}_key": comparable(fields[name] or "")[:_KEY_LENGTH]
         for name in fields.keys() & {"name", "slug", "description"}
