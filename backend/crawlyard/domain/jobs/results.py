@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import orjson
 from isal import isal_zlib
@@ -142,10 +142,6 @@ class ResultStore:
     async def failures(self, job: Job) -> list[Failure]:
         rows = await self._failures.find(_of(job), [("_id", 1)], limit=MAX_ERRORS_LISTED)
         return [Failure(row["url"], row["error"], row["id"], row["timestamp"]) for row in rows]
-
-    async def delete(self, org_id: UUID, job_id: str) -> None:
-        for collection in (self._documents, self._failures, self._pending):
-            await collection.delete({"org_id": org_id, "job_id": job_id})
 
 
 def _of(job: Job) -> Row:
