@@ -127,11 +127,12 @@ async def test_a_run_of_a_new_kind_goes_through_its_states(wiring, manager):
         tasks.create_task(driver.drive())
         run = await once(lambda it: it.state is State.RUNNING)
         assert (run.slot, run.counts.queued, run.charges_storage) == (0, 2, False)
-        assert not (await wiring.get(WorkerDirections).run_spec(run)).follows_links
+        claim = RunClaim(org.id, run.id, run.epoch)
+        assert not (await wiring.get(WorkerDirections).run_spec(claim)).follows_links
 
         failure = Settled(Entry(links[0], seed=links[0]), "failed")
         commit = Commit(uuid4().hex, None, [failure], [], [])
-        await wiring.get(Commits).commit_segment(RunClaim(org.id, run.id, run.epoch), commit)
+        await wiring.get(Commits).commit_segment(claim, commit)
         driver.alarm.ring()
         await once(lambda it: it.ending)
         manager.wanted = 0

@@ -1,28 +1,32 @@
-"""QA runs. Each fills an item of its own, so it is committed and sealed as a crawl is."""
+"""Starts, ends and deletes a crawl's QA runs."""
 
 import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from crawlyard.actions.actor import Actor
+from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.crawls.qa_results import qa_not_found
 from crawlyard.actions.files.damage import SMALL_FILE_BYTES, FileDamage
 from crawlyard.actions.items.deletion import ItemDeletion
 from crawlyard.actions.kinds.qa import QaDetails, QaRuns, qa_already_running
 from crawlyard.actions.runs.start import RunStarts
-from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.captures import CaptureStore
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.store import RunStore
-from crawlyard.errors import Invalid, NotFound
+from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.states import SUCCESSFUL, State
 from crawlyard.settings import Settings
@@ -34,7 +38,7 @@ MAX_PER_CRAWL = 100
 @dataclass
 class QaService:
     _settings: Settings
-    _transactions: Transactions
+    _audit: AuditLog
     _captures: CaptureStore
     _files: FileStore
     _items: ItemStore
@@ -46,7 +50,11 @@ class QaService:
     _qa_runs: QaRuns
     _run_starts: RunStarts
 
-    async def start_qa(self, org_id: UUID, crawl_id: str, user_id: UUID) -> str:
+    async def start(self, actor: Actor, crawl_id: str) -> str:
+        """Starts a QA run of a finished crawl, and returns its id."""
+        actor.require(Role.CRAWLER)
+        org_id = actor.org_id
+
         async def write() -> str:
             crawl = await self._items.get(org_id, crawl_id)
             await self._check(await self._orgs.lock(org_id), crawl)
@@ -75,7 +83,7 @@ class QaService:
             own = {
                 "type": "qa",
                 "subject_id": crawl.id,
-                "user_id": user_id,
+                "user_id": actor.user_id,
                 "name": crawl.name,
                 "first_seed": crawl.first_seed,
             }
@@ -90,37 +98,47 @@ class QaService:
         await self._file_damage.check_files(
             files, are_suspect=sum(it.size for it in files) <= SMALL_FILE_BYTES
         )
-        return await self._transactions.run(write)
+        return await self._audit.change(actor, "start_qa", write, crawl_id=crawl_id)
 
-    async def end_qa(self, org_id: UUID, crawl_id: str, state: State) -> None:
+    async def stop(self, actor: Actor, crawl_id: str) -> None:
+        """Ends a crawl's active QA run, and keeps the scores that it has."""
+        actor.require(Role.CRAWLER)
+        end = partial(self._end, actor.org_id, crawl_id, State.STOPPED_BY_USER)
+        await self._audit.change(actor, "stop_qa", end, crawl_id=crawl_id)
+
+    async def cancel(self, actor: Actor, crawl_id: str) -> None:
+        """Ends a crawl's active QA run, and drops its scores."""
+        actor.require(Role.CRAWLER)
+        end = partial(self._end, actor.org_id, crawl_id, State.CANCELED)
+        await self._audit.change(actor, "cancel_qa", end, crawl_id=crawl_id)
+
+    async def delete(self, actor: Actor, crawl_id: str, run_ids: Sequence[str]) -> int:
+        """Deletes finished QA runs, all of them or none, and returns how many."""
+        actor.require(Role.CRAWLER)
+        actor.refuse_if_read_only()
+
+        async def write() -> int:
+            await self._items.get(actor.org_id, crawl_id)
+            runs = {it.id: it for it in await self._items.qa_runs(actor.org_id, crawl_id)}
+            for run_id in dict.fromkeys(run_ids):
+                if run_id not in runs or runs[run_id].finished is None:
+                    raise qa_not_found()
+                await self._item_deletion.delete_qa_item(runs[run_id])
+            await self._qa_runs.summarise_on_crawl(actor.org_id, crawl_id)
+            return len(set(run_ids))
+
+        details = {"crawl_id": crawl_id, "qa_run_ids": run_ids}
+        return await self._audit.change(actor, "delete_qa", write, **details)
+
+    async def _end(self, org_id: UUID, crawl_id: str, state: State) -> None:
         crawl = await self._items.get(org_id, crawl_id)
         run = await self._runs.find(org_id, crawl.active_qa_id) if crawl.active_qa_id else None
         if run is None or not run.active:
             raise Invalid("qa_not_running", "This crawl has no QA run that is active.")
         await self._runs.request_ending(run, Ending(state=state))
 
-    async def qa_run(self, crawl: Item, run_id: str) -> Item:
-        item = await self._items.find(crawl.org_id, run_id)
-        if item is None or item.subject_id != crawl.id:
-            raise qa_not_found()
-        return item
-
-    async def delete_qa_runs(self, org_id: UUID, crawl_id: str, run_ids: Sequence[str]) -> int:
-        """All of them or none."""
-
-        async def write() -> int:
-            crawl = await self._items.get(org_id, crawl_id)
-            items = [await self.qa_run(crawl, run_id) for run_id in dict.fromkeys(run_ids)]
-            for item in items:
-                if item.finished is None:
-                    raise qa_not_found()
-                await self._item_deletion.delete_qa_item(item)
-            await self._qa_runs.summarise_on_crawl(org_id, crawl_id)
-            return len(items)
-
-        return await self._transactions.run(write)
-
     async def _check(self, org: Org, crawl: Item) -> None:
+        """Refuses a QA run that this crawl, its organisation or this deployment cannot have."""
         refusal, oldest = org.refusal_to_write(), self._settings.min_qa_crawler_version
         if refusal and org.read_only:
             raise refusal
@@ -148,10 +166,6 @@ class QaService:
         if refusal:
             raise refusal
         self._capabilities.require("browser")
-
-
-def qa_not_found() -> NotFound:
-    return NotFound("crawl_qa_not_found", "This crawl has no such QA run, or it has not finished.")
 
 
 def _as_version(text: str) -> list[int]:

@@ -1,19 +1,23 @@
 """Records a commit: the moment at which captured pages become safe, and count."""
 
+import re
 from dataclasses import dataclass
 
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
+from crawlyard.actions.runs.worker_access import WorkerAccess, run_is_closed
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.runs.credentials import RunClaim
 from crawlyard.domain.runs.run import Ending
 from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.domain.runs.store import RunStore
-from crawlyard.errors import Conflict, Invalid
-from crawlyard.protocol.messages import Commit, Receipt
+from crawlyard.errors import Invalid
+from crawlyard.protocol.messages import Commit, Receipt, UploadRequest
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
 from crawlyard.storage.objects import ObjectStore
+
+MAX_SEGMENT_BYTES = 2**40
 
 
 @dataclass
@@ -24,8 +28,24 @@ class Commits:
     _runs: RunStore
     _segments: SegmentStore
     _ledger_updates: LedgerUpdates
+    _worker_access: WorkerAccess
+
+    async def upload_urls(self, claim: RunClaim, request: UploadRequest) -> list[str]:
+        """Signs a URL for each part of a segment that is not committed yet."""
+        run = await self._worker_access.open_run(claim)
+        _check_segment(request)
+        if await self._segments.find(run.org_id, run.id, request.segment_id):
+            raise Invalid("segment_committed", "A committed segment cannot be written again.")
+        urls, md5s = [], dict(enumerate(request.md5s))
+        for number in range(len(request.layout.part_sizes())):
+            key = object_keys.segment_part(run.org_id, run.id, request.segment_id, number)
+            urls.append(await self._objects.upload_url(key, md5s.get(number)))
+        return urls
 
     async def commit_segment(self, claim: RunClaim, commit: Commit) -> Receipt:
+        """Records an uploaded segment with its pages, outcomes and log. A repeat is a no-op."""
+        _check_segment(commit)
+
         async def earlier() -> Segment | None:
             return await self._segments.find(claim.org_id, claim.run_id, commit.segment_id)
 
@@ -75,8 +95,10 @@ class Commits:
                 raise Invalid("segment_missing", "The segment is not in object storage, whole.")
 
 
-def run_is_closed() -> Conflict:
-    return Conflict("run_closed", "The run has ended, or has a newer epoch.")
+def _check_segment(message: UploadRequest | Commit) -> None:
+    size = message.layout.total_bytes if message.layout else 0
+    if not re.fullmatch("[0-9a-f]{32}", message.segment_id) or size > MAX_SEGMENT_BYTES:
+        raise Invalid("invalid_segment", "A segment has an id of 32 hex digits, and at most 1 TiB.")
 
 
 def _seed_failure(commit: Commit) -> str | None:

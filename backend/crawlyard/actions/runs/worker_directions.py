@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.egress import EgressRules
 from crawlyard.actions.quotas import StorageQuota
-from crawlyard.actions.runs.commits import run_is_closed
 from crawlyard.actions.runs.kind import RunKinds
+from crawlyard.actions.runs.worker_access import WorkerAccess
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
@@ -40,15 +40,11 @@ class WorkerDirections:
     _egress_rules: EgressRules
     _storage_quota: StorageQuota
     _kinds: RunKinds
+    _worker_access: WorkerAccess
 
-    async def open_run(self, claim: RunClaim) -> Run:
-        run = await self._runs.find(claim.org_id, claim.run_id)
-        if run is None or run.closed or run.epoch != claim.epoch:
-            raise run_is_closed()
-        return run
-
-    async def run_spec(self, run: Run) -> RunSpec:
+    async def run_spec(self, claim: RunClaim) -> RunSpec:
         """Writes a worker's instructions: those that every run has, and then its kind's."""
+        run = await self._worker_access.open_run(claim)
         assert run.queue_url is not None, "an epoch is raised together with its queue's address"
         settings, config = self._settings, run.config
         # A run must never do without its browser or its proxy.
@@ -69,7 +65,9 @@ class WorkerDirections:
         await self._kinds.of(run).instruct_worker(run, spec)
         return spec
 
-    async def answer_heartbeat(self, run: Run, heartbeat: Heartbeat) -> Directions:
+    async def answer_heartbeat(self, claim: RunClaim, heartbeat: Heartbeat) -> Directions:
+        """Notes what a worker reports, and tells it whether to go on and within what limits."""
+        run = await self._worker_access.open_run(claim)
         await self._workers.heard(run, heartbeat)
         await self._sessions.save(run, heartbeat.sessions)
         if heartbeat.halt:

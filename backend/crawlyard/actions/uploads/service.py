@@ -14,8 +14,8 @@ from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.files.stored import StoredFiles
 from crawlyard.actions.items.deletion import check_may_delete
+from crawlyard.actions.items.progress import ItemProgress
 from crawlyard.actions.quotas import StorageQuota
-from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.uploads.intakes import IntakeService
 from crawlyard.actions.uploads.objects import Pieces, UploadObjects
 from crawlyard.actions.uploads.unpacker import Unpacked, Unpacker
@@ -72,7 +72,7 @@ class UploadService:
     _pages: PageStore
     _collection_membership: CollectionMembership
     _intake_service: IntakeService
-    _run_states: RunStates
+    _item_progress: ItemProgress
     _storage_quota: StorageQuota
     _stored_files: StoredFiles
     _webhooks: Webhooks
@@ -125,7 +125,7 @@ class UploadService:
         replaced = await self._files.of_item(org_id, item.id)
         old = await self._items.find(org_id, item.id)
         if old:
-            await self._run_states.count_finished(old, -1)
+            await self._item_progress.count_finished(old, -1)
             await self._stored_files.release(old)
             await self._items.delete(org_id, item.id)
         kept = old.collection_ids if old else []
@@ -138,7 +138,7 @@ class UploadService:
         for collection_id in item.collection_ids:
             await self._collection_membership.check_not_overfull(org_id, collection_id)
         await self._stored_files.record(item, *files, charged_to="uploads")
-        await self._run_states.count_finished(item, 1)
+        await self._item_progress.count_finished(item, 1)
         await self._webhooks.notify(
             org_id, "uploadFinished", itemId=item.id, state=item.state.value
         )

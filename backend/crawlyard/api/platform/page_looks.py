@@ -5,10 +5,11 @@ from uuid import UUID
 
 from fastapi import Response
 
+from crawlyard.actions.crawls.qa_results import scoring_id
 from crawlyard.actions.pages.page_looks import IMAGE_TYPES, Image, PageLooks
 from crawlyard.api.access import Viewer
 from crawlyard.api.platform.changes import DiffPiece
-from crawlyard.api.platform.qa import QARun, scoring_id
+from crawlyard.api.platform.qa import QARun
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.protocol.wire import WireModel

@@ -8,7 +8,6 @@ from uuid import UUID
 from fastapi import Depends, Query
 from pydantic import BaseModel, Field
 
-from crawlyard.actions.actor import Actor
 from crawlyard.actions.files.links import FileOut
 from crawlyard.actions.pages.service import PageService
 from crawlyard.api.access import Crawler, Viewer
@@ -18,9 +17,8 @@ from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.files import FileStore
-from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.page import Page
-from crawlyard.domain.pages.store import PageFilter, PageStore, page_not_found
+from crawlyard.domain.pages.store import PageFilter, PageStore
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Text, Timestamp, WireModel
 from crawlyard.retrieval.listings import FIRST_PAGES, PageInFile
@@ -180,16 +178,7 @@ def page_out(listed: PageInFile) -> PageOut:
     return out
 
 
-# The three below go once their callers use PageService or PageListings, with `page_out`.
-
-
-async def find_page(
-    item_store: ItemStore, page_store: PageStore, actor: Actor, crawl_id: str, page_id: UUID
-) -> Page:
-    item = await item_store.find(actor.org_id, crawl_id)
-    if item is None or item.discarded:
-        raise page_not_found()
-    return await page_store.get(actor.org_id, crawl_id, page_id)
+# The two below go once their callers use PageService or PageListings, with `page_out`.
 
 
 async def pages_out(file_store: FileStore, pages: Sequence[Page]) -> list[PageOut]:
