@@ -139,7 +139,10 @@ class CaptureReader:
                 )
                 if found:
                     return found
-                if source and await self._try(row, lambda it: it.lists(source, near)):
+                has_source = await self._try(
+                    row, lambda it: bool(source and it.lists(source, near))
+                )
+                if has_source:
                     break
         return None
 
