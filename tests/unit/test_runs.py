@@ -6,8 +6,8 @@ from uuid import uuid4
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlyard.domain.runs.bookkeeping import Bookkeeping
 from crawlyard.domain.runs.grants import TURN_SECONDS, share_out
+from crawlyard.domain.runs.ledger_update import LedgerUpdate
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
@@ -26,23 +26,23 @@ events = (
 @given(st.lists(events, max_size=25), st.integers(0, 4))
 def test_counts_always_match_the_rows_and_no_page_is_listed_twice(history, limit):
     rows = {}
-    books = Bookkeeping(rows, 0, limit, 0, 0)
+    update = LedgerUpdate(rows, 0, limit, 0, 0)
     for event in history:
-        (books.sight if isinstance(event, Sighting) else books.settle)(event)
-    listed = [result.page.url for result in books.pages]
+        (update.sight if isinstance(event, Sighting) else update.settle)(event)
+    listed = [result.page.url for result in update.pages]
     queued = sum(row.outcome == "queued" for row in rows.values())
     assert sorted(listed) == sorted(url for url, row in rows.items() if row.page_id)
-    assert (books.counts["rows"], books.counts["queued"]) == (len(rows), queued)
-    assert books.counts["found"] == len(listed) + queued <= (limit or 5)
+    assert (update.counts["rows"], update.counts["queued"]) == (len(rows), queued)
+    assert update.counts["found"] == len(listed) + queued <= (limit or 5)
     offered = sum(isinstance(event, Settled) and event.page is not None for event in history)
-    assert len(listed) + len(books.dropped_pages) == offered
+    assert len(listed) + len(update.dropped_pages) == offered
 
 
 def test_a_shallower_sighting_lowers_the_depth():
     rows = {}
-    books = Bookkeeping(rows, 0, 0, 0, 0)
+    update = LedgerUpdate(rows, 0, 0, 0, 0)
     for depth in (3, 1, 2):
-        books.sight(Sighting(Entry("a", depth=depth)))
+        update.sight(Sighting(Entry("a", depth=depth)))
     assert rows["a"].entry.depth == 1
 
 

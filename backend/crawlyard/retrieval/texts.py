@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.lookup import Capture
 from crawlyard.archive.page_lists import ListedPage
 from crawlyard.archive.untrusted import BadArchive
@@ -53,7 +54,8 @@ def page_texts(
             if url not in (None, page.url):
                 continue
             title, text = page.title, page.text
-            if not text and page.load_state and (page.mime or "text/html") in HTML_TYPES:
+            is_archived = page.load_state != LoadState.FAILED
+            if not text and is_archived and (page.mime or "text/html") in HTML_TYPES:
                 with suppress(BadArchive):  # One damaged record costs only its own text.
                     found_title, text = extractor.read(page)
                     title = title or found_title

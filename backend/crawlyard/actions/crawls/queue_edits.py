@@ -13,8 +13,8 @@ from crawlyard.actions.runs.live_queue import LiveQueues
 from crawlyard.actions.runs.steering import RunSteering
 from crawlyard.actions.transactions import Transactions
 from crawlyard.domain.orgs.members import Role
-from crawlyard.domain.runs.bookkeeping import Bookkeeping
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerUpdate
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.errors import Invalid
@@ -61,7 +61,7 @@ class QueueEdits:
             run = await self._run_steering.steerable_run(actor.org_id, crawl_id)
         sightings = await self.sightings_of(run, urls)
 
-        async def write() -> tuple[Run, Bookkeeping, dict[str, str]]:
+        async def write() -> tuple[Run, LedgerUpdate, dict[str, str]]:
             current, ledger_update = await self._record(run, [], sightings)
             fates = dict(zip(urls, _fates(sightings, ledger_update), strict=True))
             added = sum(it == "queued" for it in fates.values())
@@ -106,18 +106,18 @@ class QueueEdits:
 
     async def _record(
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
-    ) -> tuple[Run, Bookkeeping]:
+    ) -> tuple[Run, LedgerUpdate]:
         current = await self._run_steering.lock_if_steerable(run.org_id, run.id)
         return current, await self._ledger_updates.write(current, settled, sightings)
 
-    async def _offer(self, run: Run, ledger_update: Bookkeeping) -> None:
+    async def _offer(self, run: Run, ledger_update: LedgerUpdate) -> None:
         # If Redis misses them, the queue is loaded again from the ledger before the run ends.
         with suppress(QueueLost):
             async with self._live_queues.queue_of(run) as connection:
                 await Frontier(connection).offer(ledger_update.queued, page_limit=0)
 
 
-def _fates(sightings: Sequence[Sighting], ledger_update: Bookkeeping) -> Iterator[str]:
+def _fates(sightings: Sequence[Sighting], ledger_update: LedgerUpdate) -> Iterator[str]:
     queued = {entry.url for entry in ledger_update.queued}
     for sighting in sightings:
         if (row := ledger_update.row(sighting.entry.key)).outcome == "skipped":

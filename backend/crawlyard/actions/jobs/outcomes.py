@@ -9,8 +9,8 @@ from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import BatchUrl, ResultStore
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
-from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerRow
 from crawlyard.domain.runs.run import Run
 from crawlyard.urls.parse import similarity_key
 from crawlyard.urls.scope import Skip
@@ -61,11 +61,13 @@ class JobOutcomes:
         """
         waiting = await self._job_results.pending(job, LOOK_AHEAD)
         rows = await self._ledger.find(run, (it.url for it in waiting))
-        landings = await self._ledger.find(run, filter(None, (it.redirect for it in rows.values())))
+        landings = await self._ledger.find(
+            run, filter(None, (it.redirects_to for it in rows.values()))
+        )
         settled: list[tuple[BatchUrl, LedgerRow | None]] = []
         for asked in waiting:
             row = rows.get(asked.url)
-            row = landings.get(row.redirect) if row and row.redirect else row
+            row = landings.get(row.redirects_to) if row and row.redirects_to else row
             if (row and row.outcome != "queued") or not run.active:
                 settled.append((asked, row))
         settled = settled[:count]
@@ -97,7 +99,7 @@ class JobOutcomes:
 
 def _why_not(row: LedgerRow | None, run: Run) -> str:
     if row and row.outcome != "queued":
-        return f"Not fetched: {row.reason}" + (
+        return f"Not fetched: {row.shown_reason}" + (
             f" ({row.detail})" if row.reason == Skip.ACTION else ""
         )
     return f"Not fetched: {(run.ending and run.ending.reason) or f'the crawl ended as {run.state}'}"

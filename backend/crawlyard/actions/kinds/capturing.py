@@ -17,7 +17,7 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
 from crawlyard.domain.pages.page import page_fields
 from crawlyard.domain.pages.store import PageStore
-from crawlyard.domain.runs.bookkeeping import LOST, Bookkeeping, LedgerRow
+from crawlyard.domain.runs.ledger_update import LOST, LedgerRow, LedgerUpdate
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.sessions import SessionStore
@@ -74,7 +74,7 @@ class CapturingKind(RunKind):
         error = await self._log.first_error(run.org_id, run.item_id)
         return error.message if error else None
 
-    async def on_commit(self, run: Run, ledger_update: Bookkeeping, size: int) -> None:
+    async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         pages = [page_fields(result) for result in ledger_update.pages]
         await self._pages.add(run.org_id, run.item_id, run.sequence, run.counts.done, pages)
         await self._item_progress.count_pages(run, pages, ledger_update.counts["found"], size)

@@ -10,8 +10,8 @@ from crawlyard.actions.runs.kind import RunKinds, StateChange
 from crawlyard.capture.resources import MAX_NESTING
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.page import page_fields
-from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate
 from crawlyard.domain.runs.run import Run, RunDetails
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.entries import Entry
@@ -65,9 +65,9 @@ class PatchRuns(CapturingKind):
     async def first_failure(self, run: Run) -> str | None:
         """Reads the patch's own ledger, since the log's first error would be its crawl's."""
         failures = await self._ledger.failures(run, 0, run.counts.rows, most=1)
-        return failures[0].reason if failures else None
+        return failures[0].shown_reason if failures else None
 
-    async def on_commit(self, run: Run, ledger_update: Bookkeeping, size: int) -> None:
+    async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         """Merges the results into the crawl's ledger and pages, and drops those that are worse."""
         org_id, item_id = run.org_id, run.item_id
         crawl = await self._runs.first_of_item(org_id, item_id)
@@ -167,7 +167,7 @@ def _supersedes(row: LedgerRow, old: LedgerRow) -> bool:
     if row.outcome == "skipped":
         return False
     if old.outcome == "captured":
-        is_as_whole = row.reason is None or old.reason is not None
+        is_as_whole = row.is_whole_capture or not old.is_whole_capture
         return row.outcome == "captured" and row.served is not None and is_as_whole
     if old.outcome == "failed" and row.outcome == "failed":
         return row.served is not None or old.served is None

@@ -19,7 +19,7 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.page import page_fields
 from crawlyard.domain.pages.scores import ScoreStore
-from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow
+from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate
 from crawlyard.domain.runs.run import Run, RunDetails
 from crawlyard.errors import Invalid
 from crawlyard.protocol.entries import Entry
@@ -72,7 +72,7 @@ class QaRuns(RunKind):
     def record_name(self, row: LedgerRow) -> str:
         return record_name("pageinfo", row.entry.url)
 
-    async def on_commit(self, run: Run, ledger_update: Bookkeeping, size: int) -> None:
+    async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         replayed = [result.page for result in ledger_update.pages if result.page]
         await self._scores.add(run.org_id, _crawl_id(run), run.id, run.sequence, replayed)
         pages = [page_fields(result) for result in ledger_update.pages]

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from crawlyard.capture.recent import Recent
 from crawlyard.domain.pages.changes import GONE_STATUSES
-from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerRow
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.states import State
 from crawlyard.urls.scope import Skip
 
 MAX_STEPS = 200
-_REDIRECT = "Redirects to "
 
 
 class Verdict(NamedTuple):
@@ -55,13 +54,14 @@ class MissingPages:
         return verdicts | await self._trace(unmet)
 
     async def _of_rows(self, rows: dict[str, LedgerRow]) -> dict[str, Verdict]:
-        targets = {url: _target(row) for url, row in rows.items()}
+        targets = {url: row.redirects_to for url, row in rows.items()}
         landings = await self._ledger.find(self._new, filter(None, targets.values()))
 
         def verdict(url: str, row: LedgerRow) -> Verdict:
             if target := targets[url]:
-                return Verdict(_is_definite(landings.get(target)), row.reason or "")
-            return Verdict(False, ": ".join(filter(None, (row.outcome.capitalize(), row.reason))))
+                return Verdict(_is_definite(landings.get(target)), row.shown_reason or "")
+            words = filter(None, (row.outcome.capitalize(), row.shown_reason))
+            return Verdict(False, ": ".join(words))
 
         return {url: verdict(url, row) for url, row in rows.items()}
 
@@ -90,14 +90,9 @@ class MissingPages:
         return verdicts
 
 
-def _target(row: LedgerRow) -> str | None:
-    redirects = row.outcome == "captured" and not row.page_id and row.reason
-    return row.reason.removeprefix(_REDIRECT) if redirects and row.reason else None
-
-
 def _is_definite(row: LedgerRow | None) -> bool:
     """Tells whether the page was read whole, or the site says that it is gone."""
     if row is None or row.page_id is None:
         return False
     is_gone = row.served is not None and row.served.status in GONE_STATUSES
-    return is_gone or (row.outcome == "captured" and row.reason is None)
+    return is_gone or row.is_whole_capture

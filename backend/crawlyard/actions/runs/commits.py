@@ -83,7 +83,7 @@ class Commits:
 
     async def _check_uploaded(self, claim: RunClaim, commit: Commit) -> None:
         if commit.layout is None:
-            if any(result.page and result.page.load_state for result in commit.settled):
+            if any(result.page and result.page.is_archived for result in commit.settled):
                 raise Invalid("segment_missing", "A captured page needs a segment.")
             return
         for number, size in enumerate(commit.layout.part_sizes()):

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.items.item import Item
-from crawlyard.domain.runs.bookkeeping import Bookkeeping, LedgerRow
+from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate
 from crawlyard.domain.runs.run import Ending, Run, RunDetails
 from crawlyard.errors import CrawlyardError
 from crawlyard.protocol.entries import Entry
@@ -85,7 +85,7 @@ class RunKind:
         """Names the record that a captured row stands for, if that is not the URL's response."""
         return None
 
-    async def on_commit(self, run: Run, ledger_update: Bookkeeping, size: int) -> None:
+    async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         """Carries a write to the ledger, and `size` new bytes, to the item, in its transaction."""
 
     async def on_state(self, change: StateChange) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.transactions import Transactions
-from crawlyard.domain.runs.bookkeeping import Bookkeeping
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerUpdate
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.entries import Settled, Sighting
@@ -27,7 +27,7 @@ class LedgerUpdates:
         settled: Sequence[Settled] = (),
         sightings: Sequence[Sighting] = (),
         size: int = 0,
-    ) -> Bookkeeping:
+    ) -> LedgerUpdate:
         """Records outcomes and new URLs. `run` must come from a write in the same transaction."""
         ledger_update = await self._ledger.apply(run, settled, sightings)
         await self._runs.count(run, {**ledger_update.counts, "size": size, "unsealed_size": size})

@@ -20,8 +20,8 @@ from crawlyard.archive import index
 from crawlyard.archive.lookup import Capture
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.log import LogStore
-from crawlyard.domain.runs.bookkeeping import LedgerRow
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerRow
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import SegmentStore
 from crawlyard.domain.runs.store import RunStore
@@ -74,7 +74,7 @@ class _Records:
         """
         found = await self.find(row.entry.url, row.served.status if row.served else None)
         capture = await self._read(*found) if found else None
-        return capture is not None and (row.reason is not None or not capture.is_truncated)
+        return capture is not None and not (row.is_whole_capture and capture.is_truncated)
 
     async def _read(self, url: str, row: ArchiveRow) -> Capture | None:
         run = self._run

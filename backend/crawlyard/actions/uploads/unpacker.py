@@ -9,6 +9,7 @@ from uuid import uuid4
 from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.files.sandbox import archive_sandbox
 from crawlyard.actions.uploads.objects import Stored, UploadObjects, check_count
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.package import MAX_NESTING
 from crawlyard.archive.page_lists import PAGE_TYPES, ListedPage
 from crawlyard.archive.segment import SegmentLayout
@@ -168,8 +169,8 @@ def _page_row(page: ListedPage) -> Row:
         "mime": page.mime,
         "depth": page.depth,
         "is_seed": page.is_seed,
-        "is_file": page.load_state > 0 and page.mime not in (None, *PAGE_TYPES),
-        "is_error": page.load_state == 0,
+        "is_file": page.load_state != LoadState.FAILED and page.mime not in (None, *PAGE_TYPES),
+        "is_error": page.load_state == LoadState.FAILED,
         "size": page.size,
         "digest": None,
         "lane": "upload",

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from uuid import UUID
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.domain.pages.page import PAGES, Page
 from crawlyard.storage.mongo import Database, Row
 
@@ -58,7 +59,12 @@ class CaptureStore:
         where: Row = {"org_id": org_id, "item_id": item_id, "url": {"$in": list(urls)}}
         where |= {"sequence": {"$gt": since}, "is_error": False}
         before = await self._pages.find(where, fields=["url", "is_file", "sequence"])
-        error: Row = {"is_error": True, "is_file": False, "load_state": 0, "problem": problem}
+        error: Row = {
+            "is_error": True,
+            "is_file": False,
+            "load_state": LoadState.FAILED,
+            "problem": problem,
+        }
         error |= {"addresses": None}
         await self._pages.update_each(({"_id": it["_id"]}, {"$set": error}) for it in before)
         return before

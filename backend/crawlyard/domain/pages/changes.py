@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, Window
 from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
@@ -36,7 +37,7 @@ class Comparison(Record):
 
 def is_good(page: Row | None) -> bool:
     """Tells whether a page loaded, with a status that is no error."""
-    return page is not None and page["load_state"] > 0 and page["status"] < 400
+    return page is not None and page["load_state"] != LoadState.FAILED and page["status"] < 400
 
 
 def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged"] | None:

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 
+from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.segment import Address
 from crawlyard.clock import now
 from crawlyard.protocol.entries import PageRecord, Scores, Settled
@@ -102,8 +103,8 @@ def page_fields(settled: Settled) -> Row:
         "mime": page.mime,
         "depth": settled.entry.depth,
         "is_seed": settled.entry.is_seed,
-        "is_file": page.load_state == 2 and not_a_document,
-        "is_error": page.load_state == 0,
+        "is_file": page.load_state == LoadState.LOADED and not_a_document,
+        "is_error": not page.is_archived,
         "size": page.size,
         "digest": page.digest,
         "addresses": address_rows(page),

@@ -6,10 +6,9 @@ the writers in a row, so what was read still holds when it is written.
 
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
-from dataclasses import replace
 
 from crawlyard.archive.segment import Address
-from crawlyard.domain.runs.bookkeeping import LOST, Bookkeeping, LedgerRow, keys_touched
+from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate, keys_touched
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.storage.mongo import Database, Row
@@ -18,6 +17,8 @@ from crawlyard.urls.scope import Skip
 
 _ENTRY_FIELDS = ("url", "kind", "seed", "depth", "hops", "via", "lineage")
 _ROW_FIELDS = ("outcome", "order", "reason", "detail", "attempts", "page_id")
+_RARE_FIELDS = {"in_sitemap": False, "redirects_to": None, "was_dequeued": False, "is_lost": False}
+"""Each with its usual value, for which a new row has no field, to keep it small."""
 _IDS_PER_QUERY = 20_000
 
 LEDGER = CollectionSchema(
@@ -26,21 +27,24 @@ LEDGER = CollectionSchema(
 
 
 class Ledger:
+    """Stores the rows of every run's ledger."""
+
     def __init__(self, database: Database) -> None:
         self._rows = database[LEDGER]
 
     async def apply(
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
-    ) -> Bookkeeping:
+    ) -> LedgerUpdate:
+        """Writes outcomes and sightings into a run's ledger, and returns what that changed."""
         known = await self.find(run, keys_touched(settled, sightings))
         counts = run.counts
-        books = Bookkeeping(known, counts.rows, run.page_limit, counts.found, counts.done)
+        update = LedgerUpdate(known, counts.rows, run.page_limit, counts.found, counts.done)
         for result in settled:
-            books.settle(result)
+            update.settle(result)
         for sighting in sightings:
-            books.sight(sighting)
-        await self.write(run, books.new, books.changed)
-        return books
+            update.sight(sighting)
+        await self.write(run, update.new, update.changed)
+        return update
 
     async def find(self, run: Run, keys: Iterable[str]) -> dict[str, LedgerRow]:
         known: dict[str, LedgerRow] = {}
@@ -59,14 +63,17 @@ class Ledger:
             [{"_id": _row_id(prefix, key), **owner, **_fields(row)} for key, row in new.items()]
         )
         await self._rows.update_each(
-            ({"_id": _row_id(prefix, key)}, {"$set": {"served": None, **_fields(row)}})
+            (
+                {"_id": _row_id(prefix, key)},
+                {"$set": {"served": None, **_RARE_FIELDS, **_fields(row)}},
+            )
             for key, row in changed.items()
         )
 
     async def fail_as_lost(self, run: Run, keys: Iterable[str]) -> list[LedgerRow]:
         """Fails the rows whose records the bucket has lost, and returns those that it changed."""
         failed = {
-            key: replace(row, outcome="failed", reason=LOST, served=None)
+            key: row.as_lost()
             for key, row in (await self.find(run, keys)).items()
             if row.outcome == "captured" or row.served
         }
@@ -74,7 +81,7 @@ class Ledger:
         return list(failed.values())
 
     async def failures(self, run: Run, after: int, up_to: int, most: int = 0) -> list[LedgerRow]:
-        """Of pages and resources, between two places in the ledger."""
+        """The pages and resources that failed, between two places in the ledger."""
         where = {
             "run_id": run.id,
             "outcome": "failed",
@@ -112,6 +119,7 @@ class Ledger:
         return [(row["url"], row["order"]) for row in rows]
 
     async def queued_up_to(self, run: Run, place: int) -> int:
+        """How many rows are queued, up to a place in the ledger."""
         return await self._rows.count(
             {"run_id": run.id, "outcome": "queued", "order": {"$lte": place}}
         )
@@ -121,7 +129,10 @@ class Ledger:
 
 
 def rows_of(run_id: str) -> Row:
-    """By id. A scan by outcome could miss a row whose outcome changes, or meet it twice."""
+    """Selects a run's rows by id.
+
+    A scan by outcome could miss a row whose outcome changes, or meet it twice.
+    """
     prefix = _prefix(run_id)
     return {"_id": {"$gte": prefix + b"\0" * 14, "$lte": prefix + b"\xff" * 14}}
 
@@ -131,20 +142,23 @@ def _prefix(run_id: str) -> bytes:
 
 
 def _row_id(run: bytes, key: str) -> bytes:
-    """A URL can be too long to index. The run comes first, to keep its rows together."""
+    """A row's id, hashed because a URL can be too long to index.
+
+    The run comes first, to keep its rows together.
+    """
     return run + hashlib.blake2b(key.encode(), digest_size=14).digest()
 
 
 def _fields(row: LedgerRow) -> Row:
     fields = {name: getattr(row.entry, name) for name in _ENTRY_FIELDS}
     fields.update((name, getattr(row, name)) for name in _ROW_FIELDS)
-    # Most rows have neither of these, and are smaller without.
     if served := row.served:
         fields["served"] = {"status": served.status, "mime": served.mime, "size": served.size}
         if served.address:
             fields["served"]["address"] = served.address.to_row()
-    if row.in_sitemap:
-        fields["in_sitemap"] = True
+    for name in _RARE_FIELDS:
+        if value := getattr(row, name):
+            fields[name] = value
     return fields
 
 
@@ -159,5 +173,5 @@ def _read(row: Row) -> LedgerRow:
         entry,
         **{name: row[name] for name in _ROW_FIELDS},
         served=_served(row["served"]) if row.get("served") else None,
-        in_sitemap=row.get("in_sitemap", False),
+        **{name: row[name] for name in _RARE_FIELDS if name in row},
     )

@@ -7,8 +7,8 @@ from functools import partial
 from typing import get_args
 from uuid import UUID
 
-from crawlyard.domain.runs.bookkeeping import LOST
 from crawlyard.domain.runs.ledger import LEDGER, rows_of
+from crawlyard.domain.runs.ledger_update import LOST, REDIRECTS_TO, TAKEN_OUT
 from crawlyard.protocol.entries import Outcome
 from crawlyard.protocol.report import Group, Report, SitemapAccount, Tally, UrlAccount
 from crawlyard.protocol.states import State
@@ -22,13 +22,19 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 _HOST = {"$arrayElemAt": [{"$split": ["$url", "/"]}, 2]}
 # A link that only led to another URL has no page, so that pages here are the item's pages.
-_ANSWERED = {"$or": [{"$eq": ["$outcome", "captured"]}, {"$eq": ["$reason", LOST]}]}
+_ANSWERED = {"$or": [{"$eq": ["$outcome", "captured"]}, "$is_lost"]}
 _ONLY_LED_ON = [{"$eq": ["$kind", "page"]}, _ANSWERED, {"$not": "$page_id"}]
 _KIND = {"$cond": [{"$and": _ONLY_LED_ON}, "redirect", "$kind"]}
+_REASON = {
+    "$ifNull": [
+        {"$concat": [REDIRECTS_TO, "$redirects_to"]},  # Null without a target.
+        {"$cond": ["$is_lost", LOST, "$reason"]},
+    ]
+}
 _GROUPINGS = {
     "by_outcome": "$outcome",
     "by_kind": _KIND,
-    "by_reason": {"$cond": [{"$eq": ["$outcome", "captured"]}, None, "$reason"]},
+    "by_reason": {"$cond": [{"$eq": ["$outcome", "captured"]}, None, _REASON]},
     "by_host": _HOST,
     "by_type": "$served.mime",
     "by_status": "$served.status",
@@ -40,7 +46,9 @@ _SUMS: Row = {
 }
 _ACCOUNT: Row = {
     "_id": 0,
-    **dict.fromkeys(("order", "url", "outcome", "reason", "via", "detail", "depth", "attempts"), 1),
+    **dict.fromkeys(("order", "url", "outcome", "via", "depth", "attempts"), 1),
+    "reason": _REASON,
+    "detail": {"$cond": ["$was_dequeued", TAKEN_OUT, "$detail"]},
     "kind": _KIND,
     "status": {"$ifNull": ["$served.status", None]},
     "mime": {"$ifNull": ["$served.mime", None]},
@@ -68,12 +76,15 @@ class UrlFilter:
         """The filter as a MongoDB query."""
         # With the outcomes named, the index gives the rows in order.
         where: Row = {"outcome": {"$in": list(self.outcomes or OUTCOMES)}}
-        exact = {"reason": self.reason, "served.status": self.status, "served.mime": self.mime}
+        exact = {"served.status": self.status, "served.mime": self.mime}
         where |= {name: value for name, value in exact.items() if value}
         if self.in_sitemap is not None:
             where["in_sitemap"] = True if self.in_sitemap else {"$ne": True}
-        if self.kinds:
-            where["$expr"] = {"$in": [_KIND, list(self.kinds)]}
+        computed: list[Row] = [{"$in": [_KIND, list(self.kinds)]}] if self.kinds else []
+        if self.reason:
+            computed.append({"$eq": [_REASON, {"$literal": self.reason}]})
+        if computed:
+            where["$expr"] = {"$and": computed}
         patterns = [literal(self.search)] if self.search else []
         if self.host:
             patterns.append(rf"^https?://{literal(self.host)}(:\d+)?/")

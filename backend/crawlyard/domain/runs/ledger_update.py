@@ -1,4 +1,4 @@
-"""How sightings and outcomes change the ledger. Pure, so that every case can be tested alone."""
+"""Works out how sightings and outcomes change the ledger, with no I/O, so each case is testable."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
+# What people read in place of a row's fields. Nothing stores these in the ledger or looks for them.
 REDIRECTS_TO = "Redirects to "
 TAKEN_OUT = "taken out of the queue"
 LOST = "Lost in object storage"
@@ -14,24 +15,46 @@ LOST = "Lost in object storage"
 
 @dataclass(slots=True)
 class LedgerRow:
+    """One URL of a run, and what came of it. `order` is its place in the order of discovery."""
+
     entry: Entry
     outcome: Outcome
     order: int
     reason: str | None = None
+    """A `Skip`, or in words why it failed or is incomplete. People are given `shown_reason`."""
     detail: str | None = None
     attempts: int = 0
     page_id: str | None = None
     served: Served | None = None
     in_sitemap: bool = False
+    redirects_to: str | None = None
+    """Where a page's redirects ended. That URL has a row of its own."""
+    was_dequeued: bool = False
+    """It was queued, and an exclusion then took it out again."""
+    is_lost: bool = False
+    """It was captured, and object storage then lost its record."""
 
     @property
-    def redirect(self) -> str | None:
-        """Where a page's redirects led."""
-        led_on = self.outcome == "captured" and (self.reason or "").startswith(REDIRECTS_TO)
-        return (self.reason or "").removeprefix(REDIRECTS_TO) if led_on else None
+    def shown_reason(self) -> str | None:
+        """The reason as people read it. The report works out the same one inside MongoDB."""
+        if self.redirects_to:
+            return REDIRECTS_TO + self.redirects_to
+        return LOST if self.is_lost else self.reason
+
+    @property
+    def is_whole_capture(self) -> bool:
+        """Whether this URL's own response was archived, with nothing to remark on."""
+        return self.outcome == "captured" and self.reason is None and self.redirects_to is None
+
+    def as_lost(self) -> "LedgerRow":
+        """The row once object storage has lost what was captured."""
+        return replace(
+            self, outcome="failed", reason=None, served=None, redirects_to=None, is_lost=True
+        )
 
 
 def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> Iterator[str]:
+    """The keys of all the rows that these outcomes and sightings may change."""
     for result in settled:
         yield result.entry.key
         if result.page:
@@ -39,11 +62,13 @@ def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> I
     yield from (sighting.entry.key for sighting in sightings)
 
 
-class Bookkeeping:
+class LedgerUpdate:
+    """The changes that one commit makes to the ledger: its rows, counts and pages."""
+
     def __init__(
         self, known: dict[str, LedgerRow], size: int, limit: int, found: int, done: int
     ) -> None:
-        """`known` has every existing row that will be touched. A `limit` of 0 is none."""
+        """Starts from every existing row that will be touched. A `limit` of 0 is none."""
         self.new: dict[str, LedgerRow] = {}
         self.changed: dict[str, LedgerRow] = {}
         self.counts: Counter[str] = Counter()
@@ -56,6 +81,7 @@ class Bookkeeping:
         self._left = {"found": limit - found, "done": limit - done} if limit else None
 
     def sight(self, sighting: Sighting) -> None:
+        """Queues a URL that was found or records why not, unless it is already known."""
         self._place(sighting)
         if sighting.in_sitemap and not (row := self._rows[sighting.entry.key]).in_sitemap:
             self._put(replace(row, in_sitemap=True))
@@ -67,7 +93,7 @@ class Bookkeeping:
                 self._put(replace(row, entry=entry))
             return
         # A worker may report a link that it queued before an exclusion took it out again.
-        if row and row.detail == TAKEN_OUT and not sighting.by_request:
+        if row and row.was_dequeued and not sighting.by_request:
             return
         # Only the worker that read its link can tell that it is an action.
         if row and row.reason == Skip.ACTION and sighting.by_request:
@@ -81,6 +107,7 @@ class Bookkeeping:
             self._write(entry, "skipped", reason=skip, detail=sighting.detail)
 
     def settle(self, result: Settled) -> None:
+        """Records a URL's outcome, unless an earlier one stands."""
         entry, row = result.entry, self._rows.get(result.entry.key)
         recovered = entry.kind == "resource" and result.outcome == "captured"
         if row and (row.outcome == "captured" or (row.outcome == "failed" and not recovered)):
@@ -105,13 +132,18 @@ class Bookkeeping:
             self._drop(result)
 
     def _settle_page(self, result: Settled) -> None:
-        """The entry holds a place under the limit, which passes to the page that it led to."""
+        """Records a page. Its place under the limit passes to the page that it led to."""
         entry, page = result.entry, result.page
         if page is None:
-            detail = TAKEN_OUT if result.reason == Skip.EXCLUDED else result.detail
-            reason = REDIRECTS_TO + result.redirects_to if result.redirects_to else result.reason
+            was_dequeued = result.reason == Skip.EXCLUDED
             self._write(
-                entry, result.outcome, reason=reason, detail=detail, attempts=result.attempts
+                entry,
+                result.outcome,
+                reason=result.reason,
+                detail=None if was_dequeued else result.detail,
+                attempts=result.attempts,
+                redirects_to=result.redirects_to,
+                was_dequeued=was_dequeued,
             )
             self._free_place()
             return
@@ -121,7 +153,7 @@ class Bookkeeping:
             self._drop(result)
             return
         if page.url != entry.url:
-            self._write(entry, "captured", reason=REDIRECTS_TO + page.url, attempts=result.attempts)
+            self._write(entry, "captured", attempts=result.attempts, redirects_to=page.url)
             landing = self._rows.get(page.url)
             if landing and (landing.page_id or landing.outcome == "queued"):
                 self._free_place()
@@ -168,15 +200,17 @@ class Bookkeeping:
         attempts: int = 0,
         page_id: str | None = None,
         served: Served | None = None,
+        redirects_to: str | None = None,
+        was_dequeued: bool = False,
     ) -> None:
         old = self._rows.get(entry.key)
         if old and old.outcome != "skipped" and old.entry.level <= entry.level:
             entry = old.entry
         order = old.order if old else self._size + len(self.new) + 1
         listed = bool(old and old.in_sitemap)
-        self._put(
-            LedgerRow(entry, outcome, order, reason, detail, attempts, page_id, served, listed)
-        )
+        row = LedgerRow(entry, outcome, order, reason, detail, attempts, page_id, served, listed)
+        row.redirects_to, row.was_dequeued = redirects_to, was_dequeued
+        self._put(row)
 
     def _put(self, row: LedgerRow) -> None:
         key = row.entry.key
