@@ -14,7 +14,7 @@ from crawlyard.clock import Deadline
 from crawlyard.errors import SetupError, Unavailable
 from crawlyard.keys import Keys
 from crawlyard.protocol.scraping import LoadCall
-from crawlyard.protocol.search import Question
+from crawlyard.protocol.search import SearchQuery
 from crawlyard.settings import Settings, load_settings
 from tests.support.client import ok
 from tests.support.model_server import completion
@@ -87,7 +87,7 @@ async def test_the_scraper(server, bundle):
 
 
 async def test_the_search_role(server, bundle):
-    question = Question(org_id=uuid4(), text="kettles", page=1, page_size=1)
+    question = SearchQuery(org_id=uuid4(), text="kettles", page=1, page_size=1)
     server.fallback = Reply('{"hits": [], "total": 7, "indexing": false}')
     assert (await ask_search(server.address, Keys("k" * 32), question, bundle)).total == 7
     with pytest.raises(Unavailable):

@@ -8,7 +8,7 @@ import pytest
 from crawlyard.clients.search import ask_search
 from crawlyard.errors import Unavailable
 from crawlyard.keys import Keys
-from crawlyard.protocol.search import Question
+from crawlyard.protocol.search import SearchQuery
 from tests.support.client import VIEWER, ok
 from tests.support.instance import all_gone
 from tests.support.site import Reply, page
@@ -120,7 +120,7 @@ def test_the_role_takes_no_stranger_is_not_crawled_and_mends_its_index(stack, or
 
 
 async def test_a_role_that_is_away_is_named_as_the_cause():
-    question = Question(org_id=uuid4(), text="otter", page=1, page_size=1)
+    question = SearchQuery(org_id=uuid4(), text="otter", page=1, page_size=1)
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
         for url in (None, f"http://127.0.0.1:{unlistening.getsockname()[1]}"):

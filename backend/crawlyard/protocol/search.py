@@ -8,7 +8,9 @@ from pydantic import BaseModel
 KEY_PURPOSE = "search"
 
 
-class Question(BaseModel):
+class SearchQuery(BaseModel):
+    """Asks for one page of the hits for a text."""
+
     org_id: UUID
     text: str
     item_ids: list[str] | None = None
@@ -27,7 +29,9 @@ class Hit(BaseModel):
     offset_ms: int | None = None
 
 
-class Answer(BaseModel):
+class SearchReply(BaseModel):
+    """One page of hits, and whether the index is still catching up."""
+
     hits: list[Hit]
     total: int
     indexing: bool

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from crawlyard.domain.items.files import FileStore
 from crawlyard.keys import Keys
-from crawlyard.protocol.search import KEY_PURPOSE, Answer, Question
+from crawlyard.protocol.search import KEY_PURPOSE, SearchQuery, SearchReply
 from crawlyard.search.index import IndexFault
 from crawlyard.search.indexer import Indexer
 from crawlyard.search.words import parse_query
@@ -32,14 +32,14 @@ class Searches:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if not self._keys.verify(KEY_PURPOSE, "", token):
             raise web.HTTPUnauthorized
-        question = Question.model_validate_json(await request.read())
+        question = SearchQuery.model_validate_json(await request.read())
         try:
             answer = await self._answer(question)
         except DatabaseError:
             raise web.HTTPServiceUnavailable from None
         return web.json_response(text=answer.model_dump_json())
 
-    async def _answer(self, question: Question) -> Answer:
+    async def _answer(self, question: SearchQuery) -> SearchReply:
         org_id = question.org_id
         # The database says what may be found, so a deletion does not wait for the indexer.
         if question.item_ids is None:
@@ -58,11 +58,11 @@ class Searches:
         except IndexFault as fault:
             log.warning("an index could not be searched", org=str(org_id), reason=str(fault))
             self._indexer.wake(org_id)
-            return Answer(hits=[], total=0, indexing=True)
+            return SearchReply(hits=[], total=0, indexing=True)
         if missing:
             self._indexer.wake(org_id)
         indexing = any(map(self._indexer.expects, missing))
-        return Answer(hits=found.entries, total=found.total, indexing=indexing)
+        return SearchReply(hits=found.entries, total=found.total, indexing=indexing)
 
 
 async def serve_search(searches: Searches, indexer: Indexer, listener: socket.socket) -> None:

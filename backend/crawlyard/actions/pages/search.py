@@ -8,7 +8,7 @@ from crawlyard.clients.search import ask_search
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
 from crawlyard.keys import Keys
-from crawlyard.protocol.search import Answer, Question
+from crawlyard.protocol.search import SearchQuery, SearchReply
 from crawlyard.settings import Settings
 from crawlyard.storage.records import Window
 
@@ -27,7 +27,7 @@ class PageSearch:
         item_id: str | None,
         collection_id: UUID | None,
         window: Window,
-    ) -> Answer:
+    ) -> SearchReply:
         """Asks the search role, about the items that `item_id` and `collection_id` leave."""
         org_id = actor.org_id
         item_ids = (
@@ -37,7 +37,7 @@ class PageSearch:
             await self._collections.get(org_id, collection_id)
             members = await self._items.in_collection(org_id, collection_id)
             item_ids = [it.id for it in members if not item_id or it.id == item_id]
-        question = Question(
+        question = SearchQuery(
             org_id=org_id, text=text, item_ids=item_ids, page=window.page, page_size=window.size
         )
         settings = self._settings
