@@ -1,6 +1,5 @@
 """Serves an item's pages, and takes their reviews and notes."""
 
-from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Annotated
 from uuid import UUID
@@ -16,13 +15,10 @@ from crawlyard.api.platform.filters import Several
 from crawlyard.api.platform.replies import Added, Deleted, Updated
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.domain.items.files import FileStore
-from crawlyard.domain.pages.page import Page
-from crawlyard.domain.pages.store import PageFilter, PageStore
+from crawlyard.domain.pages.store import PageFilter
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Text, Timestamp, WireModel
-from crawlyard.retrieval.listings import FIRST_PAGES, PageInFile
-from crawlyard.retrieval.references import file_listing
+from crawlyard.retrieval.listings import PageInFile
 
 router = public_router("pages", "/orgs/{oid}/crawls/{crawl_id}")
 section_router = public_router("pages", "/{crawl_id}")
@@ -176,20 +172,3 @@ def page_out(listed: PageInFile) -> PageOut:
     out = PageOut.model_validate(listed.page)
     out.filename = listed.filename
     return out
-
-
-# The two below go once their callers use PageService or PageListings, with `page_out`.
-
-
-async def pages_out(file_store: FileStore, pages: Sequence[Page]) -> list[PageOut]:
-    files = (
-        await file_store.of_items(pages[0].org_id, {it.item_id for it in pages}) if pages else []
-    )
-    holders = ((it, file_listing(it, files)) for it in pages)
-    return [page_out(PageInFile(page, file.name if file else None)) for page, file in holders]
-
-
-async def first_pages(
-    file_store: FileStore, page_store: PageStore, org_id: UUID, item_ids: Collection[str]
-) -> list[PageOut]:
-    return await pages_out(file_store, await page_store.first(org_id, item_ids, FIRST_PAGES))
