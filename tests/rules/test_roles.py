@@ -10,10 +10,13 @@ import pytest
 from crawlyard.actions.accounts.invites import InviteService
 from crawlyard.actions.accounts.mail import Mail
 from crawlyard.actions.actor import refusal_for
+from crawlyard.actions.crawls.control import CrawlControl
 from crawlyard.actions.orgs.service import OrgService
 from crawlyard.actions.orgs.statistics import OrgStatistics
 from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Forbidden
+from crawlyard.protocol.states import State
 from crawlyard.storage.records import Window
 from tests.support.tenant import refused
 from tests.support.use_cases import routes_with_a_role
@@ -54,6 +57,16 @@ async def refusals(tenant, route, actor):
     return codes
 
 
+def test_every_route_calls_a_use_case_unless_it_reads_no_store():
+    assert {it.name for it in routes_with_a_role() if not it.use_cases} == {
+        "get_credit_usage",
+        "get_token_usage",
+        "list_crawler_channels",
+        "list_next_runs",
+        "list_proxies",
+    }
+
+
 @pytest.mark.parametrize("route", ROUTES, ids=named)
 async def test_use_cases_need_the_role_that_their_route_names(tenant, route):
     for_roles = {refusal_for(it).code for it in Role if it > Role.VIEWER}
@@ -71,6 +84,16 @@ async def test_a_read_only_organisation_deletes_no_content(tenant, route):
     await tenant.set_read_only()
     codes = await refusals(tenant, route, await tenant.fresh(tenant.admin))
     assert ("org_set_to_read_only" in codes) == (route.name not in DELETES_NO_CONTENT)
+
+
+async def test_a_read_only_organisation_may_cancel_a_crawl_but_not_discard_it(tenant):
+    crawl_id = (await tenant.new_workflow(run_now=True)).crawl_id
+    await tenant.set_read_only()
+    actor = await tenant.fresh(tenant.admin)
+    with refused("org_set_to_read_only", Forbidden):
+        await tenant[CrawlControl].cancel(actor, crawl_id, discard=True)
+    await tenant[CrawlControl].cancel(actor, crawl_id, discard=False)
+    assert (await tenant[RunStore].find(tenant.id, crawl_id)).ending.state is State.CANCELED
 
 
 async def test_only_the_superuser_acts_across_organisations(tenant):
