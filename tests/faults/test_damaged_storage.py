@@ -10,6 +10,7 @@ import pytest
 from crawlyard.actions.runs.write_off import WriteOffs
 from crawlyard.archive.segment import SegmentLayout
 from crawlyard.domain.runs.segments import Segment
+from crawlyard.storage.locations import Location, Storages
 from crawlyard.storage.objects import ObjectStore, ObjectStoreError
 from tests.support.client import ok, refusal
 from tests.support.damage import damage_object, keys_in
@@ -63,7 +64,7 @@ def wait_until_committed(stack, org, url):
             segments = [
                 Segment.from_row(it) for it in database.segments.find({"org_id": UUID(org.id)})
             ]
-        for key in (key for it in segments for key in it.part_keys()):
+        for key in (part.key for it in segments for part in it.parts()):
             data = stack.s3().get_object(Bucket="crawlyard", Key=key)["Body"].read()
             if f"WARC-Target-URI: {url}\r\n".encode() in gzip.decompress(data):
                 return True
@@ -170,7 +171,11 @@ def test_a_download_meanwhile_names_the_segment_and_ends_the_crawl(org, site, st
 
 
 async def test_a_server_that_answers_404_to_everything_costs_no_segment(site):
-    segment = SimpleNamespace(layout=SegmentLayout(1, 0, 1, 1), part_keys=lambda: ["part"])
+    segment = SimpleNamespace(
+        layout=SegmentLayout(1, 0, 1, 1), parts=lambda: [Location("default", "part")]
+    )
     objects = ObjectStore(site.url("/bucket", "key:secret@127.0.0.1"))
     with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
-        await with_only(WriteOffs, objects=objects).write_off_damage(None, [segment])
+        await with_only(WriteOffs, storages=Storages(default=objects)).write_off_damage(
+            None, [segment]
+        )

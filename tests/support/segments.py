@@ -26,9 +26,7 @@ class Bucket(dict):
 
     def __init__(self):
         self.reads = []
-        self.archives = StoredArchives(
-            Storages(default=self), self, SimpleNamespace(scratch_dir=None)
-        )
+        self.archives = StoredArchives(Storages(default=self), SimpleNamespace(scratch_dir=None))
 
     def read(self, key, start, stop):
         self.reads.append(key)

@@ -37,12 +37,14 @@ class Item:
     def commit(self):
         writer, self.writer = self.writer, SegmentWriter(self._folder)
         place = {"id": writer.id, "org_id": ORG, "run_id": RUN, "sequence": len(self.segments) + 1}
-        self.segments.append(Segment(**place, layout=writer.close(), dropped_pages=[], freed=0))
-        self.bucket[self.segments[-1].part_keys()[0]] = b"".join(writer.read_part(0))
+        self.segments.append(
+            Segment(**place, storage="default", layout=writer.close(), dropped_pages=[], freed=0)
+        )
+        self.bucket[self.segments[-1].parts()[0].key] = b"".join(writer.read_part(0))
 
     def seal(self):
         def stored(segment):
-            data = self.bucket.pop(segment.part_keys()[0])
+            data = self.bucket.pop(segment.parts()[0].key)
             return StoredSegment(segment.layout, lambda start, stop: iter([data[start:stop]]))
 
         segments, self._sealed = self.segments[self._sealed :], len(self.segments)
@@ -133,7 +135,7 @@ async def test_what_a_browser_did_not_make_is_sought_no_further_back_than_the_re
         item.commit()
     page = slow_page(item, has_address=False)
     assert await item.payload(page, "markup") is None
-    assert set(item.bucket.reads) == {it.part_keys()[0] for it in item.segments[3:]}
+    assert set(item.bucket.reads) == {it.parts()[0].key for it in item.segments[3:]}
 
 
 async def test_a_file_that_keeps_no_shifts_is_read_through_its_index(item):
@@ -168,7 +170,7 @@ async def test_a_read_survives_a_seal_after_the_files_were_listed(item, has_addr
 
 async def test_a_lost_segment_is_reported_and_no_other_version_is_given(item):
     page = slow_page(item, has_address=True)
-    del item.bucket[item.segments[0].part_keys()[0]]
+    del item.bucket[item.segments[0].parts()[0].key]
     assert await item.payload(page) is None
     assert item.unreadable == [(item.segments[0].id, ObjectMissing)]
 

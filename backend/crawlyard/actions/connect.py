@@ -42,7 +42,7 @@ async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIter
 
 def wire(settings: Settings, database: Database, objects: ObjectStore, keys: Keys) -> Wiring:
     """Makes the wiring over these connections, with every kind of run registered."""
-    wiring = Wiring(settings, database, objects, Storages(**{DEFAULT_STORAGE: objects}), keys)
+    wiring = Wiring(settings, database, Storages(**{DEFAULT_STORAGE: objects}), keys)
     for kind in find_kinds():
         wiring.get(RunKinds).register(wiring.get(kind))
     return wiring

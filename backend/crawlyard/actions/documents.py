@@ -18,7 +18,7 @@ from crawlyard.errors import Forbidden
 from crawlyard.protocol.parsing import MAX_INLINE_BYTES, ParseCall, Ticket
 from crawlyard.protocol.scraping import Document
 from crawlyard.storage import object_keys
-from crawlyard.storage.locations import Storages
+from crawlyard.storage.locations import Location, Storages
 
 STAGED_SECONDS = 3600
 
@@ -57,7 +57,7 @@ class DocumentSender:
         key = object_keys.staged(org_id, uuid4())
         # For the case that this process dies, or is cancelled while the object is being written.
         clearing = await self._tasks.add(org_id, DropStaged(key=key), STAGED_SECONDS)
-        location = self._storages.for_writing(org_id, key)
+        location = Location(self._storages.for_writing(org_id), key)
         await asyncio.to_thread(
             self._storages.of(location).write, key, iter(partial(file.read, 2**20), b"")
         )

@@ -15,14 +15,14 @@ from crawlyard.domain.runs.workers import WorkerStore
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.states import State
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Storages
 
 
 @dataclass
 class Conclusion:
     _transactions: Transactions
     _log: LogStore
-    _objects: ObjectStore
+    _storages: Storages
     _runs: RunStore
     _ownership: Ownership
     _workers: WorkerStore
@@ -46,15 +46,16 @@ class Conclusion:
     async def clean_up(self, run: Run) -> None:
         """Removes all that a run which has ended or paused holds in the bucket, but its files."""
         await self._metering.meter(run, await self._workers.time_used(run))
-        async for keys in self._objects.keys(object_keys.segments(run.org_id, run.id)):
-            # Another controller may have resumed it while this one stalled.
-            current = await self._runs.find(run.org_id, run.id)
-            if current and current.epoch != run.epoch:
-                return
-            await self._objects.delete(keys)
-        # By name, because a file that is merely unknown may be newer than a restored database.
-        await self._objects.delete(run.unrecorded_keys)
-        await self._objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
+        for objects in self._storages:
+            async for keys in objects.keys(object_keys.segments(run.org_id, run.id)):
+                # Another controller may have resumed it while this one stalled.
+                current = await self._runs.find(run.org_id, run.id)
+                if current and current.epoch != run.epoch:
+                    return
+                await objects.delete(keys)
+            # By name, because a file that is merely unknown may be newer than a restored database.
+            await objects.delete(run.unrecorded_keys)
+            await objects.abort_uploads(object_keys.files(run.org_id, run.item_id))
         if not run.active:
             await self._ownership.of_run(run.org_id, run.id).delete_early_ones()
             await self._kinds.of(run).on_cleaned_up(run)

@@ -28,7 +28,6 @@ from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.runs.segments import Segment
 from crawlyard.settings import Settings
 from crawlyard.storage.locations import Storages
-from crawlyard.storage.objects import ObjectStore
 
 READ_AHEAD_BYTES = 2**18
 """Pages are mostly read in the order of capture, so one request serves several."""
@@ -126,7 +125,6 @@ class StoredArchives:
     """Opens the archives that rows name. No other part of the reader touches object storage."""
 
     storages: Storages
-    segment_objects: ObjectStore
     settings: Settings
 
     def open(self, row: ArchiveRow) -> Archive:
@@ -140,10 +138,10 @@ class StoredArchives:
         if isinstance(row, WaczFile):
             yield from self.storages.of(row.location).read(row.location.key, start, stop)
             return
-        for number, key in enumerate(row.part_keys()):
+        for number, part in enumerate(row.parts()):
             offset = number * PART_BYTES
-            yield from self.segment_objects.read(
-                key, max(start - offset, 0), min(stop - offset, PART_BYTES)
+            yield from self.storages.of(part).read(
+                part.key, max(start - offset, 0), min(stop - offset, PART_BYTES)
             )
 
     def seekable(self, row: ArchiveRow, size: int, read_ahead: int) -> IO[bytes]:

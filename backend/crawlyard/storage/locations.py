@@ -27,9 +27,9 @@ class Storages:
     def __iter__(self) -> Iterator[ObjectStore]:
         return iter(self._by_name.values())
 
-    def for_writing(self, org_id: UUID, key: str) -> Location:
-        """Where a new object of this organisation goes."""
-        return Location(DEFAULT_STORAGE, key)
+    def for_writing(self, org_id: UUID) -> str:
+        """Names the storage that takes this organisation's new objects."""
+        return DEFAULT_STORAGE
 
     def of(self, location: Location) -> ObjectStore:
         with suppress(KeyError):

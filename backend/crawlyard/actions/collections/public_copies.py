@@ -20,7 +20,7 @@ from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import FileDamaged, NotFound
 from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
-from crawlyard.storage.locations import Storages
+from crawlyard.storage.locations import Location, Storages
 
 FILES_PER_STEP = 10
 """After so many, other collections have their turn."""
@@ -51,7 +51,7 @@ class PublicCopies:
 
     async def _copy(self, file: WaczFile, sandbox: BlockingSandbox) -> None:
         key = object_keys.public_copies(file.org_id, file.item_id, file.run_id) + uuid4().hex
-        location = self._storages.for_writing(file.org_id, key)
+        location = Location(self._storages.for_writing(file.org_id), key)
         copying = partial(public_copy, file.created, self._settings.scratch_dir)
         places: list[RecordsPlace] = []
 

@@ -2,20 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.worker_access import WorkerAccess, run_is_closed
 from crawlyard.actions.transactions import Transactions
+from crawlyard.archive.segment import SegmentLayout
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.runs.credentials import RunClaim
 from crawlyard.domain.runs.run import Ending
-from crawlyard.domain.runs.segments import Segment, SegmentStore
+from crawlyard.domain.runs.segments import Segment, SegmentStore, part_locations
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Invalid
 from crawlyard.protocol.messages import Commit, Receipt, UploadRequest
 from crawlyard.protocol.states import State
-from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Location, Storages
 
 MAX_SEGMENT_BYTES = 2**40
 
@@ -24,7 +25,7 @@ MAX_SEGMENT_BYTES = 2**40
 class Commits:
     _transactions: Transactions
     _log: LogStore
-    _objects: ObjectStore
+    _storages: Storages
     _runs: RunStore
     _segments: SegmentStore
     _ledger_updates: LedgerUpdates
@@ -36,11 +37,11 @@ class Commits:
         _check_segment(request)
         if await self._segments.find(run.org_id, run.id, request.segment_id):
             raise Invalid("segment_committed", "A committed segment cannot be written again.")
-        urls, md5s = [], dict(enumerate(request.md5s))
-        for number in range(len(request.layout.part_sizes())):
-            key = object_keys.segment_part(run.org_id, run.id, request.segment_id, number)
-            urls.append(await self._objects.upload_url(key, md5s.get(number)))
-        return urls
+        parts, md5s = self._parts(claim, request.segment_id, request.layout), request.md5s
+        return [
+            await self._storages.of(part).upload_url(part.key, md5)
+            for part, md5 in zip(parts, chain(md5s, repeat(None)), strict=False)
+        ]
 
     async def commit_segment(self, claim: RunClaim, commit: Commit) -> Receipt:
         """Records an uploaded segment with its pages, outcomes and log. A repeat is a no-op."""
@@ -65,6 +66,7 @@ class Commits:
                 org_id=run.org_id,
                 run_id=run.id,
                 sequence=run.sequence,
+                storage=self._storages.for_writing(run.org_id),
                 layout=commit.layout,
                 dropped_pages=ledger_update.dropped_pages,
                 freed=ledger_update.freed,
@@ -81,14 +83,18 @@ class Commits:
             segment = await self._transactions.run(write)
         return Receipt(segment.sequence, segment.freed)
 
+    def _parts(self, claim: RunClaim, segment_id: str, layout: SegmentLayout) -> list[Location]:
+        storage = self._storages.for_writing(claim.org_id)
+        return part_locations(storage, claim.org_id, claim.run_id, segment_id, layout)
+
     async def _check_uploaded(self, claim: RunClaim, commit: Commit) -> None:
         if commit.layout is None:
             if any(result.page and result.page.is_archived for result in commit.settled):
                 raise Invalid("segment_missing", "A captured page needs a segment.")
             return
-        for number, size in enumerate(commit.layout.part_sizes()):
-            key = object_keys.segment_part(claim.org_id, claim.run_id, commit.segment_id, number)
-            if await self._objects.size(key) != size:
+        parts = self._parts(claim, commit.segment_id, commit.layout)
+        for part, size in zip(parts, commit.layout.part_sizes(), strict=True):
+            if await self._storages.of(part).size(part.key) != size:
                 run = await self._runs.find(claim.org_id, claim.run_id)
                 if run is None or run.closed:
                     raise run_is_closed()

@@ -52,7 +52,7 @@ class SegmentPacker:
         )
         # The controller's own lines carry the sequence of the commit that would come next.
         log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
-        location = self._storages.for_writing(run.org_id, key)
+        location = Location(self._storages.for_writing(run.org_id), key)
         fixity, shifts = await self._write(
             run, segments, log_sequences, description, location, extras
         )

@@ -20,7 +20,8 @@ from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
-from crawlyard.storage.objects import ObjectStore, ObjectStoreError
+from crawlyard.storage.locations import Storages
+from crawlyard.storage.objects import ObjectStoreError
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Sealing:
     _transactions: Transactions
     _files: FileStore
     _items: ItemStore
-    _objects: ObjectStore
+    _storages: Storages
     _runs: RunStore
     _segments: SegmentStore
     _stored_files: StoredFiles
@@ -92,8 +93,10 @@ class Sealing:
                 extras=extras,
             )
         sealed = await self._transactions.run(lambda: self._record(item, run, file, size))
-        spent = [key for segment in segments for key in segment.part_keys()] if sealed else [key]
-        await self._objects.delete(spent)
+        spent = (
+            [it for segment in segments for it in segment.parts()] if sealed else [file.location]
+        )
+        await self._storages.delete(*spent)
         return sealed
 
     async def _next_batch(self, run: Run) -> _Batch:

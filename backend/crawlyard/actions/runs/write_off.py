@@ -19,7 +19,7 @@ from crawlyard.errors import FileDamaged
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.states import FAILED, State
 from crawlyard.retrieval.archives import StoredArchives
-from crawlyard.storage.objects import ObjectStore
+from crawlyard.storage.locations import Storages
 
 RUN_DAMAGED = (
     "Object storage lost or damaged some captures before they were sealed. The others are kept, "
@@ -34,7 +34,7 @@ class WriteOffs:
     _items: ItemStore
     _ledger: Ledger
     _log: LogStore
-    _objects: ObjectStore
+    _storages: Storages
     _runs: RunStore
     _segments: SegmentStore
     _archives: StoredArchives
@@ -79,8 +79,8 @@ class WriteOffs:
     async def _is_whole(self, segment: Segment) -> bool:
         if segment.layout is None:
             return True
-        keys = segment.part_keys()
-        if [await self._objects.listed_size(key) for key in keys] != segment.layout.part_sizes():
+        sizes = [await self._storages.of(it).listed_size(it.key) for it in segment.parts()]
+        if sizes != segment.layout.part_sizes():
             return False
         read = partial(self._archives.read, segment)
         return await asyncio.to_thread(is_intact, segment.layout, read)

@@ -107,7 +107,7 @@ class UploadObjects:
 
         intake, file_id, name = self._intake, uuid4(), uploaded_name(given_name)
         key = object_keys.uploaded_file(intake.org_id, intake.item_id, intake.id, file_id, name)
-        location = self._storages.for_writing(intake.org_id, key)
+        location = Location(self._storages.for_writing(intake.org_id), key)
         fixity = self._storages.of(location).write(key, charged(), self._expected_bytes)
         return Stored(file_id, given_name, name, location, fixity, zipped)
 

@@ -6,6 +6,7 @@ from uuid import UUID
 from crawlyard.archive.segment import SegmentLayout
 from crawlyard.domain.runs.run import Run
 from crawlyard.storage import object_keys
+from crawlyard.storage.locations import Location
 from crawlyard.storage.mongo import Database
 from crawlyard.storage.records import Record
 from crawlyard.storage.schema import CollectionSchema, Owner, unique
@@ -28,6 +29,8 @@ class Segment(Record):
     org_id: UUID
     run_id: str
     sequence: int
+    storage: str
+    """The name of the storage that holds its objects, whose keys follow from its ids."""
     layout: SegmentLayout | None
     """None if it archived nothing, or was written off."""
     dropped_pages: list[str]
@@ -35,11 +38,20 @@ class Segment(Record):
     freed: int
     """Places under the page limit that turned out not to hold a page."""
 
-    def part_keys(self) -> list[str]:
-        count = len(self.layout.part_sizes()) if self.layout else 0
-        return [
-            object_keys.segment_part(self.org_id, self.run_id, self.id, n) for n in range(count)
-        ]
+    def parts(self) -> list[Location]:
+        """Where its objects lie, in order."""
+        if self.layout is None:
+            return []
+        return part_locations(self.storage, self.org_id, self.run_id, self.id, self.layout)
+
+
+def part_locations(
+    storage: str, org_id: UUID, run_id: str, segment_id: str, layout: SegmentLayout
+) -> list[Location]:
+    return [
+        Location(storage, object_keys.segment_part(org_id, run_id, segment_id, number))
+        for number in range(len(layout.part_sizes()))
+    ]
 
 
 class SegmentStore:

@@ -1,4 +1,4 @@
-"""Gives each stored file the storage that it lies in, and the account that it was charged to."""
+"""Gives each stored object the storage that it lies in, and a file the account that paid for it."""
 
 from typing import Any
 
@@ -20,6 +20,8 @@ async def locate_files(database: Database) -> None:
     await rewrite_batches(database.named("files"), _HAS_BARE_KEY, locate_and_charge)
     for name in ("snapshots", "tickets"):
         await rewrite_rows(database.named(name), _HAS_BARE_KEY, _located)
+    unplaced = {"storage": {"$exists": False}}
+    await rewrite_rows(database.named("segments"), unplaced, {"$set": {"storage": "default"}})
 
 
 def _located(row: Row, **also: Any) -> Update:
