@@ -1,7 +1,6 @@
 """Says who is acting in an organisation, so that a use case can judge any kind of caller."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.domain.orgs.members import Role
@@ -27,8 +26,6 @@ class Actor:
     email: str
     """For an API key, its name again."""
     request_id: str | None = None
-    audited: dict[str, Any] = field(default_factory=dict)
-    recorded: list[str] = field(default_factory=list)
 
     @property
     def org_id(self) -> UUID:

@@ -36,7 +36,6 @@ class AuditLog:
     async def record(self, actor: Actor, action: str, /, **details: Any) -> None:
         """Records a change that the open transaction makes."""
         assert self._transactions.is_open, f"{action} must be recorded together with its change"
-        actor.recorded.append(action)
         entry = AuditEntry(
             org_id=actor.org_id,
             action=action,

@@ -16,7 +16,6 @@ from crawlyard.actions.accounts.authentication import Authentication
 from crawlyard.actions.accounts.logins import Logins
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.roles import require_superuser
-from crawlyard.api.read_only import refuse_if_read_only
 from crawlyard.api.services import Use
 from crawlyard.domain.accounts.logins import Login
 from crawlyard.domain.accounts.users import User
@@ -81,9 +80,7 @@ def _require(needed: Role) -> Callable[..., Awaitable[Actor]]:
         call, request_id = request.scope["route"].name, request.state.request_id
         found = await authentication.actor_in(oid, token, call, request_id)
         found.require(needed)
-        await refuse_if_read_only(found.org, request)
         request.state.recheck = partial(authentication.recheck, token, oid, needed)
-        request.state.actor = found
         return found
 
     return actor

@@ -144,7 +144,6 @@ def create_app(wiring: Wiring, replay_port: int | None = None) -> FastAPI:
     app = _routes()
     settings = wiring.get(Settings)
     install_services(app, wiring.get)
-    app.state.wiring = wiring
     install_error_handlers(app)
     # Clients expect 200 here, and poll.
     app.add_exception_handler(

@@ -159,9 +159,3 @@ class _Transfer(StreamingResponse):
                 log.error("a download was broken off", error=str(error))
                 return
         await send({**body, "more_body": False})
-
-
-async def ranged_response(
-    request: Request, streams: CheckedStreams, _: object, content: Content, more: Mapping[str, str]
-) -> Response:
-    return await serve_content(request, streams, content, more)

@@ -1,4 +1,4 @@
-"""The router of public routes: it reads JSON strictly, keeps the audit log and watches access."""
+"""Makes the routers of public routes, which read JSON strictly and watch their caller's access."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -7,23 +7,8 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 
-from crawlyard.actions.actor import Actor
 from crawlyard.api.lasting_calls import AccessWatch
-from crawlyard.domain.audit.store import AuditEntry, AuditStore
 from crawlyard.storage.turns import users_request
-
-_UNRECORDED = frozenset(
-    {
-        "ping_browser",
-        "check_seeds",
-        "check_scope",
-        "scrape_page",
-        "parse_upload",
-        "try_scrape",
-        "map_site",
-        "search_web",
-    }
-)
 
 
 class _StrictJsonRequest(Request):
@@ -41,28 +26,9 @@ class _Route(APIRoute):
             may_write = request.method not in ("GET", "HEAD")
             with users_request(may_be_refused=may_write):
                 response = await handle(_StrictJsonRequest(request.scope, watch.receive))
-            if may_write:
-                await _audit(request, self.name)
             return watch.guard(response)
 
         return handle_strictly
-
-
-async def _audit(request: Request, action: str) -> None:
-    """Here and not in each route, so that no change to an organisation can go unrecorded."""
-    actor: Actor | None = getattr(request.state, "actor", None)
-    if actor and not actor.recorded and action not in _UNRECORDED:
-        ids = {name: value for name, value in request.path_params.items() if name != "oid"}
-        await request.app.state.wiring.get(AuditStore).add(
-            AuditEntry(
-                org_id=actor.org_id,
-                action=action,
-                actor_id=actor.user_id,
-                actor=actor.email,
-                details={**ids, **actor.audited},
-                request_id=request.state.request_id,
-            )
-        )
 
 
 async def canonical_body(request: Request) -> str:

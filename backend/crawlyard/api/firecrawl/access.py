@@ -9,7 +9,6 @@ from fastapi.requests import HTTPConnection
 
 from crawlyard.actions.accounts.authentication import Authentication
 from crawlyard.actions.actor import Actor
-from crawlyard.api.read_only import refuse_if_read_only
 from crawlyard.api.services import Use
 from crawlyard.domain.orgs.members import Role
 
@@ -36,8 +35,6 @@ async def key_holder(
 def _require(needed: Role) -> Callable[..., Awaitable[Actor]]:
     async def actor(request: Request, authentication: Use[Authentication]) -> Actor:
         found = await key_holder(authentication, request, needed)
-        await refuse_if_read_only(found.org, request)
-        request.state.actor = found
         secret = _secret(request)
         request.state.recheck = partial(authentication.recheck, secret, found.org_id, needed)
         return found
