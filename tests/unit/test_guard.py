@@ -1,7 +1,11 @@
 """The decision only: nothing here opens a socket."""
 
+import socket
+
+import aiohappyeyeballs
 import pytest
 
+from crawlyard.egress.connector import EgressRefused, refusal_in
 from crawlyard.egress.guard import EgressGuard
 
 INTERNAL = """127.0.0.1 10.0.0.1 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 0.0.0.0 0.1.2.3
@@ -38,3 +42,14 @@ def test_the_platforms_ports_stay_closed_whatever_is_allowed(own, dialled):
     guard = EgressGuard(["0.0.0.0/0", "::/0"], [(own, 8000)])
     assert "Crawlyard itself" in guard.refusal(dialled, 8000)
     assert guard.refusal(dialled, 8001) is None
+
+
+async def test_a_refusal_is_still_known_when_aiohttp_has_joined_several():
+    def refuse(info):
+        raise EgressRefused(f"not {info[4][0]}")
+
+    found = [(socket.AF_INET, socket.SOCK_STREAM, 0, "", (f"127.0.0.{n}", 80)) for n in (1, 2)]
+    with pytest.raises(OSError, match="Multiple") as joined:
+        await aiohappyeyeballs.start_connection(found, socket_factory=refuse)
+    assert refusal_in(joined.value) == "not 127.0.0.2"
+    assert refusal_in(PermissionError(13, "A firewall stops Crawlyard")) is None

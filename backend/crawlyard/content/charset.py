@@ -5,12 +5,9 @@ back on another, so a wrong answer is theirs to fix.
 """
 
 import codecs
-from email.message import Message
 from typing import NamedTuple
 
-from tinycss2.bytes import decode_stylesheet_bytes
 from w3lib.encoding import html_to_unicode
-from webencodings import Encoding
 
 
 class Decoded(NamedTuple):
@@ -27,6 +24,12 @@ def decode(data: bytes, content_type: str = "") -> Decoded:
 
 def decode_css(data: bytes, content_type: str, page_encoding: str) -> str:
     """Reads a stylesheet, which has its page's encoding unless it names another."""
+    # Here, so that the sandbox's children, which read only pages, start sooner.
+    from email.message import Message
+
+    from tinycss2.bytes import decode_stylesheet_bytes
+    from webencodings import Encoding
+
     headers = Message()
     headers["Content-Type"] = content_type
     of_page = Encoding(page_encoding, codecs.lookup(page_encoding))
