@@ -6,7 +6,7 @@ type Refusal = { path?: string; text: string };
 
 // The server's messages name fields as a script knows them, so the form has words of its own.
 const BY_CODE: Record<string, Partial<Refusal>> = {
-  no_seeds: { path: "seedText", text: "A workflow needs at least one seed." },
+  no_seeds: { path: "seedText", text: "Enter a web address, such as example.org." },
   invalid_seed_file: { path: "seedText" },
   invalid_timezone: {
     path: "scheduleTimezone",
