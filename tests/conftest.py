@@ -162,7 +162,7 @@ def anonymous(stack):
 
 @pytest.fixture
 def long_crawl(org, site):
-    """Running, with some pages done and some minutes' worth still queued."""
-    site.serve_pages(3000)
-    site.delay = 0.2
+    """A running crawl, with some pages done and two minutes' worth still queued."""
+    site.serve_pages(1000)
+    site.delay = 0.5
     return org.start(site.url()).wait_for_pages(1)

@@ -17,6 +17,14 @@ from tests.support.site import page
 from tests.support.waiting import eventually
 
 
+@pytest.fixture
+def large_crawl(org, site):
+    """A running crawl with thousands of URLs queued."""
+    site.serve_pages(3000)
+    site.delay = 0.2
+    return org.start(site.url()).wait_for_pages(1)
+
+
 def exclusion(crawl, method, regex):
     return crawl.org.request(method, f"/crawls/{crawl.id}/exclusions", params={"regex": regex})
 
@@ -26,29 +34,29 @@ def match_all(crawl, regex, **query):
 
 
 def test_the_queue_is_read_in_order_while_running_paused_or_without_its_redis(
-    long_crawl, site, stack
+    large_crawl, site, stack
 ):
     def check():
-        queue = long_crawl.queue(offset=2, count=50, regex="5$")
+        queue = large_crawl.queue(offset=2, count=50, regex="5$")
         assert queue["total"] > 2000
         assert (len(queue["results"]), queue["results"]) == (50, sorted(queue["results"]))
         assert queue["matched"] == [url for url in queue["results"] if url.endswith("5")]
-        matches = ok(match_all(long_crawl, r"/2\d99$"))
+        matches = ok(match_all(large_crawl, r"/2\d99$"))
         assert matches["matched"] == [site.url(f"/page/2{n}99") for n in range(10)]
         assert matches["nextOffset"] == -1
 
     check()
-    stack.redis(long_crawl.id).kill()
+    stack.redis(large_crawl.id).kill()
     check()
-    ok(exclusion(long_crawl, "POST", "never-matches"))
-    ok(long_crawl.post("/pause"))
-    long_crawl.wait("paused")
+    ok(exclusion(large_crawl, "POST", "never-matches"))
+    ok(large_crawl.post("/pause"))
+    large_crawl.wait("paused")
     check()
     for bad in ({"count": 10_001}, {"offset": -1}):
-        assert long_crawl.get("/queue", params={"offset": 0, "count": 1} | bad).status_code == 422
-    assert refusal(match_all(long_crawl, "(")) == (400, "invalid_regex")
-    ok(long_crawl.post("/stop"))
-    assert refusal(match_all(long_crawl.wait("stopped_by_user"), "x")) == (400, "crawl_not_running")
+        assert large_crawl.get("/queue", params={"offset": 0, "count": 1} | bad).status_code == 422
+    assert refusal(match_all(large_crawl, "(")) == (400, "invalid_regex")
+    ok(large_crawl.post("/stop"))
+    assert refusal(match_all(large_crawl.wait("stopped_by_user"), "x")) == (400, "crawl_not_running")
 
 
 def test_a_large_match_goes_on_from_its_cursor_while_the_queue_moves(org, site):
@@ -183,10 +191,10 @@ def test_added_urls_are_fetched_and_their_links_keep_to_the_scope(org, site):
 
 def test_an_exclusion_empties_the_queue_of_a_paused_crawl(long_crawl):
     ok(long_crawl.post("/pause"))
-    ok(long_crawl.wait("paused").post("/exclusions", params={"regex": "page/(?!2999)"}))
+    ok(long_crawl.wait("paused").post("/exclusions", params={"regex": "page/(?!0999)"}))
     eventually(lambda: long_crawl.queue()["total"] == 1)
     ok(long_crawl.post("/resume"))
-    assert long_crawl.wait().paths()[-1] == "/page/2999"
+    assert long_crawl.wait().paths()[-1] == "/page/0999"
 
 
 def test_urls_added_to_a_waiting_crawl_do_not_take_its_seeds_place(org, site, long_crawl):

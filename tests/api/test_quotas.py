@@ -61,8 +61,8 @@ def test_with_pause_on_quota_a_crawl_waits_for_more_room(org, site):
 
 
 def test_one_gifted_minute_without_a_monthly_quota_is_enforced(org, site, stack):
-    site.serve_pages(3000)
-    site.delay = 0.2
+    site.serve_pages(1000)
+    site.delay = 0.5
     org.set_quotas(giftedExecMinutes=1)
     with stack.database() as database:  # Most of the minute is gone already.
         database.orgs.update_one(
@@ -83,8 +83,8 @@ def test_one_gifted_minute_without_a_monthly_quota_is_enforced(org, site, stack)
 
 
 def test_time_is_charged_once_across_controller_deaths_and_replicas(org, site, stack):
-    site.serve_pages(3000)
-    site.delay = 0.2
+    site.serve_pages(1000)
+    site.delay = 0.5
     org.set_quotas(maxExecMinutesPerMonth=100)
     began = time.monotonic()
     crawl = org.start(site.url()).wait_for_pages(1)

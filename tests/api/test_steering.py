@@ -24,6 +24,7 @@ def test_pausing_and_resuming_in_quick_succession_loses_nothing(org, site):
 
 
 def test_scaling_up_and_down(org, long_crawl, stack, site):
+    site.delay = 0.2
     for body, workers in (({"scale": 3}, 3), ({"scale": 3, "browserWindows": 2}, 1)):
         assert ok(long_crawl.post("/scale", json=body)) == {"scaled": workers}
         eventually(lambda: len(stack.workers(long_crawl.id)) == workers)  # noqa: B023

@@ -9,9 +9,9 @@ from tests.support.waiting import eventually
 
 @pytest.mark.parametrize("scale", [1, 2])
 def test_killing_a_worker_and_then_redis_loses_nothing(org, site, stack, tmp_path, scale):
-    paths = site.serve_pages(600, images=True)
-    site.delay = 0.02
-    gates = [site.hold(f"/page/{number:04}") for number in (200, 450)]
+    paths = site.serve_pages(240, images=True)
+    site.delay = 0.05
+    gates = [site.hold(f"/page/{number:04}") for number in (80, 180)]
     crawl = org.start(site.url(), workflow={"scale": scale})
 
     gates[0].wait_until_reached()

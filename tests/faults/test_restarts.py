@@ -49,10 +49,10 @@ def test_readiness_follows_the_servers_and_liveness_does_not(stack):
 
 
 def test_each_role_and_server_can_be_killed_and_the_crawl_goes_on(stack, tmp_path, site):
-    paths = site.serve_pages(500, images=True)
-    site.delay = 0.02
+    paths = site.serve_pages(200, images=True)
+    site.delay = 0.05
     victims = ("-m crawlyard api ", "-m crawlyard controller ", "/garage -c", "/mongod ")
-    gates = [site.hold(f"/page/{number:04}") for number in (100, 200, 300, 400)]
+    gates = [site.hold(f"/page/{number:04}") for number in (40, 80, 120, 160)]
     crawl = stack.admin().new_org().start(site.url())
     with stack.explaining(crawl):
         for victim, gate in zip(victims, gates, strict=True):
@@ -102,8 +102,8 @@ def test_a_restart_finds_everything_and_carries_on_however_serve_ended(
 
 
 def test_a_pause_holds_nothing_and_outlasts_links_and_a_restart(stack, tmp_path, site):
-    paths = site.serve_pages(300, images=True)
-    site.delay = 0.03
+    paths = site.serve_pages(100, images=True)
+    site.delay = 0.1
     gate = site.hold(paths[-1])
     org = stack.admin().new_org()
     crawl = org.start(site.url()).wait_for_pages(1)

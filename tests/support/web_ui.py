@@ -12,7 +12,14 @@ AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
 DESKTOP, PHONE = {"width": 1360, "height": 860}, {"width": 375, "height": 740}
 DEADLINE_MS = 90_000
 RUN_AXE = """async () => {
-    const { violations } = await axe.run({ iframes: false, resultTypes: ["violations"] });
+    // What a mild rule finds would be left out below, so such rules are not run.
+    const mild = axe._audit.rules.filter((it) => ["minor", "moderate"].includes(it.impact));
+    const { violations } = await axe.run({
+        rules: Object.fromEntries(mild.map((it) => [it.id, { enabled: false }])),
+        iframes: false,
+        selectors: false,
+        resultTypes: ["violations"],
+    });
     return violations
         .filter((it) => ["serious", "critical"].includes(it.impact))
         .flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html} ${node.failureSummary}`));
@@ -34,7 +41,7 @@ class Browser:
         only_loopback = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost"
         self._chromium = self._playwright.chromium.launch(
             executable_path=program,
-            args=[f"--host-resolver-rules={only_loopback}", "--no-proxy-server"],
+            args=[f"--host-resolver-rules={only_loopback}", "--no-proxy-server", "--disable-gpu"],
         )
         return self
 
