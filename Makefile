@@ -17,11 +17,12 @@ serve: $(VENV)/.runtime $(VENV)/.programs
 
 media: $(VENV)/.media
 
+# More workers than cores, because a test waits for timers about as long as it computes.
 test: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@$(FRONTEND) install
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-m large $(ARGS)"

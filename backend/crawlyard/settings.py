@@ -96,6 +96,8 @@ Commas = BeforeValidator(_split)
 
 
 class Settings(BaseSettings):
+    """What an operator has chosen for a deployment. The docs describe each field."""
+
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     admin_email: str = Field("admin@example.com", pattern=r"^[^@\s]+@[^@\s]+$")
@@ -181,7 +183,7 @@ class Settings(BaseSettings):
 
     @property
     def channel_images(self) -> dict[str, str | None]:
-        """None is whatever the CrawlManager runs by default."""
+        """The image of each crawler channel. None is whatever the CrawlManager runs by default."""
         return {"default": None, **self.crawler_channels}
 
     @field_validator("crawler_channels")
@@ -193,6 +195,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(**overrides: Any) -> Settings:
+    """Reads the settings, and names the first bad one in a sentence that quotes no secret."""
     try:
         return Settings(**overrides)
     except ValidationError as invalid:

@@ -56,7 +56,10 @@ def test_the_queue_is_read_in_order_while_running_paused_or_without_its_redis(
         assert large_crawl.get("/queue", params={"offset": 0, "count": 1} | bad).status_code == 422
     assert refusal(match_all(large_crawl, "(")) == (400, "invalid_regex")
     ok(large_crawl.post("/stop"))
-    assert refusal(match_all(large_crawl.wait("stopped_by_user"), "x")) == (400, "crawl_not_running")
+    assert refusal(match_all(large_crawl.wait("stopped_by_user"), "x")) == (
+        400,
+        "crawl_not_running",
+    )
 
 
 def test_a_large_match_goes_on_from_its_cursor_while_the_queue_moves(org, site):

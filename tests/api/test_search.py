@@ -84,7 +84,7 @@ def test_pages_are_found_by_their_own_org_until_they_are_deleted(stack, admin, o
     eventually(lambda: not folder.exists())
 
 
-def test_the_role_takes_no_stranger_is_not_crawled_and_mends_its_index(stack, org, site):
+def test_the_role_takes_no_stranger_is_not_crawled_and_repairs_its_index(stack, org, site):
     role = stack.role("search")
     url = role.environ()["CRAWLYARD_SEARCH_URL"]
     for login in ({}, {"Authorization": f"Bearer {org.token}"}):

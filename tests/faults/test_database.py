@@ -89,7 +89,7 @@ async def test_a_connection_from_before_mongodb_was_ready_does_not_stop_transact
     await programs.install("mongod")
     with locked_data_dir(tmp_path / "data") as data:
         mongod = Mongod(programs.path("mongod"), data)
-        async with mongod.service:
+        async with mongod.daemon:
             await mongod.ready()
             with MongoClient(mongod.url) as client, closing(Database(mongod.url)) as database:
                 # A restart passes through this state, for longer on a busy machine.

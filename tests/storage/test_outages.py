@@ -85,7 +85,10 @@ async def test_a_server_that_hangs_up_on_a_large_upload_still_gives_its_cause(st
         url = await objects.upload_url("key", md5)
     async with aiohttp.ClientSession() as session:
         for _ in range(5):  # The answer and the hang-up race.
-            with StorageWatch().operation() as operation, pytest.raises(StorageFailed, match="no such b"):
+            with (
+                StorageWatch().operation() as operation,
+                pytest.raises(StorageFailed, match="no such b"),
+            ):
                 await Uploader(session, None).put(url, iter(chunks), 64 * 2**20, md5, operation)
 
 

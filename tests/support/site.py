@@ -16,7 +16,7 @@ class Reply:
 
 
 @dataclass
-class Asked:
+class SeenRequest:
     host: str
     path: str
     headers: object
@@ -128,7 +128,7 @@ class Site:
         handler.body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         with self._lock:
             self.requests.append(
-                Asked(
+                SeenRequest(
                     host,
                     path,
                     handler.headers,

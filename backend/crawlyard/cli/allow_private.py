@@ -1,12 +1,14 @@
+"""Turns the --allow-private option of several commands into the setting of that name."""
+
 from ipaddress import ip_network
 
 from crawlyard.errors import SetupError
 from crawlyard.settings import load_settings
 
-SERVER_DECIDES = "With --server, the server decides: start it with --allow-private."
+NOT_WITH_SERVER = "With --server, the server decides: start it with --allow-private."
 
 
-def allowing(networks: list[str]) -> dict[str, str]:
+def allow_private_setting(networks: list[str]) -> dict[str, str]:
     """The setting for the ranges of --allow-private, added to those of the environment."""
     for network in ",".join(networks).split(",") if networks else []:
         try:

@@ -15,13 +15,12 @@ from typing import IO, Any
 import uvloop
 from rich.filesize import decimal
 
-from crawlyard.cli.allow_private import SERVER_DECIDES, allowing
-from crawlyard.cli.output_file import replacing
+from crawlyard.cli.allow_private import NOT_WITH_SERVER, allow_private_setting
+from crawlyard.cli.output import partial_file
 from crawlyard.cli.progress import CrawlProgress
 from crawlyard.cli.remote import Login, Remote, logged_in
 from crawlyard.cli.signals import on_stop_signal
 from crawlyard.errors import SetupError
-from crawlyard.localstack.stack import StackOptions, local_stack
 from crawlyard.logs import configure_logging
 from crawlyard.protocol.states import FINAL, PAUSED, SUCCESSFUL, State
 from crawlyard.settings import load_settings
@@ -34,16 +33,18 @@ INTERRUPTED = 130
 def run_crawl(
     workflow: dict[str, Any], output: Path, login: Login | None, allow_private: list[str]
 ) -> int:
-    """Returns the exit status."""
+    """Runs the workflow on the server, or on a private stack, and returns the exit status."""
     if login and allow_private:
-        raise SetupError(SERVER_DECIDES)
+        raise SetupError(NOT_WITH_SERVER)
     configure_logging("crawl", "warning")
-    with replacing(output) as file:
-        job = _Job(workflow, output, file)
-        return uvloop.run(job.run(login, allowing(allow_private)))
+    with partial_file(output) as file:
+        command = _CrawlCommand(workflow, output, file)
+        return uvloop.run(command.run(login, allow_private_setting(allow_private)))
 
 
-class _Job:
+class _CrawlCommand:
+    """Starts a crawl, shows its progress, stops it on Ctrl-C and saves its archive."""
+
     def __init__(self, workflow: dict[str, Any], output: Path, file: IO[bytes]) -> None:
         self._workflow = workflow
         self._output = output
@@ -90,7 +91,7 @@ class _Job:
             os.fsync(self._file.fileno())
             Path(self._file.name).replace(self._output)
         self._saved = True
-        errors = await remote.call_patiently("GET", f"{path}/errors?pageSize={ERRORS_SHOWN}")
+        errors = await remote.call_with_retries("GET", f"{path}/errors?pageSize={ERRORS_SHOWN}")
         self._summarise(crawl, errors, monotonic() - started)
         if self._was_blocked or crawl["state"] not in SUCCESSFUL or not crawl["fileCount"]:
             return 1
@@ -99,7 +100,7 @@ class _Job:
     async def _watch(self, remote: Remote, path: str) -> Any:
         stop_sent, last_state = False, None
         with CrawlProgress() as progress:
-            while (crawl := await remote.call_patiently("GET", path))["state"] not in FINAL:
+            while (crawl := await remote.call_with_retries("GET", path))["state"] not in FINAL:
                 progress.show(crawl)
                 if crawl["state"] in PAUSED and crawl["state"] != last_state:
                     progress.say(crawl["stateReason"] or "The crawl is paused on the server.")
@@ -109,7 +110,7 @@ class _Job:
                 if (self._stop_asked or self._was_blocked) and not stop_sent:
                     again = " Ctrl-C again gives up." if self._stop_asked else ""
                     progress.say(f"Stopping, and saving what was captured.{again}")
-                    stop_sent = bool(await remote.call_patiently("POST", f"{path}/stop"))
+                    stop_sent = bool(await remote.call_with_retries("POST", f"{path}/stop"))
                 await asyncio.sleep(POLL_SECONDS)
         return crawl
 
@@ -134,6 +135,10 @@ class _Job:
 
     @asynccontextmanager
     async def _private_stack(self, overrides: dict[str, str]) -> AsyncIterator[Login]:
+        """Runs a Crawlyard for this one crawl, and keeps its data if the crawl was not saved."""
+        # Slow to import, and --server needs none of it.
+        from crawlyard.localstack.stack import StackOptions, local_stack
+
         # Not under /tmp, which is often too small for a crawl.
         parent = load_settings().cache / "private"
         try:
@@ -171,8 +176,8 @@ class _Job:
 
 
 async def _any_page_loaded(remote: Remote, path: str) -> bool:
-    """A crawl that archived nothing but error pages is complete, but not what was asked for."""
-    pages = await remote.call_patiently("GET", f"{path}/pages?pageSize=1000")
+    """Whether any page is no error page. A crawl with none is complete, but of no use."""
+    pages = await remote.call_with_retries("GET", f"{path}/pages?pageSize=1000")
     if pages["total"] > len(pages["items"]) or any(0 < it["status"] < 400 for it in pages["items"]):
         return True
     print("Every page was an error page.", file=sys.stderr)

@@ -34,11 +34,13 @@ LEAST_FREE_BYTES = 10**9
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of the doctor's report."""
+
     status: Literal["ok", "note", "problem"]
     subject: str
     detail: str
     commands: str | None = None
-    """That mend it."""
+    """Shell commands that fix the problem."""
 
 
 def run_doctor() -> int:

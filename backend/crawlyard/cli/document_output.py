@@ -11,17 +11,16 @@ from pathlib import Path
 
 import uvloop
 
-from crawlyard.cli.output_file import replacing
+from crawlyard.cli.output import partial_file, printable
 from crawlyard.cli.signals import on_stop_signal
-from crawlyard.cli.terminal import printable
 from crawlyard.errors import SetupError
 from crawlyard.protocol.scraping import Document
 
 
-def emit(
+def write_document(
     make: Callable[[], Awaitable[Document]], name: str, output: Path | None, *, as_json: bool
 ) -> None:
-    with replacing(output) if output else nullcontext() as file:
+    with partial_file(output) if output else nullcontext() as file:
         try:
             document = uvloop.run(_until_signalled(make))
         except asyncio.CancelledError:
@@ -58,7 +57,7 @@ def _content(document: Document, name: str, *, as_json: bool) -> bytes:
 
 
 def _print(content: bytes) -> None:
-    """A pipe is filtered too, because it often ends at a terminal."""
+    """Prints without control codes, also to a pipe, because that often ends at a terminal."""
     try:
         sys.stdout.buffer.write(printable(content.decode()).encode())
         sys.stdout.buffer.flush()

@@ -1,3 +1,5 @@
+"""Speeds up the large import with which each command begins."""
+
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -5,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def long_import() -> Iterator[None]:
-    """Imports make many objects and no garbage, and collecting would take a fifth of their time."""
+    """Pauses the garbage collector, which would take a fifth of an import's time for nothing."""
     gc.disable()
     try:
         yield

@@ -21,7 +21,7 @@ from crawlyard.cli.options import (
     Server,
     Token,
 )
-from crawlyard.cli.terminal import printable
+from crawlyard.cli.output import printable
 from crawlyard.errors import CrawlyardError, SetupError
 
 app = typer.Typer(
@@ -96,9 +96,10 @@ def crawl(
     org: Org = None,
 ) -> None:
     """Crawl a site into a WACZ file. Ctrl-C stops early and keeps what was captured."""
-    from crawlyard.cli.crawl import run_crawl
-    from crawlyard.cli.crawl_request import workflow_for
-    from crawlyard.cli.remote import Login
+    with long_import():
+        from crawlyard.cli.crawl import run_crawl
+        from crawlyard.cli.crawl_request import workflow_for
+        from crawlyard.cli.remote import Login
 
     config = {
         "renderer": renderer,

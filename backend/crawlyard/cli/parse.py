@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from crawlyard.cli.document_output import emit
+from crawlyard.cli.document_output import write_document
 from crawlyard.clock import Deadline
 from crawlyard.content.file_formats import HEAD_BYTES, FileFormat, sniff
 from crawlyard.documents.choice import choose
@@ -29,13 +29,13 @@ def parsers_for(
     mode = {"never": "fast", "always": "ocr"}.get(ocr or "", ocr)
     paged = {"language": language, "max_pages": max_pages}
     spoken = {"type": "transcribe", "language": language, "model": model}
-    asked = [
+    parsers = [
         {"type": "pdf", "mode": mode, **paged},
         {"type": "image", **paged},
         {"type": "frames", "count": frames} if frames else spoken,
     ]
     try:
-        return [Parser.model_validate(it) for it in asked]
+        return [Parser.model_validate(it) for it in parsers]
     except ValidationError as error:
         problem = error.errors()[0]
         said = " ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])
@@ -61,7 +61,7 @@ def run_parse(
         document["metadata"]["sourceFilename"] = file.name
         return document
 
-    emit(read, "markdown", output, as_json=as_json)
+    write_document(read, "markdown", output, as_json=as_json)
 
 
 def _format_of(file: Path, settings: Settings) -> FileFormat:

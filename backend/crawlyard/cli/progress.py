@@ -1,4 +1,4 @@
-"""Live progress: a bar on a terminal, and a line now and then anywhere else."""
+"""Shows a crawl's progress: as a bar on a terminal, and anywhere else as a line now and then."""
 
 from time import monotonic
 from typing import Any, Self

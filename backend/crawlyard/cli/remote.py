@@ -1,4 +1,4 @@
-"""The public API, as `crawlyard crawl` and `scrape` use it."""
+"""A client of the public API, for `crawlyard crawl` and `crawlyard scrape`."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -18,6 +18,8 @@ PATIENCE_SECONDS = 120
 
 @dataclass(frozen=True)
 class Login:
+    """The server to use, and who uses it: an email address and password, or a token."""
+
     server: str
     email: str | None = None
     password: str | None = None
@@ -25,11 +27,13 @@ class Login:
     org: str | None = None
 
 
-class _Away(SetupError):
-    pass
+class _ServerAway(SetupError):
+    """The call failed in a way that may pass, so it can be made again."""
 
 
 class Remote:
+    """Calls the routes of one organisation on a server, and logs in again when needed."""
+
     def __init__(self, session: aiohttp.ClientSession, login: Login) -> None:
         self._session = session
         self._login = login
@@ -54,19 +58,19 @@ class Remote:
     async def post(self, path: str, body: object = None) -> Any:
         return await self._json("POST", self._org + path, json=body)
 
-    async def call_patiently(self, method: str, path: str) -> Any:
-        """For calls that are safe to repeat."""
+    async def call_with_retries(self, method: str, path: str) -> Any:
+        """Makes a call that is safe to repeat, again and again while the server is away."""
         give_up = monotonic() + PATIENCE_SECONDS
         while True:
             try:
                 return await self._json(method, self._org + path)
-            except _Away:
+            except _ServerAway:
                 if monotonic() > give_up:
                     raise
             await asyncio.sleep(1)
 
     async def download(self, path: str, file: IO[bytes]) -> None:
-        """Carries on where a broken connection left off."""
+        """Downloads into the file, and carries on where a broken connection left off."""
         headers: dict[str, str] = {}
         give_up = monotonic() + PATIENCE_SECONDS
         while True:
@@ -80,7 +84,7 @@ class Remote:
                         file.write(chunk)
                         give_up = monotonic() + PATIENCE_SECONDS
                 return
-            except _Away:
+            except _ServerAway:
                 if monotonic() > give_up:
                     raise
             headers["Range"] = f"bytes={file.tell()}-"
@@ -112,17 +116,17 @@ class Remote:
             ) as reply:
                 if reply.status == 401 and self._token and not self._login.token:
                     await self._log_in()  # A crawl can outlast a token.
-                    raise _Away("The login expired.")
+                    raise _ServerAway("The login expired.")
                 if not reply.ok:
                     code, explanation = await _refusal(reply)
                     problem = f"{server} answered {reply.status}: {explanation}"
                     may_pass = reply.status >= 500 and code != FileDamaged.CODE
-                    raise _Away(problem) if may_pass else SetupError(problem)
+                    raise _ServerAway(problem) if may_pass else SetupError(problem)
                 yield reply
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
             raise SetupError(f"--server takes an http(s) URL, not {server!r}.") from None
         except (aiohttp.ClientError, TimeoutError):
-            raise _Away(f"The server {server} cannot be reached.") from None
+            raise _ServerAway(f"The server {server} cannot be reached.") from None
 
 
 @asynccontextmanager
@@ -135,7 +139,7 @@ async def logged_in(login: Login) -> AsyncIterator[Remote]:
 
 
 async def _refusal(reply: aiohttp.ClientResponse) -> tuple[str | None, str]:
-    """Its code, if it has one, and its explanation."""
+    """Reads an error reply's code, if it has one, and its explanation."""
     try:
         body = await reply.json()
         if isinstance(body["detail"], list):

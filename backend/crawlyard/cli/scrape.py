@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from crawlyard.cli.allow_private import SERVER_DECIDES, allowing
-from crawlyard.cli.document_output import emit
+from crawlyard.cli.allow_private import NOT_WITH_SERVER, allow_private_setting
+from crawlyard.cli.document_output import write_document
 from crawlyard.cli.remote import Login, logged_in
 from crawlyard.errors import SetupError
 from crawlyard.logs import configure_logging
@@ -23,7 +23,7 @@ def run_scrape(
 ) -> None:
     name = options.formats[0].type
     if login and allow_private:
-        raise SetupError(SERVER_DECIDES)
+        raise SetupError(NOT_WITH_SERVER)
     if name == "screenshot" and options.lane == "http":
         raise SetupError("A screenshot needs the browser, which --renderer http rules out.")
     if name == "screenshot" and not (output or as_json):
@@ -36,16 +36,18 @@ def run_scrape(
             raise SetupError(f"{document['metadata']['url']} answered with status {status}.")
         return document
 
-    emit(fetch, name, output, as_json=as_json)
+    write_document(fetch, name, output, as_json=as_json)
 
 
 async def _fetch(
     url: str, options: ScrapeOptions, login: Login | None, allow_private: list[str]
 ) -> Document:
     if login:
-        asked = {"url": url, **options.model_dump(exclude_unset=True)}
+        body = {"url": url, **options.model_dump(exclude_unset=True)}
         async with logged_in(login) as remote:
-            return dict(await remote.post("/scrape", asked))
-    from crawlyard.cli.scrape_here import scrape_here  # Slow to import, and --server needs none.
+            return dict(await remote.post("/scrape", body))
+    from crawlyard.cli.local_scrape import (
+        scrape_locally,  # Slow to import, and --server needs none.
+    )
 
-    return await scrape_here(url, options, load_settings(**allowing(allow_private)))
+    return await scrape_locally(url, options, load_settings(**allow_private_setting(allow_private)))

@@ -1,3 +1,5 @@
+"""`crawlyard scraper`: runs the scraper role alone."""
+
 import socket
 import tempfile
 from pathlib import Path

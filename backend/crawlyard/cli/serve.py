@@ -1,10 +1,12 @@
+"""`crawlyard serve`: runs the whole platform on this machine until it is stopped."""
+
 import asyncio
 from pathlib import Path
 
 from crawlyard.capture.browser.devtools import sandbox_refusal
 from crawlyard.capture.browser.program import browser_spec
 from crawlyard.capture.browser.sandbox import why_off
-from crawlyard.cli.allow_private import allowing
+from crawlyard.cli.allow_private import allow_private_setting
 from crawlyard.cli.signals import run_until_signalled
 from crawlyard.localstack.data_dir import default_data_dir
 from crawlyard.localstack.stack import StackOptions, local_stack
@@ -18,7 +20,7 @@ def run_serve(
     settings = load_settings()
     configure_logging("serve", settings.log_level)
     data_dir = data_dir or default_data_dir()
-    options = StackOptions(data_dir, host, port, replay_port, allowing(allow_private))
+    options = StackOptions(data_dir, host, port, replay_port, allow_private_setting(allow_private))
 
     def show_password(password: str) -> None:
         print(f"Created the superuser {settings.admin_email}. Its password is shown only once.")

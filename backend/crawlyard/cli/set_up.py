@@ -13,7 +13,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 from pydantic import SecretStr
 
 from crawlyard.errors import SetupError
-from crawlyard.localstack.garage_setup import NotYet, set_up_garage
+from crawlyard.localstack.garage import GarageNotReady, set_up_garage
 from crawlyard.localstack.programs import Programs
 from crawlyard.settings import load_settings
 from crawlyard.storage.replica_set import ensure_primary
@@ -30,7 +30,9 @@ def set_up_valkey() -> None:
 
 def set_up_mongodb() -> None:
     url, user, password = _with_login(load_settings().mongo_url, "MONGO_URL")
-    ensure_primary(url.port or 27017, user, password, _patience(lambda: "MongoDB does not answer"))
+    ensure_primary(
+        url.port or 27017, user, password, _time_limit(lambda: "MongoDB does not answer")
+    )
 
 
 def set_up_bucket() -> None:
@@ -55,9 +57,9 @@ def set_up_bucket() -> None:
                 problem = f"Garage refuses {endpoint}: {error.read(300).decode(errors='replace')}"
                 if error.code < 500:
                     raise SetupError(" ".join(problem.split())) from None
-            raise NotYet from None
+            raise GarageNotReady from None
 
-    set_up_garage(call, key, secret, url.path.split("/")[1], _patience(lambda: problem))
+    set_up_garage(call, key, secret, url.path.split("/")[1], _time_limit(lambda: problem))
 
 
 def _with_login(setting: SecretStr | None, name: str) -> tuple[SplitResult, str, str]:
@@ -67,7 +69,7 @@ def _with_login(setting: SecretStr | None, name: str) -> tuple[SplitResult, str,
     return url, unquote(url.username), unquote(url.password)
 
 
-def _patience(problem: Callable[[], str]) -> Callable[[], None]:
+def _time_limit(problem: Callable[[], str]) -> Callable[[], None]:
     give_up = monotonic() + PATIENCE_SECONDS
 
     def keep_waiting() -> None:

@@ -1,3 +1,5 @@
+"""Stops a command in good order on Ctrl-C, SIGTERM or a closed terminal."""
+
 import asyncio
 import signal
 from collections.abc import Callable, Coroutine
@@ -14,7 +16,7 @@ def on_stop_signal(handler: Callable[[], object]) -> None:
 
 
 def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
-    """The first signal cancels the work. Later ones leave its clean-up alone."""
+    """Runs the work until the first signal cancels it. Later ones leave its clean-up alone."""
 
     async def main() -> None:
         task = asyncio.ensure_future(work)

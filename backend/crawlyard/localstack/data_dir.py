@@ -1,16 +1,23 @@
 """An instance's folder: its servers' data, their credentials, and the lock that keeps it to one."""
 
+import asyncio
 import fcntl
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import structlog
+
 from crawlyard.errors import SetupError
 from crawlyard.localstack.ports import free_port
 from crawlyard.storage.private_files import write_private
+
+FULL_BYTES = 16 * 2**20
+DISK_CHECK_SECONDS = 5
 
 
 def default_data_dir() -> Path:
@@ -18,6 +25,8 @@ def default_data_dir() -> Path:
 
 
 class DataDir:
+    """Hands out an instance's folders, secrets and ports, and remembers them for its next start."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.key_file = path / "secret.key"
@@ -39,12 +48,22 @@ class DataDir:
         return self._keep(name, lambda known: known or secrets.token_hex(size))
 
     def port(self, name: str) -> int:
-        """The same as last time, if it is still free."""
+        """Chooses a port for a server: the same as last time, if that is still free."""
         return int(self._keep(name, lambda known: str(free_port(int(known or 0)))))
 
     def write_private(self, name: str, text: str) -> Path:
         write_private(self.path / name, text)
         return self.path / name
+
+    async def watch_disk(self) -> None:
+        """Logs each time that the disk becomes full, as its servers would only crash or refuse."""
+        log, was_full = structlog.get_logger(), False
+        while True:
+            is_full = shutil.disk_usage(self.path).free < FULL_BYTES
+            if is_full and not was_full:
+                log.error(f"The disk of {self.path} is full. Crawls go on once it has room.")
+            was_full = is_full
+            await asyncio.sleep(DISK_CHECK_SECONDS)
 
     def _keep(self, name: str, choose: Callable[[str | None], str]) -> str:
         value = choose(self._values.get(name))
@@ -56,6 +75,7 @@ class DataDir:
 
 @contextmanager
 def locked_data_dir(path: Path) -> Iterator[DataDir]:
+    """Opens a data directory, and keeps every other Crawlyard out of it meanwhile."""
     path = path.expanduser().absolute()
     try:
         path.mkdir(0o700, parents=True, exist_ok=True)

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from crawlyard.launch.children import plain_environment
+from crawlyard.localstack.daemon import Daemon
 from crawlyard.localstack.data_dir import DataDir
-from crawlyard.localstack.service import Service
 from crawlyard.storage import replica_set
 from crawlyard.storage.erase_key import delete_dropped_files, erase_key
 from crawlyard.storage.mongo import Database
@@ -21,6 +21,8 @@ _PARAMETERS = (
 
 
 class Mongod:
+    """The MongoDB of one data directory: its process, its user and its URL."""
+
     def __init__(self, program: Path, data: DataDir) -> None:
         self._program = program
         self._data = data
@@ -32,7 +34,7 @@ class Mongod:
             f"mongodb://{_USER}:{self._password}@127.0.0.1:{self._port}/crawlyard"
             "?authSource=admin&directConnection=true"
         )
-        self.service = self._service(f"--replSet={replica_set.NAME}", "--oplogSize=1024")
+        self.daemon = self._daemon(f"--replSet={replica_set.NAME}", "--oplogSize=1024")
 
     async def ready(self) -> None:
         await self._become_primary()
@@ -43,7 +45,7 @@ class Mongod:
 
     async def _erase_secret_key(self) -> None:
         """Restarts MongoDB outside its replica set, which is the only way to replace the oplog."""
-        async with self.service.stopped(), self._service() as alone:
+        async with self.daemon.stopped(), self._daemon() as alone:
             await asyncio.to_thread(erase_key, self._port, self._member_key, alone.check_starting)
         await self._become_primary()
         await asyncio.to_thread(delete_dropped_files, self.url)
@@ -54,10 +56,10 @@ class Mongod:
             self._port,
             _USER,
             self._password,
-            self.service.check_starting,
+            self.daemon.check_starting,
         )
 
-    def _service(self, *more: str) -> Service:
+    def _daemon(self, *more: str) -> Daemon:
         options = {
             "--dbpath": self._data.folder("mongodb"),
             "--bind_ip": "127.0.0.1",
@@ -67,7 +69,7 @@ class Mongod:
         }
         argv = [f"{name}={value}" for name, value in options.items()]
         argv += [f"--setParameter={parameter}" for parameter in _PARAMETERS]
-        return Service(
+        return Daemon(
             "MongoDB",
             [self._program, "--quiet", "--nounixsocket", *argv, *more],
             # Without this, MongoDB 8 crashes on Linux 6.19 to 7.0.

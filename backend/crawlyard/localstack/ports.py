@@ -1,3 +1,5 @@
+"""Opens listening sockets, and finds free ports for the servers that open their own."""
+
 import errno
 import random
 import socket

@@ -17,6 +17,8 @@ PACKAGES = {
 
 
 class Programs:
+    """Finds each server's program in the cache, and installs it at its first use."""
+
     def __init__(self, cache: Path) -> None:
         self.cache = cache
 

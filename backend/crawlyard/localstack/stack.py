@@ -13,18 +13,19 @@ import aiohttp
 
 from crawlyard.actions.accounts.bootstrap import Bootstrap
 from crawlyard.actions.connect import connect
+from crawlyard.localstack.daemon import Daemon
 from crawlyard.localstack.data_dir import DataDir, locked_data_dir
-from crawlyard.localstack.disk_watch import watch_disk
 from crawlyard.localstack.garage import Garage
 from crawlyard.localstack.mongod import Mongod
 from crawlyard.localstack.ports import listen
 from crawlyard.localstack.programs import Programs
-from crawlyard.localstack.service import Service
 from crawlyard.settings import PREFIX, Settings, load_settings
 
 
 @dataclass(frozen=True)
 class StackOptions:
+    """Where a stack keeps its data and listens, and which roles it runs."""
+
     data_dir: Path
     host: str = "127.0.0.1"
     port: int = 0
@@ -41,12 +42,12 @@ class StackOptions:
 async def local_stack(
     options: StackOptions, on_new_password: Callable[[str], None] = lambda _: None
 ) -> AsyncIterator[str]:
-    """Gives the URL of the running platform."""
+    """Runs the platform for as long as the block lasts, and gives its URL."""
     values = dict(options.overrides)
     settings = load_settings(**values)
     async with AsyncExitStack() as stack:
         data = stack.enter_context(locked_data_dir(options.data_dir))
-        stack.callback(asyncio.create_task(watch_disk(data.path)).cancel)
+        stack.callback(asyncio.create_task(data.watch_disk()).cancel)
         # Held here, so that callers wait rather than fail while the api restarts.
         listener = stack.enter_context(listen(options.host, options.port))
         url = _url_of(listener)
@@ -79,7 +80,7 @@ async def local_stack(
 async def _start_servers(
     stack: AsyncExitStack, settings: Settings, data: DataDir, own_endpoints: list[str]
 ) -> dict[str, str]:
-    """Returns the settings that lead to them."""
+    """Starts MongoDB and Garage, unless settings name others, and returns settings for them."""
     programs = Programs(settings.cache)
     external = {"mongod": settings.mongo_url, "garage": settings.s3_url, "valkey-server": None}
     await programs.install(*(name for name, url in external.items() if url is None))
@@ -91,10 +92,10 @@ async def _start_servers(
         servers["s3_url"] = garage = Garage(programs.path("garage"), data)
         endpoints.append(garage.rpc_endpoint)
     for server in servers.values():
-        await stack.enter_async_context(server.service)
+        await stack.enter_async_context(server.daemon)
     await asyncio.gather(*(server.ready() for server in servers.values()))
     for server in servers.values():
-        server.service.keep_alive()
+        server.daemon.keep_alive()
     urls = {name: server.url for name, server in servers.items()}
     return {**urls, "platform_endpoints": ",".join(endpoints)}
 
@@ -109,12 +110,12 @@ async def _start_roles(
 ) -> None:
     environment = {**os.environ, **{PREFIX + name.upper(): it for name, it in values.items()}}
 
-    def role(name: str, *arguments: str, pass_fds: tuple[int, ...] = ()) -> Service:
+    def role(name: str, *arguments: str, pass_fds: tuple[int, ...] = ()) -> Daemon:
         # -P keeps the working directory, which is the user's, off the import path.
         argv = [sys.executable, "-P", "-m", "crawlyard", name, *arguments]
         log_file = data.folder("logs") / f"{name}.log" if options.quiet else None
         env = _without_keys(environment) if name == "scraper" else environment
-        return Service(f"The {name}", argv, env, Path.cwd(), log_file, pass_fds=pass_fds)
+        return Daemon(f"The {name}", argv, env, Path.cwd(), log_file, pass_fds=pass_fds)
 
     flags = [word for flag, it in listeners.items() for word in (flag, str(it.fileno()))]
     fds = tuple(it.fileno() for it in listeners.values())
@@ -137,13 +138,13 @@ async def _start_roles(
     # Last, and not waited for: nothing needs them, and an early call waits at their sockets.
     for side, listener in side_listeners.items():
         own = ["--index-dir", str(data.path / "search")] if side == "search" else []
-        service = role(side, "--fd", str(listener.fileno()), *own, pass_fds=(listener.fileno(),))
-        service.stop_seconds = 3  # Killing one loses no more than its current turn.
-        (await stack.enter_async_context(service)).keep_alive()
+        daemon = role(side, "--fd", str(listener.fileno()), *own, pass_fds=(listener.fileno(),))
+        daemon.stop_seconds = 3  # Killing one loses no more than its current turn.
+        (await stack.enter_async_context(daemon)).keep_alive()
 
 
 def _without_keys(environment: Mapping[str, str]) -> dict[str, str]:
-    """The scraper opens strangers' pages and documents."""
+    """Leaves out the credentials, for the scraper, which opens strangers' pages and documents."""
     keys = ("MONGO_URL", "S3_URL", "SECRET_KEY", "ADMIN_PASSWORD", "SMTP_URL", "METRICS_TOKEN")
     return {
         name: it

@@ -1,4 +1,4 @@
-"""A program that is started again whenever it ends."""
+"""Supervises one program of the local stack, and starts it again whenever it ends."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -19,7 +19,9 @@ log = structlog.get_logger()
 
 
 @dataclass
-class Service:
+class Daemon:
+    """A program that runs for as long as an `async with` block lasts."""
+
     name: str
     argv: Sequence[str | Path]
     env: Mapping[str, str]
@@ -51,7 +53,7 @@ class Service:
         await self.__aenter__()
 
     def check_starting(self) -> None:
-        """For whoever waits for it to be ready. Safe in any thread."""
+        """Raises if the program has ended or taken too long to be ready. Safe in any thread."""
         where = f": see {self.log_file}" if self.log_file else ""
         if self._child.status is not None:
             raise SetupError(f"{self.name} {self._child.ending} while starting{where}.")

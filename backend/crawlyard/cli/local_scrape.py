@@ -1,4 +1,4 @@
-"""The scraper role's work in this process, with no server."""
+"""Scrapes a page with the scraper role's code in this process, so no server is needed."""
 
 import asyncio
 import tempfile
@@ -20,7 +20,7 @@ from crawlyard.settings import Settings
 from crawlyard.urls.parse import hide_logins
 
 
-async def scrape_here(url: str, options: ScrapeOptions, settings: Settings) -> Document:
+async def scrape_locally(url: str, options: ScrapeOptions, settings: Settings) -> Document:
     call = ScrapeCall(
         org_id=uuid4(),
         seconds=options.timeout / 1000,
@@ -38,12 +38,12 @@ async def scrape_here(url: str, options: ScrapeOptions, settings: Settings) -> D
         scratch = Path(stack.enter_context(folder))
         converter = await stack.enter_async_context(Converter())
         documents = await stack.enter_async_context(aclosing(Documents(settings, scratch)))
-        fetching, renderer = SiteClientFactory(settings, scratch, stack), None
+        clients, renderer = SiteClientFactory(settings, scratch, stack), None
         if options.lane != "http" and (browser := browser_spec(settings)):
             renderer = await stack.enter_async_context(Renderer(browser, settings, scratch))
         try:
             async with asyncio.timeout(call.seconds):
-                document = await Scraper(fetching, converter, documents, renderer).answer(call, b"")
+                document = await Scraper(clients, converter, documents, renderer).answer(call, b"")
         except TimeoutError:
             raise timed_out() from None
     document["metadata"]["sourceURL"] = hide_logins(url)
