@@ -18,11 +18,12 @@ serve: $(VENV)/.runtime $(VENV)/.programs
 media: $(VENV)/.media
 
 # More workers than cores, because a test waits for timers about as long as it computes.
+# Bytecode is written, or each of them would rewrite every test's assertions at every run.
 test: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@$(FRONTEND) install
-	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-m large $(ARGS)"

@@ -1,3 +1,5 @@
+"""The order of the tests, and the fixtures that most of them share."""
+
 import gc
 import os
 import ssl

@@ -18,7 +18,7 @@ from crawlyard.errors import Forbidden
 from crawlyard.keys import Keys
 from tests.support import foreign_archives as foreign
 from tests.support.archives import Download, Wacz
-from tests.support.client import ok, refusal
+from tests.support.client import Client, ok, refusal
 from tests.support.made_documents import line, pdf, rendered, saved
 from tests.support.site import Reply, Site, page
 from tests.support.waiting import eventually
@@ -84,7 +84,8 @@ class Published:
 
     def get(self, path, method="GET", **headers):
         url = self.org.server + path
-        return httpx.request(method, url, headers=headers, trust_env=False, timeout=120)
+        with Client(self.org.server) as visitor:
+            return visitor.request(method, url, headers=headers)
 
     def shown(self):
         def with_every_file():

@@ -197,9 +197,9 @@ async def test_a_process_gets_in_at_a_row_that_another_never_leaves_free(databas
 
     async def slow_work():
         """The row changes between its first read and its write, unless the others stand back."""
-        await second["rows"].find_one(OTHER)
+        await second.named("rows").find_one(OTHER)
         await asyncio.sleep(0.3)
-        await second["rows"].update(ROW, {"$set": {"got_in": True}})
+        await second.named("rows").update(ROW, {"$set": {"got_in": True}})
 
     flood = asyncio.gather(*(keep_writing() for _ in range(5)))
     await until(lambda: count_is_above(5))
@@ -227,7 +227,9 @@ async def test_a_claim_does_not_undo_a_transaction_that_has_the_row_already(data
     first = asyncio.create_task(database.transaction(work))
     await until(has_begun)
     with closing(Database(url)) as second:
-        rival = asyncio.create_task(second.transaction(lambda: second["rows"].update(ROW, ADD_ONE)))
+        rival = asyncio.create_task(
+            second.transaction(lambda: second.named("rows").update(ROW, ADD_ONE))
+        )
         await until(lambda: database.named("row_claims").count({}))
         await asyncio.sleep(0.15)
         await database.transaction(lambda: rows.update(OTHER, ADD_ONE))  # Each looks at the claims.

@@ -235,5 +235,5 @@ def all_gone(processes):
 
 
 def answers(url):
-    with suppress(httpx.TransportError):
-        return httpx.get(f"{url}/readyz", trust_env=False).is_success
+    with suppress(httpx.TransportError), Client(url) as client:
+        return client.get(f"{url}/readyz", timeout=5).is_success
