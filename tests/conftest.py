@@ -25,10 +25,12 @@ SLOW_SUITES = ("cluster", "faults", "large", "outside")
 # longest follow, and the short unit tests last, so that all of xdist's workers end together.
 FIRST = (
     "api/test_search.py",
+    "api/test_isolation.py",
     "api/test_patching.py",
     "api/test_uploads.py",
     "crawling/test_documents.py",
     "docs/test_examples.py",
+    "scrape/test_archived_markdown.py",
     "ui/test_items.py",
     "faults/test_restarts.py",
     "browser/",
