@@ -26,10 +26,10 @@ test: $(VENV)/.dev $(VENV)/.programs
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
-	@$(MAKE) --no-print-directory test ARGS="-m large $(ARGS)"
+	@$(MAKE) --no-print-directory test ARGS="-n 3 -m large $(ARGS)"
 
 test-outside:
-	@$(MAKE) --no-print-directory test ARGS="-m outside $(ARGS)"
+	@$(MAKE) --no-print-directory test ARGS="-n 3 -m outside $(ARGS)"
 
 test-faults: $(VENV)/.dev
 	@$(BYTECODE)
