@@ -11,6 +11,9 @@ that a cloud's IAM role can be bound to. With `callsKubernetes`, that account's 
 {{- $name := include "crawlyard.name" $ -}}
 {{- $selector := include "crawlyard.selector" (list $ .role) -}}
 {{- $account := $.Values.serviceAccounts | default dict -}}
+{{- $schema := "5" -}}
+{{- $live := lookup "apps/v1" "Deployment" $.Release.Namespace (printf "%s-%s" $name .role) -}}
+{{- $liveSchema := dig "metadata" "annotations" "crawlyard/schema" "" $live -}}
 {{- if not .environment -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -24,12 +27,17 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "crawlyard.metadata" (list $ .role) | nindent 2 }}
+  annotations:
+    crawlyard/schema: {{ quote $schema }}
 spec:
   replicas: {{ $values.replicas }}
   strategy:
     {{- if and .disk .disk.persistentVolumeClaim }}
     # Two pods cannot share the claim.
     type: Recreate
+    {{- else if and (not .environment) $live (ne $liveSchema $schema) }}
+    # This upgrade migrates the database, which waits until the old pods have ended.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 100%}
     {{- else }}
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
     {{- end }}

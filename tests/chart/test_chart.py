@@ -8,6 +8,7 @@ import yaml
 from crawlyard import __version__
 from crawlyard.api.web_ui import SECTIONS
 from crawlyard.settings import Settings, load_settings
+from crawlyard.storage.schema import VERSION
 from tests.support.deployment_files import (
     CHART,
     OPENSHIFT_APIS,
@@ -35,6 +36,13 @@ def test_it_lints_and_has_the_packages_version():
         "lint", "--strict", CHART, values={"image": "crawlyard:test"}
     )
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
+
+
+def test_deployments_name_the_schema_by_which_an_upgrade_knows_that_it_migrates():
+    rendered = render()
+    for role in ROLES:
+        annotations = rendered["Deployment", f"crawlyard-{role}"]["metadata"]["annotations"]
+        assert annotations == {"crawlyard/schema": str(VERSION)}
 
 
 def test_every_pod_is_confined_and_asks_for_resources():

@@ -99,6 +99,23 @@ def test_an_upgrade_to_a_missing_image_stops_no_crawl_and_can_be_rolled_back(sit
         eventually(lambda: set_up_images() == [release.values["image"]] * 2, 120, 0.5)
 
 
+def test_only_an_upgrade_that_migrates_stops_the_old_pods_first(release):
+    def may_be_unavailable():
+        release.helm("upgrade", CHART, values=release.values)
+        rolling = [it for it in release.get("deployments") if name_of(it) != "crawlyard-search"]
+        return {
+            name_of(it).removeprefix("crawlyard-"): it["spec"]["strategy"]["rollingUpdate"][
+                "maxUnavailable"
+            ]
+            for it in rolling
+        }
+
+    # As the first release's chart left them.
+    release.kubectl("annotate", "deployments", "--all", "crawlyard/schema-")
+    assert may_be_unavailable() == {"api": "100%", "controller": "100%", "scraper": 0}
+    assert may_be_unavailable() == {"api": 0, "controller": 0, "scraper": 0}
+
+
 def test_external_servers_and_a_secret_of_ones_own(release, site):
     theirs, at = release.secret("crawlyard"), f"{release.name}.svc"
     secret = {

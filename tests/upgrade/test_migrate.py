@@ -6,11 +6,13 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
+from pymongo import MongoClient
 
-from crawlyard.storage import migrations
 from crawlyard.storage.leases import PRESENCE, Leases
-from crawlyard.storage.migrations import VERSION, batches, migrate
+from crawlyard.storage.migrations import batches, earlier_release, migrate
+from crawlyard.storage.migrations.steps import STEPS
 from crawlyard.storage.mongo import Collection
+from crawlyard.storage.schema import VERSION
 from tests.support.waiting import until
 from tests.upgrade.kept_data import KEPT
 from tests.upgrade.lone_mongod import copies_of, kept_rows
@@ -73,7 +75,7 @@ async def test_no_step_runs_while_a_controller_of_the_earlier_release_is_alive(
     database, monkeypatch
 ):
     await database.named("meta").insert({"_id": "schema", "version": 1})
-    controller, looks, look = Leases(database, "earlier"), [], migrations.expiry_times
+    controller, looks, look = Leases(database, "earlier"), [], earlier_release.expiry_times
     is_alive = await controller.acquire(f"{PRESENCE}earlier")
 
     async def renew_and_look(*arguments):
@@ -85,14 +87,41 @@ async def test_no_step_runs_while_a_controller_of_the_earlier_release_is_alive(
     async def has_looked_often():
         return len(looks) > 3
 
-    monkeypatch.setattr(migrations, "expiry_times", renew_and_look)
-    monkeypatch.setattr(migrations, "_WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(earlier_release, "expiry_times", renew_and_look)
+    monkeypatch.setattr(earlier_release, "WATCH_SECONDS", 0.01)
     migrating = asyncio.create_task(migrate(database, []))
     await until(has_looked_often)
     is_alive = False  # As after a kill, its lease stays.
     await migrating
     assert {it["version"] for it in looks} == {1}
     assert (await database.named("meta").find_one({}))["version"] == VERSION
+
+
+async def test_no_step_runs_while_an_api_of_the_earlier_release_is_ending(
+    database, mongo_server, monkeypatch
+):
+    await database.named("meta").insert({"_id": "schema", "version": 1})
+    versions, look = [], database.orphans.processes
+
+    async def note_and_look():
+        versions.append((await database.named("meta").find_one({}))["version"])
+        return await look()
+
+    async def has_looked_often():
+        return len(versions) > 2
+
+    monkeypatch.setattr(database.orphans, "processes", note_and_look)
+    with MongoClient(mongo_server, appname="crawlyard-0123456789ab") as earlier:
+        earlier.admin.command("ping")
+        migrating = asyncio.create_task(migrate(database, []))
+        await until(has_looked_often)
+    await migrating
+    assert set(versions) == {1}
+    assert (await database.named("meta").find_one({}))["version"] == VERSION
+
+
+def test_each_step_has_a_version():
+    assert len(STEPS) + 1 == VERSION
 
 
 @pytest.mark.large

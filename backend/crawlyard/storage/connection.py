@@ -25,9 +25,12 @@ from pymongo.read_concern import ReadConcern
 from pymongo.server_description import ServerDescription
 
 from crawlyard.errors import SetupError
+from crawlyard.storage.schema import VERSION
 
 APP_PREFIX = "crawlyard-"
 """Each process gives MongoDB a name of its own that starts with this."""
+APP_SUFFIX = f"-schema{VERSION}"
+"""The name ends with this, so that a migration can tell an earlier release's connections."""
 ELECTION_SECONDS = 30
 """By default, members wait 10 s for a silent primary before they elect another."""
 CALL_SECONDS = 5
@@ -69,7 +72,7 @@ class Connection:
                 tz_aware=True,
                 uuidRepresentation="standard",
                 event_listeners=[self._heartbeats, _WhenReady(self.drop_connections)],
-                appname=APP_PREFIX + secrets.token_hex(6),
+                appname=APP_PREFIX + secrets.token_hex(6) + APP_SUFFIX,
                 # Only the driver can send a write again so that it takes effect once, and to do
                 # that it must outlast the election.
                 retryWrites=True,

@@ -60,6 +60,18 @@ class Orphans:
             self._refused_until = monotonic() + _REFUSED_SECONDS
             log.warning("MongoDB does not let abandoned transactions be ended", reason=str(error))
 
+    async def processes(self) -> set[str]:
+        """Names the Crawlyard processes that are connected. Empty if MongoDB will not say."""
+        await self._connection.ready()
+        try:
+            with pymongo.timeout(CALL_SECONDS):
+                rows = await asyncio.to_thread(lambda: list(self._admin.aggregate(_SURVEY)))
+        except OperationFailure as error:
+            if error.code in _REFUSALS:
+                return set()
+            raise
+        return {row["appName"] for row in rows if row["type"] == "op"}
+
     def _end(self) -> None:
         rows = list(self._admin.aggregate(_SURVEY))
         connected = {row["appName"] for row in rows if row["type"] == "op"}

@@ -11,6 +11,8 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any, Literal, Self
 
+VERSION = 5
+"""Of the stored rows. Each migration step raises it by one, here and in the chart's `_role.tpl`."""
 OwnerKind = Literal["org", "item", "run", "user", "platform"]
 
 

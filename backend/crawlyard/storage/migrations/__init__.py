@@ -1,8 +1,8 @@
 """Brings a database that an earlier release wrote up to the schema that this one reads.
 
-`migrate` runs the steps that `steps` lists, and `batches` helps a step to rewrite many rows. Every
-other module is one step. A step works on plain rows and imports no model, because models go on
-changing after it is written.
+`migrate` waits for the `earlier_release` to end and runs the steps that `steps` lists. `batches`
+helps a step to rewrite many rows, and every other module is one step. A step works on plain rows
+and imports no model, because models go on changing after it is written.
 """
 
 import asyncio
@@ -13,15 +13,13 @@ from uuid import uuid4
 import structlog
 
 from crawlyard.errors import SetupError
-from crawlyard.storage.leases import LEASE_SECONDS, PRESENCE, Leases, expiry_times
+from crawlyard.storage.leases import LEASE_SECONDS, Leases
+from crawlyard.storage.migrations import earlier_release
 from crawlyard.storage.migrations.steps import STEPS
 from crawlyard.storage.mongo import Database
-from crawlyard.storage.schema import META, CollectionSchema, declared_in
+from crawlyard.storage.schema import META, VERSION, CollectionSchema, declared_in
 
-VERSION = len(STEPS) + 1
 _SCHEMA = {"_id": "schema"}
-_WATCH_SECONDS = LEASE_SECONDS / 2
-"""A living controller renews its lease twice in this time."""
 log = structlog.get_logger()
 
 
@@ -55,7 +53,7 @@ async def _upgrade(database: Database, schemas: Sequence[CollectionSchema]) -> N
         )
     reached: int = row.get("reached") or row["version"]
     if reached < VERSION:
-        await _await_end_of_earlier_release(database)
+        await earlier_release.wait_for_its_end(database)
         # The version rises first, so that no earlier release opens half-migrated rows.
         await database[META].update(_SCHEMA, {"$set": {"version": VERSION, "reached": reached}})
     # An old unique index could refuse what a step writes, and a new one what it has yet to rewrite.
@@ -65,21 +63,6 @@ async def _upgrade(database: Database, schemas: Sequence[CollectionSchema]) -> N
         await step(database)
         await database[META].update(_SCHEMA, {"$set": {"reached": version}})
     await asyncio.gather(*(database[it].create_indexes(it.indexes) for it in schemas))
-
-
-async def _await_end_of_earlier_release(database: Database) -> None:
-    """Waits while a controller is alive, since its release would go on writing outdated rows.
-
-    This release's controllers start only after the migration. A lease that has lapsed proves
-    nothing, because the upgrade may have restarted MongoDB, so this watches for renewals.
-    """
-    seen = await expiry_times(database, PRESENCE)
-    while seen:
-        await asyncio.sleep(_WATCH_SECONDS)
-        before, seen = seen, await expiry_times(database, PRESENCE)
-        if seen.items() <= before.items():
-            return
-        log.warning("waiting to migrate: stop the earlier release's api, controller and search")
 
 
 async def _renew(leases: Leases) -> None:
