@@ -1,3 +1,5 @@
+"""Runs the api role: `crawlyard api`."""
+
 import socket
 import sys
 from contextlib import suppress

@@ -1,3 +1,5 @@
+"""Runs the controller role, with workers in Kubernetes or on this machine."""
+
 import asyncio
 import secrets
 import shutil

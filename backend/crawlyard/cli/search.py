@@ -1,3 +1,5 @@
+"""Runs the search role: `crawlyard search`."""
+
 import gc
 import socket
 import sys

@@ -38,7 +38,7 @@ class Relay:
         return COMMAND.validate_json(popped[1]) if popped else None
 
     async def ask_to_save(self) -> str | None:
-        """The login as JSON; None if the browser did not answer."""
+        """Asks the browser for its login, as JSON. None if it did not answer."""
         await self.send(save := Save(reply_to=secrets.token_hex(8)))
         with lost_on_error():
             popped = await self._redis.blpop([self._key(save.reply_to)], REPLY_SECONDS)
@@ -54,7 +54,7 @@ class Relay:
             await self._redis.set(self._key("status"), status, ex=STATUS_SECONDS)
 
     async def status(self) -> dict[str, Any] | None:
-        """None until the browser is up."""
+        """Gives what the browser last said of itself. None until it is up."""
         with lost_on_error():
             status = await self._redis.get(self._key("status"))
         return dict(orjson.loads(status)) if status else None
@@ -64,7 +64,7 @@ class Relay:
             await self._redis.publish(self._key("frames"), frame)
 
     async def frames(self) -> AsyncGenerator[str | None]:
-        """None now and then, while nothing changes. A slow reader gets only the latest."""
+        """Yields the browser's latest frame, and None now and then while nothing changes."""
         with lost_on_error():
             async with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
                 await channel.subscribe(self._key("frames"))

@@ -22,7 +22,7 @@ MARKERS = "unfinished/"
 
 
 def in_parts(chunks: Iterable[bytes], expected_bytes: int) -> Iterator[bytes]:
-    """All but the last are of one size, as R2 demands, unless the object far outgrows its plan."""
+    """Cuts a stream into parts, of one size as R2 demands unless it far outgrows its plan."""
     size = max(PART_BYTES, 2 * expected_bytes // PLANNED_PARTS)
     pending: list[memoryview] = []
     room, count = size, 0
@@ -83,7 +83,7 @@ def abort_under(bucket: Bucket, prefix: str, begun_before: datetime | None) -> N
 
 
 def _listed(bucket: Bucket, prefix: str) -> list[Any]:
-    """Those that the server will tell of. MinIO tells only when asked for the whole bucket."""
+    """Lists the unfinished uploads. MinIO names them only when asked for the whole bucket."""
     wanted, found = bucket.url.prefix + prefix, []
     try:
         for asked in (wanted, ""):

@@ -66,7 +66,7 @@ class ObjectStore:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def upload_url(self, key: str, md5: str | None = None) -> str:
-        """AWS refuses a Content-MD5 header that the signature does not cover."""
+        """Signs a URL for one PUT. AWS refuses a Content-MD5 that the signature leaves out."""
         fields = self._bucket.at(key) | ({"ContentMD5": md5} if md5 else {})
         sign = self._bucket.s3.generate_presigned_url
         # Signing may first have to renew a role's credentials.
@@ -90,14 +90,14 @@ class ObjectStore:
         return await self._run(lambda: self._listed_size(key))
 
     def read(self, key: str, start: int, stop: int) -> Iterator[bytes]:
-        """Blocks."""
+        """Yields a range of an object's bytes. It blocks."""
         if start < stop:
             with closing(self._open(key, start, stop)) as body:
                 while chunk := body.read(CHUNK_BYTES):
                     yield chunk
 
     def open(self, key: str, size: int, read_ahead: int = CHUNK_BYTES) -> IO[bytes]:
-        """As a file that can seek. It blocks, and asks for `read_ahead` bytes at a time."""
+        """Opens an object as a file that can seek. It blocks, and reads `read_ahead` at a time."""
 
         def read(at: int, count: int) -> bytes:
             return b"".join(self.read(key, at, at + count))
@@ -111,7 +111,7 @@ class ObjectStore:
                     yield chunk
 
     def write(self, key: str, chunks: Iterable[bytes], expected_bytes: int = 0) -> Fixity:
-        """Blocks. The object appears whole or not at all. A rough size is enough."""
+        """Stores an object, whole or not at all. It blocks, and a rough size is enough."""
         digest, size, crc = hashlib.sha256(), 0, 0
 
         def measured() -> Iterator[bytes]:
@@ -140,12 +140,6 @@ class ObjectStore:
         for start in range(0, len(keys), 8):
             batch = keys[start : start + 8]
             await asyncio.gather(*(self._run(partial(self._bucket.delete, it)) for it in batch))
-
-    async def delete_under(
-        self, prefix: str, keep: Callable[[str], bool] = lambda _: False
-    ) -> None:
-        async for keys in self.keys(prefix):
-            await self.delete([key for key in keys if not keep(key)])
 
     async def abort_uploads(self, prefix: str, begun_before: datetime | None = None) -> None:
         await self._run(lambda: multipart.abort_under(self._bucket, prefix, begun_before))

@@ -62,7 +62,7 @@ class Bucket:
                 raise
 
     def check(self) -> None:
-        """Also moves to the bucket's own region, for which upload URLs must be signed."""
+        """Checks that the bucket can be listed, and moves to its region for signing URLs."""
         if self._lacks_credentials:
             self.s3 = self._connect()  # A client asks the chain only once.
         for _ in range(3):  # A host may name its own region before the bucket's.
@@ -121,7 +121,7 @@ class Bucket:
 
 
 def describe(error: Exception) -> str:
-    """For users, so without addresses or keys."""
+    """Says what went wrong in words for users, so without addresses or keys."""
     if isinstance(error, ClientError):
         said = error.response.get("Error", {})
         return storage_trouble.refusal(status_of(error), code_of(error), said.get("Message") or "")

@@ -1,4 +1,4 @@
-"""What CRAWLYARD_S3_URL says."""
+"""Reads the bucket, prefix, region and credentials from CRAWLYARD_S3_URL."""
 
 import re
 from dataclasses import dataclass, field, replace

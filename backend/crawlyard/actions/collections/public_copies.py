@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from uuid import uuid4
 
-from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.collections.contents import CollectionContents
 from crawlyard.actions.collections.published import PublishedCollections
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.files.sandbox import archive_sandbox
+from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.archive.public_copy import RecordsPlace, public_copy
 from crawlyard.content.blocking_sandbox import BlockingSandbox
 from crawlyard.domain.items.files import FileStore, PublicCopy, WaczFile
@@ -67,7 +67,7 @@ class PublicCopies:
             async with self._file_damage.naming_damage(file):
                 # A copy of wrong bytes would have a hash of its own, and pass for whole.
                 await self._file_damage.check_file(file, is_suspect=True)
-                fixity = await Bridge().run(
+                fixity = await ThreadBridge().run(
                     lambda: self._storages.of(location).write(key, chunks(), file.size),
                     sandbox.interrupt,
                 )

@@ -43,8 +43,10 @@ class FileDamage:
     _tasks: TaskStore
 
     async def check_file(self, file: WaczFile, *, is_suspect: bool = False) -> None:
-        """Raises FileDamaged. Only a marked or suspect file is read; of others, the size must
-        do."""
+        """Raises FileDamaged unless the file is whole.
+
+        Only a file that is marked or suspect is read. Of the others, only the size is checked.
+        """
         problem = await self._problem_with_size(file)
         if problem is None and (file.damage or is_suspect):
             if not await self._may_read_again(file):
@@ -84,8 +86,7 @@ class FileDamage:
 
     @asynccontextmanager
     async def naming_damage(self, file: WaczFile) -> AsyncIterator[None]:
-        """Put around the reading of a file. If the bucket is to blame for a failure, it raises
-        that."""
+        """Turns a failure to read a file into the error that names its damage, if it has any."""
         try:
             yield
         except ObjectMissing:
@@ -106,8 +107,10 @@ class FileDamage:
         return digest.hexdigest() == file.sha256
 
     async def record_damage(self, file: WaczFile, problem: Problem) -> CrawlyardError:
-        """Returns the error for whoever asked. What was derived from other data is simply
-        dropped."""
+        """Marks a file as damaged, and returns the error for whoever asked for it.
+
+        A snapshot or a public copy is dropped instead, because it can be made again.
+        """
         message = describe_damage(file.name, problem)
         is_snapshot = file.key.startswith(object_keys.snapshots(file.org_id, file.item_id))
         store = self._snapshots if is_snapshot else self._files
@@ -125,7 +128,10 @@ class FileDamage:
         return FileDamaged(f"{message} It is only a copy, and will be made again: start anew.")
 
     async def recheck_file(self, task: Task[RecheckFile]) -> float | None:
-        """Waits as long again as the file has been damaged, since each look may read all of it."""
+        """Looks at a damaged file again, and says when to look next.
+
+        The wait is as long as the file has been damaged, since each look may read all of it.
+        """
         file = await self._files.find(task.org, task.details.id)
         if file is None or file.damage is None:
             return None

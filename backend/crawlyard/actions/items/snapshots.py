@@ -1,4 +1,4 @@
-"""Everything that an item holds right now, as WACZ files: those sealed, and one for the rest."""
+"""Gives all that an item holds now as WACZ files: those sealed, and a snapshot of the rest."""
 
 import asyncio
 from dataclasses import dataclass

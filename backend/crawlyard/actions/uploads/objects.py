@@ -8,7 +8,7 @@ from itertools import chain
 from typing import IO
 from uuid import UUID, uuid4
 
-from crawlyard.actions.bridge import Bridge
+from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.actions.uploads.intakes import IntakeService
 from crawlyard.archive.untrusted import BadArchive, RangeReader, reading
 from crawlyard.content.uploaded import SNIFF_BYTES, is_zip
@@ -47,7 +47,7 @@ class UploadObjects:
     def __init__(
         self,
         intake: Intake,
-        bridge: Bridge,
+        bridge: ThreadBridge,
         declared_size: int,
         storages: Storages,
         intake_service: IntakeService,
@@ -84,7 +84,7 @@ class UploadObjects:
         return files
 
     def write_archive(self, given_name: str, chunks: Iterator[bytes], beside: int) -> Stored:
-        """A file of the wrong kind is refused at its first bytes."""
+        """Stores a WACZ or a WARC. A file of another kind is refused at its first bytes."""
         start = b""
         while len(start) < SNIFF_BYTES and (chunk := next(chunks, None)) is not None:
             start += chunk
@@ -94,7 +94,7 @@ class UploadObjects:
     def write(
         self, given_name: str, chunks: Iterable[bytes], beside: int, *, zipped: bool
     ) -> Stored:
-        """It must fit in the quota `beside` so many of the upload's other bytes."""
+        """Stores one file, which must fit in the quota `beside` so many other bytes."""
 
         def charged() -> Iterator[bytes]:
             size = beside

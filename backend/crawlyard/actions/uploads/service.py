@@ -10,12 +10,12 @@ from weakref import WeakValueDictionary
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
-from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.files.stored import StoredFiles
 from crawlyard.actions.items.deletion import check_may_delete
 from crawlyard.actions.items.progress import ItemProgress
 from crawlyard.actions.quotas import StorageQuota
+from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.actions.uploads.intakes import IntakeService
 from crawlyard.actions.uploads.objects import Pieces, UploadObjects
 from crawlyard.actions.uploads.unpacker import Unpacked, Unpacker
@@ -93,7 +93,7 @@ class UploadService:
         intake = Intake(id=uuid4().hex, org_id=org.id, item_id=item_id, is_replacement=bool(old))
         places = self._places.setdefault(org.id, asyncio.Semaphore(UPLOADS_PER_ORG))
         async with places, self._intake_service.taking_in(intake):
-            bridge = Bridge()
+            bridge = ThreadBridge()
             objects = UploadObjects(
                 intake, bridge, new.declared_size, self._storages, self._intake_service
             )

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from crawlyard.actions.bridge import Bridge
 from crawlyard.actions.files.sandbox import archive_sandbox
+from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.actions.uploads.objects import Stored, UploadObjects, check_count
 from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.package import MAX_NESTING
@@ -39,7 +39,7 @@ class Unpacker:
         self,
         intake: Intake,
         objects: UploadObjects,
-        bridge: Bridge,
+        bridge: ThreadBridge,
         settings: Settings,
         pages: PageStore,
     ) -> None:
@@ -62,7 +62,7 @@ class Unpacker:
         return self._done
 
     def interrupt(self) -> None:
-        """For another thread."""
+        """Stops the unpacking, from another thread."""
         self._sandbox.interrupt()
 
     def _unpack(self, file: Stored, depth: int) -> None:

@@ -180,13 +180,16 @@ class FileStore:
         return frozenset(FilePart(it["_id"], "documents") for it in rows)
 
     async def advance_texts(self, file: WaczFile, next_text: int | None) -> bool:
-        """None once all are read. False if the file is gone, or another has taken this step."""
+        """Records how far a file's documents have been read. `next_text` is None at the end.
+
+        False if the file is gone, or another controller has taken this step.
+        """
         where = {"_id": file.id, "texts": "pending", "next_text": file.next_text}
         change = setting(texts="ready") if next_text is None else setting(next_text=next_text)
         return await self._files.update(where, change)
 
     async def keep_public_copy(self, file: WaczFile, copy: PublicCopy) -> bool:
-        """False if the file is gone, or has another copy by now."""
+        """Records a file's public copy. False if the file is gone, or has another by now."""
         free = [{"public_copy": None}, {"public_copy.location.key": copy.location.key}]
         return await self._files.update({"_id": file.id, "$or": free}, setting(public_copy=copy))
 
@@ -195,14 +198,14 @@ class FileStore:
         await self._files.update(where, setting(public_copy=None, wrong_bytes_at=now()))
 
     async def set_damage(self, file: WaczFile, damage: Damage | None) -> None:
-        """Unless its mark has changed since `file` was read."""
+        """Marks or unmarks a file, unless its mark has changed since `file` was read."""
         has_changed = any(it and it.problem == "changed" for it in (file.damage, damage))
         wrong = {"wrong_bytes_at": now()} if has_changed else {}
         where = {"_id": file.id, "damage.found": file.damage.found if file.damage else None}
         await self._files.update(where, setting(damage=damage, **wrong))
 
     async def claim_check(self, file: WaczFile, unless_since: datetime) -> bool:
-        """False if somebody has begun to check the file since then."""
+        """Takes the turn to read a file for a check. False if another has begun since then."""
         where = {"_id": file.id, "last_check": {"$not": {"$gt": unless_since}}}
         return await self._files.update(where, setting(last_check=now()))
 

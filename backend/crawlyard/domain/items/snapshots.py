@@ -27,7 +27,7 @@ class SnapshotStore:
         )
 
     async def of_item(self, org_id: UUID, item_id: str) -> list[WaczFile]:
-        """Newest first."""
+        """Lists an item's snapshots, the newest first."""
         rows = await self._snapshots.find({"org_id": org_id, "item_id": item_id}, [("created", -1)])
         return [WaczFile.from_row(row) for row in rows]
 

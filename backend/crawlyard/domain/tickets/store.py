@@ -1,3 +1,5 @@
+"""Keeps the one-time tickets with which the scraper fetches a large document."""
+
 import hashlib
 import secrets
 from uuid import UUID

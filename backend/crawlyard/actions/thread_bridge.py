@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 
-class Bridge:
+class ThreadBridge:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._abandoned = False
@@ -18,6 +18,7 @@ class Bridge:
         self, work: Callable[[], Result], interrupt: Callable[[], None] = lambda: None
     ) -> Result:
         # Not a shared pool: the work may wait on a client for hours.
+        """Runs `work` in a new thread. If cancelled, it calls `interrupt` and awaits the end."""
         thread = ThreadPoolExecutor(1, "bridge")
         running = self._loop.run_in_executor(thread, work)
         thread.shutdown(wait=False)
@@ -34,12 +35,12 @@ class Bridge:
         return running.result()
 
     def check(self) -> None:
-        """For the thread: raises once nobody wants its result."""
+        """Raises in the thread once nobody wants its result."""
         if self._abandoned:
             raise InterruptedError
 
     def wait(self, call: Callable[[], Awaitable[Result]]) -> Result:
-        """For the thread."""
+        """Runs a coroutine on the loop, and blocks the thread until it is done."""
 
         async def on_the_loop() -> Result:
             self.check()
