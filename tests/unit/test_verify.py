@@ -56,6 +56,11 @@ def test_a_sound_file_is_checked_in_full(compressed, method):
     assert bool(report.notes) == (method == zipfile.ZIP_DEFLATED)
 
 
+def test_a_file_can_be_named_by_a_string(tmp_path):
+    (tmp_path / "site.wacz").write_bytes(sealed(Draft().members()))
+    assert verify(str(tmp_path / "site.wacz")).records == 3
+
+
 @both_forms
 @pytest.mark.parametrize(
     "second",

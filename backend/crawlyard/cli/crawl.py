@@ -119,9 +119,14 @@ class _CrawlCommand:
         for line in lines:
             print(f"{line['details'].get('url', '')}: {line['message']}", file=sys.stderr)
         if errors["total"] > ERRORS_SHOWN:
-            print(f"... and {errors['total'] - ERRORS_SHOWN} more errors", file=sys.stderr)
+            print(
+                f"... and {_count(errors['total'] - ERRORS_SHOWN, 'more error')}", file=sys.stderr
+            )
         stats, failed = crawl["stats"], crawl["errorPageCount"]
-        counts = [f"{stats['done'] - failed} pages captured", f"{errors['total']} errors"]
+        counts = [
+            f"{_count(stats['done'] - failed, 'page')} captured",
+            _count(errors["total"], "error"),
+        ]
         if left := stats["found"] - stats["done"]:
             counts.append(f"{left} not reached")
         print(f"Crawl {crawl['state']} after {seconds:.1f} s: {', '.join(counts)}.")
@@ -182,3 +187,7 @@ async def _any_page_loaded(remote: Remote, path: str) -> bool:
         return True
     print("Every page was an error page.", file=sys.stderr)
     return False
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")

@@ -72,7 +72,7 @@ def _findings() -> Iterator[Finding]:
         yield _program("S3 (Garage)", programs, "garage")
     yield _program("Redis (Valkey)", programs, "valkey-server")
     data_dir = Path(os.environ.get("CRAWLYARD_DATA_DIR") or default_data_dir())
-    yield _folder("Data directory", data_dir, "choose another with --data-dir")
+    yield _folder("Data directory", data_dir, "name another in CRAWLYARD_DATA_DIR")
     yield _folder("Cache", programs.cache, "choose another with CRAWLYARD_CACHE_DIR")
     yield Finding("ok", "HTTP lane", "captures pages and their resources, without running scripts")
     yield asyncio.run(_browser(settings))

@@ -20,13 +20,15 @@ from crawlyard.archive.verify.warcs import check_warc
 _MAIN_LIST = "pages/pages.jsonl"
 
 
-def verify(file: Path | IO[bytes], tell: Callable[[Finding], object] = lambda _: None) -> Report:
+def verify(
+    file: str | Path | IO[bytes], tell: Callable[[Finding], object] = lambda _: None
+) -> Report:
     """Checks a WACZ or a multi-WACZ, and reports its faults.
 
     `tell` gets each finding as it is made. Damage never raises; a failing disk does.
     """
-    if isinstance(file, Path):
-        with file.open("rb") as opened:
+    if isinstance(file, str | Path):
+        with Path(file).open("rb") as opened:
             return verify(opened, tell)
     place = Place(Report(), tell)
     allowance = Allowance.for_size(file.seek(0, SEEK_END))
