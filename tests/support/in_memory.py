@@ -6,7 +6,6 @@ races, expires or reaches a bucket: tests of those need real servers.
 
 from collections import Counter
 from copy import deepcopy
-from functools import cache
 from unittest.mock import DEFAULT, patch
 
 import mongomock.aggregate
@@ -15,13 +14,11 @@ import mongomock.filtering
 from mongomock_motor import AsyncMongoMockClient
 
 from crawlyard.actions.connect import wire
+from crawlyard.domain.ownership import all_schemas
 from crawlyard.keys import Keys
 from crawlyard.settings import Settings
 from crawlyard.storage import mongo
 from crawlyard.storage.objects import ObjectStore
-from crawlyard.storage.schema import declared_in
-
-_declared = cache(lambda: declared_in("crawlyard.domain"))
 
 
 def wire_in_memory(**settings):
@@ -41,7 +38,7 @@ class _Connection:
         self.client = self
         self.database = AsyncMongoMockClient(tz_aware=True)["crawlyard"]
         self.database.command = self._count
-        for schema in _declared():
+        for schema in all_schemas():
             for index in schema.indexes:
                 if index.options.get("unique"):
                     keys = [(field, 1) for field in index.fields]

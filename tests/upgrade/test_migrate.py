@@ -2,7 +2,6 @@
 
 import asyncio
 import tracemalloc
-from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -26,13 +25,14 @@ def old_rows(tmp_path_factory):
 
 
 async def restore(database, rows):
-    for name, own in rows.items():
+    async def put_back(name):
         await database.named(name).delete({})
-        await database.named(name).insert_many(own)
+        await database.named(name).insert_many(rows[name])
+
+    await asyncio.gather(*map(put_back, rows))
 
 
-async def contents(database):
-    names = await database.connection.database.list_collection_names()
+async def contents(database, names):
     return {name: await database.named(name).find({}, [("_id", 1)]) for name in names}
 
 
@@ -40,10 +40,11 @@ async def test_a_migration_that_is_cut_short_after_any_write_ends_as_a_whole_one
     database, old_rows, monkeypatch
 ):
     await restore(database, old_rows)
+    before = await contents(database, old_rows)
     await migrate(database, [])
-    whole = await contents(database)
-    await restore(database, old_rows)
-    assert await contents(database) != whole
+    after = await contents(database, old_rows)
+    changed = {name: rows for name, rows in before.items() if rows != after[name]}
+    whole = {name: after[name] for name in changed}
 
     def dying_after(write):
         async def call(self, *arguments, **options):
@@ -57,18 +58,19 @@ async def test_a_migration_that_is_cut_short_after_any_write_ends_as_a_whole_one
     for name in WRITES:
         monkeypatch.setattr(Collection, name, dying_after(getattr(Collection, name)))
     monkeypatch.setattr(batches, "BATCH_ROWS", 10)
-    # Each start gets one write further than the last, until one finishes a step.
-    reached, allowed, stopped_in = 1, 1, set()
-    while reached:
-        writes = count(1)
-        with suppress(InterruptedError):
+    writes, allowed, stopped_in = count(1), 0, []
+    while None not in stopped_in:
+        await restore(database, changed)
+        writes, allowed = count(1), len(stopped_in) + 1
+        with pytest.raises(InterruptedError):
             await migrate(database, [])
         schema = await database.named("meta").find_one({"_id": "schema"})
         assert schema["version"] == VERSION, "the first release would open half-migrated rows"
-        allowed = allowed + 1 if schema.get("reached") == reached else 2
-        stopped_in.add(reached := schema.get("reached"))
-    assert stopped_in == {*range(1, VERSION + 1), None}
-    assert await contents(database) == whole
+        stopped_in.append(schema.get("reached"))
+        await migrate(database, [])
+        assert await contents(database, changed) == whole, f"after write {allowed}"
+    assert await contents(database, old_rows) == after
+    assert set(stopped_in) == {*range(1, VERSION + 1), None}
 
 
 async def test_no_step_runs_while_a_controller_of_the_earlier_release_is_alive(

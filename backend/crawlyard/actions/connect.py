@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from crawlyard.actions.kinds import find_kinds
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.clients.scraper import ScraperClient
+from crawlyard.domain.ownership import all_schemas
 from crawlyard.errors import SetupError
 from crawlyard.keys import Keys
 from crawlyard.settings import Settings
@@ -32,7 +33,7 @@ async def connect(settings: Settings, key_file: Path | None = None) -> AsyncIter
         closing(ObjectStore(s3_url, settings.ca_bundle)) as objects,
     ):
         await _await_servers(database, objects, settings.start_wait_seconds)
-        await migrate(database)
+        await migrate(database, all_schemas())
         secret = settings.secret_key.get_secret_value() if settings.secret_key else None
         keys = await load_keys(database, secret, key_file)
         wiring = wire(settings, database, objects, keys)

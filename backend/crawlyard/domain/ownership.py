@@ -7,16 +7,25 @@ up with the others and no list has to be kept.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
+from pkgutil import walk_packages
 from uuid import UUID
 
+from crawlyard import domain, storage
 from crawlyard.storage.mongo import Database, Filter
-from crawlyard.storage.schema import CollectionSchema, OwnerKind, declared_in
+from crawlyard.storage.schema import CollectionSchema, OwnerKind
 
 
 @cache
 def all_schemas() -> Sequence[CollectionSchema]:
-    """Every collection that Crawlyard keeps, whether or not this process uses it."""
-    return declared_in("crawlyard.domain", "crawlyard.storage")
+    """Finds the declaration of every collection, whether or not this process uses its store."""
+    modules = (
+        import_module(module.name)
+        for package in (domain, storage)
+        for module in walk_packages(package.__path__, f"{package.__name__}.")
+    )
+    values = (value for module in modules for value in vars(module).values())
+    return sorted({it for it in values if isinstance(it, CollectionSchema)}, key=lambda it: it.name)
 
 
 @dataclass(frozen=True)

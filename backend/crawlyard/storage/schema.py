@@ -7,8 +7,6 @@ organisation, item, run or user owns are worked out from the declarations.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from importlib import import_module
-from pkgutil import walk_packages
 from typing import Any, Literal, Self
 
 VERSION = 5
@@ -88,14 +86,3 @@ class CollectionSchema:
 
 META = CollectionSchema("meta", owner=Owner.platform(), exported=False, hashed=["check"])
 """Holds a row for the schema's version, and one by which the secret key is recognised."""
-
-
-def declared_in(*packages: str) -> list[CollectionSchema]:
-    """Finds the declarations in all the modules of these packages, in the order of their names."""
-    modules = (
-        import_module(module.name)
-        for package in packages
-        for module in walk_packages(import_module(package).__path__, f"{package}.")
-    )
-    values = (value for module in modules for value in vars(module).values())
-    return sorted({it for it in values if isinstance(it, CollectionSchema)}, key=lambda it: it.name)

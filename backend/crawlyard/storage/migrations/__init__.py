@@ -17,16 +17,14 @@ from crawlyard.storage.leases import LEASE_SECONDS, Leases
 from crawlyard.storage.migrations import earlier_release
 from crawlyard.storage.migrations.steps import STEPS
 from crawlyard.storage.mongo import Database
-from crawlyard.storage.schema import META, VERSION, CollectionSchema, declared_in
+from crawlyard.storage.schema import META, VERSION, CollectionSchema
 
 _SCHEMA = {"_id": "schema"}
 log = structlog.get_logger()
 
 
-async def migrate(database: Database, schemas: Sequence[CollectionSchema] | None = None) -> None:
+async def migrate(database: Database, schemas: Sequence[CollectionSchema]) -> None:
     """Returns once the database is up to date. Of processes that start together, one does it."""
-    if schemas is None:
-        schemas = declared_in("crawlyard.domain", "crawlyard.storage")
     indexes = repr([(it.name, it.indexes) for it in schemas])
     wanted = {"version": VERSION, "indexes": hashlib.sha256(indexes.encode()).hexdigest()}
     leases = Leases(database, uuid4().hex)
