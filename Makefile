@@ -23,7 +23,7 @@ test: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@$(FRONTEND) install
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 6 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-n 3 -m large $(ARGS)"
