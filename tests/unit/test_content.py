@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlyard.content.charset import decode_css
+from crawlyard.content.charset import decode_css, decode_plain
 from crawlyard.content.compression import decompress
 from crawlyard.content.css import css_references
 from crawlyard.content.html import read_html
@@ -159,3 +159,17 @@ def test_reading_in_pieces_finds_the_same_in_flat_markup():
     markup = f'<title>T</title><base href="/b/">{rows}'.encode()
     whole, pieces = (read_html(markup, BASE, "", in_pieces=it) for it in (False, True))
     assert (whole, len(pieces.links)) == (pieces, 1000)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "content_type"),
+    [
+        ("utf-8", ""),
+        ("utf-16", ""),
+        ("cp1252", "text/plain"),
+        ("cp1252", "text/csv; charset=latin1"),
+    ],
+)
+def test_a_plain_file_that_quotes_a_meta_tag_keeps_its_letters(encoding, content_type):
+    text = 'Write <meta charset="koi8-r"> first. Un café à côté, très apprécié.'
+    assert decode_plain(text.encode(encoding), content_type).text == text

@@ -16,7 +16,7 @@ import orjson
 from pydantic import AliasChoices, Field, FiniteFloat, ValidationError
 
 from crawlyard.capture.cookies import MAX_AGE, MAX_BYTES, MAX_DOMAINS, MAX_PER_DOMAIN
-from crawlyard.content.charset import decode
+from crawlyard.content.charset import decode_plain
 from crawlyard.errors import Invalid, TooLarge
 from crawlyard.protocol.sessions import Cookie, Login
 from crawlyard.protocol.wire import HttpUrl, WireModel
@@ -79,7 +79,7 @@ def read_cookie_file(data: bytes) -> CookieFile:
     """
     if len(data) > MAX_FILE_BYTES:
         raise _too_large(f"A cookie file may have at most {MAX_FILE_BYTES // 2**20} MiB.")
-    text = decode(data).text
+    text = decode_plain(data).text
     if "\0" in text:
         raise _not_a_cookie_file("it is not text, or must be saved again as UTF-8")
     is_json = text.lstrip().startswith(("[", "{"))

@@ -11,7 +11,7 @@ from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
-from crawlyard.content.charset import decode
+from crawlyard.content.charset import decode_plain
 from crawlyard.content.html import resolve_all
 from crawlyard.urls.parse import directory_of, origin_of
 from crawlyard.urls.scope import Skip
@@ -89,7 +89,7 @@ class Robots:
                     raise FetchFailed(
                         file.problem or "", transient=True, retry_after=file.retry_after
                     )
-                text = decode(file.content(MAX_BYTES)).text if file.status < 300 else ""
+                text = decode_plain(file.content(MAX_BYTES)).text if file.status < 300 else ""
                 return Protego.parse(text)
         except RedirectLoop:
             return Protego.parse("")

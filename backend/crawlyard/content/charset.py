@@ -7,7 +7,8 @@ back on another, so a wrong answer is theirs to fix.
 import codecs
 from typing import NamedTuple
 
-from w3lib.encoding import html_to_unicode
+from frostwork.encoding import autodetect_encoding
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 
 class Decoded(NamedTuple):
@@ -18,8 +19,14 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, content_type: str = "") -> Decoded:
-    """Reads a document by its byte order mark, its Content-Type, its declaration or its bytes."""
+    """Reads HTML or XML by its byte order mark, its Content-Type, its declaration or its bytes."""
     return Decoded(*html_to_unicode(content_type, data))
+
+
+def decode_plain(data: bytes, content_type: str = "") -> Decoded:
+    """Reads a file that is not markup, in which a `<meta charset>` is only a quotation."""
+    label = http_content_type_encoding(content_type) or autodetect_encoding(data)
+    return decode(data, f"text/plain; charset={label}")
 
 
 def decode_css(data: bytes, content_type: str, page_encoding: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from crawlyard.content.charset import decode
+from crawlyard.content.charset import decode_plain
 from crawlyard.errors import Invalid
 from crawlyard.urls.parse import hide_logins, parse_http_url
 
@@ -76,7 +76,7 @@ def read_seed_file(data: bytes) -> SeedFile:
     """Reads an uploaded file, and refuses one that gives no URL."""
     if data.startswith(_DOCUMENT_SIGNATURES):
         raise _unusable("This is a document, workbook or archive. Save it as CSV or plain text.")
-    encoding, text = decode(data)
+    encoding, text = decode_plain(data)
     if "\0" in (text := text.rstrip("\0")):
         raise _unusable(
             "It has NUL characters, so it is not a text file, or it is in UTF-32 or in UTF-16 "

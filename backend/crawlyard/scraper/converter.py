@@ -9,7 +9,7 @@ from functools import partial
 from typing import Self, TypeVar
 
 from crawlyard.capture.response import mime_of
-from crawlyard.content.charset import decode
+from crawlyard.content.charset import decode, decode_plain
 from crawlyard.content.html import MAX_HTML_BYTES, is_html
 from crawlyard.content.markdown.conversion import Conversion, Converted
 from crawlyard.content.markdown.convert import convert_html, convert_plainly
@@ -124,7 +124,8 @@ def _convert_file(source: Source, how: Conversion) -> Converted:
     code = _CODE.search(mime)
     if not (code or mime.startswith("text/") or not source.data):
         return Converted({}, {}, [f"A file of type {mime or 'unknown'} is not turned into text."])
-    text = markdown = decode(source.data[:MAX_HTML_BYTES], source.content_type).text
+    read = decode if mime.endswith("xml") else decode_plain
+    text = markdown = read(source.data[:MAX_HTML_BYTES], source.content_type).text
     if code:
         fence = "`" * max((len(it) + 1 for it in re.findall("`{3,}", text)), default=3)
         markdown = f"{fence}{code[1]}\n{text.rstrip()}\n{fence}"
