@@ -17,13 +17,14 @@ serve: $(VENV)/.runtime $(VENV)/.programs
 
 media: $(VENV)/.media
 
-# More workers than cores, because a test waits for timers about as long as it computes.
+# Two workers for each core, because a test waits for timers about as long as it computes.
+# More only get in each other's way.
 # Bytecode is written, or each of them would rewrite every test's assertions at every run.
 test: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@$(FRONTEND) install
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 6 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-n 3 -m large $(ARGS)"

@@ -5,7 +5,6 @@ tests/conftest.py reaches every role and worker. So Crawlyard needs no setting t
 a real deployment.
 """
 
-import gc
 import sys
 from importlib.machinery import PathFinder
 
@@ -56,6 +55,5 @@ def _sleep_until_called():
 
 
 if __name__ == "sitecustomize":
-    gc.set_threshold(20_000)  # These processes are too short-lived to gain from collecting often.
     sys.meta_path.insert(0, _ReplaceConstants)
     _sleep_until_called()
