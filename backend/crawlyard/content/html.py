@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from crawlyard.content.charset import decode
+from crawlyard.content.charset import html_as_utf8
 from crawlyard.content.css import css_references
 from crawlyard.urls.parse import resolve, without_fragment
 
@@ -118,8 +118,8 @@ def parsed_pieces(
     Parsing can cost the square of a document's tags. `in_pieces` takes a few hundred at a time,
     which bounds the cost, but forgets the nesting from one piece to the next.
     """
-    encoding, text = decode(data, content_type)
-    data = with_raw_text_closed(text.encode(), content_type)
+    encoding, data = html_as_utf8(data, content_type)
+    data = with_raw_text_closed(data, content_type)
     return map(LexborHTMLParser, _PIECE.findall(data) if in_pieces else [data]), encoding
 
 
