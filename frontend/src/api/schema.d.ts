@@ -13252,9 +13252,9 @@ export interface operations {
             };
             header?: never;
             path: {
+                oid: string;
                 crawl_id: string;
                 qa_run_id: string;
-                oid: string;
             };
             cookie?: never;
         };
