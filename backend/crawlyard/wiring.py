@@ -25,12 +25,8 @@ class Factory(Generic[Built]):
 class Wiring:
     def __init__(self, *given: object) -> None:
         """`given` is what cannot be built from types alone, such as settings and connections."""
-        self._built: dict[type, Any] = {}
+        self._built: dict[type, Any] = {type(it): it for it in given}
         self._building: list[type] = []
-        self.add(*given)
-
-    def add(self, *given: object) -> None:
-        self._built |= {type(it): it for it in given}
 
     def get(self, kind: type[Built]) -> Built:
         """The one object of this class."""

@@ -1,7 +1,7 @@
 """Turns bytes of unknown encoding into text: pages, stylesheets, sitemaps and users' files.
 
-The libraries follow the web's standards, as browsers do. Nothing here detects an encoding or falls
-back on another, so a wrong answer is theirs to fix.
+The libraries follow the web's standards, as browsers do, and do all the detecting. This module only
+chooses which of their functions suits a kind of file.
 """
 
 import codecs
