@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# The distribution's build of the same version is preferred, as in the image. It is optimised, and
+# one that pyenv has compiled takes half as long again.
+DISTRIBUTED = /usr/bin/$(shell python3 -c 'import sys; print("python%d.%d" % sys.version_info[:2])')
+PYTHON ?= $(shell p=$(DISTRIBUTED); $$p -c 'import ensurepip' 2>/dev/null && echo $$p || echo python3)
 VENV := .venv
 BIN := $(VENV)/bin
 UV := $(BIN)/uv

@@ -1,8 +1,8 @@
 """A real MongoDB without the rest of the platform, for testing and measuring migrations."""
 
 import asyncio
+import shutil
 import subprocess
-import tarfile
 from contextlib import contextmanager
 from itertools import cycle, islice
 from uuid import uuid4
@@ -48,8 +48,7 @@ def lone_mongod(folder):
 
 def kept_rows(kept, folder):
     """The rows of each collection in a kept data directory, but for its dead processes' leases."""
-    with tarfile.open(kept / "data.tar.xz") as data:
-        data.extractall(folder, filter="tar")
+    shutil.unpack_archive(kept / "data.tar.xz", folder)
     with _running(folder / "mongodb") as (_, _, client):
         database = client.get_default_database()
         names = set(database.list_collection_names()) - {"leases"}

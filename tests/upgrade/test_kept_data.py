@@ -2,8 +2,8 @@
 
 import json
 import lzma
+import shutil
 import subprocess
-import tarfile
 from datetime import UTC, datetime
 from uuid import UUID
 
@@ -171,8 +171,7 @@ def test_a_data_directory_opens_whole_and_its_work_goes_on(kept, tmp_path):
     said = json.loads(lzma.decompress((kept / "said.json.xz").read_bytes()))
     with kept_site() as (site, settings):
         stack = Instance(tmp_path, **settings)
-        with tarfile.open(kept / "data.tar.xz") as data:
-            data.extractall(stack.data_dir, filter="tar")
+        shutil.unpack_archive(kept / "data.tar.xz", stack.data_dir)
         before = b"".join(it.read_bytes() for it in files_of(stack))
         site.fallback, held = page(extra="Served later"), site.hold("/slow/held")
         with stack, stack.database() as database:
