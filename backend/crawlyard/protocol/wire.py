@@ -41,7 +41,8 @@ Count = Annotated[int, Field(ge=0, le=MAX_INTEGER)]
 Seconds = Annotated[int, Field(ge=0, le=10**9)]
 Name = Annotated[str, Field(max_length=500)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Language = Annotated[str, Field(pattern=r"^[A-Za-z][\w+/-]{0,99}$")]
+# A count inside the pattern would cost each process 50 ms to compile.
+Language = Annotated[str, Field(max_length=100, pattern=r"^[A-Za-z][\w+/-]*$")]
 Text = Annotated[str, Field(max_length=10_000)]
 HeaderValue = Annotated[str, Field(max_length=1000, pattern=r"^[\x20-\x7e]*$")]
 Email = Annotated[
