@@ -13,6 +13,7 @@ from tests.support.client import Client
 from tests.support.instance import METRICS_TOKEN, Instance
 from tests.support.made_documents import SPEECH_MODEL
 from tests.support.model_server import KEY, MODEL, ModelServer
+from tests.support.proxies import Proxies
 from tests.support.searxng import Searxng
 from tests.support.site import Site
 
@@ -89,7 +90,14 @@ def model_server():
 
 
 @pytest.fixture(scope="session")
-def shared_stack(tmp_path_factory, authority, searxng, model_server):
+def proxies():
+    servers = Proxies()
+    yield servers
+    servers.close()
+
+
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory, authority, searxng, model_server, proxies):
     folder = tmp_path_factory.mktemp("stack")
     authority.cert_pem.write_to_path(folder / "ca.pem")
     settings = {
@@ -97,6 +105,7 @@ def shared_stack(tmp_path_factory, authority, searxng, model_server):
         "webhook_attempts": 3,
         "metrics_token": METRICS_TOKEN,
         "searxng_url": searxng.base_url,
+        "proxies": proxies.setting,
         "llm_url": model_server.base_url,
         "llm_model": MODEL,
         "llm_key": KEY,
@@ -107,6 +116,7 @@ def shared_stack(tmp_path_factory, authority, searxng, model_server):
         instance.wake_scraper()
         yield instance
     assert "Traceback" not in instance.output, instance.output[-20_000:]
+    assert "pr0xy" not in instance.output, "a proxy's password was logged"
 
 
 @pytest.fixture(scope="module")
@@ -127,13 +137,7 @@ def admin(stack):
 def org(admin):
     with admin.new_org() as client:
         yield client
-        # So that a crawl left running takes no time from later tests.
-        for crawl in (
-            client.get("/crawls", params={"state": "starting,running,waiting_org_limit"})
-            .json()
-            .get("items", [])
-        ):
-            client.post(f"/crawls/{crawl['id']}/cancel")
+        client.cancel_crawls()  # So that one left running takes no time from later tests.
 
 
 @pytest.fixture

@@ -77,18 +77,15 @@ def test_stuck_ocr_holds_up_no_other_job_and_ends_when_cancelled(stack, fault, s
         reply = scraping.http.post("/v2/batch/scrape", json={"urls": [url], **options})
         return f"/v2/batch/scrape/{ok(reply)['id']}"
 
-    def ended(job):
-        return eventually(lambda: (it := ok(scraping.http.get(job)))["status"] != "scraping" and it)
-
     fault.write_text("touch job-waits; while [ -s fault ]; do sleep 0.1; done")
     stuck = [start(parsers=[{"type": "pdf", "mode": "auto"}]) for _ in range(4)]
     for job in stuck:
         Crawl(scraping.org, job.rpartition("/")[2]).wait()
     eventually((stack.folder / "job-waits").exists)
-    assert ended(start())["status"] == "completed"
+    assert scraping.ended(start())["status"] == "completed"
     for job in stuck:
         ok(scraping.http.delete(job))
-        (document,) = ended(job)["data"]
+        (document,) = scraping.ended(job)["data"]
         assert (document["markdown"], "cancelled" in document["warning"]) == (
             "Typed first page",
             True,

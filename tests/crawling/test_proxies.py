@@ -5,40 +5,10 @@ import pytest
 import trustme
 
 from tests.support.client import ok, refusal
-from tests.support.instance import COMMAND, Instance, environment
+from tests.support.instance import COMMAND, environment
 from tests.support.modern_site import data, html
-from tests.support.proxies import PASSWORD, USER, Proxy
+from tests.support.proxies import PASSWORD, USER
 from tests.support.site import page
-
-
-@pytest.fixture(scope="module")
-def proxies():
-    proxies = {name: Proxy(name) for name in ("http", "socks5")}
-    dead = Proxy("socks5")
-    dead.close()
-    yield proxies, dead
-    for proxy in proxies.values():
-        proxy.close()
-
-
-@pytest.fixture(scope="module")
-def own_stack(tmp_path_factory, authority, proxies):
-    live, dead = proxies
-    folder = tmp_path_factory.mktemp("proxied")
-    authority.cert_pem.write_to_path(folder / "ca.pem")
-    entries = [f"{pool}={it.url}" for name, it in live.items() for pool in (name, "both")]
-    entries += [f"dead-{it}={dead.url.replace('socks5', it)}" for it in live]
-    entries += [f"wrong-{name}={it.url.replace(USER, 'other')}" for name, it in live.items()]
-    entries += [f"half-dead={it.url}" for it in (dead, live["http"])]
-    with Instance(folder, proxies=",".join(entries), ca_bundle=folder / "ca.pem") as stack:
-        yield stack
-    assert "Traceback" not in stack.output
-    assert "pr0xy" not in stack.output
-
-
-@pytest.fixture
-def org(own_stack):
-    return own_stack.admin().new_org()
 
 
 @pytest.mark.parametrize(("scheme", "renderer"), [("http", "browser"), ("socks5", "auto")])
@@ -59,7 +29,7 @@ def test_everything_goes_through_the_proxy_and_no_password_is_kept(
         True,
     )
     assert (secure.hits("/api"), plain.requests[0].headers["Authorization"][:5]) == (1, "Basic")
-    assert {it.port for it in plain.requests + secure.requests} <= proxies[0][scheme].sources
+    assert {it.port for it in plain.requests + secure.requests} <= proxies.live[scheme].sources
     kept = crawl.download().files[0].raw_records + crawl.get("/logs").content + crawl.get().content
     for login in (f"{USER}:{PASSWORD}", "member:site-password"):
         for secret in (
@@ -80,7 +50,7 @@ def test_everything_goes_through_the_proxy_and_no_password_is_kept(
 )
 def test_rotation(org, site, proxies, config, used):
     site.serve_pages(30)
-    before = {it: len(it.targets) for it in proxies[0].values()}
+    before = {it: len(it.targets) for it in proxies.live.values()}
     org.crawl(site.url(), workflow={"proxyId": "both"}, **config)
     assert sum(len(it.targets) > count for it, count in before.items()) == used
 

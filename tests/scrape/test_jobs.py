@@ -27,10 +27,6 @@ def start(scraping, path, **body):
     return f"{path}/{ok(scraping.http.post(path, json=body))['id']}"
 
 
-def ended(scraping, path):
-    return eventually(lambda: (it := ok(scraping.http.get(path)))["status"] != "scraping" and it)
-
-
 def test_a_crawl_is_an_ordinary_crawl_whose_documents_lead_to_its_archive(sdk, org, site):
     links = (
         "/docs/a",
@@ -133,7 +129,7 @@ def test_the_options_that_shape_a_crawl(scraping, site):
     jobs = [start(scraping, "/v1/crawl", url=site.url("/docs/"), **options) for options, _ in cases]
     for job, (options, expected) in zip(jobs, cases, strict=True):
         urls = {
-            it["metadata"]["url"].removeprefix(site.url("")) for it in ended(scraping, job)["data"]
+            it["metadata"]["url"].removeprefix(site.url("")) for it in scraping.ended(job)["data"]
         }
         assert urls == {"/docs/", *expected}, options
 
@@ -166,7 +162,7 @@ def test_a_page_by_a_similar_url_takes_no_place_and_a_lowered_limit_is_named(scr
     site.fallback = article("Any")
     url = site.serve({"/": article("Front", "/index.html", "/a", "/b", "/c")})
     org.set_quotas(maxPagesPerCrawl=3)
-    job = ended(scraping, start(scraping, "/v2/crawl", url=url, limit=100, sitemap="skip"))
+    job = scraping.ended(start(scraping, "/v2/crawl", url=url, limit=100, sitemap="skip"))
     assert sorted(it["metadata"]["url"] for it in job["data"]) == [url, f"{url}a", f"{url}b"]
     assert "limit was lowered to 3" in job["warning"]
 
@@ -174,7 +170,7 @@ def test_a_page_by_a_similar_url_takes_no_place_and_a_lowered_limit_is_named(scr
 def test_a_front_page_that_only_leads_to_its_index_does_not_end_the_crawl(scraping, site):
     url = site.serve({"/": Reply("<meta http-equiv=refresh content='0;url=/index.php'>")})
     site.serve({"/index.php": article("Front", "/a"), "/a": article("Behind")})
-    job = ended(scraping, start(scraping, "/v2/crawl", url=url, sitemap="skip"))
+    job = scraping.ended(start(scraping, "/v2/crawl", url=url, sitemap="skip"))
     assert f"{url}a" in [it["metadata"]["url"] for it in job["data"]]
 
 
@@ -183,8 +179,8 @@ def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_
     blocking.fallback = lambda _: article("Open") if not blocking.requests[1:] else Reply("No", 403)
     urls = [blocking.url(f"/{n}") for n in range(20)]
     site.serve({"/": article("Other")})
-    job = ended(
-        scraping, start(scraping, "/v2/batch/scrape", urls=[*urls, site.url()], maxConcurrency=1)
+    job = scraping.ended(
+        start(scraping, "/v2/batch/scrape", urls=[*urls, site.url()], maxConcurrency=1)
     )
     errors = [it["metadata"].get("error", "") for it in job["data"]]
     assert (job["status"], len(errors), errors.count("")) == ("completed", 21, 2)
@@ -194,7 +190,7 @@ def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_
 def test_a_batch_says_where_a_page_would_send_its_reader(scraping, site):
     url = site.serve({"/": Reply("<script>location.href = '/new'</script>Redirecting")})
     site.serve({"/whole": Reply("<script>location.href = '/new'</script>" + "Words. " * 50)})
-    job = ended(scraping, start(scraping, "/v2/batch/scrape", urls=[url, f"{url}whole"]))
+    job = scraping.ended(start(scraping, "/v2/batch/scrape", urls=[url, f"{url}whole"]))
     errors = {it["metadata"]["sourceURL"]: it["metadata"].get("error") for it in job["data"]}
     assert (site.url("/new") in errors[url], errors[f"{url}whole"]) == (True, None)
 
@@ -202,7 +198,7 @@ def test_a_batch_says_where_a_page_would_send_its_reader(scraping, site):
 def test_a_late_watcher_gets_no_frame_of_over_a_megabyte(scraping, site):
     site.fallback = Reply("Long text. " * 20_000, mime="text/plain")
     path = start(scraping, "/v1/batch/scrape", urls=[site.url(f"/{n}") for n in range(6)])
-    ended(scraping, path)
+    scraping.ended(path)
     address = scraping.org.server.replace("http", "ws") + path
     login = {"Authorization": f"Bearer {scraping.key}"}
     with connect(address, additional_headers=login, proxy=None, max_size=2**20) as socket:
@@ -222,7 +218,7 @@ def test_results_are_only_added_to_and_come_in_pages(scraping, org, site):
         True,
     )
     gate.release()
-    first = ended(scraping, path)
+    first = scraping.ended(path)
     last = ok(scraping.http.get(first["next"]))
     assert (len(first["data"]), len(last["data"]), "next" in last) == (100, 31, False)
     assert first["data"][: len(early["data"])] == early["data"]
@@ -347,7 +343,7 @@ def test_a_job_expires_with_its_crawl_unless_it_is_kept(scraping, org, stack, si
         start(scraping, "/v2/batch/scrape", urls=[url], **it) for it in ({"keep": True}, {}, {}, {})
     ]
     asked, by_hand, collected, left = (Crawl(org, it.rpartition("/")[2]) for it in jobs)
-    assert [ended(scraping, it)["expiresAt"][:4] == "9999" for it in jobs] == [
+    assert [scraping.ended(it)["expiresAt"][:4] == "9999" for it in jobs] == [
         True,
         False,
         False,

@@ -1,11 +1,12 @@
 """The public API, as a script would use it."""
 
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import httpx
 
 from crawlyard.protocol.states import FINAL
 from tests.support.archives import Download
+from tests.support.glances import may_have
 from tests.support.waiting import eventually
 
 PASSWORD = "member-password"
@@ -119,6 +120,13 @@ class Org(Client):
     def crawl(self, *seeds, ending="complete", workflow=None, **config):
         return self.start(*seeds, workflow=workflow, **config).wait(ending)
 
+    def cancel_crawls(self):
+        states = ["starting", "running", "waiting_org_limit"]
+        if may_have(self.server, "items", {"org_id": UUID(self.id), "state": {"$in": states}}):
+            listed = self.get("/crawls", params={"state": ",".join(states)}).json()
+            for crawl in listed.get("items", []):
+                self.post(f"/crawls/{crawl['id']}/cancel")
+
 
 class Crawl:
     def __init__(self, org, crawl_id, workflow_id=None):
@@ -141,11 +149,12 @@ class Crawl:
             assert info["state"] == state or info["state"] not in FINAL, (info, self.errors())
             return info["state"] == state
 
-        eventually(arrived, seconds)
+        eventually(arrived, seconds, sign=self._sign({"state": {"$in": [state, *FINAL]}}))
         return self
 
     def wait_for_pages(self, count):
-        eventually(lambda: self.info()["stats"]["done"] >= count)
+        sign = self._sign({"stats.done": {"$gte": count}})
+        eventually(lambda: self.info()["stats"]["done"] >= count, sign=sign)
         return self
 
     def pages(self, **query):
@@ -166,7 +175,8 @@ class Crawl:
         return self.wait_for_patch(ending)
 
     def wait_for_patch(self, ending="complete"):
-        info = eventually(lambda: not (it := self.info())["activePatch"] and it, 120)
+        sign = self._sign({"active_patch_id": None})
+        info = eventually(lambda: not (it := self.info())["activePatch"] and it, sign=sign)
         assert info["lastPatchState"] == ending, info
         return info
 
@@ -176,10 +186,14 @@ class Crawl:
         return run
 
     def wait_for_qa(self, run, ending="complete"):
-        eventually(lambda: not ok(self.get("/qa/activeQA"))["qa"], 180)
+        sign = self._sign({"active_qa_id": None})
+        eventually(lambda: not ok(self.get("/qa/activeQA"))["qa"], 180, sign=sign)
         assert ok(self.get(f"/qa/{run}/replay.json"))["state"] == ending
 
     def download(self, part=""):
         reply = self.get(f"{part}/download")
         assert reply.status_code == 200, reply.text
         return Download(reply.content)
+
+    def _sign(self, where):
+        return lambda: may_have(self.org.server, "items", {"_id": self.id, **where})

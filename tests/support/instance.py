@@ -18,6 +18,7 @@ from pymongo import MongoClient
 
 from crawlyard.keys import Keys
 from crawlyard.localstack.ports import free_port
+from tests.support import glances
 from tests.support.client import Client
 from tests.support.waiting import eventually
 
@@ -50,6 +51,7 @@ class Instance:
         self.folder = folder
         self.data_dir = folder / "data"
         self.settings = {**FOR_LOOPBACK_SITES, **settings}
+        self.url = None
         self._command = command
         self._log = folder / "serve.log"
         folder.mkdir(parents=True, exist_ok=True)
@@ -77,10 +79,13 @@ class Instance:
             return re.search(r"ready at (\S+)", self.output)
 
         self.url = eventually(ready, 280)[1]
+        if "mongo_url" not in self.settings:
+            glances.watch(self.url, self.server_settings["mongo_url"])
         return self
 
     def stop(self, how=signal.SIGINT):
         """Sent to the process group, as a terminal does."""
+        glances.forget(self.url)
         if self.process.poll() is None:
             os.killpg(self.process.pid, how)
         return self.process.wait(90)

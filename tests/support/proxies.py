@@ -3,10 +3,11 @@
 import base64
 import select
 import socket
-import threading
 from contextlib import suppress
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 from urllib.parse import quote, urlsplit
+
+from tests.support.serving import start_serving, stop_serving
 
 USER, PASSWORD = "crawler", "pr0xy/p@ss,word"
 
@@ -22,11 +23,27 @@ class Proxy(ThreadingTCPServer):
         self.targets = []
         self.sources = set()
         """The ports from which it has connected, by which a site can tell its requests."""
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        start_serving(self)
 
     def close(self):
-        self.shutdown()
-        self.server_close()
+        stop_serving(self)
+
+
+class Proxies:
+    """One proxy of each kind. `setting` names them, and pools with dead ones and wrong logins."""
+
+    def __init__(self):
+        self.live = live = {name: Proxy(name) for name in ("http", "socks5")}
+        (dead := Proxy("socks5")).close()
+        entries = [f"{pool}={it.url}" for name, it in live.items() for pool in (name, "both")]
+        entries += [f"dead-{it}={dead.url.replace('socks5', it)}" for it in live]
+        entries += [f"wrong-{name}={it.url.replace(USER, 'other')}" for name, it in live.items()]
+        entries += [f"half-dead={it.url}" for it in (dead, live["http"])]
+        self.setting = ",".join(entries)
+
+    def close(self):
+        for proxy in self.live.values():
+            proxy.close()
 
 
 class _Tunnel(StreamRequestHandler):

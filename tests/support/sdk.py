@@ -7,7 +7,9 @@ import httpx
 from firecrawl import AsyncFirecrawl, Firecrawl, V1FirecrawlApp
 
 from tests.support.client import CRAWLER, ok
+from tests.support.glances import may_have
 from tests.support.site import Reply
+from tests.support.waiting import eventually
 
 FILLER = "The quick brown fox jumps over the lazy dog, and then it does so once more. " * 4
 
@@ -29,10 +31,20 @@ class Scraping:
         self.v1 = V1FirecrawlApp(api_key=self.key, api_url=org.server)
         self.awaited = _Awaited(self)
         headers = {"Authorization": f"Bearer {self.key}"}
-        self.http = httpx.Client(base_url=org.server, headers=headers, timeout=120, trust_env=False)
+        self.http = httpx.Client(
+            base_url=org.server, headers=headers, timeout=120, trust_env=False, verify=False
+        )
 
     def new_async(self):
         return AsyncFirecrawl(api_key=self.key, api_url=self.org.server)
+
+    def ended(self, path):
+        """What a job's status route says once the job has ended."""
+        where = {"_id": path.rpartition("/")[2], "status": {"$ne": "scraping"}}
+        return eventually(
+            lambda: (it := ok(self.http.get(path)))["status"] != "scraping" and it,
+            sign=lambda: may_have(self.org.server, "jobs", where),
+        )
 
 
 class _Awaited:

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.serving import start_serving, stop_serving
+
 
 @dataclass
 class Reply:
@@ -79,7 +81,7 @@ class Site:
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        start_serving(self._server)
 
     def url(self, path="/", host="a.test"):
         return f"{self._scheme}://{host}:{self.port}{path}"
@@ -119,8 +121,7 @@ class Site:
         self.closing.set()
         for gate in self._gates.values():
             gate.release()
-        self._server.shutdown()
-        self._server.server_close()
+        stop_serving(self._server)
 
     def answer(self, handler):
         host = handler.headers.get("Host", "").partition(":")[0]

@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from tests.support.serving import start_serving, stop_serving
+
 LEAST_PART_BYTES = 5 * 2**20
 
 
@@ -29,12 +31,11 @@ class StrictS3:
         self._server.relay, self._server.tls = self, tls
         address = f"127.0.0.1:{self._server.server_port}"
         self.url = behind.replace("http:", "https:").replace(self.behind, address)
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        start_serving(self._server)
 
     def close(self):
         self.going.set()
-        self._server.shutdown()
-        self._server.server_close()
+        stop_serving(self._server)
 
     @contextmanager
     def refusing(self, status, code, message="", when=lambda method, target: True):

@@ -3,20 +3,29 @@
 import asyncio
 import time
 
+WITHOUT_SIGN_SECONDS = 5
+
 
 def _pause(waited):
     """Grows with the wait: a look costs the servers CPU time, which the awaited work needs."""
     return min(0.05 + waited / 8, 0.5)
 
 
-def eventually(check, seconds=120, interval=None):
-    """The first true value that `check` gives. Set `interval` to catch a state that soon passes."""
-    began = time.monotonic()
-    while not (value := check()):
+def eventually(check, seconds=120, interval=None, sign=None):
+    """The first true value that `check` gives. Set `interval` to catch a state that soon passes.
+
+    `sign` is a cheaper check. While it is false, `check` is made only every few seconds.
+    """
+    began = checked = time.monotonic()
+    value = None
+    while True:
+        if sign is None or sign() or time.monotonic() - checked > WITHOUT_SIGN_SECONDS:
+            if value := check():
+                return value
+            checked = time.monotonic()
         waited = time.monotonic() - began
         assert waited < seconds, f"still {value!r} after {seconds} s: {check}"
         time.sleep(interval or _pause(waited))
-    return value
 
 
 async def until(check, seconds=60):

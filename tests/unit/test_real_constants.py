@@ -5,8 +5,10 @@ from importlib import import_module
 import pytest
 
 from crawlyard.capture import robots
+from crawlyard.controller import main as controller
 from crawlyard.domain.accounts.passwords import hash_password, password_matches
 from crawlyard.domain.tasks.store import back_off
+from crawlyard.storage import mongo
 from crawlyard.worker import access, outbox
 from tests.support.quick.sitecustomize import CONSTANTS
 
@@ -29,3 +31,8 @@ def test_a_task_is_tried_again_ever_later_up_to_an_hour():
 def test_a_workers_timers():
     assert access.BACK_OFF_SECONDS == (2, 4, 8, 16)
     assert (outbox.EARLY_SECONDS, robots.KEEP_FAILURE_SECONDS) == (2, 10)
+
+
+def test_a_controllers_timers():
+    assert (controller.BACKSTOP_SECONDS, controller.SCHEDULE_SECONDS) == (1, 1)
+    assert mongo.CHANGES_WAIT_MS == 500

@@ -19,6 +19,9 @@ from crawlyard.storage.leases import LEASE_SECONDS, PRESENCE, Leases
 from crawlyard.storage.mongo import Database
 from crawlyard.wiring import Factory
 
+BACKSTOP_SECONDS = 1
+"""Between looks for what no event tells of: a dead process's runs and transactions."""
+SCHEDULE_SECONDS = 1
 log = structlog.get_logger()
 _CHANGES = {
     "$or": [
@@ -61,13 +64,15 @@ class Controller:
         """Runs until cancelled, and then gives its runs up to other controllers."""
         try:
             async with asyncio.TaskGroup() as loops:
-                loops.create_task(_repeat(self._claim_runs, lambda: self._alarm.wait(1)))
+                loops.create_task(
+                    _repeat(self._claim_runs, lambda: self._alarm.wait(BACKSTOP_SECONDS))
+                )
                 loops.create_task(_every(LEASE_SECONDS / 4, self._renew_leases))
                 loops.create_task(_every(1, self._watch))
                 loops.create_task(_every(SWEEP_SECONDS, self._sweep))
                 loops.create_task(_every(1, self._tasks.run))
-                loops.create_task(_every(1, self._fire_schedules))
-                loops.create_task(_every(1, self._database.orphans.end))
+                loops.create_task(_every(SCHEDULE_SECONDS, self._fire_schedules))
+                loops.create_task(_every(BACKSTOP_SECONDS, self._database.orphans.end))
         finally:
             await asyncio.gather(*map(self._drop, list(self._drivers)))
             await self._manager.close()

@@ -24,6 +24,9 @@ Sort = Sequence[tuple[str, int]]
 Result = TypeVar("Result")
 Call = Callable[[AsyncIOMotorClientSession | None], Awaitable[Any]]
 
+CHANGES_WAIT_MS = 500
+"""How long one call waits for a change, and so how long the driver can hold up an exit."""
+
 DatabaseAway = ConnectionFailure
 DatabaseError = PyMongoError
 
@@ -294,7 +297,8 @@ class Database:
         """The collection and id of each change from now on that matches."""
         pipeline: list[Filter] = [{"$match": match}, {"$project": {"ns": 1, "documentKey": 1}}]
         await self.connection.ready()
-        async with self.connection.database.watch(pipeline, max_await_time_ms=500) as stream:
+        database = self.connection.database
+        async with database.watch(pipeline, max_await_time_ms=CHANGES_WAIT_MS) as stream:
             while stream.alive:  # type: ignore[truthy-function]
                 await self.connection.ready()
                 try:

@@ -5,6 +5,7 @@ tests/conftest.py reaches every role and worker. So Crawlyard needs no setting t
 a real deployment.
 """
 
+import os
 import sys
 from importlib.machinery import PathFinder
 
@@ -21,6 +22,9 @@ def _cheap_hasher():
 CONSTANTS = {
     "crawlyard.domain.accounts.passwords": lambda: {"HASHER": _cheap_hasher()},
     "crawlyard.domain.tasks.store": lambda: {"FIRST_BACK_OFF_SECONDS": FIRST_BACK_OFF_SECONDS},
+    # An idle instance should cost the busy ones little.
+    "crawlyard.controller.main": lambda: {"BACKSTOP_SECONDS": 4, "SCHEDULE_SECONDS": 2},
+    "crawlyard.storage.mongo": lambda: {"CHANGES_WAIT_MS": 1500},
     "crawlyard.worker.access": lambda: {"BACK_OFF_SECONDS": (0.5, 0.5, 1, 1)},
     "crawlyard.worker.outbox": lambda: {"EARLY_SECONDS": 1},
     "crawlyard.capture.robots": lambda: {"KEEP_FAILURE_SECONDS": 2},
@@ -54,6 +58,13 @@ def _sleep_until_called():
             select.select([int(socket)], [], [])
 
 
+def _skip_public_authorities():
+    """They are slow to load, and these roles and their workers reach only loopback."""
+    if sys.orig_argv[3:5] in (["crawlyard", it] for it in ("api", "controller", "search")):
+        os.environ["SSL_CERT_FILE"] = os.devnull
+
+
 if __name__ == "sitecustomize":
     sys.meta_path.insert(0, _ReplaceConstants)
     _sleep_until_called()
+    _skip_public_authorities()
