@@ -37,12 +37,12 @@ class Idempotency:
         self, actor: Actor, request: KeyedRequest, act: Callable[[], Awaitable[Result]]
     ) -> Result:
         """Runs `act` in a transaction, unless it has run for this key. Failures are forgotten."""
+        if not request.idempotency_key:
+            return await self._transactions.run(act)
+        key = f"{actor.user_id}/key/{request.idempotency_key}"
+        fingerprint = self.fingerprint(request)
 
         async def write() -> Result:
-            if not request.idempotency_key:
-                return await act()
-            key = f"{actor.user_id}/key/{request.idempotency_key}"
-            fingerprint = self.fingerprint(request)
             if earlier := await self._replies.find(actor.org_id, key):
                 if earlier.request != fingerprint:
                     raise Conflict(
