@@ -58,12 +58,10 @@ class WorkerSupervisor:
         self._obstacle_noted = self._full_disk_noted = False
         self._disrupted: set[str] = set()
         """Workers whose end is no mark against the URLs that they held."""
-        self._may_hold_grants = True
         self.health = RunHealth()
 
     async def find_queue(self, run: Run) -> str | None:
         """Starts the run's Redis if need be. Returns its URL, or None while it is starting."""
-        self._may_hold_grants = True
         url = await self._manager.ensure_queue(run.id, queue_password(self._keys, run.id))
         await self._observe(run)
         if self._address is None or url != self._address[0]:
@@ -147,9 +145,7 @@ class WorkerSupervisor:
     async def remove(self) -> None:
         await self.disconnect()
         await self._manager.remove(self._run_id)
-        if self._may_hold_grants:
-            await self._grants.release_run(self._run_id)
-            self._may_hold_grants = False
+        await self._grants.release_run(self._run_id)
         self.health = RunHealth()
 
     async def disconnect(self) -> None:
