@@ -13,6 +13,12 @@ from tests.support.made_documents import RATE, SPEECH_MODEL, recording, sample, 
 from tests.support.refusals import refusal
 
 
+@pytest.fixture(scope="module")
+def reader():
+    """Shared, because each new reader times the model before its first recording."""
+    return DocumentReader(Settings(speech_models=[SPEECH_MODEL]))
+
+
 async def test_speech_comes_with_its_times_also_across_parts(read):
     document = await read(
         recording(np.concatenate([silence(3), speech(), silence(300), speech()]), "flac", "flac")

@@ -1,5 +1,6 @@
 """Any order of steps on a run, by writers whose view of it may be stale."""
 
+import asyncio
 import random
 from contextlib import closing
 from uuid import uuid4
@@ -29,29 +30,24 @@ def steps(runs, seen, chance):
         yield lambda: runs.reopen(seen)
 
 
+async def walk(runs, seed):
+    """Takes random steps, some from an outdated view. Returns the run as it was after each."""
+    chance, details = random.Random(seed), RunDetails(kind="any")
+    views = [Run(id=str(seed), org_id=uuid4(), item_id="", details=details, config=CrawlConfig())]
+    await runs.add(views[0])
+    for _ in range(30):
+        before, seen = views[-1], chance.choice(views[-4:])
+        await chance.choice(list(steps(runs, seen, chance)))()
+        views.append(after := await runs.find(seen.org_id, seen.id))
+        check(before, seen, after)
+    return views
+
+
 async def test_an_end_is_final_and_no_commit_passes_a_fence(stack):
     url = stack.server_settings["mongo_url"].replace("/crawlyard?", f"/{uuid4().hex}?")
-    reached = set()
     with closing(Database(url)) as database:
-        runs = RunStore(database)
-        for seed in range(80):
-            chance = random.Random(seed)
-            views = [
-                Run(
-                    id=str(seed),
-                    org_id=uuid4(),
-                    item_id="",
-                    details=RunDetails(kind="any"),
-                    config=CrawlConfig(),
-                )
-            ]
-            await runs.add(views[0])
-            for _ in range(30):
-                before, seen = views[-1], chance.choice(views[-4:])
-                await chance.choice(list(steps(runs, seen, chance)))()
-                views.append(after := await runs.find(seen.org_id, seen.id))
-                check(before, seen, after)
-                reached.add(after.state)
+        walks = await asyncio.gather(*(walk(RunStore(database), seed) for seed in range(80)))
+    reached = {run.state for views in walks for run in views[1:]}
     assert reached >= {State.RUNNING, State.COMPLETE, State.PAUSED, State.CANCELED}
 
 
