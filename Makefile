@@ -1,5 +1,5 @@
 # The distribution's build of the same version is preferred, as in the image. It is optimised, and
-# one that pyenv has compiled takes half as long again.
+# one that pyenv has compiled usually is not.
 DISTRIBUTED = /usr/bin/$(shell python3 -c 'import sys; print("python%d.%d" % sys.version_info[:2])')
 PYTHON ?= $(shell p=$(DISTRIBUTED); $$p -c 'import ensurepip' 2>/dev/null && echo $$p || echo python3)
 VENV := .venv

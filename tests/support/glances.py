@@ -1,6 +1,6 @@
 """Looks straight into an instance's MongoDB, to learn when a call to its API is worth making.
 
-A call costs the servers ten times as much. A glance proves nothing: tests assert on the API.
+A call makes five or more queries. A glance proves nothing: tests assert on the API.
 """
 
 from contextlib import suppress
