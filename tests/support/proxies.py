@@ -12,14 +12,16 @@ from tests.support.serving import start_serving, stop_serving
 USER, PASSWORD = "crawler", "pr0xy/p@ss,word"
 
 
+def _url(scheme, port):
+    return f"{scheme}://{USER}:{quote(PASSWORD, safe='')}@127.0.0.1:{port}"
+
+
 class Proxy(ThreadingTCPServer):
     daemon_threads, block_on_close = True, False
 
     def __init__(self, scheme):
         super().__init__(("127.0.0.1", 0), _Socks if scheme == "socks5" else _Http)
-        self.url = (
-            f"{scheme}://{USER}:{quote(PASSWORD, safe='')}@127.0.0.1:{self.server_address[1]}"
-        )
+        self.url = _url(scheme, self.server_address[1])
         self.targets = []
         self.sources = set()
         """The ports from which it has connected, by which a site can tell its requests."""
@@ -34,14 +36,18 @@ class Proxies:
 
     def __init__(self):
         self.live = live = {name: Proxy(name) for name in ("http", "socks5")}
-        (dead := Proxy("socks5")).close()
+        # Bound but not listening, so that no other server gets its port while the tests run.
+        self._dead = socket.socket()
+        self._dead.bind(("127.0.0.1", 0))
+        dead = {name: _url(name, self._dead.getsockname()[1]) for name in live}
         entries = [f"{pool}={it.url}" for name, it in live.items() for pool in (name, "both")]
-        entries += [f"dead-{it}={dead.url.replace('socks5', it)}" for it in live]
+        entries += [f"dead-{name}={url}" for name, url in dead.items()]
         entries += [f"wrong-{name}={it.url.replace(USER, 'other')}" for name, it in live.items()]
-        entries += [f"half-dead={it.url}" for it in (dead, live["http"])]
+        entries += [f"half-dead={url}" for url in (dead["socks5"], live["http"].url)]
         self.setting = ",".join(entries)
 
     def close(self):
+        self._dead.close()
         for proxy in self.live.values():
             proxy.close()
 
