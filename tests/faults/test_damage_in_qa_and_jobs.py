@@ -58,15 +58,13 @@ def test_a_qa_run_fails_when_the_file_that_it_replays_goes(org, site, stack):
 def test_a_job_that_loses_a_segment_fails_and_says_so(org, site, stack, path):
     site.serve({"/": article("First", "/next", extra="<img src=/a.png>"), "/a.png": image()})
     site.serve({"/next": article("Next")})
-    gate, http = site.hold("/next"), Scraping(org).http
+    gate, scraping = site.hold("/next"), Scraping(org)
     body = {"url": site.url()} if "crawl" in path else {"urls": [site.url(), site.url("/next")]}
-    crawl = Crawl(org, ok(http.post(path, json=body))["id"]).wait_for_pages(1)
+    crawl = Crawl(org, ok(scraping.http.post(path, json=body))["id"]).wait_for_pages(1)
     for key in keys_in(stack, org, "segments"):
         damage_object(stack, key, DAMAGE["missing"])
     gate.release()
-    job = eventually(
-        lambda: (it := ok(http.get(f"{path}/{crawl.id}")))["status"] != "scraping" and it
-    )
+    job = scraping.ended(f"{path}/{crawl.id}")
     assert job["status"] == "failed"
     assert "lost or damaged" in job["error"]
     captured = {
