@@ -79,6 +79,8 @@ class Request:
     """A browser's, which are sent as they are."""
     body: bytes = b""
     body_seconds: float | None = None
+    timeout: float | None = None
+    """In place of the fetcher's own."""
     is_paced: bool = True
     """Whether a page keeps to its host's rate, as well as to its slots."""
     is_too_large: Callable[[bytes, int], bool] | None = None
@@ -162,7 +164,7 @@ class Fetcher:
     async def _exchange(self, request: Request, body: Body) -> Response:
         url, started = without_fragment(request.url), now()
         session = request.session or self._sessions.current(host_of(request.referer or url))
-        async with self._deadline(self._settings.timeout):
+        async with self._deadline(request.timeout or self._settings.timeout):
             client = await self._routes.client(url, session.state.proxy)
             reply = await client.request(
                 request.method,
@@ -251,12 +253,14 @@ class Fetcher:
         If it is incomplete, this gives the WARC-Truncated value and its reason.
         """
         seconds, is_too_large = request.body_seconds, request.is_too_large
-        clock, timeout = asyncio.get_running_loop().time, seconds or self._settings.timeout
+        clock = asyncio.get_running_loop().time
+        timeout = seconds or request.timeout or self._settings.timeout
         limit, declared = self._settings.max_bytes, "Content-Length" in reply.headers
-        is_page = mime_of(_content_type(reply)) in HTML_TYPES
+        is_page = (mime := mime_of(_content_type(reply))) in HTML_TYPES
         if not declared:
             limit = min(limit, UNDECLARED_HTML_BYTES if is_page else UNDECLARED_FILE_BYTES)
-        end = clock() + timeout * (1 if is_page or seconds else FILE_TIMEOUTS)
+        holds_up_page = request.is_resource and not mime.startswith(("video/", "audio/"))
+        end = clock() + timeout * (1 if is_page or seconds or holds_up_page else FILE_TIMEOUTS)
         try:
             async with self._deadline(timeout) as deadline:
                 while chunk := await reply.content.readany():

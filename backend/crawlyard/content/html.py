@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawlyard.content.charset import html_as_utf8
 from crawlyard.content.css import css_references
+from crawlyard.content.forwarding import Refresh, first_due, parse_refresh
 from crawlyard.urls.parse import resolve, without_fragment
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
@@ -46,7 +47,6 @@ _FRAMES = frozenset({"iframe", "frame", "object", "embed"})
 _PIECE = re.compile(rb"(?:<?[^<]*+){1,300}+")
 _NOT_TEXT = ["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)")
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|style|textarea|iframe)\b([^<>]*)/>", re.I)
 
 
@@ -63,6 +63,8 @@ class Document:
     encoding: str
     has_script: bool
     """One that would run: not data such as JSON-LD, and not an empty element."""
+    refresh: Refresh | None = None
+    """The <meta> refresh that a browser would obey. Its URL is empty for the page itself."""
 
 
 def is_html(mime: str, start: bytes) -> bool:
@@ -99,6 +101,9 @@ def read_html(
     url_encoding = encoding_of_urls(encoding)
     base = (found.base and resolve(url, found.base, url_encoding)) or url
     links = found.links if keep_fragments else [href.partition("#")[0] for href in found.links]
+    if (refresh := found.refresh) and refresh.url:
+        target = resolve(base, refresh.url, url_encoding)
+        refresh = Refresh(refresh.seconds, target) if target else None
     return Document(
         title=found.title,
         text="\n".join(filter(None, found.texts))[:MAX_TEXT_LENGTH],
@@ -107,6 +112,7 @@ def read_html(
         frames=resolve_all(base, _fetchable(found.frames), url_encoding),
         encoding=encoding,
         has_script=found.has_script,
+        refresh=refresh,
     )
 
 
@@ -137,8 +143,8 @@ def with_raw_text_closed(data: bytes, content_type: str) -> bytes:
 
 def refresh_target(content: str) -> list[str]:
     """The URL in a Refresh header or <meta> tag, as a list of one or none."""
-    found = _REFRESH.match(content)
-    return [found[1]] if found else []
+    refresh = parse_refresh(content)
+    return [refresh.url] if refresh and refresh.url else []
 
 
 def resolve_all(base: str, references: Iterable[str], encoding: str = "utf-8") -> list[str]:
@@ -154,6 +160,7 @@ class _Found:
     title: str | None = None
     base: str | None = None
     has_script: bool = False
+    refresh: Refresh | None = None
     texts: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     resources: list[str] = field(default_factory=list)
@@ -174,7 +181,9 @@ class _Found:
             elif tag != "meta":
                 self.resources += _loaded_by(node, attributes)
             elif (attributes.get("http-equiv") or "").lower() == "refresh":
-                self.links += refresh_target(attributes.get("content") or "")
+                self.links += refresh_target(content := attributes.get("content") or "")
+                if not (node.parent and node.parent.tag == "noscript"):
+                    self.refresh = first_due([self.refresh, parse_refresh(content)])
             self.has_script = self.has_script or _runs_script(node, attributes)
             if tag in _FRAMES:
                 self.frames += filter(None, map(attributes.get, _URL_ATTRIBUTES[tag]))
