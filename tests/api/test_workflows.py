@@ -3,7 +3,7 @@ from uuid import UUID, uuid4
 
 from tests.support.client import CRAWLER, Crawl, ok, refusal
 from tests.support.site import page
-from tests.support.waiting import eventually, throughout
+from tests.support.waiting import eventually
 
 SEED = "http://a.test/"
 
@@ -180,17 +180,21 @@ def test_each_tick_fires_once_among_three_controllers_with_the_seed_files_pages(
     with stack.extra_role("controller"), stack.extra_role("controller"):
         tick(-4)
         gate.wait_until_reached()
-        tick(60)  # The first is still running.
+        tick(60)
         gate.release()
-        (fired,) = org.items("/crawls")
+        fired, skipped = org.items("/crawls")
+        assert skipped["state"] == "skipped_last_crawl_running"
         assert (fired["manual"], Crawl(org, fired["id"]).wait().paths()) == (False, paths)
 
         ok(org.post("/read-only", json={"readOnly": True}))
         tick(120)
         ok(org.post("/read-only", json={"readOnly": False}))
-        throughout(lambda: len(org.items("/crawls")) == 1, 1)
         org.set_quotas(storageQuota=1)
         tick(180)
-        Crawl(org, org.items("/crawls")[1]["id"]).wait("skipped_storage_quota_reached")
+        states = [it["state"] for it in org.items("/crawls")[2:]]
+        assert states == ["skipped_org_readonly", "skipped_storage_quota_reached"]
+    for part in ("replay.json", "pages", "logs", "errors", "seeds", "report"):
+        ok(org.get(f"/crawls/{skipped['id']}/{part}"))
+    ok(org.post("/crawls/delete", json={"crawl_ids": [skipped["id"]]}))
     patch(org, cid, schedule="")
     assert org.workflow(cid)["nextRun"] is None

@@ -1,5 +1,7 @@
 """A workflow is checked, revised and scheduled in the same way whoever the caller is."""
 
+from dataclasses import fields as dataclass_fields
+from dataclasses import replace
 from datetime import timedelta
 from uuid import uuid4
 
@@ -7,15 +9,20 @@ import pytest
 
 from crawlyard.actions.crawls.start import CrawlStarts
 from crawlyard.actions.idempotency import KeyedRequest
+from crawlyard.actions.items.deletion import ItemDeletion
+from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.workflows.defaults import CrawlingDefaults, WorkflowDefaults
 from crawlyard.actions.workflows.drafts import WorkflowDraft
 from crawlyard.actions.workflows.service import WorkflowService
 from crawlyard.clock import now
-from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.items.store import ItemFilter, ItemStore
 from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.errors import Conflict, Invalid, NotFound
+from crawlyard.protocol.states import State
+from crawlyard.storage.records import Window
 from tests.support.tenant import draft, refused
 
 
@@ -126,6 +133,54 @@ async def test_a_tick_is_passed_over_while_read_only_and_is_not_made_up_for(tena
     await fire_schedules(tenant)
     assert await crawl_ids(tenant) == []
     assert (await stored(tenant, workflow)).next_run > now()
+
+
+async def listed(tenant, workflow):
+    wanted = {it.name: None for it in dataclass_fields(ItemFilter)} | {"workflow_id": workflow.id}
+    found = await tenant[ItemStore].crawls(tenant.id, ItemFilter(**wanted), Window(), 0)
+    return found.entries
+
+
+async def tick(tenant, workflow, times):
+    for minutes in times:
+        await make_due(tenant, workflow, timedelta(minutes=minutes))
+        await fire_schedules(tenant)
+
+
+async def test_runs_that_a_paused_crawl_keeps_out_are_listed_once_and_do_not_hide_it(tenant):
+    workflow = await tenant.new_workflow(schedule="* * * * *", run_now=True)
+    await tick(tenant, workflow, [9])
+    [run] = await tenant[RunStore].active_in(tenant.id)
+    await tenant[RunStates].change_state(run, State.PAUSED)
+    await tick(tenant, workflow, [3, 2, 1])
+    paused, first, later = await listed(tenant, workflow)
+    assert (first.state, later.state) == (State.SKIPPED_LAST_RUNNING, State.SKIPPED_LAST_PAUSED)
+    assert later.state_reason == (
+        "3 scheduled runs in a row were skipped, because the workflow's last crawl was paused."
+    )
+    assert (await stored(tenant, workflow)).last_crawl.id == paused.id
+    await tenant[ItemDeletion].delete_items(tenant.id, [first.id], None, ("crawl",))
+    assert (await stored(tenant, workflow)).last_crawl.id == paused.id
+
+
+async def test_runs_that_a_quota_keeps_out_are_listed_once_until_there_is_room(tenant):
+    workflow = await tenant.new_workflow(schedule="* * * * *")
+    await tenant.set_quotas(storage_quota=1)
+    await tenant[OrgStore].count(tenant.id, {"bytes_stored": 1})
+    await tick(tenant, workflow, [3, 2])
+    assert (await stored(tenant, workflow)).last_crawl.state == State.SKIPPED_STORAGE_QUOTA
+    await tenant.set_quotas(storage_quota=0)
+    await tick(tenant, workflow, [1])
+    states = [it.state for it in await listed(tenant, workflow)]
+    assert states == [State.SKIPPED_STORAGE_QUOTA, State.STARTING]
+
+
+async def test_a_workflow_that_must_run_is_not_saved_if_it_cannot(tenant):
+    await tenant.set_read_only()
+    wanted = replace(draft(run_now=True), must_run=True)
+    with refused("org_set_to_read_only"):
+        await tenant[WorkflowService].create(tenant.admin, wanted, KeyedRequest(None, ""))
+    assert await tenant[WorkflowStore].distinct(tenant.id, "_id") == []
 
 
 async def test_the_next_tick_follows_the_schedule_and_its_time_zone(tenant):

@@ -78,8 +78,11 @@ def crawl(
     seeds: Annotated[Path | None, typer.Option(help="A text or CSV file of URLs.")] = None,
     renderer: Literal["auto", "http", "browser"] = "auto",
     scope: Annotated[
-        Literal["page", "page-spa", "prefix", "host", "domain", "any", "custom"] | None,
-        typer.Option(help="Which links to follow. Default: prefix, or custom with --include."),
+        Literal["page", "page-spa", "path", "prefix", "host", "domain", "any", "custom"] | None,
+        typer.Option(
+            help="Which links to follow. From /docs, path stays in /docs, while prefix goes up to "
+            "the last slash. Default: prefix, or custom with --include."
+        ),
     ] = None,
     limit: Annotated[int, typer.Option(min=0, help="Most pages; 0 is no limit.")] = 0,
     depth: Annotated[int, typer.Option(help="Most links from a seed; -1 is no limit.")] = -1,

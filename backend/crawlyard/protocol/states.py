@@ -29,6 +29,9 @@ class State(StrEnum):
     FAILED = "failed"
     SKIPPED_STORAGE_QUOTA = "skipped_storage_quota_reached"
     SKIPPED_TIME_QUOTA = "skipped_time_quota_reached"
+    SKIPPED_READ_ONLY = "skipped_org_readonly"
+    SKIPPED_LAST_PAUSED = "skipped_last_crawl_paused"
+    SKIPPED_LAST_RUNNING = "skipped_last_crawl_running"
 
 
 def _named(*prefixes: str) -> frozenset[State]:
@@ -42,6 +45,8 @@ ACTIVE = WAITING | RUNNING
 SUCCESSFUL = _named("complete", "stopped")
 FAILED = _named("canceled", "failed", "skipped")
 FINAL = SUCCESSFUL | FAILED
+OVERLAPPED = _named("skipped_last_crawl")
+"""Skipped because an earlier crawl was under way, which stays its workflow's last crawl."""
 NEVER_TAKEN = frozenset(
     {
         "waiting_dedupe_index",

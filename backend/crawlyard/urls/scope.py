@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property, lru_cache
 from typing import Literal
 from urllib.parse import urlsplit
 
 from crawlyard.urls.parse import directory_of, site_relative, without_fragment
 from crawlyard.urls.patterns import Pattern, PatternTooSlow
 
-ScopeType = Literal["page", "page-spa", "prefix", "host", "domain", "any", "custom"]
+ScopeType = Literal["page", "page-spa", "path", "prefix", "host", "domain", "any", "custom"]
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,14 @@ class Scope:
     def keeps_fragments(self) -> bool:
         return self.type == "page-spa" or (self.type == "custom" and self.allow_hash)
 
+    @cached_property
+    def _roots(self) -> Sequence[str]:
+        """The anchors that set the scope. A redirect upwards does not widen that of a path."""
+        if self.type != "path":
+            return self.anchors
+        seed, *landings = self.anchors
+        return [seed, *(it for it in landings if not _in_path(site_relative(seed), it))]
+
     def judge(self, url: str, depth: int, hops: int, may_hop: bool = True) -> int | Skip:
         """Judges a link that would be at `depth`, and gives the extra hops then used or why it is
         skipped.
@@ -96,7 +105,7 @@ class Scope:
     def contains(self, url: str) -> bool:
         """Whether the URL is in scope by the scope's type or `include`, whatever is excluded."""
         address = site_relative(url)
-        by_type = any(_RULES[self.type](address, anchor) for anchor in self.anchors)
+        by_type = any(_RULES[self.type](address, anchor) for anchor in self._roots)
         return by_type or self._any_match(self.include, url)
 
     def excludes(self, url: str) -> bool:
@@ -132,6 +141,16 @@ def _in_domain(address: str, anchor: str) -> bool:
     return host == domain or host.endswith("." + domain)
 
 
+@lru_cache(maxsize=1024)
+def _site_folder(anchor: str) -> str:
+    return _host(site_relative(anchor)) + _folder(anchor)
+
+
+def _in_path(address: str, anchor: str) -> bool:
+    folder = _site_folder(anchor)
+    return address.startswith(folder) or address.partition("?")[0] == folder[:-1]
+
+
 def _in_spa(address: str, anchor: str) -> bool:
     page, _, fragment = address.partition("#")
     return bool(fragment) and page == site_relative(without_fragment(anchor))
@@ -140,6 +159,7 @@ def _in_spa(address: str, anchor: str) -> bool:
 _RULES: dict[ScopeType, Callable[[str, str], bool]] = {
     "page": lambda _address, _anchor: False,
     "page-spa": _in_spa,
+    "path": _in_path,
     "prefix": lambda address, anchor: address.startswith(site_relative(directory_of(anchor))),
     "host": lambda address, anchor: _host(address) == _host(site_relative(anchor)),
     "domain": _in_domain,

@@ -3747,7 +3747,7 @@ export interface components {
              * Scopetype
              * @default prefix
              */
-            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
+            scopeType?: ("page" | "page-spa" | "path" | "prefix" | "host" | "domain" | "any" | "custom") | null;
             /** Include */
             include?: string | string[] | null;
             /** Exclude */
@@ -3891,7 +3891,7 @@ export interface components {
              * Scopetype
              * @default prefix
              */
-            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
+            scopeType?: ("page" | "page-spa" | "path" | "prefix" | "host" | "domain" | "any" | "custom") | null;
             /** Include */
             include?: string | string[] | null;
             /** Exclude */
@@ -6351,7 +6351,7 @@ export interface components {
             /** Url */
             url: string;
             /** Scopetype */
-            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
+            scopeType?: ("page" | "page-spa" | "path" | "prefix" | "host" | "domain" | "any" | "custom") | null;
             /** Include */
             include?: string | string[] | null;
             /** Exclude */
@@ -6511,7 +6511,7 @@ export interface components {
             /** Url */
             url: string;
             /** Scopetype */
-            scopeType?: ("page" | "page-spa" | "prefix" | "host" | "domain" | "any" | "custom") | null;
+            scopeType?: ("page" | "page-spa" | "path" | "prefix" | "host" | "domain" | "any" | "custom") | null;
             /** Include */
             include?: string | string[] | null;
             /** Exclude */
@@ -6704,7 +6704,7 @@ export interface components {
          * State
          * @enum {string}
          */
-        State: "starting" | "waiting_capacity" | "waiting_org_limit" | "paused" | "paused_storage_quota_reached" | "paused_time_quota_reached" | "paused_org_readonly" | "paused_rate_limit_time_reached" | "running" | "pending-wait" | "generate-wacz" | "uploading-wacz" | "complete" | "stopped_by_user" | "stopped_storage_quota_reached" | "stopped_time_quota_reached" | "stopped_org_readonly" | "canceled" | "failed" | "skipped_storage_quota_reached" | "skipped_time_quota_reached";
+        State: "starting" | "waiting_capacity" | "waiting_org_limit" | "paused" | "paused_storage_quota_reached" | "paused_time_quota_reached" | "paused_org_readonly" | "paused_rate_limit_time_reached" | "running" | "pending-wait" | "generate-wacz" | "uploading-wacz" | "complete" | "stopped_by_user" | "stopped_storage_quota_reached" | "stopped_time_quota_reached" | "stopped_org_readonly" | "canceled" | "failed" | "skipped_storage_quota_reached" | "skipped_time_quota_reached" | "skipped_org_readonly" | "skipped_last_crawl_paused" | "skipped_last_crawl_running";
         /** Stats */
         Stats: {
             /**
@@ -7211,6 +7211,11 @@ export interface components {
              * @default custom
              */
             jobType?: ("url-list" | "seed-crawl" | "custom") | null;
+            /**
+             * Mustrun
+             * @default false
+             */
+            mustRun?: boolean;
         };
         /** WorkflowOut */
         WorkflowOut: {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.crawls.skips import SkippedRuns, skipped_state
 from crawlyard.actions.items.progress import last_crawl_of
 from crawlyard.actions.kinds.crawl import CrawlDetails
 from crawlyard.actions.runs.start import RunStarts
@@ -17,6 +18,7 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.domain.workflows.workflow import Workflow
+from crawlyard.protocol.config import CrawlConfig
 
 
 @dataclass
@@ -26,6 +28,7 @@ class CrawlStarts:
     _workflows: WorkflowStore
     _capabilities: Capabilities
     _run_starts: RunStarts
+    _skipped_runs: SkippedRuns
 
     async def start_crawl(self, org_id: UUID, workflow_id: UUID, user_id: UUID) -> str:
         """Starts a crawl and returns its id, for a use case that has checked its actor."""
@@ -47,7 +50,7 @@ class CrawlStarts:
     async def fire_schedule(self, due: Workflow) -> None:
         """Starts a due workflow's crawl, once however many ticks were missed.
 
-        A used-up quota does not keep the crawl from being made: it is listed as skipped.
+        One that cannot start is listed as skipped.
         """
 
         async def write() -> None:
@@ -56,9 +59,11 @@ class CrawlStarts:
             if not await self._workflows.advance_schedule(due, following) or not org:
                 return
             workflow = await self._workflows.get(org.id, due.id)
-            if not org.read_only and not workflow.is_running:
-                crawl_id = f"sched-{due.next_run:%Y%m%d%H%M%S}-{workflow.id.hex[:16]}"
-                item = _item(crawl_id, workflow, workflow.modified_by, manual=False)
+            crawl_id = f"sched-{due.next_run:%Y%m%d%H%M%S}-{workflow.id.hex[:16]}"
+            item = _item(crawl_id, workflow, workflow.modified_by, manual=False)
+            if state := skipped_state(org, workflow):
+                await self._skipped_runs.record(item, _run(crawl_id, workflow), state)
+            else:
                 await self._record(org, workflow, item)
 
         await self._transactions.run(write)
@@ -75,7 +80,7 @@ def _run(crawl_id: str, workflow: Workflow) -> Run:
         org_id=workflow.org_id,
         item_id=crawl_id,
         details=CrawlDetails(workflow_id=workflow.id),
-        config=workflow.config,
+        config=_config_for_channel(workflow),
         seed_list_id=workflow.seed_list_id,
         seed_count=workflow.seed_count,
         time_limit=workflow.crawl_timeout,
@@ -86,6 +91,14 @@ def _run(crawl_id: str, workflow: Workflow) -> Run:
         proxy_id=workflow.proxy_id,
         filename_template=workflow.crawl_filename_template,
     )
+
+
+def _config_for_channel(workflow: Workflow) -> CrawlConfig:
+    """Puts the `path` scope in older words, since a channel may keep a release that lacks it."""
+    config = workflow.config
+    if config.scope_type != "path" or workflow.crawler_channel == "default":
+        return config
+    return config.changed({"scope_type": "prefix", "paths": {"below_seed": True}})
 
 
 def _item(crawl_id: str, workflow: Workflow, user_id: UUID, manual: bool) -> Item:

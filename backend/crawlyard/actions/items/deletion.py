@@ -22,7 +22,7 @@ from crawlyard.domain.webhooks.store import Event
 from crawlyard.domain.workflows.seed_lists import SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.errors import Forbidden
-from crawlyard.protocol.states import State
+from crawlyard.protocol.states import OVERLAPPED, State
 from crawlyard.storage import object_keys
 from crawlyard.storage.locations import Storages
 
@@ -107,7 +107,7 @@ class ItemDeletion:
         if item.type == "crawl":
             await self._orgs.count_crawls(org_id, -1)
         if item.workflow_id:
-            latest = await self._items.latest_of_workflow(org_id, item.workflow_id)
+            latest = await self._items.latest_of_workflow(org_id, item.workflow_id, OVERLAPPED)
             last = last_crawl_of(latest) if latest else None
             await self._workflows.set_last_crawl(org_id, item.workflow_id, last)
         event: Event = "uploadDeleted" if item.type == "upload" else "crawlDeleted"

@@ -78,6 +78,8 @@ class WorkflowDraft:
     """The fields of `Workflow` that the caller names, but for `config`."""
     config: ConfigIn | None = None
     run_now: bool = False
+    must_run: bool = False
+    """Whether a new workflow is refused together with its first crawl."""
 
 
 @dataclass

@@ -95,7 +95,7 @@ class WorkflowService:
             workflow.next_run = next_tick(workflow.schedule, workflow.schedule_timezone, now())
             await self._workflows.add(workflow)
             result: Result = {"workflow_id": workflow.id, "crawl_id": None}
-            if draft.run_now and not org.refusal_to_write():
+            if draft.must_run or (draft.run_now and not org.refusal_to_write()):
                 result["crawl_id"] = await self._crawl_starts.start_crawl(
                     org_id, workflow.id, user_id
                 )

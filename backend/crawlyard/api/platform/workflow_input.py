@@ -66,6 +66,8 @@ class WorkflowIn(_WorkflowFields):
     name: Name
     config: ConfigIn
     job_type: Literal["url-list", "seed-crawl", "custom"] | None = "custom"
+    must_run: bool = False
+    """Starts a crawl as `runNow` does, but saves no workflow if that crawl is refused."""
 
 
 def draft_of(body: WorkflowIn | WorkflowChange, settings: Settings) -> WorkflowDraft:
@@ -81,6 +83,7 @@ def draft_of(body: WorkflowIn | WorkflowChange, settings: Settings) -> WorkflowD
         fields["name"] = body.name
     if workers := body.workers(settings):
         fields["scale"] = workers
-    if isinstance(body, WorkflowIn):
-        fields["job_type"] = body.job_type or "custom"
-    return WorkflowDraft(fields, body.config, bool(body.run_now))
+    if isinstance(body, WorkflowChange):
+        return WorkflowDraft(fields, body.config, bool(body.run_now))
+    fields["job_type"] = body.job_type or "custom"
+    return WorkflowDraft(fields, body.config, body.run_now or body.must_run, body.must_run)

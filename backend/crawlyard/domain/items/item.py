@@ -61,6 +61,8 @@ class Item(Record):
 
     state: State = State.STARTING
     state_reason: str | None = None
+    skipped_runs: int = 0
+    """How many scheduled runs in a row it stands for, if it was skipped."""
     stopping: bool = False
     should_pause: bool = False
     paused_at: datetime | None = None

@@ -201,8 +201,11 @@ class ItemStore:
         rows = await self._items.find({"$or": own}, fields=["stats"]) if own else []
         return {row["_id"]: Stats(**row["stats"]) for row in rows}
 
-    async def latest_of_workflow(self, org_id: UUID, workflow_id: UUID) -> Item | None:
+    async def latest_of_workflow(
+        self, org_id: UUID, workflow_id: UUID, except_in: Collection[State] = ()
+    ) -> Item | None:
         where = {"org_id": org_id, **_CRAWLS, "workflow_id": workflow_id}
+        where["state"] = {"$nin": sorted(except_in)}
         return Item.maybe(await self._items.find_one(where, [("started", -1), ("_id", -1)]))
 
     async def previous(self, item: Item) -> Item | None:

@@ -4,7 +4,7 @@ import { ActionIcon, Alert, Card, Menu } from "@mantine/core";
 import { IconDots } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { api } from "@/api/client";
-import { bytes, dateTime, plural } from "@/lib/format";
+import { bytes, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { StateBadge } from "@/shared/items/crawlState";
 import { type Workflow as Saved, workflowName } from "@/shared/workflows/draft";
@@ -54,9 +54,7 @@ export default function Workflow() {
                     "None yet"
                   ),
                   "Next run": it.nextRun ? dateTime(it.nextRun) : "Not scheduled",
-                  Archived: it.totalSize
-                    ? `${bytes(it.totalSize)} in ${plural(it.crawlCount, "crawl")}`
-                    : "Nothing yet",
+                  Archived: it.totalSize ? bytes(it.totalSize) : "Nothing yet",
                   Changed: [dateTime(it.modified), it.modifiedByName].filter(Boolean).join(" by "),
                 }}
               />

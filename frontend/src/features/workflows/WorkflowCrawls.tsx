@@ -1,11 +1,12 @@
 /** Lists the crawls of one workflow. */
 
+import { Text } from "@mantine/core";
 import { IconArchive } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { StateBadge } from "@/shared/items/crawlState";
+import { SKIPPED, StateBadge } from "@/shared/items/crawlState";
 import type { Workflow } from "@/shared/workflows/draft";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
@@ -36,10 +37,17 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
           title: "Started",
           sortBy: "started",
           grow: true,
-          cell: ({ id, started }) => (
-            <TextLink to="/orgs/$slug/items/$id" params={{ slug, id }} fw={500}>
-              {dateTime(started)}
-            </TextLink>
+          cell: ({ id, started, state, stateReason }) => (
+            <>
+              <TextLink to="/orgs/$slug/items/$id" params={{ slug, id }} fw={500}>
+                {dateTime(started)}
+              </TextLink>
+              {SKIPPED.includes(state) && (
+                <Text size="xs" c="dimmed">
+                  {stateReason}
+                </Text>
+              )}
+            </>
           ),
         },
         { title: "State", cell: (it) => <StateBadge state={it.state} /> },
@@ -52,8 +60,10 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
           title: "Took",
           visibleFrom: "md",
           alignRight: true,
-          cell: ({ started, finished }) =>
-            finished && duration((Date.parse(finished) - Date.parse(started)) / 1000),
+          cell: ({ started, finished, state }) =>
+            finished &&
+            !SKIPPED.includes(state) &&
+            duration((Date.parse(finished) - Date.parse(started)) / 1000),
         },
         {
           title: "Pages",

@@ -3,9 +3,10 @@
 import cronstrue from "cronstrue";
 import type { Schemas } from "@/api/client";
 import { bytes, count, duration, plural } from "@/lib/format";
-import { asList, type Config } from "@/shared/workflows/draft";
+import { asList, type Config, sectionOf } from "@/shared/workflows/draft";
 
 export const SCOPES = {
+  path: "Pages under the address",
   prefix: "Pages in the same folder",
   host: "The whole site",
   domain: "The whole site and its subdomains",
@@ -40,6 +41,7 @@ export function describeScope(config: Config, onlySeed?: string) {
   const type = config.scopeType ?? "prefix";
   const [depth, hops] = [config.depth ?? -1, config.extraHops ?? 0];
   const reach = {
+    path: `every linked page under ${(onlySeed && sectionOf(onlySeed)) || "each seed's address"}`,
     prefix: `every linked page under ${folder}`,
     host: `every linked page on ${site}, but not on its subdomains`,
     domain: `every linked page on ${site} and its subdomains`,

@@ -27,6 +27,9 @@ const STATES: Record<State, [label: string, color: string, why?: string]> = {
   failed: ["Failed", "red"],
   skipped_storage_quota_reached: ["Skipped", "orange", "Storage was full."],
   skipped_time_quota_reached: ["Skipped", "orange", "The crawl minutes were used up."],
+  skipped_org_readonly: ["Skipped", "orange", "The organisation was read-only."],
+  skipped_last_crawl_paused: ["Skipped", "orange", "The last crawl was paused."],
+  skipped_last_crawl_running: ["Skipped", "orange", "The last crawl was still running."],
 };
 
 const statesMatching = (start: RegExp) =>
@@ -34,6 +37,7 @@ const statesMatching = (start: RegExp) =>
 
 export const SUCCESSFUL = statesMatching(/^(complete|stopped)/);
 export const FAILED = statesMatching(/^(canceled|failed|skipped)/);
+export const SKIPPED = statesMatching(/^skipped/);
 export const PAUSED = statesMatching(/^paused/);
 export const ACTIVE = statesMatching(/^(?!complete|stopped|canceled|failed|skipped)/);
 

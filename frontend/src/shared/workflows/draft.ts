@@ -20,7 +20,7 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
     description: from.description ?? "",
     tags: from.tags ?? [],
     autoAddCollections: from.autoAddCollections ?? [],
-    config: { scopeType: "prefix", ...config } as Config,
+    config: { scopeType: "path", ...config } as Config,
     schedule: from.schedule ?? "",
     scheduleTimezone: from.scheduleTimezone ?? localTimezone(),
     profileid: from.profileid ?? "",
@@ -55,6 +55,13 @@ export const asList = (patterns: string | string[] | null | undefined) =>
 export const localTimezone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export const workflowName = (it: Pick<Workflow, "name" | "firstSeed">) => it.name || it.firstSeed;
+
+/** Names the part of a site that the `path` scope keeps to. The rule is in `urls/scope.py`. */
+export function sectionOf(seed: string) {
+  const url = URL.parse(seed);
+  const path = url?.pathname.replace(/[^/]*\.[a-z]+$/i, "").replace(/\/?$/, "/");
+  return url ? url.host.replace(/^www\./, "") + path : "";
+}
 
 /** Names a workflow: `https://user:password@example.org/news/` gives `example.org/news`. */
 export function nameFromSeed(seed: string) {
