@@ -13,9 +13,10 @@ def checked_totals(org, crawl, collection):
     info, files, pages = crawl.info(), crawl.download().files, crawl.pages()
     size = sum(len(it.data) for it in files)
     assert (info["fileSize"], info["fileCount"]) == (size, len(files))
-    assert totals(org, crawl) == (size, size, len(pages))
+    captured = sum(0 < it["status"] < 400 for it in pages)
+    assert totals(org, crawl) == (size, size, captured)
     collected = ok(org.get(f"/collections/{collection}/replay.json"))
-    assert (collected["totalSize"], collected["pageCount"]) == (size, len(pages))
+    assert (collected["totalSize"], collected["pageCount"]) == (size, captured)
     for replay in (ok(crawl.get("/replay.json")), collected):
         assert sorted(it["size"] for it in replay["resources"]) == sorted(
             len(it.data) for it in files

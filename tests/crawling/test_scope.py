@@ -43,7 +43,7 @@ def test_page_reached_directly_and_by_redirects_is_listed_once(org, site):
     crawl = org.crawl(site.url())
     assert crawl.paths() == ["/", "/dir/"]
     assert crawl.download().page_urls == [site.url(), site.url("/dir/")]
-    assert crawl.info()["stats"] | {"size": 0} == {"found": 2, "done": 2, "size": 0}
+    assert crawl.info()["stats"] | {"size": 0} == {"found": 2, "done": 2, "failed": 0, "size": 0}
 
 
 def test_seed_with_a_fragment_is_captured_in_page_scope(org, site):

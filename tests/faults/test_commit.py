@@ -55,7 +55,7 @@ def test_repeats_and_second_captures_count_once_and_the_limit_holds(running):
     assert ok(worker.post("/commit", json=commit)) == ok(worker.post("/commit", json=commit))
     ok(worker.post("/commit", json=commit_of(*(f"http://a.test/{n}" for n in "1234"))))
     assert crawl.paths() == ["/1", "/2"]
-    assert crawl.info()["stats"] == {"found": 3, "done": 2, "size": 0}
+    assert crawl.info()["stats"] == {"found": 3, "done": 0, "failed": 2, "size": 0}
 
 
 def test_a_page_whose_bytes_are_not_stored_is_refused(running):

@@ -79,7 +79,7 @@ def test_the_crawl_fails_saying_why_and_keeps_the_rest(org, site, stack, kind):
     gate.release()
     info = crawl.wait("failed").info()
     assert "lost or damaged" in info["stateReason"]
-    assert (info["pageCount"], info["errorPageCount"]) == (2, 1)
+    assert (info["pageCount"], info["stats"]["failed"], info["errorPageCount"]) == (1, 1, 1)
     assert [it["url"] for it in crawl.download().pages] == [site.url("/next")]
     [lost] = ok(crawl.get("/urls", params={"outcome": "failed"}))["items"]
     assert (lost["url"], lost["reason"]) == (site.url(), LOST)

@@ -27,8 +27,9 @@ def checked_report(crawl):
     report, info, listed = ok(crawl.get("/report")), crawl.info(), crawl.pages()
     assert_adds_up(report)
     pages = groups(report, "byKind")["page"]
-    done = pages["captured"] + pages["failed"]
-    assert done == info["stats"]["done"] == info["pageCount"] == len(listed)
+    assert pages["captured"] == info["stats"]["done"] == info["pageCount"]
+    assert pages["failed"] == info["stats"]["failed"]
+    assert (done := pages["captured"] + pages["failed"]) == len(listed)
     assert done + pages["queued"] == info["stats"]["found"]
     assert info["errorPageCount"] == sum(it["isError"] for it in listed)
     rows = ok(crawl.get("/urls", params={"pageSize": 10_000}))["items"]

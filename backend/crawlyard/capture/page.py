@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crawlyard.protocol.entries import PageRecord, Settled
+from crawlyard.protocol.entries import Flaw, PageRecord, Settled
 
 
 @dataclass(slots=True)
@@ -12,6 +12,8 @@ class CapturedPage:
     record: PageRecord
     failed: bool
     problem: str | None
+    flaw: Flaw | None = None
+    """It is set together with `problem`."""
     text: str = ""
     links: list[str] = field(default_factory=list)
     resources: list[Settled] = field(default_factory=list)

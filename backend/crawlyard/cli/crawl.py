@@ -93,9 +93,8 @@ class _CrawlCommand:
         self._saved = True
         errors = await remote.call_with_retries("GET", f"{path}/errors?pageSize={ERRORS_SHOWN}")
         self._summarise(crawl, errors, monotonic() - started)
-        if self._was_blocked or crawl["state"] not in SUCCESSFUL or not crawl["fileCount"]:
-            return 1
-        return 0 if await _any_page_loaded(remote, path) else 1
+        has_pages = crawl["state"] in SUCCESSFUL and crawl["stats"]["done"]
+        return 0 if has_pages and not self._was_blocked else 1
 
     async def _watch(self, remote: Remote, path: str) -> Any:
         stop_sent, last_state = False, None
@@ -122,12 +121,12 @@ class _CrawlCommand:
             print(
                 f"... and {_count(errors['total'] - ERRORS_SHOWN, 'more error')}", file=sys.stderr
             )
-        stats, failed = crawl["stats"], crawl["errorPageCount"]
+        stats = crawl["stats"]
         counts = [
-            f"{_count(stats['done'] - failed, 'page')} captured",
+            f"{_count(stats['done'], 'page')} captured",
             _count(errors["total"], "error"),
         ]
-        if left := stats["found"] - stats["done"]:
+        if left := stats["found"] - stats["done"] - stats["failed"]:
             counts.append(f"{left} not reached")
         print(f"Crawl {crawl['state']} after {seconds:.1f} s: {', '.join(counts)}.")
         if crawl["stateReason"]:
@@ -178,15 +177,6 @@ class _CrawlCommand:
                 )
             elif not keep:
                 shutil.rmtree(data_dir, ignore_errors=True)
-
-
-async def _any_page_loaded(remote: Remote, path: str) -> bool:
-    """Whether any page is no error page. A crawl with none is complete, but of no use."""
-    pages = await remote.call_with_retries("GET", f"{path}/pages?pageSize=1000")
-    if pages["total"] > len(pages["items"]) or any(0 < it["status"] < 400 for it in pages["items"]):
-        return True
-    print("Every page was an error page.", file=sys.stderr)
-    return False
 
 
 def _count(number: int, noun: str) -> str:

@@ -35,11 +35,12 @@ class CrawlProgress:
 
     def show(self, crawl: dict[str, Any]) -> None:
         stats = crawl["stats"]
-        line = (
-            f"{crawl['state']}: {stats['done']} of {stats['found']} pages, {decimal(stats['size'])}"
-        )
+        failed = f", {stats['failed']} failed" if stats["failed"] else ""
+        pages = f"{stats['done']} of {stats['found']} pages{failed}"
+        line = f"{crawl['state']}: {pages}, {decimal(stats['size'])}"
+        tried = stats["done"] + stats["failed"]
         self._bar.update(
-            self._task, description=line, completed=stats["done"], total=stats["found"] or None
+            self._task, description=line, completed=tried, total=stats["found"] or None
         )
         due = line != self._last_line and monotonic() >= self._next_line_at
         if due and not self._console.is_terminal:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crawlyard.actions.items.progress import stats_of
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.metering import Metering
 from crawlyard.actions.runs.seal import Sealing
@@ -68,13 +69,14 @@ class Conclusion:
             level: Level = "fatal" if outcome.state is State.FAILED else "info"
             name = self._kinds.of(run).label
             message = f"{name} {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
-            details = {"done": run.counts.done, "found": run.counts.found, "size": run.counts.size}
+            details = stats_of(run).model_dump()
             line = LogLine(level, "crawlStatus", message, details)
             await self._log.add(run.org_id, run.item_id, run.sequence + 1, [line])
 
     async def _outcome(self, run: Run, ending: Ending) -> Ending:
         """Returns the ending, except that a run which completes without a page has failed."""
-        if ending.state is not State.COMPLETE or run.counts.archived:
+        kind = self._kinds.of(run)
+        if ending.state is not State.COMPLETE or kind.has_result(run):
             return ending
-        cause = await self._kinds.of(run).first_failure(run) or ending.reason
+        cause = await kind.first_failure(run) or ending.reason
         return Ending(state=State.FAILED, reason=f"No page was captured. {cause or ''}".strip())

@@ -14,6 +14,8 @@ from crawlyard.urls.scope import Skip
 
 Kind = Literal["page", "sitemap", "resource", "redirect"]
 Outcome = Literal["queued", "captured", "failed", "skipped"]
+Flaw = Literal["needs_browser", "wall"]
+"""Why a page that was archived whole still does not show its content."""
 LEVELS_PER_HOP = 4096
 RESPONSE = "response"
 """The kind of a page's own record. What a browser made has kinds such as `view` and `text`."""
@@ -129,6 +131,8 @@ class Settled:
     """The evidence for a skip."""
     redirects_to: str | None = None
     """Where the URL led, if that is all that came of it."""
+    flaw: Flaw | None = None
+    """It comes with a `reason`, which says the same in words."""
 
     def __post_init__(self) -> None:
         # Workers of the first release go on during an upgrade, and send the target in a sentence.

@@ -207,7 +207,7 @@ class PageVisitor:
             self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(parent, page.links, traps)
         visit.text = page.text
-        visit.settle("failed" if page.failed else "captured", page.problem, record)
+        visit.settle("failed" if page.failed else "captured", page.problem, record, page.flaw)
         self._captured.put(record.url, True)
         if page.problem:
             label = "Page failed" if page.failed else "Page incomplete"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from crawlyard.frontier.queue import Lease
-from crawlyard.protocol.entries import Entry, Outcome, PageRecord, Served, Settled, Sighting
+from crawlyard.protocol.entries import Entry, Flaw, Outcome, PageRecord, Served, Settled, Sighting
 from crawlyard.worker.parcel import Parcel
 
 
@@ -36,9 +36,15 @@ class Visit:
         return self.lease.attempts + 1
 
     def settle(
-        self, outcome: Outcome, reason: str | None = None, page: PageRecord | None = None
+        self,
+        outcome: Outcome,
+        reason: str | None = None,
+        page: PageRecord | None = None,
+        flaw: Flaw | None = None,
     ) -> None:
-        self.settled = Settled(self.entry, outcome, reason, self.attempt, page, self.served)
+        self.settled = Settled(
+            self.entry, outcome, reason, self.attempt, page, self.served, flaw=flaw
+        )
 
     def settle_as_redirect(self, target: str) -> None:
         """Ends a visit that only led to another URL, which has an outcome of its own."""

@@ -6718,6 +6718,11 @@ export interface components {
              */
             done?: number;
             /**
+             * Failed
+             * @default 0
+             */
+            failed?: number;
+            /**
              * Size
              * @default 0
              */

@@ -150,8 +150,9 @@ class Patches:
         """
         known = await self._ledger.find(crawl, asked)
         new = sum(url not in known or not known[url].page_id for url in asked)
-        if most_pages and new and item.page_count + new > most_pages:
-            message = f"A crawl may have {most_pages} pages, and this one has {item.page_count}."
+        listed = item.stats.done + item.stats.failed
+        if most_pages and new and listed + new > most_pages:
+            message = f"A crawl may have {most_pages} pages, and this one has {listed}."
             raise Invalid("page_limit_reached", message)
 
         def sighting(url: str) -> Sighting:

@@ -154,10 +154,8 @@ class QaService:
             raise Invalid("patch_already_running", "QA has to wait for this crawl's patch to end.")
         if crawl.active_qa_id:
             raise qa_already_running()
-        if (
-            not crawl.file_count
-            or crawl.page_count <= crawl.file_page_count + crawl.error_page_count
-        ):
+        listed = crawl.stats.done + crawl.stats.failed
+        if not crawl.file_count or listed <= crawl.file_page_count + crawl.error_page_count:
             raise Invalid("invalid_crawl_for_qa", "This crawl has no HTML page to replay.")
         if crawl.qa_run_count >= MAX_PER_CRAWL:
             raise Invalid(

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from crawlyard.actions.runs.kind import StateChange
 from crawlyard.clock import now
-from crawlyard.domain.items.item import Item
+from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.quotas import month_of
 from crawlyard.domain.orgs.store import OrgStore
@@ -45,21 +45,27 @@ class ItemProgress:
 
     async def count_pages(
         self, run: Run, pages: Sequence[Row], found: int, size: int, replaced: Sequence[Row] = ()
-    ) -> None:
-        """Counts a commit's pages and bytes, less the earlier pages that they replace."""
+    ) -> int:
+        """Counts a commit's pages and bytes, less the earlier pages that they replace.
+
+        Returns how many more pages are in the archive.
+        """
 
         def gained(flag: str) -> int:
-            return int(sum(it[flag] for it in pages) - sum(it[flag] for it in replaced))
+            return int(sum(it[flag] for it in pages) - sum(it.get(flag, 0) for it in replaced))
 
+        done = len(pages) - len(replaced) - gained("is_failed")
         counts = {
             "stats.found": found,
-            "stats.done": len(pages) - len(replaced),
+            "stats.done": done,
+            "stats.failed": gained("is_failed"),
             "stats.size": size,
-            "page_count": len(pages) - len(replaced),
+            "page_count": done,
             "error_page_count": gained("is_error"),
             "file_page_count": gained("is_file"),
         }
         await self._items.count(run.org_id, run.item_id, counts)
+        return done
 
     async def count_finished(self, item: Item, sign: int) -> None:
         """Adds a finished item to the totals, or with -1 takes it out again."""
@@ -78,6 +84,13 @@ class ItemProgress:
         """Adds the time from a run's start until now to the organisation's figure for the month."""
         seconds = max(1, int((now() - started).total_seconds()))
         await self._orgs.count(org_id, {f"time.{account}.{month_of(now())}": seconds})
+
+
+def stats_of(run: Run) -> Stats:
+    """Gives one run's own figures, as against those of the item that it adds to."""
+    counts = run.counts
+    done = counts.done - counts.failed
+    return Stats(found=counts.found, done=done, failed=counts.failed, size=counts.size)
 
 
 def last_crawl_of(item: Item) -> LastCrawl:

@@ -70,6 +70,9 @@ class CapturingKind(RunKind):
         is_renewed = spec.login is not None and spec.login.version != run.halted_with_login
         spec.has_halted = run.has_halted and not is_renewed
 
+    def has_result(self, run: Run) -> bool:
+        return run.counts.done > run.counts.failed
+
     async def first_failure(self, run: Run) -> str | None:
         error = await self._log.first_error(run.org_id, run.item_id)
         return error.message if error else None
@@ -105,8 +108,11 @@ class CapturingKind(RunKind):
         assert run.seed_list_id is not None
         return await self._seed_lists.read(run.org_id, run.seed_list_id, skip, count)
 
-    async def _fail_pages(self, run: Run, rows: list[LedgerRow]) -> list[str]:
-        """Fails the item's pages whose capture is this run's and is lost. Returns their URLs."""
+    async def _fail_pages(self, run: Run, rows: list[LedgerRow]) -> tuple[list[str], int]:
+        """Fails the item's pages whose capture is this run's and is lost.
+
+        Returns their URLs, and how many of them had counted as captured.
+        """
         page_ids = {row.entry.url: row.page_id for row in rows if row.page_id}
         lost = await self._captures.lose(
             run.org_id, run.item_id, list(page_ids), run.first_sequence, LOST
@@ -117,6 +123,8 @@ class CapturingKind(RunKind):
         for sequence, ids in by_commit.items():
             await self._segments.drop_pages(run, sequence, ids)
         files = sum(it["is_file"] for it in lost)
-        counts = {"error_page_count": len(lost), "file_page_count": -files}
+        counted = sum(not it.get("is_failed") for it in lost)
+        counts = {"error_page_count": len(lost), "file_page_count": -files, "stats.failed": counted}
+        counts |= dict.fromkeys(("stats.done", "page_count"), -counted)
         await self._items.count(run.org_id, run.item_id, counts)
-        return [page["url"] for page in lost]
+        return [page["url"] for page in lost], counted

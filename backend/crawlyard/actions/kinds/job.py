@@ -26,6 +26,9 @@ class JobRuns(CapturingKind):
     details_model = JobDetails
     can_pause = True
 
+    def has_result(self, run: Run) -> bool:
+        return run.counts.archived > 0  # A job's caller gets an error page as a document.
+
     async def instruct_worker(self, run: Run, spec: RunSpec) -> None:
         await super().instruct_worker(run, spec)
         job = await self._jobs.find(run.org_id, run.item_id)

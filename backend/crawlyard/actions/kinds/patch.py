@@ -89,9 +89,9 @@ class PatchRuns(CapturingKind):
         ]
         gone = [UUID(it) for it in merge.gone_pages]
         before = await self._captures.supersede(org_id, item_id, pages, gone)
-        await self._item_progress.count_pages(run, pages, merge.counts["found"], size, before)
-        if len(pages) != len(before) and crawl.state in SUCCESSFUL:
-            await self._orgs.count(org_id, {"successful_pages": len(pages) - len(before)})
+        found = merge.counts["found"]
+        gained = await self._item_progress.count_pages(run, pages, found, size, before)
+        await self._count_for_org(crawl, gained)
 
     async def on_state(self, change: StateChange) -> None:
         """Shows the patch on the item, which keeps its own final state and sends no webhook."""
@@ -110,13 +110,18 @@ class PatchRuns(CapturingKind):
             await self._item_progress.count_duration(run.org_id, "usage", run.created)
 
     async def on_captures_lost(self, run: Run, rows: list[LedgerRow]) -> None:
-        page_urls = await self._fail_pages(run, rows)
+        page_urls, counted = await self._fail_pages(run, rows)
         others = [row.entry.key for row in rows if not row.page_id]
         crawl = await self._runs.first_of_item(run.org_id, run.item_id)
         await self._ledger.fail_as_lost(crawl, [*page_urls, *others])
+        await self._count_for_org(crawl, -counted)
 
     async def on_cleaned_up(self, run: Run) -> None:
         await self._ledger.delete(run)  # Its crawl's ledger has the outcomes.
+
+    async def _count_for_org(self, crawl: Run, pages: int) -> None:
+        if pages and crawl.state in SUCCESSFUL:
+            await self._orgs.count(crawl.org_id, {"successful_pages": pages})
 
 
 class LedgerMerge:

@@ -96,7 +96,8 @@ class QaRuns(RunKind):
     async def on_captures_lost(self, run: Run, rows: list[LedgerRow]) -> None:
         ids = [UUID(row.page_id) for row in rows if row.page_id]
         await self._scores.drop_of_pages(run.org_id, _crawl_id(run), run.id, ids)
-        counts = dict.fromkeys(("stats.done", "page_count"), -len(ids))
+        scored = sum(row.outcome == "captured" for row in rows if row.page_id)
+        counts = {"stats.failed": scored, "stats.done": -scored, "page_count": -scored}
         await self._items.count(run.org_id, run.item_id, counts)
 
     async def on_cleaned_up(self, run: Run) -> None:

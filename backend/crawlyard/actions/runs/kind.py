@@ -77,6 +77,10 @@ class RunKind:
         """Ends the run at a limit of the kind's own. It is asked about once a second."""
         return None
 
+    def has_result(self, run: Run) -> bool:
+        """Whether a run that has nothing left to do is complete. Otherwise it has failed."""
+        return run.counts.archived > 0
+
     async def first_failure(self, run: Run) -> str | None:
         """Says what went wrong first, for a run that ends without having captured a page."""
         return None

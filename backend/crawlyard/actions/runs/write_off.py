@@ -73,7 +73,9 @@ class WriteOffs:
         `run` must come from a write in the same transaction.
         """
         rows = await self._ledger.fail_as_lost(run, keys)
-        await self._runs.count(run, {"archived": -sum(bool(row.page_id) for row in rows)})
+        pages = [row for row in rows if row.page_id]
+        failed = sum(row.outcome == "captured" for row in pages)
+        await self._runs.count(run, {"archived": -len(pages), "failed": failed})
         await self._kinds.of(run).on_captures_lost(run, rows)
 
     async def _is_whole(self, segment: Segment) -> bool:

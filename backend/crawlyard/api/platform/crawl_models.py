@@ -9,6 +9,7 @@ from pydantic import Field
 from crawlyard.actions.files.links import DamagedFile
 from crawlyard.actions.items.catalog import ItemSummary
 from crawlyard.actions.items.contents import ItemDetails
+from crawlyard.actions.items.progress import stats_of
 from crawlyard.api.paging import Paged, paged
 from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
 from crawlyard.api.platform.pages import Replayable, page_out
@@ -30,8 +31,7 @@ class ActivePatch(WireModel):
 
 
 def _active_patch(run: Run) -> ActivePatch:
-    stats = Stats(found=run.counts.found, done=run.counts.done, size=run.counts.size)
-    return ActivePatch(id=run.id, state=run.state, started=run.created, stats=stats)
+    return ActivePatch(id=run.id, state=run.state, started=run.created, stats=stats_of(run))
 
 
 class CrawlOut(QuotaFlags):

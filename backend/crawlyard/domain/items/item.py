@@ -22,7 +22,9 @@ Rating = Annotated[int, Field(ge=1, le=5)]
 class Stats(BaseModel):
     found: int = 0
     done: int = 0
-    """Pages that are committed, failed ones included."""
+    """Pages that are in the archive."""
+    failed: int = 0
+    """Pages that gave no answer, an error status or a broken body."""
     size: int = 0
 
 
@@ -84,9 +86,11 @@ class Item(Record):
 
     stats: Stats = Stats()
     page_count: int = 0
+    """The same as `stats.done`, for lists to sort by."""
     unique_page_count: int | None = None
     """Set only for an upload, because a crawl has each URL once."""
     error_page_count: int = 0
+    """The failed pages that have no response at all."""
     file_page_count: int = 0
     file_size: int = 0
     file_count: int = 0

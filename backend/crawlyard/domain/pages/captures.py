@@ -31,7 +31,7 @@ class CaptureStore:
         owner = {"org_id": org_id, "item_id": item_id}
         ids = [*(page["_id"] for page in pages), *gone]
         before = await self._pages.find(
-            {"_id": {"$in": ids}, **owner}, fields=["is_error", "is_file"]
+            {"_id": {"$in": ids}, **owner}, fields=["is_error", "is_failed", "is_file"]
         )
         known, unjudged = {row["_id"] for row in before}, {"approved": None, "reviewer_id": None}
         await self._pages.update_each(
@@ -58,9 +58,10 @@ class CaptureStore:
         """Turns pages that were committed after `since` into errors. Returns them as they were."""
         where: Row = {"org_id": org_id, "item_id": item_id, "url": {"$in": list(urls)}}
         where |= {"sequence": {"$gt": since}, "is_error": False}
-        before = await self._pages.find(where, fields=["url", "is_file", "sequence"])
+        before = await self._pages.find(where, fields=["url", "is_failed", "is_file", "sequence"])
         error: Row = {
             "is_error": True,
+            "is_failed": True,
             "is_file": False,
             "load_state": LoadState.FAILED,
             "problem": problem,

@@ -65,6 +65,9 @@ class Page(Record):
     is_seed: bool
     is_file: bool
     is_error: bool
+    """The archive has no response for it."""
+    is_failed: bool = False
+    """It does not count as a page: it has no response, an error status or a broken body."""
     size: int
     digest: str | None
     addresses: dict[str, Address] | None = None
@@ -105,6 +108,7 @@ def page_fields(settled: Settled) -> Row:
         "is_seed": settled.entry.is_seed,
         "is_file": page.load_state == LoadState.LOADED and not_a_document,
         "is_error": not page.is_archived,
+        "is_failed": settled.outcome == "failed",
         "size": page.size,
         "digest": page.digest,
         "addresses": address_rows(page),

@@ -17,10 +17,10 @@ class PageSummaries:
         self._pages = database[PAGES]
 
     async def describe(self, org_id: UUID, item_ids: Collection[str]) -> Row:
-        """Says how many URLs there are, from when, and on which hosts. Failed pages name none."""
+        """Says how many URLs were captured, from when, and on which hosts."""
         by_url = {
             "_id": "$url",
-            "count": {"$sum": {"$cond": ["$is_error", 0, 1]}},
+            "count": {"$sum": 1},
             "date_earliest": {"$min": "$ts"},
             "date_latest": {"$max": "$ts"},
         }
@@ -32,12 +32,11 @@ class PageSummaries:
             "output": {"host": {"$ifNull": ["$_id", ""]}, "count": "$count"},
         }
         whole = {"unique_page_count": {"$sum": "$urls"}, "top_page_hosts": {"$topN": top}, **_SPAN}
-        captured = {"input": "$top_page_hosts", "cond": {"$gt": ["$$this.count", 0]}}
+        where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}, "is_failed": {"$ne": True}}
         rows = await self._pages.aggregate(
             [
-                {"$match": {"org_id": org_id, "item_id": {"$in": list(item_ids)}}},
+                {"$match": where},
                 *({"$group": group} for group in (by_url, by_host, {"_id": None, **whole})),
-                {"$set": {"top_page_hosts": {"$filter": captured}}},
                 {"$unset": "_id"},
             ]
         )

@@ -17,7 +17,13 @@ from crawlyard.urls.scope import Skip
 
 _ENTRY_FIELDS = ("url", "kind", "seed", "depth", "hops", "via", "lineage")
 _ROW_FIELDS = ("outcome", "order", "reason", "detail", "attempts", "page_id")
-_RARE_FIELDS = {"in_sitemap": False, "redirects_to": None, "was_dequeued": False, "is_lost": False}
+_RARE_FIELDS = {
+    "in_sitemap": False,
+    "redirects_to": None,
+    "was_dequeued": False,
+    "is_lost": False,
+    "flaw": None,
+}
 """Each with its usual value, for which a new row has no field, to keep it small."""
 _IDS_PER_QUERY = 20_000
 
@@ -71,14 +77,14 @@ class Ledger:
         )
 
     async def fail_as_lost(self, run: Run, keys: Iterable[str]) -> list[LedgerRow]:
-        """Fails the rows whose records the bucket has lost, and returns those that it changed."""
-        failed = {
-            key: row.as_lost()
+        """Fails the rows whose records the bucket has lost, and returns them as they were."""
+        lost = {
+            key: row
             for key, row in (await self.find(run, keys)).items()
             if row.outcome == "captured" or row.served
         }
-        await self.write(run, {}, failed)
-        return list(failed.values())
+        await self.write(run, {}, {key: row.as_lost() for key, row in lost.items()})
+        return list(lost.values())
 
     async def failures(self, run: Run, after: int, up_to: int, most: int = 0) -> list[LedgerRow]:
         """The pages and resources that failed, between two places in the ledger."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
+from crawlyard.protocol.entries import Entry, Flaw, Outcome, Served, Settled, Sighting
 from crawlyard.urls.scope import Skip
 
 # What people read in place of a row's fields. Nothing stores these in the ledger or looks for them.
@@ -33,6 +33,7 @@ class LedgerRow:
     """It was queued, and an exclusion then took it out again."""
     is_lost: bool = False
     """It was captured, and object storage then lost its record."""
+    flaw: Flaw | None = None
 
     @property
     def shown_reason(self) -> str | None:
@@ -48,9 +49,8 @@ class LedgerRow:
 
     def as_lost(self) -> "LedgerRow":
         """The row once object storage has lost what was captured."""
-        return replace(
-            self, outcome="failed", reason=None, served=None, redirects_to=None, is_lost=True
-        )
+        emptied = replace(self, reason=None, served=None, redirects_to=None, flaw=None)
+        return replace(emptied, outcome="failed", is_lost=True)
 
 
 def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> Iterator[str]:
@@ -144,6 +144,7 @@ class LedgerUpdate:
                 attempts=result.attempts,
                 redirects_to=result.redirects_to,
                 was_dequeued=was_dequeued,
+                flaw=result.flaw,
             )
             self._free_place()
             return
@@ -168,10 +169,12 @@ class LedgerUpdate:
             attempts=result.attempts,
             page_id=page.id,
             served=Served(page.status, page.mime, page.size) if page.status else None,
+            flaw=result.flaw,
         )
         self.pages.append(result)
         self.counts["done"] += 1
         self.counts["archived"] += page.is_archived
+        self.counts["failed"] += result.outcome == "failed"
 
     def row(self, key: str) -> LedgerRow:
         return self._rows[key]
@@ -202,6 +205,7 @@ class LedgerUpdate:
         served: Served | None = None,
         redirects_to: str | None = None,
         was_dequeued: bool = False,
+        flaw: Flaw | None = None,
     ) -> None:
         old = self._rows.get(entry.key)
         if old and old.outcome != "skipped" and old.entry.level <= entry.level:
@@ -209,7 +213,7 @@ class LedgerUpdate:
         order = old.order if old else self._size + len(self.new) + 1
         listed = bool(old and old.in_sitemap)
         row = LedgerRow(entry, outcome, order, reason, detail, attempts, page_id, served, listed)
-        row.redirects_to, row.was_dequeued = redirects_to, was_dequeued
+        row.redirects_to, row.was_dequeued, row.flaw = redirects_to, was_dequeued, flaw
         self._put(row)
 
     def _put(self, row: LedgerRow) -> None:

@@ -30,6 +30,8 @@ class Counts(BaseModel):
     found: int = 0
     """Pages that are queued or done: what the page limit counts."""
     done: int = 0
+    """Pages that have an outcome, failed ones included."""
+    failed: int = 0
     archived: int = 0
     """Pages that are done and have a response."""
     size: int = 0

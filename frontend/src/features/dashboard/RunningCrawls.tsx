@@ -4,7 +4,7 @@ import { Group, Progress, Stack, Text } from "@mantine/core";
 import { bytes, count, plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { explainState, StateBadge } from "@/shared/items/crawlState";
-import { type Item, itemName } from "@/shared/items/item";
+import { type Item, itemName, pagesTried } from "@/shared/items/item";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { Loaded, type Query } from "@/ui/states";
@@ -62,7 +62,7 @@ function Crawl({ crawl }: { crawl: Item }) {
         <StateBadge state={state} />
       </Group>
       <Progress
-        value={found ? (100 * done) / found : 0}
+        value={found ? (100 * pagesTried(crawl.stats)) / found : 0}
         color={state === "running" ? undefined : "gray"}
         size="sm"
         aria-label={`Progress of ${itemName(crawl)}`}

@@ -23,7 +23,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
             large
             facts={{
               Pages: count(item.pageCount),
-              "Did not load": count(item.errorPageCount),
+              "Did not load": count(item.stats.failed),
               Size: bytes(item.fileSize),
               Took:
                 isCrawl && duration((Date.parse(item.finished) - Date.parse(item.started)) / 1000),

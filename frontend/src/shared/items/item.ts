@@ -10,3 +10,6 @@ export const JOB_NAMES = { crawl: "Crawl job", batch: "Batch job" } as const;
 
 /** Gives the path parameters of the API's routes for one item. */
 export const itemPathParams = (item: Item) => ({ oid: item.oid, crawl_id: item.id });
+
+/** How many pages have an outcome, good or bad: what a progress bar counts. */
+export const pagesTried = ({ done = 0, failed = 0 }: Schemas["Stats"]) => done + failed;

@@ -5,7 +5,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { api } from "@/api/client";
 import { bytes, count, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { type Item, itemPathParams } from "@/shared/items/item";
+import { type Item, itemPathParams, pagesTried } from "@/shared/items/item";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Page";
 
@@ -14,26 +14,27 @@ const WINDOW_SECONDS = 90;
 
 export function Progress({ item }: { item: Item }) {
   const { isCrawler } = useOrg();
-  const { done = 0, found = 0, size } = item.stats;
+  const { done, failed, found = 0, size } = item.stats;
+  const tried = pagesTried(item.stats);
   const isRunning = item.state === "running";
-  const rate = usePagesPerSecond(done, isRunning);
+  const rate = usePagesPerSecond(tried, isRunning);
   return (
     <Section title="Progress" actions={isCrawler && <WorkerCount item={item} />}>
       <Bar
         aria-label="Pages done"
         size="lg"
-        value={found ? (100 * done) / found : 0}
+        value={found ? (100 * tried) / found : 0}
         animated={isRunning}
       />
       <Facts
         large
         facts={{
           "Pages done": count(done),
-          "In the queue": count(Math.max(0, found - done)),
-          "Did not load": count(item.errorPageCount),
+          "In the queue": count(Math.max(0, found - tried)),
+          "Did not load": count(failed),
           Size: bytes(size),
           "Pages a minute": rate ? count(Math.round(rate * 60)) : "–",
-          "This queue takes": rate ? duration(Math.max(0, found - done) / rate) : "–",
+          "This queue takes": rate ? duration(Math.max(0, found - tried) / rate) : "–",
         }}
       />
     </Section>

@@ -3,7 +3,7 @@
 import { Progress, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { count, plural } from "@/lib/format";
-import type { Item } from "@/shared/items/item";
+import { type Item, pagesTried } from "@/shared/items/item";
 import { Section } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
 import { useCrawlPath } from "./runs";
@@ -20,7 +20,7 @@ function useTotal(crawlId: string, approved: boolean) {
 /** Counts the verdicts. They belong to the crawl's pages, so they outlast any one run. */
 export function ReviewProgress({ item }: { item: Item }) {
   const [approvals, rejections] = [useTotal(item.id, true), useTotal(item.id, false)];
-  const pages = item.pageCount - item.filePageCount - item.errorPageCount;
+  const pages = pagesTried(item.stats) - item.filePageCount - item.errorPageCount;
   const bar = (approved: number, rejected: number) => {
     const total = Math.max(pages, approved + rejected, 1);
     return (
