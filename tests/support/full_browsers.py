@@ -63,7 +63,7 @@ def full_chromium(server, *flags, authority=None):
     """Gives a `Window` that is not logged in. Names under `.test` lead to this machine."""
     with _desktop() as (home, start), sync_playwright() as playwright:
         if authority:
-            _trust(authority, home / ".pki/nssdb")
+            trust(authority, home / ".pki/nssdb")
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
         profile = f"--user-data-dir={home}/profile"
         start("chromium", profile, *CHROMIUM_FLAGS, *flags, *as_root, "about:blank")
@@ -81,7 +81,7 @@ def full_firefox(preferences=None, authority=None):
         profile = home / "profile"
         profile.mkdir()
         if authority:
-            _trust(authority, profile)
+            trust(authority, profile)
         preferences = FIREFOX_PREFERENCES | (preferences or {})
         lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in preferences.items())
         (profile / "user.js").write_text("".join(lines))
@@ -165,7 +165,9 @@ def _written(path):
     return eventually(lambda: path.exists() and path.read_text(), 120)
 
 
-def _trust(authority, folder):
+def trust(authority, folder):
+    """Makes an NSS database in which a browser finds the authority."""
+    _install({"certutil": PACKAGES["certutil"]})
     folder.mkdir(parents=True, exist_ok=True)
     certutil = ["certutil", "-d", f"sql:{folder}"]
     subprocess.run([*certutil, "-N", "--empty-password"], check=True)
@@ -173,8 +175,8 @@ def _trust(authority, folder):
         subprocess.run([*certutil, "-A", "-n", "tests", "-t", "C,,", "-i", path], check=True)
 
 
-def _install():
-    if missing := [package for program, package in PACKAGES.items() if not shutil.which(program)]:
+def _install(wanted=PACKAGES):
+    if missing := [package for program, package in wanted.items() if not shutil.which(program)]:
         try:
             install(*missing)
         except Unavailable as reason:
