@@ -40,6 +40,15 @@ def test_good_seeds_run_and_an_earlier_crawl_keeps_its_list(org, site, stack):
     assert org.run(crawl.workflow_id).wait().paths() == ["/other"]
 
 
+def test_every_rejected_line_is_kept_until_the_file_is_deleted(org, stack):
+    file = ok(org.upload_seeds("http://a.test/\n" + "#N/A\n" * 10_001))
+    assert [it["line"] for it in file["notes"]] == list(range(2, 10_003))
+    assert ok(org.get(f"/files/{file['id']}"))["notes"] == file["notes"]
+    ok(org.delete(f"/files/{file['id']}"))
+    with stack.database() as database:
+        assert database.seed_file_notes.find_one({"org_id": UUID(org.id)}) is None
+
+
 def test_a_bad_or_oversized_file_is_refused_and_leaves_nothing(org, stack):
     assert refusal(org.upload_seeds("no urls here")) == (400, "invalid_seed_file")
     reply = org.upload_seeds(iter([b"\n" * 2**20] * 257))

@@ -1,36 +1,26 @@
 """Reads a list of seeds as people save it: from Notepad, or from a spreadsheet as CSV or text."""
 
-import csv
 import io
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Literal
 
 from crawlyard.content.charset import decode_plain
+from crawlyard.content.seed_cells import SCHEME, as_url, clean, is_comment, looks_like_url
+from crawlyard.content.seed_tables import Table, find_table, read_rows
 from crawlyard.errors import Invalid
-from crawlyard.urls.parse import hide_logins, parse_http_url
+from crawlyard.urls.parse import hide_logins
 
 MAX_SEEDS = 2_000_000
 MAX_NOTES = 5000
-_SAMPLE_ROWS = 500
-_SCHEME = re.compile(r"https?:", re.I)
-_BARE_HOST = re.compile(
-    r"(?://)?(?:(?:[\w-]+\.)+(?!(?:csv|txt|tsv|xlsx?|html?|pdf)\b)[^\W\d_][\w-]+"
-    r"|\d{1,3}(?:\.\d{1,3}){3}|localhost)(?P<port>:\d+)?(?:[/?#]\S*)?",
-    re.I,
-)
-_URL_HEADING = re.compile(r"\b(?:urls?|seeds?|links?|address|website)\b", re.I)
+MAX_REJECTED = 100_000
 _NEXT_URL = re.compile(r"[,;]?(?<!\s)\s+(?=https?://)", re.I)
 _NEXT_URL_OR_CELL = re.compile(r"(?:[,;|]\s*|(?<!\s)\s+)(?=https?://)", re.I)
-_COMMENT = re.compile(r"\s#\s.*")
+_REMARK = re.compile(r"\s#\s.*|(?<=/)\s(?!.*://).*")
 _DOCUMENT_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf", b"\x1f\x8b")
-_DELIMITERS = "\t;,|"
-_PADDING = " \t\r\n\u00a0\u200b\ufeff\x1a"
-_WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
 
 Verdict = Literal["repaired", "rejected", "duplicate", "notice"]
 
@@ -45,29 +35,20 @@ class LineNote:
     reason: str
 
 
-@dataclass(frozen=True)
-class _Table:
-    """How a file that has columns is laid out."""
-
-    delimiter: str
-    column: int | None
-    """None if every cell is a URL."""
-    width: int
-    """Of the header row, or 0."""
-
-
 @dataclass
 class SeedFile:
     """The URLs that were read, and the notes on lines that were not taken as they stood."""
 
     urls: list[str] = field(default_factory=list)
     notes: list[LineNote] = field(default_factory=list)
-    """The first `MAX_NOTES`; `counts` covers all."""
+    """Up to `MAX_REJECTED` rejected lines, and `MAX_NOTES` others. `counts` covers all."""
     counts: Counter[str] = field(default_factory=Counter)
 
     def note(self, line: int, verdict: Verdict, text: str, reason: str) -> None:
         self.counts[verdict] += 1
-        if len(self.notes) < MAX_NOTES:
+        rejected = self.counts["rejected"]
+        others = self.counts.total() - rejected
+        if rejected <= MAX_REJECTED if verdict == "rejected" else others <= MAX_NOTES:
             shown = hide_logins(text[:10_000])[:200]
             self.notes.append(LineNote(line, verdict, shown, hide_logins(reason)[:300]))
 
@@ -107,7 +88,7 @@ def _read(content: str, result: SeedFile, code_page: str | None = None) -> dict[
     for line, cell in _cells(content, result):
         for text in _split(cell) if " " in cell or cell.count("://") > 1 else (cell,):
             try:
-                url, repaired = _as_url(text)
+                url, repaired = as_url(text)
             except ValueError as error:
                 result.note(line, "rejected", text, str(error))
                 continue
@@ -145,131 +126,64 @@ def _unusable(message: str) -> Invalid:
 
 def _cells(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:
     """Yields each line's number, and the part of it that should be a URL."""
-    table = _find_table(text, result)
-    cells = _table_cells(text, table, result) if table else _lines(text, result)
-    return ((number, cell) for number, cell in cells if cell and not cell.startswith("#"))
+    table = find_table(text)
+    if table is None:
+        return _lines(text, result)
+    if not table.is_doubtful:
+        return _table_cells(text, table, result)
+    mark = repr(table.delimiter)
+    reason = f"{mark} is read as part of each URL; if it parts columns, add a header row"
+    result.note(1, "notice", "", reason)
+    return _lines(text, result)
 
 
 def _lines(text: str, result: SeedFile) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        cell = _clean(line)
+        cell = clean(line)
         if cell.endswith((",", ";")) or " " in cell:
-            bare = _clean(_COMMENT.sub("", cell).rstrip(",; "))
-            if bare != cell and _looks_like_url(bare):
+            bare = clean(_REMARK.sub("", cell).rstrip(",; "))
+            if bare != cell and looks_like_url(bare):
                 result.note(number, "repaired", cell, f"read as {bare}")
                 cell = bare
-        yield number, cell
+        if cell and not is_comment(cell):
+            yield number, cell
 
 
-def _table_cells(text: str, table: _Table, result: SeedFile) -> Iterator[tuple[int, str]]:
-    column = table.column
-    where = "every column" if column is None else f"column {column + 1}"
+def _table_cells(text: str, table: Table, result: SeedFile) -> Iterator[tuple[int, str]]:
+    where = "every column" if table.column is None else f"column {table.column + 1}"
     result.note(1, "notice", "", f"read as a table, with its URLs in {where}")
-    for number, row in _rows(text, table.delimiter):
-        if column is None:
-            yield from ((number, _clean(cell)) for cell in row)
-            continue
-        cell = _clean(row[column]) if column < len(row) else ""
-        if table.width and any(map(_clean, row[table.width :])):
+    for other in table.other_columns:
+        result.note(1, "notice", "", f"column {other + 1} has URLs too, which are not read")
+    try:
+        for number, row in read_rows(text, table.delimiter):
+            for cell in _url_cells(number, list(map(clean, row)), table, result):
+                # A URL's parser drops line breaks and tabs, and so would join what they part.
+                parts = map(clean, re.split("[\n\t]", cell)) if not cell.isprintable() else (cell,)
+                yield from ((number, part) for part in parts if part)
+    except ValueError as error:
+        raise _unusable(str(error)) from None
+
+
+def _url_cells(number: int, row: list[str], table: Table, result: SeedFile) -> list[str]:
+    """Picks the cells of a row that should be URLs, and notes a row that has none."""
+    column = table.column
+    cell = row[column] if column is not None and column < len(row) else ""
+    is_url = looks_like_url(cell)
+    if not any(row) or (is_comment(row[0]) and not is_url):
+        return []
+    if column is None:
+        return row
+    if is_url:
+        if table.has_header and any(row[table.width :]):
             reason = "the row has more cells than the header; if the URL is cut, put it in quotes"
             result.note(number, "notice", cell, reason)
-        # A title, or a URL in the wrong column: neither may pass unmentioned.
-        yield number, cell or next(filter(None, map(_clean, row)), "")
-
-
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    number = 1
-    try:
-        for row in reader:
-            yield number, row
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise _unusable(f"Line {number} is not valid CSV: {error}.") from None
-
-
-def _find_table(text: str, result: SeedFile) -> _Table | None:
-    """Decides whether the file has columns, and which one has the URLs.
-
-    Commas and semicolons are also common inside URLs, so they count as delimiters only if they
-    split the lines evenly, into what look like columns. General CSV sniffers cut such URLs.
-    """
-    lines = list(islice(io.StringIO(text[: 2**20], newline=None), _SAMPLE_ROWS))
-    doubtful = None
-    for delimiter in _DELIMITERS:
-        try:
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            rows = [[_clean(cell) for cell in row] for row in reader]
-        except csv.Error:
-            continue
-        data = [row for row in rows if any(map(_looks_like_url, row))]
-        wide = [row for row in data if len(row) > 1]
-        if not wide or (delimiter != "\t" and len(wide) < 0.8 * len(data)):
-            continue
-        headers = [row for row in rows[: rows.index(data[0])] if len(row) > 1]
-        header = headers[-1] if headers and len(headers[-1]) >= min(map(len, wide)) else []
-        if not header and _only_urls(data):
-            return _Table(delimiter, None, 0)
-        column = _url_column(header, data)
-        after = [cell for row in wide for cell in row[1:]]
-        words = all(not re.search(r"[/?=&.]\w", cell) for cell in after) and (
-            len(wide) > 1 and (not any(after) or any(cell[:1].isalpha() for cell in after))
-        )
-        spaced = any(" " in cell or _SCHEME.match(cell) for cell in after)
-        quoted = any(f'"{delimiter}' in line or f'{delimiter}"' in line for line in lines)
-        if delimiter == "\t" or header or column or quoted or spaced or words:
-            return _Table(delimiter, column, len(header))
-        doubtful = delimiter if any(after) else doubtful
-    if doubtful:
-        reason = f"{doubtful!r} is read as part of each URL; if it parts columns, add a header row"
-        result.note(1, "notice", "", reason)
-    return None
-
-
-def _only_urls(rows: list[list[str]]) -> bool:
-    """Whether the rows are just a list with separators.
-
-    Bare hosts beside full URLs are more likely a column of names.
-    """
-    cells = [cell for row in rows for cell in row if cell]
-    alike = all(map(_SCHEME.match, cells)) or all(map(_BARE_HOST.fullmatch, cells))
-    return alike and len(cells) > len(rows)
-
-
-def _url_column(header: list[str], rows: list[list[str]]) -> int:
-    scores: Counter[int] = Counter()
-    for row in rows:
-        for at, cell in enumerate(row):
-            scores[at] += 2 if _SCHEME.match(cell) else int(_looks_like_url(cell))
-    named = [at for at, name in enumerate(header) if _URL_HEADING.search(name) and scores[at]]
-    return max(named or sorted(scores), key=lambda at: scores[at])
-
-
-def _looks_like_url(cell: str) -> bool:
-    return bool(_SCHEME.match(cell) or _BARE_HOST.fullmatch(cell))
-
-
-def _clean(cell: str) -> str:
-    cell = cell.strip(_PADDING)
-    if cell.startswith('="'):  # How a spreadsheet is told to keep text as it is.
-        cell = cell[1:]
-    if len(cell) > 1 and cell[0] + cell[-1] in _WRAPPERS:
-        cell = cell[1:-1].strip(_PADDING)
-    return cell.removeprefix("'")
-
-
-def _as_url(text: str) -> tuple[str, bool]:
-    """Makes a URL of a cell, and says whether that took a guess.
-
-    A ValueError says why it cannot.
-    """
-    if "\ufffd" in text:
-        raise ValueError("it has characters that could not be decoded; save the file as UTF-8")
-    if _SCHEME.match(text):
-        return parse_http_url(text), " " in text or "://" not in text[:8]
-    if bare := _BARE_HOST.fullmatch(text):
-        scheme = "https" if bare["port"] in (None, ":443", ":8443") else "http"
-        return parse_http_url(f"{scheme}://{text.removeprefix('//')}"), True
-    raise ValueError("not a URL")
+        return [cell]
+    urls = list(filter(SCHEME.match, row))
+    if len(urls) == 1 and row.index(urls[0]) not in table.other_columns:
+        result.note(number, "notice", urls[0], f"it is not in column {column + 1}, but was read")
+        return urls
+    if cell or (len(row) == 1 and row[0]):
+        return [cell or row[0]]
+    shown = ", ".join(filter(None, row))
+    result.note(number, "rejected", shown, f"it has no URL in column {column + 1}")
+    return []

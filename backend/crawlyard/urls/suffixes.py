@@ -16,6 +16,11 @@ def is_public_suffix(domain: str) -> bool:
     return _public_suffixes().is_public(domain, accept_unknown=False)
 
 
+def is_top_level_domain(label: str) -> bool:
+    # Some, such as `ck`, are in the list only with a wildcard below them.
+    return _public_suffixes().publicsuffix(f"a.{label}", accept_unknown=False) is not None
+
+
 @cache
 def _public_suffixes() -> PublicSuffixList:
     """Loads the library's own copy of the list at first use, since many crawls never need it."""

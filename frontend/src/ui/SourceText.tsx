@@ -22,7 +22,7 @@ export function SourceText({ label, text, fileName, rows = 22, about }: Props) {
             variant="default"
             leftSection={<IconDownload size={16} />}
             aria-label={`Download ${fileName}`}
-            onClick={() => save(text, fileName)}
+            onClick={() => saveText(text, fileName)}
           >
             Download
           </Button>
@@ -42,7 +42,7 @@ export function SourceText({ label, text, fileName, rows = 22, about }: Props) {
   );
 }
 
-function save(text: string, fileName: string) {
+export function saveText(text: string, fileName: string) {
   // A blob has the UI's origin, so it gets a type that no browser would show.
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: fileName }).click();

@@ -74,7 +74,7 @@ class SeedFileService:
         return await self._seed_files.page(actor.org_id, window)
 
     async def get(self, actor: Actor, file_id: UUID) -> StoredSeedFile:
-        return await self._seed_files.get(actor.org_id, file_id)
+        return await self._seed_files.with_all_notes(actor.org_id, file_id)
 
     async def delete(self, actor: Actor, file_id: UUID) -> None:
         actor.require(Role.CRAWLER)

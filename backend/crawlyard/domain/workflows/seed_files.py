@@ -15,6 +15,11 @@ from crawlyard.storage.schema import CollectionSchema, Owner, index
 SEED_FILES = CollectionSchema(
     "seed_files", owner=Owner.org(), exported=True, indexes=[index("org_id created _id")]
 )
+SEED_FILE_NOTES = CollectionSchema(
+    "seed_file_notes", owner=Owner.org(), exported=True, indexes=[index("org_id file_id first")]
+)
+NOTES_PER_ROW = 5000
+"""A file's own row holds its first notes. Any further ones have rows of this size."""
 
 
 class StoredSeedFile(Record):
@@ -35,15 +40,27 @@ class StoredSeedFile(Record):
 class SeedFileStore:
     def __init__(self, database: Database) -> None:
         self._files = database[SEED_FILES]
+        self._notes = database[SEED_FILE_NOTES]
 
     async def add(self, file: StoredSeedFile) -> None:
-        await self._files.insert(file.to_row())
+        row, owner = file.to_row(), {"org_id": file.org_id, "file_id": file.id}
+        notes = row["notes"]
+        await self._files.insert({**row, "notes": notes[:NOTES_PER_ROW]})
+        for first in range(NOTES_PER_ROW, len(notes), NOTES_PER_ROW):
+            further = notes[first : first + NOTES_PER_ROW]
+            await self._notes.insert({"_id": uuid4(), **owner, "first": first, "notes": further})
 
     async def get(self, org_id: UUID, file_id: UUID) -> StoredSeedFile:
         row = await self._files.find_one({"_id": file_id, "org_id": org_id})
         if row is None:
             raise NotFound("seed_file_not_found", "There is no such seed file.")
         return StoredSeedFile.from_row(row)
+
+    async def with_all_notes(self, org_id: UUID, file_id: UUID) -> StoredSeedFile:
+        file = await self.get(org_id, file_id)
+        for row in await self._notes.find({"org_id": org_id, "file_id": file_id}, [("first", 1)]):
+            file.notes += (LineNote(**it) for it in row["notes"])
+        return file
 
     async def claim(self, org_id: UUID, file_id: UUID) -> StoredSeedFile:
         """Reads a file and writes to its row, so that using it conflicts with deleting it."""
@@ -70,3 +87,4 @@ class SeedFileStore:
 
     async def delete(self, org_id: UUID, file_id: UUID) -> None:
         await self._files.delete({"_id": file_id, "org_id": org_id})
+        await self._notes.delete({"org_id": org_id, "file_id": file_id})

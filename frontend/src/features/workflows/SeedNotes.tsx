@@ -1,10 +1,13 @@
 /** Shows the server's notes on the lines of a seed list. */
 
-import { Badge, Box, Stack, Table, Text } from "@mantine/core";
+import { Badge, Box, Button, Group, Pagination, Stack, Table, Text } from "@mantine/core";
+import { memo, useMemo, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { count, plural } from "@/lib/format";
+import { saveText } from "@/ui/SourceText";
 
-const SHOWN = 200;
+const PAGE_SIZE = 1000;
+const FIT_WITHOUT_SCROLLING = 6;
 // Lines that were left out come first: they are the ones to fix.
 const VERDICTS = {
   rejected: ["Left out", "red"],
@@ -13,9 +16,11 @@ const VERDICTS = {
   repaired: ["Repaired", "blue"],
 } as const;
 
-type Props = { seeds: number; notes: Schemas["LineNote"][]; lineCounts: Record<string, number> };
+type Note = Schemas["LineNote"];
+type Props = { seeds: number; notes: Note[]; lineCounts: Record<string, number> };
 
-export function SeedNotes({ seeds, notes, lineCounts }: Props) {
+// The form around it is drawn again at each key press.
+export const SeedNotes = memo(function SeedNotes({ seeds, notes, lineCounts }: Props) {
   const { rejected, duplicate, repaired } = lineCounts;
   const summary = [
     plural(seeds, "seed"),
@@ -23,9 +28,14 @@ export function SeedNotes({ seeds, notes, lineCounts }: Props) {
     duplicate && plural(duplicate, "duplicate"),
     repaired && `${count(repaired)} repaired`,
   ];
-  const shown = Object.keys(VERDICTS)
-    .flatMap((verdict) => notes.filter((it) => it.verdict === verdict))
-    .slice(0, SHOWN);
+  const sorted = useMemo(
+    () => Object.keys(VERDICTS).flatMap((verdict) => notes.filter((it) => it.verdict === verdict)),
+    [notes],
+  );
+  const [chosen, choose] = useState(1);
+  const pages = Math.ceil(sorted.length / PAGE_SIZE);
+  const page = Math.min(chosen, pages);
+  const shown = sorted.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
   const all = Object.values(lineCounts).reduce((sum, it) => sum + it, 0);
   return (
     <Stack gap={4}>
@@ -33,7 +43,14 @@ export function SeedNotes({ seeds, notes, lineCounts }: Props) {
         {summary.filter(Boolean).join(", ")}
       </Text>
       {shown.length > 0 && (
-        <Box mah={220} style={{ overflowY: "auto" }} tabIndex={0} role="group" aria-label="Notes">
+        <Box
+          key={page}
+          mah={220}
+          style={{ overflowY: "auto" }}
+          tabIndex={0}
+          role="group"
+          aria-label="Notes"
+        >
           <Table verticalSpacing={6} aria-label="Notes on lines">
             <Table.Tbody>
               {shown.map((it, index) => (
@@ -58,11 +75,34 @@ export function SeedNotes({ seeds, notes, lineCounts }: Props) {
           </Table>
         </Box>
       )}
-      {all > shown.length && (
+      {sorted.length > FIT_WITHOUT_SCROLLING && (
+        <Group justify="space-between">
+          <Button variant="default" size="xs" onClick={() => saveNotes(sorted)}>
+            Download the notes
+          </Button>
+          {pages > 1 && (
+            <Pagination
+              size="sm"
+              total={pages}
+              value={page}
+              onChange={choose}
+              getControlProps={(control) => ({ "aria-label": `${control} page of notes` })}
+            />
+          )}
+        </Group>
+      )}
+      {all > sorted.length && (
         <Text size="xs" c="dimmed">
-          These are {count(shown.length)} of {plural(all, "note")}.
+          These are {count(sorted.length)} of {plural(all, "note")}.
         </Text>
       )}
     </Stack>
   );
+});
+
+function saveNotes(notes: Note[]) {
+  const lines = notes.map(
+    (it) => `Line ${it.line}\t${VERDICTS[it.verdict][0]}\t${it.text}\t${it.reason}\n`,
+  );
+  saveText(lines.join(""), "seed-notes.txt");
 }
