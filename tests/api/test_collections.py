@@ -60,7 +60,7 @@ def test_totals_pages_and_download_follow_the_members(shelf, tmp_path):
     assert {it["filename"] for it in replay["initialPages"]} == names
     assert len(ok(shelf.get("/collections/$all"))["Über/2026"]) == 2
     reply = shelf.get(replay["downloadUrl"])
-    assert "%C3%9Cber%2F2026.wacz" in reply.headers["Content-Disposition"]
+    assert "%C3%9Cber-2026.wacz" in reply.headers["Content-Disposition"]
     download = Download(reply.content)
     assert len(download.pages) == 4
     download.validate(tmp_path)

@@ -1,5 +1,6 @@
 import hashlib
 import zipfile
+from urllib.parse import unquote
 
 import httpx
 import pytest
@@ -14,11 +15,20 @@ def crawl(org, site):
     return org.crawl(site.url())
 
 
+def test_every_download_is_named_after_the_item(crawl):
+    ok(crawl.org.patch(f"/crawls/{crawl.id}", json={"name": "Café: 1/2"}))
+    started = crawl.info()["started"][:19].replace("T", " ").replace(":", "")
+    endings = {"/download": ".wacz", "/logs": ".log", "/markdown.jsonl": ".jsonl"}
+    for path, ending in (endings | {"/urls?format=csv": "-urls.csv"}).items():
+        header = unquote(crawl.get(path).headers["Content-Disposition"])
+        rest = f" - 1-2 {started}{ending}"
+        assert header == f"attachment; filename=\"Cafe{rest}\"; filename*=UTF-8''Café{rest}"
+
+
 def test_download_is_a_stored_multi_wacz_with_a_length_and_can_resume(crawl, tmp_path):
     reply = crawl.get("/download")
     assert reply.headers["Content-Type"] == "application/wacz+zip"
     assert int(reply.headers["Content-Length"]) == len(reply.content)
-    assert f'filename="{crawl.id}.wacz"' in reply.headers["Content-Disposition"]
     download = Download(reply.content)
     file = ok(crawl.get("/replay.json"))["resources"][0]
     assert download.zip.namelist() == [file["name"], "datapackage.json"]

@@ -30,7 +30,7 @@ def test_a_scrape_is_shown_as_text_with_code_that_does_the_same(org, site, visit
     expect(window.role("textbox", "Markdown")).to_have_value(re.compile("# Otters.*<img", re.S))
     expect(window.page.locator("main img")).to_have_count(0)
     window.check("scrape")
-    markdown = saved(window, "Download page.md")
+    markdown = saved(window, f"Download a.test-{site.port}.md")
     window.press("Screenshot", "tab")
     expect(window.page.locator("main img")).not_to_have_js_property("naturalWidth", 0)
 

@@ -9,7 +9,6 @@ from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from time import monotonic
-from urllib.parse import quote
 
 import structlog
 from fastapi import Request, Response
@@ -101,12 +100,6 @@ async def serve_content(
         _refuse_if_start_may_be_wrong(content)
     chunks = streams.stream(pieces, files, is_resumed)
     return _Transfer(await _read_ahead(chunks), chunks, status, headers)
-
-
-def attachment(name: str) -> dict[str, str]:
-    plain = re.sub(r"[^\w. -]", "_", name, flags=re.ASCII)
-    exact = "" if plain == name else f"; filename*=UTF-8''{quote(name, safe='')}"
-    return {"Content-Disposition": f'attachment; filename="{plain}"{exact}'}
 
 
 def _looks_resumed(request: Request) -> bool:

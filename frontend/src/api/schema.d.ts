@@ -13228,8 +13228,8 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                crawl_id: string;
                 qa_run_id: string;
+                crawl_id: string;
                 oid: string;
             };
             cookie?: never;

@@ -34,7 +34,7 @@ class CollectionView:
 class CollectionDownload:
     """A collection laid out as one multi-WACZ."""
 
-    filename: str
+    name: str
     pieces: list[Piece]
     files: list[WaczFile]
     etag: str
@@ -103,7 +103,7 @@ def lay_out_download(
     inner = [InnerWacz(name, it.key, it.size, it.crc, it.sha256) for name, it in files.items()]
     pieces = lay_out(inner, {name: value for name, value in details.items() if value})
     etag = hashlib.sha256(repr(pieces).encode()).hexdigest()
-    return CollectionDownload(f"{collection.name}.wacz", pieces, list(files.values()), etag)
+    return CollectionDownload(collection.name, pieces, list(files.values()), etag)
 
 
 def _renamed(pages: list[PageInFile], files: NamedFiles) -> list[PageInFile]:

@@ -11,9 +11,10 @@ from crawlyard.actions.collections.contents import (
     CollectionView,
 )
 from crawlyard.actions.files.checked_stream import CheckedStreams
+from crawlyard.api.download_names import attachment, safe_stem
 from crawlyard.api.files import NOT_CACHED
 from crawlyard.api.platform.pages import Replayable, page_out
-from crawlyard.api.ranges import Content, attachment, serve_content
+from crawlyard.api.ranges import Content, serve_content
 from crawlyard.domain.collections.collection import Access, HostCount
 from crawlyard.protocol.wire import Timestamp, WireModel
 
@@ -71,7 +72,7 @@ async def serve_download(
     headers = {
         "Content-Type": "application/wacz+zip",
         **NOT_CACHED,
-        **attachment(download.filename),
+        **attachment(f"{safe_stem(download.name, 'collection')}.wacz"),
     }
     content = Content(download.pieces, download.files, download.etag)
     return await serve_content(request, streams, content, headers)

@@ -9,8 +9,9 @@ from crawlyard.actions.actor import Actor
 from crawlyard.actions.files.checked_stream import CheckedStreams
 from crawlyard.actions.items.downloads import DownloadService
 from crawlyard.api.access import Viewer
+from crawlyard.api.download_names import attachment, item_stem
 from crawlyard.api.platform.sections import ViewedItem
-from crawlyard.api.ranges import Content, attachment, digest_in, serve_content
+from crawlyard.api.ranges import Content, digest_in, serve_content
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.downloads import Download
@@ -31,8 +32,9 @@ async def download_crawl(
     prefer_single: Annotated[bool, Query(alias="preferSingleWACZ")] = False,
 ) -> Response:
     """Works whenever the crawl has captured a page. Resume with `Range` and `If-Range`."""
+    name = f"{item_stem(item)}.wacz"
     return await serve_download(
-        streams, downloads, actor, item.id, f"{item.id}.wacz", request, prefer_single=prefer_single
+        streams, downloads, actor, item.id, name, request, prefer_single=prefer_single
     )
 
 

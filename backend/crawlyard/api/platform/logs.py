@@ -5,13 +5,15 @@ from typing import Annotated, Any
 from fastapi import Query
 from fastapi.responses import StreamingResponse
 
+from crawlyard.actions.items.catalog import ItemCatalog
 from crawlyard.actions.items.contents import ItemContents
 from crawlyard.api.access import Viewer
+from crawlyard.api.download_names import attachment, item_stem
 from crawlyard.api.paging import Paged, Paging, paged, split_commas
 from crawlyard.api.platform.filters import Several
-from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
+from crawlyard.domain.items.store import ARCHIVED
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.wire import WireModel
 from crawlyard.storage.records import Listing, Window
@@ -65,6 +67,7 @@ async def list_log_lines(
 async def download_log(
     crawl_id: str,
     actor: Viewer,
+    catalog: Use[ItemCatalog],
     contents: Use[ItemContents],
     levels: Levels = None,
     context: Several = None,
@@ -72,7 +75,9 @@ async def download_log(
     lines = await contents.open_log(
         actor, crawl_id, levels=split_commas(levels), contexts=split_commas(context)
     )
-    return StreamingResponse(lines, headers=attachment(f"{crawl_id}.log"), media_type="text/jsonl")
+    item = await catalog.get(actor, crawl_id, ARCHIVED)
+    headers = attachment(f"{item_stem(item)}.log")
+    return StreamingResponse(lines, headers=headers, media_type="text/jsonl")
 
 
 def _paged_lines(found: Listing[LogLine], window: Window) -> Paged[LogLineOut]:

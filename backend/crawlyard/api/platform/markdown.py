@@ -10,8 +10,8 @@ from fastapi.responses import StreamingResponse
 
 from crawlyard.actions.pages.markdown import ArchivedMarkdown
 from crawlyard.api.access import Viewer
-from crawlyard.api.platform.sections import Types
-from crawlyard.api.ranges import attachment
+from crawlyard.api.download_names import attachment, item_stem
+from crawlyard.api.platform.sections import Types, ViewedItem
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.protocol.scraping import Document
@@ -42,14 +42,14 @@ async def get_page_markdown(
     "/markdown.jsonl", response_class=Response, responses={200: {"content": {_LINES: {}}}}
 )
 async def export_markdown(
-    crawl_id: str,
+    item: ViewedItem,
     actor: Viewer,
     types: Types,
     markdown: Use[ArchivedMarkdown],
     main_only: MainOnly = True,
 ) -> Response:
     """A line for each page, in the order of capture: its `markdown` and its `metadata`."""
-    windows = markdown.of_item(actor, crawl_id, types, main_only=main_only)
+    windows = markdown.of_item(actor, item.id, types, main_only=main_only)
     # Made before the reply begins, so that an outage can still be told by its status.
     first: list[Document] = await anext(windows, [])
 
@@ -59,4 +59,5 @@ async def export_markdown(
             yield b"".join(orjson.dumps(it, option=orjson.OPT_APPEND_NEWLINE) for it in documents)
             documents = await anext(windows, [])
 
-    return StreamingResponse(lines(), headers=attachment(f"{crawl_id}.jsonl"), media_type=_LINES)
+    headers = attachment(f"{item_stem(item)}.jsonl")
+    return StreamingResponse(lines(), headers=headers, media_type=_LINES)

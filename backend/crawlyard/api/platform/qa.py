@@ -13,13 +13,14 @@ from crawlyard.actions.files.links import DamagedFile, FileOut
 from crawlyard.actions.items.downloads import DownloadService
 from crawlyard.actions.pages.service import PageService
 from crawlyard.api.access import Crawler, Superuser, Viewer
+from crawlyard.api.download_names import item_stem
 from crawlyard.api.paging import Paged, Sorting, paged
 from crawlyard.api.platform.downloads import serve_download
 from crawlyard.api.platform.pages import PageOut, Wanted, page_out
 from crawlyard.api.platform.replies import Success
+from crawlyard.api.platform.sections import ViewedItem
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
-from crawlyard.clock import iso_seconds
 from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.pages.scores import Scored, ScoreName
 from crawlyard.errors import Invalid
@@ -154,7 +155,7 @@ async def get_qa_run_in_any_org(
 
 @router.get("/{qa_run_id}/download", response_class=Response)
 async def download_qa_run(
-    crawl_id: str,
+    crawl: ViewedItem,
     qa_run_id: str,
     request: Request,
     actor: Viewer,
@@ -162,9 +163,9 @@ async def download_qa_run(
     downloads: Use[DownloadService],
     results: Use[QaResults],
 ) -> Response:
-    run = await results.downloadable(actor, crawl_id, qa_run_id)
+    run = await results.downloadable(actor, crawl.id, qa_run_id)
     assert run.finished is not None
-    name = f"qa-{iso_seconds(run.finished).replace(':', '')}-crawl-{crawl_id}.wacz"
+    name = f"{item_stem(crawl)}-qa-{run.finished:%Y-%m-%d %H%M%S}.wacz"
     return await serve_download(
         streams, downloads, actor, run.id, name, request, prefer_single=False
     )

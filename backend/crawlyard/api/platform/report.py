@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import Depends, Query
 from fastapi.responses import StreamingResponse
 
+from crawlyard.actions.items.catalog import ItemCatalog
 from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.api.access import Viewer
 from crawlyard.api.csv_text import as_text, csv_lines
+from crawlyard.api.download_names import attachment, item_stem
 from crawlyard.api.paging import Paged, Paging, paged, split_commas
 from crawlyard.api.platform.filters import Several
-from crawlyard.api.ranges import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.runs.report import OUTCOMES, UrlFilter
@@ -66,12 +67,14 @@ async def list_urls(
     wanted: Annotated[UrlFilter, Depends(_url_filter)],
     window: Paging,
     reports: Use[CrawlReports],
+    catalog: Use[ItemCatalog],
     form: Annotated[Literal["json", "csv"], Query(alias="format")] = "json",
 ) -> Paged[UrlAccount] | StreamingResponse:
     """In the order of their discovery. With `format=csv` the answer is CSV, and not paged."""
     if form == "csv":
         chunks = _as_csv(await reports.all_urls(actor, crawl_id, wanted))
-        headers = attachment(f"{crawl_id}-urls.csv")
+        item = await catalog.get(actor, crawl_id, ("crawl",))
+        headers = attachment(f"{item_stem(item)}-urls.csv")
         return StreamingResponse(chunks, headers=headers, media_type="text/csv")
     found = await reports.urls(actor, crawl_id, wanted, window)
     return paged(found.entries, found.total, window)

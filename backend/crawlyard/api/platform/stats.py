@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 from crawlyard.actions.orgs.statistics import CrawlRow, OrgStatistics
 from crawlyard.api.access import Crawler, Superuser
 from crawlyard.api.csv_text import as_text, csv_lines
-from crawlyard.api.ranges import attachment
+from crawlyard.api.download_names import attachment
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 

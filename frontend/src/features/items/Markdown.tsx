@@ -5,6 +5,7 @@ import { IconDownload } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { client, replyBody } from "@/api/client";
 import { download } from "@/api/token";
+import { pageStem } from "@/lib/fileNames";
 import { type Item, itemPathParams } from "@/shared/items/item";
 import { usePages } from "@/shared/replay/archive";
 import { PageList } from "@/shared/replay/PageList";
@@ -70,7 +71,13 @@ function PageMarkdown({ item, page, onlyMainContent }: PageProps) {
   return (
     <Loaded query={query}>
       {(text) => (
-        <SourceText label="Markdown" text={text} fileName="page.md" about={page.url} rows={24} />
+        <SourceText
+          label="Markdown"
+          text={text}
+          fileName={`${pageStem(page.url)}.md`}
+          about={page.url}
+          rows={24}
+        />
       )}
     </Loaded>
   );

@@ -2,6 +2,7 @@
 
 import { Alert, Box, Image } from "@mantine/core";
 import type { Schemas } from "@/api/client";
+import { pageStem } from "@/lib/fileNames";
 import { PageTabs, Section } from "@/ui/Page";
 import { SourceText } from "@/ui/SourceText";
 import { FORMATS } from "./options";
@@ -13,8 +14,13 @@ export function Result({ page }: { page: Schemas["ScrapedPage"] }) {
   const isError = Number(statusCode) >= 400;
   const problem = isError ? `The site answered with status ${statusCode}.` : error;
   const lane = renderer === "browser" ? "in the browser" : "without the browser";
-  const tab = (id: string, label: string, text: string | null | undefined, fileName: string) =>
-    text != null && { id, label, content: <SourceText {...{ label, text, fileName }} /> };
+  const stem = pageStem(String(url));
+  const tab = (id: string, label: string, text: string | null | undefined, ending: string) =>
+    text != null && {
+      id,
+      label,
+      content: <SourceText {...{ label, text }} fileName={stem + ending} />,
+    };
   return (
     <Section
       title="Result"
@@ -28,11 +34,11 @@ export function Result({ page }: { page: Schemas["ScrapedPage"] }) {
       {page.warning && <Alert color="yellow">{page.warning}</Alert>}
       <PageTabs
         tabs={[
-          tab("markdown", FORMATS.markdown, page.markdown, "page.md"),
-          tab("html", FORMATS.html, page.html, "page.html"),
-          tab("rawHtml", FORMATS.rawHtml, page.rawHtml, "raw.html"),
-          tab("links", FORMATS.links, page.links?.join("\n"), "links.txt"),
-          tab("images", FORMATS.images, page.images?.join("\n"), "images.txt"),
+          tab("markdown", FORMATS.markdown, page.markdown, ".md"),
+          tab("html", FORMATS.html, page.html, ".html"),
+          tab("rawHtml", FORMATS.rawHtml, page.rawHtml, "-raw.html"),
+          tab("links", FORMATS.links, page.links?.join("\n"), "-links.txt"),
+          tab("images", FORMATS.images, page.images?.join("\n"), "-images.txt"),
           PICTURE.test(page.screenshot ?? "") && {
             id: "screenshot",
             label: FORMATS.screenshot,
@@ -42,7 +48,7 @@ export function Result({ page }: { page: Schemas["ScrapedPage"] }) {
               </Box>
             ),
           },
-          tab("metadata", "Metadata", JSON.stringify(page.metadata, null, 2), "metadata.json"),
+          tab("metadata", "Metadata", JSON.stringify(page.metadata, null, 2), "-metadata.json"),
         ]}
       />
     </Section>
