@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import orjson
-
 from crawlyard.frontier.connection import QueueConnection, QueueLost, lost_on_error
+from crawlyard.frontier.scores import score_of, text_of
 from crawlyard.protocol.entries import Entry, Outcome
 
-PER_LEVEL = 2**32
 # If Redis restarted during the load, the `loading` mark is gone with the rows before it.
 _FINISH = """
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
@@ -42,10 +40,10 @@ class QueueLoader:
         for entry, outcome, order in rows:
             if entry.kind not in ("page", "sitemap"):
                 continue
-            key, score = entry.key, entry.level * PER_LEVEL + order
+            key, score = entry.key, score_of(entry, order)
             hashes["seen"][key] = score
             if outcome == "queued":
-                hashes["entries"][key] = orjson.dumps(entry)
+                hashes["entries"][key] = text_of(entry)
                 sets["q" if entry.kind == "page" else "sitemaps"][key] = score
         named = self._connection.key
         pipeline = self._redis.pipeline(transaction=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import orjson
 
 from crawlyard.frontier.connection import QueueConnection
+from crawlyard.frontier.scores import text_of
 from crawlyard.protocol.entries import Entry, Settled
 
 _OFFER_BATCH = 2000
@@ -53,7 +54,7 @@ class Frontier:
         refused: set[str] = set()
         for start in range(0, len(entries), _OFFER_BATCH):
             offers = [
-                (entry.key, entry.level, orjson.dumps(entry).decode())
+                (entry.key, entry.rank, text_of(entry))
                 for entry in entries[start : start + _OFFER_BATCH]
             ]
             refused.update(await self._connection.call("offer", page_limit, orjson.dumps(offers)))

@@ -10,6 +10,7 @@ from typing import Literal
 
 from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.segment import Address
+from crawlyard.urls.expiry import is_expiring
 from crawlyard.urls.scope import Skip
 
 Kind = Literal["page", "sitemap", "resource", "redirect"]
@@ -17,6 +18,8 @@ Outcome = Literal["queued", "captured", "failed", "skipped"]
 Flaw = Literal["needs_browser", "wall"]
 """Why a page that was archived whole still does not show its content."""
 LEVELS_PER_HOP = 4096
+LEVELS = 2**19
+"""More than any entry's level."""
 RESPONSE = "response"
 """The kind of a page's own record. What a browser made has kinds such as `view` and `text`."""
 _OLD_REDIRECT_REASON = "Redirects to "
@@ -35,6 +38,8 @@ class Entry:
     via: str | None = None
     lineage: str = ""
     """What the trap detector remembers of the page's ancestors."""
+    is_deferred: bool = False
+    """It waits behind every page that is not deferred, as a suspected trap should."""
 
     @property
     def key(self) -> str:
@@ -48,8 +53,18 @@ class Entry:
 
     @property
     def level(self) -> int:
-        """Its place in the order of crawling, lowest first: breadth first, with extra hops last."""
+        """How far it is from its seed. An extra hop counts for more than any depth."""
         return self.hops * LEVELS_PER_HOP + min(self.depth, LEVELS_PER_HOP - 1)
+
+    @property
+    def rank(self) -> int:
+        """Its place in the queue, lowest first: expiring URLs, most pages, and deferred ones.
+
+        Within each of the three, the order is breadth first.
+        """
+        if self.is_deferred:
+            return self.level + LEVELS
+        return self.level - LEVELS if is_expiring(self.url) else self.level
 
     @property
     def is_seed(self) -> bool:

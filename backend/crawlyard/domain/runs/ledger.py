@@ -71,7 +71,7 @@ class Ledger:
         await self._rows.update_each(
             (
                 {"_id": _row_id(prefix, key)},
-                {"$set": {"served": None, **_RARE_FIELDS, **_fields(row)}},
+                {"$set": {"served": None, "is_deferred": False, **_RARE_FIELDS, **_fields(row)}},
             )
             for key, row in changed.items()
         )
@@ -158,6 +158,8 @@ def _row_id(run: bytes, key: str) -> bytes:
 def _fields(row: LedgerRow) -> Row:
     fields = {name: getattr(row.entry, name) for name in _ENTRY_FIELDS}
     fields.update((name, getattr(row, name)) for name in _ROW_FIELDS)
+    if row.entry.is_deferred:
+        fields["is_deferred"] = True
     if served := row.served:
         fields["served"] = {"status": served.status, "mime": served.mime, "size": served.size}
         if served.address:
@@ -174,7 +176,9 @@ def _served(row: Row) -> Served:
 
 
 def _read(row: Row) -> LedgerRow:
-    entry = Entry(**{name: row[name] for name in _ENTRY_FIELDS})
+    entry = Entry(
+        **{name: row[name] for name in _ENTRY_FIELDS}, is_deferred=row.get("is_deferred", False)
+    )
     return LedgerRow(
         entry,
         **{name: row[name] for name in _ROW_FIELDS},

@@ -89,7 +89,7 @@ class LedgerUpdate:
     def _place(self, sighting: Sighting) -> None:
         entry, row = sighting.entry, self._rows.get(sighting.entry.key)
         if row and row.outcome != "skipped":
-            if sighting.skip is None and entry.level < row.entry.level:
+            if sighting.skip is None and entry.rank < row.entry.rank:
                 self._put(replace(row, entry=entry))
             return
         # A worker may report a link that it queued before an exclusion took it out again.
@@ -208,7 +208,7 @@ class LedgerUpdate:
         flaw: Flaw | None = None,
     ) -> None:
         old = self._rows.get(entry.key)
-        if old and old.outcome != "skipped" and old.entry.level <= entry.level:
+        if old and old.outcome != "skipped" and old.entry.rank <= entry.rank:
             entry = old.entry
         order = old.order if old else self._size + len(self.new) + 1
         listed = bool(old and old.in_sitemap)

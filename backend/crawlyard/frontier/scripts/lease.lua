@@ -21,7 +21,7 @@ end
 local function take(set, key)
   redis.call('ZREM', set, key)
   redis.call('SADD', leases, key)
-  redis.call('ZADD', open, level_of(key), key)
+  redis.call('ZADD', open, (level_of(key)), key)
   leased[#leased + 1] = {
     redis.call('HGET', entries, key),
     tonumber(redis.call('HGET', attempts, key) or 0),
@@ -44,20 +44,22 @@ if sitemap then take(sitemaps, sitemap) end
 
 -- A page's depth is final once every page two levels above it has offered its links.
 local deepest = math.huge
-local function lower_ceiling()
-  local first = redis.call('ZRANGE', open, 0, 0, 'WITHSCORES')
-  if wish.level_by_level and first[2] then deepest = first[2] + 1 end
-end
+local shallowest = wish.level_by_level and redis.call('ZRANGE', open, 0, 0, 'WITHSCORES')[2]
+if shallowest then deepest = shallowest + 1 end
 
-lower_ceiling()
 for _, key in ipairs(redis.call('ZRANGE', queue, 0, wish.scan - 1)) do
   if #leased >= wish.count then break end
   local host = key:match('^%a+://([^/]+)')
   if (wish.hosts[host] or 0) < wish.per_host then
-    if wish.level_by_level and level_of(key) > deepest then break end
-    wish.hosts[host] = (wish.hosts[host] or 0) + 1
-    take(queue, key)
-    if #leased == 1 then lower_ceiling() end
+    local level, goes_first = 0, false
+    if wish.level_by_level then level, goes_first = level_of(key) end
+    if level <= deepest then
+      wish.hosts[host] = (wish.hosts[host] or 0) + 1
+      take(queue, key)
+      deepest = math.min(deepest, level + 1)
+    elseif not goes_first then -- Behind one that goes first there may be shallower pages.
+      break
+    end
   end
 end
 return leased

@@ -4,7 +4,7 @@ if redis.call('GET', named('ready')) ~= ARGV[1] then
   return redis.error_reply('NOTREADY the queue is not loaded for this epoch')
 end
 
-local queue = named('q')           -- sorted set: pages by score, which is level and then order
+local queue = named('q')           -- sorted set: pages by score, which is rank and then order
 local sitemaps = named('sitemaps') -- sorted set: likewise
 local suspects = named('suspects') -- sorted set: in flight when a worker died
 local retries = named('retries')   -- sorted set: by the time at which they are due
@@ -16,10 +16,18 @@ local strikes = named('strikes')
 local found = named('found')       -- pages admitted, for the limit
 local workers = named('workers')   -- sorted set: by the time of their last sign of life
 local PER_LEVEL = 2 ^ 32
+local LEVELS = 2 ^ 19              -- a rank is a level, less this to go first, or plus this to go last
 
 local function leases_of(worker) return named('leases:' .. worker) end
 local function is_sitemap(key) return key:sub(1, 8) == 'sitemap:' end
-local function level_of(key) return math.floor((redis.call('HGET', seen, key) or 0) / PER_LEVEL) end
+
+-- Returns a page's level, and whether it goes first. One that goes last counts as deeper than all
+-- others, so that none of them waits for it.
+local function level_of(key)
+  local rank = math.floor((redis.call('HGET', seen, key) or 0) / PER_LEVEL)
+  if rank < 0 then return rank + LEVELS, true end
+  return rank, false
+end
 
 local function now()
   local time = redis.call('TIME')
