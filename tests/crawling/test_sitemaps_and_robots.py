@@ -1,5 +1,6 @@
 import gzip
 
+from crawlyard.capture.robots import MAX_BYTES
 from tests.support.site import Reply, page, redirect
 
 
@@ -100,3 +101,21 @@ def test_crawl_delay_spaces_the_requests(org, site):
     site.serve({"/robots.txt": text("User-agent: *\nCrawl-delay: 1")})
     org.crawl(site.url(), useRobots=True)
     assert site.requests[-1].at - site.requests[1].at > 1.7
+
+
+def test_robots_is_found_through_redirects_and_read_in_whole_lines_up_to_its_limit(org, site):
+    rules = "User-agent: LibraryBot\nDisallow: /private\n"
+    cut_at_slash = rules.ljust(MAX_BYTES - len("\nDisallow: /"), "#") + "\nDisallow: /late\n"
+    site.serve({f"/{hop}": redirect(f"/{hop + 1}") for hop in range(1, 5)})
+    site.serve(
+        {
+            "a.test/robots.txt": redirect(site.url("/1", "b.test")),
+            "/5": Reply(gzip.compress(cut_at_slash.encode()), headers={"Content-Encoding": "gzip"}),
+            "b.test/robots.txt": Reply("User-agent: *\nDisallow: /", 403),
+            "/": page("/private"),
+            "/private": page(),
+        }
+    )
+    seeds = site.url(), site.url("/", "b.test")
+    crawl = org.crawl(*seeds, useRobots=True, userAgent="LibraryBot/1.0")
+    assert {it["url"] for it in crawl.pages()} == {*seeds, site.url("/private", "b.test")}

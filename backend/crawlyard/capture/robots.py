@@ -1,54 +1,69 @@
 """Reads each site's robots.txt, as RFC 9309 says, for its rules and for its sitemaps."""
 
 import asyncio
+import re
 from contextlib import AbstractAsyncContextManager, suppress
 from time import monotonic
-
-from protego import Protego
 
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed, NotFetched, RedirectLoop
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
-from crawlyard.content.charset import decode_plain
 from crawlyard.content.html import resolve_all
+from crawlyard.content.robots_txt import RobotsTxt
 from crawlyard.urls.parse import directory_of, origin_of
 from crawlyard.urls.scope import Skip
 
-AGENT = "Crawlyard"
 MAX_BYTES = 512 * 1024
 MAX_CRAWL_DELAY = 60
 KEEP_SECONDS = 24 * 3600
 KEEP_FAILURE_SECONDS = 10
 MAX_SITEMAP_NESTING = 5
 """The sitemaps that robots.txt names are at level 1."""
+_PRODUCT = re.compile(r"(?:^|compatible; *)([a-z_-]+)|[ (;]([a-z_-]+)\w*/")
+_BROWSER_WORDS = frozenset(
+    {"mozilla", "applewebkit", "gecko", "chrome", "safari", "firefox", "version", "mobile", "msie"}
+)
+"""Browsers' user agents all have these, so they name no crawler."""
+
+
+def crawler_names(user_agent: str | None) -> set[str]:
+    """The names that a robots.txt may address: Crawlyard's, and any in a user's own user agent."""
+    products = {"".join(it) for it in _PRODUCT.findall((user_agent or "").lower())}
+    return {"crawlyard"} | (products - _BROWSER_WORDS)
 
 
 class Robots:
     """Fetches and caches each origin's robots.txt, and refuses what it forbids if `enforced`."""
 
     def __init__(
-        self, navigator: Navigator, *, enforced: bool, for_waiting_caller: bool = False
+        self,
+        navigator: Navigator,
+        *,
+        enforced: bool,
+        user_agent: str | None = None,
+        for_waiting_caller: bool = False,
     ) -> None:
         """Sets up the cache.
 
         With `for_waiting_caller`, a file is fetched at once and never retried.
         """
         self._for_waiting_caller = for_waiting_caller
-        self._fetching: set[asyncio.Task[Protego]] = set()
+        self._fetching: set[asyncio.Task[RobotsTxt]] = set()
         self._navigator = navigator
         self._enforced = enforced
-        self._files: Recent[tuple[float, asyncio.Task[Protego]]] = Recent(500)
+        self._names = crawler_names(user_agent)
+        self._files: Recent[tuple[float, asyncio.Task[RobotsTxt]]] = Recent(500)
 
     async def vet(self, request: Request) -> None:
         """Raises NotFetched if the request is forbidden, and otherwise sets its crawl delay."""
         if not self._enforced:
             return
         rules = await self.rules(origin_of(request.url))
-        if not rules.can_fetch(request.url, AGENT):
+        if not rules.allows(request.url):
             raise NotFetched(request.url, Skip.ROBOTS)
-        request.crawl_delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
+        request.crawl_delay = min(rules.crawl_delay, MAX_CRAWL_DELAY)
 
     def known_to_forbid(self, url: str) -> bool:
         """Whether a file that is already here forbids the URL.
@@ -58,9 +73,9 @@ class Robots:
         known = self._enforced and self._files.get(origin_of(url))
         if not known or not _succeeded(known[1]):
             return False
-        return not known[1].result().can_fetch(url, AGENT)
+        return not known[1].result().allows(url)
 
-    async def rules(self, origin: str) -> Protego:
+    async def rules(self, origin: str) -> RobotsTxt:
         known = self._files.get(origin)
         if known:
             fetched, task = known
@@ -82,20 +97,23 @@ class Robots:
             return self._navigator.open(Request(url, is_paced=False), MAX_ATTEMPTS, [])
         return self._navigator.open_with_retries(Request(url))
 
-    async def _fetch(self, origin: str) -> Protego:
+    async def _fetch(self, origin: str) -> RobotsTxt:
         try:
             async with self._open(f"{origin}/robots.txt") as file:
-                if file.status >= 500 or file.status == 429:
+                is_broken_off = file.status < 300 and file.failed
+                if file.status >= 500 or file.status == 429 or is_broken_off:
                     raise FetchFailed(
                         file.problem or "", transient=True, retry_after=file.retry_after
                     )
-                text = decode_plain(file.content(MAX_BYTES)).text if file.status < 300 else ""
-                return Protego.parse(text)
+                data = file.content(MAX_BYTES + 1) if file.status < 300 else b""
+            if len(data) > MAX_BYTES:  # Half a rule would say something else than the whole.
+                data = data[: max(data.rfind(b"\n"), data.rfind(b"\r"), 0)]
+            return RobotsTxt.read(data, self._names)
         except RedirectLoop:
-            return Protego.parse("")
+            return RobotsTxt()
         except NotFetched as refusal:
             if refusal.skip is Skip.ACTION:  # Where it redirects to is no robots.txt.
-                return Protego.parse("")
+                return RobotsTxt()
             raise
         except FetchFailed as failure:
             reason = f"{failure.reason} (while reading robots.txt)"
@@ -106,7 +124,7 @@ class Robots:
             ) from None
 
 
-def _succeeded(task: asyncio.Task[Protego]) -> bool:
+def _succeeded(task: asyncio.Task[RobotsTxt]) -> bool:
     return task.done() and not task.cancelled() and task.exception() is None
 
 

@@ -48,7 +48,7 @@ def crawl_visitors(
     credentials = Credentials(spec.login, spec.logins, spec.extra_headers)
     guard = ActionGuard(credentials, sandbox.run_among_others, as_list(config.allow_actions))
     navigator = Navigator(fetcher, outbox, guard)
-    robots = Robots(navigator, enforced=bool(config.use_robots))
+    robots = Robots(navigator, enforced=bool(config.use_robots), user_agent=config.user_agent)
     links = LinkJudge(
         rules,
         robots,
