@@ -178,3 +178,32 @@ def test_refusals_and_warnings(scraping, org, site):
         assert post(viewer, url).status_code == 403
     site.hold("/robots.txt")
     assert failure(post(scraping, url, timeout=1000)) == (408, "SCRAPE_TIMEOUT")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"excludePaths": ["^/blog", "^/$"]}, ["/", "/docs/a", "/docs/a/b?v=2"]),
+        ({"includePaths": ["^/docs/"], "maxDepth": 2}, ["/", "/docs/a"]),
+        ({"excludePaths": ["v=2$", "t:\\d+/blog(?!s)"], "regexOnFullURL": True}, ["/", "/docs/a"]),
+    ],
+)
+def test_paths_are_filtered_as_in_a_crawl(scraping, site, options, expected):
+    site.serve(
+        {
+            "/sitemap.xml": sitemap(site.url("/blog/listed")),
+            "/": page("/docs/a", "/blog/", "/docs/moved"),
+            "/docs/a": page("/docs/a/b?v=2"),
+            "/docs/a/b?v=2": page(),
+            "/docs/moved": redirect("/blog/moved" if "excludePaths" in options else "/docs/a"),
+        }
+    )
+    reply = ok(post(scraping, site.url(), **options))
+    assert (paths(site, reply["links"]), reply.get("warning")) == (expected, None)
+    assert not any(it.path.startswith("/blog") for it in site.requests)
+
+
+def test_a_path_filter_must_be_a_regex(scraping, site):
+    reply = post(scraping, site.url(), excludePaths=["("])
+    assert reply.status_code == 400
+    assert "not a valid regex" in reply.json()["error"]

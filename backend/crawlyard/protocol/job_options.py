@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from crawlyard.protocol.config import MAX_PATTERNS
+from crawlyard.protocol.config import MAX_PATTERNS, PathRules
 from crawlyard.protocol.scrape_options import Headers, Options, ScrapeOptions
 from crawlyard.protocol.wire import Count, HttpUrl, Text
 
@@ -31,18 +31,32 @@ class JobOptions(Options):
     """Our own: the job never expires."""
 
 
-class CrawlRequest(JobOptions):
+class PathOptions(Options):
+    """The filter on URLs that a crawl and a map both take."""
+
+    include_paths: Annotated[list[Text], Field(max_length=MAX_PATTERNS)] = []
+    exclude_paths: Annotated[list[Text], Field(max_length=MAX_PATTERNS)] = []
+    regex_on_full_url: bool = Field(False, alias="regexOnFullURL")
+    max_depth: Count | None = None
+    """Version 1's, which counts the segments of a path."""
+
+    def path_rules(self, **more: bool) -> PathRules:
+        return PathRules(
+            include=self.include_paths,
+            exclude=self.exclude_paths,
+            on_full_url=self.regex_on_full_url,
+            max_segments=self.max_depth,
+            **more,
+        )
+
+
+class CrawlRequest(JobOptions, PathOptions):
     url: Text
     scrape_options: ScrapeOptions = ScrapeOptions()
     prompt: Text | None = None
     limit: Annotated[int, Field(ge=1, le=10**9)] = 10_000
     max_discovery_depth: Annotated[int, Field(ge=0, le=10**6)] | None = None
-    max_depth: Count | None = None
-    """Version 1's, which counts the segments of a path."""
     sitemap: Literal["include", "skip", "only"] = "include"
-    include_paths: Annotated[list[Text], Field(max_length=MAX_PATTERNS)] = []
-    exclude_paths: Annotated[list[Text], Field(max_length=MAX_PATTERNS)] = []
-    regex_on_full_url: bool = Field(False, alias="regexOnFullURL")
     crawl_entire_domain: bool = False
     allow_subdomains: bool = False
     allow_external_links: bool = False

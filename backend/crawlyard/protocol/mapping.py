@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self, TypedDict
 
 from pydantic import Field, model_validator
 
-from crawlyard.protocol.scrape_options import Location, Options, Timeout
+from crawlyard.protocol.job_options import PathOptions
+from crawlyard.protocol.scrape_options import Location, Timeout
 from crawlyard.protocol.scraping import FetchingCall
 from crawlyard.protocol.wire import Label, Name
 from crawlyard.urls.query_filter import QueryFilter, fold_keys
@@ -13,7 +14,7 @@ MAX_LINKS = 100_000
 Keys = Annotated[list[Label], Field(max_length=64)]
 
 
-class MapOptions(Options):
+class MapOptions(PathOptions):
     search: Name = ""
     sitemap: Literal["include", "skip", "only"] = "include"
     include_subdomains: bool = True

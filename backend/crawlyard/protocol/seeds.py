@@ -68,11 +68,11 @@ def scope_of(
         extra_hops=fields.get("extraHops", config.extra_hops) or 0,
         allow_hash=bool(fields.get("allowHash")),
         on_slow_pattern=on_slow_pattern,
-        paths=_path_filter(config.paths) if config.paths else None,
+        paths=path_filter(config.paths) if config.paths else None,
     )
 
 
-def _path_filter(rules: PathRules) -> PathFilter:
+def path_filter(rules: PathRules) -> PathFilter:
     include, exclude = (
         [compile_pattern(it) for it in as_list(patterns)]
         for patterns in (rules.include, rules.exclude)

@@ -43,6 +43,10 @@ class Pattern:
             self._backtracking = _compile_backtracking(source)
             self._linear = _compile_linear(self._loosened(source))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sends only the source to another process, which compiles it once."""
+        return compile_pattern, (self.source,)
+
     def _loosened(self, source: str) -> str:
         """The regex without look-around and back-references, which matches no fewer URLs."""
         is_look_around: list[bool] = []

@@ -1,13 +1,14 @@
 """Chooses, of the URLs that a site names, those that belong on its map."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import unquote
 
 from crawlyard.urls.parse import MAX_URL_LENGTH, site_relative, without_fragment
 from crawlyard.urls.query_filter import QueryFilter
+from crawlyard.urls.scope import PathFilter, Scope, Skip
 
 _PAGE_NAME = re.compile(r"/[^/]*\.(?:[sx]?html?|php|aspx?|jsp|cfm|xml|txt|pdf)$", re.I)
 _FILE = re.compile(
@@ -66,27 +67,41 @@ class Sifted:
     dropped: set[str] = field(default_factory=set)
     stripped: set[str] = field(default_factory=set)
     """As they were before."""
+    slow_patterns: set[str] = field(default_factory=set)
+    """A sentence on each regex that ran out of time."""
 
 
 @dataclass(frozen=True)
 class Sieve:
-    """Keeps the URLs that are in a map's area, cleans their queries, and matches them to its
-    search.
+    """Keeps the URLs that are in a map's area and pass its path filter, cleans their queries, and
+    matches them to its search.
     """
 
     area: Area
     queries: QueryFilter
+    paths: PathFilter
+    seeds: Sequence[str]
+    """The first URL and where it led, which pass the path filter as a crawl's seed does."""
     words: tuple[str, ...] = ()
     """Of the search, case-folded."""
 
+    @property
+    def scope(self) -> Scope:
+        """A crawl's own rules for this path filter. The area says which hosts count."""
+        return Scope(self.seeds, "any", paths=self.paths)
+
     def sift(self, urls: Iterable[str]) -> Sifted:
         sifted = Sifted()
+        scope = replace(self.scope, on_slow_pattern=lambda it: sifted.slow_patterns.add(str(it)))
         for url in map(without_fragment, urls):
             if len(url) > MAX_URL_LENGTH or not self.area.contains(url):
                 continue
             clean = self.queries.apply(url)
             if clean is None:
                 sifted.dropped.add(url)
+                continue
+            judged = clean if self.queries.strips_unprotected else url
+            if isinstance(scope.judge(judged, depth=0, hops=0), Skip):
                 continue
             if clean != url:
                 sifted.stripped.add(url)

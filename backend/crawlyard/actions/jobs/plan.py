@@ -9,7 +9,7 @@ from crawlyard.actions.regex_pool import RegexPool
 from crawlyard.actions.scraping.checks import ScrapeChecks, parse_target
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import Invalid
-from crawlyard.protocol.config import CrawlConfig, PathRules
+from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.job_options import BatchRequest, CrawlRequest, JobKind, JobOptions
 from crawlyard.protocol.scrape_options import ScrapeOptions
 
@@ -52,12 +52,8 @@ class JobPlanner:
             use_sitemap=request.sitemap != "skip",
             use_robots=not request.ignore_robots_txt,
             page_extra_delay=math.ceil(request.delay),
-            paths=PathRules(
-                include=request.include_paths,
-                exclude=request.exclude_paths,
-                on_full_url=request.regex_on_full_url,
+            paths=request.path_rules(
                 below_seed=not request.crawl_entire_domain,
-                max_segments=request.max_depth,
                 ignore_query=request.ignore_query_parameters,
                 sitemap_only=request.sitemap == "only",
             ),

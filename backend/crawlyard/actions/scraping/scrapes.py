@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.egress import EgressRules
+from crawlyard.actions.regex_pool import RegexPool
 from crawlyard.actions.scraping.checks import ScrapeChecks, parse_target
 from crawlyard.actions.scraping.scraper_calls import ScraperCalls
 from crawlyard.clients.scraper import ScraperClient
 from crawlyard.domain.orgs.members import Role
+from crawlyard.domain.workflows.validation import check_config
+from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.mapping import MapCall, MapOptions, MapReply
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, LoadCall, warn
@@ -30,6 +33,7 @@ class Scrapes:
     _calls: ScraperCalls
     _checks: ScrapeChecks
     _egress_rules: EgressRules
+    _regex_pool: RegexPool
 
     async def scrape(self, actor: Actor, url: str, options: ScrapeOptions) -> Document:
         actor.require(Role.CRAWLER)
@@ -45,6 +49,8 @@ class Scrapes:
     async def map_site(self, actor: Actor, url: str, options: MapOptions) -> MapReply:
         actor.require(Role.CRAWLER)
         target = parse_target(url)
+        config = CrawlConfig(paths=options.path_rules())
+        await self._regex_pool.run(lambda: check_config(config, []))
         async with self._calls.metered(actor.org, options.timeout) as deadline:
             egress = self._egress_rules.egress_policy()
             call = MapCall(

@@ -1,5 +1,6 @@
 """Collects what a map has found so far, so that it can be answered with at any moment."""
 
+import asyncio
 from itertools import islice
 
 from crawlyard.protocol.mapping import MAX_LINKS, MapReply
@@ -42,13 +43,15 @@ class Findings:
         self._listed.update((url, None) for url in new if sifted.kept[url])
         self._dropped |= sifted.dropped
         self._stripped |= sifted.stripped
+        for slow in sifted.slow_patterns:
+            self.warn(f"{slow} It counts as not matching there.")
         if self._is_overgrown:
             self.warn("The site names more URLs than one map can look through.")
         return new
 
-    def describe(self, url: str, about: dict[str, str], *, lists: bool = True) -> None:
+    async def describe(self, url: str, about: dict[str, str], *, lists: bool = True) -> None:
         """Keeps a fetched page's title and description, and if it `lists`, its URL too."""
-        sifted = self.sieve.sift([url])
+        sifted = await asyncio.to_thread(self.sieve.sift, [url])  # It runs the user's regexes.
         for clean in sifted.kept:
             self._about.setdefault(clean, about)
             if lists and self.sieve.matches(clean, *about.values()):

@@ -9,6 +9,7 @@ from crawlyard.capture.user_agent import user_agent
 from crawlyard.clock import Deadline
 from crawlyard.errors import Invalid
 from crawlyard.protocol.mapping import MapCall, MapOptions, MapReply
+from crawlyard.protocol.seeds import path_filter
 from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.mapping.findings import Findings
 from crawlyard.scraper.mapping.site_reader import Fetched, SiteReader
@@ -45,7 +46,9 @@ class Mapper:
 async def _map(reader: SiteReader, seed: str, options: MapOptions, deadline: Deadline) -> MapReply:
     landing, page = await _land(reader)
     area = Area.below(seed, landing, has_subdomains=options.include_subdomains)
-    sieve = Sieve(area, options.query_filter, tuple(options.search.casefold().split()))
+    paths = await asyncio.to_thread(path_filter, options.path_rules())
+    words = tuple(options.search.casefold().split())
+    sieve = Sieve(area, options.query_filter, paths, (seed, landing), words)
     findings, walks = Findings(sieve, options.limit), options.sitemap != "only"
 
     links = Sifted()
@@ -89,7 +92,7 @@ async def _read_seed(
         except FetchFailed as failure:
             problem = failure.reason
         else:
-            findings.describe(page.source.url, read.about, lists=lists)
+            await findings.describe(page.source.url, read.about, lists=lists)
             return read.links
     if lists:
         findings.warn(f"The first page was not read: {problem}.")

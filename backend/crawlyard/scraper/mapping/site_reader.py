@@ -58,6 +58,8 @@ class SiteReader:
         async def vet(request: Request) -> None:
             if not sieve.area.contains(request.url) or looks_like_file(request.url):
                 raise NotFetched(request.url, Skip.OUT_OF_SCOPE)
+            if request.url != url and await asyncio.to_thread(sieve.scope.excludes, request.url):
+                raise NotFetched(request.url, Skip.EXCLUDED)
             await self._refuse_action(request)
             await self.robots.vet(request)
 
@@ -92,7 +94,7 @@ class SiteReader:
 
     async def _refuse_action(self, request: Request) -> None:
         if self._queries.may_act(request.url):
-            raise NotFetched(request.url, Skip.EXCLUDED)
+            raise NotFetched(request.url, Skip.ACTION)
 
     async def _fetch(self, request: Request, vet: Vet, most: int) -> Fetched:
         request.session = self._site_client.session

@@ -6,6 +6,7 @@ from collections import deque
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.scraper.mapping.findings import Findings
 from crawlyard.scraper.mapping.site_reader import SiteReader
+from crawlyard.urls.scope import Skip
 from crawlyard.urls.sieve import Sifted, looks_like_file
 
 MAX_PAGES = 100
@@ -59,7 +60,9 @@ class Walk:
         try:
             page = await self._reader.fetch_page(url, findings.sieve)
             read = await self._reader.read_page(page, findings.sieve)
-        except NotFetched:
+        except NotFetched as refused:
+            if refused.skip is Skip.EXCLUDED and refused.url != url:
+                findings.withdraw(url)
             return
         except FetchFailed:
             self._warn_of_failure()
@@ -71,7 +74,7 @@ class Walk:
         else:
             if page.source.url != url:
                 findings.withdraw(url)
-            findings.describe(page.source.url, read.about)
+            await findings.describe(page.source.url, read.about)
             self._offer(read.links)
 
     def _warn_of_failure(self) -> None:
