@@ -30,6 +30,7 @@ async def scrape_locally(url: str, options: ScrapeOptions, settings: Settings) -
             platform_endpoints=settings.platform_endpoints,
             host_aliases=settings.host_aliases,
             extra_certificates=settings.ca_bundle.read_text() if settings.ca_bundle else None,
+            verifies_tls=not options.skip_tls_verification,
         ),
         options=options,
     )

@@ -19,6 +19,7 @@ from crawlyard.cli.options import (
     Password,
     Port,
     Server,
+    SkipTls,
     Token,
 )
 from crawlyard.cli.output import printable
@@ -91,6 +92,7 @@ def crawl(
     exclude: Annotated[list[str] | None, typer.Option(metavar="REGEX", help="Repeatable.")] = None,
     sitemap: Annotated[bool, typer.Option("--sitemap", help="Also read sitemaps.")] = False,
     robots: Annotated[bool, typer.Option("--robots", help="Obey robots.txt.")] = False,
+    skip_tls_verification: SkipTls = False,
     allow_private: AllowPrivate = None,
     server: Server = None,
     email: Email = None,
@@ -114,6 +116,7 @@ def crawl(
         "exclude": exclude,
         "useSitemap": sitemap,
         "useRobots": robots,
+        "skipTlsVerification": skip_tls_verification,
     }
     login = Login(server, email, password, token, org) if server else None
     workflow = workflow_for(urls or [], seeds, config)
@@ -133,6 +136,7 @@ def scrape(
     ] = False,
     renderer: Literal["auto", "http", "browser"] = "auto",
     timeout: Annotated[int, typer.Option(min=1, max=300, help="In seconds.")] = 60,
+    skip_tls_verification: SkipTls = False,
     output: Output = None,
     allow_private: AllowPrivate = None,
     server: Server = None,
@@ -152,6 +156,7 @@ def scrape(
         only_main_content=not whole_page,
         renderer=renderer,
         timeout=timeout * 1000,
+        skip_tls_verification=skip_tls_verification,
     )
     login = Login(server, email, password, token, org) if server else None
     run_scrape(url, options, output, login, allow_private or [], as_json=as_json)

@@ -8,6 +8,9 @@ import typer
 Host = Annotated[str, typer.Option(help="Address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 picks one.")]
 Fd = Annotated[int | None, typer.Option(help="Use this inherited, listening socket.")]
+SkipTls = Annotated[
+    bool, typer.Option("--skip-tls-verification", help="Accept bad TLS certificates.")
+]
 AllowPrivate = Annotated[
     list[str] | None,
     typer.Option(metavar="CIDR", help="Let fetches reach this private range. Repeatable."),

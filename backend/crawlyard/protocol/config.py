@@ -94,6 +94,8 @@ class CrawlConfig(WireModel):
     user_agent: HeaderValue | None = None
     page_load_timeout: Seconds | None = None
     page_extra_delay: Seconds | None = 0
+    skip_tls_verification: bool | None = False
+    """Whether a site is captured although its certificate is bad."""
 
     session_pool: bool | SessionPool | None = None
     proxy_rotation: Rotation | None = None

@@ -3498,6 +3498,11 @@ export interface components {
             crawlerChannel?: string | null;
             /** Proxyid */
             proxyId?: string | null;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean;
         };
         /** BrowserOpened */
         BrowserOpened: {
@@ -3805,6 +3810,11 @@ export interface components {
              * @default 0
              */
             pageExtraDelay?: number | null;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean | null;
             /** Sessionpool */
             sessionPool?: components["schemas"]["SessionPoolIn"] | boolean | null;
             /** Proxyrotation */
@@ -3949,6 +3959,11 @@ export interface components {
              * @default 0
              */
             pageExtraDelay?: number | null;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean | null;
             /** Sessionpool */
             sessionPool?: boolean | components["schemas"]["SessionPool"] | null;
             /** Proxyrotation */

@@ -127,12 +127,13 @@ class Patches:
         return await self._audit.change(actor, "patch_crawl", write, **details)
 
     async def _config(self, item: Item, crawl: Run) -> CrawlConfig:
-        """Copies the crawl's config, with the actions that its workflow allows now."""
+        """Copies the crawl's config, with the actions and certificates that are allowed now."""
         changes: dict[str, object] = {"fail_on_failed_seed": False}
         if item.workflow_id:
             with suppress(NotFound):
                 workflow = await self._workflows.get(crawl.org_id, item.workflow_id)
                 changes["allow_actions"] = workflow.config.allow_actions
+                changes["skip_tls_verification"] = workflow.config.skip_tls_verification
         return crawl.config.model_copy(update=changes)
 
     async def _sightings(

@@ -50,7 +50,14 @@ class ProfileBrowsers:
     _run_starts: RunStarts
 
     async def open(
-        self, actor: Actor, url: str, *, base_id: UUID | None, channel: str, proxy_id: str | None
+        self,
+        actor: Actor,
+        url: str,
+        *,
+        base_id: UUID | None,
+        channel: str,
+        proxy_id: str | None,
+        skip_tls_verification: bool = False,
     ) -> str:
         """Opens a browser at a URL, logged in as the base profile is, and returns its id.
 
@@ -89,7 +96,9 @@ class ProfileBrowsers:
                 ),
                 org_id=org_id,
                 item_id=run_id,
-                config=CrawlConfig(renderer="browser", workers=1),
+                config=CrawlConfig(
+                    renderer="browser", workers=1, skip_tls_verification=skip_tls_verification
+                ),
                 time_limit=LIFETIME_SECONDS,
                 proxy_id=proxy,
                 crawler_channel=channel,

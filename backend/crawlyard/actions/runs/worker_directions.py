@@ -57,7 +57,7 @@ class WorkerDirections:
             page_limit=run.page_limit,
             host_concurrency=settings.host_concurrency,
             max_file_bytes=self._file_limit(await self._orgs.get(run.org_id), run),
-            egress=self._egress_rules.egress_policy(),
+            egress=self._egress_rules.egress_policy(verifies_tls=not config.skip_tls_verification),
             browser=None if config.renderer == "http" else self._capabilities.browser,
             proxies=settings.proxy_pools[run.proxy_id] if run.proxy_id else [],
             login=await self._login(run),

@@ -33,6 +33,7 @@ class BrowserIn(Address):
     profile_id: UUID | None = None
     crawler_channel: Name | None = None
     proxy_id: Name | None = None
+    skip_tls_verification: bool = False
 
 
 class BrowserOpened(WireModel):
@@ -59,7 +60,12 @@ async def open_browser(
 ) -> BrowserOpened:
     channel = body.crawler_channel or "default"
     opened = await browsers.open(
-        actor, body.url, base_id=body.profile_id, channel=channel, proxy_id=body.proxy_id
+        actor,
+        body.url,
+        base_id=body.profile_id,
+        channel=channel,
+        proxy_id=body.proxy_id,
+        skip_tls_verification=body.skip_tls_verification,
     )
     return BrowserOpened(browserid=opened)
 

@@ -1,6 +1,15 @@
 /** Provides the dialogs that start a login or edit a profile. */
 
-import { Button, Modal, SegmentedControl, Select, Stack, Text, TextInput } from "@mantine/core";
+import {
+  Button,
+  Checkbox,
+  Modal,
+  SegmentedControl,
+  Select,
+  Stack,
+  Text,
+  TextInput,
+} from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
@@ -88,7 +97,11 @@ function OpenBrowser({ profile }: { profile?: Profile }) {
   const params = { path: { oid } };
   const navigate = useNavigate();
   const form = useForm({
-    initialValues: { url: profile?.origins[0] ?? "", proxyId: profile?.proxyId ?? null },
+    initialValues: {
+      url: profile?.origins[0] ?? "",
+      proxyId: profile?.proxyId ?? null,
+      skipTlsVerification: false,
+    },
   });
   const proxies = api.useQuery("get", "/api/orgs/{oid}/crawlconfigs/crawler-proxies", { params });
   const open = api.useMutation("post", "/api/orgs/{oid}/profiles/browser", {
@@ -102,10 +115,15 @@ function OpenBrowser({ profile }: { profile?: Profile }) {
         replace: true,
       }),
   });
-  const submit = form.onSubmit(({ url, proxyId }) =>
+  const submit = form.onSubmit(({ url, proxyId, skipTlsVerification }) =>
     open.mutate({
       params,
-      body: { url: withScheme(url), proxyId: proxyId ?? "", profileId: profile?.id },
+      body: {
+        url: withScheme(url),
+        proxyId: proxyId ?? "",
+        profileId: profile?.id,
+        skipTlsVerification,
+      },
     }),
   );
   return (
@@ -130,6 +148,11 @@ function OpenBrowser({ profile }: { profile?: Profile }) {
             {...form.getInputProps("proxyId")}
           />
         )}
+        <Checkbox
+          label="Accept bad TLS certificates"
+          description="Another server could then pose as the site, and read your password."
+          {...form.getInputProps("skipTlsVerification", { type: "checkbox" })}
+        />
         <Text size="sm" c="dimmed">
           A browser opens on the server, and only you can use it. It uses crawl minutes until you
           save or close it.

@@ -49,6 +49,12 @@ export function CaptureFields({ form }: { form: DraftForm }) {
       <CheckboxField form={form} path="config.blockAds" label="Block adverts" />
       <CheckboxField
         form={form}
+        path="config.skipTlsVerification"
+        label="Accept bad TLS certificates"
+        description="For an expired or self-signed one (skipTlsVerification). Another server could then pose as the site."
+      />
+      <CheckboxField
+        form={form}
         path="config.ocr"
         label="Read scans and images"
         description="With OCR, after the crawl, so that their text can be searched."

@@ -108,6 +108,7 @@ export function describeSettings(it: Settings, profileName?: string | null) {
       "On each page": inBrowser ? behaviours.join(", ") || "Nothing is done" : "",
       Screenshots: inBrowser ? (config.screenshots === false ? "Not taken" : "Taken") : "",
       Adverts: config.blockAds ? "Blocked" : "",
+      "Bad TLS certificates": config.skipTlsVerification ? "Accepted" : "",
       "Scans and images": config.ocr ? "Read with OCR" : "",
       "Audio and video": config.transcribe ? "Transcribed" : "",
       "Login profile": it.profileid ? profileName || "Another profile" : "",
