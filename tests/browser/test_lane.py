@@ -126,11 +126,11 @@ def test_dialogs_and_a_hung_page_cost_the_crawl_nothing(org, site):
     crawl = in_browser(org, site.url(), pageLoadTimeout=5)
     found = {it["url"]: (it["lane"], it["problem"]) for it in crawl.pages()}
     assert found.pop(site.url("/hangs")) == (
-        "http",
-        "The page hung the browser, so it was captured without its scripts",
+        "browser",
+        "A script did not end and was stopped, so the page was kept as it stood",
     )
     assert found == {site.url(it): ("browser", None) for it in ("/", "/ok", "/beyond")}
-    assert (site.hits("/hangs"), texts(crawl)["/"]) == (2, "falsenull")
+    assert (site.hits("/hangs"), texts(crawl)["/"]) == (1, "falsenull")
 
 
 def test_an_app_with_one_shell_is_no_trap_but_a_page_that_echoes_is(org, site):

@@ -17,6 +17,9 @@ class Archive(Protocol):
 
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
 
+    def drop(self, response: Response | None = None) -> None:
+        """Takes back a response that a later one has replaced, or with None all the records."""
+
 
 class HeldRecords:
     """Collects a page's own records, until they are released into an archive or dropped."""
@@ -31,6 +34,10 @@ class HeldRecords:
 
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
         self._resources.append((uri, date, mime, content))
+
+    def drop(self, response: Response | None = None) -> None:
+        self.responses = [it for it in self.responses if response and it is not response]
+        self._resources = self._resources if response else []
 
     async def release(self, archive: Archive) -> None:
         for response in self.responses:

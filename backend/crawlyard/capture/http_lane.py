@@ -1,13 +1,17 @@
 """Captures a page without a browser: the resources and links that its markup names."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from crawlyard.archive.load_state import LoadState
+from crawlyard.capture.moves import note_moves_without_browser
 from crawlyard.capture.page import CapturedPage
-from crawlyard.capture.reader import read_document
+from crawlyard.capture.reader import read_document, read_within_limits
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
 from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
+from crawlyard.content.gates import may_have_gate, read_gate
+from crawlyard.content.html import RENDERED_TYPE
 from crawlyard.content.sandbox import BatchingSandbox
 
 
@@ -58,7 +62,19 @@ class HttpLane:
         page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
         page.text = document.text
         page.links += document.links + loaded.links
+        note_moves_without_browser(page, response, document)
         return True
+
+    async def look_for_gate(self, response: Response, page: CapturedPage) -> None:
+        """Notes what a page of either lane asks of its reader, such as consent."""
+        if not may_have_gate(page.record.title, page.text):
+            return
+        if page.markup:
+            data, content_type = page.markup.encode(errors="replace"), RENDERED_TYPE
+        else:
+            data, content_type = response.content(LOOKED_AT_BYTES), response.content_type
+        read = partial(read_gate, data[:LOOKED_AT_BYTES], content_type)
+        page.gate = await read_within_limits(self._sandbox.run_among_others, read)
 
     async def load_pictures(self, response: Response, page: CapturedPage) -> None:
         """Fetches the pictures that an SVG file shows. It stays a file, with no text or links."""

@@ -8,6 +8,8 @@ from uuid import uuid4
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, SandboxRefused
 from crawlyard.capture.browser.lane import BrowserLane
+from crawlyard.capture.browser.runaways import ScriptsNeverEnd
+from crawlyard.capture.browser.traffic import is_same_page
 from crawlyard.capture.failures import MAX_ATTEMPTS, FetchFailed
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.held import Archive, HeldRecords
@@ -17,6 +19,7 @@ from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
+from crawlyard.content.forwarding import STUB_CHARACTERS
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.protocol.entries import PageRecord, Settled
 
@@ -56,15 +59,25 @@ class Lanes:
 
         It adds to `redirected` and `resources` as it goes, so they hold even if it raises.
         """
-        async with self._navigator.open(request, attempt, redirected, vet, held, own) as response:
-            page = page_of(request, response, redirected, resources)
-            record = page.record
-            if is_markup(response):
-                record.mime = record.mime or "text/html"
-                await self._render(request, attempt, response, page, keep_fragments, held or own)
-            elif response.mime == "image/svg+xml":
-                await self._http.load_pictures(response, page)
-        if record.status >= 400:  # An error page's relative links lead only to more errors.
+        archive = held or own
+        for is_last in (False, True):
+            opening = self._navigator.open(request, attempt, redirected, vet, held, own)
+            async with opening as response:
+                page = page_of(request, response, redirected, resources)
+                if is_markup(response):
+                    page.record.mime = page.record.mime or "text/html"
+                    await self._render(request, attempt, response, page, keep_fragments, archive)
+                    await self._http.look_for_gate(response, page)
+                elif response.mime == "image/svg+xml":
+                    await self._http.load_pictures(response, page)
+            if is_last or not _sends_back(page, response, redirected):
+                break
+            # Only the second answer is kept, or replay could go round in a circle.
+            archive.drop()
+            redirected.clear()
+        if page.left_for and is_same_page(page.left_for, response.url):
+            page.left_for = None
+        if page.record.status >= 400:  # An error page's relative links lead only to more errors.
             page.links = []
         return page
 
@@ -88,7 +101,10 @@ class Lanes:
             except SandboxRefused as refusal:
                 page.problem = page.problem or f"It was captured without its scripts. {refusal}"
             except (BrowserFailed, CannotStart) as failure:
-                if attempt < MAX_ATTEMPTS and not self._failed_in_browser.get(request.url):
+                is_sure = isinstance(failure, ScriptsNeverEnd) or self._failed_in_browser.get(
+                    request.url
+                )
+                if attempt < MAX_ATTEMPTS and not is_sure:
                     self._failed_in_browser.put(request.url, True)
                     wait = START_AGAIN_SECONDS if isinstance(failure, CannotStart) else None
                     raise FetchFailed(str(failure), transient=True, retry_after=wait) from None
@@ -97,6 +113,16 @@ class Lanes:
                     or f"{str(failure).rstrip('.')}, so it was captured without its scripts"
                 )
         await self._http.capture(response, page, keep_fragments, unless_scripted=False)
+
+
+def _sends_back(page: CapturedPage, response: Response, redirected: list[str]) -> bool:
+    """Whether the page has its reader ask again, as sites do once they have set a cookie."""
+    if not (target := page.left_for):
+        return False
+    if is_same_page(target, response.url):
+        sets_cookie = any(name.lower() == b"set-cookie" for name, _ in response.fields)
+        return sets_cookie and len(page.text) < STUB_CHARACTERS
+    return any(is_same_page(target, it) for it in redirected)
 
 
 def page_of(

@@ -10,6 +10,7 @@ from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFail
 from crawlyard.capture.fetcher import Fetcher, Request
 from crawlyard.capture.held import HeldRecords
 from crawlyard.capture.response import Response
+from crawlyard.capture.stalls import Stalls, holds_up_a_page
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 
 MAX_REDIRECTS = 20
@@ -35,12 +36,17 @@ class Navigator:
     """Takes each request past the guard, through the fetcher and into the archive."""
 
     def __init__(
-        self, fetcher: Fetcher, recorder: Recorder, guard: ActionGuard | None = None
+        self,
+        fetcher: Fetcher,
+        recorder: Recorder,
+        guard: ActionGuard | None = None,
+        stalls: Stalls | None = None,
     ) -> None:
         """Sets up the navigator. Only a browser that a person drives does without a `guard`."""
         self.guard = guard
         self._fetcher = fetcher
         self._recorder = recorder
+        self._stalls = stalls
 
     @asynccontextmanager
     async def open(
@@ -59,7 +65,7 @@ class Navigator:
         """
         while True:
             if vet:
-                await vet(request)
+                await self._vet(request, vet)
             response = await self._fetch(request, is_redirect=bool(redirected))
             # A body that is too large for memory is no login form.
             holder = None if response.body.on_disk else held
@@ -90,14 +96,14 @@ class Navigator:
                     yield response
                     return
             except FetchFailed as failure:
-                delay = failure.delay_before_retry(attempt)
+                delay = _delay_before_retry(request, failure, attempt)
                 if opened or delay is None:
                     raise
                 await self._fetcher.wait(request.url, delay)
 
     async def fetch_one(self, request: Request, vet: Vet) -> Response:
         """Fetches with retries, but leaves a redirect to the caller, who also owns the body."""
-        await vet(request)
+        await self._vet(request, vet)
         # Repeating anything but a GET could repeat its effect.
         attempt = 1 if request.method == "GET" else MAX_ATTEMPTS
         while True:
@@ -105,16 +111,30 @@ class Navigator:
                 response = await self._fetch(request, is_redirect=False)
                 await self._record(request, response, attempt, self._recorder)
             except FetchFailed as failure:
-                if (delay := failure.delay_before_retry(attempt)) is None:
+                if (delay := _delay_before_retry(request, failure, attempt)) is None:
                     raise
                 await self._fetcher.wait(request.url, delay)
                 attempt += 1
             else:
                 return response
 
+    async def _vet(self, request: Request, vet: Vet) -> None:
+        """Runs `vet`, which may have to wait for the robots.txt of a host that never answers."""
+        stalls = self._stalls if holds_up_a_page(request) else None
+        if stalls:
+            stalls.admit(request)
+        try:
+            await vet(request)
+        except FetchFailed as failure:
+            if stalls and failure.cause == "timeout":
+                stalls.host_timed_out(request)
+            raise
+
     async def _fetch(self, request: Request, *, is_redirect: bool) -> Response:
         if self.guard:
             self.guard.vet(request, is_redirect=is_redirect)
+        if self._stalls:
+            return await self._stalls.fetch(self._fetcher, request)
         return await self._fetcher.fetch(request)
 
     async def _record(
@@ -130,6 +150,13 @@ class Navigator:
         await recorder.record(response)
         if self.guard:
             await self.guard.learn_from(request, response)
+
+
+def _delay_before_retry(request: Request, failure: FetchFailed, attempt: int) -> float | None:
+    """When to try again, if at all. A page does not wait through a second time-out."""
+    if request.is_resource and failure.cause == "timeout":
+        return None
+    return failure.delay_before_retry(attempt)
 
 
 def _next_url(response: Response, redirected: list[str]) -> str:

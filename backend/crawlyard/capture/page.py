@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from crawlyard.content.gates import Gate
 from crawlyard.protocol.entries import Flaw, PageRecord, Settled
 
 
@@ -18,6 +19,10 @@ class CapturedPage:
     links: list[str] = field(default_factory=list)
     resources: list[Settled] = field(default_factory=list)
     left_for: str | None = None
-    """Where it tried to take the browser."""
+    """Where it sends its reader by itself, with a script or a refresh."""
+    gate: Gate | None = None
+    """What it asks of its reader, such as consent."""
+    markup: str | None = None
+    """Its markup in the browser, if scripts could have changed it."""
     shown: str | None = None
     """Its markup in the browser, shadow roots included, if its visit is held."""

@@ -13,25 +13,27 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
 from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
+from crawlyard.content.forwarding import STUB_CHARACTERS
+from crawlyard.content.gates import Gate
 from crawlyard.content.text_digest import text_digest
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.messages import RunSpec
-from crawlyard.protocol.seeds import sitemap_setting, with_landing
+from crawlyard.protocol.seeds import sitemap_setting
 from crawlyard.urls.parse import host_of, origin_of
-from crawlyard.urls.scope import Skip, same_site
+from crawlyard.urls.scope import Skip
 from crawlyard.urls.traps import TrapDetector
 from crawlyard.worker.access import BLOCKING_STATUSES, AccessWatch
+from crawlyard.worker.landings import Landings
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.login_watch import LoginWatch, WatchedPage
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.visits import Visit
+from crawlyard.worker.walls import wall_problem
 
 PROBE_BYTES = 2**20
 MAX_SESSION_TRIES = 8
-STUB_CHARACTERS = 200
-"""A page with less text may be there only to lead on to the real one."""
 
 
 class _AlreadyCaptured(Exception):
@@ -66,7 +68,9 @@ class PageVisitor:
         self._links = links
         self._login = login
         self._outbox = outbox
-        self._captured: Recent[bool] = Recent(10_000)
+        self._landings = Landings(rules, outbox.log)
+        self._captured: Recent[Gate | bool] = Recent(10_000)
+        """The pages that this worker has, each with its gate if it has one."""
 
     async def visit(self, visit: Visit) -> None:
         """Makes one attempt at a page, and leaves all that came of it in `visit`."""
@@ -91,7 +95,7 @@ class PageVisitor:
             ):
                 return
             if await self._was_let_in(visit, session, 200, False):
-                visit.settle_as_redirect(landing.url)
+                self._settle_as_redirect(visit, landing.url)
         except NotFetched as refusal:
             was_led = redirected and refusal.skip is not Skip.STOPPED
             if (
@@ -193,7 +197,7 @@ class PageVisitor:
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
         """Settles a captured page and judges its links. Returns its entry at its landing URL."""
         entry, record = visit.entry, page.record
-        parent = entry if record.url == entry.url else self._at_landing(entry, record.url)
+        parent = entry if record.url == entry.url else self._landings.at(entry, record.url)
         slash_added = record.url == f"{entry.url}/"
         record.text_digest = text_digest(record.title, page.text)
         content = record.digest or ""
@@ -201,32 +205,44 @@ class PageVisitor:
             content = content[-6:] + (record.text_digest or "")[-6:]
         is_stub = len(page.text) < STUB_CHARACTERS
         traps = TrapDetector(record.url, entry.lineage, content, page.links, slash_added)
+        if page.gate or page.left_for or parent is not entry:
+            self._look_for_wall(entry, page)
         if self._spec.flags_forwarding_pages and page.left_for and is_stub and not page.problem:
             page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(parent, page.links, traps)
+        if page.left_for and self._spec.follows_links and not page.failed:
+            visit.sightings = self._landings.follow(parent, page.left_for, visit.sightings)
         visit.text = page.text
         visit.settle("failed" if page.failed else "captured", page.problem, record, page.flaw)
-        self._captured.put(record.url, True)
+        self._captured.put(record.url, page.gate or True)
         if page.problem:
             label = "Page failed" if page.failed else "Page incomplete"
             self._note("error", "pageStatus", f"{label}: {page.problem}", entry)
         return parent
 
-    def _at_landing(self, entry: Entry, url: str) -> Entry:
-        """Moves an entry to where its redirects ended, under the seed whose scope that is."""
-        if entry.is_seed and same_site(entry.url, url):
-            return replace(entry, url=url, seed=with_landing(entry.seed, url))
-        # The page gets no second visit, so its links are judged for whichever seed owns it.
-        seed = self._rules.seed_covering(url, entry.seed)
-        if seed is None and entry.is_seed:
-            message = f"The seed left its scope: it redirects to another site, {url}"
-            self._note("warn", "general", message, entry)
-        if seed in (None, entry.seed):
-            return replace(entry, url=url)
-        depth = 0 if url in self._rules.scope(seed).anchors else entry.depth
-        return replace(entry, url=url, seed=seed, depth=depth, hops=0)
+    def _look_for_wall(self, entry: Entry, page: CapturedPage) -> None:
+        url, target = page.record.url, page.left_for
+        # With a login, the watch has already judged whether a form stands in for the page.
+        gate = None if self._is_watched_form(entry, page.gate) else page.gate
+        problem = wall_problem(self._landings.asked_for(entry.url), url, gate)
+        if target and not problem:
+            problem = wall_problem(url, target, None)
+        if problem and not page.failed:
+            page.problem, page.flaw = problem, "wall"
+
+    def _is_watched_form(self, entry: Entry, gate: Gate | None) -> bool:
+        return gate is not None and gate.kind == "a login form" and self._login.watches(entry)
+
+    def _settle_as_redirect(self, visit: Visit, target: str) -> None:
+        """Settles a page that only led to a URL which this visit does not capture."""
+        known = self._captured.get(target)
+        problem = wall_problem(visit.entry.url, target, known if isinstance(known, Gate) else None)
+        visit.settle_as_redirect(target)
+        if problem and visit.settled:
+            visit.settled.reason, visit.settled.flaw = problem, "wall"
+            self._note("error", "pageStatus", f"Page incomplete: {problem}", visit.entry)
 
     def _refused(self, visit: Visit, refusal: NotFetched) -> None:
         """Settles a page that the rules forbid, or whose redirect they forbid."""
@@ -236,7 +252,7 @@ class PageVisitor:
         if refusal.url == entry.url:
             visit.settled = replace(refusal.as_outcome(entry), attempts=visit.attempt)
         else:
-            visit.settle_as_redirect(refusal.url)
+            self._settle_as_redirect(visit, refusal.url)
             target = replace(entry, url=refusal.url, via=entry.url)
             visit.sightings.append(Sighting(target, refusal.skip, refusal.detail))
         if entry.is_seed:

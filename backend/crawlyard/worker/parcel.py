@@ -46,6 +46,10 @@ class Parcel:
         self._records.append((encoded, None))
         self._count_bytes(encoded.size)
 
+    def drop(self, response: Response | None = None) -> None:
+        """Takes back a response that a later one has replaced, or with None all the records."""
+        self._records = [it for it in self._records if response and it[1] is not response]
+
     def put_into(self, segment: SegmentWriter) -> dict[str, Address]:
         """Moves the records into the segment, and returns their addresses by kind.
 

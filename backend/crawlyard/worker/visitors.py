@@ -15,9 +15,10 @@ from crawlyard.capture.login_observer import LoginObserver
 from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.robots import Robots
+from crawlyard.capture.stalls import Stalls
 from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.frontier.queue import Frontier
-from crawlyard.protocol.config import as_list
+from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT, as_list
 from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.worker.access import AccessWatch
@@ -47,7 +48,8 @@ def crawl_visitors(
     is_unwanted = partial(is_ad, hosts=ad_hosts)
     credentials = Credentials(spec.login, spec.logins, spec.extra_headers)
     guard = ActionGuard(credentials, sandbox.run_among_others, as_list(config.allow_actions))
-    navigator = Navigator(fetcher, outbox, guard)
+    stalls = Stalls(config.page_load_timeout or DEFAULT_PAGE_TIMEOUT)
+    navigator = Navigator(fetcher, outbox, guard, stalls)
     robots = Robots(navigator, enforced=bool(config.use_robots), user_agent=config.user_agent)
     links = LinkJudge(
         rules,

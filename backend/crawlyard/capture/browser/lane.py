@@ -10,18 +10,24 @@ from urllib.parse import quote
 import orjson
 
 from crawlyard.archive.load_state import LoadState
+from crawlyard.capture.browser import departures
 from crawlyard.capture.browser.activity import Activity, Resource
 from crawlyard.capture.browser.behaviours import run_behaviours, variant_urls
+from crawlyard.capture.browser.departures import MAX_RELOADS, Departures
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
+from crawlyard.capture.browser.runaways import stopping_runaways
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
-from crawlyard.capture.browser.traffic import Network, PageTraffic, is_same_page
+from crawlyard.capture.browser.traffic import Network, PageTraffic
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.held import Archive, HeldRecords
+from crawlyard.capture.moves import note_refreshes
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
+from crawlyard.content.escalation import THIN
+from crawlyard.content.forwarding import STUB_CHARACTERS, Refresh
 from crawlyard.content.html import MAX_TITLE_LENGTH, RENDERED_TYPE, resolve_all
 from crawlyard.protocol.config import (
     DEFAULT_BEHAVIOR_TIMEOUT,
@@ -31,12 +37,11 @@ from crawlyard.protocol.config import (
 )
 from crawlyard.protocol.entries import RESPONSE, PageRecord
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.urls.parse import MAX_URL_LENGTH, resolve
+from crawlyard.urls.parse import resolve
 from crawlyard.urls.scope import Skip
 
 SCREENSHOT_WAIT_SECONDS = 10
 """How long a page has to come to rest before its screenshot."""
-MAX_RELOADS = 3
 THUMBNAIL = (640, 360)
 
 
@@ -49,6 +54,7 @@ class _Rendering:
     """These two are from before the behaviours, as a replay would show them."""
     markup: str | None
     """From after them, unless nothing could have changed what was served."""
+    problem: str | None
 
 
 class BrowserLane:
@@ -71,8 +77,7 @@ class BrowserLane:
         self._redact_markup = redact_markup
         names = DEFAULT_BEHAVIORS if config.behaviors is None else config.behaviors
         self._behaviours = {name.strip() for name in names.split(",")}
-        documents = [{"resourceType": "Document"}]
-        tabs.prepare = lambda tab: tab.send("Fetch.enable", patterns=documents)
+        tabs.prepare = departures.prepare
 
     async def capture(
         self, request: Request, document: Response, page: CapturedPage, archive: Archive
@@ -88,18 +93,23 @@ class BrowserLane:
                 if set(cookies := await tab.cookies()) != set(jar):
                     await tab.set_cookies(jar)
                     cookies = await tab.cookies()
-                tab.proxy.handler, tab.activity = traffic.answer, Activity()
-                rendering, more = await self._visit(
-                    tab, traffic, page, is_held=isinstance(archive, HeldRecords)
-                )
+                tab.proxy.handler, tab.activity = traffic.answer, traffic.activity
+                with stopping_runaways(tab):
+                    rendering, more, is_lively = await self._visit(
+                        tab, traffic, page, is_held=isinstance(archive, HeldRecords)
+                    )
+                    # Leaving calls off all the open requests, which is not the page's doing.
+                    parts, unneeded = tab.activity.parts_to_come(), set(tab.activity.unneeded)
+                    if is_lively or "#" in record.url or document.refresh:
+                        await tab.go("about:blank")
                 jar.follow(cookies, await tab.cookies())
-                activity, tab.proxy.handler = tab.activity, None
-            await traffic.finish()
+                tab.proxy.handler, tab.activity = None, Activity()
+            await traffic.finish(parts)
             if "autofetch" in self._behaviours:
                 await traffic.fetch_also(more)
         finally:
             traffic.abandon()
-        page.resources += traffic.settled.values()
+        page.resources += traffic.outcomes(unneeded)
         record.lane = "browser"
         if (last := traffic.document) and last is not document:
             record.ts, record.status, record.digest = (
@@ -107,17 +117,21 @@ class BrowserLane:
                 last.status,
                 last.digest,
             )
-            record.size, page.failed, page.problem = last.body.size, last.failed, last.problem
+            record.size, page.failed = last.body.size, last.failed
+            archive.drop(document)  # Replay could pick it, and would then reload without end.
             record.addresses = {RESPONSE: last.address} if last.address else None
-        await _archive(archive, record, rendering, _page_info(record, activity, traffic))
+        page.problem = (last or document).problem or rendering.problem
+        await _archive(archive, record, rendering, _page_info(record, traffic))
 
     async def _visit(
         self, tab: Tab, traffic: PageTraffic, page: CapturedPage, *, is_held: bool
-    ) -> tuple[_Rendering, list[str]]:
-        """Loads the page, runs its behaviours and reads it. It also returns more URLs to fetch."""
+    ) -> tuple[_Rendering, list[str], bool]:
+        """Loads the page, runs its behaviours and reads it.
+
+        It also returns more URLs to fetch, and whether the page could still do something.
+        """
         config, record, stop = self._config, page.record, self._has_ended
-        left_for: list[str] = []
-        tab.on_event = _keeping_to(tab, record.url, left_for)
+        tab.on_event = leaving = Departures(tab, record.url)
         await tab.go(record.url)
         await tab.settle(
             config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, bool, stop, load_only=True
@@ -129,7 +143,7 @@ class BrowserLane:
         quiet = await tab.settle(min(seconds / 2, SCREENSHOT_WAIT_SECONDS), traffic.is_busy, stop)
         first = await read_summary(tab)
         # A page that tried to leave from its <head> is never drawn, so its screenshot never comes.
-        is_drawn = first["hasBody"] or not left_for
+        is_drawn = first["hasBody"] or not (leaving.targets or leaving.tried_to_post)
         screenshot = (
             await tab.screenshot() if is_drawn and config.screenshots is not False else None
         )
@@ -144,19 +158,24 @@ class BrowserLane:
         await self._read_marks(tab, record.url)
         found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
         more = await variant_urls(tab) if "autofetch" in self._behaviours else []
-        page.left_for = left_for[0][:MAX_URL_LENGTH] if left_for else None
-        if last["lively"] or "#" in record.url or page.links:
-            await tab.go("about:blank")
-        page.links += resolve_all(record.url, [*left_for, *(it for links in found for it in links)])
+        leaving.add_cancelled(last)
+        targets = resolve_all(record.url, leaving.targets)
+        page.links += [*targets, *resolve_all(record.url, (it for links in found for it in links))]
         page.text, record.title = last["text"], last["title"][:MAX_TITLE_LENGTH] or None
         record.load_state = LoadState.BEHAVIOURS_DONE if finished else LoadState.EXTRACTED
+        page.left_for = targets[0] if targets else None
+        if traffic.document and not targets:
+            note_refreshes(page, traffic.document, [Refresh(**it) for it in last["refreshes"]])
+        problem = _what_was_cut(last, leaving, traffic, traffic.give_up_on_slow(seconds / 2))
         if stop() and not finished:
-            page.problem = page.problem or "The crawl ended before the page was finished"
+            problem = "The crawl ended before the page was finished"
         elif not finished:
+            if len(last["text"]) > len(first["text"]) and any(await tab.ask_all("scroll")):
+                problem = f"It was still growing after {seconds} s, so its end is missing"
             message = f"The page was still busy after {seconds} s, and was captured as it stood"
             self._log(LogLine("warn", "behavior", message, {"url": record.url}))
-        markup = self._redact_markup(markup) if isinstance(markup, str) else None
-        return _Rendering(first["text"], screenshot, markup), more
+        page.markup = self._redact_markup(markup) if isinstance(markup, str) else None
+        return _Rendering(first["text"], screenshot, page.markup, problem), more, last["lively"]
 
     async def _read_marks(self, tab: Tab, url: str) -> None:
         """Shows the guard the links that scripts have made. It has read those that were served."""
@@ -189,27 +208,23 @@ def record_name(kind: str, url: str) -> str:
     return f"urn:{kind}:{address.replace('|', '%7C')}{quote(hash_sign + fragment, safe='')}"
 
 
-def _keeping_to(tab: Tab, url: str, left_for: list[str]) -> Callable[[str, Message], None]:
-    """A listener that keeps the tab on `url`, and notes in `left_for` where the page tried to go.
-
-    Such a place is a link, which the crawl's scope must judge first.
-    """
-    loads = 0
-
-    def on_event(method: str, event: Message) -> None:
-        nonlocal loads
-        if method != "Fetch.requestPaused":
-            return
-        target, is_main = event["request"]["url"], event["frameId"] == tab.main_frame
-        is_same = is_same_page(resolve(target, target) or "", url)
-        loads += is_main and is_same
-        if not is_main or (is_same and loads <= 1 + MAX_RELOADS):
-            tab.tell("Fetch.continueRequest", requestId=event["requestId"])
-        else:
-            left_for.extend([target] if event["request"]["method"] == "GET" else [])
-            tab.tell("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
-
-    return on_event
+def _what_was_cut(
+    summary: Message, leaving: Departures, traffic: PageTraffic, unanswered: list[str]
+) -> str | None:
+    """Says what a reader would have seen of the page that its capture lacks, if anything."""
+    characters = len(summary["text"])
+    if traffic.activity.stopped_scripts:
+        return "A script did not end and was stopped, so the page was kept as it stood"
+    if leaving.tried_to_post and characters < STUB_CHARACTERS:
+        return "It leads on by posting a form, which a crawl never does"
+    if leaving.reloads_without_end and characters < STUB_CHARACTERS:
+        return "It reloads itself without end"
+    # A page with much to read that keeps a request open is only listening for news.
+    if unanswered and characters < THIN:
+        return f"It was still waiting for {unanswered[0][:500]}"
+    if summary["isCut"]:
+        return "Its text is too long, so only its start can be searched"
+    return None
 
 
 async def sleep_unless_stopped(seconds: float, stop: Callable[[], bool]) -> None:
@@ -226,7 +241,8 @@ async def read_summary(tab: Tab, frame: str | None = None) -> Message:
     raise BrowserFailed("The page could not be read in the browser")
 
 
-def _page_info(record: PageRecord, activity: Activity, traffic: PageTraffic) -> bytes:
+def _page_info(record: PageRecord, traffic: PageTraffic) -> bytes:
+    activity = traffic.activity
     # Only the proxy sees workers' requests, and only the browser those that its cache answers.
     urls = {
         url: Resource(*seen, "other") for url, seen in traffic.seen.items()

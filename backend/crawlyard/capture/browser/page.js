@@ -5,6 +5,9 @@
   const { setTimeout, clearTimeout, requestAnimationFrame, getComputedStyle, performance } = window;
   const { Document, Event, EventTarget, MutationObserver, Promise, Reflect, Set, Text, URL } = window;
   const SHORT = 3000; // A timer, or a chain of them, that is due later than this is not waited for.
+  const SOON = 10000; // But on a page with little to read, one that may take the reader away is.
+  const LITTLE_TEXT = 500;
+  const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign)\b|\.submit\(/;
   const LONGEST_CHAIN = 12;
   const STALLED = 2000;
   const MAX_TEXT = 4e6;
@@ -12,6 +15,7 @@
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]);
 
   const pending = new Set();
+  const leaving = new Set();
   let chain = { delay: 0, length: 0 };
   let changed = false;
   let scripted = false;
@@ -29,6 +33,28 @@
   bell.addEventListener("ring", () => (callsBack = true));
   bell.dispatchEvent(new Event("ring"));
 
+  // Once a departure has begun, the browser reads no more of the page. So it is cancelled first.
+  const departures = [];
+  let stays = false;
+  let triedToPost = false;
+  let isDecided = false;
+  const navigation = window === top && window.navigation;
+  if (navigation) {
+    navigation.addEventListener("navigate", (event) => {
+      const { url, sameDocument } = event.destination;
+      const isReload = url.split("#")[0] === location.href.split("#")[0] && !event.formData;
+      if (!stays || sameDocument || isReload || !event.cancelable || !url.startsWith("http")) return;
+      event.preventDefault();
+      leaving.clear();
+      if (event.formData) triedToPost = true;
+      // Within one script the last departure wins, and later scripts would not have run.
+      else if (!isDecided) departures[0] = url;
+      else if (departures.length < 100) departures.push(url);
+      Promise.resolve().then(() => (isDecided = departures.length > 0));
+    });
+  }
+  const stay = () => (stays = true);
+
   const wrap = (owner, name, traps) => {
     if (owner?.[name]) owner[name] = new Proxy(owner[name], traps);
   };
@@ -42,6 +68,7 @@
         const awaited = own.delay <= SHORT && own.length <= LONGEST_CHAIN;
         const run = function (...values) {
           pending.delete(id);
+          if (name === "setTimeout") leaving.delete(id);
           // Kept past this task, so that a timer set after an `await` joins the chain too.
           chain = own;
           setTimeout(() => (chain = { delay: 0, length: 0 }));
@@ -49,12 +76,13 @@
         };
         const id = native.call(window, run, delay, ...rest);
         if (awaited) pending.add(id);
+        if (own.delay <= SOON && (!awaited || name === "setInterval") && LEAVES.test(callback)) leaving.add(id);
         return id;
       },
     });
   }
   for (const name of ["clearTimeout", "clearInterval"]) {
-    wrap(window, name, { apply: (native, _, [id]) => (pending.delete(id), native.call(window, id)) });
+    wrap(window, name, { apply: (native, _, [id]) => (pending.delete(id), leaving.delete(id), native.call(window, id)) });
   }
 
   const waitFor = (promise) => {
@@ -87,6 +115,7 @@
   wrap(EventTarget.prototype, "addEventListener", {
     apply(native, target, values) {
       scripted = true;
+      if (target === navigation && values[0] === "navigate") stays = false; // The page routes by itself.
       if (values[0] === "scroll" || values[0] === "scrollend") reactsToScroll = true;
       return Reflect.apply(native, target, values);
     },
@@ -124,7 +153,8 @@
       await within(250, (done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))));
     }
     if (loaded) document.documentElement?.getBoundingClientRect(); // Layout asks for fonts and backgrounds.
-    const waiting = pending.size > 0 || (loaded && document.fonts.status === "loading");
+    const mayLeave = leaving.size > 0 && performance.now() < SOON + SHORT && text().length < LITTLE_TEXT;
+    const waiting = pending.size > 0 || mayLeave || (loaded && document.fonts.status === "loading");
     return { loaded, stalled: !loaded && hasStalled(), changed, waiting };
   };
 
@@ -141,14 +171,18 @@
     return lines.filter(Boolean).join("\n").slice(0, MAX_TEXT);
   };
 
+  // An anchor knows the page's encoding, which goes into a link's query.
+  const asLink = (href) => Object.assign(document.createElement("a"), { href }).href;
+
+  const refreshes = () =>
+    [...document.querySelectorAll("meta[http-equiv=refresh i]")].flatMap((meta) => {
+      const found = meta.content.match(/^\s*([\d.]+)(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?:(["'])(.*)\2|["']?(.*)))/is);
+      return found ? [{ seconds: parseInt(found[1]) || 0, url: asLink(found[3] ?? found[4] ?? "") }] : [];
+    });
+
   const links = (selectors) => {
     const found = selectors.flatMap(([selector, name]) => select(selector).map((it) => it.getAttribute(name)));
-    for (const meta of document.querySelectorAll("meta[http-equiv=refresh i]")) {
-      found.push(meta.content.match(/[;,]\s*(?:url\s*=\s*)?["']?([^"']+)/i)?.[1] ?? null);
-    }
-    // An anchor knows the page's encoding, which goes into a link's query.
-    const anchor = document.createElement("a");
-    return [...new Set(found)].filter((it) => it !== null).map((it) => ((anchor.href = it), anchor.href));
+    return [...new Set(found)].filter((it) => it !== null).map(asLink).concat(refreshes().map((it) => it.url));
   };
 
   // What another screen, or a reader who scrolls or presses play, would load.
@@ -193,11 +227,15 @@
     return media.length > 0;
   };
 
-  const summary = () => ({
+  const summary = (shown = text()) => ({
     title: ofDocument("title"),
     blank: location.href === "about:blank",
-    text: text(),
+    text: shown,
+    isCut: shown.length >= MAX_TEXT,
     hasBody: !!ofDocument("body"),
+    departures,
+    triedToPost,
+    refreshes: refreshes(),
     // Whether it could still do something once it is left alone.
     lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),
   });
@@ -210,5 +248,5 @@
     return { url: document.baseURI, markup: (markup() + shadows.join("")).slice(0, MAX_MARKUP) };
   };
 
-  Object.defineProperty(window, "__crawlyard", { value: { probe, summary, markup, contents, links, variants, scroll, play } });
+  Object.defineProperty(window, "__crawlyard", { value: { stay, probe, summary, markup, contents, links, variants, scroll, play } });
 })();

@@ -25,6 +25,8 @@ from crawlyard.capture.browser.proxy import LocalProxy
 from crawlyard.protocol.sessions import Cookie
 
 POLL_SECONDS = 0.05
+MAX_DIALOGS = 30
+"""A script that opens this many dialogs is asking until it gets the answer that it wants."""
 RESTLESS_SECONDS = 2
 """A DOM that changes for this long with nothing else going on is an animation."""
 
@@ -76,6 +78,10 @@ class Tab:
         self._loaders: dict[str, str] = {}
         self._stirred = asyncio.Event()
 
+    @property
+    def patience(self) -> float:
+        return self._settings.patience
+
     async def open(self) -> None:
         settings, send = self._settings, self.send
         proxy = {"proxyServer": await self.proxy.start(), "proxyBypassList": "<-loopback>"}
@@ -92,6 +98,7 @@ class Tab:
         language = {"acceptLanguage": settings.language} if settings.language else {}
         await asyncio.gather(
             *(send(f"{domain}.enable") for domain in ("Page", "Runtime", "Inspector")),
+            send("Performance.enable", timeDomain="threadTicks"),
             send(
                 "Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1, maxPostDataSize=1
             ),
@@ -118,6 +125,16 @@ class Tab:
 
     def tell(self, method: str, **params: Any) -> None:
         self.browser.tell(self._session, method, params)
+
+    def stop_script(self) -> None:
+        """Ends the script that is running. The page goes on loading, and its other scripts run."""
+        self.activity.stopped_scripts += 1
+        self.tell("Runtime.terminateExecution")
+
+    def fail(self, reason: str) -> None:
+        """Gives up on the tab, so that its open and later commands raise BrowserFailed."""
+        self.failure = self.failure or reason
+        self.browser.give_up_on(self._session, self.failure)
 
     async def go(self, url: str, frame: str | None = None) -> None:
         """Navigates the page or a frame, and returns when the document has begun."""
@@ -179,10 +196,11 @@ class Tab:
             events = self.activity.events
             self._stirred.clear()
             states = await self.ask_all("probe")
+            is_loading = self.activity.is_loading()
             loaded = bool(states) and all(
-                it["loaded"] or (it["stalled"] and not self.activity.open) for it in states
+                it["loaded"] or (it["stalled"] and not is_loading) for it in states
             )
-            working = self.activity.open or self.activity.events != events or busy()
+            working = is_loading or self.activity.events != events or busy()
             if load_only and loaded:
                 return True
             if loaded and not working and not any(it["waiting"] for it in states):
@@ -244,12 +262,12 @@ class Tab:
             self._loaders[event["frame"]["id"]] = event["frame"]["loaderId"]
             self.activity.forget(event["frame"]["id"], event["frame"]["loaderId"])
         elif method == "Page.javascriptDialogOpening":
+            self.activity.dialogs += 1
+            if self.activity.dialogs % MAX_DIALOGS == 0:
+                self.stop_script()
             self.tell("Page.handleJavaScriptDialog", accept=event["type"] == "beforeunload")
         elif method in ("Inspector.targetCrashed", GONE):
-            self.failure = self.failure or (
-                "The browser died" if method == GONE else "The tab crashed"
-            )
-            self.browser.give_up_on(self._session, self.failure)
+            self.fail("The browser died" if method == GONE else "The tab crashed")
         if not self.activity.open:
             self._stirred.set()
         self.on_event(method, event)

@@ -1,10 +1,11 @@
 """Answers one page's requests by fetching and archiving them."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from time import monotonic
 
+from crawlyard.capture.browser.activity import Activity
 from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.replies import SharedResponses, reply_with
@@ -15,12 +16,15 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.resources import MAX_NESTING, MAX_PER_PAGE, stylesheet_loads
 from crawlyard.capture.response import Response
 from crawlyard.capture.sessions import Session
+from crawlyard.capture.stalls import shape_of
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 from crawlyard.urls.scope import Skip
 
 EVENT_STREAM_SECONDS = 2
 MAX_NAVIGATIONS = 20
+SHORT_WAIT_SECONDS = 2
+"""How long a page is given for a request like one that an earlier page waited for in vain."""
 # With these a site would send part of a file, or none, and the archive needs all of it.
 _NOT_PASSED_ON = frozenset({"range", "if-range", "if-none-match", "if-modified-since"})
 
@@ -36,6 +40,8 @@ class Network:
     outages: Outages | None = None
     fetched_ahead: Recent[bool] = field(default_factory=lambda: Recent(10_000))
     """What was archived although no page asked for it. Once is enough, whatever its type."""
+    unanswered: Recent[bool] = field(default_factory=lambda: Recent(1000))
+    """The shapes of URLs that outlasted their pages, as a long poll does."""
 
 
 def is_same_page(one: str, other: str) -> bool:
@@ -61,16 +67,35 @@ class PageTraffic:
         """Status and type by URL."""
         self.unwanted: set[str] = set()
         self.stylesheet_loads: list[str] = []
+        self.activity = Activity(self._is_awaited)
+        """For the tab, which then waits for the same requests as this does."""
         self._network = network
         self._session = session
         self._url = document.url if document else None
         self._unserved = document
-        self._open: set[asyncio.Task[Response | None]] = set()
+        self._open: dict[asyncio.Task[Response | None], str] = {}
+        self._asked_at: dict[str, float] = {}
         self._files: dict[str, asyncio.Task[Response | None]] = {}
         """Media that is being read in ranges."""
 
     def is_busy(self) -> bool:
-        return bool(self._open)
+        return any(
+            url not in self.activity.unneeded and self._is_awaited(url)
+            for url in self._open.values()
+        )
+
+    def give_up_on_slow(self, seconds: float) -> list[str]:
+        """Names the data that the page has awaited for this long. Later pages wait less for it."""
+        others = {*self._files, *self.activity.unneeded, *self.activity.parts_to_come()}
+        slow = [
+            url
+            for url in self._open.values()
+            if url not in others
+            and (monotonic() - self._asked_at[url] >= seconds or not self._is_awaited(url))
+        ]
+        for url in slow:
+            self._network.unanswered.put(shape_of(url), True)
+        return slow
 
     async def answer(self, incoming: BrowserRequest) -> BrowserReply:
         """Replies to one request, from the page's own response, a shared one, or a new fetch."""
@@ -132,17 +157,33 @@ class PageTraffic:
                     tasks.append(asyncio.create_task(self._where_next(request)))
             wanted = [url for url in await asyncio.gather(*tasks) if url]
 
-    async def finish(self) -> None:
-        """Waits for media to be fetched to its end, and cancels the other open requests."""
-        for task in self._open - set(self._files.values()):
-            task.cancel()
+    async def finish(self, parts: Collection[str]) -> None:
+        """Waits for media and these `parts` of the page, and cancels the other open requests."""
+        for task, url in self._open.items():
+            if url not in self._files and url not in parts:
+                task.cancel()
         for result in await asyncio.gather(*self._open, return_exceptions=True):
             if isinstance(result, Exception):
                 raise result
 
+    def outcomes(self, unneeded: Collection[str]) -> list[Settled]:
+        """What came of each request. One that nobody would miss has not failed."""
+        return [
+            Settled(it.entry, "skipped", Skip.EXCLUDED, detail="the page does not need it")
+            if url in unneeded and it.outcome != "captured"
+            else it
+            for url, it in self.settled.items()
+        ]
+
     def abandon(self) -> None:
         for task in self._open:
             task.cancel()
+
+    def _is_awaited(self, url: str) -> bool:
+        asked_at = self._asked_at.get(url)
+        if asked_at is None or monotonic() - asked_at < SHORT_WAIT_SECONDS:
+            return True
+        return not self._network.unanswered.get(shape_of(url))
 
     def _refuses(self, url: str) -> bool:
         if len(url) > MAX_URL_LENGTH:
@@ -168,14 +209,14 @@ class PageTraffic:
         self, request: Request, key: str, *, listed: bool = True
     ) -> asyncio.Task[Response | None]:
         task = asyncio.create_task(self._fetch(request, key, listed))
-        self._open.add(task)
+        self._open[task], self._asked_at[request.url] = request.url, monotonic()
         task.add_done_callback(self._ended)
         return task
 
     def _ended(self, task: asyncio.Task[Response | None]) -> None:
         """Forgets a fetch, unless it raised: a full disk must not pass for a missing file."""
         if task.cancelled() or not task.exception():
-            self._open.discard(task)
+            del self._open[task]
 
     async def _fetch(self, request: Request, key: str, listed: bool) -> Response | None:
         entry = Entry(request.url, "resource", via=self._url)
@@ -196,11 +237,12 @@ class PageTraffic:
             return None
         except FetchFailed as failure:
             self.settled[entry.url] = Settled(entry, "failed", failure.reason)
-            if outages and failure.transient:
+            if outages and failure.transient and failure.cause != "timeout":
                 outages.add(entry.url, failure.reason, asked_at)
             return None
         if outages:
             outages.end(entry.url)
+        self._network.unanswered.discard(shape_of(entry.url))
         problem = None if request.body_seconds else response.problem
         self.settled[entry.url] = Settled(
             entry, "failed" if response.failed else "captured", problem, served=response.served
