@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 import orjson
 from pydantic import AliasChoices, Field, FiniteFloat, ValidationError
 
-from crawlyard.capture.cookies import MAX_AGE, MAX_BYTES, MAX_DOMAINS, MAX_PER_DOMAIN
+from crawlyard.capture.cookies import MAX_DOMAINS, MAX_PER_DOMAIN
+from crawlyard.capture.set_cookie import MAX_AGE, MAX_BYTES
 from crawlyard.content.charset import decode_plain
 from crawlyard.errors import Invalid, TooLarge
 from crawlyard.protocol.sessions import Cookie, Login

@@ -5,16 +5,13 @@ aiohttp's jar keeps expiry and host-only marks to itself, and the standard libra
 
 import time
 from collections.abc import Iterable, Iterator
-from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import urlsplit
 
+from crawlyard.capture.set_cookie import is_secure, may_share, parse_set_cookie
 from crawlyard.protocol.sessions import Cookie
-from crawlyard.urls.suffixes import registrable_domain
 
-MAX_BYTES = 4096
 MAX_PER_DOMAIN = 180
 MAX_DOMAINS = 500
-MAX_AGE = 400 * 86400
 
 
 class CookieJar:
@@ -37,8 +34,8 @@ class CookieJar:
         host = parts.hostname or ""
         labels = host.split(".")
         parents = (".".join(labels[at:]) for at in range(len(labels)))
-        shared = (f".{it}" for it in parents if f".{it}" in self._by_domain and _shares(host, it))
-        secure = parts.scheme == "https" or host in ("localhost", "127.0.0.1")
+        shared = (f".{it}" for it in parents if f".{it}" in self._by_domain and may_share(host, it))
+        secure = is_secure(parts.scheme, host)
         fitting = [
             it
             for domain in (host, *shared)
@@ -48,8 +45,10 @@ class CookieJar:
         fitting.sort(key=lambda it: -len(it.path))
         return "; ".join(f"{it.name}={it.value}" if it.name else it.value for it in fitting)
 
-    def receive(self, url: str, set_cookie: str) -> None:
-        if cookie := _parse(url, set_cookie):
+    def receive(self, url: str, set_cookie: str, server_date: str = "") -> None:
+        """Takes a Set-Cookie header, in which bytes that are not UTF-8 are surrogates."""
+        header = set_cookie.encode(errors="surrogateescape")
+        if cookie := parse_set_cookie(url, header, server_date):
             self.put(cookie)
 
     def put(self, cookie: Cookie) -> None:
@@ -73,50 +72,9 @@ class CookieJar:
             self.put(cookie)
 
 
-def _shares(host: str, domain: str) -> bool:
-    """Whether a host may set and get the cookies of a domain and its subdomains."""
-    if not f".{host}".endswith(f".{domain}"):
-        return False
-    site = registrable_domain(host)
-    return site is not None and site == registrable_domain(domain)
-
-
 def _is_fresh(cookie: Cookie) -> bool:
     return cookie.expires is None or cookie.expires > time.time()
 
 
 def _is_under(path: str, prefix: str) -> bool:
     return path == prefix or path.startswith(prefix if prefix.endswith("/") else f"{prefix}/")
-
-
-def _parse(url: str, header: str) -> Cookie | None:
-    pair, *rest = header.split(";")
-    name, value = (it.strip() for it in (pair.split("=", 1) if "=" in pair else ("", pair)))
-    options = {it[0].strip().lower(): it[2].strip() for it in (it.partition("=") for it in rest)}
-    parts = urlsplit(url)
-    host, domain = parts.hostname or "", options.get("domain", "").lstrip(".").lower()
-    is_shared = bool(domain) and _shares(host, domain)
-    if len(pair) > MAX_BYTES or not pair.isprintable() or not (domain in ("", host) or is_shared):
-        return None
-    path = options.get("path", "")
-    same_site = options.get("samesite", "").title()
-    return Cookie(
-        name,
-        value,
-        f".{domain}" if is_shared else host,
-        path if path.startswith("/") else parts.path.rpartition("/")[0] or "/",
-        _expiry(options),
-        "secure" in options,
-        "httponly" in options,
-        same_site if same_site in ("Strict", "Lax", "None") else None,
-    )
-
-
-def _expiry(options: dict[str, str]) -> float | None:
-    try:
-        if "max-age" in options:
-            return int(time.time()) + min(int(options["max-age"]), MAX_AGE)
-        date = parsedate_tz(options.get("expires", ""))
-        return min(mktime_tz(date), int(time.time()) + MAX_AGE) if date else None
-    except (ValueError, OverflowError):
-        return None

@@ -182,12 +182,12 @@ class Fetcher:
             reply.release()
         if request.headers is None:  # A browser keeps its own cookies.
             for cookie in reply.headers.getall("Set-Cookie", ()):
-                session.jar.receive(url, cookie)
+                session.jar.receive(url, cookie, reply.headers.get("Date", ""))
         return Response(
             self._as_archived(request, reply, started, truncated),
             reply.status,
             _content_type(reply),
-            reply.headers.get("Content-Encoding", ""),
+            ", ".join(reply.headers.getall("Content-Encoding", ())),
             _location(reply),
             parse_retry_after(reply.headers.get("Retry-After")),
             body,

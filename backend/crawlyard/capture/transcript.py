@@ -2,6 +2,7 @@
 
 import aiohttp
 
+from crawlyard.capture.header_bytes import without_stand_ins
 from crawlyard.capture.redaction.redactor import REDACTED, Redactor
 
 _NEVER_SHOWN = frozenset({b"proxy-authorization"})
@@ -40,4 +41,4 @@ def _head(first_line: str, fields: list[tuple[bytes, bytes]]) -> bytes:
 
 
 def _raw(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+    return without_stand_ins(text.encode(errors="surrogateescape"))

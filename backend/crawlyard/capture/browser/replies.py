@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator
 
 from crawlyard.capture.browser.proxy import BrowserReply
+from crawlyard.capture.header_bytes import with_stand_ins
 from crawlyard.capture.response import Response
 from crawlyard.urls.ranges import requested_range
 
@@ -22,7 +23,11 @@ def reply_with(
     A range is cut from the whole file, which is what was fetched and archived.
     """
     body, status = response.body, response.status
-    fields = [(name, value) for name, value in response.fields if name.lower() not in without]
+    fields = [
+        (name, with_stand_ins(value).encode() if name.lower() == b"set-cookie" else value)
+        for name, value in response.fields
+        if name.lower() not in without
+    ]
     start, stop = 0, 0 if status in (204, 304) else body.size
     wanted = requested_range(range_header, stop) if status == 200 else None
     if wanted and wanted[0] < wanted[1] and not response.content_encoding:
