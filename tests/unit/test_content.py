@@ -67,7 +67,7 @@ def test_text_and_title_leave_out_what_a_reader_does_not_see():
     document = read(
         "<svg><title>Icon</title></svg><header><script>a</script>Top</header><p>One</p> <b>Two</b>"
     )
-    assert (document.title, document.text) == (None, "One\nTwo")
+    assert (document.title, document.text) == (None, "Top\nOne\nTwo")
 
 
 def test_css_references():

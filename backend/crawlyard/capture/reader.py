@@ -12,6 +12,7 @@ from crawlyard.content.sandbox import BatchingSandbox, Result, TooCostly
 CPU_SECONDS = 6
 MEMORY_BYTES = 384 * 2**20
 SMALL_BYTES = 2**19
+TOO_COSTLY = "Archived, but its markup is too costly to read for links"
 
 
 class Sandboxed(Protocol):
@@ -31,10 +32,14 @@ async def read_document(
     link_selectors: Sequence[tuple[str, str]] = (),
 ) -> Document | None:
     """Reads a response's HTML in the sandbox, or gives None if that costs too much."""
-    data, url, content_type = response.content(MAX_HTML_BYTES), response.url, response.content_type
+    data, problem = response.content_and_problem(MAX_HTML_BYTES)
+    url, content_type = response.url, response.content_type
     read = partial(read_html, data, url, content_type, keep_fragments, link_selectors)
     run = sandbox.run_among_others if len(data) < SMALL_BYTES else sandbox.run
-    return await read_within_limits(run, read)
+    document: Document | None = await read_within_limits(run, read)
+    if document and problem:
+        document.problem = problem
+    return document
 
 
 async def read_within_limits(run: Sandboxed, read: Callable[..., Result]) -> Result | None:

@@ -11,7 +11,7 @@ from typing import IO
 
 from crawlyard.archive.segment import CHUNK_BYTES, Address
 from crawlyard.archive.warc import Exchange
-from crawlyard.content.compression import decompress
+from crawlyard.content.compression import read_content
 from crawlyard.protocol.entries import Served
 
 MEMORY_BYTES = 2 * 2**20
@@ -111,7 +111,12 @@ class Response:
 
     def content(self, limit: int) -> bytes:
         """The body with its Content-Encoding undone, up to `limit` bytes."""
-        return decompress(b"".join(self.body.read(0, limit)), self.content_encoding, limit)
+        return read_content(self.body.chunks(), self.content_encoding, limit).data
+
+    def content_and_problem(self, limit: int) -> tuple[bytes, str | None]:
+        """The same, and what to report if that is not all of it."""
+        content = read_content(self.body.chunks(), self.content_encoding, limit)
+        return content.data, content.problem(limit)
 
 
 def mime_of(content_type: str) -> str:

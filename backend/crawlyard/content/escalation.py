@@ -24,10 +24,10 @@ def text_needs_browser(document: Document, data: bytes, status: int) -> bool:
     """Whether a page has so little text, and such scripts, that they probably write the rest."""
     if not document.has_script or status in _NOT_WORTH_IT:
         return False
-    if len(document.text) < ALMOST_EMPTY:
+    if len(document.core_text) < ALMOST_EMPTY:
         return True
     start = data[:LOOKED_AT_BYTES]
-    return len(document.text) < THIN and bool(
+    return len(document.core_text) < THIN and bool(
         start.lower().count(b"<script") >= MANY_SCRIPTS
         or _EMPTY_MOUNT_POINT.search(start)
         or _ASKS_FOR_SCRIPTS.search(start)

@@ -6,21 +6,33 @@ expansion would be a risk. Only the locations matter, so they are picked out dir
 
 import re
 from dataclasses import dataclass, field
-from html import unescape
+from typing import Literal
 
 from crawlyard.content.charset import decode
-from crawlyard.content.compression import GZIP_MAGIC, decompress
-from crawlyard.content.html import resolve_all
+from crawlyard.content.compression import GZIP_MAGIC, Content, read_content
+from crawlyard.content.feeds import read_feed
+from crawlyard.content.file_formats import HEAD_BYTES
+from crawlyard.content.xml_markup import unescape_xml
+from crawlyard.urls.parse import resolve_all
 
+ListKind = Literal["feed", "sitemap"]
 MAX_SITEMAP_BYTES = 52 * 2**20
 """The sitemap protocol allows 50 MB."""
 _ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex|rss|feed|html)[\s>]", re.I)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _CONTENT = r"\s*+(?:<!\[CDATA\[([^<>]*?)\]\]>|([^<]*+))\s*+</"
-_ATOM_LINK = re.compile(r"<link\s[^<>]*+>", re.I)
-_HREF = re.compile(r"""href\s*=\s*["']([^"']+)""")
-_OTHER_RELATION = re.compile(r"""rel\s*=\s*["'](?!alternate)""")
-_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_PROLOG = r"(?:[^<]|<\?[^<>]*+>|<!--.*?-->|<!doctype(?:[^<>\[]|\[[^\]]*+\])*+>)*+"
+_STARTS: dict[ListKind, re.Pattern[str]] = {
+    "feed": re.compile(
+        rf"""{_PROLOG}<(?:\w+:)?(?:rss|feed|rdf(?=\s[^<>]*?rss))[\s>]"""
+        r"""|\s*\{.*?"version"\s*:\s*"https?:[\\/]+jsonfeed\.org""",
+        re.I | re.S,
+    ),
+    "sitemap": re.compile(
+        rf"{_PROLOG}<(?:\w+:)?(?:urlset|sitemapindex)[\s>]|(?:\s*+https?://\S++)++\s*+\Z",
+        re.I | re.S,
+    ),
+}
 
 
 @dataclass
@@ -29,16 +41,36 @@ class Sitemap:
 
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
+    problem: str | None = None
+    """What of it was not read, if anything."""
 
 
-def read_sitemap(data: bytes, url: str) -> Sitemap | None:
+def kind_of_list(start: bytes) -> ListKind | None:
+    """Tells a feed or a sitemap by its first bytes, since servers give them all sorts of types."""
+    text = decode(_unpacked(start, len(start)).data).text
+    return next((kind for kind, it in _STARTS.items() if it.match(text)), None)
+
+
+def read_sitemap(data: bytes, url: str, content_type: str = "") -> Sitemap | None:
     """Reads a sitemap, a feed or a plain list of URLs.
 
     It gives None for anything else, such as the HTML that some sites serve for every path.
     """
-    if data.startswith(GZIP_MAGIC):
-        data = decompress(data, "gzip", MAX_SITEMAP_BYTES)
-    text = _COMMENT.sub("", decode(data).text)
+    content = _unpacked(data, MAX_SITEMAP_BYTES)
+    sitemap = _read(decode(content.data, content_type).text, url)
+    if sitemap:
+        sitemap.problem = content.problem(MAX_SITEMAP_BYTES)
+    return sitemap
+
+
+def _unpacked(data: bytes, limit: int) -> Content:
+    return read_content([data], "gzip", limit) if data.startswith(GZIP_MAGIC) else Content(data)
+
+
+def _read(text: str, url: str) -> Sitemap | None:
+    if _STARTS["feed"].match(text, 0, HEAD_BYTES):
+        return _of_feed(text, url)
+    text = _COMMENT.sub("", text)
     root = _ROOT.search(text)
     if root is None:
         lines = (line.strip() for line in text.splitlines())
@@ -47,18 +79,15 @@ def read_sitemap(data: bytes, url: str) -> Sitemap | None:
     prefix, kind = root[1] or "", root[2].lower()
     if kind == "html":
         return None
-    if kind == "feed":
-        tags = (tag for tag in _ATOM_LINK.findall(text) if not _OTHER_RELATION.search(tag))
-        found = [_unescape(href[1]) for tag in tags if (href := _HREF.search(tag))]
-    else:
-        # Using the root's own prefix leaves out <image:loc> and its kin.
-        tag = "link" if kind == "rss" else f"{prefix}loc"
-        contents = re.findall(rf"<{tag}(?:\s[^<>]*+)?>{_CONTENT}", text, re.I)
-        found = [(literal or _unescape(escaped)).strip() for literal, escaped in contents]
+    if kind in ("rss", "feed"):  # After a server's warning, say.
+        return _of_feed(text, url)
+    # Using the root's own prefix leaves out <image:loc> and its kin.
+    contents = re.findall(rf"<{prefix}loc(?:\s[^<>]*+)?>{_CONTENT}", text, re.I)
+    found = [(literal or unescape_xml(escaped)).strip() for literal, escaped in contents]
     urls = resolve_all(url, filter(None, found))
     return Sitemap(sitemaps=urls) if kind == "sitemapindex" else Sitemap(pages=urls)
 
 
-def _unescape(text: str) -> str:
-    """Replaces only XML's entities: HTML's rules would turn a bare `&copy=1` into a symbol."""
-    return _ENTITY.sub(lambda entity: unescape(entity[0]), text) if "&" in text else text
+def _of_feed(text: str, url: str) -> Sitemap:
+    feed = read_feed(text, url)
+    return Sitemap(feed.homes + feed.items)

@@ -1,7 +1,9 @@
 """Parses URLs as browsers do. Every URL that leaves this module is absolute, http(s) and ASCII."""
 
+import codecs
 import hashlib
 import re
+from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
@@ -11,7 +13,8 @@ _HTTP = ("http://", "https://")
 _WWW = re.compile(r"^www\d*\.")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _BEFORE_QUERY = re.compile(r"^[^?#]*")
-_ASCII = "".join(map(chr, range(128)))
+_SAFE_IN_QUERY = "".join(map(chr, range(128))).replace("#", "")
+_AS_CHARACTER_REFERENCE = "crawlyard.query"
 _INDEX_PAGES = ("/index.html", "/index.htm", "/index.php", "/")
 
 
@@ -44,6 +47,12 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
     return split_login(url)[0] if "@" in url else url
 
 
+def resolve_all(base: str, references: Iterable[str], encoding: str = "utf-8") -> list[str]:
+    """Makes references absolute, in order and each once, and drops what cannot be fetched."""
+    resolved = (resolve(base, reference, encoding) for reference in dict.fromkeys(references))
+    return [url for url in dict.fromkeys(resolved) if url]
+
+
 def _with_pipes_escaped(url: str) -> str:
     """Escapes `|` in the path.
 
@@ -59,13 +68,17 @@ def _encode_query(reference: str, encoding: str) -> str:
     """
     address, hash_sign, fragment = reference.partition("#")
     path, question_mark, query = address.partition("?")
-    encoded = []
-    for character in query:
-        try:
-            encoded.append(quote(character, safe=_ASCII, encoding=encoding))
-        except UnicodeEncodeError:
-            encoded.append(f"%26%23{ord(character)}%3B")
-    return path + question_mark + "".join(encoded) + hash_sign + fragment
+    # All at once, because ISO-2022-JP keeps a state. There a letter's byte can be a `#` too.
+    encoded = query.encode(encoding, _AS_CHARACTER_REFERENCE)
+    return path + question_mark + quote(encoded, safe=_SAFE_IN_QUERY) + hash_sign + fragment
+
+
+def _as_character_reference(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return f"%26%23{ord(error.object[error.start])}%3B", error.start + 1
+
+
+codecs.register_error(_AS_CHARACTER_REFERENCE, _as_character_reference)
 
 
 def split_login(url: str) -> tuple[str, str | None]:

@@ -8,7 +8,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.charset import decode
-from crawlyard.content.html import MAX_HTML_BYTES, page_title, with_raw_text_closed
+from crawlyard.content.html import MAX_HTML_BYTES, page_title
 from crawlyard.content.markdown.blocks import write_markdown
 from crawlyard.content.markdown.clean_html import write_html
 from crawlyard.content.markdown.conversion import Conversion, Converted
@@ -20,6 +20,7 @@ from crawlyard.content.markdown.nesting import with_bounded_nesting
 from crawlyard.content.markdown.plain import read_plainly
 from crawlyard.content.markdown.tree import Element, build, outermost
 from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
+from crawlyard.content.xml_markup import xml_as_html
 
 NOTHING_INCLUDED = "includeTags matched nothing readable on this page, so the content is empty."
 PLAIN_TEXT = "The page was too costly to convert, so this is all its text, without formatting."
@@ -43,7 +44,7 @@ def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> C
 def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
     encoding, markup = decode(data, content_type)
     source = _readable_part(markup)
-    page = LexborHTMLParser(with_bounded_nesting(with_raw_text_closed(source, content_type)))
+    page = LexborHTMLParser(with_bounded_nesting(xml_as_html(source, content_type)))
     base = page.css_first("base[href]")
     resolver = UrlResolver(url, base.attributes["href"] if base else None, encoding)
     described = ((node.tag, node.attributes) for node in page.css("html,meta,link"))
@@ -69,7 +70,7 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
 def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
     """Converts a page on which `convert_html` failed, at a linear cost whatever the markup."""
     encoding, markup = decode(data, content_type)
-    source = with_raw_text_closed(_readable_part(markup), content_type)
+    source = xml_as_html(_readable_part(markup), content_type)
     page = read_plainly(source.decode())
     base = next(filter(None, (it.get("href") for it in page.attributes_of("base"))), None)
     resolver = UrlResolver(url, base, encoding)

@@ -1,0 +1,98 @@
+"""Reads a page's text as a reader sees it: a line for each block, and whole words within it.
+
+`capture/browser/page.js` does the same in a browser, where it also knows the page's styles.
+"""
+
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+_NOT_TEXT = frozenset({"script", "style", "noscript", "title", "iframe"})
+_AROUND_THE_CORE = frozenset({"header", "footer", "template"})
+_KEEP_THEIR_LINES = frozenset({"pre", "listing", "plaintext", "xmp", "textarea"})
+_APART = _KEEP_THEIR_LINES.union(
+    # What browsers lay out as blocks, items and cells.
+    "address article aside blockquote caption center dd details dialog dir div dl dt fieldset"  # noqa: SIM905
+    " figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol"
+    " optgroup option p search section summary table td th tr ul"
+    # What stands between two words without being text, and the parts of drawings and formulas.
+    " audio br button canvas embed iframe img input object rt select video"
+    " svg text desc foreignObject math mi mn mo ms mtext".split()
+)
+_NOTABLE = _APART | _NOT_TEXT | _AROUND_THE_CORE | {"a", "sup"}
+_DISPLAY = re.compile(r"(?:^|;)\s*display\s*:\s*([\w-]+)", re.I)
+_BREAK = "\0"
+"""Marks the end of a line in the tree. A parser lets no such character through."""
+_PREFORMATTED = "\0\1"
+"""Marks both ends of a block that keeps the lines of its source."""
+
+
+class Texts(NamedTuple):
+    """The two readings of a page."""
+
+    whole: str
+    core: str
+    """Without headers and footers, and with a line for each piece of text, however short."""
+
+
+def read_texts(body: LexborNode) -> Texts:
+    """Reads the text below a node. It changes the tree, so it must be the last thing read."""
+    around = _mark_lines(body)
+    parts = body.text().split(_PREFORMATTED)
+    parts[1::2] = [it.replace("\n", _BREAK) for it in parts[1::2]]
+    lines = " ".join(_BREAK.join(parts).split()).split(_BREAK)
+    for node in around:
+        node.decompose(recursive=False)
+    core = body.text(separator="\n", strip=True, skip_empty=True)
+    core = f"{core}\n".replace(f"{_PREFORMATTED}\n", "").replace(f"{_BREAK}\n", "")
+    return Texts("\n".join(filter(None, map(str.strip, lines))), core.strip())
+
+
+def shadow_root(template: LexborNode) -> LexborNode | None:
+    """The content of a <template> that a browser shows in its place, with no script's help."""
+    mode = (template.attrs.get("shadowrootmode") or "").lower()
+    return template.template_fragments()[0] if mode in ("open", "closed") else None
+
+
+def _mark_lines(body: LexborNode) -> list[LexborNode]:
+    """Takes out what is no text, and marks where lines end. Returns what is around the core."""
+    inline = _apply_styles(body)
+    around = []
+    for node, tag in [(it, tag) for it in body.traverse() if (tag := it.tag) in _NOTABLE][::-1]:
+        if tag in _APART and not (inline and node.mem_id in inline):
+            _set_apart(node, _PREFORMATTED if tag in _KEEP_THEIR_LINES else _BREAK)
+        if tag == "a":
+            # Two links in a row are two things, though only a stylesheet may space them.
+            if (before := node.prev) is not None and before.tag == "a":
+                node.insert_before(" ")
+        elif tag in _NOT_TEXT:
+            node.decompose(recursive=False)
+        elif tag in _AROUND_THE_CORE:
+            around.append(node)
+            if tag == "template" and (shadow := shadow_root(node)) is not None:
+                node.insert_child(f"\n{read_texts(shadow).whole}\n".replace("\n", _BREAK))
+        elif tag == "sup" and node.text()[:1].isdigit():  # A footnote's number, or an exponent.
+            node.insert_before(" ")
+    return around
+
+
+def _apply_styles(body: LexborNode) -> set[int]:
+    """Sets apart what its own attributes make a block. Returns the ids of what they make inline."""
+    inline = set()
+    for node in body.css("[style*=display i],[hidden]"):
+        declared = _DISPLAY.search(node.attrs.get("style") or "")
+        display = declared[1].lower() if declared else "none" if "hidden" in node.attrs else ""
+        if display == "inline" and node.tag != "li":
+            inline.add(node.mem_id)
+        elif display and not display.startswith(("inline", "contents")):
+            _set_apart(node)
+        if display.endswith(("flex", "grid")):
+            for child in list(node.iter()):
+                _set_apart(child)
+    return inline
+
+
+def _set_apart(node: LexborNode, mark: str = _BREAK) -> None:
+    node.insert_before(mark)
+    node.insert_after(mark)
