@@ -35,14 +35,18 @@ function onLoad(request: number) {
   if (!frame?.contentDocument) {
     return showStatus("This cannot be shown here. Try it in a new tab.");
   }
-  const inside = frame.contentWindow as Window & { errorReason?: string };
+  const inside = frame.contentWindow as Window & {
+    errorReason?: string;
+    wbinfo?: { timestamp?: string };
+  };
   const [, ts = "", url] = inside.location.href.match(REPLAYED) ?? [];
   if (!url) return;
   // The service worker's own error page sets these.
   const isArchived = !(inside.errorReason && "requestURL" in inside);
   showStatus(isArchived ? null : `This page is not archived.\n${url}`);
   document.title = (isArchived && inside.document.title) || url;
-  postToParent({ type: "shown", request, url, ts, isArchived });
+  const captured = inside.wbinfo?.timestamp || ts;
+  postToParent({ type: "shown", request, url, ts, isArchived, captured });
 }
 
 /**

@@ -11,6 +11,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { RouterProvider } from "@tanstack/react-router";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { ignoreSecondClicks } from "@/api/doubleClicks";
 import { queryClient } from "@/api/queries";
 import { takeOverLogin } from "@/shared/replay/sameSite";
 import { router } from "./app/router";
@@ -19,6 +20,8 @@ import { cssVariables, theme } from "./app/theme";
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 // Where the library that locks scrolling behind a dialog looks for it.
 Object.assign(globalThis, { __webpack_nonce__: nonce });
+
+ignoreSecondClicks();
 
 // If it fails, the reader is asked to log in.
 await takeOverLogin().catch(console.error);

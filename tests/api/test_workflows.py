@@ -193,7 +193,7 @@ def test_each_tick_fires_once_among_three_controllers_with_the_seed_files_pages(
         tick(180)
         states = [it["state"] for it in org.items("/crawls")[2:]]
         assert states == ["skipped_org_readonly", "skipped_storage_quota_reached"]
-    for part in ("replay.json", "pages", "logs", "errors", "seeds", "report"):
+    for part in ("replay.json", "pages", "logLines", "errors", "seeds", "report"):
         ok(org.get(f"/crawls/{skipped['id']}/{part}"))
     ok(org.post("/crawls/delete", json={"crawl_ids": [skipped["id"]]}))
     patch(org, cid, schedule="")

@@ -2,6 +2,7 @@
 
 import createClient from "openapi-fetch";
 import createHooks from "openapi-react-query";
+import { fetchOnce } from "./doubleClicks";
 import { ApiError } from "./errors";
 import type { components, paths } from "./schema";
 import { forgetLogin, getToken } from "./token";
@@ -12,7 +13,7 @@ export type Schemas = components["schemas"];
 export async function request(input: Request) {
   const token = getToken();
   if (token) input.headers.set("Authorization", `Bearer ${token}`);
-  const reply = await fetch(input).catch((error) => {
+  const reply = await fetchOnce(input).catch((error) => {
     throw input.signal.aborted ? error : new ApiError(0, null);
   });
   if (reply.ok) return reply;

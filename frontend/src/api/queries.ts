@@ -2,6 +2,7 @@
 
 import { notifications } from "@mantine/notifications";
 import { MutationCache, QueryClient } from "@tanstack/react-query";
+import { noteChange } from "./doubleClicks";
 import { ApiError, errorMessage } from "./errors";
 
 declare module "@tanstack/react-query" {
@@ -13,6 +14,8 @@ declare module "@tanstack/react-query" {
       inlineError?: boolean;
       /** It changes nothing that is on screen. */
       skipsRefresh?: boolean;
+      /** Two quick clicks mean it twice. */
+      repeats?: boolean;
     };
   }
 }
@@ -26,6 +29,9 @@ export const queryClient: QueryClient = new QueryClient({
     mutations: { networkMode: "always" },
   },
   mutationCache: new MutationCache({
+    onMutate(_variables, { meta }) {
+      if (!meta?.repeats) noteChange();
+    },
     onSuccess(_data, _variables, _context, { meta }) {
       if (meta?.successMessage) notifications.show({ message: meta.successMessage });
       // Everything on screen, so that no change needs a list of the views that it touches.

@@ -19,6 +19,7 @@ export function bytes(size = 0) {
 export function duration(seconds: number) {
   const whole = Math.round(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
-  if (hours) return `${count(hours)} h ${minutes} min`;
-  return minutes ? `${minutes} min ${whole % 60} s` : `${whole} s`;
+  const rest = (value: number, unit: string) => (value ? ` ${value} ${unit}` : "");
+  if (hours) return `${count(hours)} h${rest(minutes, "min")}`;
+  return minutes ? `${minutes} min${rest(whole % 60, "s")}` : `${whole} s`;
 }

@@ -12,3 +12,9 @@ export const linesOf = (text: string) =>
     .split("\n")
     .map((it) => it.trim())
     .filter(Boolean);
+
+// `token@` after a scheme, or `user:password@` with or without one. A port is no password.
+const LOGIN = /(\/\/)[^\s/?#]*@|(^|\/\/|[\s,;"])[^\s/,;"]*:(?!\/\/|\d+\/)(?:[^\s/]*|\S*?)@/gm;
+
+/** Takes the logins out of a text that holds URLs. */
+export const withoutLogins = (text: string) => text.replace(LOGIN, "$1$2");

@@ -8,6 +8,7 @@ import { Link } from "@tanstack/react-router";
 import { useRef, useState } from "react";
 import { api } from "@/api/client";
 import { bytes, count, date } from "@/lib/format";
+import { minutesOf } from "@/shared/orgs/minutes";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { DialogButton } from "@/ui/forms";
 import { TextLink } from "@/ui/links";
@@ -58,15 +59,12 @@ export function Orgs() {
   );
 }
 
-const usedOfQuota = (used: string, quota: number | undefined, format: typeof count) =>
-  quota ? `${used} of ${format(quota)}` : used;
+const storage = ({ bytesStored, quotas: { storageQuota } }: Org) =>
+  bytes(bytesStored) + (storageQuota ? ` of ${bytes(storageQuota)}` : "");
 
-const storage = (org: Org) => usedOfQuota(bytes(org.bytesStored), org.quotas.storageQuota, bytes);
-
-function minutes({ crawlExecSeconds, quotas }: Org) {
-  const month = new Date().toISOString().slice(0, 7);
-  const seconds = crawlExecSeconds[month] ?? 0;
-  return usedOfQuota(count(Math.ceil(seconds / 60)), quotas.maxExecMinutesPerMonth, count);
+function minutes(org: Org) {
+  const { used, limit } = minutesOf(org);
+  return limit === undefined ? count(used) : `${count(used)} of ${count(limit)}`;
 }
 
 function Name({ org }: { org: Org }) {

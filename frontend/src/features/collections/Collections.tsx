@@ -1,13 +1,13 @@
 /** Lists the organisation's collections, and lets a crawler create one. */
 
 import { Box, Group, Select, Text, TextInput } from "@mantine/core";
-import { useForm } from "@mantine/form";
 import { IconBooks, IconPlus } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { api } from "@/api/client";
 import { bytes, count, date } from "@/lib/format";
 import { useOrg } from "@/session/context";
+import { RestoredNotice, useKeptForm } from "@/session/keptForm";
 import { Cover } from "@/shared/collections/Cover";
 import { ACCESS, type Access, AccessBadge, type Collection } from "@/shared/collections/collection";
 import { PagedTable, useSorting } from "@/ui/DataTable";
@@ -124,15 +124,17 @@ function Name({ collection }: { collection: Collection }) {
 function NewCollection() {
   const { oid, slug } = useOrg();
   const navigate = useNavigate();
-  const form = useForm({ initialValues: { name: "", caption: "" } });
+  const { form, markSaved, ...kept } = useKeptForm("collection.new", { name: "", caption: "" });
   const create = api.useMutation("post", "/api/orgs/{oid}/collections", {
     meta: { inlineError: true },
-    onSuccess: ({ id }) =>
-      navigate({
+    onSuccess({ id }) {
+      markSaved();
+      return navigate({
         to: "/orgs/$slug/collections/$id",
         params: { slug, id },
         search: { tab: "items", add: "1" },
-      }),
+      });
+    },
   });
   return (
     <Form
@@ -140,6 +142,7 @@ function NewCollection() {
       saving={create}
       onSubmit={form.onSubmit((body) => create.mutate({ params: { path: { oid } }, body }))}
     >
+      <RestoredNotice {...kept} />
       <TextInput label="Name" data-autofocus {...REQUIRED} {...form.getInputProps("name")} />
       <TextInput label="Summary" description="Optional." {...form.getInputProps("caption")} />
       <Text size="sm" c="dimmed">

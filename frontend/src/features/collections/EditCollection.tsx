@@ -11,13 +11,13 @@ import {
   Textarea,
   TextInput,
 } from "@mantine/core";
-import { useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useRef } from "react";
 import { api } from "@/api/client";
 import { upload } from "@/api/upload";
 import { useOrg } from "@/session/context";
+import { RestoredNotice, useKeptForm } from "@/session/keptForm";
 import { Cover } from "@/shared/collections/Cover";
 import type { Collection } from "@/shared/collections/collection";
 import { collectionParams } from "@/shared/collections/collection";
@@ -49,11 +49,11 @@ export function EditCollection({ collection }: Props) {
 
 function Details({ collection }: Props) {
   const { name, caption, description } = collection;
-  const form = useForm({
-    initialValues: { name, caption: caption ?? "", description: description ?? "" },
-  });
+  const saved = { name, caption: caption ?? "", description: description ?? "" };
+  const { form, markSaved, ...kept } = useKeptForm(`collection.${collection.id}`, saved);
   const save = api.useMutation("patch", "/api/orgs/{oid}/collections/{coll_id}", {
     meta: { inlineError: true, successMessage: "Saved." },
+    onSuccess: markSaved,
   });
   return (
     <Section title="Details">
@@ -64,6 +64,7 @@ function Details({ collection }: Props) {
           save.mutate({ params: collectionParams(collection), body }),
         )}
       >
+        <RestoredNotice {...kept} />
         <TextInput label="Name" {...REQUIRED} {...form.getInputProps("name")} />
         <TextInput
           label="Summary"

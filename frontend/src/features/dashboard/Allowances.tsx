@@ -3,9 +3,10 @@
 import { Progress, Stack, Text } from "@mantine/core";
 import { bytes, count } from "@/lib/format";
 import { useOrg } from "@/session/context";
+import { minutesOf } from "@/shared/orgs/minutes";
 import { Section } from "@/ui/Page";
 
-const minutes = (seconds: number) => `${count(Math.ceil(seconds / 60))} min`;
+const minutes = (value: number) => `${count(value)} min`;
 
 export function Storage() {
   const { org } = useOrg();
@@ -26,25 +27,17 @@ export function Storage() {
 }
 
 export function Minutes() {
-  const { org } = useOrg();
-  const month = new Date().toISOString().slice(0, 7);
-  const thisMonth = (account: Record<string, number>) => account[month] ?? 0;
-  const { maxExecMinutesPerMonth = 0, extraExecMinutes, giftedExecMinutes } = org.quotas;
-  const used = thisMonth(org.crawlExecSeconds);
-  const monthly = maxExecMinutesPerMonth * 60;
-  const spare = org.extraExecSecondsAvailable + org.giftedExecSecondsAvailable;
-  // Time that was used before a quota was set is not charged to it.
-  const left = Math.max(0, monthly - thisMonth(org.monthlyExecSeconds)) + spare;
-  const isLimited = monthly || extraExecMinutes || giftedExecMinutes;
+  const { used, limit, monthly, extra, uncharged } = minutesOf(useOrg().org);
   return (
     <Meter
       title="Crawl minutes this month"
       used={used}
-      limit={isLimited ? used + left : undefined}
+      limit={limit}
       format={minutes}
       notes={[
         monthly > 0 && `${minutes(monthly)} a month`,
-        spare > 0 && `${minutes(spare)} extra, which do not expire`,
+        extra > 0 && `${minutes(extra)} extra, which do not expire`,
+        uncharged > 0 && `Another ${minutes(uncharged)} did not count towards the limit`,
       ]}
     />
   );

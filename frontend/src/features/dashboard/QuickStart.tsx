@@ -3,9 +3,10 @@
 import { Button, Card, Group, Stack, Text, TextInput, ThemeIcon, Title } from "@mantine/core";
 import { IconWorld } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
-import { newDraft } from "@/shared/workflows/draft";
+import { useKeptForm } from "@/session/keptForm";
+import { newDraft, sectionOf } from "@/shared/workflows/draft";
 import { explainRefusal } from "@/shared/workflows/refusals";
 import { createWorkflow, useOpenSaved } from "@/shared/workflows/save";
 import { TextLink } from "@/ui/links";
@@ -13,11 +14,21 @@ import { TextLink } from "@/ui/links";
 /** Starts a crawl of one URL, with the organisation's default settings. */
 export function QuickStart({ large }: { large?: boolean }) {
   const { oid, org } = useOrg();
-  const [seedText, setSeedText] = useState("");
+  const { form, markSaved } = useKeptForm(
+    "quick-start",
+    { seedText: "" },
+    { urlField: "seedText" },
+  );
+  const { seedText } = form.values;
+  const section = /^\S+\.\S+$/.test(seedText.trim()) && sectionOf(withScheme(seedText));
+  const openSaved = useOpenSaved();
   const start = useMutation({
     meta: { inlineError: true },
     mutationFn: () => createWorkflow(oid, { ...newDraft(org), seedText }, true),
-    onSuccess: useOpenSaved(),
+    onSuccess(saved) {
+      markSaved();
+      return openSaved(saved);
+    },
   });
   const size = large ? "md" : "sm";
   return (
@@ -40,9 +51,12 @@ export function QuickStart({ large }: { large?: boolean }) {
           flex="1 1 11rem"
           ta="left"
           value={seedText}
+          description={section && !start.error && `Crawls every linked page under ${section}`}
+          inputWrapperOrder={["input", "description", "error"]}
+          classNames={{ description: "anywhere" }}
           error={start.error && explainRefusal(start.error).text}
           onChange={(event) => {
-            setSeedText(event.currentTarget.value);
+            form.setFieldValue("seedText", event.currentTarget.value);
             if (start.isError) start.reset();
           }}
         />

@@ -1,12 +1,12 @@
 /** Lets a crawler try the scrape API on one page. */
 
 import { Card, Checkbox, Group, Radio, TextInput } from "@mantine/core";
-import { useForm } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
 import { client, replyBody, type Schemas } from "@/api/client";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
 import { ForCrawlers } from "@/session/ForCrawlers";
+import { useKeptForm } from "@/session/keptForm";
 import { Form, REQUIRED } from "@/ui/forms";
 import { Page } from "@/ui/Page";
 import { DEFAULT_OPTIONS, FORMATS, RENDERERS, type ScrapeOptions } from "./options";
@@ -16,8 +16,8 @@ import { Snippets } from "./Snippets";
 export default function Scrape() {
   const { oid } = useOrg();
   // Not kept in the address, because a URL may hold a login.
-  const form = useForm({
-    initialValues: DEFAULT_OPTIONS,
+  const { form } = useKeptForm("scrape", DEFAULT_OPTIONS, {
+    urlField: "url",
     validate: {
       formats: (it) => (it.length ? null : "Choose at least one."),
       renderer: (it, { formats }) =>

@@ -4,6 +4,7 @@ import { Stack, Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api } from "@/api/client";
 import { useOrg } from "@/session/context";
+import { RestoredNotice, useKeptForm } from "@/session/keptForm";
 import { Form, REQUIRED } from "@/ui/forms";
 import { ButtonLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
@@ -49,14 +50,13 @@ function RenameOrg() {
 
 function PublicProfile() {
   const { oid, slug, org } = useOrg();
-  const form = useForm({
-    initialValues: {
-      enablePublicProfile: org.enablePublicProfile,
-      publicDescription: org.publicDescription ?? "",
-      publicUrl: org.publicUrl ?? "",
-    },
+  const { form, markSaved, ...kept } = useKeptForm("gallery", {
+    enablePublicProfile: org.enablePublicProfile,
+    publicDescription: org.publicDescription ?? "",
+    publicUrl: org.publicUrl ?? "",
   });
   const save = api.useMutation("post", "/api/orgs/{oid}/public-profile", {
+    onSuccess: markSaved,
     meta: { inlineError: true, successMessage: "Saved." },
   });
   return (
@@ -76,6 +76,7 @@ function PublicProfile() {
         saving={save}
         onSubmit={form.onSubmit((body) => save.mutate({ params: { path: { oid } }, body }))}
       >
+        <RestoredNotice {...kept} />
         <Switch
           label="Show the gallery"
           {...form.getInputProps("enablePublicProfile", { type: "checkbox" })}

@@ -35,11 +35,11 @@ export default function EditWorkflow() {
                 initial={draftOf(source.workflow, source.seeds)}
                 source={source}
                 save={(...form) => updateWorkflow(source, ...form)}
-                cancel={
-                  <ButtonLink {...back} variant="subtle" color="gray">
+                cancel={(discard) => (
+                  <ButtonLink {...back} variant="subtle" color="gray" onClick={discard}>
                     Cancel
                   </ButtonLink>
-                }
+                )}
               />
             )
           }

@@ -47,11 +47,17 @@ function NewWorkflowForm({ source }: { source?: SavedWorkflow }) {
       initial={initial}
       source={source}
       save={(draft, _, runNow) => createWorkflow(oid, draft, runNow, source?.seeds)}
-      cancel={
-        <ButtonLink to="/orgs/$slug/workflows" params={{ slug }} variant="subtle" color="gray">
+      cancel={(discard) => (
+        <ButtonLink
+          to="/orgs/$slug/workflows"
+          params={{ slug }}
+          variant="subtle"
+          color="gray"
+          onClick={discard}
+        >
           Cancel
         </ButtonLink>
-      }
+      )}
     />
   );
 }

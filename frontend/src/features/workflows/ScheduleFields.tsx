@@ -10,9 +10,9 @@ import type { DraftForm } from "@/shared/workflows/draft";
 import { explainRefusal } from "@/shared/workflows/refusals";
 import { FREQUENCIES, parseCron, type Schedule, toCron, WEEKDAYS } from "./cron";
 import { describeSchedule } from "./labels";
+import { TimeZoneField } from "./TimeZoneField";
 
 const DAYS = Array.from({ length: 28 }, (_, index) => String(index + 1));
-const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 
 export function ScheduleFields({ form }: { form: DraftForm }) {
   const { schedule, scheduleTimezone } = form.values;
@@ -27,7 +27,6 @@ export function ScheduleFields({ form }: { form: DraftForm }) {
     allowDeselect: false,
     onChange: (value: string | null) => change({ [name]: value }),
   });
-  const zones = [...new Set([...ZONES, scheduleTimezone])];
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
@@ -65,16 +64,7 @@ export function ScheduleFields({ form }: { form: DraftForm }) {
             onChange={(event) => change({ time: event.currentTarget.value })}
           />
         )}
-        {plan.every !== "never" && (
-          <Select
-            label="Time zone"
-            data={zones.map((value) => ({ value, label: value.replaceAll("_", " ") }))}
-            searchable
-            allowDeselect={false}
-            nothingFoundMessage="Try the name of a large city"
-            {...form.getInputProps("scheduleTimezone")}
-          />
-        )}
+        {plan.every !== "never" && <TimeZoneField form={form} />}
       </SimpleGrid>
       {schedule.trim() && <NextRuns schedule={schedule} timezone={scheduleTimezone} />}
     </>

@@ -3,8 +3,8 @@
 import { Button, FileButton, Group, Progress, Stack, Text, Textarea } from "@mantine/core";
 import { IconFileText, IconUpload } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
-import { api, client, type Schemas } from "@/api/client";
+import { useState } from "react";
+import { api, type Schemas } from "@/api/client";
 import { upload } from "@/api/upload";
 import { useOrg } from "@/session/context";
 import type { DraftForm } from "@/shared/workflows/draft";
@@ -12,9 +12,14 @@ import { ErrorState, Loaded, type Query } from "@/ui/states";
 import { CODE_INPUT } from "./fields";
 import { SeedNotes } from "./SeedNotes";
 
-type Props = { form: DraftForm; read: Query<Schemas["SeedsRead"]>; hint?: string };
+type Props = {
+  form: DraftForm;
+  read: Query<Schemas["SeedsRead"]>;
+  hint?: string;
+  onRemoveFile: () => void;
+};
 
-export function SeedsField({ form, read, hint }: Props) {
+export function SeedsField({ form, read, hint, onRemoveFile }: Props) {
   const { oid, mayAdd } = useOrg();
   const [share, setShare] = useState(0);
   const send = useMutation({
@@ -28,16 +33,8 @@ export function SeedsField({ form, read, hint }: Props) {
     onSuccess: ({ id }) => form.setFieldValue("config.seedFileId", id),
   });
   const fileId = form.values.config.seedFileId;
-  const uploaded = fileId === send.data?.id ? fileId : undefined;
-  useEffect(() => {
-    if (!uploaded) return;
-    // A file that was never saved would take up storage. The server keeps one that is in use.
-    const params = { path: { oid, file_id: uploaded } };
-    return () => void client.DELETE("/api/orgs/{oid}/files/{file_id}", { params }).catch(() => {});
-  }, [oid, uploaded]);
-
   if (fileId) {
-    return <SeedFile id={fileId} onRemove={() => form.setFieldValue("config.seedFileId", null)} />;
+    return <SeedFile id={fileId} onRemove={onRemoveFile} />;
   }
   return (
     <Stack gap="xs">

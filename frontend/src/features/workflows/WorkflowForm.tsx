@@ -1,13 +1,14 @@
 /** Assembles the form that creates and edits workflows. */
 
 import { Alert, Button, Group, Stack, TextInput } from "@mantine/core";
-import { useForm } from "@mantine/form";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconAlertCircle } from "@tabler/icons-react";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { client } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
+import { RestoredNotice, useKeptForm } from "@/session/keptForm";
 import { type Draft, nameFromSeed } from "@/shared/workflows/draft";
 import { explainRefusal } from "@/shared/workflows/refusals";
 import { type Saved, useOpenSaved } from "@/shared/workflows/save";
@@ -25,12 +26,16 @@ type Props = {
   source?: SavedWorkflow;
   editing?: boolean;
   save: (draft: Draft, initial: Draft, runNow: boolean) => Promise<Saved>;
-  cancel: ReactNode;
+  /** Shows the link that leaves the form. */
+  cancel: (discard: () => void) => ReactNode;
 };
 
 export function WorkflowForm({ initial, source, editing, save, cancel }: Props) {
   const { oid, mayAdd } = useOrg();
-  const form = useForm<Draft>({ initialValues: initial });
+  const name = `workflow.${editing ? "edit" : "new"}.${source?.workflow.id ?? ""}`;
+  const kept = useKeptForm(name, initial, { urlField: "seedText" });
+  const { form } = kept;
+  const openSaved = useOpenSaved();
   const [text] = useDebouncedValue(form.values.seedText, 300);
   const read = useQuery({
     ...seedsQuery(oid, text),
@@ -40,14 +45,32 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
   const urls = (text.trim() && !form.values.config.seedFileId && read.data?.urls) || [];
   const saving = useMutation({
     meta: { inlineError: true },
-    mutationFn: (runNow: boolean) => save(form.values, form.getInitialValues(), runNow),
+    mutationFn: (runNow: boolean) => save(form.values, kept.initial, runNow),
     onMutate: () => form.clearErrors(),
-    onSuccess: useOpenSaved(),
+    onSuccess(saved) {
+      kept.markSaved();
+      return openSaved(saved);
+    },
     onError(error) {
       const { path, text } = explainRefusal(error);
       if (path) form.setFieldError(path, text);
+      for (const [at, it] of Object.entries(form.values.mistyped))
+        form.setFieldError(at, it.problem);
     },
   });
+  // A file that was never saved would take up storage. The server keeps one that is in use.
+  function removeFile() {
+    const file_id = form.values.config.seedFileId;
+    form.setFieldValue("config.seedFileId", null);
+    if (!file_id || file_id === initial.config.seedFileId) return;
+    const params = { path: { oid, file_id } };
+    void client.DELETE("/api/orgs/{oid}/files/{file_id}", { params }).catch(() => {});
+  }
+  function discard() {
+    removeFile();
+    kept.discard();
+    saving.reset();
+  }
   const mayRun = mayAdd && !(editing && source?.workflow.isCrawlRunning);
   const button = (runNow: boolean) => ({
     loading: saving.isPending && saving.variables === runNow,
@@ -55,9 +78,15 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
   });
   return (
     <form onSubmit={form.onSubmit(() => saving.mutate(false))}>
-      <Stack gap="lg" maw={820}>
+      <Stack key={kept.discards} gap="lg" maw={820}>
+        <RestoredNotice restored={kept.restored} discard={discard} />
         <Section title="What to crawl">
-          <SeedsField form={form} read={read} hint={source && seedsHint(source, editing)} />
+          <SeedsField
+            form={form}
+            read={read}
+            onRemoveFile={removeFile}
+            hint={source && seedsHint(source, editing)}
+          />
           <TextInput
             label="Name"
             placeholder={nameFromSeed(urls[0] ?? "") || "Taken from the first seed if left empty"}
@@ -99,7 +128,7 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
           >
             Save
           </Button>
-          {cancel}
+          {cancel(discard)}
         </Group>
       </Stack>
     </form>

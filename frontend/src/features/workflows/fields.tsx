@@ -1,42 +1,48 @@
 /** Provides number, checkbox and list inputs that are bound to the workflow form. */
 
-import { Checkbox, NumberInput, type NumberInputProps, Textarea } from "@mantine/core";
+import { Checkbox, Textarea } from "@mantine/core";
 import { useState } from "react";
+import { type NumberRules, readNumber, showNumber } from "@/lib/typedNumber";
 import type { DraftForm } from "@/shared/workflows/draft";
+import { NumberBox } from "@/ui/NumberBox";
 
 type Field = { form: DraftForm; path: string; label: string; description?: string };
 
-type NumberFieldProps = Field & {
-  /** Stored units in one that is shown, such as 60 for minutes. */
-  unitSize?: number;
-  /** What an empty box stands for. */
-  emptyValue?: number | null;
-} & Pick<NumberInputProps, "placeholder" | "min" | "max">;
+type NumberFieldProps = Field &
+  NumberRules & {
+    placeholder?: string;
+    /** What an empty box stands for. */
+    emptyValue?: number | null;
+  };
 
 export function NumberField({
   form,
   path,
-  unitSize = 1,
+  unitSize,
+  min,
+  max,
   emptyValue = 0,
   ...rest
 }: NumberFieldProps) {
   const { value, error } = form.getInputProps(path);
+  const { [path]: refused, ...others } = form.values.mistyped;
+  const rules = { unitSize, min, max };
   // Its own text, or the 0 of "0.5" would be taken for "no limit" and vanish.
-  const [text, setText] = useState<string | number>(
-    (value ?? emptyValue) === emptyValue ? "" : value / unitSize,
+  const [text, setText] = useState(
+    refused?.text ?? ((value ?? emptyValue) === emptyValue ? "" : showNumber(value, unitSize)),
   );
   return (
-    <NumberInput
+    <NumberBox
       value={text}
+      rules={rules}
       error={error}
-      onChange={(typed) => {
+      onChange={({ currentTarget: { value: typed } }) => {
+        const { value: number, problem } = readNumber(typed, rules);
+        const own = problem && { [path]: { label: rest.label, text: typed, problem } };
         setText(typed);
-        const number = Number.parseFloat(String(typed));
-        form.setFieldValue(path, Number.isNaN(number) ? emptyValue : Math.round(number * unitSize));
+        form.setFieldValue(path, number ?? emptyValue);
+        form.setFieldValue("mistyped", { ...others, ...own });
       }}
-      allowNegative={false}
-      allowDecimal={unitSize > 1}
-      hideControls
       {...rest}
     />
   );

@@ -1,7 +1,7 @@
 /** Lists an archive's pages, so that the reader can find and open one. */
 
 import { Card, Group, NavLink, Pagination, ScrollArea, Stack, Text } from "@mantine/core";
-import { plural } from "@/lib/format";
+import { dateTime, plural } from "@/lib/format";
 import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { SearchFilter } from "@/ui/SearchFilter";
 import { Loaded } from "@/ui/states";
@@ -11,13 +11,17 @@ import { type Archive, toTimestamp, usePages } from "./archive";
 type Props = {
   archive: Archive;
   current: string;
+  /** Tells apart the captures of one URL, of which a collection can hold several. */
+  currentTs?: string;
   onOpen: (place: PageCapture, pageId: string) => void;
 };
 
-export function PageList({ archive, current, onOpen }: Props) {
+export function PageList({ archive, current, currentTs, onOpen }: Props) {
   const [{ find }, change] = useQueryParams();
   const paging = usePaging(50);
   const pages = usePages(archive, { ...paging, search: find });
+  const captures = pages.data?.items.filter((it) => it.url === current) ?? [];
+  const open = captures.find((it) => toTimestamp(it.ts) === currentTs) ?? captures[0];
   const total = pages.data?.total ?? 0;
   return (
     <Card
@@ -40,9 +44,15 @@ export function PageList({ archive, current, onOpen }: Props) {
                   px="xs"
                   py={6}
                   noWrap
-                  active={it.url === current}
+                  active={it === open}
                   label={it.title || it.url}
-                  description={it.url}
+                  description={
+                    <>
+                      {it.url}
+                      <br />
+                      {it.ts && dateTime(it.ts)}
+                    </>
+                  }
                   styles={{ description: { opacity: 1, color: "var(--mantine-color-dimmed)" } }}
                   onClick={() => onOpen({ url: it.url, ts: toTimestamp(it.ts) }, it.id)}
                 />

@@ -21,7 +21,9 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
   const latest = useRef({ request: 0, url, ts });
   const [isReady, setReady] = useState(false);
   const [isBlocked, setBlocked] = useState(false);
-  const [trail, setTrail] = useState<(PageCapture & { isArchived: boolean })[]>([]);
+  const [trail, setTrail] = useState<(PageCapture & { isArchived: boolean; captured: string })[]>(
+    [],
+  );
   const [typed, setTyped] = useState<string | null>(null);
   const { origin } = new URL(playerUrl);
   const [shown, previous] = [trail.at(-1), trail.at(-2)];
@@ -37,7 +39,12 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
     if (data?.type !== "shown" || data.request !== latest.current.request) return;
     const asked = new URLSearchParams(location.search).get("url") ?? url;
     if (asked !== url) return; // The reader has just chosen another page.
-    const now = { url: String(data.url), ts: String(data.ts), isArchived: !!data.isArchived };
+    const now = {
+      url: String(data.url),
+      ts: String(data.ts),
+      isArchived: !!data.isArchived,
+      captured: String(data.captured),
+    };
     setTrail((old) => [...(old.at(-1)?.url === now.url ? old.slice(0, -1) : old.slice(-99)), now]);
     latest.current = { request: data.request, url: now.url, ts: now.ts };
     onMove(now);
@@ -77,6 +84,8 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
       </Empty>
     );
   }
+  const captured = shown?.url === url && shown.ts === ts ? shown.captured : ts;
+  const status = shown?.isArchived === false ? "Not archived" : formatCaptureTime(captured);
   const look = { variant: "subtle", color: "gray", size: "lg" };
   return (
     <Card p={0} h="max(30rem, 100dvh - 16rem)">
@@ -108,12 +117,15 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
             onBlur={() => setTyped(null)}
           />
           <Text size="sm" c="dimmed" px="xs" visibleFrom="md">
-            {shown?.isArchived === false ? "Not archived" : formatCaptureTime(ts)}
+            {status}
           </Text>
           <ActionIcon {...look} {...inNewTab} aria-label="Open in a new tab">
             <IconExternalLink size={18} />
           </ActionIcon>
         </Group>
+        <Text size="xs" c="dimmed" px="sm" pb="xs" hiddenFrom="md">
+          {status}
+        </Text>
         <Box
           component="iframe"
           ref={frame}
@@ -134,5 +146,5 @@ export function Player({ playerUrl, place: { url, ts }, onMove, onReload }: Prop
 
 function formatCaptureTime(ts: string) {
   const time = ts.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d).*/, "$1-$2-$3T$4:$5:$6Z");
-  return time !== ts && Date.parse(time) ? dateTime(time) : "";
+  return time !== ts && Date.parse(time) ? `Captured ${dateTime(time)}` : "";
 }

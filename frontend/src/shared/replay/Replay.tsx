@@ -35,18 +35,19 @@ export function Replay({ archive, home }: Props) {
       </Loaded>
     );
   }
+  const place = { url: start.url, ts: toTimestamp(start.ts) };
   return (
     <Flex gap="md" direction={{ base: "column", md: "row-reverse" }}>
       <Box flex={{ md: 1 }} miw={0}>
         <LinkedPlayer
           key={`${archive.id} ${reloads}`}
           archive={archive}
-          place={{ url: start.url, ts: toTimestamp(start.ts) }}
+          place={place}
           onMove={open}
           onReload={() => setReloads(reloads + 1)}
         />
       </Box>
-      <PageList archive={archive} current={start.url} onOpen={open} />
+      <PageList archive={archive} current={place.url} currentTs={place.ts} onOpen={open} />
     </Flex>
   );
 }

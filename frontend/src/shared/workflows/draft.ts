@@ -30,6 +30,8 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
     maxCrawlSize: from.maxCrawlSize ?? 0,
     scale: from.scale ?? 1,
     crawlFilenameTemplate: from.crawlFilenameTemplate ?? null,
+    /** By path, the number fields whose text is no number. It must be empty before a request. */
+    mistyped: {} as Record<string, { label: string; text: string; problem: string }>,
   };
 }
 

@@ -2,6 +2,8 @@
 
 import { ApiError, errorMessage, fieldErrors } from "@/api/errors";
 
+import type { Draft } from "./draft";
+
 type Refusal = { path?: string; text: string };
 
 // The server's messages name fields as a script knows them, so the form has words of its own.
@@ -28,8 +30,23 @@ const SUBJECTS: Record<string, string> = {
 };
 const IN_FORM = new Set(["config.include", "config.exclude", "config.allowActions", "schedule"]);
 
+class Mistyped extends Error {
+  constructor(readonly fields: Draft["mistyped"]) {
+    super();
+  }
+}
+
+/** Stops a draft in which a number could not be read, since it would be sent as an empty field. */
+export function refuseMistyped({ mistyped }: Draft) {
+  if (Object.keys(mistyped).length) throw new Mistyped(mistyped);
+}
+
 /** Why settings were refused, and the form's field that it is about, if that is known. */
 export function explainRefusal(error: unknown): Refusal {
+  if (error instanceof Mistyped) {
+    const texts = Object.values(error.fields).map((it) => `${it.label}: ${it.problem}`);
+    return { text: texts.join(" ") };
+  }
   const [[path, text] = []] = Object.entries(fieldErrors(error));
   if (text) return { path, text };
   const { code = "", refused } = error instanceof ApiError ? error : {};

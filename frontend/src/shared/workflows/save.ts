@@ -6,24 +6,32 @@ import { client, replyBody } from "@/api/client";
 import { changedFields } from "@/lib/changedFields";
 import { useOrg } from "@/session/context";
 import { asList, type Config, type Draft, nameFromSeed, type Seed } from "./draft";
+import { refuseMistyped } from "./refusals";
 import { getWorkflow, type SavedWorkflow, seedsOf } from "./seeds";
 
 export type Saved = { id: string; runNow: boolean; crawlId: string | null };
 
+/** The latest request that may have been carried out although no reply said so. */
+let unanswered: { content: string; key: string } | undefined;
+
+/** Creates a workflow. If its crawl is refused, so is the workflow, and a retry makes no copy. */
 export async function createWorkflow(oid: string, draft: Draft, runNow: boolean, known?: Seed[]) {
-  const { seedText, config, name, ...rest } = draft;
+  refuseMistyped(draft);
+  const { seedText, config, name, mistyped: _, ...rest } = draft;
   const seeds = config.seedFileId ? undefined : await seedsOf(oid, seedText, known);
-  const added = await replyBody(
-    client.POST("/api/orgs/{oid}/crawlconfigs/", {
-      params: { path: { oid } },
-      body: {
-        ...rest,
-        name: name.trim() || nameFromSeed(seeds?.[0]?.url ?? ""),
-        config: { ...config, seeds },
-        runNow,
-      },
-    }),
-  );
+  const body = {
+    ...rest,
+    name: name.trim() || nameFromSeed(seeds?.[0]?.url ?? ""),
+    config: { ...config, seeds },
+    mustRun: runNow,
+  };
+  const content = JSON.stringify([oid, body]);
+  if (unanswered?.content !== content) {
+    unanswered = { content, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  }
+  const params = { path: { oid }, header: { "idempotency-key": unanswered.key } };
+  const added = await replyBody(client.POST("/api/orgs/{oid}/crawlconfigs/", { params, body }));
+  unanswered = undefined;
   return { id: added.id, runNow, crawlId: added.run_now_job };
 }
 
@@ -34,6 +42,7 @@ export async function updateWorkflow(
   initial: Draft,
   runNow: boolean,
 ) {
+  refuseMistyped(draft);
   const { id, oid } = source.workflow;
   const path = { oid, cid: id };
   const { seedText, config: _, ...fields } = changedFields(initial, draft);

@@ -53,7 +53,7 @@ export function useReviewCursor(crawlId: string, runId: string) {
     onSettled: () => {
       busy.current = false;
     },
-    meta: { skipsRefresh: true },
+    meta: { skipsRefresh: true, repeats: true },
   });
   function runStep(step: () => Promise<unknown>) {
     if (busy.current) return;
