@@ -154,19 +154,20 @@ def read_capture(
         revisit = Revisit(target, parse_time(fields.get("warc-refers-to-date")))
     block = record.read(MAX_HEAD_BYTES + max_bytes)
     http, payload = record.http_head(block), block
+    headers = http.headers if http else []
+    encoding = ", ".join(it for name, it in headers if name.lower() == "content-encoding")
     if sink and not revisit:
         body: Iterator[bytes] = chain([block[http.length if http else 0 :]], record.rest())
-        encoding = http.get("content-encoding") if http else ""
         sink(unchunked(body) if http and http.is_chunked else body, encoding)
     if http:
         payload = block[http.length :]
         payload = b"".join(unchunked([payload])) if http.is_chunked else payload
-        payload = decode(payload, http.get("content-encoding"), max_bytes + 1)
+        payload = decode(payload, encoding, max_bytes + 1)
     return Capture(
         url=url,
         time=parse_time(fields.get("warc-date")),
         status=http.status or 200 if http else 200,
-        headers=http.headers if http else [],
+        headers=headers,
         content_type=http.get("content-type") if http else fields.get("content-type", ""),
         payload=payload[:max_bytes],
         is_whole=len(payload) <= max_bytes and len(block) == record.length,

@@ -6,7 +6,7 @@ from functools import partial
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.moves import note_moves_without_browser
 from crawlyard.capture.page import CapturedPage
-from crawlyard.capture.reader import read_document, read_within_limits
+from crawlyard.capture.reader import TOO_COSTLY, read_document, read_within_limits
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
 from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
@@ -45,9 +45,7 @@ class HttpLane:
             self._sandbox, response, keep_fragments, self._link_selectors
         )
         if document is None:
-            page.problem = (
-                page.problem or "Archived, but its markup is too costly to read for links"
-            )
+            page.problem = page.problem or TOO_COSTLY
             return True
         if unless_scripted and self._for_text:
             if text_needs_browser(document, response.content(LOOKED_AT_BYTES), response.status):
@@ -62,6 +60,7 @@ class HttpLane:
         page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
         page.text = document.text
         page.links += document.links + loaded.links
+        page.problem = page.problem or document.problem or loaded.problem
         note_moves_without_browser(page, response, document)
         return True
 
@@ -77,8 +76,12 @@ class HttpLane:
         page.gate = await read_within_limits(self._sandbox.run_among_others, read)
 
     async def load_pictures(self, response: Response, page: CapturedPage) -> None:
-        """Fetches the pictures that an SVG file shows. It stays a file, with no text or links."""
-        if document := await read_document(self._sandbox, response):
-            page.resources += (
-                await self._resources.load(response.url, response.digest, document)
-            ).settled
+        """Takes an SVG file's links, and fetches its pictures. It stays a file, with no text."""
+        document = await read_document(self._sandbox, response, False, self._link_selectors)
+        if document is None:
+            page.problem = page.problem or TOO_COSTLY
+            return
+        loaded = await self._resources.load(response.url, response.digest, document)
+        page.resources += loaded.settled
+        page.links += document.links
+        page.problem = page.problem or document.problem or loaded.problem

@@ -9,13 +9,14 @@ from time import monotonic
 from crawlyard.capture.failures import RETRIED_STATUSES, FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator
-from crawlyard.capture.reader import read_document
+from crawlyard.capture.reader import TOO_COSTLY, read_document
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
 from crawlyard.capture.robots import Robots
 from crawlyard.content.charset import decode_css
 from crawlyard.content.css import css_references
-from crawlyard.content.html import MAX_HTML_BYTES, Document, is_html, resolve_all
+from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, Document, is_html, resolve_all
+from crawlyard.content.references import FRAMES_CUT
 from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
@@ -24,6 +25,8 @@ from crawlyard.urls.scope import Skip
 MAX_PER_PAGE = 10_000
 MAX_NESTING = 8
 MAX_FRAME_NESTING = 3
+TOO_MANY = f"Archived, but with only {MAX_PER_PAGE:,} of the files that it loads"
+NESTED_TOO_DEEPLY = "Archived, but without the last of a long chain of files that load each other"
 RETRY_SECONDS = (0, 30, 300, math.inf)
 """After each passing failure of a resource, how long pages do without it."""
 
@@ -36,6 +39,8 @@ class Loaded:
     links: list[str] = field(default_factory=list)
     """Found in frames, which a reader sees as part of the page."""
     has_script: bool = False
+    problem: str | None = None
+    """What a limit has left out, if anything."""
 
 
 @dataclass(slots=True)
@@ -83,7 +88,7 @@ class ResourceLoader:
         everything = Loaded()
         met: dict[str, _Fetched] = {}
         wanted, frames = dict.fromkeys(document.resources, page_url), set(document.frames)
-        ancestors = {page_digest}
+        ancestors, too_deep = {page_digest}, set[str]()
         for nesting in range(MAX_NESTING + 1):
             new = [url for url in wanted if url not in met and len(url) <= MAX_URL_LENGTH]
             urls = [url for url in new if url in frames]
@@ -92,6 +97,7 @@ class ResourceLoader:
             for url in urls[room:]:
                 entry = Entry(url, "resource", via=wanted[url])
                 everything.settled.append(Settled(entry, "skipped", Skip.LIMIT, attempts=0))
+                everything.problem = TOO_MANY if nesting < MAX_NESTING else NESTED_TOO_DEEPLY
             tasks = {
                 url: self._task(url, wanted[url], document.encoding, url in frames)
                 for url in urls[:room]
@@ -104,7 +110,10 @@ class ResourceLoader:
                     everything.links += fetched.links
                     everything.has_script |= fetched.has_script
                     wanted.update(dict.fromkeys(fetched.loads, url))
-                    frames.update(fetched.frames if nesting + 1 < MAX_FRAME_NESTING else ())
+                    (frames if nesting + 1 < MAX_FRAME_NESTING else too_deep).update(fetched.frames)
+                    served = fetched.settled.served
+                    if url in too_deep and served and served.mime in HTML_TYPES:
+                        everything.problem = FRAMES_CUT
             ancestors.update(met[url].digest for url in tasks if met[url].frames)
             if not wanted:
                 break
@@ -167,24 +176,36 @@ class ResourceLoader:
         self, response: Response, page_encoding: str, is_frame: bool, into: _Fetched
     ) -> None:
         mime = response.mime
-        if (loads := stylesheet_loads(response, page_encoding)) is not None:
-            into.loads = loads
+        if _is_stylesheet(response):
+            data, problem = response.content_and_problem(MAX_HTML_BYTES)
+            into.loads = _loaded_by_stylesheet(data, response, page_encoding)
+            into.settled.reason = into.settled.reason or problem
             return
         # HTML in answer to an image or a script is an error page, which no browser would read.
-        shown = is_frame and is_html(mime, b"" if mime else response.content(1024))
-        if (shown or mime == "image/svg+xml") and (
-            document := await read_document(self._sandbox, response)
-        ):
+        shown = is_frame and is_html(mime, response.content(1024))
+        if not shown and mime != "image/svg+xml":
+            return
+        document = await read_document(self._sandbox, response)
+        into.settled.reason = into.settled.reason or (document.problem if document else TOO_COSTLY)
+        if document:
             into.loads = document.resources
-            if shown:
+            if is_frame:  # In an <img>, a drawing's links lead nowhere and its scripts do not run.
                 into.frames, into.links = document.frames, document.links
                 into.has_script = document.has_script
 
 
 def stylesheet_loads(response: Response, page_encoding: str) -> list[str] | None:
     """The URLs that a stylesheet loads, or None if the response is no stylesheet."""
-    mime, path = response.mime, response.url.partition("?")[0]
-    if mime != "text/css" and not (path.endswith(".css") and mime in ("", "text/plain")):
+    if not _is_stylesheet(response):
         return None
-    text = decode_css(response.content(MAX_HTML_BYTES), response.content_type, page_encoding)
+    return _loaded_by_stylesheet(response.content(MAX_HTML_BYTES), response, page_encoding)
+
+
+def _is_stylesheet(response: Response) -> bool:
+    mime, path = response.mime, response.url.partition("?")[0]
+    return mime == "text/css" or (path.endswith(".css") and mime not in HTML_TYPES)
+
+
+def _loaded_by_stylesheet(data: bytes, response: Response, page_encoding: str) -> list[str]:
+    text = decode_css(data, response.content_type, page_encoding)
     return resolve_all(response.url, map(without_fragment, css_references(text)))

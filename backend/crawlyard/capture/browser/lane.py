@@ -156,7 +156,7 @@ class BrowserLane:
         if is_held and isinstance(contents := await tab.ask("contents"), dict):
             page.shown = contents["markup"]
         await self._read_marks(tab, record.url)
-        found = await tab.ask_all("links", config.link_selectors or [("a[href]", "href")])
+        found = await tab.ask_all("links", config.link_selectors)
         more = await variant_urls(tab) if "autofetch" in self._behaviours else []
         leaving.add_cancelled(last)
         targets = resolve_all(record.url, leaving.targets)

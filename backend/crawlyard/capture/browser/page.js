@@ -3,7 +3,7 @@
 (() => {
   // Pages declare globals of their own with these names.
   const { setTimeout, clearTimeout, requestAnimationFrame, getComputedStyle, performance } = window;
-  const { Document, Event, EventTarget, MutationObserver, Promise, Reflect, Set, Text, URL } = window;
+  const { Document, DOMParser, Element, Event, EventTarget, MutationObserver, Promise, Reflect, Set, Text, URL } = window;
   const SHORT = 3000; // A timer, or a chain of them, that is due later than this is not waited for.
   const SOON = 10000; // But on a page with little to read, one that may take the reader away is.
   const LITTLE_TEXT = 500;
@@ -12,7 +12,9 @@
   const STALLED = 2000;
   const MAX_TEXT = 4e6;
   const MAX_MARKUP = 8e6;
-  const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "header", "footer", "iframe"]);
+  const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "iframe"]);
+  const BETWEEN_WORDS = new Set("audio br button canvas embed iframe img input li object rt select svg textarea video".split(" "));
+  const [XHTML, XLINK] = ["xhtml", "xlink"].map((it) => `http://www.w3.org/1999/${it}`);
 
   const pending = new Set();
   const leaving = new Set();
@@ -153,26 +155,50 @@
       await within(250, (done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))));
     }
     if (loaded) document.documentElement?.getBoundingClientRect(); // Layout asks for fonts and backgrounds.
-    const mayLeave = leaving.size > 0 && performance.now() < SOON + SHORT && text().length < LITTLE_TEXT;
+    const mayLeave = leaving.size > 0 && performance.now() < SOON + SHORT && texts()[1].length < LITTLE_TEXT;
     const waiting = pending.size > 0 || mayLeave || (loaded && document.fonts.status === "loading");
     return { loaded, stalled: !loaded && hasStalled(), changed, waiting };
   };
 
-  const text = () => {
-    const lines = [];
-    const walk = (node) => {
-      if (node instanceof Text) lines.push(node.nodeValue.trim());
-      else if (!NOT_TEXT.has(node.localName)) {
-        if (node.shadowRoot) walk(node.shadowRoot);
-        for (let child = node.firstChild; child; child = child.nextSibling) walk(child);
+  // What a reader sees between an element and the text around it. See content/html_text.py.
+  const gapAround = (element, style) => {
+    if (BETWEEN_WORDS.has(element.localName)) return "\n";
+    if (/^(inline$|contents|ruby)/.test(style.display)) return "";
+    if (style.display.startsWith("inline")) {
+      return ["marginLeft", "marginRight", "paddingLeft"].some((it) => parseFloat(style[it]) > 0) ? " " : "";
+    }
+    const isInitial = style.float === "left" && /^\p{Lu}$/u.test(element.textContent);
+    return isInitial ? "" : "\n";
+  };
+
+  const texts = () => {
+    const [whole, core] = [[], []];
+    const walk = (node, isCore, keepsLines) => {
+      if (node instanceof Text) {
+        whole.push(keepsLines ? node.nodeValue : node.nodeValue.replaceAll("\n", " "));
+        if (isCore) core.push(node.nodeValue.trim());
+        return;
       }
+      if (!(node instanceof Element)) return;
+      const name = node.localName;
+      if (NOT_TEXT.has(name)) return void whole.push(name === "iframe" ? "\n" : "");
+      const style = getComputedStyle(node);
+      const gap = gapAround(node, style);
+      const isSecondLink = name === "a" && node.previousSibling?.localName === "a";
+      whole.push(gap || (isSecondLink || (name === "sup" && /^\d/.test(node.textContent)) ? " " : ""));
+      const inner = [isCore && name !== "header" && name !== "footer", /^(pre|break)/.test(style.whiteSpace)];
+      for (const parent of [node.shadowRoot, node]) {
+        for (let child = parent?.firstChild; child; child = child.nextSibling) walk(child, ...inner);
+      }
+      whole.push(gap);
     };
-    if (ofDocument("body")) walk(ofDocument("body"));
-    return lines.filter(Boolean).join("\n").slice(0, MAX_TEXT);
+    if (ofDocument("body")) walk(ofDocument("body"), true, false);
+    const lines = whole.join("").split("\n").map((it) => it.replace(/\s+/g, " ").trim());
+    return [lines, core].map((it) => it.filter(Boolean).join("\n").slice(0, MAX_TEXT));
   };
 
   // An anchor knows the page's encoding, which goes into a link's query.
-  const asLink = (href) => Object.assign(document.createElement("a"), { href }).href;
+  const asLink = (href) => Object.assign(document.createElementNS(XHTML, "a"), { href }).href;
 
   const refreshes = () =>
     [...document.querySelectorAll("meta[http-equiv=refresh i]")].flatMap((meta) => {
@@ -180,8 +206,20 @@
       return found ? [{ seconds: parseInt(found[1]) || 0, url: asLink(found[3] ?? found[4] ?? "") }] : [];
     });
 
+  // A reader without scripts is offered those in a <noscript>, which here holds only its source.
+  const anchors = () => {
+    const found = select("a,area");
+    try {
+      const source = select("noscript").map((it) => it.textContent).filter((it) => /<a/i.test(it));
+      if (source.length) return [...found, ...new DOMParser().parseFromString(source.join(""), "text/html").links];
+    } catch {} // A page may allow only trusted markup to be parsed.
+    return found;
+  };
+
   const links = (selectors) => {
-    const found = selectors.flatMap(([selector, name]) => select(selector).map((it) => it.getAttribute(name)));
+    const found = selectors.length
+      ? selectors.flatMap(([selector, name]) => select(selector).map((it) => it.getAttribute(name)))
+      : anchors().map((it) => it.getAttribute("href") ?? it.getAttributeNS(XLINK, "href"));
     return [...new Set(found)].filter((it) => it !== null).map(asLink).concat(refreshes().map((it) => it.url));
   };
 
@@ -227,10 +265,11 @@
     return media.length > 0;
   };
 
-  const summary = (shown = text()) => ({
+  const summary = ([shown, coreText] = texts()) => ({
     title: ofDocument("title"),
     blank: location.href === "about:blank",
     text: shown,
+    coreText,
     isCut: shown.length >= MAX_TEXT,
     hasBody: !!ofDocument("body"),
     departures,
