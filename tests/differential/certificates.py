@@ -21,6 +21,10 @@ class Issued:
     key: object
 
     @property
+    def common_name(self):
+        return next(iter(self.certificate.subject)).value
+
+    @property
     def der(self):
         return self.certificate.public_bytes(Encoding.DER)
 
@@ -45,8 +49,9 @@ class Certificates:
         )
         self._repository = repository
 
-    def authority(self, issuer=None, **options):
-        return self._issue(f"Authority {uuid4()}", issuer, (), is_authority=True, **options)
+    def authority(self, issuer=None, common_name=None, **options):
+        common_name = common_name or f"Authority {uuid4()}"
+        return self._issue(common_name, issuer, (), is_authority=True, **options)
 
     def leaf(self, issuer=None, names=None, common_name="A site", **options):
         names = [self.host] if names is None else names

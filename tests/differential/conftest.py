@@ -1,5 +1,6 @@
 """Starts the servers of the cases that this run has selected, so that `-k` makes a run cheap."""
 
+import os
 from contextlib import ExitStack, closing
 
 import pytest
@@ -7,6 +8,12 @@ import pytest
 from tests.differential.cases import all_cases
 from tests.differential.certificates import Certificates
 from tests.differential.servers import OddServer
+
+
+@pytest.fixture(autouse=True)
+def no_public_authorities(monkeypatch):
+    """They are slow to load, and each chain that is completed would load them again."""
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
 
 
 @pytest.fixture(scope="module")

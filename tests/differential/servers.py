@@ -1,13 +1,18 @@
 """Serves a case's bytes exactly as they are written, which no HTTP library would."""
 
+import json
+import os
 import socket
+import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
-from tests.differential.cases import CLOSE, response
+from tests.differential.cases import CLOSE, PAGE, response
 from tests.support.serving import start_serving, stop_serving
+from tools.frontend import path_with_node
 
 NOT_FOUND = response(b"Not found", status=b"HTTP/1.1 404 Not Found")
 PIECE_SECONDS = 0.02
@@ -37,6 +42,28 @@ class OddServer(ThreadingTCPServer):
 
     def close(self):
         stop_serving(self)
+
+
+class Http2Server:
+    """Node's server. `http1` is its answer to HTTP/1.1; with none, it fails the handshake."""
+
+    def __init__(self, certificates, http1=None, issue=lambda it: it.leaf()):
+        leaf = issue(certificates)
+        pems = {"key": leaf.key_pem.decode(), "cert": leaf.pem.decode()}
+        self._process = subprocess.Popen(
+            ["node", Path(__file__).with_name("http2_server.cjs")],
+            env=os.environ | {"PATH": path_with_node()},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        with self._process.stdin as settings:
+            json.dump({**pems, "page": PAGE.decode(), "http1": http1}, settings)
+        self.port = int(self._process.stdout.readline())
+
+    def close(self):
+        with self._process:
+            self._process.kill()
 
 
 class _Handler(BaseRequestHandler):

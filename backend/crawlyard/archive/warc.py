@@ -33,6 +33,8 @@ class Exchange:
     """The body, in the form in which it is indexed."""
     is_redacted: bool = False
     """Whether that differs from what the page sent, and so from what it will send in replay."""
+    protocol: str | None = None
+    """The one that was spoken, if it is not the HTTP/1 in which the heads are written."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -73,6 +75,7 @@ def write_exchange(
         "WARC-Record-ID": response_id,
         **shared,
         "WARC-IP-Address": exchange.ip_address,
+        "WARC-Protocol": exchange.protocol,
         "WARC-Truncated": exchange.truncated,
         "WARC-Payload-Digest": digests.payload,
         "WARC-Block-Digest": digests.block,

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import ssl
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Literal
@@ -81,9 +80,7 @@ def explain(error: Exception) -> FetchFailed:
     if isinstance(error, aiohttp.ClientHttpProxyError):
         return FetchFailed(f"The proxy refused: status {error.status}", transient=True)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        cause = error.certificate_error
-        detail = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause
-        return FetchFailed(f"Bad TLS certificate: {detail}", transient=False, cause="tls")
+        return bad_certificate(certificate_fault(error))
     if isinstance(error, aiohttp.ClientSSLError):
         return FetchFailed(f"TLS handshake failed: {error.os_error}", transient=False, cause="tls")
     if isinstance(error, aiohttp.ClientConnectorDNSError):
@@ -92,13 +89,23 @@ def explain(error: Exception) -> FetchFailed:
     if isinstance(error, TimeoutError):
         return FetchFailed("Timed out waiting for the server", transient=True, cause="timeout")
     if isinstance(error, aiohttp.ClientConnectorError):
-        detail = os.strerror(error.errno) if error.errno else error.os_error
-        return FetchFailed(f"Could not connect: {detail}", transient=True)
+        detail = os.strerror(error.errno) if error.errno else str(error.os_error)
+        return FetchFailed(f"Could not connect: {detail or 'the server hung up'}", transient=True)
     if isinstance(error, aiohttp.ClientResponseError):
         return FetchFailed(f"Not a valid HTTP response: {error.message[:200]!r}", transient=False)
     if isinstance(error, ValueError):
         return FetchFailed(f"The URL cannot be requested: {error!r:.200}", transient=False)
     return FetchFailed("The connection was dropped before a response came", transient=True)
+
+
+def certificate_fault(error: aiohttp.ClientConnectorCertificateError) -> str:
+    cause = error.certificate_error
+    return str(getattr(cause, "verify_message", cause)).rstrip(".")
+
+
+def bad_certificate(fault: str, *, transient: bool = False) -> FetchFailed:
+    advice = "To accept it, turn on config.skipTlsVerification (in a scrape, skipTlsVerification)."
+    return FetchFailed(f"Bad TLS certificate: {fault}. {advice}", transient=transient, cause="tls")
 
 
 def parse_retry_after(header: str | None) -> float | None:

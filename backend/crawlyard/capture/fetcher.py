@@ -10,7 +10,6 @@ from pathlib import Path
 
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
-from yarl import URL
 
 from crawlyard.archive.request_query import body_as_query
 from crawlyard.archive.warc import Exchange
@@ -27,6 +26,8 @@ from crawlyard.capture.response import (
 from crawlyard.capture.routes import Routes
 from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.capture.transcript import request_head, response_head
+from crawlyard.capture.wire.client import Outgoing
+from crawlyard.capture.wire.connection import Reply
 from crawlyard.clock import now
 from crawlyard.content.html import HTML_TYPES
 from crawlyard.egress.connector import EgressRefused
@@ -165,14 +166,8 @@ class Fetcher:
         url, started = without_fragment(request.url), now()
         session = request.session or self._sessions.current(host_of(request.referer or url))
         async with self._deadline(request.timeout or self._settings.timeout):
-            client = await self._routes.client(url, session.state.proxy)
-            reply = await client.request(
-                request.method,
-                _exactly(url),
-                headers=self._headers(request, session),
-                data=request.body or None,
-                allow_redirects=False,
-            )
+            outgoing = Outgoing(url, self._headers(request, session), request.method, request.body)
+            reply = await self._routes.send(outgoing, session.state.proxy)
         try:
             if self._routes.is_proxied and reply.status == 407:
                 raise ProxyFailed("The proxy refused: status 407")
@@ -199,7 +194,7 @@ class Fetcher:
     def _as_archived(
         self,
         request: Request,
-        reply: aiohttp.ClientResponse,
+        reply: Reply,
         started: datetime,
         truncated: str | None,
     ) -> Exchange:
@@ -212,9 +207,10 @@ class Fetcher:
         sent_type = sent.get("Content-Type", "")
         body = redactor.body(sent_type, request.body)
         heads = request_head(reply, redactor, body), response_head(reply, redactor, bool(truncated))
-        address = None if self._routes.is_proxied else getattr(reply, "ip_address", None)
+        address = None if self._routes.is_proxied else reply.ip_address
         url = without_fragment(request.url)
         exchange = Exchange(url, started, address, *heads, truncated, request.method, body)
+        exchange.protocol = "h2" if reply.delivery.is_http2 else None
         if request.method != "GET":
             exchange.request_query = body_as_query(sent_type, body)
             exchange.is_redacted = exchange.request_query != body_as_query(sent_type, request.body)
@@ -246,7 +242,7 @@ class Fetcher:
         return {name: value for name, value in headers.items() if value}
 
     async def _read(
-        self, reply: aiohttp.ClientResponse, body: Body, request: Request
+        self, reply: Reply, body: Body, request: Request
     ) -> tuple[str, str] | tuple[None, None]:
         """Reads the body.
 
@@ -279,19 +275,15 @@ class Fetcher:
                 return "unspecified", f"Truncated after {body.size} bytes: the crawl ended"
             return "time", f"Truncated after {body.size} bytes: the body took too long"
         except _NETWORK_ERRORS:
+            reply.delivery.is_short = True
+        if reply.delivery.is_short:
             return "disconnect", f"Truncated after {body.size} bytes: the connection was dropped"
+        if reply.delivery.was_reset:
+            return "unspecified", f"Perhaps truncated: the connection broke after {body.size} bytes"
         return None, None
 
 
-def _exactly(url: str) -> URL:
-    exact = URL(url, encoded=True)
-    if url.endswith("?") and not exact.raw_query_string:  # yarl would drop the question mark.
-        path = f"{exact.raw_path}?"
-        return URL.build(scheme=exact.scheme, authority=host_of(url), path=path, encoded=True)
-    return exact
-
-
-def _content_type(reply: aiohttp.ClientResponse) -> str:
+def _content_type(reply: Reply) -> str:
     """The Content-Type in ASCII.
 
     aiohttp keeps other bytes as surrogates, which nothing else accepts.
@@ -300,7 +292,7 @@ def _content_type(reply: aiohttp.ClientResponse) -> str:
     return effective_content_type(headers.encode("ascii", "ignore").decode())
 
 
-def _location(reply: aiohttp.ClientResponse) -> str | None:
+def _location(reply: Reply) -> str | None:
     location = reply.headers.get("Location")
     if reply.status not in REDIRECT_STATUSES or location is None:
         return None

@@ -4,13 +4,13 @@ import random
 import zlib
 from collections.abc import Sequence
 from itertools import count
-from typing import Any, Self
+from typing import Self
 
-import aiohttp
-
-from crawlyard.capture.heads import accept_odd_heads
+from crawlyard.capture.wire.client import Client, Outgoing
+from crawlyard.capture.wire.connection import Reply
+from crawlyard.capture.wire.handshakes import Handshakes, OnBadCertificate
 from crawlyard.egress.connector import EgressPolicy, guarded_connector
-from crawlyard.egress.proxies import CONNECT_SECONDS, TargetCheck, proxied, target_check
+from crawlyard.egress.proxies import proxied, target_check
 from crawlyard.protocol.config import Rotation
 from crawlyard.urls.parse import host_of
 
@@ -19,22 +19,26 @@ class Routes:
     """One HTTP client for each proxy, or a single guarded one if there are no proxies."""
 
     def __init__(
-        self, policy: EgressPolicy, proxies: Sequence[str] = (), rotation: Rotation | None = None
+        self,
+        policy: EgressPolicy,
+        proxies: Sequence[str] = (),
+        rotation: Rotation | None = None,
+        on_bad_certificate: OnBadCertificate | None = None,
     ) -> None:
         self.is_proxied = bool(proxies)
         self._policy = policy
         self._proxies = proxies
         self._rotation = rotation
         self._turns = count()
-        self._clients: list[aiohttp.ClientSession] = []
-        self._check: TargetCheck | None = None
+        self._clients: list[Client] = []
+        self._handshakes = Handshakes(policy, on_bad_certificate)
 
     async def __aenter__(self) -> Self:
         if self._proxies:
-            self._check = await target_check(self._policy)
-            self._clients = [_client(*proxied(self._policy, url)) for url in self._proxies]
+            check = await target_check(self._policy)
+            self._clients = [Client(*proxied(self._policy, url), check) for url in self._proxies]
         else:
-            self._clients = [_client(await guarded_connector(self._policy), None)]
+            self._clients = [Client(await guarded_connector(self._policy))]
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -49,35 +53,11 @@ class Routes:
         turn = next(self._turns) if self._rotation == "round-robin" else zlib.crc32(host.encode())
         return turn % len(self._clients)
 
-    async def client(self, url: str, proxy: int | None) -> aiohttp.ClientSession:
-        """The client for a URL, through the session's `proxy` if it has one."""
-        if self._check is None:
-            return self._clients[0]
-        await self._check(url)
-        chosen = self.choose(host_of(url)) if proxy is None else proxy
-        return self._clients[chosen % len(self._clients)]
-
-
-class _AddressedResponse(aiohttp.ClientResponse):
-    ip_address: str | None = None
-
-    async def start(self, connection: Any) -> aiohttp.ClientResponse:
-        peer = connection.transport and connection.transport.get_extra_info("peername")
-        self.ip_address = peer[0] if peer else None
-        return await super().start(connection)
-
-
-def _client(connector: aiohttp.TCPConnector, proxy: str | None) -> aiohttp.ClientSession:
-    accept_odd_heads(connector)
-    return aiohttp.ClientSession(
-        connector=connector,
-        proxy=proxy,
-        auto_decompress=False,
-        skip_auto_headers=["Content-Type"],
-        cookie_jar=aiohttp.DummyCookieJar(),
-        response_class=_AddressedResponse,
-        timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
-        max_field_size=2**16,
-        max_line_size=2**16,
-        max_headers=500,
-    )
+    async def send(self, outgoing: Outgoing, proxy: int | None) -> Reply:
+        """Sends a request, through the session's `proxy` if it has one."""
+        if proxy is None and self.is_proxied:
+            proxy = self.choose(host_of(outgoing.url))
+        client = self._clients[(proxy or 0) % len(self._clients)]
+        if outgoing.url.startswith("https:"):
+            return await self._handshakes.send(client, outgoing)
+        return await client.send(outgoing)

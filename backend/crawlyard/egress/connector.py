@@ -83,6 +83,10 @@ def trusting(extra_certificates: str | None) -> ssl.SSLContext:
 
     It is shared, because loading the system's certificates blocks for tens of milliseconds.
     """
+    return new_context(extra_certificates)
+
+
+def new_context(extra_certificates: str | None) -> ssl.SSLContext:
     tls = ssl.create_default_context()
     if extra_certificates:
         # Bundles name their authorities in comments, in any script, but `cadata` must be ASCII.

@@ -85,7 +85,7 @@ class _SocksConnector(aiohttp.TCPConnector):
     """Connects through a SOCKS5 proxy.
 
     aiohttp-socks would do this too, but it makes its own protocol object, which goes round the
-    repair of odd response heads (`capture/heads.py`).
+    repair of odd response heads (`capture/wire/connection.py`).
     """
 
     def __init__(self, url: str, tls: ssl.SSLContext | bool) -> None:

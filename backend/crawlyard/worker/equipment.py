@@ -1,5 +1,6 @@
 """Builds what a worker fetches and renders with, whatever its run is for."""
 
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from crawlyard.capture.routes import Routes
 from crawlyard.capture.sessions import Sessions
 from crawlyard.capture.user_agent import user_agent
 from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
+from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import RunSpec
 
 DEFAULT_TABS, MAX_TABS = 2, 8
@@ -33,11 +35,21 @@ def tab_count(spec: RunSpec) -> int:
 
 
 async def equip(
-    spec: RunSpec, politeness: Politeness, scratch: Path, stack: AsyncExitStack
+    spec: RunSpec,
+    politeness: Politeness,
+    scratch: Path,
+    stack: AsyncExitStack,
+    log: Callable[[LogLine], None],
 ) -> Equipment:
     config = spec.config
+
+    def log_certificate(origin: str, fault: str) -> None:
+        if spec.activity != "remote_control":  # A profile's browser has no log.
+            message = f"Bad TLS certificate accepted, because skipTlsVerification is on: {fault}"
+            log(LogLine("warn", "fetch", message, {"url": f"{origin}/"}))
+
     routes = await stack.enter_async_context(
-        Routes(spec.egress, spec.proxies, config.proxy_rotation)
+        Routes(spec.egress, spec.proxies, config.proxy_rotation, log_certificate)
     )
     sessions = Sessions(config.pool, spec.login, routes.choose)
     timeout = config.page_load_timeout or DEFAULT_PAGE_TIMEOUT

@@ -92,7 +92,7 @@ async def _work(
     orders = Orders(outbox)
     rules = Rules(spec.config, spec.first_seeds, outbox.log)
     heartbeats = HeartbeatLoop(name, api, frontier, rules, outbox, orders)
-    equipment = await equip(spec, heartbeats.politeness, scratch, stack)
+    equipment = await equip(spec, heartbeats.politeness, scratch, stack, outbox.log)
     heartbeats.sessions, heartbeats.on_file_limit = (
         equipment.sessions,
         equipment.fetcher.limit_files_to,
