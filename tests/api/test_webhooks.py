@@ -37,6 +37,7 @@ def test_each_event_is_sent_once_signed_and_logged(org, site, new_site, anonymou
         shared | {"event": "crawlStarted", "scheduled": False}
     ]
     assert (finished["state"], len(finished["resources"])) == ("complete", 2)
+    assert finished["concerns"] == []
     assert bodies(receiver, "crawlReviewed")[0]["reviewStatusLabel"] == "Excellent"
     assert bodies(receiver, "crawlDeleted") == [shared | {"event": "crawlDeleted"}]
     for request in receiver.requests:
@@ -66,6 +67,8 @@ def test_failures_are_retried_up_to_the_limit_and_then_by_hand(org, new_site):
 
     (logged,) = eventually(lambda: [it for it in org.items("/webhooks") if it["attempts"] == 3])
     assert (logged["success"], logged["lastError"]) == (False, "HTTP status 302")
+    [concern] = bodies(receiver, "crawlFinished")[0]["concerns"]
+    assert (concern["code"], concern["examples"]) == ("failed_pages", ["http://nowhere.invalid/"])
     times = [it.at for it in receiver.requests]
     assert times[2] - times[1] >= 4 * FIRST_BACK_OFF_SECONDS
     throughout(lambda: len(receiver.requests) == 3, 1)

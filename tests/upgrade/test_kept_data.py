@@ -12,6 +12,7 @@ import pytest
 from crawlyard.domain.ownership import all_schemas
 from tests.support.client import Client, Crawl, ok
 from tests.support.instance import COMMAND, Instance
+from tests.support.reports import checked_report
 from tests.support.site import page
 from tests.support.waiting import eventually
 from tests.upgrade.kept_data import KEPT, kept_site, replies, url
@@ -19,12 +20,16 @@ from tests.upgrade.kept_data import KEPT, kept_site, replies, url
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 LASTING_TASKS = ("expire_job", "expire_snapshot")
 CHANGING_FIELDS = ("expireAt", "lastUsed")
+RECOUNTED_FIELDS = ("pageCount", "uniquePageCount", "topPageHosts")
+"""The first release counted failed pages in these."""
 
 
 def differences(now, then, path=""):
     """Where a reply has lost or changed something. Later releases may add fields."""
     if isinstance(then, dict) and isinstance(now, dict):
-        for name in then.keys() - CHANGING_FIELDS:
+        if "done" in then and "failed" in now:
+            now = now | {"done": now["done"] + now["failed"]}
+        for name in then.keys() - CHANGING_FIELDS - set(RECOUNTED_FIELDS):
             yield from differences(now.get(name, "<missing>"), then[name], f"{path} {name}")
     elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
         for at, pair in enumerate(zip(now, then, strict=True)):
@@ -64,7 +69,23 @@ def check_settled(stack, admin, said):
     for token, then in ((admin.token, said["to_admin"]), (said["settled"]["key"], said["to_key"])):
         lost = list(differences(replies(stack.url, token, then), then))
         assert not lost, "\n".join(lost)
+    check_recounted(org)
     assert Client.log_in(stack.url, said["settled"]["member"]).within(org.id).items("/crawls")
+
+
+def check_recounted(org):
+    crawls = [Crawl(org, it["id"]) for it in org.items("/crawls") if it["fileCount"]]
+    for crawl in crawls:
+        checked_report(crawl)
+    assert ok(org.get("/metrics"))["pageCount"] == 14
+    eventually(lambda: org.items("/collections")[0]["uniquePageCount"] == 7)
+    assert org.items("/collections")[0]["pageCount"] == 7
+
+    def named_failures(crawl):
+        return sum(it["count"] for it in crawl.info()["concerns"] if it["code"] == "failed_pages")
+
+    failed = [it.info()["stats"]["failed"] for it in crawls]
+    eventually(lambda: any(failed) and [named_failures(it) for it in crawls] == failed)
 
 
 def check_busy(org, busy, held, database, site):

@@ -128,7 +128,12 @@ class _CrawlCommand:
         ]
         if left := stats["found"] - stats["done"] - stats["failed"]:
             counts.append(f"{left} not reached")
-        print(f"Crawl {crawl['state']} after {seconds:.1f} s: {', '.join(counts)}.")
+        concerns = crawl["concerns"]
+        doubt = f" with {_count(len(concerns), 'concern')}" if concerns else ""
+        print(f"Crawl {crawl['state']}{doubt} after {seconds:.1f} s: {', '.join(counts)}.")
+        for concern in concerns:
+            examples = "".join(f"\n    {url}" for url in concern["examples"])
+            print(f"- {concern['message']}{examples}\n  {concern['action']}")
         if crawl["stateReason"]:
             print(crawl["stateReason"], file=sys.stderr)
         if crawl["fileCount"]:

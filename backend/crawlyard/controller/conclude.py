@@ -41,6 +41,7 @@ class Conclusion:
         elif await self._sealing.seal_one(run) is None:
             current = await self._runs.find(run.org_id, run.id)
             if current and current.sealed_sequence == run.sealed_sequence:
+                await self._kinds.of(run).review(run)
                 outcome = await self._outcome(run, run.ending)
                 await self._run_states.change_state(run, outcome.state, outcome.reason)
 

@@ -1,6 +1,7 @@
 """Takes one run's next step, again and again. Each step starts from what the database says."""
 
 import asyncio
+from time import monotonic
 from uuid import UUID
 
 import structlog
@@ -35,6 +36,9 @@ from crawlyard.wiring import Factory
 
 AT_ONCE, SOON, LATER = 0.0, 0.05, 1.0
 METER_SECONDS = FULL_DISK_SECONDS = 5
+REVIEW_SECONDS = 2
+ROWS_PER_REVIEW_SECOND = 5000
+"""A review reads the whole ledger, so a larger run gets one less often."""
 log = structlog.get_logger()
 
 
@@ -83,6 +87,7 @@ class RunDriver:
         self._storage = StorageFailures(run_id)
         self._shown: tuple[State, str | None] | None = None
         self._seal_task: asyncio.Task[Run | None] | None = None
+        self._reviewed_sequence, self._reviewed_at = 0, monotonic()
 
     async def drive(self) -> None:
         """Takes steps until the run needs no controller."""
@@ -204,6 +209,7 @@ class RunDriver:
             return await self._check_completion(run, unsettled)
         await self._supervisor.ensure_workers(run)
         self._seal_if_due(run)
+        await self._review_if_due(run)
         return AT_ONCE if await self._show_state(run, used.outage) else LATER
 
     async def _show_state(self, run: Run, outage: str | None) -> bool:
@@ -246,6 +252,12 @@ class RunDriver:
         if await self._runs.close_as_complete(run) is None:
             await self._supervisor.reload_if_behind(run)
         return AT_ONCE
+
+    async def _review_if_due(self, run: Run) -> None:
+        interval = max(REVIEW_SECONDS, run.counts.rows / ROWS_PER_REVIEW_SECOND)
+        if run.sequence > self._reviewed_sequence and monotonic() > self._reviewed_at + interval:
+            self._reviewed_sequence, self._reviewed_at = run.sequence, monotonic()
+            await self._kinds.of(run).review(run)
 
     def _seal_if_due(self, run: Run) -> None:
         is_due = run.counts.unsealed_size >= self._settings.wacz_bytes

@@ -14,6 +14,7 @@ from crawlyard.actions.collections.public_copies import PublicCopies
 from crawlyard.actions.crawls.exclusions import CrawlExclusions
 from crawlyard.actions.documents import DocumentSender
 from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.items.concerns import CrawlConcerns
 from crawlyard.actions.items.deletion import ItemDeletion
 from crawlyard.actions.items.snapshots import SnapshotService
 from crawlyard.actions.jobs.collect import JobCollector
@@ -61,6 +62,7 @@ class TaskHandlers:
         damage: FileDamage,
         membership: CollectionMembership,
         public_copies: PublicCopies,
+        concerns: CrawlConcerns,
         webhooks: Webhooks,
         mail: Mail,
     ) -> None:
@@ -82,6 +84,9 @@ class TaskHandlers:
         async def describe_collection(task: Task[payloads.DescribeCollection]) -> None:
             await membership.describe_pages(task.org, task.details.id, task.details.version)
 
+        async def review_crawl(task: Task[payloads.ReviewCrawl]) -> None:
+            await concerns.review(task.org, task.details.item_id)
+
         self.all: list[Handler[Any]] = [
             Handler(payloads.CollectJob, job_collector.collect_job, 4),
             Handler(payloads.CollectJobSlowly, job_collector.collect_job, 4),
@@ -98,6 +103,7 @@ class TaskHandlers:
             Handler(payloads.ExpireSnapshot, expire_snapshot, 2),
             Handler(payloads.RecheckFile, damage.recheck_file, 1),
             Handler(payloads.DescribeCollection, describe_collection, 1),
+            Handler(payloads.ReviewCrawl, review_crawl, 1),
             Handler(payloads.CopyForVisitors, public_copies.copy_for_visitors, 2),
             Handler(payloads.SendWebhook, webhooks.deliver_webhook, 50),
             Handler(payloads.SendMail, mail.deliver_letter, 2),

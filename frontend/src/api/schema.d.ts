@@ -3746,6 +3746,25 @@ export interface components {
             homeUrlPageId: string | null;
             thumbnail: components["schemas"]["ThumbnailOut"] | null;
         };
+        /**
+         * Concern
+         * @description One way in which a crawl is not whole.
+         */
+        Concern: {
+            /**
+             * Code
+             * @enum {string}
+             */
+            code: "limit_reached" | "ended_early" | "failed_pages" | "skipped_seeds" | "wall" | "same_text" | "needs_browser" | "partly_read" | "failed_resources" | "sitemap_missed" | "failed_sitemaps" | "partial_text";
+            /** Message */
+            message: string;
+            /** Count */
+            count: number;
+            /** Examples */
+            examples: string[];
+            /** Action */
+            action: string;
+        };
         /** ConfigIn */
         ConfigIn: {
             /**
@@ -4142,6 +4161,8 @@ export interface components {
             /** Statereason */
             stateReason: string | null;
             stats: components["schemas"]["Stats"];
+            /** Concerns */
+            concerns: components["schemas"]["Concern"][];
             /** Filesize */
             fileSize: number;
             /** Filecount */
@@ -4285,6 +4306,8 @@ export interface components {
             /** Statereason */
             stateReason: string | null;
             stats: components["schemas"]["Stats"];
+            /** Concerns */
+            concerns: components["schemas"]["Concern"][];
             /** Filesize */
             fileSize: number;
             /** Filecount */
@@ -7338,6 +7361,11 @@ export interface components {
             /** Lastcrawlsize */
             lastCrawlSize?: number | null;
             lastCrawlStats?: components["schemas"]["Stats"] | null;
+            /**
+             * Lastcrawlconcerns
+             * @default []
+             */
+            lastCrawlConcerns?: components["schemas"]["Concern"][];
             /**
              * Lastcrawlstopping
              * @default false

@@ -107,5 +107,5 @@ class CrawlControl:
         await self._item_deletion.release_files(item)
         counts = ("page_count", "error_page_count", "file_page_count", "file_size", "file_count")
         await self._items.update(
-            org_id, crawl_id, discarded=True, stats=Stats(), **dict.fromkeys(counts, 0)
+            org_id, crawl_id, discarded=True, stats=Stats(), concerns=[], **dict.fromkeys(counts, 0)
         )

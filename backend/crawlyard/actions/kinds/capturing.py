@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from crawlyard.actions.collections.membership import CollectionMembership
+from crawlyard.actions.items.concerns import CrawlConcerns
 from crawlyard.actions.items.progress import ItemProgress
 from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.runs.kind import RunKind, StateChange
@@ -45,6 +46,7 @@ class CapturingKind(RunKind):
     _segments: SegmentStore
     _sessions: SessionStore
     _collection_membership: CollectionMembership
+    _concerns: CrawlConcerns
     _document_reading: DocumentReading
     _item_progress: ItemProgress
     _webhooks: Webhooks
@@ -82,13 +84,18 @@ class CapturingKind(RunKind):
         await self._pages.add(run.org_id, run.item_id, run.sequence, run.counts.done, pages)
         await self._item_progress.count_pages(run, pages, ledger_update.counts["found"], size)
 
+    async def review(self, run: Run) -> None:
+        await self._concerns.review(run.org_id, run.item_id)
+
     async def on_state(self, change: StateChange) -> None:
         item, notify = await self._item_progress.mirror_state(change), self._webhooks.notify
         if change.has_begun:
             await notify(item.org_id, "crawlStarted", itemId=item.id, scheduled=not item.manual)
         if item.finished:
             await self._item_progress.count_finished(item, 1)
-            await notify(item.org_id, "crawlFinished", itemId=item.id, state=item.state.value)
+            concerns = [it.as_concern().model_dump() for it in item.concerns]
+            ended = {"state": item.state.value, "concerns": concerns}
+            await notify(item.org_id, "crawlFinished", itemId=item.id, **ended)
         await self._follow_item(item)
         if item.state in SUCCESSFUL:
             await self._item_progress.count_duration(item.org_id, "usage", item.started)

@@ -13,10 +13,11 @@ from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.store import ItemStore
+from crawlyard.domain.pages.doubts import PageDoubts
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.domain.pages.texts import DocumentText, DocumentTextStore
-from crawlyard.domain.tasks.payloads import ReadDocuments, ReadDocumentsSlowly
+from crawlyard.domain.tasks.payloads import ReadDocuments, ReadDocumentsSlowly, ReviewCrawl
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, FileDamaged, Unavailable
 from crawlyard.protocol.log_lines import LogLine
@@ -39,6 +40,7 @@ class DocumentReading:
     _settings: Settings
     _transactions: Transactions
     _document_texts: DocumentTextStore
+    _doubts: PageDoubts
     _files: FileStore
     _items: ItemStore
     _log: LogStore
@@ -128,6 +130,9 @@ class DocumentReading:
         self, file: WaczFile, page: Page, outcome: DocumentText | LogLine | None
     ) -> bool:
         """Keeps what came of a page. False if another controller has taken this step."""
+        is_partial = isinstance(outcome, DocumentText) and await asyncio.to_thread(
+            _is_partial, outcome
+        )
 
         async def write() -> bool:
             if not await self._files.advance_texts(file, page.order + 1):
@@ -136,6 +141,15 @@ class DocumentReading:
                 await self._document_texts.add(page, file.id, outcome)
             elif outcome:
                 await self._log.add(file.org_id, file.item_id, file.last_sequence, [outcome])
+            if is_partial != page.has_partial_text:
+                await self._doubts.mark_partial_text(page, is_partial)
+                await self._tasks.add(file.org_id, ReviewCrawl(item_id=file.item_id))
             return True
 
         return await self._transactions.run(write)
+
+
+def _is_partial(text: DocumentText) -> bool:
+    """Whether a limit on size, time or pages kept some of the document from being read."""
+    metadata = text.document()["metadata"]
+    return any(map(metadata.get, ("truncated", "deadline", "pagesBeyondCap")))

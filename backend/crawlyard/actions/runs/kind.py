@@ -92,6 +92,9 @@ class RunKind:
     async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         """Carries a write to the ledger, and `size` new bytes, to the item, in its transaction."""
 
+    async def review(self, run: Run) -> None:
+        """Judges what the run has so far: now and then, and just before it pauses or ends."""
+
     async def on_state(self, change: StateChange) -> None:
         """Does what follows from a change of state, in its transaction."""
 

@@ -17,6 +17,7 @@ from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.api.routing import origin_asked
 from crawlyard.domain.items.item import ItemType, Stats
 from crawlyard.domain.runs.run import Run
+from crawlyard.protocol.concerns import Concern
 from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import Timestamp, WireModel
@@ -55,6 +56,7 @@ class CrawlOut(QuotaFlags):
     state: State
     state_reason: str | None
     stats: Stats
+    concerns: list[Concern]
     file_size: int
     file_count: int
     damaged_files: list[DamagedFile] = []
@@ -132,6 +134,7 @@ def _fields(summary: ItemSummary, flags: dict[str, Any]) -> dict[str, Any]:
         **vars(item),
         **flags,
         "unique_page_count": item.unique_page_count or item.page_count,
+        "concerns": [it.as_concern() for it in item.concerns],
         "profile_name": summary.profile_name,
         "active_qa_stats": summary.active_qa_stats,
         "active_patch": _active_patch(summary.active_patch) if summary.active_patch else None,

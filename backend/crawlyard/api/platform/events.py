@@ -12,6 +12,7 @@ from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.item import Stats
 from crawlyard.domain.orgs.members import Role
+from crawlyard.protocol.concerns import Concern
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import WireModel
 
@@ -24,6 +25,7 @@ class Progress(WireModel):
     state: State
     state_reason: str | None
     stats: Stats
+    concerns: list[Concern]
     error_page_count: int
     scale: int
     stopping: bool
@@ -56,7 +58,10 @@ async def stream_events(
                 if not await still_allowed():
                     return
                 checked = monotonic()
-            progress = Progress.model_validate(item).model_dump_json()
+            concerns = [it.as_concern() for it in item.concerns]
+            progress = Progress.model_validate(
+                {**vars(item), "concerns": concerns}
+            ).model_dump_json()
             if progress != sent:
                 sent = progress
                 yield f"event: progress\ndata: {progress}\n\n"

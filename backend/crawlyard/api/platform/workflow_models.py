@@ -7,6 +7,7 @@ from pydantic import Field
 from crawlyard.actions.workflows.reader import WorkflowView
 from crawlyard.domain.items.item import Stats
 from crawlyard.domain.workflows.workflow import Revision
+from crawlyard.protocol.concerns import Concern
 from crawlyard.protocol.config import CrawlConfig, Seed
 from crawlyard.protocol.states import State
 from crawlyard.protocol.wire import Timestamp, WireModel
@@ -69,6 +70,7 @@ class WorkflowOut(_Settings):
     last_crawl_state: State | None = None
     last_crawl_size: int | None = None
     last_crawl_stats: Stats | None = None
+    last_crawl_concerns: list[Concern] = []
     last_crawl_stopping: bool = False
     last_crawl_should_pause: bool = False
     last_crawl_paused_at: Timestamp | None = None
@@ -89,6 +91,7 @@ def workflow_out(view: WorkflowView, *, with_config: bool) -> WorkflowOut:
         out.last_crawl_size = crawl.file_size if crawl.finished else crawl.stats.size
         out.last_crawl_stats, out.last_crawl_stopping = crawl.stats, crawl.stopping
         out.last_crawl_should_pause, out.last_crawl_paused_at = crawl.should_pause, crawl.paused_at
+        out.last_crawl_concerns = [it.as_concern() for it in crawl.concerns]
         out.is_running = crawl.finished is None
     return out
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from crawlyard import SOFTWARE, __version__
 from crawlyard.clock import now
+from crawlyard.protocol.concerns import Finding
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.protocol.job_options import JobKind
 from crawlyard.protocol.states import State
@@ -85,6 +86,7 @@ class Item(Record):
     last_patch_reason: str | None = None
 
     stats: Stats = Stats()
+    concerns: list[Finding] = Field(default_factory=list)
     page_count: int = 0
     """The same as `stats.done`, for lists to sort by."""
     unique_page_count: int | None = None

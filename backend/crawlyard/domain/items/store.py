@@ -9,6 +9,7 @@ from uuid import UUID
 from crawlyard.domain.items.item import Item, ItemTypes, Stats
 from crawlyard.domain.items.tallies import FIELDS, Tallies
 from crawlyard.errors import Invalid, NotFound
+from crawlyard.protocol.concerns import Finding
 from crawlyard.protocol.states import ACTIVE, SUCCESSFUL, State
 from crawlyard.storage.mongo import Database, Row, Sort
 from crawlyard.storage.records import (
@@ -18,6 +19,7 @@ from crawlyard.storage.records import (
     distinct,
     list_records,
     setting,
+    stored,
     tagged,
 )
 from crawlyard.storage.schema import CollectionSchema, Owner, index
@@ -224,6 +226,12 @@ class ItemStore:
             await self._tallies.add(item, 1)
             await self._tallies.add(before, -1)
         return item
+
+    async def set_concerns(self, seen: Item, concerns: list[Finding]) -> None:
+        """Stores concerns, unless the item has moved on since it was read for working them out."""
+        stage = {"state": seen.state, "active_patch_id": seen.active_patch_id, "discarded": False}
+        where = {"_id": seen.id, "org_id": seen.org_id, **stage}
+        await self._items.update(where, setting(concerns=[stored(it) for it in concerns]))
 
     async def count(self, org_id: UUID, item_id: str, changes: dict[str, int]) -> None:
         await self._items.update({"_id": item_id, "org_id": org_id}, {"$inc": changes})

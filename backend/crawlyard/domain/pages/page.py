@@ -74,6 +74,8 @@ class Page(Record):
     """Of all its records, by kind. None for an upload, and for a capture by the first release."""
     text_digest: str | None = None
     asks_for_password: bool = False
+    has_partial_text: bool = False
+    """It is a document whose text was read only in part."""
     lane: str
     problem: str | None
 

@@ -25,7 +25,7 @@ _HOST = {"$arrayElemAt": [{"$split": ["$url", "/"]}, 2]}
 _ANSWERED = {"$or": [{"$eq": ["$outcome", "captured"]}, "$is_lost"]}
 _ONLY_LED_ON = [{"$eq": ["$kind", "page"]}, _ANSWERED, {"$not": "$page_id"}]
 _KIND = {"$cond": [{"$and": _ONLY_LED_ON}, "redirect", "$kind"]}
-_REASON = {
+SHOWN_REASON = {
     "$ifNull": [
         {"$concat": [REDIRECTS_TO, "$redirects_to"]},  # Null without a target.
         {"$cond": ["$is_lost", LOST, "$reason"]},
@@ -34,7 +34,7 @@ _REASON = {
 _GROUPINGS = {
     "by_outcome": "$outcome",
     "by_kind": _KIND,
-    "by_reason": {"$cond": [{"$eq": ["$outcome", "captured"]}, None, _REASON]},
+    "by_reason": {"$cond": [{"$eq": ["$outcome", "captured"]}, None, SHOWN_REASON]},
     "by_host": _HOST,
     "by_type": "$served.mime",
     "by_status": "$served.status",
@@ -47,7 +47,7 @@ _SUMS: Row = {
 _ACCOUNT: Row = {
     "_id": 0,
     **dict.fromkeys(("order", "url", "outcome", "via", "depth", "attempts"), 1),
-    "reason": _REASON,
+    "reason": SHOWN_REASON,
     "detail": {"$cond": ["$was_dequeued", TAKEN_OUT, "$detail"]},
     "kind": _KIND,
     "status": {"$ifNull": ["$served.status", None]},
@@ -82,7 +82,7 @@ class UrlFilter:
             where["in_sitemap"] = True if self.in_sitemap else {"$ne": True}
         computed: list[Row] = [{"$in": [_KIND, list(self.kinds)]}] if self.kinds else []
         if self.reason:
-            computed.append({"$eq": [_REASON, {"$literal": self.reason}]})
+            computed.append({"$eq": [SHOWN_REASON, {"$literal": self.reason}]})
         if computed:
             where["$expr"] = {"$and": computed}
         patterns = [literal(self.search)] if self.search else []

@@ -100,6 +100,13 @@ class DropExcluded(Payload):
     regex: str
 
 
+class ReviewCrawl(Payload):
+    """Works out a crawl's concerns, after a change that none of its runs made."""
+
+    kind = "review_crawl"
+    item_id: str
+
+
 class DescribeCollection(Payload):
     """Counts a collection's pages and hosts, unless it has changed since this version."""
 

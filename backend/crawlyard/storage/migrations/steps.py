@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from crawlyard.storage.migrations.delegated_access import tie_to_makers
+from crawlyard.storage.migrations.failed_pages import count_failed_pages_apart
 from crawlyard.storage.migrations.file_locations import locate_files
 from crawlyard.storage.migrations.ledger_fields import parse_ledger_sentences
 from crawlyard.storage.migrations.run_details import give_runs_details
@@ -15,5 +16,6 @@ STEPS: list[Step] = [
     locate_files,
     give_runs_details,
     parse_ledger_sentences,
+    count_failed_pages_apart,
 ]
 """The step at index N takes the schema from version N + 1 to N + 2. Each is safe to repeat."""
