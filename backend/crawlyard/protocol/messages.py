@@ -68,6 +68,8 @@ class RunSpec:
     has_halted: bool = False
     archives: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each WACZ to replay, by its id."""
+    archive_labels: dict[str, str] = field(default_factory=dict)
+    """What the player is told of each: whether it is the crawl's own file or a patch's."""
 
     follows_links: bool = True
     """Otherwise it reads no sitemap, and reports links as skipped with `why_not_followed`."""

@@ -60,7 +60,7 @@ async def replay_visitors(
 ) -> dict[Kind, Visitor]:
     assert equipment.tabs is not None
     sandbox = Sandbox(CPU_SECONDS, MEMORY_BYTES, preload=text_likeness.__module__)
-    player = Player(spec.archives, api.read_archive)
+    player = Player(spec.archives, spec.archive_labels, api.read_archive)
     equipment.tabs.prepare = player.prepare
     await stack.enter_async_context(sandbox)
     has_ended, delay = equipment.fetcher.has_ended, spec.config.post_load_delay or 0

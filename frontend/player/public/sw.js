@@ -12,7 +12,7 @@ addEventListener("fetch", (event) => {
     event.respondWith(pageOrViewer(event));
   }
 });
-importScripts("replaywebpage.js");
+importScripts("replaywebpage.js", "crawl_files.js");
 
 async function pageOrViewer(event) {
   const response = await self.sw.handleFetch(event);

@@ -5,7 +5,7 @@ from typing import Literal
 from urllib.parse import quote
 from uuid import UUID
 
-from crawlyard.actions.collections.contents import CollectionContents
+from crawlyard.actions.collections.contents import CollectionContents, NamedFiles
 from crawlyard.actions.collections.published import PublishedCollections
 from crawlyard.actions.files.links import FileLinks, FileOut, Holder, check_signature
 from crawlyard.actions.roles import Roles
@@ -67,15 +67,22 @@ class ReplayLinks:
         if kind == "published":
             collection = await self._published_collections.published(org_id, UUID(name))
             copies = await self._published_collections.files_for_replay(collection)
-            return Manifest(resources=self._collection_contents.links_to(copies, holder))
+            return self._manifest(copies, holder)
         if kind == "collections":
             collection = await self._collections.get(org_id, UUID(name))
             named = await self._collection_contents.files_by_name(collection)
-            return Manifest(resources=self._collection_contents.links_to(named, holder))
+            return self._manifest(named, holder)
         files = await self._files.of_item(org_id, name)
         # A snapshot that has gone was overtaken by the sealed files, or by later snapshots.
         if snapshot_id and (snapshot := await self._snapshots.find(org_id, snapshot_id)):
             files = [*(it for it in files if it.last_sequence < snapshot.first_sequence), snapshot]
         if not files:
             raise NotFound("file_not_found", "This archive has been deleted.")
-        return Manifest(resources=[self._file_links.file_out(it, holder) for it in files])
+        return self._manifest({it.name: it for it in files}, holder)
+
+    def _manifest(self, files: NamedFiles, holder: Holder) -> Manifest:
+        links = self._collection_contents.links_to(files, holder)
+        for link in links:
+            # Of all that a list could say about a file, ReplayWeb.page keeps only this field.
+            link.crawl_id = files[link.name].player_label
+        return Manifest(resources=links)

@@ -61,6 +61,7 @@ class QaRuns(RunKind):
         files = await self._files.of_item(run.org_id, _crawl_id(run))
         spec.activity = "replay"
         spec.archives = {str(file.id): file.sha256 for file in files}
+        spec.archive_labels = {str(file.id): file.player_label for file in files}
 
     def readable_item_id(self, run: Run) -> str:
         return _crawl_id(run)

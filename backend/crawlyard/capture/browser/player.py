@@ -27,16 +27,20 @@ ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
 @cache
 def _service_worker() -> bytes:
     try:
-        return (files("crawlyard") / "replaywebpage/sw.js").read_bytes()
+        original = (files("crawlyard") / "replaywebpage/sw.js").read_bytes()
     except FileNotFoundError:
         raise CannotStart("ReplayWeb.page is missing from this installation") from None
+    return original + b"\n;" + (files(__package__) / "crawl_files.js").read_bytes()
 
 
 class Player:
     """Serves ReplayWeb.page and the archives to a tab, and shows archived pages in it."""
 
-    def __init__(self, archives: Mapping[str, str], read_archive: ReadArchive) -> None:
-        """Takes the SHA-256 of each WACZ by its id, and a way to read them."""
+    def __init__(
+        self, archives: Mapping[str, str], labels: Mapping[str, str], read_archive: ReadArchive
+    ) -> None:
+        """Takes the SHA-256 and the label of each WACZ by its id, and a way to read them."""
+        self._labels = labels
         self._archives = archives
         self._read_archive = read_archive
         self._worker = _service_worker()
@@ -89,7 +93,7 @@ class Player:
                     "name": f"{it}.wacz",
                     "path": f"{ORIGIN}/{it}.wacz",
                     "hash": digest,
-                    "crawlId": "qa",
+                    "crawlId": self._labels.get(it, "qa"),
                 }
                 for it, digest in self._archives.items()
             ]

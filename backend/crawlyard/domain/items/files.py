@@ -77,6 +77,8 @@ class WaczFile(Record):
     """The part of its organisation's storage that it counts towards, if any."""
     marked_partial: bool = False
     """Whether its own manifest says that the crawl was incomplete."""
+    report_digest: str | None = None
+    """Of the summary of the crawl's URLs, if it carries one."""
     texts: Literal["pending", "ready"] | None = None
     """Of the documents in it, if they are to be read."""
     next_text: int = 0
@@ -92,6 +94,13 @@ class WaczFile(Record):
     def key(self) -> str:
         """Its key, which holds an id and so tells it from the objects of every storage."""
         return self.location.key
+
+    @property
+    def player_label(self) -> str:
+        """Tells the player which files make up one crawl, and which of those are patches."""
+        if self.charged_to == "uploads":
+            return self.item_id
+        return f"{'crawl' if self.run_id == self.item_id else 'patch'}/{self.item_id}"
 
     def has_commit(self, run_id: str, sequence: int) -> bool:
         return self.run_id == run_id and self.first_sequence <= sequence <= self.last_sequence
