@@ -1,7 +1,7 @@
 """What changed between two crawls of a workflow."""
 
 from tests.support.client import ok, refusal
-from tests.support.site import Reply, come_back_later, page
+from tests.support.site import Reply, come_back_later, page, redirect
 
 
 def changes(crawl, **query):
@@ -40,17 +40,17 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
     assert changes(second) == {
         "/new": "added",
         **dict.fromkeys(("/edited", "/file"), "changed"),
-        **dict.fromkeys(("/gone", "/unlinked", "/below"), "removed"),
+        "/gone": "removed",
     }
-    assert set(changes(second, kind="unchecked")) == {"/hub", "/behind"}
-    reply = ok(second.get("/changes", params={"kind": "removed", "pageSize": 2, "page": 2}))
-    assert (reply["since"], reply["total"], len(reply["items"])) == (first.id, 3, 1)
+    assert set(changes(second, kind="unchecked")) == {"/hub", "/behind", "/unlinked", "/below"}
+    reply = ok(second.get("/changes", params={"kind": "unchecked", "pageSize": 3, "page": 2}))
+    assert (reply["since"], reply["total"], len(reply["items"])) == (first.id, 4, 1)
     assert reply["counts"] == {
         "added": 1,
         "changed": 2,
-        "removed": 3,
+        "removed": 1,
         "unchanged": 2,
-        "unchecked": 2,
+        "unchecked": 4,
     }
     diff = ok(second.get("/changes/diff", params={"url": site.url("/edited")}))["diff"]
     assert [(it["op"], it["lines"]) for it in diff if it["op"] in ("added", "removed")] == [
@@ -63,6 +63,7 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
 
     capped = org.crawl(site.url(), limit=2)
     assert changes(capped, since=first.id) == {}
+    assert changes(second, since=capped.id) == {}
     capped.patch(urls=[site.url("/edited")])
     assert changes(capped, since=first.id) == {"/edited": "changed"}
 
@@ -97,3 +98,44 @@ def test_a_page_without_a_title_has_a_difference_too(org, site):
         ["Old line"],
         ["New line"],
     ]
+
+
+def test_no_page_is_added_or_removed_because_one_of_the_crawls_failed_on_the_way(org, site):
+    def sitemap(path):
+        return Reply(f"<urlset><url><loc>{site.url(path)}</loc></url></urlset>", mime="text/xml")
+
+    linked = ("/hub", "/old-hub", "/closed", "/shop", "/renamed")
+    sound = {
+        "/": page(*linked, "/moving", extra='<iframe src="/frame"></iframe>'),
+        "/hub": page("/behind"),
+        "/old-hub": redirect("/new-hub"),
+        "/new-hub": page("/beyond"),
+        "/frame": page("/framed"),
+        "/sitemap.xml": sitemap("/listed"),
+        "/closed": Reply("Members only", 403),
+        **dict.fromkeys(("/behind", "/beyond", "/framed", "/listed", "/moving"), page()),
+        **dict.fromkeys(("/shop", "/renamed", "/repairs", "/fresh", "/new-name"), page()),
+    }
+    first = org.crawl(site.serve(sound), useSitemap=True)
+    down = Reply("Not now", 400)
+    site.serve(dict.fromkeys(("/hub", "/old-hub", "/frame", "/sitemap.xml"), down))
+    # The link to one page has moved to a page that fails.
+    site.serve({"/": page(*linked, extra='<iframe src="/frame"></iframe>')})
+    site.serve({"/shop": redirect("/repairs", 302)})
+    second = org.run(first.workflow_id).wait()
+    assert changes(second, kind="added,removed") == {}
+    missed = {"/hub", "/behind", "/new-hub", "/beyond", "/framed", "/listed", "/shop", "/repairs"}
+    assert changes(second, kind="unchecked").keys() == missed | {"/moving"}
+
+    site.serve(sound | {"/renamed": page("/fresh")})
+    third = org.run(first.workflow_id).wait()
+    assert changes(third, kind="added,removed") == {"/fresh": "added"}
+    assert changes(third, kind="unchecked").keys() == missed | {"/moving"}
+
+    # A page that is closed to every crawl hides no removal.
+    site.serve({"/": page(*linked), "/renamed": redirect("/new-name")})
+    assert changes(org.run(first.workflow_id).wait()) == {
+        "/": "changed",
+        "/new-name": "added",
+        **dict.fromkeys(("/renamed", "/moving", "/framed"), "removed"),
+    }

@@ -59,6 +59,5 @@ def test_traps_are_flagged_a_large_section_is_not_and_the_exclusions_end_them(or
     ok(crawl.post("/resume"))
     assert crawl.wait().paths() == sorted({"/", *first, *ARTICLES})
     assert len(urls_of(crawl, reason="excluded")) == 1 + 2 * SEEN
-    reports = [json.loads(it.zip.read("reports/summary.json")) for it in crawl.download().files]
-    assert [it["state"] for it in reports] == ["paused", "complete"]
-    assert reports[-1] == checked_report(crawl)
+    last = crawl.download().files[-1]
+    assert json.loads(last.zip.read("reports/summary.json")) == checked_report(crawl)

@@ -24,6 +24,8 @@ from crawlyard.archive.warc import warcinfo
 from crawlyard.clock import iso_seconds
 
 Member = tuple[str, Method, Iterable[bytes]]
+IndexFilter = Callable[[Iterator[bytes]], Iterator[bytes]]
+"""Picks from the sorted lines of an index those that are kept."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,14 @@ def pack(
     description: Description,
     scratch: Path | None = None,
     extras: Mapping[str, Iterable[bytes]] | None = None,
+    index_filter: IndexFilter = iter,
 ) -> Packed:
     """Joins the segments into one WARC, with its index and page lists. `extras` are by path."""
     info = warcinfo(description.warc_name, description.created, {"software": SOFTWARE})
     further = ((path, ZIP_64, chunks) for path, chunks in (extras or {}).items())
-    members = chain(_members(segments, log_lines, description, info, scratch), further)
+    members = chain(
+        _members(segments, log_lines, description, info, scratch, index_filter), further
+    )
     sizes = (it.layout.warc_bytes for it in segments)
     shifts = list(accumulate(sizes, initial=_warc_start(description) + len(info)))[:-1]
     return Packed(_zipped(_with_manifest(members, description), description.created), shifts)
@@ -100,6 +105,7 @@ def _members(
     description: Description,
     info: bytes,
     scratch: Path | None,
+    index_filter: IndexFilter,
 ) -> Iterator[Member]:
     warc_name = description.warc_name
     with ExitStack() as stack:
@@ -107,7 +113,8 @@ def _members(
         lists, blocks, seeds, others = files
         yield _warc(f"archive/{warc_name}", info, segments, lists)
         lines = _split_sections(segments, lists, warc_name, len(info), seeds, others)
-        pointers = cdxj.write_blocks(cdxj.index_lines(lines, scratch), blocks, "index.cdx.gz")
+        kept = index_filter(cdxj.index_lines(lines, scratch))
+        pointers = cdxj.write_blocks(kept, blocks, "index.cdx.gz")
         yield "indexes/index.cdx.gz", _stored(blocks), _read(blocks)
         yield "indexes/index.idx", ZIP_64, [pointers]
         yield "pages/pages.jsonl", ZIP_64, _page_list("pages", "Seed Pages", seeds)

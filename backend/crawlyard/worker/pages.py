@@ -216,7 +216,8 @@ class PageVisitor:
             visit.sightings = self._landings.follow(parent, page.left_for, visit.sightings)
         visit.text = page.text
         visit.settle("failed" if page.failed else "captured", page.problem, record, page.flaw)
-        self._captured.put(record.url, page.gate or True)
+        # A page that failed is fetched again if a redirect leads to it.
+        self._captured.put(record.url, page.gate or not page.failed)
         if page.problem:
             label = "Page failed" if page.failed else "Page incomplete"
             self._note("error", "pageStatus", f"{label}: {page.problem}", entry)

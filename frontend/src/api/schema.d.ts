@@ -5392,6 +5392,16 @@ export interface components {
              * @default false
              */
             retryFailed?: boolean | null;
+            /**
+             * Retryincomplete
+             * @default false
+             */
+            retryIncomplete?: boolean | null;
+            /**
+             * Addmissed
+             * @default false
+             */
+            addMissed?: boolean | null;
         };
         /** PatchStarted */
         PatchStarted: {

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
@@ -23,7 +23,8 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
-from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger import Ledger, Shortfall
+from crawlyard.domain.runs.ledger_update import LedgerRow
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.workflows.store import WorkflowStore
@@ -49,6 +50,16 @@ _INHERITED = {
 }
 
 
+@dataclass(frozen=True)
+class PatchRequest:
+    """What a patch is to fetch: some URLs, and whole kinds of the crawl's shortfalls."""
+
+    urls: Sequence[str] = ()
+    retry_failed: bool = False
+    retry_incomplete: bool = False
+    add_missed: bool = False
+
+
 @dataclass
 class Patches:
     _settings: Settings
@@ -67,16 +78,14 @@ class Patches:
     _regex_pool: RegexPool
     _run_starts: RunStarts
 
-    async def start(
-        self, actor: Actor, crawl_id: str, urls: Sequence[str], retry_failed: bool
-    ) -> str:
-        """Starts a patch that fetches the URLs, and the crawl's failures too if asked."""
+    async def start(self, actor: Actor, crawl_id: str, request: PatchRequest) -> str:
+        """Starts a patch, and returns its id."""
         actor.require(Role.CRAWLER)
         org_id = actor.org_id
         _check_idle(await self._crawl_reports.get_crawl(org_id, crawl_id))
         await self._keep_distance(org_id, crawl_id)
         original = await self._runs.first_of_item(org_id, crawl_id)
-        placed = await self._queue_edits.sightings_of(original, urls)
+        placed = await self._queue_edits.sightings_of(original, request.urls)
         asked = {it.entry.url: it.entry for it in placed}
 
         async def write() -> str:
@@ -89,24 +98,26 @@ class Patches:
             self._capabilities.require(crawl.config.renderer, crawl.crawler_channel, crawl.proxy_id)
             if crawl.profile_id:  # Without its login, a patch would replace pages by a login form.
                 await self._profiles.claim(org_id, crawl.profile_id)
-            retries = retry_failed and await self._ledger.failures(crawl, 0, crawl.counts.rows, 1)
-            if not asked and not retries:
-                message = (
-                    "Nothing in this crawl failed." if retry_failed else "Give urls or retryFailed."
-                )
-                raise Invalid("nothing_to_patch", message)
             most = lowest_limit(org.quotas.max_pages_per_crawl, self._settings.max_pages_per_crawl)
+            known = await self._ledger.find(crawl, asked)
+            new = sum(url not in known or not known[url].page_id for url in asked)
+            _check_room(item, most, new)
+            plan = await self._plan(item, crawl, request, most, new)
+            if not (asked or plan.reads_ledger):
+                raise Invalid("nothing_to_patch", _why_nothing(request))
             config = await self._config(item, crawl)
-            sightings = await self._sightings(item, crawl, config, asked, most)
+            if await self._needs_browser(crawl, plan, known.values()):
+                config.renderer = "auto" if config.renderer == "http" else config.renderer
+            sightings = await self._sightings(config, asked, known)
             # An earlier run's last log lines carry the sequence after its last commit.
             sequence = 1 + max(it.sequence for it in await self._runs.of_item(org_id, crawl_id))
             patch = Run(
                 **crawl.model_dump(include=_INHERITED),
                 id=f"patch-{now():%Y%m%d%H%M%S}-{secrets.token_hex(6)}",
-                details=PatchDetails(),
+                details=plan,
                 config=config,
                 page_limit=most,
-                seed_count=crawl.counts.rows if retries else 0,
+                seed_count=crawl.counts.rows if plan.reads_ledger else 0,
                 first_sequence=sequence,
                 sequence=sequence,
                 sealed_sequence=sequence,
@@ -123,8 +134,37 @@ class Patches:
             )
             return patch.id
 
-        details = {"crawl_id": crawl_id, "urls": len(urls), "retry_failed": retry_failed}
+        details = {**vars(request), "crawl_id": crawl_id, "urls": len(request.urls)}
         return await self._audit.change(actor, "patch_crawl", write, **details)
+
+    async def _plan(
+        self, item: Item, crawl: Run, request: PatchRequest, most_pages: int, new_urls: int
+    ) -> PatchDetails:
+        """Keeps of a request's options those that have something to do."""
+
+        async def has(shortfall: Shortfall) -> bool:
+            rows = self._ledger.shortfalls_between(crawl, shortfall, 0, crawl.counts.rows, most=1)
+            return bool(await rows)
+
+        plan = PatchDetails(
+            retries_failed=request.retry_failed and await has("failed"),
+            retries_incomplete=request.retry_incomplete and await has("incomplete"),
+        )
+        if request.add_missed and await has("missed"):
+            _check_room(item, most_pages, new_urls + 1)
+            room = most_pages - _listed(item) - new_urls
+            last = await self._ledger.place_of_missed(crawl, room) if most_pages else None
+            plan.missed_up_to = last or crawl.counts.rows
+        return plan
+
+    async def _needs_browser(
+        self, crawl: Run, plan: PatchDetails, asked: Iterable[LedgerRow]
+    ) -> bool:
+        """Tells whether some page of the patch lacked a browser, and can now have one."""
+        if plan.retries_incomplete and await self._ledger.needs_browser(crawl):
+            self._capabilities.require("browser")
+            return True
+        return bool(self._capabilities.browser) and any(it.flaw == "needs_browser" for it in asked)
 
     async def _config(self, item: Item, crawl: Run) -> CrawlConfig:
         """Copies the crawl's config, with the actions and certificates that are allowed now."""
@@ -137,24 +177,13 @@ class Patches:
         return crawl.config.model_copy(update=changes)
 
     async def _sightings(
-        self,
-        item: Item,
-        crawl: Run,
-        config: CrawlConfig,
-        asked: dict[str, Entry],
-        most_pages: int,
+        self, config: CrawlConfig, asked: dict[str, Entry], known: dict[str, LedgerRow]
     ) -> list[Sighting]:
-        """Makes the patch's first queue entries, within the page limit.
+        """Makes the patch's first queue entries.
 
         A URL that the crawl has met keeps its seed, depth and source. An action stays one, since
         the evidence may have been on a page that the patch does not read.
         """
-        known = await self._ledger.find(crawl, asked)
-        new = sum(url not in known or not known[url].page_id for url in asked)
-        listed = item.stats.done + item.stats.failed
-        if most_pages and new and listed + new > most_pages:
-            message = f"A crawl may have {most_pages} pages, and this one has {listed}."
-            raise Invalid("page_limit_reached", message)
 
         def sighting(url: str) -> Sighting:
             if (row := known.get(url)) is None:
@@ -188,3 +217,24 @@ def _check_idle(item: Item) -> None:
         raise Invalid("patch_already_running", "This crawl has a patch that is active.")
     if item.active_qa_id:
         raise Invalid("qa_already_running", "A patch has to wait for this crawl's QA run to end.")
+
+
+def _listed(item: Item) -> int:
+    return item.stats.done + item.stats.failed
+
+
+def _check_room(item: Item, most_pages: int, new: int) -> None:
+    if most_pages and new and _listed(item) + new > most_pages:
+        message = f"A crawl may have {most_pages} pages, and this one has {_listed(item)}."
+        raise Invalid("page_limit_reached", message)
+
+
+def _why_nothing(request: PatchRequest) -> str:
+    options = {
+        "failed": request.retry_failed,
+        "is incomplete": request.retry_incomplete,
+        "was missed": request.add_missed,
+    }
+    if asked := [words for words, is_asked in options.items() if is_asked]:
+        return f"Nothing in this crawl {' or '.join(asked)}."
+    return "Give urls, retryFailed, retryIncomplete or addMissed."

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass
+from uuid import UUID
 
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.items.concerns import CrawlConcerns
@@ -82,7 +83,16 @@ class CapturingKind(RunKind):
     async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         pages = [page_fields(result) for result in ledger_update.pages]
         await self._pages.add(run.org_id, run.item_id, run.sequence, run.counts.done, pages)
-        await self._item_progress.count_pages(run, pages, ledger_update.counts["found"], size)
+        replaced = []
+        if again := ledger_update.recaptured:
+            commit = {"sequence": run.sequence}
+            rows = [page_fields(again[it]) | commit | {"_id": UUID(it)} for it in again]
+            replaced = await self._captures.supersede(run.org_id, run.item_id, rows, [])
+            pages += rows
+        for failure in replaced:
+            await self._segments.drop_pages(run, failure["sequence"], [str(failure["_id"])])
+        found = ledger_update.counts["found"]
+        await self._item_progress.count_pages(run, pages, found, size, replaced)
 
     async def review(self, run: Run) -> None:
         await self._concerns.review(run.org_id, run.item_id)

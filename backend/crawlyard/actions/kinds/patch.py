@@ -1,7 +1,7 @@
 """A patch adds pages to a finished crawl's item, and fetches the crawl's failures again."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 from uuid import UUID
 
@@ -10,17 +10,27 @@ from crawlyard.actions.runs.kind import RunKinds, StateChange
 from crawlyard.capture.resources import MAX_NESTING
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.page import page_fields
-from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger import NOT_FOLLOWED, Ledger
+from crawlyard.domain.runs.ledger_merge import LedgerMerge, supersedes
 from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate
 from crawlyard.domain.runs.run import Run, RunDetails
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.entries import Entry
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.states import SUCCESSFUL
+from crawlyard.urls.scope import Skip
 
 
 class PatchDetails(RunDetails):
     kind: Literal["patch"] = "patch"
+    retries_failed: bool = True
+    retries_incomplete: bool = False
+    missed_up_to: int = 0
+    """The place in the crawl's ledger up to which it adds the pages that were missed."""
+
+    @property
+    def reads_ledger(self) -> bool:
+        return self.retries_failed or self.retries_incomplete or self.missed_up_to > 0
 
 
 @dataclass
@@ -34,37 +44,46 @@ class PatchRuns(CapturingKind):
     label = "Patch"
 
     async def load_seeds(self, run: Run, skip: int, count: int) -> list[Entry]:
-        """Finds the pages to fetch again, in one stretch of the crawl's ledger.
-
-        A resource is fetched with the page that loads it, because a player gives a page the
-        resources of its own time, and would go on showing the old capture its old errors.
-        """
+        """Finds the pages to fetch, in one stretch of the crawl's ledger."""
+        details, end = PatchDetails.of(run), skip + count
         crawl = await self._runs.first_of_item(run.org_id, run.item_id)
-        failed = [row.entry for row in await self._ledger.failures(crawl, skip, skip + count)]
-        pages = {entry.url: entry for entry in failed if entry.kind == "page"}
-        loaders = {entry.via for entry in failed if entry.kind == "resource" and entry.via}
-        for _ in range(MAX_NESTING + 1):  # A font's is a stylesheet, whose own is the page.
-            keys = [Entry(url, kind).key for url in loaders for kind in ("page", "resource")]
-            rows = (await self._ledger.find(crawl, keys)).values()
-            pages |= {row.entry.url: row.entry for row in rows if row.page_id}
-            loaders = {
-                row.entry.via
-                for row in rows
-                if row.entry.kind == "resource" and row.entry.via and row.entry.url not in pages
-            }
-        return list(pages.values())
+        find = partial(self._ledger.shortfalls_between, crawl)
+        rows = await find("missed", skip, min(end, details.missed_up_to))
+        if details.retries_failed:
+            rows += await find("failed", skip, end)
+        if details.retries_incomplete:
+            rows += await self._behind_walls(crawl, await find("incomplete", skip, end))
+        pages = {row.entry.url: row.entry for row in rows if row.entry.kind == "page"}
+        resources = [row.entry for row in rows if row.entry.kind == "resource"]
+        return list((pages | await self._pages_loading(crawl, resources)).values())
+
+    async def withheld_urls(self, run: Run) -> set[str]:
+        """Lists the URLs that fared worse in the patch, so that no player shows those responses."""
+        crawl, urls = await self._runs.first_of_item(run.org_id, run.item_id), set[str]()
+        async for rows in self._ledger.read(run, ["captured", "failed"]):
+            imperfect = [row for row in rows if not row.is_whole_capture]
+            known = await self._ledger.find(crawl, (row.entry.key for row in imperfect))
+            pages = await self._ledger.find(run, (row.entry.url for row in imperfect))
+            for row in imperfect:
+                old, page = known.get(row.entry.key), pages.get(row.entry.url)
+                # A URL that is a page as well as a resource goes by the page, which may be listed.
+                if page and page.page_id and row.entry.kind != "page":
+                    continue
+                if old and old.outcome == "captured" and old.served and not supersedes(row, old):
+                    urls.add(row.entry.url)
+        return urls
 
     async def instruct_worker(self, run: Run, spec: RunSpec) -> None:
         # It fetches as the run that it patches did: with a job's headers, for example.
         crawl = await self._runs.first_of_item(run.org_id, run.item_id)
         await self._run_kinds.of(crawl).instruct_worker(run, spec)
-        spec.follows_links, spec.why_not_followed = False, "a patch follows no links"
+        spec.follows_links, spec.why_not_followed = False, NOT_FOLLOWED
         spec.excludes_queued_urls = False
         spec.expects_refusals = True  # It tries a crawl's scattered refusals in a row.
 
     async def first_failure(self, run: Run) -> str | None:
         """Reads the patch's own ledger, since the log's first error would be its crawl's."""
-        failures = await self._ledger.failures(run, 0, run.counts.rows, most=1)
+        failures = await self._ledger.shortfalls_between(run, "failed", 0, run.counts.rows, most=1)
         return failures[0].shown_reason if failures else None
 
     async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
@@ -73,14 +92,24 @@ class PatchRuns(CapturingKind):
         crawl = await self._runs.first_of_item(org_id, item_id)
         rows = ledger_update.new | ledger_update.changed
         fresh = {result.page.id: result for result in ledger_update.pages if result.page}
+        fresh |= ledger_update.recaptured
         merge = LedgerMerge(await self._ledger.find(crawl, rows), crawl.counts.rows)
+        landings = await self._ledger.find(
+            run, filter(None, (it.redirects_to for it in rows.values()))
+        )
+        adds_missed = PatchDetails.of(run).missed_up_to > 0
         for row in rows.values():
+            if adds_missed and row.detail == NOT_FOLLOWED:
+                # What left out the page has left out its links, so the crawl is still cut short.
+                merge.take(replace(row, reason=Skip.LIMIT))
             # Any other page came with an earlier commit.
-            if row.page_id is None or row.page_id in fresh:
-                merge.take(row)
+            elif row.page_id is None or row.page_id in fresh:
+                merge.take(row, landings.get(row.redirects_to or ""))
+        await self._drop_walls(crawl, merge)
         await self._ledger.write(crawl, merge.new, merge.changed)
         await self._runs.count(crawl, {"rows": len(merge.new), **merge.counts})
-        ledger_update.dropped_pages += fresh.keys() - merge.pages.keys()
+        worse = (fresh[it].page for it in fresh.keys() - merge.pages.keys())
+        ledger_update.dropped_pages += (page.id for page in worse if page)
 
         commit = {"run_id": run.id, "sequence": run.sequence}
         pages = [
@@ -123,57 +152,33 @@ class PatchRuns(CapturingKind):
         if pages and crawl.state in SUCCESSFUL:
             await self._orgs.count(crawl.org_id, {"successful_pages": pages})
 
+    async def _pages_loading(self, crawl: Run, resources: list[Entry]) -> dict[str, Entry]:
+        """Finds the page of each resource, with which it is fetched as it was the first time."""
+        pages: dict[str, Entry] = {}
+        loaders = {entry.via for entry in resources if entry.via}
+        for _ in range(MAX_NESTING + 1):  # A font's is a stylesheet, whose own is the page.
+            keys = [Entry(url, kind).key for url in loaders for kind in ("page", "resource")]
+            rows = (await self._ledger.find(crawl, keys)).values()
+            pages |= {row.entry.url: row.entry for row in rows if row.page_id}
+            loaders = {
+                row.entry.via
+                for row in rows
+                if row.entry.kind == "resource" and row.entry.via and row.entry.url not in pages
+            }
+        return pages
 
-class LedgerMerge:
-    """Works out how a patch's outcomes change its crawl's ledger. It touches no store."""
+    async def _behind_walls(self, crawl: Run, rows: list[LedgerRow]) -> list[LedgerRow]:
+        """Puts in place of each consent or block page the pages that redirected to it."""
+        walls = [row.entry.url for row in rows if row.flaw == "wall"]
+        wanted = await self._ledger.redirects_to(crawl, walls)
+        landings = {row.redirects_to for row in wanted}
+        return [row for row in rows if row.entry.url not in landings] + wanted
 
-    def __init__(self, known: dict[str, LedgerRow], size: int) -> None:
-        """`known` has every row of the crawl that the patch has touched."""
-        self.new: dict[str, LedgerRow] = {}
-        self.changed: dict[str, LedgerRow] = {}
-        self.counts: Counter[str] = Counter()
-        self.pages: dict[str, str] = {}
-        """For each page of the patch that counts, the id that it takes in the item."""
-        self.gone_pages: list[str] = []
-        """Those that had failed, and whose URL now only redirects."""
-        self._rows = known
-        self._size = size
-
-    def take(self, row: LedgerRow) -> None:
-        key = row.entry.key
-        old = self._rows.get(key)
-        if row.outcome == "queued" or (old and not _supersedes(row, old)):
-            return
-        old_page = old.page_id if old else None
-        if row.page_id:
-            self.pages[row.page_id] = old_page or row.page_id
-            row = replace(row, page_id=old_page or row.page_id)
-        elif old_page:
-            self.gone_pages.append(old_page)
-        was_queued = bool(old and old.outcome == "queued")
-        gained = bool(row.page_id) - bool(old_page)
-        self.counts["queued"] -= was_queued
-        self.counts["done"] += gained
-        self.counts["found"] += gained - (was_queued and row.entry.kind == "page")
-        if old is None:
-            self.new[key] = replace(row, order=self._size + len(self.new) + 1)
-        else:
-            self.changed[key] = replace(
-                row,
-                entry=old.entry,
-                order=old.order,
-                attempts=old.attempts + row.attempts,
-                in_sitemap=old.in_sitemap,
-            )
-
-
-def _supersedes(row: LedgerRow, old: LedgerRow) -> bool:
-    """Whether the patch's row replaces the crawl's. A patch never makes an item worse."""
-    if row.outcome == "skipped":
-        return False
-    if old.outcome == "captured":
-        is_as_whole = row.is_whole_capture or not old.is_whole_capture
-        return row.outcome == "captured" and row.served is not None and is_as_whole
-    if old.outcome == "failed" and row.outcome == "failed":
-        return row.served is not None or old.served is None
-    return True
+    async def _drop_walls(self, crawl: Run, merge: LedgerMerge) -> None:
+        """Drops the consent and block pages to which nothing redirects any more."""
+        landings = await self._ledger.find(crawl, merge.left_landings)
+        walls = {url: row for url, row in landings.items() if row.flaw == "wall"}
+        rows = {row.entry.key: row for row in await self._ledger.redirects_to(crawl, list(walls))}
+        in_use = {row.redirects_to for row in (rows | merge.new | merge.changed).values()}
+        for url in walls.keys() - in_use:
+            merge.drop_wall(walls[url])

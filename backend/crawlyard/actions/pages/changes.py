@@ -3,30 +3,36 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Collection
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from crawlyard.actions.actor import Actor
-from crawlyard.actions.pages.missing_pages import MissingPages
+from crawlyard.actions.pages.missing_pages import Compared, MissingPages
 from crawlyard.actions.pages.page_documents import PageDocuments
 from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.runs.report import CrawlReports
+from crawlyard.archive.untrusted import BadArchive
 from crawlyard.clock import after
 from crawlyard.content.text_diff import Piece, text_diff
+from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
-from crawlyard.domain.pages.changes import ChangeStore, Comparison, compare
+from crawlyard.domain.pages.changes import ChangeStore, Comparison, compare, is_good
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import page_not_found
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Invalid
+from crawlyard.retrieval.archives import StoredArchives
 from crawlyard.storage.mongo import Row
+from crawlyard.storage.objects import ObjectMissing
 from crawlyard.storage.records import Window
 
 KEEP_SECONDS = 3600
 BATCH = 2000
+TEMPORARY_REDIRECTS = (302, 303, 307)
 
 
 @dataclass(frozen=True)
@@ -46,15 +52,35 @@ class ChangedText:
     pieces: list[Piece]
 
 
+@dataclass(frozen=True)
+class _Judge:
+    """Decides the kind of the changes whose page only one of the crawls has."""
+
+    gone: MissingPages
+    fresh: MissingPages
+
+    async def decide(self, changes: list[Row]) -> None:
+        for kind, lacking, judge in (
+            ("removed", "page_id", self.gone.were_removed),
+            ("added", "since_page_id", self.fresh.were_added),
+        ):
+            if absent := {it["url"]: it for it in changes if it[lacking] is None}:
+                for url, verdict in (await judge(absent)).items():
+                    shown = kind if verdict.is_certain else "unchecked"
+                    absent[url].update(kind=shown, reason=verdict.reason)
+
+
 @dataclass
 class CrawlComparisons:
     """Compares a crawl with the crawl `since`, or else with its workflow's previous one."""
 
     _captures: CaptureStore
     _changes: ChangeStore
+    _files: FileStore
     _items: ItemStore
     _ledger: Ledger
     _runs: RunStore
+    _archives: StoredArchives
     _crawl_reports: CrawlReports
     _page_documents: PageDocuments
     _readers: CaptureReaders
@@ -105,28 +131,29 @@ class CrawlComparisons:
 
     async def _comparison(self, old: Item | None, new: Item) -> Comparison:
         """Finds the kept comparison of two crawls, or makes and keeps one."""
-        key = " ".join(f"{it.id}/{it.stats.size}/{it.stats.done}" for it in (old, new) if it)
+        key = " ".join(
+            f"{it.id}/{it.stats.size}/{it.stats.found}/{it.file_count}" for it in (old, new) if it
+        )
         if kept := await self._changes.find(new.org_id, key, lasting_until=after(120)):
             return kept
         comparison = Comparison(
             id=uuid4(), org_id=new.org_id, key=key, counts={}, expires=after(KEEP_SECONDS)
         )
         counts: Counter[str] = Counter()
-        missing = await self._missing_pages(old, new) if old else None
+        judge = await self._judge(old, new) if old else None
         batch: list[Row] = []
 
         async def flush() -> None:
-            absent = {it["url"]: it for it in batch if it["page_id"] is None}
-            if missing and absent:
-                for url, verdict in (await missing.judge(absent)).items():
-                    kind = "removed" if verdict.removed else "unchecked"
-                    absent[url].update(kind=kind, reason=verdict.reason)
+            if judge:
+                await judge.decide(batch)
             counts.update(it["kind"] for it in batch)
             await self._changes.add_changes(comparison, batch)
             batch.clear()
 
         async for before, now in self._pairs(old, new):
             kind = compare(before, now)
+            if kind and old is None:
+                kind = "added"
             if kind == "unchanged":
                 counts[kind] += 1
             elif kind:
@@ -138,9 +165,37 @@ class CrawlComparisons:
         await self._changes.publish(comparison)
         return comparison
 
-    async def _missing_pages(self, old: Item, new: Item) -> MissingPages:
-        earlier, later = [await self._runs.first_of_item(it.org_id, it.id) for it in (old, new)]
-        return MissingPages(earlier, later, await self._ledger.sitemaps_read(later), self._ledger)
+    async def _judge(self, old: Item, new: Item) -> _Judge:
+        earlier, later = await self._compared(old), await self._compared(new)
+        gone, fresh = (
+            MissingPages(earlier, later, self._ledger),
+            MissingPages(later, earlier, self._ledger),
+        )
+        await gone.note_failures()
+        await fresh.note_failures()
+        return _Judge(gone, fresh)
+
+    async def _compared(self, item: Item) -> Compared:
+        run = await self._runs.first_of_item(item.org_id, item.id)
+        temporary: set[str] | None = None
+
+        async def redirects_for_now(url: str) -> bool:
+            nonlocal temporary
+            if temporary is None:
+                files = await self._files.of_item(item.org_id, item.id)
+                temporary = await asyncio.to_thread(self._temporary_redirects, files)
+            return url in temporary
+
+        return Compared(run, await self._ledger.sitemaps(run), redirects_for_now)
+
+    def _temporary_redirects(self, files: list[WaczFile]) -> set[str]:
+        """Reads the files' indexes, since nothing else keeps a redirect's status."""
+        urls: set[str] = set()
+        for file in files:
+            # A damaged file is reported where it is downloaded, and the rest can be compared.
+            with suppress(BadArchive, ObjectMissing), closing(self._archives.open(file)) as archive:
+                urls.update(it.url for it in archive.entries() if it.status in TEMPORARY_REDIRECTS)
+        return urls
 
     async def _pairs(
         self, old: Item | None, new: Item
@@ -158,14 +213,17 @@ class CrawlComparisons:
 
 
 def _change(kind: str, before: Row | None, now: Row | None, order: int) -> Row:
-    shown = now if now and kind in ("added", "changed") else before
+    shown = now if is_good(now) else before
     assert shown is not None
+    reason = now["problem"] if now else None
+    if before and before["problem"] and kind == "unchecked" and not reason:
+        reason = f"In the earlier crawl: {before['problem']}"
     return {
         "order": order,
         "kind": kind,
         "url": shown["url"],
         "title": shown["title"],
-        "reason": now["problem"] if now else None,
+        "reason": reason,
         "page_id": now["_id"] if now else None,
         "since_page_id": before["_id"] if before else None,
     }

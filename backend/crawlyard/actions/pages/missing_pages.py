@@ -1,6 +1,11 @@
-"""Decides whether pages that a crawl lacks are gone from the site, or only were not reached."""
+"""Decides whether a page that only one of two crawls has was really missing from the other's site.
 
-from collections.abc import Collection
+The same reasoning serves both ways: a page is removed if the later crawl would have found it, and
+added if the earlier one would have.
+"""
+
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawlyard.capture.recent import Recent
@@ -12,87 +17,171 @@ from crawlyard.protocol.states import State
 from crawlyard.urls.scope import Skip
 
 MAX_STEPS = 200
+_FINDS_LINKS = ("select_links", "renderer")
+"""The settings in which crawls must agree, to find the same links on the same page."""
 
 
 class Verdict(NamedTuple):
-    """Whether a missing page is gone from the site, and the reason that users are shown."""
+    """Whether it is certain that the site had no such page, and the reason that users are shown."""
 
-    removed: bool
-    reason: str
+    is_certain: bool
+    reason: str | None
 
 
-_UNLINKED = Verdict(True, "No longer linked")
 _NOT_REACHED = Verdict(False, "Not reached")
 
 
-class MissingPages:
-    """Judges the pages of an earlier crawl that a later one lacks.
+@dataclass(frozen=True)
+class Compared:
+    """One of the two crawls."""
 
-    A page is gone if the way by which the old crawl found it was followed, and now ends.
+    run: Run
+    sitemaps: dict[str, LedgerRow]
+    redirects_for_now: Callable[[str], Awaitable[bool]]
+    """Tells whether a URL's redirect was temporary, as one to a notice of repairs is."""
+
+
+class MissingPages:
+    """Judges the pages that the crawl `has` captured, and the crawl `lacks` did not.
+
+    The site had no such page if the way by which one crawl found it was followed by the other too,
+    and ended there.
     """
 
-    def __init__(self, old: Run, new: Run, sitemaps_read: set[str], ledger: Ledger) -> None:
+    def __init__(self, has: Compared, lacks: Compared, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._old = old
-        self._new = new
-        self._sitemaps_read = sitemaps_read
-        self._known: Recent[Verdict] = Recent(100_000)
-        was_capped = new.page_limit and new.counts.found >= new.page_limit
-        ran_out = new.state is State.COMPLETE and not new.counts.queued and not was_capped
-        self._saw_all_links = ran_out and all(
-            getattr(old.config, it) == getattr(new.config, it)
-            for it in ("select_links", "renderer")
-        )
+        self._has = has
+        self._lacks = lacks
+        self._known: Recent[bool] = Recent(100_000)
+        self._read_in_part: set[str] = set()
+        """Pages that lacked a frame or a script which may have had links."""
+        self._unread: str | None = None
+        """One URL that may have had links, and that only `lacks` could not read."""
 
-    async def judge(self, urls: Collection[str]) -> dict[str, Verdict]:
-        met = await self._ledger.find(self._new, urls)
-        verdicts = await self._of_rows(met)
-        unmet = [url for url in urls if url not in met]
-        # Such a page may have moved to beyond the depth limit, as a blog's older posts do.
-        if not self._saw_all_links or await self._ledger.turned_away(self._new, 1, Skip.DEPTH):
+    async def note_failures(self) -> None:
+        """Reads what went wrong in the crawl that lacks the pages. It comes before any verdict."""
+        runs_scripts = self._lacks.run.config.renderer != "http"
+        async for rows in self._ledger.not_read_whole(self._lacks.run):
+            others = await self._ledger.find(self._has.run, (it.entry.key for it in rows))
+            for row in rows:
+                if _may_hide_links(row, others.get(row.entry.key), runs_scripts):
+                    self._unread = self._unread or row.entry.url
+                    if row.entry.kind == "resource" and row.entry.via:
+                        self._read_in_part.add(row.entry.via)
+
+    async def were_removed(self, urls: Collection[str]) -> dict[str, Verdict]:
+        """Judges pages of the earlier crawl. Their links may have moved to any unread page."""
+        later, verdicts = self._lacks.run, await self._of_those_met(urls)
+        unmet = [url for url in urls if url not in verdicts]
+        was_capped = later.page_limit and later.counts.found >= later.page_limit
+        ran_out = later.state is State.COMPLETE and not later.counts.queued and not was_capped
+        # A blog's older posts move to beyond the depth limit.
+        if not ran_out or await self._ledger.turned_away(later, 1, Skip.DEPTH):
             return verdicts | dict.fromkeys(unmet, _NOT_REACHED)
-        return verdicts | await self._trace(unmet)
+        unlinked = Verdict(True, "No longer linked")
+        if self._unread:
+            unlinked = Verdict(False, f"It may be linked from {self._unread}, which was not read")
+        traced = await self._trace(unmet, from_other_seeds=False)
+        return verdicts | {url: unlinked if it else _NOT_REACHED for url, it in traced.items()}
 
-    async def _of_rows(self, rows: dict[str, LedgerRow]) -> dict[str, Verdict]:
-        targets = {url: row.redirects_to for url, row in rows.items()}
-        landings = await self._ledger.find(self._new, filter(None, targets.values()))
+    async def were_added(self, urls: Collection[str]) -> dict[str, Verdict]:
+        """Judges pages of the later crawl."""
+        verdicts = await self._of_those_met(urls)
+        traced = await self._trace([it for it in urls if it not in verdicts], from_other_seeds=True)
+        verdicts |= {url: Verdict(it, _NOT_REACHED.reason) for url, it in traced.items()}
+        return {
+            url: Verdict(
+                it.is_certain, None if it.is_certain else f"In the earlier crawl: {it.reason}"
+            )
+            for url, it in verdicts.items()
+        }
 
-        def verdict(url: str, row: LedgerRow) -> Verdict:
-            if target := targets[url]:
-                return Verdict(_is_definite(landings.get(target)), row.shown_reason or "")
-            words = filter(None, (row.outcome.capitalize(), row.shown_reason))
-            return Verdict(False, ": ".join(words))
+    async def _of_those_met(self, urls: Collection[str]) -> dict[str, Verdict]:
+        """Judges the URLs that the crawl knew of, and still has no page for.
 
-        return {url: verdict(url, row) for url, row in rows.items()}
+        A consent or block page is judged here too, since it comes and goes with a failure.
+        """
+        run, verdicts = self._lacks.run, {}
+        rows = await self._ledger.find(run, urls)
+        own = await self._ledger.find(self._has.run, urls)
+        landings = await self._ledger.find(run, (it.redirects_to or "" for it in rows.values()))
+        for url, row in rows.items():
+            if row.redirects_to:
+                has_moved = _is_definite(landings.get(row.redirects_to))
+                has_moved = has_moved and not await self._lacks.redirects_for_now(url)
+                verdicts[url] = Verdict(has_moved, row.shown_reason)
+            else:
+                words = filter(None, (row.outcome.capitalize(), row.shown_reason))
+                verdicts[url] = Verdict(False, ": ".join(words))
+        walls = (url for url, row in own.items() if row.flaw == "wall")
+        return verdicts | dict.fromkeys(walls, Verdict(False, "It stood in for another page"))
 
-    async def _trace(self, urls: list[str]) -> dict[str, Verdict]:
-        """Walks back from each URL, all in step, to the first source that the new crawl met."""
-        verdicts, at = dict.fromkeys(urls, _NOT_REACHED), {url: url for url in urls}
+    async def _trace(self, urls: list[str], *, from_other_seeds: bool) -> dict[str, bool]:
+        """Tells for each URL whether its way was followed to where it ends.
+
+        It walks back from all of them in step, to the first source that both crawls met.
+        `from_other_seeds` is the answer for a way that begins at a seed of only one crawl.
+        """
+        verdicts, at = dict.fromkeys(urls, False), {url: url for url in urls}
+        configs = self._has.run.config, self._lacks.run.config
+        if any(len({repr(getattr(it, name)) for it in configs}) > 1 for name in _FINDS_LINKS):
+            return verdicts
         for _ in range(MAX_STEPS):
-            before = await self._ledger.find(self._old, at.values())
-            at = {
-                url: via for url, it in at.items() if it in before and (via := before[it].entry.via)
-            }
-            met = await self._ledger.find(self._new, at.values())
-            for url, source in list(at.items()):
-                if source in met or source in self._sitemaps_read:
-                    # A source that redirects may lead to a login form or a notice of repairs.
-                    is_read = source in self._sitemaps_read or _is_definite(met[source])
-                    verdicts[url] = _UNLINKED if is_read else _NOT_REACHED
-                elif known := self._known.get(source):
-                    verdicts[url] = known
+            rows = await self._rows(self._has, at.values())
+            sources = {it.entry.via for it in rows.values() if it.entry.via}
+            met, own = await self._rows(self._lacks, sources), await self._rows(self._has, sources)
+            for url, step in list(at.items()):
+                row = rows.get(step)
+                source = row.entry.via if row else None
+                if row is None or source is None:
+                    verdict = from_other_seeds
+                elif source in met:
+                    verdict = await self._was_followed(row, own.get(source), met[source])
+                elif (known := self._known.get(source)) is not None:
+                    verdict = known
                 else:
+                    at[url] = source
                     continue
-                self._known.put(url, verdicts[url])
+                verdicts[url] = verdict
+                self._known.put(url, verdict)
                 del at[url]
             if not at:
                 break
         return verdicts
 
+    async def _was_followed(self, row: LedgerRow, source: LedgerRow | None, met: LedgerRow) -> bool:
+        """Tells whether `met`, which is the other crawl's row of the source, would have led on."""
+        url = met.entry.url
+        if row.entry.kind == "sitemap" and met.entry.kind == "page":
+            return False  # That crawl did not look for this sitemap.
+        if source and source.redirects_to and await self._has.redirects_for_now(url):
+            return False
+        return _is_definite(met) and url not in self._read_in_part
+
+    async def _rows(self, crawl: Compared, urls: Collection[str]) -> dict[str, LedgerRow]:
+        sitemaps = {url: crawl.sitemaps[url] for url in urls if url in crawl.sitemaps}
+        return await self._ledger.find(crawl.run, urls) | sitemaps
+
 
 def _is_definite(row: LedgerRow | None) -> bool:
-    """Tells whether the page was read whole, or the site says that it is gone."""
-    if row is None or row.page_id is None:
+    """Tells whether a page or sitemap was read whole, or the site says that the page is gone.
+
+    A page that redirects may lead to a login form, and a seed that is gone is a site that is down.
+    """
+    if row is None or (row.page_id is None and row.entry.kind == "page"):
         return False
     is_gone = row.served is not None and row.served.status in GONE_STATUSES
-    return is_gone or row.is_whole_capture
+    return row.is_whole_capture or (is_gone and row.entry.kind == "page" and not row.entry.is_seed)
+
+
+def _may_hide_links(row: LedgerRow, other: LedgerRow | None, runs_scripts: bool) -> bool:
+    """Tells whether a failure may have cost its crawl links. `other` is the other crawl's row.
+
+    What both crawls failed on does not count, or one closed page would hide every removal.
+    """
+    if _is_definite(row) or (other and other.outcome != "skipped" and other.reason):
+        return False
+    mime = (other.served.mime or "") if other and other.served else ""
+    if row.entry.kind == "resource":
+        return "html" in mime or (runs_scripts and mime.endswith(("script", "json")))
+    return row.entry.kind == "sitemap" or not mime or mime.endswith(("html", "xml"))

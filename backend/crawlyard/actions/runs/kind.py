@@ -89,6 +89,10 @@ class RunKind:
         """Names the record that a captured row stands for, if that is not the URL's response."""
         return None
 
+    async def withheld_urls(self, run: Run) -> set[str]:
+        """Lists the URLs whose responses are archived, but left out of the index of its WACZs."""
+        return set()
+
     async def on_commit(self, run: Run, ledger_update: LedgerUpdate, size: int) -> None:
         """Carries a write to the ledger, and `size` new bytes, to the item, in its transaction."""
 

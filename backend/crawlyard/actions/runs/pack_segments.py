@@ -9,6 +9,8 @@ from tempfile import TemporaryFile
 from typing import Any
 from uuid import UUID
 
+from crawlyard.actions.runs.kind import RunKinds
+from crawlyard.archive.outdone_lines import without_outdone
 from crawlyard.archive.wacz import Description, StoredSegment, pack
 from crawlyard.clock import now
 from crawlyard.domain.items.files import WaczFile
@@ -32,6 +34,7 @@ class SegmentPacker:
     _log: LogStore
     _storages: Storages
     _archives: StoredArchives
+    _kinds: RunKinds
 
     async def pack_segments(
         self,
@@ -45,8 +48,12 @@ class SegmentPacker:
         marks: dict[str, Any],
         extras: Mapping[str, Iterable[bytes]] | None = None,
     ) -> WaczFile:
-        """Writes the segments to `key` as one WACZ, and returns its row, not yet stored."""
-        first, last, created = segments[0].sequence, segments[-1].sequence, now()
+        """Writes the next unsealed segments, if any, to `key` as one WACZ.
+
+        Returns its row, not yet stored.
+        """
+        first, created = run.sealed_sequence + 1, now()
+        last = segments[-1].sequence if segments else run.sealed_sequence
         description = Description(
             name.removesuffix(".wacz"), created, {**manifest_of(item), **marks}
         )
@@ -93,12 +100,14 @@ class SegmentPacker:
             if it.layout
         ]
         scratch = self._settings.scratch_dir
+        withheld = await self._kinds.of(run).withheld_urls(run)
+        index_filter = partial(without_outdone, withheld=withheld)
         abandoned = threading.Event()
         with TemporaryFile(dir=scratch) as log:
             async for lines in self._log.read(run.org_id, run.item_id, sequences=log_sequences):
                 log.write(lines)
             log.seek(0)
-            packed = pack(stored, log, description, scratch, extras)
+            packed = pack(stored, log, description, scratch, extras, index_filter)
             shifts = dict(zip((it.id for it in segments if it.layout), packed.shifts, strict=True))
             size = sum(it.layout.total_bytes for it in stored)
             chunks = _until(abandoned, packed)

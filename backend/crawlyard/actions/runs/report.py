@@ -65,8 +65,13 @@ class CrawlReports:
 
         return poll()
 
+    async def summary_member(self, item: Item, state: State) -> bytes:
+        """Makes the report's summary, as a WACZ carries it."""
+        summary = await self._reports.summary(item.org_id, item.id, state)
+        return summary.model_dump_json(indent=2).encode()
+
     async def report_members(
-        self, item: Item, state: State, spool: IO[bytes]
+        self, item: Item, summary: bytes, spool: IO[bytes]
     ) -> dict[str, Iterable[bytes]]:
         """Makes the report's files, by their paths in a WACZ.
 
@@ -75,8 +80,7 @@ class CrawlReports:
         async for rows in self._reports.batches(item.org_id, item.id, UrlFilter()):
             spool.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
         spool.seek(0)
-        summary = await self._reports.summary(item.org_id, item.id, state)
         return {
-            "reports/summary.json": [summary.model_dump_json(indent=2).encode()],
+            "reports/summary.json": [summary],
             "reports/urls.jsonl": iter(partial(spool.read, CHUNK_BYTES), b""),
         }

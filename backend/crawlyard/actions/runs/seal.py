@@ -1,5 +1,6 @@
 """Turns a run's segments into WACZ files: pack, record and charge, and only then delete."""
 
+import hashlib
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 from uuid import uuid4
@@ -18,6 +19,7 @@ from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.protocol.states import PAUSED, State
 from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
 from crawlyard.storage.locations import Storages
@@ -27,8 +29,8 @@ from crawlyard.storage.objects import ObjectStoreError
 @dataclass(frozen=True)
 class _Batch:
     segments: list[Segment]
-    may_be_last: bool
-    """It may make the run's last file, which is the one that carries the report."""
+    is_last: bool
+    """It makes the run's last file, which is the one that carries the report."""
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Sealing:
     _kinds: RunKinds
 
     async def seal_one(self, run: Run) -> Run | None:
-        """Seals the oldest unsealed segments. None if there were none, or the run has moved on."""
+        """Writes the run's next file. None if there is none to write, or the run has moved on."""
         batch = await self._next_batch(run)
         segments = batch.segments
         try:
@@ -69,18 +71,30 @@ class Sealing:
         segments = batch.segments
         size = sum(segment.layout.warc_bytes for segment in segments if segment.layout)
         item = await self._items.find(run.org_id, run.item_id)
-        if item is None or not any(segment.layout for segment in segments):
+        if item is None:
             return None
-        taken = {file.name for file in await self._files.of_item(run.org_id, run.item_id)}
+        files = await self._files.of_item(run.org_id, run.item_id)
+        state = self._final_state(run, item)
+        summary = digest = None
+        if (
+            state
+            and batch.is_last
+            and self._kinds.of(run).reports_urls
+            and not _has_report(run, files)
+        ):
+            summary = await self._crawl_reports.summary_member(item, state)
+            digest = hashlib.sha256(summary).hexdigest()
+        # With nothing captured since a pause, or by a patch, a file is needed only for the report.
+        is_report_new = digest and files and digest != files[-1].report_digest
+        if not (is_report_new or any(segment.layout for segment in segments)):
+            return None
+        taken = {file.name for file in files}
         file_id, name = uuid4(), file_name(run.filename_template, run.id, now(), taken)
         key = object_keys.file(run.org_id, run.item_id, file_id, name)
-        state = run.ending.state if run.ending and not item.finished else item.state
-        marks = partial_manifest(state) if run.ending or item.finished else {}
         await self._runs.begin_seal(run, key)
         with TemporaryFile(dir=self._settings.scratch_dir) as spool:
-            reported = batch.may_be_last and self._kinds.of(run).reports_urls
             extras = (
-                await self._crawl_reports.report_members(item, state, spool) if reported else None
+                await self._crawl_reports.report_members(item, summary, spool) if summary else None
             )
             file = await self._segment_packer.pack_segments(
                 item,
@@ -89,9 +103,10 @@ class Sealing:
                 file_id=file_id,
                 name=name,
                 key=key,
-                marks=marks,
+                marks=partial_manifest(state) if state else {},
                 extras=extras,
             )
+        file.report_digest = digest
         sealed = await self._transactions.run(lambda: self._record(item, run, file, size))
         spent = (
             [it for segment in segments for it in segment.parts()] if sealed else [file.location]
@@ -99,22 +114,35 @@ class Sealing:
         await self._storages.delete(*spent)
         return sealed
 
+    def _final_state(self, run: Run, item: Item) -> State | None:
+        """Says how the item ends, if that is known. A pause is no end, and a file outlasts it."""
+        if item.finished:
+            return item.state
+        if run.ending is None or run.ending.state in PAUSED:
+            return None
+        if run.ending.state is State.COMPLETE and not self._kinds.of(run).has_result(run):
+            return State.FAILED
+        return run.ending.state
+
     async def _next_batch(self, run: Run) -> _Batch:
         """Picks the oldest unsealed segments that fit into one WACZ."""
         segments: list[Segment] = []
         size = 0
         async for segment in self._segments.unsealed(run):
             if size >= self._settings.wacz_bytes and segment.layout:
-                return _Batch(segments, may_be_last=False)
+                return _Batch(segments, is_last=False)
             segments.append(segment)
             size += segment.layout.warc_bytes if segment.layout else 0
         # A run that goes on keeps a segment back, so that its end will have a file to write.
         filled = [at for at, segment in enumerate(segments) if segment.layout]
         if not run.closed and len(filled) > 1:
-            return _Batch(segments[: filled[-1]], may_be_last=False)
-        return _Batch(segments, may_be_last=True)
+            return _Batch(segments[: filled[-1]], is_last=False)
+        return _Batch(segments, is_last=run.closed)
 
     async def _record(self, item: Item, run: Run, file: WaczFile, size: int) -> Run | None:
+        # A file with only the report moves no mark, so two controllers could both record one.
+        if file.report_digest and _has_report(run, await self._files.of_item(item.org_id, item.id)):
+            return None
         sealed = await self._runs.advance_seal(
             run, file.key, file.first_sequence, file.last_sequence, size
         )
@@ -123,3 +151,7 @@ class Sealing:
             account: Account | None = "crawls" if run.charges_storage else None
             await self._stored_files.record(item, file, charged_to=account)
         return sealed
+
+
+def _has_report(run: Run, files: list[WaczFile]) -> bool:
+    return any(it.run_id == run.id and it.report_digest for it in files)

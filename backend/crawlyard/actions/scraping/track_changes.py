@@ -41,6 +41,8 @@ class ChangeTracking:
             return warn(
                 document, f"The site answered with status {status}, so nothing was compared."
             )
+        elif problem := document["metadata"].get("error"):
+            return warn(document, f"{problem}, so nothing was compared.")
         elif (text := document.get("markdown")) is None:
             return warn(document, "The page has no text, so nothing was compared.")
         verdict = await self._compare(session, tracking, question, text)

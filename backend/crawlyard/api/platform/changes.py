@@ -35,7 +35,7 @@ class ChangeCounts(WireModel):
     removed: int = 0
     unchanged: int = 0
     unchecked: int = 0
-    """The earlier crawl has these, and this one cannot tell what became of them."""
+    """One of the crawls missed these, or read only part of them, so they cannot be compared."""
 
 
 class Changes(Paged[ChangeOut]):

@@ -8,6 +8,13 @@ from crawlyard.domain.pages.page import PAGES, Page
 from crawlyard.storage.mongo import Database, Row
 
 _COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_digest")
+_OF_NO_CAPTURE: Row = {
+    "approved": None,
+    "reviewer_id": None,
+    "qa": {},
+    "asks_for_password": False,
+    "has_partial_text": False,
+}
 
 
 class CaptureStore:
@@ -24,18 +31,18 @@ class CaptureStore:
     async def supersede(
         self, org_id: UUID, item_id: str, pages: Sequence[Row], gone: Sequence[UUID]
     ) -> list[Row]:
-        """Writes a patch's pages over the item's, and returns the rows as they were.
+        """Writes newer captures over the item's, and returns the rows as they were.
 
-        A page keeps its place and its notes, but not its verdict.
+        A page keeps its place and its notes, but not its verdict or its QA scores.
         """
         owner = {"org_id": org_id, "item_id": item_id}
         ids = [*(page["_id"] for page in pages), *gone]
         before = await self._pages.find(
-            {"_id": {"$in": ids}, **owner}, fields=["is_error", "is_failed", "is_file"]
+            {"_id": {"$in": ids}, **owner}, fields=["is_error", "is_failed", "is_file", "sequence"]
         )
-        known, unjudged = {row["_id"] for row in before}, {"approved": None, "reviewer_id": None}
+        known = {row["_id"] for row in before}
         await self._pages.update_each(
-            ({"_id": page["_id"], **owner}, {"$set": _of_capture(page) | unjudged})
+            ({"_id": page["_id"], **owner}, {"$set": _OF_NO_CAPTURE | _of_capture(page)})
             for page in pages
             if page["_id"] in known
         )

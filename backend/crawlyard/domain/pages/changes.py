@@ -43,17 +43,20 @@ def is_good(page: Row | None) -> bool:
 def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged"] | None:
     """Says how a page changed between two crawls. None if neither has it.
 
-    One that the later crawl lacks stays `unchecked` here.
+    One that a crawl has no row for stays `unchecked` here.
     """
     if old is None or not is_good(old):
-        return "added" if is_good(new) else None
+        if not is_good(new):
+            return None
+        return "added" if old and old["status"] in GONE_STATUSES else "unchecked"
     if new is None or not is_good(new):
         return "removed" if new and new["status"] in GONE_STATUSES else "unchecked"
     # A file has no text, so its bytes speak for it.
     field = "text_digest" if old.get("text_digest") or new.get("text_digest") else "digest"
     if old.get(field) == new.get(field):
         return "unchanged"
-    return "unchecked" if new["problem"] else "changed"  # It may only have been cut short.
+    # One of them may only have been cut short.
+    return "unchecked" if old["problem"] or new["problem"] else "changed"
 
 
 class ChangeStore:

@@ -54,7 +54,8 @@ class DocumentTextStore:
         await self._texts.update({"_id": page.id}, {"$set": owner | vars(text)}, upsert=True)
 
     async def of_page(self, page: Page) -> Document | None:
-        row = await self._texts.find_one({"_id": page.id, "org_id": page.org_id})
+        """Finds the text of the page's present capture, and not of one that a patch replaced."""
+        row = await self._texts.find_one({"_id": page.id, "org_id": page.org_id, "ts": page.ts})
         return row and await asyncio.to_thread(
             DocumentText(*map(row.__getitem__, _FIELDS)).document
         )

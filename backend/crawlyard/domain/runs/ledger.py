@@ -6,9 +6,10 @@ the writers in a row, so what was read still holds when it is written.
 
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import Literal
 
 from crawlyard.archive.segment import Address
-from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate, keys_touched
+from crawlyard.domain.runs.ledger_update import LedgerRow, LedgerUpdate, keys_touched, twin_keys
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.entries import Entry, Outcome, Served, Settled, Sighting
 from crawlyard.storage.mongo import Database, Row
@@ -27,6 +28,31 @@ _RARE_FIELDS = {
 """Each with its usual value, for which a new row has no field, to keep it small."""
 _IDS_PER_QUERY = 20_000
 
+NOT_FOLLOWED = "a patch follows no links"
+"""The detail of a link that is in scope, and was found by a patch."""
+Shortfall = Literal["failed", "incomplete", "missed"]
+"""What a patch can be asked to mend."""
+_FETCHED = {"$in": ["page", "resource"]}
+_SHORTFALLS: dict[Shortfall, Row] = {
+    "failed": {"outcome": "failed", "kind": _FETCHED},
+    "incomplete": {
+        "outcome": {"$in": ["captured", "skipped"]},
+        "$or": [
+            {"outcome": "captured", "kind": _FETCHED, "reason": {"$ne": None}},
+            {"kind": "resource", "reason": Skip.STOPPED},
+        ],
+    },
+    "missed": {
+        "outcome": {"$in": ["queued", "skipped"]},
+        "kind": "page",
+        "$or": [
+            {"outcome": "queued"},
+            {"reason": {"$in": [Skip.LIMIT, Skip.STOPPED]}},
+            {"detail": NOT_FOLLOWED},
+        ],
+    },
+}
+
 LEDGER = CollectionSchema(
     "ledger", owner=Owner.run(), exported=True, indexes=[index("run_id outcome order")]
 )
@@ -42,7 +68,11 @@ class Ledger:
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
     ) -> LedgerUpdate:
         """Writes outcomes and sightings into a run's ledger, and returns what that changed."""
-        known = await self.find(run, keys_touched(settled, sightings))
+        keys = set(keys_touched(settled, sightings))
+        has_failure = any(result.outcome == "failed" for result in settled)
+        if has_failure or await self._rows.find_one({"run_id": run.id, "outcome": "failed"}):
+            keys.update(twin_keys(settled))
+        known = await self.find(run, keys)
         counts = run.counts
         update = LedgerUpdate(known, counts.rows, run.page_limit, counts.found, counts.done)
         for result in settled:
@@ -86,19 +116,39 @@ class Ledger:
         await self.write(run, {}, {key: row.as_lost() for key, row in lost.items()})
         return list(lost.values())
 
-    async def failures(self, run: Run, after: int, up_to: int, most: int = 0) -> list[LedgerRow]:
-        """The pages and resources that failed, between two places in the ledger."""
-        where = {
-            "run_id": run.id,
-            "outcome": "failed",
-            "order": {"$gt": after, "$lte": up_to},
-            "kind": {"$in": ["page", "resource"]},
-        }
+    async def shortfalls_between(
+        self, run: Run, shortfall: Shortfall, after: int, up_to: int, most: int = 0
+    ) -> list[LedgerRow]:
+        """The rows with one kind of shortfall, between two places in the ledger."""
+        places = {"$gt": after, "$lte": up_to}
+        where = {"run_id": run.id, "order": places, **_SHORTFALLS[shortfall]}
         return [_read(row) for row in await self._rows.find(where, [("order", 1)], limit=most)]
 
-    async def sitemaps_read(self, run: Run) -> set[str]:
-        where = {"run_id": run.id, "outcome": "captured", "kind": "sitemap"}
-        return {row["url"] for row in await self._rows.find(where, fields=["url"])}
+    async def place_of_missed(self, run: Run, number: int) -> int | None:
+        """The place of the `number`th page that was missed, counting from 1."""
+        where = {"run_id": run.id, **_SHORTFALLS["missed"]}
+        rows = await self._rows.find(where, [("order", 1)], skip=number - 1, limit=1)
+        return rows[0]["order"] if rows else None
+
+    async def not_read_whole(self, run: Run) -> AsyncIterator[list[LedgerRow]]:
+        """Yields the rows of all kinds that were fetched, and failed or are incomplete."""
+        troubled = [{"outcome": "failed"}, {"outcome": "captured", "reason": {"$ne": None}}]
+        async for rows in self._rows.batches({**rows_of(run.id), "$or": troubled}):
+            yield [_read(row) for row in rows]
+
+    async def needs_browser(self, run: Run) -> bool:
+        where = {"run_id": run.id, "outcome": "captured", "flaw": "needs_browser"}
+        return await self._rows.find_one(where) is not None
+
+    async def redirects_to(self, run: Run, urls: Sequence[str]) -> list[LedgerRow]:
+        """The pages whose redirects ended at one of these URLs."""
+        where = {"run_id": run.id, "outcome": "captured", "redirects_to": {"$in": urls}}
+        return [_read(row) for row in await self._rows.find(where)] if urls else []
+
+    async def sitemaps(self, run: Run) -> dict[str, LedgerRow]:
+        """The rows of a run's sitemaps, by URL."""
+        rows = await self._rows.find({**rows_of(run.id), "kind": "sitemap"})
+        return {row["url"]: _read(row) for row in rows}
 
     async def read(
         self, run: Run, outcomes: list[Outcome], reason: str | None = None

@@ -62,6 +62,13 @@ def keys_touched(settled: Iterable[Settled], sightings: Iterable[Sighting]) -> I
     yield from (sighting.entry.key for sighting in sightings)
 
 
+def twin_keys(settled: Iterable[Settled]) -> Iterator[str]:
+    """The keys under which these URLs are known if they are both a page and a resource."""
+    for result in settled:
+        url = result.page.url if result.page else result.entry.url
+        yield from (url, Entry(url, "resource").key)
+
+
 class LedgerUpdate:
     """The changes that one commit makes to the ledger: its rows, counts and pages."""
 
@@ -74,6 +81,8 @@ class LedgerUpdate:
         self.counts: Counter[str] = Counter()
         self.queued: list[Entry] = []
         self.pages: list[Settled] = []
+        self.recaptured: dict[str, Settled] = {}
+        """Captures of pages that an earlier commit had failed on, by the id that the page keeps."""
         self.dropped_pages: list[str] = []
         self.freed = 0
         self._rows = known
@@ -110,8 +119,11 @@ class LedgerUpdate:
         """Records a URL's outcome, unless an earlier one stands."""
         entry, row = result.entry, self._rows.get(result.entry.key)
         recovered = entry.kind == "resource" and result.outcome == "captured"
-        if row and (row.outcome == "captured" or (row.outcome == "failed" and not recovered)):
+        if row and row.page_id and row.outcome != "captured":
+            self._settle_again(row, result)
+        elif row and (row.outcome == "captured" or (row.outcome == "failed" and not recovered)):
             self._drop(result)  # The first capture of a URL wins.
+            return
         elif entry.kind != "page":
             self._write(
                 entry,
@@ -130,6 +142,40 @@ class LedgerUpdate:
         else:
             self._write(entry, "skipped", reason=Skip.LIMIT)
             self._drop(result)
+        self._learn_from_twin(result.page.url if result.page else entry.url, recovered)
+
+    def _settle_again(self, row: LedgerRow, result: Settled) -> None:
+        """Records another try at a page that has failed. Only a capture changes anything."""
+        page = result.page
+        if not (page and result.outcome == "captured" and page.url == row.entry.url):
+            self._drop(result)
+            if row.outcome == "queued":
+                self._put(replace(row, outcome="failed"))
+            return
+        assert row.page_id is not None
+        result, page_id = replace(result, entry=row.entry), row.page_id
+        if failure := next((it for it in self.pages if it.page and it.page.id == page_id), None):
+            self.pages[self.pages.index(failure)], page_id = result, page.id
+            self._drop(failure)
+        else:
+            self.recaptured[page_id] = result
+        served = Served(page.status, page.mime, page.size)
+        mended = replace(row, outcome="captured", reason=result.reason, flaw=result.flaw)
+        attempts = row.attempts + result.attempts
+        self._put(replace(mended, page_id=page_id, served=served, attempts=attempts, is_lost=False))
+        self.counts["failed"] -= 1
+        self.counts["archived"] += row.served is None
+
+    def _learn_from_twin(self, url: str, has_resource_loaded: bool) -> None:
+        """Mends a URL that failed as a page and loaded as a resource, or the other way round."""
+        page, resource = self._rows.get(url), self._rows.get(Entry(url, "resource").key)
+        if not (page and page.page_id and resource):
+            return
+        if page.is_whole_capture and resource.outcome == "failed":
+            self._put(replace(resource, outcome="captured", reason=None, served=page.served))
+        elif has_resource_loaded and page.outcome == "failed" and self._under_limit("done"):
+            # A page needs its text and links read, so it is fetched once more.
+            self._put(replace(page, outcome="queued"))
 
     def _settle_page(self, result: Settled) -> None:
         """Records a page. Its place under the limit passes to the page that it led to."""
@@ -159,7 +205,10 @@ class LedgerUpdate:
             if landing and (landing.page_id or landing.outcome == "queued"):
                 self._free_place()
             if landing and landing.page_id:
-                self._drop(result)
+                if landing.outcome == "captured":
+                    self._drop(result)
+                else:
+                    self._settle_again(landing, result)
                 return
             entry = replace(entry, url=page.url, via=entry.url)
         self._write(
