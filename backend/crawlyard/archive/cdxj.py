@@ -41,6 +41,8 @@ class IndexEntry(TypedDict):
     method: NotRequired[str]
     requestBody: NotRequired[str]
     redacted: NotRequired[bool]
+    readable: NotRequired[bool]
+    """It is a plain copy of the response with the same URL and time."""
 
 
 def lookup_key(url: str) -> str:
@@ -69,6 +71,8 @@ def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
     """Makes a record's line under the player's key. `shift` is where its segment begins."""
     fields = {
         "url": entry["url"],
+        # Of two lines with one key and time the player takes the later, which this makes it.
+        **({"readable": True} if entry.get("readable") else {}),
         "digest": entry["digest"],
         "mime": entry["mime"],
         "status": entry["status"],

@@ -19,6 +19,7 @@ REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 NOTHING_TO_SHOW = frozenset({204, 205})
 """On these a browser stays where it was."""
 
+_AFTER_MIME = re.compile(r"[\s;(]")
 _LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*"?)+')
 
 
@@ -120,7 +121,7 @@ class Response:
 
 
 def mime_of(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()[:200]
+    return _AFTER_MIME.split(content_type.strip(), 1)[0].lower()[:200]
 
 
 def effective_content_type(header: str) -> str:

@@ -8,7 +8,12 @@ import codecs
 from typing import NamedTuple
 
 from frostwork.encoding import autodetect_encoding
-from w3lib.encoding import html_encoding, html_to_unicode, http_content_type_encoding
+from w3lib.encoding import (
+    html_encoding,
+    html_to_unicode,
+    http_content_type_encoding,
+    resolve_encoding,
+)
 
 
 class Decoded(NamedTuple):
@@ -23,12 +28,22 @@ def decode(data: bytes, content_type: str = "") -> Decoded:
     return Decoded(*html_to_unicode(content_type, data))
 
 
+def encoding_of_html(data: bytes, content_type: str) -> str:
+    """The encoding in which `decode` would read the document."""
+    return html_encoding(content_type, data)
+
+
+def encoding_named(label: str) -> str | None:
+    """The encoding for which a label such as `latin1` stands on the web, if any."""
+    return resolve_encoding(label)
+
+
 def html_as_utf8(data: bytes, content_type: str) -> tuple[str, bytes]:
     """Gives a page's encoding, and the page as the parser takes it.
 
     Most pages are in UTF-8 already, and to decode and encode them again slows a crawl by 2%.
     """
-    if html_encoding(content_type, data) == "utf-8":
+    if encoding_of_html(data, content_type) == "utf-8":
         return "utf-8", data.removeprefix(codecs.BOM_UTF8)
     encoding, text = decode(data, content_type)
     return encoding, text.encode()

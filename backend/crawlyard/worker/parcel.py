@@ -17,7 +17,8 @@ from crawlyard.archive.segment import (
     encode_resource,
 )
 from crawlyard.archive.warc import hash_response
-from crawlyard.capture.response import Response
+from crawlyard.capture.readable_copy import readable_copy
+from crawlyard.capture.response import Response, mime_of
 from crawlyard.protocol.entries import RESPONSE
 
 UNKNOWN_MIME = "application/octet-stream"
@@ -37,8 +38,8 @@ class Parcel:
             encoded = await asyncio.to_thread(_encode, response, self._scratch)
         else:
             encoded = _encode(response, None)
-        self._records.append((encoded, response))
-        self._count_bytes(encoded.size)
+        self._records += [(it, response) for it in encoded]
+        self._count_bytes(sum(it.size for it in encoded))
 
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
         """Encodes something that a browser made of a page. `uri` is `urn:<kind>:<page>`."""
@@ -60,7 +61,7 @@ class Parcel:
             address = segment.add(encoded)
             if response is None:
                 addresses[encoded.entry["url"].split(":", 2)[1]] = address
-            else:
+            elif "readable" not in encoded.entry:
                 response.address = address
                 if response.location is None:
                     addresses[RESPONSE] = address
@@ -68,8 +69,12 @@ class Parcel:
         return addresses
 
 
-def _encode(response: Response, scratch: Path | None) -> Encoded:
+def _encode(response: Response, scratch: Path | None) -> list[Encoded]:
     exchange, body, mime = response.exchange, response.body, response.mime or UNKNOWN_MIME
     digests = hash_response(exchange, body.chunks())
     response.digest = digests.payload
-    return encode_exchange(exchange, body.chunks(), digests, mime, response.status, scratch)
+    records = [encode_exchange(exchange, body.chunks(), digests, mime, response.status, scratch)]
+    if copy := readable_copy(response):
+        records.append(plain := encode_resource(exchange.url, exchange.started, *copy))
+        plain.entry["mime"], plain.entry["readable"] = mime_of(copy.content_type), True
+    return records
