@@ -32,13 +32,18 @@ def _warn_of_name(session, *_):
 class GnuTls:
     """Takes the place of a server's SSLContext."""
 
-    def __init__(self, leaf, *options, warns_of_name=False):
+    def __init__(self, leaf, *options, warns_of_name=False, dh_bits=None):
         self._priority = ":".join(["NORMAL:-VERS-ALL:+VERS-TLS1.2", *options]).encode()
         self._warns_of_name = warns_of_name
         self._credentials = c_void_p()
         _call("certificate_allocate_credentials", byref(self._credentials))
         pems = (byref(_Datum(it, len(it))) for it in (leaf.pem, leaf.key_pem))
         _call("certificate_set_x509_key_mem", self._credentials, *pems, _PEM)
+        if dh_bits:
+            group = c_void_p()
+            _call("dh_params_init", byref(group))
+            _call("dh_params_generate2", group, dh_bits)
+            _library().gnutls_certificate_set_dh_params(self._credentials, group)
 
     def wrap_socket(self, connection, server_side):
         session, library = c_void_p(), _library()

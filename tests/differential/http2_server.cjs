@@ -16,6 +16,10 @@ const server = http2.createSecureServer({ key, cert, allowHTTP1: !!http1 }, (req
       response.writeHead(200, HTML).write(page);
       response.addTrailers({ "x-sum": "1" });
       return response.end(`<!--${"x".repeat(Number(request.headers["x-bytes"] ?? 300000))}-->`);
+    case "/longer":
+      return response.writeHead(200, { ...HTML, "content-length": 30 }).end(page);
+    case "/shorter":
+      return response.writeHead(200, { ...HTML, "content-length": 999 }).end(page);
     case "/moved":
       return response.writeHead(302, { location: "/members", "set-cookie": ["a=1", "b=2"] }).end();
     case "/members":

@@ -105,6 +105,13 @@ def test_an_issuer_that_is_down_for_a_moment_is_a_passing_failure(fetch, started
     assert "HTTP status 503" in failure.reason
 
 
+def test_no_issuer_is_fetched_for_an_expired_leaf(fetch, started, certificates, repository):
+    leaf = certificates.leaf(days=(-9, -2), issuer_urls=[certificates.publish(b"")])
+    [failure] = fetch(https(started(OddServer(response(), presenting(leaf)))))
+    assert "has expired" in failure.reason
+    assert repository.requests == []
+
+
 def test_a_fetched_issuer_serves_no_other_site(authority, started, certificates, tmp_path):
     issuer = certificates.authority()
     servers = [

@@ -24,7 +24,9 @@ def request_head(reply: aiohttp.ClientResponse, redactor: Redactor, body: bytes)
 def response_head(reply: aiohttp.ClientResponse, redactor: Redactor, truncated: bool) -> bytes:
     major, minor = reply.version or (1, 1)
     # The stored body has no chunk framing, and headers must describe what is stored.
-    outdated = (b"transfer-encoding", b"content-length") if truncated else (b"transfer-encoding",)
+    outdated = [b"transfer-encoding"]
+    if truncated or (reply.method != "HEAD" and reply.content_length != reply.content.total_bytes):
+        outdated.append(b"content-length")
     fields = [
         (
             b"x-orig-" + name if name.lower() in outdated else name,

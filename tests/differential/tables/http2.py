@@ -18,6 +18,8 @@ def without_issuer(it):
 CASES = [
     case("a handshake that fails without it"),
     case("a body of no declared length", "/streamed"),
+    case("more than the length", "/longer"),
+    case("less than the length", "/shorter"),
     case("a redirect with cookies", "/moved"),
     case("a connection's last response", "/last"),
     case("status 505 without it", http1=505),

@@ -92,6 +92,10 @@ def issued_by_a_leaf(it):
     return presenting(it.leaf(issuer, issuer_urls=[it.publish(issuer.der)]))
 
 
+def weak_dhe_first(it):
+    return GnuTls(rsa_leaf(it), "-KX-ALL:+DHE-RSA:+RSA:%SERVER_PRECEDENCE", dh_bits=768)
+
+
 def asking_for_a_certificate(it):
     context = plain(it)
     context.verify_mode = ssl.CERT_OPTIONAL
@@ -145,6 +149,7 @@ CASES = [
     opens("rsa key exchange", only("AES128-GCM-SHA256:AES256-SHA")),
     opens("rsa key exchange and cbc", only("AES128-SHA")),
     opens("ecdhe and cbc", only("ECDHE-RSA-AES128-SHA")),
+    opens("weak dhe before another cipher", weak_dhe_first),
     opens("a short key", lambda it: presenting(rsa_leaf(it, 1024))),
     opens("no secure renegotiation", lambda it: GnuTls(it.leaf(), "%DISABLE_SAFE_RENEGOTIATION")),
     opens("a warning about the name", lambda it: GnuTls(it.leaf(), warns_of_name=True)),

@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http_exceptions import HttpProcessingError
 
-from crawlyard.capture.wire.framing import Framing, framing_of
+from crawlyard.capture.wire.framing import WITHOUT_BODY, Framing, framing_of
 from crawlyard.capture.wire.heads import repair_head
 
 if TYPE_CHECKING:
@@ -107,7 +107,6 @@ class _Connection(ResponseHandler):
         if content:
             self._read(content)
         if self._framing and http2.has_ended:
-            self.delivery.is_short = self._framing.ends_itself
             self._end_body()
         is_idle = self._head is None and self._framing is None
         if http2.has_failed or (http2.is_going_away and is_idle):
@@ -147,8 +146,10 @@ class _Connection(ResponseHandler):
         super().data_received(head.text + b"\r\n\r\n")
         if self._exception is None:
             self._framing = framing_of(head, is_head_request=self._skip_payload)
-            if self._http2:  # There a body of no declared length does not end the connection.
+            if self._http2:  # A body ends with its stream, whatever length it declares.
                 self._should_close = is_spent
+                if head.length and not self._skip_payload and head.status not in WITHOUT_BODY:
+                    self._framing = Framing()
 
     def _read_body(self, framing: Framing, data: bytes) -> None:
         if (content := framing.take(data)) and self._payload:

@@ -18,17 +18,21 @@ from crawlyard.capture.wire.client import SAFE_METHODS, Client, Outgoing
 from crawlyard.capture.wire.connection import Reply
 from crawlyard.capture.wire.tls import TlsChoice, site_context
 from crawlyard.egress.connector import EgressPolicy
-from crawlyard.urls.parse import host_of, origin_of, resolve
+from crawlyard.urls.parse import origin_of, resolve
 
 MAX_CHANGES = 4
 ISSUER_SECONDS = 15
 MAX_ISSUER_BYTES = 2**18
 MAX_ISSUER_REDIRECTS = 5
+KEEP_SITE_SECONDS = 3600
 KEEP_REFUSAL_SECONDS = 30
+KEEP_PASSING_REFUSAL_SECONDS = 0.5
+"""Long enough for the requests that have waited, and over before their next attempt."""
 
 # OpenSSL's codes for faults that another intermediate can mend: the issuer is unknown, the chain
 # ends in an unknown root, or something in it has expired.
-_CHAIN_FAULTS = frozenset({2, 10, 19, 20, 21})
+_EXPIRED = 10
+_CHAIN_FAULTS = frozenset({2, 20, 21, 19, _EXPIRED})
 _WRONG_VERSION = frozenset({426, 505})
 _MAYBE_WRONG_VERSION = frozenset({400, 403, 421})
 
@@ -39,11 +43,12 @@ OnBadCertificate = Callable[[str, str], None]
 @dataclass(slots=True)
 class _Site:
     choice: TlsChoice
+    known_until: float
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Requests that fail together wait while one of them finds out why."""
     has_answered: bool = False
     asked_for_http2: bool = False
-    refusal: str = ""
+    refusal: FetchFailed | None = None
     """Why no issuer could mend its chain. It holds until `refused_until`."""
     refused_until: float = 0
 
@@ -58,8 +63,9 @@ class Handshakes:
 
     async def send(self, client: Client, outgoing: Outgoing) -> Reply:
         origin = origin_of(outgoing.url)
-        if (site := self._sites.get(origin)) is None:
-            site = _Site(TlsChoice(has_odd_name="_" in origin))
+        site = self._sites.get(origin)
+        if site is None or site.known_until < monotonic():
+            site = _Site(_first_choice(origin), monotonic() + KEEP_SITE_SECONDS)
             self._sites.put(origin, site)
         for _ in range(MAX_CHANGES):
             choice = site.choice
@@ -94,7 +100,7 @@ class Handshakes:
                 site.choice = site.choice._replace(verifies=False)
                 if self._on_bad_certificate:
                     self._on_bad_certificate(origin_of(outgoing.url), certificate_fault(error))
-            elif _is_chain_fault(error):
+            elif _code_of(error) in _CHAIN_FAULTS:
                 await self._complete_chain(client, outgoing, site, error)
         elif getattr(cause, "reason", None) == "DH_KEY_TOO_SMALL":  # Browsers offer no DHE.
             site.choice = site.choice._replace(offers_dhe=False)
@@ -136,10 +142,10 @@ class Handshakes:
         error: aiohttp.ClientConnectorCertificateError,
     ) -> None:
         """Adds issuers to the site's choice until its certificate is good, or else raises."""
-        from crawlyard.capture.wire.issuers import missing_issuers  # Slow to import.
+        from crawlyard.capture.wire.issuers import has_expired, missing_issuers  # Slow to import.
 
-        if monotonic() < site.refused_until:
-            raise bad_certificate(site.refusal)
+        if site.refusal and monotonic() < site.refused_until:
+            raise FetchFailed(site.refusal.reason, transient=site.refusal.transient, cause="tls")
         failures: list[FetchFailed] = []
 
         async def download(url: str) -> bytes:
@@ -154,21 +160,25 @@ class Handshakes:
         shown = await client.shake_hands(
             outgoing.url, self._context(choice._replace(verifies=False))
         )
-        async for issuer in missing_issuers(shown.certificates, download):
+        faults = _CHAIN_FAULTS - {_EXPIRED} if has_expired(shown.certificates) else _CHAIN_FAULTS
+        mendable = shown.certificates if _code_of(error) in faults else []
+        async for issuer in missing_issuers(mendable, download):
             choice = choice._replace(issuers=(*choice.issuers, issuer))
             try:
                 await client.shake_hands(outgoing.url, self._context(choice))
             except aiohttp.ClientConnectorCertificateError as remaining:
                 error = remaining
-                if not _is_chain_fault(error):
+                if _code_of(error) not in faults:
                     break
             else:
                 site.choice = choice
                 return
-        site.refusal = certificate_fault(error) + (f" ({failures[0].reason})" if failures else "")
-        is_transient = any(it.transient for it in failures)
-        site.refused_until = 0 if is_transient else monotonic() + KEEP_REFUSAL_SECONDS
-        raise bad_certificate(site.refusal, transient=is_transient)
+        fault = certificate_fault(error) + (f" ({failures[0].reason})" if failures else "")
+        is_passing = any(it.transient for it in failures)
+        seconds = KEEP_PASSING_REFUSAL_SECONDS if is_passing else KEEP_REFUSAL_SECONDS
+        site.refusal = bad_certificate(fault, transient=is_passing)
+        site.refused_until = monotonic() + seconds
+        raise bad_certificate(fault, transient=is_passing)
 
     async def _download(self, client: Client, url: str, page: Outgoing) -> bytes:
         """Fetches an issuer's file on the way that the page takes, but with no credentials."""
@@ -179,7 +189,7 @@ class Handshakes:
                 for _ in range(MAX_ISSUER_REDIRECTS):
                     if target is None:
                         break
-                    choice = TlsChoice(has_odd_name="_" in host_of(target))
+                    choice = _first_choice(origin_of(target))
                     tls = self._context(choice) if target.startswith("https:") else None
                     async with await client.send(Outgoing(target, headers), tls) as reply:
                         if reply.status not in REDIRECT_STATUSES:
@@ -201,8 +211,12 @@ async def _content_of(reply: aiohttp.ClientResponse) -> bytes:
     return content
 
 
-def _is_chain_fault(error: aiohttp.ClientConnectorCertificateError) -> bool:
-    return getattr(error.certificate_error, "verify_code", None) in _CHAIN_FAULTS
+def _first_choice(origin: str) -> TlsChoice:
+    return TlsChoice(has_odd_name="_" in origin)
+
+
+def _code_of(error: aiohttp.ClientConnectorCertificateError) -> int | None:
+    return getattr(error.certificate_error, "verify_code", None)
 
 
 def _was_reached(error: aiohttp.ClientError) -> bool:

@@ -28,6 +28,12 @@ class _Client(H2Connection):
         event.last_stream_id = frame.last_stream_id
         return [], [event]
 
+    def _begin_new_stream(self, *args: Any, **options: Any) -> Any:
+        # h2 would drop a response whose Content-Length is wrong, but browsers ignore that header.
+        stream: Any = super()._begin_new_stream(*args, **options)
+        stream._initialize_content_length = lambda headers: None
+        return stream
+
 
 class Http2Transport:
     """Takes the place of a TLS transport. Requests and responses are HTTP/1.1 on aiohttp's side."""

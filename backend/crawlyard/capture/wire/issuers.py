@@ -8,6 +8,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from cryptography.x509.oid import AuthorityInformationAccessOID
 
+from crawlyard.clock import now
+
 MAX_FETCHES = 6
 MAX_ISSUERS = 8
 
@@ -42,6 +44,11 @@ async def missing_issuers(
                 break
             fetched.add(urls[0])
             offered += _certificates_in(await download(urls.pop(0)))
+
+
+def has_expired(sent: Sequence[bytes]) -> bool:
+    """Whether a chain's leaf has expired, which no issuer can mend."""
+    return any(it.not_valid_after_utc < now() for data in sent[:1] for it in _certificates_in(data))
 
 
 def _certificates_in(data: bytes) -> list[x509.Certificate]:
