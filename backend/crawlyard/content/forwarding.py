@@ -16,8 +16,9 @@ _SETS_LOCATION = re.compile(
     r"""(["'`])(?P<url>[^"'`$\n]{1,2000}+)\1(?!\s*+\+)"""
 )
 _MAY_NOT_RUN = re.compile(
-    r"\b(?:if|switch|catch|then|function\s+\w+)\b|\?|&&|\|\||click|submit|change|key|/\*|(?<!:)//"
+    r"\b(?:if|switch|catch|then|function\s+\w+)\b|\?|&&|\|\||click|submit|change|key"
 )
+_COMMENTS = re.compile(r"(?<!\S)//.*|/\*(?:[^*]|\*(?!/))*+")
 SOON_SECONDS = 10
 """A refresh within this time leads the reader on. A later one leaves time to read the page."""
 STUB_CHARACTERS = 200
@@ -58,5 +59,6 @@ def script_targets(markup: str) -> tuple[list[str], bool]:
     It also tells whether the reader is certain to go to the last of them.
     """
     scripts = "\n".join(it[1] for it in _INLINE_CODE.finditer(markup))
+    scripts = _COMMENTS.sub("", scripts)
     targets = [it["url"].replace("\\/", "/") for it in _SETS_LOCATION.finditer(scripts)]
     return targets, bool(targets) and not _MAY_NOT_RUN.search(_SETS_LOCATION.sub("", scripts))
