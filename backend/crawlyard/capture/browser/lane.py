@@ -215,6 +215,8 @@ def _what_was_cut(
     characters = len(summary["text"])
     if traffic.activity.stopped_scripts:
         return "A script did not end and was stopped, so the page was kept as it stood"
+    if not summary["isParsed"] and traffic.activity.parts_to_come():
+        return "It was still waiting for a script or a stylesheet, so only its start was read"
     if leaving.tried_to_post and characters < STUB_CHARACTERS:
         return "It leads on by posting a form, which a crawl never does"
     if leaving.reloads_without_end and characters < STUB_CHARACTERS:

@@ -272,6 +272,7 @@
     coreText,
     isCut: shown.length >= MAX_TEXT,
     hasBody: !!ofDocument("body"),
+    isParsed: ofDocument("readyState") !== "loading",
     departures,
     triedToPost,
     refreshes: refreshes(),
