@@ -20,6 +20,7 @@ STALLING = {
         "It leads on by posting a form, which a crawl never does",
     ),
     "/reloads": ("onload = () => location.reload()", "It reloads itself without end"),
+    "/lacks": ("document.write('<script src=/missing.js></scr' + 'ipt>')", None),
     "/head": ("location.replace('/en/')", None),
 }
 
@@ -55,7 +56,7 @@ def test_requests_that_nobody_would_miss_have_not_failed(stalled, stack):
     site, crawl, _ = stalled
     outcomes = {url: it["outcome"] for url, it in stack.ledger(crawl.id, "resource").items()}
     assert (outcomes[site.url("/gone")], outcomes[site.url("/beacon")]) == ("skipped", "skipped")
-    assert "failed" not in outcomes.values()
+    assert [url for url, it in outcomes.items() if it == "failed"] == [site.url("/missing.js")]
 
 
 @pytest.mark.parametrize("renderer", ["http", pytest.param("browser", marks=pytest.mark.outside)])

@@ -58,3 +58,14 @@ def test_each_page_behind_a_wall_is_named_and_no_other(org, site, stack):
 
     assert [it for it in ("/", "/login", *walled, *open_pages) if is_named(it)] == [*walled]
     assert [it.path for it in site.requests if "Content-Length" in it.headers] == []
+
+
+def test_only_a_page_whose_content_needs_scripts_misses_the_browser(org, site, stack):
+    script = "<script src=/app.js></script>"
+    site.serve({"/": page("/app", "/moves", extra=script), "/app.js": Reply("1")})
+    site.serve({"/app": Reply(f"<div id=root></div>{BANNER}{script}")})
+    site.serve({"/moves": Reply("<script>location.replace('/')</script>")})
+    site.fallback = page()
+    rows = stack.ledger(org.crawl(site.url()).id, "page")
+    flaws = {url: it["flaw"] for url, it in rows.items() if it.get("flaw") or it.get("reason")}
+    assert flaws == {site.url("/app"): "needs_browser"}

@@ -294,7 +294,7 @@ def _content_type(reply: Reply) -> str:
 
 def _location(reply: Reply) -> str | None:
     location = reply.headers.get("Location")
-    if reply.status not in REDIRECT_STATUSES or location is None:
+    if reply.status not in REDIRECT_STATUSES or not location:
         return None
     return _as_url_text(location)
 

@@ -9,9 +9,9 @@ from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.reader import TOO_COSTLY, read_document, read_within_limits
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
-from crawlyard.content.escalation import LOOKED_AT_BYTES, text_needs_browser
+from crawlyard.content.escalation import LOOKED_AT_BYTES, is_shell, text_needs_browser
 from crawlyard.content.gates import may_have_gate, read_gate
-from crawlyard.content.html import RENDERED_TYPE
+from crawlyard.content.html import RENDERED_TYPE, Document
 from crawlyard.content.sandbox import BatchingSandbox
 
 
@@ -62,7 +62,19 @@ class HttpLane:
         page.links += document.links + loaded.links
         page.problem = page.problem or document.problem or loaded.problem
         note_moves_without_browser(page, response, document)
+        if document.has_script and not (page.left_for or page.failed):
+            self._note_if_shell(page, response, document)
         return True
+
+    def _note_if_shell(self, page: CapturedPage, response: Response, document: Document) -> None:
+        # A job's caller takes a problem for an error, and may well have asked for no scripts.
+        if (page.problem or not self._for_text) and is_shell(
+            document, response.content(LOOKED_AT_BYTES)
+        ):
+            page.flaw = "needs_browser"
+            page.problem = (
+                page.problem or "Its content needs scripts, and it was captured without a browser"
+            )
 
     async def look_for_gate(self, response: Response, page: CapturedPage) -> None:
         """Notes what a page of either lane asks of its reader, such as consent."""

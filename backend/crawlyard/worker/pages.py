@@ -225,16 +225,18 @@ class PageVisitor:
 
     def _look_for_wall(self, entry: Entry, page: CapturedPage) -> None:
         url, target = page.record.url, page.left_for
+        gate = page.gate
         # With a login, the watch has already judged whether a form stands in for the page.
-        gate = None if self._is_watched_form(entry, page.gate) else page.gate
+        if gate and gate.kind == "a login form" and self._login.watches(entry):
+            gate = None
+        # A banner is all that there is of an app whose scripts did not run.
+        if gate and gate.kind == "a consent page" and page.flaw == "needs_browser":
+            gate = replace(gate, is_alone=False)
         problem = wall_problem(self._landings.asked_for(entry.url), url, gate)
         if target and not problem:
             problem = wall_problem(url, target, None)
         if problem and not page.failed:
             page.problem, page.flaw = problem, "wall"
-
-    def _is_watched_form(self, entry: Entry, gate: Gate | None) -> bool:
-        return gate is not None and gate.kind == "a login form" and self._login.watches(entry)
 
     def _settle_as_redirect(self, visit: Visit, target: str) -> None:
         """Settles a page that only led to a URL which this visit does not capture."""

@@ -71,7 +71,10 @@ class Activity:
                 self._close(request)
         elif method in ("Network.loadingFinished", "Network.loadingFailed"):
             if event.get("canceled") and event["type"] != "Media" and request in self.open:
-                self.unneeded.add(self.open[request]["request"]["url"])
+                # The browser also cancels a script or a stylesheet when it sees an error status.
+                url = self.open[request]["request"]["url"]
+                if url not in self.resources and len(self.unneeded) < MAX_LISTED:
+                    self.unneeded.add(url)
             self._close(request)
 
     def add(self, url: str, status: int, mime: str, kind: str) -> None:

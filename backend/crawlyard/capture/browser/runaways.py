@@ -9,8 +9,8 @@ from crawlyard.capture.browser.devtools import BrowserFailed
 from crawlyard.capture.browser.tab import Tab
 
 LOOK_SECONDS = 0.5
-FIRST_CPU_SECONDS, LATER_CPU_SECONDS = 5, 1
-"""How long a script may run without a break. It is CPU time, so a busy machine stops none."""
+FIRST_CPU_SECONDS, LATER_CPU_SECONDS = 4, 0.5
+"""How long a script may run without a break. It is CPU time, since a machine may be busy."""
 MAX_STOPS = 3
 _NEVER_ENDED = "The page's scripts never ended"
 
@@ -26,7 +26,7 @@ def stopping_runaways(tab: Tab) -> Iterator[None]:
     try:
         yield
     except BrowserFailed:
-        if tab.failure == _NEVER_ENDED:
+        if tab.activity.stopped_scripts:
             raise ScriptsNeverEnd(_NEVER_ENDED) from None
         raise
     finally:
