@@ -40,6 +40,7 @@ PRINTED_BY_CALLS = {
     "reliability.md": ["check.wacz is sound"],
     "replay.md": [".localhost"],
     "scraping.md": ["# Rivers"],
+    "trial-runs.md": ["followed every link"],
     "uploads.md": ['"added":true'],
 }
 PRINTED_BY_OPENING_COMMANDS = {

@@ -1687,6 +1687,60 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/trials": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Trial
+         * @description Takes a workflow's fields. What they leave out comes from `cid`, or the crawling defaults.
+         */
+        post: operations["start_trial_api_orgs__oid__trials_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/trials/{trial_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Trial */
+        get: operations["get_trial_api_orgs__oid__trials__trial_id__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/trials/{trial_id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop Trial */
+        post: operations["stop_trial_api_orgs__oid__trials__trial_id__stop_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/crawls/{crawl_id}/stop": {
         parameters: {
             query?: never;
@@ -6701,6 +6755,24 @@ export interface components {
             /** Renderers */
             renderers: string[];
         };
+        /**
+         * SitePart
+         * @description A host, or the pages of one pattern.
+         */
+        SitePart: {
+            /** Name */
+            name: string;
+            /** Pages */
+            pages: number;
+            /** Visited */
+            visited: number;
+            /** Bytes */
+            bytes: number;
+            /** Examples */
+            examples: string[];
+            /** Exclusion */
+            exclusion: string | null;
+        };
         /** SitemapAccount */
         SitemapAccount: {
             /**
@@ -6880,6 +6952,145 @@ export interface components {
             examined: number;
             /** Hints */
             hints: components["schemas"]["TrapHint"][];
+        };
+        /** TrialHost */
+        TrialHost: {
+            /** Name */
+            name: string;
+            /** Pages */
+            pages: number;
+            /** Visited */
+            visited: number;
+            /** Bytes */
+            bytes: number;
+            /** Examples */
+            examples: string[];
+            /** Exclusion */
+            exclusion: string | null;
+            /** Resources */
+            resources: number;
+            /** Outofscope */
+            outOfScope: number;
+        };
+        /** TrialIn */
+        TrialIn: {
+            /** Scale */
+            scale?: number | null;
+            /** Browserwindows */
+            browserWindows?: number | null;
+            /** Description */
+            description?: string | null;
+            /** Tags */
+            tags?: string[] | null;
+            /**
+             * Runnow
+             * @default false
+             */
+            runNow?: boolean | null;
+            /** Schedule */
+            schedule?: string | null;
+            /** Scheduletimezone */
+            scheduleTimezone?: string | null;
+            /** Profileid */
+            profileid?: string | "" | null;
+            /** Proxyid */
+            proxyId?: string | null;
+            /** Crawlerchannel */
+            crawlerChannel?: string | null;
+            /** Autoaddcollections */
+            autoAddCollections?: string[] | null;
+            /** Crawltimeout */
+            crawlTimeout?: number | null;
+            /** Maxcrawlsize */
+            maxCrawlSize?: number | null;
+            /** Crawlfilenametemplate */
+            crawlFilenameTemplate?: string | null;
+            /** Name */
+            name?: string | null;
+            config?: components["schemas"]["ConfigIn"] | null;
+            /** Cid */
+            cid?: string | null;
+            /**
+             * Maxpages
+             * @default 500
+             */
+            maxPages?: number;
+            /**
+             * Maxseconds
+             * @default 60
+             */
+            maxSeconds?: number;
+        };
+        /** TrialOut */
+        TrialOut: {
+            /** Id */
+            id: string;
+            state: components["schemas"]["State"];
+            /** Statereason */
+            stateReason: string | null;
+            /** Finished */
+            finished: boolean;
+            /** Visited */
+            visited: number;
+            /** Maxpages */
+            maxPages: number;
+            /** Maxseconds */
+            maxSeconds: number;
+            result: components["schemas"]["TrialResult"] | null;
+        };
+        /**
+         * TrialResult
+         * @description Each list has its largest entries only, and a page may fit several patterns.
+         */
+        TrialResult: {
+            /** Summary */
+            summary: string;
+            /** Sawwholesite */
+            sawWholeSite: boolean;
+            /** Pages */
+            pages: number;
+            /** Visited */
+            visited: number;
+            /** Failed */
+            failed: number;
+            /** Bytes */
+            bytes: number;
+            /** Skipped */
+            skipped: {
+                [key: string]: number;
+            };
+            /** Hosts */
+            hosts: components["schemas"]["TrialHost"][];
+            /** Types */
+            types: components["schemas"]["TrialType"][];
+            /** Patterns */
+            patterns: components["schemas"]["SitePart"][];
+            /** Traps */
+            traps: components["schemas"]["TrialTrap"][];
+        };
+        /** TrialTrap */
+        TrialTrap: {
+            /** Pattern */
+            pattern: string;
+            /** Why */
+            why: string;
+            /** Count */
+            count: number;
+            /** Examples */
+            examples: string[];
+            /** Endsbyitself */
+            endsByItself: boolean;
+            /** Exclusion */
+            exclusion: string | null;
+        };
+        /** TrialType */
+        TrialType: {
+            /** Name */
+            name: string;
+            /** Count */
+            count: number;
+            /** Bytes */
+            bytes: number;
         };
         /** TypedSeeds */
         TypedSeeds: {
@@ -10857,6 +11068,105 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Paged_RevisionOut_"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    start_trial_api_orgs__oid__trials_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TrialIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrialOut"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_trial_api_orgs__oid__trials__trial_id__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrialOut"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    stop_trial_api_orgs__oid__trials__trial_id__stop_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trial_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Success"];
                 };
             };
             /** @description Validation Error */

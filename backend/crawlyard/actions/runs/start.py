@@ -39,21 +39,23 @@ class RunStarts:
                 raise
             raise exclusivity.refusal from None
 
-    async def record_crawl(self, org: Org, item: Item, run: Run) -> None:
-        """Stores a run with the crawl item that it will fill, within this deployment's means."""
+    def fit_to_means(self, org: Org, run: Run) -> None:
+        """Gives a run the page limit and the renderer that its organisation and deployment have."""
         run.page_limit = lowest_limit(
             run.config.limit, org.quotas.max_pages_per_crawl, self._settings.max_pages_per_crawl
         )
-        item.image = self._settings.channel_images.get(run.crawler_channel) or item.image
         asked = run.config.renderer
         if asked is None or (asked == "auto" and not self._capabilities.browser):
             renderer = "browser" if self._capabilities.browser else "http"
             run.config = run.config.model_copy(update={"renderer": renderer})
-            if not self._capabilities.browser:
-                message = (
-                    "This deployment has no Chromium, so the HTTP lane is used and no script runs"
-                )
-                await self._log.add(org.id, item.id, 1, [LogLine("warn", "browser", message)])
+
+    async def record_crawl(self, org: Org, item: Item, run: Run) -> None:
+        """Stores a run with the crawl item that it will fill, within this deployment's means."""
+        item.image = self._settings.channel_images.get(run.crawler_channel) or item.image
+        if run.config.renderer in (None, "auto") and not self._capabilities.browser:
+            message = "This deployment has no Chromium, so the HTTP lane is used and no script runs"
+            await self._log.add(org.id, item.id, 1, [LogLine("warn", "browser", message)])
+        self.fit_to_means(org, run)
         await self.add(run)
         await self._items.add(item)
         await self._orgs.count_crawls(org.id, 1)

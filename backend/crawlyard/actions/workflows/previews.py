@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
@@ -74,14 +74,17 @@ class WorkflowPreviews:
         What the draft leaves out comes from the workflow, or else from the crawling defaults.
         """
         actor.require(Role.CRAWLER)
-        config, logged_in = await self._as_if_saved(actor, draft, workflow_id)
+        config, fields = await self.as_if_saved(actor, draft, workflow_id)
         seeds = (draft.config.seeds if draft.config else None) or []
-        stored = [] if seeds else await self._stored_seeds(actor.org_id, config, workflow_id)
+        stored = []
+        if not seeds:
+            list_id = await self.stored_seed_list(actor.org_id, config, workflow_id)
+            stored = await self._seed_lists.read(actor.org_id, list_id, 0, SEEDS_TRIED)
         link = split_login(url)[0]
 
         def judge() -> Judgement:
             check_config(config, seeds)
-            is_guarded = logged_in or any(split_login(it.url)[1] for it in seeds)
+            is_guarded = fields.get("profile_id") or any(split_login(it.url)[1] for it in seeds)
             is_open = not is_guarded or is_allowed(link, as_list(config.allow_actions))
             action = None if is_open else action_in(link)
             give_up, found = monotonic() + BATCH_SECONDS, []
@@ -98,28 +101,26 @@ class WorkflowPreviews:
         except PatternTooSlow as slow:
             raise Invalid("invalid_regex", str(slow)) from None
 
-    async def _as_if_saved(
+    async def as_if_saved(
         self, actor: Actor, draft: WorkflowDraft, workflow_id: UUID | None
-    ) -> tuple[CrawlConfig, bool]:
-        """The config that a crawl would have, and whether it would have a profile."""
+    ) -> tuple[CrawlConfig, dict[str, Any]]:
+        """The config that a crawl would have, and those of its workflow's fields that are set."""
         fields = draft.fields | {"config": draft.config.sent() if draft.config else {}}
         if workflow_id:
             workflow = await self._workflows.get(actor.org_id, workflow_id)
-            profile_id = fields.get("profile_id", workflow.profile_id)
-            return workflow.config.changed(fields["config"]), bool(profile_id)
+            return workflow.config.changed(fields["config"]), dict(workflow) | draft.fields
         fields = await self._defaults.applied_to(actor.org, fields)
-        return CrawlConfig.model_validate(fields["config"]), bool(fields.get("profile_id"))
+        return CrawlConfig.model_validate(fields["config"]), fields
 
-    async def _stored_seeds(
+    async def stored_seed_list(
         self, org_id: UUID, config: CrawlConfig, workflow_id: UUID | None
-    ) -> list[str]:
+    ) -> UUID:
+        """The id of the seeds that a draft has if it gives none itself."""
         if config.seed_file_id:
-            list_id = (await self._seed_files.get(org_id, config.seed_file_id)).seed_list_id
-        elif workflow_id:
-            list_id = (await self._workflows.get(org_id, workflow_id)).seed_list_id
-        else:
-            raise no_seeds()
-        return await self._seed_lists.read(org_id, list_id, 0, SEEDS_TRIED)
+            return (await self._seed_files.get(org_id, config.seed_file_id)).seed_list_id
+        if workflow_id:
+            return (await self._workflows.get(org_id, workflow_id)).seed_list_id
+        raise no_seeds()
 
 
 def _judge(link: str, seed: str, config: CrawlConfig, action: str | None) -> Judgement:

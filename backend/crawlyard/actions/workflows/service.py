@@ -28,7 +28,7 @@ from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.seed_files import SeedFileStore
 from crawlyard.domain.workflows.seed_lists import NewSeeds, SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
-from crawlyard.domain.workflows.validation import no_seeds
+from crawlyard.domain.workflows.validation import no_seeds, one_source_of_seeds
 from crawlyard.domain.workflows.workflow import Workflow
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig
@@ -187,9 +187,7 @@ class WorkflowService:
     ) -> dict[str, Any]:
         lists = self._seed_lists
         if seeds and config.seed_file_id:
-            raise Invalid(
-                "use_one_of_seeds_or_seedfile", "Give config.seeds or seedFileId, not both."
-            )
+            raise one_source_of_seeds()
         seed_list = await lists.get(org.id, old.seed_list_id) if old else None
         if config.seed_file_id:
             file = await self._seed_files.claim(org.id, config.seed_file_id)

@@ -29,6 +29,10 @@ def no_seeds() -> Invalid:
     return Invalid("no_seeds", "config.seeds: a workflow needs at least one seed.")
 
 
+def one_source_of_seeds() -> Invalid:
+    return Invalid("use_one_of_seeds_or_seedfile", "Give config.seeds or seedFileId, not both.")
+
+
 def _check_fields(config: CrawlConfig) -> None:
     if config.lang and not _LANGUAGE.fullmatch(config.lang):
         raise Invalid(

@@ -6,10 +6,11 @@ import { useMutation } from "@tanstack/react-query";
 import { withScheme } from "@/lib/typedText";
 import { useOrg } from "@/session/context";
 import { useKeptForm } from "@/session/keptForm";
-import { newDraft, sectionOf } from "@/shared/workflows/draft";
+import { type Draft, newDraft, sectionOf } from "@/shared/workflows/draft";
 import { explainRefusal } from "@/shared/workflows/refusals";
 import { createWorkflow, useOpenSaved } from "@/shared/workflows/save";
 import { TextLink } from "@/ui/links";
+import { QuickTrial } from "./QuickTrial";
 
 /** Starts a crawl of one URL, with the organisation's default settings. */
 export function QuickStart({ large }: { large?: boolean }) {
@@ -24,18 +25,19 @@ export function QuickStart({ large }: { large?: boolean }) {
   const openSaved = useOpenSaved();
   const start = useMutation({
     meta: { inlineError: true },
-    mutationFn: () => createWorkflow(oid, { ...newDraft(org), seedText }, true),
+    mutationFn: (draft: Draft) => createWorkflow(oid, draft, true),
     onSuccess(saved) {
       markSaved();
       return openSaved(saved);
     },
   });
+  const draft = { ...newDraft(org), seedText };
   const size = large ? "md" : "sm";
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        start.mutate();
+        start.mutate(draft);
       }}
     >
       <Group gap="xs" align="flex-start" justify="center">
@@ -63,6 +65,7 @@ export function QuickStart({ large }: { large?: boolean }) {
         <Button type="submit" size={size} loading={start.isPending}>
           Start crawl
         </Button>
+        <QuickTrial draft={draft} size={size} startCrawl={start.mutate} />
       </Group>
     </form>
   );

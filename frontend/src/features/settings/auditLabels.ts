@@ -32,6 +32,8 @@ export const ACTIONS: Record<string, string> = {
   update_workflow: "Edited a workflow",
   delete_workflow: "Deleted a workflow",
   run_workflow: "Started a crawl",
+  start_trial: "Started a trial run",
+  stop_trial: "Stopped a trial run",
   upload_seed_file: "Uploaded a seed file",
   delete_seed_file: "Deleted a seed file",
   stop_crawl: "Stopped a crawl",

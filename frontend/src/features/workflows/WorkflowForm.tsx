@@ -19,6 +19,7 @@ import { ScheduleFields } from "./ScheduleFields";
 import { ScopeCheck } from "./ScopeCheck";
 import { ScopeFields } from "./ScopeFields";
 import { SeedsField } from "./SeedsField";
+import { TrialSection } from "./TrialSection";
 
 type Props = {
   initial: Draft;
@@ -102,6 +103,11 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
             cid={editing && !source?.seeds.length ? source?.workflow.id : undefined}
           />
         </Section>
+        <TrialSection
+          form={form}
+          known={source?.seeds}
+          cid={editing ? source?.workflow.id : undefined}
+        />
         <Section title="Schedule">
           <ScheduleFields form={form} />
         </Section>

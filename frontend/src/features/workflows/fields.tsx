@@ -70,10 +70,19 @@ export const CODE_INPUT = {
   styles: { input: { fontFamily: "var(--mantine-font-family-monospace)" } },
 };
 
+const linesOf = (text: string) =>
+  text
+    .split("\n")
+    .map((it) => it.trim())
+    .filter(Boolean);
+
 /** A list of texts, one on each line. */
 export function LinesField({ form, path, ...rest }: Field & { placeholder?: string }) {
   const { value, error } = form.getInputProps(path);
-  const [text, setText] = useState([value ?? []].flat().join("\n"));
+  const [typedText, setText] = useState("");
+  const saved = [value ?? []].flat().join("\n");
+  // What was typed keeps its blank lines, until something else changes the list.
+  const text = linesOf(typedText).join("\n") === saved ? typedText : saved;
   return (
     <Textarea
       {...CODE_INPUT}
@@ -83,8 +92,7 @@ export function LinesField({ form, path, ...rest }: Field & { placeholder?: stri
       error={error}
       onChange={({ currentTarget: { value: typed } }) => {
         setText(typed);
-        const lines = typed.split("\n").map((it) => it.trim());
-        form.setFieldValue(path, lines.filter(Boolean));
+        form.setFieldValue(path, linesOf(typed));
       }}
       {...rest}
     />
