@@ -81,7 +81,7 @@ def test_doctor_prints_a_profile_for_the_real_path_of_the_program(tmp_path):
     (link := tmp_path / "link").symlink_to(real)
     doctor = without_user_namespaces(*COMMAND, "doctor", sysctl=UBUNTU)
     done = run(doctor, chromium=link, data_dir=tmp_path)
-    assert (done.returncode, "problem  Browser lane" in done.stdout) == (1, True)
+    assert (done.returncode, "problem  Browser" in done.stdout) == (1, True)
     commands = done.stdout.split("\n\n")[1]
     # Pasted into a shell whose sudo only shows what it is given.
     shown = run(["sh", "-ec", f'sudo() {{ echo "$@"; [ "$1" != tee ] || cat; }}\n{commands}'])

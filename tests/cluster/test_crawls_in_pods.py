@@ -120,7 +120,7 @@ def test_a_redis_that_goes_silent_as_on_a_lost_node_is_replaced(release, org, si
     psutil.Process(int(tasks[tasks.index(container) + 1])).send_signal(signal.SIGSTOP)
     gate.release()
     assert crawl.wait().paths() == paths
-    assert "Redis does not answer" in crawl.get("/logs").text
+    assert "The queue does not answer" in crawl.get("/logs").text
 
 
 def test_a_pause_and_a_crawl_deleted_while_no_controller_ran_leave_nothing(

@@ -97,7 +97,7 @@ def test_a_cancelled_crawl_stays_cancelled_with_nothing_left_to_seal(org, site, 
     crawl, _ = crawl_with_damaged_first_page(org, site, stack, DAMAGE["gone"])
     ok(crawl.post("/cancel"))
     errors = crawl.wait("canceled").errors()
-    assert "A segment is lost or damaged in object storage" in [it["message"] for it in errors]
+    assert "Some captures are lost or damaged in object storage" in [it["message"] for it in errors]
 
 
 def test_resources_and_redirects_go_with_their_segment(org, site, stack):

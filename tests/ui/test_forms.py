@@ -1,6 +1,8 @@
 """The forms do what was meant, however people type, click and move about."""
 
 import re
+from datetime import UTC, datetime
+from uuid import UUID
 
 from playwright.sync_api import expect
 
@@ -91,6 +93,19 @@ def test_a_half_filled_form_comes_back_and_its_numbers_are_read_or_refused(org, 
     window.press("Discard")
     expect(window.role("textbox", "Patterns to exclude")).to_have_value("")
     assert "Another" not in window.page.evaluate("JSON.stringify(localStorage)")
+
+
+def test_a_skipped_run_is_listed_with_its_reason(org, site, stack, visit):
+    gate = site.hold("/")
+    crawl = org.start(site.serve({"/": page()}), workflow={"schedule": "@yearly"})
+    with stack.database() as database:
+        due = {"$set": {"next_run": datetime.now(UTC)}}
+        database.workflows.update_one({"_id": UUID(crawl.workflow_id)}, due)
+    window = visit(org, f"workflows/{crawl.workflow_id}")
+    window.sees("was skipped, because the workflow's last crawl was still running")
+    window.role("link", "Watch the crawl").wait_for()
+    window.check("workflow-skipped")
+    gate.release()
 
 
 def test_replay_gives_the_date_of_the_capture_that_a_link_leads_to(org, visit):

@@ -202,7 +202,7 @@ def read_lines(gzipped: Iterator[bytes]) -> Iterator[bytes]:
             yield from lines
             pending = inflater.unconsumed_tail
     if not inflater.eof:
-        raise ValueError("A section of the segment is cut short.")
+        raise ValueError("The stored captures are cut short.")
 
 
 def is_intact(layout: SegmentLayout, read: Callable[[int, int], Iterator[bytes]]) -> bool:

@@ -74,7 +74,7 @@ def _findings() -> Iterator[Finding]:
     data_dir = Path(os.environ.get("CRAWLYARD_DATA_DIR") or default_data_dir())
     yield _folder("Data directory", data_dir, "name another in CRAWLYARD_DATA_DIR")
     yield _folder("Cache", programs.cache, "choose another with CRAWLYARD_CACHE_DIR")
-    yield Finding("ok", "HTTP lane", "captures pages and their resources, without running scripts")
+    yield Finding("ok", "Plain HTTP", "captures pages and their resources, without running scripts")
     yield asyncio.run(_browser(settings))
     yield from asyncio.run(_tools(settings))
     yield _egress(settings)
@@ -92,17 +92,17 @@ async def _external(
 
 async def _browser(settings: Settings) -> Finding:
     if (spec := browser_spec(settings)) is None:
-        return Finding("note", "Browser lane", f"off, so scripts are not run; {ADVICE}")
+        return Finding("note", "Browser", f"off, so scripts are not run; {ADVICE}")
     try:
         await try_starting(spec)
     except SandboxRefused as error:
-        return Finding("problem", "Browser lane", str(error), apparmor_commands(spec.program))
+        return Finding("problem", "Browser", str(error), apparmor_commands(spec.program))
     except CannotStart as error:
-        return Finding("problem", "Browser lane", str(error))
+        return Finding("problem", "Browser", str(error))
     found = f"Chromium {spec.version}, {spec.program}"
     if reason := why_off(spec):
-        return Finding("note", "Browser lane", f"{found}, without its sandbox: {reason}")
-    return Finding("ok", "Browser lane", f"{found}, in its sandbox")
+        return Finding("note", "Browser", f"{found}, without its sandbox: {reason}")
+    return Finding("ok", "Browser", f"{found}, in its sandbox")
 
 
 async def _tools(settings: Settings) -> list[Finding]:

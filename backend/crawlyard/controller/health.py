@@ -41,7 +41,7 @@ class RunHealth:
             if ended.problem and not ended.disrupted:
                 self._deaths += 1
                 self._last_death = (
-                    f"{'its Redis' if ended.is_queue else 'a worker'} {ended.problem}"
+                    f"{'its queue' if ended.is_queue else 'a worker'} {ended.problem}"
                 )
                 self.hold_until = now + max(0, self._deaths / run.scale - 3)
         self._idle_since = None if seen.running else self._idle_since or now
@@ -62,7 +62,7 @@ class RunHealth:
             return f"{self._deaths} crashes with nothing saved; in the last, {self._last_death}"
         # Scaling down makes clean exits too, but no more at a time than there were workers.
         if self._quits >= MAX_DEATHS_WITHOUT_PROGRESS * self._most_workers:
-            return f"{self._quits} workers quit with nothing saved; they may not reach their Redis"
+            return f"{self._quits} workers quit with nothing saved; they may not reach their queue"
         if self._broken_since and monotonic() - self._broken_since > BROKEN_SECONDS:
             return self._seen.obstacle.reason if self._seen.obstacle else None
         return None

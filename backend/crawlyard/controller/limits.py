@@ -49,13 +49,14 @@ class RunLimits:
     async def limit_reached(self, org: Org, run: Run, used: TimeUsed) -> Ending | None:
         if ending := self._kinds.of(run).limit_reached(run):
             return ending
-        for limit, reached, name in (
-            (run.size_limit, run.counts.size, "size limit, {} bytes"),
-            (run.time_limit, used.running_seconds, "time limit, {} s"),
-            (run.page_limit, run.counts.done, "page limit, {}"),
+        for limit, reached, name, in_words in (
+            (run.size_limit, run.counts.size, "size", _size),
+            (run.time_limit, used.running_seconds, "time", _minutes),
+            (run.page_limit, run.counts.done, "page", "{:,}".format),
         ):
             if limit and reached >= limit:
-                return Ending(state=State.COMPLETE, reason=f"Reached its {name.format(limit)}")
+                reason = f"Reached its {name} limit, {in_words(limit)}"
+                return Ending(state=State.COMPLETE, reason=reason)
         return await self.quota_reached(org, run, used.worker_seconds - run.exec_seconds)
 
     async def quota_reached(
@@ -73,3 +74,15 @@ class RunLimits:
             return None
         state = quota.paused if org.pause_on_quota and kind.can_pause else quota.stopped
         return Ending(state=state if run.has_run else quota.skipped, reason=quota.reason)
+
+
+def _size(size: int) -> str:
+    for unit, name in ((10**9, "GB"), (10**6, "MB")):
+        if size >= unit:
+            return f"{size / unit:,g} {name}"
+    return f"{size:,} bytes"
+
+
+def _minutes(seconds: int) -> str:
+    parts = zip(divmod(seconds, 60), ("min", "s"), strict=True)
+    return " ".join(f"{number:,} {unit}" for number, unit in parts if number)

@@ -76,7 +76,7 @@ class WorkerSupervisor:
         except QueueLost:
             # Kubernetes takes minutes to give up on the pods of a node that has vanished.
             if monotonic() - self._queue_away_since > QUEUE_SILENT_SECONDS:
-                await self.note(run, "warn", "redis", "Redis does not answer; replacing it")
+                await self.note(run, "warn", "redis", "The queue does not answer; replacing it")
                 await self._manager.kill_queue(run.id)
                 self._queue_away_since = None
             raise
@@ -84,7 +84,7 @@ class WorkerSupervisor:
         if loaded == run.epoch and url == run.queue_url:
             return True
         if run.queue_url:
-            await self.note(run, "info", "redis", "Loading the queue again from the ledger")
+            await self.note(run, "info", "redis", "Loading the queue again; nothing is lost")
         await self._load(run, url)
         return False
 
@@ -126,7 +126,7 @@ class WorkerSupervisor:
 
     async def note_full_disk(self, run: Run) -> None:
         if not self._full_disk_noted:
-            message = "The controller's scratch disk is full. The crawl goes on once it has room."
+            message = "The server's scratch disk is full. The crawl goes on once it has room."
             await self.note(run, "error", "general", message)
             self._full_disk_noted = True
 
@@ -176,8 +176,9 @@ class WorkerSupervisor:
             if ended.disrupted or ended.is_blameless:
                 self._disrupted.add(ended.worker)
             if ended.problem:
-                role = "Redis" if ended.is_queue else "Worker"
-                await self.note(run, "warn", role.lower(), f"{role} {ended.worker} {ended.problem}")
+                context = "redis" if ended.is_queue else "worker"
+                what = "The queue" if ended.is_queue else f"Worker {ended.worker}"
+                await self.note(run, "warn", context, f"{what} {ended.problem}")
         if seen.obstacle and not self._obstacle_noted:
             await self.note(run, "warn", "worker", seen.obstacle.reason)
         self._obstacle_noted = seen.obstacle is not None

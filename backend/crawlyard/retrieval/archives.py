@@ -40,11 +40,11 @@ class Archive(ABC):
 
     def at(self, address: Address, url: str, max_bytes: int, sink: Sink | None = None) -> Capture:
         """Reads the record at an address, without any index."""
-        with reading(f"the record at {address.offset} of segment {address.segment}"):
+        with reading(f"the record of {url[:200]}"):
             stored = window(self._records, self._shift(address) + address.offset, address.length)
             capture = read_capture(stored, url, decompress, max_bytes, sink)
             if capture.digest != address.digest:
-                raise BadArchive("it is not the one that was committed")
+                raise BadArchive("it is not the one that was captured")
         return capture
 
     def find(

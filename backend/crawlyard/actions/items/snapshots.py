@@ -56,7 +56,7 @@ class SnapshotService:
                 return await self._holdings(org_id, item_id)
             except ObjectMissing:
                 continue  # Sealing took the segments meanwhile, so they are in a file now.
-        raise Unavailable("snapshot_unavailable", "The crawl is being sealed; try again.")
+        raise Unavailable("snapshot_unavailable", "The crawl's archive is being packed. Try again.")
 
     async def expire_snapshot(self, org_id: UUID, item_id: str, snapshot_id: UUID) -> None:
         await self._snapshots.delete(org_id, snapshot_id)

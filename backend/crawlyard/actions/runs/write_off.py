@@ -22,7 +22,7 @@ from crawlyard.retrieval.archives import StoredArchives
 from crawlyard.storage.locations import Storages
 
 RUN_DAMAGED = (
-    "Object storage lost or damaged some captures before they were sealed. The others are kept, "
+    "Object storage lost or damaged some captures before they were packed. The others are kept, "
     "and the lost ones count as failed."
 )
 
@@ -63,8 +63,8 @@ class WriteOffs:
             if run and run.active and run.sealed_sequence < segment.sequence:
                 await self._runs.request_ending(run, Ending(state=State.FAILED, reason=RUN_DAMAGED))
                 raise FileDamaged(
-                    f"The segment {segment.id} of {run.id} is lost or damaged in object storage. "
-                    "The run is ending, and keeps its other captures."
+                    f"Some captures of {run.id} are lost or damaged in object storage. "
+                    "The crawl is ending, and keeps its other captures."
                 )
 
     async def fail_as_lost(self, run: Run, keys: Sequence[str]) -> None:
@@ -100,9 +100,9 @@ class WriteOffs:
         # These pages' list rows were in it. Other URLs are found once the run is closed.
         urls = await self._captures.urls_of_commit(run.org_id, run.item_id, segment.sequence)
         await self.fail_as_lost(run, urls)
-        details = {"commit": segment.sequence, "pages": len(urls), "size": size}
+        details = {"pages": len(urls), "size": size}
         line = LogLine(
-            "error", "storage", "A segment is lost or damaged in object storage", details
+            "error", "storage", "Some captures are lost or damaged in object storage", details
         )
         await self._log.add(run.org_id, run.item_id, run.sequence + 1, [line])
         ending = run.ending

@@ -2,6 +2,7 @@
 
 import { Accordion, Card, SimpleGrid, Stack, Title } from "@mantine/core";
 import { useState } from "react";
+import { api } from "@/api/client";
 import type { DraftForm } from "@/shared/workflows/draft";
 import { AccessFields } from "./AccessFields";
 import { CaptureFields } from "./CaptureFields";
@@ -49,6 +50,7 @@ export function AdvancedFields({ form }: { form: DraftForm }) {
 }
 
 function LimitFields({ form }: { form: DraftForm }) {
+  const server = api.useQuery("get", "/api/settings").data;
   const limit = { form, placeholder: "No limit" };
   return (
     <>
@@ -65,6 +67,7 @@ function LimitFields({ form }: { form: DraftForm }) {
         placeholder="1"
         emptyValue={1}
         min={1}
+        max={server?.maxScale}
       />
       <CheckboxField
         form={form}

@@ -14,6 +14,8 @@ const BY_CODE: Record<string, Partial<Refusal>> = {
     path: "scheduleTimezone",
     text: "The time zone must be a name such as Europe/Copenhagen.",
   },
+  crawler_not_found: { path: "crawlerChannel", text: "This crawler version is no longer offered." },
+  proxy_not_found: { path: "proxyId", text: "This proxy is no longer offered." },
   invalid_lang: { path: "config.lang", text: "Use a language code such as da or pt-BR." },
   invalid_link_selector: {
     path: "config.selectLinks",
