@@ -94,6 +94,8 @@ def test_with_a_server_and_a_seed_file(stack, org, site, tmp_path):
 
     missing = crawl(site.url("/missing"), *login, "--password", PASSWORD)
     assert (missing.returncode, "HTTP status 404" in missing.stderr) == (1, True)
+    assert "with 1 concern" in missing.stdout
+    assert f"1 page did not load. HTTP status 404.\n    {site.url('/missing')}" in missing.stdout
 
 
 @pytest.mark.parametrize(

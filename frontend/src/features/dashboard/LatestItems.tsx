@@ -4,7 +4,8 @@ import { Group, Stack, Title } from "@mantine/core";
 import { api } from "@/api/client";
 import { bytes, count, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { FAILED, StateBadge, SUCCESSFUL } from "@/shared/items/crawlState";
+import { StateAndConcerns } from "@/shared/items/Concerns";
+import { FAILED, SUCCESSFUL } from "@/shared/items/crawlState";
 import { type Item, itemName } from "@/shared/items/item";
 import { DataTable } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
@@ -43,7 +44,7 @@ export function LatestItems({ items }: { items: Item[] }) {
         rowKey={(it) => it.id}
         columns={[
           { title: "Name", grow: true, cell: link },
-          { title: "State", cell: (it) => <StateBadge state={it.state} /> },
+          { title: "State", cell: (it) => <StateAndConcerns item={it} /> },
           {
             title: "Finished",
             visibleFrom: "sm",

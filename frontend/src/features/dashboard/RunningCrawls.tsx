@@ -3,7 +3,8 @@
 import { Group, Progress, Stack, Text } from "@mantine/core";
 import { bytes, count, plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { explainState, StateBadge } from "@/shared/items/crawlState";
+import { StateAndConcerns } from "@/shared/items/Concerns";
+import { explainState } from "@/shared/items/crawlState";
 import { type Item, itemName, pagesTried } from "@/shared/items/item";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
@@ -59,7 +60,7 @@ function Crawl({ crawl }: { crawl: Item }) {
         >
           {itemName(crawl)}
         </TextLink>
-        <StateBadge state={state} />
+        <StateAndConcerns item={crawl} />
       </Group>
       <Progress
         value={found ? (100 * pagesTried(crawl.stats)) / found : 0}

@@ -61,7 +61,11 @@ function ItemDetails({ item }: { item: Schemas["CrawlFull"] }) {
       about={
         <Group gap="xs">
           <span role="status" aria-label="State">
-            {isCrawl ? <StateBadge state={item.state} /> : <Badge color="gray">Uploaded</Badge>}
+            {isCrawl ? (
+              <StateBadge state={item.state} hasConcerns={item.concerns.length > 0} />
+            ) : (
+              <Badge color="gray">Uploaded</Badge>
+            )}
           </span>
           {dateTime(item.started)}
           {isLive && item.stopping && " · Stopping after the pages in hand"}

@@ -7,7 +7,7 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { bytes, count, dateTime } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { StateBadge } from "@/shared/items/crawlState";
+import { StateAndConcerns } from "@/shared/items/Concerns";
 import { type Item, itemName, JOB_NAMES } from "@/shared/items/item";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { ButtonLink, TextLink } from "@/ui/links";
@@ -68,7 +68,7 @@ export default function Items() {
               ) : it.type === "upload" ? (
                 <Badge color="gray">Uploaded</Badge>
               ) : (
-                <StateBadge state={it.state} />
+                <StateAndConcerns item={it} />
               ),
           },
           {

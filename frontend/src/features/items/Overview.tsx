@@ -4,6 +4,7 @@ import { Badge, Group, Stack } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
+import { ConcernsAlert } from "@/shared/items/Concerns";
 import { Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
@@ -17,6 +18,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
   const seeds = item.seedCount > 1 ? ` and ${count(item.seedCount - 1)} more` : "";
   return (
     <Stack gap="lg">
+      <ConcernsAlert item={item} />
       {item.finished ? (
         <Section title="Summary">
           <Facts

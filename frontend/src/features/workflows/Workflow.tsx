@@ -49,7 +49,10 @@ export default function Workflow() {
               <Facts
                 facts={{
                   "Last crawl": it.lastCrawlState ? (
-                    <StateBadge state={it.lastCrawlState} />
+                    <StateBadge
+                      state={it.lastCrawlState}
+                      hasConcerns={!!it.lastCrawlConcerns?.length}
+                    />
                   ) : (
                     "None yet"
                   ),

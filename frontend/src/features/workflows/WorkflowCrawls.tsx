@@ -6,7 +6,8 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
-import { SKIPPED, StateBadge } from "@/shared/items/crawlState";
+import { StateAndConcerns } from "@/shared/items/Concerns";
+import { SKIPPED } from "@/shared/items/crawlState";
 import type { Workflow } from "@/shared/workflows/draft";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
@@ -50,7 +51,7 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
             </>
           ),
         },
-        { title: "State", cell: (it) => <StateBadge state={it.state} /> },
+        { title: "State", cell: (it) => <StateAndConcerns item={it} /> },
         {
           title: "Started by",
           visibleFrom: "md",

@@ -130,18 +130,18 @@ const dimmed = (text: string) => (
   </Text>
 );
 
-function lastCrawl({ lastCrawlState, lastRun }: Workflow) {
+function lastCrawl({ lastCrawlState, lastCrawlConcerns, lastRun }: Workflow) {
   if (!lastCrawlState || !lastRun) return dimmed("None yet");
   return (
     <>
-      <StateBadge state={lastCrawlState} />
+      <StateBadge state={lastCrawlState} hasConcerns={!!lastCrawlConcerns?.length} />
       <Box fz="xs">{dimmed(dateTime(lastRun))}</Box>
     </>
   );
 }
 
 function Name({ workflow }: { workflow: Workflow }) {
-  const { id, firstSeed, seedCount, tags, lastCrawlState } = workflow;
+  const { id, firstSeed, seedCount, tags, lastCrawlState, lastCrawlConcerns } = workflow;
   return (
     <>
       <Group gap="2px 8px">
@@ -158,7 +158,11 @@ function Name({ workflow }: { workflow: Workflow }) {
         {firstSeed}
         {seedCount > 1 && ` and ${count(seedCount - 1)} more`}
       </Text>
-      <Box hiddenFrom="sm">{lastCrawlState && <StateBadge state={lastCrawlState} />}</Box>
+      <Box hiddenFrom="sm">
+        {lastCrawlState && (
+          <StateBadge state={lastCrawlState} hasConcerns={!!lastCrawlConcerns?.length} />
+        )}
+      </Box>
     </>
   );
 }

@@ -44,8 +44,10 @@ export const ACTIVE = statesMatching(/^(?!complete|stopped|canceled|failed|skipp
 /** Why a crawl waits or has ended, if there is more to say than the state's name. */
 export const explainState = (state: State, reason?: string | null) => reason || STATES[state][2];
 
-export function StateBadge({ state }: { state: State }) {
-  const [label, color, why] = STATES[state];
+const NOT_WHOLE = ["Has gaps", "yellow", "It came to its end, but something is missing."] as const;
+
+export function StateBadge({ state, hasConcerns }: { state: State; hasConcerns?: boolean }) {
+  const [label, color, why] = hasConcerns && state === "complete" ? NOT_WHOLE : STATES[state];
   return (
     <Badge color={color} title={why}>
       {label}
