@@ -53,7 +53,7 @@ class RunStarts:
         """Stores a run with the crawl item that it will fill, within this deployment's means."""
         item.image = self._settings.channel_images.get(run.crawler_channel) or item.image
         if run.config.renderer in (None, "auto") and not self._capabilities.browser:
-            message = "This deployment has no Chromium, so the HTTP lane is used and no script runs"
+            message = "This server has no Chromium, so pages are fetched without running scripts"
             await self._log.add(org.id, item.id, 1, [LogLine("warn", "browser", message)])
         self.fit_to_means(org, run)
         await self.add(run)
