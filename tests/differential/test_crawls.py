@@ -7,10 +7,11 @@ from functools import cache
 from urllib.parse import urlsplit
 
 import pytest
+import uvloop
 
 from tests.differential.cases import all_cases, ids
 from tests.differential.readers import words
-from tests.support.client import ok
+from tests.differential.replay import replaying
 
 OPENED = ids(lambda case: case.text is not None)
 WITHOUT_SCRIPTS = ids(lambda case: case.text is not None and not case.needs_browser)
@@ -18,7 +19,7 @@ WITHOUT_SCRIPTS = ids(lambda case: case.text is not None and not case.needs_brow
 
 @pytest.fixture(scope="module")
 def crawled(admin, urls, tmp_path_factory):
-    """Gives a lane's crawl and its archive, which warcio and py-wacz have checked."""
+    """Gives a lane's crawl, its archive, which warcio and py-wacz have checked, and its pages."""
 
     @cache
     def crawl_in(renderer):
@@ -28,31 +29,42 @@ def crawled(admin, urls, tmp_path_factory):
         crawl = admin.new_org().start(*seeds, **config).wait(seconds=500)
         download = crawl.download()
         download.validate(tmp_path_factory.mktemp(renderer))
-        return crawl, download
+        return crawl, download, download.pages
 
     return crawl_in
 
 
 @pytest.fixture(scope="module")
-def replayed(crawled):
-    """The text that replay shows of each page of the browser's crawl, by URL."""
-    crawl, _ = crawled("browser")
-    run = ok(crawl.post("/qa/start"))["started"]
-    crawl.wait_for_qa(run)
-    made = crawl.download(f"/qa/{run}").resources.items()
-    return {urn[9:]: text.decode() for urn, text in made if urn.startswith("urn:text:")}
+def replayed(crawled, urls, tmp_path_factory):
+    """Gives the text that replay shows of each case in a lane's archive, by the case's id."""
+
+    async def look(_, download, listed):
+        pages = {key: page_of(key, url, listed) for key, url in urls.items()}
+        async with replaying(download, tmp_path_factory.mktemp("replay")) as text_of:
+            return {key: await text_of(page) for key, page in pages.items() if page}
+
+    return cache(lambda renderer: uvloop.run(look(*crawled(renderer))))
 
 
-def texts_of_site(url, texts):
-    return [words(text) for at, text in texts.items() if urlsplit(at).port == urlsplit(url).port]
+def page_of(key, url, pages):
+    """The page of the case's site that has the right text, if there is one."""
+    port, text = urlsplit(url).port, all_cases()[key].text
+    of_site = (it for it in pages if urlsplit(it["url"]).port == port)
+    return next((it for it in of_site if words(it.get("text", "")) == text), None)
 
 
-def assert_captured(key, url, crawl, download):
-    texts = {page["url"]: page.get("text", "") for page in download.pages}
-    assert all_cases()[key].text in texts_of_site(url, texts), crawl.errors()
+def assert_captured(key, url, crawl, _, pages):
+    assert page_of(key, url, pages), crawl.errors()
 
 
-@pytest.mark.parametrize("key", WITHOUT_SCRIPTS)
+@pytest.mark.parametrize(
+    "key",
+    # test_fetcher.py reads the others in `make test`, at far less cost.
+    [
+        pytest.param(key, marks=[] if all_cases()[key].needs_crawl else [pytest.mark.outside])
+        for key in WITHOUT_SCRIPTS
+    ],
+)
 def test_the_http_lane_captures_it(key, urls, crawled):
     assert_captured(key, urls[key], *crawled("http"))
 
@@ -65,5 +77,6 @@ def test_the_browser_lane_captures_it(key, urls, crawled):
 
 @pytest.mark.outside
 @pytest.mark.parametrize("key", OPENED)
-def test_replay_shows_it(key, urls, replayed):
-    assert all_cases()[key].text in texts_of_site(urls[key], replayed)
+def test_replay_shows_it(key, replayed):
+    case = all_cases()[key]
+    assert replayed("browser" if case.needs_browser else "http").get(key) == case.text

@@ -1,4 +1,7 @@
-"""What Chromium opens, the fetcher reads with the same text. What it refuses, we refuse too."""
+"""What Chromium opens, the fetcher reads with the same text. What it refuses, we refuse too.
+
+Both are held to the text in the tables, so that `make test` need not wait for Chromium.
+"""
 
 import pytest
 import uvloop
@@ -19,12 +22,15 @@ def in_chromium(urls, authority, tmp_path_factory):
     return uvloop.run(look())
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("key", ids())
-def test_the_fetcher_agrees_with_chromium(key, urls, in_chromium, authority, tmp_path):
-    case, judged = all_cases()[key], in_chromium[key]
-    assert judged.text == case.text, f"the table is wrong about Chromium: {judged}"
-    if case.needs_browser or case.needs_crawl:
-        return  # test_crawls.py holds a crawl to the table.
+def test_chromium_shows_what_the_table_says(key, in_chromium):
+    assert in_chromium[key].text == all_cases()[key].text, in_chromium[key].refusal
+
+
+@pytest.mark.parametrize("key", ids(lambda case: not (case.needs_browser or case.needs_crawl)))
+def test_the_fetcher_reads_what_chromium_shows(key, urls, authority, tmp_path):
+    case = all_cases()[key]
 
     async def fetch_twice():
         """The second request meets whatever the first has left on the connection."""
@@ -32,6 +38,6 @@ def test_the_fetcher_agrees_with_chromium(key, urls, in_chromium, authority, tmp
             return [await readers.seen_by_fetcher(fetcher, urls[key]) for _ in range(2)]
 
     for seen in uvloop.run(fetch_twice()):
-        assert seen.text == judged.text, seen.refusal
+        assert seen.text == case.text, seen.refusal
         assert case.refusal in seen.refusal
         assert bool(seen.refusal) == (case.text is None)
