@@ -21,18 +21,10 @@ MAX_SITEMAP_BYTES = 52 * 2**20
 _ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex|rss|feed|html)[\s>]", re.I)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _CONTENT = r"\s*+(?:<!\[CDATA\[([^<>]*?)\]\]>|([^<]*+))\s*+</"
-_PROLOG = r"(?:[^<]|<\?[^<>]*+>|<!--.*?-->|<!doctype(?:[^<>\[]|\[[^\]]*+\])*+>)*+"
-_STARTS: dict[ListKind, re.Pattern[str]] = {
-    "feed": re.compile(
-        rf"""{_PROLOG}<(?:\w+:)?(?:rss|feed|rdf(?=\s[^<>]*?rss))[\s>]"""
-        r"""|\s*\{.*?"version"\s*:\s*"https?:[\\/]+jsonfeed\.org""",
-        re.I | re.S,
-    ),
-    "sitemap": re.compile(
-        rf"{_PROLOG}<(?:\w+:)?(?:urlset|sitemapindex)[\s>]|(?:\s*+https?://\S++)++\s*+\Z",
-        re.I | re.S,
-    ),
-}
+_HINT = re.compile(rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]|jsonfeed")
+_FIRST_TAG = re.compile(r"<(?:\w+:)?(\w+)([^<>]*)")
+_JSON_FEED = re.compile(r"""\s*\{.*?"version"\s*:\s*"https?:[\\/]+jsonfeed\.org""", re.S)
+_LIST_OF_URLS = re.compile(r"\s*https?://\S+\s*(?:https?://|\Z)")
 
 
 @dataclass
@@ -47,8 +39,12 @@ class Sitemap:
 
 def kind_of_list(start: bytes) -> ListKind | None:
     """Tells a feed or a sitemap by its first bytes, since servers give them all sorts of types."""
-    text = decode(_unpacked(start, len(start)).data).text
-    return next((kind for kind, it in _STARTS.items() if it.match(text)), None)
+    return _kind_of(decode(_unpacked(start, HEAD_BYTES).data).text)
+
+
+def is_mislabelled_list(start: bytes) -> bool:
+    """Whether what is served as HTML is a feed or a sitemap. It costs a real page very little."""
+    return _HINT.search(start, 0, 1024) is not None and kind_of_list(start) is not None
 
 
 def read_sitemap(data: bytes, url: str, content_type: str = "") -> Sitemap | None:
@@ -63,12 +59,26 @@ def read_sitemap(data: bytes, url: str, content_type: str = "") -> Sitemap | Non
     return sitemap
 
 
+def _kind_of(start: str) -> ListKind | None:
+    if _JSON_FEED.match(start):
+        return "feed"
+    if _LIST_OF_URLS.match(start):
+        return "sitemap"
+    start = _COMMENT.sub("", start)
+    # A server's warning may come before the declaration.
+    tag = _FIRST_TAG.search(start, max(0, start.find("<?xml ")))
+    name = tag[1].lower() if tag else ""
+    if name in ("rss", "feed") or (tag and name == "rdf" and "rss" in tag[2]):
+        return "feed"
+    return "sitemap" if name in ("urlset", "sitemapindex") else None
+
+
 def _unpacked(data: bytes, limit: int) -> Content:
     return read_content([data], "gzip", limit) if data.startswith(GZIP_MAGIC) else Content(data)
 
 
 def _read(text: str, url: str) -> Sitemap | None:
-    if _STARTS["feed"].match(text, 0, HEAD_BYTES):
+    if _kind_of(text[:HEAD_BYTES]) == "feed":
         return _of_feed(text, url)
     text = _COMMENT.sub("", text)
     root = _ROOT.search(text)
@@ -79,7 +89,7 @@ def _read(text: str, url: str) -> Sitemap | None:
     prefix, kind = root[1] or "", root[2].lower()
     if kind == "html":
         return None
-    if kind in ("rss", "feed"):  # After a server's warning, say.
+    if kind in ("rss", "feed"):  # After a long comment, say.
         return _of_feed(text, url)
     # Using the root's own prefix leaves out <image:loc> and its kin.
     contents = re.findall(rf"<{prefix}loc(?:\s[^<>]*+)?>{_CONTENT}", text, re.I)

@@ -10,3 +10,14 @@ def text_digest(title: str | None, text: str) -> str | None:
     """
     letters = f"{title or ''}{text}".encode(errors="replace").translate(None, b" \t\r\n")
     return hashlib.sha1(letters, usedforsecurity=False).hexdigest()[:20] if letters else None
+
+
+def is_same_text(one: str | None, other: str | None) -> bool:
+    """Whether two digests are of the same text, as far as both of them tell."""
+    part = 0 if is_of_core_only(one) or is_of_core_only(other) else -1
+    return (one or "").split("-")[part] == (other or "").split("-")[part]
+
+
+def is_of_core_only(digest: str | None) -> bool:
+    """Whether the page's stored text lacks its headers and footers, and has words split."""
+    return bool(digest) and "-" not in (digest or "")

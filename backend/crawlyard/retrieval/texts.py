@@ -63,6 +63,14 @@ def page_texts(
             yield PageText(page.url, title or "", page.ts, page.status, text)
 
 
+def text_of_markup(markup: Capture, content_type: str = "") -> str | None:
+    """Reads one record's text anew, or gives None if that costs too much. It blocks."""
+    read = partial(read_html, markup.payload, markup.url, content_type or markup.content_type)
+    with suppress(TooCostly), closing(BlockingSandbox(CPU_SECONDS, MEMORY_BYTES)) as sandbox:
+        return sandbox.run(read).text
+    return None
+
+
 class _TextExtractor:
     """Finds the text of pages whose row in the page list has none."""
 

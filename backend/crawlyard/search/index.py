@@ -19,7 +19,7 @@ from crawlyard.search.folder import segments_with_deletions, verify_checksums
 from crawlyard.search.words import Phrase
 from crawlyard.storage.records import Listing, Window
 
-FORMAT = "3"
+FORMAT = "4"
 """An index of any other format is made again."""
 WRITER_BYTES = 64_000_000
 IDLE_SECONDS = 600

@@ -24,7 +24,7 @@ from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.response import NOTHING_TO_SHOW
 from crawlyard.clock import now
-from crawlyard.content.html import MAX_HTML_BYTES, read_html
+from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, read_html
 from crawlyard.content.likeness import image_likeness, text_likeness
 from crawlyard.content.sandbox import Sandbox, TooCostly
 from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
@@ -155,7 +155,16 @@ class ReplayVisitor:
         summary = await read_summary(tab, frame)
         record.title = summary["title"] or None
         screenshot = await tab.screenshot() if original.lane == "browser" else None
-        return _Look(summary["text"], screenshot, self._player.resources(tab.activity))
+        resources = self._player.resources(tab.activity)
+        if original.lane != "browser" and (markup := await tab.ask("markup", frame=frame)):
+            # Styles change where lines end, so both texts must be read without them.
+            data = markup.encode(errors="replace")
+            document = await self._unless_costly(
+                partial(read_html, data, record.url, RENDERED_TYPE)
+            )
+            if document and _letters(document.text) == _letters(summary["text"]):
+                return _Look(document.text, screenshot, resources)
+        return _Look(summary["text"], screenshot, resources)
 
     async def _compare(self, captured: _Look, replayed: _Look) -> Scores:
         scores = Scores()
@@ -201,3 +210,7 @@ class ReplayVisitor:
 def _count(side: str, resources: Iterable[Resource]) -> dict[str, int]:
     bad = [it.status >= 400 for it in resources]
     return {f"{side}Good": len(bad) - sum(bad), f"{side}Bad": sum(bad)}
+
+
+def _letters(text: str) -> str:
+    return "".join(text.split())

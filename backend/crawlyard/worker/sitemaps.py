@@ -56,7 +56,7 @@ class SitemapVisitor:
             visit.sightings.append(
                 Sighting(nested, Skip.DEPTH if nesting > MAX_SITEMAP_NESTING else None)
             )
-        visit.settle("captured")
+        visit.settle("captured", sitemap.problem)
         if not is_robots:
             details = {"url": entry.url, "pages": len(sitemap.pages)}
             self._log(LogLine("info", "sitemap", "Sitemap read", details))
@@ -75,7 +75,9 @@ class SitemapVisitor:
             visit.served = response.served
             if response.status >= 400:
                 raise FetchFailed(response.problem or "", transient=False)
-            sitemap = read_sitemap(response.content(MAX_SITEMAP_BYTES), response.url)
+            data, problem = response.content_and_problem(MAX_SITEMAP_BYTES)
+            sitemap = read_sitemap(data, response.url, response.content_type)
         if sitemap is None:
             raise FetchFailed("The response is not a sitemap", transient=False)
+        sitemap.problem = response.problem or problem or sitemap.problem
         return sitemap

@@ -14,7 +14,9 @@ from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.archive.untrusted import BadArchive
 from crawlyard.clock import after
+from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
 from crawlyard.content.text_diff import Piece, text_diff
+from crawlyard.content.text_digest import is_of_core_only
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
@@ -26,6 +28,9 @@ from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Invalid
 from crawlyard.retrieval.archives import StoredArchives
+from crawlyard.retrieval.reader import CaptureReader
+from crawlyard.retrieval.references import captured
+from crawlyard.retrieval.texts import text_of_markup
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.objects import ObjectMissing
 from crawlyard.storage.records import Window
@@ -101,16 +106,25 @@ class CrawlComparisons:
         now = await self._captures.at(new.org_id, new.id, url)
         if before is None and now is None:
             raise page_not_found()
-        texts = await asyncio.gather(self._text(before), self._text(now))
+        digests = [it.text_digest for it in (before, now) if it]
+        is_mixed = len(set(map(is_of_core_only, filter(None, digests)))) > 1
+        texts = await asyncio.gather(self._text(before, is_mixed), self._text(now, is_mixed))
         return ChangedText(old.id if old else None, await asyncio.to_thread(text_diff, *texts))
 
-    async def _text(self, page: Page | None) -> str:
-        """Reads a page's text, with its title as the first line. An error page counts as empty."""
+    async def _text(self, page: Page | None, is_mixed: bool) -> str:
+        """Reads a page's text, with its title as the first line. An error page counts as empty.
+
+        If only one of two texts was stored without its headers, that one is read anew.
+        """
         if page is None or page.status >= 400:
             return ""
         if document := await self._page_documents.kept(page):
             return str(document.get("markdown") or "")
         with self._readers.open() as reader:
+            if is_mixed and is_of_core_only(page.text_digest):
+                text = await _read_anew(reader, page)
+                if text is not None:
+                    return f"{page.title or ''}\n{text}"
             listed = await reader.text(page)
         return f"{listed.title}\n{listed.text}" if listed else ""
 
@@ -210,6 +224,15 @@ class CrawlComparisons:
             yield left, right
             before = await anext(earlier, None) if left and earlier else before
             now = await anext(later, None) if right else now
+
+
+async def _read_anew(reader: CaptureReader, page: Page) -> str | None:
+    if page.lane == "browser" and (
+        rendered := await reader.read(captured(page, "markup"), MAX_HTML_BYTES)
+    ):
+        return await asyncio.to_thread(text_of_markup, rendered, RENDERED_TYPE)
+    served = await reader.read(captured(page), MAX_HTML_BYTES)
+    return await asyncio.to_thread(text_of_markup, served) if served else None
 
 
 def _change(kind: str, before: Row | None, now: Row | None, order: int) -> Row:

@@ -2,25 +2,20 @@
 
 import asyncio
 import re
-from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.pages.service import PageService
 from crawlyard.actions.runs.capture_readers import CaptureReaders
-from crawlyard.archive.lookup import Capture
-from crawlyard.capture.reader import CPU_SECONDS, MEMORY_BYTES
-from crawlyard.content.blocking_sandbox import BlockingSandbox
-from crawlyard.content.html import MAX_HTML_BYTES, MAX_TEXT_LENGTH, read_html
-from crawlyard.content.sandbox import TooCostly
+from crawlyard.content.html import MAX_HTML_BYTES, MAX_TEXT_LENGTH
 from crawlyard.content.text_diff import Piece, text_diff
 from crawlyard.domain.pages.page import Page
 from crawlyard.errors import NotFound
 from crawlyard.retrieval.reader import CaptureReader
 from crawlyard.retrieval.references import captured, replayed
+from crawlyard.retrieval.texts import text_of_markup
 
 IMAGE_TYPES = {
     "image/png": re.compile(rb"\x89PNG\r\n\x1a\n"),
@@ -75,14 +70,7 @@ async def _captured_text(reader: CaptureReader, page: Page) -> str | None:
         content = await reader.content(captured(page, "text"))
         return None if content is None else _as_text(content)
     response = await reader.read(captured(page), MAX_HTML_BYTES)
-    return await asyncio.to_thread(_text_of_markup, response) if response else None
-
-
-def _text_of_markup(response: Capture) -> str | None:
-    read = partial(read_html, response.payload, response.url, response.content_type)
-    with suppress(TooCostly), closing(BlockingSandbox(CPU_SECONDS, MEMORY_BYTES)) as sandbox:
-        return sandbox.run(read).text
-    return None
+    return await asyncio.to_thread(text_of_markup, response) if response else None
 
 
 def _image(content: bytes | None, otherwise: str) -> Image:

@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator
 from crawlyard.capture.browser.proxy import BrowserReply
 from crawlyard.capture.header_bytes import with_stand_ins
 from crawlyard.capture.response import Response
+from crawlyard.content.compression import read_content
+from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES
 from crawlyard.urls.ranges import requested_range
 
 MEMORY_BYTES = 32 * 2**20
@@ -28,6 +30,12 @@ def reply_with(
         for name, value in response.fields
         if name.lower() not in without
     ]
+    if response.content_encoding and response.mime in HTML_TYPES and body.size and not body.on_disk:
+        # So that both lanes read the same, even where a browser would show an error or half a page.
+        plain = read_content(body.chunks(), response.content_encoding, MAX_HTML_BYTES)
+        if not plain.is_cut:
+            fields = [it for it in fields if it[0].lower() != b"content-encoding"]
+            return BrowserReply(status, fields, len(plain.data), plain.data)
     start, stop = 0, 0 if status in (204, 304) else body.size
     wanted = requested_range(range_header, stop) if status == 200 else None
     if wanted and wanted[0] < wanted[1] and not response.content_encoding:

@@ -6,6 +6,7 @@ from typing import Literal
 from uuid import UUID
 
 from crawlyard.archive.load_state import LoadState
+from crawlyard.content.text_digest import is_same_text
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, Window
 from crawlyard.storage.schema import EXPIRING, CollectionSchema, Owner, index
@@ -52,8 +53,8 @@ def compare(old: Row | None, new: Row | None) -> ChangeKind | Literal["unchanged
     if new is None or not is_good(new):
         return "removed" if new and new["status"] in GONE_STATUSES else "unchecked"
     # A file has no text, so its bytes speak for it.
-    field = "text_digest" if old.get("text_digest") or new.get("text_digest") else "digest"
-    if old.get(field) == new.get(field):
+    texts = old.get("text_digest"), new.get("text_digest")
+    if is_same_text(*texts) if any(texts) else old.get("digest") == new.get("digest"):
         return "unchanged"
     # One of them may only have been cut short.
     return "unchecked" if old["problem"] or new["problem"] else "changed"
