@@ -30,7 +30,7 @@ export function QuickTrial({ draft, size, startCrawl }: Props) {
       <Button variant="default" size={size} onClick={open}>
         Trial run
       </Button>
-      <Modal opened={!!exclude} onClose={close} title="Trial run" size="xl">
+      <Modal opened={!!exclude} onClose={close} title="Trial run" size="xl" padding="xs">
         <Stack>
           <TrialReport run={run} excluded={exclude ?? []} onChange={setExclude} />
           <Group gap="xs" justify="flex-end">

@@ -53,12 +53,20 @@ function progress(trial?: Schemas["TrialOut"]) {
 
 function Findings({ result, ...exclusions }: Exclusions & { result: Schemas["TrialResult"] }) {
   const parts = (title: string): Column<Schemas["SitePart"]>[] => [
-    { title, grow: true, cell: (it) => <span title={it.examples.join("\n")}>{it.name}</span> },
+    {
+      title,
+      grow: true,
+      cell: ({ name, examples, exclusion }) => (
+        <span title={examples.join("\n")}>
+          {exclusion && exclusions.excluded.includes(exclusion) ? <s>{name}</s> : name}
+        </span>
+      ),
+    },
     { title: "Pages", alignRight: true, cell: (it) => count(it.pages) },
     { title: "Visited", alignRight: true, visibleFrom: "xs", cell: (it) => count(it.visited) },
     { title: "Fetched", alignRight: true, visibleFrom: "sm", cell: (it) => bytes(it.bytes) },
     {
-      title: "Leave out",
+      title: "Action",
       cell: (it) => <ExcludeButton name={it.name} regex={it.exclusion} {...exclusions} />,
     },
   ];
@@ -142,11 +150,11 @@ type ExcludeProps = Exclusions & { name: string; regex?: string | null };
 function ExcludeButton({ name, regex, excluded, onChange }: ExcludeProps) {
   if (!regex) return null;
   const isExcluded = excluded.includes(regex);
-  const label = isExcluded ? "Excluded: undo" : "Exclude";
+  const label = isExcluded ? "Undo" : "Exclude";
   return (
     <Button
       size="compact-xs"
-      variant={isExcluded ? "light" : "default"}
+      variant={isExcluded ? "filled" : "default"}
       aria-label={`${label} ${name}`}
       onClick={() =>
         onChange(isExcluded ? excluded.filter((it) => it !== regex) : [...excluded, regex])
