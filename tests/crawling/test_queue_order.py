@@ -1,20 +1,15 @@
 """The order in which the queue gives out pages: expiring URLs first, and deferred ones last."""
 
-from contextlib import suppress
-
 import pytest
 
-from crawlyard.frontier.connection import QueueConnection, QueueLost
 from crawlyard.frontier.loader import QueueLoader
 from crawlyard.frontier.queue import Frontier, LeaseRequest
 from crawlyard.frontier.reader import QueueReader
-from crawlyard.launch.local import LocalCrawlManager
-from crawlyard.localstack.programs import Programs
 from crawlyard.protocol.entries import Entry
-from crawlyard.settings import Settings
 from crawlyard.urls.expiry import is_expiring
+from tests.support.queue import empty_queue
 from tests.support.site import Reply, page
-from tests.support.waiting import eventually, until
+from tests.support.waiting import eventually
 
 SITE = "http://a.test/"
 DIGEST = "9f86d081884c7d659a2feaa0c55ad015"
@@ -54,21 +49,8 @@ def test_other_urls_do_not(path):
 
 @pytest.fixture
 async def connection(tmp_path):
-    programs = Programs(Settings().cache)
-    await programs.install("valkey-server")
-    manager = LocalCrawlManager(programs.path("valkey-server"), tmp_path)
-    url = (await manager.ensure_queue("run", "password")).replace("://", "://:password@")
-
-    async def answers():
-        with suppress(QueueLost):
-            return await QueueLoader(connection).loaded_epoch() is None
-
-    try:
-        async with QueueConnection(url, "run", 1) as connection:
-            await until(answers)
-            yield connection
-    finally:
-        await manager.close()
+    async with empty_queue(tmp_path) as connection:
+        yield connection
 
 
 def entry(path, depth, **more):
