@@ -17,7 +17,9 @@ from tests.differential.certificates import Certificates, presenting
 from tests.differential.servers import Http2Server, OddServer
 from tests.differential.tables.framing import OK, chunked, until_close
 from tests.differential.tables.tls import missing_issuer, unknown_root
+from tests.support.client import ok
 from tests.support.proxies import Proxy
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -229,7 +231,7 @@ def test_a_bad_certificate_fails_a_crawl_until_the_workflow_accepts_it(
     assert server.requests == []
 
     changes = {"config": {"skipTlsVerification": True, "useRobots": True, "useSitemap": True}}
-    org.patch(f"/crawlconfigs/{crawl.workflow_id}", json=changes).raise_for_status()
+    ok(org.patch(f"/crawlconfigs/{crawl.workflow_id}", json=changes))
     crawl.patch(retryFailed=True)
     assert crawl.download().captures[https(server, "/logo")].body == b"logo"
 
@@ -237,3 +239,11 @@ def test_a_bad_certificate_fails_a_crawl_until_the_workflow_accepts_it(
     assert download.page_urls == [site.url(host="b.test"), https(server), https(server, "/listed")]
     [warning] = [it for it in download.log if "skipTlsVerification" in it["message"]]
     assert (warning["logLevel"], warning["details"]) == ("warn", {"url": https(server)})
+
+
+def test_a_profiles_browser_accepts_a_bad_certificate_on_request(org, started, certificates):
+    server = started(OddServer(response(), unknown_root(certificates)))
+    asked = {"url": https(server), "skipTlsVerification": True}
+    browser = ok(org.post("/profiles/browser", json=asked))["browserid"]
+    assert eventually(lambda: server.requests)[0].path == "/"
+    ok(org.delete(f"/profiles/browser/{browser}"))
