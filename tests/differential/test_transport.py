@@ -198,6 +198,12 @@ def test_a_body_that_breaks_off_keeps_all_that_came(fetch, started, answer, trun
     assert (body_of(fetched), fetched.exchange.truncated) == (PAGE, truncated)
 
 
+def test_a_head_that_breaks_off_is_no_empty_page(fetch, started):
+    server = started(OddServer([OK + b"\r\n" + HTML + b"\r\n", CLOSE]))
+    [failure] = fetch(f"http://a.test:{server.port}/")
+    assert (failure.transient, "dropped" in failure.reason) == (True, True)
+
+
 def test_a_body_that_ends_with_a_reset_is_not_called_whole(fetch, site):
     def reset(request):
         request.wfile.write(head(OK, HTML) + PAGE)

@@ -22,6 +22,8 @@ MAX_HEAD_BYTES = 2**18 + 2**14
 _START = re.compile(rb"\s*.{0,4}?(?=http)", re.I | re.S)
 _START_BYTES = 8
 _END = re.compile(rb"\n\r?\n")
+# Any other head that lacks its blank line would pass for a whole page with nothing on it.
+_UNENDED_REDIRECT = re.compile(rb"HTTP/\S+ +3\d\d.*\n", re.S)
 
 
 class StaleConnection(aiohttp.ClientConnectionError):
@@ -171,8 +173,8 @@ class _Connection(ResponseHandler):
         if self._head is not None and not self.is_eof():
             if self._requests > 1 and not _START.match(self._head):
                 self.set_exception(StaleConnection())
-            elif self._head.endswith(b"\n") and _START.match(self._head) and exc is None:
-                self._read(b"\n")  # Only its blank line is missing.
+            elif _UNENDED_REDIRECT.fullmatch(self._head):
+                self._read(b"\n")
         if self._framing:
             # An error in the stream would hide what has come and has not been read yet.
             self.delivery.is_short = self._framing.ends_itself or self._http2 is not None
