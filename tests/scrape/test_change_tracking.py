@@ -38,6 +38,12 @@ def test_an_outage_is_no_change(scraping, site):
     track(scraping.http, site.serve(priced(1)))
     during = track(scraping.http, site.serve({"/": Reply("Away", 500, "text/plain")}))
     assert ("changeTracking" in during, "500" in during["warning"]) == (False, True)
+
+    def cut_short(handler):
+        handler.begin("text/html", 5000)
+        handler.wfile.write(b"<h1>Kettle</h1>")
+
+    assert "nothing was compared" in track(scraping.http, site.serve({"/": cut_short}))["warning"]
     assert track(scraping.http, site.serve(priced(1)))["changeTracking"]["changeStatus"] == "same"
 
 

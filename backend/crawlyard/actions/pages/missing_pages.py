@@ -107,7 +107,7 @@ class MissingPages:
         landings = await self._ledger.find(run, (it.redirects_to or "" for it in rows.values()))
         for url, row in rows.items():
             if row.redirects_to:
-                has_moved = _is_definite(landings.get(row.redirects_to))
+                has_moved = not row.flaw and _is_definite(landings.get(row.redirects_to))
                 has_moved = has_moved and not await self._lacks.redirects_for_now(url)
                 verdicts[url] = Verdict(has_moved, row.shown_reason)
             else:

@@ -73,7 +73,8 @@ def supersedes(row: LedgerRow, old: LedgerRow, landing: LedgerRow | None = None)
         return was_missed and row.reason in _REFUSALS and not old.page_id
     if old.outcome == "captured":
         if row.redirects_to:
-            return not old.is_whole_capture and bool(landing and landing.is_whole_capture)
+            leads_to_content = landing is not None and landing.is_whole_capture and not row.flaw
+            return leads_to_content and not old.is_whole_capture
         return row.outcome == "captured" and row.served is not None and _worth(row) >= _worth(old)
     if old.outcome == "failed" and row.outcome == "failed":
         return row.served is not None or old.served is None
