@@ -94,6 +94,8 @@ def test_a_patch_mends_pages_that_met_a_wall_or_needed_a_browser(org, site, tmp_
     assert crawl.paths() == ["/", "/app", "/news"]
     texts = {it["url"]: it.get("text") for it in checked_files(crawl, tmp_path)[-1].pages}
     assert texts[site.url("/app")] == "Drawn by a script"
+    [drawn] = crawl.pages(url=site.url("/app"))
+    assert "Drawn by a script" in crawl.get(f"/pages/{drawn['id']}/markdown").text
 
 
 def test_a_patch_adds_what_a_limit_left_out(org, site, tmp_path):

@@ -32,6 +32,9 @@ def test_links_lead_to_the_patch_in_an_item_a_collection_and_its_public_copy(org
     site.serve({"/s.css": style("red"), "/cut.js": cut_short})
     crawl = org.crawl(site.url(), exclude="id=2")
     run = crawl.run_qa()
+    site.serve({it: headed("Of another crawl") for it in ("/", *LINKED)})
+    between = org.crawl(site.url())
+    crawl.patch("failed", urls=[site.url(host="unknown.test")])  # Its file has only a report.
 
     site.serve({it: headed(f"New {it}") for it in LINKED} | {"/fine": Reply("Closed", 403)})
     site.serve({"/s.css": style("blue"), "/lost.js": script("Lost"), "/cut.js": script("Cut")})
@@ -45,7 +48,7 @@ def test_links_lead_to_the_patch_in_an_item_a_collection_and_its_public_copy(org
     )
     assert sum(it["count"] for it in counts["textMatch"] if it["lowerBoundary"] != "No data") == 3
 
-    collection = org.collect(crawl.id, access="public")
+    collection = org.collect(crawl.id, between.id, access="public")
     players = [
         ok(org.get(f"/all-crawls/{crawl.id}/player"))["url"],
         ok(org.get(f"/collections/{collection}/player"))["url"],
@@ -53,7 +56,7 @@ def test_links_lead_to_the_patch_in_an_item_a_collection_and_its_public_copy(org
     ]
     window = visit()
     for player in players:
-        window.go(f"{player}#url={site.url()}")
+        window.go(f"{player}#url={site.url()}&ts={crawl.pages()[0]['ts']}")
         shown = window.page.frame_locator("iframe")
         for path, age, colour in [
             ("/broken", "New", "rgb(0, 0, 255)"),

@@ -163,6 +163,9 @@ class WorkerSupervisor:
         loader = QueueLoader(await self._connect(url, fenced.epoch))
         await loader.begin()
         async for rows in self._ledger.read(fenced, ["queued", "captured", "failed"]):
+            # After a pause it fetches resources anew, so that the next WACZ replays by itself.
+            if not fenced.counts.unsealed_size:
+                rows = [row for row in rows if row.entry.kind != "resource"]
             await loader.add([(row.entry, row.outcome, row.order) for row in rows])
         await loader.finish(fenced.counts.found, fenced.counts.rows)
 
