@@ -4,7 +4,7 @@ import csv
 import io
 import json
 
-from tests.support.client import refusal
+from tests.support.client import ok, refusal
 from tests.support.reports import checked_report, groups, urls_of
 from tests.support.site import Reply, image, page, redirect
 
@@ -68,7 +68,9 @@ def test_every_url_is_accounted_for(org, site, stack, tmp_path):
     ):
         assert set(urls_of(crawl, **query)) == paths, query
     assert refusal(crawl.get("/urls", params={"outcome": "lost"})) == (400, "invalid_outcome")
-    assert refusal(crawl.get("/traps")) == (400, "crawl_not_running")
+    [too_long] = ok(crawl.get("/traps"))["leftOut"]
+    taken_back = crawl.post("/traps/allow", json={"pattern": too_long["pattern"]})
+    assert (too_long["regex"], refusal(taken_back)) == (None, (400, "url_too_long"))
 
     table = list(csv.DictReader(io.StringIO(crawl.get("/urls", params={"format": "csv"}).text)))
     assert [it["url"] for it in table] == [it["url"] for it in urls.values()]

@@ -1,6 +1,7 @@
-"""Hints of traps in a crawl's queue."""
+"""Hints of traps in the queue of a crawl that is allowed to follow them."""
 
 import json
+from datetime import UTC, datetime
 from itertools import product
 from uuid import uuid4
 
@@ -8,9 +9,9 @@ from tests.support.client import ok
 from tests.support.reports import assert_adds_up, checked_report, urls_of
 from tests.support.site import page
 
-SEEN = 16
+SEEN, NEXT_YEAR = 16, datetime.now(UTC).year + 1
 ARTICLES = [f"/article/{number}" for number in range(SEEN + 60)]
-MONTHS = [f"/events?month={2021 + n // 12}-{n % 12 + 1:02}" for n in range(SEEN)]
+MONTHS = [f"/events?month={NEXT_YEAR + n // 12}-{n % 12 + 1:02}" for n in range(SEEN)]
 FACETS = [f"/shop?colour={colour}&size={size}" for colour, size in product(range(4), repeat=2)]
 
 
@@ -38,7 +39,7 @@ def test_traps_are_flagged_a_large_section_is_not_and_the_exclusions_end_them(or
     site.serve({**dict.fromkeys(first, answer), "/": page(*first), "/more": page(*ARTICLES)})
     gate = site.hold("the rest")
     site.fallback = lambda handler: gate.opened.wait() and answer(handler)
-    crawl = org.start(site.url()).wait_for_pages(1 + len(first))
+    crawl = org.start(site.url(), allowTraps=["."]).wait_for_pages(1 + len(first))
     assert_adds_up(ok(crawl.get("/report")))
     running = ok(crawl.get("/traps"))
     assert running["queued"] == running["examined"] == 60 + 1 + 2 * SEEN
@@ -54,7 +55,7 @@ def test_traps_are_flagged_a_large_section_is_not_and_the_exclusions_end_them(or
     assert ok(crawl.get("/traps")) == running
     for hint in running["hints"]:
         ok(crawl.post("/exclusions", params={"regex": hint["exclusion"]}))
-    assert ok(crawl.get("/traps")) == {"queued": 60, "examined": 60, "hints": []}
+    assert ok(crawl.get("/traps")) == {"queued": 60, "examined": 60, "hints": [], "leftOut": []}
     gate.release()
     ok(crawl.post("/resume"))
     assert crawl.wait().paths() == sorted({"/", *first, *ARTICLES})

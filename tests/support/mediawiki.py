@@ -26,11 +26,11 @@ $wgGroupPermissions['*']['read'] = !file_exists("{folder}/private");
 class MediaWiki(Application):
     login_path = "/index.php?title=Special:UserLogin"
 
-    def __init__(self, folder):
+    def __init__(self, folder, titles=TITLES):
         super().__init__(folder)
         self.database = folder / "wiki.sqlite"
         self.fields = {"wpName": ADMIN, "wpPassword": PASSWORD}
-        self.articles = {f"/index.php/{quote(it.replace(' ', '_'))}": it for it in TITLES}
+        self.articles = {f"/index.php/{quote(it.replace(' ', '_'))}": it for it in titles}
         self._root = _installed()
         self._variables = os.environ | {"MW_CONFIG_FILE": str(folder / "LocalSettings.php")}
         self._maintain(
@@ -42,7 +42,7 @@ class MediaWiki(Application):
         with (folder / "LocalSettings.php").open("a") as settings:
             settings.write(_SETTINGS.format(folder=folder))
             settings.write('$wgArticlePath = "/index.php/$1";\n')
-        (folder / "pages.xml").write_text(_dump())
+        (folder / "pages.xml").write_text(_dump(titles))
         self._maintain("importDump.php", folder / "pages.xml")
         self._maintain("rebuildrecentchanges.php")
         self._maintain("runJobs.php")
@@ -72,15 +72,19 @@ class MediaWiki(Application):
         self._maintain("invalidateUserSessions.php", "--user", ADMIN)
 
 
-def _installed():
-    """Unpacked, since to install the package would start Apache."""
+def need_php():
     if not shutil.which("php") or b"sqlite" not in subprocess.check_output(["php", "-m"]):
         install("php-cli", "php-sqlite3", "php-mbstring", "php-xml", "php-intl")
+
+
+def _installed():
+    """Unpacked, since to install the package would start Apache."""
+    need_php()
     unpack(root := CACHE / "mediawiki", "mediawiki", "mediawiki-classes")
     return root / "usr/share/mediawiki"
 
 
-def _dump():
+def _dump(titles):
     def revision(day, author, text):
         return (
             f"<revision><timestamp>{day}T12:00:00Z</timestamp><contributor><ip>{author}</ip>"
@@ -97,9 +101,9 @@ def _dump():
             revision("2020-01-01", "192.0.2.1", f"A first draft of {it}."),
             revision("2020-01-02", "192.0.2.2", f"The finished article on {it}."),
         )
-        for it in TITLES
+        for it in titles
     ]
-    links = "\n".join(f"* [[{it}]]" for it in TITLES)
+    links = "\n".join(f"* [[{it}]]" for it in titles)
     pages.append(page("Contents", revision("2020-01-01", "192.0.2.1", links)))
     namespace = "http://www.mediawiki.org/xml/export-0.11/"
     return f'<mediawiki xmlns="{namespace}" version="0.11">{"".join(pages)}</mediawiki>'

@@ -28,7 +28,7 @@ def listing(seed):
 def hints(paths, text, captured=40):
     urls = [SITE + it for it in paths]
     pages = [(url, MENU + text(url)) for url in urls[:captured]]
-    return find_traps(urls[captured:] + GOOD, pages, 2026), urls[captured:]
+    return find_traps(urls[captured:] + GOOD, pages, 2025), urls[captured:]
 
 
 @pytest.mark.parametrize("captured", [40, 0])
@@ -76,3 +76,33 @@ def test_a_page_that_is_known_only_with_a_session_id_is_spared():
     paths = [f"/known?sessionid={n:08}" for n in range(100)] + ["/unseen?sessionid=00000001"]
     [hint], queued = hints(paths, lambda url: "Same")
     assert list(filter(compile_pattern(hint.exclusion).matches, queued)) == queued[:-1]
+
+
+@pytest.mark.parametrize("this_month", [1, 10, 12])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "/cal/{y}/{m}",
+        "/events/{y}-{m:02}/",
+        "/events?month={y}-{m:02}",
+        "/cal?date={y}-{m:02}-01",
+        "/cal?ym={y}{m:02}",
+        "/cal?month={m}&year={y}",
+        "/c?view=m&year={y}&month={m:02}",
+    ],
+)
+def test_a_calendars_exclusion_ends_its_empty_future_and_spares_its_past(form, this_month):
+    def url(offset):
+        year, month = divmod(2025 * 12 + this_month - 1 + offset, 12)
+        return SITE + form.format(y=year, m=month + 1)
+
+    pages = [(url(it), MENU + (prose(it) if it == -1 else "No events")) for it in range(-9, 9)]
+    [hint] = find_traps([url(-10), url(9)], pages, 2025, this_month=this_month)
+    assert (hint.confidence, hint.examples) == ("likely", [url(9)])
+    excluded = [it for it in range(-300, 300) if compile_pattern(hint.exclusion).matches(url(it))]
+    assert excluded == list(range(1, 300))
+
+    pages += [(url(it), MENU + "No events") for it in range(-40, -9)]
+    [hint] = find_traps([url(-41), url(9)], pages, 2025, this_month=this_month)
+    kept = [it for it in range(-300, 300) if not compile_pattern(hint.exclusion).matches(url(it))]
+    assert kept == list(range(-40, 1))

@@ -21,6 +21,7 @@ from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.forwarding import STUB_CHARACTERS
 from crawlyard.content.html import is_html, refresh_target, resolve_all
+from crawlyard.content.robot_marks import MARKED_BYTES, RobotMarks
 from crawlyard.protocol.entries import PageRecord, Settled
 
 START_AGAIN_SECONDS = 10
@@ -141,6 +142,8 @@ def page_of(
     )
     page = CapturedPage(record, response.failed, response.problem, resources=resources)
     page.links = resolve_all(response.url, refresh_target(response.refresh))
+    start = b"".join(response.body.read(0, MARKED_BYTES))
+    page.marks = RobotMarks(response.url, start, response.content_encoding, response.fields)
     return page
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from crawlyard.content.gates import Gate
+from crawlyard.content.robot_marks import RobotMarks
 from crawlyard.protocol.entries import Flaw, PageRecord, Settled
 
 
@@ -22,6 +23,7 @@ class CapturedPage:
     """Where it sends its reader by itself, with a script or a refresh."""
     gate: Gate | None = None
     """What it asks of its reader, such as consent."""
+    marks: RobotMarks = field(default_factory=RobotMarks)
     markup: str | None = None
     """Its markup in the browser, if scripts could have changed it."""
     shown: str | None = None

@@ -6,6 +6,7 @@ from typing import Any
 from crawlyard.frontier.connection import QueueConnection, QueueLost, lost_on_error
 from crawlyard.frontier.scores import score_of, text_of
 from crawlyard.protocol.entries import Entry, Outcome
+from crawlyard.urls.suspicion import Suspicion
 
 # If Redis restarted during the load, the `loading` mark is gone with the rows before it.
 _FINISH = """
@@ -33,7 +34,7 @@ class QueueLoader:
     async def add(self, rows: Sequence[tuple[Entry, Outcome, int]]) -> None:
         """Each row is an entry that was not skipped, its outcome and its place in the ledger."""
         sets: dict[str, dict[str, Any]] = {"q": {}, "sitemaps": {}}
-        hashes: dict[str, dict[str, Any]] = {"seen": {}, "entries": {}}
+        hashes: dict[str, dict[str, Any]] = {"seen": {}, "entries": {}, "addresses": {}}
         resources = [
             it.url for it, outcome, _ in rows if (it.kind, outcome) == ("resource", "captured")
         ]
@@ -42,6 +43,8 @@ class QueueLoader:
                 continue
             key, score = entry.key, score_of(entry, order)
             hashes["seen"][key] = score
+            if (suspicion := Suspicion.of(entry.lineage)) and suspicion.session:
+                hashes["addresses"][suspicion.address(key)] = key
             if outcome == "queued":
                 hashes["entries"][key] = text_of(entry)
                 sets["q" if entry.kind == "page" else "sitemaps"][key] = score

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import orjson
 
 from crawlyard.frontier.connection import QueueConnection
+from crawlyard.frontier.evidence import TrapEvidence
 from crawlyard.frontier.scores import text_of
 from crawlyard.protocol.entries import Entry, Settled
 
@@ -48,6 +49,7 @@ class Survey:
 class Frontier:
     def __init__(self, connection: QueueConnection) -> None:
         self._connection = connection
+        self.trap_evidence = TrapEvidence(connection)
 
     async def offer(self, entries: Sequence[Entry], page_limit: int) -> set[str]:
         """Returns the keys that the limit turned away."""

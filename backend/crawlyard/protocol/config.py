@@ -81,6 +81,8 @@ class CrawlConfig(WireModel):
     include: Patterns = None
     exclude: Patterns = None
     paths: PathRules | None = None
+    allow_traps: Patterns = None
+    """Regexes for URLs that are followed although they look like traps."""
     depth: Depth | None = -1
     limit: Count | None = 0
     extra_hops: Hops | None = 0

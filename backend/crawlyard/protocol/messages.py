@@ -66,6 +66,8 @@ class RunSpec:
     good_pages: list[str] = field(default_factory=list)
     """Some that loaded, the latest first."""
     has_halted: bool = False
+    known_traps: list[str] = field(default_factory=list)
+    """The patterns that earlier workers have found to be traps."""
     archives: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each WACZ to replay, by its id."""
     archive_labels: dict[str, str] = field(default_factory=dict)
@@ -135,6 +137,7 @@ class Exclusions:
     version: int
     configured: list[str]
     added: list[str]
+    allowed_traps: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from crawlyard.urls.parse import host_of, without_fragment
 
 Shape = Literal["session", "calendar", "facets", "paging", "duplicates"]
 
-_SESSION_NAME = re.compile(r"(?i)(.*sess(ion)?[-_]?(id|key|token)?|sid|cfid|cftoken|oscsid|zenid)")
+SESSION_NAME = re.compile(r"(?i)(.*sess(ion)?[-_]?(id|key|token)?|sid|cfid|cftoken|oscsid|zenid)")
 _DATE_NAME = re.compile(r"(?i)(.*[-_])?(date|day|week|month|year|ym)")
 _PAGING_NAME = re.compile(r"(?i)page|paged|offset|start")
 _CALENDAR_PATH = re.compile(r"(?i)\b([ck]al|[ck]alend\w*|agenda)\b")
@@ -40,12 +40,23 @@ class Family:
         return f"{self.host}{self.path or '/*'}{query}"
 
     @property
+    def start(self) -> str:
+        """A regex for its members up to their query."""
+        path = "".join(_REGEXES.get(it) or escape(it) for it in _PLACEHOLDER.split(self.path))
+        return f"^https?://{escape(self.host)}{path}"
+
+    def regex_with_date(self, date: str) -> str:
+        """An exclusion for the members of a calendar whose date begins as the regex says."""
+        if "{date}" in self.path:
+            return self.regex.replace(_DATE, rf"{date}[-/\d]*", 1)
+        return self.regex + date
+
+    @property
     def regex(self) -> str:
         """An exclusion that matches the family's members."""
-        start, name = f"^https?://{escape(self.host)}", escape(self.parameter)
+        start, name = self.start, escape(self.parameter)
         if self.shape == "session":
             return f"{start}/.*[?&;]{name}="
-        start += "".join(_REGEXES.get(it) or escape(it) for it in _PLACEHOLDER.split(self.path))
         if self.shape == "facets":
             return rf"{start}\?.*&"  # One filter at a time still leads to everything listed.
         if self.shape == "duplicates" and name:
@@ -72,7 +83,7 @@ def family_of(url: str) -> Family:
     host, parameters = host_of(url), parameters_of(url)
     address = "/" + without_fragment(url).partition("?")[0].split("/", 3)[3]
     for name in (*_PATH_PARAMETER.findall(address), *(name for name, _ in parameters)):
-        if _SESSION_NAME.fullmatch(name):
+        if SESSION_NAME.fullmatch(name):
             return Family("session", host, "", name)
     path = _VARIABLE.sub(lambda it: _PLACEHOLDERS.get(it.lastindex or 0, it[0]), address)
     for name, value in parameters:

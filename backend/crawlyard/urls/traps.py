@@ -8,11 +8,13 @@ parent did, is the server answering every path with one page.
 import zlib
 from collections.abc import Iterable
 
-from crawlyard.urls.parse import directory_of
+from crawlyard.urls.parse import MAX_URL_LENGTH, directory_of
 
 GENERATIONS = 2
 """How many descendants in a row may offer the same links, when their bodies differ."""
 REPEATS = 3
+TOO_LONG = f"over {MAX_URL_LENGTH} characters long"
+"""Stands for the pattern of URLs that cannot be fetched, and so cannot be taken back."""
 
 
 class TrapDetector:
@@ -36,7 +38,7 @@ class TrapDetector:
         descents = sorted({step for link in links if (step := self._descent(link))})
         shape = f"{zlib.crc32(' '.join(descents).encode()):x}"
         body = body_digest[-12:]
-        parent_shape, parent_body, streak = (lineage or "--0").split("-")
+        parent_shape, parent_body, streak = (lineage.rpartition("|")[2] or "--0").split("-")
         generations = int(streak) + 1 if shape == parent_shape else 0
         self._is_echo = body == parent_body or generations >= GENERATIONS
         self._lineage = f"{shape}-{body}-{generations}"

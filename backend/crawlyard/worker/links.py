@@ -9,7 +9,7 @@ from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, host_of, similarity_key, without_fragment
 from crawlyard.urls.scope import Skip
-from crawlyard.urls.traps import TrapDetector
+from crawlyard.urls.traps import TOO_LONG, TrapDetector
 from crawlyard.worker.rules import Rules
 
 MAX_TRAPS_LOGGED = 100
@@ -101,16 +101,27 @@ class LinkJudge:
             sightings.append(sighting)
         return sightings
 
+    def forget(self, url: str) -> None:
+        """Has the link judged again when another page offers it."""
+        self._reported.discard(url)
+
+    def skip_as_trap(self, sighting: Sighting, pattern: str) -> None:
+        sighting.skip, sighting.detail = Skip.TRAP, pattern
+        self.report_trap(sighting.entry.url, pattern)
+
+    def report_trap(self, url: str, pattern: str) -> None:
+        """Names a pattern in the log, the first time that one of its URLs is left out."""
+        if pattern not in self._traps and len(self._traps) < MAX_TRAPS_LOGGED:
+            self._traps.add(pattern)
+            message = f"Link not followed: it looks like a crawler trap ({pattern})"
+            self._log(LogLine("warn", "links", message, {"url": url[:500]}))
+
     def _check_for_trap(self, sighting: Sighting, traps: TrapDetector | None) -> None:
         entry = sighting.entry
+        step = traps and traps.pattern(entry.url)
         if len(entry.url) > MAX_URL_LENGTH:
-            sighting.skip, sighting.detail = Skip.TRAP, f"over {MAX_URL_LENGTH} characters long"
-        elif traps and (pattern := traps.pattern(entry.url)):
-            sighting.skip, sighting.detail = Skip.TRAP, f"the path repeats {pattern}"
+            self.skip_as_trap(sighting, TOO_LONG)
+        elif step and not self._rules.allows_trap(entry.url):
+            self.skip_as_trap(sighting, f"{host_of(entry.url)}/*{step}*")
         elif traps:
             entry.lineage = traps.lineage(entry.url)
-        detail = sighting.detail
-        if detail and detail not in self._traps and len(self._traps) < MAX_TRAPS_LOGGED:
-            self._traps.add(detail)
-            message = f"Link not followed: it looks like a crawler trap ({detail})"
-            self._log(LogLine("warn", "links", message, {"url": entry.url[:500]}))

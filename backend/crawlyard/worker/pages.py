@@ -214,7 +214,7 @@ class PageVisitor:
         visit.sightings = self._links.judge(parent, page.links, traps)
         if page.left_for and self._spec.follows_links and not page.failed:
             visit.sightings = self._landings.follow(parent, page.left_for, visit.sightings)
-        visit.text = page.text
+        visit.text, visit.page = page.text, page
         visit.settle("failed" if page.failed else "captured", page.problem, record, page.flaw)
         # A page that failed is fetched again if a redirect leads to it.
         self._captured.put(record.url, page.gate or not page.failed)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from crawlyard.capture.recent import Recent
-from crawlyard.protocol.config import CrawlConfig
+from crawlyard.protocol.config import CrawlConfig, as_list
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import Exclusions
 from crawlyard.protocol.seeds import scope_of
+from crawlyard.urls.actions import is_allowed
 from crawlyard.urls.patterns import PatternTooSlow
 from crawlyard.urls.scope import Scope
 
@@ -30,7 +31,9 @@ class Rules:
 
     def update(self, exclusions: Exclusions) -> None:
         self.version = exclusions.version
-        self.config = self.config.model_copy(update={"exclude": exclusions.configured})
+        self.config = self.config.model_copy(
+            update={"exclude": exclusions.configured, "allow_traps": exclusions.allowed_traps}
+        )
         self._added = exclusions.added
         self._scopes.clear()
 
@@ -40,6 +43,9 @@ class Rules:
             scope = scope_of(seed, self.config, self._added, self._report_slow)
             self._scopes.put(seed, scope)
         return scope
+
+    def allows_trap(self, url: str) -> bool:
+        return is_allowed(url, as_list(self.config.allow_traps))
 
     def seed_covering(self, url: str, preferred: str) -> str | None:
         """Finds a seed whose scope holds the URL, trying `preferred` first."""

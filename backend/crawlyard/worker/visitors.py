@@ -31,6 +31,8 @@ from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.pages import PageVisitor
 from crawlyard.worker.rules import Rules
 from crawlyard.worker.sitemaps import SitemapVisitor
+from crawlyard.worker.traps.visitor import WatchedVisitor
+from crawlyard.worker.traps.watch import TrapWatch
 
 
 def crawl_visitors(
@@ -81,17 +83,11 @@ def crawl_visitors(
         config, sandbox.run_among_others, unseen, tabs, outbox.log, fetcher.has_ended
     )
     login = LoginWatch(spec, credentials, observer, rules, equipment.sessions, heartbeats.halt)
-    return {
-        "page": PageVisitor(
-            lanes,
-            equipment.sessions,
-            access,
-            login,
-            robots,
-            rules,
-            links,
-            outbox,
-            spec,
-        ),
-        "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log),
-    }
+    pages: Visitor = PageVisitor(
+        lanes, equipment.sessions, access, login, robots, rules, links, outbox, spec
+    )
+    if spec.follows_links:  # Otherwise a user has named every page.
+        evidence, limit = frontier.trap_evidence, spec.page_limit
+        watch = TrapWatch(evidence, links, rules.allows_trap, limit, spec.known_traps)
+        pages = WatchedVisitor(pages, watch)
+    return {"page": pages, "sitemap": SitemapVisitor(navigator, robots, rules, links, outbox.log)}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from crawlyard.capture.page import CapturedPage
 from crawlyard.frontier.queue import Lease
 from crawlyard.protocol.entries import Entry, Flaw, Outcome, PageRecord, Served, Settled, Sighting
 from crawlyard.worker.parcel import Parcel
@@ -22,6 +23,8 @@ class Visit:
     settled: Settled | None = None
     retry_in: float | None = None
     text: str = ""
+    page: CapturedPage | None = None
+    """Set once the page has been accepted."""
     served: Served | None = None
     sightings: list[Sighting] = field(default_factory=list)
     side_results: list[Settled] = field(default_factory=list)

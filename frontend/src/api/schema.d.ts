@@ -1875,11 +1875,31 @@ export interface paths {
         };
         /**
          * List Trap Hints
-         * @description Patterns in the queue that bring no new content, each with an exclusion that ends it.
+         * @description The patterns that were left out as traps, and those in the queue that look like more.
          */
         get: operations["list_trap_hints_api_orgs__oid__crawls__crawl_id__traps_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawls/{crawl_id}/traps/allow": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Allow Trap
+         * @description Fetches the URLs that were left out under a pattern, and adds it to `config.allowTraps`.
+         */
+        post: operations["allow_trap_api_orgs__oid__crawls__crawl_id__traps_allow_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3831,6 +3851,8 @@ export interface components {
             /** Exclude */
             exclude?: string | string[] | null;
             paths?: components["schemas"]["PathRulesIn"] | null;
+            /** Allowtraps */
+            allowTraps?: string | string[] | null;
             /**
              * Depth
              * @default -1
@@ -3980,6 +4002,8 @@ export interface components {
             /** Exclude */
             exclude?: string | string[] | null;
             paths?: components["schemas"]["PathRules"] | null;
+            /** Allowtraps */
+            allowTraps?: string | string[] | null;
             /**
              * Depth
              * @default -1
@@ -6944,6 +6968,35 @@ export interface components {
             /** Exclusion */
             exclusion: string;
         };
+        /** TrapIn */
+        TrapIn: {
+            /** Pattern */
+            pattern: string;
+        };
+        /** TrapLeftOut */
+        TrapLeftOut: {
+            /** Pattern */
+            pattern: string;
+            /** Kind */
+            kind: ("views" | "paging" | "calendar" | "session" | "duplicates") | "path";
+            /** Why */
+            why: string;
+            /** Count */
+            count: number;
+            /** Examples */
+            examples: string[];
+            /** Regex */
+            regex: string | null;
+        };
+        /** TrapTakenBack */
+        TrapTakenBack: {
+            /** Regex */
+            regex: string;
+            /** Added */
+            added: number;
+            /** Patch */
+            patch: string | null;
+        };
         /** TrapsOut */
         TrapsOut: {
             /** Queued */
@@ -6952,6 +7005,8 @@ export interface components {
             examined: number;
             /** Hints */
             hints: components["schemas"]["TrapHint"][];
+            /** Leftout */
+            leftOut: components["schemas"]["TrapLeftOut"][];
         };
         /** TrialHost */
         TrialHost: {
@@ -11437,6 +11492,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TrapsOut"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    allow_trap_api_orgs__oid__crawls__crawl_id__traps_allow_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                crawl_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TrapIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrapTakenBack"];
                 };
             };
             /** @description Validation Error */

@@ -18,6 +18,7 @@ from crawlyard.clock import after
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.ledger_update import LedgerRow
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.payloads import DropExcluded
@@ -30,8 +31,10 @@ from crawlyard.frontier.reader import QueueReader
 from crawlyard.protocol.config import MAX_PATTERNS, CrawlConfig, as_list
 from crawlyard.protocol.entries import Entry, Settled, Sighting
 from crawlyard.protocol.seeds import scope_of
+from crawlyard.urls.actions import is_allowed
 from crawlyard.urls.patterns import Pattern
 from crawlyard.urls.scope import Skip
+from crawlyard.urls.traps import TOO_LONG
 
 INLINE_SECONDS = 1
 RECHECK_AFTER_SECONDS = 2.5
@@ -98,7 +101,7 @@ class CrawlExclusions:
         return True
 
     async def recheck_excluded(self, run: Run) -> None:
-        """Queues the pages that only a removed exclusion had kept out."""
+        """Queues the pages that only a removed exclusion, or a trap since allowed, had kept out."""
 
         def allowed(entries: list[Entry]) -> list[Sighting]:
             scopes = {
@@ -117,7 +120,26 @@ class CrawlExclusions:
                 pages = [row.entry for row in rows if row.entry.kind == "page"]
                 if sightings := await asyncio.to_thread(allowed, pages):
                     await self._queue_edits.write(run, [], sightings)
+            if run.config.allow_traps:
+                await self.queue_allowed_traps(run)
         await self._runs.finish_recheck(run)
+
+    async def queue_allowed_traps(self, run: Run, pattern: str | None = None) -> int:
+        """Queues the traps that `allowTraps` matches, or that are listed under `pattern`."""
+        allowed, queued = as_list(run.config.allow_traps), 0
+
+        def taken_back(rows: list[LedgerRow]) -> list[Sighting]:
+            return [
+                Sighting(replace(row.entry, lineage="", is_deferred=False), by_request=True)
+                for row in rows
+                if row.detail != TOO_LONG
+                and (row.detail == pattern or is_allowed(row.entry.url, allowed))
+            ]
+
+        async for rows in self._ledger.read(run, ["skipped"], Skip.TRAP):
+            if sightings := await asyncio.to_thread(taken_back, rows):
+                queued += await self._queue_edits.write(run, [], sightings)
+        return queued
 
     async def _take_matching(self, run: Run, pattern: Pattern) -> AsyncGenerator[list[Entry]]:
         """Takes matching pages out of Redis, or finds them in the ledger while there is none."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 
 from crawlyard.actions.actor import Actor
@@ -99,10 +100,12 @@ class QueueEdits:
 
     async def write(
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
-    ) -> None:
-        """Records outcomes and new URLs in the ledger, and then offers those URLs to Redis."""
-        recorded = await self._transactions.run(lambda: self._record(run, settled, sightings))
-        await self._offer(*recorded)
+    ) -> int:
+        """Records outcomes and new URLs, offers those to Redis, and says how many were queued."""
+        record = partial(self._record, run, settled, sightings)
+        current, ledger_update = await self._transactions.run(record)
+        await self._offer(current, ledger_update)
+        return len(ledger_update.queued)
 
     async def _record(
         self, run: Run, settled: Sequence[Settled], sightings: Sequence[Sighting]
@@ -111,10 +114,13 @@ class QueueEdits:
         return current, await self._ledger_updates.write(current, settled, sightings)
 
     async def _offer(self, run: Run, ledger_update: LedgerUpdate) -> None:
+        # A changed row may be a suspect that a user has now asked for.
+        rows = (ledger_update.new | ledger_update.changed).values()
+        waiting = [it.entry for it in rows if it.outcome == "queued"]
         # If Redis misses them, the queue is loaded again from the ledger before the run ends.
         with suppress(QueueLost):
             async with self._live_queues.queue_of(run) as connection:
-                await Frontier(connection).offer(ledger_update.queued, page_limit=0)
+                await Frontier(connection).offer(waiting, page_limit=0)
 
 
 def _fates(sightings: Sequence[Sighting], ledger_update: LedgerUpdate) -> Iterator[str]:

@@ -1,4 +1,7 @@
-"""Looks for traps in a crawl's queue, on samples whose size does not grow with the crawl."""
+"""Lists the traps that a crawl has left out, and looks for more in its queue.
+
+It looks at samples whose size does not grow with the crawl.
+"""
 
 import asyncio
 from collections import deque
@@ -7,12 +10,15 @@ from dataclasses import dataclass
 from time import monotonic
 
 from crawlyard.actions.actor import Actor
-from crawlyard.actions.runs.live_queue import LiveQueues
+from crawlyard.actions.runs.report import CrawlReports
 from crawlyard.clock import now
 from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.left_out import LeftOut, LeftOutStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment, SegmentStore
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.runs.trap_hints import Hint, find_traps
 from crawlyard.protocol.config import as_list
 from crawlyard.retrieval.archives import ArchiveRow, StoredArchives
@@ -27,23 +33,31 @@ READ_SECONDS, MIN_PAGES = 2, 500
 
 @dataclass(frozen=True)
 class Traps:
-    """The hints, with how long the queue is and how much of it was examined."""
+    """What was left out, and hints for the queue with how much of it was examined."""
 
     queued: int
     examined: int
     hints: list[Hint]
+    left_out: list[LeftOut]
 
 
 @dataclass
 class TrapHints:
     _files: FileStore
     _ledger: Ledger
+    _left_out: LeftOutStore
+    _runs: RunStore
     _segments: SegmentStore
-    _live_queues: LiveQueues
+    _crawl_reports: CrawlReports
     _archives: StoredArchives
 
     async def find(self, actor: Actor, crawl_id: str) -> Traps:
-        run = await self._live_queues.active_run(actor, crawl_id)
+        actor.require(Role.CRAWLER)
+        await self._crawl_reports.get_crawl(actor.org_id, crawl_id)
+        left_out = await self._left_out.patterns(actor.org_id, crawl_id)
+        run = await self._runs.find(actor.org_id, crawl_id)
+        if run is None or not run.active:
+            return Traps(0, 0, [], left_out)
         queued = run.counts.found - run.counts.done
         urls = await self._sample_queue(run)
         segments = await self._segments.latest(run, MAX_SEGMENTS)
@@ -51,11 +65,13 @@ class TrapHints:
         scale = queued / len(urls) if urls and queued > STRETCHES * STRETCH else 1
 
         def judge() -> list[Hint]:
-            return find_traps(urls, self._latest_texts(segments, files), now().year, scale)
+            texts, today = self._latest_texts(segments, files), now()
+            return find_traps(urls, texts, today.year, scale, today.month)
 
         hints = await asyncio.to_thread(judge) if urls else []
         taken = as_list(run.config.exclude)
-        return Traps(queued, len(urls), [hint for hint in hints if hint.exclusion not in taken])
+        hints = [hint for hint in hints if hint.exclusion not in taken]
+        return Traps(queued, len(urls), hints, left_out)
 
     async def _sample_queue(self, run: Run) -> list[str]:
         """Reads queued URLs from the ledger, which a paused crawl has too, in even stretches."""

@@ -12,6 +12,7 @@ from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.runs.credentials import RunClaim, with_password
 from crawlyard.domain.runs.grants import GrantStore
+from crawlyard.domain.runs.left_out import LeftOutStore
 from crawlyard.domain.runs.run import Ending, Run
 from crawlyard.domain.runs.sessions import SessionStore
 from crawlyard.domain.runs.store import RunStore
@@ -31,6 +32,7 @@ class WorkerDirections:
     _keys: Keys
     _settings: Settings
     _grants: GrantStore
+    _left_out: LeftOutStore
     _orgs: OrgStore
     _profiles: ProfileStore
     _runs: RunStore
@@ -62,6 +64,8 @@ class WorkerDirections:
             proxies=settings.proxy_pools[run.proxy_id] if run.proxy_id else [],
             login=await self._login(run),
         )
+        if run.has_committed:
+            spec.known_traps = await self._left_out.proven_patterns(run.org_id, run.id)
         await self._kinds.of(run).instruct_worker(run, spec)
         return spec
 
@@ -81,9 +85,9 @@ class WorkerDirections:
         if run.state is State.WAITING_CAPACITY:
             directions.wait = (await self._workers.time_used(run)).outage is not None
         if heartbeat.exclusions_version != run.exclusions_version:
-            configured = as_list(run.config.exclude)
+            configured, allowed = as_list(run.config.exclude), as_list(run.config.allow_traps)
             directions.exclusions = Exclusions(
-                run.exclusions_version, configured, run.added_exclusions
+                run.exclusions_version, configured, run.added_exclusions, allowed
             )
         org = await self._orgs.find(run.org_id)
         rooms = (

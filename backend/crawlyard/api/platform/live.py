@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from crawlyard.actions.crawls.control import CrawlControl
 from crawlyard.actions.crawls.exclusions import CrawlExclusions
 from crawlyard.actions.crawls.queue_edits import QueueEdits
+from crawlyard.actions.crawls.take_back import TrapTakeBack
 from crawlyard.actions.crawls.trap_hints import TrapHints
 from crawlyard.actions.runs.live_queue import LiveQueues
 from crawlyard.api.access import Crawler
@@ -16,10 +17,11 @@ from crawlyard.api.platform.replies import Success
 from crawlyard.api.platform.workflow_input import ScaleIn
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
+from crawlyard.domain.runs.left_out import LeftOutKind
 from crawlyard.protocol.wire import MAX_INTEGER, HttpUrl, WireModel
 from crawlyard.settings import Settings
 from crawlyard.urls.families import Shape
-from crawlyard.urls.parse import split_login
+from crawlyard.urls.parse import MAX_URL_LENGTH, split_login
 
 router = public_router("live control", "/orgs/{oid}/crawls/{crawl_id}")
 MAX_URLS = 10_000
@@ -76,10 +78,32 @@ class TrapHint(WireModel):
     exclusion: str
 
 
+class TrapLeftOut(WireModel):
+    pattern: str
+    kind: LeftOutKind
+    why: str
+    count: int
+    examples: list[str]
+    regex: str | None
+    """For `config.allowTraps`. Null if these URLs cannot be taken back."""
+
+
 class TrapsOut(WireModel):
     queued: int
     examined: int
     hints: list[TrapHint]
+    left_out: list[TrapLeftOut]
+
+
+class TrapIn(WireModel):
+    pattern: str = Field(min_length=1, max_length=2 * MAX_URL_LENGTH)
+
+
+class TrapTakenBack(WireModel):
+    regex: str
+    added: int
+    patch: str | None
+    """The patch that fetches them, if the crawl had ended."""
 
 
 @router.post("/stop")
@@ -158,8 +182,16 @@ async def match_queue(
 
 @router.get("/traps")
 async def list_trap_hints(crawl_id: str, actor: Crawler, trap_hints: Use[TrapHints]) -> TrapsOut:
-    """Patterns in the queue that bring no new content, each with an exclusion that ends it."""
+    """The patterns that were left out as traps, and those in the queue that look like more."""
     return TrapsOut.model_validate(await trap_hints.find(actor, crawl_id))
+
+
+@router.post("/traps/allow")
+async def allow_trap(
+    crawl_id: str, body: TrapIn, actor: Crawler, traps: Use[TrapTakeBack]
+) -> TrapTakenBack:
+    """Fetches the URLs that were left out under a pattern, and adds it to `config.allowTraps`."""
+    return TrapTakenBack.model_validate(await traps.take_back(actor, crawl_id, body.pattern))
 
 
 @router.post("/exclusions")

@@ -30,7 +30,7 @@ class LedgerRow:
     redirects_to: str | None = None
     """Where a page's redirects ended. That URL has a row of its own."""
     was_dequeued: bool = False
-    """It was queued, and an exclusion then took it out again."""
+    """It was queued, and then taken out again by an exclusion or as a trap."""
     is_lost: bool = False
     """It was captured, and object storage then lost its record."""
     flaw: Flaw | None = None
@@ -181,12 +181,12 @@ class LedgerUpdate:
         """Records a page. Its place under the limit passes to the page that it led to."""
         entry, page = result.entry, result.page
         if page is None:
-            was_dequeued = result.reason == Skip.EXCLUDED
+            was_dequeued = result.reason in (Skip.EXCLUDED, Skip.TRAP)
             self._write(
                 entry,
                 result.outcome,
                 reason=result.reason,
-                detail=None if was_dequeued else result.detail,
+                detail=None if result.reason == Skip.EXCLUDED else result.detail,
                 attempts=result.attempts,
                 redirects_to=result.redirects_to,
                 was_dequeued=was_dequeued,

@@ -48,7 +48,7 @@ _ACCOUNT: Row = {
     "_id": 0,
     **dict.fromkeys(("order", "url", "outcome", "via", "depth", "attempts"), 1),
     "reason": SHOWN_REASON,
-    "detail": {"$cond": ["$was_dequeued", TAKEN_OUT, "$detail"]},
+    "detail": {"$ifNull": ["$detail", {"$cond": ["$was_dequeued", TAKEN_OUT, None]}]},
     "kind": _KIND,
     "status": {"$ifNull": ["$served.status", None]},
     "mime": {"$ifNull": ["$served.mime", None]},

@@ -5,12 +5,13 @@ its captured pages. Only while too few are captured do the URLs have to speak fo
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote_plus
 
+from crawlyard.urls.date_ranges import dates_beyond
 from crawlyard.urls.families import (
     Family,
     Shape,
@@ -19,15 +20,16 @@ from crawlyard.urls.families import (
     parameters_of,
     without_parameter,
 )
-from crawlyard.urls.patterns import MAX_PATTERN_LENGTH
+from crawlyard.urls.patterns import MAX_PATTERN_LENGTH, compile_pattern
+from crawlyard.urls.shapes import LONGEST_GAP, shape_of
 
 MIN_COMPARED, MAX_COMPARED = 8, 60
 MIN_QUEUED_UNSEEN = 50
+MIN_EMPTY = 3
 STALE_SHARE = 0.75
 MAX_CHARACTERS = 20_000
 MAX_FAMILIES = 50
 _WORD = re.compile(r"\w+")
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _OF_A_DATE = re.compile(
     r"\d.*|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|(nov|dec)(ember)?|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
@@ -57,7 +59,11 @@ class Hint:
 
 
 def find_traps(
-    queued: Iterable[str], captured: Iterable[tuple[str, str]], this_year: int, scale: float = 1
+    queued: Iterable[str],
+    captured: Iterable[tuple[str, str]],
+    this_year: int,
+    scale: float = 1,
+    this_month: int = 12,
 ) -> list[Hint]:
     """Judges each large family of queued URLs by its captured pages, or else by its URLs.
 
@@ -74,26 +80,30 @@ def find_traps(
         for family, urls in waiting.items()
         if len(pages[family]) >= MIN_COMPARED or len(urls) >= MIN_QUEUED_UNSEEN
     ]
-    hints = []
+    hints, now = [], this_year * 12 + this_month - 1
     for family in sorted(telling, key=lambda it: -len(waiting[it]))[:MAX_FAMILIES]:
         urls, sample = waiting[family], pages[family][-MAX_COMPARED:]
         # The first half only shows what is usual, and the second is judged against it.
         judged = _staleness(family, sample)[len(sample) // 2 :]
         is_seen = len(sample) >= MIN_COMPARED
-        if not is_seen:
-            why = _odd_urls(family, urls, this_year)
+        exclusion: str | None = family.regex
+        if family.shape == "calendar" and shape_of(urls[0]).date:
+            why, exclusion, judged = _empty_dates(family, urls, pages[family], now)
+            urls = list(filter(compile_pattern(exclusion).matches, urls))
+            is_seen = bool(judged)
+        elif not is_seen:
+            why = _odd_urls(family, urls)
         elif sum(judged) >= STALE_SHARE * len(judged) and _can_be_endless(family, urls, sample):
             why = f"{sum(judged)} of its latest {len(judged)} pages {_STALE[family.shape]}."
         else:
             continue
-        exclusion: str | None = family.regex
         if why and family.shape == "session":
             plain = {url for it, some in waiting.items() if it.shape != "session" for url in some}
             had = (
                 without_parameter(url, family.parameter) for it in pages.values() for url, _ in it
             )
             exclusion = _session_exclusion(family, urls, {*plain, *had})
-        if why and exclusion and len(exclusion) <= MAX_PATTERN_LENGTH:
+        if why and urls and exclusion and len(exclusion) <= MAX_PATTERN_LENGTH:
             hint = Hint(
                 pattern=family.pattern,
                 kind=family.shape,
@@ -107,6 +117,36 @@ def find_traps(
             )
             hints.append(hint)
     return hints
+
+
+def _empty_dates(
+    family: Family, urls: list[str], pages: Sequence[tuple[str, str]], now: int
+) -> tuple[str | None, str, list[bool]]:
+    """Finds the end of a calendar that is empty: why, its exclusion, and the pages that show it.
+
+    The past is cut only beyond a long gap, since events may lie behind empty months.
+    """
+    dated = [(date.month, _undated(text)) for url, text in pages if (date := shape_of(url).date)]
+    usual = Counter(text for month, text in dated if month > now) or Counter(it for _, it in dated)
+    empty = next((text for text, count in usual.most_common(1) if count >= MIN_EMPTY), None)
+    full = [month for month, text in dated if text != empty]
+    last, first = max([now, *full]), min([now, *full])
+    ahead, behind = (sum(it > last for it, _ in dated), sum(it < first for it, _ in dated))
+    later = dates_beyond(family, urls[0], last, later=True)
+    if behind and (oldest := min(month for month, _ in dated)) <= first - LONGEST_GAP:
+        earlier = dates_beyond(family, urls[0], oldest, later=False)
+        count, exclusion = (ahead + behind, f"{later}|{earlier}") if ahead else (behind, earlier)
+        return f"{count} of its pages {_STALE['calendar']}.", exclusion, [True] * count
+    if ahead >= MIN_EMPTY:
+        return f"Its {ahead} pages of coming dates are all empty.", later, [True] * ahead
+    years = [date.month // 12 for url in urls if (date := shape_of(url).date)]
+    is_far = sum(year > last // 12 + 2 for year in years) >= len(urls) / 5
+    why = f"Its dates run on into the future, as far as the year {max(years)}."
+    return why if is_far and not any(it > now for it in full) else None, later, []
+
+
+def _undated(text: str) -> tuple[str, ...]:
+    return tuple(it for it in _WORD.findall(_middle(text).lower()) if not _OF_A_DATE.fullmatch(it))
 
 
 def _staleness(family: Family, sample: Sequence[tuple[str, str]]) -> list[bool]:
@@ -160,16 +200,12 @@ def _varying(urls: Sequence[str]) -> int:
     return sum(len(it) > 1 for it in values.values())
 
 
-def _odd_urls(family: Family, urls: list[str], this_year: int) -> str | None:
+def _odd_urls(family: Family, urls: list[str]) -> str | None:
     """What the URLs alone say against a family, or None."""
     if family.shape == "session" and family.parameter.lower() != "sid":  # Also a story's id.
         addresses = len({without_parameter(url, family.parameter) for url in urls})
         if len(urls) >= 3 * addresses:
             return f"{len(urls)} queued URLs are {addresses} addresses under different session ids."
-    if family.shape == "calendar":
-        years = [int(it) for url in urls for it in _YEAR.findall(url.split("/", 3)[3])[:1]]
-        if sum(year > this_year + 2 for year in years) >= len(urls) / 5:
-            return f"Its dates run on into the future, as far as the year {max(years)}."
     if family.shape == "facets" and (filters := _varying(urls)) >= 3:
         settings = {pair for url in urls for pair in parameters_of(url)}
         if len(urls) >= 3 * len(settings):

@@ -64,6 +64,8 @@ def check_regex(source: str, field: str) -> None:
 def _patterns(config: CrawlConfig, seeds: Sequence[Seed]) -> Iterator[tuple[str, str]]:
     for source in as_list(config.allow_actions):
         yield "config.allowActions", source
+    for source in as_list(config.allow_traps):
+        yield "config.allowTraps", source
     holders: list[tuple[str, CrawlConfig | PathRules | Seed]] = [("config", config)]
     holders += [("config.paths", config.paths)] if config.paths else []
     holders += [

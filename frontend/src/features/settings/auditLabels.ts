@@ -42,6 +42,7 @@ export const ACTIONS: Record<string, string> = {
   resume_crawl: "Resumed a crawl",
   scale_crawl: "Changed a crawl's workers",
   add_exclusion: "Added an exclusion",
+  allow_trap: "Took back a trap",
   remove_exclusion: "Removed an exclusion",
   add_urls: "Added URLs to a crawl",
   patch_crawl: "Patched a crawl",

@@ -11,7 +11,7 @@ import { CheckboxField, LinesField, NumberField } from "./fields";
 
 const GROUPS = [
   ["limits", "Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
-  ["links", "Links", LinkFields, /depth|extraHops|selectLinks/],
+  ["links", "Links", LinkFields, /depth|extraHops|selectLinks|allowTraps/],
   ["browser", "Browser", CaptureFields, /renderer|workers|Delay|(pageLoad|behavior)Timeout/],
   [
     "access",
@@ -101,6 +101,13 @@ function LinkFields({ form }: { form: DraftForm }) {
       </SimpleGrid>
       <CheckboxField form={form} path="config.useSitemap" label="Look for more pages in sitemaps" />
       <CheckboxField form={form} path="config.useRobots" label="Obey robots.txt" />
+      <LinesField
+        form={form}
+        path="config.allowTraps"
+        label="Traps to follow"
+        description="A crawl leaves out addresses that bring nothing new, such as page histories or the empty years of a calendar. Those that match one of these regular expressions are followed all the same; one on each line."
+        placeholder="action=history"
+      />
       <LinesField
         form={form}
         path="config.selectLinks"

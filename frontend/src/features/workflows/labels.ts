@@ -113,6 +113,7 @@ export function describeSettings(it: Settings, profileName?: string | null) {
       "Audio and video": config.transcribe ? "Transcribed" : "",
       "Login profile": it.profileid ? profileName || "Another profile" : "",
       "Sign of being logged in": config.loggedInCheck ?? "",
+      "Traps followed": asList(config.allowTraps).join("\n"),
       "Actions allowed": asList(config.allowActions).join("\n"),
       Workers: count(it.scale),
       "Tabs in each worker": config.workers ? count(config.workers) : "",

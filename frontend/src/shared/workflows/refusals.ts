@@ -28,9 +28,16 @@ const SUBJECTS: Record<string, string> = {
   include: "A pattern to include",
   exclude: "A pattern to exclude",
   allowActions: "A pattern to allow",
+  allowTraps: "A trap to follow",
   schedule: "The schedule",
 };
-const IN_FORM = new Set(["config.include", "config.exclude", "config.allowActions", "schedule"]);
+const IN_FORM = new Set([
+  "config.include",
+  "config.exclude",
+  "config.allowActions",
+  "config.allowTraps",
+  "schedule",
+]);
 
 class Mistyped extends Error {
   constructor(readonly fields: Draft["mistyped"]) {

@@ -64,7 +64,9 @@ export async function updateWorkflow(
  * have added or removed since the form was opened, such as an exclusion in a running crawl.
  */
 async function mergedPatterns(path: { oid: string; cid: string }, initial: Config, edited: Config) {
-  const names = (["include", "exclude", "allowActions"] as const).filter((it) => it in edited);
+  const names = (["include", "exclude", "allowActions", "allowTraps"] as const).filter(
+    (it) => it in edited,
+  );
   if (!names.length) return {};
   const latest = (await getWorkflow(path)).config;
   const merge = (name: (typeof names)[number]) => {

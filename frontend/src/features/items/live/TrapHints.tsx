@@ -1,12 +1,14 @@
-/** Warns of URL patterns that look like crawler traps. */
+/** Shows the traps that a crawl has left out, and warns of queued patterns that look like more. */
 
 import { Alert, Code, Stack, Text } from "@mantine/core";
 import { IconRepeat } from "@tabler/icons-react";
+import { useEffect, useRef } from "react";
 import { api } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { type Item, itemPathParams } from "@/shared/items/item";
 import { ButtonLink } from "@/ui/links";
+import { LeftOut } from "./LeftOut";
 
 const KINDS = {
   calendar: "an endless calendar",
@@ -18,13 +20,24 @@ const KINDS = {
 
 export function TrapHints({ item }: { item: Item }) {
   const { slug } = useOrg();
-  const { data } = api.useQuery(
+  const isLive = !item.finished || !!item.activePatch;
+  const { data, refetch } = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/traps",
     { params: { path: itemPathParams(item) } },
-    { enabled: item.pageCount > 0, refetchInterval: 20_000, staleTime: 10_000 },
+    {
+      enabled: item.type === "crawl" && item.pageCount > 0,
+      refetchInterval: isLive ? 20_000 : false,
+      staleTime: 10_000,
+    },
   );
-  return data?.hints.slice(0, 5).map((hint) => (
+  // The last poll may be from before the crawl or its patch ended.
+  const wasLive = useRef(isLive);
+  useEffect(() => {
+    if (wasLive.current && !isLive) void refetch();
+    wasLive.current = isLive;
+  }, [isLive, refetch]);
+  const hints = data?.hints.slice(0, 5).map((hint) => (
     <Alert
       key={hint.exclusion}
       role="note"
@@ -49,4 +62,10 @@ export function TrapHints({ item }: { item: Item }) {
       </Stack>
     </Alert>
   ));
+  return (
+    <>
+      {hints}
+      <LeftOut item={item} traps={data?.leftOut ?? []} />
+    </>
+  );
 }

@@ -1,0 +1,74 @@
+"""Finds the part of a page's links that may be a session id.
+
+`?sid=12` may as well be a story's id, so most names only raise a suspicion. It is settled by
+fetching one address under two ids.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crawlyard.urls.families import SESSION_NAME, without_parameter
+from crawlyard.urls.parse import host_of
+
+IN_PATH = "(S"
+"""Stands for the name of ASP.NET's id, which is a folder: `/(S(...))/page.aspx`."""
+_FOLDER = re.compile(r"/\((?:[A-Z]\([\w-]*\))*S\(([\w-]+)\)(?:[A-Z]\([\w-]*\))*\)(?=/)")
+_PARAMETER = re.compile(r"[?&;]([\w.-]{1,40})=([^&;?/#]+)")
+_ONLY_EVER_A_SESSION = re.compile(r"(?i)jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|\(S")
+_TOKEN = re.compile(r"(?=\D*\d)[\w.,%!+=-]{8,}|[A-Za-z]{16,}|[a-f]{8,}")
+_DATE = re.compile(r"\d{4}(-|%2F)\d\d?\b.*")
+
+
+@dataclass(frozen=True, slots=True)
+class SessionId:
+    """A parameter that may be a session id, with how much speaks for that."""
+
+    name: str
+    is_certain: bool = False
+    is_widespread: bool = False
+    """The links to several addresses carry it."""
+
+
+def without_session(url: str, name: str) -> str:
+    return _FOLDER.sub("", url) if name == IN_PATH else without_parameter(url, name)
+
+
+def session_pattern(url: str, name: str) -> str:
+    return f"{host_of(url)}/*{name}{'(' if name == IN_PATH else '='}*"
+
+
+def ids_in(url: str) -> dict[str, str]:
+    """The values in a URL that could be ids, by name."""
+    found = dict(_PARAMETER.findall(url))
+    if "(" in url and (folder := _FOLDER.search(url)):
+        found[IN_PATH] = folder[1]
+    return found
+
+
+def find_session_id(url: str, links: Sequence[str]) -> SessionId | None:
+    """The likeliest session id in the links from the page at `url` to its own host."""
+    host, own = host_of(url), ids_in(url)
+    inner = [it for it in links if host_of(it) == host]
+    carriers: dict[str, dict[str, str]] = defaultdict(dict)
+    for link in inner:
+        for name, value in ids_in(link).items():
+            carriers[name][link] = value
+    suspects = []
+    for name, values in sorted(carriers.items(), key=lambda it: -len(it[1])):
+        if _ONLY_EVER_A_SESSION.fullmatch(name):
+            return SessionId(name, is_certain=True)
+        is_named = bool(SESSION_NAME.fullmatch(name))
+        if not is_named and len(values) < len(inner) / 2:
+            continue
+        ids = set(values.values())
+        is_token = all(_TOKEN.fullmatch(it) and not _DATE.fullmatch(it) for it in ids)
+        addresses = len({without_session(link, name) for link in values})
+        # One id that the page has just made up, on nearly all its links, picks no content.
+        is_reissued = len(ids) == 1 and name in own and own[name] not in ids
+        if is_token and is_reissued and addresses >= 3 and len(values) >= 0.8 * len(inner):
+            return SessionId(name, is_certain=True)
+        if (is_named and is_token) or ((is_named or is_token) and addresses > 1):
+            suspects.append(SessionId(name, is_widespread=addresses > 1))
+    return suspects[0] if suspects else None

@@ -1,0 +1,1 @@
+"""Keeps a crawl out of traps: URLs without end that bring nothing new."""
