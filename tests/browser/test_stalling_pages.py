@@ -21,6 +21,7 @@ STALLING = {
     ),
     "/reloads": ("onload = () => location.reload()", "It reloads itself without end"),
     "/lacks": ("document.write('<script src=/missing.js></scr' + 'ipt>')", None),
+    "/app": ("location = 'app://open'", None),
     "/head": ("location.replace('/en/')", None),
 }
 
@@ -57,6 +58,13 @@ def test_requests_that_nobody_would_miss_have_not_failed(stalled, stack):
     outcomes = {url: it["outcome"] for url, it in stack.ledger(crawl.id, "resource").items()}
     assert (outcomes[site.url("/gone")], outcomes[site.url("/beacon")]) == ("skipped", "skipped")
     assert [url for url, it in outcomes.items() if it == "failed"] == [site.url("/missing.js")]
+
+
+def test_a_page_that_is_never_drawn_is_not_waited_for(org, site):
+    site.serve({"/": Reply("<head><script>stop(); location = '/en/'</script>"), "/en/": Reply()})
+    site.serve({"/stops": Reply("<head><script>stop()</script>")})
+    crawl = org.crawl(site.url(), site.url("/stops"), renderer="browser")
+    assert [(it["lane"], it["problem"]) for it in crawl.pages()] == [("browser", None)] * 3
 
 
 @pytest.mark.parametrize("renderer", ["http", pytest.param("browser", marks=pytest.mark.outside)])

@@ -14,11 +14,17 @@
     const getResource = store.getResource.bind(store);
     store.getResource = async (request, prefix, ...rest) =>
       (await redirectToBest(store, request, prefix)) ?? getResource(request, prefix, ...rest);
+    // It takes a redirect status without a Location for a loop. A browser shows the body.
+    const skips = store.shouldSkipResult?.bind(store);
+    store.shouldSkipResult = (url, capture, ...rest) =>
+      !isRedirectToNowhere(capture) && skips(url, capture, ...rest);
     return collection;
   };
 
   const crawlOf = (file) => file?.crawlId?.match(/^(?:crawl|patch)\/(.+)/)?.[1];
   const isPatch = (file) => file.crawlId.startsWith("patch/");
+  const isRedirectToNowhere = (capture) =>
+    capture?.status >= 300 && capture.status < 400 && !new Headers(capture.respHeaders).get("Location");
   const isError = (capture) => capture.status >= 400;
 
   /** Sends a request on to the capture that should answer it, unless it would get that anyway. */

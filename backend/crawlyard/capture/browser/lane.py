@@ -142,11 +142,9 @@ class BrowserLane:
         deadline = monotonic() + seconds
         quiet = await tab.settle(min(seconds / 2, SCREENSHOT_WAIT_SECONDS), traffic.is_busy, stop)
         first = await read_summary(tab)
-        # A page that tried to leave from its <head> is never drawn, so its screenshot never comes.
-        is_drawn = first["hasBody"] or not (leaving.targets or leaving.tried_to_post)
-        screenshot = (
-            await tab.screenshot() if is_drawn and config.screenshots is not False else None
-        )
+        # A page that stopped loading in its <head> is never drawn, so its screenshot never comes.
+        is_pictured = first["hasBody"] and config.screenshots is not False
+        screenshot = await tab.screenshot() if is_pictured else None
         finished = await run_behaviours(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
         last = await read_summary(tab) if first["lively"] else first
         if last["blank"]:  # That takes no request, so it cannot be held.

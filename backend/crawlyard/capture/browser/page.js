@@ -45,7 +45,7 @@
     navigation.addEventListener("navigate", (event) => {
       const { url, sameDocument } = event.destination;
       const isReload = url.split("#")[0] === location.href.split("#")[0] && !event.formData;
-      if (!stays || sameDocument || isReload || !event.cancelable || !url.startsWith("http")) return;
+      if (!stays || sameDocument || isReload || !event.cancelable || /^(about|blob):/.test(url)) return;
       event.preventDefault();
       leaving.clear();
       if (event.formData) triedToPost = true;
