@@ -1,7 +1,7 @@
 """A trial run shows a site's size and traps, and leaves nothing behind."""
 
 import re
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from tests.support.client import ok, refusal
 from tests.support.site import Reply, image, page, redirect
@@ -112,3 +112,11 @@ def test_what_cannot_be_tried_is_refused(org, site):
     assert refusal(org.get("/trials/unknown")) == (404, "trial_not_found")
     ok(org.post("/read-only", json={"readOnly": True}))
     assert refusal(ask(org, site.url())) == (403, "org_set_to_read_only")
+
+
+def test_a_trap_that_a_crawl_would_end_by_itself_is_named(org, site):
+    site.fallback = lambda _: page(*(f"/{it};jsessionid={uuid4().hex}" for it in "abc"))
+    result = finished(org, ask(org, site.url()))["result"]
+    [trap] = result["traps"]
+    assert "jsessionid" in trap["pattern"]
+    assert (trap["endsByItself"], result["sawWholeSite"]) == (True, True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from crawlyard.clock import now
 from crawlyard.domain.runs.ledger import Ledger
+from crawlyard.domain.runs.left_out import LeftOutStore
 from crawlyard.domain.runs.report import OUTCOMES, ReportStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.segments import Segment, SegmentStore
@@ -21,6 +22,7 @@ from crawlyard.storage.objects import ObjectMissing
 @dataclass
 class TrialReports:
     _ledger: Ledger
+    _left_out: LeftOutStore
     _reports: ReportStore
     _segments: SegmentStore
     _archives: StoredArchives
@@ -66,6 +68,17 @@ class TrialReports:
                 exclusion=it.exclusion,
             )
             for it in hints
+        ]
+        traps += [
+            TrialTrap(
+                pattern=it.pattern,
+                why=it.why,
+                count=it.count,
+                examples=it.examples,
+                ends_by_itself=True,
+                exclusion=None,
+            )
+            for it in await self._left_out.patterns(run.org_id, run.id)
         ]
         return traps[:MAX_LISTED]
 
