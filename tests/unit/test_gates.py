@@ -2,8 +2,12 @@
 
 import pytest
 
+from crawlyard.archive.load_state import LoadState
+from crawlyard.clock import now
 from crawlyard.content.gates import may_have_gate, read_gate
 from crawlyard.content.html import read_html
+from crawlyard.domain.runs.ledger_update import LedgerUpdate
+from crawlyard.protocol.entries import Entry, PageRecord, Settled
 from crawlyard.worker.walls import wall_problem
 
 ACCEPT = "<form method=post><button>Accept</button></form>"
@@ -76,3 +80,12 @@ def test_a_page_with_something_of_its_own_is_no_wall(landing, markup):
 )
 def test_a_gate_that_was_asked_for_is_no_wall(asked, landing, markup):
     assert problem(asked, landing, markup) is None
+
+
+def test_a_wall_is_named_although_its_page_was_captured_first_as_a_link():
+    login, members = Entry("https://a.test/login"), Entry("https://a.test/members")
+    update = LedgerUpdate({}, 0, 0, 0, 0)
+    for entry, reason, flaw in ((login, None, None), (members, "Only a login form", "wall")):
+        record = PageRecord(entry.url, login.url, now(), LoadState.EXTRACTED, 200)
+        update.settle(Settled(entry, "captured", reason, page=record, flaw=flaw))
+    assert [update.row(it.url).flaw for it in (login, members)] == [None, "wall"]

@@ -206,6 +206,9 @@ class LedgerUpdate:
                 self._free_place()
             if landing and landing.page_id:
                 if landing.outcome == "captured":
+                    if result.flaw == "wall":  # Its landing may be known as a linked login page.
+                        row = self._rows[entry.key]
+                        self._put(replace(row, reason=result.reason, flaw="wall"))
                     self._drop(result)
                 else:
                     self._settle_again(landing, result)
