@@ -26,6 +26,7 @@ SLOW_SUITES = ("cluster", "faults", "large", "outside")
 # longest follow, and the short unit tests last, so that all of xdist's workers end together.
 FIRST = (
     "api/test_search.py",
+    "api/test_page_text.py",
     "api/test_isolation.py",
     "api/test_patching.py",
     "api/test_uploads.py",

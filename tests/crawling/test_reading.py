@@ -105,3 +105,32 @@ def test_whatever_is_only_partly_read_is_reported(org, site):
         ),
         site.url("/deep"): "Archived, but its innermost frames were not read",
     }
+
+
+def feed(*links, extra=""):
+    items = "".join(f"<item><link>{it}</link></item>" for it in links)
+    return f'<?xml version="1.0"?>{extra}<rss version="2.0"><channel>{items}</channel></rss>'
+
+
+def test_a_seed_that_is_a_feed_or_a_sitemap_has_its_entries_crawled(org, site):
+    style = '<?xml-stylesheet href="/feed.xsl"?>'
+    elsewhere = site.url("/elsewhere", host="b.test")
+    index = "<sitemapindex><sitemap><loc>/maps/part.xml</loc></sitemap></sitemapindex>"
+    site.serve(
+        {
+            "/blog/feed/": Reply(feed("/blog/post#top", "/private", elsewhere, extra=style)),
+            "/blog/post": page("/blog/about", "/blog/feed/linked.xml"),
+            "/blog/feed/linked.xml": Reply(feed("/blog/feed/in", "/out"), mime="text/xml"),
+            "/maps/one.xml": Reply("<urlset><loc>/listed</loc></urlset>", mime="text/plain"),
+            "/maps/index.xml": Reply(index, mime="application/xml"),
+            "/maps/part.xml": Reply("<urlset><loc>/maps/deep</loc></urlset>", mime="text/xml"),
+        }
+    )
+    site.fallback = page()
+    seeds = ("/blog/feed/", "/maps/one.xml", "/maps/index.xml")
+    crawl = org.crawl(*map(site.url, seeds), exclude=["private"])
+
+    found = ("/blog/post", "/blog/feed/linked.xml", "/blog/feed/in", "/listed", "/maps/deep")
+    assert crawl.paths() == sorted(seeds + found)
+    assert site.hits("/feed.xsl") == 1
+    assert crawl.info()["concerns"] == []

@@ -110,7 +110,7 @@ def _captured(url, answer):
         document = read_html(data, url, "text/html; charset=utf-8")
         record.title, record.text_digest = (
             document.title,
-            text_digest(document.title, document.text),
+            text_digest(document.title, document.text, document.core_text),
         )
         page.text, record.mime = document.text, "text/html"
         page.links = [] if page.failed else document.links

@@ -10,9 +10,12 @@ from crawlyard.capture.reader import TOO_COSTLY, read_document, read_within_limi
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
 from crawlyard.content.escalation import LOOKED_AT_BYTES, is_shell, text_needs_browser
+from crawlyard.content.file_formats import HEAD_BYTES
 from crawlyard.content.gates import may_have_gate, read_gate
 from crawlyard.content.html import RENDERED_TYPE, Document
-from crawlyard.content.sandbox import BatchingSandbox
+from crawlyard.content.listing import read_listing
+from crawlyard.content.sandbox import BatchingSandbox, TooCostly
+from crawlyard.content.sitemap import MAX_SITEMAP_BYTES, ListKind, kind_of_list
 
 
 class HttpLane:
@@ -58,7 +61,7 @@ class HttpLane:
         if unless_scripted and loaded.has_script:
             return False
         page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
-        page.text = document.text
+        page.text, page.core_text = document.text, document.core_text
         page.links += document.links + loaded.links
         page.problem = page.problem or document.problem or loaded.problem
         note_moves_without_browser(page, response, document)
@@ -87,8 +90,28 @@ class HttpLane:
         read = partial(read_gate, data[:LOOKED_AT_BYTES], content_type)
         page.gate = await read_within_limits(self._sandbox.run_among_others, read)
 
-    async def load_pictures(self, response: Response, page: CapturedPage) -> None:
-        """Takes an SVG file's links, and fetches its pictures. It stays a file, with no text."""
+    async def read_file(self, response: Response, page: CapturedPage) -> None:
+        """Takes the links of a drawing, a feed or a sitemap. It stays a file, with no text."""
+        if response.mime == "image/svg+xml":
+            await self._read_drawing(response, page)
+        elif response.status < 400 and (kind := kind_of_list(response.content(HEAD_BYTES))):
+            await self._read_listing(kind, response, page)
+
+    async def _read_listing(self, kind: ListKind, response: Response, page: CapturedPage) -> None:
+        data, problem = response.content_and_problem(MAX_SITEMAP_BYTES)
+        read = partial(read_listing, kind, data, response.url, response.content_type)
+        try:
+            page.listing = listing = await self._sandbox.run(read)
+        except TooCostly:
+            page.problem = page.problem or TOO_COSTLY
+            return
+        page.problem = page.problem or problem or listing.problem
+        if listing.stylesheets:
+            styled = Document(None, "", "", [], listing.stylesheets, [], "utf-8", has_script=False)
+            loaded = await self._resources.load(response.url, response.digest, styled)
+            page.resources += loaded.settled
+
+    async def _read_drawing(self, response: Response, page: CapturedPage) -> None:
         document = await read_document(self._sandbox, response, False, self._link_selectors)
         if document is None:
             page.problem = page.problem or TOO_COSTLY

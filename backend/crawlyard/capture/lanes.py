@@ -22,6 +22,7 @@ from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.forwarding import STUB_CHARACTERS
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.content.robot_marks import MARKED_BYTES, RobotMarks
+from crawlyard.content.sitemap import is_mislabelled_list
 from crawlyard.protocol.entries import PageRecord, Settled
 
 START_AGAIN_SECONDS = 10
@@ -69,8 +70,8 @@ class Lanes:
                     page.record.mime = page.record.mime or "text/html"
                     await self._render(request, attempt, response, page, keep_fragments, archive)
                     await self._http.look_for_gate(response, page)
-                elif response.mime == "image/svg+xml":
-                    await self._http.load_pictures(response, page)
+                else:
+                    await self._http.read_file(response, page)
             if is_last or not _sends_back(page, response, redirected):
                 break
             # Only the second answer is kept, or replay could go round in a circle.
@@ -98,6 +99,7 @@ class Lanes:
                 return
             try:
                 await self._browser.capture(request, response, page, archive)
+                page.problem = page.problem or response.damage
                 return
             except SandboxRefused as refusal:
                 page.problem = page.problem or f"It was captured without its scripts. {refusal}"
@@ -150,7 +152,9 @@ def page_of(
 def is_markup(response: Response) -> bool:
     """Whether the response is really HTML.
 
-    A download script often sends its file as text/html, which is PHP's default.
+    A download script often sends its file or feed as text/html, which is PHP's default.
     """
     head = response.content(HEAD_BYTES)
-    return is_html(response.mime, head[:1024]) and (head[:1] == b"<" or not sniff(head))
+    if not is_html(response.mime, head[:1024]) or is_mislabelled_list(head):
+        return False
+    return head[:1] == b"<" or not sniff(head)

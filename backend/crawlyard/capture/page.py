@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from crawlyard.content.gates import Gate
+from crawlyard.content.listing import Listing
 from crawlyard.content.robot_marks import RobotMarks
 from crawlyard.protocol.entries import Flaw, PageRecord, Settled
 
@@ -17,8 +18,12 @@ class CapturedPage:
     flaw: Flaw | None = None
     """It is set together with `problem`."""
     text: str = ""
+    core_text: str = ""
+    """The text without headers and footers."""
     links: list[str] = field(default_factory=list)
     resources: list[Settled] = field(default_factory=list)
+    listing: Listing | None = None
+    """What it lists, if it is a feed or a sitemap."""
     left_for: str | None = None
     """Where it sends its reader by itself, with a script or a refresh."""
     gate: Gate | None = None

@@ -11,7 +11,7 @@ from typing import IO
 
 from crawlyard.archive.segment import CHUNK_BYTES, Address
 from crawlyard.archive.warc import Exchange
-from crawlyard.content.compression import read_content
+from crawlyard.content.compression import DAMAGED, read_content
 from crawlyard.protocol.entries import Served
 
 MEMORY_BYTES = 2 * 2**20
@@ -105,6 +105,14 @@ class Response:
         A body that we cut ourselves is as much as could be had, and does not.
         """
         return self.status >= 400 or self.exchange.truncated == "disconnect"
+
+    @property
+    def damage(self) -> str | None:
+        """What to report if its Content-Encoding cannot be undone to the end."""
+        if not self.content_encoding:
+            return None
+        content = read_content(self.body.chunks(), self.content_encoding, MEMORY_BYTES)
+        return DAMAGED if content.is_damaged else None
 
     @property
     def served(self) -> Served:

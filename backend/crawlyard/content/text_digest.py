@@ -1,15 +1,19 @@
-"""Fingerprints a page's text, so that two crawls can be compared without reading their pages."""
+"""Fingerprints a page's text, so that two crawls can be compared without reading their pages.
+
+A digest has two parts: that of the text without headers and footers, then that of the whole.
+Pages that were stored by the first release have only the first, and are compared by it.
+"""
 
 import hashlib
 
 
-def text_digest(title: str | None, text: str) -> str | None:
+def text_digest(title: str | None, text: str, core_text: str) -> str | None:
     """A digest that is the same for pages that read the same, however spaced.
 
     None if there is no text.
     """
-    letters = f"{title or ''}{text}".encode(errors="replace").translate(None, b" \t\r\n")
-    return hashlib.sha1(letters, usedforsecurity=False).hexdigest()[:20] if letters else None
+    whole = _digest(title, text)
+    return f"{_digest(title, core_text)}-{whole}" if whole else None
 
 
 def is_same_text(one: str | None, other: str | None) -> bool:
@@ -21,3 +25,8 @@ def is_same_text(one: str | None, other: str | None) -> bool:
 def is_of_core_only(digest: str | None) -> bool:
     """Whether the page's stored text lacks its headers and footers, and has words split."""
     return bool(digest) and "-" not in (digest or "")
+
+
+def _digest(title: str | None, text: str) -> str:
+    letters = f"{title or ''}{text}".encode(errors="replace").translate(None, b" \t\r\n")
+    return hashlib.sha1(letters, usedforsecurity=False).hexdigest()[:20] if letters else ""

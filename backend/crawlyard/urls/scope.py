@@ -72,6 +72,8 @@ class Scope:
     allow_hash: bool = False
     on_slow_pattern: Callable[[PatternTooSlow], None] = lambda _: None
     paths: PathFilter | None = None
+    listed: frozenset[str] = frozenset()
+    """What a seed that is a feed or a sitemap lists as its own."""
 
     @property
     def keeps_fragments(self) -> bool:
@@ -106,7 +108,9 @@ class Scope:
         """Whether the URL is in scope by the scope's type or `include`, whatever is excluded."""
         address = site_relative(url)
         by_type = any(_RULES[self.type](address, anchor) for anchor in self._roots)
-        return by_type or self._any_match(self.include, url)
+        # A feed's folder says nothing of where its items are.
+        is_listed = url in self.listed and self.type in ("path", "prefix")
+        return by_type or is_listed or self._any_match(self.include, url)
 
     def excludes(self, url: str) -> bool:
         if self.paths and self._any_match(self.paths.exclude, self.paths.subject(url)):

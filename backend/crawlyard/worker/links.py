@@ -1,10 +1,12 @@
 """Turns a page's links into sightings, leaving out those that this worker has already reported."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
+from crawlyard.content.listing import Listing
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, host_of, similarity_key, without_fragment
@@ -52,13 +54,31 @@ class LinkJudge:
             if any(host_of(it) == host_of(url) and similarity_key(it) != own for it in links):
                 self._loaded.put(own.hex(), url)
 
+    def judge_listing(self, parent: Entry, listing: Listing, is_seed: bool) -> list[Sighting]:
+        """Judges what a feed or a sitemap lists. A sitemap counts only as a seed."""
+        if not is_seed:
+            return self.judge(parent, listing.links, None) if listing.kind == "feed" else []
+        own = frozenset(map(without_fragment, listing.own))
+        sightings = self.judge(parent, listing.links, None, own)
+        if self._follows and self._rules.scope(parent.seed).type != "page":
+            nested = (it[:MAX_URL_LENGTH] for it in listing.sitemaps)
+            sightings += [
+                Sighting(Entry(it, "sitemap", parent.seed, via=parent.url)) for it in nested
+            ]
+        return sightings
+
     def judge(
-        self, parent: Entry, links: Iterable[str], traps: TrapDetector | None
+        self,
+        parent: Entry,
+        links: Iterable[str],
+        traps: TrapDetector | None,
+        listed: frozenset[str] = frozenset(),
     ) -> list[Sighting]:
         if self._rules_version != self._rules.version:
             self._rules_version = self._rules.version
             self._reported.clear()
         scope = self._rules.scope(parent.seed)
+        scope = replace(scope, listed=listed) if listed else scope
         source = level, seed = parent.level, parent.seed
         from_page = parent.kind == "page"
         paths = self._rules.config.paths

@@ -199,7 +199,7 @@ class PageVisitor:
         entry, record = visit.entry, page.record
         parent = entry if record.url == entry.url else self._landings.at(entry, record.url)
         slash_added = record.url == f"{entry.url}/"
-        record.text_digest = text_digest(record.title, page.text)
+        record.text_digest = text_digest(record.title, page.text, page.core_text)
         content = record.digest or ""
         if record.lane == "browser":  # An app has one shell for all paths, and a gallery one text.
             content = content[-6:] + (record.text_digest or "")[-6:]
@@ -212,6 +212,8 @@ class PageVisitor:
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(parent, page.links, traps)
+        if page.listing:
+            visit.sightings += self._links.judge_listing(parent, page.listing, entry.is_seed)
         if page.left_for and self._spec.follows_links and not page.failed:
             visit.sightings = self._landings.follow(parent, page.left_for, visit.sightings)
         visit.text, visit.page = page.text, page
