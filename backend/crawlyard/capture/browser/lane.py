@@ -160,6 +160,7 @@ class BrowserLane:
         targets = resolve_all(record.url, leaving.targets)
         page.links += [*targets, *resolve_all(record.url, (it for links in found for it in links))]
         page.text, record.title = last["text"], last["title"][:MAX_TITLE_LENGTH] or None
+        page.core_text = last["coreText"]
         record.load_state = LoadState.BEHAVIOURS_DONE if finished else LoadState.EXTRACTED
         page.left_for = targets[0] if targets else None
         if traffic.document and not targets:
