@@ -13,11 +13,6 @@ from urllib.parse import unquote_plus
 
 from crawlyard.urls.families import escape
 
-_TOOLS = "edit|history|revisions|diff|blame|annotate"
-MAY_BE_ODD = re.compile(
-    rf"[?;:(]|%3A|\d\d\d\d[-/]\d|page[-/_]?\d|[ck]alend|/(?:cal/|agenda/|{_TOOLS})"
-)
-"""Matches, after the host, every URL that could have a shape. Most links need no closer look."""
 LONGEST_GAP = 36
 """A calendar may have so many empty months between two events."""
 
@@ -30,6 +25,7 @@ _TOOL_NAME = re.compile(
     r"oldid|diff|rev|revision|version|replytocom|print(able)?|share|return(_?(to|url))?"
     r"|redirect_?(to|url)"
 )
+_TOOLS = "edit|history|revisions|diff|blame|annotate"
 _TOOL_PATH = re.compile(rf"(?<=[^/])/[^/]+/({_TOOLS})/?$")
 _SORT_NAME = re.compile(r"_?(.*_)?(sort|order)\w*|dir|o")
 _ID_NAME = re.compile(r"(.*_)?id(_.*)?|\w{1,8}id|p|title|slug|sku|item|product|article|photo")
@@ -51,6 +47,9 @@ _NAMESPACE = re.compile(r"((?:[A-Z]|%[C-E])[\w%]*?(?::|%3A))(?!_|%20|\+)(.*)")
 _LISTS_THE_SITE = re.compile(r"(?i)(all|special)_?pages|index|sitemap|contents|categories")
 _PLACEHOLDERS = {"*": ".*", "{n}": r"-?\d+", "{date}": r"[\d/%Ff:T-]+", "{hash}": "[0-9a-f]+"}
 _PLACEHOLDER = re.compile(r"(\*|\{(?:n|date|hash)\})")
+_ODD = re.compile(
+    rf"[?;:(]|%3A|{_DATE_IN_PATH.pattern}|page[-/_]?\d|[ck]alend|/(?:cal/|agenda/|{_TOOLS})"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +93,11 @@ class Shape:
     def is_plain(self) -> bool:
         is_view = self.is_tool or self.is_sorted or (self.is_filtered and not self.has_id)
         return not is_view and self.page is None and self.date is None
+
+
+def may_be_odd(url: str) -> bool:
+    """A quick first look, which spares most links the cost of `shape_of`."""
+    return _ODD.search(url, url.index("/", 8)) is not None
 
 
 def this_month() -> int:

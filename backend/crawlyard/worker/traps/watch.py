@@ -13,7 +13,7 @@ from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.urls.expiry import is_expiring
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.session_ids import SessionId, find_session_id, ids_in, session_pattern
-from crawlyard.urls.shapes import MAY_BE_ODD, shape_of
+from crawlyard.urls.shapes import may_be_odd, shape_of
 from crawlyard.urls.suspicion import Suspicion
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.traps.suspects import Source, patience_with
@@ -80,7 +80,7 @@ class TrapWatch:
     async def review(self, entry: Entry, page: CapturedPage, sightings: list[Sighting]) -> None:
         """Weighs a captured page, and marks, defers or skips the suspects among its links."""
         queued = [it for it in sightings if it.skip is None]
-        odd = [it for it in queued if MAY_BE_ODD.search(it.entry.url, it.entry.url.index("/", 8))]
+        odd = [it for it in queued if may_be_odd(it.entry.url)]
         has_known_text = self._has_known_text(page)
         suspicion = Suspicion.of(entry.lineage)
         if not (odd or has_known_text or suspicion):

@@ -7,7 +7,7 @@ from enum import IntEnum
 from crawlyard.capture.page import CapturedPage
 from crawlyard.content.novelty import Novelty, steady
 from crawlyard.urls.session_ids import ids_in
-from crawlyard.urls.shapes import MAY_BE_ODD, Shape, shape_of, this_month
+from crawlyard.urls.shapes import Shape, may_be_odd, shape_of, this_month
 from crawlyard.urls.suspicion import Suspicion
 
 PAGER_WINDOW = 10
@@ -112,7 +112,7 @@ class PageWorth:
             months = [(shape.date.month + it) % 12 + 1 for it in (-1, 0, 1)]
             echoed = {it for month in months for it in (str(month), f"{month:02}")}
         news = self._novelty.read(group, _text(page), frozenset(echoed), is_dated=True)
-        listed = [it for it in links if not MAY_BE_ODD.search(it, 8) or _is_listed(it, shape)]
+        listed = [it for it in links if not may_be_odd(it) or _is_listed(it, shape)]
         if self._novelty.count_new(group, listed) or has_new_files or news.words:
             return Step.NEW
         if shape.date:
