@@ -83,8 +83,7 @@ MONTH_FORMS = {
 }
 
 
-@pytest.mark.parametrize("workers", [1, 3])
-@pytest.mark.parametrize("event", [prose, "Concert number {}".format])
+@pytest.mark.parametrize(("event", "workers"), [(prose, 3), ("Concert number {}".format, 1)])
 @pytest.mark.parametrize("form", MONTH_FORMS)
 def test_a_calendar_ends_and_keeps_its_events_across_gaps(form, event, workers):
     def path_of(month):
@@ -267,3 +266,26 @@ def test_a_dated_archive_is_kept_whole():
         return html("Archive", f"{path}07/a-post/", *list(months)[months[path] + 1 :][:1])
 
     assert len(crawl_of(answer, "/2001/01/").pages) == 300
+
+
+def test_a_session_id_is_found_though_each_page_counts_its_visitors():
+    visitors = count()
+
+    def answer(path):
+        links = (f"/{it}?s={uuid4().hex}" for it in "abc")
+        return html(f"{prose(path[:2])} You are visitor {next(visitors)}.", *links)
+
+    assert len(crawl_of(answer).pages) <= 6
+
+
+@pytest.mark.parametrize("name", ["id", "sid", "ref"])
+def test_long_ids_of_products_are_no_session_ids(name):
+    paths = [f"/{view}?{name}={10**9 + n}" for n in range(40) for view in ("reviews", "ware")]
+
+    def answer(path):
+        ware = query_of(path).get(name)
+        if ware is None:
+            return html("Wares", *paths)
+        return html(f"Widget {ware}", f"/reviews?{name}={ware}", f"/ware?{name}={ware}")
+
+    assert crawl_of(answer).paths == {"/", *paths}

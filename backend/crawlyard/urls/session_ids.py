@@ -5,7 +5,7 @@ fetching one address under two ids.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,7 +18,9 @@ _FOLDER = re.compile(r"/\((?:[A-Z]\([\w-]*\))*S\(([\w-]+)\)(?:[A-Z]\([\w-]*\))*\
 _PARAMETER = re.compile(r"[?&;]([\w.-]{1,40})=([^&;?/#]+)")
 _ONLY_EVER_A_SESSION = re.compile(r"(?i)jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|\(S")
 _TOKEN = re.compile(r"(?=\D*\d)[\w.,%!+=-]{8,}|[A-Za-z]{16,}|[a-f]{8,}")
-_DATE = re.compile(r"\d{4}(-|%2F)\d\d?\b.*")
+_NO_TOKEN = re.compile(r"\d{4}(-|%2F)\d\d?\b.*|[0-9a-f]{40}")
+"""A date, or the id of a commit."""
+_OF_CONTENT = re.compile(r"(?i)(.*[-_])?id|title|slug|sku")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +62,17 @@ def find_session_id(url: str, links: Sequence[str]) -> SessionId | None:
         if _ONLY_EVER_A_SESSION.fullmatch(name):
             return SessionId(name, is_certain=True)
         is_named = bool(SESSION_NAME.fullmatch(name))
-        if not is_named and len(values) < len(inner) / 2:
+        if not is_named and (len(values) < len(inner) / 2 or _OF_CONTENT.fullmatch(name)):
             continue
         ids = set(values.values())
-        is_token = all(_TOKEN.fullmatch(it) and not _DATE.fullmatch(it) for it in ids)
-        addresses = len({without_session(link, name) for link in values})
+        is_token = all(_TOKEN.fullmatch(it) and not _NO_TOKEN.fullmatch(it) for it in ids)
+        links_to = Counter(without_session(link, name) for link in values)
+        if max(links_to.values()) > 2:  # A list of things, each with its id.
+            continue
+        addresses, share = len(links_to), len(values) / len(inner)
         # One id that the page has just made up, on nearly all its links, picks no content.
         is_reissued = len(ids) == 1 and name in own and own[name] not in ids
-        if is_token and is_reissued and addresses >= 3 and len(values) >= 0.8 * len(inner):
+        if is_token and is_reissued and addresses > 1 and share >= (0.8 if addresses > 2 else 1):
             return SessionId(name, is_certain=True)
         if (is_named and is_token) or ((is_named or is_token) and addresses > 1):
             suspects.append(SessionId(name, is_widespread=addresses > 1))

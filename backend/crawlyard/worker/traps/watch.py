@@ -22,6 +22,8 @@ from crawlyard.worker.traps.worth import PageWorth, Step, Weight, fingerprint
 SAMPLES = 4
 """So many pages of a pattern are fetched one at a time, since each may settle it."""
 SHARE_OF_LIMIT = 0.1
+_PROVEN = 3 * Weight.NEW
+"""With this much in its favour, a pattern is treated as content."""
 _NEW_DAY = -30
 """A day with an event pays for a month of empty ones."""
 _ID = re.compile(r"[\w-]*\d[\w-]*")
@@ -90,14 +92,15 @@ class TrapWatch:
         suspicion, url = suspicion or Suspicion(), page.record.url
         session = find_session_id(url, page.links)
         if session and not session.is_certain:
-            is_cleared = self._trial(session_pattern(url, session.name)).evidence < 0
+            is_cleared = self._trial(session_pattern(url, session.name)).evidence <= _PROVEN
             session = None if is_cleared else session
         bare = Suspicion(session=session.name if session else suspicion.session).address
         links = [bare(it) for it in page.links]
 
         shape, step, weight = shape_of(bare(url)), Step.NEW, Weight.UNKNOWN
         if suspicion.trap == "views":
-            weight = self._worth.of_view(page, shape_of(bare(entry.url)), suspicion, has_new_files)
+            asked = shape_of(suspicion.address(entry.url))  # It may have been redirected.
+            weight = self._worth.of_view(page, asked, suspicion, has_new_files)
         if shape.date or shape.page is not None:
             step = self._worth.of_step(page, shape, links, has_new_files)
         source = Source(shape, suspicion, step, weight, links)
@@ -169,7 +172,7 @@ class TrapWatch:
         pattern = suspicion.pattern(entry.url)
         if patience and self._is_trap(pattern, patience):
             self._leave_out(sighting, suspicion)
-        elif self._trial(pattern).evidence > 3 * Weight.NEW if patience else suspicion.streak:
+        elif self._trial(pattern).evidence > _PROVEN if patience else suspicion.streak:
             entry.is_deferred = True
             self._room -= 1
             # Places under the limit go to the first that come. The controller queues these if
@@ -200,7 +203,8 @@ class TrapWatch:
         if page.failed or page.flaw or (session and session.is_certain):
             return
         name = session.name if session else suspicion.session
-        own = fingerprint(page, name, links)
+        is_widespread = bool(session and session.is_widespread)
+        own = fingerprint(page, name, links, with_numbers=not is_widespread)
         first = await self._evidence.first_fingerprint(
             Suspicion(session=name).address(entry.url), own
         )
@@ -209,7 +213,6 @@ class TrapWatch:
         if first != own or has_new_files:
             await self._weigh(entry, suspicion, Weight.NEW)
         else:
-            is_widespread = session and session.is_widespread
             weight = Weight.SAME_PAGE if is_widespread else Weight.NOTHING_NEW
             await self._weigh(entry, suspicion, weight)
 

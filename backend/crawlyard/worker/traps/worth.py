@@ -139,11 +139,13 @@ class PageWorth:
         return self._novelty.count_new(_FILES, files) > 0
 
 
-def fingerprint(page: CapturedPage, session: str, links: list[str]) -> str:
+def fingerprint(page: CapturedPage, session: str, links: list[str], *, with_numbers: bool) -> str:
     """What stays the same when a page is fetched under another session id."""
     text = _text(page) if page.text else page.record.digest or ""
     for value in {ids_in(it).get(session, "") for it in (page.record.url, *page.links)}:
         text = text.replace(value, "") if len(value) >= 8 else text
+    if not with_numbers:  # Such as a count of visitors.
+        text = (page.record.title or "") + re.sub(r"\d+", "", text)
     content = "\n".join([steady(text), *sorted(set(links))])
     return hashlib.blake2b(content.encode(errors="replace"), digest_size=8).hexdigest()
 
