@@ -10,6 +10,8 @@ from uuid import UUID, uuid4
 from tests.support.archives import Download
 from tests.support.client import CRAWLER, Org, ok, refusal
 from tests.support.foreign_archives import (
+    arc_records,
+    gzipped,
     html,
     inflating_warc,
     multi_wacz,
@@ -19,6 +21,7 @@ from tests.support.foreign_archives import (
     warc,
 )
 from tests.support.instance import all_gone
+from tests.support.made_documents import line, pdf
 from tests.support.site import Reply, page
 from tests.support.waiting import eventually
 
@@ -111,8 +114,8 @@ def test_a_form_of_warcs_and_nested_waczs_is_one_item_of_plain_waczs(stack, org)
 
     item = ok(org.get(path))
     assert item["name"].startswith("New Upload @ ")
-    assert (item["fileCount"], item["pageCount"], item["uniquePageCount"]) == (4, 4, 3)
-    assert urls(org, path) == [url_of(it) for it in ("otter", "otter", "vole", "newt")]
+    assert (item["fileCount"], item["pageCount"], item["uniquePageCount"]) == (4, 5, 4)
+    assert urls(org, path) == [url_of(it) for it in ("otter", "film", "otter", "vole", "newt")]
     download = Download(org.get(f"{path}/download").content)
     assert download.captures[url_of("otter")].body == html("otter")
     assert len(download.captures[url_of("film")].body) == 17 * MIB
@@ -120,18 +123,65 @@ def test_a_form_of_warcs_and_nested_waczs_is_one_item_of_plain_waczs(stack, org)
     assert now["objects"] == now["charged"] == item["fileSize"]
 
 
-def test_a_downloaded_collection_is_uploaded_to_another_org(admin, org, site):
-    site.serve({"/": page("/a", "/missing"), "/a": page(), "/b": page()})
-    crawls = [org.start(site.url()), org.start(site.url("/b"))]
-    collection = f"/collections/{org.collect(*(it.wait().id for it in crawls))}"
-    data = org.get(f"{collection}/download").content
+def test_a_damaged_arc_is_accepted_and_its_damage_is_named(org):
+    data = gzipped(arc_records("otter", "heron"))[:-12]
+    added = ok(org.upload(data, "old.arc.gz"))
+    (fault,) = added["damage"]
+    assert (fault["file"], fault["url"]) == ("old.arc.gz", url_of("heron"))
+    assert "cut short" in fault["message"]
+    item = ok(org.get(f"/uploads/{added['id']}"))
+    assert (item["pageCount"], item["damageCount"], item["damage"]) == (2, 1, [fault])
+    hits = eventually(lambda: org.items("/search", q="otter lives"))
+    assert [(it["url"], it["ts"][:10]) for it in hits] == [(url_of("otter"), "2001-02-03")]
+
+
+def test_a_warc_of_files_is_listed_and_searched_also_as_a_replacement(stack, org):
+    def files(words):
+        report = response(url_of("report.pdf"), pdf(line(words)), "application/pdf")
+        return report + response(url_of("harbour-map.gif"), b"GIF89a", "image/gif")
+
+    def found(words):
+        return [it["url"] for it in org.items("/search", q=words)]
+
+    item_id = ok(org.upload(files("Otters were counted")))["id"]
+    both = [url_of("report.pdf"), url_of("harbour-map.gif")]
+    assert urls(org, f"/uploads/{item_id}") == both
+    eventually(lambda: found("otters") + found("harbour") == both)
+    ok(org.upload(files("Herons were counted"), replaceId=item_id))
+    eventually(lambda: found("herons") and not found("otters"))
+    with stack.database() as database:
+        assert database.document_texts.count_documents({"item_id": item_id}) == 1
+
+
+def test_a_download_has_as_many_pages_when_it_is_uploaded(admin, org, site):
+    def cut(request):
+        request.begin("text/html", 100)
+        request.wfile.write(b"<p>Half")
+
+    site.serve({"/": page("/a", "/missing", "/later", "/cut", "/a.txt", extra="<img src=/logo>")})
+    site.serve({"/a": page(), "/a.txt": Reply("Text", mime="text/plain"), "/cut": cut})
+    patched, again = (it.wait() for it in [org.start(site.url()), org.start(site.url("/a"))])
+    site.serve({"/later": page(), "/logo": Reply(b"GIF89a", mime="image/gif")})
+    patched.patch(retryFailed=True)
+
+    def uploaded(owner, path):
+        return f"/uploads/{ok(other.upload(owner.get(f'{path}/download').content))['id']}"
+
+    def counts(owner, path):
+        info = ok(owner.get(path))
+        return info["pageCount"], info["uniquePageCount"], sorted(urls(owner, path))
+
+    crawl, collection = f"/crawls/{patched.id}", f"/collections/{org.collect(patched.id, again.id)}"
     with admin.new_org() as other:
-        path = f"/uploads/{ok(other.upload(data))['id']}"
-        item = ok(other.get(path))
-        assert item["pageCount"] == ok(org.get(collection))["pageCount"]
-        assert sorted(urls(other, path)) == sorted(urls(org, collection))
-        again = Download(other.get(f"{path}/download").content)
-    assert sorted(it.data for it in again.files) == sorted(it.data for it in Download(data).files)
+        copy = uploaded(org, crawl)
+        assert counts(other, copy) == counts(org, crawl)
+        assert ok(other.get(copy))["stats"]["failed"] == patched.info()["stats"]["failed"] == 2
+        first = uploaded(org, collection)
+        second = uploaded(other, first)
+        assert counts(other, second) == counts(other, first) == counts(org, collection)
+        data = Download(other.get(f"{second}/download").content)
+    original = Download(org.get(f"{collection}/download").content)
+    assert [it.data for it in data.files] == [it.data for it in original.files]
 
 
 def test_a_replacement_swaps_files_and_pages_only_if_it_succeeds(stack, admin, org):
@@ -176,7 +226,7 @@ def test_what_is_refused_leaves_nothing(stack, org):
 
     part = b'--b\r\nContent-Disposition: form-data; name="uploads"\r\n\r\n' + warc("otter")
     replies = {
-        "letter.pdf: it is neither a WACZ nor a WARC": org.upload(b"%PDF-1.7", "letter.pdf"),
+        "letter.pdf: it is not a WACZ, a WARC or an ARC": org.upload(b"%PDF-1.7", "letter.pdf"),
         "it is empty": org.upload(b""),
         "it inflates to more than": org.upload(inflating_warc(1000)),
         "nested more than": org.upload(multi_wacz(a=multi_wacz(b=multi_wacz(c=multi_wacz(d=b""))))),

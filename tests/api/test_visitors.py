@@ -141,7 +141,7 @@ def test_a_page_that_failed_names_no_host(shelf):
     item = ok(shelf.upload(foreign.wacz("otter", changed={"pages/pages.jsonl": pages})))["id"]
     shown = Published(shelf, item).shown()
     assert shown["topPageHosts"] == [{"host": urlsplit(foreign.url_of("otter")).netloc, "count": 1}]
-    assert shown["pageCount"] == 2
+    assert shown["pageCount"] == 1
 
 
 def test_without_a_download_records_come_one_at_a_time(shelf):

@@ -40,6 +40,24 @@ def warc(*words):
     return b"".join(response(url_of(word), html(word)) for word in words)
 
 
+def arc_records(*words, version=1):
+    """The file's header and a record for each word, with the fields of that version of ARC."""
+    more = "200 - - 0 old.arc " if version == 2 else ""
+
+    def one(url, mime, block):
+        line = f"{url} 127.0.0.1 20010203040506 {mime} {more}{len(block)}\n"
+        return line.encode() + block + b"\n"
+
+    legend = b"%d 0 Tests\nURL IP-address Archive-date Content-type Archive-length\n" % version
+    head = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n"
+    captures = (one(url_of(word), "text/html", head + html(word)) for word in words)
+    return [one("filedesc://old.arc", "text/plain", legend), *captures]
+
+
+def gzipped(records):
+    return b"".join(map(gzip.compress, records))
+
+
 def json_lines(*rows):
     return b"".join(json.dumps(row).encode() + b"\n" for row in rows)
 

@@ -45,7 +45,7 @@ def packed(folder, urls):
         add_response(writer, url, url.encode(), now())
     layout, data = writer.close(), b"".join(writer.read_part(0))
     segment = StoredSegment(layout, lambda start, stop: iter([data[start:stop]]))
-    return b"".join(pack([segment], [], Description("test", now())))
+    return b"".join(pack([segment], [], Description("test", now(), {"software": "Another"})))
 
 
 @pytest.mark.parametrize("has_both_keys", [True, False], ids=["today", "as earlier releases wrote"])

@@ -4,15 +4,12 @@ import gzip
 import zipfile
 from contextlib import suppress
 from functools import partial
-from io import BytesIO
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlyard.archive.untrusted import Allowance, BadArchive
-from crawlyard.archive.wacz import Description
-from crawlyard.clock import now
+from crawlyard.archive.untrusted import BadArchive
 from crawlyard.content import uploaded
 from crawlyard.domain.items.files import uploaded_name
 from tests.support.archives import Wacz
@@ -31,23 +28,9 @@ from tests.support.foreign_archives import (
     zipped,
 )
 from tests.support.segments import find_in_wacz
+from tests.support.upload_steps import damage, packed, pages, step
 
 WARC, INDEX, PAGES = wacz_members("otter")
-
-
-def step(function, data):
-    return list(uploaded.take_step(function, Allowance.for_size(len(data)), BytesIO(data)))[:-1]
-
-
-def packed(data):
-    *chunks, layout = step(partial(uploaded.segment, None), data)
-    packing = partial(uploaded.wacz, layout, Description("site", now()), None)
-    return b"".join(step(packing, b"".join(chunks)))
-
-
-def pages(data):
-    data = data if uploaded.is_zip(data[: uploaded.SNIFF_BYTES]) else packed(data)
-    return [page for batch in step(uploaded.survey, data) for page in batch]
 
 
 @pytest.mark.parametrize(
@@ -84,16 +67,16 @@ def test_encoded_bodies_and_revisits_are_read():
     )
 
 
-def test_only_html_that_was_fetched_with_get_and_found_is_a_page():
+def test_only_what_was_fetched_with_get_and_found_is_a_page():
     form = b"POST /form HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\nq=1"
     data = packed(
         response(url_of("gone"), html("gone"), status=404)
-        + response(url_of("logo"), b"GIF89a", "image/gif")
+        + response(url_of("app.js"), b"go()", "text/javascript")
         + record("request", url_of("form"), form)
         + warc("form", "otter")
     )
     assert [it.url for it in pages(data)] == [url_of("otter")]
-    assert Wacz(data).index[0].startswith(b"test,a)/form?__wb_method=post&q=1 ")
+    assert Wacz(data).index[1].startswith(b"test,a)/form?__wb_method=post&q=1 ")
 
 
 def test_a_wacz_needs_no_list_of_pages_and_may_be_deflated():
@@ -123,11 +106,16 @@ def test_the_members_of_a_multi_wacz_come_out_unchanged():
     assert b"".join(step(partial(uploaded.extract, "one.wacz"), data)) == inner
 
 
+def test_a_warc_that_is_cut_short_inside_a_wacz_is_named():
+    data = wacz("otter", changed={WARC: wacz_members("otter")[WARC][:-20]})
+    assert [it.message[:34] for it in damage(data)] == [f"{WARC} is cut short,"]
+
+
 LISTED = with_manifest(wacz_members("otter"))
 REFUSED = {
     "it is empty": b"",
-    "neither a WACZ nor a WARC": b"%PDF-1.7",
-    "it is not a WARC": gzip.compress(b"a tarball"),
+    "not a WACZ, a WARC or an ARC": b"%PDF-1.7",
+    "no capture that can be read": gzip.compress(b"a tarball"),
     "ZIP directory at its end is missing": wacz("otter")[:-100],
     "has no datapackage.json": zipped({"letter.txt": b"Dear"}),
     "holds no WARC": wacz("otter", changed={WARC: None}),
@@ -137,11 +125,7 @@ REFUSED = {
     "listed in datapackage.json, but missing": zipped({k: LISTED[k] for k in LISTED if k != WARC}),
     "its hash is not the one": zipped(LISTED | {WARC: LISTED[WARC][::-1]}),
     "its CRC is wrong": wacz("otter").replace(b"json-pages-1.0", b"json-pages-2.0"),
-    "cut short in the response record http://a.test/otter": warc("otter")[:-20],
-    "compressed data is cut short": gzip.compress(warc("otter"))[:-20],
-    "saved or transferred as text": warc("a", "b").replace(b"<p>", b"\r\n\r\n\r\n<p>"),
     "holds no capture": record("warcinfo", "", b"software: x"),
-    "no valid WARC-Date": warc("otter").replace(b"2020-01", b"2020-31"),
     "inflates to more than 100 times": inflating_warc(1000),
     "data.warc.gz: it inflates": wacz("otter", changed={WARC: inflating_warc(1000)}),
     "pages.jsonl: it inflates": wacz("otter", changed={PAGES: gzip.compress(b"\n" * 10**7)}),

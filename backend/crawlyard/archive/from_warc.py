@@ -1,41 +1,34 @@
-"""Turns a WARC from any tool into a segment, which `wacz.pack` can then pack.
+"""Turns a WARC or an ARC from any tool into a segment, which `wacz.pack` can then pack.
 
-Each record keeps its bytes, and becomes a gzip member of its own, as an index needs.
+Each record becomes a gzip member of its own, as an index needs.
 """
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 from uuid import uuid4
 
 import orjson
-from ada_url import check_url
+from ada_url import check_url, join_url
 from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
 from crawlyard.archive.index import canonical
-from crawlyard.archive.load_state import LoadState
-from crawlyard.archive.page_lists import (
-    MAX_TITLE_LENGTH,
-    PAGE_BYTES,
-    is_page,
-    parse_time,
-)
-from crawlyard.archive.records import HttpHead, Record, media_type, read_records, unchunked
+from crawlyard.archive.page_lists import may_be_page
+from crawlyard.archive.records import HttpHead, Record, media_type, unchunked
 from crawlyard.archive.request_query import body_as_query
+from crawlyard.archive.salvage import CAPTURE_TYPES, Damage, salvaged, warc_time
 from crawlyard.archive.segment import SegmentLayout
-from crawlyard.archive.untrusted import CHUNK_BYTES, Allowance, BadArchive, chunks_of, inflated
+from crawlyard.archive.untrusted import CHUNK_BYTES, Allowance, BadArchive, chunks_of
 from crawlyard.archive.warc import GZIP
+from crawlyard.archive.warc_pages import Parts, ReadBody, WarcPages
 from crawlyard.clock import iso_millis
 
 MAX_INDEXED_URL = 2**16
-MAX_KEPT_TITLES = 20_000
-ReadTitle = Callable[[bytes, str, str], str | None]
-"""Takes the start of a body, its Content-Encoding and its Content-Type."""
 
 
 @dataclass(slots=True)
@@ -62,16 +55,24 @@ _PAIRS = ({"request", "response"}, {"request", "revisit"})
 
 
 def as_segment(
-    warc: IO[bytes], allowance: Allowance, read_title: ReadTitle, scratch: Path | None = None
-) -> Iterator[bytes | SegmentLayout]:
-    """Yields a WARC as a segment's bytes, and last its layout."""
-    with TemporaryFile(dir=scratch) as entries, TemporaryFile(dir=scratch) as pages:
-        lists = _Lists(entries, pages, allowance, read_title)
+    warc: IO[bytes],
+    allowance: Allowance,
+    read_body: ReadBody,
+    parts: Parts,
+    scratch: Path | None = None,
+) -> Iterator[bytes | Damage | SegmentLayout]:
+    """Yields a segment's bytes with the damage that was met, and last its layout."""
+    with ExitStack() as stack:
+        entries, pages, rows = (stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(3))
+        lists = _Lists(entries, pages, WarcPages(rows, parts, allowance), read_body)
         pending, size, crc = bytearray(), 0, 0
-        for record in read_records(inflated(warc, allowance), allowance):
-            if record.length > allowance.left:
-                for _ in record.rest():  # The quickest way to learn if it inflates or is cut short.
-                    pass
+        first_damage, has_content = None, False
+        for record in salvaged(warc, allowance):
+            if isinstance(record, Damage):
+                first_damage = first_damage or record
+                yield record
+                continue
+            has_content = has_content or record.type != "warcinfo"
             start, offset = record.read(CHUNK_BYTES), size
             http = record.http_head(start)
             body = start[http.length if http else 0 :]
@@ -86,13 +87,23 @@ def as_segment(
                     pending.clear()
             stated = stated or f"sha256:{digest.hexdigest()}"
             lists.add(_WrittenRecord(record, http, body, stated[:200], offset, size - offset))
+        if not has_content:
+            raise BadArchive(_why_empty(first_damage))
         lists.close()
+        if not lists.captures:
+            yield Damage("It has no response, revisit or resource record, so nothing replays.")
         yield bytes(pending)
         sizes = entries.tell(), pages.tell()
         for section in (entries, pages):
             section.seek(0)
             yield from chunks_of(section)
         yield SegmentLayout(size, crc, *sizes)
+
+
+def _why_empty(damage: Damage | None) -> str:
+    if damage is None:
+        return "it holds no capture"
+    return f"it holds no capture that can be read. {damage.message.removesuffix('.')}"
 
 
 def _member(start: bytes, rest: Iterator[bytes], see: Callable[[bytes], object]) -> Iterator[bytes]:
@@ -108,20 +119,19 @@ class _Lists:
     """Writes the index and the page list. A request may come before its response, or after it."""
 
     def __init__(
-        self, entries: IO[bytes], pages: IO[bytes], allowance: Allowance, read_title: ReadTitle
+        self, entries: IO[bytes], pages: IO[bytes], found: WarcPages, read_body: ReadBody
     ) -> None:
         self._entries, self._pages = (
             igzip.IGzipFile(fileobj=it, mode="wb")  # type: ignore[no-untyped-call]
             for it in (entries, pages)
         )
-        self._allowance = allowance
-        self._read_title = read_title
+        self._found = found
+        self._read_body = read_body
         self._waiting: _WrittenRecord | None = None
-        self._titles: dict[str, str] = {}
-        self._captures = 0
+        self.captures = 0
 
     def add(self, written: _WrittenRecord) -> None:
-        if written.record.type not in ("request", "response", "revisit", "resource"):
+        if written.record.type not in ("request", *CAPTURE_TYPES):
             return
         waiting, self._waiting = self._waiting, written
         if waiting and waiting.goes_with(written):
@@ -135,19 +145,17 @@ class _Lists:
     def close(self) -> None:
         if self._waiting:
             self._list(self._waiting, None)
+        self._pages.writelines(self._found.lines())
         for file in (self._entries, self._pages):
             file.close()
-        if not self._captures:
-            raise BadArchive("it holds no capture: no response, revisit or resource record")
 
     def _list(self, written: _WrittenRecord, request: _WrittenRecord | None) -> None:
         record, http = written.record, written.http
         url = canonical(record.url)
         if record.type == "request" or not url[:1].isalpha() or len(url) > MAX_INDEXED_URL:
             return
-        time = parse_time(record.fields.get("warc-date"))
-        if time is None or time.year < 1000:
-            raise BadArchive(f"{record} has no valid WARC-Date")
+        time = warc_time(record.fields["warc-date"])
+        assert time is not None, "a salvaged capture has a date"
         content_type = http.get("content-type") if http else record.fields.get("content-type", "")
         mime = media_type(content_type)
         entry = IndexEntry(
@@ -163,34 +171,18 @@ class _Lists:
         if request and sent and sent.method and sent.method != "GET" and check_url(url):
             entry["method"] = sent.method
             entry["requestBody"] = body_as_query(sent.get("content-type"), request.body_start)
-        self._captures += 1
-        _write_line(self._entries, entry)
-        if is_page(url, entry.get("method", "GET"), entry["status"], mime):
-            self._allowance.spend(PAGE_BYTES)
-            _write_line(self._pages, self._page(written, url, time, content_type))
-
-    def _page(
-        self, written: _WrittenRecord, url: str, time: datetime, content_type: str
-    ) -> dict[str, Any]:
-        http, body = written.http, written.body_start
-        body = b"".join(unchunked([body])) if http and http.is_chunked else body
-        title = self._read_title(body, http.get("content-encoding") if http else "", content_type)
-        if written.record.type == "revisit":  # It has no body, but the digest of an earlier one.
-            title = self._titles.get(written.digest)
-        elif title and len(self._titles) < MAX_KEPT_TITLES:
-            self._titles[written.digest] = title[:MAX_TITLE_LENGTH]
-        return {
-            "id": str(uuid4()),
-            "url": url,
-            "ts": iso_millis(time),
-            **({"title": title} if title else {}),
-            "mime": media_type(content_type),
-            "status": 200,
-            "loadState": LoadState.BEHAVIOURS_DONE,
-            "size": written.record.length - (http.length if http else 0),
-            "seed": True,  # A WARC does not say which were, and players list only these.
-        }
-
-
-def _write_line(file: Any, row: object) -> None:
-    file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+        self.captures += 1
+        self._entries.writelines([orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)])
+        if sent:
+            self._found.add_request(url, sent)
+        if http and (target := http.get("location")):
+            with suppress(ValueError):
+                self._found.add_redirect(url, join_url(url, target))
+        size = record.length - (http.length if http else 0)
+        is_lost = "warc-truncated" in record.fields and not size and record.type != "revisit"
+        if may_be_page(url, entry.get("method", "GET"), entry["status"]) and not is_lost:
+            body, encoding = written.body_start, http.get("content-encoding") if http else ""
+            body = b"".join(unchunked([body])) if http and http.is_chunked else body
+            row = {"id": str(uuid4()), "url": url, "ts": iso_millis(time), "size": size}
+            reading = self._read_body(url, body, encoding, content_type)
+            self._found.add(row, reading, written.digest, record.type == "revisit")

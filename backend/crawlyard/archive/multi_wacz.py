@@ -13,6 +13,7 @@ from typing import Any
 import orjson
 
 from crawlyard import SOFTWARE
+from crawlyard.archive.package import is_from_crawlyard
 
 _VERSION, _MADE_ON_UNIX, _UTF8_NAMES, _JANUARY_1980 = 45, 3 << 8, 1 << 11, 0x21
 _SEE_ZIP64 = 0xFFFFFFFF
@@ -27,6 +28,8 @@ class InnerWacz:
     size: int
     crc: int
     sha256: str
+    series: int | None = None
+    """Shared by the files of a patched crawl. A later one's page replaces an earlier one's."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def lay_out(files: Sequence[InnerWacz], details: dict[str, Any]) -> list[Piece]:
     """The pieces of a multi-WACZ in order: its own bytes, and spans of the stored files."""
     resources = [
         {"name": file.name, "path": file.name, "hash": f"sha256:{file.sha256}", "bytes": file.size}
+        | ({} if file.series is None else {"series": file.series})
         for file in files
     ]
     manifest = orjson.dumps(
@@ -66,6 +70,16 @@ def lay_out(files: Sequence[InnerWacz], details: dict[str, Any]) -> list[Piece]:
         directory += central
         offset += len(local) + len(content)
     return [*pieces, directory + _end(len(members), len(directory), offset)]
+
+
+def series_in(manifest: dict[str, Any]) -> dict[str, int]:
+    """Reads the series of those members of a multi-WACZ that have one. One crawl's all do."""
+    resources = manifest.get("resources")
+    listed = resources if isinstance(resources, list) else []
+    marks = {str(it.get("path")): it.get("series") for it in listed if isinstance(it, dict)}
+    if manifest.get("type") == "crawl" and is_from_crawlyard(manifest):
+        return dict.fromkeys(marks, 0)
+    return {name: series for name, series in marks.items() if isinstance(series, int)}
 
 
 def cut(pieces: Sequence[Piece], start: int, stop: int) -> Iterator[Piece]:

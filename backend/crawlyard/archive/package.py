@@ -37,6 +37,10 @@ class Listed:
     size: int | None
 
 
+def is_from_crawlyard(manifest: dict[str, Any]) -> bool:
+    return str(manifest.get("software")).startswith("Crawlyard ")
+
+
 class Package:
     """The members and the manifest of a WACZ that nobody has vouched for."""
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ import orjson
 
 from crawlyard.archive import index
 from crawlyard.archive.load_state import LoadState
-from crawlyard.archive.package import Package
+from crawlyard.archive.package import Package, is_from_crawlyard
 from crawlyard.archive.records import media_type
 from crawlyard.archive.untrusted import Allowance, BadArchive, inflated, lines_of, reading
 
@@ -22,6 +22,10 @@ MAX_TITLE_LENGTH = 1000
 PAGE_BYTES = 3072
 """What a page costs of the allowance: it becomes a row in a database."""
 PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_DOCUMENT_TYPE = re.compile(
+    r"text/(?:plain|csv|rtf|markdown)|application/(?:(?:x-)?pdf|msword|rtf|(?:epub\+)?zip|postscript"
+    r"|vnd\.(?:ms-(?:excel|powerpoint|word)|openxmlformats|oasis).*)"
+)
 _MAIN_LIST = "pages/pages.jsonl"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -41,17 +45,29 @@ class ListedPage:
     size: int = 0
     text: str | None = None
     """None if the list does not say."""
+    is_marked_failed: bool = False
+    """Crawlyard marks a page that failed though its status is good, as when its body broke off."""
+
+    @property
+    def is_failed(self) -> bool:
+        return self.is_marked_failed or self.status >= 400 or self.load_state is LoadState.FAILED
 
 
 def listed_pages(package: Package, allowance: Allowance | None = None) -> Iterator[ListedPage]:
-    """Yields the pages that the lists name or, if they name none, the index's HTML pages."""
+    """Yields the pages that the lists name or, if they name none, those that the index suggests."""
     created = parse_time(package.manifest.get("created")) or _EPOCH
     any_listed = False
     for page in _from_lists(package, created, allowance):
         any_listed = True
         yield page
-    if not any_listed:
-        yield from _from_index(package, created, allowance)
+    # Crawlyard's own lists are complete. One is empty if its file has only resources or a report.
+    if not any_listed and not is_from_crawlyard(package.manifest):
+        for is_wanted in (_is_text, bool):
+            for page in _from_index(package, created, allowance, is_wanted):
+                any_listed = True
+                yield page
+            if any_listed:
+                return
 
 
 def parse_time(value: object) -> datetime | None:
@@ -83,7 +99,10 @@ def _from_lists(
 
 
 def _from_index(
-    package: Package, created: datetime, allowance: Allowance | None
+    package: Package,
+    created: datetime,
+    allowance: Allowance | None,
+    is_wanted_type: Callable[[str], bool],
 ) -> Iterator[ListedPage]:
     seen: set[tuple[str, int]] = set()  # A record can be listed under several keys.
     for name in index.index_names(package):
@@ -93,17 +112,28 @@ def _from_index(
                     entry = index.parse_entry(line)
                     mime = media_type(entry.mime)
                     place = sys.intern(entry.warc), entry.offset
-                    if is_page(entry.url, entry.method, entry.status, mime) and place not in seen:
+                    is_wanted = is_wanted_type(mime) and mime != "warc/revisit"
+                    is_wanted = is_wanted and may_be_page(entry.url, entry.method, entry.status)
+                    if is_wanted and place not in seen:
                         seen.add(place)
                         if allowance:
                             allowance.spend(PAGE_BYTES)
                         yield ListedPage(entry.url, entry.time or created, mime=mime)
 
 
-def is_page(url: str, method: str, status: int | None, mime: str) -> bool:
-    """Whether a capture that no list describes counts as a page."""
+def may_be_page(url: str, method: str, status: int | None) -> bool:
+    """Whether a capture that no list describes can count as a page, if its type is right."""
     is_web = url.startswith(("http://", "https://")) and len(url) <= MAX_URL_LENGTH
-    return is_web and method == "GET" and status == 200 and mime in PAGE_TYPES
+    return is_web and method == "GET" and status == 200
+
+
+def is_document(mime: str) -> bool:
+    return _DOCUMENT_TYPE.fullmatch(mime) is not None
+
+
+def _is_text(mime: str) -> bool:
+    """An index cannot tell which plain text a script has loaded, so that does not count."""
+    return mime in PAGE_TYPES or (is_document(mime) and mime != "text/plain")
 
 
 def _row(line: bytes, number: int) -> dict[str, Any]:
@@ -140,6 +170,7 @@ def _page(row: dict[str, Any], created: datetime, in_main_list: bool) -> ListedP
         is_seed=seed if isinstance(seed, bool) else in_main_list and not depth,
         size=_whole(row.get("size"), 0, 2**50),
         text=text,
+        is_marked_failed=row.get("failed") is True,
     )
 
 

@@ -152,6 +152,7 @@ def _pages(package: Package, list_id: str, *, seeds: bool) -> Iterator[bytes]:
         if page.is_seed == seeds and page.load_state is not LoadState.FAILED:
             row = {"id": uuid4(), "url": page.url, "ts": iso_millis(page.ts), "title": page.title}
             row |= {"mime": page.mime, "status": page.status, "seed": seeds, "text": page.text}
+            row["failed"] = page.is_marked_failed or None
             yield _line({name: value for name, value in row.items() if value is not None})
 
 

@@ -39,7 +39,7 @@ class Record:
 
     def __init__(self, head: bytes, stream: IO[bytes]) -> None:
         self.head = head
-        self.fields = {name.lower(): value for name, value in _fields(head)}
+        self.fields = {name.lower(): value for name, value in head_fields(head)}
         self.type = self.fields.get("warc-type", "").lower()
         self.url = self.fields.get("warc-target-uri", "").removeprefix("<").removesuffix(">")
         length = self.fields.get("content-length", "")
@@ -72,8 +72,8 @@ class Record:
         end = _HEAD_END.search(start, 0, MAX_HEAD_BYTES)
         head = start[: end.end() if end else MAX_HEAD_BYTES]
         if self.type == "request":
-            return HttpHead(None, opening[1].decode(), _fields(head), len(head))
-        return HttpHead(int(opening[1]), None, _fields(head), len(head))
+            return HttpHead(None, opening[1].decode(), head_fields(head), len(head))
+        return HttpHead(int(opening[1]), None, head_fields(head), len(head))
 
 
 def read_records(stream: IO[bytes], allowance: Allowance | None = None) -> Iterator[Record]:
@@ -139,8 +139,8 @@ def _read_head(first: bytes, stream: IO[bytes], last: Record | None) -> bytes:
     return bytes(head)
 
 
-def _fields(head: bytes) -> list[tuple[str, str]]:
-    """Of every line but the first."""
+def head_fields(head: bytes) -> list[tuple[str, str]]:
+    """Reads the fields of a WARC or an HTTP head, which are all its lines but the first."""
     text = StatusAndHeadersParser.decode_header(head)  # As the tools that write indexes read it.
     lines = re.sub(r"\n[ \t]+", " ", text.replace("\r\n", "\n")).split("\n")[1:]
     parts = (line.partition(":") for line in lines)

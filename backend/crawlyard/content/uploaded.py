@@ -1,17 +1,24 @@
 """The steps that read an uploaded file. Each runs in a sandbox, and gives its results in pieces."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 from crawlyard.archive import index
 from crawlyard.archive.from_warc import as_segment
+from crawlyard.archive.multi_wacz import series_in
 from crawlyard.archive.package import MANIFEST, ZIP_MAGIC, Package
 from crawlyard.archive.page_lists import ListedPage, listed_pages
+from crawlyard.archive.records import media_type
+from crawlyard.archive.salvage import Damage
 from crawlyard.archive.segment import SegmentLayout
+from crawlyard.archive.stretches import starts_record
 from crawlyard.archive.untrusted import (
+    CHUNK_BYTES,
     GZIP_MAGIC,
     Allowance,
     BadArchive,
@@ -22,14 +29,24 @@ from crawlyard.archive.untrusted import (
     window,
 )
 from crawlyard.archive.wacz import Description, StoredSegment, pack
-from crawlyard.content.charset import decode
+from crawlyard.archive.warc_pages import Parts, Reading
+from crawlyard.content.charset import decode_css, html_as_utf8
 from crawlyard.content.compression import decompress
-from crawlyard.content.html import read_html
+from crawlyard.content.css import css_references
+from crawlyard.content.file_formats import FORMATS, HEAD_BYTES, sniff
+from crawlyard.content.html import is_html, read_html, resolve_all
 
-SNIFF_BYTES = 16
+SNIFF_BYTES = 1024
 BATCH_PAGES = 500
-_TITLE_BYTES = 2**17
+_READ_LATER = frozenset(it.mime for it in FORMATS if it.family in ("pdf", "office"))
+"""Search finds these by their text. Any other file has its name as a title, to be found by."""
 _HEAD_END = re.compile(rb"</head\s*>|<body[\s>]", re.I)
+_MAY_LOAD = re.compile(
+    rb"<style\b(?s:.*?)(?:</style>|\Z)"
+    rb"|<(?:img|image|source|video|audio|embed|object|input|link)\b[^<>]*>"
+    rb"|<[a-z](?=[^<>]*?(?:url\(|background=))[^<>]*>",
+    re.I,
+)
 
 Step = Callable[[IO[bytes], Allowance], Iterator[Any]]
 
@@ -39,14 +56,15 @@ class Inner:
     """A WACZ inside a multi-WACZ."""
 
     name: str
+    series: int | None
 
 
 def is_zip(start: bytes) -> bool:
-    """Whether a file's first bytes are a WACZ's and not a WARC's. It raises if they are neither."""
+    """Whether a file's first bytes are a WACZ's. It raises if they are no archive's."""
     if not start:
         raise BadArchive("it is empty")
-    if not start.lstrip(b"\r\n").startswith((ZIP_MAGIC, GZIP_MAGIC, b"WARC/")):
-        raise BadArchive("it is neither a WACZ nor a WARC")
+    if not start.startswith((ZIP_MAGIC, GZIP_MAGIC)):
+        _check_opening(start)
     return start.startswith(ZIP_MAGIC)
 
 
@@ -57,7 +75,7 @@ def take_step(step: Step, allowance: Allowance, file: IO[bytes]) -> Iterator[Any
     yield allowance
 
 
-def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | list[ListedPage]]:
+def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | Damage | list[ListedPage]]:
     """Yields the members of a multi-WACZ, or else checks a WACZ and yields its pages."""
     package = Package(file)
     Allowance(allowance.left).spend(sum(it.file_size for it in package.members.values()))
@@ -67,9 +85,10 @@ def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | list[Liste
         if needed and name not in package.members and "://" not in name:
             raise BadArchive(f"{name:.300} is listed in {MANIFEST}, but missing")
     if inner:
-        yield from map(Inner, inner)
+        series = series_in(package.manifest)
+        yield from (Inner(name, series.get(name)) for name in inner)
     else:
-        _check(package, allowance)
+        yield from _check(package, allowance)
         yield from _batches(listed_pages(package, allowance))
 
 
@@ -84,10 +103,11 @@ def extract(name: str, file: IO[bytes], allowance: Allowance) -> Iterator[bytes]
 
 
 def segment(
-    scratch: Path | None, file: IO[bytes], allowance: Allowance
-) -> Iterator[bytes | SegmentLayout]:
-    """Yields a WARC as a segment's bytes, and last its layout."""
-    return as_segment(file, allowance, _read_title, scratch)
+    parts: Parts, scratch: Path | None, file: IO[bytes], allowance: Allowance
+) -> Iterator[bytes | Damage | SegmentLayout | Parts]:
+    """Yields a WARC or an ARC as a segment, and last `parts` with those of its own pages."""
+    yield from as_segment(file, allowance, _read_body, parts, scratch)
+    yield parts
 
 
 def wacz(
@@ -102,7 +122,13 @@ def wacz(
     return iter(pack([stored], [], description, scratch))
 
 
-def _check(package: Package, allowance: Allowance) -> None:
+def _check_opening(start: bytes) -> None:
+    """A file whose beginning is damaged still has a record's first line near it."""
+    if not any(map(starts_record, start.removeprefix(BOM_UTF8).splitlines())):
+        raise BadArchive("it is not a WACZ, a WARC or an ARC")
+
+
+def _check(package: Package, allowance: Allowance) -> Iterator[Damage]:
     """Raises unless the WACZ has WARCs and indexes that can be read."""
     if not package.warcs:
         raise BadArchive("it holds no WARC under archive/")
@@ -120,7 +146,7 @@ def _check(package: Package, allowance: Allowance) -> None:
                     if not (number or chunk.lstrip().startswith(b"WARC/")):
                         raise BadArchive("it is not a WARC")
         except CutShort:  # A crawler that was interrupted packs such a WARC, and the rest replays.
-            continue
+            yield Damage(f"{name:.300} is cut short, so its last record may not replay.")
     for name in package.named("indexes/", ".idx"):
         allowance.spend(len(index.read_pointers(package, name)) * 1024)
     for name in index.index_names(package):
@@ -140,8 +166,23 @@ def _batches(found: Iterator[ListedPage]) -> Iterator[list[ListedPage]]:
     yield batch
 
 
-def _read_title(body: bytes, content_encoding: str, content_type: str) -> str | None:
-    start = decode(decompress(body, content_encoding, _TITLE_BYTES), content_type).text.encode()
-    head = start[: end.start()] if (end := _HEAD_END.search(start)) else start
-    as_utf8 = f"{content_type.partition(';')[0]}; charset=utf-8"
-    return read_html(head, "http://localhost/", as_utf8, in_pieces=True).title
+def _read_body(url: str, body: bytes, content_encoding: str, content_type: str) -> Reading:
+    """Goes by a file's first bytes, since download scripts often name a wrong type or none."""
+    mime, start = media_type(content_type), decompress(body, content_encoding, HEAD_BYTES)
+    is_vague = mime in ("", "text/html", "text/plain") or "octet" in mime or "download" in mime
+    if is_vague and start[:1] != b"<" and (kind := sniff(start)):
+        mime = kind.mime
+    if mime in _READ_LATER:
+        return Reading(mime)
+    if not (is_html(mime, start) or mime == "text/css"):
+        return Reading(mime, unquote(url.partition("?")[0].rpartition("/")[2]))
+    content = decompress(body, content_encoding, CHUNK_BYTES)
+    if mime == "text/css":
+        references = css_references(decode_css(content, content_type, "utf-8"))
+        return Reading(mime, loads=resolve_all(url, references))
+    # Parsing is costly, so only the tags that matter here are parsed.
+    markup = html_as_utf8(content, content_type)[1]
+    body_start = end.start() if (end := _HEAD_END.search(markup)) else len(markup)
+    outline = markup[:body_start] + b"".join(_MAY_LOAD.findall(markup, body_start))
+    page = read_html(outline, url, f"{mime}; charset=utf-8", in_pieces=True)
+    return Reading(mime or "text/html", page.title, page.resources)

@@ -14,7 +14,7 @@ from typing import Any
 from crawlyard.archive.segment import SegmentWriter
 from crawlyard.capture.response import Response
 from crawlyard.clock import iso_millis
-from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
+from crawlyard.protocol.entries import PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import Commit
 from crawlyard.worker.api_client import ApiClient
@@ -89,7 +89,7 @@ class Outbox:
         if (page := settled.page) and page.is_archived:
             # A page that reloaded itself in the browser already names its last response.
             page.addresses = addresses | (page.addresses or {})
-            self._open.writer.add_page(_page_row(settled.entry, page, visit.text))
+            self._open.writer.add_page(_page_row(settled, page, visit.text))
 
     def log(self, line: LogLine) -> None:
         self._open.log.append(line)
@@ -139,7 +139,7 @@ class Outbox:
         self.recorded_bytes += count
 
 
-def _page_row(entry: Entry, page: PageRecord, text: str) -> dict[str, Any]:
+def _page_row(settled: Settled, page: PageRecord, text: str) -> dict[str, Any]:
     """Describes a page as a WACZ's page lists do."""
     row = {
         "id": page.id,
@@ -149,10 +149,11 @@ def _page_row(entry: Entry, page: PageRecord, text: str) -> dict[str, Any]:
         "loadState": page.load_state,
         "mime": page.mime,
         "status": page.status,
-        "depth": entry.depth,
+        "depth": settled.entry.depth,
         "size": page.size,
         "lane": page.lane,
-        "seed": entry.is_seed or None,
+        "seed": settled.entry.is_seed or None,
+        "failed": settled.outcome == "failed" or None,
         "text": text or None,
     }
     return {name: value for name, value in row.items() if value is not None}

@@ -907,7 +907,7 @@ export interface paths {
         get?: never;
         /**
          * Upload Stream
-         * @description The body is a WACZ, a multi-WACZ or a WARC. A `replaceId` that is unknown is ignored.
+         * @description The body is a WACZ, a multi-WACZ, a WARC or an ARC. An unknown `replaceId` is ignored.
          */
         put: operations["upload_stream_api_orgs__oid__uploads_stream_put"];
         post?: never;
@@ -4250,6 +4250,10 @@ export interface components {
              * @default []
              */
             damagedFiles?: components["schemas"]["DamagedFile"][];
+            /** Damage */
+            damage: components["schemas"]["UploadDamage"][];
+            /** Damagecount */
+            damageCount: number;
             /**
              * Errors
              * @default []
@@ -4395,6 +4399,10 @@ export interface components {
              * @default []
              */
             damagedFiles?: components["schemas"]["DamagedFile"][];
+            /** Damage */
+            damage: components["schemas"]["UploadDamage"][];
+            /** Damagecount */
+            damageCount: number;
             /**
              * Errors
              * @default []
@@ -7201,6 +7209,23 @@ export interface components {
             id: string;
             /** Storagequotareached */
             storageQuotaReached: boolean;
+            /**
+             * Damage
+             * @default []
+             */
+            damage?: components["schemas"]["UploadDamage"][];
+        };
+        /**
+         * UploadDamage
+         * @description One thing that was wrong with an uploaded file.
+         */
+        UploadDamage: {
+            /** File */
+            file: string;
+            /** Url */
+            url: string | null;
+            /** Message */
+            message: string;
         };
         /** UrlAccount */
         UrlAccount: {

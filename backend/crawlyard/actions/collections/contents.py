@@ -8,7 +8,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from crawlyard.actions.files.links import FileLinks, FileOut, Holder
-from crawlyard.archive.multi_wacz import InnerWacz, Piece, lay_out
+from crawlyard.actions.files.members import as_members
+from crawlyard.archive.multi_wacz import Piece, lay_out
 from crawlyard.domain.collections.collection import ItemCollection
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.store import ItemStore
@@ -100,8 +101,7 @@ def lay_out_download(
         "title": collection.name,
         "description": collection.description,
     }
-    inner = [InnerWacz(name, it.key, it.size, it.crc, it.sha256) for name, it in files.items()]
-    pieces = lay_out(inner, {name: value for name, value in details.items() if value})
+    pieces = lay_out(as_members(files), {name: value for name, value in details.items() if value})
     etag = hashlib.sha256(repr(pieces).encode()).hexdigest()
     return CollectionDownload(collection.name, pieces, list(files.values()), etag)
 

@@ -4,9 +4,10 @@ import hashlib
 from dataclasses import dataclass
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.files.members import as_members
 from crawlyard.actions.items.snapshots import KEEP_SECONDS, SnapshotService
 from crawlyard.actions.runs.pack_segments import manifest_of, partial_manifest
-from crawlyard.archive.multi_wacz import InnerWacz, Piece, Span, lay_out
+from crawlyard.archive.multi_wacz import Piece, Span, lay_out
 from crawlyard.clock import after, now
 from crawlyard.domain.items.downloads import Download, DownloadStore
 from crawlyard.domain.items.files import FileStore, WaczFile
@@ -42,7 +43,7 @@ class DownloadService:
         # A lone file goes unwrapped only if it then still says that the crawl is incomplete.
         if not prefer_single or len(files) > 1 or (marks and not files[0].marked_partial):
             details = {"type": item.type, "id": item.id, "organization": org.slug}
-            inner = [InnerWacz(it.name, it.key, it.size, it.crc, it.sha256) for it in files]
+            inner = as_members({it.name: it for it in files})
             pieces = lay_out(inner, {**details, **manifest_of(item), **marks})
         etag = hashlib.sha256(repr(pieces).encode()).hexdigest()
         download = Download(

@@ -19,7 +19,8 @@ from crawlyard.domain.items.intakes import Intake, IntakeStore
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.pages.store import PageStore
-from crawlyard.domain.tasks.payloads import ClearIntake, IntakeName
+from crawlyard.domain.pages.texts import DocumentTextStore
+from crawlyard.domain.tasks.payloads import ClearIntake, IntakeName, ReadDocuments
 from crawlyard.domain.tasks.store import TASK_LEASE_SECONDS, Task, TaskStore
 from crawlyard.errors import Unavailable
 from crawlyard.storage import object_keys
@@ -33,6 +34,7 @@ log = structlog.get_logger()
 @dataclass
 class IntakeService:
     _transactions: Transactions
+    _document_texts: DocumentTextStore
     _files: FileStore
     _intakes: IntakeStore
     _items: ItemStore
@@ -91,11 +93,11 @@ class IntakeService:
             for objects_of in (object_keys.intake, object_keys.public_copies):
                 await self._storages.delete_under(objects_of(org_id, item_id, intake.replaced_id))
         # Read after the move: by now the item may be deleted, or replaced once more.
-        kept = {
-            it.location
-            for it in await self._files.of_item(org_id, item_id)
-            if it.run_id == intake.id
-        }
+        current = await self._files.of_item(org_id, item_id)
+        files = [it for it in current if it.run_id == intake.id]
+        kept = {it.location for it in files}
+        if intake.replaced_id and files:
+            await self._document_texts.keep_only(org_id, item_id, [it.id for it in files])
         prefix = object_keys.intake(org_id, item_id, intake.id)
         await self._storages.abort_uploads(prefix)
         await self._storages.delete_under(prefix, keep=kept)
@@ -104,8 +106,12 @@ class IntakeService:
                 await self._pages.delete_of_run(org_id, owner, intake.id)
 
         async def write() -> None:
-            if await self._intakes.delete(intake) and intake.charged:
-                await self._orgs.charge_bytes(org_id, "uploads", -intake.charged)
+            if await self._intakes.delete(intake):
+                if intake.charged:
+                    await self._orgs.charge_bytes(org_id, "uploads", -intake.charged)
+                # Only now does the item have the pages of a replacement.
+                for file in (it for it in files if it.texts == "pending"):
+                    await self._tasks.add(org_id, ReadDocuments(id=file.id))
             if intake.replaced_id and (item := await self._items.find(org_id, item_id)):
                 await self._collection_membership.refresh_collections_of(item)
 

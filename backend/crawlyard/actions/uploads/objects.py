@@ -84,7 +84,7 @@ class UploadObjects:
         return files
 
     def write_archive(self, given_name: str, chunks: Iterator[bytes], beside: int) -> Stored:
-        """Stores a WACZ or a WARC. A file of another kind is refused at its first bytes."""
+        """Stores a WACZ, a WARC or an ARC. A file of another kind is refused at its first bytes."""
         start = b""
         while len(start) < SNIFF_BYTES and (chunk := next(chunks, None)) is not None:
             start += chunk

@@ -25,7 +25,7 @@ from crawlyard.clock import iso_seconds, now
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.intakes import Intake, IntakeStore
-from crawlyard.domain.items.item import Item, Stats
+from crawlyard.domain.items.item import Item, Stats, UploadDamage
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
@@ -56,6 +56,7 @@ class NewUpload:
 class AddedUpload:
     item_id: str
     storage_quota_reached: bool
+    damage: list[UploadDamage]
 
 
 @dataclass
@@ -115,7 +116,8 @@ class UploadService:
             await self._audit.change(
                 actor, new.action, record, crawl_id=item_id, replaced=bool(old)
             )
-        return AddedUpload(item_id, (await self._orgs.get(org.id)).storage_quota_reached)
+        is_full = (await self._orgs.get(org.id)).storage_quota_reached
+        return AddedUpload(item_id, is_full, unpacked.damage)
 
     async def _store_item(self, item: Item, files: Sequence[WaczFile]) -> list[WaczFile]:
         """Writes the item and its files, and returns the files that they replace."""
@@ -175,6 +177,8 @@ class UploadService:
         given = {"name": new.name, "description": new.description, "tags": new.tags}
         kept = old.model_dump(include={*given, "user_id"}) if old else {}
         defaults = {"name": f"New Upload @ {iso_seconds(moment)}", "user_id": actor.user_id}
+        counts = unpacked.counts
+        found, failed = counts["rows"], counts["is_failed"]
         item = Item(
             id=intake.item_id,
             org_id=intake.org_id,
@@ -183,11 +187,13 @@ class UploadService:
             state=State.COMPLETE,
             started=moment,
             finished=moment,
-            stats=Stats(found=unpacked.pages, done=unpacked.pages, size=unpacked.size),
-            page_count=unpacked.pages,
+            stats=Stats(found=found, done=found - failed, failed=failed, size=unpacked.size),
+            page_count=found - failed,
             unique_page_count=unique_pages,
-            error_page_count=unpacked.error_pages,
-            file_page_count=unpacked.file_pages,
+            error_page_count=counts["is_error"],
+            file_page_count=counts["is_file"],
+            damage=unpacked.damage,
+            damage_count=unpacked.damage_count,
             **(defaults | kept | {name: value for name, value in given.items() if value}),
         )
         replaced = await self._store_item(item, unpacked.files)

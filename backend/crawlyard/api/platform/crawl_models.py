@@ -15,7 +15,7 @@ from crawlyard.api.platform.org_models import QuotaFlags, quota_flags
 from crawlyard.api.platform.pages import Replayable, page_out
 from crawlyard.api.platform.workflow_models import ConfigOut
 from crawlyard.api.routing import origin_asked
-from crawlyard.domain.items.item import ItemType, Stats
+from crawlyard.domain.items.item import ItemType, Stats, UploadDamage
 from crawlyard.domain.runs.run import Run
 from crawlyard.protocol.concerns import Concern
 from crawlyard.protocol.job_options import JobKind
@@ -60,6 +60,8 @@ class CrawlOut(QuotaFlags):
     file_size: int
     file_count: int
     damaged_files: list[DamagedFile] = []
+    damage: list[UploadDamage]
+    damage_count: int
     errors: list[str] = []
     config: ConfigOut | None
     first_seed: str | None

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.uploads.objects import Pieces
@@ -17,6 +17,7 @@ from crawlyard.api.paging import split_commas
 from crawlyard.api.platform.filters import Several
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
+from crawlyard.domain.items.item import UploadDamage
 from crawlyard.errors import Invalid
 from crawlyard.protocol.wire import Ids, Name, Tags, Text, WireModel
 
@@ -34,6 +35,7 @@ class UploadAdded(WireModel):
     added: bool = True
     id: str
     storage_quota_reached: bool
+    damage: list[UploadDamage] = Field([], exclude_if=lambda it: not it)
 
 
 def _body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
@@ -77,7 +79,7 @@ async def upload_stream(
     uploads: Use[UploadService],
     replace_id: Annotated[str | None, Query(alias="replaceId", max_length=200)] = None,
 ) -> UploadAdded:
-    """The body is a WACZ, a multi-WACZ or a WARC. A `replaceId` that is unknown is ignored."""
+    """The body is a WACZ, a multi-WACZ, a WARC or an ARC. An unknown `replaceId` is ignored."""
     size = int(request.headers.get("Content-Length", 0))
     new = replace(new, action="upload_stream", replace_id=replace_id, declared_size=size)
     return await _upload(uploads, actor, new, raw_file(request, filename), request)
@@ -98,4 +100,6 @@ async def _upload(
     uploads: UploadService, actor: Actor, new: NewUpload, pieces: Pieces, request: Request
 ) -> UploadAdded:
     added = await uploads.add(actor, new, pieces, partial(hang_up, request))
-    return UploadAdded(id=added.item_id, storage_quota_reached=added.storage_quota_reached)
+    return UploadAdded(
+        id=added.item_id, storage_quota_reached=added.storage_quota_reached, damage=added.damage
+    )

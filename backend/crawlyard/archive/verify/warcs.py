@@ -7,6 +7,7 @@ from itertools import chain
 from typing import IO
 
 from crawlyard.archive.digests import DigestCheck
+from crawlyard.archive.gzip_members import GzipMember, next_record_member, occurrences
 from crawlyard.archive.page_lists import parse_time
 from crawlyard.archive.records import (
     MAX_HEAD_BYTES,
@@ -18,7 +19,6 @@ from crawlyard.archive.records import (
 )
 from crawlyard.archive.untrusted import GZIP_MAGIC, BadArchive, reading
 from crawlyard.archive.verify.catalogue import CAPTURE_TYPES, Catalogue, StoredRecord
-from crawlyard.archive.verify.gzip_members import GzipMember, next_record_member, occurrences
 from crawlyard.archive.verify.report import Place, stated_digest
 
 _RECORD_END = b"\r\n\r\n"

@@ -79,6 +79,8 @@ class WaczFile(Record):
     """Whether its own manifest says that the crawl was incomplete."""
     report_digest: str | None = None
     """Of the summary of the crawl's URLs, if it carries one."""
+    series: int | None = None
+    """Shared by those files of an upload that were one patched crawl."""
     texts: Literal["pending", "ready"] | None = None
     """Of the documents in it, if they are to be read."""
     next_text: int = 0

@@ -29,6 +29,14 @@ class Stats(BaseModel):
     size: int = 0
 
 
+class UploadDamage(BaseModel):
+    """One thing that was wrong with an uploaded file."""
+
+    file: str
+    url: str | None
+    message: str
+
+
 class Item(Record):
     """A named set of pages and files. A crawl's has its run's id, and mirrors that run's state."""
 
@@ -96,5 +104,8 @@ class Item(Record):
     file_page_count: int = 0
     file_size: int = 0
     file_count: int = 0
+    damage: list[UploadDamage] = Field(default_factory=list)
+    """The first faults that an upload's files had when they arrived."""
+    damage_count: int = 0
     was_damaged: bool = False
     """Whether a file ever was. Lists look for damage in the files' rows only if this is set."""

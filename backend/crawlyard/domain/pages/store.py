@@ -186,6 +186,16 @@ class PageStore:
         ]
         await self._pages.update(_only(page), update)
 
+    async def take_out(
+        self, org_id: UUID, item_id: str, file_ids: Collection[UUID], urls: Collection[str]
+    ) -> list[Row]:
+        """Deletes the pages that some files of an upload have at these URLs, and returns them."""
+        where: Row = {"org_id": org_id, "item_id": item_id, "url": {"$in": list(urls)}}
+        where["file_id"] = {"$in": list(file_ids)}
+        rows = await self._pages.find(where)
+        await self._pages.delete(where)
+        return rows
+
     async def move(self, org_id: UUID, from_id: str, to_id: str) -> None:
         await self._pages.update_many(
             {"org_id": org_id, "item_id": from_id}, setting(item_id=to_id)

@@ -66,3 +66,8 @@ class DocumentTextStore:
         where = {"org_id": org_id, "item_id": item_id, "file_id": file_id, "order": {"$gte": first}}
         rows = await self._texts.find(where, [("order", 1)], limit=count)
         return [DocumentText(*map(it.__getitem__, _FIELDS)) for it in rows]
+
+    async def keep_only(self, org_id: UUID, item_id: str, file_ids: list[UUID]) -> None:
+        """Deletes the texts of the files that an item no longer has."""
+        where = {"org_id": org_id, "item_id": item_id, "file_id": {"$nin": file_ids}}
+        await self._texts.delete(where)

@@ -66,7 +66,9 @@ export default function Items() {
               it.damagedFiles?.length ? (
                 <Badge color="red">Damaged</Badge>
               ) : it.type === "upload" ? (
-                <Badge color="gray">Uploaded</Badge>
+                <Badge color={it.damage.length ? "yellow" : "gray"}>
+                  {it.damage.length ? "Uploaded with faults" : "Uploaded"}
+                </Badge>
               ) : (
                 <StateAndConcerns item={it} />
               ),

@@ -11,6 +11,7 @@ import { Section } from "@/ui/Page";
 import { LatestPages } from "./live/LatestPages";
 import { Progress } from "./live/Progress";
 import { TrapHints } from "./live/TrapHints";
+import { UploadDamage } from "./UploadDamage";
 
 export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
   const { slug, isCrawler } = useOrg();
@@ -18,7 +19,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
   const seeds = item.seedCount > 1 ? ` and ${count(item.seedCount - 1)} more` : "";
   return (
     <Stack gap="lg">
-      <ConcernsAlert item={item} />
+      {isCrawl ? <ConcernsAlert item={item} /> : <UploadDamage item={item} />}
       {item.finished ? (
         <Section title="Summary">
           <Facts

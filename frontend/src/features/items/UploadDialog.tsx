@@ -70,7 +70,7 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
         <Stack>
           <FileInput
             label="File"
-            description="WACZ or WARC, from any tool."
+            description="WACZ, WARC or ARC, from any tool."
             placeholder="Choose a file"
             disabled={isBusy}
             {...form.getInputProps("file")}
