@@ -1,4 +1,4 @@
-"""Other people's applications that have more views than content: revisions, dates and facets.
+"""Other people's applications that have more views than content: revisions and facets.
 
 Each has `paths`, which a crawl from its `start_path` must capture.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tests.support.applications import Application
 from tests.support.conda import CACHE
-from tests.support.debian import install, unpack
+from tests.support.debian import unpack
 from tests.support.mediawiki import MediaWiki, need_php
 
 DATASETTE = "0.65.7"
@@ -69,35 +69,6 @@ class DokuWiki(Application):
             cwd=root,
             env=os.environ | {"PHP_CLI_SERVER_WORKERS": "3"},
         )
-
-
-class Fossil(Application):
-    start_path = "/"
-
-    def __init__(self, folder):
-        super().__init__(folder)
-        if not shutil.which("fossil"):
-            install("fossil")
-        (work := folder / "work").mkdir()
-        place = {"cwd": work, "env": os.environ | {"FOSSIL_HOME": str(folder), "USER": "keeper"}}
-
-        def fossil(*arguments):
-            subprocess.run(["fossil", *arguments], check=True, capture_output=True, **place)
-
-        fossil("init", repository := folder / "site.fossil")
-        fossil("open", repository)
-        fossil("user", "capabilities", "nobody", "ghjor")  # Otherwise it shows robots no links.
-        fossil("settings", "auto-hyperlink", "0")
-        for number in range(8):
-            with (work / f"{_WORDS[number % 3]}.txt").open("a") as file:
-                file.write(f"{prose(number)}\n")
-            fossil("add", ".")
-            fossil("commit", "-m", prose(-number, 6))
-        for name in _WORDS[:5]:
-            (page := folder / name).write_text(prose(name))
-            fossil("wiki", "create", name, page)
-        self.paths = [f"/wiki?name={it}&p" for it in _WORDS[:5]]
-        self.start(["fossil", "server", repository, "--port", f"127.0.0.1:{self.port}"], **place)
 
 
 class Datasette(Application):

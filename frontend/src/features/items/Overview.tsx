@@ -36,7 +36,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
       ) : (
         <Progress item={item} />
       )}
-      {!item.finished && isCrawler && <TrapHints item={item} />}
+      {isCrawler && <TrapHints item={item} />}
       <LatestPages item={item} />
       <Section title="Details" about={item.description}>
         <div className="anywhere">
