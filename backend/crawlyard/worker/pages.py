@@ -219,7 +219,7 @@ class PageVisitor:
         visit.text, visit.page = page.text, page
         visit.settle("failed" if page.failed else "captured", page.problem, record, page.flaw)
         # A page that failed is fetched again if a redirect leads to it.
-        self._captured.put(record.url, page.gate or not page.failed)
+        self._captured.put(record.url, not page.failed and (page.gate or True))
         if page.problem:
             label = "Page failed" if page.failed else "Page incomplete"
             self._note("error", "pageStatus", f"{label}: {page.problem}", entry)
