@@ -20,6 +20,7 @@ OLD = {
 }
 OWN_FIELDS = {
     "crawl": {"workflow_id": WORKFLOW},
+    "patch": {"retries_failed": True, "retries_incomplete": False, "missed_up_to": 0},
     "qa": {"crawl_id": "crawl"},
     "profile_browser": {
         "user_id": USER,

@@ -119,6 +119,7 @@ class BrowserLane:
             )
             record.size, page.failed = last.body.size, last.failed
             archive.drop(document)  # Replay could pick it, and would then reload without end.
+            await archive.record(last)  # Its first copy may be in another WACZ than the page.
             record.addresses = {RESPONSE: last.address} if last.address else None
         page.problem = (last or document).problem or rendering.problem
         await _archive(archive, record, rendering, _page_info(record, traffic))
