@@ -5,8 +5,9 @@ import hashlib
 import pytest
 
 from tests.api.test_search import search
+from tests.differential.tables.encodings import zstd
 from tests.support.client import ok
-from tests.support.site import Reply
+from tests.support.site import Reply, page
 from tests.support.waiting import eventually
 
 STORY = """<title>News</title><article><header><h1>Mayor {}</h1></header>
@@ -43,3 +44,19 @@ def test_a_headline_and_a_marked_up_word_count(org, site, stack, renderer):
         database.pages.update_one({"item_id": earlier.id}, {"$set": {"text_digest": digest}})
     assert (changed(first, earlier), changed(third, earlier)) == ([], ["changed"])
     assert difference(third, earlier, site.url()) == [("removed", ["Same"]), ("added", ["New"])]
+
+
+def test_a_page_in_zstd_is_read_in_a_crawl_and_in_an_upload(org, site):
+    packed = zstd.compress(STORY.format("denies", "<a href=/next>Next</a>").encode())
+    site.serve({"/": Reply(packed, headers={"Content-Encoding": "zstd"}), "/next": page()})
+    crawl = org.crawl(site.url())
+    assert crawl.paths() == ["/", "/next"]
+    first = next(it for it in crawl.pages() if it["url"] == site.url())
+    assert "un**believ**able" in crawl.get(f"/pages/{first['id']}/markdown").text
+
+    [wacz] = crawl.download().files
+    assert packed in [it.body for it in wacz.captures]
+    [warc] = wacz.members("archive")
+    ok(org.upload(wacz.zip.read(warc), "site.warc.gz"))
+    eventually(lambda: not search(org, "")["indexing"])
+    assert search(org, "denies unbelievable")["total"] == 2

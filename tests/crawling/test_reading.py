@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from crawlyard.content.compression import DAMAGED
 from crawlyard.content.html import MAX_HTML_BYTES
 from tests.support.client import ok
 from tests.support.site import Reply, image, page
@@ -100,9 +101,7 @@ def test_whatever_is_only_partly_read_is_reported(org, site):
     assert reasons == {
         site.url("/long"): "Archived, but only its first 16 MiB were read",
         site.url("/long.css"): "Archived, but only its first 16 MiB were read",
-        site.url("/damaged"): (
-            "Archived, but its compression is damaged, so it was not read to its end"
-        ),
+        site.url("/damaged"): DAMAGED,
         site.url("/deep"): "Archived, but its innermost frames were not read",
     }
 
@@ -134,3 +133,13 @@ def test_a_seed_that_is_a_feed_or_a_sitemap_has_its_entries_crawled(org, site):
     assert crawl.paths() == sorted(seeds + found)
     assert site.hits("/feed.xsl") == 1
     assert crawl.info()["concerns"] == []
+
+
+@pytest.mark.outside
+def test_the_browser_reads_a_false_label_and_reports_damage(org, site):
+    labelled = {"Content-Encoding": "gzip"}
+    damaged = gzip.compress(str(list(range(9000))).encode())[:2000]
+    site.serve({"/": Reply("<a href=/cut>Plain</a>", headers=labelled)})
+    site.serve({"/cut": Reply(damaged, headers=labelled)})
+    crawl = org.crawl(site.url(), renderer="browser", screenshots=False, behaviors="")
+    assert [it["problem"] for it in crawl.pages()] == [None, DAMAGED]
