@@ -128,6 +128,7 @@ class _Lists:
         self._found = found
         self._read_body = read_body
         self._waiting: _WrittenRecord | None = None
+        self._last_response: tuple[str, str] | None = None
         self.captures = 0
 
     def add(self, written: _WrittenRecord) -> None:
@@ -171,8 +172,14 @@ class _Lists:
         if request and sent and sent.method and sent.method != "GET" and check_url(url):
             entry["method"] = sent.method
             entry["requestBody"] = body_as_query(sent.get("content-type"), request.body_start)
+        if record.type == "response":
+            self._last_response = url, entry["ts"]
+        elif record.type == "resource" and self._last_response == (url, entry["ts"]):
+            entry["readable"] = True
         self.captures += 1
         self._entries.writelines([orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)])
+        if "readable" in entry:  # A plain copy for the player is no second page.
+            return
         if sent:
             self._found.add_request(url, sent)
         if http and (target := http.get("location")):
