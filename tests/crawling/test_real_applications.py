@@ -46,6 +46,7 @@ def test_mediawiki_is_the_same_afterwards(org, wiki, renderer):
     before, workflow = wiki.content(), {"profileid": wiki.new_profile(org)}
     # Its views of logs and changes combine into many. The browser gets fewer, as it is slower.
     scope = {"scopeType": "host", "exclude": "[?&](days|limit)="} if renderer else {"include": NEAR}
+    scope["allowTraps"] = ["action=history"]  # The links that roll back are there.
     seed = wiki.url("/index.php/Contents")
     crawl = org.start(seed, renderer=renderer, depth=3, workflow=workflow, **scope)
     crawl.wait(seconds=600)
@@ -93,7 +94,7 @@ def test_django_admin_is_the_same_afterwards(org, django, renderer):
 
 def test_django_admin_pauses_a_crawl_whose_login_ends_and_gives_every_page_after(org, django):
     profile = django.new_profile(org)
-    config = {"exclude": DJANGO_EXCLUDES, "workflow": {"profileid": profile}}
+    config = {"exclude": DJANGO_EXCLUDES, "allowTraps": ".", "workflow": {"profileid": profile}}
     whole = org.crawl(django.url("/admin/"), **config).paths()
     crawl = org.start(django.url("/admin/"), pageExtraDelay=1, **config).wait_for_pages(3)
     django.end_sessions()
