@@ -22,14 +22,17 @@ def sitemap(site, *paths):
 def test_a_whole_crawl_has_none(org, site):
     photos = {f"/in/photo/{n}": page(title="Photo", extra=f'<img src="{n}.png">') for n in range(6)}
     aliases = ["/in/about", "/in/about/", "/in/about/index.html", "/in/about?from=a", "/in/about?b"]
+    moved = [f"/in/moved/{n}" for n in range(5)]
+    onward = page(title="Redirecting", extra='<meta http-equiv="refresh" content="0; url=/in/">')
     unwanted = ["/out", "/in/excluded", "/in/forbidden"]
     site.serve(
         {
-            "/in/": page(*photos, *aliases, *unwanted, "/in/old", title="Home"),
+            "/in/": page(*photos, *aliases, *moved, *unwanted, "/in/old", title="Home"),
             "/in/old": redirect("/in/"),
             "/robots.txt": Reply("User-agent: *\nDisallow: /in/forbidden", mime="text/plain"),
             "/sitemap.xml": sitemap(site, "/in/", "/in/old", *unwanted),
             **photos,
+            **dict.fromkeys(moved, onward),
             **{f"{path}.png": image(path) for path in photos},
             **dict.fromkeys(aliases, page(title="About")),
         }
@@ -61,10 +64,12 @@ def test_failures_are_counted_apart_and_named_until_a_patch_mends_them(org, site
     assert org.workflow(crawl.workflow_id)["lastCrawlConcerns"] == info["concerns"]
 
     site.serve({it: page(title=it) for it in ("/gone", "/private", "/also-gone")})
-    site.serve({"/logo.png": image()})
-    info = crawl.patch(retryFailed=True)
-    assert (info["concerns"], info["stats"]["done"], info["stats"]["failed"]) == ([], 4, 0)
-    assert ok(org.get("/metrics"))["pageCount"] == 4
+    site.serve({"/logo.png": image(), "/gone": page("/", "/child"), "/child": page(title="Child")})
+    crawl.patch(retryFailed=True)
+    assert concerns_of(crawl) == {"unfollowed_links": (1, ["/child"])}
+    info = crawl.patch(addMissed=True)
+    assert (info["concerns"], info["stats"]["done"], info["stats"]["failed"]) == ([], 5, 0)
+    assert ok(org.get("/metrics"))["pageCount"] == 5
     checked_report(crawl)
 
 
@@ -94,10 +99,17 @@ def test_a_broken_sitemap_and_a_forbidden_seed_are_named(org, site):
     }
 
 
+def test_pages_that_all_lead_to_one_text_are_named(org, site):
+    stories = [f"/story/{n}" for n in range(5)]
+    site.serve({"/": page(*stories), **{it: redirect(f"/away?from={it}") for it in stories}})
+    site.fallback = page(title="Away", extra="We are back on Monday.")
+    assert concerns_of(org.crawl(site.url()))["same_text"][0] == 5
+
+
 def test_they_show_while_it_runs_and_a_stop_adds_what_was_not_reached(org, site):
     stories = [f"/story/{n}" for n in range(5)]
     site.serve({"/": page("/gone", *stories), "/later": come_back_later()})
-    site.serve(dict.fromkeys(stories, page(title="Sorry", extra="We could not find that.")))
+    site.serve({it: page(title="Sorry", extra=f"{it} was not found.") for it in stories})
     crawl = org.start(site.url(), site.url("/later", "b.test"))
     live = {"failed_pages": (1, ["/gone"]), "same_text": (5, stories)}
     eventually(lambda: concerns_of(crawl) == live, 60)

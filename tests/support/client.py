@@ -153,8 +153,12 @@ class Crawl:
         return self
 
     def wait_for_pages(self, count):
-        sign = self._sign({"stats.done": {"$gte": count}})
-        eventually(lambda: self.info()["stats"]["done"] >= count, sign=sign)
+        """Failed ones count too."""
+        tried = {"$add": ["$stats.done", "$stats.failed"]}
+        sign = self._sign({"$expr": {"$gte": [tried, count]}})
+        eventually(
+            lambda: sum(map(self.info()["stats"].get, ("done", "failed"))) >= count, sign=sign
+        )
         return self
 
     def pages(self, **query):

@@ -5,6 +5,13 @@ Pages that were stored by the first release have only the first, and are compare
 """
 
 import hashlib
+import re
+from urllib.parse import unquote, urlsplit
+
+_ERROR_PAGE_CHARACTERS = 2000
+_NOT_FOUND = re.compile(
+    r"404|(not|n.t) (be )?(found|find|exist)|nicht gefunden|introuvable|no encontrad", re.IGNORECASE
+)
 
 
 def text_digest(title: str | None, text: str, core_text: str) -> str | None:
@@ -30,3 +37,12 @@ def is_of_core_only(digest: str | None) -> bool:
 def _digest(title: str | None, text: str) -> str:
     letters = f"{title or ''}{text}".encode(errors="replace").translate(None, b" \t\r\n")
     return hashlib.sha1(letters, usedforsecurity=False).hexdigest()[:20] if letters else ""
+
+
+def not_found_digest(url: str, text: str) -> str | None:
+    """A digest that is the same for a site's error pages, though each repeats its own path."""
+    if len(text) > _ERROR_PAGE_CHARACTERS or not _NOT_FOUND.search(text):
+        return None
+    path = urlsplit(url).path.strip("/")
+    without_path = text.replace(path, "").replace(unquote(path), "")
+    return _digest(None, without_path) if without_path != text else None

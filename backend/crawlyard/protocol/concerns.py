@@ -10,6 +10,7 @@ ConcernCode = Literal[
     "limit_reached",
     "ended_early",
     "failed_pages",
+    "unfollowed_links",
     "skipped_seeds",
     "wall",
     "same_text",
@@ -38,6 +39,11 @@ _WORDS: dict[ConcernCode, tuple[str, str, str]] = {
         "page",
         "did not load",
         "Retry the failed pages. Exclude any that the site no longer has.",
+    ),
+    "unfollowed_links": (
+        "link",
+        "on pages that were added after the crawl {was} not followed",
+        "Add the missed pages to this crawl, or crawl again.",
     ),
     "skipped_seeds": (
         "start URL",

@@ -111,6 +111,10 @@ class PageRecord:
     text_digest: str | None = None
     asks_for_password: bool = False
     """Or shows another sign of wanting a login. Looked for only in a crawl that has one."""
+    not_found_digest: str | None = None
+    """Of its text without its own path, if it says that this path was not found."""
+    forwards: bool = False
+    """It sends its reader on to another page."""
     addresses: dict[str, Address] | None = None
     """Of all its records, by kind. Workers of the first release send none."""
 

@@ -15,7 +15,7 @@ from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
 from crawlyard.content.forwarding import STUB_CHARACTERS
 from crawlyard.content.gates import Gate
-from crawlyard.content.text_digest import text_digest
+from crawlyard.content.text_digest import not_found_digest, text_digest
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.messages import RunSpec
@@ -198,8 +198,10 @@ class PageVisitor:
         """Settles a captured page and judges its links. Returns its entry at its landing URL."""
         entry, record = visit.entry, page.record
         parent = entry if record.url == entry.url else self._landings.at(entry, record.url)
+        record.forwards = bool(page.left_for)
         slash_added = record.url == f"{entry.url}/"
         record.text_digest = text_digest(record.title, page.text, page.core_text)
+        record.not_found_digest = not_found_digest(record.url, page.text)
         content = record.digest or ""
         if record.lane == "browser":  # An app has one shell for all paths, and a gallery one text.
             content = content[-6:] + (record.text_digest or "")[-6:]

@@ -53,6 +53,8 @@ class _Look:
     text: str | None = None
     screenshot: bytes | None = None
     resources: dict[str, Resource] | None = None
+    core_text: str | None = None
+    """Without headers and footers, as crawls by the first release stored it."""
 
 
 async def replay_visitors(
@@ -164,14 +166,18 @@ class ReplayVisitor:
             )
             if document and _letters(document.text) == _letters(summary["text"]):
                 return _Look(document.text, screenshot, resources)
-        return _Look(summary["text"], screenshot, resources)
+        core_text = summary["coreText"] if original.lane == "browser" else None
+        return _Look(summary["text"], screenshot, resources, core_text)
 
     async def _compare(self, captured: _Look, replayed: _Look) -> Scores:
         scores = Scores()
         if captured.text is not None and replayed.text is not None:
-            scores.text_match = await self._unless_costly(
-                partial(text_likeness, captured.text, replayed.text)
-            )
+            for text in dict.fromkeys((replayed.text, replayed.core_text or replayed.text)):
+                score = await self._unless_costly(partial(text_likeness, captured.text, text))
+                if score is not None:
+                    scores.text_match = max(score, scores.text_match or 0)
+                if score in (None, 1):
+                    break
         if captured.screenshot and replayed.screenshot:
             comparing = partial(image_likeness, captured.screenshot, replayed.screenshot)
             scores.screenshot_match = await self._unless_costly(comparing)

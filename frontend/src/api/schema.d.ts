@@ -3829,7 +3829,7 @@ export interface components {
              * Code
              * @enum {string}
              */
-            code: "limit_reached" | "ended_early" | "failed_pages" | "skipped_seeds" | "wall" | "same_text" | "needs_browser" | "partly_read" | "failed_resources" | "sitemap_missed" | "failed_sitemaps" | "partial_text";
+            code: "limit_reached" | "ended_early" | "failed_pages" | "unfollowed_links" | "skipped_seeds" | "wall" | "same_text" | "needs_browser" | "partly_read" | "failed_resources" | "sitemap_missed" | "failed_sitemaps" | "partial_text";
             /** Message */
             message: string;
             /** Count */

@@ -31,9 +31,11 @@ class PageDoubts:
         are most of the crawl, and that page was not captured without a query.
         """
         where = {"org_id": org_id, "item_id": item_id, "problem": None, "text_digest": {"$gt": ""}}
+        where |= {"forwards": None}  # Each says only "Redirecting", and leads to its own page.
         path = {"$regexFind": {"input": "$url", "regex": "^[^?;#]*"}}
+        text = {"$ifNull": ["$not_found_digest", "$text_digest"]}
         by_path = {
-            "_id": {"text": "$text_digest", "path": "$path.match"},
+            "_id": {"text": "$text", "path": "$path.match"},
             "count": {"$sum": 1},
             "is_bare": {"$max": {"$eq": ["$url", "$path.match"]}},
             "urls": {"$firstN": {"input": "$url", "n": MANY}},
@@ -50,7 +52,7 @@ class PageDoubts:
         rows = await self._pages.aggregate(
             [
                 {"$match": where},
-                {"$project": {"url": 1, "text_digest": 1, "order": 1, "path": path}},
+                {"$project": {"url": 1, "text": text, "order": 1, "path": path}},
                 *({"$group": group} for group in (by_path, by_text)),
                 {"$match": {"$or": [{"paths": {"$gte": MANY}}, mostly_queries]}},
                 {"$sort": {"count": -1, "_id": 1}},

@@ -116,6 +116,8 @@ def page_fields(settled: Settled) -> Row:
         "addresses": address_rows(page),
         "text_digest": page.text_digest,
         **({"asks_for_password": True} if page.asks_for_password else {}),
+        **({"forwards": True} if page.forwards else {}),
+        **({"not_found_digest": page.not_found_digest} if page.not_found_digest else {}),
         "lane": page.lane,
         "problem": settled.reason,
         "note_count": 0,

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from crawlyard.domain.runs.ledger import LEDGER, rows_of
+from crawlyard.domain.runs.ledger import LEDGER, NOT_FOLLOWED, rows_of
 from crawlyard.domain.runs.report import SHOWN_REASON
 from crawlyard.protocol.concerns import MAX_EXAMPLES, ConcernCode, Finding
 from crawlyard.storage.mongo import Database, Row
@@ -55,6 +55,7 @@ class LedgerGaps:
             **_EXPLAINED,
             "limit_reached": {**_VISITED, **_SKIPPED, "reason": Skip.LIMIT},
             "ended_early": {**_VISITED, "$or": unreached},
+            "unfollowed_links": {**_SKIPPED, "reason": Skip.DEPTH, "detail": NOT_FOLLOWED},
             "skipped_seeds": {**_SKIPPED, "kind": "page", "depth": 0, "reason": {"$in": _CHOSEN}},
             "sitemap_missed": {"in_sitemap": True, "$or": missed},
         }

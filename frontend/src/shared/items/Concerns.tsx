@@ -25,6 +25,7 @@ const REMEDIES: Record<Concern["code"], Remedy> = {
   limit_reached: { patch: ADD, needs: "workflow" },
   ended_early: { patch: ADD, list: { outcome: "queued" } },
   failed_pages: RETRY,
+  unfollowed_links: { patch: ADD, list: { reason: "depth" } },
   skipped_seeds: { needs: "workflow", list: { outcome: "skipped" } },
   wall: { needs: "profile" },
   same_text: { needs: "profile" },
