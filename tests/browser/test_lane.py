@@ -91,7 +91,7 @@ def test_language_agent_selectors_delay_and_ad_blocking(org, site):
         "postLoadDelay": 4,
     }
     crawl = in_browser(org, site.url(), blockAds=True, **config)
-    assert texts(crawl) == {"/": "da\nMine/1", "/b.txt": ""}
+    assert texts(crawl) == {"/": "daMine/1", "/b.txt": ""}
     assert {(it.headers["User-Agent"], it.headers["Accept-Language"]) for it in site.requests} == {
         ("Mine/1", "da")
     }
