@@ -27,7 +27,7 @@ def headed(text):
     return page(extra=f'<link rel="stylesheet" href="/s.css"><h1>{text}</h1>{links}{scripts}')
 
 
-def test_links_lead_to_the_patch_in_an_item_a_collection_and_its_public_copy(org, site, visit):
+def test_links_lead_to_the_patch_in_a_crawl_its_upload_and_a_public_collection(org, site, visit):
     site.serve({it: headed(f"Old {it}") for it in ("/", "/edited", "/item?id=1", "/fine")})
     site.serve({"/s.css": style("red"), "/cut.js": cut_short})
     crawl = org.crawl(site.url(), exclude="id=2")
@@ -49,9 +49,10 @@ def test_links_lead_to_the_patch_in_an_item_a_collection_and_its_public_copy(org
     assert sum(it["count"] for it in counts["textMatch"] if it["lowerBoundary"] != "No data") == 3
 
     collection = org.collect(crawl.id, between.id, access="public")
+    upload = ok(org.upload(crawl.get("/download").content))["id"]
     players = [
         ok(org.get(f"/all-crawls/{crawl.id}/player"))["url"],
-        ok(org.get(f"/collections/{collection}/player"))["url"],
+        ok(org.get(f"/all-crawls/{upload}/player"))["url"],
         ok(org.get(f"/collections/{collection}/public/player"))["url"],
     ]
     window = visit()

@@ -100,6 +100,8 @@ class WaczFile(Record):
     @property
     def player_label(self) -> str:
         """Tells the player which files make up one crawl, and which of those are patches."""
+        if self.series is not None:  # Each of these replaces pages of those before it.
+            return f"patch/{self.item_id}/{self.series}"
         if self.charged_to == "uploads":
             return self.item_id
         return f"{'crawl' if self.run_id == self.item_id else 'patch'}/{self.item_id}"
