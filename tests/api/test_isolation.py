@@ -170,7 +170,7 @@ def attempt(client, route, ids):
     query = {"regex": "old", "offset": 0, "count": 1, "filename": "x", "name": "x"}
     body |= {"qa_run_ids": [ids["qa_run_id"]], "browserid": ids["browser_id"]}
     body |= {"url": "http://a.test/", "profileId": ids["profile_id"]}
-    body |= {"crawlIds": [ids["reviewed_id"]]}
+    body |= {"crawlIds": [ids["reviewed_id"]], "pattern": "a.test/*"}
     query |= {"screenshotThresholds": 0.5, "textThresholds": 0.5}
     query |= {"q": "page"}
     method, path = route

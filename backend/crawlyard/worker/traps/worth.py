@@ -66,10 +66,10 @@ class PageWorth:
         is_unlisted = marks.is_noindex and suspicion.is_under_indexable
         if shape.is_tool and (is_unlisted or suspicion.is_nofollow):
             return Weight.UNKNOWN if has_new_files else Weight.MARKED_TOOL
+        if page.flaw or page.failed:  # A missing page says nothing of those that exist.
+            return Weight.NOTHING_NEW if shape.is_tool else Weight.UNKNOWN
         if shape.in_namespace and is_unlisted:
             return Weight.UNLISTED
-        if page.flaw or page.failed:
-            return Weight.NOTHING_NEW if shape.is_tool else Weight.UNKNOWN
         is_marked = marks.is_noindex or suspicion.is_nofollow or bool(marks.canonical)
         if not (is_marked or shape.is_tool or shape.is_filtered or shape.is_revision):
             return Weight.NEW  # Such as a category, which is content though it only lists.
