@@ -47,7 +47,7 @@ class Members:
             f'<a href="{it}"></a>'
             for it in ["/logout", *PRIVATE[PRIVATE.index(request.path) :][:2]]
         )
-        body = f"Members only{links}<script>document.write(localStorage.theme)</script>"
+        body = f"Members only{links}<br><script>document.write(localStorage.theme)</script>"
         return html(body, headers={"Set-Cookie": f"id={self.token}; HttpOnly; Path=/"})
 
 
