@@ -37,10 +37,12 @@ class CrawlConcerns:
             return
         has_ended = run.closed and run.ending is not None and run.ending.state in FINAL
         found = {it.code: it for it in await self._gaps.find(org_id, run.id, has_ended=has_ended)}
-        if over_limit := found.get("limit_reached"):
-            over_limit.cause = f"The page limit is {run.page_limit:,}" if run.page_limit else None
+        # Suspected traps wait as `limit` for the room that content leaves.
+        waiting = found.pop("limit_reached", None) if run.counts.found < run.page_limit else None
+        if run.page_limit and (over_limit := found.get("limit_reached")):
+            over_limit.cause = f"The page limit is {run.page_limit:,}"
         if has_ended:
-            _explain_unreached(run, found)
+            _explain_unreached(run, found, waiting)
         findings = [*found.values(), await self._same_text(item)]
         if item.file_page_count and item.file_count:
             findings.append(await self._doubts.with_partial_text(org_id, item.id))
@@ -63,17 +65,19 @@ class CrawlConcerns:
         return Finding(code="same_text", count=count, examples=examples) if count else None
 
 
-def _explain_unreached(run: Run, found: dict[ConcernCode, Finding]) -> None:
+def _explain_unreached(
+    run: Run, found: dict[ConcernCode, Finding], waiting: Finding | None
+) -> None:
     """Puts the URLs that a crawl did not reach down to what ended it."""
     assert run.ending is not None
-    left = found.pop("ended_early", Finding(code="ended_early", count=0, examples=[]))
-    left.count += run.seed_count - run.seeds_loaded
-    if not left.count:
-        return
-    left.cause = run.ending.reason
-    if run.ending.state not in _NO_LIMIT:
-        left.code = "limit_reached"
-        if over_limit := found.get(left.code):
-            left.count += over_limit.count
-            left.examples = (left.examples + over_limit.examples)[:MAX_EXAMPLES]
-    found[left.code] = left
+    code: ConcernCode = "ended_early" if run.ending.state in _NO_LIMIT else "limit_reached"
+    parts = list(filter(None, (found.pop("ended_early", None), waiting)))
+    unloaded = run.seed_count - run.seeds_loaded
+    if parts or unloaded:
+        parts += filter(None, [found.get(code)])
+        found[code] = Finding(
+            code=code,
+            count=unloaded + sum(it.count for it in parts),
+            examples=[url for it in parts for url in it.examples][:MAX_EXAMPLES],
+            cause=run.ending.reason,
+        )
