@@ -3,6 +3,7 @@
 import gzip
 import random
 import zlib
+from itertools import chain, repeat
 
 import brotli
 import pytest
@@ -45,3 +46,13 @@ def test_text_under_a_false_label_is_read_as_it_is(coding, text):
 @given(st.sampled_from(list(PACKED)), st.integers(0, 20), st.binary(max_size=50))
 def test_any_bytes_can_be_read(coding, sound, rest):
     assert len(read_content([PACKED[coding][:sound] + rest], coding, 100).data) <= 100
+
+
+def test_input_that_gives_no_output_is_not_read_for_ever():
+    for coding, pack in {"gzip": gzip.compress, "zstd": zstd.compress}.items():
+        endless = chain([pack(b"start")], repeat(pack(b"") * 100))
+        assert b"".join(decompressing(endless, coding)) == b"start"
+    empty_blocks = repeat(b"\x00\x00\x00\xff\xff" * 1000)
+    assert b"".join(decompressing(empty_blocks, "deflate")) == b""
+    many = gzip.compress(LONG[:400]) * 10_000
+    assert read_content([many], "gzip", 2**24) == Content(LONG[:400] * 10_000)

@@ -24,7 +24,7 @@ MAX_BLOCK_BYTES = 32 * 2**20
 _CDXJ = re.compile(rb"(.*?) (\d{4,20}) (\{.*)", re.S)
 _CLASSIC = ("", "", "url", "mime", "status", "digest", "", "", "length", "offset", "filename")
 # Other tools add fields from the request, such as its cookies and its referrer.
-_FOR_REPLAY = ("url", "mime", "status", "digest", "method", "requestBody", "redacted")
+_FOR_REPLAY = ("url", "mime", "status", "digest", "method", "requestBody", "redacted", "readable")
 
 
 @dataclass(frozen=True, slots=True)

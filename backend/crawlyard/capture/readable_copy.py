@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawlyard.capture.response import Response
 from crawlyard.content.charset import decode, encoding_named, encoding_of_html
-from crawlyard.content.compression import GZIP_MAGIC, is_encoded, read_content
+from crawlyard.content.compression import BINARY, GZIP_MAGIC, is_encoded, read_content
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.html import RENDERED_TYPE, is_html
 
@@ -63,6 +63,9 @@ def _is_misread_page(response: Response) -> bool:
     start = response.content(HEAD_BYTES)
     if not is_html(response.mime, start) or (start[:1] != b"<" and sniff(start)):
         return False
+    if BINARY.search(start[:512]) and start.lstrip()[:1] != b"<":
+        # A download with a careless label, which transcoding would ruin, unless it is UTF-16.
+        return encoding_of_html(start, response.content_type).startswith("utf-16")
     if not plain:
         return True
     named = plain if plain[1] else _META.search(start, 0, _PLAYER_LOOKS_AT_BYTES)

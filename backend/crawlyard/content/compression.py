@@ -20,10 +20,12 @@ _STEP = 2**14
 _PIECE = 2**16
 _SLACK = 2**18
 """How much longer than its content an encoded body may be: zstd gives out whole blocks only."""
+_FIRST_CREDIT, _STREAM_COST = 2**21, 512
+"""In bytes of input. Beyond these, a decoder may read only as long as it gives output."""
 _BROTLI_TAIL = 256
 """These last bytes go in one by one, because the library drops its output if any follow the end."""
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 class Content(NamedTuple):
@@ -51,7 +53,7 @@ def read_content(chunks: Iterable[bytes], content_encoding: str, limit: int) -> 
     # Each layer has a limit of its own, since endless input need not give any output.
     content = _take(chunks, limit + (_SLACK if codings else 0))
     for left, undo in reversed(list(enumerate(codings))):
-        inner = _take(undo(_Input([content.data])), limit + (_SLACK if left else 0))
+        inner = _take(_undone(undo, [content.data]), limit + (_SLACK if left else 0))
         is_damaged = content.is_damaged or (inner.is_damaged and not content.is_cut)
         content = Content(inner.data, content.is_cut or inner.is_cut, is_damaged)
     return content
@@ -65,7 +67,7 @@ def decompress(data: bytes, content_encoding: str, limit: int) -> bytes:
 def decompressing(chunks: Iterator[bytes], content_encoding: str) -> Iterator[bytes]:
     """Undoes a Content-Encoding of a body that may not fit in memory. The reader sets the limit."""
     for undo in reversed(_codings(content_encoding)):
-        chunks = undo(_Input(chunks))
+        chunks = _undone(undo, chunks)
     with suppress(_Damaged):
         yield from chunks
 
@@ -94,9 +96,11 @@ class _Input:
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._steps = (it[at : at + _STEP] for it in chunks for at in range(0, len(it), _STEP))
         self._next = b""
+        self._credit = _FIRST_CREDIT
 
     def peek(self, size: int) -> bytes:
         while len(self._next) < size and (step := next(self._steps, None)):
+            self.spend(len(step))
             self._next += step
         return self._next[:size]
 
@@ -108,8 +112,24 @@ class _Input:
     def give_back(self, data: bytes) -> None:
         self._next = data + self._next
 
+    def spend(self, cost: int) -> None:
+        self._credit -= cost
+        if self._credit < 0:
+            raise _Damaged
+
+    def earn(self, decoded: int) -> None:
+        self._credit += 2 * decoded
+
 
 _Decoder = Callable[[_Input], Iterator[bytes]]
+
+
+def _undone(undo: _Decoder, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Undoes one coding. Input that goes on without giving output counts as damaged."""
+    source = _Input(chunks)
+    for piece in undo(source):
+        source.earn(len(piece))
+        yield piece
 
 
 def _from_gzip(source: _Input) -> Iterator[bytes]:
@@ -160,6 +180,7 @@ def _from_zstd(source: _Input) -> Iterator[bytes]:
 
 def _one_stream(decoder: Any, error: Any, source: _Input) -> Iterator[bytes]:
     """Drives a decoder of the standard library's kind, and leaves what follows its end."""
+    source.spend(_STREAM_COST)
     try:
         while not decoder.eof:
             data = source.take() if decoder.needs_input else b""
@@ -196,14 +217,14 @@ def _brotli_stream(source: _Input) -> Iterator[bytes]:
 def _if_it_fits(undo: _Decoder, source: _Input) -> Iterator[bytes]:
     """Undoes a coding that has no signature, unless the body is text that it cannot undo."""
     start = source.peek(_STEP)
-    is_text = not _BINARY.search(start)
+    is_text = not BINARY.search(start)
     if is_text and _take(undo(_Input([start])), _SLACK).is_damaged:
         return _as_it_is(source)
     return undo(source)
 
 
 def _as_it_is(source: _Input) -> Iterator[bytes]:
-    is_binary = _BINARY.search(source.peek(512))
+    is_binary = BINARY.search(source.peek(512))
     yield from iter(source.take, b"")
     if is_binary:
         raise _Damaged

@@ -18,7 +18,6 @@ from crawlyard.domain.runs.run import Run
 from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.domain.workflows.workflow import Workflow
-from crawlyard.protocol.config import CrawlConfig
 
 
 @dataclass
@@ -80,7 +79,7 @@ def _run(crawl_id: str, workflow: Workflow) -> Run:
         org_id=workflow.org_id,
         item_id=crawl_id,
         details=CrawlDetails(workflow_id=workflow.id),
-        config=_config_for_channel(workflow),
+        config=workflow.config,
         seed_list_id=workflow.seed_list_id,
         seed_count=workflow.seed_count,
         time_limit=workflow.crawl_timeout,
@@ -91,14 +90,6 @@ def _run(crawl_id: str, workflow: Workflow) -> Run:
         proxy_id=workflow.proxy_id,
         filename_template=workflow.crawl_filename_template,
     )
-
-
-def _config_for_channel(workflow: Workflow) -> CrawlConfig:
-    """Puts the `path` scope in older words, since a channel may keep a release that lacks it."""
-    config = workflow.config
-    if config.scope_type != "path" or workflow.crawler_channel == "default":
-        return config
-    return config.changed({"scope_type": "prefix", "paths": {"below_seed": True}})
 
 
 def _item(crawl_id: str, workflow: Workflow, user_id: UUID, manual: bool) -> Item:

@@ -48,6 +48,9 @@ class RunStarts:
         if asked is None or (asked == "auto" and not self._capabilities.browser):
             renderer = "browser" if self._capabilities.browser else "http"
             run.config = run.config.model_copy(update={"renderer": renderer})
+        # A channel may keep a release that lacks this scope.
+        if run.config.scope_type == "path" and run.crawler_channel != "default":
+            run.config = run.config.changed({"scope_type": "prefix", "paths": {"below_seed": True}})
 
     async def record_crawl(self, org: Org, item: Item, run: Run) -> None:
         """Stores a run with the crawl item that it will fill, within this deployment's means."""

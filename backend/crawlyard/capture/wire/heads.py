@@ -12,7 +12,7 @@ _ANY_STATUS_LINE = re.compile(rb"http(?:/(\d\.\d))?[^ ]* *(\d*)(.*)", re.I | re.
 _FRAMING = re.compile(rb"\n(content-length|transfer-encoding): *([^\r]*)", re.I)
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _NOT_ASCII = re.compile(rb"[^\x20-\x7e]")
-_FOLD = re.compile(rb"[\r\n]+[ \t]+")
+_FOLD = re.compile(rb"(?<![\r\n])[\r\n]++[ \t]+")
 _LINE_END = re.compile(rb"[\r\n]+")
 _MAX_DIGITS = 18
 
