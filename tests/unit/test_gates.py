@@ -13,6 +13,9 @@ from crawlyard.worker.walls import wall_problem
 ACCEPT = "<form method=post><button>Accept</button></form>"
 BANNER = f"<div><p>We use <a href=/c>cookies</a> to improve this site.</p>{ACCEPT}</div>"
 PASSWORD = "<form><label>Name <input></label><label>Password <input type=password></label></form>"
+MUG = "<title>Blue mug</title><img src=mug.jpg><p>Stoneware, 300 ml. $12.</p>"
+MASTHEAD = "<title>The Daily</title><img src=logo.png><p>The Daily</p>"
+PRIVACY_BOX = f"<div><h2>We value your privacy</h2><p>Our partners measure ads.</p>{BANNER}</div>"
 WALLS = [
     ("/consent/?back=/news/", ACCEPT),
     ("/consent/", "<input type=submit value='I agree'>"),
@@ -30,8 +33,30 @@ WALLS = [
     ("/news/", "<title>Just a moment...</title><h1>a.test</h1><p>Ray ID: 8a1"),
     ("/news/", "<p>Please verify you are human<div class=g-recaptcha></div>"),
     ("/news/", f"<h1>Sign in to read this story</h1>{PASSWORD}"),
+    ("/news/", f"{MASTHEAD}{PRIVACY_BOX}<p>© The Daily"),
+    ("/news/", f"{MASTHEAD}<div><h2>Log in</h2><p>For members.</p>{PASSWORD}</div>"),
+    ("/news/", f"{MASTHEAD}<dialog><h1>Before you continue</h1><p>Choose.{BANNER}</dialog>"),
+    ("/news/", "<title>Access Denied</title><p>No permission on this server.<p>Reference #18.2d"),
+    ("/news/", "<title>Attention Required! | A firewall</title><p>Ray ID: 8a1"),
+    ("/news/", "<title>Request Rejected</title><p>Please consult with your administrator."),
+    ("/news/", "<h1>Checking your browser before accessing a.test</h1><p>This takes 5 seconds."),
+    ("/news/", "<title>Vines | Age verification required</title><p>Wine.<button>Enter</button>"),
+    ("/news/", "<h1>You must be 21 or older</h1><p>This shop sells wine.<button>Enter</button>"),
+    ("/news/", "<h1>Over 18?</h1><p>This shop sells wine.<button>Yes</button>"),
 ]
 NO_WALLS = [
+    ("/news/", "<div id=app></div><form style='display: none;'><input type=password></form>"),
+    ("/news/", f"<div hidden>{PASSWORD}</div>"),
+    ("/news/", f"{MUG}{PRIVACY_BOX}"),
+    ("/news/", f"<title>Photo 3</title><a href=4><img src=3.jpg></a>{PRIVACY_BOX}"),
+    ("/news/", f"{MUG}<aside><h2>Log in</h2>{PASSWORD}</aside>"),
+    ("/news/", f"{MUG}<aside><h1>Log in</h1>{PASSWORD}</aside>"),
+    ("/news/", f"{MUG}<div class=right><div><h2>Log in</h2></div>{PASSWORD}</div>"),
+    ("/news/", "<h1>Glen Moray 18 Years</h1><p>70 cl, $89.<a href=/>Continue shopping</a>"),
+    ("/news/", f"<h1>Glen Moray - 18 Years Old</h1><p>70 cl, $89.{BANNER}"),
+    ("/news/", f"<h1>Under 18 fixtures</h1><p>Saturday, away.{BANNER}"),
+    ("/news/", "<h1>Access denied for user root</h1><p>I get this from MySQL. Any idea?"),
+    ("/news/", "<h1>Unusual traffic on the ring road</h1><p>A lorry has shed its load."),
     ("/news/", f"<h1>News</h1><p>Rain.{BANNER}"),
     ("/news/", f"<a href=/a>First</a>{BANNER}"),
     ("/news/", f"<img src=photo>{BANNER}"),
@@ -51,11 +76,11 @@ NO_WALLS = [
 ]
 
 
-def problem(asked, landing, markup):
+def problem(asked, landing, markup, is_seed=False):
     data, content_type = markup.encode(), "text/html; charset=utf-8"
     document = read_html(data, "https://a.test/", content_type)
     gate = read_gate(data, content_type) if may_have_gate(document.title, document.text) else None
-    return wall_problem(f"https://a.test{asked}", f"https://a.test{landing}", gate)
+    return wall_problem(f"https://a.test{asked}", f"https://a.test{landing}", gate, is_seed=is_seed)
 
 
 @pytest.mark.parametrize(("landing", "markup"), WALLS)
@@ -80,6 +105,34 @@ def test_a_page_with_something_of_its_own_is_no_wall(landing, markup):
 )
 def test_a_gate_that_was_asked_for_is_no_wall(asked, landing, markup):
     assert problem(asked, landing, markup) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "landing"),
+    [
+        ("/account", "/account/login?return_url=%2Faccount"),
+        ("/my-account/orders/", "/login?next=/my-account/orders/"),
+        ("/admin/", "/admin/login/?next=/admin/"),
+        ("/wp-admin/", "/wp-login.php?redirect_to=https%3A%2F%2Fa.test%2Fwp-admin%2F"),
+        ("/wishlist/", "/customer/account/login/"),
+    ],
+)
+def test_the_login_to_the_readers_own_pages_is_a_wall_only_for_a_seed(asked, landing):
+    for markup in (f"<h1>Log in</h1>{PASSWORD}", ""):
+        assert problem(asked, landing, markup) is None
+    assert problem(asked, landing, f"<h1>Log in</h1>{PASSWORD}", is_seed=True)
+
+
+@pytest.mark.parametrize(
+    ("asked", "landing", "markup"),
+    [
+        ("/account", "/consent?back=/account", ACCEPT),
+        ("/user/12", "/login?next=/user/12", PASSWORD),
+        ("/news/bank-account-fees", "/login?next=/news/bank-account-fees", PASSWORD),
+    ],
+)
+def test_other_gates_and_other_peoples_pages_stay_walls(asked, landing, markup):
+    assert problem(asked, landing, markup)
 
 
 def test_a_wall_is_named_although_its_page_was_captured_first_as_a_link():

@@ -2,6 +2,7 @@
 
 import re
 
+from crawlyard.content.handlers import without_handlers
 from crawlyard.content.html import Document
 
 ALMOST_EMPTY, THIN = 200, 1000
@@ -13,11 +14,19 @@ _ASKS_FOR_SCRIPTS = re.compile(
     rb"<noscript\b[^>]{0,200}+>.{0,300}?(enable|need|require|turn on|activate)\b.{0,60}?javascript",
     re.I | re.S,
 )
+_NOTICE_FOR_A_WIDGET = re.compile(
+    rb"<noscript\b[^>]{0,200}+>(?:(?!</noscript).){0,300}?\b(?:comments|chat|form|search)\b",
+    re.I | re.S,
+)
 _EMPTY_MOUNT_POINT = re.compile(
-    rb"""<(?:div|main)\s[^<>]{0,200}?\bid=["']?(?:root|app|__next|__nuxt|___gatsby)\b[^<>]{0,200}+>\s*+</"""
-    rb"|<app-root\b[^<>]{0,200}+>\s*+</",
+    rb"""<(?:div|main)\s[^<>]{0,200}?\bid=["']?(?:root|app|__next|__nuxt|___gatsby)\b([\w-]*+)"""
+    rb"[^<>]{0,200}+>\s*+</|<app-root\b[^<>]{0,200}+>\s*+</",
     re.I,
 )
+_NAMES_THE_WHOLE = re.compile(
+    rb"(?:-(?:app|root|main|mount|point|container|wrapper|content|shell|view|page))*+", re.I
+)
+"""The rest of a mount point's name: `app-root` holds the whole page, and `app-modal` a part."""
 _PLACEHOLDER = (
     rb"\s*+(?:<(?:div|p|span)\b[^<>]{0,200}+>\s*+){0,3}+(?:loading|please wait)[^<]{0,30}+</"
 )
@@ -41,6 +50,16 @@ _WRITES_BODY = re.compile(
     rb"document\.(?:write(?:ln)?\(\s*+(?![\"']<scr|unescape|new Date)"
     rb"|body\.(?:inner\w+|textContent)\s*+\+?=[^=])"
 )
+_WRITES_BLOCKS = re.compile(
+    rb"document\.(?:write(?:ln)?\([^;]{0,100}?<(?:p|h\d|li|tr|table|article)\b|body\.\w++\s*+=[^=])",
+    re.I,
+)
+_WRITES_A_DATE = re.compile(rb"document\.write(?:ln)?\([^;\n]{0,80}?(?:lastModified|Date\()")
+_PICTURE = re.compile(
+    rb"<(noscript|header|nav|footer|script)\b.*?(?:</\1|\Z)|(<(?:img|video|audio)\b[^<>]*+)",
+    re.I | re.S,
+)
+_IS_DECORATION = re.compile(rb"""logo|icon|spinner|load(?:er|ing\b(?!=))|width=["']?[01]\b""", re.I)
 _LEAVES = re.compile(
     rb"\blocation(?:\.\w+)?\s*+=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)"
 )
@@ -56,12 +75,14 @@ def text_needs_browser(document: Document, data: bytes, status: int) -> bool:
     if not document.has_script or status in _NOT_WORTH_IT:
         return False
     start = data[:LOOKED_AT_BYTES]
-    if len(document.core_text) < ALMOST_EMPTY or is_shell(document, start):
+    size = len(document.core_text)
+    if size < ALMOST_EMPTY or (size < LARGEST_MENU and _UNFILLED_MAIN.search(start)):
         return True
-    return len(document.core_text) < THIN and bool(
+    return size < THIN and bool(
         start.lower().count(b"<script") >= MANY_SCRIPTS
         or _EMPTY_MOUNT_POINT.search(start)
         or _ASKS_FOR_SCRIPTS.search(start)
+        or _filled_blocks(start)
     )
 
 
@@ -74,25 +95,51 @@ def is_shell(document: Document, data: bytes) -> bool:
     size = len(document.core_text)
     if not document.has_script or size >= LARGEST_MENU:
         return False
-    if _UNFILLED_MAIN.search(data) or (size < THIN and _EMPTY_MOUNT_POINT.search(data)):
+    if _UNFILLED_MAIN.search(data):
         return True
-    return (size < THIN and _fills_a_block(data)) or (
-        size < ALMOST_EMPTY
-        and bool(
-            _ASKS_FOR_SCRIPTS.search(data)
-            or _SAYS_LOADING.search(document.core_text)
-            or _WRITES_BODY.search(data)
-            or (not document.links and _LEAVES.search(data))
-            or not (document.core_text or _SHOWS_SOMETHING.search(data))
-        )
+    if size >= THIN:
+        return False
+    return (
+        any(map(_NAMES_THE_WHOLE.fullmatch, _EMPTY_MOUNT_POINT.findall(data)))
+        or _fills_a_block_unasked(data)
+        or (size < ALMOST_EMPTY and _waits_for_scripts(document, data))
     )
 
 
-def _fills_a_block(data: bytes) -> bool:
-    """Whether a script in the page writes, and names a block that is empty."""
-    names = _WRITES.search(data) and _UNFILLED_BLOCK.findall(data)[:20]
-    return any(
-        re.search(rb"""\(["']#?%b["']\)|\b%b\.(?:inner|text|append)""" % (it, it), data)
-        for it in names or ()
+def _waits_for_scripts(document: Document, data: bytes) -> bool:
+    """Whether an almost empty page is so because its scripts have not run."""
+    if (
+        _SAYS_LOADING.search(document.core_text)
+        or (not document.links and _LEAVES.search(data) and _LEAVES.search(without_handlers(data)))
+        or not (document.core_text or _SHOWS_SOMETHING.search(data))
+    ):
+        return True
+    if _WRITES_BODY.search(data):
+        code = _WRITES_A_DATE.sub(b"", without_handlers(data))
+        if (_WRITES_BLOCKS if _shows_a_picture(data) else _WRITES_BODY).search(code):
+            return True
+    notices = _ASKS_FOR_SCRIPTS.finditer(data)
+    asks = any(not _NOTICE_FOR_A_WIDGET.match(data, it.start()) for it in notices)
+    return asks and not _shows_a_picture(data)
+
+
+def _shows_a_picture(data: bytes) -> bool:
+    """Whether a picture may be the page's content, which would explain why it has few words."""
+    return any(tag and not _IS_DECORATION.search(tag) for _, tag in _PICTURE.findall(data))
+
+
+def _fills_a_block_unasked(data: bytes) -> bool:
+    """Whether a script fills a block with no click, form or search of the reader's."""
+    names = _filled_blocks(data) and _filled_blocks(without_handlers(data))
+    return any(b"search" not in it.lower() for it in names)
+
+
+def _filled_blocks(data: bytes) -> list[bytes]:
+    """The ids of the empty blocks that a script in the page names, if it also writes."""
+    names = _UNFILLED_BLOCK.findall(data)[:20] if _WRITES.search(data) else []
+    return [
+        it
+        for it in names
         if not _IS_FURNITURE.search(it)
-    )
+        and re.search(rb"""\(["']#?%b["']\)|\b%b\.(?:inner|text|append)""" % (it, it), data)
+    ]

@@ -1,17 +1,19 @@
 """Reads whether a page asks something of its reader first: consent, an age, a check or a login."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.html import page_title, parsed_pieces
 from crawlyard.urls.login_words import mentions_login
-from crawlyard.urls.words import words_of
+from crawlyard.urls.words import vocabulary, words_of
 
 GateKind = Literal["an age check", "a consent page", "a bot check", "a login form"]
 MAX_GATE_CHARACTERS = 3000
+MAX_NESTING = 30
 FEW_WORDS = 40
 """Under a gate's headline, this many words may be about something else."""
 
@@ -49,10 +51,23 @@ _SMALL_PRINT = re.compile(
     r"privacy|policy|terms|imprint|impressum|datenschutz|settings|options|manage|learn more|reject"
     r"|decline|ablehnen|leave|exit|^no\b|forgot|password|user ?name|e-?mail|remember|register"
 )
+_SPEAKS_TO_READER = re.compile(r"\b(?:your?|sie|du|vous|tu|je|u|eres|tienes|hai|sei)\b")
+_FILLERS = vocabulary(
+    """
+    a the this is was to of for and or please required needed detected only old older must be
+    years page site website content enter continue error warning
+    """
+)
+"""Words that add no subject of their own to a headline."""
+_HEADLINE_PARTS = re.compile(r"[|:·]| [-\u2013\u2014] ")
+_BARE_AGE = re.compile(r"(?:under |over |aged? )?\d+(?: years(?: old)?| \w+)?")
 _IS_POLICY = re.compile(r"policy|statement|richtlinie|erklärung|politique")
 _NOT_CONTENT = ["script", "style", "noscript", "template", "nav", "footer", "select", "svg"]
 _INLINE = ["a", "b", "i", "em", "strong", "span", "u", "small", "abbr", "code"]
 _CONTROLS = "a,button,[role=button],input[type=submit i],input[type=button i]"
+_HIDDEN = "[hidden],[style*='display:none' i],[style*='display: none' i]"
+_PICTURES = "img,video,audio,iframe,canvas,object,embed"
+_ASIDES = "aside,dialog,[role$=dialog],div[id*=cookie i],div[class*=cookie i],div[id*=sidebar i]"
 _CAPTCHAS = ".g-recaptcha,.h-captcha,.cf-turnstile,#challenge-form,[src*=captcha i]:not(script)"
 
 
@@ -79,12 +94,15 @@ def read_gate(data: bytes, content_type: str, *, in_pieces: bool = False) -> Gat
         return None
     title = _plain(page_title(tree) or "")
     tree.strip_tags(_NOT_CONTENT)
-    headings = [_plain(it.text()) for it in tree.css("h1") or tree.css("h2")]
-    headlines = [title, *(headings if len(headings) == 1 else ())]
+    headings = tree.css("h1") or tree.css("h2")
+    heading = headings[0] if len(headings) == 1 else None
+    headlines = [title, *([_plain(heading.text())] if heading else ())]
+    # The heading of a banner or a login box does not speak for a page that has more.
+    own_headlines = [title] if heading and _heads_only_a_box(heading, tree, title) else headlines
     is_form = tree.css_first("textarea,input[type=email i],input[type=password i]") is not None
     has_captcha = not is_form and tree.css_first(_CAPTCHAS) is not None
-    has_password = len(tree.css("input[type=password i]:not([hidden])")) == 1
-    pictures = 0 if has_captcha else len(tree.css("img,video,audio,iframe,canvas,object,embed"))
+    has_password = _count_shown_passwords(tree) == 1
+    pictures = 0 if has_captcha else len(tree.css(_PICTURES))
     can_agree = _take_out_controls(tree)
     tree.unwrap_tags(_INLINE)
     tree.merge_text_nodes()
@@ -93,7 +111,7 @@ def read_gate(data: bytes, content_type: str, *, in_pieces: bool = False) -> Gat
     def gate(kind: GateKind) -> Gate:
         others = [it for it in lines if not _is_about(kind, it) and not _is_small_print(it)]
         words = pictures + sum(len(it.split()) for it in others)
-        is_named = any(_is_about(kind, it) for it in headlines)
+        is_named = any(_announces(kind, it) for it in own_headlines)
         is_policy = any(map(_IS_POLICY.search, headlines))
         return Gate(kind, not is_policy and words <= (FEW_WORDS if is_named else 0))
 
@@ -110,6 +128,68 @@ def read_gate(data: bytes, content_type: str, *, in_pieces: bool = False) -> Gat
         return Gate("a consent page", is_alone=False)  # Only its URL can tell what is agreed to.
     gates = [gate(kind) for kind, is_asked in asked.items() if is_asked]
     return max(gates, key=lambda it: it.is_alone, default=None)
+
+
+def _count_shown_passwords(tree: LexborHTMLParser) -> int:
+    """Leaves out hidden forms, which apps keep on every page for password managers."""
+    fields = tree.css("input[type=password i]")
+    hidden = {it.mem_id for it in tree.css(_HIDDEN)} if fields else set()
+    return sum(hidden.isdisjoint(node.mem_id for node in (it, *_around(it))) for it in fields)
+
+
+def _heads_only_a_box(heading: LexborNode, tree: LexborHTMLParser, title: str) -> bool:
+    """Whether the heading is that of a box, beside which the page has content of its own.
+
+    An <h1> is the page's unless it is set aside. An <h2> belongs with the nearest controls.
+    """
+    if heading.tag == "h1":
+        boxes = {it.mem_id for it in tree.css(_ASIDES)}
+    else:
+        boxes = {it.mem_id for control in tree.css("a,button,input") for it in _around(control)}
+    box = next((it for it in _around(heading) if it.mem_id in boxes), None)
+    if box is None or tree.body is None:
+        return False
+    passed_over = {it.mem_id for it in (box, *tree.css("header,button,label,a[href='/']"))}
+    return any(
+        _is_content(node, title) and passed_over.isdisjoint(it.mem_id for it in _around(node))
+        for node in tree.body.traverse(include_text=True)
+    )
+
+
+def _around(node: LexborNode) -> Iterator[LexborNode]:
+    """The elements that hold a node, from the nearest outwards."""
+    for _ in range(MAX_NESTING):
+        if node.parent is None:
+            return
+        yield (node := node.parent)
+
+
+def _is_content(node: LexborNode, title: str) -> bool:
+    """Whether a node is a text or picture, other than the site's name, logo and small print."""
+    if node.tag in ("img", "video", "audio"):
+        return "logo" not in str(node.attributes).lower()
+    line = _plain(node.text_content or "")
+    return line not in title and "©" not in line and not _is_small_print(line)
+
+
+def _announces(kind: GateKind, headline: str) -> bool:
+    """Whether a headline is a gate's own, unlike "Malt, 18 years" or "Access denied for root".
+
+    Ages and refusals are also things that pages tell of. A gate's headline speaks to its reader,
+    or has no other subject.
+    """
+    if kind in ("a login form", "a consent page") or _SPEAKS_TO_READER.search(headline):
+        return _is_about(kind, headline)
+    for part in map(str.strip, _HEADLINE_PARTS.split(headline)):
+        spans = [it.span() for it in _SUBJECTS[kind].finditer(part)]
+        others = [
+            word[0]
+            for word in re.finditer(r"[^\W\d]+", part)
+            if not any(start < word.end() and word.start() < end for start, end in spans)
+        ]
+        if spans and _FILLERS.issuperset(others) and not _BARE_AGE.fullmatch(part):
+            return True
+    return False
 
 
 def _take_out_controls(tree: LexborHTMLParser) -> bool:

@@ -18,6 +18,14 @@ _TOPICS = vocabulary(
     """
 )
 """Subjects of pages that people ask for, and that look like gates."""
+_OWN_AREAS = vocabulary(
+    """
+    account admin administrator wp-admin user-account customer-account konto mein-konto compte
+    mon-compte cuenta mi-cuenta
+    """
+)
+_OWN_PAGES = vocabulary("accounts user profile settings orders wishlist cart checkout")
+"""These are the reader's own only at the end of a path: `/user/12` is somebody else's."""
 _TRACKING_KEYS = vocabulary("from src source ref referer referrer redirected rdfrom utm")
 
 
@@ -32,6 +40,12 @@ def may_name_gate(url: str) -> bool:
         "".join(it[at : at + n]) for it in _parts(url) for at in range(len(it)) for n in (1, 2)
     }
     return is_login_url(url) or not words.isdisjoint(_GATES | _TOPICS)
+
+
+def is_readers_own(url: str) -> bool:
+    """Whether the URL is of the reader's account or the site's admin, which nobody else sees."""
+    names = [it.name.removeprefix("my") for it in UrlWords.of(url).segments]
+    return not (_OWN_AREAS.isdisjoint(names) and _OWN_PAGES.isdisjoint(names[-1:]))
 
 
 def has_way_back(url: str, asked: str) -> bool:

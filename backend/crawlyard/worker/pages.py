@@ -236,16 +236,18 @@ class PageVisitor:
         # A banner is all that there is of an app whose scripts did not run.
         if gate and gate.kind == "a consent page" and page.flaw == "needs_browser":
             gate = replace(gate, is_alone=False)
-        problem = wall_problem(self._landings.asked_for(entry.url), url, gate)
+        asked = self._landings.asked_for(entry.url)
+        problem = wall_problem(asked, url, gate, is_seed=entry.is_seed)
         if target and not problem:
-            problem = wall_problem(url, target, None)
+            problem = wall_problem(url, target, None, is_seed=entry.is_seed)
         if problem and not page.failed:
             page.problem, page.flaw = problem, "wall"
 
     def _settle_as_redirect(self, visit: Visit, target: str) -> None:
         """Settles a page that only led to a URL which this visit does not capture."""
         known = self._captured.get(target)
-        problem = wall_problem(visit.entry.url, target, known if isinstance(known, Gate) else None)
+        gate = known if isinstance(known, Gate) else None
+        problem = wall_problem(visit.entry.url, target, gate, is_seed=visit.entry.is_seed)
         visit.settle_as_redirect(target)
         if problem and visit.settled:
             visit.settled.reason, visit.settled.flaw = problem, "wall"
