@@ -3,7 +3,7 @@
 from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
-from crawlyard.urls.shapes import this_month
+from crawlyard.urls.dates import this_month
 from tests.support.client import ok, refusal
 from tests.support.reports import checked_report, urls_of
 from tests.support.site import Reply, page

@@ -2,37 +2,17 @@
 
 import re
 from itertools import count
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode
 from uuid import uuid4
 
 import pytest
 
-from crawlyard.urls.patterns import compile_pattern
-from crawlyard.urls.shapes import regex_of, this_month
-from tests.support.simulated_crawl import simulate
+from crawlyard.urls.dates import this_month
+from crawlyard.urls.shapes import regex_of
+from tests.support.made_up_sites import NOINDEX, crawl_of, html, query_of
 from tests.support.trap_applications import prose
 
-SITE = "http://a.test"
 NOW = this_month()
-NOINDEX = '<meta name="robots" content="noindex,nofollow">'
-
-
-def html(text, *links, head="", rel=""):
-    anchors = "".join(f'<li><a rel="{rel}" href="{it}">More</a>' for it in links)
-    return f"<!doctype html><title>Harbour</title>{head}<p>{text}</p><ul>{anchors}</ul>"
-
-
-def crawl_of(answer, start="/", **options):
-    crawl = simulate(SITE + start, lambda url: answer(url.removeprefix(SITE)), **options)
-    assert crawl.has_ended
-    for url, pattern in crawl.traps.items():
-        assert compile_pattern(regex_of(pattern)).matches(url), (url, pattern)
-    crawl.paths = {it.removeprefix(SITE) for it in crawl.pages}
-    return crawl
-
-
-def query_of(path):
-    return dict(parse_qsl(urlsplit(path).query))
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -43,6 +23,8 @@ def query_of(path):
         ("{path};jsessionid={id}", 3),
         ("{path}?PHPSESSID={id}", 3),
         ("/(S({id})){path}", 3),
+        ("{path}?CFID={id:.6}&amp;CFTOKEN={id}", 3),
+        ("/sid/{id}{path}", 6),
         ("{path}?sid={id}", 6),
         ("{path}?lang=en&amp;zx={id}", 7),
         ("{path};visit={id}", 6),
@@ -226,11 +208,11 @@ TEXTS = {
         ("/list?page={}", "prose"),
         ("/gallery/page/{}/", "photo"),
         ("/manual?version={}", "prose"),
+        ("/towns/{}/history", "prose"),
+        ("/index.php?action=info&id={}", "prose"),
     ],
 )
 def test_content_is_kept_whole(form, text, is_listed, head):
-    if "version" in form and head:
-        head = ""  # Old versions that are marked `noindex` are views.
     paths = {form.format(n): n for n in range(1, 81)}
 
     def answer(path):

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 MAX_CHARACTERS = 100_000
 REMEMBERED = 400_000
 _WORD = re.compile(r"[^\W_]+")
+_DIGIT = re.compile(r"\d")
+_PERIOD = re.compile(r"\b(?:day|week|month)\b")
+_DAYS_OF_A_GRID = 5
 _VOLATILE = re.compile(
     r"\d+(?::\d\d){2}(?:\.\d+)?|\d+[.,]\d+ ?(?:ms|s|secs?|seconds)\b|page \d+(?: of \d+)?"
 )
@@ -31,6 +34,17 @@ class News:
 def steady(text: str) -> str:
     """A text without what changes by itself, such as a clock or the time taken to make it."""
     return _VOLATILE.sub(" ", text.lower())
+
+
+def readings(text: str) -> frozenset[str]:
+    """The lines of a calendar's page that give figures, such as "High 17 C", and not its date."""
+    lines = [
+        it
+        for it in steady(text[:MAX_CHARACTERS]).split("\n")
+        if _DIGIT.search(it) and not _DATES.search(it) and not _PERIOD.search(it)
+    ]
+    bare = [it for it in lines if it.strip().isdecimal()]
+    return frozenset(lines).difference(bare if len(bare) >= _DAYS_OF_A_GRID else ())
 
 
 class Novelty:

@@ -16,7 +16,11 @@ IN_PATH = "(S"
 """Stands for the name of ASP.NET's id, which is a folder: `/(S(...))/page.aspx`."""
 _FOLDER = re.compile(r"/\((?:[A-Z]\([\w-]*\))*S\(([\w-]+)\)(?:[A-Z]\([\w-]*\))*\)(?=/)")
 _PARAMETER = re.compile(r"[?&;]([\w.-]{1,40})=([^&;?/#]+)")
-_ONLY_EVER_A_SESSION = re.compile(r"(?i)jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|\(S")
+_NAMED_FOLDER = re.compile(r"(?i)/((?:sid|sess(?:ion)?[-_]?(?:id)?)/)([\w-]{8,})(?=/)")
+"""As in `/sid/0f3a.../page`. Such an id's name ends with its slash."""
+_ONLY_EVER_A_SESSION = re.compile(
+    r"(?i)jsessionid|phpsessid|aspsessionid\w*|cftoken|oscsid|zenid|\(S"
+)
 _TOKEN = re.compile(r"(?=\D*\d)[\w.,%!+=-]{8,}|[A-Za-z]{16,}|[a-f]{8,}")
 _NO_TOKEN = re.compile(r"\d{4}(-|%2F)\d\d?\b.*|[0-9a-f]{40}")
 """A date, or the id of a commit."""
@@ -34,11 +38,22 @@ class SessionId:
 
 
 def without_session(url: str, name: str) -> str:
-    return _FOLDER.sub("", url) if name == IN_PATH else without_parameter(url, name)
+    """The URL without the id, and without the other parts that an id of a certain name may have."""
+    if name.endswith("/"):
+        return _NAMED_FOLDER.sub("", url)
+    names = [name]
+    if _ONLY_EVER_A_SESSION.fullmatch(name):
+        names += [
+            it for it in ids_in(url) if _ONLY_EVER_A_SESSION.fullmatch(it) or it.lower() == "cfid"
+        ]
+    for it in names:
+        url = _FOLDER.sub("", url) if it == IN_PATH else without_parameter(url, it)
+    return url
 
 
 def session_pattern(url: str, name: str) -> str:
-    return f"{host_of(url)}/*{name}{'(' if name == IN_PATH else '='}*"
+    mark = "(" if name == IN_PATH else "" if name.endswith("/") else "="
+    return f"{host_of(url)}/*{name}{mark}*"
 
 
 def ids_in(url: str) -> dict[str, str]:
@@ -46,7 +61,7 @@ def ids_in(url: str) -> dict[str, str]:
     found = dict(_PARAMETER.findall(url))
     if "(" in url and (folder := _FOLDER.search(url)):
         found[IN_PATH] = folder[1]
-    return found
+    return found | dict(_NAMED_FOLDER.findall(url))
 
 
 def find_session_id(url: str, links: Sequence[str]) -> SessionId | None:
@@ -61,7 +76,7 @@ def find_session_id(url: str, links: Sequence[str]) -> SessionId | None:
     for name, values in sorted(carriers.items(), key=lambda it: -len(it[1])):
         if _ONLY_EVER_A_SESSION.fullmatch(name):
             return SessionId(name, is_certain=True)
-        is_named = bool(SESSION_NAME.fullmatch(name))
+        is_named = bool(SESSION_NAME.fullmatch(name.rstrip("/")))
         if not is_named and (len(values) < len(inner) / 2 or _OF_CONTENT.fullmatch(name)):
             continue
         ids = set(values.values())
@@ -70,8 +85,9 @@ def find_session_id(url: str, links: Sequence[str]) -> SessionId | None:
         if max(links_to.values()) > 2:  # A list of things, each with its id.
             continue
         addresses, share = len(links_to), len(values) / len(inner)
-        # One id that the page has just made up, on nearly all its links, picks no content.
-        is_reissued = len(ids) == 1 and name in own and own[name] not in ids
+        # One id that the page has just made up, on nearly all its links, picks no content. Under
+        # another name than a session's, it may be that of the next document.
+        is_reissued = is_named and len(ids) == 1 and name in own and own[name] not in ids
         if is_token and is_reissued and addresses > 1 and share >= (0.8 if addresses > 2 else 1):
             return SessionId(name, is_certain=True)
         if (is_named and is_token) or ((is_named or is_token) and addresses > 1):

@@ -6,11 +6,10 @@ overlook when they are.
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Literal
 from urllib.parse import unquote_plus
 
+from crawlyard.urls.dates import Date, date_in_number, date_in_path, date_in_query, is_date_name
 from crawlyard.urls.families import escape
 
 LONGEST_GAP = 36
@@ -22,43 +21,37 @@ _TOOL_VALUE = re.compile(
     r"|export|log-?in|register|reply|quote|share|purge|media|recent)([-_].*)?"
 )
 _TOOL_NAME = re.compile(
-    r"oldid|diff|rev|revision|version|replytocom|print(able)?|share|return(_?(to|url))?"
+    r"oldid|diff|rev|revision|replytocom|print(able)?|share|return(_?(to|url))?"
     r"|redirect_?(to|url)"
 )
 _TOOLS = "edit|history|revisions|diff|blame|annotate"
 _TOOL_PATH = re.compile(rf"(?<=[^/])/[^/]+/({_TOOLS})/?$")
+_EVERYDAY_TOOL = re.compile(
+    r"/history/?$|(view|mode|module|option|controller)=(\w*[-_])?history"
+    r"|=(\w*[-_])?(info|media|recent|quote|edit(?:ion|orial)s?)\b"
+)
 _SORT_NAME = re.compile(r"_?(.*_)?(sort|order)\w*|dir|o")
 _ID_NAME = re.compile(r"(.*_)?id(_.*)?|\w{1,8}id|p|title|slug|sku|item|product|article|photo")
 _PAGING_NAME = re.compile(r"_?(p|pg|pn|page[ds]?|page_?(no|nr|num(ber)?)|offset|\w*start|skip)")
 _CURSOR_NAME = re.compile(r"_?(after|before|cursor|next|continue|\w*from|\w*until|page_?token)")
-_DATE_NAME = re.compile(r"(.*[-_])?(date|day|week|month|year|ym|mo|yr|time(stamp)?|ts)|[ymdw]")
 _PAGE_IN_PATH = re.compile(r"[-/_]page[-/_]?(\d+)(?=/?$|\.\w+$)")
 _CALENDAR_PATH = re.compile(r"(?i)/([ck]al|\w*[ck]alend\w*|agenda)\b")
-_YEAR, _MONTH, _DAY = r"(?:1[5-9]|2\d)\d\d", r"1[0-2]|0?[1-9]", r"3[01]|[12]\d|0?[1-9]"
-_DATE = rf"({_YEAR})[-/]({_MONTH})(?:[-/]({_DAY}))?(?!\d)"
-_DATE_IN_PATH = re.compile(rf"(?<!\d){_DATE}(?=/?$|\.[a-z]+$|/(?:day|week|month|list)/?$)")
-_DATE_VALUE = re.compile(rf"{_DATE}(?:T.*)?")
-_PACKED_DATE = re.compile(rf"({_YEAR})(1[0-2]|0[1-9])([0-3]\d)?")
+_TIME_STEP = re.compile(r"(?i)[ck]alend|/cal\b|agenda|(day|week|month|year)(_?offset)?=")
 _LAST_NUMBER = re.compile(r"(?<=/)(-?\d+)(?=/?$)")
 _NUMBER = re.compile(r"-?\d+")
 _HASH = re.compile(r"(?=\d*[a-f])[0-9a-f]{12,64}")
 _COMMIT_ID_LENGTH = 40
 _NAMESPACE = re.compile(r"((?:[A-Z]|%[C-E])[\w%]*?(?::|%3A))(?!_|%20|\+)(.*)")
 _LISTS_THE_SITE = re.compile(r"(?i)(all|special)_?pages|index|sitemap|contents|categories")
-_PLACEHOLDERS = {"*": ".*", "{n}": r"-?\d+", "{date}": r"[\d/%Ff:T-]+", "{hash}": "[0-9a-f]+"}
-_PLACEHOLDER = re.compile(r"(\*|\{(?:n|date|hash)\})")
-_ODD = re.compile(
-    rf"[?;:(]|%3A|{_DATE_IN_PATH.pattern}|page[-/_]?\d|[ck]alend|/(?:cal/|agenda/|{_TOOLS})"
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Date:
-    """The date that a URL names."""
-
-    month: int
-    """Counted from the year 0."""
-    unit: Literal["year", "month", "day"]
+_PLACEHOLDERS = {
+    "*": ".*",
+    "{n}": r"-?\d+",
+    "{date}": r"[\d/%Ff:T._-]+",
+    "{month}": r"[\w%/+-]*\d{4}[\w%/+-]*",
+    "{hash}": "[0-9a-f]+",
+}
+_PLACEHOLDER = re.compile(r"(\*|\{(?:n|date|month|hash)\})")
+_ODD = re.compile(rf"[?;:(]|%3A|page[-/_]?\d|[ck]alend|/(?:cal/|agenda/|sid/|sess|{_TOOLS})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +83,16 @@ class Shape:
         return self.filters > 1 or self.is_sorted
 
     @property
+    def may_be_content(self) -> bool:
+        """Whether its tool has a name that content has too, as the history of a town does."""
+        return _EVERYDAY_TOOL.search(self.pattern.lower()) is not None
+
+    @property
+    def counts_time(self) -> bool:
+        """Whether its page number stands for a week or a month."""
+        return _TIME_STEP.search(self.pattern) is not None
+
+    @property
     def is_plain(self) -> bool:
         is_view = self.is_tool or self.is_sorted or (self.is_filtered and not self.has_id)
         return not is_view and self.page is None and self.date is None
@@ -97,12 +100,8 @@ class Shape:
 
 def may_be_odd(url: str) -> bool:
     """A quick first look, which spares most links the cost of `shape_of`."""
-    return _ODD.search(url, url.index("/", 8)) is not None
-
-
-def this_month() -> int:
-    today = datetime.now(UTC)
-    return today.year * 12 + today.month - 1
+    start = url.index("/", 8)
+    return bool(_ODD.search(url, start) or date_in_path(url[start:]))
 
 
 def regex_of(pattern: str) -> str:
@@ -122,13 +121,13 @@ def shape_of(url: str) -> Shape:
     address, _, query = url.partition("://")[2].partition("#")[0].partition("?")
     separator = ";" if ";" in query and "&" not in query else "&"
     pairs = [it.partition("=")[::2] for it in query.split(separator) if it]
-    date, page, path = _in_path(address)
-    dated, in_query = _in_query(pairs)
+    date, page, path, base = _in_path(address)
+    dated, in_query = date_in_query(address, pairs)
     shown, filters = [], []
     for name, value in pairs:
         if name in dated:
-            shown.append(f"{name}={'{n}' if value.isdigit() else '{date}'}")
-        elif (number := _page_number(name.lower(), value)) is not None:
+            shown.append(f"{name}={'{n}' if value.isdigit() else _date_placeholder(value)}")
+        elif (number := _page_number(name, value)) is not None:
             page = number
             shown.append(f"{name}=*")
         else:
@@ -158,7 +157,6 @@ def shape_of(url: str) -> Shape:
     is_facets = len(filters) > 2 if is_revision else len(filters) > 1 and not has_id
     is_facets = is_facets and not (has_mode or in_namespace)
     general = tool_in_query or (f"*{separator}*" if is_facets else separator.join(shown))
-    base = _PAGE_IN_PATH.sub("", _DATE_IN_PATH.sub("", address)).rstrip("/")
     return Shape(
         address=address,
         pattern=f"{path}?{general}" if pairs else path,
@@ -213,55 +211,30 @@ def _in_namespace(title: str) -> str | None:
 
 
 def _page_number(name: str, value: str) -> int | None:
-    if _NUMBER.fullmatch(value) and (_PAGING_NAME.fullmatch(name) or _DATE_NAME.fullmatch(name)):
+    if _NUMBER.fullmatch(value) and (_PAGING_NAME.fullmatch(name.lower()) or is_date_name(name)):
         return int(value[:18])
-    return 0 if _CURSOR_NAME.fullmatch(name) else None
+    return 0 if _CURSOR_NAME.fullmatch(name.lower()) else None
 
 
-def _in_path(address: str) -> tuple[Date | None, int | None, str]:
-    """The date or the page number at the end of a path, and the path with a placeholder for it."""
-    if found := _DATE_IN_PATH.search(address):
-        return _date(*found.groups()), None, _DATE_IN_PATH.sub("{date}", address)
-    found = _PAGE_IN_PATH.search(address)
+def _in_path(address: str) -> tuple[Date | None, int | None, str, str]:
+    """The date or page number that ends a path, the path with a placeholder, and without either."""
+    if dated := date_in_path(address):
+        day, start, end = dated
+        before, after = address[:start], address[end:]
+        path = f"{before}{_date_placeholder(address[start:end])}{after}"
+        return day, None, path, f"{before}{after}".rstrip("/")
+    base, found = _PAGE_IN_PATH.sub("", address).rstrip("/"), _PAGE_IN_PATH.search(address)
     if not found and _CALENDAR_PATH.search(address) and "event" not in address[-20:].lower():
         found = _LAST_NUMBER.search(address)
     if not found:
-        return None, None, address
+        return None, None, address, base
     path = f"{address[: found.start(1)]}{{n}}{address[found.end(1) :]}"
-    if found.re is _LAST_NUMBER and (date := _date_in_number(found[1])):
-        return date, None, path
-    return None, int(found[1][:18]), path
+    if found.re is _LAST_NUMBER and (date := date_in_number(found[1])):
+        return date, None, path, base
+    return None, int(found[1][:18]), path, base
 
 
-def _in_query(pairs: list[tuple[str, str]]) -> tuple[set[str], Date | None]:
-    """The parameters that spell a date, and that date."""
-    numbers = {}
-    for name, value in pairs:
-        if found := _DATE_VALUE.fullmatch(unquote_plus(value)):
-            return {name}, _date(*found.groups())
-        if value.isdecimal() and len(value) <= 10 and _DATE_NAME.fullmatch(name.lower()):
-            numbers[name] = value
-    for name, value in numbers.items():
-        if date := _date_in_number(value):
-            others = {re.split("[-_]", it.lower())[-1][0]: int(numbers[it]) for it in numbers}
-            if date.unit != "year" or len(numbers) == 1:
-                return {name}, date
-            month = others.get("m") or others.get("w", 0) * 12 // 54 + 1
-            unit: Literal["month", "day"] = "day" if others.keys() & {"d", "w"} else "month"
-            return set(numbers), Date(date.month + month - 1, unit)
-    return set(), None
-
-
-def _date_in_number(number: str) -> Date | None:
-    if re.fullmatch(_YEAR, number):
-        return Date(int(number) * 12, "year")
-    if found := _PACKED_DATE.fullmatch(number):
-        return _date(*found.groups())
-    if re.fullmatch(r"\d{9,10}", number):
-        moment = datetime.fromtimestamp(int(number), UTC)
-        return Date(moment.year * 12 + moment.month - 1, "month")
-    return None
-
-
-def _date(year: str, month: str, day: str | None) -> Date:
-    return Date(int(year) * 12 + int(month) - 1, "day" if day else "month")
+def _date_placeholder(date: str) -> str:
+    if re.fullmatch(_PLACEHOLDERS["{date}"], date):
+        return "{date}"
+    return "{month}" if re.fullmatch(_PLACEHOLDERS["{month}"], date) else "*"

@@ -20,34 +20,40 @@ class Suspicion:
     streak: int = 0
     """How long the pages before it have brought nothing new."""
     last_content: int = 0
-    """In a calendar, the month of the last of those pages that had something."""
+    """In a calendar, the month of the last of those pages that had something.
+
+    Among numbered pages, the number of the one that gave the `template`.
+    """
     is_nofollow: bool = False
     is_under_indexable: bool = False
     """Some page on the way was not `noindex`, so that mark means something on this site."""
     session: str = ""
     """The name of what may be a session id in the URL."""
+    template: int = 0
+    """A hash of how the first pages of its list read, if they may be numbered pages."""
 
     @classmethod
     def of(cls, lineage: str) -> "Suspicion | None":
         if "|" not in lineage:
             return None
-        trap, streak, month, nofollow, indexable, session = lineage.partition("|")[0].split(":")
+        fields = lineage.partition("|")[0].replace("~", "-").split(":")
+        trap, streak, month, nofollow, indexable, session, template = fields
         return cls(
             cast(Trap, trap) or None,
             int(streak),
             int(month),
             nofollow == "1",
             indexable == "1",
-            session.replace("~", "-"),
+            session,
+            int(template),
         )
 
     def written_into(self, lineage: str) -> str:
         # Workers of the first release read a lineage as three parts with hyphens between them.
-        fields = (
-            f"{self.streak}:{self.last_content}:{self.is_nofollow:d}:{self.is_under_indexable:d}"
-        )
+        marks = f"{self.is_nofollow:d}:{self.is_under_indexable:d}"
+        fields = f"{self.streak}:{self.last_content}:{marks}:{self.session}:{self.template}"
         rest = lineage.rpartition("|")[2] or "--0"
-        return f"{self.trap or ''}:{fields}:{self.session.replace('-', '~')}|{rest}"
+        return f"{self.trap or ''}:{fields.replace('-', '~')}|{rest}"
 
     def address(self, url: str) -> str:
         """The URL without its session id."""

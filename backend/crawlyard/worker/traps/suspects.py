@@ -8,13 +8,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawlyard.urls.shapes import LONGEST_GAP, Date, Shape, shape_of, this_month
+from crawlyard.urls.dates import Date, this_month
+from crawlyard.urls.shapes import LONGEST_GAP, Shape, shape_of
 from crawlyard.urls.suspicion import Suspicion
-from crawlyard.worker.traps.worth import Step, Weight
+from crawlyard.worker.traps.worth import Progress, Step, Weight
 
 EMPTY_MONTHS_AHEAD = 18
 MONTHS_AHEAD = 120
-"""An event that recurs would fill a calendar for ever."""
+"""An event that recurs would fill a calendar for ever. Only new words lead further."""
 _EMPTY_PAGES = {"paging": 36, "duplicates": 50, "views": 4}
 _EMPTY_FILTERED_PAGES = 3
 _EMPTY_DAYS, _COPIES, _COPIES_IN_A_ROW = 100, 300, 5
@@ -26,7 +27,7 @@ class Source:
 
     shape: Shape
     suspicion: Suspicion
-    step: Step
+    progress: Progress
     weight: Weight
     links: list[str]
 
@@ -34,11 +35,13 @@ class Source:
         """What is to be said against a link of this shape, if anything."""
         own, is_view = self.shape, self.suspicion.trap == "views"
         is_same_list = link.sequence == own.sequence
+        if self._counts_things(link):
+            return None
         if not link.is_tool:
             if link.date and (link.filters < 2 or (is_same_list and self.weight <= 0)):
                 return self._in_calendar(link.date)
             if link.page is not None and is_same_list:
-                return Suspicion("paging", self._streak("paging", self.step))
+                return self._in_list()
             if link.date and link.date != own.date and not is_view:
                 return self._in_calendar(link.date)
         # Another path with the same filters may be the same list again, as a feed or an export.
@@ -63,12 +66,28 @@ class Source:
     def _streak(self, trap: str, step: Step) -> int:
         return step and step + (self.suspicion.streak if self.suspicion.trap == trap else 0)
 
+    def _counts_things(self, link: Shape) -> bool:
+        """Whether only the "year" ever changes, as from `/thread/2000/1` to `/thread/2001/1`."""
+        own = self.shape
+        if not own.date or own.date.unit != "month" or own.counts_time or own.is_tool:
+            return False
+        months = {it % 12 for it in self._months.get(own.pattern, ())}
+        return link.pattern == own.pattern and months == {own.date.month % 12}
+
+    def _in_list(self) -> Suspicion:
+        """Hands down how the list's second page read, since the first often has more to say."""
+        before, number = self.suspicion, self.shape.page or 0
+        streak = self._streak("paging", self.progress.step)
+        if before.trap == "paging" and not 0 <= number <= 2:
+            return Suspicion("paging", streak, before.last_content, template=before.template)
+        return Suspicion("paging", streak, number, template=self.progress.template)
+
     def _in_calendar(self, date: Date) -> Suspicion:
         own = self.shape.date
-        if own is None or self.step is Step.NEW:
+        if own is None or self.progress.step is Step.NEW:
             return Suspicion("calendar", 0, date.month)
         last = self.suspicion.last_content if self.suspicion.trap == "calendar" else own.month
-        return Suspicion("calendar", self._streak("calendar", self.step), last)
+        return Suspicion("calendar", self._streak("calendar", self.progress.step), last)
 
     def _leaps(self, link: Shape, suspicion: Suspicion) -> bool:
         """Whether an empty month links past its neighbour, by way of which the same is reached.
@@ -92,8 +111,8 @@ class Source:
 
     def _is_out_of_time(self, date: Date, suspicion: Suspicion) -> bool:
         now, last, own = this_month(), suspicion.last_content, self.shape.date
-        if own and own.month <= now + MONTHS_AHEAD < date.month:
-            return True
+        if own and date.month > max(own.month, now + MONTHS_AHEAD):
+            return not self.progress.is_original
         scale = 3 if date.unit == "year" else 1
         is_far_ahead = date.month >= max(now, last) + EMPTY_MONTHS_AHEAD * scale
         return is_far_ahead or abs(date.month - last) > LONGEST_GAP * scale

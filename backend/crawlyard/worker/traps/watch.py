@@ -17,7 +17,7 @@ from crawlyard.urls.shapes import may_be_odd, shape_of
 from crawlyard.urls.suspicion import Suspicion
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.traps.suspects import Source, patience_with
-from crawlyard.worker.traps.worth import PageWorth, Step, Weight, fingerprint
+from crawlyard.worker.traps.worth import PageWorth, Progress, Step, Weight, fingerprint
 
 SAMPLES = 4
 """So many pages of a pattern are fetched one at a time, since each may settle it."""
@@ -97,19 +97,19 @@ class TrapWatch:
         bare = Suspicion(session=session.name if session else suspicion.session).address
         links = [bare(it) for it in page.links]
 
-        shape, step, weight = shape_of(bare(url)), Step.NEW, Weight.UNKNOWN
+        shape, progress, weight = shape_of(bare(url)), Progress(), Weight.UNKNOWN
         if suspicion.trap == "views":
             asked = shape_of(suspicion.address(entry.url))  # It may have been redirected.
             weight = self._worth.of_view(page, asked, suspicion, has_new_files)
         if shape.date or shape.page is not None:
-            step = self._worth.of_step(page, shape, links, has_new_files)
-        source = Source(shape, suspicion, step, weight, links)
+            progress = self._worth.of_step(page, shape, suspicion, links, has_new_files)
+        source = Source(shape, suspicion, progress, weight, links)
         if weight > 0:
             content = [it for it in queued if _is_content(source, bare(it.entry.url))]
             if await self._evidence.has_unseen([it.entry.url for it in content if not session]):
                 source.weight = weight = Weight.NEW
         if suspicion.trap == "calendar":
-            await self._weigh(entry, suspicion, Weight.NOTHING_NEW if step else _NEW_DAY)
+            await self._weigh(entry, suspicion, Weight.NOTHING_NEW if progress.step else _NEW_DAY)
         elif suspicion.trap == "duplicates":
             await self._weigh(entry, suspicion, Weight.NOTHING_NEW if is_copy else Weight.NEW)
         elif suspicion.trap == "views":

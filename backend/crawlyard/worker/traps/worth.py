@@ -2,21 +2,24 @@
 
 import hashlib
 import re
+from dataclasses import dataclass
 from enum import IntEnum
 
 from crawlyard.capture.page import CapturedPage
-from crawlyard.content.novelty import Novelty, steady
+from crawlyard.content.novelty import Novelty, readings, steady
+from crawlyard.urls.dates import this_month
 from crawlyard.urls.session_ids import ids_in
-from crawlyard.urls.shapes import Shape, may_be_odd, shape_of, this_month
+from crawlyard.urls.shapes import Shape, may_be_odd, shape_of
 from crawlyard.urls.suspicion import Suspicion
+from crawlyard.worker.traps.numbered import MOST_PAGES, PAGER_WINDOW, template_of
 
-PAGER_WINDOW = 10
-"""A pager shows so many numbers on each side of its own."""
 RECENT_MONTHS = 40 * 12
 _VIEWS, _FILES = "views", "files"
 _TEXTUAL = re.compile(r"^text/|json|[/+]xml")
 _COPY_NOISE = 10
 """So many words may be new on a page that says it is a copy, such as a heading."""
+_TOOL_NOISE = 10
+"""So many words of a tool's page may be about the page that it serves."""
 _EXPORT_NOISE = 5
 """So many words of an export may be about the export itself, such as the time that it took."""
 _NOT_CONTENT = ("css", "script", "font", "json")
@@ -44,6 +47,16 @@ class Step(IntEnum):
     NOTHING = 10
 
 
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """What a page of a list or a calendar has brought."""
+
+    step: Step = Step.NEW
+    is_original: bool = True
+    """It has new words or pictures, and not only new links or numbers."""
+    template: int = 0
+
+
 class PageWorth:
     """Compares each page with those that this worker has seen."""
 
@@ -65,7 +78,7 @@ class PageWorth:
             return Weight.NEW if is_new else Weight.NOTHING_NEW
         is_unlisted = marks.is_noindex and suspicion.is_under_indexable
         if shape.is_tool and (is_unlisted or suspicion.is_nofollow):
-            return Weight.UNKNOWN if has_new_files else Weight.MARKED_TOOL
+            return self._of_marked_tool(page, shape, has_new_files)
         if page.flaw or page.failed:  # A missing page says nothing of those that exist.
             return Weight.NOTHING_NEW if shape.is_tool else Weight.UNKNOWN
         if shape.in_namespace and is_unlisted:
@@ -76,6 +89,13 @@ class PageWorth:
         if self._says_something_new(page, shape) or has_new_files:
             return Weight.NEW
         return Weight.MARKED_AND_NOTHING_NEW if is_marked else Weight.NOTHING_NEW
+
+    def _of_marked_tool(self, page: CapturedPage, shape: Shape, has_new_files: bool) -> Weight:
+        """Revisions and forms have new text too, so that counts only if the name leaves doubt."""
+        if page.failed or not shape.may_be_content:
+            return Weight.UNKNOWN if has_new_files else Weight.MARKED_TOOL
+        news = self._novelty.read(_VIEWS, _text(page), shape.words, is_dated=True)
+        return Weight.NEW if has_new_files or news.words > _TOOL_NOISE else Weight.SAME_PAGE
 
     def _says_something_new(self, page: CapturedPage, shape: Shape) -> bool:
         is_item = shape.has_id and not shape.is_tool
@@ -92,8 +112,13 @@ class PageWorth:
         return news.words > (_COPY_NOISE if page.marks.canonical and not is_item else 0)
 
     def of_step(
-        self, page: CapturedPage, shape: Shape, links: list[str], has_new_files: bool
-    ) -> Step:
+        self,
+        page: CapturedPage,
+        shape: Shape,
+        suspicion: Suspicion,
+        links: list[str],
+        has_new_files: bool,
+    ) -> Progress:
         """Judges a page of a list or a calendar against the others of that list or calendar.
 
         So a list is kept whole even if all that it lists is known from elsewhere. Its orderings
@@ -102,25 +127,26 @@ class PageWorth:
         group = shape.pattern if shape.date else shape.sequence
         if shape.is_filtered and not shape.date:
             group = shape.address
-        echoed: set[str] = set()
-        if shape.page is not None and not shape.has_id:
-            near = range(shape.page - PAGER_WINDOW, shape.page + PAGER_WINDOW + 1)
-            echoed = {*shape.words, *(str(abs(it)) for it in near)}
-        elif shape.date and shape.date.unit == "day":
-            echoed = {it for day in range(54) for it in (str(day), f"{day:02}")}
-        elif shape.date:
-            months = [(shape.date.month + it) % 12 + 1 for it in (-1, 0, 1)]
-            echoed = {it for month in months for it in (str(month), f"{month:02}")}
-        news = self._novelty.read(group, _text(page), frozenset(echoed), is_dated=True)
+        text = _text(page)
+        news = self._novelty.read(group, text, _echoes(shape), is_dated=True)
         listed = [it for it in links if not may_be_odd(it) or _is_listed(it, shape)]
-        if self._novelty.count_new(group, listed) or has_new_files or news.words:
-            return Step.NEW
+        is_original = has_new_files or news.words > 0
+        is_new = self._novelty.count_new(group, listed) > 0 or is_original
         if shape.date:
             is_past = 0 <= this_month() - shape.date.month <= RECENT_MONTHS
-            return Step.NEW if news.numbers > (0 if is_past else 3) else Step.NOTHING
-        if news.numbers > (0 if shape.has_id else 3):
-            return Step.NEW
-        return Step.A_NUMBER if news.numbers else Step.NOTHING
+            # Each figure may be known, as temperatures soon are, but not all of them together.
+            numbers = news.numbers or self._novelty.count_new(group, [readings(text)])
+            is_new = is_new or numbers > (0 if is_past else 3)
+            return Progress(Step.NEW if is_new else Step.NOTHING, is_original)
+        number, template = shape.page or 0, 0
+        if number and not (shape.is_filtered or shape.counts_time):
+            template = template_of(text, number, listed)
+        is_numbered = 0 != template == suspicion.template
+        if is_numbered and abs(number - suspicion.last_content) <= MOST_PAGES:
+            is_new = True
+        if is_new or news.numbers > (0 if shape.has_id else 3):
+            return Progress(Step.NEW, is_original, template)
+        return Progress(Step.A_NUMBER if news.numbers else Step.NOTHING, is_original, template)
 
     def has_new_files(self, page: CapturedPage) -> bool:
         """Whether it shows a picture, a film or a frame that is new.
@@ -150,11 +176,31 @@ def fingerprint(page: CapturedPage, session: str, links: list[str], *, with_numb
     return hashlib.blake2b(content.encode(errors="replace"), digest_size=8).hexdigest()
 
 
+def _echoes(shape: Shape) -> frozenset[str]:
+    """What a page of a list or a calendar may show only to say where it is."""
+    if shape.page is not None and not shape.has_id:
+        near = range(shape.page - PAGER_WINDOW, shape.page + PAGER_WINDOW + 1)
+        return shape.words | {str(abs(it)) for it in near}
+    numbers: list[int] = []
+    if shape.date and shape.date.unit == "day":
+        numbers = list(range(54))
+    elif shape.date:
+        numbers = [(shape.date.month + it) % 12 + 1 for it in (-1, 0, 1)]
+    return frozenset(it for number in numbers for it in (str(number), f"{number:02}"))
+
+
 def _is_listed(link: str, page: Shape) -> bool:
     """Whether a link is to something that a list holds, not to another page of the list."""
     shape = shape_of(link)
-    is_post = shape.has_id and shape.date is None and shape.sequence != page.sequence
+    if page.page and not shape.has_id and shape.words >= {str(page.page), *_names_in(page)}:
+        return False  # Such as a link for sharing this page.
+    is_elsewhere = shape.address != page.address and shape.page is None and not page.date
+    is_post = (shape.has_id or is_elsewhere) and not shape.date and shape.sequence != page.sequence
     return shape.is_plain or (is_post and not shape.is_tool and not shape.is_sorted)
+
+
+def _names_in(page: Shape) -> list[str]:
+    return re.findall(r"[^\W_]+", page.address.partition("/")[2].lower()) or ["page"]
 
 
 def _text(page: CapturedPage) -> str:
