@@ -44,7 +44,15 @@ def test_short_numbered_pages_are_kept_whole(form, text, last, workers, has_inde
 
 @pytest.mark.parametrize(
     ("last", "past_the_end"),
-    [(0, "No results"), (1, "repeat"), (2, "repeat"), (5, "repeat"), (1, "No items"), (3, "")],
+    [
+        (0, "No results"),
+        (0, "<ol></ol>"),
+        (1, "repeat"),
+        (2, "repeat"),
+        (5, "repeat"),
+        (1, "We couldn't find any"),
+        (3, ""),
+    ],
 )
 def test_a_list_ends_though_each_page_shows_its_number(last, past_the_end):
     def answer(path):
@@ -178,3 +186,39 @@ def test_the_token_of_the_next_document_is_no_session_id():
         return html(prose(path), *links) if path.startswith("/view") else prose(path)
 
     assert len(crawl_of(answer, f"/view?doc={tokens[0]}").pages) == 59
+
+
+@pytest.mark.parametrize(("arrange", "workers"), [(list, 1), (sorted, 3)])
+def test_filters_in_the_path_end_with_all_the_products(arrange, workers):
+    names = ("color", "size", "make", "cut")
+    wares = {
+        n: {f"{name}-{'abcde'[n // 2**at % 5] * 3}" for at, name in enumerate(names)}
+        for n in range(60)
+    }
+
+    def answer(path):
+        if path.startswith("/shop/ware"):
+            return html(prose(path), "/shop/")
+        asked = path.split("/")[2:-1]
+        found = [n for n, it in wares.items() if it.issuperset(asked)]
+        choices = [f"{name}-{it * 3}" for name in names if name not in path for it in "abcde"]
+        links = [f"/shop/{'/'.join(arrange([*asked, it]))}/" for it in choices]
+        text = f"{len(found)} wares for {', '.join(asked)}"
+        text += "".join(f"<p>{prose(n, 3)}<p>${n}.99" for n in found)
+        return html(text, *(f"/shop/ware-{n}/" for n in found), *links)
+
+    crawl = crawl_of(answer, "/shop/", workers=workers)
+    assert crawl.paths >= {f"/shop/ware-{n}/" for n in wares}
+    assert len(crawl.pages) < 60 + 130 * workers
+
+
+@pytest.mark.parametrize("text", [prose, "This is {}".format])
+def test_folders_that_look_like_filters_are_kept_whole(text):
+    parts = [f"/book/part-{it}/" for it in range(12)]
+    pages = [f"{name}-{it}/" for name in ("chapter", "exercise") for it in range(6)]
+
+    def answer(path):
+        below = parts if path == "/" else [path + it for it in pages if path in parts]
+        return html(text(path), *below)
+
+    assert len(crawl_of(answer).pages) == 1 + 12 + 12 * 12

@@ -44,6 +44,10 @@ _FORMS_LIKE_IDS = (
 )
 """These are dates only beside a word that says so."""
 _END = r"(?=/?$|(?:/index)?\.[a-z]+$|/(?:day|week|month|list)/?$)"
+_YEAR_NEAR_END = re.compile(
+    rf"{YEAR.pattern}(?:[\d/._-]|month|day)*+[\w%]{{0,16}}+[\d/_-]*+[a-z]*+(?:\.[a-z]+|/)?$"
+)
+"""It spares most paths, and those of dated posts too, the search for each form."""
 _IN_PATH = [re.compile(rf"(?<!\d){it}{_END}") for it in _FORMS]
 _IN_DATED_PATH = _IN_PATH + [re.compile(rf"(?<!\d){it}{_END}") for it in _FORMS_LIKE_IDS]
 _VALUES = [re.compile(rf"{it}(?:T.*)?") for it in _FORMS]
@@ -79,7 +83,7 @@ def is_date_name(name: str) -> bool:
 
 def date_in_path(address: str) -> tuple[Date, int, int] | None:
     """The date at the end of a path, with where it starts and ends."""
-    if not YEAR.search(address, start := address.find("/")):
+    if not _YEAR_NEAR_END.search(address, start := address.find("/")):
         return None
     for form in _IN_DATED_PATH if _DATED_PATH.search(address) else _IN_PATH:
         if (found := form.search(address, start)) and (date := _date(found)):

@@ -5,12 +5,13 @@ overlook when they are.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
 from crawlyard.urls.dates import Date, date_in_number, date_in_path, date_in_query, is_date_name
 from crawlyard.urls.families import escape
+from crawlyard.urls.path_facets import split_facets
 
 LONGEST_GAP = 36
 """A calendar may have so many empty months between two events."""
@@ -173,6 +174,13 @@ def shape_of(url: str) -> Shape:
         is_tool=is_tool,
         in_namespace=in_namespace,
     )
+
+
+def shape_of_facets(url: str) -> Shape:
+    """The shape of a URL whose path is known to end with filters."""
+    shape, segments = shape_of(url), split_facets(url)[1]
+    words = re.findall(r"[^\W_]+", unquote_plus(" ".join(segments)).lower())
+    return replace(shape, filters=shape.filters + len(segments), words=shape.words.union(words))
 
 
 def _tool_in(pairs: list[tuple[str, str]]) -> str | None:

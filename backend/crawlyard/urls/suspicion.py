@@ -6,6 +6,7 @@ It travels in the entry's `lineage`, so it holds in any worker, and after a paus
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from crawlyard.urls.path_facets import split_facets
 from crawlyard.urls.session_ids import session_pattern, without_session
 from crawlyard.urls.shapes import shape_of, siblings_of
 
@@ -31,13 +32,15 @@ class Suspicion:
     """The name of what may be a session id in the URL."""
     template: int = 0
     """A hash of how the first pages of its list read, if they may be numbered pages."""
+    facet: str = ""
+    """The name of the filter that the link added to a path of filters."""
 
     @classmethod
     def of(cls, lineage: str) -> "Suspicion | None":
         if "|" not in lineage:
             return None
         fields = lineage.partition("|")[0].replace("~", "-").split(":")
-        trap, streak, month, nofollow, indexable, session, template = fields
+        trap, streak, month, nofollow, indexable, session, template, facet = fields
         return cls(
             cast(Trap, trap) or None,
             int(streak),
@@ -46,6 +49,7 @@ class Suspicion:
             indexable == "1",
             session,
             int(template),
+            facet,
         )
 
     def written_into(self, lineage: str) -> str:
@@ -53,7 +57,7 @@ class Suspicion:
         marks = f"{self.is_nofollow:d}:{self.is_under_indexable:d}"
         fields = f"{self.streak}:{self.last_content}:{marks}:{self.session}:{self.template}"
         rest = lineage.rpartition("|")[2] or "--0"
-        return f"{self.trap or ''}:{fields.replace('-', '~')}|{rest}"
+        return f"{self.trap or ''}:{fields.replace('-', '~')}:{self.facet}|{rest}"
 
     def address(self, url: str) -> str:
         """The URL without its session id."""
@@ -63,6 +67,8 @@ class Suspicion:
         """The pattern under which the URL is judged, and listed if it is left out."""
         if self.trap == "session":
             return session_pattern(url, self.session)
+        if self.facet:
+            return f"{split_facets(self.address(url))[0]}/*{self.facet}*"
         if self.trap == "duplicates":
             return siblings_of(self.address(url))
         return shape_of(self.address(url)).pattern

@@ -5,7 +5,7 @@ worthless. A site has only so many such pages, so its crawl ends.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from crawlyard.urls.dates import Date, this_month
@@ -48,9 +48,12 @@ class Source:
         is_export = bool(own.filters or own.page is not None) and not link.has_id
         is_refinement = link.is_filtered and (is_view or is_export or link.address == own.address)
         if link.is_tool or link.in_namespace or link.is_revision or is_refinement:
-            step = Step.NOTHING if self.weight > 0 else Step.NEW
-            return Suspicion("views", self._streak("views", step))
+            return self._in_views()
         return None
+
+    def suspect_facet(self, name: str) -> Suspicion:
+        """What is to be said against a link that adds a filter to the path."""
+        return replace(self._in_views(), facet=name)
 
     def goes_too_far(self, link: Shape, suspicion: Suspicion) -> bool:
         if suspicion.trap == "calendar":
@@ -73,6 +76,10 @@ class Source:
             return False
         months = {it % 12 for it in self._months.get(own.pattern, ())}
         return link.pattern == own.pattern and months == {own.date.month % 12}
+
+    def _in_views(self) -> Suspicion:
+        step = Step.NOTHING if self.weight > 0 else Step.NEW
+        return Suspicion("views", self._streak("views", step))
 
     def _in_list(self) -> Suspicion:
         """Hands down how the list's second page read, since the first often has more to say."""

@@ -11,9 +11,10 @@ from crawlyard.capture.recent import Recent
 from crawlyard.frontier.evidence import TrapEvidence
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.urls.expiry import is_expiring
+from crawlyard.urls.path_facets import facet_links
 from crawlyard.urls.scope import Skip
 from crawlyard.urls.session_ids import SessionId, find_session_id, ids_in, session_pattern
-from crawlyard.urls.shapes import may_be_odd, shape_of
+from crawlyard.urls.shapes import may_be_odd, shape_of, shape_of_facets
 from crawlyard.urls.suspicion import Suspicion
 from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.traps.suspects import Source, patience_with
@@ -85,7 +86,8 @@ class TrapWatch:
         odd = [it for it in queued if may_be_odd(it.entry.url)]
         has_known_text = self._has_known_text(page)
         suspicion = Suspicion.of(entry.lineage)
-        if not (odd or has_known_text or suspicion):
+        facets = facet_links(page.record.url, page.links, bool(suspicion and suspicion.facet))
+        if not (odd or has_known_text or suspicion or facets):
             return
         has_new_files = self._worth.has_new_files(page)
         is_copy = has_known_text and not has_new_files
@@ -99,14 +101,16 @@ class TrapWatch:
 
         shape, progress, weight = shape_of(bare(url)), Progress(), Weight.UNKNOWN
         if suspicion.trap == "views":
-            asked = shape_of(suspicion.address(entry.url))  # It may have been redirected.
+            address = suspicion.address(entry.url)  # It may have been redirected.
+            asked = shape_of_facets(address) if suspicion.facet else shape_of(address)
             weight = self._worth.of_view(page, asked, suspicion, has_new_files)
         if shape.date or shape.page is not None:
             progress = self._worth.of_step(page, shape, suspicion, links, has_new_files)
         source = Source(shape, suspicion, progress, weight, links)
         if weight > 0:
-            content = [it for it in queued if _is_content(source, bare(it.entry.url))]
-            if await self._evidence.has_unseen([it.entry.url for it in content if not session]):
+            others = (it.entry.url for it in queued if it.entry.url not in facets)
+            content = [it for it in others if not session and _is_content(source, bare(it))]
+            if await self._evidence.has_unseen(content):
                 source.weight = weight = Weight.NEW
         if suspicion.trap == "calendar":
             await self._weigh(entry, suspicion, Weight.NOTHING_NEW if progress.step else _NEW_DAY)
@@ -118,6 +122,7 @@ class TrapWatch:
             await self._compare_sessions(entry, page, suspicion, session, links, has_new_files)
 
         suspects = {it.entry.url: source.suspect(shape_of(bare(it.entry.url))) for it in odd}
+        suspects |= {it: suspects.get(it) or source.suspect_facet(facets[it]) for it in facets}
         if is_copy and not any(suspects.values()) and self._leads_only_to_its_like(page, queued):
             streak = Step.NOTHING + (suspicion.streak if suspicion.trap == "duplicates" else 0)
             suspects = {it.entry.url: Suspicion("duplicates", streak) for it in queued}

@@ -140,7 +140,7 @@ class PageWorth:
             return Progress(Step.NEW if is_new else Step.NOTHING, is_original)
         number, template = shape.page or 0, 0
         if number and not (shape.is_filtered or shape.counts_time):
-            template = template_of(text, number, listed)
+            template = template_of(text, page.marks.content, number, listed)
         is_numbered = 0 != template == suspicion.template
         if is_numbered and abs(number - suspicion.last_content) <= MOST_PAGES:
             is_new = True
