@@ -1,15 +1,22 @@
 """Sites without end are crawled to an end, and those that only look like them are kept whole."""
 
+import asyncio
 import re
 from itertools import count
+from types import SimpleNamespace
 from urllib.parse import urlencode
 from uuid import uuid4
 
 import pytest
 
+from crawlyard.protocol.entries import Entry
 from crawlyard.urls.dates import this_month
 from crawlyard.urls.shapes import regex_of
+from crawlyard.urls.suspicion import Suspicion
+from crawlyard.worker.traps.watch import TrapWatch
+from crawlyard.worker.traps.worth import Weight
 from tests.support.made_up_sites import NOINDEX, crawl_of, html, query_of
+from tests.support.simulated_crawl import SimulatedCrawl
 from tests.support.trap_applications import prose
 
 NOW = this_month()
@@ -173,6 +180,37 @@ def test_marked_views_of_each_article_are_left_out(view, head, rel):
     assert (len(crawl.pages), len(crawl.traps)) == (42, 39)
     regex = regex_of(*set(crawl.traps.values()))
     assert len(crawl_of(answer, allow_traps=[regex]).pages) == 81
+
+
+def test_one_page_with_news_does_not_let_all_its_pattern_be_fetched_at_once():
+    evidence, suspicion, fetched = SimulatedCrawl(), Suspicion("views"), []
+    links = SimpleNamespace(report_trap=lambda url, pattern: None)
+    watch = TrapWatch(evidence, links, lambda url: False, 0, [])
+
+    async def visit(url):
+        entry = Entry(url, "page")
+        entry.lineage = suspicion.written_into("")
+        async with watch.turn_of(entry) as trap:
+            if not trap:
+                await asyncio.sleep(0)
+                weight = Weight.MARKED_TOOL if fetched else Weight.NEW
+                await evidence.add(suspicion.pattern(url), weight)
+                fetched.append(url)
+
+    async def visit_all():
+        await asyncio.gather(*(visit(f"http://a.test/w/{it}?action=info") for it in range(20)))
+
+    asyncio.run(visit_all())
+    assert len(fetched) == 3
+
+
+def test_the_icons_of_a_history_do_not_open_the_way_to_its_diffs():
+    def answer(path):
+        if path == "/":
+            return html("Harbour", "/w?action=history")
+        return html('<img src="/feed.png">History', "/w?diff=1", head=NOINDEX)
+
+    assert crawl_of(answer).paths == {"/", "/w?action=history"}
 
 
 def test_copies_for_printing_are_left_out():

@@ -59,7 +59,9 @@ class Source:
         if suspicion.trap == "calendar":
             assert link.date is not None
             return self._is_out_of_time(link.date, suspicion) or self._leaps(link, suspicion)
-        if self.weight >= Weight.UNLISTED and (link.is_tool or link.is_filtered):
+        # A marked tool has no weight if it shows new pictures, which are often only its icons.
+        is_tool = self.suspicion.trap == "views" and self.shape.is_tool and not self.weight
+        if (is_tool or self.weight >= Weight.UNLISTED) and (link.is_tool or link.is_filtered):
             return True  # The tools of a tool.
         most = _EMPTY_PAGES[suspicion.trap or "views"]
         if suspicion.trap == "paging" and (link.is_filtered or link.in_namespace):

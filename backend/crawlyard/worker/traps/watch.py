@@ -20,7 +20,7 @@ from crawlyard.worker.links import LinkJudge
 from crawlyard.worker.traps.suspects import Source, patience_with
 from crawlyard.worker.traps.worth import PageWorth, Progress, Step, Weight, fingerprint
 
-SAMPLES = 4
+SAMPLES = 6
 """So many pages of a pattern are fetched one at a time, since each may settle it."""
 SHARE_OF_LIMIT = 0.1
 _PROVEN = 3 * Weight.NEW
@@ -72,7 +72,7 @@ class TrapWatch:
         async with trial.turn:
             trial.evidence = await self._evidence.add(pattern, 0)
             is_trap = self._is_trap(pattern, patience)
-            if not is_trap and trial.samples < SAMPLES and trial.evidence >= 0:
+            if not is_trap and trial.samples < SAMPLES and trial.evidence > _PROVEN:
                 trial.samples += 1
                 yield None
                 return
