@@ -129,7 +129,7 @@ def test_endless_relative_link_ends_and_the_pattern_is_named(org, site):
     site.fallback = lambda request: page("www.b.test/privacy/", title=request.path)
     crawl = org.crawl(site.url())
     assert len(crawl.pages()) <= 4
-    assert any("repeats www.b.test/privacy/" in it["message"] for it in crawl.download().log)
+    assert any("/*www.b.test/privacy/*" in it["message"] for it in crawl.download().log)
 
 
 def test_fake_branch_is_cut_but_a_real_repetitive_path_is_kept(org, site, stack):
