@@ -105,7 +105,8 @@ def test_an_exclusion_empties_the_queue_and_binds_workers_that_start_later(org, 
     info = crawl.wait().info()
     assert not [it.path for it in site.requests if "/bad/" in it.path and it.at > applied + 2]
     assert site.hits("/bad/new") == 0
-    assert info["stats"]["found"] == info["stats"]["done"] == len(crawl.pages()) < 100
+    tried = info["stats"]["done"] + info["stats"]["failed"]
+    assert info["stats"]["found"] == tried == len(crawl.pages()) < 100
     assert stack.ledger(crawl.id)[site.url("/bad/199")]["reason"] == "excluded"
     assert refusal(exclusion(crawl, "POST", "x")) == (400, "crawl_not_running")
 

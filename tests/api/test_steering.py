@@ -64,6 +64,7 @@ def test_errors_logs_and_events_are_readable_while_the_crawl_runs(org, site):
                 name = line.removeprefix("event: ")
             elif line.startswith("data: "):
                 data = json.loads(line.removeprefix("data: "))
-                events.append((name, data["state"], data["stats"]["done"]))
+                events.append((name, data["state"], data["stats"]["done"], data["stats"]["failed"]))
                 gate.release()
-    assert (events[0], events[-1]) == (("progress", "running", 31), ("done", "complete", 32))
+    assert (events[0], events[-1]) == (("progress", "running", 1, 30), ("done", "complete", 2, 30))
+    assert [it["count"] for it in data["concerns"]] == [30]

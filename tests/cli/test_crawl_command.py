@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.support.archives import Wacz
+from tests.support.archives import Download, Wacz
 from tests.support.client import CRAWLER, PASSWORD
 from tests.support.instance import COMMAND, FOR_LOOPBACK_SITES, all_gone, environment
 from tests.support.site import Reply, page
@@ -60,7 +60,7 @@ def test_a_site_that_blocks_ends_the_command_with_what_was_captured(stack, org, 
     site.fallback = lambda _: page("/next") if not site.requests[1:] else Reply("No", 403)
     result = crawl(site.url(), *on_server(stack, org, tmp_path / "o.wacz"))
     assert (result.returncode, "Blocked: " in result.stderr) == (1, True)
-    assert [it["url"] for it in Wacz((tmp_path / "o.wacz").read_bytes()).pages] == [site.url()]
+    assert Download((tmp_path / "o.wacz").read_bytes()).page_urls == [site.url()]
 
 
 def test_include_alone_narrows_the_crawl(stack, org, site, tmp_path):

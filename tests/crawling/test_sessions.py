@@ -114,7 +114,7 @@ def test_a_site_that_shuts_the_crawl_out_pauses_it_with_its_queue(org, new_site)
     for site, crawl, everything in cases:
         info = crawl.wait("paused_rate_limit_time_reached").info()
         assert f"Blocked: a.test:{site.port}" in info["stateReason"]
-        assert crawl.queue()["total"] == 70 - info["stats"]["done"] >= 10
+        assert crawl.queue()["total"] == 70 - info["stats"]["done"] - info["stats"]["failed"] >= 10
         assert not everything or {it["status"] for it in crawl.pages()} == {200}
         site.is_shut = not everything
         ok(crawl.post("/resume"))

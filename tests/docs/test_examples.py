@@ -31,7 +31,7 @@ CALLS_THE_SERVER = re.compile(r"\$(AUTH|KEY)\b")
 PRINTED_BY_CALLS = {
     "access.md": ['"state":"complete"', '"kept":1'],
     "accounts.md": ["/join/", "cy_", "create_api_key"],
-    "collections.md": ['"name": "Elections"', '"pageCount": 3'],
+    "collections.md": ['"name": "Elections"', '"pageCount": 2'],
     "completeness.md": ["/gone", '"started"'],
     "crawling.md": ["excluded"],
     "documents.md": ["Annual report"],
@@ -40,6 +40,7 @@ PRINTED_BY_CALLS = {
     "reliability.md": ["check.wacz is sound"],
     "replay.md": [".localhost"],
     "scraping.md": ["# Rivers"],
+    "traps.md": [],
     "trial-runs.md": ["followed every link"],
     "uploads.md": ['"added":true'],
 }

@@ -161,11 +161,11 @@ def test_a_patch_loses_only_what_its_crawl_did_not_have(org, site, stack):
     assert_report_matches_archive(crawl)
 
 
-def test_a_download_meanwhile_names_the_segment_and_ends_the_crawl(org, site, stack):
+def test_a_download_meanwhile_names_the_damage_and_ends_the_crawl(org, site, stack):
     crawl, gate = crawl_with_damaged_first_page(org, site, stack, DAMAGE["gone"])
     reply = crawl.get("/download")
     assert refusal(reply) == (500, "file_damaged")
-    assert "segment" in reply.json()["message"]
+    assert f"captures of {crawl.id} are lost or damaged" in reply.json()["message"]
     gate.release()
     assert "lost or damaged" in crawl.wait("failed").info()["stateReason"]
 

@@ -1,9 +1,9 @@
 """Takes failed pages out of the counts of pages, and has each crawl's concerns worked out."""
 
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid5
 
-from crawlyard.clock import now
 from crawlyard.storage.migrations.batches import BATCH_ROWS, rewrite_batches, rewrite_rows
 from crawlyard.storage.mongo import Database, Row, Update
 
@@ -47,15 +47,15 @@ async def _recount_items(database: Database) -> None:
         )
         done = item["page_count"] - failed
         fields = {"stats.failed": failed, "stats.done": done, "page_count": done}
-        if item["type"] == "crawl":
-            await _queue(database, org_id, "review_crawl", {"item_id": item_id})
-        elif failed and item["type"] == "upload":
+        if failed and item["type"] == "upload":
             urls: list[Row] = [{"$match": {**own, "is_failed": None}}, {"$group": {"_id": "$url"}}]
             unique = await database.named("pages").aggregate([*urls, {"$count": "urls"}])
             fields["unique_page_count"] = unique[0]["urls"] if unique else 0
         return item_id, {"$set": fields}
 
     async def recount(items: list[Row]) -> list[tuple[Any, Update]]:
+        crawls = [(it["org_id"], {"item_id": it["_id"]}) for it in items if it["type"] == "crawl"]
+        await _queue(database, "review_crawl", crawls)
         return [await recount_one(it) for it in items]
 
     fields = ["org_id", "type", "page_count", "error_page_count"]
@@ -75,12 +75,13 @@ async def _recount_totals(database: Database) -> None:
 
     async def recount_collections(collections: list[Row]) -> list[tuple[Any, Update]]:
         changes: list[tuple[Any, Update]] = []
+        outdated = []
         for it in collections:
             members = {"org_id": it["org_id"], "collection_ids": it["_id"], **_SUCCESSFUL}
             if (total := await items.total(members, "page_count")) != it["page_count"]:
-                details = {"id": it["_id"], "version": it["counted_version"]}
-                await _queue(database, it["org_id"], "describe_collection", details)
+                outdated.append((it["org_id"], {"id": it["_id"], "version": it["counted_version"]}))
                 changes.append((it["_id"], {"$set": {"page_count": total}}))
+        await _queue(database, "describe_collection", outdated)
         return changes
 
     await rewrite_batches(database.named("orgs"), {}, recount_orgs, ["_id"])
@@ -88,7 +89,13 @@ async def _recount_totals(database: Database) -> None:
     await rewrite_batches(database.named("collections"), {}, recount_collections, fields)
 
 
-async def _queue(database: Database, org_id: UUID, kind: str, details: Row) -> None:
-    task = {"kind": kind, "org_id": org_id, "details": details, "due": now()}
-    new = {"$setOnInsert": {**task, "claims": 0, "errors": 0}}
-    await database.named("tasks").update({"_id": uuid5(org_id, repr(details))}, new, upsert=True)
+async def _queue(database: Database, kind: str, tasks: list[tuple[UUID, Row]]) -> None:
+    """Queues tasks, in place of those that an interrupted attempt has left."""
+    new = {"kind": kind, "due": datetime(2000, 1, 1, tzinfo=UTC), "claims": 0, "errors": 0}
+    rows = [
+        {"_id": uuid5(org_id, repr(details)), "org_id": org_id, "details": details, **new}
+        for org_id, details in tasks
+    ]
+    if rows:
+        await database.named("tasks").delete({"_id": {"$in": [it["_id"] for it in rows]}})
+        await database.named("tasks").insert_many(rows)
