@@ -91,7 +91,11 @@ def check_the_round_trip(org, crawl, pages):
     assert verify(BytesIO(content)).faults == []
     upload_id = ok(org.put("/uploads/stream?filename=docs.wacz", content=content))["id"]
     collection = org.collect(upload_id)
-    assert ok(org.get(f"/collections/{collection}"))["pageCount"] == len(pages)
+    info, captured = crawl.info(), sum(it["status"] == 200 for it in pages)
+    assert ok(org.get(f"/collections/{collection}"))["pageCount"] == info["pageCount"] == captured
+    # The manuals have broken links, and nothing else is wrong with them.
+    concerns = {it["code"]: it["count"] for it in info["concerns"] if "resources" not in it["code"]}
+    assert concerns == {"failed_pages": len(pages) - captured}, info["concerns"]
     for within in ({"crawlId": crawl.id}, {"collectionId": collection}):
         query = {"q": '"garbage-collect and optionally analyze"', **within}
         hits = eventually(partial(org.items, "/search", **query), 120, 0.5)

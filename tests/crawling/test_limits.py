@@ -9,6 +9,7 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from crawlyard.actions.runs.worker_directions import SMALLEST_FILE_LIMIT
+from crawlyard.archive.verify import verify
 from tests.support.client import ok
 from tests.support.instance import Instance
 from tests.support.site import Reply, page
@@ -93,6 +94,9 @@ def test_rate_limit_and_several_files_on_a_server_set_up_for_them(tmp_path, site
         assert download.zip.namelist()[:2] == ["my-site.wacz", "my-site-2.wacz"]
         assert download.page_urls == [site.url(path) for path in paths]
         download.validate(tmp_path)
+        assert [
+            fault for it in download.files for fault in verify(io.BytesIO(it.data)).faults
+        ] == []
         assert org.info()["bytesStored"] == sum(len(file.data) for file in download.files)
 
 
