@@ -9,6 +9,7 @@ STOPPED = "A script did not end and was stopped, so the page was kept as it stoo
 STALLING = {
     "/prompt": ("while (prompt('Password?') !== 'x') {}", STOPPED),
     "/confirm": ("onload = () => { for (;;) try { alert(confirm()) } catch {} }", STOPPED),
+    "/asks": ("for (let n = 0; n < 100; n++) alert(n); if (confirm() || prompt()) stop()", None),
     "/print": ("print(); open('/popup'); onbeforeunload = () => 'Stay'", None),
     "/cancels": (
         "const it = new AbortController(); fetch('/gone', it).catch(() => {});"
@@ -33,7 +34,9 @@ def stalled(admin):
         site.serve({path: html(f"<form method=post></form><script>{code}</script>Words")})
     site.serve({"/en/": html("<a href='more'>English</a>"), "/en/more": html("More")})
     site.hold("/gone")
-    seeds = map(site.url, STALLING)
+    later = "".join(f"<script>document.write({n})</script>" for n in range(1, 6))
+    site.serve({"/goes-on": html(f"<script>while (!prompt());</script>{later}")})
+    seeds = map(site.url, [*STALLING, "/goes-on"])
     config = {"renderer": "browser", "screenshots": False, "behaviorTimeout": 3600}
     crawl = admin.new_org().crawl(*seeds, **config)
     site.close()
@@ -46,6 +49,11 @@ def test_the_page_is_kept_as_it_stands_and_says_if_it_was_cut(stalled, path):
     site, _, pages = stalled
     page = pages[site.url(path)]
     assert (page["lane"], page["text"], page["problem"]) == ("browser", "Words", STALLING[path][1])
+
+
+def test_the_scripts_after_an_endless_prompt_run(stalled):
+    site, _, pages = stalled
+    assert pages[site.url("/goes-on")]["text"] == "12345"
 
 
 def test_a_departure_is_followed_but_no_form_is_posted(stalled):

@@ -28,7 +28,6 @@ class Activity:
         self.resources: dict[str, Resource] = {}
         self.script_errors = 0
         self.stopped_scripts = 0
-        self.dialogs = 0
         self.events = 0
         self.open: dict[str, Message] = {}
         self.unneeded: set[str] = set()

@@ -10,6 +10,7 @@
   const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign)\b|\.submit\(/;
   const LONGEST_CHAIN = 12;
   const STALLED = 2000;
+  const MAX_DIALOGS = 1000; // A script that opens so many is asking until it gets the answer that it wants.
   const MAX_TEXT = 4e6;
   const MAX_MARKUP = 8e6;
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "iframe"]);
@@ -60,6 +61,18 @@
   const wrap = (owner, name, traps) => {
     if (owner?.[name]) owner[name] = new Proxy(owner[name], traps);
   };
+
+  // Dismissed here, because the browser takes hundreds of real dialogs to notice an order to stop.
+  let dialogs = 0;
+  for (const [name, answer] of [["alert"], ["confirm", false], ["prompt", null]]) {
+    wrap(window, name, {
+      apply(native) {
+        if (++dialogs < MAX_DIALOGS) return answer;
+        if (dialogs === MAX_DIALOGS) native.call(window);
+        throw "Too many dialogs";
+      },
+    });
+  }
 
   for (const name of ["setTimeout", "setInterval"]) {
     wrap(window, name, {

@@ -25,8 +25,6 @@ from crawlyard.capture.browser.proxy import LocalProxy
 from crawlyard.protocol.sessions import Cookie
 
 POLL_SECONDS = 0.05
-MAX_DIALOGS = 30
-"""A script that opens this many dialogs is asking until it gets the answer that it wants."""
 RESTLESS_SECONDS = 2
 """A DOM that changes for this long with nothing else going on is an animation."""
 
@@ -262,10 +260,10 @@ class Tab:
             self._loaders[event["frame"]["id"]] = event["frame"]["loaderId"]
             self.activity.forget(event["frame"]["id"], event["frame"]["loaderId"])
         elif method == "Page.javascriptDialogOpening":
-            self.activity.dialogs += 1
-            if self.activity.dialogs % MAX_DIALOGS == 0:
-                self.stop_script()
-            self.tell("Page.handleJavaScriptDialog", accept=event["type"] == "beforeunload")
+            # page.js answers dialogs itself, and opens one only to say that it stops a script.
+            is_leaving = event["type"] == "beforeunload"
+            self.activity.stopped_scripts += not is_leaving
+            self.tell("Page.handleJavaScriptDialog", accept=is_leaving)
         elif method in ("Inspector.targetCrashed", GONE):
             self.fail("The browser died" if method == GONE else "The tab crashed")
         if not self.activity.open:
