@@ -20,14 +20,13 @@ serve: $(VENV)/.runtime $(VENV)/.programs
 
 media: $(VENV)/.media
 
-# Two workers for each core, because a test waits for timers about as long as it computes.
-# More only get in each other's way.
+# Five workers keep two cores busy, because a test waits for timers longer than it computes.
 # Bytecode is written, or each of them would rewrite every test's assertions at every run.
 test: $(VENV)/.dev $(VENV)/.programs
 	@$(BYTECODE)
 	@$(FRONTEND) build
 	@$(FRONTEND) install
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
 	@$(MAKE) --no-print-directory test ARGS="-n 3 -m large $(ARGS)"
