@@ -68,6 +68,7 @@ def test_a_crawl_outlives_deleted_pods_and_an_upgrade_and_its_data_a_reinstall(s
         assert site.hits("/page/0899") == 0
         eventually(lambda: release.run_objects() == [])
 
+        site.serve({"/held": page()})
         site.hold("/held")
         left_running = org.start(site.url("/held"), pageLoadTimeout=600).wait("running")
         release.helm("uninstall", "--wait")
