@@ -1,4 +1,4 @@
-"""Puts the web UI, and ReplayWeb.page's files from npm, into the package when it is built."""
+"""Puts the web UI, and the scripts that come from npm, into the package when it is built."""
 
 import base64
 import hashlib
@@ -7,45 +7,71 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PACKAGE = "replaywebpage@2.5.3"
-SHA512 = "nCj2PSON3BxeSJKE8AsYPyULv0XPZKJWfy4l9PyQre9SqwLZ+WKZVs/sfLqPOQ4GrH+0YkjbwOhr8cSTH08gsQ=="
-FILES = ("sw.js", "LICENSE")
-
 # Hatch loads this file by its path, so its neighbours cannot be imported.
 frontend = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("frontend.py"))))
-PLAYER = frontend.ROOT / "backend/crawlyard/replaywebpage"
+VENDORED = frontend.ROOT / "backend/crawlyard/vendored"
+
+
+class Package(NamedTuple):
+    name: str
+    sha512: str
+    files: tuple[str, ...]
+
+
+PACKAGES = {
+    "replaywebpage": Package(
+        "replaywebpage@2.5.3",
+        "nCj2PSON3BxeSJKE8AsYPyULv0XPZKJWfy4l9PyQre9SqwLZ+WKZVs/sfLqPOQ4GrH+0YkjbwOhr8cSTH08gsQ==",
+        ("sw.js", "LICENSE"),
+    ),
+    "autoconsent": Package(
+        "@duckduckgo/autoconsent@16.23.0",
+        "NTmDhASFf5pUsSwg2TyT9R75GYUcuYZXPyBnRcYgJgozg6RLeXXP9uH8ADxA364yQ2gJBMu83AN/D24Y4nkPKg==",
+        ("dist/autoconsent.cjs.js", "rules/rules.json", "LICENSE"),
+    ),
+    "behaviors": Package(
+        "browsertrix-behaviors@0.8.4",
+        "YkX677WR616QoLXB/LGutcYmD037bhzD04yYoSI7IxmDFOVDE0xoVBc6QH0lqeupUWiosihAR7YVmwsrqrWPfQ==",
+        ("dist/behaviors.js", "LICENSE.md"),
+    ),
+}
 
 
 class BuiltFiles(BuildHookInterface):
     def dependencies(self) -> list[str]:
-        is_done = _has_player() and frontend.is_built()
+        is_done = not _missing() and frontend.is_built()
         return [] if is_done or frontend.has_node() else ["py-rattler>=0.30,<0.31"]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if not _has_player():
-            _fetch_player()
+        for folder in _missing():
+            _fetch(PACKAGES[folder], VENDORED / folder)
         frontend.build()
 
 
-def _has_player() -> bool:
-    mark = PLAYER / "VERSION"
-    return mark.exists() and mark.read_text() == PACKAGE
+def _missing() -> list[str]:
+    marks = {folder: VENDORED / folder / "VERSION" for folder in PACKAGES}
+    return [
+        folder
+        for folder, mark in marks.items()
+        if not mark.exists() or mark.read_text() != PACKAGES[folder].name
+    ]
 
 
-def _fetch_player() -> None:
+def _fetch(package: Package, folder: Path) -> None:
     with TemporaryDirectory() as work:
-        frontend.npm("pack", "--ignore-scripts", PACKAGE, cwd=Path(work))
+        frontend.npm("pack", "--ignore-scripts", package.name, cwd=Path(work))
         archive = next(Path(work).glob("*.tgz"))
-        if base64.b64encode(hashlib.sha512(archive.read_bytes()).digest()).decode() != SHA512:
-            raise RuntimeError(f"npm gave something other than the pinned {PACKAGE}.")
-        PLAYER.mkdir(exist_ok=True)
+        digest = base64.b64encode(hashlib.sha512(archive.read_bytes()).digest()).decode()
+        if digest != package.sha512:
+            raise RuntimeError(f"npm gave something other than the pinned {package.name}.")
+        folder.mkdir(parents=True, exist_ok=True)
         with tarfile.open(archive) as tar:
-            for name in FILES:
+            for name in package.files:
                 member = tar.extractfile(f"package/{name}")
                 assert member is not None
-                (PLAYER / name).write_bytes(member.read())
-    (PLAYER / "VERSION").write_text(PACKAGE)
+                (folder / Path(name).name).write_bytes(member.read())
+    (folder / "VERSION").write_text(package.name)

@@ -55,7 +55,7 @@ def test_an_installed_crawlyard_does_the_main_job(origin, repository, site, tmp_
     pins = ROOT / "requirements/runtime.txt"
     run(UV, "pip", "install", "--python", venv, "--constraint", pins, requirement)
     shutil.rmtree(repository)
-    for built in ("replaywebpage/sw.js", "webui/index.html", "webui/replay/index.html"):
+    for built in ("vendored/replaywebpage/sw.js", "webui/index.html", "webui/replay/index.html"):
         assert list(venv.glob(f"lib/*/site-packages/crawlyard/{built}"))
 
     paths = site.serve_pages(3)

@@ -14,7 +14,7 @@ from crawlyard.api.services import Use
 from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
 
 router = APIRouter(include_in_schema=False)
-_WORKER = Path(crawlyard.__file__).parent / "replaywebpage/sw.js"
+_WORKER = Path(crawlyard.__file__).parent / "vendored/replaywebpage/sw.js"
 _CRAWL_FILES = Path(crawlyard.__file__).parent / "capture/browser/crawl_files.js"
 _FRESH = {"Cache-Control": "no-cache"}
 _SELF = "'self'"

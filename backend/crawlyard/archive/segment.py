@@ -117,9 +117,11 @@ def encode_exchange(
     return Encoded(data, written.total_length, entry)
 
 
-def encode_resource(uri: str, date: datetime, mime: str, content: bytes) -> Encoded:
+def encode_resource(
+    uri: str, date: datetime, mime: str, content: bytes, metadata: dict[str, object] | None = None
+) -> Encoded:
     """Encodes content that was made rather than fetched, such as a screenshot."""
-    record, digest = resource_record(uri, date, mime, content)
+    record, digest = resource_record(uri, date, mime, content, metadata)
     ts, size = timestamp17(date), len(record)
     entry = IndexEntry(url=uri, ts=ts, digest=digest, mime=mime, status=200, offset=0, length=size)
     return Encoded([record], size, entry)

@@ -5,6 +5,7 @@ Between the two, the caller knows the payload's digest and has written nothing y
 """
 
 import hashlib
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,6 +36,8 @@ class Exchange:
     """Whether that differs from what the page sent, and so from what it will send in replay."""
     protocol: str | None = None
     """The one that was spoken, if it is not the HTTP/1 in which the heads are written."""
+    metadata: dict[str, object] | None = None
+    """What a player is told beside the response, such as the page's local storage."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -77,6 +80,7 @@ def write_exchange(
         "WARC-IP-Address": exchange.ip_address,
         "WARC-Protocol": exchange.protocol,
         "WARC-Truncated": exchange.truncated,
+        "WARC-JSON-Metadata": _as_field(exchange.metadata),
         "WARC-Payload-Digest": digests.payload,
         "WARC-Block-Digest": digests.block,
         "Content-Type": "application/http; msgtype=response",
@@ -99,7 +103,9 @@ def write_exchange(
     return Written(response_length, response_length + len(request))
 
 
-def resource_record(uri: str, date: datetime, mime: str, content: bytes) -> tuple[bytes, str]:
+def resource_record(
+    uri: str, date: datetime, mime: str, content: bytes, metadata: dict[str, object] | None = None
+) -> tuple[bytes, str]:
     """Encodes content that was made rather than fetched. Returns the record and its digest."""
     digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
     fields: dict[str, str | None] = {
@@ -108,6 +114,7 @@ def resource_record(uri: str, date: datetime, mime: str, content: bytes) -> tupl
         "WARC-Target-URI": uri,
         "WARC-Date": iso_millis(date),
         "WARC-Payload-Digest": digest,
+        "WARC-JSON-Metadata": _as_field(metadata),
         "Content-Type": mime,
     }
     return _small_record(fields, content), digest
@@ -127,6 +134,10 @@ def warcinfo(filename: str, created: datetime, fields: dict[str, str]) -> bytes:
         },
         block.encode(),
     )
+
+
+def _as_field(metadata: dict[str, object] | None) -> str | None:
+    return json.dumps(metadata) if metadata else None  # In ASCII, which every reader takes.
 
 
 def _new_id() -> str:

@@ -17,6 +17,9 @@ class Archive(Protocol):
 
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None: ...
 
+    def record_copy(self, url: str, date: datetime, content_type: str, content: bytes) -> None:
+        """Archives what a player is to show for `url`, in place of a response of the same date."""
+
     def drop(self, response: Response | None = None) -> None:
         """Takes back a response that a later one has replaced, or with None all the records."""
 
@@ -27,6 +30,7 @@ class HeldRecords:
     def __init__(self) -> None:
         self.responses: list[Response] = []
         self._resources: list[tuple[str, datetime, str, bytes]] = []
+        self._copies: list[tuple[str, datetime, str, bytes]] = []
 
     async def record(self, response: Response) -> None:
         response.digest = payload_digest(response.body.chunks())
@@ -35,12 +39,18 @@ class HeldRecords:
     def record_resource(self, uri: str, date: datetime, mime: str, content: bytes) -> None:
         self._resources.append((uri, date, mime, content))
 
+    def record_copy(self, url: str, date: datetime, content_type: str, content: bytes) -> None:
+        self._copies.append((url, date, content_type, content))
+
     def drop(self, response: Response | None = None) -> None:
         self.responses = [it for it in self.responses if response and it is not response]
-        self._resources = self._resources if response else []
+        if response is None:
+            self._resources, self._copies = [], []
 
     async def release(self, archive: Archive) -> None:
         for response in self.responses:
             await archive.record(response)
         for resource in self._resources:
             archive.record_resource(*resource)
+        for copy in self._copies:
+            archive.record_copy(*copy)

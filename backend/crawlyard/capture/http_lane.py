@@ -28,11 +28,14 @@ class HttpLane:
         link_selectors: Sequence[tuple[str, str]],
         *,
         for_text: bool,
+        clicks: bool = False,
     ) -> None:
         """Sets up the lane.
 
-        With `for_text`, only pages whose text needs a browser are left to one.
+        With `for_text`, only pages whose text needs a browser are left to one. With `clicks`, so
+        are those whose only code waits for a click.
         """
+        self._clicks = clicks
         self._for_text = for_text
         self._resources = resources
         self._sandbox = sandbox
@@ -54,11 +57,11 @@ class HttpLane:
             if text_needs_browser(document, response.content(LOOKED_AT_BYTES), response.status):
                 return False
             unless_scripted = False
-        if unless_scripted and document.has_script:
+        if unless_scripted and (document.has_script or (self._clicks and document.has_controls)):
             return False
         loaded = await self._resources.load(response.url, response.digest, document)
         page.resources += loaded.settled
-        if unless_scripted and loaded.has_script:
+        if unless_scripted and (loaded.has_script or (self._clicks and loaded.has_controls)):
             return False
         page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
         page.text, page.core_text = document.text, document.core_text

@@ -47,7 +47,8 @@ class LoginObserver:
         self._check = (config.logged_in_check or "").strip() or None
         self._sandboxed = sandboxed
         self._network = unrecorded
-        brief = {"screenshots": False, "behaviors": "", "behavior_timeout": 2 * RENDER_SECONDS}
+        untouched = {"behaviors": "", "dismiss_consent": False, "save_storage": False}
+        brief = {**untouched, "screenshots": False, "behavior_timeout": 2 * RENDER_SECONDS}
         self._browser = tabs and BrowserLane(
             tabs, unrecorded, log, config.model_copy(update=brief), has_ended
         )

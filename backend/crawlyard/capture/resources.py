@@ -39,6 +39,7 @@ class Loaded:
     links: list[str] = field(default_factory=list)
     """Found in frames, which a reader sees as part of the page."""
     has_script: bool = False
+    has_controls: bool = False
     problem: str | None = None
     """What a limit has left out, if anything."""
 
@@ -53,6 +54,7 @@ class _Fetched:
     links: list[str] = field(default_factory=list)
     digest: str = ""
     has_script: bool = False
+    has_controls: bool = False
     may_recover: bool = False
     reported: bool = False
 
@@ -109,6 +111,7 @@ class ResourceLoader:
                 if fetched.digest not in ancestors:
                     everything.links += fetched.links
                     everything.has_script |= fetched.has_script
+                    everything.has_controls |= fetched.has_controls
                     wanted.update(dict.fromkeys(fetched.loads, url))
                     (frames if nesting + 1 < MAX_FRAME_NESTING else too_deep).update(fetched.frames)
                     served = fetched.settled.served
@@ -191,7 +194,7 @@ class ResourceLoader:
             into.loads = document.resources
             if is_frame:  # In an <img>, a drawing's links lead nowhere and its scripts do not run.
                 into.frames, into.links = document.frames, document.links
-                into.has_script = document.has_script
+                into.has_script, into.has_controls = document.has_script, document.has_controls
 
 
 def stylesheet_loads(response: Response, page_encoding: str) -> list[str] | None:

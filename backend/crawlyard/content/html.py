@@ -51,6 +51,8 @@ class Document:
     """The <meta> refresh that a browser would obey. Its URL is empty for the page itself."""
     problem: str | None = None
     """What of it was not read, if anything."""
+    has_controls: bool = False
+    """Whether its markup has code that runs when a reader clicks or chooses."""
 
 
 def is_html(mime: str, start: bytes) -> bool:
@@ -100,6 +102,7 @@ def read_html(
         frames=found.frames,
         encoding=encoding,
         has_script=found.has_script,
+        has_controls=found.has_controls,
         refresh=found.refresh,
         problem=TEXT_CUT if len(text) > MAX_TEXT_LENGTH else found.problem,
     )

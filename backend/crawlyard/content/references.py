@@ -28,9 +28,10 @@ _URL_ATTRIBUTES = {
 _LOADERS = frozenset({*_URL_ATTRIBUTES, "style", "meta", "base", "template"})
 _LOADED_RELATIONS = re.compile(r"(?:stylesheet|\bicon|preload|\bmanifest)\b", re.I)
 """Also as part of a name, such as `apple-touch-icon` or `modulepreload`."""
-# These run by themselves. Handlers of clicks and keys do not, and nothing here clicks or types.
+# These run by themselves.
 _HANDLERS = frozenset({"onload", "onerror", "onscroll", "onpageshow"})
-_ON_ANY_ELEMENT = ",".join(f"[{it}]" for it in ("style", "background", *_HANDLERS))
+_FOR_A_READER = frozenset({"onclick", "onchange", "onmousedown", "onmouseover", "ontoggle"})
+_ON_ANY_ELEMENT = ",".join(f"[{it}]" for it in ("style", "background", *_HANDLERS, *_FOR_A_READER))
 _FRAMES = frozenset({"iframe", "frame", "object", "embed"})
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)", re.A)
 
@@ -42,6 +43,7 @@ class References:
     link_selectors: Sequence[tuple[str, str]]
     nesting: int = 0
     has_script: bool = False
+    has_controls: bool = False
     problem: str | None = None
     refresh: Refresh | None = None
     links: list[str] = field(default_factory=list)
@@ -67,9 +69,11 @@ class References:
                     self.links.append(link)
             elif tag in _LOADERS:
                 self._add_loader(node, node.attributes)
+        self.has_controls = self.has_controls or bool(root.css_first("a[href^='javascript:' i]"))
         for node in root.css(_ON_ANY_ELEMENT):
             attributes = node.attributes
             self.has_script = self.has_script or not _HANDLERS.isdisjoint(attributes)
+            self.has_controls = self.has_controls or not _FOR_A_READER.isdisjoint(attributes)
             self.resources += filter(None, [attributes.get("background")])
             if (style := attributes.get("style")) and "(" in style:
                 self.resources += css_references(style)
@@ -96,6 +100,7 @@ class References:
             self.resources += inner.resources
             self.frames += inner.frames
             self.has_script |= inner.has_script
+            self.has_controls |= inner.has_controls
             self.problem = self.problem or inner.problem
 
     def _add_loader(self, node: LexborNode, attributes: dict[str, str | None]) -> None:

@@ -20,7 +20,9 @@ from crawlyard.urls.scope import ScopeType
 MAX_PATTERNS = 500
 DEFAULT_PAGE_TIMEOUT = 120
 DEFAULT_BEHAVIOR_TIMEOUT = 60
-DEFAULT_BEHAVIORS = "autoscroll,autoplay,autofetch,siteSpecific"
+DEFAULT_BEHAVIORS = "autoscroll,autoplay,autofetch,autoclick,siteSpecific"
+ANY_CONTROL = "a"
+"""Browsertrix's default for `clickSelector`. Here it leaves the choice to the crawler."""
 DEFAULT_LINK_SELECTORS = ["a[href]->href"]
 
 Renderer = Literal["auto", "http", "browser"]
@@ -124,13 +126,14 @@ class CrawlConfig(WireModel):
     behaviors: Name | None = DEFAULT_BEHAVIORS
     behavior_timeout: Seconds | None = None
     post_load_delay: Seconds | None = 0
-
-    # Kept for clients that set them, to no effect.
-    click_selector: Name | None = "a"
+    click_selector: Name | None = ANY_CONTROL
+    dismiss_consent: bool | None = True
     custom_behaviors: Annotated[list[Text], Field(max_length=50)] | None = []
     fail_on_content_check: bool | None = None
     always_add_behavior_links: bool | None = None
     save_storage: bool | None = None
+
+    # Kept for clients that set them, to no effect.
     headless: bool | None = None
     generate_wacz: bool | None = Field(None, alias="generateWACZ")
     combine_warc: bool | None = Field(None, alias="combineWARC")
@@ -139,6 +142,11 @@ class CrawlConfig(WireModel):
     @property
     def pool(self) -> SessionPool | None:
         return SessionPool() if self.session_pool is True else self.session_pool or None
+
+    @property
+    def behaviour_names(self) -> frozenset[str]:
+        names = DEFAULT_BEHAVIORS if self.behaviors is None else self.behaviors
+        return frozenset(filter(None, map(str.strip, names.split(","))))
 
     @property
     def link_selectors(self) -> list[tuple[str, str]]:

@@ -15,7 +15,7 @@ from crawlyard.urls.scope import Skip
 
 Kind = Literal["page", "sitemap", "resource", "redirect"]
 Outcome = Literal["queued", "captured", "failed", "skipped"]
-Flaw = Literal["needs_browser", "wall"]
+Flaw = Literal["needs_browser", "wall", "not_replayable"]
 """Why a page that was archived whole still does not show its content."""
 LEVELS_PER_HOP = 4096
 LEVELS = 2**19

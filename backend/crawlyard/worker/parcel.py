@@ -47,6 +47,12 @@ class Parcel:
         self._records.append((encoded, None))
         self._count_bytes(encoded.size)
 
+    def record_copy(self, url: str, date: datetime, content_type: str, content: bytes) -> None:
+        """Encodes what a player is to show for `url`, in place of a response of the same date."""
+        encoded = _encode_copy(url, date, content_type, content)
+        self._records.append((encoded, None))
+        self._count_bytes(encoded.size)
+
     def drop(self, response: Response | None = None) -> None:
         """Takes back a response that a later one has replaced, or with None all the records."""
         self._records = [it for it in self._records if response and it[1] is not response]
@@ -59,9 +65,11 @@ class Parcel:
         addresses = {}
         for encoded, response in self._records:
             address = segment.add(encoded)
+            if "readable" in encoded.entry:
+                continue
             if response is None:
                 addresses[encoded.entry["url"].split(":", 2)[1]] = address
-            elif "readable" not in encoded.entry:
+            else:
                 response.address = address
                 if response.location is None:
                     addresses[RESPONSE] = address
@@ -75,6 +83,17 @@ def _encode(response: Response, scratch: Path | None) -> list[Encoded]:
     response.digest = digests.payload
     records = [encode_exchange(exchange, body.chunks(), digests, mime, response.status, scratch)]
     if copy := readable_copy(response):
-        records.append(plain := encode_resource(exchange.url, exchange.started, *copy))
-        plain.entry["mime"], plain.entry["readable"] = mime_of(copy.content_type), True
+        records.append(_encode_copy(exchange.url, exchange.started, *copy, exchange.metadata))
     return records
+
+
+def _encode_copy(
+    url: str,
+    date: datetime,
+    content_type: str,
+    content: bytes,
+    metadata: dict[str, object] | None = None,
+) -> Encoded:
+    copy = encode_resource(url, date, content_type, content, metadata)
+    copy.entry["mime"], copy.entry["readable"] = mime_of(content_type), True
+    return copy

@@ -30,6 +30,7 @@ from crawlyard.worker.login_watch import LoginWatch
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.pages import PageVisitor
 from crawlyard.worker.rules import Rules
+from crawlyard.worker.site_behaviours import site_behaviours
 from crawlyard.worker.sitemaps import SitemapVisitor
 from crawlyard.worker.traps.visitor import WatchedVisitor
 from crawlyard.worker.traps.watch import TrapWatch
@@ -67,13 +68,22 @@ def crawl_visitors(
     )
     network = Network(navigator, robots.vet, is_unwanted, SharedResponses(), Outages())
     tabs, redact = equipment.tabs, fetcher.redactor.markup
+    unrecorded = Navigator(fetcher, NoRecorder(), guard)
+    for_sites = site_behaviours(spec, unrecorded, outbox, heartbeats)
     lanes = Lanes(
         navigator,
-        HttpLane(resources, sandbox, config.link_selectors, for_text=spec.renders_only_for_text),
-        BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redact) if tabs else None,
+        HttpLane(
+            resources,
+            sandbox,
+            config.link_selectors,
+            for_text=spec.renders_only_for_text,
+            clicks="autoclick" in config.behaviour_names,
+        ),
+        BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redact, for_sites)
+        if tabs
+        else None,
         http_first=config.renderer == "auto",
     )
-    unrecorded = Navigator(fetcher, NoRecorder(), guard)
     access = AccessWatch(
         spec, unrecorded, equipment.sessions, heartbeats.politeness, heartbeats.halt
     )

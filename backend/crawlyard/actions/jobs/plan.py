@@ -105,6 +105,7 @@ def _config(options: ScrapeOptions, **scope: Any) -> CrawlConfig:
         renderer=options.lane,
         page_load_timeout=math.ceil(options.timeout / 1000),
         post_load_delay=math.ceil(options.wait_for / 1000),
+        behaviors="autoscroll,autoplay,autofetch",  # A scrape clicks only where it is told to.
         behavior_timeout=BEHAVIOR_SECONDS,
         screenshots=options.format("screenshot") is not None,
         block_ads=options.block_ads,

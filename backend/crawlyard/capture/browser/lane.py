@@ -16,6 +16,7 @@ from crawlyard.capture.browser.behaviours import run_behaviours, variant_urls
 from crawlyard.capture.browser.departures import MAX_RELOADS, Departures
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.runaways import stopping_runaways
+from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
 from crawlyard.capture.browser.traffic import Network, PageTraffic
@@ -68,7 +69,9 @@ class BrowserLane:
         config: CrawlConfig,
         has_ended: Callable[[], bool],
         redact_markup: Callable[[str], str] = str,
+        site_behaviours: SiteBehaviours | None = None,
     ) -> None:
+        self._site_behaviours = site_behaviours
         self._tabs = tabs
         self._network = network
         self._log = log
@@ -94,6 +97,7 @@ class BrowserLane:
                     await tab.set_cookies(jar)
                     cookies = await tab.cookies()
                 tab.proxy.handler, tab.activity = traffic.answer, traffic.activity
+                tab.watchers = []
                 with stopping_runaways(tab):
                     rendering, more, is_lively = await self._visit(
                         tab, traffic, page, is_held=isinstance(archive, HeldRecords)
@@ -107,6 +111,8 @@ class BrowserLane:
             await traffic.finish(parts)
             if "autofetch" in self._behaviours:
                 await traffic.fetch_also(more)
+            if traffic.streams:
+                await traffic.streams.finish(page, traffic.settled)
         finally:
             traffic.abandon()
         page.resources += traffic.outcomes(unneeded)
@@ -133,11 +139,14 @@ class BrowserLane:
         """
         config, record, stop = self._config, page.record, self._has_ended
         tab.on_event = leaving = Departures(tab, record.url)
+        own = self._site_behaviours and await self._site_behaviours.prepare(tab, traffic, page)
         await tab.go(record.url)
         await tab.settle(
             config.page_load_timeout or DEFAULT_PAGE_TIMEOUT, bool, stop, load_only=True
         )
         await sleep_unless_stopped(config.post_load_delay or 0, stop)
+        if own:
+            await own.await_load(stop)
 
         seconds = config.behavior_timeout or DEFAULT_BEHAVIOR_TIMEOUT
         deadline = monotonic() + seconds
@@ -146,7 +155,10 @@ class BrowserLane:
         # A page that stopped loading in its <head> is never drawn, so its screenshot never comes.
         is_pictured = first["hasBody"] and config.screenshots is not False
         screenshot = await tab.screenshot() if is_pictured else None
-        finished = await run_behaviours(tab, traffic, self._behaviours, deadline, stop, quiet=quiet)
+        names = self._behaviours
+        if own and await own.run(deadline, stop):
+            names, quiet = names - {"autoscroll"}, False
+        finished = await run_behaviours(tab, traffic, names, deadline, stop, quiet=quiet)
         last = await read_summary(tab) if first["lively"] else first
         if last["blank"]:  # That takes no request, so it cannot be held.
             raise BrowserFailed("The page left for a blank one")

@@ -3,14 +3,13 @@
 import base64
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cache
-from importlib.resources import files
 
 import orjson
 
 from crawlyard.capture.browser.activity import Activity, Resource
-from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.devtools import BrowserFailed
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
+from crawlyard.capture.browser.scripts import own_script, vendored_script
 from crawlyard.capture.browser.tab import Tab
 
 ORIGIN = "http://localhost"
@@ -24,13 +23,8 @@ _REPLAYED = re.compile(rf"{ORIGIN}/w/qa/(?::\w+/)?\d*(?:\w\w_|esm_|wkr\w_|wkr_)?
 ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
 
 
-@cache
 def _service_worker() -> bytes:
-    try:
-        original = (files("crawlyard") / "replaywebpage/sw.js").read_bytes()
-    except FileNotFoundError:
-        raise CannotStart("ReplayWeb.page is missing from this installation") from None
-    return original + b"\n;" + (files(__package__) / "crawl_files.js").read_bytes()
+    return f"{vendored_script('replaywebpage/sw.js')}\n;{own_script('crawl_files.js')}".encode()
 
 
 class Player:
@@ -47,10 +41,7 @@ class Player:
 
     async def prepare(self, tab: Tab) -> None:
         tab.proxy.handler = self._answer
-        await tab.send(
-            "Page.addScriptToEvaluateOnNewDocument",
-            source=(files(__package__) / "player.js").read_text(),
-        )
+        await tab.send("Page.addScriptToEvaluateOnNewDocument", source=own_script("player.js"))
         await tab.go(f"{ORIGIN}/")
         source = "all.json" if len(self._archives) > 1 else f"{next(iter(self._archives))}.wacz"
         if not await tab.evaluate(f"__player.open('{source}')"):

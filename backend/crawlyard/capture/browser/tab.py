@@ -5,8 +5,6 @@ import base64
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from time import monotonic
 from typing import Any
 
@@ -22,6 +20,7 @@ from crawlyard.capture.browser.devtools import (
     Message,
 )
 from crawlyard.capture.browser.proxy import LocalProxy
+from crawlyard.capture.browser.scripts import own_script
 from crawlyard.protocol.sessions import Cookie
 
 POLL_SECONDS = 0.05
@@ -53,11 +52,6 @@ def screen(*, mobile: bool) -> tuple[int, int]:
     return (390, 844) if mobile else TabSettings.size
 
 
-@cache
-def _page_script() -> str:
-    return (files(__package__) / "page.js").read_text()
-
-
 class Tab:
     """A page in the browser, with the commands that the lanes and the scraper need."""
 
@@ -65,6 +59,8 @@ class Tab:
         self.proxy = LocalProxy()
         self.activity = Activity()
         self.on_event: Listener = lambda _method, _event: None
+        self.watchers: list[Listener] = []
+        """Further listeners, for the time of one page."""
         self.main_frame = ""
         self.failure: str | None = None
         self.browser = browser
@@ -80,6 +76,11 @@ class Tab:
     def patience(self) -> float:
         return self._settings.patience
 
+    @property
+    def frames(self) -> list[str]:
+        """Those in which a script can run now, the page itself among them."""
+        return list(self._worlds)
+
     async def open(self) -> None:
         settings, send = self._settings, self.send
         proxy = {"proxyServer": await self.proxy.start(), "proxyBypassList": "<-loopback>"}
@@ -90,7 +91,7 @@ class Tab:
         attached = await send("Target.attachToTarget", targetId=self.main_frame, flatten=True)
         self._session = session = attached["sessionId"]
         self.browser.listeners[session] = self._listen
-        script = _page_script()
+        script = own_script("page.js")
         if settings.local_storage:
             script += _RESTORE_STORAGE % orjson.dumps(settings.local_storage).decode()
         language = {"acceptLanguage": settings.language} if settings.language else {}
@@ -268,7 +269,8 @@ class Tab:
             self.fail("The browser died" if method == GONE else "The tab crashed")
         if not self.activity.open:
             self._stirred.set()
-        self.on_event(method, event)
+        for listener in (self.on_event, *self.watchers):
+            listener(method, event)
 
 
 def _for_browser(cookie: Cookie) -> Message:

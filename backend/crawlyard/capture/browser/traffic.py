@@ -9,6 +9,7 @@ from crawlyard.capture.browser.activity import Activity
 from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.replies import SharedResponses, reply_with
+from crawlyard.capture.browser.streams import BrowserStreams
 from crawlyard.capture.failures import FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Navigator, Vet
@@ -38,6 +39,7 @@ class Network:
     is_unwanted: Callable[[str], bool]
     shared: SharedResponses
     outages: Outages | None = None
+    streams: BrowserStreams | None = None
     fetched_ahead: Recent[bool] = field(default_factory=lambda: Recent(10_000))
     """What was archived although no page asked for it. Once is enough, whatever its type."""
     unanswered: Recent[bool] = field(default_factory=lambda: Recent(1000))
@@ -69,6 +71,11 @@ class PageTraffic:
         self.stylesheet_loads: list[str] = []
         self.activity = Activity(self._is_awaited)
         """For the tab, which then waits for the same requests as this does."""
+        self.streams = (
+            network.streams.for_page(document.url, session)
+            if network.streams and document
+            else None
+        )
         self._network = network
         self._session = session
         self._url = document.url if document else None
@@ -250,6 +257,8 @@ class PageTraffic:
         self._note(response, listed=listed)
         if request.method == "GET":
             self._network.shared.offer(key, response)
+            if self.streams:
+                return await self.streams.as_shown(request, response)
         return response
 
     def _note(self, response: Response, *, listed: bool = True) -> None:
