@@ -13,6 +13,7 @@ NAMES = (
     "many_crawls",
     "writers",
     "browser",
+    "fidelity",
     "start",
     "listing",
     "queue_match",

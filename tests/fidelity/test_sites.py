@@ -1,0 +1,27 @@
+"""What a reader can do on each live site, they can do in its archive."""
+
+import pytest
+
+from tests.fidelity.catalogue import EXAMPLES
+from tests.fidelity.judge import PLAYERS, judging
+
+pytestmark = [pytest.mark.outside, pytest.mark.timeout(1800)]
+
+
+@pytest.fixture(scope="module")
+def judge(authority):
+    with judging(authority) as it:
+        yield it
+
+
+def noes(example, answers):
+    return {it.text: no for it, no in zip(example.questions, answers, strict=True) if not no}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_replay_answers_as_the_live_site_does(name, judge, org):
+    example = EXAMPLES[name]
+    assert noes(example, judge.ask_live(example)) == {}, "the live site itself is broken"
+    evidence = judge.crawl(example, org)
+    for player in PLAYERS:
+        assert noes(example, judge.ask_archive(example, evidence, player)) == {}, player

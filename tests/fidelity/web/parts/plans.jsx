@@ -1,0 +1,8 @@
+import { Link, Outlet } from "react-router";
+
+export const Component = () => (
+  <>
+    <Link to="team">For teams</Link>
+    <Outlet />
+  </>
+);

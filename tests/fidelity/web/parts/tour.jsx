@@ -1,0 +1,3 @@
+import { About } from "./about.jsx";
+
+export const Component = () => <About topic="tour" />;
