@@ -23,9 +23,10 @@ def in_browser(org, *seeds, **config):
 
 def test_auto_takes_the_browser_only_for_script_that_could_do_something(org, site):
     expected = {"/": "http", "/data": "http", "/file.pdf": "http", "/script": "browser"}
-    expected |= {"/handler": "browser", "/framing": "browser"}
+    expected |= {"/choice": "browser", "/handler": "browser", "/framing": "browser"}
     site.serve({"/": page(*expected), "/file.pdf": Reply(b"%PDF", mime="application/pdf")})
-    site.serve({"/data": html('<script type="application/ld+json">{}</script><a onclick="x()">')})
+    site.serve({"/data": html('<script type="application/ld+json">{}</script>')})
+    site.serve({"/choice": html('<select onchange="x()"></select>')})
     site.serve({"/script": html("<script>document.write(6 * 7)</script>")})
     site.serve(
         {"/handler": html('<svg onload="1">'), "/framing": html('<iframe src="/inner"></iframe>')}

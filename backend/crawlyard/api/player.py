@@ -16,6 +16,7 @@ from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
 router = APIRouter(include_in_schema=False)
 _WORKER = Path(crawlyard.__file__).parent / "vendored/replaywebpage/sw.js"
 _CRAWL_FILES = Path(crawlyard.__file__).parent / "capture/browser/crawl_files.js"
+_VARIANTS = _CRAWL_FILES.with_name("variants.js")
 _FRESH = {"Cache-Control": "no-cache"}
 _SELF = "'self'"
 _WITH_WASM = "'self' 'wasm-unsafe-eval'"
@@ -68,6 +69,11 @@ def get_replaywebpage(request: Request) -> Response:
 @router.get("/replay/archive/crawl_files.js")
 def get_crawl_files_script(request: Request) -> Response:
     return built_file(request, _CRAWL_FILES, _FOR_SCRIPTS)
+
+
+@router.get("/replay/archive/variants.js")
+def get_variants_script(request: Request) -> Response:
+    return built_file(request, _VARIANTS, _FOR_SCRIPTS)
 
 
 @router.api_route("/data/{org_id}/{kind}/{archive_id}/replay.json", methods=["GET", "HEAD"])

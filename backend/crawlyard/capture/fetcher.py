@@ -7,15 +7,17 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
 from crawlyard.archive.request_query import body_as_query
+from crawlyard.archive.variants import ASKED_WITH, chosen_headers
 from crawlyard.archive.warc import Exchange
 from crawlyard.capture.failures import NotFetched, explain, parse_retry_after
 from crawlyard.capture.politeness import Politeness
-from crawlyard.capture.redaction.redactor import redactor_for
+from crawlyard.capture.redaction.redactor import REDACTED, redactor_for
 from crawlyard.capture.response import (
     REDIRECT_STATUSES,
     Body,
@@ -46,6 +48,8 @@ UNDECLARED_FILE_BYTES = 4 * 2**30
 FILE_TIMEOUTS = 10
 """A file may take this many page timeouts, and longer if its length is known and it flows."""
 SLOWEST_BYTES_PER_SECOND = 20_000
+SILENT_SECONDS = 2.5
+"""A body that is read only for its `body_seconds` ends sooner if it is silent for so long."""
 _NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, TimeoutError)
 
 
@@ -80,6 +84,10 @@ class Request:
     """A browser's, which are sent as they are."""
     body: bytes = b""
     body_seconds: float | None = None
+    as_indexed: Callable[[str], str] = str
+    """Given the body as a query, it returns the query under which the response is found."""
+    judge_click: Callable[[str], Literal["yes", "no", "stay"]] | None = None
+    """For a page: whether a browser may click a link of it, or only if that stays on the page."""
     timeout: float | None = None
     """In place of the fetcher's own."""
     is_paced: bool = True
@@ -212,8 +220,15 @@ class Fetcher:
         exchange = Exchange(url, started, address, *heads, truncated, request.method, body)
         exchange.protocol = "h2" if reply.delivery.is_http2 else None
         if request.method != "GET":
-            exchange.request_query = body_as_query(sent_type, body)
+            exchange.request_query = request.as_indexed(body_as_query(sent_type, body))
             exchange.is_redacted = exchange.request_query != body_as_query(sent_type, request.body)
+        elif request.headers and _may_have_variants(request.headers, reply):
+            shown = (
+                (it, redactor.request_header(it, value)) for it, value in request.headers.items()
+            )
+            headers = ((name, "" if value == REDACTED else value) for name, value in shown)
+            if chosen := chosen_headers(headers, ",".join(reply.headers.getall("Vary", ()))):
+                exchange.metadata = {ASKED_WITH: chosen}
         return exchange
 
     def _headers(self, request: Request, session: Session) -> dict[str, str]:
@@ -257,6 +272,7 @@ class Fetcher:
             limit = min(limit, UNDECLARED_HTML_BYTES if is_page else UNDECLARED_FILE_BYTES)
         holds_up_page = request.is_resource and not mime.startswith(("video/", "audio/"))
         end = clock() + timeout * (1 if is_page or seconds or holds_up_page else FILE_TIMEOUTS)
+        timeout = SILENT_SECONDS if seconds else timeout
         try:
             async with self._deadline(timeout) as deadline:
                 while chunk := await reply.content.readany():
@@ -281,6 +297,12 @@ class Fetcher:
         if reply.delivery.was_reset:
             return "unspecified", f"Perhaps truncated: the connection broke after {body.size} bytes"
         return None, None
+
+
+def _may_have_variants(headers: dict[str, str], reply: Reply) -> bool:
+    """Whether a script has asked for what a reader could also open as a page."""
+    is_text = mime_of(_content_type(reply)).endswith(("html", "json", "xml", "plain", "component"))
+    return is_text and "Upgrade-Insecure-Requests" not in headers
 
 
 def _content_type(reply: Reply) -> str:

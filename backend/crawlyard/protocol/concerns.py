@@ -15,6 +15,7 @@ ConcernCode = Literal[
     "wall",
     "same_text",
     "needs_browser",
+    "not_replayable",
     "partly_read",
     "failed_resources",
     "sitemap_missed",
@@ -64,6 +65,12 @@ _WORDS: dict[ConcernCode, tuple[str, str, str]] = {
         "page",
         "needed a browser and had none",
         "Capture these pages again in a browser.",
+    ),
+    "not_replayable": (
+        "page",
+        "{was} captured without a part that a reader gets on the site",
+        "See each page's problem. If a click needs a POST that only reads, add its URL to the"
+        " workflow's allowed actions. Replay cannot give back the other parts.",
     ),
     "partly_read": (
         "URL",

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from crawlyard.archive.segment import Address
-from crawlyard.capture.browser.lane import record_name
+from crawlyard.capture.browser.page_records import record_name
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.pages.page import Page
 from crawlyard.protocol.entries import RESPONSE

@@ -13,15 +13,15 @@ from pydantic.alias_generators import to_camel
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.activity import Resource
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
-from crawlyard.capture.browser.lane import (
-    SCREENSHOT_WAIT_SECONDS,
-    read_summary,
-    record_name,
-    sleep_unless_stopped,
-)
+from crawlyard.capture.browser.page_records import record_name
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
+from crawlyard.capture.browser.visit import (
+    SCREENSHOT_WAIT_SECONDS,
+    read_summary,
+    sleep_unless_stopped,
+)
 from crawlyard.capture.response import NOTHING_TO_SHOW
 from crawlyard.clock import now
 from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, read_html

@@ -12,7 +12,7 @@ from crawlyard.actions.items.progress import ItemProgress
 from crawlyard.actions.runs.kind import Exclusivity, RunKind, StateChange
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.archive.cdxj import timestamp17
-from crawlyard.capture.browser.lane import record_name
+from crawlyard.capture.browser.page_records import record_name
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.log import LogStore
 from crawlyard.domain.items.store import ItemStore

@@ -32,6 +32,8 @@ class Activity:
         self.open: dict[str, Message] = {}
         self.unneeded: set[str] = set()
         """URLs that no reader would miss: beacons, guesses, and what the page itself called off."""
+        self.sockets: list[str] = []
+        """Where the page has opened a WebSocket."""
         self._is_awaited = is_awaited
 
     def is_loading(self) -> bool:
@@ -46,6 +48,8 @@ class Activity:
         request = event.get("requestId", "")
         if method == "Runtime.exceptionThrown":
             self.script_errors += 1
+        elif method == "Network.webSocketCreated":
+            self.sockets = [*self.sockets[:99], event["url"]]
         elif method == "Page.frameDetached":
             self.forget(event["frameId"])
         elif method == "Page.frameStoppedLoading":  # A document that calls stop() reports no end.

@@ -5,6 +5,9 @@ page.js cancels most departures before they begin, which lets the page load to i
 others are caught here, when their request is about to be sent.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from crawlyard.capture.browser.devtools import Message
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import is_same_page
@@ -31,6 +34,8 @@ class Departures:
         self._tab = tab
         self._url = url
         self._loads = 0
+        self._taken: list[str] = []
+        self._has_posted = False
 
     def __call__(self, method: str, event: Message) -> None:
         if method != "Fetch.requestPaused":
@@ -43,8 +48,23 @@ class Departures:
 
     def add_cancelled(self, summary: Message) -> None:
         """Takes in the departures that page.js has cancelled."""
-        self.targets = [*summary["departures"], *self.targets]
-        self.tried_to_post |= summary["triedToPost"]
+        new = [it for it in summary["departures"] if it not in self._taken]
+        self.targets, self._taken = [*new, *self.targets], [*self._taken, *new]
+        self.tried_to_post |= summary["triedToPost"] and not self._has_posted
+        self._has_posted |= summary["triedToPost"]
+
+    @contextmanager
+    def by_clicks(self, found: list[str]) -> Iterator[None]:
+        """Puts the departures during the block into `found`: they are not the page's own doing."""
+        own, tried_to_post, self.targets = self.targets, self.tried_to_post, []
+        try:
+            yield
+        finally:
+            found += self.targets
+            self.targets, self.tried_to_post = own, tried_to_post
+
+    def expect_load(self) -> None:
+        self._loads = 0
 
     def _may_load(self, request: Message) -> bool:
         target = request["url"] + request.get("urlFragment", "")

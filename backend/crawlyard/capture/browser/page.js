@@ -1,9 +1,10 @@
 // Runs in every frame before the page's own scripts. It watches for work that is still to come,
-// and does the reading and scrolling that the worker asks for.
+// and does the reading and scrolling that the worker asks for. The scripts that follow it, such as
+// clicks.js, build on its `kit`.
 (() => {
   // Pages declare globals of their own with these names.
   const { setTimeout, clearTimeout, requestAnimationFrame, getComputedStyle, performance } = window;
-  const { Document, DOMParser, Element, Event, EventTarget, MutationObserver, Promise, Reflect, Set, Text, URL } = window;
+  const { Document, DOMParser, Element, Event, EventTarget, MutationObserver, Map, Promise, Reflect, Set, Text, URL, WeakMap, WeakSet } = window;
   const SHORT = 3000; // A timer, or a chain of them, that is due later than this is not waited for.
   const SOON = 10000; // But on a page with little to read, one that may take the reader away is.
   const LITTLE_TEXT = 500;
@@ -13,16 +14,26 @@
   const MAX_DIALOGS = 1000; // A script that opens so many is asking until it gets the answer that it wants.
   const MAX_TEXT = 4e6;
   const MAX_MARKUP = 8e6;
+  const MAX_LINKS = 100000;
+  const MEDIA_FILE = /^[^\s"'<>{]+\.(avif|gif|jpe?g|png|svg|webp|mp3|mp4|webm)(\?[^\s"'<>]*)?$/i;
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "iframe"]);
   const BETWEEN_WORDS = new Set("audio br button canvas embed iframe img input li object rt select svg textarea video".split(" "));
   const [XHTML, XLINK] = ["xhtml", "xlink"].map((it) => `http://www.w3.org/1999/${it}`);
 
-  const pending = new Set();
+  const pending = new Map(); // Timers and promises, each with the delay after which it is due.
   const leaving = new Set();
   let chain = { delay: 0, length: 0 };
   let changed = false;
   let scripted = false;
   let reactsToScroll = false;
+  let readsPixelRatio = false;
+  const kit = {
+    patience: SHORT, // Between clicks, only timers that are due sooner are waited for.
+    onNavigate: null, // While it is set, it decides on departures.
+    routesItself: false,
+    listened: new WeakMap(), // For each target, the types of event that it listens for.
+    unread: new WeakSet(), // Elements whose words are no part of the page.
+  };
 
   let onLoad = () => {};
   document.addEventListener("readystatechange", () => document.readyState === "complete" && setTimeout(onLoad));
@@ -41,12 +52,13 @@
   let stays = false;
   let triedToPost = false;
   let isDecided = false;
-  const navigation = window === top && window.navigation;
+  const { navigation } = window;
   if (navigation) {
     navigation.addEventListener("navigate", (event) => {
+      if (kit.onNavigate) return kit.onNavigate(event);
       const { url, sameDocument } = event.destination;
       const isReload = url.split("#")[0] === location.href.split("#")[0] && !event.formData;
-      if (!stays || sameDocument || isReload || !event.cancelable || /^(about|blob):/.test(url)) return;
+      if (!stays || kit.routesItself || sameDocument || isReload || !event.cancelable || /^(about|blob):/.test(url)) return;
       event.preventDefault();
       leaving.clear();
       if (event.formData) triedToPost = true;
@@ -56,11 +68,33 @@
       Promise.resolve().then(() => (isDecided = departures.length > 0));
     });
   }
-  const stay = () => (stays = true);
+  const stay = () => (stays = window === top);
 
   const wrap = (owner, name, traps) => {
     if (owner?.[name]) owner[name] = new Proxy(owner[name], traps);
   };
+
+  const wrapGetter = (owner, name, get) => {
+    const native = owner && Object.getOwnPropertyDescriptor(owner, name);
+    if (native?.get) Object.defineProperty(owner, name, { ...native, get: new Proxy(native.get, { apply: get }) });
+  };
+  wrapGetter(window, "devicePixelRatio", (...call) => ((readsPixelRatio = true), Reflect.apply(...call)));
+
+  // The browser opens no pop-up, so its address is kept as a link.
+  const popups = new Set();
+  wrap(window, "open", {
+    apply(native, _, values) {
+      const [url, target] = values;
+      if (/^_(self|top|parent)$/.test(target) || (target && window.frames[target]?.window)) {
+        return native.apply(window, values);
+      }
+      const note = (it) => it && popups.size < 1000 && popups.add(asLink(String(it)));
+      note(url);
+      if (url) return null;
+      const place = Object.defineProperty({ assign: note, replace: note }, "href", { set: note });
+      return Object.defineProperty({ focus() {}, close() {} }, "location", { get: () => place, set: note });
+    },
+  });
 
   // Dismissed here, because the browser takes hundreds of real dialogs to notice an order to stop.
   let dialogs = 0;
@@ -90,7 +124,7 @@
           return typeof callback === "function" ? callback.apply(this, values) : (0, eval)(callback);
         };
         const id = native.call(window, run, delay, ...rest);
-        if (awaited) pending.add(id);
+        if (awaited) pending.set(id, own.delay);
         if (own.delay <= SOON && (!awaited || name === "setInterval") && LEAVES.test(callback)) leaving.add(id);
         return id;
       },
@@ -101,7 +135,7 @@
   }
 
   const waitFor = (promise) => {
-    pending.add(promise);
+    pending.set(promise, 0);
     const done = () => pending.delete(promise);
     promise.then(done, done);
     return promise;
@@ -124,15 +158,39 @@
       return worker;
     },
   });
+  const onScroll = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onscroll");
+  wrap(onScroll, "set", { apply: (...call) => ((reactsToScroll = true), Reflect.apply(...call)) });
+  Object.defineProperty(HTMLElement.prototype, "onscroll", onScroll);
   wrap(window, "IntersectionObserver", {
     construct: (...call) => ((reactsToScroll = true), Reflect.construct(...call)),
   });
+  kit.listenUnseen = Function.prototype.call.bind(EventTarget.prototype.addEventListener);
   wrap(EventTarget.prototype, "addEventListener", {
     apply(native, target, values) {
       scripted = true;
-      if (target === navigation && values[0] === "navigate") stays = false; // The page routes by itself.
+      const owner = target ?? window;
+      if (owner === navigation && values[0] === "navigate") kit.routesItself = true;
+      if (owner instanceof EventTarget) kit.listened.set(owner, (kit.listened.get(owner) ?? new Set()).add(values[0]));
       if (values[0] === "scroll" || values[0] === "scrollend") reactsToScroll = true;
       return Reflect.apply(native, target, values);
+    },
+  });
+
+  // As in replay, a page that is refused its service worker does not wait for it.
+  const workers = window.ServiceWorkerContainer?.prototype;
+  let onRefusal;
+  const refusal = new Promise((resolve) => (onRefusal = () => resolve({ unregister() {} })));
+  wrapGetter(workers, "ready", (...call) => (stays ? Promise.race([Reflect.apply(...call), refusal]) : Reflect.apply(...call)));
+  wrap(workers, "register", {
+    apply(...call) {
+      const registering = Reflect.apply(...call);
+      const untilActive = (done) => ({ installing, waiting }) => {
+        const worker = installing ?? waiting;
+        if (!worker) return done();
+        worker.addEventListener("statechange", () => /^(activated|redundant)$/.test(worker.state) && done());
+      };
+      if (stays) waitFor(within(SOON, (done) => registering.then(untilActive(done), () => done(onRefusal()))));
+      return registering;
     },
   });
 
@@ -142,7 +200,7 @@
   };
   const select = (selector) => [...roots()].flatMap((root) => [...root.querySelectorAll(selector)]);
   const absolute = (reference) => URL.parse(reference, document.baseURI)?.href;
-  const isScripted = () => (scripted ||= !!document.querySelector("script,[onload],[onerror]"));
+  const isScripted = () => (scripted ||= !!document.querySelector("script,[onload],[onerror],[onclick],[onchange],[onmousedown],[onmouseover],[ontoggle],[href^='javascript:' i]"));
 
   // After `stop()`, or an `open()` that is never closed, a document never completes.
   let grown = { size: -1, at: 0 };
@@ -151,6 +209,8 @@
     if (size !== grown.size) grown = { size, at: performance.now() };
     return performance.now() - grown.at > STALLED;
   };
+
+  const isDue = () => [...pending.values()].some((it) => it <= kit.patience);
 
   let observer;
   const probe = async () => {
@@ -169,7 +229,7 @@
     }
     if (loaded) document.documentElement?.getBoundingClientRect(); // Layout asks for fonts and backgrounds.
     const mayLeave = leaving.size > 0 && performance.now() < SOON + SHORT && texts()[1].length < LITTLE_TEXT;
-    const waiting = pending.size > 0 || mayLeave || (loaded && document.fonts.status === "loading");
+    const waiting = isDue() || mayLeave || (loaded && document.fonts.status === "loading");
     return { loaded, stalled: !loaded && hasStalled(), changed, waiting };
   };
 
@@ -184,7 +244,7 @@
     return isInitial ? "" : "\n";
   };
 
-  const texts = () => {
+  const texts = (root = ofDocument("body")) => {
     const [whole, core] = [[], []];
     const walk = (node, isCore, keepsLines) => {
       if (node instanceof Text) {
@@ -192,7 +252,7 @@
         if (isCore) core.push(node.nodeValue.trim());
         return;
       }
-      if (!(node instanceof Element)) return;
+      if (!(node instanceof Element) || kit.unread.has(node)) return;
       const name = node.localName;
       if (NOT_TEXT.has(name)) return void whole.push(name === "iframe" ? "\n" : "");
       const style = getComputedStyle(node);
@@ -205,7 +265,7 @@
       }
       whole.push(gap);
     };
-    if (ofDocument("body")) walk(ofDocument("body"), true, false);
+    if (root) walk(root, true, false);
     const lines = whole.join("").split("\n").map((it) => it.replace(/\s+/g, " ").trim());
     return [lines, core].map((it) => it.filter(Boolean).join("\n").slice(0, MAX_TEXT));
   };
@@ -229,12 +289,21 @@
     return found;
   };
 
-  const links = (selectors) => {
+  // A long list keeps only the rows that are in view, so links are gathered all along.
+  const gathered = new Set();
+  const resolved = new Set();
+  const newLinks = (selectors) => {
     const found = selectors.length
       ? selectors.flatMap(([selector, name]) => select(selector).map((it) => it.getAttribute(name)))
       : anchors().map((it) => it.getAttribute("href") ?? it.getAttributeNS(XLINK, "href"));
-    return [...new Set(found)].filter((it) => it !== null).map(asLink).concat(refreshes().map((it) => it.url));
+    const base = document.baseURI;
+    const unknown = [...new Set(found)].filter((it) => it !== null && !resolved.has(`${base} ${it}`));
+    for (const href of unknown) resolved.add(`${base} ${href}`);
+    const fresh = [...new Set([...unknown.map(asLink), ...popups])].filter((it) => !gathered.has(it));
+    for (const link of fresh) gathered.add(link);
+    return fresh;
   };
+  const links = (selectors) => (newLinks(selectors), [...gathered, ...refreshes().map((it) => it.url)]);
 
   // What another screen, or a reader who scrolls or presses play, would load.
   const variants = () => {
@@ -247,31 +316,66 @@
       }
     }
     const fetchable = urls.filter((it) => it && !it.startsWith("data:")).map(absolute).filter(Boolean);
-    return { urls: fetchable, base: document.baseURI, css: select("style").map((it) => it.textContent) };
+    // Scripts keep a picture's larger or later version in attributes of their own.
+    const guesses = [];
+    for (const element of isScripted() ? select("*") : []) {
+      for (const name of element.getAttributeNames()) {
+        if (name.startsWith("data-") && MEDIA_FILE.test(element.getAttribute(name))) guesses.push(element.getAttribute(name));
+      }
+    }
+    return { urls: fetchable, guesses, base: document.baseURI, css: select("style").map((it) => it.textContent) };
   };
 
-  // Returns whether anything moved or began to load.
-  const scroll = () => {
-    // The browser itself holds these back, and no listener gives them away.
+  // The browser itself holds these back, and no listener gives them away.
+  const loadLazy = () => {
     const lazy = select("iframe[loading=lazy i],img[loading=lazy i]");
     for (const element of lazy) element.setAttribute("loading", "eager");
-    if (lazy.length > 0) return true;
-    if (!(reactsToScroll || window.onscroll || document.querySelector("[onscroll]"))) return false;
+    return lazy.length > 0;
+  };
+  const watchesScrolling = () => !!(reactsToScroll || window.onscroll || document.querySelector("[onscroll]"));
+
+  const hasOwnListener = (element) => kit.listened.get(element)?.has("scroll") || element.onscroll;
+  let hasScrolledPane = false;
+
+  // Returns whether anything moved or began to load.
+  const scroll = (selectors = []) => {
+    if (loadLazy()) return true;
+    if (!watchesScrolling()) return false;
+    if (gathered.size < MAX_LINKS) newLinks(selectors);
     const step = (element) => {
       const before = element.scrollTop;
       element.scrollBy({ top: Math.min(element.clientHeight, innerHeight) * 0.9, behavior: "instant" });
       return element.scrollTop > before;
     };
     const isPane = (it) =>
-      it.clientHeight > innerHeight / 4 &&
+      it.clientHeight > (hasOwnListener(it) ? 100 : innerHeight / 4) &&
       it.scrollHeight > it.clientHeight &&
       /auto|scroll/.test(getComputedStyle(it).overflowY);
-    return (document.scrollingElement && step(document.scrollingElement)) || select("*").filter(isPane).some(step);
+    const isStrip = (it) =>
+      it.clientHeight > 100 &&
+      it.scrollWidth > it.clientWidth &&
+      /auto|scroll/.test(getComputedStyle(it).overflowX) &&
+      (hasOwnListener(it) || it.querySelector("img"));
+    const stepAcross = (element) => {
+      const before = element.scrollLeft;
+      element.scrollBy({ left: element.clientWidth * 0.9, behavior: "instant" });
+      return element.scrollLeft > before;
+    };
+    // What watches a pane's rows often sees them only while the pane is on the screen.
+    const inView = (move) => (pane) => move(pane) && (pane.scrollIntoView({ block: "nearest", behavior: "instant" }), true);
+    if (!hasScrolledPane && document.scrollingElement && step(document.scrollingElement)) return true;
+    const all = select("*");
+    const hasMoved = all.filter(isPane).some(inView(step)) || all.filter(isStrip).some(inView(stepAcross));
+    const wasInPane = hasScrolledPane;
+    hasScrolledPane = hasMoved;
+    return hasMoved || (wasInPane && !!document.scrollingElement && step(document.scrollingElement));
   };
 
+  const played = new WeakSet();
   const play = () => {
-    const media = select("video,audio");
+    const media = select("video,audio").filter((it) => !played.has(it));
     for (const element of media) {
+      played.add(element);
       element.muted = true;
       waitFor(within(SHORT, (done) => element.play().then(done, done)));
     }
@@ -289,11 +393,17 @@
     departures,
     triedToPost,
     refreshes: refreshes(),
+    readsPixelRatio,
+    media: __crawlyard.mediaCounts(),
     // Whether it could still do something once it is left alone.
     lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),
   });
 
-  const markup = () => `<!doctype html>${ofDocument("documentElement")?.outerHTML ?? ""}`.slice(0, MAX_MARKUP);
+  const markup = () => {
+    let whole = ofDocument("documentElement")?.outerHTML ?? "";
+    for (const element of kit.dismissed ?? []) whole = whole.replace(element.outerHTML, "");
+    return `<!doctype html>${whole}`.slice(0, MAX_MARKUP);
+  };
 
   // With what its shadow roots hold, for reading and not for showing.
   const contents = () => {
@@ -301,5 +411,12 @@
     return { url: document.baseURI, markup: (markup() + shadows.join("")).slice(0, MAX_MARKUP) };
   };
 
-  Object.defineProperty(window, "__crawlyard", { value: { stay, probe, summary, markup, contents, links, variants, scroll, play } });
+  // Settles once the browser has drawn what a script has just done.
+  const drawn = () => within(250, (done) => requestAnimationFrame(() => setTimeout(done)));
+  const sleep = (milliseconds) => within(milliseconds, () => {});
+
+  Object.assign(kit, { asLink, drawn, isDue, isScripted, loadLazy, newLinks, roots, select, sleep, texts, watchesScrolling, within, wrap });
+  Object.defineProperty(window, "__crawlyard", {
+    value: { kit, stay, probe, summary, markup, contents, links, variants, scroll, play },
+  });
 })();

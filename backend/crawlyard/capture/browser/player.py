@@ -24,7 +24,8 @@ ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
 
 
 def _service_worker() -> bytes:
-    return f"{vendored_script('replaywebpage/sw.js')}\n;{own_script('crawl_files.js')}".encode()
+    additions = own_script("crawl_files.js") + own_script("variants.js")
+    return f"{vendored_script('replaywebpage/sw.js')}\n;{additions}".encode()
 
 
 class Player:

@@ -27,6 +27,7 @@ POLL_SECONDS = 0.05
 RESTLESS_SECONDS = 2
 """A DOM that changes for this long with nothing else going on is an animation."""
 
+_IN_EVERY_FRAME = ("page.js", "controls.js", "storage.js", "clicks.js", "consent.js", "media.js")
 _RESTORE_STORAGE = """
 try {
   for (const [name, value] of Object.entries(%s[location.origin] ?? {}))
@@ -63,6 +64,8 @@ class Tab:
         """Further listeners, for the time of one page."""
         self.main_frame = ""
         self.failure: str | None = None
+        self.is_spent = False
+        """Its last page has left something behind that the next one must not get."""
         self.browser = browser
         self._settings = settings
         self._context = ""
@@ -91,7 +94,7 @@ class Tab:
         attached = await send("Target.attachToTarget", targetId=self.main_frame, flatten=True)
         self._session = session = attached["sessionId"]
         self.browser.listeners[session] = self._listen
-        script = own_script("page.js")
+        script = "".join(map(own_script, _IN_EVERY_FRAME)) + "Object.freeze(__crawlyard);"
         if settings.local_storage:
             script += _RESTORE_STORAGE % orjson.dumps(settings.local_storage).decode()
         language = {"acceptLanguage": settings.language} if settings.language else {}
@@ -185,6 +188,7 @@ class Tab:
         stop: Callable[[], object],
         *,
         load_only: bool = False,
+        restless_seconds: float = RESTLESS_SECONDS,
     ) -> bool:
         """Waits until the network, the short timers and the DOM are quiet.
 
@@ -204,7 +208,7 @@ class Tab:
                 return True
             if loaded and not working and not any(it["waiting"] for it in states):
                 restless_since = restless_since or monotonic()
-                animated = monotonic() - restless_since > RESTLESS_SECONDS
+                animated = monotonic() - restless_since > restless_seconds
                 if animated or not any(it["changed"] for it in states):
                     return True
             else:

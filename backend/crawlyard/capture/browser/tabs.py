@@ -66,7 +66,9 @@ class Tabs:
         """
         place = await self._places.get()
         try:
-            worn = place.pages >= PAGES_PER_TAB or (place.tab and place.tab.failure)
+            worn = place.pages >= PAGES_PER_TAB or (
+                place.tab and (place.tab.failure or place.tab.is_spent)
+            )
             if worn or place.session is not session:
                 await self._empty(place)
             if place.tab is None:

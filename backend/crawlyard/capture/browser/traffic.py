@@ -1,11 +1,15 @@
 """Answers one page's requests by fetching and archiving them."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 
 from crawlyard.capture.browser.activity import Activity
+from crawlyard.capture.browser.click_guard import ClickGuard
+from crawlyard.capture.browser.nonces import ServedText
 from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.replies import SharedResponses, reply_with
@@ -22,10 +26,11 @@ from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH, resolve, without_fragment
 from crawlyard.urls.scope import Skip
 
-EVENT_STREAM_SECONDS = 2
+EVENT_STREAM_SECONDS = 8
 MAX_NAVIGATIONS = 20
 SHORT_WAIT_SECONDS = 2
 """How long a page is given for a request like one that an earlier page waited for in vain."""
+_WHOLE_PAGE = re.compile(rb"\s*<(?:!doctype|html)", re.I)
 # With these a site would send part of a file, or none, and the archive needs all of it.
 _NOT_PASSED_ON = frozenset({"range", "if-range", "if-none-match", "if-modified-since"})
 
@@ -58,7 +63,11 @@ class PageTraffic:
     """The requests of one page in a tab, and the outcome of each."""
 
     def __init__(
-        self, network: Network, session: Session | None, document: Response | None
+        self,
+        network: Network,
+        session: Session | None,
+        document: Response | None,
+        allowed_actions: Sequence[str] = (),
     ) -> None:
         self.document = document
         """The latest response for the page itself."""
@@ -68,7 +77,13 @@ class PageTraffic:
         self.seen: dict[str, tuple[int, str]] = {}
         """Status and type by URL."""
         self.unwanted: set[str] = set()
+        self.guesses: set[str] = set()
+        """URLs that nothing on the page named for certain, and so may well not exist."""
         self.stylesheet_loads: list[str] = []
+        self.click_guard = ClickGuard(allowed_actions)
+        self.service_worker: str | None = None
+        """The script of the one that the page has asked for."""
+        self.allows_service_worker = False
         self.activity = Activity(self._is_awaited)
         """For the tab, which then waits for the same requests as this does."""
         self.streams = (
@@ -80,10 +95,35 @@ class PageTraffic:
         self._session = session
         self._url = document.url if document else None
         self._unserved = document
+        self._is_reloading = False
         self._open: dict[asyncio.Task[Response | None], str] = {}
         self._asked_at: dict[str, float] = {}
         self._files: dict[str, asyncio.Task[Response | None]] = {}
         """Media that is being read in ranges."""
+        self._contents: set[str] = set()
+        self._cut_stream: str | None = None
+        self._served = ServedText()
+        if document:
+            self._served.add(document)
+
+    def gains(self) -> int:
+        """Counts the different things that the page has loaded, from the site or from a cache."""
+        loaded = self.activity.resources.items()
+        cached = sum(url not in self.seen and it.status < 400 for url, it in loaded)
+        return len(self._contents) + cached
+
+    def serve_again(self) -> None:
+        self._unserved, self._is_reloading = self.document, True
+
+    def not_replayable(self) -> str | None:
+        """Says what the page has used that no replay can give back."""
+        for socket in self.activity.sockets:
+            if not self._network.is_unwanted(socket.replace("ws", "http", 1)):
+                address = socket.partition("?")[0][:300]
+                return f"It opens a WebSocket, which replay cannot give back: {address}"
+        if self._cut_stream:
+            return f"Only the start of an event stream is archived: {self._cut_stream}"
+        return None
 
     def is_busy(self) -> bool:
         return any(
@@ -117,10 +157,11 @@ class PageTraffic:
         is_stream = incoming.header("accept") == "text/event-stream"
         if is_stream and url in self.seen:
             return BrowserReply(204)  # Tells it not to connect again.
-        # A service worker would answer for later pages, which would then not be archived.
-        if incoming.header("service-worker") or self._refuses(url):
+        if self._is_refused(incoming):
             self.unwanted.add(url)
             return BrowserReply(403)
+        if self.allows_service_worker and incoming.header("referer") == self.service_worker:
+            self.activity.unneeded.add(url)  # What it stores for later holds up no page.
         key = f"{incoming.header('origin')} {url}"
         if incoming.method == "GET" and (response := self._network.shared.get(key)):
             self._note(response)
@@ -132,6 +173,7 @@ class PageTraffic:
             request = Request(url, self._url, is_resource=True, session=self._session)
             request.method, request.headers, request.body = incoming.method, headers, incoming.body
             request.body_seconds = EVENT_STREAM_SECONDS if is_stream else None
+            request.as_indexed = self._served.without_nonces
             task = self._start(request, key)
         if wanted and incoming.method == "GET":
             self._files[url] = task
@@ -164,6 +206,22 @@ class PageTraffic:
                     tasks.append(asyncio.create_task(self._where_next(request)))
             wanted = [url for url in await asyncio.gather(*tasks) if url]
 
+    async def guess(self, url: str) -> Response | None:
+        """Archives a URL that may not exist, and gives its response if it does."""
+        if self._refuses(url):
+            return None
+        if url not in self.settled:
+            self.guesses.add(url)
+        request = Request(url, self._url, is_resource=True, session=self._session)
+        response = await self._start(request, f" {url}", listed=False)
+        return response if response and response.status == 200 and not response.failed else None
+
+    async def exists(self, url: str) -> bool:
+        """The same, unless an earlier page has done it."""
+        if not self._network.fetched_ahead.get(url) and await self.guess(url):
+            self._network.fetched_ahead.put(url, True)
+        return bool(self._network.fetched_ahead.get(url))
+
     async def finish(self, parts: Collection[str]) -> None:
         """Waits for media and these `parts` of the page, and cancels the other open requests."""
         for task, url in self._open.items():
@@ -191,6 +249,23 @@ class PageTraffic:
         if asked_at is None or monotonic() - asked_at < SHORT_WAIT_SECONDS:
             return True
         return not self._network.unanswered.get(shape_of(url))
+
+    def _is_refused(self, incoming: BrowserRequest) -> bool:
+        url = incoming.url
+        if incoming.header("service-worker"):
+            self.service_worker = url
+            if not self.allows_service_worker:
+                return True
+        if self._unserved and not self._is_reloading and incoming.method != "GET":
+            return True  # The tab's last page has sent it as it was left.
+        if self._refuses(url):
+            return True
+        if objection := self.click_guard.objection(incoming):
+            entry = Entry(url, "resource", via=self._url)
+            self.settled.setdefault(
+                url, Settled(entry, "skipped", Skip.ACTION, 0, detail=objection)
+            )
+        return objection is not None
 
     def _refuses(self, url: str) -> bool:
         if len(url) > MAX_URL_LENGTH:
@@ -233,7 +308,8 @@ class PageTraffic:
             return None
         asked_at = monotonic()
         try:
-            response = await self._network.navigator.fetch_one(request, self._network.vet)
+            fetch = partial(self._network.navigator.fetch_one, request, self._network.vet)
+            response = await (self.streams.fetch(request, fetch) if self.streams else fetch())
         except asyncio.CancelledError:
             self._skip(entry.url, Skip.STOPPED)
             raise
@@ -251,12 +327,17 @@ class PageTraffic:
             outages.end(entry.url)
         self._network.unanswered.discard(shape_of(entry.url))
         problem = None if request.body_seconds else response.problem
+        # A stream that has fallen silent sooner waits for news, which no archive has.
+        is_cut = request.body_seconds and monotonic() - asked_at >= request.body_seconds
+        if is_cut and response.exchange.truncated == "time":
+            self._cut_stream = entry.url.partition("?")[0][:300]
         self.settled[entry.url] = Settled(
             entry, "failed" if response.failed else "captured", problem, served=response.served
         )
         self._note(response, listed=listed)
         if request.method == "GET":
-            self._network.shared.offer(key, response)
+            if not (self.streams and self.streams.has(request.url)):
+                self._network.shared.offer(key, response)
             if self.streams:
                 return await self.streams.as_shown(request, response)
         return response
@@ -264,5 +345,10 @@ class PageTraffic:
     def _note(self, response: Response, *, listed: bool = True) -> None:
         if listed:
             self.seen[response.url] = (response.status, response.mime)
+            self._served.add(response)
+            # A whole page that a script loads is captured as a page anyway.
+            is_page = response.mime == "text/html" and _WHOLE_PAGE.match(response.content(200))
+            if response.status == 200 and not is_page:
+                self._contents.add(response.digest)
         if response.status == 200:
             self.stylesheet_loads += stylesheet_loads(response, "utf-8") or ()

@@ -24,6 +24,7 @@ _EXPLAINED: dict[ConcernCode, Row] = {
     "failed_pages": {**_FAILED, "kind": "page"},
     "wall": {"flaw": "wall"},
     "needs_browser": {"flaw": "needs_browser"},
+    "not_replayable": {"flaw": "not_replayable"},
     "partly_read": {**_CAPTURED, "reason": {"$ne": None}, "flaw": None},
     "failed_resources": {**_FAILED, "kind": "resource", "$nor": [_GUESSED_ICON]},
     "failed_sitemaps": {

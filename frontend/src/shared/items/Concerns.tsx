@@ -30,6 +30,7 @@ const REMEDIES: Record<Concern["code"], Remedy> = {
   wall: { needs: "profile" },
   same_text: { needs: "profile" },
   needs_browser: { patch: ["Capture in a browser", { retryIncomplete: true }] },
+  not_replayable: {},
   partly_read: { patch: ["Retry incomplete pages", { retryIncomplete: true }] },
   failed_resources: RETRY,
   sitemap_missed: {

@@ -1,0 +1,261 @@
+"""Has clicks.js use a page's controls, waits after each click, and sums up what they showed.
+
+A crawl and a QA run share it, so that QA does in replay what the crawl did on the site.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Literal, Protocol
+
+from crawlyard.capture.browser.devtools import Message
+from crawlyard.capture.browser.tab import Tab
+from crawlyard.protocol.config import ANY_CONTROL, CrawlConfig
+from crawlyard.urls.parse import resolve_all
+from crawlyard.urls.scope import same_site
+from crawlyard.urls.verbs import FORCE, Force
+from crawlyard.urls.words import vocabulary
+
+Verdict = Literal["yes", "no", "stay"]
+"""Whether a link may be clicked. With `stay`, its like are left alone once one has led away."""
+
+CLICK_SECONDS, RESTLESS_CLICK_SECONDS = 15, 1
+"""How long a page has to come to rest after a click, and how long if it never has."""
+ANIMATION_SECONDS = 0.3
+MAX_RELOADS = 30
+MAX_FRAMES = 20
+MAX_CLICKS = 5000
+
+_AGREEING = vocabulary("accept agree allow consent enable activate unlock unblock")
+_HARMLESS = vocabulary("toggle reset unmute")
+_NEVER = (
+    {verb for verb, force in FORCE.items() if force >= Force.CHANGES} - _AGREEING - _HARMLESS
+    | vocabulary(
+        """
+        save send add create confirm submit buy checkout check-out pay purchase donate bookmark
+        favorite favourite star flag trash spam upload install register rate reply mark apply-now
+        log-out sign-out log-off log-in sign-in sign-up order-now book-now copy share print pause
+        full-screen abmelden kaufen bestellen senden speichern déconnexion acheter envoyer comprar
+        """
+    )
+    | set("🗑👍👎❤♥⭐★")
+)
+"""A button may do any of these with a GET whose address gives nothing away."""
+_NOT_FOR_A_USER = _AGREEING | vocabulary(
+    """
+    ok okay yes got-it understand continue reset archive join leave block set update move done
+    complete resolve run start stop akzeptieren zustimmen erlauben accepter aceptar accetta
+    """
+)
+
+
+@dataclass
+class Click:
+    """One use of a control, and what came of it."""
+
+    key: str
+    label: str
+    kind: str
+    href: str | None
+    lines: list[str]
+    """The text that it brought to the page."""
+    links: list[str]
+    routes: list[str]
+    has_gained: bool
+    has_moved: bool
+    is_done: bool
+    is_endless: bool
+    is_furniture: bool
+    opens: bool
+    """It says that it shows more, as a tab or "Load more" does."""
+
+
+class Site(Protocol):
+    """What differs between clicking on a live page and on a replayed one."""
+
+    def gains(self) -> int:
+        """A count that rises whenever the page gets something new."""
+
+    def is_busy(self) -> bool: ...
+
+    def judge(self, href: str) -> Verdict: ...
+
+    async def before_clicks(self) -> None: ...
+
+    async def after(self, click: Click) -> None: ...
+
+    async def reload(self) -> None: ...
+
+
+@dataclass
+class Clicked:
+    """What all the clicks on a page have shown."""
+
+    clicks: list[Click] = field(default_factory=list)
+    late_lines: list[str] = field(default_factory=list)
+    late_links: list[str] = field(default_factory=list)
+    is_finished: bool = True
+    is_clean: bool = True
+    """Whether all that they stored in the browser has been undone."""
+    reloads: int = 0
+
+    @property
+    def lines(self) -> list[str]:
+        return list(dict.fromkeys([*(x for it in self.clicks for x in it.lines), *self.late_lines]))
+
+
+def click_rules(config: CrawlConfig, *, is_logged_in: bool, idle: Iterable[str] = ()) -> Message:
+    """What controls.js and clicks.js are told. `idle` are controls in menus that need no click."""
+    selector = (config.click_selector or "").strip()
+    return {
+        "selector": None if selector == ANY_CONTROL else selector or None,
+        "refused": sorted(_NEVER | _NOT_FOR_A_USER if is_logged_in else _NEVER),
+        "isLoggedIn": is_logged_in,
+        "linkSelectors": config.link_selectors,
+        "scrolls": "autoscroll" in config.behaviour_names,
+        "plays": "autoplay" in config.behaviour_names,
+        "idle": list(idle),
+        "done": [],
+    }
+
+
+class Clicking:
+    """Works through the controls of one page and its frames, until a deadline."""
+
+    def __init__(
+        self, tab: Tab, url: str, site: Site, rules: Message, stop: Callable[[], bool]
+    ) -> None:
+        self.result = Clicked()
+        self.label: str | None = None
+        """Of the control that was used last."""
+        self._tab = tab
+        self._url = url
+        self._site = site
+        self._rules = rules
+        self._stop = stop
+        self._latest = ""
+        self._done = {self._latest}
+        self._touched: list[str] = []
+        self._deadline = 0.0
+        self._is_restless = False
+
+    async def has_controls(self, frame: str) -> bool:
+        return await self._survey(frame, self._rules) is not None
+
+    async def run(
+        self,
+        frame: str,
+        deadline: float,
+        *,
+        is_restless: bool,
+        before_end: Callable[[], Awaitable[None]] | None = None,
+    ) -> Clicked:
+        """Clicks in the page in `frame`. `before_end` sees it as the clicks have left it."""
+        self._deadline, self._is_restless = deadline, is_restless
+        while True:
+            done = len(self._done)
+            status = await self._in_frame(frame, self._rules)
+            self._done.add(self._latest)  # It would lose the page again.
+            is_stuck = len(self._done) == done or self.result.reloads >= MAX_RELOADS
+            if status not in ("lost", "hidden") or is_stuck:
+                break
+            await self._conclude()
+            self.result.reloads += 1
+            await self._site.reload()
+        others = [it for it in self._tab.frames if it not in (frame, self._tab.main_frame)]
+        for other in others[:MAX_FRAMES]:
+            address = str(await self._tab.evaluate("document.URL", other))
+            # Another site's frame may be an advertisement, where a click costs someone money.
+            is_own = address == "about:srcdoc" or same_site(self._url, address)
+            await self._in_frame(other, {**self._rules, "onlyPlayers": not is_own})
+        if self._touched and before_end:
+            await before_end()
+        await self._conclude()
+        return self.result
+
+    def _left(self) -> float:
+        return 0 if self._stop() else self._deadline - monotonic()
+
+    async def _survey(self, frame: str, rules: Message) -> dict[str, Verdict] | None:
+        """Judges the frame's links, or gives None if it has nothing to click."""
+        found = await self._tab.ask("survey", {**rules, "done": list(self._done)}, frame=frame)
+        if not isinstance(found, dict):
+            return None
+        verdicts = self._judge(found["unjudged"])
+        return verdicts if found["hasOthers"] or set(verdicts.values()) - {"no"} else None
+
+    def _judge(self, hrefs: list[str]) -> dict[str, Verdict]:
+        return {it: self._site.judge(it) for it in hrefs}
+
+    async def _in_frame(self, frame: str, rules: Message) -> str:
+        """Clicks until clicks.js has nothing left, and returns its last status."""
+        if (verdicts := await self._survey(frame, rules)) is None:
+            return "end"
+        await self._site.before_clicks()
+        self._touched.append(frame)
+        gains, is_checked = self._site.gains(), False
+        while self._left() > 0 and len(self.result.clicks) < MAX_CLICKS:
+            has_gained, events = self._site.gains() > gains, self._tab.activity.events
+            gains = self._site.gains()
+            reply = await self._tab.ask("step", has_gained, verdicts, frame=frame)
+            if not isinstance(reply, dict):
+                self._note_start(await self._tab.ask("lastClick", frame=frame))
+                return "lost"
+            if reply["report"]:
+                await self._note(self._click_of(reply["report"]))
+            if self._note_start(reply.get("clicked")):
+                is_checked = False
+            verdicts, status = self._judge(reply["unjudged"]), str(reply["status"])
+            if status == "lost" or (status in ("end", "hidden") and is_checked):
+                return status
+            if status in ("end", "hidden"):
+                await self._look_again(frame)
+                is_checked = True
+            elif status == "wait" or self._tab.activity.events != events or self._site.is_busy():
+                await self._rest()
+        self.result.is_finished = False
+        return "end"
+
+    async def _look_again(self, frame: str) -> None:
+        """Waits for slower timers, and scrolls on if the clicks have made the page longer."""
+        await self._rest()
+        has_grown = self._rules["scrolls"] and any(it.lines for it in self.result.clicks)
+        selectors = self._rules["linkSelectors"]
+        while (
+            has_grown and self._left() > 1 and await self._tab.ask("scroll", selectors, frame=frame)
+        ):
+            await self._rest()
+
+    async def _rest(self) -> None:
+        seconds = RESTLESS_CLICK_SECONDS if self._is_restless else CLICK_SECONDS
+        self._is_restless = not await self._tab.settle(
+            min(seconds, self._left()),
+            self._site.is_busy,
+            self._stop,
+            restless_seconds=ANIMATION_SECONDS,
+        )
+
+    def _note_start(self, clicked: Message | None) -> bool:
+        if clicked:
+            self._latest, self.label = clicked["key"], clicked["label"]
+        return bool(clicked)
+
+    async def _note(self, click: Click) -> None:
+        self.result.clicks.append(click)
+        if click.is_done:
+            self._done.add(click.key)
+        await self._site.after(click)
+
+    def _click_of(self, report: Message) -> Click:
+        links, routes = (resolve_all(self._url, report[it]) for it in ("links", "routes"))
+        return Click(**{**report, "links": links, "routes": routes})
+
+    async def _conclude(self) -> None:
+        for frame in self._touched:
+            if isinstance(late := await self._tab.ask("conclude", frame=frame), dict):
+                self.result.late_lines += late["lines"]
+                self.result.late_links += resolve_all(self._url, late["links"])
+                self.result.is_clean &= late["isClean"]
+            elif frame == self._tab.main_frame:
+                self.result.is_clean = False
+        self._touched = []

@@ -1,0 +1,185 @@
+// Finds what a reader could click, hover over, choose from or zoom into. It goes by what elements
+// are and by what listens to them, and knows no library.
+(() => {
+  const { kit } = __crawlyard;
+  const { getComputedStyle, Map, Set, URL } = window;
+  const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup"];
+  const HOVERS = ["mouseenter", "mouseover", "pointerenter", "pointerover"];
+  const CHANGES = ["change", "input"];
+  const OPENS = "summary,[role=tab],[aria-expanded],[aria-haspopup]:not([aria-haspopup=false])";
+  const DECLARED = `${OPENS},button,input[type=button],[role=button],[role^=menuitem],[role=option],[role=treeitem],[role=link],[aria-controls]`;
+  const KEEPS_STATE = `${OPENS},[aria-pressed],[aria-selected],[aria-checked],input,label,select`;
+  const SUBMITS = "form button:not([type=button i]),button[form]:not([type=button i])";
+  const NEVER = ":disabled,[aria-disabled=true],[download],[data-method],[data-confirm],[type=reset i],textarea,video,audio,option,form,html,body,[contenteditable]";
+  const FURNITURE = "nav,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *,section *)";
+  const MEDIA_LINK = /\.(avif|gif|jpe?g|png|svg|webp|mp3|mp4|webm|m3u8|mpd)$/i;
+  const NAMED_A_CONTROL = /(^|[^a-z])(btn|button|tab|toggle|toggler|trigger|more|next|thumb|thumbnail|expand)($|\s)/i;
+  const SAYS_MORE = /^((load|show|see|view|read) (more|all|older)|more|next)\b.{0,20}$/i;
+  const CLOSES = /^([×✕✖x]|(go )?back( to .*)?|((show|see|read|view) )?(less|fewer)|(close|hide|collapse|schließen|fermer|cerrar)\b.*)$/i;
+  const PLAYS = /(^|[^a-z])play($|[^a-z])|[▶►]/i;
+  const ABOUT_CONSENT = /cookie|consent|einwillig|zustimm|terms of|privacy/i;
+  const LARGE = 300; // Elements. A listener on something larger serves what is inside it.
+
+  // Frameworks that listen at the root leave each handler on its element, in a property.
+  const handlersOn = (element) =>
+    Object.keys(element).flatMap((key) => (/props/i.test(key) ? Object.keys(element[key] ?? {}) : [key]));
+  const listens = (target, types) => types.some((it) => kit.listened.get(target)?.has(it) || target[`on${it}`]);
+  const handles = (element, types) =>
+    listens(element, types) ||
+    handlersOn(element).some((key) => types.includes(key.replace(/^(on|\W+|_+)/, "").toLowerCase()));
+  const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host ?? (node === document ? window : null);
+  const isHeard = (node, types, known) => {
+    if (!node) return false;
+    if (!known.has(node)) known.set(node, listens(node, types) || isHeard(parentOf(node), types, known));
+    return known.get(node);
+  };
+
+  const tidy = (text) => (text ?? "").slice(0, 400).replace(/\s+/g, " ").trim().slice(0, 80);
+  const namesOf = (element) => `${element.getAttribute("id") ?? ""} ${element.getAttribute("class") ?? ""}`;
+  const labelOf = (element) =>
+    tidy(element.getAttribute("aria-label")) ||
+    (element.localName === "select" ? tidy(element.getAttribute("name")) : tidy(element.textContent)) ||
+    tidy(element.getRootNode().host?.textContent) ||
+    tidy(element.labels?.[0]?.textContent) ||
+    tidy(["title", "alt", "value"].map((it) => element.getAttribute(it)).find(Boolean)) ||
+    tidy(element.querySelector("[alt]")?.getAttribute("alt"));
+  const wordsOf = (text) => text.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "").match(/[\p{L}\p{N}]+|\p{Extended_Pictographic}/gu) ?? [];
+
+  const isShown = (element) =>
+    element.checkVisibility({ visibilityProperty: true }) ||
+    // A menu that styles alone open, which no script can hover over.
+    !!element.parentElement?.closest("li")?.parentElement?.closest("li")?.checkVisibility();
+
+  // A question or a heading may name any action, and still only opens its answer.
+  const mayAct = (element, label, rules) => {
+    if (rules.isLoggedIn && ABOUT_CONSENT.test(tidy(element.parentElement?.textContent) + namesOf(element))) return true;
+    if (element.matches("summary,select,[role=tab],[aria-expanded]")) return false;
+    const hasWords = /\p{L}/u.test(label);
+    const words = wordsOf(hasWords ? label : [label, ...[element, ...element.children].map(namesOf)].join(" "));
+    const said = !hasWords ? words : element.localName === "a" && words.length > 3 ? [] : words.slice(0, words.length > 4 ? 1 : 4);
+    return said.some((it, at) => rules.refused.has(it) || rules.refused.has(it + said[at + 1]));
+  };
+
+  const isZoomable = (element) =>
+    handles(element, ["wheel", "mousewheel"]) &&
+    element.clientWidth > 150 &&
+    element.clientHeight > 100 &&
+    element.querySelectorAll("p").length < 5 &&
+    (element.localName === "canvas" || !!element.querySelector("canvas,img"));
+
+  // What an anchor is: a `link` to an address, a `button` in disguise, or nothing to click.
+  const anchorKind = (anchor, heard) => {
+    const href = anchor.getAttribute("href").trim();
+    if (/^javascript:/i.test(href)) return "button";
+    const url = URL.parse(anchor.href);
+    if (!url || !/^https?:$/.test(url.protocol)) return null;
+    const here = new URL(document.URL);
+    if (url.href.split("#")[0] === here.href.split("#")[0] || href.startsWith("#")) {
+      if (/^#!?\//.test(url.hash) || !(href === "" || href.includes("#"))) return null; // It is a page.
+      const target = url.hash.length > 1 && (document.getElementById(url.hash.slice(1)) ?? document.getElementsByName(url.hash.slice(1))[0]);
+      const opens = anchor.matches(DECLARED) || (target ? !target.checkVisibility() : heard() || listens(window, ["hashchange", "popstate"]));
+      return opens ? "button" : null;
+    }
+    if (!heard() && !kit.routesItself) return null;
+    if (MEDIA_LINK.test(url.pathname)) return "link";
+    if (url.origin !== here.origin) return handles(anchor, PRESSES) && !anchor.target ? "link" : null;
+    return anchor.target === "_blank" ? null : "link";
+  };
+
+  const kindOf = (element, heard) => {
+    const name = element.localName;
+    if (name === "a" && element.hasAttribute("href")) return anchorKind(element, () => heard(element, PRESSES));
+    if (name === "select") return heard(element, CHANGES) ? "choice" : null;
+    if (name === "input" && element.type !== "button") {
+      return /^(radio|checkbox)$/.test(element.type) && heard(element, [...CHANGES, "click"]) ? "switch" : null;
+    }
+    if (name === "label") return null;
+    if (name === "summary") return element.parentElement?.open ? null : "button";
+    const isOwn = handles(element, PRESSES);
+    if (element.matches(SUBMITS) && !isOwn && !element.matches(OPENS)) return null;
+    if (element.matches(DECLARED)) return heard(element, [...PRESSES, ...HOVERS]) || element.popoverTargetElement ? "button" : null;
+    if (isOwn) return "listener";
+    if (handles(element, HOVERS)) return "hover";
+    if (!heard(element, PRESSES)) return null;
+    const parent = element.parentElement;
+    if (getComputedStyle(element).cursor.match(/pointer|zoom-in/)) {
+      return parent && getComputedStyle(parent).cursor === getComputedStyle(element).cursor ? null : "button";
+    }
+    const isNamed = element.childElementCount < 3 && NAMED_A_CONTROL.test(element.getAttribute("class") ?? "");
+    const saysMore = !element.childElementCount && SAYS_MORE.test(tidy(element.textContent));
+    return (isNamed || saysMore) && !element.closest("a[href],button") && !element.querySelector("a[href],button") ? "button" : null;
+  };
+
+  // The elements with their kinds. A wrapper that listens stands for its parts.
+  const candidates = (selector) => {
+    if (selector) return kit.select(selector).map((it) => [it, it.localName === "a" && /^[^#]/.test(it.getAttribute("href") ?? "") && /^http/.test(it.href) ? "link" : "button"]);
+    const known = new Map();
+    const heard = (element, types) => {
+      const name = types.join();
+      return isHeard(element, types, known.get(name) ?? known.set(name, new Map()).get(name));
+    };
+    const found = new Map();
+    const zoomable = [];
+    for (const element of kit.select("*")) {
+      if (element.localName === "html" || element.localName === "body") continue;
+      const kind = kindOf(element, heard);
+      if (kind) found.set(element, kind);
+      if (isZoomable(element)) zoomable.push([element, "zoom"]);
+    }
+    const wrappers = new Set();
+    for (const element of found.keys()) {
+      for (let it = parentOf(element); it && !wrappers.has(it); it = parentOf(it)) wrappers.add(it);
+    }
+    const parts = ([element, kind]) => {
+      if (kind !== "listener" && kind !== "hover") return [[element, kind]];
+      const size = element.getElementsByTagName("*").length;
+      if (size > LARGE) return [];
+      if (kind === "hover") return [[element, kind]];
+      if (wrappers.has(element) && size > 20) return [];
+      const inside = [...element.querySelectorAll("img,li,tr")].filter((it) => !found.has(it) && !wrappers.has(it) && !it.closest("a[href]"));
+      const row = element.childElementCount > 1 && !wrappers.has(element) ? [...element.children].filter((it) => it.getAttributeNames().some((name) => name.startsWith("data-"))) : [];
+      const many = inside.length > 1 ? inside : row.length > 1 ? row : [element];
+      return many.map((it) => [it, "button"]);
+    };
+    const isInViewer = ([element]) => zoomable.some(([it]) => it === element || (it.contains(element) && element.matches("img,canvas")));
+    return [...zoomable, ...[...found].flatMap(parts).filter((it) => !isInViewer(it))];
+  };
+
+  const isUnread = (element) => kit.dismissed?.some((it) => it.contains(element));
+
+  // The controls that can be used now. A `key` names a control again after the page has redrawn it.
+  kit.controls = (rules) => {
+    if (!kit.isScripted() && !rules.selector) return [];
+    const counts = new Map();
+    const controls = [];
+    for (const [element, kind] of candidates(rules.selector)) {
+      if (element.matches(NEVER) || isUnread(element)) continue;
+      const drawn = kind === "switch" ? (element.labels?.[0] ?? element) : element;
+      if (!isShown(drawn) || (kind === "switch" && rules.isLoggedIn)) continue;
+      const label = kind === "zoom" ? "" : labelOf(element);
+      if (rules.onlyPlayers && !PLAYS.test(`${label} ${namesOf(element)}`)) continue;
+      if (kind !== "zoom" && kind !== "hover" && mayAct(element, label, rules)) continue;
+      const href = kind === "link" ? element.href : null;
+      const firstClass = (it) => it?.getAttribute("class")?.trim().split(/\s/)[0] ?? "";
+      const family = `${kind} ${element.localName}.${firstClass(element)} ${element.parentElement?.localName}`;
+      const picture = element.querySelector("img")?.getAttribute("src") ?? element.getAttribute("src");
+      const around = href || kind === "zoom" ? "" : tidy(element.parentElement?.textContent).slice(0, 40);
+      const name = [kind, element.localName, label, href ?? picture?.slice(-80), element.getAttribute("aria-controls"), around].join("|");
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      controls.push({
+        element,
+        kind,
+        label,
+        href,
+        family,
+        key: href ? `link|${href}` : `${name}|${counts.get(name)}`,
+        closes: kind === "button" && !element.matches(OPENS) && (CLOSES.test(label) || (!label && /close/i.test(namesOf(element)))),
+        repeats: kind === "zoom" || (kind !== "hover" && !element.matches(KEEPS_STATE)),
+        opens: element.matches(OPENS) || /\b(more|next|older|load|show|page)\b/i.test(label),
+        isFurniture: !!element.closest(FURNITURE),
+      });
+    }
+    return controls;
+  };
+  Object.assign(kit, { labelOf, listens, parentOf });
+})();

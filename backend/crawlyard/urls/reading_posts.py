@@ -1,0 +1,103 @@
+"""Tells the few POST requests that are sure only to read, and so may follow from a click.
+
+A name such as `/search` is no proof. A GraphQL query is, by that language's rules. So is a request
+that the page has sent unasked, and now sends again for another part of the same data.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+import orjson
+
+from crawlyard.urls.words import vocabulary, words_of
+
+MAX_BODY_BYTES = 64 * 1024
+_CHOOSES_A_PART = vocabulary(
+    """
+    page paged pg offset cursor after before start from skip limit size first last batch chunk part
+    tab section panel slide category filter filters sort order q search term year month
+    nonce ts timestamp rand random rnd csrf xsrf trace correlation request-id
+    """
+)
+_NOT_CODE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\])*"|#[^\r\n]*', re.S)
+_BEGINS_A_QUERY = re.compile(r"\s*(?:\{|(?:query|fragment)\b)")
+_OTHER_OPERATION = re.compile(r"(?:^|\})[\s,]*(?:mutation|subscription)\b")
+_FORM_PART = re.compile(r'; name="([^"\r\n]+)"\r\n\r\n([^\r]*)')
+
+
+@dataclass(frozen=True)
+class Post:
+    """A request's address, and the fields of its query and its body by their paths."""
+
+    address: str
+    fields: frozenset[tuple[str, str]]
+
+    @classmethod
+    def of(cls, url: str, body: bytes) -> "Post | None":
+        if len(body) > MAX_BODY_BYTES:
+            return None
+        address, _, query = url.partition("?")
+        return cls(address, frozenset([*parse_qsl(query, keep_blank_values=True), *fields(body)]))
+
+    def continues(self, earlier: Iterable["Post"]) -> bool:
+        """Whether it differs from an earlier request only in which part it asks for."""
+        return any(
+            it.address == self.address
+            and all(_chooses_a_part(name) for name, _ in it.fields ^ self.fields)
+            for it in earlier
+        )
+
+
+def fields(body: bytes) -> list[tuple[str, str]]:
+    """The values in a body of JSON or of a form. Any other body is one field without a name."""
+    with suppress(orjson.JSONDecodeError, RecursionError):
+        return list(_leaves(orjson.loads(body), ""))
+    text = body.decode(errors="replace")
+    found = _FORM_PART.findall(text) or (parse_qsl(text, True) if "=" in text else [("", text)])
+    return found if text else []
+
+
+def is_graphql_query(body: bytes) -> bool:
+    """Whether the body holds GraphQL, and only queries. An operation sent as a hash may be any."""
+    try:
+        value = orjson.loads(body[:MAX_BODY_BYTES])
+    except orjson.JSONDecodeError:
+        return False
+    calls = value if isinstance(value, list) else [value]
+    return bool(calls) and all(isinstance(it, dict) and _only_queries(it) for it in calls)
+
+
+def is_graphql_change(text: str) -> bool:
+    return "{" in text and _OTHER_OPERATION.search(_NOT_CODE.sub(" ", text)) is not None
+
+
+def _only_queries(call: dict[str, object]) -> bool:
+    text = call.get("query")
+    if not isinstance(text, str) or call.keys() - {
+        "query",
+        "variables",
+        "operationName",
+        "extensions",
+    }:
+        return False
+    code = _NOT_CODE.sub(" ", text)
+    return bool(_BEGINS_A_QUERY.match(code)) and "{" in code and not is_graphql_change(text)
+
+
+def _leaves(value: object, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{path}/{key}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _leaves(inner, path)
+    else:
+        yield path, value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _chooses_a_part(path: str) -> bool:
+    words = words_of(path.rpartition("/")[2])
+    return "".join(words) in _CHOOSES_A_PART or not _CHOOSES_A_PART.isdisjoint(words)

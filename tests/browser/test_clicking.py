@@ -1,0 +1,211 @@
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from tests.support.client import ok
+from tests.support.modern_site import data, html, png
+from tests.support.site import Reply
+
+GET = "const get = async (url, how) => (await fetch(url, how)).text();"
+
+
+def crawl_of(org, site, path="/", **config):
+    return org.crawl(site.url(path), **{"renderer": "browser", "screenshots": False, **config})
+
+
+def text_of(crawl, site, path="/"):
+    return next(it for it in crawl.download().pages if it["url"] == site.url(path)).get("text", "")
+
+
+def paths(crawl):
+    return {"/" + it["url"].split("/", 3)[3] for it in crawl.pages()}
+
+
+def asked(site, prefix):
+    return sorted({it.path for it in site.requests if it.path.startswith(prefix)})
+
+
+def echo(request):
+    return Reply(f"The content of {request.path}", mime="text/plain")
+
+
+def test_controls_are_found_by_what_they_are_and_do(org, site):
+    site.fallback = echo
+    body = f"""<style>.hand {{ cursor: pointer }}</style>
+    <button role=tab onclick="open_('tab')">Second</button>
+    <details ontoggle="open_('details')"><summary>How do I delete my account?</summary></details>
+    <div id=plain>A plain box</div> <span class=hand data-name=delegated>Delegated</span>
+    <a href="#" id=fake>A link to nowhere</a> <div id=hover>Menu</div> <x-part></x-part>
+    <select onchange="open_(this.value)"><option>one<option>two<option>three</select>
+    <iframe src="/frame"></iframe> <div id=out></div>
+    <script>{GET}
+    const open_ = async (name) => {{
+      out.innerHTML = `<p>${{await get("/part/" + name)}}</p>`;
+      if (name === "tab") out.innerHTML += `<button onclick="open_('nested')">Inside</button>`;
+    }};
+    plain.addEventListener("mousedown", () => open_("plain"));
+    document.addEventListener("click", (it) => it.target.dataset.name && open_(it.target.dataset.name));
+    fake.onclick = () => (setTimeout(open_, 1500, "late"), false);
+    hover.addEventListener("mouseenter", () => open_("hover"));
+    const shadow = document.querySelector("x-part").attachShadow({{ mode: "open" }});
+    shadow.innerHTML = "<button>In a shadow</button>";
+    shadow.firstChild.onclick = () => open_("shadow");
+    </script>"""
+    site.serve({"/": html(body), "/frame": html("<button onclick=\"fetch('/part/frame')\">Go")})
+    crawl = crawl_of(org, site)
+    names = "delegated details frame hover late nested plain shadow tab three two".split()
+    assert asked(site, "/part/") == [f"/part/{it}" for it in names]
+    text = text_of(crawl, site)
+    assert [it for it in names if it != "frame" and f"content of /part/{it}" not in text] == []
+    assert [(it["problem"], it["loadState"]) for it in crawl.pages()] == [(None, 4)]
+
+
+def test_more_is_loaded_to_the_end_and_links_are_gathered_all_along(org, site):
+    site.fallback = html("An item")
+    more = f"""<ul id=list></ul><button id=more>Load more</button>
+    <div id=pane style="height:200px;overflow:auto"><div style="height:1000px"><a id=row></a></div></div>
+    <img id=slide src="/slide/0"><div id=arrow style="cursor:pointer">›</div>
+    <script>{GET} let [n, shown] = [0, 0];
+    more.onclick = async () => {{
+      await get(`/batch/${{++n}}`);
+      list.innerHTML += `<li>Entry ${{n}} of the list`;
+      if (n === 14) more.outerHTML = '<a href="/last">The last</a>';
+    }};
+    pane.onscroll = () => (row.href = `/row/${{Math.floor(pane.scrollTop / 300)}}`);
+    arrow.onclick = () => {{
+      arrow.className = `at-${{(shown = (shown + 1) % 6)}}`;
+      if (shown > 3) slide.src = `/slide/${{shown}}`;
+    }};
+    </script>"""
+    site.serve({"/": html(more)} | {f"/batch/{it}": data(it) for it in range(1, 15)})
+    site.serve({f"/slide/{it}": png((it, 0, 0)) for it in range(6)})
+    crawl = crawl_of(org, site)
+    assert paths(crawl) == {"/", "/last", "/row/0", "/row/1", "/row/2"}
+    assert asked(site, "/slide/") == ["/slide/0", "/slide/4", "/slide/5"]
+    entries = [f"Entry {it} of the list" for it in range(1, 15)]
+    assert text_of(crawl, site).split("\n")[:14] == entries
+
+
+def test_no_click_writes_to_the_site(org, site):
+    site.fallback = data("done")
+    handlers = [
+        "fetch('/w/items/7', {method: 'DELETE'})",
+        "fetch('/w/items/8', {method: 'PUT', body: '{}'})",
+        "fetch('/w/thing', {method: 'POST'})",
+        "fetch('/w/search', {method: 'POST', body: 'q=1'})",
+        "setTimeout(() => fetch('/w/later', {method: 'POST'}), 2000)",
+        "addEventListener('pagehide', () => fetch('/w/leaving', {method: 'POST', keepalive: true}))",
+        "navigator.sendBeacon('/w/beacon')",
+        "new Image().src = '/w/item?action=delete&id=3'",
+        "location = '/w/posts/9/delete'",
+        "window.open('/w/logout')",
+        "document.forms[0].submit()",
+        "document.forms[1].requestSubmit()",
+        "post('/graphql', {query: 'mutation { star(id: 1) }'})",
+        "post('/graphql', {query: 'query A { a } mutation B { b }', operationName: 'B'})",
+        "post('/data', {op: 'touch', page: 1})",
+        "localStorage.unsent = 1; document.cookie = 'lang=de'",
+        "post('/graphql', {query: '{ items(after: 2) { name } }'})",
+        "post('/data', {op: 'list', page: 2})",
+    ]
+    buttons = "".join(f'<button onclick="{it}">Option {at}</button>' for at, it in enumerate(handlers))
+    body = f"""{buttons}<form method=post action=/w/form><button>More</button></form>
+    <form action=/w/get-form><input name=q value=1><input type=submit></form>
+    <button onclick="fetch('/w/7')">Delete</button><i class="icon-trash" onclick="fetch('/w/8')">.</i>
+    <a href=/next>Next page</a><script>
+    const post = (url, it) => fetch(url, {{method: "POST", body: JSON.stringify(it)}});
+    post("/data", {{op: "list", page: 1}})</script>"""
+    flush = "<script>if (localStorage.unsent) fetch('/w/flush', {method: 'POST'})</script>"
+    site.serve({"/": html(body), "/next": html(flush)})
+    crawl = crawl_of(org, site, workers=1)
+    assert asked(site, "/w/") == []
+    assert [json.loads(it.body) for it in site.requests if it.body] == [
+        {"op": "list", "page": 1},
+        {"query": "{ items(after: 2) { name } }"},
+        {"op": "list", "page": 2},
+    ]
+    assert [it.headers.get("Cookie") for it in site.requests if it.path == "/next"] == [None]
+    assert [(it["problem"], it["loadState"]) for it in crawl.pages()] == [(None, 4)] * 2
+    refused = ok(crawl.get("/urls", params={"reason": "action"}))["items"]
+    assert {site.url("/w/items/7"), site.url("/w/posts/9/delete")} <= {it["url"] for it in refused}
+
+
+def test_more_that_needs_an_unproven_post_marks_the_page_until_it_is_allowed(org, site):
+    code = "fetch('/ajax', {method: 'POST', body: 'n=2'}).then((it) => it.text()).then((it) => this.after(it))"
+    site.serve({"/": html(f'<button onclick="{code}">Load more</button>'), "/ajax": echo})
+    crawl = crawl_of(org, site)
+    assert [it["code"] for it in ok(crawl.get(""))["concerns"]] == ["not_replayable"]
+    assert crawl.pages()[0]["problem"].startswith(f"“Load more” needs a POST to {site.url('/ajax')}")
+    assert site.hits("/ajax") == 0
+    allowed = crawl_of(org, site, allowActions=["/ajax$"])
+    assert ok(allowed.get(""))["concerns"] == []
+    assert "The content of /ajax" in text_of(allowed, site)
+
+
+def test_a_click_never_loses_the_page(org, site):
+    site.fallback = html("Elsewhere")
+    losing = [
+        "location = '/assigned'",
+        "location.reload()",
+        "history.back()",
+        "window.close()",
+        "window.open('/popup')",
+        "window.open().location = '/late-popup'",
+        "history.pushState(0, '', '/pushed'); document.body.innerHTML = 'Another view'",
+        "document.write('Gone')",
+        "location = 'about:blank'",
+        "fetch('/reached')",
+    ]
+    buttons = "".join(f'<button onclick="{it}">Way {at}</button>' for at, it in enumerate(losing))
+    choice = '<select onchange="location = this.value"><option>Go<option value=/chosen>There</select>'
+    endless = "<p>Kept</p><button onclick='for (;;);'>Spin</button>"
+    site.serve({"/": html(f"<h1>Home</h1>{buttons}{choice}<a href=/spin></a>"), "/spin": html(endless)})
+    crawl = crawl_of(org, site)
+    assert paths(crawl) == {"/", "/assigned", "/popup", "/late-popup", "/pushed", "/chosen", "/spin"}
+    assert (site.hits("/"), site.hits("/reached")) == (1, 1)
+    assert text_of(crawl, site).startswith("Home\nWay 0")
+    assert text_of(crawl, site, "/spin") == "Kept\nSpin"
+    assert {it["lane"] for it in crawl.pages() if it["url"].endswith("/spin")} == {"browser"}
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ({"behaviors": "autoscroll,autoplay,autofetch,siteSpecific"}, []),
+        ({"behaviors": "autoclick", "clickSelector": ".chosen"}, ["/part/b"]),
+    ],
+)
+def test_behaviors_and_click_selector_say_what_is_clicked(org, site, config, expected):
+    site.fallback = echo
+    code = "<script>onclick = (it) => fetch(`/part/${it.target.id}`)</script>"
+    site.serve({"/": html(f"<button id=a>One</button><p id=b class=chosen>Two</p>{code}")})
+    crawl_of(org, site, **config)
+    assert asked(site, "/part/") == expected
+
+
+def test_endless_more_ends_at_the_time_out_and_says_so(org, site):
+    site.fallback = echo
+    code = f"{GET} let n = 0; more.onclick = async () => more.before(await get(`/n/${{n++}}`))"
+    site.serve({"/": html(f"<button id=more>More</button><script>{code}</script>")})
+    (page,) = crawl_of(org, site, behaviorTimeout=4).pages()
+    assert (page["loadState"], page["problem"]) == (3, "It still had more to open after 4 s")
+
+
+def test_a_zoomable_picture_is_fetched_to_its_corners(org, site):
+    def tile(request):
+        z, x, y = (int(it[0]) for it in parse_qs(urlsplit(request.path).query).values())
+        return png((z, x, y)) if max(x, y) < min(2**z, 7) else Reply(status=404)
+
+    site.fallback = tile
+    viewer = """<div id=viewer style="width:600px;height:400px"></div><script>let z = 1;
+    const show = () => viewer.innerHTML = [0, 1].flatMap((x) => [0, 1].map((y) =>
+      `<img src="/tile?z=${z}&x=${2 ** (z - 1) - x}&y=${2 ** (z - 1) - y}">`)).join("");
+    viewer.onwheel = () => z < 3 && show(z++);
+    show()</script>"""
+    site.serve({"/": html(viewer)})
+    crawl = crawl_of(org, site)
+    sides = {z: range(min(2**z, 7)) for z in range(4)}
+    tiles = {f"/tile?z={z}&x={x}&y={y}" for z, side in sides.items() for x in side for y in side}
+    assert tiles <= set(asked(site, "/tile"))
+    assert ok(crawl.get(""))["concerns"] == []
