@@ -33,6 +33,11 @@ PACKAGES = {
         "NTmDhASFf5pUsSwg2TyT9R75GYUcuYZXPyBnRcYgJgozg6RLeXXP9uH8ADxA364yQ2gJBMu83AN/D24Y4nkPKg==",
         ("dist/autoconsent.cjs.js", "rules/rules.json", "LICENSE"),
     ),
+    "hls": Package(
+        "hls.js@1.7.5",
+        "QeE7+eC4fQ5LoeUbfg86tf6M5Nr9LMPMtRCRN42SsKM7AAKGjNULFFlWfKlNZDtBbFBmwQ8VM/pKIcx7TvNE5g==",
+        ("dist/hls.min.js", "LICENSE"),
+    ),
     "behaviors": Package(
         "browsertrix-behaviors@0.8.4",
         "YkX677WR616QoLXB/LGutcYmD037bhzD04yYoSI7IxmDFOVDE0xoVBc6QH0lqeupUWiosihAR7YVmwsrqrWPfQ==",

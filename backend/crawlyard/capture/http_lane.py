@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from crawlyard.archive.load_state import LoadState
+from crawlyard.capture.held import Archive
 from crawlyard.capture.moves import note_moves_without_browser
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.reader import TOO_COSTLY, read_document, read_within_limits
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.response import Response
+from crawlyard.capture.streams.capture import Streams
+from crawlyard.capture.streams.requests import StreamRequests
 from crawlyard.content.escalation import LOOKED_AT_BYTES, is_shell, text_needs_browser
 from crawlyard.content.file_formats import HEAD_BYTES
 from crawlyard.content.gates import may_have_gate, read_gate
@@ -29,6 +32,7 @@ class HttpLane:
         *,
         for_text: bool,
         clicks: bool = False,
+        streams: Streams | None = None,
     ) -> None:
         """Sets up the lane.
 
@@ -36,6 +40,7 @@ class HttpLane:
         are those whose only code waits for a click.
         """
         self._clicks = clicks
+        self._streams = streams
         self._for_text = for_text
         self._resources = resources
         self._sandbox = sandbox
@@ -62,6 +67,7 @@ class HttpLane:
         loaded = await self._resources.load(response.url, response.digest, document)
         page.resources += loaded.settled
         if unless_scripted and (loaded.has_script or (self._clicks and loaded.has_controls)):
+            page.resources += loaded.streams.settled
             return False
         page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
         page.text, page.core_text = document.text, document.core_text
@@ -70,6 +76,7 @@ class HttpLane:
         note_moves_without_browser(page, response, document)
         if document.has_script and not (page.left_for or page.failed):
             self._note_if_shell(page, response, document)
+        loaded.streams.add_to(page)
         return True
 
     def _note_if_shell(self, page: CapturedPage, response: Response, document: Document) -> None:
@@ -82,6 +89,14 @@ class HttpLane:
                 page.problem or "Its content needs scripts, and it was captured without a browser"
             )
 
+    async def add_hls_player(
+        self, response: Response, page: CapturedPage, archive: Archive
+    ) -> None:
+        """Lets a page of either lane play in replay what it leaves to the browser's own player."""
+        is_kept = page.record.ts == response.exchange.started  # It may have reloaded itself.
+        if self._streams and page.needs_hls_player and is_kept:
+            await self._streams.hls_player.add_to_page(response, archive)
+
     async def look_for_gate(self, response: Response, page: CapturedPage) -> None:
         """Notes what a page of either lane asks of its reader, such as consent."""
         if not may_have_gate(page.record.title, page.text):
@@ -93,10 +108,16 @@ class HttpLane:
         read = partial(read_gate, data[:LOOKED_AT_BYTES], content_type)
         page.gate = await read_within_limits(self._sandbox.run_among_others, read)
 
-    async def read_file(self, response: Response, page: CapturedPage) -> None:
-        """Takes the links of a drawing, a feed or a sitemap. It stays a file, with no text."""
+    async def read_file(self, response: Response, page: CapturedPage, archive: Archive) -> None:
+        """Takes the links of a drawing, a feed or a sitemap, or the stream of a manifest.
+
+        It stays a file, with no text.
+        """
         if response.mime == "image/svg+xml":
             await self._read_drawing(response, page)
+        elif self._streams and (found := await self._streams.read(response, archive=archive)):
+            requests, readings = StreamRequests(response.url), {response.url: found}
+            (await self._streams.capture(requests, readings)).add_to(page)
         elif response.status < 400 and (kind := kind_of_list(response.content(HEAD_BYTES))):
             await self._read_listing(kind, response, page)
 

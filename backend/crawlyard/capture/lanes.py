@@ -23,6 +23,7 @@ from crawlyard.content.forwarding import STUB_CHARACTERS
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.content.robot_marks import MARKED_BYTES, RobotMarks
 from crawlyard.content.sitemap import is_mislabelled_list
+from crawlyard.content.streams.manifest import kind_of
 from crawlyard.protocol.entries import PageRecord, Settled
 
 START_AGAIN_SECONDS = 10
@@ -69,9 +70,10 @@ class Lanes:
                 if is_markup(response):
                     page.record.mime = page.record.mime or "text/html"
                     await self._render(request, attempt, response, page, keep_fragments, archive)
+                    await self._http.add_hls_player(response, page, archive)
                     await self._http.look_for_gate(response, page)
                 else:
-                    await self._http.read_file(response, page)
+                    await self._http.read_file(response, page, archive)
             if is_last or not _sends_back(page, response, redirected):
                 break
             # Only the second answer is kept, or replay could go round in a circle.
@@ -155,6 +157,6 @@ def is_markup(response: Response) -> bool:
     A download script often sends its file or feed as text/html, which is PHP's default.
     """
     head = response.content(HEAD_BYTES)
-    if not is_html(response.mime, head[:1024]) or is_mislabelled_list(head):
+    if not is_html(response.mime, head[:1024]) or is_mislabelled_list(head) or kind_of(head):
         return False
     return head[:1] == b"<" or not sniff(head)

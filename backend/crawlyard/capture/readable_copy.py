@@ -12,8 +12,14 @@ from crawlyard.content.charset import decode, encoding_named, encoding_of_html
 from crawlyard.content.compression import BINARY, GZIP_MAGIC, is_encoded, read_content
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.html import RENDERED_TYPE, is_html
+from crawlyard.content.streams.manifest import MANIFEST_HEAD_BYTES, kind_of
 
 MAX_BYTES = 64 * 2**20
+HLS_PLAYER_URL = "https://crawlyard.invalid/hls-player.js"
+"""No site can have this name. See capture/streams/hls_player.py."""
+_BEFORE_CONTENT = re.compile(
+    rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<(?:!doctype|\?xml|html|head|meta)\b[^>]*>)*+", re.I | re.S
+)
 _PLAYER_LOOKS_AT_BYTES = 1024
 _PLAIN_TYPE = re.compile(rb"text/html(?:; ?charset=([\w-]+))?", re.I)
 _META = re.compile(rb"""<meta[^>]*charset\s*=\s*["']?([\w-]+)""", re.I)
@@ -30,18 +36,25 @@ def readable_copy(response: Response) -> ReadableCopy | None:
     if response.status != 200 or response.exchange.method != "GET" or not response.body.size:
         return None
     is_misread = _is_misread_page(response)
-    if not (is_misread or _has_odd_coding(response)):
+    adds_player = response.needs_hls_player and (is_misread or response.mime == "text/html")
+    if not (is_misread or adds_player or has_odd_coding(response)):
+        return None
+    if kind_of(response.content(MANIFEST_HEAD_BYTES)):  # Its stream's capture makes the copy.
         return None
     content = read_content(response.body.chunks(), response.content_encoding, MAX_BYTES)
     if content.is_cut or not content.data:
         return None
+    content_type, data = response.content_type or "application/octet-stream", content.data
     if is_misread:
-        text = decode(content.data, response.content_type).text
-        return ReadableCopy(RENDERED_TYPE, text.encode())
-    return ReadableCopy(response.content_type or "application/octet-stream", content.data)
+        content_type, data = RENDERED_TYPE, decode(data, response.content_type).text.encode()
+    if adds_player and (start := _BEFORE_CONTENT.match(data)):
+        tag = f'<script src="{HLS_PLAYER_URL}"></script>'.encode()
+        data = start[0] + tag + data[start.end() :]
+    return ReadableCopy(content_type, data)
 
 
-def _has_odd_coding(response: Response) -> bool:
+def has_odd_coding(response: Response) -> bool:
+    """Whether the player would fail to undo its Content-Encoding."""
     coding, body = response.content_encoding, response.body
     if coding != "gzip":
         return coding != "br" and is_encoded(coding)

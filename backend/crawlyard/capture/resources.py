@@ -13,11 +13,15 @@ from crawlyard.capture.reader import TOO_COSTLY, read_document
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Response
 from crawlyard.capture.robots import Robots
+from crawlyard.capture.streams.capture import StreamReport, Streams
+from crawlyard.capture.streams.reading import Reading
+from crawlyard.capture.streams.requests import StreamRequests
 from crawlyard.content.charset import decode_css
 from crawlyard.content.css import css_references
 from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, Document, is_html, resolve_all
 from crawlyard.content.references import FRAMES_CUT
 from crawlyard.content.sandbox import BatchingSandbox
+from crawlyard.content.streams.manifest import is_named_as_manifest
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH, without_fragment
 from crawlyard.urls.scope import Skip
@@ -42,6 +46,7 @@ class Loaded:
     has_controls: bool = False
     problem: str | None = None
     """What a limit has left out, if anything."""
+    streams: StreamReport = field(default_factory=StreamReport)
 
 
 @dataclass(slots=True)
@@ -52,6 +57,8 @@ class _Fetched:
     loads: list[str] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
+    streams: list[str] = field(default_factory=list)
+    manifest: Reading | None = None
     digest: str = ""
     has_script: bool = False
     has_controls: bool = False
@@ -74,7 +81,10 @@ class ResourceLoader:
         sandbox: BatchingSandbox,
         committed: Callable[[Sequence[str]], Awaitable[set[str]]],
         is_unwanted: Callable[[str], bool],
+        streams: Streams | None,
     ) -> None:
+        """Sets up the loader. Without `streams`, a manifest is a file like any other."""
+        self._streams = streams
         self._navigator = navigator
         self._robots = robots
         self._sandbox = sandbox
@@ -91,8 +101,11 @@ class ResourceLoader:
         met: dict[str, _Fetched] = {}
         wanted, frames = dict.fromkeys(document.resources, page_url), set(document.frames)
         ancestors, too_deep = {page_digest}, set[str]()
+        manifests, guessed = list[str](), list(document.streams)
         for nesting in range(MAX_NESTING + 1):
             new = [url for url in wanted if url not in met and len(url) <= MAX_URL_LENGTH]
+            manifests += filter(self._is_manifest, new)
+            new = [url for url in new if not self._is_manifest(url)]
             urls = [url for url in new if url in frames]
             urls += await self._still_needed([url for url in new if url not in frames])
             room = max(0, MAX_PER_PAGE - len(met)) if nesting < MAX_NESTING else 0
@@ -110,6 +123,7 @@ class ResourceLoader:
                 # A site that answers every path with one page would show it inside itself.
                 if fetched.digest not in ancestors:
                     everything.links += fetched.links
+                    guessed += fetched.streams
                     everything.has_script |= fetched.has_script
                     everything.has_controls |= fetched.has_controls
                     wanted.update(dict.fromkeys(fetched.loads, url))
@@ -120,9 +134,18 @@ class ResourceLoader:
             ancestors.update(met[url].digest for url in tasks if met[url].frames)
             if not wanted:
                 break
+        readings = {url: it.manifest for url, it in met.items() if it.manifest}
+        guessed = [url for url in guessed if url not in met]
+        if self._streams and (readings or manifests or guessed):
+            requests = StreamRequests(page_url)
+            everything.streams = await self._streams.capture(requests, readings, manifests, guessed)
         # Another page may have reported some of these while this one waited.
         everything.settled += [self._report(it) for it in met.values() if not it.reported]
         return everything
+
+    def _is_manifest(self, url: str) -> bool:
+        """Whether it is known to be one before it is fetched. Others are found out by content."""
+        return self._streams is not None and (is_named_as_manifest(url) or self._streams.knows(url))
 
     def _report(self, fetched: _Fetched) -> Settled:
         url, wait = fetched.settled.entry.url, math.inf
@@ -184,6 +207,9 @@ class ResourceLoader:
             into.loads = _loaded_by_stylesheet(data, response, page_encoding)
             into.settled.reason = into.settled.reason or problem
             return
+        if self._streams and (manifest := await self._streams.read(response)):
+            into.manifest = manifest
+            return
         # HTML in answer to an image or a script is an error page, which no browser would read.
         shown = is_frame and is_html(mime, response.content(1024))
         if not shown and mime != "image/svg+xml":
@@ -194,6 +220,9 @@ class ResourceLoader:
             into.loads = document.resources
             if is_frame:  # In an <img>, a drawing's links lead nowhere and its scripts do not run.
                 into.frames, into.links = document.frames, document.links
+                into.streams = document.streams
+                if self._streams and document.streams:
+                    self._streams.hls_player.add_to_frame(response)
                 into.has_script, into.has_controls = document.has_script, document.has_controls
 
 

@@ -40,11 +40,14 @@ class Body:
         self.size += len(chunk)
         self._chunks.append(chunk)
         if self.size > MEMORY_BYTES:
-            if self._file is None:
-                self._file = TemporaryFile(dir=self._scratch)  # noqa: SIM115
-                weakref.finalize(self, self._file.close)  # A shared body has no one owner.
-            self._file.writelines(self._chunks)
-            self._chunks.clear()
+            self.move_to_disk()
+
+    def move_to_disk(self) -> None:
+        if self._file is None:
+            self._file = TemporaryFile(dir=self._scratch)  # noqa: SIM115
+            weakref.finalize(self, self._file.close)  # A shared body has no one owner.
+        self._file.writelines(self._chunks)
+        self._chunks.clear()
 
     def chunks(self) -> Iterator[bytes]:
         return self.read(0, self.size) if self._file else iter(self._chunks)
@@ -84,6 +87,8 @@ class Response:
     """Of the payload; known once the response is recorded."""
     address: Address | None = None
     """Known once its record is in a segment."""
+    needs_hls_player: bool = False
+    """It is a page that leaves an HLS stream to the browser, which plays none in replay."""
 
     @property
     def url(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -10,6 +10,7 @@ from crawlyard.content.charset import html_as_utf8
 from crawlyard.content.forwarding import Refresh, parse_refresh
 from crawlyard.content.html_text import read_texts
 from crawlyard.content.references import References
+from crawlyard.content.streams.mentions import may_name_streams
 from crawlyard.content.xml_markup import is_xhtml, xml_as_html
 from crawlyard.urls.parse import resolve_all as resolve_all
 
@@ -53,6 +54,8 @@ class Document:
     """What of it was not read, if anything."""
     has_controls: bool = False
     """Whether its markup has code that runs when a reader clicks or chooses."""
+    streams: list[str] = field(default_factory=list)
+    """What its attributes and scripts name that may be the manifest of a stream."""
 
 
 def is_html(mime: str, start: bytes) -> bool:
@@ -84,7 +87,8 @@ def read_html(
     `link_selectors` are CSS selectors, each with the attribute that holds the link.
     """
     trees, encoding = parsed_pieces(data, content_type, in_pieces=in_pieces)
-    found, title, texts = References(link_selectors), None, []
+    found = References(link_selectors, seeks_streams=may_name_streams(data))
+    title, texts = None, []
     for tree in trees:
         found.add(tree.root)
         title = title or page_title(tree)
@@ -103,6 +107,7 @@ def read_html(
         encoding=encoding,
         has_script=found.has_script,
         has_controls=found.has_controls,
+        streams=found.streams,
         refresh=found.refresh,
         problem=TEXT_CUT if len(text) > MAX_TEXT_LENGTH else found.problem,
     )

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawlyard.content.css import css_references
 from crawlyard.content.forwarding import Refresh, first_due, parse_refresh
 from crawlyard.content.html_text import shadow_root
+from crawlyard.content.streams.mentions import stream_references
 from crawlyard.urls.parse import resolve, resolve_all, without_fragment
 
 MAX_INLINE_NESTING = 8
@@ -49,6 +50,8 @@ class References:
     links: list[str] = field(default_factory=list)
     resources: list[str] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
+    streams: list[str] = field(default_factory=list)
+    seeks_streams: bool = False
     _base: str | None = None
     _refresh_targets: list[str] = field(default_factory=list)
     _inline_frames: list[str] = field(default_factory=list)
@@ -69,6 +72,8 @@ class References:
                     self.links.append(link)
             elif tag in _LOADERS:
                 self._add_loader(node, node.attributes)
+        if self.seeks_streams:
+            self.streams += stream_references(root)
         self.has_controls = self.has_controls or bool(root.css_first("a[href^='javascript:' i]"))
         for node in root.css(_ON_ANY_ELEMENT):
             attributes = node.attributes
@@ -86,6 +91,7 @@ class References:
         self.links = resolve_all(base, links, encoding)
         self.resources = resolve_all(base, _fetchable(self.resources), encoding)
         self.frames = resolve_all(base, _fetchable(self.frames), encoding)
+        self.streams = resolve_all(base, _fetchable(self.streams), encoding)
         if (refresh := self.refresh) and refresh.url:
             target = resolve(base, refresh.url, encoding)
             self.refresh = Refresh(refresh.seconds, target) if target else None
@@ -93,12 +99,15 @@ class References:
             self.problem = FRAMES_CUT
             return
         for markup in self._inline_frames:
-            inner = References(self.link_selectors, self.nesting + 1)
+            inner = References(
+                self.link_selectors, self.nesting + 1, seeks_streams=self.seeks_streams
+            )
             inner.add(LexborHTMLParser(markup).root)
             inner.make_absolute(base, "utf-8", keep_fragments)
             self.links += inner.links
             self.resources += inner.resources
             self.frames += inner.frames
+            self.streams += inner.streams
             self.has_script |= inner.has_script
             self.has_controls |= inner.has_controls
             self.problem = self.problem or inner.problem

@@ -7,6 +7,7 @@ whenever that page is.
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -53,7 +54,7 @@ class Outbox:
     ) -> None:
         self.recorded_bytes = 0
         self.committed_bytes = 0
-        self._scratch = scratch
+        self.scratch = scratch
         self._api = api
         self._on_committed = on_committed
         self._open = _Segment(SegmentWriter(scratch))
@@ -71,12 +72,21 @@ class Outbox:
         return self._waiting > 0
 
     def new_parcel(self) -> Parcel:
-        return Parcel(self._scratch, self._count_bytes)
+        return Parcel(self.scratch, self._count_bytes)
 
     async def record(self, response: Response) -> None:
         """Archives a response that waits for no outcome, and sets its digest and address."""
         await (parcel := self.new_parcel()).record(response)
         parcel.put_into(self._open.writer)
+
+    def record_copy(self, url: str, date: datetime, content_type: str, content: bytes) -> None:
+        """Archives what a player is to show for a resource, in place of its response."""
+        (parcel := self.new_parcel()).record_copy(url, date, content_type, content)
+        parcel.put_into(self._open.writer)
+
+    def add_resource(self, settled: Settled) -> None:
+        """Adds the outcome of a resource that loads nothing in turn, and so waits for no page."""
+        self._open.settled.append(settled)
 
     def add_visit(self, visit: Visit) -> None:
         """Puts a finished visit's records and outcomes into one segment."""
@@ -113,7 +123,7 @@ class Outbox:
             self._last_cut = monotonic()
             self._waiting += 1
             self._closed.put_nowait(self._open)
-            self._open = _Segment(SegmentWriter(self._scratch))
+            self._open = _Segment(SegmentWriter(self.scratch))
 
     async def flush(self) -> None:
         """Waits until everything recorded so far is committed."""

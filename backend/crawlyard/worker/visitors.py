@@ -7,6 +7,7 @@ from crawlyard.capture.browser.ads import is_ad
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.replies import SharedResponses
+from crawlyard.capture.browser.streams import BrowserStreams
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.credentials import Credentials
 from crawlyard.capture.http_lane import HttpLane
@@ -16,6 +17,8 @@ from crawlyard.capture.navigator import Navigator, NoRecorder
 from crawlyard.capture.resources import ResourceLoader
 from crawlyard.capture.robots import Robots
 from crawlyard.capture.stalls import Stalls
+from crawlyard.capture.streams.capture import Streams
+from crawlyard.capture.streams.files import Means
 from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.frontier.queue import Frontier
 from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT, as_list
@@ -63,12 +66,23 @@ def crawl_visitors(
         why_not_followed=spec.why_not_followed,
         drops_similar=spec.drops_similar,
     )
-    resources = ResourceLoader(
-        navigator, robots, sandbox, frontier.committed_resources, is_unwanted
+    unrecorded, committed = Navigator(fetcher, NoRecorder(), guard), frontier.committed_resources
+    means = Means(
+        navigator=navigator,
+        unrecorded=unrecorded,
+        vet=robots.vet,
+        is_unwanted=is_unwanted,
+        committed=committed,
+        archive=outbox,
+        is_over_size=heartbeats.over_size,
+        has_ended=fetcher.has_ended,
     )
-    network = Network(navigator, robots.vet, is_unwanted, SharedResponses(), Outages())
+    # A job's caller wants the text of a page, not its films.
+    streams = None if spec.renders_only_for_text else Streams(means, sandbox.run_among_others)
+    resources = ResourceLoader(navigator, robots, sandbox, committed, is_unwanted, streams)
+    in_browser = BrowserStreams(streams, outbox.scratch) if streams else None
+    network = Network(navigator, robots.vet, is_unwanted, SharedResponses(), Outages(), in_browser)
     tabs, redact = equipment.tabs, fetcher.redactor.markup
-    unrecorded = Navigator(fetcher, NoRecorder(), guard)
     for_sites = site_behaviours(spec, unrecorded, outbox, heartbeats)
     lanes = Lanes(
         navigator,
@@ -78,6 +92,7 @@ def crawl_visitors(
             config.link_selectors,
             for_text=spec.renders_only_for_text,
             clicks="autoclick" in config.behaviour_names,
+            streams=streams,
         ),
         BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redact, for_sites)
         if tabs

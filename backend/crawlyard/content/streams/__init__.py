@@ -1,0 +1,1 @@
+"""Reads HLS and DASH manifests, and finds their URLs in markup."""
