@@ -56,6 +56,10 @@ class TimedOut(CrawlyardError):
     pass
 
 
+class RemoteTimedOut(CrawlyardError):
+    """A server that the user has named did not answer in time."""
+
+
 class Unprocessable(CrawlyardError):
     """The request is sound, but the site, the document or the model let it down."""
 

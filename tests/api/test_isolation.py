@@ -50,6 +50,7 @@ ORG_ROUTES = {
     CRAWLER: f"""PUT /files/seedFile, DELETE /files/{{file_id}}, POST /crawlconfigs/,
         PUT /uploads/stream, PUT /uploads/formdata, POST /scrape,
         POST /crawlconfigs/check-seeds, POST /crawlconfigs/check-scope,
+        POST /crawlconfigs/validate/custom-behavior,
         POST /trials, GET /trials/{{trial_id}}, POST /trials/{{trial_id}}/stop,
         PATCH {W}, GET /crawlconfigs/crawler-channels, DELETE {W}, POST {W}/run,
         {in_sections(f"PATCH {ITEM}, POST /*/delete")}, GET /uploads/{{crawl_id}},
@@ -169,7 +170,7 @@ def attempt(client, route, ids):
     body |= {"delete_list": [ids["note_id"]], "readOnly": True, "pauseOnQuota": True}
     query = {"regex": "old", "offset": 0, "count": 1, "filename": "x", "name": "x"}
     body |= {"qa_run_ids": [ids["qa_run_id"]], "browserid": ids["browser_id"]}
-    body |= {"url": "http://a.test/", "profileId": ids["profile_id"]}
+    body |= {"url": "http://a.test/", "customBehavior": "x", "profileId": ids["profile_id"]}
     body |= {"crawlIds": [ids["reviewed_id"]], "pattern": "a.test/*"}
     query |= {"screenshotThresholds": 0.5, "textThresholds": 0.5}
     query |= {"q": "page"}

@@ -19,6 +19,7 @@ CHANGES_NOTHING = {
     "scrape_page",
     "search_web",
     "try_scrape",
+    "validate_custom_behaviour",
 }
 WRITING = [
     it

@@ -26,6 +26,7 @@ _STATUS: dict[type, int] = {
     errors.Throttled: 429,
     errors.FileDamaged: 500,
     errors.Unavailable: 503,
+    errors.RemoteTimedOut: 504,
     errors.CrawlyardError: 400,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}

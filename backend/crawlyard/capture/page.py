@@ -33,3 +33,9 @@ class CapturedPage:
     """Its markup in the browser, if scripts could have changed it."""
     shown: str | None = None
     """Its markup in the browser, shadow roots included, if its visit is held."""
+    needs_hls_player: bool = False
+    """It may leave an HLS stream to the browser's own player."""
+    behaviour_fetches: list[str] = field(default_factory=list)
+    """The resources that its behaviour has asked to have archived."""
+    unscoped_links: set[str] = field(default_factory=set)
+    """Those of `links` that its behaviour has added, and that are followed beyond the scope."""

@@ -67,7 +67,7 @@ class Conclusion:
         assert run.ending is not None
         if await self._run_states.change_state(run, State.GENERATE_WACZ):
             outcome = await self._outcome(run, run.ending)
-            level: Level = "fatal" if outcome.state is State.FAILED else "info"
+            level: Level = "fatal" if outcome.state.startswith("failed") else "info"
             name = self._kinds.of(run).label
             message = f"{name} {outcome.state}" + (f": {outcome.reason}" if outcome.reason else "")
             details = stats_of(run).model_dump()

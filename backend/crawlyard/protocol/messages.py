@@ -25,7 +25,8 @@ DISK_FULL_STATUS = 74
 
 Activity = Literal["capture", "replay", "remote_control"]
 """Archiving queued URLs, scoring their replay, or showing a browser to a person."""
-Barrier = Literal["blocked", "logged_out"]
+Barrier = Literal["blocked", "logged_out", "behaviour_file", "content_check", "not_logged_in"]
+"""The last two are a behaviour's findings. `logged_out` is the crawler's own, and only pauses."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class RunSpec:
 
 @dataclass
 class Halt:
-    """A worker's request to pause its run."""
+    """A worker's request to pause or fail its run."""
 
     barrier: Barrier
     reason: str

@@ -27,6 +27,7 @@ class State(StrEnum):
 
     CANCELED = "canceled"
     FAILED = "failed"
+    FAILED_NOT_LOGGED_IN = "failed_not_logged_in"
     SKIPPED_STORAGE_QUOTA = "skipped_storage_quota_reached"
     SKIPPED_TIME_QUOTA = "skipped_time_quota_reached"
     SKIPPED_READ_ONLY = "skipped_org_readonly"
@@ -52,7 +53,6 @@ NEVER_TAKEN = frozenset(
         "waiting_dedupe_index",
         "rate-limited",
         "stopped_pause_expired",
-        "failed_not_logged_in",
         "processing-upload",
     }
 )

@@ -1,11 +1,13 @@
 """Tells the api what this worker is doing, and learns what it should be doing."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
+from typing import TypeVar
 
+from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.politeness import Politeness
 from crawlyard.capture.sessions import Sessions
 from crawlyard.frontier.connection import QueueLost
@@ -19,6 +21,7 @@ INTERVAL_SECONDS = 1.0
 STARVED_INTERVAL_SECONDS = 0.25
 LAST_TRY_SECONDS = 15
 """A worker that is told to stop gives up on object storage once an outage is this old."""
+Result = TypeVar("Result")
 
 
 class StorageAway(Exception):
@@ -62,6 +65,7 @@ class HeartbeatLoop:
         self.politeness = Politeness(on_new_host=self._soon.set)
         self.sessions = Sessions()
         self.on_file_limit: Callable[[int], None] = lambda _: None
+        self.site_behaviours: SiteBehaviours | None = None
         self._halt: Halt | None = None
         self._is_waiting = False
         self._waits = 0
@@ -73,9 +77,30 @@ class HeartbeatLoop:
         self._orders = orders
 
     def halt(self, halt: Halt) -> None:
-        """Asks, with the next heartbeat, for the run to be paused."""
+        """Asks, with the next heartbeat, for the run to be paused or failed."""
         self._halt = self._halt or halt
         self._soon.set()
+
+    async def halt_and_wait(self, halt: Halt) -> None:
+        """Also waits for the order to stop, so that the run cannot complete before it is halted."""
+        while True:
+            self.halt(halt)
+            await asyncio.sleep(STARVED_INTERVAL_SECONDS)
+            if self._orders.current != "go":
+                return
+
+    def over_size(self) -> bool:
+        return self._orders.over_size()
+
+    async def unless_stopped(self, work: Awaitable[Result]) -> Result | None:
+        """Does work that comes before the main loop, and drops it at an order to stop."""
+        task = asyncio.ensure_future(work)
+        try:
+            while self._orders.current == "go" and not task.done():
+                await asyncio.wait([task], timeout=STARVED_INTERVAL_SECONDS)
+            return task.result() if task.done() else None
+        finally:
+            task.cancel()
 
     async def beat(self) -> None:
         self._soon.clear()

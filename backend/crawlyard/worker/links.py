@@ -1,6 +1,6 @@
 """Turns a page's links into sightings, leaving out those that this worker has already reported."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from crawlyard.capture.action_guard import ActionGuard
@@ -10,7 +10,7 @@ from crawlyard.content.listing import Listing
 from crawlyard.protocol.entries import Entry, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import MAX_URL_LENGTH, host_of, similarity_key, without_fragment
-from crawlyard.urls.scope import Skip
+from crawlyard.urls.scope import Scope, Skip
 from crawlyard.urls.traps import TOO_LONG, TrapDetector
 from crawlyard.worker.rules import Rules
 
@@ -73,7 +73,9 @@ class LinkJudge:
         links: Iterable[str],
         traps: TrapDetector | None,
         listed: frozenset[str] = frozenset(),
+        unscoped: Collection[str] = (),
     ) -> list[Sighting]:
+        """Judges a page's links. Those in `unscoped` are held to every rule but the scope."""
         if self._rules_version != self._rules.version:
             self._rules_version = self._rules.version
             self._reported.clear()
@@ -90,11 +92,13 @@ class LinkJudge:
             if paths and paths.ignore_query:
                 url = url.partition("?")[0]
             known = self._reported.get(url)
-            if from_page and known and known[0] <= level and known[1] == seed:
+            is_known = from_page and known and known[0] <= level and known[1] == seed
+            if is_known and link not in unscoped:
                 continue
             entry = Entry(url, "page", seed, parent.depth + 1, parent.hops, parent.url)
             sighting = Sighting(entry, in_sitemap=not from_page)
-            verdict = scope.judge(url[:MAX_URL_LENGTH], depth, parent.hops, from_page)
+            rules = _without_bounds(scope) if link in unscoped else scope
+            verdict = rules.judge(url[:MAX_URL_LENGTH], depth, parent.hops, from_page)
             # First, since a link that is skipped for another reason can be asked for later.
             if evidence := self._guard.judge_link(url[:MAX_URL_LENGTH]):
                 sighting.skip, sighting.detail = Skip.ACTION, evidence
@@ -145,3 +149,8 @@ class LinkJudge:
             self.skip_as_trap(sighting, f"{host_of(entry.url)}/*{step}*")
         elif traps:
             entry.lineage = traps.lineage(entry.url)
+
+
+def _without_bounds(scope: Scope) -> Scope:
+    """A scope that holds any URL, with the same exclusions. `page` has never heeded a depth."""
+    return replace(scope, type="any", max_depth=-1 if scope.type == "page" else scope.max_depth)

@@ -31,6 +31,7 @@ from crawlyard.worker.heartbeat import HeartbeatLoop, Orders, StorageAway
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.profile_browser import ProfileBrowser
 from crawlyard.worker.rules import Rules
+from crawlyard.worker.site_behaviours import load_site_behaviours
 from crawlyard.worker.visitors import crawl_visitors
 
 LEAST_FREE_BYTES = 256 * 2**20
@@ -109,6 +110,9 @@ async def _work(
 
             visitors = await replay_visitors(spec, equipment, api, outbox, stack)
         else:
+            heartbeats.site_behaviours = await load_site_behaviours(
+                spec, equipment, connection, heartbeats, outbox.log
+            )
             visitors = crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, heartbeats)
         return await CrawlLoop(
             name, spec, frontier, visitors, equipment.fetcher, outbox, orders

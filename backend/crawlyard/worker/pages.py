@@ -213,7 +213,7 @@ class PageVisitor:
             page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
-        visit.sightings = self._links.judge(parent, page.links, traps)
+        visit.sightings = self._links.judge(parent, page.links, traps, unscoped=page.unscoped_links)
         if page.listing:
             visit.sightings += self._links.judge_listing(parent, page.listing, entry.is_seed)
         if page.left_for and self._spec.follows_links and not page.failed:

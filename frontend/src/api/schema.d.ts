@@ -767,7 +767,7 @@ export interface paths {
         };
         /**
          * List Behaviour Lines
-         * @description A line for each page whose behaviours ran out of time.
+         * @description What behaviours have logged, and the pages on which they ran out of time.
          */
         get: operations["list_behaviour_lines_api_orgs__oid__crawls__crawl_id__behaviorLogs_get"];
         put?: never;
@@ -1466,6 +1466,26 @@ export interface paths {
          *     What they leave out is taken from workflow `cid`, or else from the crawling defaults.
          */
         post: operations["check_scope_api_orgs__oid__crawlconfigs_check_scope_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/crawlconfigs/validate/custom-behavior": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Validate Custom Behaviour
+         * @description Downloads one entry of `customBehaviors`, and runs nothing of it.
+         */
+        post: operations["validate_custom_behaviour_api_orgs__oid__crawlconfigs_validate_custom_behavior_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3555,6 +3575,11 @@ export interface components {
             /** Requestid */
             requestId: string | null;
         };
+        /** BehaviourQuestion */
+        BehaviourQuestion: {
+            /** Custombehavior */
+            customBehavior: string;
+        };
         /** Body_login_api_auth_jwt_login_post */
         Body_login_api_auth_jwt_login_post: {
             /** Username */
@@ -3829,7 +3854,7 @@ export interface components {
              * Code
              * @enum {string}
              */
-            code: "limit_reached" | "ended_early" | "failed_pages" | "unfollowed_links" | "skipped_seeds" | "wall" | "same_text" | "needs_browser" | "partly_read" | "failed_resources" | "sitemap_missed" | "failed_sitemaps" | "partial_text";
+            code: "limit_reached" | "ended_early" | "failed_pages" | "unfollowed_links" | "skipped_seeds" | "wall" | "same_text" | "needs_browser" | "not_replayable" | "partly_read" | "failed_resources" | "sitemap_missed" | "failed_sitemaps" | "partial_text";
             /** Message */
             message: string;
             /** Count */
@@ -3953,7 +3978,7 @@ export interface components {
             blockAds?: boolean | null;
             /**
              * Behaviors
-             * @default autoscroll,autoplay,autofetch,siteSpecific
+             * @default autoscroll,autoplay,autofetch,autoclick,siteSpecific
              */
             behaviors?: string | null;
             /** Behaviortimeout */
@@ -3968,6 +3993,11 @@ export interface components {
              * @default a
              */
             clickSelector?: string | null;
+            /**
+             * Dismissconsent
+             * @default true
+             */
+            dismissConsent?: boolean | null;
             /**
              * Custombehaviors
              * @default []
@@ -4104,7 +4134,7 @@ export interface components {
             blockAds?: boolean | null;
             /**
              * Behaviors
-             * @default autoscroll,autoplay,autofetch,siteSpecific
+             * @default autoscroll,autoplay,autofetch,autoclick,siteSpecific
              */
             behaviors?: string | null;
             /** Behaviortimeout */
@@ -4119,6 +4149,11 @@ export interface components {
              * @default a
              */
             clickSelector?: string | null;
+            /**
+             * Dismissconsent
+             * @default true
+             */
+            dismissConsent?: boolean | null;
             /**
              * Custombehaviors
              * @default []
@@ -6856,7 +6891,7 @@ export interface components {
          * State
          * @enum {string}
          */
-        State: "starting" | "waiting_capacity" | "waiting_org_limit" | "paused" | "paused_storage_quota_reached" | "paused_time_quota_reached" | "paused_org_readonly" | "paused_rate_limit_time_reached" | "running" | "pending-wait" | "generate-wacz" | "uploading-wacz" | "complete" | "stopped_by_user" | "stopped_storage_quota_reached" | "stopped_time_quota_reached" | "stopped_org_readonly" | "canceled" | "failed" | "skipped_storage_quota_reached" | "skipped_time_quota_reached" | "skipped_org_readonly" | "skipped_last_crawl_paused" | "skipped_last_crawl_running";
+        State: "starting" | "waiting_capacity" | "waiting_org_limit" | "paused" | "paused_storage_quota_reached" | "paused_time_quota_reached" | "paused_org_readonly" | "paused_rate_limit_time_reached" | "running" | "pending-wait" | "generate-wacz" | "uploading-wacz" | "complete" | "stopped_by_user" | "stopped_storage_quota_reached" | "stopped_time_quota_reached" | "stopped_org_readonly" | "canceled" | "failed" | "failed_not_logged_in" | "skipped_storage_quota_reached" | "skipped_time_quota_reached" | "skipped_org_readonly" | "skipped_last_crawl_paused" | "skipped_last_crawl_running";
         /** Stats */
         Stats: {
             /**
@@ -10666,6 +10701,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ScopeAnswer"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    validate_custom_behaviour_api_orgs__oid__crawlconfigs_validate_custom_behavior_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BehaviourQuestion"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Success"];
                 };
             };
             /** @description Validation Error */

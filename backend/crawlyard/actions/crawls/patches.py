@@ -108,6 +108,8 @@ class Patches:
             config = await self._config(item, crawl)
             if await self._needs_browser(crawl, plan, known.values()):
                 config.renderer = "auto" if config.renderer == "http" else config.renderer
+            if config.renderer == "auto" and config.custom_behaviors:
+                config.renderer = "browser"
             sightings = await self._sightings(config, asked, known)
             # An earlier run's last log lines carry the sequence after its last commit.
             sequence = 1 + max(it.sequence for it in await self._runs.of_item(org_id, crawl_id))
@@ -167,12 +169,13 @@ class Patches:
         return bool(self._capabilities.browser) and any(it.flaw == "needs_browser" for it in asked)
 
     async def _config(self, item: Item, crawl: Run) -> CrawlConfig:
-        """Copies the crawl's config, with the actions and certificates that are allowed now."""
+        """Copies the crawl's config, with the actions, certificates and behaviours set now."""
         changes: dict[str, object] = {"fail_on_failed_seed": False}
         if item.workflow_id:
             with suppress(NotFound):
                 workflow = await self._workflows.get(crawl.org_id, item.workflow_id)
                 changes["allow_actions"] = workflow.config.allow_actions
+                changes["custom_behaviors"] = workflow.config.custom_behaviors
                 changes["skip_tls_verification"] = workflow.config.skip_tls_verification
         return crawl.config.model_copy(update=changes)
 

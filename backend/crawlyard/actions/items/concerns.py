@@ -17,7 +17,13 @@ from crawlyard.protocol.concerns import MAX_EXAMPLES, ConcernCode, Finding
 from crawlyard.protocol.states import FINAL, State
 
 _ORDER = get_args(ConcernCode)
-_NO_LIMIT = (State.STOPPED_BY_USER, State.STOPPED_READ_ONLY, State.CANCELED, State.FAILED)
+_NO_LIMIT = (
+    State.STOPPED_BY_USER,
+    State.STOPPED_READ_ONLY,
+    State.CANCELED,
+    State.FAILED,
+    State.FAILED_NOT_LOGGED_IN,
+)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.run import Run
 from crawlyard.domain.runs.store import RunStore
+from crawlyard.domain.workflows.validation import behaviour_warnings
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.settings import Settings
 from crawlyard.storage.mongo import Duplicate
@@ -48,6 +49,9 @@ class RunStarts:
         if asked is None or (asked == "auto" and not self._capabilities.browser):
             renderer = "browser" if self._capabilities.browser else "http"
             run.config = run.config.model_copy(update={"renderer": renderer})
+        # Only a browser can tell whether a custom behaviour matches a page.
+        elif asked == "auto" and run.config.custom_behaviors:
+            run.config = run.config.model_copy(update={"renderer": "browser"})
         # A channel may keep a release that lacks this scope.
         if run.config.scope_type == "path" and run.crawler_channel != "default":
             run.config = run.config.changed({"scope_type": "prefix", "paths": {"below_seed": True}})
@@ -59,6 +63,9 @@ class RunStarts:
             message = "This server has no Chromium, so pages are fetched without running scripts"
             await self._log.add(org.id, item.id, 1, [LogLine("warn", "browser", message)])
         self.fit_to_means(org, run)
+        if warnings := behaviour_warnings(run.config):
+            lines = [LogLine("warn", "behavior", it) for it in warnings]
+            await self._log.add(org.id, item.id, 1, lines)
         await self.add(run)
         await self._items.add(item)
         await self._orgs.count_crawls(org.id, 1)

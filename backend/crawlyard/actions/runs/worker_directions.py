@@ -99,15 +99,25 @@ class WorkerDirections:
         return directions
 
     async def _halt(self, run: Run, halt: Halt) -> Run:
-        """Pauses or fails a run that a site has shut out."""
-        state = State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED
-        if not self._kinds.of(run).pauses_when_shut_out:
-            state = State.FAILED
-        if not await self._runs.request_ending(run, Ending(state=state, reason=halt.reason[:2000])):
+        """Pauses or fails a run that a site has shut out, or that a behaviour cannot go on with."""
+        ending = Ending(state=self._state_after(run, halt), reason=halt.reason[:2000])
+        if not (halted := await self._runs.request_ending(run, ending)):
             return run
+        if halt.barrier not in ("blocked", "logged_out"):
+            return halted
         login = await self._login(run)
         version = login.version if login else None
         return await self._runs.update(run, has_halted=True, halted_with_login=version) or run
+
+    def _state_after(self, run: Run, halt: Halt) -> State:
+        if halt.barrier == "not_logged_in":
+            return State.FAILED_NOT_LOGGED_IN
+        if halt.barrier == "content_check" or not self._kinds.of(run).pauses_when_shut_out:
+            return State.FAILED
+        # Each new worker downloads the files. An outage then must not cost what is captured.
+        if halt.barrier == "behaviour_file" and not run.counts.done:
+            return State.FAILED
+        return State.PAUSED_BLOCKED if halt.barrier == "blocked" else State.PAUSED
 
     async def _login(self, run: Run) -> Login | None:
         return await self._profiles.login(run.org_id, run.profile_id) if run.profile_id else None

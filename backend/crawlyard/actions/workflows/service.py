@@ -28,7 +28,7 @@ from crawlyard.domain.workflows.schedule import next_tick
 from crawlyard.domain.workflows.seed_files import SeedFileStore
 from crawlyard.domain.workflows.seed_lists import NewSeeds, SeedListStore
 from crawlyard.domain.workflows.store import WorkflowStore
-from crawlyard.domain.workflows.validation import no_seeds, one_source_of_seeds
+from crawlyard.domain.workflows.validation import check_content_check, no_seeds, one_source_of_seeds
 from crawlyard.domain.workflows.workflow import Workflow
 from crawlyard.errors import Invalid
 from crawlyard.protocol.config import CrawlConfig
@@ -92,6 +92,7 @@ class WorkflowService:
             workflow = Workflow(
                 org_id=org_id, created_by=user_id, modified_by=user_id, **(fields | crawling)
             )
+            check_content_check(workflow)
             workflow.next_run = next_tick(workflow.schedule, workflow.schedule_timezone, now())
             await self._workflows.add(workflow)
             result: Result = {"workflow_id": workflow.id, "crawl_id": None}
@@ -131,6 +132,7 @@ class WorkflowService:
                 # Merged here, so that a change that someone else makes at the same moment stays.
                 config = workflow.config.changed(fields["config"])
                 wanted |= await self._config_and_seeds(org, config, seeds, workflow)
+            check_content_check(workflow.model_copy(update=wanted), workflow)
             changed = await self._revisions.revise(workflow, user_id, wanted)
             if not draft.run_now or workflow.is_running or org.refusal_to_write():
                 return UpdatedWorkflow(changed, None)

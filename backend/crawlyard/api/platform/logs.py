@@ -20,6 +20,7 @@ from crawlyard.storage.records import Listing, Window
 
 router = public_router("crawls", "/orgs/{oid}/crawls/{crawl_id}")
 
+BEHAVIOUR_CONTEXTS = ("behavior", "behaviorScript", "behaviorScriptCustom")
 Levels = Annotated[list[str] | None, Query(alias="logLevel")]
 
 
@@ -43,8 +44,8 @@ async def list_errors(
 async def list_behaviour_lines(
     crawl_id: str, actor: Viewer, window: Paging, contents: Use[ItemContents]
 ) -> Paged[LogLineOut]:
-    """A line for each page whose behaviours ran out of time."""
-    found = await contents.log_lines(actor, crawl_id, window, contexts=("behavior",))
+    """What behaviours have logged, and the pages on which they ran out of time."""
+    found = await contents.log_lines(actor, crawl_id, window, contexts=BEHAVIOUR_CONTEXTS)
     return _paged_lines(found, window)
 
 

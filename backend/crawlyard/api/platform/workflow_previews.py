@@ -6,13 +6,15 @@ from uuid import UUID
 from fastapi import Query
 from pydantic import Field
 
+from crawlyard.actions.workflows.behaviour_checks import BehaviourChecks
 from crawlyard.actions.workflows.drafts import ConfigIn, WorkflowDraft
 from crawlyard.actions.workflows.previews import Verdict, WorkflowPreviews
 from crawlyard.api.access import Crawler, Viewer
+from crawlyard.api.platform.replies import Success
 from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.content.seed_file import LineNote
-from crawlyard.protocol.wire import HttpUrl, Timestamp, WireModel
+from crawlyard.protocol.wire import HttpUrl, Text, Timestamp, WireModel
 
 router = public_router("workflows", "/orgs/{oid}/crawlconfigs")
 
@@ -42,6 +44,10 @@ class ScopeAnswer(WireModel):
     """The evidence, if it is excluded because it would do something."""
 
 
+class BehaviourQuestion(WireModel):
+    custom_behavior: Text
+
+
 class NextRuns(WireModel):
     runs: list[Timestamp]
 
@@ -67,6 +73,15 @@ async def check_scope(
     draft = WorkflowDraft(fields, body.config)
     judgement = await previews.judge_link(actor, body.url, draft, body.cid)
     return ScopeAnswer.model_validate(judgement)
+
+
+@router.post("/validate/custom-behavior")
+async def validate_custom_behaviour(
+    body: BehaviourQuestion, actor: Crawler, checks: Use[BehaviourChecks]
+) -> Success:
+    """Downloads one entry of `customBehaviors`, and runs nothing of it."""
+    await checks.check(actor, body.custom_behavior)
+    return Success()
 
 
 @router.get("/next-runs")

@@ -1,0 +1,1 @@
+"""Gets users' behaviour files from a URL or a git repository. Nothing here runs them."""
