@@ -91,7 +91,7 @@ function ItemDetails({ item }: { item: Schemas["CrawlFull"] }) {
       }
     >
       {why && item.state !== "starting" && (
-        <Alert color={item.state === "failed" ? "red" : "gray"} className="anywhere">
+        <Alert color={item.state.startsWith("failed") ? "red" : "gray"} className="anywhere">
           {why}
         </Alert>
       )}

@@ -1,4 +1,4 @@
-/** Shows a crawl's log lines, filtered by level. */
+/** Shows a crawl's log lines, filtered by level or down to those of behaviours. */
 
 import { Badge, Button, Group, SegmentedControl, Stack, Text } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -11,10 +11,11 @@ import { Empty } from "@/ui/states";
 
 type Line = Schemas["LogLineOut"];
 
-const SHOWN: Record<string, string[] | undefined> = {
+const SHOWN: Record<string, { logLevel?: string[]; context?: string[] } | undefined> = {
   Everything: undefined,
-  Warnings: ["warn"],
-  Errors: ["error", "fatal"],
+  Warnings: { logLevel: ["warn"] },
+  Errors: { logLevel: ["error", "fatal"] },
+  Behaviours: { context: ["behavior", "behaviorScript", "behaviorScriptCustom"] },
 };
 const LEVELS = {
   debug: ["Debug", "gray"],
@@ -29,7 +30,7 @@ export function Log({ item }: { item: Item }) {
   const query = api.useQuery(
     "get",
     "/api/orgs/{oid}/crawls/{crawl_id}/logLines",
-    { params: { path: itemPathParams(item), query: { ...usePaging(50), logLevel: SHOWN[level] } } },
+    { params: { path: itemPathParams(item), query: { ...usePaging(50), ...SHOWN[level] } } },
     { placeholderData: keepPreviousData, refetchInterval: item.finished ? false : 3000 },
   );
   return (
@@ -67,7 +68,9 @@ export function Log({ item }: { item: Item }) {
           { title: "Message", grow: true, cell: (it) => <Message line={it} /> },
         ]}
         empty={
-          <Empty title={SHOWN[level] ? `No ${level.toLowerCase()}` : "Nothing is logged yet"} />
+          <Empty
+            title={SHOWN[level]?.logLevel ? `No ${level.toLowerCase()}` : "Nothing is logged yet"}
+          />
         }
       />
     </Stack>

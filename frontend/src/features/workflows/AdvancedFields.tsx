@@ -6,13 +6,20 @@ import { api } from "@/api/client";
 import type { DraftForm } from "@/shared/workflows/draft";
 import { AccessFields } from "./AccessFields";
 import { CaptureFields } from "./CaptureFields";
+import { CustomBehaviourFields } from "./CustomBehaviourFields";
 import { DescriptionFields } from "./DescriptionFields";
 import { CheckboxField, LinesField, NumberField } from "./fields";
 
 const GROUPS = [
   ["limits", "Limits", LimitFields, /limit|crawlTimeout|maxCrawlSize|scale/],
   ["links", "Links", LinkFields, /depth|extraHops|selectLinks|allowTraps/],
-  ["browser", "Browser", CaptureFields, /renderer|workers|Delay|(pageLoad|behavior)Timeout/],
+  [
+    "browser",
+    "Browser",
+    CaptureFields,
+    /renderer|workers|Delay|(pageLoad|behavior)Timeout|clickSelector/,
+  ],
+  ["behaviours", "Custom behaviours", CustomBehaviourFields, /customBehaviors|ContentCheck/],
   [
     "access",
     "Login and identity",

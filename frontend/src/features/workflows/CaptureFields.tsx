@@ -1,10 +1,11 @@
 /** Provides the workflow form's fields for how each page is loaded and captured. */
 
-import { Checkbox, Group, Select, SimpleGrid } from "@mantine/core";
+import { Checkbox, Select, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { useState } from "react";
 import { api } from "@/api/client";
 import type { DraftForm } from "@/shared/workflows/draft";
 import { CheckboxField, NumberField } from "./fields";
-import { BEHAVIOURS, behavioursOf, RENDERERS } from "./labels";
+import { ANY_CONTROL, BEHAVIOURS, behavioursOf, RENDERERS } from "./labels";
 
 export function CaptureFields({ form }: { form: DraftForm }) {
   const server = api.useQuery("get", "/api/settings").data;
@@ -12,6 +13,7 @@ export function CaptureFields({ form }: { form: DraftForm }) {
   const offered = (name: string) => name === config.renderer || server?.renderers.includes(name);
   const renderer = config.renderer ?? (offered("browser") ? "browser" : "http");
   const inBrowser = renderer !== "http";
+  const clicks = behavioursOf(config).includes("autoclick");
   return (
     <>
       <Select
@@ -30,21 +32,39 @@ export function CaptureFields({ form }: { form: DraftForm }) {
           value={behavioursOf(config)}
           onChange={(names) => form.setFieldValue("config.behaviors", names.filter(Boolean).join())}
         >
-          <Group mt={6}>
+          <Stack gap="xs" mt={6}>
             {Object.entries(BEHAVIOURS).map(([value, label]) => (
               <Checkbox key={value} value={value} label={label} />
             ))}
-          </Group>
+          </Stack>
         </Checkbox.Group>
       )}
+      {((inBrowser && clicks) || form.errors["config.clickSelector"]) && (
+        <ClickSelectorField form={form} />
+      )}
       {inBrowser && (
-        <CheckboxField
-          form={form}
-          path="config.screenshots"
-          label="Take screenshots"
-          description="Thumbnails and the comparison of pictures in QA need them."
-          defaultValue
-        />
+        <>
+          <CheckboxField
+            form={form}
+            path="config.dismissConsent"
+            label="Dismiss consent dialogs"
+            description="So that they do not cover a page's text and its screenshot."
+            defaultValue
+          />
+          <CheckboxField
+            form={form}
+            path="config.saveStorage"
+            label="Archive each page's local and session storage"
+            description="Some pages need it to replay. With a login, it can hold private data."
+          />
+          <CheckboxField
+            form={form}
+            path="config.screenshots"
+            label="Take screenshots"
+            description="Thumbnails and the comparison of pictures in QA need them."
+            defaultValue
+          />
+        </>
       )}
       <CheckboxField form={form} path="config.blockAds" label="Block adverts" />
       <CheckboxField
@@ -106,5 +126,27 @@ export function CaptureFields({ form }: { form: DraftForm }) {
         )}
       </SimpleGrid>
     </>
+  );
+}
+
+function ClickSelectorField({ form }: { form: DraftForm }) {
+  const saved = form.values.config.clickSelector ?? ANY_CONTROL;
+  // Its own text, or the "a" that begins "a.more" would be taken for the default and vanish.
+  const [text, setText] = useState(saved === ANY_CONTROL ? "" : saved);
+  return (
+    <TextInput
+      label="What to click"
+      description="A CSS selector. Only its matches are then clicked."
+      placeholder="Crawlyard chooses"
+      maxLength={500}
+      autoCapitalize="off"
+      spellCheck={false}
+      value={text}
+      error={form.errors["config.clickSelector"]}
+      onChange={({ currentTarget: { value } }) => {
+        setText(value);
+        form.setFieldValue("config.clickSelector", value.trim() || ANY_CONTROL);
+      }}
+    />
   );
 }

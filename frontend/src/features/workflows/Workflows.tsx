@@ -20,7 +20,11 @@ const KINDS = [
   { value: "running", label: "Crawling now", query: { isCrawlRunning: true } },
   { value: "scheduled", label: "Scheduled", query: { schedule: true } },
   { value: "unscheduled", label: "Not scheduled", query: { schedule: false } },
-  { value: "failed", label: "Last crawl failed", query: { lastCrawlState: ["failed"] } },
+  {
+    value: "failed",
+    label: "Last crawl failed",
+    query: { lastCrawlState: ["failed", "failed_not_logged_in"] },
+  },
 ];
 
 export default function Workflows() {

@@ -57,6 +57,7 @@ export function CheckboxField({
   return (
     <Checkbox
       checked={!!(form.getInputProps(path).value ?? defaultValue)}
+      error={form.errors[path]}
       onChange={(event) => form.setFieldValue(path, event.currentTarget.checked)}
       {...rest}
     />

@@ -26,7 +26,12 @@ export const BEHAVIOURS: Record<string, string> = {
   autoscroll: "Scroll to the end",
   autoplay: "Play audio and video",
   autofetch: "Fetch every image size",
+  autoclick: "Open tabs, menus, galleries and Load more",
+  siteSpecific: "Use the scripts for Instagram, Telegram, TikTok and X",
 };
+
+/** The default `clickSelector`, which leaves the choice to the crawler. */
+export const ANY_CONTROL = "a";
 
 export const behavioursOf = ({ behaviors }: Config) =>
   behaviors?.split(",").map((it) => it.trim()) ?? Object.keys(BEHAVIOURS);
@@ -83,6 +88,9 @@ export function describeSettings(it: Settings, profileName?: string | null) {
   const seconds = (value?: number | null) => (value ? duration(value) : "");
   const inBrowser = config.renderer !== "http";
   const behaviours = behavioursOf(config).flatMap((name) => BEHAVIOURS[name] ?? []);
+  const clicks = inBrowser && behavioursOf(config).includes("autoclick");
+  const clickSelector = config.clickSelector === ANY_CONTROL ? "" : config.clickSelector;
+  const custom = asList(config.customBehaviors).join("\n");
   const depth = config.depth ?? -1;
   const selectors = config.selectLinks?.join("\n") ?? "";
   return {
@@ -105,7 +113,13 @@ export function describeSettings(it: Settings, profileName?: string | null) {
     },
     Capture: {
       "Pages are loaded": RENDERERS[config.renderer ?? ""] ?? "In a browser, if the server has one",
-      "On each page": inBrowser ? behaviours.join(", ") || "Nothing is done" : "",
+      "On each page": inBrowser ? behaviours.join("\n") || "Nothing is done" : "",
+      "What is clicked": (clicks && clickSelector) || "",
+      "Custom behaviours": custom && !inBrowser ? `${custom}\n(not run without a browser)` : custom,
+      "Links that behaviours add": config.alwaysAddBehaviorLinks ? "Followed beyond the scope" : "",
+      "If a content check fails": config.failOnContentCheck ? "The crawl fails" : "",
+      "Consent dialogs": inBrowser ? (config.dismissConsent === false ? "Left" : "Dismissed") : "",
+      "Local and session storage": inBrowser && config.saveStorage ? "Archived" : "",
       Screenshots: inBrowser ? (config.screenshots === false ? "Not taken" : "Taken") : "",
       Adverts: config.blockAds ? "Blocked" : "",
       "Bad TLS certificates": config.skipTlsVerification ? "Accepted" : "",

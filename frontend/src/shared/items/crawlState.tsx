@@ -25,6 +25,7 @@ const STATES: Record<State, [label: string, color: string, why?: string]> = {
   stopped_org_readonly: ["Stopped", "orange", "The organisation became read-only."],
   canceled: ["Cancelled", "gray"],
   failed: ["Failed", "red"],
+  failed_not_logged_in: ["Not logged in", "red", "A behaviour found that it was not logged in."],
   skipped_storage_quota_reached: ["Skipped", "orange", "Storage was full."],
   skipped_time_quota_reached: ["Skipped", "orange", "The crawl minutes were used up."],
   skipped_org_readonly: ["Skipped", "orange", "The organisation was read-only."],

@@ -40,7 +40,7 @@ export function TrialReport({ run, ...exclusions }: Exclusions & { run: TrialRun
 }
 
 function whyEmpty(trial?: Schemas["TrialOut"]) {
-  if (!trial || (trial.result && trial.state !== "failed")) return null;
+  if (!trial || (trial.result && !trial.state.startsWith("failed"))) return null;
   return trial.stateReason ?? "The trial was stopped before it had visited a page.";
 }
 

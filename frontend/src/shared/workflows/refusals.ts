@@ -17,6 +17,18 @@ const BY_CODE: Record<string, Partial<Refusal>> = {
   crawler_not_found: { path: "crawlerChannel", text: "This crawler version is no longer offered." },
   proxy_not_found: { path: "proxyId", text: "This proxy is no longer offered." },
   invalid_lang: { path: "config.lang", text: "Use a language code such as da or pt-BR." },
+  invalid_click_selector: {
+    path: "config.clickSelector",
+    text: "What to click must be a CSS selector, such as button.more.",
+  },
+  invalid_custom_behavior: {
+    path: "config.customBehaviors",
+    text: "Each behaviour must be an address that starts with https://, http:// or git+https://, and has no password.",
+  },
+  fail_on_content_check_requires_profile: {
+    path: "config.failOnContentCheck",
+    text: "A content check can fail the crawl only if the workflow has a login profile.",
+  },
   invalid_link_selector: {
     path: "config.selectLinks",
     text: "Each must be a CSS selector, -> and an attribute.",
