@@ -54,7 +54,19 @@ def test_controls_are_found_by_what_they_are_and_do(org, site):
     </script>"""
     site.serve({"/": html(body), "/frame": html("<button onclick=\"fetch('/part/frame')\">Go")})
     crawl = crawl_of(org, site)
-    names = "delegated details frame hover late nested plain shadow tab three two".split()
+    names = [
+        "delegated",
+        "details",
+        "frame",
+        "hover",
+        "late",
+        "nested",
+        "plain",
+        "shadow",
+        "tab",
+        "three",
+        "two",
+    ]
     assert asked(site, "/part/") == [f"/part/{it}" for it in names]
     text = text_of(crawl, site)
     assert [it for it in names if it != "frame" and f"content of /part/{it}" not in text] == []
@@ -96,6 +108,7 @@ def test_no_click_writes_to_the_site(org, site):
         "fetch('/w/search', {method: 'POST', body: 'q=1'})",
         "setTimeout(() => fetch('/w/later', {method: 'POST'}), 2000)",
         "addEventListener('pagehide', () => fetch('/w/leaving', {method: 'POST', keepalive: true}))",
+        "fetch('/w/cart/add?item=7')",
         "navigator.sendBeacon('/w/beacon')",
         "new Image().src = '/w/item?action=delete&id=3'",
         "location = '/w/posts/9/delete'",
@@ -109,7 +122,9 @@ def test_no_click_writes_to_the_site(org, site):
         "post('/graphql', {query: '{ items(after: 2) { name } }'})",
         "post('/data', {op: 'list', page: 2})",
     ]
-    buttons = "".join(f'<button onclick="{it}">Option {at}</button>' for at, it in enumerate(handlers))
+    buttons = "".join(
+        f'<button onclick="{it}">Option {at}</button>' for at, it in enumerate(handlers)
+    )
     body = f"""{buttons}<form method=post action=/w/form><button>More</button></form>
     <form action=/w/get-form><input name=q value=1><input type=submit></form>
     <button onclick="fetch('/w/7')">Delete</button><i class="icon-trash" onclick="fetch('/w/8')">.</i>
@@ -136,7 +151,9 @@ def test_more_that_needs_an_unproven_post_marks_the_page_until_it_is_allowed(org
     site.serve({"/": html(f'<button onclick="{code}">Load more</button>'), "/ajax": echo})
     crawl = crawl_of(org, site)
     assert [it["code"] for it in ok(crawl.get(""))["concerns"]] == ["not_replayable"]
-    assert crawl.pages()[0]["problem"].startswith(f"“Load more” needs a POST to {site.url('/ajax')}")
+    assert crawl.pages()[0]["problem"].startswith(
+        f"“Load more” needs a POST to {site.url('/ajax')}"
+    )
     assert site.hits("/ajax") == 0
     allowed = crawl_of(org, site, allowActions=["/ajax$"])
     assert ok(allowed.get(""))["concerns"] == []
@@ -158,11 +175,23 @@ def test_a_click_never_loses_the_page(org, site):
         "fetch('/reached')",
     ]
     buttons = "".join(f'<button onclick="{it}">Way {at}</button>' for at, it in enumerate(losing))
-    choice = '<select onchange="location = this.value"><option>Go<option value=/chosen>There</select>'
+    choice = (
+        '<select onchange="location = this.value"><option>Go<option value=/chosen>There</select>'
+    )
     endless = "<p>Kept</p><button onclick='for (;;);'>Spin</button>"
-    site.serve({"/": html(f"<h1>Home</h1>{buttons}{choice}<a href=/spin></a>"), "/spin": html(endless)})
+    site.serve(
+        {"/": html(f"<h1>Home</h1>{buttons}{choice}<a href=/spin></a>"), "/spin": html(endless)}
+    )
     crawl = crawl_of(org, site)
-    assert paths(crawl) == {"/", "/assigned", "/popup", "/late-popup", "/pushed", "/chosen", "/spin"}
+    assert paths(crawl) == {
+        "/",
+        "/assigned",
+        "/popup",
+        "/late-popup",
+        "/pushed",
+        "/chosen",
+        "/spin",
+    }
     assert (site.hits("/"), site.hits("/reached")) == (1, 1)
     assert text_of(crawl, site).startswith("Home\nWay 0")
     assert text_of(crawl, site, "/spin") == "Kept\nSpin"
@@ -209,3 +238,24 @@ def test_a_zoomable_picture_is_fetched_to_its_corners(org, site):
     tiles = {f"/tile?z={z}&x={x}&y={y}" for z, side in sides.items() for x in side for y in side}
     assert tiles <= set(asked(site, "/tile"))
     assert ok(crawl.get(""))["concerns"] == []
+
+
+def test_routes_become_pages_and_get_the_data_that_only_a_click_loads(org, site):
+    hashes = """<a href="#/">Home</a><a href="#/one">One</a><a href="#!two">Two</a><a href="#top">Top</a>
+    <main id=top></main><script>(onhashchange = () => document.querySelector("main").innerHTML =
+      `<h1 id=part>View ${location.hash}</h1>` + (location.hash === "#/one" ? '<a href="#/one?id=part"></a>' : ""))()</script>"""
+    pushing = """<a href=/app/a>A</a><a href=/app/b>B</a><a href=/app/secret>Secret</a><script>
+    onclick = (it) => (it.preventDefault(), history.pushState(0, "", it.target.href), fetch(`/json${location.pathname}`));
+    </script>"""
+    site.fallback = echo
+    site.serve(
+        {"/hash": html(hashes)} | dict.fromkeys(("/app/", "/app/a", "/app/b"), html(pushing))
+    )
+    assert paths(crawl_of(org, site, "/hash", scopeType="path")) == {
+        "/hash",
+        "/hash#/one",
+        "/hash#!two",
+    }
+    crawl = crawl_of(org, site, "/app/", exclude=["secret"])
+    assert paths(crawl) == {"/app/", "/app/a", "/app/b"}
+    assert asked(site, "/json/") == ["/json/app/a", "/json/app/b"]

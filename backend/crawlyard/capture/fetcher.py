@@ -52,6 +52,9 @@ SILENT_SECONDS = 2.5
 """A body that is read only for its `body_seconds` ends sooner if it is silent for so long."""
 _NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, TimeoutError)
 
+Verdict = Literal["yes", "no", "stay"]
+"""Whether a link may be clicked. With `stay`, its like are left alone once one has led away."""
+
 
 @dataclass(frozen=True)
 class FetchSettings:
@@ -86,8 +89,7 @@ class Request:
     body_seconds: float | None = None
     as_indexed: Callable[[str], str] = str
     """Given the body as a query, it returns the query under which the response is found."""
-    judge_click: Callable[[str], Literal["yes", "no", "stay"]] | None = None
-    """For a page: whether a browser may click a link of it, or only if that stays on the page."""
+    judge_click: Callable[[str], Verdict] | None = None
     timeout: float | None = None
     """In place of the fetcher's own."""
     is_paced: bool = True

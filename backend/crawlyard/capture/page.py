@@ -21,6 +21,8 @@ class CapturedPage:
     core_text: str = ""
     """The text without headers and footers."""
     links: list[str] = field(default_factory=list)
+    routes: set[str] = field(default_factory=set)
+    """Those of `links` whose fragment names a page, and not a place on one."""
     resources: list[Settled] = field(default_factory=list)
     listing: Listing | None = None
     """What it lists, if it is a feed or a sitemap."""

@@ -83,6 +83,16 @@ class Sighting:
     in_sitemap: bool = False
 
 
+@dataclass(slots=True, frozen=True)
+class Fault:
+    """Something that does not work in a page's replay."""
+
+    kind: Literal["request", "media", "control"]
+    subject: str
+    """A URL, or the label of a control."""
+    message: str
+
+
 @dataclass(slots=True)
 class Scores:
     """How a page's replay compares with its capture."""
@@ -90,6 +100,8 @@ class Scores:
     screenshot_match: float | None = None
     text_match: float | None = None
     resource_counts: dict[str, int] | None = None
+    behavior_match: float | None = None
+    faults: list[Fault] | None = None
 
 
 @dataclass(slots=True)

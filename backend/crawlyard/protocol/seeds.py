@@ -7,7 +7,7 @@ import orjson
 
 from crawlyard.protocol.config import CrawlConfig, PathRules, Seed, as_list
 from crawlyard.protocol.entries import Entry
-from crawlyard.urls.parse import without_fragment
+from crawlyard.urls.parse import is_route, without_fragment
 from crawlyard.urls.patterns import PatternTooSlow, compile_pattern
 from crawlyard.urls.scope import PathFilter, Scope
 
@@ -37,7 +37,9 @@ def seed_entry(encoded: str, config: CrawlConfig) -> Entry:
     keeps_fragment = scope_type in ("page", "page-spa") or (
         scope_type == "custom" and fields.get("allowHash")
     )
-    return Entry(fields["url"] if keeps_fragment else without_fragment(fields["url"]), seed=encoded)
+    url = fields["url"]
+    keeps_fragment = keeps_fragment or (config.renderer != "http" and is_route(url))
+    return Entry(url if keeps_fragment else without_fragment(url), seed=encoded)
 
 
 def sitemap_setting(encoded: str, config: CrawlConfig) -> bool | str:

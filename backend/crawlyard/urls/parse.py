@@ -109,6 +109,12 @@ def origin_of(url: str) -> str:
     return url[: url.index("/", 8)]
 
 
+def is_route(url: str) -> bool:
+    """Whether the fragment names a page of an application, as `#/guide` and `#!guide` do."""
+    fragment = url.partition("#")[2]
+    return fragment.startswith(("/", "!")) and bool(fragment.lstrip("!/"))
+
+
 def directory_of(url: str) -> str:
     address = without_fragment(url).partition("?")[0]
     return address[: address.rindex("/") + 1]

@@ -106,7 +106,7 @@ class Scope:
 
     def contains(self, url: str) -> bool:
         """Whether the URL is in scope by the scope's type or `include`, whatever is excluded."""
-        address = site_relative(url)
+        address = site_relative(url if self.keeps_fragments else without_fragment(url))
         by_type = any(_RULES[self.type](address, anchor) for anchor in self._roots)
         # A feed's folder says nothing of where its items are.
         is_listed = url in self.listed and self.type in ("path", "prefix")

@@ -74,6 +74,7 @@ class LinkJudge:
         traps: TrapDetector | None,
         listed: frozenset[str] = frozenset(),
         unscoped: Collection[str] = (),
+        routes: Collection[str] = (),
     ) -> list[Sighting]:
         """Judges a page's links. Those in `unscoped` are held to every rule but the scope."""
         if self._rules_version != self._rules.version:
@@ -88,7 +89,8 @@ class LinkJudge:
         depth = 0 if paths and not from_page else parent.depth + 1
         sightings = []
         for link in links:
-            url = link if scope.keeps_fragments or "#" not in link else without_fragment(link)
+            is_whole = "#" not in link or scope.keeps_fragments or link in routes
+            url = link if is_whole else without_fragment(link)
             if paths and paths.ignore_query:
                 url = url.partition("?")[0]
             known = self._reported.get(url)

@@ -1,11 +1,12 @@
 """Visits a page: applies the crawl's rules on the way there, and judges its links."""
 
 from dataclasses import replace
+from functools import partial
 from uuid import uuid4
 
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.failures import FetchFailed, NotFetched
-from crawlyard.capture.fetcher import Request
+from crawlyard.capture.fetcher import Request, Verdict
 from crawlyard.capture.held import HeldRecords
 from crawlyard.capture.lanes import Lanes
 from crawlyard.capture.page import CapturedPage
@@ -183,6 +184,7 @@ class PageVisitor:
 
         keep_fragments = self._rules.scope(entry.seed).keeps_fragments
         request = Request(entry.url, entry.via, session=session)
+        request.judge_click = partial(self._judge_click, entry)
         return await self._lane.capture(
             request,
             visit.attempt,
@@ -193,6 +195,13 @@ class PageVisitor:
             visit.own,
             held,
         )
+
+    def _judge_click(self, entry: Entry, url: str) -> Verdict:
+        """A link that is no page of the crawl may still open a picture, or load more."""
+        scope = self._rules.scope(entry.seed)
+        if scope.excludes(url) or self._robots.known_to_forbid(url):
+            return "no"
+        return "stay" if isinstance(scope.judge(url, entry.depth + 1, entry.hops), Skip) else "yes"
 
     def _accept(self, visit: Visit, page: CapturedPage) -> Entry:
         """Settles a captured page and judges its links. Returns its entry at its landing URL."""
@@ -213,7 +222,9 @@ class PageVisitor:
             page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
-        visit.sightings = self._links.judge(parent, page.links, traps, unscoped=page.unscoped_links)
+        visit.sightings = self._links.judge(
+            parent, page.links, traps, unscoped=page.unscoped_links, routes=page.routes
+        )
         if page.listing:
             visit.sightings += self._links.judge_listing(parent, page.listing, entry.is_seed)
         if page.left_for and self._spec.follows_links and not page.failed:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from time import monotonic
 from typing import TypeVar
@@ -12,7 +12,8 @@ from pydantic.alias_generators import to_camel
 
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.browser.activity import Resource
-from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
+from crawlyard.capture.browser.consent import accept_consent, asks_for_consent, hide_consent
+from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, Message
 from crawlyard.capture.browser.page_records import record_name
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
@@ -27,7 +28,7 @@ from crawlyard.clock import now
 from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, read_html
 from crawlyard.content.likeness import image_likeness, text_likeness
 from crawlyard.content.sandbox import Sandbox, TooCostly
-from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT
+from crawlyard.protocol.config import DEFAULT_PAGE_TIMEOUT, CrawlConfig
 from crawlyard.protocol.entries import Kind, PageRecord, Scores
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import RunSpec
@@ -37,6 +38,7 @@ from crawlyard.worker.crawl import Visitor
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.parcel import Parcel
+from crawlyard.worker.replay_trial import ReplayTrial, Trial
 from crawlyard.worker.storage_watch import StorageWatch
 from crawlyard.worker.visits import Visit
 
@@ -55,6 +57,9 @@ class _Look:
     resources: dict[str, Resource] | None = None
     core_text: str | None = None
     """Without headers and footers, as crawls by the first release stored it."""
+    info: Message = field(default_factory=dict)
+    """The crawl's `pageinfo` record."""
+    trial: Trial | None = None
 
 
 async def replay_visitors(
@@ -65,9 +70,9 @@ async def replay_visitors(
     player = Player(spec.archives, spec.archive_labels, api.read_archive)
     equipment.tabs.prepare = player.prepare
     await stack.enter_async_context(sandbox)
-    has_ended, delay = equipment.fetcher.has_ended, spec.config.post_load_delay or 0
+    has_ended, config = equipment.fetcher.has_ended, spec.config
     tabs, storage = equipment.tabs, api.storage
-    return {"page": ReplayVisitor(tabs, player, sandbox, outbox, storage, has_ended, delay)}
+    return {"page": ReplayVisitor(tabs, player, sandbox, outbox, storage, has_ended, config)}
 
 
 class ReplayVisitor:
@@ -81,9 +86,9 @@ class ReplayVisitor:
         outbox: Outbox,
         storage: StorageWatch,
         has_ended: Callable[[], bool],
-        post_load_delay: float,
+        config: CrawlConfig,
     ) -> None:
-        self._post_load_delay = post_load_delay
+        self._config = config
         self._tabs = tabs
         self._player = player
         self._sandbox = sandbox
@@ -106,7 +111,7 @@ class ReplayVisitor:
         try:
             async with self._tabs.take() as tab:
                 captured = await self._as_captured(tab, url, original)
-                replayed = await self._as_replayed(tab, record, original)
+                replayed = await self._as_replayed(tab, record, original, captured.info)
         except (BrowserFailed, CannotStart) as failure:
             if visit.attempt == 1 or self._storage.last_failure > began:
                 visit.retry_in = 0
@@ -140,24 +145,45 @@ class ReplayVisitor:
         found = {kind: await read(record_name(kind, url)) for kind in ("text", "view", "pageinfo")}
         text, look.screenshot, info = (it[2] if it[0] == 200 else None for it in found.values())
         look.text = None if text is None else text.decode(errors="replace")
-        look.resources = (
-            {at: Resource(**it) for at, it in orjson.loads(info)["urls"].items()} if info else None
-        )
+        if info:
+            look.info = orjson.loads(info)
+            look.resources = {at: Resource(**it) for at, it in look.info["urls"].items()}
         return look
 
-    async def _as_replayed(self, tab: Tab, record: PageRecord, original: Original) -> _Look:
+    async def _as_replayed(
+        self, tab: Tab, record: PageRecord, original: Original, info: Message
+    ) -> _Look:
         if original.status in NOTHING_TO_SHOW:
             return _Look()
-        frame = await self._player.show(tab, record.url, original.timestamp)
+        trying = ReplayTrial(tab, record.url, info, self._config, self._has_ended)
+        show = partial(self._show, tab, record.url, original, info.get("consent"))
+        frame = await show()
+        look = await self._first_look(tab, frame, record, original)
+        activity = tab.activity  # A reload begins another.
+        look.trial = await trying.run(frame, show)
+        look.resources = self._player.resources(activity) | self._player.resources(tab.activity)
+        return look
+
+    async def _show(self, tab: Tab, url: str, original: Original, consent: str | None) -> str:
+        """Brings a page to where the crawl took its text and screenshot, and returns its frame."""
+        frame = await self._player.show(tab, url, original.timestamp)
         await tab.settle(DEFAULT_PAGE_TIMEOUT, bool, self._has_ended, load_only=True)
-        await sleep_unless_stopped(
-            self._post_load_delay if original.lane == "browser" else 0, self._has_ended
-        )
-        await tab.settle(SCREENSHOT_WAIT_SECONDS, bool, self._has_ended)
+        delay = self._config.post_load_delay if original.lane == "browser" else 0
+        await sleep_unless_stopped(delay or 0, self._has_ended)
+        rest = partial(tab.settle, SCREENSHOT_WAIT_SECONDS, bool, self._has_ended)
+        await rest()
+        if consent and await asks_for_consent(tab, frame):
+            if consent == "accept":
+                await accept_consent(tab, frame, rest)
+            await hide_consent(tab, frame)
+        return frame
+
+    async def _first_look(
+        self, tab: Tab, frame: str, record: PageRecord, original: Original
+    ) -> _Look:
         summary = await read_summary(tab, frame)
         record.title = summary["title"] or None
         screenshot = await tab.screenshot() if original.lane == "browser" else None
-        resources = self._player.resources(tab.activity)
         if original.lane != "browser" and (markup := await tab.ask("markup", frame=frame)):
             # Styles change where lines end, so both texts must be read without them.
             data = markup.encode(errors="replace")
@@ -165,9 +191,9 @@ class ReplayVisitor:
                 partial(read_html, data, record.url, RENDERED_TYPE)
             )
             if document and _letters(document.text) == _letters(summary["text"]):
-                return _Look(document.text, screenshot, resources)
+                return _Look(document.text, screenshot)
         core_text = summary["coreText"] if original.lane == "browser" else None
-        return _Look(summary["text"], screenshot, resources, core_text)
+        return _Look(summary["text"], screenshot, core_text=core_text)
 
     async def _compare(self, captured: _Look, replayed: _Look) -> Scores:
         scores = Scores()
@@ -181,11 +207,14 @@ class ReplayVisitor:
         if captured.screenshot and replayed.screenshot:
             comparing = partial(image_likeness, captured.screenshot, replayed.screenshot)
             scores.screenshot_match = await self._unless_costly(comparing)
-        if captured.resources is not None and replayed.resources is not None:
-            scores.resource_counts = {
-                **_count("crawl", captured.resources.values()),
-                **_count("replay", replayed.resources.values()),
-            }
+        if (trial := replayed.trial) and replayed.resources is not None:
+            scores.behavior_match, scores.faults = trial.score, trial.worst_faults
+            counts = _count("replay", replayed.resources.values())
+            # A client that knows only these counts must not take a broken page for a sound one.
+            counts["replayBad"] += sum(it.kind != "request" for it in trial.faults)
+            if captured.resources is not None:
+                counts = _count("crawl", captured.resources.values()) | counts
+            scores.resource_counts = counts
         return scores
 
     async def _unless_costly(self, call: Callable[[], Result]) -> Result | None:

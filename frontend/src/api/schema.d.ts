@@ -4587,6 +4587,21 @@ export interface components {
             /** Count */
             count: number;
         };
+        /**
+         * Fault
+         * @description Something that does not work in a page's replay.
+         */
+        Fault: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "request" | "media" | "control";
+            /** Subject */
+            subject: string;
+            /** Message */
+            message: string;
+        };
         /** FileOut */
         FileOut: {
             /** Name */
@@ -6303,6 +6318,10 @@ export interface components {
             resourceCounts: {
                 [key: string]: number;
             } | null;
+            /** Behaviormatch */
+            behaviorMatch?: number | null;
+            /** Faults */
+            faults?: components["schemas"]["Fault"][] | null;
         };
         /** ScrapeRequest */
         ScrapeRequest: {
@@ -13842,7 +13861,7 @@ export interface operations {
     list_scored_pages_api_orgs__oid__crawls__crawl_id__qa__qa_run_id__pages_get: {
         parameters: {
             query?: {
-                filterQABy?: ("screenshotMatch" | "textMatch") | null;
+                filterQABy?: ("screenshotMatch" | "textMatch" | "behaviorMatch") | null;
                 gte?: number | null;
                 gt?: number | null;
                 lte?: number | null;

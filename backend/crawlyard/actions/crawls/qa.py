@@ -72,6 +72,8 @@ class QaService:
                     lang=captured.lang,
                     user_agent=captured.user_agent,
                     post_load_delay=captured.post_load_delay,
+                    behavior_timeout=captured.behavior_timeout,
+                    click_selector=captured.click_selector,
                 ),
                 "seed_list_id": crawl.seed_list_id,
                 "seed_count": await self._captures.next_place(org_id, crawl.id),

@@ -24,6 +24,7 @@ from crawlyard.api.services import Use
 from crawlyard.domain.items.item import Item, Stats
 from crawlyard.domain.pages.scores import Scored, ScoreName
 from crawlyard.errors import Invalid
+from crawlyard.protocol.entries import Fault
 from crawlyard.protocol.states import SUCCESSFUL, State
 from crawlyard.protocol.wire import Timestamp, WireModel
 from crawlyard.retrieval.listings import PageInFile
@@ -87,6 +88,8 @@ class ScoresOut(WireModel):
     screenshot_match: float | None
     text_match: float | None
     resource_counts: dict[str, int] | None
+    behavior_match: float | None = None
+    faults: list[Fault] | None = None
 
 
 class ScoredPage(PageOut):

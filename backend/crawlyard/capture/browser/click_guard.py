@@ -8,9 +8,15 @@ from collections.abc import Sequence
 from crawlyard.capture.browser.proxy import BrowserRequest
 from crawlyard.urls.actions import READING_METHODS, action_in, action_in_submission, is_allowed
 from crawlyard.urls.reading_posts import Post, is_graphql_change, is_graphql_query
-from crawlyard.urls.words import UrlWords
+from crawlyard.urls.words import PAGES, UrlWords, vocabulary
 
 MAX_REMEMBERED = 500
+_CHANGING = vocabulary(
+    """
+    add save set update create insert send confirm submit mark star flag favorite favourite bookmark
+    trash spam assign buy purchase checkout increment
+    """
+)
 
 
 class ClickGuard:
@@ -19,7 +25,7 @@ class ClickGuard:
     def __init__(self, allowed: Sequence[str] = ()) -> None:
         self.is_armed = False
         self.unproven: list[str] = []
-        """The POSTs that were refused only for lack of proof that they just read."""
+        """The requests that were refused only for lack of proof that they just read."""
         self.refusals = 0
         self._allowed = allowed
         self._unasked_posts: list[Post] = []
@@ -31,17 +37,20 @@ class ClickGuard:
             self._remember(request)
             return None
         evidence = self._evidence(request)
-        is_unproven = not evidence and request.method == "POST" and not self._only_reads(request)
-        if not (evidence or is_unproven) or is_allowed(request.url, self._allowed):
+        doubt = None if evidence else self._doubt(request)
+        if not (evidence or doubt) or is_allowed(request.url, self._allowed):
             return None
         self.refusals += 1
-        if is_unproven and len(self.unproven) < MAX_REMEMBERED:
-            self.unproven.append(request.url)
-        return f"a click caused it, and {evidence or 'a POST may change the site'}"
+        if doubt and len(self.unproven) < MAX_REMEMBERED:
+            self.unproven.append(f"{request.method} to {request.url[:300]}")
+        return f"a click caused it, and {evidence or doubt}"
 
-    def objection_to_link(self, url: str) -> str | None:
-        """Why a place to which a click leads must not be visited, if it must not."""
-        evidence = action_in(url, "link", may_be_title=False)
+    def objection_to_link(self, url: str, *, is_opened: bool) -> str | None:
+        """Why a URL that a click has opened, or only shown a link to, must not be visited."""
+        if is_opened:
+            evidence = action_in(url, "link") or _verb_at_end(url)
+        else:  # Loading more articles must not lose the one that is called `/clear-skies`.
+            evidence = action_in(url, "link", may_be_title=True)
         return None if not evidence or is_allowed(url, self._allowed) else evidence
 
     def _remember(self, request: BrowserRequest) -> None:
@@ -62,6 +71,11 @@ class ClickGuard:
             "it is a mutation" if any(map(is_graphql_change, queries)) else action_in(url, "loaded")
         )
 
+    def _doubt(self, request: BrowserRequest) -> str | None:
+        if request.method == "POST":
+            return None if self._only_reads(request) else "a POST may change the site"
+        return None if request.url in self._unasked_urls else _verb_at_end(request.url)
+
     def _only_reads(self, request: BrowserRequest) -> bool:
         if request.header("upgrade-insecure-requests"):  # Only a form navigates by POST.
             return False
@@ -69,3 +83,14 @@ class ClickGuard:
             return True
         post = Post.of(request.url, request.body)
         return post is not None and bool(post.fields) and post.continues(self._unasked_posts)
+
+
+def _verb_at_end(url: str) -> str | None:
+    """The evidence in a URL such as `/cart/add`, which would be too weak against a plain link."""
+    address = UrlWords.of(url)
+    named = [it for it in address.segments if not it.is_id]
+    if address.is_file or not named or named[-1].extension in PAGES or len(named[-1].words) > 3:
+        return None
+    if named[-1].words and not _CHANGING.isdisjoint({named[-1].words[0], named[-1].words[-1]}):
+        return f"`{named[-1].text[:60]}` in its path may be a command"
+    return None

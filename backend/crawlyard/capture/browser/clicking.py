@@ -6,18 +6,16 @@ A crawl and a QA run share it, so that QA does in replay what the crawl did on t
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Literal, Protocol
+from typing import Protocol
 
 from crawlyard.capture.browser.devtools import Message
 from crawlyard.capture.browser.tab import Tab
+from crawlyard.capture.fetcher import Verdict
 from crawlyard.protocol.config import ANY_CONTROL, CrawlConfig
 from crawlyard.urls.parse import resolve_all
 from crawlyard.urls.scope import same_site
 from crawlyard.urls.verbs import FORCE, Force
 from crawlyard.urls.words import vocabulary
-
-Verdict = Literal["yes", "no", "stay"]
-"""Whether a link may be clicked. With `stay`, its like are left alone once one has led away."""
 
 CLICK_SECONDS, RESTLESS_CLICK_SECONDS = 15, 1
 """How long a page has to come to rest after a click, and how long if it never has."""
@@ -26,7 +24,12 @@ MAX_RELOADS = 30
 MAX_FRAMES = 20
 MAX_CLICKS = 5000
 
-_AGREEING = vocabulary("accept agree allow consent enable activate unlock unblock")
+_AGREEING = vocabulary(
+    """
+    accept agree allow consent enable activate unlock unblock akzeptieren zustimmen erlauben
+    accepter aceptar accetta
+    """
+)
 _HARMLESS = vocabulary("toggle reset unmute")
 _NEVER = (
     {verb for verb, force in FORCE.items() if force >= Force.CHANGES} - _AGREEING - _HARMLESS
@@ -41,10 +44,10 @@ _NEVER = (
     | set("🗑👍👎❤♥⭐★")
 )
 """A button may do any of these with a GET whose address gives nothing away."""
-_NOT_FOR_A_USER = _AGREEING | vocabulary(
+_NOT_FOR_A_USER = vocabulary(
     """
     ok okay yes got-it understand continue reset archive join leave block set update move done
-    complete resolve run start stop akzeptieren zustimmen erlauben accepter aceptar accetta
+    complete resolve run start stop
     """
 )
 
@@ -60,6 +63,8 @@ class Click:
     lines: list[str]
     """The text that it brought to the page."""
     links: list[str]
+    led_to: list[str]
+    """Where it would have taken a reader, or opened a window."""
     routes: list[str]
     has_gained: bool
     has_moved: bool
@@ -94,6 +99,7 @@ class Clicked:
     clicks: list[Click] = field(default_factory=list)
     late_lines: list[str] = field(default_factory=list)
     late_links: list[str] = field(default_factory=list)
+    led_to: list[str] = field(default_factory=list)
     is_finished: bool = True
     is_clean: bool = True
     """Whether all that they stored in the browser has been undone."""
@@ -107,9 +113,14 @@ class Clicked:
 def click_rules(config: CrawlConfig, *, is_logged_in: bool, idle: Iterable[str] = ()) -> Message:
     """What controls.js and clicks.js are told. `idle` are controls in menus that need no click."""
     selector = (config.click_selector or "").strip()
+    keeps_off_consent = is_logged_in or config.dismiss_consent is False
+    refused = _NEVER.union(
+        _AGREEING if keeps_off_consent else (), _NOT_FOR_A_USER if is_logged_in else ()
+    )
     return {
         "selector": None if selector == ANY_CONTROL else selector or None,
-        "refused": sorted(_NEVER | _NOT_FOR_A_USER if is_logged_in else _NEVER),
+        "refused": sorted(refused),
+        "keepsOffConsent": keeps_off_consent,
         "isLoggedIn": is_logged_in,
         "linkSelectors": config.link_selectors,
         "scrolls": "autoscroll" in config.behaviour_names,
@@ -135,6 +146,7 @@ class Clicking:
         self._stop = stop
         self._latest = ""
         self._done = {self._latest}
+        self._allowed: set[str] = set()
         self._touched: list[str] = []
         self._deadline = 0.0
         self._is_restless = False
@@ -185,7 +197,15 @@ class Clicking:
         return verdicts if found["hasOthers"] or set(verdicts.values()) - {"no"} else None
 
     def _judge(self, hrefs: list[str]) -> dict[str, Verdict]:
-        return {it: self._site.judge(it) for it in hrefs}
+        """Judges new links, and takes back those to pictures that a gallery has shown by now."""
+        verdicts = {it: self._site.judge(it) for it in hrefs}
+        self._allowed |= {href for href, it in verdicts.items() if it != "no"}
+        loaded = self._tab.activity.resources
+        shown = {it for it in self._allowed if it in loaded and loaded[it].type == "image"}
+        if not any(it.href for it in self.result.clicks):  # The viewer itself is yet to be loaded.
+            return verdicts
+        self._allowed -= shown
+        return verdicts | dict.fromkeys(shown, "no")
 
     async def _in_frame(self, frame: str, rules: Message) -> str:
         """Clicks until clicks.js has nothing left, and returns its last status."""
@@ -247,14 +267,16 @@ class Clicking:
         await self._site.after(click)
 
     def _click_of(self, report: Message) -> Click:
-        links, routes = (resolve_all(self._url, report[it]) for it in ("links", "routes"))
-        return Click(**{**report, "links": links, "routes": routes})
+        names = ("links", "led_to", "routes")
+        urls: Message = {it: resolve_all(self._url, report[it]) for it in names}
+        return Click(**(report | urls))
 
     async def _conclude(self) -> None:
         for frame in self._touched:
             if isinstance(late := await self._tab.ask("conclude", frame=frame), dict):
                 self.result.late_lines += late["lines"]
                 self.result.late_links += resolve_all(self._url, late["links"])
+                self.result.led_to += resolve_all(self._url, late["ledTo"])
                 self.result.is_clean &= late["isClean"]
             elif frame == self._tab.main_frame:
                 self.result.is_clean = False

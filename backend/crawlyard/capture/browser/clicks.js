@@ -12,6 +12,7 @@
   const MAX_REPLACING_REPEATS = 100; // "Next month" has no end. What adds to the page may go on.
   const TURN = 10; // After so many repeats, the other controls get their turn.
   const ENOUGH_TO_JUDGE = 3;
+  const MAX_FRAMES = 60; // Of an animation.
   const MAX_OPTIONS = 100;
   const MAX_LINES = 20000;
 
@@ -56,10 +57,11 @@
   // Before any listener of the page, and not counted among them.
   kit.listenUnseen(window, "submit", onSubmit, true);
 
-  let count = 0;
+  let [count, mutations] = [0, 0];
   const numberOf = (node) => numbers.get(node) ?? numbers.set(node, ++count).get(node);
   const onMutations = (records) => {
     isStale ||= records.length > 0;
+    mutations += records.length;
     for (const { type, target, attributeName, addedNodes, removedNodes } of records) {
       if (effects.changes.length < 200) {
         const value = type === "attributes" ? target.getAttribute(attributeName) : target.textContent;
@@ -121,10 +123,14 @@
     }
     usable = now;
     isStale = false;
-    // A link may lead away, and closing hides the rest, so those come last.
-    const rank = (it) => (it.closes ? 0 : it.href ? 1 : 2);
+    if (cause && !cause.opens && appeared.some((it) => it.closes)) cause.isDone = true; // It would open the same again.
+    // A link may lead away, going back undoes going on, and closing hides the rest, so those come last.
+    const rank = (it) => (it.closes ? 0 : it.goesBack ? 1 : it.href ? 2 : 3);
     const moved = new Set(appeared);
-    stack = [...stack.filter((it) => !moved.has(it)), ...appeared.reverse().sort((a, b) => rank(a) - rank(b))];
+    const again = stack.at(-1) === cause ? stack.splice(-1) : [];
+    appeared.reverse().sort((a, b) => rank(a) - rank(b));
+    const [later, sooner] = [appeared.filter((it) => it.goesBack && again.length), appeared.filter((it) => !it.goesBack || !again.length)];
+    stack = [...stack.filter((it) => !moved.has(it)), ...later, ...again, ...sooner];
   };
 
   const pointAt = (element) => {
@@ -176,10 +182,21 @@
   };
   USES.link = USES.button;
 
-  const finishAnimations = () => {
-    for (const animation of document.getAnimations()) {
-      if (animation.playState === "running" && animation.effect?.getComputedTiming().endTime < 10000) animation.finish();
+  // Many controls load their content, or take the next click, only after their animation.
+  let endlessAnimations = 0;
+  const animationsEnded = async () => {
+    const isWorthIt = kit.patience > HASTY && endlessAnimations < ENOUGH_TO_JUDGE;
+    for (let frames = 0, stillFrames = 0; stillFrames < 2; frames++) {
+      const before = mutations;
+      await kit.drawn();
+      for (const animation of document.getAnimations()) {
+        if (animation.playState === "running" && animation.effect?.getComputedTiming().endTime < 10000) animation.finish();
+      }
+      if (!isWorthIt || !effects.changes.length) return;
+      if (frames === MAX_FRAMES) return void endlessAnimations++;
+      stillFrames = mutations === before ? stillFrames + 1 : 0;
     }
+    endlessAnimations = 0;
   };
 
   const closeDialog = (entry) => {
@@ -247,12 +264,13 @@
       family.isDropped ||= isOutOfBounds || family.plain >= ENOUGH_TO_JUDGE || (hasMoved && !family.gained && family.idle >= ENOUGH_TO_JUDGE);
     }
     const isEndless = entry.replaced >= MAX_REPLACING_REPEATS;
+    const mayGainLater = isNewState && !entry.isPicture && entry.idle < MAX_IDLE_REPEATS && (entry.opens || family.idle < 2 * MAX_IDLE_REPEATS);
     const goesOn =
       entry.kind === "choice"
         ? entry.clicks < Math.min(entry.element.length - 1, MAX_OPTIONS)
         : entry.kind === "zoom"
-          ? entry.idle < ENOUGH_TO_JUDGE && entry.clicks < 30
-          : entry.repeats && !entry.closes && !hasMoved && !left.length && (entry.hasGained || (isNewState && entry.idle < MAX_IDLE_REPEATS && family.idle < 2 * MAX_IDLE_REPEATS));
+          ? entry.idle < (family.gained ? ENOUGH_TO_JUDGE : 2) && entry.clicks < 30
+          : entry.repeats && !entry.closes && !hasMoved && !left.length && (entry.hasGained || mayGainLater);
     entry.isDone = !goesOn || isEndless;
     if (!entry.isDone) entry.clicks % TURN ? stack.push(entry) : stack.unshift(entry);
 
@@ -266,7 +284,7 @@
     const { key, label, kind, href, opens } = entry;
     const facts = { is_done: entry.isDone, is_furniture: entry.isFurniture, is_endless: isEndless };
     const click = { key, label, kind, href, opens, ...facts, has_moved: hasMoved, has_gained: entry.hasGained };
-    return { added, canGoBack: pushed.length, report: { ...click, lines: shown, links: [...links, ...left], routes } };
+    return { added, canGoBack: pushed.length, report: { ...click, lines: shown, links, led_to: [...left, ...links.filter((it) => kit.popups.has(it))], routes } };
   };
 
   const unjudged = () => [...new Set(stack.filter((it) => it.href && !verdicts.has(it.href)).map((it) => it.href))];
@@ -314,7 +332,7 @@
     cause = null;
     if (unjudged().length) return reply("on");
     const entry = next();
-    kit.patience = !entry ? FINAL : familyOf(entry).idle >= ENOUGH_TO_JUDGE && !entry.clicks && !familyOf(entry).gained ? HASTY : PATIENT;
+    kit.patience = !entry ? FINAL : familyOf(entry).idle >= ENOUGH_TO_JUDGE * (1 + familyOf(entry).gained) && !entry.clicks ? HASTY : PATIENT;
     if (!entry) return reply(waiting().some((it) => it.isOriginal && !it.closes && !it.clicks) ? "hidden" : "end");
     if (!closeDialog(entry)) {
       tried.clear();
@@ -325,8 +343,7 @@
       effects = noEffects();
       await USES[entry.kind](entry);
     }
-    await kit.drawn();
-    finishAnimations();
+    await animationsEnded();
     return { ...reply(effects.changes.length || effects.pushed.length || kit.isDue() || !last ? "wait" : "on"), clicked: lastClick() };
   };
 
@@ -335,8 +352,7 @@
     if (!isArmed) return null;
     const isHome = placeOf(document.URL) === placeOf(home);
     const late = isHome ? { lines: newLines(outermost(effects.added)), links: kit.newLinks(rules.linkSelectors) } : { lines: [], links: [] };
-    late.links.push(...effects.left);
-    return { ...late, isClean: kit.restoreStorage() };
+    return { ...late, ledTo: [...effects.left, ...late.links.filter((it) => kit.popups.has(it))], isClean: kit.restoreStorage() };
   };
 
   Object.assign(__crawlyard, { survey, step, lastClick, conclude });

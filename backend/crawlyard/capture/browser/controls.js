@@ -16,6 +16,7 @@
   const NAMED_A_CONTROL = /(^|[^a-z])(btn|button|tab|toggle|toggler|trigger|more|next|thumb|thumbnail|expand)($|\s)/i;
   const SAYS_MORE = /^((load|show|see|view|read) (more|all|older)|more|next)\b.{0,20}$/i;
   const CLOSES = /^([×✕✖x]|(go )?back( to .*)?|((show|see|read|view) )?(less|fewer)|(close|hide|collapse|schließen|fermer|cerrar)\b.*)$/i;
+  const GOES_BACK = /(^|[^a-z])(prev|previous|newer|zurück|précédent|anterior|zoom.?out)($|[^a-z])|^[‹«←<❮◀−-]$/i;
   const PLAYS = /(^|[^a-z])play($|[^a-z])|[▶►]/i;
   const ABOUT_CONSENT = /cookie|consent|einwillig|zustimm|terms of|privacy/i;
   const LARGE = 300; // Elements. A listener on something larger serves what is inside it.
@@ -52,7 +53,7 @@
 
   // A question or a heading may name any action, and still only opens its answer.
   const mayAct = (element, label, rules) => {
-    if (rules.isLoggedIn && ABOUT_CONSENT.test(tidy(element.parentElement?.textContent) + namesOf(element))) return true;
+    if (rules.keepsOffConsent && ABOUT_CONSENT.test(tidy(element.parentElement?.textContent) + namesOf(element))) return true;
     if (element.matches("summary,select,[role=tab],[aria-expanded]")) return false;
     const hasWords = /\p{L}/u.test(label);
     const words = wordsOf(hasWords ? label : [label, ...[element, ...element.children].map(namesOf)].join(" "));
@@ -162,7 +163,8 @@
       const href = kind === "link" ? element.href : null;
       const firstClass = (it) => it?.getAttribute("class")?.trim().split(/\s/)[0] ?? "";
       const family = `${kind} ${element.localName}.${firstClass(element)} ${element.parentElement?.localName}`;
-      const picture = element.querySelector("img")?.getAttribute("src") ?? element.getAttribute("src");
+      const image = kind === "zoom" ? null : element.localName === "img" ? element : element.querySelector("img");
+      const picture = image?.getAttribute("src");
       const around = href || kind === "zoom" ? "" : tidy(element.parentElement?.textContent).slice(0, 40);
       const name = [kind, element.localName, label, href ?? picture?.slice(-80), element.getAttribute("aria-controls"), around].join("|");
       counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -174,6 +176,8 @@
         family,
         key: href ? `link|${href}` : `${name}|${counts.get(name)}`,
         closes: kind === "button" && !element.matches(OPENS) && (CLOSES.test(label) || (!label && /close/i.test(namesOf(element)))),
+        goesBack: GOES_BACK.test(label) || (!/\p{L}/u.test(label) && GOES_BACK.test(namesOf(element))),
+        isPicture: !!href || image?.clientWidth > 64,
         repeats: kind === "zoom" || (kind !== "hover" && !element.matches(KEEPS_STATE)),
         opens: element.matches(OPENS) || /\b(more|next|older|load|show|page)\b/i.test(label),
         isFurniture: !!element.closest(FURNITURE),

@@ -77,7 +77,9 @@ class BrowserLane:
             await self._fetch_the_rest(visit, traffic, page)
         finally:
             traffic.abandon()
-        page.resources += traffic.outcomes(unneeded | traffic.guesses)
+        page.resources += traffic.outcomes(
+            unneeded | traffic.guesses | visit.service_worker.made.keys()
+        )
         page.record.lane = "browser"
         last = traffic.document or document
         await self._record_document(archive, page, document, last, visit)

@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from crawlyard.capture.browser.clicking import Click, Clicked, Verdict
+from crawlyard.capture.browser.clicking import Click, Clicked
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import PageTraffic
+from crawlyard.capture.fetcher import Verdict
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
 from crawlyard.protocol.entries import Entry, Settled
@@ -74,7 +75,11 @@ class LiveSite:
         url = resolve(href, href)
         if not url or len(url) > MAX_URL_LENGTH or self._memory.links.get(url):
             return "no"
-        return "no" if self._traffic.click_guard.objection_to_link(url) else self._judge_link(url)
+        return (
+            "no"
+            if self._traffic.click_guard.objection_to_link(url, is_opened=True)
+            else self._judge_link(url)
+        )
 
     async def before_clicks(self) -> None:
         self._traffic.click_guard.is_armed = True
@@ -89,7 +94,7 @@ class LiveSite:
             click.lines = []  # They can only be the page's complaint.
             if click.opens and len(guard.unproven) > self._unproven and not self.held_back:
                 self.held_back = (
-                    f"“{click.label}” needs a POST to {guard.unproven[self._unproven][:300]}, which"
+                    f"“{click.label}” needs a {guard.unproven[self._unproven]}, which"
                     " was not sent because it may change the site"
                 )
         if click.href and (click.has_moved or not click.has_gained):
@@ -111,13 +116,16 @@ class LiveSite:
         page = self._page
         routes = [url for it in clicked.clicks for url in it.routes]
         links = [url for it in clicked.clicks for url in it.links]
-        for url in dict.fromkeys([*links, *clicked.late_links, *routes]):
-            if evidence := self._traffic.click_guard.objection_to_link(url):
+        led_to = {*routes, *clicked.led_to, *(url for it in clicked.clicks for url in it.led_to)}
+        objection = self._traffic.click_guard.objection_to_link
+        for url in dict.fromkeys([*links, *clicked.late_links, *sorted(led_to)]):
+            if evidence := objection(url, is_opened=url in led_to):
                 entry = Entry(url[:MAX_URL_LENGTH], "resource", via=page.record.url)
                 detail = f"a click led to it, and {evidence}"
                 page.resources.append(Settled(entry, "skipped", Skip.ACTION, 0, detail=detail))
             else:
                 page.links.append(url)
+        page.routes.update(it for it in routes if it.partition("#")[2].lstrip("!/"))
         self._memory.note_menus(page.record.url, self._menus)
 
     def _brought_anything(self, click: Click) -> bool:

@@ -39,7 +39,7 @@
 
   // Plays the start, the middle and the end of each that has not been tried yet.
   const tried = new WeakSet();
-  const results = [];
+  let results = [];
   let busy = 0;
   const tryMedia = () => {
     for (const media of withSource().filter((it) => !tried.has(it)).slice(0, MAX_TRIED)) {
@@ -49,7 +49,10 @@
       const name = source && !source.includes("blob:") ? kit.asLink(source) : `<${media.localName}>`;
       faultOf(media).then((fault) => media.isConnected && results.push({ name, fault })).finally(() => busy--);
     }
-    return { isBusy: busy > 0, results };
+    if (busy > 0) return { isBusy: true, results: [] };
+    const done = results;
+    results = [];
+    return { isBusy: false, results: done };
   };
 
   Object.assign(__crawlyard, { mediaCounts, tryMedia });

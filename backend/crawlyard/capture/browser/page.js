@@ -180,10 +180,17 @@
   const workers = window.ServiceWorkerContainer?.prototype;
   let onRefusal;
   const refusal = new Promise((resolve) => (onRefusal = () => resolve({ unregister() {} })));
-  wrapGetter(workers, "ready", (...call) => (stays ? Promise.race([Reflect.apply(...call), refusal]) : Reflect.apply(...call)));
+  let hasRegistered = false;
+  wrapGetter(workers, "ready", (...call) => {
+    if (!stays) return Reflect.apply(...call);
+    const ready = Promise.race([Reflect.apply(...call), refusal]);
+    if (hasRegistered) waitFor(within(SHORT, (done) => ready.then(done)));
+    return ready;
+  });
   wrap(workers, "register", {
     apply(...call) {
       const registering = Reflect.apply(...call);
+      hasRegistered = true;
       const untilActive = (done) => ({ installing, waiting }) => {
         const worker = installing ?? waiting;
         if (!worker) return done();
@@ -289,6 +296,13 @@
     return found;
   };
 
+  // A router that has taken the fragment names a place on its page in some other way.
+  const withoutHeading = (link) => {
+    const [, route, heading] = link.match(/^([^#]*#!?\/[^?#]*)(?:\?\w+=|#)([^&#]+)$/) ?? [];
+    const isHere = route && document.URL.replace(/(#[^?#]*).*/, "$1") === route;
+    return isHere && document.getElementById(new URLSearchParams(`=${heading}`).get("")) ? route : link;
+  };
+
   // A long list keeps only the rows that are in view, so links are gathered all along.
   const gathered = new Set();
   const resolved = new Set();
@@ -299,7 +313,7 @@
     const base = document.baseURI;
     const unknown = [...new Set(found)].filter((it) => it !== null && !resolved.has(`${base} ${it}`));
     for (const href of unknown) resolved.add(`${base} ${href}`);
-    const fresh = [...new Set([...unknown.map(asLink), ...popups])].filter((it) => !gathered.has(it));
+    const fresh = [...new Set([...unknown.map(asLink).map(withoutHeading), ...popups])].filter((it) => !gathered.has(it));
     for (const link of fresh) gathered.add(link);
     return fresh;
   };
@@ -415,7 +429,7 @@
   const drawn = () => within(250, (done) => requestAnimationFrame(() => setTimeout(done)));
   const sleep = (milliseconds) => within(milliseconds, () => {});
 
-  Object.assign(kit, { asLink, drawn, isDue, isScripted, loadLazy, newLinks, roots, select, sleep, texts, watchesScrolling, within, wrap });
+  Object.assign(kit, { asLink, drawn, isDue, isScripted, loadLazy, newLinks, popups, roots, select, sleep, texts, watchesScrolling, within, wrap });
   Object.defineProperty(window, "__crawlyard", {
     value: { kit, stay, probe, summary, markup, contents, links, variants, scroll, play },
   });

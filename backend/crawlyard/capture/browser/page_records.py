@@ -3,6 +3,7 @@
 import asyncio
 import io
 from dataclasses import dataclass, field
+from typing import Literal
 from urllib.parse import quote
 
 import orjson
@@ -13,6 +14,7 @@ from crawlyard.capture.browser.traffic import PageTraffic
 from crawlyard.capture.held import Archive
 from crawlyard.clock import iso_millis
 from crawlyard.protocol.entries import PageRecord
+from crawlyard.urls.scope import Skip
 
 THUMBNAIL = (640, 360)
 MAX_CLICKS_LISTED = 1000
@@ -29,6 +31,8 @@ class Rendering:
     media: dict[str, int] | None = None
     """How many of its videos and recordings were `playing`, and how many `failing`."""
     clicked: Clicked = field(default_factory=Clicked)
+    consent: Literal["accept", "hide"] | None = None
+    """What is done with a consent dialog. Replay may show one where the crawl no longer did."""
     not_replayable: str | None = None
 
 
@@ -74,10 +78,13 @@ def _page_info(record: PageRecord, rendering: Rendering, traffic: PageTraffic) -
         for it in rendering.clicked.clicks
         if it.lines or it.href
     ]
+    forbidden = {url for url, it in traffic.settled.items() if it.reason == Skip.ROBOTS}
+    left_out = traffic.unwanted - forbidden
     for_qa = {
         "clicks": clicks[:MAX_CLICKS_LISTED],
+        "consent": rendering.consent,
         "media": rendering.media,
-        "leftOut": sorted({it.partition("?")[0] for it in traffic.unwanted})[:MAX_CLICKS_LISTED],
+        "leftOut": sorted({it.partition("?")[0] for it in left_out})[:MAX_CLICKS_LISTED],
         "notReplayable": rendering.not_replayable,
     }
     return orjson.dumps(

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 import orjson
 
 from crawlyard.capture.browser.activity import Activity, Resource
-from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.scripts import own_script, vendored_script
 from crawlyard.capture.browser.tab import Tab
@@ -26,6 +26,22 @@ ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
 def _service_worker() -> bytes:
     additions = own_script("crawl_files.js") + own_script("variants.js")
     return f"{vendored_script('replaywebpage/sw.js')}\n;{additions}".encode()
+
+
+def live_url(replayed: str) -> str | None:
+    """The URL on the site that a URL in the player stands for."""
+    return match[1] if (match := _REPLAYED.match(replayed)) else None
+
+
+def is_not_found(response: Message) -> bool:
+    """Whether the archive lacks a response, as opposed to having the site's own error.
+
+    The player gives only what it has found a policy that names the archive.
+    """
+    headers = {name.lower(): it for name, it in response["headers"].items()}
+    return bool(response["status"] == 404) and "qa/" not in headers.get(
+        "content-security-policy", ""
+    )
 
 
 class Player:
@@ -70,8 +86,7 @@ class Player:
     @staticmethod
     def resources(activity: Activity) -> dict[str, Resource]:
         """What a replayed page loaded, by the URLs that it had on the live site."""
-        found = ((_REPLAYED.match(url), it) for url, it in activity.resources.items())
-        return {match[1]: it for match, it in found if match}
+        return {live: it for url, it in activity.resources.items() if (live := live_url(url))}
 
     async def _answer(self, incoming: BrowserRequest) -> BrowserReply:
         name = incoming.url.removeprefix(f"{ORIGIN}/").partition("?")[0]

@@ -31,35 +31,37 @@ class MadeResponse:
 class WorkerResponses:
     """Decides whether one page needs its service worker, and collects what that makes."""
 
-    def __init__(self, tab: Tab, traffic: PageTraffic, idle_pages: Recent[int]) -> None:
+    def __init__(self, tab: Tab, traffic: PageTraffic, url: str, idle_pages: Recent[int]) -> None:
         self.made: dict[str, MadeResponse] = {}
         self._tab = tab
         self._traffic = traffic
+        self._url = url
         self._idle_pages = idle_pages
+        """By a worker's script. It also has each page whose visit with a worker has not ended."""
         self._asked_without: set[str] | None = None
         self._urls: dict[str, str] = {}
         self._heads: dict[str, Message] = {}
         self._reading: list[asyncio.Task[None]] = []
 
     def is_needed(self) -> bool:
-        if not (script := self._traffic.service_worker):
+        # A page that its worker has broken gets its second attempt without it.
+        if not (script := self._traffic.service_worker) or self._idle_pages.get(self._url):
             return False
-        lacks_something = any(
-            it.status >= 400 and origin_of(url) == origin_of(script) and it.type != "other"
-            for url, it in self._tab.activity.resources.items()
-        )
-        return lacks_something or (self._idle_pages.get(script) or 0) < IDLE_PAGES
+        return self._lacks_something() or (self._idle_pages.get(script) or 0) < IDLE_PAGES
 
     async def allow(self) -> None:
         tab = self._tab
+        self._idle_pages.put(self._url, 1)
         self._asked_without = {it.partition("?")[0] for it in tab.activity.resources}
         self._traffic.allows_service_worker = tab.is_spent = True
         tab.watchers.append(self._note)
         sizes = {"maxTotalBufferSize": BUFFER_BYTES, "maxResourceBufferSize": BUFFER_BYTES}
         await tab.send("Network.enable", maxPostDataSize=1, **sizes)
 
-    async def is_in_control(self) -> bool:
-        return bool(await self._tab.evaluate("!!navigator.serviceWorker?.controller"))
+    async def came_too_late(self) -> bool:
+        """Whether the page has asked for things before the worker took control, as most do."""
+        is_in_control = await self._tab.evaluate("!!navigator.serviceWorker?.controller")
+        return not is_in_control or self._lacks_something()
 
     async def unasked_in_replay(self) -> str | None:
         """A URL that the worker has answered, and that the page did not ask for without it."""
@@ -72,9 +74,17 @@ class WorkerResponses:
 
     def note_use(self) -> None:
         if self._asked_without is not None and (script := self._traffic.service_worker):
+            self._idle_pages.discard(self._url)
             self._idle_pages.put(
                 script, 0 if self.made else (self._idle_pages.get(script) or 0) + 1
             )
+
+    def _lacks_something(self) -> bool:
+        own = origin_of(self._traffic.service_worker or "")
+        return any(
+            it.status >= 400 and origin_of(url) == own and it.type != "other"
+            for url, it in self._tab.activity.resources.items()
+        )
 
     def _note(self, method: str, event: Message) -> None:
         request = event.get("requestId", "")

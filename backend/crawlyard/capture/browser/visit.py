@@ -11,7 +11,7 @@ from time import monotonic
 from crawlyard.archive.load_state import LoadState
 from crawlyard.capture.action_guard import ActionGuard
 from crawlyard.capture.browser.behaviours import run_behaviours, variant_urls
-from crawlyard.capture.browser.clicking import Clicked, Clicking, Verdict, click_rules
+from crawlyard.capture.browser.clicking import Clicked, Clicking, click_rules
 from crawlyard.capture.browser.consent import accept_consent, asks_for_consent, hide_consent
 from crawlyard.capture.browser.departures import MAX_RELOADS, Departures
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
@@ -21,7 +21,7 @@ from crawlyard.capture.browser.service_workers import NOT_REPLAYABLE, WorkerResp
 from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import PageTraffic
-from crawlyard.capture.fetcher import Request
+from crawlyard.capture.fetcher import Request, Verdict
 from crawlyard.capture.moves import note_refreshes
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
@@ -30,10 +30,12 @@ from crawlyard.content.forwarding import STUB_CHARACTERS, Refresh
 from crawlyard.content.html import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, RENDERED_TYPE, resolve_all
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
 from crawlyard.protocol.log_lines import LogLine
-from crawlyard.urls.parse import resolve
+from crawlyard.urls.parse import is_route, resolve
 
 SCREENSHOT_WAIT_SECONDS = 10
 """How long a page has to come to rest before its screenshot."""
+RECENT_CLICKS = 50
+"""If none of so many has brought anything, the page is taken to have no more."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,9 @@ class BrowserVisit:
         self.summary: Message = {}
         self.storage: Message | None = None
         self.deadline = 0.0
-        self.service_worker = WorkerResponses(tab, traffic, settings.idle_service_workers)
+        self.service_worker = WorkerResponses(
+            tab, traffic, page.record.url, settings.idle_service_workers
+        )
         self.site = LiveSite(
             tab, traffic, page, settings.clicked_before, self._judge, self._read_marks, self._reload
         )
@@ -118,6 +122,7 @@ class BrowserVisit:
         if clicking and not page.left_for and not page.failed:
             finished &= await self._click(clicking)
         page.links += resolve_all(self.url, led_to)
+        page.routes.update(filter(is_route, page.links))
         page.record.load_state = LoadState.BEHAVIOURS_DONE if finished else LoadState.EXTRACTED
         if self._stop() and not finished:
             self.problem = "The crawl ended before the page was finished"
@@ -152,14 +157,17 @@ class BrowserVisit:
     async def _load_with_service_worker(self) -> None:
         await self.service_worker.allow()
         await self._load_again()
-        if not await self.service_worker.is_in_control():  # Most begin with the next page.
+        if await self.service_worker.came_too_late():
             await self._load_again()
         if url := await self.service_worker.unasked_in_replay():
             self.rendering.not_replayable = NOT_REPLAYABLE.format(url[:300])
 
     async def _dismiss_consent(self) -> None:
         tab, guard = self._tab, self._traffic.click_guard
-        if self._config.dismiss_consent is False or not await asks_for_consent(tab, tab.main_frame):
+        if self._config.dismiss_consent is False:
+            return
+        self.rendering.consent = "hide" if self._is_logged_in else "accept"
+        if not await asks_for_consent(tab, tab.main_frame):
             return
         if not self._is_logged_in:
             self._leaving.add_cancelled(await read_summary(tab))
@@ -266,7 +274,7 @@ class BrowserVisit:
                 self.problem or f"“{clicking.label}” stopped the page, so the rest was not clicked"
             )
             clicked.is_finished = False
-        clicked.late_links += resolve_all(self.url, led_to)
+        clicked.led_to += resolve_all(self.url, led_to)
         self.site.add_links(clicked)
         self._add_lines(clicked.lines)
         tab.is_spent |= not clicked.is_clean
@@ -277,7 +285,7 @@ class BrowserVisit:
             )
         elif not clicked.is_finished and not self._stop():
             self._warn(f"Not every control had been clicked after {self._seconds} s")
-            if any(it.has_gained for it in clicked.clicks):
+            if any(it.has_gained for it in clicked.clicks[-RECENT_CLICKS:]):
                 self.problem = self.problem or f"It still had more to open after {self._seconds} s"
         return clicked.is_finished
 

@@ -9,10 +9,11 @@ from crawlyard.domain.pages.page import PAGES, Page, address_rows
 from crawlyard.protocol.entries import PageRecord, Scores
 from crawlyard.storage.mongo import Database, Row
 
-ScoreName = Literal["screenshotMatch", "textMatch"]
+ScoreName = Literal["screenshotMatch", "textMatch", "behaviorMatch"]
 SCORE_FIELDS: dict[ScoreName, str] = {
     "screenshotMatch": "screenshot_match",
     "textMatch": "text_match",
+    "behaviorMatch": "behavior_match",
 }
 LOWEST = "lowestMatch"
 
@@ -89,6 +90,7 @@ class ScoreStore:
 
 def _row(page: PageRecord, sequence: int) -> Row:
     scores = page.scores or Scores()
-    known = (it for it in (scores.screenshot_match, scores.text_match) if it is not None)
+    all_three = (scores.screenshot_match, scores.text_match, scores.behavior_match)
+    known = (it for it in all_three if it is not None)
     place = {"sequence": sequence, "addresses": address_rows(page)}
     return {**asdict(scores), "lowest_match": min(known, default=None), **place}

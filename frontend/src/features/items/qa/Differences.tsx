@@ -1,6 +1,6 @@
-/** Shows how a page's text and resources differ between crawl and replay. */
+/** Shows how a page's text and resources differ between crawl and replay, and what is broken. */
 
-import { Table, Text } from "@mantine/core";
+import { Alert, List, Table, Text } from "@mantine/core";
 import { api } from "@/api/client";
 import { ApiError } from "@/api/errors";
 import { count } from "@/lib/format";
@@ -11,6 +11,22 @@ import type { ScoredPage } from "./pageList";
 import { useCrawlPath } from "./runs";
 
 const LABELS = { removed: "Lost in replay", added: "Only in replay" };
+
+export function Faults({ page }: { page: ScoredPage }) {
+  const faults = new Map(page.qa?.faults?.map((it) => [`${it.subject} ${it.message}`, it]));
+  if (!faults.size) return null;
+  return (
+    <Alert color="red" role="region" title="Broken in replay">
+      <List size="sm" className="anywhere">
+        {[...faults].map(([key, { subject, message }]) => (
+          <List.Item key={key}>
+            <b>{subject}</b>: {message}.
+          </List.Item>
+        ))}
+      </List>
+    </Alert>
+  );
+}
 
 export function TextDifferences({ page, runId }: { page: ScoredPage; runId: string }) {
   const path = { ...useCrawlPath(page.crawl_id), qa_run_id: runId, page_id: page.id };
@@ -51,10 +67,7 @@ export function Resources({ page }: { page: ScoredPage }) {
     </Table.Tr>
   );
   return (
-    <Section
-      title="Resources"
-      about="The replay may load fewer, because only the crawl scrolls the page."
-    >
+    <Section title="Resources" about="Media and controls that do not work count as failed.">
       <Table aria-label="Resources" verticalSpacing={6}>
         <Table.Thead>
           <Table.Tr>
@@ -64,7 +77,7 @@ export function Resources({ page }: { page: ScoredPage }) {
           </Table.Tr>
         </Table.Thead>
         <Table.Tbody>
-          {row("As captured", crawlGood, crawlBad)}
+          {"crawlGood" in counts && row("As captured", crawlGood, crawlBad)}
           {row("In replay", replayGood, replayBad, replayBad > crawlBad)}
         </Table.Tbody>
       </Table>

@@ -12,7 +12,7 @@ import { Page } from "@/ui/Page";
 import { useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
 import { Score, Verdict } from "./badges";
-import { Resources, TextDifferences } from "./Differences";
+import { Faults, Resources, TextDifferences } from "./Differences";
 import { Notes } from "./Notes";
 import type { ScoredPage } from "./pageList";
 import { Rating } from "./Rating";
@@ -71,6 +71,7 @@ function PageReview({ item, runId }: { item: Item; runId: string }) {
                   <Divider />
                   <Heading page={page} />
                   {page.problem && <Alert color="yellow">At capture: {page.problem}</Alert>}
+                  <Faults page={page} />
                   <Screenshots page={page} runId={runId} />
                 </Stack>
               </Card>
@@ -116,6 +117,9 @@ function Heading({ page }: { page: ScoredPage }) {
         </span>
         <span>
           Text <Score value={page.qa?.textMatch} />
+        </span>
+        <span>
+          Works <Score value={page.qa?.behaviorMatch} />
         </span>
         <Verdict approved={page.approved} />
         <TextLink

@@ -48,6 +48,7 @@ export function ScoredPages({ crawlId, runId }: Props) {
     { title: "Page", grow: true, cell: named },
     { title: "Screenshot", cell: (it) => <Score value={it.qa?.screenshotMatch} /> },
     { title: "Text", cell: (it) => <Score value={it.qa?.textMatch} /> },
+    { title: "Works", cell: (it) => <Score value={it.qa?.behaviorMatch} /> },
     { title: "Verdict", visibleFrom: "xs", cell: (it) => <Verdict approved={it.approved} /> },
     {
       title: "Notes",

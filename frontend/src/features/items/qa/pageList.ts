@@ -7,7 +7,7 @@ import { useCrawlPath } from "./runs";
 export type ScoredPage = Schemas["ScoredPage"];
 
 // Pages that lack a score would sort before the worst, so an order by one score leaves them out.
-const by = (score: "screenshotMatch" | "textMatch") => ({
+const by = (score: "screenshotMatch" | "textMatch" | "behaviorMatch") => ({
   sortBy: score,
   filterQABy: score,
   gte: 0,
@@ -17,6 +17,7 @@ export const ORDERS = [
   { value: "worst", label: "Worst first", query: { sortBy: "lowestMatch" } },
   { value: "screenshot", label: "Worst screenshot first", query: by("screenshotMatch") },
   { value: "text", label: "Worst text first", query: by("textMatch") },
+  { value: "use", label: "Most broken first", query: by("behaviorMatch") },
   { value: "url", label: "By address", query: { sortBy: "url" } },
 ];
 
