@@ -233,7 +233,7 @@ def test_the_guard_and_certificates_hold_for_all_that_a_page_asks_for(org, new_s
     site.serve({"/go": redirect(private + "2")})
     crawl = in_browser(org, site.url())
     said = [it["message"] for it in crawl.download().log]
-    assert (texts(crawl), forged.requests, site.hits("/sw.js")) == ({"/": "true"}, [], 0)
+    assert (texts(crawl), forged.requests, site.hits("/sw.js")) == ({"/": "true"}, [], 1)
     assert sum("--allow-private 127.0.0.2/32" in it for it in said) == 2
     assert any("Bad TLS certificate" in it for it in said)
 

@@ -53,7 +53,13 @@ def test_qa_flags_what_the_archive_lacks_and_never_asks_the_live_site(org, site,
         return {it["url"].rpartition("/")[2]: it["qa"] for it in found}
 
     scores = scored()
-    assert scores[""] == {"screenshotMatch": None, "textMatch": 1, "resourceCounts": None}
+    assert scores[""] == {
+        "screenshotMatch": None,
+        "textMatch": 1,
+        "behaviorMatch": 1,
+        "faults": [],
+        "resourceCounts": {"replayGood": 1, "replayBad": 0},
+    }
     assert scores["unstyled"]["screenshotMatch"] < 0.1
     assert scores["unstyled"]["resourceCounts"] == {
         "crawlGood": 2,

@@ -66,6 +66,7 @@ class ReplayTrial:
         self._asked: set[str] = set()
         self._missing: dict[str, str | None] = {}
         """By URL, the control that asked for it."""
+        self._step = slice(0, 0)
         self._media: list[Message] = []
         tab.watchers = [self._watch]
 
@@ -112,8 +113,11 @@ class ReplayTrial:
     async def before_clicks(self) -> None:
         """Nothing can leave a replay, so nothing needs guarding."""
 
+    def before_step(self) -> None:
+        self._step = slice(self._step.stop, len(self._missing))
+
     async def after(self, click: Click) -> None:
-        """The clicks are judged together, at the end."""
+        self._missing |= dict.fromkeys(list(self._missing)[self._step], click.label)
 
     async def reload(self) -> None:
         assert self._reload is not None
@@ -129,7 +133,7 @@ class ReplayTrial:
             is_get = self._methods.pop(event["requestId"], "GET") == "GET"
             self._asked.add(url if is_get else f"{url} {response['headers'].get('content-length')}")
             if is_not_found(response) and self._is_wanted(url, is_get=is_get):
-                self._missing.setdefault(url, self._clicking.label)
+                self._missing.setdefault(url)
 
     def _is_wanted(self, url: str, *, is_get: bool) -> bool:
         """Whether a reader would miss it, unlike an advertisement or a request that writes."""

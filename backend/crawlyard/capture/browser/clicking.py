@@ -87,6 +87,9 @@ class Site(Protocol):
 
     async def before_clicks(self) -> None: ...
 
+    def before_step(self) -> None:
+        """Called once a click has had its effects. `after` comes only when the next has begun."""
+
     async def after(self, click: Click) -> None: ...
 
     async def reload(self) -> None: ...
@@ -217,6 +220,7 @@ class Clicking:
         while self._left() > 0 and len(self.result.clicks) < MAX_CLICKS:
             has_gained, events = self._site.gains() > gains, self._tab.activity.events
             gains = self._site.gains()
+            self._site.before_step()
             reply = await self._tab.ask("step", has_gained, verdicts, frame=frame)
             if not isinstance(reply, dict):
                 self._note_start(await self._tab.ask("lastClick", frame=frame))

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from crawlyard.capture.browser.clicking import Click, Clicked
 from crawlyard.capture.browser.tab import Tab
@@ -36,6 +37,15 @@ class ClickMemory:
         self._menus.put(origin_of(url), known)
 
 
+class _Counts(NamedTuple):
+    """How much a page had loaded and been refused, at a moment between two clicks."""
+
+    loaded: int = 0
+    gains: int = 0
+    refusals: int = 0
+    unproven: int = 0
+
+
 class LiveSite:
     """The `Site` that `Clicking` needs, for a page that is being captured."""
 
@@ -63,7 +73,7 @@ class LiveSite:
         self._read_marks = read_marks
         self._reload = reload
         self._menus: dict[str, int] = {}
-        self._loaded = self._unproven = self._refusals = self._gains = 0
+        self._before = self._after = _Counts()
 
     def gains(self) -> int:
         return self._traffic.gains()
@@ -86,26 +96,29 @@ class LiveSite:
         if self.cookies is None:
             self.cookies = await self._tab.cookies()
             self.first_view = list(self._tab.activity.resources)
-            self._loaded, self._gains = len(self.first_view), self.gains()
+
+    def before_step(self) -> None:
+        guard, loaded = self._traffic.click_guard, len(self._tab.activity.resources)
+        now = _Counts(loaded, self.gains(), guard.refusals, len(guard.unproven))
+        self._before, self._after = self._after, now
 
     async def after(self, click: Click) -> None:
-        guard, resources = self._traffic.click_guard, self._tab.activity.resources
-        if guard.refusals > self._refusals and not self._brought_anything(click):
+        before, after = self._before, self._after
+        if after.refusals > before.refusals and not click.links and after.gains == before.gains:
             click.lines = []  # They can only be the page's complaint.
-            if click.opens and len(guard.unproven) > self._unproven and not self.held_back:
+            if click.opens and after.unproven > before.unproven and not self.held_back:
+                request = self._traffic.click_guard.unproven[before.unproven]
                 self.held_back = (
-                    f"“{click.label}” needs a {guard.unproven[self._unproven]}, which"
-                    " was not sent because it may change the site"
+                    f"“{click.label}” needs a {request}, which was not sent because it may change"
+                    " the site"
                 )
         if click.href and (click.has_moved or not click.has_gained):
             self._memory.links.put(resolve(click.href, click.href) or "", True)
         elif click.is_furniture:
-            loaded = list(resources)[self._loaded :]
+            loaded = list(self._tab.activity.resources)[before.loaded : after.loaded]
             self._menus[click.key] = hash((self._menus.get(click.key), *click.links, *loaded))
         if click.links:
             await self._read_marks()
-        self._loaded, self._unproven = len(resources), len(guard.unproven)
-        self._refusals, self._gains = guard.refusals, self.gains()
 
     async def reload(self) -> None:
         await self._tab.set_cookies(without_choices(self.cookies or [], await self._tab.cookies()))
@@ -127,9 +140,6 @@ class LiveSite:
                 page.links.append(url)
         page.routes.update(it for it in routes if it.partition("#")[2].lstrip("!/"))
         self._memory.note_menus(page.record.url, self._menus)
-
-    def _brought_anything(self, click: Click) -> bool:
-        return bool(click.links) or self.gains() > self._gains
 
 
 def without_choices(before: list[Cookie], after: list[Cookie]) -> list[Cookie]:

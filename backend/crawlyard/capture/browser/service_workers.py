@@ -60,6 +60,8 @@ class WorkerResponses:
 
     async def came_too_late(self) -> bool:
         """Whether the page has asked for things before the worker took control, as most do."""
+        if self._traffic.seen.get(self._traffic.service_worker or "", (0,))[0] != 200:
+            return False
         is_in_control = await self._tab.evaluate("!!navigator.serviceWorker?.controller")
         return not is_in_control or self._lacks_something()
 

@@ -254,6 +254,7 @@ class PageTraffic:
         url = incoming.url
         if incoming.header("service-worker"):
             self.service_worker = url
+            self.guesses.add(url)  # Replay never runs it.
             if not self.allows_service_worker:
                 return True
         if self._unserved and not self._is_reloading and incoming.method != "GET":
