@@ -10,6 +10,7 @@ from crawlyard.capture.readable_copy import readable_copy
 
 def served_as_html(body):
     return SimpleNamespace(
+        needs_hls_player=False,
         status=200,
         exchange=SimpleNamespace(method="GET"),
         body=SimpleNamespace(size=len(body), chunks=lambda: [body]),

@@ -18,7 +18,7 @@ MAX_BYTES = 64 * 2**20
 HLS_PLAYER_URL = "https://crawlyard.invalid/hls-player.js"
 """No site can have this name. See capture/streams/hls_player.py."""
 _BEFORE_CONTENT = re.compile(
-    rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<(?:!doctype|\?xml|html|head|meta)\b[^>]*>)*+", re.I | re.S
+    rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<(?:!doctype|\?xml|html|head|meta)\b[^>]*>)*", re.I | re.S
 )
 _PLAYER_LOOKS_AT_BYTES = 1024
 _PLAIN_TYPE = re.compile(rb"text/html(?:; ?charset=([\w-]+))?", re.I)

@@ -221,7 +221,7 @@ class ResourceLoader:
             if is_frame:  # In an <img>, a drawing's links lead nowhere and its scripts do not run.
                 into.frames, into.links = document.frames, document.links
                 into.streams = document.streams
-                if self._streams and document.streams:
+                if self._streams and any(".mpd" not in it for it in document.streams):
                     self._streams.hls_player.add_to_frame(response)
                 into.has_script, into.has_controls = document.has_script, document.has_controls
 

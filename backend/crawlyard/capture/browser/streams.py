@@ -89,6 +89,7 @@ class PageStreams:
         self._shown: dict[str, bytes | None] = {}
         self._led_from: dict[str, str] = {}
         self._files: set[str] = set()
+        self._outcomes: dict[str, Settled] = {}
         self._guessed: list[str] = []
         self._frames: list[Response] = []
         """Those that name streams."""
@@ -141,9 +142,11 @@ class PageStreams:
             report.add_to(page)
             for frame in self._frames if report.hls else ():
                 self._streams.hls_player.add_to_frame(frame)
+        # What the player called off was fetched all the same, and the stream does need it.
         for url in self._files:
             if url in settled and settled[url].outcome == "skipped":
-                del settled[url]  # The player called it off, and it was fetched all the same.
+                del settled[url]
+                page.resources += filter(None, [self._outcomes.get(url)])
 
     async def _answer_in_turn(
         self, request: Request, fetch: Fetch, asked: str, listed: str | None
@@ -160,6 +163,9 @@ class PageStreams:
             if not response.failed and (listed or answer.reading):
                 self._shared.keep(request, answer)
         response = answer.response
+        if listed:
+            entry = Entry(request.url, "resource", via=self._requests.page_url)
+            self._outcomes[request.url] = outcome_of(entry, response)
         if response.location and (target := resolve(response.url, response.location)):
             self._led_from[without_fragment(target)] = asked
         elif answer.reading:
@@ -168,8 +174,7 @@ class PageStreams:
             if request.headers and "identity" not in request.headers.get("Accept-Encoding", ""):
                 self._read_by_scripts.add(asked)
         elif listed:
-            entry = Entry(asked, "resource", via=self._requests.page_url)
-            self._streams.files.note(key_of(listed, asked), outcome_of(entry, response))
+            self._streams.files.note(key_of(listed, asked), self._outcomes[request.url])
         elif response.status == 200 and response.mime in HTML_TYPES:  # Perhaps a player's frame.
             data = response.content(MAX_HTML_BYTES)
             if await self._look_in(data, response.url, response.content_type):

@@ -30,7 +30,13 @@ from crawlyard.capture.streams.reading import Reading
 from crawlyard.capture.streams.requests import StreamRequests, key_of
 from crawlyard.content.sandbox import TooCostly
 from crawlyard.content.streams.hls import respell_hls
-from crawlyard.content.streams.manifest import LIVE_SECONDS, REPLAY_TYPES, Kind, Manifest
+from crawlyard.content.streams.manifest import (
+    LIVE_SECONDS,
+    REPLAY_TYPES,
+    UNREADABLE,
+    Kind,
+    Manifest,
+)
 from crawlyard.content.streams.reader import finish_manifest
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.urls.parse import MAX_URL_LENGTH
@@ -62,9 +68,9 @@ class StreamReport:
     def add_to(self, page: CapturedPage) -> None:
         page.resources += self.settled
         page.needs_hls_player = bool(self.hls)
-        if self.problem and not page.problem:
-            page.problem = self.problem
-            page.flaw = None if self.is_replayable else "not_replayable"
+        if self.problem:
+            page.problem = ". ".join(filter(None, [page.problem, self.problem]))
+            page.flaw = page.flaw or (None if self.is_replayable else "not_replayable")
 
 
 @dataclass(slots=True)
@@ -74,6 +80,8 @@ class _Done:
     manifest: Manifest = field(default_factory=Manifest)
     """Without its files, unless it is live."""
     kind: Kind | None = None
+    url: str | None = None
+    """Where its redirects ended."""
     digest: str | None = None
     """None if it could not be had."""
     finished: bytes | None = None
@@ -130,7 +138,7 @@ class Streams:
             return None
         found.archive = archive
         is_misread = response.mime not in REPLAY_TYPES[found.kind] or has_odd_coding(response)
-        found.manifest.needs_copy |= is_misread
+        found.manifest.needs_copy |= is_misread and found.manifest.problem != UNREADABLE
         return found
 
     async def capture(
@@ -176,7 +184,7 @@ class Streams:
                 done, lacks = _Done(was_guess=wanted.is_guess), Shortfall()
                 is_stale = found is not None
                 if found := found or await self._fetch(wanted, page.requests, lacks):
-                    done.kind, done.digest = found.kind, found.digest
+                    done.kind, done.url, done.digest = found.kind, found.url, found.digest
                     if found.manifest.tracks is None:
                         await self._archive_whole(found, page.requests, done, lacks)
                     else:
@@ -267,7 +275,7 @@ class Streams:
 
 
 def _is_outdated(done: _Done, found: Reading | None, is_guess: bool) -> bool:
-    if found and not done.finished and found.digest != done.digest:
+    if found and (found.url != done.url if done.finished else found.digest != done.digest):
         return True
     # A page that does need it is told that it is missing.
     is_needed_now = done.was_guess and done.digest is None and not is_guess

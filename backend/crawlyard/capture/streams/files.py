@@ -70,8 +70,8 @@ class Shortfall:
 class StreamFiles:
     """All the files of a worker's streams.
 
-    A file loads nothing in turn, so its capture is committed without waiting for its page. A crawl
-    that is paused or killed in the middle of a film then goes on where it was.
+    A file loads nothing in turn, so its capture is committed without waiting for its page. If a
+    worker dies in the middle of a film, the next goes on from there.
     """
 
     def __init__(self, means: Means) -> None:

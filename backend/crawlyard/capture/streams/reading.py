@@ -42,9 +42,7 @@ class Reading:
 def manifest_kind(response: Response) -> Kind | None:
     if response.status != 200 or response.mime.startswith(_NEVER_A_MANIFEST):
         return None
-    if response.exchange.truncated or response.body.size > MAX_MANIFEST_BYTES:
-        return None
-    return kind_of(response.content(MANIFEST_HEAD_BYTES))
+    return None if response.exchange.truncated else kind_of(response.content(MANIFEST_HEAD_BYTES))
 
 
 async def read(run: Sandboxed, response: Response, imported: dict[str, str]) -> Reading | None:

@@ -28,7 +28,7 @@ UNREADABLE = "Its stream was not archived, because the manifest cannot be read"
 _HLS = re.compile(rb"(?:\xef\xbb\xbf)?\s*#EXTM3U\b")
 _HLS_TAG = re.compile(rb"^\s*#EXT-X-", re.M)
 _DASH = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*+>|<!(?>--.*?-->|[^>]*+>))*+<(?:\w+:)?MPD\b", re.S
+    rb"(?:\xef\xbb\xbf)?(?:\s|<!--(?:(?!-->).)*-->|<(?:\?|!(?!--))[^>]*>)*<(?:\w+:)?MPD\b", re.S
 )
 _NAME = re.compile(r"[^?#]*[^/?#]\.(?:m3u8|mpd)(?:$|[?#])", re.I)
 
