@@ -139,3 +139,18 @@ def test_qa_finds_what_is_broken_for_a_reader(org, site):
     }
     assert {path for path, it in scores.items() if it["behaviorMatch"] == 1} == {"/", "/sound"}
     assert all(scores[it]["resourceCounts"]["replayBad"] for it in ("/tab", "/video", "/socket"))
+
+
+def test_saved_storage_comes_back_in_replay_without_the_secrets_of_a_login(org, site):
+    token = "eyJhbGciOiJIUzI1NiJ9.c2VjcmV0LXNlc3Npb24.Zm9yLXRoZS10ZXN0"
+    code = f"""if (!("_wb_wombat" in window)) {{
+      localStorage.name = "Zoë"; sessionStorage.step = "2";
+      localStorage.accessToken = [..."{token[::-1]}"].reverse().join("");
+    }}
+    document.body.append(`${{localStorage.getItem("name")}} ${{sessionStorage.getItem("step")}}`)"""
+    site.serve({"/": html(f"<script>{code}</script>")})
+    crawl = in_browser(org, site.url().replace("//", "//reader:secret@"), saveStorage=True)
+    assert qa_of(crawl)["/"]["textMatch"] == 1
+    records = crawl.download().files[0].raw_records
+    assert (b"accessToken" in records, token.encode() in records) == (True, False)
+    assert b"WARC-JSON-Metadata" not in in_browser(org, site.url()).download().files[0].raw_records

@@ -7,7 +7,6 @@ from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
 
-from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.politeness import Politeness
 from crawlyard.capture.sessions import Sessions
 from crawlyard.frontier.connection import QueueLost
@@ -65,7 +64,6 @@ class HeartbeatLoop:
         self.politeness = Politeness(on_new_host=self._soon.set)
         self.sessions = Sessions()
         self.on_file_limit: Callable[[int], None] = lambda _: None
-        self.site_behaviours: SiteBehaviours | None = None
         self._halt: Halt | None = None
         self._is_waiting = False
         self._waits = 0

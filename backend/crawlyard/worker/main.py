@@ -110,10 +110,12 @@ async def _work(
 
             visitors = await replay_visitors(spec, equipment, api, outbox, stack)
         else:
-            heartbeats.site_behaviours = await load_site_behaviours(
+            for_sites = await load_site_behaviours(
                 spec, equipment, connection, heartbeats, outbox.log
             )
-            visitors = crawl_visitors(spec, equipment, sandbox, frontier, rules, outbox, heartbeats)
+            visitors = crawl_visitors(
+                spec, equipment, sandbox, frontier, rules, outbox, heartbeats, for_sites
+            )
         return await CrawlLoop(
             name, spec, frontier, visitors, equipment.fetcher, outbox, orders
         ).run()

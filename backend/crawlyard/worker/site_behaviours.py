@@ -18,14 +18,12 @@ from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
 from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.tab import TabSettings
 from crawlyard.capture.browser.tabs import Tabs
-from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.routes import Routes
 from crawlyard.frontier.connection import QueueConnection, QueueLost, lost_on_error
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import Halt, RunSpec
 from crawlyard.worker.equipment import Equipment
 from crawlyard.worker.heartbeat import HeartbeatLoop
-from crawlyard.worker.outbox import Outbox
 
 DOWNLOAD_SECONDS = 60
 MAX_CLAIMS = 100_000
@@ -60,12 +58,6 @@ class _CrawlControl:
         if reason == "not_logged_in":
             halt = Halt("not_logged_in", f"A behaviour found that {url[:1000]} is not logged in")
         await self.heartbeats.halt_and_wait(halt)
-
-
-def site_behaviours(
-    spec: RunSpec, unrecorded: Navigator, outbox: Outbox, heartbeats: HeartbeatLoop
-) -> SiteBehaviours | None:
-    return heartbeats.site_behaviours
 
 
 async def load_site_behaviours(

@@ -7,6 +7,7 @@ from crawlyard.capture.browser.ads import is_ad
 from crawlyard.capture.browser.lane import BrowserLane
 from crawlyard.capture.browser.outages import Outages
 from crawlyard.capture.browser.replies import SharedResponses
+from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.streams import BrowserStreams
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.credentials import Credentials
@@ -33,7 +34,6 @@ from crawlyard.worker.login_watch import LoginWatch
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.pages import PageVisitor
 from crawlyard.worker.rules import Rules
-from crawlyard.worker.site_behaviours import site_behaviours
 from crawlyard.worker.sitemaps import SitemapVisitor
 from crawlyard.worker.traps.visitor import WatchedVisitor
 from crawlyard.worker.traps.watch import TrapWatch
@@ -47,6 +47,7 @@ def crawl_visitors(
     rules: Rules,
     outbox: Outbox,
     heartbeats: HeartbeatLoop,
+    for_sites: SiteBehaviours | None,
 ) -> dict[Kind, Visitor]:
     """Wires the lanes, the guard and the watches into a visitor for each kind of entry."""
     config, fetcher, ad_hosts = spec.config, equipment.fetcher, frozenset(spec.ad_hosts)
@@ -82,8 +83,7 @@ def crawl_visitors(
     resources = ResourceLoader(navigator, robots, sandbox, committed, is_unwanted, streams)
     in_browser = BrowserStreams(streams, outbox.scratch) if streams else None
     network = Network(navigator, robots.vet, is_unwanted, SharedResponses(), Outages(), in_browser)
-    tabs, redact = equipment.tabs, fetcher.redactor.markup
-    for_sites = site_behaviours(spec, unrecorded, outbox, heartbeats)
+    tabs, redactor = equipment.tabs, fetcher.redactor
     lanes = Lanes(
         navigator,
         HttpLane(
@@ -94,7 +94,7 @@ def crawl_visitors(
             clicks="autoclick" in config.behaviour_names,
             streams=streams,
         ),
-        BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redact, for_sites)
+        BrowserLane(tabs, network, outbox.log, config, fetcher.has_ended, redactor, for_sites)
         if tabs
         else None,
         http_first=config.renderer == "auto",

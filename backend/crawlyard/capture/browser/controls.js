@@ -146,6 +146,15 @@
     return [...zoomable, ...[...found].flatMap(parts).filter((it) => !isInViewer(it))];
   };
 
+  // The boxes of the videos that have loaded. Their tracks are archived without their menus.
+  const players = () =>
+    kit.select("video").filter((it) => it.readyState > 0 && !it.loop).map((video) => {
+      const fits = (it) => it.clientHeight <= video.clientHeight * 1.3 + 60 && !it.querySelector("h1,h2,h3") && it !== document.body;
+      let box = video;
+      while (box.parentElement && fits(box.parentElement) && box.parentElement.clientWidth <= video.clientWidth + 20) box = box.parentElement;
+      return box;
+    });
+
   const isUnread = (element) => kit.dismissed?.some((it) => it.contains(element));
 
   // The controls that can be used now. A `key` names a control again after the page has redrawn it.
@@ -153,8 +162,9 @@
     if (!kit.isScripted() && !rules.selector) return [];
     const counts = new Map();
     const controls = [];
+    const boxes = rules.selector ? [] : players();
     for (const [element, kind] of candidates(rules.selector)) {
-      if (element.matches(NEVER) || isUnread(element)) continue;
+      if (element.matches(NEVER) || isUnread(element) || boxes.some((it) => it.contains(element))) continue;
       const drawn = kind === "switch" ? (element.labels?.[0] ?? element) : element;
       if (!isShown(drawn) || (kind === "switch" && rules.isLoggedIn)) continue;
       const label = kind === "zoom" ? "" : labelOf(element);

@@ -8,6 +8,7 @@ from crawlyard.capture.browser.devtools import BrowserFailed
 from crawlyard.capture.browser.live_clicks import without_choices
 from crawlyard.capture.browser.page_records import archive_rendering
 from crawlyard.capture.browser.runaways import stopping_runaways
+from crawlyard.capture.browser.saved_storage import TOO_LARGE, saved_storage
 from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
@@ -19,6 +20,7 @@ from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.held import Archive, HeldRecords
 from crawlyard.capture.page import CapturedPage
+from crawlyard.capture.redaction.redactor import Redactor
 from crawlyard.capture.response import Response
 from crawlyard.protocol.config import CrawlConfig, as_list
 from crawlyard.protocol.entries import RESPONSE
@@ -37,14 +39,14 @@ class BrowserLane:
         log: Callable[[LogLine], None],
         config: CrawlConfig,
         has_ended: Callable[[], bool],
-        redact_markup: Callable[[str], str] = str,
+        redactor: Redactor | None = None,
         site_behaviours: SiteBehaviours | None = None,
     ) -> None:
         self._tabs = tabs
         self._network = network
         self._config = config
         self._has_ended = has_ended
-        self._redact_markup = redact_markup
+        self._redactor = redactor or Redactor()
         guard = network.navigator.guard
         self._settings = VisitSettings(config, guard, log, has_ended, site_behaviours)
         tabs.prepare = departures.prepare
@@ -86,7 +88,7 @@ class BrowserLane:
         for url, made in visit.service_worker.made.items():
             archive.record_copy(url, page.record.ts, made.content_type, made.content)
         _note_problem(page, visit, traffic)
-        page.markup = page.markup and self._redact_markup(page.markup)
+        page.markup = page.markup and self._redactor.markup(page.markup)
         await archive_rendering(archive, page.record, visit.rendering, page.markup, traffic)
 
     async def _fetch_the_rest(
@@ -117,7 +119,10 @@ class BrowserLane:
             notes["pixelRatio"] = (
                 1  # Otherwise replay claims 2, and scripts ask for other pictures.
             )
-        if last is first and (not notes or first.body.on_disk):
+        if visit.storage and any(visit.storage.values()):
+            notes["storage"], is_whole = saved_storage(visit.storage, self._redactor)
+            visit.problem = visit.problem or (None if is_whole else TOO_LARGE)
+        if last is first and (not notes or (first.body.on_disk and "storage" not in notes)):
             return
         record.ts, record.status, record.digest = last.exchange.started, last.status, last.digest
         record.size, page.failed = last.body.size, last.failed

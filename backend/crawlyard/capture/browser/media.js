@@ -41,6 +41,7 @@
   const tried = new WeakSet();
   let results = [];
   let busy = 0;
+  kit.isTryingMedia = () => busy > 0;
   const tryMedia = () => {
     for (const media of withSource().filter((it) => !tried.has(it)).slice(0, MAX_TRIED)) {
       tried.add(media);

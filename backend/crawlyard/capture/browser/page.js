@@ -11,6 +11,7 @@
   const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign)\b|\.submit\(/;
   const LONGEST_CHAIN = 12;
   const STALLED = 2000;
+  const LONG_FILM = 5; // Seconds. A shorter one may be an intro, after which the content appears.
   const MAX_DIALOGS = 1000; // A script that opens so many is asking until it gets the answer that it wants.
   const MAX_TEXT = 4e6;
   const MAX_MARKUP = 8e6;
@@ -217,10 +218,21 @@
     return performance.now() - grown.at > STALLED;
   };
 
+  // A player sets timers for as long as it plays, so its page would never come to rest.
+  let hasPlayer = false;
+  wrap(window.MediaSource?.prototype, "addSourceBuffer", { apply: (...call) => ((hasPlayer = true), Reflect.apply(...call)) });
+  kit.listenUnseen(window, "playing", () => (hasPlayer = true), true);
+  const pausePlayers = () => {
+    for (const it of hasPlayer && !kit.isTryingMedia?.() ? select("video,audio") : []) {
+      if (it.played.length && (it.duration > LONG_FILM || it.currentSrc.startsWith("blob:"))) it.pause();
+    }
+  };
+
   const isDue = () => [...pending.values()].some((it) => it <= kit.patience);
 
   let observer;
   const probe = async () => {
+    pausePlayers();
     if (document.readyState !== "complete") {
       await within(250, (done) => (onLoad = done));
     }
