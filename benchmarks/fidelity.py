@@ -64,7 +64,7 @@ def _measure(judge: Judge, example: Example, org: Org) -> dict[str, int]:
         if own.why_not != stock.why_not:
             _explain("own", own, evidence)
     if WITH_QA:
-        _show_qa(evidence.crawl, is_broken=not all(answers["own"]))
+        _show_qa(evidence.crawl, is_broken=not (example.can_replay and all(answers["own"])))
     sys.stdout.flush()
     counts = {player: sum(map(bool, found)) for player, found in answers.items()}
     return {**counts, "asked": len(live), "unfit": sum(not it for it in live)}
@@ -86,7 +86,9 @@ def _show_qa(crawl: Crawl, is_broken: bool) -> None:
     print(f"    For a reader the site is {'BROKEN' if is_broken else 'whole'}. QA says:")
     paths_by_verdict: dict[str, list[str]] = {}
     for row in rows:
-        verdict = json.dumps({**(row.get("qa") or {}), "problem": row.get("problem")})
+        verdict = json.dumps(
+            {**(row.get("qa") or {}), "problem": row.get("problem")}, ensure_ascii=False
+        )
         paths_by_verdict.setdefault(verdict, []).append("/" + row["url"].split("/", 3)[3])
     for verdict, paths in paths_by_verdict.items():
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)

@@ -23,8 +23,10 @@ class Question:
 class Example:
     """Its front page is web/NAME.html, unless the routes have one."""
 
-    def __init__(self, name, title, routes=None):
+    def __init__(self, name, title, routes=None, *, can_replay=True):
         self.name = name
+        self.can_replay = can_replay
+        """If not, it is broken for a reader even when every answer is yes."""
         self.routes = dict(routes or {})
         if "/" not in self.routes:
             self.routes["/"] = document(title, markup(name))

@@ -3,9 +3,11 @@
 import pytest
 
 from tests.fidelity.catalogue import EXAMPLES
-from tests.fidelity.judge import PLAYERS, judging
+from tests.fidelity.judge import judging
 
 pytestmark = [pytest.mark.outside, pytest.mark.timeout(1800)]
+# It ignores Vary, so it gives one of a URL's responses to every request.
+BEYOND_STOCK_PLAYER = {"vary": 1}
 
 
 @pytest.fixture(scope="module")
@@ -23,5 +25,6 @@ def test_replay_answers_as_the_live_site_does(name, judge, org):
     example = EXAMPLES[name]
     assert noes(example, judge.ask_live(example)) == {}, "the live site itself is broken"
     evidence = judge.crawl(example, org)
-    for player in PLAYERS:
-        assert noes(example, judge.ask_archive(example, evidence, player)) == {}, player
+    assert noes(example, judge.ask_archive(example, evidence, "own")) == {}
+    in_stock = noes(example, judge.ask_archive(example, evidence, "stock"))
+    assert len(in_stock) <= BEYOND_STOCK_PLAYER.get(name, 0), in_stock

@@ -55,7 +55,7 @@ service_worker = Example(
     },
 )
 event_stream = Example("event-stream", "The match", {"/events": events})
-websocket = Example("websocket", "Prices", {"/socket": socket})
+websocket = Example("websocket", "Prices", {"/socket": socket}, can_replay=False)
 
 
 @vary.question("The URL gives a fragment to htmx")
@@ -74,8 +74,11 @@ def as_page(reader):
 
 @nonces.question("Three POSTs to one URL, each with a new nonce, get their own answers")
 def read_panels(reader):
-    for topic in ("sales", "stock", "staff"):
-        reader.sees(f"{topic}: All about {topic}.")
+    # Replay takes the most similar request, so one visit can come out right by chance.
+    for _ in range(4):
+        for topic in ("sales", "stock", "staff"):
+            reader.sees(f"{topic}: All about {topic}.")
+        reader.frame.goto(reader.frame.url)
 
 
 @web_worker.question("What a web worker fetches and computes shows")
