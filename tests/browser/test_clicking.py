@@ -61,6 +61,7 @@ def test_controls_are_found_by_what_they_are_and_do(org, site):
         "hover",
         "late",
         "nested",
+        "one",
         "plain",
         "shadow",
         "tab",
@@ -118,6 +119,8 @@ def test_no_click_writes_to_the_site(org, site):
         "post('/graphql', {query: 'mutation { star(id: 1) }'})",
         "post('/graphql', {query: 'query A { a } mutation B { b }', operationName: 'B'})",
         "post('/data', {op: 'touch', page: 1})",
+        "post('/data', {op: 'list', page: 1, nonce: 5})",
+        "post('/data', {op: 'list', page: 1, first_name: 'Ada'})",
         "localStorage.unsent = 1; document.cookie = 'lang=de'",
         "post('/graphql', {query: '{ items(after: 2) { name } }'})",
         "post('/data', {op: 'list', page: 2})",
@@ -128,6 +131,9 @@ def test_no_click_writes_to_the_site(org, site):
     body = f"""{buttons}<form method=post action=/w/form><button>More</button></form>
     <form action=/w/get-form><input name=q value=1><input type=submit></form>
     <button onclick="fetch('/w/7')">Delete</button><i class="icon-trash" onclick="fetch('/w/8')">.</i>
+    <a href=# onclick="fetch('/w/9')">Delete this comment for good</a>
+    <button title=Like onclick="fetch('/w/10')">12</button>
+    <form onclick=""><input name=matches><input name=children><input name=parentNode></form>
     <a href=/next>Next page</a><script>
     const post = (url, it) => fetch(url, {{method: "POST", body: JSON.stringify(it)}});
     post("/data", {{op: "list", page: 1}})</script>"""

@@ -48,6 +48,18 @@ def test_a_consent_dialog_is_accepted_before_text_and_screenshot(org, site):
     assert (scores["textMatch"], scores["screenshotMatch"], scores["faults"]) == (1, 1, [])
 
 
+def test_content_about_cookies_is_not_taken_for_a_dialog(org, site):
+    bodies = {
+        "/recipe": '<div class="category-cookies">Kept: <a href=/x>allow the cookies to cool</a></div>',
+        "/policy": "<div id=cookie-policy>Kept: we use cookies. <a href=/x>I agree to more</a></div>",
+        "/app": '<div style="position:fixed;inset:0">Kept: your data <button>Continue</button></div>',
+        "/tab": "<div class=cookies hidden>Kept: oatmeal cookies <button>Show more</button></div>",
+    }
+    site.serve({path: html(f"<h1>Title</h1>{body}") for path, body in bodies.items()})
+    crawl = in_browser(org, *map(site.url, bodies), scopeType="page")
+    assert ["Kept" in it["text"] for it in crawl.download().pages] == [True] * 4
+
+
 def test_nothing_is_accepted_for_a_user_or_when_it_is_switched_off(org, site):
     site.fallback = data(1)
     site.serve({"/": html(DIALOG)})

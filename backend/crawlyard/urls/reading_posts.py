@@ -17,11 +17,13 @@ from crawlyard.urls.words import vocabulary, words_of
 MAX_BODY_BYTES = 64 * 1024
 _CHOOSES_A_PART = vocabulary(
     """
-    page paged pg offset cursor after before start from skip limit size first last batch chunk part
-    tab section panel slide category filter filters sort order q search term year month
-    nonce ts timestamp rand random rnd csrf xsrf trace correlation request-id
+    limit batch chunk part tab section panel slide category filter sort sort-by order-by q search
+    year month start from before page-size per-page
     """
 )
+_TURNS_THE_PAGE = vocabulary("page paged pg page-number page-index offset cursor after skip")
+"""Only these may be absent from the first request."""
+_ANEW_EACH_TIME = vocabulary("nonce ts timestamp rand random rnd csrf xsrf request-id req-id draw")
 _NOT_CODE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\])*"|#[^\r\n]*', re.S)
 _BEGINS_A_QUERY = re.compile(r"\s*(?:\{|(?:query|fragment)\b)")
 _OTHER_OPERATION = re.compile(r"(?:^|\})[\s,]*(?:mutation|subscription)\b")
@@ -30,7 +32,7 @@ _FORM_PART = re.compile(r'; name="([^"\r\n]+)"\r\n\r\n([^\r]*)')
 
 @dataclass(frozen=True)
 class Post:
-    """A request's address, and the fields of its query and its body by their paths."""
+    """A request's address, and the fields of its query and its body, but for nonces."""
 
     address: str
     fields: frozenset[tuple[str, str]]
@@ -40,14 +42,19 @@ class Post:
         if len(body) > MAX_BODY_BYTES:
             return None
         address, _, query = url.partition("?")
-        return cls(address, frozenset([*parse_qsl(query, keep_blank_values=True), *fields(body)]))
+        found = [*parse_qsl(query, keep_blank_values=True), *fields(body)]
+        return cls(address, frozenset(it for it in found if not _is_among(it[0], _ANEW_EACH_TIME)))
 
     def continues(self, earlier: Iterable["Post"]) -> bool:
         """Whether it differs from an earlier request only in which part it asks for."""
-        return any(
-            it.address == self.address
-            and all(_chooses_a_part(name) for name, _ in it.fields ^ self.fields)
-            for it in earlier
+        return any(it.address == self.address and self._asks_for_more(it) for it in earlier)
+
+    def _asks_for_more(self, earlier: "Post") -> bool:
+        shared = dict(self.fields).keys() & dict(earlier.fields).keys()
+        return self != earlier and all(
+            _is_among(name, _TURNS_THE_PAGE)
+            or (name in shared and _is_among(name, _CHOOSES_A_PART))
+            for name, _ in self.fields ^ earlier.fields
         )
 
 
@@ -98,6 +105,6 @@ def _leaves(value: object, path: str) -> Iterator[tuple[str, str]]:
         yield path, value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
-def _chooses_a_part(path: str) -> bool:
+def _is_among(path: str, names: frozenset[str]) -> bool:
     words = words_of(path.rpartition("/")[2])
-    return "".join(words) in _CHOOSES_A_PART or not _CHOOSES_A_PART.isdisjoint(words)
+    return "".join(words) in names or not names.isdisjoint(words[-1:])

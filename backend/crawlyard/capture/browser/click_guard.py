@@ -6,6 +6,7 @@ Nobody can tell which request a click has caused, so from the first click on it 
 from collections.abc import Sequence
 
 from crawlyard.capture.browser.proxy import BrowserRequest
+from crawlyard.capture.response import Response
 from crawlyard.urls.actions import READING_METHODS, action_in, action_in_submission, is_allowed
 from crawlyard.urls.reading_posts import Post, is_graphql_change, is_graphql_query
 from crawlyard.urls.words import PAGES, UrlWords, vocabulary
@@ -17,6 +18,7 @@ _CHANGING = vocabulary(
     trash spam assign buy purchase checkout increment
     """
 )
+_CHANGING_KEYS = vocabulary("add save buy star favorite favourite bookmark done completed add-item")
 
 
 class ClickGuard:
@@ -28,13 +30,13 @@ class ClickGuard:
         """The requests that were refused only for lack of proof that they just read."""
         self.refusals = 0
         self._allowed = allowed
-        self._unasked_posts: list[Post] = []
+        self._unasked_posts: dict[Post, Response] = {}
         self._unasked_urls: set[str] = set()
 
     def objection(self, request: BrowserRequest) -> str | None:
         """Why the request must not be sent, if it must not."""
         if not self.is_armed:
-            self._remember(request)
+            self._unasked_urls.add(request.url)
             return None
         evidence = self._evidence(request)
         doubt = None if evidence else self._doubt(request)
@@ -53,11 +55,17 @@ class ClickGuard:
             evidence = action_in(url, "link", may_be_title=True)
         return None if not evidence or is_allowed(url, self._allowed) else evidence
 
-    def _remember(self, request: BrowserRequest) -> None:
-        if request.method in READING_METHODS:
-            self._unasked_urls.add(request.url)
-        elif len(self._unasked_posts) < MAX_REMEMBERED:
-            self._unasked_posts += filter(None, [Post.of(request.url, request.body)])
+    def remember(self, request: BrowserRequest, response: Response) -> None:
+        """Notes a POST that the page has sent before any click."""
+        post = Post.of(request.url, request.body)
+        if post and len(self._unasked_posts) < MAX_REMEMBERED:
+            self._unasked_posts[post] = response
+
+    def earlier_answer(self, request: BrowserRequest) -> Response | None:
+        """The response to the same POST before any click. To send it again could count twice."""
+        is_post = self.is_armed and request.method == "POST"
+        post = Post.of(request.url, request.body) if is_post else None
+        return self._unasked_posts.get(post) if post else None
 
     def _evidence(self, request: BrowserRequest) -> str | None:
         method, url = request.method, request.url
@@ -82,12 +90,14 @@ class ClickGuard:
         if is_graphql_query(request.body):
             return True
         post = Post.of(request.url, request.body)
-        return post is not None and bool(post.fields) and post.continues(self._unasked_posts)
+        return post is not None and post.continues(self._unasked_posts)
 
 
 def _verb_at_end(url: str) -> str | None:
     """The evidence in a URL such as `/cart/add`, which would be too weak against a plain link."""
     address = UrlWords.of(url)
+    if key := next((it.key for it in address.parameters if it.name in _CHANGING_KEYS), None):
+        return f"its parameter `{key[:60]}` may be a command"
     named = [it for it in address.segments if not it.is_id]
     if address.is_file or not named or named[-1].extension in PAGES or len(named[-1].words) > 3:
         return None

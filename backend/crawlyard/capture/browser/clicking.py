@@ -47,7 +47,7 @@ _NEVER = (
 _NOT_FOR_A_USER = vocabulary(
     """
     ok okay yes got-it understand continue reset archive join leave block set update move done
-    complete resolve run start stop
+    retry complete resolve run start stop
     """
 )
 
@@ -107,13 +107,17 @@ class Clicked:
     is_clean: bool = True
     """Whether all that they stored in the browser has been undone."""
     reloads: int = 0
+    error: str | None = None
+    """Why the page's controls could not be found, as when it has redefined the language's own."""
 
     @property
     def lines(self) -> list[str]:
         return list(dict.fromkeys([*(x for it in self.clicks for x in it.lines), *self.late_lines]))
 
 
-def click_rules(config: CrawlConfig, *, is_logged_in: bool, idle: Iterable[str] = ()) -> Message:
+def click_rules(
+    config: CrawlConfig, *, is_logged_in: bool, has_session: bool = False, idle: Iterable[str] = ()
+) -> Message:
     """What controls.js and clicks.js are told. `idle` are controls in menus that need no click."""
     selector = (config.click_selector or "").strip()
     keeps_off_consent = is_logged_in or config.dismiss_consent is False
@@ -125,6 +129,7 @@ def click_rules(config: CrawlConfig, *, is_logged_in: bool, idle: Iterable[str] 
         "refused": sorted(refused),
         "keepsOffConsent": keeps_off_consent,
         "isLoggedIn": is_logged_in,
+        "hasSession": has_session,
         "linkSelectors": config.link_selectors,
         "scrolls": "autoscroll" in config.behaviour_names,
         "plays": "autoplay" in config.behaviour_names,
@@ -195,6 +200,9 @@ class Clicking:
         """Judges the frame's links, or gives None if it has nothing to click."""
         found = await self._tab.ask("survey", {**rules, "done": list(self._done)}, frame=frame)
         if not isinstance(found, dict):
+            return None
+        if "error" in found:
+            self.result.error = str(found["error"])[:200]
             return None
         verdicts = self._judge(found["unjudged"])
         return verdicts if found["hasOthers"] or set(verdicts.values()) - {"no"} else None

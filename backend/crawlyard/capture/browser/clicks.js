@@ -152,6 +152,8 @@
     return hit && element.contains(hit) && !isOther && !byElement.has(hit) ? hit : element;
   };
 
+  const optionsOf = ({ element }) => Math.min(element.length, MAX_OPTIONS);
+
   const USES = {
     hover: ({ element }) => HOVERING.forEach((it) => pointAt(element)(it)),
     button({ element }) {
@@ -164,7 +166,8 @@
     choice(entry) {
       const { element } = entry;
       entry.first ??= element.selectedIndex;
-      const index = (entry.first + entry.clicks) % element.length;
+      // It ends on the first again, in case that the server remembers the choice.
+      const index = entry.clicks === optionsOf(entry) ? entry.first : (entry.first + entry.clicks) % element.length;
       if (element.options[index]?.disabled ?? true) return;
       element.selectedIndex = index;
       for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
@@ -267,7 +270,7 @@
     const mayGainLater = isNewState && !entry.isPicture && entry.idle < MAX_IDLE_REPEATS && (entry.opens || family.idle < 2 * MAX_IDLE_REPEATS);
     const goesOn =
       entry.kind === "choice"
-        ? entry.clicks < Math.min(entry.element.length - 1, MAX_OPTIONS)
+        ? entry.clicks < optionsOf(entry) + (left.length || hasMoved ? -1 : 0)
         : entry.kind === "zoom"
           ? entry.idle < (family.gained ? ENOUGH_TO_JUDGE : 2) && entry.clicks < 30
           : entry.repeats && !entry.closes && !hasMoved && !left.length && (entry.hasGained || mayGainLater);
@@ -299,7 +302,11 @@
   const survey = (given) => {
     rules = { ...given, ...Object.fromEntries(["refused", "done", "idle"].map((it) => [it, new Set(given[it])])) };
     [stack, usable] = [[], new Set()];
-    scan(null);
+    try {
+      scan(null);
+    } catch (error) {
+      return { error: String(error) };
+    }
     return next() ? { unjudged: unjudged(), hasOthers: waiting().some((it) => !it.href) } : null;
   };
 

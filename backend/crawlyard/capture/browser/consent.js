@@ -2,59 +2,73 @@
 // page that seems to have one, because they cost more than most pages do.
 (() => {
   const { kit } = __crawlyard;
-  const { getComputedStyle, Set } = window;
+  const { Element, getComputedStyle, Set } = window;
   const SAYS = /cookie|consent|gdpr|your (privacy|data)|privacy (choices|settings|preferences)|third.party|einwilligung|datenschutz|privatsphäre|vie privée|confidentialité|consentement|privacidad|toestemming|samtycke|eväste|куки|クッキー/i;
   const NAMED = ["cookie", "consent", "gdpr"].flatMap((it) => [`[id*=${it} i]`, `[class*=${it} i]`, `[aria-label*=${it} i]`]).join();
   const BUTTONS = "button,[role=button],input[type=button],input[type=submit],a,[onclick]";
   const DIALOGS = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
   const REFUSES = /\b(not|no|don.t|only|necessary|essential|required|select\w*|reject|decline|deny|without|nur|nicht|ablehnen|sans|refuser|solo|rechazar)\b/i;
-  const ACCEPTS = /\b(accept|agree|allow|consent|akzeptier|zustimm|stimme zu|einverstanden|erlauben|acept|accett|aceit|akkoord|godkänn|hyväksy|akceptuj|zgadzam)|приня|соглас|同意|接受/i;
-  const ACKNOWLEDGES = /^(ok(ay)?|yes|got it|i understand|understood|that.s (ok|fine)|continue|close|dismiss|verstanden|d.accord|[×✕])(?![a-z])/i;
+  const ACCEPTS = /^(\S+\s+){0,3}?(accept|agree|allow|consent$|akzeptier|zustimm|stimme zu|einverstanden|erlauben|j.accepte|acept|accett|aceit|akkoord|godkänn|hyväksy|akceptuj|zgadzam|приня|соглас)|同意|接受/i;
+  const ACKNOWLEDGES = /^((ok(ay)?|yes|got it|i understand|understood|that.s (ok|fine)|continue|close|dismiss|verstanden|d.accord|thanks|[×✕])[\s,.!]*)+$/i;
+  const USES_THEM = /(\b(us(e|es|ing)|sets?|stor(e|es|ing)|plac(e|es)|verwend\w+|nutz\w+|setz\w+|utili[sz]\w+|usa\w*|gebruik\w*|använd\w+|käyt\S+|używ\w+)|использ\S+)\s[^.\n]{0,80}(cookie|eväste|куки)|cookies (are used|help us)/i;
   const LONGEST = 6000; // Characters. A longer text is the page itself, such as a cookie policy.
+  const LONGEST_BAR = 800; // For one that does not lie over the page.
+  const FRAMING = 300; // What a dialog's wrapper may add to its words, such as a title.
 
   const isShown = (it) => it.checkVisibility({ visibilityProperty: true }) && it.getClientRects().length > 0;
   const floats = (it) => it.matches(DIALOGS) || /fixed|sticky/.test(getComputedStyle(it).position);
   const within = (root, selector) => [root, ...(root.shadowRoot ? [root.shadowRoot] : [])].flatMap((it) => [...kit.roots(it)]).flatMap((it) => [...it.querySelectorAll(selector)]);
   const wordsIn = (element) => kit.texts(element)[0];
+  const lengthOf = (element) => (element.innerText ?? "").length;
+  const leadsAway = (it) => it.localName === "a" && /^(?!#|javascript:|$)/i.test(it.getAttribute("href") ?? "");
+
+  // A bare "OK" counts only below a sentence that says that the site uses cookies.
   const buttonIn = (dialog) => {
-    const buttons = within(dialog, BUTTONS).filter((it) => isShown(it) && kit.labelOf(it).length < 50 && !REFUSES.test(kit.labelOf(it)));
-    const saying = (pattern) => buttons.filter((it) => pattern.test(kit.labelOf(it)));
+    const isOpen = isShown(dialog);
+    const isNotice = USES_THEM.test(wordsIn(dialog));
+    const buttons = within(dialog, BUTTONS).filter((it) => (!isOpen || isShown(it)) && (isNotice || !leadsAway(it)) && (floats(dialog) || !leadsAway(it)));
+    const saying = (pattern) => buttons.filter((it) => ((label) => label.length < 50 && pattern.test(label) && !REFUSES.test(label))(kit.labelOf(it)));
     const accepting = saying(ACCEPTS).filter((it) => !/manage|setting|preference|policy|more/i.test(kit.labelOf(it)));
-    return accepting.find((it) => /\b(all|alle|tout|tod[oa]s?|tutt[oi])\b/i.test(kit.labelOf(it))) ?? accepting[0] ?? saying(ACKNOWLEDGES)[0];
+    const all = accepting.find((it) => /\b(all|alle|tout|tod[oa]s?|tutt[oi])\b/i.test(kit.labelOf(it)));
+    return all ?? accepting[0] ?? (isNotice ? saying(ACKNOWLEDGES)[0] : null);
   };
+
   const isContent = (it) => it.matches("html,body,main,article,:has(main,article,nav)");
   const asks = (element) => {
     if (isContent(element)) return false;
     const frames = [element, ...element.querySelectorAll("iframe")].filter((it) => it.localName === "iframe");
-    if (frames.some((it) => /consent|cookie|privacy|\bcmp\b/i.test(`${it.id} ${it.title} ${it.src}`))) return true;
+    const isFramed = frames.some((it) => /consent|cookie|privacy|\bcmp\b/i.test(`${it.id} ${it.title} ${it.src?.split("?")[0]}`));
+    if (isFramed && floats(element) && lengthOf(element) < FRAMING) return true;
     const words = wordsIn(element);
-    return SAYS.test(words) && (isShown(element) ? element.innerText ?? "" : "").length < LONGEST && within(element, BUTTONS).length > 0;
+    if (!SAYS.test(words)) return false;
+    if (!floats(element)) return lengthOf(element) < LONGEST_BAR && !element.closest("main,article") && !element.querySelector("h1") && !!buttonIn(element);
+    const isNamedNotice = element.matches(`${NAMED},${DIALOGS}`) && USES_THEM.test(words) && within(element, BUTTONS).length > 0;
+    return (!isShown(element) || lengthOf(element) < LONGEST) && (isNamedNotice || !!buttonIn(element));
   };
 
-  // The outermost things that lie over the page, at a few points of the screen.
+  // What lies over the page, at a few points of the screen.
   const overlays = () => {
     const found = new Set();
     for (const x of [0.05, 0.5, 0.95]) {
       for (const y of [0.02, 0.5, 0.9, 0.98]) {
         let top = document.elementFromPoint(x * innerWidth, y * innerHeight);
         top = top?.shadowRoot?.elementFromPoint(x * innerWidth, y * innerHeight) ?? top;
-        let outermost = null;
         for (let it = top; it?.nodeType && it !== document; it = kit.parentOf(it)) {
-          if (it.matches && !isContent(it) && floats(it)) outermost = it;
+          if (it instanceof Element && it.localName !== "form" && floats(it) && !isContent(it)) found.add(it);
         }
-        if (outermost) found.add(outermost);
       }
     }
     return [...found];
   };
 
   const dialogs = () => {
-    const named = [...document.querySelectorAll(`${NAMED},${DIALOGS}`)].slice(0, 200);
-    const over = new Set([...overlays(), ...named.filter((it) => isShown(it) && (floats(it) || (!it.closest("main,article") && buttonIn(it))))]);
-    const asking = [...over].filter(asks).filter((it) => it.matches(`${NAMED},${DIALOGS},iframe,:has(iframe)`) || buttonIn(it));
+    const named = [...document.querySelectorAll(`:is(${NAMED},${DIALOGS}):not(form)`)].slice(0, 200);
+    const asking = [...new Set([...overlays(), ...named.filter(isShown)])].filter(asks);
+    // An app that fills the window is no wrapper of the dialog inside it.
+    const whole = asking.filter((it) => !asking.some((inner) => it.contains(inner) && lengthOf(it) > lengthOf(inner) + FRAMING && floats(inner)));
     // One that an earlier answer keeps closed must not count either, or texts would depend on the order of pages.
-    const closed = named.filter((it) => !it.checkVisibility() && (it.matches(NAMED) || floats(it)) && asks(it));
-    return { open: asking.filter((it) => !asking.some((other) => other !== it && other.contains(it))), closed };
+    const closed = named.filter((it) => !it.checkVisibility() && asks(it));
+    return { open: whole.filter((it) => !whole.some((other) => other !== it && other.contains(it))), closed };
   };
 
   const leaveOut = (elements) => {
@@ -90,7 +104,7 @@
   };
 
   const pressAccept = () => {
-    const button = found.filter((it) => it.isConnected && isShown(it)).map(buttonIn).find(Boolean);
+    const button = found.filter((it) => it.isConnected && isShown(it)).map((it) => buttonIn(it)).find(Boolean);
     if (!button || (button.form && button.type === "submit" && !kit.listens(button, ["click"]))) return false;
     button.click();
     return true;
@@ -98,8 +112,8 @@
 
   // Hides what is left of the dialog, unless the page has nothing else. Returns whether it is gone.
   const hideConsent = () => {
-    const own = found.filter((it) => it.isConnected);
-    const isAlone = () => !kit.texts()[0] && !document.querySelector("img,video,canvas");
+    const own = found.filter((it) => it.isConnected && (!isShown(it) || asks(it)));
+    const isAlone = () => !kit.texts()[0] && [...document.querySelectorAll("img,video,canvas")].every((it) => own.some((dialog) => dialog.contains(it)));
     const before = kit.dismissed;
     leaveOut(own);
     if (own.some(isShown) && isAlone()) {

@@ -2,7 +2,7 @@
 // are and by what listens to them, and knows no library.
 (() => {
   const { kit } = __crawlyard;
-  const { getComputedStyle, Map, Set, URL } = window;
+  const { getComputedStyle, HTMLFormElement, Map, Node, Reflect, Set, URL } = window;
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter", "pointerover"];
   const CHANGES = ["change", "input"];
@@ -19,6 +19,10 @@
   const GOES_BACK = /(^|[^a-z])(prev|previous|newer|zurück|précédent|anterior|zoom.?out)($|[^a-z])|^[‹«←<❮◀−-]$/i;
   const PLAYS = /(^|[^a-z])play($|[^a-z])|[▶►]/i;
   const ABOUT_CONSENT = /cookie|consent|einwillig|zustimm|terms of|privacy/i;
+  const SETS_A_PREFERENCE = /(^|[^a-z])(lang|language|locale|currency)($|[^a-z])/i;
+  const CHOOSES_A_VIEW = /sort|order|filter|page|jump|nav|archive|year|month|categor|version|view/i;
+  const SETTINGS = "input[type=radio],input[type=checkbox],[role=switch],[role$=checkbox],[role$=radio],[aria-pressed]";
+  const DESTROYS = new Set(["delete", "remove", "erase", "unsubscribe", "logout", "signout"]);
   const LARGE = 300; // Elements. A listener on something larger serves what is inside it.
 
   // Frameworks that listen at the root leave each handler on its element, in a property.
@@ -28,7 +32,7 @@
   const handles = (element, types) =>
     listens(element, types) ||
     handlersOn(element).some((key) => types.includes(key.replace(/^(on|\W+|_+)/, "").toLowerCase()));
-  const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host ?? (node === document ? window : null);
+  const parentOf = (node) => (node instanceof HTMLFormElement ? Reflect.get(Node.prototype, "parentNode", node) : (node.assignedSlot ?? node.parentNode)) ?? node.host ?? (node === document ? window : null);
   const isHeard = (node, types, known) => {
     if (!node) return false;
     if (!known.has(node)) known.set(node, listens(node, types) || isHeard(parentOf(node), types, known));
@@ -51,14 +55,34 @@
     // A menu that styles alone open, which no script can hover over.
     !!element.parentElement?.closest("li")?.parentElement?.closest("li")?.checkVisibility();
 
-  // A question or a heading may name any action, and still only opens its answer.
-  const mayAct = (element, label, rules) => {
-    if (rules.keepsOffConsent && ABOUT_CONSENT.test(tidy(element.parentElement?.textContent) + namesOf(element))) return true;
-    if (element.matches("summary,select,[role=tab],[aria-expanded]")) return false;
-    const hasWords = /\p{L}/u.test(label);
-    const words = wordsOf(hasWords ? label : [label, ...[element, ...element.children].map(namesOf)].join(" "));
-    const said = !hasWords ? words : element.localName === "a" && words.length > 3 ? [] : words.slice(0, words.length > 4 ? 1 : 4);
-    return said.some((it, at) => rules.refused.has(it) || rules.refused.has(it + said[at + 1]));
+  const isNear = (element, pattern, longest) => {
+    for (let it = element, steps = 0; it && it !== document.body && steps < 4; it = it.parentElement, steps++) {
+      const words = it.textContent.length < longest ? it.textContent : "";
+      if (pattern.test(`${namesOf(it)} ${it.getAttribute("name") ?? ""} ${words}`)) return true;
+    }
+    return false;
+  };
+
+  // Whether its words, its tooltip or its icon say that it changes something.
+  const mayAct = (element, kind, label, rules) => {
+    if (rules.keepsOffConsent && !element.matches(OPENS) && isNear(element, ABOUT_CONSENT, 600)) return true;
+    if (rules.hasSession && isNear(element, SETS_A_PREFERENCE, 0)) return true; // The server would keep it for later pages.
+    if (rules.isLoggedIn && (element.matches(SETTINGS) || /^close \w+$/i.test(label) && !/ (dialog|menu|window|gallery|panel|modal)$/i.test(label))) return true;
+    if (kind === "choice") return rules.isLoggedIn && !isNear(element, CHOOSES_A_VIEW, 0);
+    const words = wordsOf(label);
+    const says = (some, among) => some.some((it, at) => among.has(it) || among.has(it + some[at + 1]));
+    // A question or a headline may name any action, and still only opens its text.
+    const isHeading = element.matches("summary,[role=tab]") || (kind === "link" && words.length > 3) || (element.matches("[aria-expanded]") && words.length > 2);
+    if (isHeading) return false;
+    const tips = ["title", "alt"].flatMap((name) => [element, ...element.querySelectorAll(`[${name}]`)].map((it) => wordsOf(it.getAttribute(name) ?? "").slice(0, 2)));
+    const icons = [element, ...element.querySelectorAll("i,span,svg,use")].slice(0, 5).map((it) => `${namesOf(it)} ${it.localName === "use" ? it.getAttribute("href") : ""}`);
+    const isSentence = words.length > 4;
+    return (
+      says(isSentence ? words.slice(0, 1) : words, rules.refused) ||
+      (isSentence && words.length < 12 && says(words, DESTROYS) && element.matches("button,[role=button],a")) ||
+      (kind !== "link" && tips.some((it) => says(it, rules.refused))) ||
+      (kind !== "link" && label.replace(/[^\p{L}]/gu, "").length < 2 && !element.querySelector("img") && says(wordsOf(icons.join(" ")), rules.refused))
+    );
   };
 
   const isZoomable = (element) =>
@@ -122,7 +146,8 @@
     const found = new Map();
     const zoomable = [];
     for (const element of kit.select("*")) {
-      if (element.localName === "html" || element.localName === "body") continue;
+      // A form's fields hide its own properties by their names.
+      if (element instanceof HTMLFormElement || element.localName === "html" || element.localName === "body") continue;
       const kind = kindOf(element, heard);
       if (kind) found.set(element, kind);
       if (isZoomable(element)) zoomable.push([element, "zoom"]);
@@ -166,10 +191,10 @@
     for (const [element, kind] of candidates(rules.selector)) {
       if (element.matches(NEVER) || isUnread(element) || boxes.some((it) => it.contains(element))) continue;
       const drawn = kind === "switch" ? (element.labels?.[0] ?? element) : element;
-      if (!isShown(drawn) || (kind === "switch" && rules.isLoggedIn)) continue;
+      if (!isShown(drawn)) continue;
       const label = kind === "zoom" ? "" : labelOf(element);
       if (rules.onlyPlayers && !PLAYS.test(`${label} ${namesOf(element)}`)) continue;
-      if (kind !== "zoom" && kind !== "hover" && mayAct(element, label, rules)) continue;
+      if (kind !== "zoom" && kind !== "hover" && mayAct(element, kind, label, rules)) continue;
       const href = kind === "link" ? element.href : null;
       const firstClass = (it) => it?.getAttribute("class")?.trim().split(/\s/)[0] ?? "";
       const family = `${kind} ${element.localName}.${firstClass(element)} ${element.parentElement?.localName}`;

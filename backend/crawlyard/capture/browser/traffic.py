@@ -157,6 +157,9 @@ class PageTraffic:
         is_stream = incoming.header("accept") == "text/event-stream"
         if is_stream and url in self.seen:
             return BrowserReply(204)  # Tells it not to connect again.
+        if response := self.click_guard.earlier_answer(incoming):
+            return reply_with(response, without=(b"set-cookie",))
+        is_unasked = not self.click_guard.is_armed
         if self._is_refused(incoming):
             self.unwanted.add(url)
             return BrowserReply(403)
@@ -179,6 +182,8 @@ class PageTraffic:
             self._files[url] = task
         await asyncio.wait([task])
         response = None if task.cancelled() or task.exception() else task.result()
+        if response and is_unasked and incoming.method == "POST":
+            self.click_guard.remember(incoming, response)
         if response and incoming.header("upgrade-insecure-requests"):
             self.navigations = dict([*self.navigations.items(), (url, response)][-MAX_NAVIGATIONS:])
             if is_page:

@@ -247,8 +247,12 @@ class BrowserVisit:
         self._warn(f"The page was still busy after {self._seconds} s, and was captured as it stood")
 
     def _clicking(self) -> Clicking:
+        session = self._request.session
+        has_session = session is not None and any(it.http_only for it in session.jar)
         idle = self._settings.clicked_before.idle_controls(self.url)
-        rules = click_rules(self._config, is_logged_in=self._is_logged_in, idle=idle)
+        rules = click_rules(
+            self._config, is_logged_in=self._is_logged_in, has_session=has_session, idle=idle
+        )
         return Clicking(self._tab, self.url, self.site, rules, self._stop)
 
     def _judge(self, url: str) -> Verdict:
@@ -279,6 +283,9 @@ class BrowserVisit:
         self._add_lines(clicked.lines)
         tab.is_spent |= not clicked.is_clean
         self.rendering.not_replayable = self.rendering.not_replayable or self.site.held_back
+        if clicked.error:
+            self._warn(f"Its controls could not be found: {clicked.error}")
+            self.problem = self.problem or "Its scripts kept the crawler from clicking in it"
         if endless := next((it for it in clicked.clicks if it.is_endless), None):
             self.problem = (
                 self.problem or f"“{endless.label}” has no end, so only its start is archived"
