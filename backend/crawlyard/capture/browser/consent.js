@@ -112,7 +112,7 @@
 
   // Hides what is left of the dialog, unless the page has nothing else. Returns whether it is gone.
   const hideConsent = () => {
-    const own = found.filter((it) => it.isConnected && (!isShown(it) || asks(it)));
+    const own = found.filter((it) => it.isConnected && (!isShown(it) || !it.innerText?.trim() || asks(it)));
     const isAlone = () => !kit.texts()[0] && [...document.querySelectorAll("img,video,canvas")].every((it) => own.some((dialog) => dialog.contains(it)));
     const before = kit.dismissed;
     leaveOut(own);

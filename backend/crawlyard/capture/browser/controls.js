@@ -2,7 +2,7 @@
 // are and by what listens to them, and knows no library.
 (() => {
   const { kit } = __crawlyard;
-  const { getComputedStyle, HTMLFormElement, Map, Node, Reflect, Set, URL } = window;
+  const { getComputedStyle, HTMLFormElement, Map, Node, Set, URL } = window;
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter", "pointerover"];
   const CHANGES = ["change", "input"];
@@ -32,7 +32,9 @@
   const handles = (element, types) =>
     listens(element, types) ||
     handlersOn(element).some((key) => types.includes(key.replace(/^(on|\W+|_+)/, "").toLowerCase()));
-  const parentOf = (node) => (node instanceof HTMLFormElement ? Reflect.get(Node.prototype, "parentNode", node) : (node.assignedSlot ?? node.parentNode)) ?? node.host ?? (node === document ? window : null);
+  // Replay swaps the document for a stand-in wherever a script asks for a parent.
+  const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
+  const parentOf = (node) => (node === window ? null : ((node instanceof HTMLFormElement ? null : node.assignedSlot) ?? parentNodeOf.call(node))) ?? node.host ?? (node === document ? window : null);
   const isHeard = (node, types, known) => {
     if (!node) return false;
     if (!known.has(node)) known.set(node, listens(node, types) || isHeard(parentOf(node), types, known));
