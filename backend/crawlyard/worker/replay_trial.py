@@ -23,7 +23,8 @@ from crawlyard.protocol.entries import Fault
 MAX_FAULTS = 20
 MEDIA_SECONDS = 35
 _UNSEEN = ("Ping", "Prefetch", "CSPViolationReport", "Manifest")
-_VARIES = re.compile(r"[\d\s]+")
+_VARIES = re.compile(r"\s+|\d+(?::\d+)+|\d+(?= ?\w+ ago)")
+"""Layout, the time of day, and an age."""
 
 
 @dataclass
@@ -169,13 +170,16 @@ class ReplayTrial:
         clicked = self._clicking.result
         text = _VARIES.sub("", "".join([shown, *clicked.lines]))
         expected = [it for it in self._clicks if it["lines"]] if clicked.is_finished else []
+        alive, dead = {it.label for it in clicked.clicks if it.lines}, dict[str, str]()
         for click in [] if broke else expected:
             lost = [it for it in click["lines"] if _VARIES.sub("", it) not in text]
-            if 2 * len(lost) > len(click["lines"]):
-                label = click["label"] or "A control with no name"
-                trial.faults.append(Fault("control", label, f"It does not show “{lost[0][:100]}”"))
+            # What a script makes up by itself, such as a random quotation, may well differ.
+            may_differ = not click["fetched"] and click["label"] in alive
+            if 2 * len(lost) > len(click["lines"]) and not may_differ:
+                dead.setdefault(click["label"] or "A control with no name", lost[0][:100])
+        trial.faults += [Fault("control", it, f"It does not show “{dead[it]}”") for it in dead]
         others = [broke] if broke else []
         if cause := self._info.get("notReplayable"):
             others.append(Fault("control", "The page", cause))
-        trial.tried["control"] = len(expected) + len(others)
+        trial.tried["control"] = len({it["label"] for it in expected}) + len(others)
         trial.faults += others

@@ -4,18 +4,25 @@ Nobody can tell which request a click has caused, so from the first click on it 
 """
 
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 from crawlyard.capture.browser.proxy import BrowserRequest
 from crawlyard.capture.response import Response
 from crawlyard.urls.actions import READING_METHODS, action_in, action_in_submission, is_allowed
+from crawlyard.urls.parse import host_of
 from crawlyard.urls.reading_posts import Post, is_graphql_change, is_graphql_query
-from crawlyard.urls.words import PAGES, UrlWords, vocabulary
+from crawlyard.urls.words import PAGES, UrlWords, vocabulary, words_of
 
 MAX_REMEMBERED = 500
 _CHANGING = vocabulary(
+    "add save update create insert send confirm submit assign buy purchase checkout increment"
+)
+_MARKING = vocabulary("set mark star flag favorite favourite bookmark trash spam")
+"""These also name things, so they count only beside what they act on."""
+_REPORTING = vocabulary(
     """
-    add save set update create insert send confirm submit mark star flag favorite favourite bookmark
-    trash spam assign buy purchase checkout increment
+    analytics collect track tracking telemetry metrics stats beacon pixel rum log logs event ingest
+    envelope e tr matomo piwik posthog sentry segment amplitude mixpanel hotjar clarity heap
     """
 )
 _CHANGING_KEYS = vocabulary("add save buy star favorite favourite bookmark done completed add-item")
@@ -29,6 +36,7 @@ class ClickGuard:
         self.unproven: list[str] = []
         """The requests that were refused only for lack of proof that they just read."""
         self.refusals = 0
+        """Without those of analytics, which a page never misses."""
         self._allowed = allowed
         self._unasked_posts: dict[Post, Response] = {}
         self._unasked_urls: set[str] = set()
@@ -42,9 +50,10 @@ class ClickGuard:
         doubt = None if evidence else self._doubt(request)
         if not (evidence or doubt) or is_allowed(request.url, self._allowed):
             return None
-        self.refusals += 1
-        if doubt and len(self.unproven) < MAX_REMEMBERED:
-            self.unproven.append(f"{request.method} to {request.url[:300]}")
+        if not _only_reports(request):
+            self.refusals += 1
+            if doubt and len(self.unproven) < MAX_REMEMBERED:
+                self.unproven.append(f"{request.method} to {request.url[:300]}")
         return f"a click caused it, and {evidence or doubt}"
 
     def objection_to_link(self, url: str, *, is_opened: bool) -> str | None:
@@ -101,6 +110,15 @@ def _verb_at_end(url: str) -> str | None:
     named = [it for it in address.segments if not it.is_id]
     if address.is_file or not named or named[-1].extension in PAGES or len(named[-1].words) > 3:
         return None
-    if named[-1].words and not _CHANGING.isdisjoint({named[-1].words[0], named[-1].words[-1]}):
-        return f"`{named[-1].text[:60]}` in its path may be a command"
-    return None
+    last, has_object = named[-1], bool(address.parameters) or address.segments[-1].is_id
+    is_phrase = len(last.words) > 1 and last.words[0] in _CHANGING and has_object
+    if last.name in _CHANGING or is_phrase or (last.name in _MARKING and address.parameters):
+        return f"`{last.text[:60]}` in its path may be a command"
+    follows_id = len(address.segments) > 1 and address.segments[-2].is_id
+    return f"`{last.text[:60]}` marks something" if last.name in _MARKING and follows_id else None
+
+
+def _only_reports(request: BrowserRequest) -> bool:
+    """Whether it looks like analytics. This decides only what is reported, not what is sent."""
+    words = {*words_of(host_of(request.url)), *words_of(urlsplit(request.url).path)}
+    return not _REPORTING.isdisjoint(words) or request.header("sec-fetch-mode") == "no-cors"

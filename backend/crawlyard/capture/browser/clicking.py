@@ -67,6 +67,9 @@ class Click:
     """Where it would have taken a reader, or opened a window."""
     routes: list[str]
     has_gained: bool
+    has_fetched: bool
+    reveals: bool
+    """It made something visible that the page already had."""
     has_moved: bool
     is_done: bool
     is_endless: bool
@@ -157,6 +160,7 @@ class Clicking:
         self._allowed: set[str] = set()
         self._touched: list[str] = []
         self._deadline = 0.0
+        self._counts = (0, 0)
         self._is_restless = False
 
     async def has_controls(self, frame: str) -> bool:
@@ -224,12 +228,12 @@ class Clicking:
             return "end"
         await self._site.before_clicks()
         self._touched.append(frame)
-        gains, is_checked = self._site.gains(), False
+        self._gain()
+        is_checked = False
         while self._left() > 0 and len(self.result.clicks) < MAX_CLICKS:
-            has_gained, events = self._site.gains() > gains, self._tab.activity.events
-            gains = self._site.gains()
+            gain, events = self._gain(), self._tab.activity.events
             self._site.before_step()
-            reply = await self._tab.ask("step", has_gained, verdicts, frame=frame)
+            reply = await self._tab.ask("step", gain, verdicts, frame=frame)
             if not isinstance(reply, dict):
                 self._note_start(await self._tab.ask("lastClick", frame=frame))
                 return "lost"
@@ -247,6 +251,15 @@ class Clicking:
                 await self._rest()
         self.result.is_finished = False
         return "end"
+
+    def _gain(self) -> str | None:
+        """What the page has got since the last call: `files`, mere `data`, or nothing new."""
+        loaded = self._tab.activity.resources.values()
+        before = self._counts
+        self._counts = self._site.gains(), sum("json" not in it.mime for it in loaded)
+        if self._counts[0] <= before[0]:
+            return None
+        return "files" if self._counts[1] > before[1] else "data"
 
     async def _look_again(self, frame: str) -> None:
         """Waits for slower timers, and scrolls on if the clicks have made the page longer."""

@@ -3,17 +3,16 @@
 // each click, once the page has come to rest.
 (() => {
   const { kit, play } = __crawlyard;
-  const { Element, Event, KeyboardEvent, Map, MouseEvent, MutationObserver, PointerEvent, Set, URL, WeakMap, WheelEvent } = window;
+  const { Element, Map, MutationObserver, performance, Set, URL, WeakMap } = window;
   const { history, navigation } = window;
   const goBack = history.back.bind(history);
   const [PATIENT, HASTY, FINAL] = [1000, 50, 3000]; // How long a timer that a click sets is waited for.
   const MAX_IDLE_REPEATS = 6; // A carousel may have loaded its next few slides already.
   const MAX_IDLE_DEPTH = 3;
   const MAX_REPLACING_REPEATS = 100; // "Next month" has no end. What adds to the page may go on.
-  const TURN = 10; // After so many repeats, the other controls get their turn.
+  const TURN = 10000; // After repeating for so long, a control lets the others have their turn.
   const ENOUGH_TO_JUDGE = 3;
   const MAX_FRAMES = 60; // Of an animation.
-  const MAX_OPTIONS = 100;
   const MAX_LINES = 20000;
 
   let rules = null;
@@ -23,6 +22,8 @@
   let usable = new Set();
   let last = null; // The click whose effects are awaited.
   let isStale = false;
+  let isReopening = false;
+  let [shownByPaging, hasPagedOn] = [false, false];
   const byKey = new Map();
   const byElement = new WeakMap();
   const families = new Map();
@@ -50,7 +51,8 @@
   };
 
   const onSubmit = (event) => {
-    if (!isArmed) return;
+    // A script may take over a form that only asks for more. If none does, `onNavigate` stops it.
+    if (!isArmed || kit.onlyAsks(event.target, event.submitter)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   };
@@ -115,6 +117,7 @@
       }
       if (now.has(entry)) continue;
       entry.element = control.element;
+      if (cause && entry !== cause && !usable.has(entry) && !cause.closes && !entry.isOriginal) entry.opener ??= cause;
       byKey.set(control.key, entry);
       if (control.kind !== "zoom") byElement.set(control.element, entry);
       now.add(entry);
@@ -124,66 +127,15 @@
     usable = now;
     isStale = false;
     if (cause && !cause.opens && appeared.some((it) => it.closes)) cause.isDone = true; // It would open the same again.
-    // A link may lead away, going back undoes going on, and closing hides the rest, so those come last.
-    const rank = (it) => (it.closes ? 0 : it.goesBack ? 1 : it.href ? 2 : 3);
+    // Going on comes first, before a filter has changed what it gives. A link may lead away, going
+    // back undoes going on, and closing hides the rest, so those come last.
+    const rank = (it) => (it.closes ? 0 : it.goesBack ? 1 : it.href ? 2 : it.goesOn && !cause?.goesOn ? 4 : 3);
     const moved = new Set(appeared);
     const again = stack.at(-1) === cause ? stack.splice(-1) : [];
     appeared.reverse().sort((a, b) => rank(a) - rank(b));
     const [later, sooner] = [appeared.filter((it) => it.goesBack && again.length), appeared.filter((it) => !it.goesBack || !again.length)];
     stack = [...stack.filter((it) => !moved.has(it)), ...later, ...again, ...sooner];
   };
-
-  const pointAt = (element) => {
-    const box = element.getBoundingClientRect();
-    const place = { clientX: box.left + box.width / 2, clientY: box.top + box.height / 2 };
-    const shared = { ...place, bubbles: true, cancelable: true, composed: true, pointerId: 1, pointerType: "mouse", isPrimary: true };
-    return (type, more) => {
-      const Kind = type === "wheel" ? WheelEvent : /^(pointer|click)/.test(type) ? PointerEvent : MouseEvent;
-      element.dispatchEvent(new Kind(type, { ...shared, bubbles: !type.endsWith("enter"), ...more }));
-    };
-  };
-  const HOVERING = ["pointerover", "pointerenter", "mouseover", "mouseenter", "pointermove", "mousemove"];
-
-  // Listeners often ask what exactly was hit, such as the picture inside a link.
-  const innermost = (element) => {
-    const box = element.getBoundingClientRect();
-    const hit = element.getRootNode().elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
-    const isOther = hit?.closest("a[href],button,input,label,select") !== element.closest("a[href],button,input,label,select");
-    return hit && element.contains(hit) && !isOther && !byElement.has(hit) ? hit : element;
-  };
-
-  const optionsOf = ({ element }) => Math.min(element.length, MAX_OPTIONS);
-
-  const USES = {
-    hover: ({ element }) => HOVERING.forEach((it) => pointAt(element)(it)),
-    button({ element }) {
-      const send = pointAt(innermost(element));
-      for (const type of HOVERING) send(type);
-      for (const type of ["pointerdown", "mousedown"]) send(type, { buttons: 1, detail: 1 });
-      for (const type of ["pointerup", "mouseup", "click"]) send(type, { detail: 1 });
-    },
-    switch: ({ element }) => element.click(),
-    choice(entry) {
-      const { element } = entry;
-      entry.first ??= element.selectedIndex;
-      // It ends on the first again, in case that the server remembers the choice.
-      const index = entry.clicks === optionsOf(entry) ? entry.first : (entry.first + entry.clicks) % element.length;
-      if (element.options[index]?.disabled ?? true) return;
-      element.selectedIndex = index;
-      for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
-    },
-    async zoom({ element }) {
-      const send = pointAt(innermost(element));
-      send("pointermove");
-      for (let turns = 0; turns < 4; turns++) {
-        send("wheel", { deltaY: -120, wheelDeltaY: 120, wheelDelta: 120 });
-        await kit.sleep(70);
-      }
-      send("dblclick", { detail: 2 });
-      await kit.sleep(400); // Viewers glide from frame to frame, with no timer to wait for.
-    },
-  };
-  USES.link = USES.button;
 
   // Many controls load their content, or take the next click, only after their animation.
   let endlessAnimations = 0;
@@ -201,18 +153,6 @@
     }
     endlessAnimations = 0;
   };
-
-  const closeDialog = (entry) => {
-    const open = kit.select("dialog[open],[role=dialog],[aria-modal=true]").filter((it) => it.checkVisibility({ visibilityProperty: true }));
-    const holds = (dialog) => dialog.contains(entry.element) || dialog.getRootNode().host?.contains(entry.element);
-    const dialog = open.find((it) => !holds(it) && !tried.has(it));
-    if (!dialog) return false;
-    tried.add(dialog);
-    const key = { key: "Escape", code: "Escape", keyCode: 27, which: 27, bubbles: true, composed: true };
-    for (const type of ["keydown", "keyup"]) dialog.dispatchEvent(new KeyboardEvent(type, key));
-    return true;
-  };
-  const tried = new Set();
 
   // Lets what has just been added load its pictures and start its media.
   const lookAt = async (elements) => {
@@ -242,8 +182,10 @@
     return [...added].filter((it) => it.isConnected && !isInside(it));
   };
 
+  const visibleLength = () => document.body?.innerText.length ?? 0;
+
   // Works out what the last click has done, and whether it is worth another.
-  const judge = (entry, hasGained) => {
+  const judge = (entry, gain) => {
     const { changes, pushed, left, hasRemoved } = effects;
     const hasMoved = placeOf(document.URL) !== placeOf(home);
     const added = hasMoved ? [] : outermost(effects.added);
@@ -255,6 +197,8 @@
     effects = noEffects();
 
     const family = familyOf(entry);
+    // Data can differ by a mere counter, so a repeat has to show something for it.
+    const hasGained = gain === "files" || (gain === "data" && (entry.clicks === 1 || entry.kind === "choice" || shown.length > 0));
     entry.hasGained = hasGained || links.length > 0 || shown.some((it) => it.replace(/[^\p{L}]/gu, "").length > 10);
     entry.idle = entry.hasGained ? 0 : entry.idle + 1;
     entry.replaced = (entry.replaced ?? 0) + (hasRemoved && entry.hasGained);
@@ -268,14 +212,23 @@
     }
     const isEndless = entry.replaced >= MAX_REPLACING_REPEATS;
     const mayGainLater = isNewState && !entry.isPicture && entry.idle < MAX_IDLE_REPEATS && (entry.opens || family.idle < 2 * MAX_IDLE_REPEATS);
+    // The click may only have closed the picture before.
+    const deservesAnother = entry.isPicture && entry.clicks === 1 && changes.length > 0 && family.gained > 0 && family.idle === 1;
     const goesOn =
       entry.kind === "choice"
-        ? entry.clicks < optionsOf(entry) + (left.length || hasMoved ? -1 : 0)
+        ? entry.clicks < kit.optionsOf(entry) + (left.length || hasMoved ? -1 : 0)
         : entry.kind === "zoom"
           ? entry.idle < (family.gained ? ENOUGH_TO_JUDGE : 2) && entry.clicks < 30
-          : entry.repeats && !entry.closes && !hasMoved && !left.length && (entry.hasGained || mayGainLater);
-    entry.isDone = !goesOn || isEndless;
-    if (!entry.isDone) entry.clicks % TURN ? stack.push(entry) : stack.unshift(entry);
+          : entry.repeats && !entry.closes && !hasMoved && !left.length && (entry.isPicture && !entry.opens && !entry.goesOn && entry.isOriginal ? deservesAnother || (entry.hasGained && !entry.href) : entry.hasGained || mayGainLater);
+    entry.isDone = !goesOn || isEndless || isReopening;
+    if (!entry.isDone) {
+      const isTurnOver = performance.now() - (entry.since ??= performance.now()) > TURN;
+      if (isTurnOver) entry.since = null;
+      stack.splice(isTurnOver ? stack.findLastIndex((it) => it.closes || it.goesBack) + 1 : stack.length, 0, entry);
+    }
+    // The other controls are to find the page as a reader does, and not on its last page.
+    hasPagedOn ||= entry.isDone && entry.goesOn && entry.isOriginal && entry.replaced > 1 && shownByPaging;
+    shownByPaging = !entry.isDone && (shownByPaging || (entry.goesOn && hasGained && shown.length > 0));
 
     // A fragment that names no element, and for which the page draws itself anew, is a route.
     const isRoute = (address) => {
@@ -286,16 +239,27 @@
     const routes = [...pushed, ...(hasMoved ? [document.URL] : [])].filter(isRoute);
     const { key, label, kind, href, opens } = entry;
     const facts = { is_done: entry.isDone, is_furniture: entry.isFurniture, is_endless: isEndless };
-    const click = { key, label, kind, href, opens, ...facts, has_moved: hasMoved, has_gained: entry.hasGained };
+    const click = { key, label, kind, href, opens, ...facts, has_moved: hasMoved, has_gained: entry.hasGained, has_fetched: hasGained };
+    click.reveals = entry.opens && !shown.length && visibleLength() > entry.visibleBefore + 5;
     return { added, canGoBack: pushed.length, report: { ...click, lines: shown, links, led_to: [...left, ...links.filter((it) => kit.popups.has(it))], routes } };
   };
 
   const unjudged = () => [...new Set(stack.filter((it) => it.href && !verdicts.has(it.href)).map((it) => it.href))];
   const waiting = () => stack.filter((it) => !isFinished(it));
+  const isUsable = (entry) => usable.has(entry) && entry.element.isConnected;
+
+  // Choosing from a menu closes it, so whatever opened it is pressed again for the next item.
+  const openerOf = (entry) => {
+    if (entry.closes || entry.goesBack || entry.clicks || entry.reopened > 1) return null;
+    for (let { opener } = entry, depth = 0; opener?.isDone && depth < MAX_IDLE_DEPTH; { opener } = opener, depth++) {
+      if (opener.goesOn || opener.goesBack || opener.kind === "choice" || opener.reopenings > 2) return null;
+      if (isUsable(opener)) return opener;
+    }
+    return null;
+  };
   const next = () => {
     stack = waiting();
-    const at = stack.findLastIndex((it) => usable.has(it) && it.element.isConnected);
-    return at < 0 ? null : stack[at];
+    return stack.findLast((it) => isUsable(it) || openerOf(it));
   };
 
   // Tells whether there is anything to click. Links are clicked only once the caller has judged them.
@@ -316,7 +280,7 @@
 
   // Reports on the last click, and does the next thing. `status` says what the caller is to do:
   // `wait` for the page to rest, go `on` at once, reload a page that is `lost`, or stop at the `end`.
-  const step = async (hasGained, judged) => {
+  const step = async (gain, judged) => {
     if (!rules) return { status: "lost" };
     arm();
     for (const [href, verdict] of Object.entries(judged)) verdicts.set(href, verdict);
@@ -324,9 +288,9 @@
     let report = null;
     const reply = (status) => ({ status, report, unjudged: unjudged() });
     if (last) {
-      const outcome = judge(last, hasGained);
+      const outcome = judge(last, gain);
       [cause, last, report, stepsBack] = [last, null, outcome.report, outcome.canGoBack];
-      isStale ||= hasGained;
+      isStale ||= !!gain;
       if (await lookAt(outcome.added)) return reply("wait");
     }
     if (placeOf(document.URL) !== placeOf(home)) {
@@ -338,17 +302,26 @@
     if (isStale || cause) observe(), scan(cause);
     cause = null;
     if (unjudged().length) return reply("on");
-    const entry = next();
+    const wanted = next();
+    if (hasPagedOn && waiting().some((it) => it.isOriginal && !it.href)) return reply("hidden");
+    isReopening = !!wanted && !isUsable(wanted);
+    const entry = isReopening ? openerOf(wanted) : wanted;
     kit.patience = !entry ? FINAL : familyOf(entry).idle >= ENOUGH_TO_JUDGE * (1 + familyOf(entry).gained) && !entry.clicks ? HASTY : PATIENT;
     if (!entry) return reply(waiting().some((it) => it.isOriginal && !it.closes && !it.clicks) ? "hidden" : "end");
-    if (!closeDialog(entry)) {
-      tried.clear();
-      stack.splice(stack.lastIndexOf(entry), 1);
+    if (!kit.closeDialog(entry)) {
+      if (isReopening) {
+        wanted.reopened = (wanted.reopened ?? 0) + 1;
+        entry.reopenings = (entry.reopenings ?? 0) + 1;
+      } else {
+        stack.splice(stack.lastIndexOf(entry), 1);
+        for (let { opener } = entry, depth = 0; opener && depth < MAX_IDLE_DEPTH; { opener } = opener, depth++) opener.reopenings = 0;
+      }
+      entry.visibleBefore = entry.opens && visibleLength();
       last = entry;
       entry.clicks++;
       entry.element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
       effects = noEffects();
-      await USES[entry.kind](entry);
+      await kit.use(entry, (it) => byElement.has(it));
     }
     await animationsEnded();
     return { ...reply(effects.changes.length || effects.pushed.length || kit.isDue() || !last ? "wait" : "on"), clicked: lastClick() };

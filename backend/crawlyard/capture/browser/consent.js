@@ -103,14 +103,17 @@
     return kit.within(5000, (done) => acceptByRules(library, rules).then((it) => done((name = it)), done)).then(() => name);
   };
 
-  const pressAccept = () => {
+  // A frame that has little else to say is itself the dialog.
+  const pressAccept = (isFrame) => {
+    const { body } = document;
+    if (isFrame && body && lengthOf(body) < LONGEST && SAYS.test(wordsIn(body)) && !body.querySelector("video,main")) found = [body];
     const button = found.filter((it) => it.isConnected && isShown(it)).map((it) => buttonIn(it)).find(Boolean);
     if (!button || (button.form && button.type === "submit" && !kit.listens(button, ["click"]))) return false;
     button.click();
     return true;
   };
 
-  // Hides what is left of the dialog, unless the page has nothing else. Returns whether it is gone.
+  // Hides what is left of the dialog, unless the page has nothing else. Returns whether it hid any.
   const hideConsent = () => {
     const own = found.filter((it) => it.isConnected && (!isShown(it) || !it.innerText?.trim() || asks(it)));
     const isAlone = () => !kit.texts()[0] && [...document.querySelectorAll("img,video,canvas")].every((it) => own.some((dialog) => dialog.contains(it)));
@@ -122,7 +125,7 @@
       return false;
     }
     const hide = (it) => (it.close?.(), it.style.setProperty("display", "none", "important"));
-    const wasOpen = own.some(isShown);
+    const wasOpen = own.some((it) => isShown(it) && asks(it));
     own.forEach(hide);
     if (wasOpen) {
       overlays().filter((it) => it.clientHeight >= innerHeight * 0.9 && !it.querySelector("img,canvas,video,iframe") && !wordsIn(it)).forEach(hide);
@@ -131,7 +134,7 @@
       }
     }
     asksForConsent();
-    return true;
+    return wasOpen;
   };
 
   Object.assign(__crawlyard, { asksForConsent, accept, pressAccept, hideConsent });

@@ -27,12 +27,15 @@ async def accept_consent(tab: Tab, frame: str, rest: Callable[[], Awaitable[obje
             await rest()
             break
     # A rule may fit another dialog than the one that is open, or an older version of it.
-    if await tab.ask("pressAccept", frame=frame):
-        await rest()
+    for it in (frame, *inner):
+        if await tab.ask("pressAccept", it != frame, frame=it):
+            await rest()
+            return
 
 
-async def hide_consent(tab: Tab, frame: str) -> None:
-    await tab.ask("hideConsent", frame=frame)
+async def hide_consent(tab: Tab, frame: str) -> bool:
+    """Hides what is left of the dialog, and tells whether it was still open."""
+    return bool(await tab.ask("hideConsent", frame=frame))
 
 
 @cache

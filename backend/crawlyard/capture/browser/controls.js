@@ -2,7 +2,7 @@
 // are and by what listens to them, and knows no library.
 (() => {
   const { kit } = __crawlyard;
-  const { getComputedStyle, HTMLFormElement, Map, Node, Set, URL } = window;
+  const { Element, getComputedStyle, HTMLFormElement, Map, Node, Set, URL } = window;
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter", "pointerover"];
   const CHANGES = ["change", "input"];
@@ -16,6 +16,8 @@
   const NAMED_A_CONTROL = /(^|[^a-z])(btn|button|tab|toggle|toggler|trigger|more|next|thumb|thumbnail|expand)($|\s)/i;
   const SAYS_MORE = /^((load|show|see|view|read) (more|all|older)|more|next)\b.{0,20}$/i;
   const CLOSES = /^([×✕✖x]|(go )?back( to .*)?|((show|see|read|view) )?(less|fewer)|(close|hide|collapse|schließen|fermer|cerrar)\b.*)$/i;
+  const GOES_ON = /(^|[^a-z])(next|older|more|weiter|suivant|siguiente)($|[^a-z])|^[›→>❯▶]$/i;
+  const JUMPS = /^(first|last|today|«|»)( page)?$|\bsort/i;
   const GOES_BACK = /(^|[^a-z])(prev|previous|newer|zurück|précédent|anterior|zoom.?out)($|[^a-z])|^[‹«←<❮◀−-]$/i;
   const PLAYS = /(^|[^a-z])play($|[^a-z])|[▶►]/i;
   const ABOUT_CONSENT = /cookie|consent|einwillig|zustimm|terms of|privacy/i;
@@ -23,6 +25,8 @@
   const CHOOSES_A_VIEW = /sort|order|filter|page|jump|nav|archive|year|month|categor|version|view/i;
   const SETTINGS = "input[type=radio],input[type=checkbox],[role=switch],[role$=checkbox],[role$=radio],[aria-pressed]";
   const DESTROYS = new Set(["delete", "remove", "erase", "unsubscribe", "logout", "signout"]);
+  const ALSO_IN_TITLES = /^(star|flag|mark|print|install|add|copy|share|rate|register|clear|pause|pin|lock)$/;
+  const AFTER_A_VERB = /^(this|it|to|as|all|now|me|my|item|link|code|page|one)$/;
   const LARGE = 300; // Elements. A listener on something larger serves what is inside it.
 
   // Frameworks that listen at the root leave each handler on its element, in a property.
@@ -79,8 +83,9 @@
     const tips = ["title", "alt"].flatMap((name) => [element, ...element.querySelectorAll(`[${name}]`)].map((it) => wordsOf(it.getAttribute(name) ?? "").slice(0, 2)));
     const icons = [element, ...element.querySelectorAll("i,span,svg,use")].slice(0, 5).map((it) => `${namesOf(it)} ${it.localName === "use" ? it.getAttribute("href") : ""}`);
     const isSentence = words.length > 4;
+    const isTitle = words.filter((it) => /\p{L}/u.test(it)).length > 1 && !words.some((it) => AFTER_A_VERB.test(it));
     return (
-      says(isSentence ? words.slice(0, 1) : words, rules.refused) ||
+      says(isSentence ? words.slice(0, 1) : isTitle ? words.filter((it) => !ALSO_IN_TITLES.test(it)) : words, rules.refused) ||
       (isSentence && words.length < 12 && says(words, DESTROYS) && element.matches("button,[role=button],a")) ||
       (kind !== "link" && tips.some((it) => says(it, rules.refused))) ||
       (kind !== "link" && label.replace(/[^\p{L}]/gu, "").length < 2 && !element.querySelector("img") && says(wordsOf(icons.join(" ")), rules.refused))
@@ -113,6 +118,28 @@
     return anchor.target === "_blank" ? null : "link";
   };
 
+  // A form that has nothing to fill in and goes by GET is a link in all but name.
+  const attributeOf = (element, name) => element && Element.prototype.getAttribute.call(element, name);
+  const onlyAsks = (form, button) =>
+    !/post|dialog/i.test(attributeOf(button, "formmethod") ?? attributeOf(form, "method")) &&
+    !attributeOf(form, "target") &&
+    !attributeOf(button, "formtarget") &&
+    !Element.prototype.querySelector.call(form, "textarea,select,input:not([type=hidden i],[type=submit i])");
+
+  // jQuery listens at a root for the elements that match a selector, and tells which.
+  let delegated = [];
+  const delegatedSelectors = (elements) =>
+    [document, ...elements.filter((it) => listens(it, ["click"]))].flatMap((node) => {
+      const own = Object.keys(node).find((it) => /^jQuery\d+/.test(it) && node[it]?.events);
+      const events = own ? node[own].events : window.jQuery?._data?.(node, "events");
+      return [...(events?.click ?? [])].map((it) => it.selector).filter((it) => it && !/^(\*|a|div|body)$/.test(it));
+    });
+  const matchesSafely = (element, selector) => {
+    try {
+      return element.matches(selector);
+    } catch {} // It has selectors of its own.
+  };
+
   const kindOf = (element, heard) => {
     const name = element.localName;
     if (name === "a" && element.hasAttribute("href")) return anchorKind(element, () => heard(element, PRESSES));
@@ -123,11 +150,15 @@
     if (name === "label") return null;
     if (name === "summary") return element.parentElement?.open ? null : "button";
     const isOwn = handles(element, PRESSES);
-    if (element.matches(SUBMITS) && !isOwn && !element.matches(OPENS)) return null;
+    if (element.matches(SUBMITS) && !isOwn && !element.matches(OPENS)) {
+      return element.form && onlyAsks(element.form, element) && heard(element.form, ["submit"]) ? "button" : null;
+    }
     if (element.matches(DECLARED)) return heard(element, [...PRESSES, ...HOVERS]) || element.popoverTargetElement ? "button" : null;
     if (isOwn) return "listener";
     if (handles(element, HOVERS)) return "hover";
     if (!heard(element, PRESSES)) return null;
+    if (name === "a" && element.textContent.trim() && !element.hasAttribute("name")) return "button";
+    if (delegated.some((it) => matchesSafely(element, it))) return "button";
     const parent = element.parentElement;
     if (getComputedStyle(element).cursor.match(/pointer|zoom-in/)) {
       return parent && getComputedStyle(parent).cursor === getComputedStyle(element).cursor ? null : "button";
@@ -147,7 +178,9 @@
     };
     const found = new Map();
     const zoomable = [];
-    for (const element of kit.select("*")) {
+    const all = kit.select("*");
+    delegated = heard(document.body, PRESSES) || window.jQuery ? delegatedSelectors(all) : [];
+    for (const element of all) {
       // A form's fields hide its own properties by their names.
       if (element instanceof HTMLFormElement || element.localName === "html" || element.localName === "body") continue;
       const kind = kindOf(element, heard);
@@ -205,6 +238,10 @@
       const around = href || kind === "zoom" ? "" : tidy(element.parentElement?.textContent).slice(0, 40);
       const name = [kind, element.localName, label, href ?? picture?.slice(-80), element.getAttribute("aria-controls"), around].join("|");
       counts.set(name, (counts.get(name) ?? 0) + 1);
+      const says = (pattern) => (label.length < 40 && pattern.test(label)) || (!/\p{L}/u.test(label) && pattern.test(`${namesOf(element)} ${element.title}`));
+      const isStep = kind !== "choice" && !element.matches(OPENS);
+      const [goesOn, goesBack, jumps] = [GOES_ON, GOES_BACK, JUMPS].map((it) => isStep && says(it));
+      const fillsScreen = !label && element.clientWidth >= innerWidth * 0.9 && element.clientHeight >= innerHeight * 0.9;
       controls.push({
         element,
         kind,
@@ -212,15 +249,16 @@
         href,
         family,
         key: href ? `link|${href}` : `${name}|${counts.get(name)}`,
-        closes: kind === "button" && !element.matches(OPENS) && (CLOSES.test(label) || (!label && /close/i.test(namesOf(element)))),
-        goesBack: GOES_BACK.test(label) || (!/\p{L}/u.test(label) && GOES_BACK.test(namesOf(element))),
+        closes: kind === "button" && !element.matches(OPENS) && (CLOSES.test(label) || fillsScreen || (!label && /close/i.test(namesOf(element)))),
+        goesOn,
+        goesBack: goesBack || jumps,
         isPicture: !!href || image?.clientWidth > 64,
-        repeats: kind === "zoom" || (kind !== "hover" && !element.matches(KEEPS_STATE)),
+        repeats: kind === "zoom" || (kind !== "hover" && !jumps && (goesOn || goesBack || !element.matches(KEEPS_STATE))),
         opens: element.matches(OPENS) || /\b(more|next|older|load|show|page)\b/i.test(label),
         isFurniture: !!element.closest(FURNITURE),
       });
     }
     return controls;
   };
-  Object.assign(kit, { labelOf, listens, parentOf });
+  Object.assign(kit, { labelOf, listens, onlyAsks, parentOf });
 })();

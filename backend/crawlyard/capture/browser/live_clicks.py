@@ -106,7 +106,12 @@ class LiveSite:
         before, after = self._before, self._after
         if after.refusals > before.refusals and not click.links and after.gains == before.gains:
             click.lines = []  # They can only be the page's complaint.
-            if click.opens and after.unproven > before.unproven and not self.held_back:
+            if (
+                click.opens
+                and not click.reveals
+                and after.unproven > before.unproven
+                and not self.held_back
+            ):
                 request = self._traffic.click_guard.unproven[before.unproven]
                 self.held_back = (
                     f"“{click.label}” needs a {request}, which was not sent because it may change"

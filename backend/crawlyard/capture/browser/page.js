@@ -202,9 +202,20 @@
     },
   });
 
+  const closedRoots = new WeakMap();
+  wrap(Element.prototype, "attachShadow", {
+    apply(native, host, values) {
+      const root = Reflect.apply(native, host, values);
+      if (root.mode === "closed") closedRoots.set(host, root);
+      return root;
+    },
+  });
   const roots = function* (root = document) {
     yield root;
-    for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* roots(element.shadowRoot);
+    for (const element of root.querySelectorAll("*")) {
+      const inner = element.shadowRoot ?? closedRoots.get(element);
+      if (inner) yield* roots(inner);
+    }
   };
   const select = (selector) => [...roots()].flatMap((root) => [...root.querySelectorAll(selector)]);
   const absolute = (reference) => URL.parse(reference, document.baseURI)?.href;

@@ -73,6 +73,7 @@ def _page_info(record: PageRecord, rendering: Rendering, traffic: PageTraffic) -
         {
             "label": it.label,
             "href": it.href,
+            "fetched": it.has_fetched,
             "lines": [x[:200] for x in it.lines[:LINES_FOR_A_CLICK]],
         }
         for it in rendering.clicked.clicks

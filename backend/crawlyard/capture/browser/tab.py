@@ -27,7 +27,15 @@ POLL_SECONDS = 0.05
 RESTLESS_SECONDS = 2
 """A DOM that changes for this long with nothing else going on is an animation."""
 
-_IN_EVERY_FRAME = ("page.js", "controls.js", "storage.js", "clicks.js", "consent.js", "media.js")
+_IN_EVERY_FRAME = (
+    "page.js",
+    "controls.js",
+    "gestures.js",
+    "storage.js",
+    "clicks.js",
+    "consent.js",
+    "media.js",
+)
 _RESTORE_STORAGE = """
 try {
   for (const [name, value] of Object.entries(%s[location.origin] ?? {}))

@@ -34,6 +34,7 @@ from crawlyard.urls.parse import is_route, resolve
 
 SCREENSHOT_WAIT_SECONDS = 10
 """How long a page has to come to rest before its screenshot."""
+LATE_SECONDS = 0.1
 RECENT_CLICKS = 50
 """If none of so many has brought anything, the page is taken to have no more."""
 
@@ -106,7 +107,7 @@ class BrowserVisit:
         # A page that stopped loading in its <head> is never drawn, so its screenshot never comes.
         if first["hasBody"] and config.screenshots is not False:
             self.rendering.screenshot = await tab.screenshot()
-        names = config.behaviour_names
+        names, pictured_at = config.behaviour_names, monotonic()
         self._leaving.add_cancelled(first)
         led_to: list[str] = []
         if own:
@@ -116,6 +117,8 @@ class BrowserVisit:
                     self._leaving.add_cancelled(await read_summary(tab))
         clicking = self._clicking() if "autoclick" in names and first["lively"] else None
         finished = await self._behave(names, clicking)
+        if first["lively"] and monotonic() - pictured_at > LATE_SECONDS:
+            await self._dismiss_consent()  # Some come only with time or scrolling.
         await self._read(first, is_held=is_held)
         if not finished:
             await self._note_unfinished(first)
@@ -169,6 +172,7 @@ class BrowserVisit:
         self.rendering.consent = "hide" if self._is_logged_in else "accept"
         if not await asks_for_consent(tab, tab.main_frame):
             return
+        held_back = len(guard.unproven)
         if not self._is_logged_in:
             self._leaving.add_cancelled(await read_summary(tab))
             was_armed, guard.is_armed = guard.is_armed, True
@@ -176,7 +180,11 @@ class BrowserVisit:
                 await accept_consent(tab, tab.main_frame, self._rest)
                 self._leaving.add_cancelled(await read_summary(tab))
             guard.is_armed = was_armed
-        await hide_consent(tab, tab.main_frame)
+        if await hide_consent(tab, tab.main_frame) and len(guard.unproven) > held_back:
+            self.rendering.not_replayable = (
+                f"Its consent dialog needs a {guard.unproven[held_back]}, which was not sent"
+                " because it may change the site"
+            )
 
     async def _behave(self, names: frozenset[str], clicking: Clicking | None) -> bool:
         """Scrolls and plays. A page that never ends leaves half of its time to the clicks."""

@@ -4,6 +4,7 @@ The clicks zoom into the middle only, which shows how the tiles are named and ho
 """
 
 import asyncio
+import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from time import monotonic
@@ -13,6 +14,7 @@ import orjson
 from crawlyard.capture.browser.traffic import PageTraffic
 from crawlyard.urls.scope import same_site
 from crawlyard.urls.tiles import (
+    DEEPEST_LEVEL,
     IiifPicture,
     Pyramid,
     Tile,
@@ -59,7 +61,13 @@ class Zoomables:
             and not url.startswith(bases)
         )
         for pyramid in find_pyramids(tiles):
-            await self._fetch_pyramid(pyramid, set(first_view))
+            # A viewer that does not know its picture's edges asks beyond them.
+            everything = self._traffic.activity.resources
+            self._traffic.guesses.update(it for it in everything if it.startswith(pyramid.parts[0]))
+            if "/TileGroup" in pyramid.url((0, 0, 0)):
+                await self._fetch_zoomify(pyramid)
+            else:
+                await self._fetch_pyramid(pyramid, set(first_view))
         return TOO_MANY if self._is_cut else None
 
     async def _fetch_iiif(self, picture: IiifPicture) -> None:
@@ -71,6 +79,28 @@ class Zoomables:
             except (ValueError, LookupError, TypeError, ZeroDivisionError):
                 return  # The viewer could not have used it either.
             await self._existing(urls)
+
+    async def _fetch_zoomify(self, pyramid: Pyramid) -> None:
+        """Its folders hold 256 tiles each, counted row by row from the coarsest level."""
+        columns = rows = 1
+        before = 0
+
+        def url(level: int, x: int, y: int, width: int) -> str:
+            folder = f"/TileGroup{(before + y * width + x) // 256}/"
+            return re.sub(r"/TileGroup\d+/", folder, pyramid.url((level, x, y)))
+
+        for level in range(DEEPEST_LEVEL):
+            if level:  # Each side is twice that of the level before, or one less.
+                last_column = url(level, 2 * columns - 1, 0, 2 * columns)
+                columns = 2 * columns - (not await self._existing([last_column]))
+                last_row = url(level, 0, 2 * rows - 1, columns)
+                rows = 2 * rows - (not await self._existing([last_row]))
+            if not await self._existing([url(level, 0, 0, columns)]):
+                return
+            await self._existing(
+                [url(level, x, y, columns) for y in range(rows) for x in range(columns)]
+            )
+            before += columns * rows
 
     async def _fetch_pyramid(self, pyramid: Pyramid, first_view: set[str]) -> None:
         seen, deepest = pyramid.seen, max(pyramid.seen)[0]
