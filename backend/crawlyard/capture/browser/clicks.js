@@ -12,6 +12,8 @@
   const MAX_REPLACING_REPEATS = 100; // "Next month" has no end. What adds to the page may go on.
   const TURN = 10000; // After repeating for so long, a control lets the others have their turn.
   const ENOUGH_TO_JUDGE = 3;
+  const [MANY, WASTED] = [10, 1500]; // Controls, and the milliseconds that they have cost.
+  const MAX_WAKINGS = 8;
   const MAX_FRAMES = 60; // Of an animation.
   const MAX_LINES = 20000;
 
@@ -22,6 +24,8 @@
   let usable = new Set();
   let last = null; // The click whose effects are awaited.
   let isStale = false;
+  let isAway = false;
+  let [pushes, clickedAt] = [0, 0];
   let isReopening = false;
   let [shownByPaging, hasPagedOn] = [false, false];
   const byKey = new Map();
@@ -37,12 +41,13 @@
     const url = new URL(address);
     return url.pathname + (/^#!?\/./.test(url.hash) ? url.hash.split("?")[0] : "");
   };
-  const familyOf = ({ family }) => families.get(family) ?? families.set(family, { idle: 0, gained: 0, isDropped: false }).get(family);
+  const familyOf = ({ family }) => families.get(family) ?? families.set(family, { idle: 0, gained: 0, barren: 0, wasted: 0, passed: 0, isDropped: false }).get(family);
 
   const onNavigate = (event) => {
     const { url, sameDocument } = event.destination;
     if (sameDocument) {
-      if (event.navigationType === "push") effects.pushed.push(url);
+      if (event.navigationType === "push") effects.pushed.push(url), pushes++;
+      if (event.navigationType === "traverse") pushes--;
     } else if (window === top || last) { // Otherwise it is the page that changes its frame.
       if (!kit.routesItself) event.preventDefault();
       if (event.formData || event.sourceElement?.localName === "form" || event.sourceElement?.form) return;
@@ -71,6 +76,7 @@
       }
       if (type === "characterData") effects.added.add(target);
       for (const node of addedNodes) effects.added.add(node);
+      effects.hasReplaced ||= removedNodes.length > 0;
       effects.hasRemoved ||= [...removedNodes].some((it) => it.childElementCount > 0);
     }
   };
@@ -78,7 +84,7 @@
   const observe = () => {
     for (const root of kit.roots()) observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
   };
-  const noEffects = () => ({ changes: [], added: new Set(), pushed: [], left: [], hasRemoved: false });
+  const noEffects = () => ({ changes: [], added: new Set(), pushed: [], left: [], hasRemoved: false, hasReplaced: false });
 
   const arm = () => {
     if (isArmed) return;
@@ -92,7 +98,8 @@
     const disarmed = { apply() {} };
     kit.wrap(HTMLFormElement.prototype, "submit", disarmed);
     kit.wrap(Navigator.prototype, "sendBeacon", { apply: () => true });
-    for (const name of ["back", "forward", "go"]) kit.wrap(History.prototype, name, disarmed);
+    for (const name of ["forward", "go"]) kit.wrap(History.prototype, name, disarmed);
+    kit.wrap(History.prototype, "back", { apply: () => void (pushes > 0 && goBack()) });
     for (const name of ["close", "print", "stop"]) kit.wrap(window, name, disarmed);
     kit.wrap(Element.prototype, "requestFullscreen", { apply: async () => {} });
     observe();
@@ -122,7 +129,10 @@
       if (control.kind !== "zoom") byElement.set(control.element, entry);
       now.add(entry);
       if (entry.closes && cause && !cause.closes && !usable.has(entry)) entry.isDone = false;
-      if (!usable.has(entry) && !entry.isDone && entry !== cause) appeared.push(entry);
+      // A filter has filled the list anew, so there may be more again.
+      const wakes = cause?.hasRefilled && entry.loadsMore && entry.isDone && entry !== cause && (entry.wakings = (entry.wakings ?? 0) + 1) <= MAX_WAKINGS;
+      if (wakes) Object.assign(entry, { isDone: false, idle: 0 });
+      if ((wakes || !usable.has(entry)) && !entry.isDone && entry !== cause) appeared.push(entry);
     }
     usable = now;
     isStale = false;
@@ -133,7 +143,9 @@
     const moved = new Set(appeared);
     const again = stack.at(-1) === cause ? stack.splice(-1) : [];
     appeared.reverse().sort((a, b) => rank(a) - rank(b));
-    const [later, sooner] = [appeared.filter((it) => it.goesBack && again.length), appeared.filter((it) => !it.goesBack || !again.length)];
+    const isPager = (it) => cause.goesOn && /^(\d+|…|\.\.\.)$/.test(it.label);
+    const waits = (it) => again.length > 0 && (it.goesBack || isPager(it));
+    const [later, sooner] = [appeared.filter(waits), appeared.filter((it) => !waits(it))];
     stack = [...stack.filter((it) => !moved.has(it)), ...later, ...again, ...sooner];
   };
 
@@ -186,7 +198,11 @@
 
   // Works out what the last click has done, and whether it is worth another.
   const judge = (entry, gain) => {
-    const { changes, pushed, left, hasRemoved } = effects;
+    const { changes, pushed, left, hasRemoved, hasReplaced } = effects;
+    // A gallery or a growing list may keep its place in the address, and is still this page.
+    const isStep = entry.goesOn || entry.goesBack || entry.closes;
+    const staysHere = entry.href && !entry.goesOn ? false : hasRemoved ? isStep && (isAway || !entry.href) && entry.element.isConnected : effects.added.size > 0;
+    if (placeOf(document.URL) !== placeOf(home) && (staysHere || (isAway && isStep))) [home, isAway] = [document.URL, true];
     const hasMoved = placeOf(document.URL) !== placeOf(home);
     const added = hasMoved ? [] : outermost(effects.added);
     const shown = newLines(added);
@@ -200,10 +216,14 @@
     // Data can differ by a mere counter, so a repeat has to show something for it.
     const hasGained = gain === "files" || (gain === "data" && (entry.clicks === 1 || entry.kind === "choice" || shown.length > 0));
     entry.hasGained = hasGained || links.length > 0 || shown.some((it) => it.replace(/[^\p{L}]/gu, "").length > 10);
-    entry.idle = entry.hasGained ? 0 : entry.idle + 1;
+    // What only adds rows may be emptying a buffer, and fetch again later.
+    entry.idle = entry.hasGained ? 0 : entry.idle + (shown.length && !hasReplaced ? 0.2 : 1);
+    entry.hasRefilled = hasGained && hasReplaced && shown.length > 0 && !isStep;
     entry.replaced = (entry.replaced ?? 0) + (hasRemoved && entry.hasGained);
     family.idle = hasGained ? 0 : family.idle + 1;
     family.gained += hasGained;
+    family.wasted = entry.hasGained ? 0 : family.wasted + performance.now() - clickedAt;
+    family.barren = entry.hasGained ? 0 : family.barren + (entry.clicks === 1);
     if (entry.href) {
       const isPlain = left.length > 0 && !changes.length;
       const isOutOfBounds = hasMoved && verdicts.get(entry.href) === "stay";
@@ -234,7 +254,7 @@
     const isRoute = (address) => {
       const url = new URL(address);
       if (!url.hash || /^#!?\//.test(url.hash)) return true;
-      return entry.element.localName === "a" && hasRemoved && shown.length > 0 && !document.getElementById(url.hash.slice(1));
+      return entry.element.localName === "a" && hasReplaced && shown.length > 0 && !document.getElementById(url.hash.slice(1));
     };
     const routes = [...pushed, ...(hasMoved ? [document.URL] : [])].filter(isRoute);
     const { key, label, kind, href, opens } = entry;
@@ -245,7 +265,7 @@
   };
 
   const unjudged = () => [...new Set(stack.filter((it) => it.href && !verdicts.has(it.href)).map((it) => it.href))];
-  const waiting = () => stack.filter((it) => !isFinished(it));
+  const waiting = () => stack.filter((it) => !isFinished(it) && !it.isPassedOver);
   const isUsable = (entry) => usable.has(entry) && entry.element.isConnected;
 
   // Choosing from a menu closes it, so whatever opened it is pressed again for the next item.
@@ -258,8 +278,15 @@
     return null;
   };
   const next = () => {
-    stack = waiting();
-    return stack.findLast((it) => isUsable(it) || openerOf(it));
+    // Of very many alike that show nothing new, such as rows that light up, only a sample is tried.
+    for (const entry of stack) {
+      const family = familyOf(entry);
+      const isBarren = family.barren >= MANY && family.wasted > WASTED && !entry.clicks && !entry.closes && !entry.goesOn && !entry.goesBack;
+      if (isBarren) entry.isPassedOver ??= ++family.passed % (family.passed > 10 * MANY ? 10 * MANY : MANY) !== 0;
+      else if (!family.barren) entry.isPassedOver = undefined;
+    }
+    stack = stack.filter((it) => !isFinished(it));
+    return stack.findLast((it) => !it.isPassedOver && (isUsable(it) || openerOf(it)));
   };
 
   // Tells whether there is anything to click. Links are clicked only once the caller has judged them.
@@ -306,7 +333,7 @@
     if (hasPagedOn && waiting().some((it) => it.isOriginal && !it.href)) return reply("hidden");
     isReopening = !!wanted && !isUsable(wanted);
     const entry = isReopening ? openerOf(wanted) : wanted;
-    kit.patience = !entry ? FINAL : familyOf(entry).idle >= ENOUGH_TO_JUDGE * (1 + familyOf(entry).gained) && !entry.clicks ? HASTY : PATIENT;
+    kit.patience = !entry || entry.loadsMore ? FINAL : familyOf(entry).idle >= ENOUGH_TO_JUDGE * (1 + familyOf(entry).gained) && !entry.clicks ? HASTY : PATIENT;
     if (!entry) return reply(waiting().some((it) => it.isOriginal && !it.closes && !it.clicks) ? "hidden" : "end");
     if (!kit.closeDialog(entry)) {
       if (isReopening) {
@@ -319,10 +346,12 @@
       entry.visibleBefore = entry.opens && visibleLength();
       last = entry;
       entry.clicks++;
+      clickedAt = performance.now();
       entry.element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
       effects = noEffects();
       await kit.use(entry, (it) => byElement.has(it));
     }
+    if (entry.element.disabled && !entry.goesOn && !entry.goesBack) kit.patience = FINAL; // It is still at work.
     await animationsEnded();
     return { ...reply(effects.changes.length || effects.pushed.length || kit.isDue() || !last ? "wait" : "on"), clicked: lastClick() };
   };

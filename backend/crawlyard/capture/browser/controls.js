@@ -10,7 +10,7 @@
   const DECLARED = `${OPENS},button,input[type=button],[role=button],[role^=menuitem],[role=option],[role=treeitem],[role=link],[aria-controls]`;
   const KEEPS_STATE = `${OPENS},[aria-pressed],[aria-selected],[aria-checked],input,label,select`;
   const SUBMITS = "form button:not([type=button i]),button[form]:not([type=button i])";
-  const NEVER = ":disabled,[aria-disabled=true],[download],[data-method],[data-confirm],[type=reset i],textarea,video,audio,option,form,html,body,[contenteditable]";
+  const NEVER = ":disabled,[aria-disabled=true],[download],[data-method],[data-turbo-method],[data-confirm],[type=reset i],textarea,video,audio,option,form,html,body,[contenteditable]";
   const FURNITURE = "nav,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *,section *)";
   const MEDIA_LINK = /\.(avif|gif|jpe?g|png|svg|webp|mp3|mp4|webm|m3u8|mpd)$/i;
   const NAMED_A_CONTROL = /(^|[^a-z])(btn|button|tab|toggle|toggler|trigger|more|next|thumb|thumbnail|expand)($|\s)/i;
@@ -58,7 +58,8 @@
 
   const isShown = (element) =>
     element.checkVisibility({ visibilityProperty: true }) ||
-    // A menu that styles alone open, which no script can hover over.
+    // Styles alone may show a card's button or open a menu, and no script can hover over those.
+    (element.localName === "button" && !element.hidden && !element.getAttribute("style") && !!element.parentElement?.checkVisibility({ visibilityProperty: true })) ||
     !!element.parentElement?.closest("li")?.parentElement?.closest("li")?.checkVisibility();
 
   const isNear = (element, pattern, longest) => {
@@ -148,7 +149,11 @@
       return /^(radio|checkbox)$/.test(element.type) && heard(element, [...CHANGES, "click"]) ? "switch" : null;
     }
     if (name === "label") return null;
-    if (name === "summary") return element.parentElement?.open ? null : "button";
+    if (name === "summary") {
+      const details = element.parentElement;
+      const mayLoad = () => details.textContent.trim().length - element.textContent.trim().length < 30 || details.querySelector("img,iframe,video,button");
+      return details && !details.open && (heard(details, ["toggle"]) || handles(element, PRESSES) || mayLoad()) ? "button" : null;
+    }
     const isOwn = handles(element, PRESSES);
     if (element.matches(SUBMITS) && !isOwn && !element.matches(OPENS)) {
       return element.form && onlyAsks(element.form, element) && heard(element.form, ["submit"]) ? "button" : null;
@@ -251,6 +256,7 @@
         key: href ? `link|${href}` : `${name}|${counts.get(name)}`,
         closes: kind === "button" && !element.matches(OPENS) && (CLOSES.test(label) || fillsScreen || (!label && /close/i.test(namesOf(element)))),
         goesOn,
+        loadsMore: goesOn && /more|older/i.test(label) && !/^(read|learn)/i.test(label),
         goesBack: goesBack || jumps,
         isPicture: !!href || image?.clientWidth > 64,
         repeats: kind === "zoom" || (kind !== "hover" && !jumps && (goesOn || goesBack || !element.matches(KEEPS_STATE))),
