@@ -265,3 +265,31 @@ def test_routes_become_pages_and_get_the_data_that_only_a_click_loads(org, site)
     crawl = crawl_of(org, site, "/app/", exclude=["secret"])
     assert paths(crawl) == {"/app/", "/app/a", "/app/b"}
     assert asked(site, "/json/") == ["/json/app/a", "/json/app/b"]
+
+
+def test_what_a_click_closes_or_changes_is_reached_all_the_same(org, site):
+    site.fallback = echo
+    body = f"""<button onclick="fill('all')">All</button><button onclick="fill('sport')">Sport</button>
+    <div id=list></div><form id=pager><button>Load more</button></form>
+    <button aria-expanded=false onclick="menu.hidden = !menu.hidden">Regions</button><div id=menu hidden></div>
+    <button onclick="box.showModal()">Photos</button><dialog id=box><button onclick="go(-1)">Previous</button>
+    <img id=photo><button onclick="go(1)">Next</button><button onclick="box.close()">Close</button></dialog>
+    <script>{GET} let [filter, page, shown] = ["all", 1, 0];
+    const fill = async (it) => ([filter, page] = [it, 1], list.innerHTML = `<p>${{await get(`/list/${{it}}/1`)}}`);
+    pager.onsubmit = async (it) => {{
+      it.preventDefault();
+      if (page < 3) list.insertAdjacentHTML("beforeend", `<p>${{await get(`/list/${{filter}}/${{++page}}`)}}`);
+    }};
+    menu.innerHTML = ["north", "south", "west"].map((it) => `<button>${{it}}</button>`).join("");
+    menu.onclick = (it) => (get(`/region/${{it.target.textContent}}`), menu.hidden = true);
+    const go = (by) => (photo.src = `/photo/${{(shown = Math.max(1, Math.min(20, shown + by)))}}`);
+    onclick = () => fetch("/collect", {{method: "POST"}});
+    fill("all")</script>"""
+    site.serve({"/": html(body)} | {f"/photo/{it}": png((it, 0, 0)) for it in range(1, 21)})
+    crawl = crawl_of(org, site)
+    assert asked(site, "/list/") == [
+        f"/list/{it}/{n}" for it in ("all", "sport") for n in (1, 2, 3)
+    ]
+    assert asked(site, "/region/") == ["/region/north", "/region/south", "/region/west"]
+    assert (len(asked(site, "/photo/")), site.hits("/collect")) == (20, 0)
+    assert crawl.info()["concerns"] == []

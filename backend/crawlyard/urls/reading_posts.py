@@ -24,6 +24,9 @@ _CHOOSES_A_PART = vocabulary(
 _TURNS_THE_PAGE = vocabulary("page paged pg page-number page-index offset cursor after skip")
 """Only these may be absent from the first request."""
 _ANEW_EACH_TIME = vocabulary("nonce ts timestamp rand random rnd csrf xsrf request-id req-id draw")
+_OPERATIONS = ("method", "action", "op", "operation")
+_FETCHING = vocabulary("get list load fetch search find")
+"""Not `view`, `read` or `check`, which often name what is being recorded."""
 _NOT_CODE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\])*"|#[^\r\n]*', re.S)
 _BEGINS_A_QUERY = re.compile(r"\s*(?:\{|(?:query|fragment)\b)")
 _OTHER_OPERATION = re.compile(r"(?:^|\})[\s,]*(?:mutation|subscription)\b")
@@ -49,8 +52,21 @@ class Post:
         """Whether it differs from an earlier request only in which part it asks for."""
         return any(it.address == self.address and self._asks_for_more(it) for it in earlier)
 
+    def _operation(self) -> set[str]:
+        named = {value for name, value in self.fields if name.lstrip("/") in _OPERATIONS}
+        return named or {self.address.rpartition("/")[2]}
+
+    def _names_a_reading(self) -> bool:
+        """Whether it is called `getTopic` or the like, but not `getOrCreateTopic`."""
+        return not any(is_graphql_change(value) for _, value in self.fields) and all(
+            len(words) > 1 and words[0] in _FETCHING and {"or", "and"}.isdisjoint(words)
+            for words in map(words_of, self._operation())
+        )
+
     def _asks_for_more(self, earlier: "Post") -> bool:
         shared = dict(self.fields).keys() & dict(earlier.fields).keys()
+        if self._names_a_reading() and shared == dict(self.fields | earlier.fields).keys():
+            return self._operation() == earlier._operation()
         return self != earlier and all(
             _is_among(name, _TURNS_THE_PAGE)
             or (name in shared and _is_among(name, _CHOOSES_A_PART))

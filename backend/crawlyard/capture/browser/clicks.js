@@ -201,7 +201,7 @@
     const { changes, pushed, left, hasRemoved, hasReplaced } = effects;
     // A gallery or a growing list may keep its place in the address, and is still this page.
     const isStep = entry.goesOn || entry.goesBack || entry.closes;
-    const staysHere = entry.href && !entry.goesOn ? false : hasRemoved ? isStep && (isAway || !entry.href) && entry.element.isConnected : effects.added.size > 0;
+    const staysHere = entry.href && !entry.goesOn ? false : hasRemoved ? isStep && (isAway || !entry.href) && entry.element.isConnected : changes.length > 0;
     if (placeOf(document.URL) !== placeOf(home) && (staysHere || (isAway && isStep))) [home, isAway] = [document.URL, true];
     const hasMoved = placeOf(document.URL) !== placeOf(home);
     const added = hasMoved ? [] : outermost(effects.added);
@@ -233,7 +233,7 @@
     const isEndless = entry.replaced >= MAX_REPLACING_REPEATS;
     const mayGainLater = isNewState && !entry.isPicture && entry.idle < MAX_IDLE_REPEATS && (entry.opens || family.idle < 2 * MAX_IDLE_REPEATS);
     // The click may only have closed the picture before.
-    const deservesAnother = entry.isPicture && entry.clicks === 1 && changes.length > 0 && family.gained > 0 && family.idle === 1;
+    const deservesAnother = entry.clicks === 1 && changes.length > 0 && family.gained > 0 && family.idle <= ENOUGH_TO_JUDGE;
     const goesOn =
       entry.kind === "choice"
         ? entry.clicks < kit.optionsOf(entry) + (left.length || hasMoved ? -1 : 0)

@@ -117,6 +117,7 @@
   const hideConsent = () => {
     const own = found.filter((it) => it.isConnected && (!isShown(it) || !it.innerText?.trim() || asks(it)));
     const isAlone = () => !kit.texts()[0] && [...document.querySelectorAll("img,video,canvas")].every((it) => own.some((dialog) => dialog.contains(it)));
+    const wasOpen = own.some((it) => isShown(it) && asks(it));
     const before = kit.dismissed;
     leaveOut(own);
     if (own.some(isShown) && isAlone()) {
@@ -125,7 +126,6 @@
       return false;
     }
     const hide = (it) => (it.close?.(), it.style.setProperty("display", "none", "important"));
-    const wasOpen = own.some((it) => isShown(it) && asks(it));
     own.forEach(hide);
     if (wasOpen) {
       overlays().filter((it) => it.clientHeight >= innerHeight * 0.9 && !it.querySelector("img,canvas,video,iframe") && !wordsIn(it)).forEach(hide);

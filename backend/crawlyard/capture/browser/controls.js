@@ -59,12 +59,12 @@
   const isShown = (element) =>
     element.checkVisibility({ visibilityProperty: true }) ||
     // Styles alone may show a card's button or open a menu, and no script can hover over those.
-    (element.localName === "button" && !element.hidden && !element.getAttribute("style") && !!element.parentElement?.checkVisibility({ visibilityProperty: true })) ||
+    (element.localName === "button" && !element.hidden && !/\b(more|older|next)\b/i.test(element.textContent) && !!element.parentElement?.checkVisibility({ visibilityProperty: true })) ||
     !!element.parentElement?.closest("li")?.parentElement?.closest("li")?.checkVisibility();
 
   const isNear = (element, pattern, longest) => {
     for (let it = element, steps = 0; it && it !== document.body && steps < 4; it = it.parentElement, steps++) {
-      const words = it.textContent.length < longest ? it.textContent : "";
+      const words = longest && it.childElementCount < 20 && it.textContent.length < longest ? it.textContent : "";
       if (pattern.test(`${namesOf(it)} ${it.getAttribute("name") ?? ""} ${words}`)) return true;
     }
     return false;
@@ -201,7 +201,7 @@
       const size = element.getElementsByTagName("*").length;
       if (size > LARGE) return [];
       if (kind === "hover") return [[element, kind]];
-      if (wrappers.has(element) && size > 20) return [];
+      if (wrappers.has(element) && (size > 20 || [...element.children].every((it) => found.has(it)) && element.childElementCount > 1)) return [];
       const inside = [...element.querySelectorAll("img,li,tr")].filter((it) => !found.has(it) && !wrappers.has(it) && !it.closest("a[href]"));
       const row = element.childElementCount > 1 && !wrappers.has(element) ? [...element.children].filter((it) => it.getAttributeNames().some((name) => name.startsWith("data-"))) : [];
       const many = inside.length > 1 ? inside : row.length > 1 ? row : [element];
@@ -227,6 +227,8 @@
     if (!kit.isScripted() && !rules.selector) return [];
     const counts = new Map();
     const controls = [];
+    const known = new Map();
+    const wordsAround = (parent) => known.get(parent) ?? known.set(parent, tidy(parent?.textContent).slice(0, 40)).get(parent);
     const boxes = rules.selector ? [] : players();
     for (const [element, kind] of candidates(rules.selector)) {
       if (element.matches(NEVER) || isUnread(element) || boxes.some((it) => it.contains(element))) continue;
@@ -240,7 +242,7 @@
       const family = `${kind} ${element.localName}.${firstClass(element)} ${element.parentElement?.localName}`;
       const image = kind === "zoom" ? null : element.localName === "img" ? element : element.querySelector("img");
       const picture = image?.getAttribute("src");
-      const around = href || kind === "zoom" ? "" : tidy(element.parentElement?.textContent).slice(0, 40);
+      const around = href || kind === "zoom" ? "" : wordsAround(element.parentElement);
       const name = [kind, element.localName, label, href ?? picture?.slice(-80), element.getAttribute("aria-controls"), around].join("|");
       counts.set(name, (counts.get(name) ?? 0) + 1);
       const says = (pattern) => (label.length < 40 && pattern.test(label)) || (!/\p{L}/u.test(label) && pattern.test(`${namesOf(element)} ${element.title}`));

@@ -45,6 +45,7 @@ class Network:
     shared: SharedResponses
     outages: Outages | None = None
     streams: BrowserStreams | None = None
+    served: ServedText = field(default_factory=ServedText)
     fetched_ahead: Recent[bool] = field(default_factory=lambda: Recent(10_000))
     """What was archived although no page asked for it. Once is enough, whatever its type."""
     unanswered: Recent[bool] = field(default_factory=lambda: Recent(1000))
@@ -102,7 +103,7 @@ class PageTraffic:
         """Media that is being read in ranges."""
         self._contents: set[str] = set()
         self._cut_stream: str | None = None
-        self._served = ServedText()
+        self._served = network.served
         if document:
             self._served.add(document)
 
