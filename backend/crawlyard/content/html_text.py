@@ -1,6 +1,6 @@
 """Reads a page's text as a reader sees it: a line for each block, and whole words within it.
 
-`capture/browser/page.js` does the same in a browser, where it also knows the page's styles.
+`capture/browser/reading.js` does the same in a browser, where it also knows the page's styles.
 """
 
 import re

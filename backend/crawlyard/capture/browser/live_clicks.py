@@ -10,6 +10,7 @@ from crawlyard.capture.browser.traffic import PageTraffic
 from crawlyard.capture.fetcher import Verdict
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
+from crawlyard.content.html import MAX_TEXT_LENGTH
 from crawlyard.protocol.entries import Entry, Settled
 from crawlyard.protocol.sessions import Cookie
 from crawlyard.urls.parse import MAX_URL_LENGTH, origin_of, resolve
@@ -145,6 +146,13 @@ class LiveSite:
                 page.links.append(url)
         page.routes.update(it for it in routes if it.partition("#")[2].lstrip("!/"))
         self._memory.note_menus(page.record.url, self._menus)
+
+    def add_lines(self, lines: list[str]) -> None:
+        page = self._page
+        known = set(page.text.split("\n"))
+        if more := "".join(f"\n{it}" for it in lines if it not in known):
+            page.text = (page.text + more).lstrip()[:MAX_TEXT_LENGTH]
+            page.core_text = (page.core_text + more).lstrip()[:MAX_TEXT_LENGTH]
 
 
 def without_choices(before: list[Cookie], after: list[Cookie]) -> list[Cookie]:

@@ -1,10 +1,9 @@
-// Runs in every frame before the page's own scripts. It watches for work that is still to come,
-// and does the reading and scrolling that the worker asks for. The scripts that follow it, such as
-// clicks.js, build on its `kit`.
+// Runs in every frame before the page's own scripts. It keeps the page from leaving, and watches
+// for work that is still to come. The scripts that follow it build on its `kit`.
 (() => {
   // Pages declare globals of their own with these names.
-  const { setTimeout, clearTimeout, requestAnimationFrame, getComputedStyle, performance } = window;
-  const { Document, DOMParser, Element, Event, EventTarget, MutationObserver, Map, Promise, Reflect, Set, Text, URL, WeakMap, WeakSet } = window;
+  const { setTimeout, clearTimeout, requestAnimationFrame, performance } = window;
+  const { Document, Element, Event, EventTarget, MutationObserver, Map, Promise, Reflect, Set, WeakMap, WeakSet } = window;
   const SHORT = 3000; // A timer, or a chain of them, that is due later than this is not waited for.
   const SOON = 10000; // But on a page with little to read, one that may take the reader away is.
   const LITTLE_TEXT = 500;
@@ -13,13 +12,7 @@
   const STALLED = 2000;
   const LONG_FILM = 5; // Seconds. A shorter one may be an intro, after which the content appears.
   const MAX_DIALOGS = 1000; // A script that opens so many is asking until it gets the answer that it wants.
-  const MAX_TEXT = 4e6;
-  const MAX_MARKUP = 8e6;
-  const MAX_LINKS = 100000;
-  const MEDIA_FILE = /^[^\s"'<>{]+\.(avif|gif|jpe?g|png|svg|webp|mp3|mp4|webm)(\?[^\s"'<>]*)?$/i;
-  const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "iframe"]);
-  const BETWEEN_WORDS = new Set("audio br button canvas embed iframe img input li object rt select svg textarea video".split(" "));
-  const [XHTML, XLINK] = ["xhtml", "xlink"].map((it) => `http://www.w3.org/1999/${it}`);
+  const XHTML = "http://www.w3.org/1999/xhtml";
 
   const pending = new Map(); // Timers and promises, each with the delay after which it is due.
   const leaving = new Set();
@@ -218,7 +211,6 @@
     }
   };
   const select = (selector) => [...roots()].flatMap((root) => [...root.querySelectorAll(selector)]);
-  const absolute = (reference) => URL.parse(reference, document.baseURI)?.href;
   const isScripted = () => (scripted ||= !!document.querySelector("script,[onload],[onerror],[onclick],[onchange],[onmousedown],[onmouseover],[ontoggle],[href^='javascript:' i]"));
 
   // After `stop()`, or an `open()` that is never closed, a document never completes.
@@ -258,202 +250,21 @@
       await within(250, (done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))));
     }
     if (loaded) document.documentElement?.getBoundingClientRect(); // Layout asks for fonts and backgrounds.
-    const mayLeave = leaving.size > 0 && performance.now() < SOON + SHORT && texts()[1].length < LITTLE_TEXT;
+    const mayLeave = leaving.size > 0 && performance.now() < SOON + SHORT && kit.texts()[1].length < LITTLE_TEXT;
     const waiting = isDue() || mayLeave || (loaded && document.fonts.status === "loading");
     return { loaded, stalled: !loaded && hasStalled(), changed, waiting };
-  };
-
-  // What a reader sees between an element and the text around it. See content/html_text.py.
-  const gapAround = (element, style) => {
-    if (BETWEEN_WORDS.has(element.localName)) return "\n";
-    if (/^(inline$|contents|ruby)/.test(style.display)) return "";
-    if (style.display.startsWith("inline")) {
-      return ["marginLeft", "marginRight", "paddingLeft"].some((it) => parseFloat(style[it]) > 0) ? " " : "";
-    }
-    const isInitial = style.float === "left" && /^\p{Lu}$/u.test(element.textContent);
-    return isInitial ? "" : "\n";
-  };
-
-  const texts = (root = ofDocument("body")) => {
-    const [whole, core] = [[], []];
-    const walk = (node, isCore, keepsLines) => {
-      if (node instanceof Text) {
-        whole.push(keepsLines ? node.nodeValue : node.nodeValue.replaceAll("\n", " "));
-        if (isCore) core.push(node.nodeValue.trim());
-        return;
-      }
-      if (!(node instanceof Element) || kit.unread.has(node)) return;
-      const name = node.localName;
-      if (NOT_TEXT.has(name)) return void whole.push(name === "iframe" ? "\n" : "");
-      const style = getComputedStyle(node);
-      const gap = gapAround(node, style);
-      const isSecondLink = name === "a" && node.previousSibling?.localName === "a";
-      whole.push(gap || (isSecondLink || (name === "sup" && /^\d/.test(node.textContent)) ? " " : ""));
-      const inner = [isCore && name !== "header" && name !== "footer", /^(pre|break)/.test(style.whiteSpace)];
-      for (const parent of [node.shadowRoot, node]) {
-        for (let child = parent?.firstChild; child; child = child.nextSibling) walk(child, ...inner);
-      }
-      whole.push(gap);
-    };
-    if (root) walk(root, true, false);
-    const lines = whole.join("").split("\n").map((it) => it.replace(/\s+/g, " ").trim());
-    return [lines, core].map((it) => it.filter(Boolean).join("\n").slice(0, MAX_TEXT));
   };
 
   // An anchor knows the page's encoding, which goes into a link's query.
   const asLink = (href) => Object.assign(document.createElementNS(XHTML, "a"), { href }).href;
 
-  const refreshes = () =>
-    [...document.querySelectorAll("meta[http-equiv=refresh i]")].flatMap((meta) => {
-      const found = meta.content.match(/^\s*([\d.]+)(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?:(["'])(.*)\2|["']?(.*)))/is);
-      return found ? [{ seconds: parseInt(found[1]) || 0, url: asLink(found[3] ?? found[4] ?? "") }] : [];
-    });
-
-  // A reader without scripts is offered those in a <noscript>, which here holds only its source.
-  const anchors = () => {
-    const found = select("a,area");
-    try {
-      const source = select("noscript").map((it) => it.textContent).filter((it) => /<a/i.test(it));
-      if (source.length) return [...found, ...new DOMParser().parseFromString(source.join(""), "text/html").links];
-    } catch {} // A page may allow only trusted markup to be parsed.
-    return found;
-  };
-
-  // A router that has taken the fragment names a place on its page in some other way.
-  const withoutHeading = (link) => {
-    const [, route, heading] = link.match(/^([^#]*#!?\/[^?#]*)(?:\?\w+=|#)([^&#]+)$/) ?? [];
-    const isHere = route && document.URL.replace(/(#[^?#]*).*/, "$1") === route;
-    return isHere && document.getElementById(new URLSearchParams(`=${heading}`).get("")) ? route : link;
-  };
-
-  // A long list keeps only the rows that are in view, so links are gathered all along.
-  const gathered = new Set();
-  const resolved = new Set();
-  const newLinks = (selectors) => {
-    const found = selectors.length
-      ? selectors.flatMap(([selector, name]) => select(selector).map((it) => it.getAttribute(name)))
-      : anchors().map((it) => it.getAttribute("href") ?? it.getAttributeNS(XLINK, "href"));
-    const base = document.baseURI;
-    const unknown = [...new Set(found)].filter((it) => it !== null && !resolved.has(`${base} ${it}`));
-    for (const href of unknown) resolved.add(`${base} ${href}`);
-    const fresh = [...new Set([...unknown.map(asLink).map(withoutHeading), ...popups])].filter((it) => !gathered.has(it));
-    for (const link of fresh) gathered.add(link);
-    return fresh;
-  };
-  const links = (selectors) => (newLinks(selectors), [...gathered, ...refreshes().map((it) => it.url)]);
-
-  // What another screen, or a reader who scrolls or presses play, would load.
-  const variants = () => {
-    const urls = [];
-    for (const element of select("img,source,video,audio,track,embed,object,link[rel~=icon i],link[rel~=stylesheet i]")) {
-      urls.push(...["src", "data-src", "poster", "href", "data"].map((name) => element.getAttribute(name)));
-      for (const name of ["srcset", "data-srcset"]) {
-        const candidates = (element.getAttribute(name) ?? "").matchAll(/[\s,]*(\S+)(?:(?<=,)|[^,]*)/g);
-        urls.push(...[...candidates].map((it) => it[1].replace(/,+$/, "")));
-      }
-    }
-    const fetchable = urls.filter((it) => it && !it.startsWith("data:")).map(absolute).filter(Boolean);
-    // Scripts keep a picture's larger or later version in attributes of their own.
-    const guesses = [];
-    for (const element of isScripted() ? select("*") : []) {
-      for (const name of element.getAttributeNames()) {
-        if (name.startsWith("data-") && MEDIA_FILE.test(element.getAttribute(name))) guesses.push(element.getAttribute(name));
-      }
-    }
-    return { urls: fetchable, guesses, base: document.baseURI, css: select("style").map((it) => it.textContent) };
-  };
-
-  // The browser itself holds these back, and no listener gives them away.
-  const loadLazy = () => {
-    const lazy = select("iframe[loading=lazy i],img[loading=lazy i]");
-    for (const element of lazy) element.setAttribute("loading", "eager");
-    return lazy.length > 0;
-  };
-  const watchesScrolling = () => !!(reactsToScroll || window.onscroll || document.querySelector("[onscroll]"));
-
-  const hasOwnListener = (element) => kit.listened.get(element)?.has("scroll") || element.onscroll;
-  let hasScrolledPane = false;
-
-  // Returns whether anything moved or began to load.
-  const scroll = (selectors = []) => {
-    if (loadLazy()) return true;
-    if (!watchesScrolling()) return false;
-    if (gathered.size < MAX_LINKS) newLinks(selectors);
-    const step = (element) => {
-      const before = element.scrollTop;
-      element.scrollBy({ top: Math.min(element.clientHeight, innerHeight) * 0.9, behavior: "instant" });
-      return element.scrollTop > before;
-    };
-    const isPane = (it) =>
-      it.clientHeight > (hasOwnListener(it) ? 100 : innerHeight / 4) &&
-      it.scrollHeight > it.clientHeight &&
-      /auto|scroll/.test(getComputedStyle(it).overflowY);
-    const isStrip = (it) =>
-      it.clientHeight > 100 &&
-      it.scrollWidth > it.clientWidth &&
-      /auto|scroll/.test(getComputedStyle(it).overflowX) &&
-      (hasOwnListener(it) || it.querySelector("img"));
-    const stepAcross = (element) => {
-      const before = element.scrollLeft;
-      element.scrollBy({ left: element.clientWidth * 0.9, behavior: "instant" });
-      return element.scrollLeft > before;
-    };
-    // What watches a pane's rows often sees them only while the pane is on the screen.
-    const inView = (move) => (pane) => move(pane) && (pane.scrollIntoView({ block: "nearest", behavior: "instant" }), true);
-    if (!hasScrolledPane && document.scrollingElement && step(document.scrollingElement)) return true;
-    const all = select("*");
-    const hasMoved = all.filter(isPane).some(inView(step)) || all.filter(isStrip).some(inView(stepAcross));
-    const wasInPane = hasScrolledPane;
-    hasScrolledPane = hasMoved;
-    return hasMoved || (wasInPane && !!document.scrollingElement && step(document.scrollingElement));
-  };
-
-  const played = new WeakSet();
-  const play = () => {
-    const media = select("video,audio").filter((it) => !played.has(it));
-    for (const element of media) {
-      played.add(element);
-      element.muted = true;
-      waitFor(within(SHORT, (done) => element.play().then(done, done)));
-    }
-    return media.length > 0;
-  };
-
-  const summary = ([shown, coreText] = texts()) => ({
-    title: ofDocument("title"),
-    blank: location.href === "about:blank",
-    text: shown,
-    coreText,
-    isCut: shown.length >= MAX_TEXT,
-    hasBody: !!ofDocument("body"),
-    isParsed: ofDocument("readyState") !== "loading",
-    departures,
-    triedToPost,
-    refreshes: refreshes(),
-    readsPixelRatio,
-    media: __crawlyard.mediaCounts(),
-    // Whether it could still do something once it is left alone.
-    lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),
-  });
-
-  const markup = () => {
-    let whole = ofDocument("documentElement")?.outerHTML ?? "";
-    for (const element of kit.dismissed ?? []) whole = whole.replace(element.outerHTML, "");
-    return `<!doctype html>${whole}`.slice(0, MAX_MARKUP);
-  };
-
-  // With what its shadow roots hold, for reading and not for showing.
-  const contents = () => {
-    const shadows = [...roots()].slice(1).map((root) => root.innerHTML);
-    return { url: document.baseURI, markup: (markup() + shadows.join("")).slice(0, MAX_MARKUP) };
-  };
-
   // Settles once the browser has drawn what a script has just done.
   const drawn = () => within(250, (done) => requestAnimationFrame(() => setTimeout(done)));
   const sleep = (milliseconds) => within(milliseconds, () => {});
 
-  Object.assign(kit, { asLink, drawn, isDue, isScripted, loadLazy, newLinks, popups, roots, select, sleep, texts, watchesScrolling, within, wrap });
-  Object.defineProperty(window, "__crawlyard", {
-    value: { kit, stay, probe, summary, markup, contents, links, variants, scroll, play },
-  });
+  const watchesScrolling = () => !!(reactsToScroll || window.onscroll || document.querySelector("[onscroll]"));
+  const noticed = () => ({ departures, triedToPost, readsPixelRatio });
+
+  Object.assign(kit, { asLink, drawn, isDue, isScripted, noticed, ofDocument, popups, roots, select, sleep, waitFor, watchesScrolling, within, wrap });
+  Object.defineProperty(window, "__crawlyard", { value: { kit, stay, probe } });
 })();

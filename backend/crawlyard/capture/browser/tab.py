@@ -29,6 +29,8 @@ RESTLESS_SECONDS = 2
 
 _IN_EVERY_FRAME = (
     "page.js",
+    "reading.js",
+    "scrolling.js",
     "controls.js",
     "gestures.js",
     "storage.js",
@@ -174,13 +176,13 @@ class Tab:
         return None
 
     async def ask(self, name: str, *arguments: object, frame: str | None = None) -> Any:
-        """Calls one of page.js's functions."""
+        """Calls a function of our scripts in the page."""
         return await self.evaluate(
             f"__crawlyard.{name}(...{orjson.dumps(arguments).decode()})", frame
         )
 
     async def ask_all(self, name: str, *arguments: object) -> list[Any]:
-        """Calls one of page.js's functions in each frame, and gives the results of those that
+        """Calls such a function in each frame, and gives the results of those that
         answer.
         """
         asking = [self.ask(name, *arguments, frame=frame) for frame in self._worlds]

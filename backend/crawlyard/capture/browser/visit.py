@@ -18,6 +18,7 @@ from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.live_clicks import ClickMemory, LiveSite
 from crawlyard.capture.browser.page_records import Rendering
 from crawlyard.capture.browser.service_workers import NOT_REPLAYABLE, WorkerResponses
+from crawlyard.capture.browser.shortfalls import what_was_cut, what_was_not_clicked
 from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.traffic import PageTraffic
@@ -25,9 +26,8 @@ from crawlyard.capture.fetcher import Request, Verdict
 from crawlyard.capture.moves import note_refreshes
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
-from crawlyard.content.escalation import THIN
-from crawlyard.content.forwarding import STUB_CHARACTERS, Refresh
-from crawlyard.content.html import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, RENDERED_TYPE, resolve_all
+from crawlyard.content.forwarding import Refresh
+from crawlyard.content.html import MAX_TITLE_LENGTH, RENDERED_TYPE, resolve_all
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, DEFAULT_PAGE_TIMEOUT, CrawlConfig
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.urls.parse import is_route, resolve
@@ -35,8 +35,6 @@ from crawlyard.urls.parse import is_route, resolve
 SCREENSHOT_WAIT_SECONDS = 10
 """How long a page has to come to rest before its screenshot."""
 LATE_SECONDS = 0.1
-RECENT_CLICKS = 50
-"""If none of so many has brought anything, the page is taken to have no more."""
 
 
 @dataclass(frozen=True)
@@ -230,7 +228,7 @@ class BrowserVisit:
                 page, self._traffic.document, [Refresh(**it) for it in last["refreshes"]]
             )
         unanswered = self._traffic.give_up_on_slow(self._seconds / 2)
-        self.problem = _what_was_cut(last, leaving, self._traffic, unanswered)
+        self.problem = what_was_cut(last, leaving, self._traffic, unanswered)
 
     async def _find_variants(self) -> None:
         if "autofetch" in self._config.behaviour_names:
@@ -288,20 +286,14 @@ class BrowserVisit:
             clicked.is_finished = False
         clicked.led_to += resolve_all(self.url, led_to)
         self.site.add_links(clicked)
-        self._add_lines(clicked.lines)
+        self.site.add_lines(clicked.lines)
         tab.is_spent |= not clicked.is_clean
         self.rendering.not_replayable = self.rendering.not_replayable or self.site.held_back
         if clicked.error:
             self._warn(f"Its controls could not be found: {clicked.error}")
-            self.problem = self.problem or "Its scripts kept the crawler from clicking in it"
-        if endless := next((it for it in clicked.clicks if it.is_endless), None):
-            self.problem = (
-                self.problem or f"“{endless.label}” has no end, so only its start is archived"
-            )
-        elif not clicked.is_finished and not self._stop():
+        if not clicked.is_finished and not self._stop():
             self._warn(f"Not every control had been clicked after {self._seconds} s")
-            if any(it.has_gained for it in clicked.clicks[-RECENT_CLICKS:]):
-                self.problem = self.problem or f"It still had more to open after {self._seconds} s"
+        self.problem = self.problem or what_was_not_clicked(clicked, self._seconds)
         return clicked.is_finished
 
     async def _read_again(self, clicked: Clicked) -> None:
@@ -317,36 +309,8 @@ class BrowserVisit:
             page.text, page.core_text = after["text"], after["coreText"]
             page.markup = await self._tab.ask("markup") or page.markup
 
-    def _add_lines(self, lines: list[str]) -> None:
-        page = self._page
-        known = set(page.text.split("\n"))
-        if more := "".join(f"\n{it}" for it in lines if it not in known):
-            page.text = (page.text + more).lstrip()[:MAX_TEXT_LENGTH]
-            page.core_text = (page.core_text + more).lstrip()[:MAX_TEXT_LENGTH]
-
     def _warn(self, message: str) -> None:
         self._settings.log(LogLine("warn", "behavior", message, {"url": self.url}))
-
-
-def _what_was_cut(
-    summary: Message, leaving: Departures, traffic: PageTraffic, unanswered: list[str]
-) -> str | None:
-    """Says what a reader would have seen of the page that its capture lacks, if anything."""
-    characters = len(summary["text"])
-    if traffic.activity.stopped_scripts:
-        return "A script did not end and was stopped, so the page was kept as it stood"
-    if not summary["isParsed"] and traffic.activity.parts_to_come():
-        return "It was still waiting for a script or a stylesheet, so only its start was read"
-    if leaving.tried_to_post and characters < STUB_CHARACTERS:
-        return "It leads on by posting a form, which a crawl never does"
-    if leaving.reloads_without_end and characters < STUB_CHARACTERS:
-        return "It reloads itself without end"
-    # A page with much to read that keeps a request open is only listening for news.
-    if unanswered and characters < THIN:
-        return f"It was still waiting for {unanswered[0][:500]}"
-    if summary["isCut"]:
-        return "Its text is too long, so only its start can be searched"
-    return None
 
 
 async def sleep_unless_stopped(seconds: float, stop: Callable[[], bool]) -> None:
