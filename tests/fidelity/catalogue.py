@@ -2,6 +2,7 @@
 
 from tests.fidelity.example import Example
 from tests.fidelity.sites import (
+    apps,
     consent,
     dangers,
     paging,
@@ -10,11 +11,12 @@ from tests.fidelity.sites import (
     routes,
     streams,
     transports,
+    viewers,
+    widgets,
 )
 
+_MODULES = (streams, paging, panels, pictures, routes, consent, transports, dangers)
+_MODULES += (widgets, viewers, apps)
 EXAMPLES = {
-    it.name: it
-    for module in (streams, paging, panels, pictures, routes, consent, transports, dangers)
-    for it in vars(module).values()
-    if isinstance(it, Example)
+    it.name: it for module in _MODULES for it in vars(module).values() if isinstance(it, Example)
 }
