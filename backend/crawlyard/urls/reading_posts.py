@@ -56,7 +56,7 @@ class Post:
         named = {value for name, value in self.fields if name.lstrip("/") in _OPERATIONS}
         return named or {self.address.rpartition("/")[2]}
 
-    def _names_a_reading(self) -> bool:
+    def names_a_reading(self) -> bool:
         """Whether it is called `getTopic` or the like, but not `getOrCreateTopic`."""
         return not any(is_graphql_change(value) for _, value in self.fields) and all(
             len(words) > 1 and words[0] in _FETCHING and {"or", "and"}.isdisjoint(words)
@@ -65,7 +65,7 @@ class Post:
 
     def _asks_for_more(self, earlier: "Post") -> bool:
         shared = dict(self.fields).keys() & dict(earlier.fields).keys()
-        if self._names_a_reading() and shared == dict(self.fields | earlier.fields).keys():
+        if self.names_a_reading() and shared == dict(self.fields | earlier.fields).keys():
             return self._operation() == earlier._operation()
         return self != earlier and all(
             _is_among(name, _TURNS_THE_PAGE)

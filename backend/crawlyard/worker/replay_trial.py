@@ -14,7 +14,7 @@ from time import monotonic
 from crawlyard.capture.browser.behaviours import run_behaviours
 from crawlyard.capture.browser.clicking import Click, Clicking, click_rules
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
-from crawlyard.capture.browser.player import is_not_found, live_url
+from crawlyard.capture.browser.player import is_not_found, is_stand_in, live_url
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.fetcher import Verdict
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, CrawlConfig
@@ -23,6 +23,7 @@ from crawlyard.protocol.entries import Fault
 MAX_FAULTS = 20
 MEDIA_SECONDS = 35
 _UNSEEN = ("Ping", "Prefetch", "CSPViolationReport", "Manifest")
+_PICTURE = re.compile(r"\.(avif|gif|jpe?g|png|webp)(\?|$)", re.I)
 _VARIES = re.compile(r"\s+|\d+(?::\d+)+|\d+(?= ?\w+ ago)")
 """Layout, the time of day, and an age."""
 
@@ -67,6 +68,8 @@ class ReplayTrial:
         self._asked: set[str] = set()
         self._missing: dict[str, str | None] = {}
         """By URL, the control that asked for it."""
+        self._stand_ins: set[str] = set()
+        """Those of the missing for which the player has given something else."""
         self._step = slice(0, 0)
         self._media: list[Message] = []
         tab.watchers = [self._watch]
@@ -108,8 +111,9 @@ class ReplayTrial:
         return False
 
     def judge(self, href: str) -> Verdict:
-        """Follows only the links that the crawl did here. Other pages get their own turn."""
-        return "yes" if any(it["href"] == href for it in self._clicks) else "no"
+        """Follows links to pictures, and those that the crawl did. Pages get their own turn."""
+        is_picture = _PICTURE.search(href) and "autoclick" not in self._config.behaviour_names
+        return "yes" if is_picture or any(it["href"] == href for it in self._clicks) else "no"
 
     async def before_clicks(self) -> None:
         """Nothing can leave a replay, so nothing needs guarding."""
@@ -133,8 +137,12 @@ class ReplayTrial:
                 return
             is_get = self._methods.pop(event["requestId"], "GET") == "GET"
             self._asked.add(url if is_get else f"{url} {response['headers'].get('content-length')}")
-            if is_not_found(response) and self._is_wanted(url, is_get=is_get):
+            # In the first view, the text and the screenshot show whether a stand-in matters.
+            is_other = self._reload is not None and is_stand_in(response)
+            if (is_other or is_not_found(response)) and self._is_wanted(url, is_get=is_get):
                 self._missing.setdefault(url)
+                if is_other:
+                    self._stand_ins.add(url)
 
     def _is_wanted(self, url: str, *, is_get: bool) -> bool:
         """Whether a reader would miss it, unlike an advertisement or a request that writes."""
@@ -155,7 +163,9 @@ class ReplayTrial:
         trial.tried["request"] = len(self._asked)
         for url, label in self._missing.items():
             cause = f", and “{label}” needs it" if label else ""
-            trial.faults.append(Fault("request", url[:1000], f"It is not in the archive{cause}"))
+            instead = ". A similar request's answer shows instead" * (url in self._stand_ins)
+            message = f"It is not in the archive{cause}{instead}"
+            trial.faults.append(Fault("request", url[:1000], message))
 
     def _judge_media(self, trial: Trial, before_clicks: list[Message]) -> None:
         captured = self._info.get("media", {})

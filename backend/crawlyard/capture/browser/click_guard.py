@@ -35,6 +35,8 @@ class ClickGuard:
         self.is_armed = False
         self.unproven: list[str] = []
         """The requests that were refused only for lack of proof that they just read."""
+        self.readings = 0
+        """How many of them at least say so, as `action=get_prices` does."""
         self.refusals = 0
         """Without those of analytics, which a page never misses."""
         self._allowed = allowed
@@ -54,6 +56,8 @@ class ClickGuard:
             self.refusals += 1
             if doubt and len(self.unproven) < MAX_REMEMBERED:
                 self.unproven.append(f"{request.method} to {request.url[:300]}")
+                if (post := Post.of(request.url, request.body)) and post.names_a_reading():
+                    self.readings += 1
         return f"a click caused it, and {evidence or doubt}"
 
     def objection_to_link(self, url: str, *, is_opened: bool) -> str | None:

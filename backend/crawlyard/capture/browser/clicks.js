@@ -10,6 +10,7 @@
   const MAX_IDLE_REPEATS = 6; // A carousel may have loaded its next few slides already.
   const MAX_IDLE_DEPTH = 3;
   const MAX_REPLACING_REPEATS = 100; // "Next month" has no end. What adds to the page may go on.
+  const [MAX_SLIDER_STEPS, MAX_IDLE_STEPS] = [300, 12]; // It may get its data by the decade.
   const TURN = 10000; // After repeating for so long, a control lets the others have their turn.
   const ENOUGH_TO_JUDGE = 3;
   const [MANY, WASTED] = [10, 1500]; // Controls, and the milliseconds that they have cost.
@@ -27,7 +28,7 @@
   let isAway = false;
   let [pushes, clickedAt] = [0, 0];
   let isReopening = false;
-  let [shownByPaging, hasPagedOn] = [false, false];
+  let hasPagedOn = false;
   const byKey = new Map();
   const byElement = new WeakMap();
   const families = new Map();
@@ -138,8 +139,10 @@
     isStale = false;
     if (cause && !cause.opens && appeared.some((it) => it.closes)) cause.isDone = true; // It would open the same again.
     // Going on comes first, before a filter has changed what it gives. A link may lead away, going
-    // back undoes going on, and closing hides the rest, so those come last.
-    const rank = (it) => (it.closes ? 0 : it.goesBack ? 1 : it.href ? 2 : it.goesOn && !cause?.goesOn ? 4 : 3);
+    // back undoes going on, and closing hides the rest, so those come last. But once a page has been
+    // paged through and loaded again, going back leads to what lies before its start.
+    const wasPaged = !cause && [...now].some((it) => it.goesOn && rules.done.has(it.key));
+    const rank = (it) => (it.closes ? 0 : it.jumps ? 0.5 : it.goesBack ? (wasPaged ? 4 : 1) : it.href ? 2 : it.goesOn && !cause?.goesOn ? 4 : 3);
     const moved = new Set(appeared);
     const again = stack.at(-1) === cause ? stack.splice(-1) : [];
     appeared.reverse().sort((a, b) => rank(a) - rank(b));
@@ -196,6 +199,20 @@
 
   const visibleLength = () => document.body?.innerText.length ?? 0;
 
+  const isWorthAnother = (entry, { hasChanged, isNewState, hasLeft }) => {
+    const family = familyOf(entry);
+    if (entry.kind === "choice") return entry.clicks < kit.optionsOf(entry) - hasLeft;
+    if (entry.kind === "zoom") return entry.idle < (family.gained ? ENOUGH_TO_JUDGE : 2) && entry.clicks < 30;
+    if (entry.kind === "slider") return !entry.isAtEnd && !hasLeft && entry.idle < MAX_IDLE_STEPS;
+    if (!entry.repeats || entry.closes || hasLeft) return false;
+    if (entry.isPicture && !entry.opens && !entry.goesOn && entry.isOriginal) {
+      const mayOnlyHaveClosed = entry.clicks === 1 && hasChanged && family.gained > 0 && family.idle <= ENOUGH_TO_JUDGE;
+      return mayOnlyHaveClosed || (entry.hasGained && !entry.href);
+    }
+    const mayGainLater = isNewState && !entry.isPicture && entry.idle < MAX_IDLE_REPEATS && (entry.opens || family.idle < 2 * MAX_IDLE_REPEATS);
+    return entry.hasGained || mayGainLater;
+  };
+
   // Works out what the last click has done, and whether it is worth another.
   const judge = (entry, gain) => {
     const { changes, pushed, left, hasRemoved, hasReplaced } = effects;
@@ -214,7 +231,7 @@
 
     const family = familyOf(entry);
     // Data can differ by a mere counter, so a repeat has to show something for it.
-    const hasGained = gain === "files" || (gain === "data" && (entry.clicks === 1 || entry.kind === "choice" || shown.length > 0));
+    const hasGained = gain === "files" || (gain === "data" && (entry.clicks === 1 || entry.kind === "choice" || entry.kind === "slider" || shown.length > 0));
     entry.hasGained = hasGained || links.length > 0 || shown.some((it) => it.replace(/[^\p{L}]/gu, "").length > 10);
     // What only adds rows may be emptying a buffer, and fetch again later.
     entry.idle = entry.hasGained ? 0 : entry.idle + (shown.length && !hasReplaced ? 0.2 : 1);
@@ -230,25 +247,17 @@
       family.plain = isPlain ? (family.plain ?? 0) + 1 : -Infinity;
       family.isDropped ||= isOutOfBounds || family.plain >= ENOUGH_TO_JUDGE || (hasMoved && !family.gained && family.idle >= ENOUGH_TO_JUDGE);
     }
-    const isEndless = entry.replaced >= MAX_REPLACING_REPEATS;
-    const mayGainLater = isNewState && !entry.isPicture && entry.idle < MAX_IDLE_REPEATS && (entry.opens || family.idle < 2 * MAX_IDLE_REPEATS);
-    // The click may only have closed the picture before.
-    const deservesAnother = entry.clicks === 1 && changes.length > 0 && family.gained > 0 && family.idle <= ENOUGH_TO_JUDGE;
-    const goesOn =
-      entry.kind === "choice"
-        ? entry.clicks < kit.optionsOf(entry) + (left.length || hasMoved ? -1 : 0)
-        : entry.kind === "zoom"
-          ? entry.idle < (family.gained ? ENOUGH_TO_JUDGE : 2) && entry.clicks < 30
-          : entry.repeats && !entry.closes && !hasMoved && !left.length && (entry.isPicture && !entry.opens && !entry.goesOn && entry.isOriginal ? deservesAnother || (entry.hasGained && !entry.href) : entry.hasGained || mayGainLater);
-    entry.isDone = !goesOn || isEndless || isReopening;
+    const isEndless = entry.kind === "slider" ? entry.clicks >= MAX_SLIDER_STEPS : entry.replaced >= MAX_REPLACING_REPEATS;
+    const hasLeft = hasMoved || left.length > 0;
+    entry.isDone = !isWorthAnother(entry, { hasChanged: changes.length > 0, isNewState, hasLeft }) || isEndless || isReopening;
     if (!entry.isDone) {
       const isTurnOver = performance.now() - (entry.since ??= performance.now()) > TURN;
       if (isTurnOver) entry.since = null;
       stack.splice(isTurnOver ? stack.findLastIndex((it) => it.closes || it.goesBack) + 1 : stack.length, 0, entry);
     }
     // The other controls are to find the page as a reader does, and not on its last page.
-    hasPagedOn ||= entry.isDone && entry.goesOn && entry.isOriginal && entry.replaced > 1 && shownByPaging;
-    shownByPaging = !entry.isDone && (shownByPaging || (entry.goesOn && hasGained && shown.length > 0));
+    entry.hasPaged ||= hasGained && hasRemoved && (shown.length > 0 || gain === "data") && entry.clicks > 1;
+    hasPagedOn ||= entry.isDone && entry.isOriginal && entry.hasPaged && (entry.goesOn || entry.goesBack);
 
     // A fragment that names no element, and for which the page draws itself anew, is a route.
     const isRoute = (address) => {

@@ -10,6 +10,7 @@
   const DECLARED = `${OPENS},button,input[type=button],[role=button],[role^=menuitem],[role=option],[role=treeitem],[role=link],[aria-controls]`;
   const KEEPS_STATE = `${OPENS},[aria-pressed],[aria-selected],[aria-checked],input,label,select`;
   const SUBMITS = "form button:not([type=button i]),button[form]:not([type=button i])";
+  const TO_FILL_IN = "textarea,input:not([type=hidden i],[type=submit i])";
   const NEVER = ":disabled,[aria-disabled=true],[download],[data-method],[data-turbo-method],[data-confirm],[type=reset i],textarea,video,audio,option,form,html,body,[contenteditable]";
   const FURNITURE = "nav,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *,section *)";
   const MEDIA_LINK = /\.(avif|gif|jpe?g|png|svg|webp|mp3|mp4|webm|m3u8|mpd)$/i;
@@ -75,7 +76,7 @@
     if (rules.keepsOffConsent && !element.matches(OPENS) && isNear(element, ABOUT_CONSENT, 600)) return true;
     if (rules.hasSession && isNear(element, SETS_A_PREFERENCE, 0)) return true; // The server would keep it for later pages.
     if (rules.isLoggedIn && (element.matches(SETTINGS) || /^close \w+$/i.test(label) && !/ (dialog|menu|window|gallery|panel|modal)$/i.test(label))) return true;
-    if (kind === "choice") return rules.isLoggedIn && !isNear(element, CHOOSES_A_VIEW, 0);
+    if (kind === "choice" || kind === "slider") return rules.isLoggedIn && !isNear(element, CHOOSES_A_VIEW, 0);
     const words = wordsOf(label);
     const says = (some, among) => some.some((it, at) => among.has(it) || among.has(it + some[at + 1]));
     // A question or a headline may name any action, and still only opens its text.
@@ -119,13 +120,13 @@
     return anchor.target === "_blank" ? null : "link";
   };
 
-  // A form that has nothing to fill in and goes by GET is a link in all but name.
+  // A form that goes by GET, and has nothing to type into, is a link or a filter in all but name.
   const attributeOf = (element, name) => element && Element.prototype.getAttribute.call(element, name);
   const onlyAsks = (form, button) =>
     !/post|dialog/i.test(attributeOf(button, "formmethod") ?? attributeOf(form, "method")) &&
     !attributeOf(form, "target") &&
     !attributeOf(button, "formtarget") &&
-    !Element.prototype.querySelector.call(form, "textarea,select,input:not([type=hidden i],[type=submit i])");
+    !Element.prototype.querySelector.call(form, button ? `select,${TO_FILL_IN}` : TO_FILL_IN);
 
   // jQuery listens at a root for the elements that match a selector, and tells which.
   let delegated = [];
@@ -145,6 +146,8 @@
     const name = element.localName;
     if (name === "a" && element.hasAttribute("href")) return anchorKind(element, () => heard(element, PRESSES));
     if (name === "select") return heard(element, CHANGES) ? "choice" : null;
+    if (name === "input" && element.type === "range") return heard(element, CHANGES) ? "slider" : null;
+    if (element.matches("[role=slider]")) return heard(element, ["keydown"]) ? "slider" : null;
     if (name === "input" && element.type !== "button") {
       return /^(radio|checkbox)$/.test(element.type) && heard(element, [...CHANGES, "click"]) ? "switch" : null;
     }
@@ -246,7 +249,7 @@
       const name = [kind, element.localName, label, href ?? picture?.slice(-80), element.getAttribute("aria-controls"), around].join("|");
       counts.set(name, (counts.get(name) ?? 0) + 1);
       const says = (pattern) => (label.length < 40 && pattern.test(label)) || (!/\p{L}/u.test(label) && pattern.test(`${namesOf(element)} ${element.title}`));
-      const isStep = kind !== "choice" && !element.matches(OPENS);
+      const isStep = kind !== "choice" && kind !== "slider" && !element.matches(OPENS);
       const [goesOn, goesBack, jumps] = [GOES_ON, GOES_BACK, JUMPS].map((it) => isStep && says(it));
       const fillsScreen = !label && element.clientWidth >= innerWidth * 0.9 && element.clientHeight >= innerHeight * 0.9;
       controls.push({
@@ -260,9 +263,10 @@
         goesOn,
         loadsMore: goesOn && /more|older/i.test(label) && !/^(read|learn)/i.test(label),
         goesBack: goesBack || jumps,
+        jumps,
         isPicture: !!href || image?.clientWidth > 64,
         repeats: kind === "zoom" || (kind !== "hover" && !jumps && (goesOn || goesBack || !element.matches(KEEPS_STATE))),
-        opens: element.matches(OPENS) || /\b(more|next|older|load|show|page)\b/i.test(label),
+        opens: element.matches(OPENS) || /\b(more|next|older|load|show|page|details)\b/i.test(label),
         isFurniture: !!element.closest(FURNITURE),
       });
     }

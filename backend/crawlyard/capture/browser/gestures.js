@@ -26,6 +26,23 @@
 
   const optionsOf = ({ element }) => Math.min(element.length, MAX_OPTIONS);
 
+  const press = (element, key, keyCode) => {
+    const details = { key, code: key, keyCode, which: keyCode, bubbles: true, cancelable: true, composed: true };
+    for (const type of ["keydown", "keyup"]) element.dispatchEvent(new KeyboardEvent(type, details));
+  };
+  const announce = (element) => {
+    for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  };
+  const positionOf = (element) => (element.localName === "input" ? element.value : element.getAttribute("aria-valuenow"));
+  // Takes a slider one step up or down, and tells whether it has moved.
+  const slide = async (element, isUp) => {
+    const before = positionOf(element);
+    if (element.localName !== "input") press(element, ...(isUp ? ["ArrowRight", 39] : ["ArrowLeft", 37]));
+    else if (element.step !== "any") element[isUp ? "stepUp" : "stepDown"](), announce(element);
+    await kit.drawn();
+    return positionOf(element) !== before;
+  };
+
   const USES = {
     hover: ({ element }) => HOVERING.forEach((it) => pointAt(element)(it)),
     button({ element }, isControl) {
@@ -42,7 +59,16 @@
       const index = entry.clicks === optionsOf(entry) ? entry.first : (entry.first + entry.clicks) % element.length;
       if (element.options[index]?.disabled ?? true) return;
       element.selectedIndex = index;
-      for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+      announce(element);
+    },
+    // It goes from where it stands to one end, and then from there to the other.
+    async slider(entry) {
+      const { element } = entry;
+      entry.first ??= positionOf(element);
+      if (!entry.hasTurned && (await slide(element, true))) return;
+      for (let steps = 0; !entry.hasTurned && steps < entry.clicks && positionOf(element) !== entry.first; steps++) await slide(element, false);
+      entry.hasTurned = true;
+      entry.isAtEnd = !(await slide(element, false));
     },
     async zoom({ element }, isControl) {
       const send = pointAt(innermost(element, isControl));
@@ -65,8 +91,7 @@
     const dialog = open.find((it) => !holds(it) && !tried.has(it));
     if (!dialog) return false;
     tried.add(dialog);
-    const key = { key: "Escape", code: "Escape", keyCode: 27, which: 27, bubbles: true, composed: true };
-    for (const type of ["keydown", "keyup"]) dialog.dispatchEvent(new KeyboardEvent(type, key));
+    press(dialog, "Escape", 27);
     return true;
   };
 

@@ -45,6 +45,7 @@ class _Counts(NamedTuple):
     gains: int = 0
     refusals: int = 0
     unproven: int = 0
+    readings: int = 0
 
 
 class LiveSite:
@@ -100,23 +101,19 @@ class LiveSite:
 
     def before_step(self) -> None:
         guard, loaded = self._traffic.click_guard, len(self._tab.activity.resources)
-        now = _Counts(loaded, self.gains(), guard.refusals, len(guard.unproven))
+        now = _Counts(loaded, self.gains(), guard.refusals, len(guard.unproven), guard.readings)
         self._before, self._after = self._after, now
 
     async def after(self, click: Click) -> None:
         before, after = self._before, self._after
         if after.refusals > before.refusals and not click.links and after.gains == before.gains:
             click.lines = []  # They can only be the page's complaint.
-            if (
-                click.opens
-                and not click.reveals
-                and after.unproven > before.unproven
-                and not self.held_back
-            ):
-                request = self._traffic.click_guard.unproven[before.unproven]
+            guard = self._traffic.click_guard
+            needed = (click.opens and not click.reveals) or after.readings > before.readings
+            if needed and after.unproven > before.unproven and not self.held_back:
                 self.held_back = (
-                    f"“{click.label}” needs a {request}, which was not sent because it may change"
-                    " the site"
+                    f"“{click.label}” needs a {guard.unproven[before.unproven]}, which was not sent"
+                    " because it may change the site"
                 )
         if click.href and (click.has_moved or not click.has_gained):
             self._memory.links.put(resolve(click.href, click.href) or "", True)

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qsl, unquote_plus
 
 from crawlyard.capture.response import Response
 from crawlyard.urls.words import vocabulary, words_of
@@ -26,6 +26,9 @@ _JUMBLE = re.compile(r"(?=.*\d[a-z])(?=.*[a-z]\d)(?:0\.)?[0-9a-z]{8,32}")
 _COMPUTED = vocabulary("hash md5 checksum sig signature cursor after before q query slug geohash")
 """A page derives these from what it was given, and so sends the same in replay."""
 _NOW = re.compile(r"(\d{10})(?:\d{3})?(?![\d])")
+_MOMENT = re.compile(r"1\d{12}")
+_INCIDENTAL = vocabulary("draw callback jsonp w h width height dpr referrer referer url href wb")
+"""Counters, sizes and the page's own address. The player adds those named `__wb_`."""
 _TEXTUAL = ("text/", "json", "javascript", "xml")
 
 
@@ -73,6 +76,20 @@ class ServedText:
         while size > MAX_BYTES and len(self._read) > 1:
             size -= len(self._read.popleft())
         return reversed(self._read)
+
+
+def asks_the_same(url: str, other: str) -> bool:
+    """Whether two queries differ only in what a page makes up anew, or measures, each time."""
+    ours, theirs = (dict(parse_qsl(it.partition("?")[2], True)) for it in (url, other))
+    return all(
+        name == "_"
+        or (name == "id" and "jsonrpc" in ours)
+        or not _INCIDENTAL.isdisjoint(words_of(name))
+        or _looks_made_up(name, value)
+        or _MOMENT.fullmatch(value)
+        for name, value in ours.items()
+        if theirs.get(name) != value
+    )
 
 
 def _looks_made_up(name: str, value: str) -> bool:

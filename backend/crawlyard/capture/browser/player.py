@@ -3,11 +3,13 @@
 import base64
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from urllib.parse import parse_qsl
 
 import orjson
 
 from crawlyard.capture.browser.activity import Activity, Resource
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
+from crawlyard.capture.browser.nonces import asks_the_same
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
 from crawlyard.capture.browser.scripts import own_script, vendored_script
 from crawlyard.capture.browser.tab import Tab
@@ -24,7 +26,7 @@ ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
 
 
 def _service_worker() -> bytes:
-    additions = own_script("crawl_files.js") + own_script("variants.js")
+    additions = "".join(map(own_script, ("crawl_files.js", "variants.js", "stand_ins.js")))
     return f"{vendored_script('replaywebpage/sw.js')}\n;{additions}".encode()
 
 
@@ -42,6 +44,14 @@ def is_not_found(response: Message) -> bool:
     return bool(response["status"] == 404) and "qa/" not in headers.get(
         "content-security-policy", ""
     )
+
+
+def is_stand_in(response: Message) -> bool:
+    """Whether the player has answered with the capture of a request for something else."""
+    headers = {name.lower(): it for name, it in response["headers"].items()}
+    urls = dict(parse_qsl(headers.get("x-stand-in", "")))
+    shows_nothing = response["status"] == 204 or response["mimeType"] == "image/gif"
+    return bool(urls) and not shows_nothing and not asks_the_same(urls["asked"], urls["found"])
 
 
 class Player:
