@@ -267,6 +267,46 @@ def test_routes_become_pages_and_get_the_data_that_only_a_click_loads(org, site)
     assert asked(site, "/json/") == ["/json/app/a", "/json/app/b"]
 
 
+def test_sliders_filters_and_earlier_months_are_reached_from_where_a_reader_starts(org, site):
+    site.fallback = lambda it: data({"text": f"The news of {it.path}"})
+    months = {f"/month/{it}": data({"text": f"The news of month {it}"}) for it in range(1, 10)}
+    body = f"""<p><button id=back>Previous</button><button id=on>Next</button></p><div id=month></div>
+    <input type=range min=1 max=5 value=3 oninput="get(`/level/${{this.value}}`)">
+    <div role=slider id=year aria-valuenow=2002>Year</div>
+    <form id=filter action=/town><select name=name onchange="form.requestSubmit()"><option>a<option>b</select></form>
+    <script>{GET} let shown = 5;
+    const turn = async (by) => {{
+      shown = Math.max(1, Math.min(9, shown + by));
+      month.innerHTML = `<p><b>${{JSON.parse(await get(`/month/${{shown}}`)).text}}</b>`;
+    }};
+    back.onclick = () => turn(-1), on.onclick = () => turn(1), turn(0);
+    year.onkeydown = ({{key}}) => {{
+      year.ariaValueNow = Math.max(2000, Math.min(2003, +year.ariaValueNow + (key == "ArrowLeft" ? -1 : 1)));
+      get(`/year/${{year.ariaValueNow}}`);
+    }};
+    filter.onsubmit = (it) => (it.preventDefault(), get(`/town/${{filter.elements.name.value}}`))</script>"""
+    site.serve({"/": html(body)} | months)
+    crawl_of(org, site)
+    assert asked(site, "/month/") == list(months)
+    assert asked(site, "/level/") == [f"/level/{it}" for it in range(1, 6)]
+    assert asked(site, "/year/") == [f"/year/{it}" for it in range(2000, 2004)]
+    assert "/town/b" in asked(site, "/town")
+
+
+def test_qa_sees_that_replay_gives_the_first_page_for_the_second(org, site):
+    site.fallback = lambda it: Reply("Some more stories", mime="text/plain")
+    body = f"""<button onclick="get('/list?page=2')">Load more</button>
+    <button onclick="get('/count?_=' + Math.random())">Refresh</button>
+    <script>{GET} get("/list?page=1"), get("/count?_=" + Math.random())</script>"""
+    site.serve({"/": html(body)})
+    crawl = crawl_of(org, site, behaviors="autoscroll")
+    (page,) = ok(crawl.get(f"/qa/{crawl.run_qa()}/pages"))["items"]
+    (fault,) = page["qa"]["faults"]
+    assert fault["subject"] == site.url("/list?page=2")
+    assert "“Load more” needs it. A similar request's answer shows" in fault["message"]
+    assert page["qa"]["behaviorMatch"] < 1
+
+
 def test_what_a_click_closes_or_changes_is_reached_all_the_same(org, site):
     site.fallback = echo
     body = f"""<button onclick="fill('all')">All</button><button onclick="fill('sport')">Sport</button>

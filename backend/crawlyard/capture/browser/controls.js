@@ -29,6 +29,7 @@
   const ALSO_IN_TITLES = /^(star|flag|mark|print|install|add|copy|share|rate|register|clear|pause|pin|lock)$/;
   const AFTER_A_VERB = /^(this|it|to|as|all|now|me|my|item|link|code|page|one)$/;
   const LARGE = 300; // Elements. A listener on something larger serves what is inside it.
+  const MANY_EVENTS = 25; // What listens for more is a framework's root, and a click on it closes menus.
 
   // Frameworks that listen at the root leave each handler on its element, in a property.
   const handlersOn = (element) =>
@@ -199,12 +200,18 @@
     for (const element of found.keys()) {
       for (let it = parentOf(element); it && !wrappers.has(it); it = parentOf(it)) wrappers.add(it);
     }
+    const holdsOnlyControls = (element) => {
+      const isInner = (it) => found.has(it) && !wrappers.has(it);
+      const inner = [...element.querySelectorAll("*")].filter(isInner);
+      return inner.length > 1 && inner.map((it) => it.textContent).join("").replace(/\s/g, "") === element.textContent.replace(/\s/g, "");
+    };
     const parts = ([element, kind]) => {
       if (kind !== "listener" && kind !== "hover") return [[element, kind]];
       const size = element.getElementsByTagName("*").length;
       if (size > LARGE) return [];
       if (kind === "hover") return [[element, kind]];
-      if (wrappers.has(element) && (size > 20 || [...element.children].every((it) => found.has(it)) && element.childElementCount > 1)) return [];
+      if (kit.listened.get(element)?.size > MANY_EVENTS) return [];
+      if (wrappers.has(element) && (size > 20 || holdsOnlyControls(element))) return [];
       const inside = [...element.querySelectorAll("img,li,tr")].filter((it) => !found.has(it) && !wrappers.has(it) && !it.closest("a[href]"));
       const row = element.childElementCount > 1 && !wrappers.has(element) ? [...element.children].filter((it) => it.getAttributeNames().some((name) => name.startsWith("data-"))) : [];
       const many = inside.length > 1 ? inside : row.length > 1 ? row : [element];
