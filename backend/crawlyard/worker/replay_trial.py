@@ -14,7 +14,7 @@ from time import monotonic
 from crawlyard.capture.browser.behaviours import run_behaviours
 from crawlyard.capture.browser.clicking import Click, Clicking, click_rules
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
-from crawlyard.capture.browser.player import is_not_found, is_stand_in, live_url
+from crawlyard.capture.browser.player import is_not_found, is_wrong_answer, live_url, stand_in
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.fetcher import Verdict
 from crawlyard.protocol.config import DEFAULT_BEHAVIOR_TIMEOUT, CrawlConfig
@@ -68,6 +68,8 @@ class ReplayTrial:
         self._asked: set[str] = set()
         self._missing: dict[str, str | None] = {}
         """By URL, the control that asked for it."""
+        self._lacking: set[str] = set()
+        """What was asked for and is not in the archive, even if no reader would miss them."""
         self._stand_ins: set[str] = set()
         """Those of the missing for which the player has given something else."""
         self._step = slice(0, 0)
@@ -105,7 +107,7 @@ class ReplayTrial:
         return trial
 
     def gains(self) -> int:
-        return len(self._asked) - len(self._missing)
+        return len(self._asked - self._lacking)
 
     def is_busy(self) -> bool:
         return False
@@ -136,10 +138,14 @@ class ReplayTrial:
             if (url := live_url(response["url"])) is None:
                 return
             is_get = self._methods.pop(event["requestId"], "GET") == "GET"
-            self._asked.add(url if is_get else f"{url} {response['headers'].get('content-length')}")
+            asked = url if is_get else f"{url} {response['headers'].get('content-length')}"
             # In the first view, the text and the screenshot show whether a stand-in matters.
-            is_other = self._reload is not None and is_stand_in(response)
-            if (is_other or is_not_found(response)) and self._is_wanted(url, is_get=is_get):
+            is_other = self._reload is not None and is_wrong_answer(response)
+            self._asked.add(asked if is_other else stand_in(response).get("found", asked))
+            if not is_other and not is_not_found(response):
+                return
+            self._lacking.add(asked)
+            if self._is_wanted(url, is_get=is_get):
                 self._missing.setdefault(url)
                 if is_other:
                     self._stand_ins.add(url)

@@ -76,6 +76,8 @@ class Click:
     is_furniture: bool
     opens: bool
     """It says that it shows more, as a tab or "Load more" does."""
+    plain_sort: str | None
+    """For a link that no script has taken over: a name for all those like it."""
 
 
 class Site(Protocol):
@@ -121,7 +123,7 @@ class Clicked:
 def click_rules(
     config: CrawlConfig, *, is_logged_in: bool, has_session: bool = False, idle: Iterable[str] = ()
 ) -> Message:
-    """What controls.js and clicks.js are told. `idle` are controls in menus that need no click."""
+    """What controls.js and clicks.js are told. `idle` are controls that need no click."""
     selector = (config.click_selector or "").strip()
     keeps_off_consent = is_logged_in or config.dismiss_consent is False
     refused = _NEVER.union(

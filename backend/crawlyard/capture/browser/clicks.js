@@ -106,7 +106,7 @@
     observe();
   };
 
-  const isFinished = (entry) => entry.isDone || (entry.href && (verdicts.get(entry.href) === "no" || familyOf(entry).isDropped));
+  const isFinished = (entry) => entry.isDone || (entry.href && (verdicts.get(entry.href) === "no" || familyOf(entry).isDropped || rules.idle.has(entry.sort)));
 
   // Finds the controls again, and puts those that have just appeared on top.
   const scan = (cause) => {
@@ -241,8 +241,9 @@
     family.gained += hasGained;
     family.wasted = entry.hasGained ? 0 : family.wasted + performance.now() - clickedAt;
     family.barren = entry.hasGained ? 0 : family.barren + (entry.clicks === 1);
+    const isPlain = left.length > 0 && !changes.length;
     if (entry.href) {
-      const isPlain = left.length > 0 && !changes.length;
+      if (isPlain && entry.sort && !gain) rules.idle.add(entry.sort);
       const isOutOfBounds = hasMoved && verdicts.get(entry.href) === "stay";
       family.plain = isPlain ? (family.plain ?? 0) + 1 : -Infinity;
       family.isDropped ||= isOutOfBounds || family.plain >= ENOUGH_TO_JUDGE || (hasMoved && !family.gained && family.idle >= ENOUGH_TO_JUDGE);
@@ -267,7 +268,7 @@
     };
     const routes = [...pushed, ...(hasMoved ? [document.URL] : [])].filter(isRoute);
     const { key, label, kind, href, opens } = entry;
-    const facts = { is_done: entry.isDone, is_furniture: entry.isFurniture, is_endless: isEndless };
+    const facts = { is_done: entry.isDone, is_furniture: entry.isFurniture, is_endless: isEndless, plain_sort: rules.idle.has(entry.sort) ? entry.sort : null };
     const click = { key, label, kind, href, opens, ...facts, has_moved: hasMoved, has_gained: entry.hasGained, has_fetched: hasGained };
     click.reveals = entry.opens && !shown.length && visibleLength() > entry.visibleBefore + 5;
     return { added, canGoBack: pushed.length, report: { ...click, lines: shown, links, led_to: [...left, ...links.filter((it) => kit.popups.has(it))], routes } };

@@ -230,6 +230,16 @@
       return box;
     });
 
+  // Links that look the same, and that the same code listens to, do the same on any page of a site.
+  const sortOfLink = (link, known) => {
+    if (handles(link, PRESSES) || MEDIA_LINK.test(link.pathname) || delegated.some((it) => matchesSafely(link, it))) return null;
+    const code = (it) => (it ? (known.get(it) ?? known.set(it, (kit.pressCode.get(it) ?? 0) + String(it.onclick ?? "").length + code(parentOf(it))).get(it)) : 0);
+    const holder = link.parentElement?.closest("[class],[id]");
+    const attributes = link.getAttributeNames().filter((it) => !/^(title|accesskey)$/.test(it));
+    const folder = link.pathname?.match(/^\/[^/]*\//)?.[0];
+    return ["plain", code(link), attributes, link.getAttribute("class"), holder?.getAttribute("class") ?? holder?.localName, folder].join("|");
+  };
+
   const isUnread = (element) => kit.dismissed?.some((it) => it.contains(element));
 
   // The controls that can be used now. A `key` names a control again after the page has redrawn it.
@@ -239,9 +249,12 @@
     const controls = [];
     const known = new Map();
     const wordsAround = (parent) => known.get(parent) ?? known.set(parent, tidy(parent?.textContent).slice(0, 40)).get(parent);
+    const codes = new Map();
     const boxes = rules.selector ? [] : players();
     for (const [element, kind] of candidates(rules.selector)) {
       if (element.matches(NEVER) || isUnread(element) || boxes.some((it) => it.contains(element))) continue;
+      const sort = kind === "link" && !rules.selector ? sortOfLink(element, codes) : null;
+      if (rules.idle.has(sort)) continue;
       const drawn = kind === "switch" ? (element.labels?.[0] ?? element) : element;
       if (!isShown(drawn)) continue;
       const label = kind === "zoom" ? "" : labelOf(element);
@@ -265,6 +278,7 @@
         label,
         href,
         family,
+        sort,
         key: href ? `link|${href}` : `${name}|${counts.get(name)}`,
         closes: kind === "button" && !element.matches(OPENS) && (CLOSES.test(label) || fillsScreen || (!label && /close/i.test(namesOf(element)))),
         goesOn,

@@ -26,9 +26,18 @@ class ClickMemory:
     links: Recent[bool] = field(default_factory=lambda: Recent(50_000))
     _menus: Recent[dict[str, int | None]] = field(default_factory=lambda: Recent(200))
     """By origin and control: a hash of what it last showed, or None once it showed that twice."""
+    _plain: Recent[set[str]] = field(default_factory=lambda: Recent(200))
+    """By origin, the sorts of link that only lead to their address."""
 
     def idle_controls(self, url: str) -> list[str]:
-        return [key for key, it in (self._menus.get(origin_of(url)) or {}).items() if it is None]
+        menus = self._menus.get(origin_of(url)) or {}
+        idle = [key for key, it in menus.items() if it is None]
+        return [*idle, *(self._plain.get(origin_of(url)) or ())]
+
+    def note_plain(self, url: str, sort: str) -> None:
+        known = self._plain.get(origin_of(url)) or set()
+        if len(known) < MAX_MENU_CONTROLS:
+            self._plain.put(origin_of(url), known | {sort})
 
     def note_menus(self, url: str, shown: dict[str, int]) -> None:
         known = self._menus.get(origin_of(url)) or {}
@@ -115,6 +124,8 @@ class LiveSite:
                     f"“{click.label}” needs a {guard.unproven[before.unproven]}, which was not sent"
                     " because it may change the site"
                 )
+        if click.plain_sort:
+            self._memory.note_plain(self._page.record.url, click.plain_sort)
         if click.href and (click.has_moved or not click.has_gained):
             self._memory.links.put(resolve(click.href, click.href) or "", True)
         elif click.is_furniture:

@@ -26,6 +26,7 @@
     onNavigate: null, // While it is set, it decides on departures.
     routesItself: false,
     listened: new WeakMap(), // For each target, the types of event that it listens for.
+    pressCode: new WeakMap(), // For each target, a number that stands for its listeners to a press.
     unread: new WeakSet(), // Elements whose words are no part of the page.
   };
 
@@ -158,6 +159,8 @@
   wrap(window, "IntersectionObserver", {
     construct: (...call) => ((reactsToScroll = true), Reflect.construct(...call)),
   });
+  const PRESS = /^(click|(mouse|pointer)(down|up))$/;
+  const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
   kit.listenUnseen = Function.prototype.call.bind(EventTarget.prototype.addEventListener);
   wrap(EventTarget.prototype, "addEventListener", {
     apply(native, target, values) {
@@ -165,6 +168,10 @@
       const owner = target ?? window;
       if (owner === navigation && values[0] === "navigate") kit.routesItself = true;
       if (owner instanceof EventTarget) kit.listened.set(owner, (kit.listened.get(owner) ?? new Set()).add(values[0]));
+      if (owner instanceof EventTarget && PRESS.test(values[0])) {
+        const size = typeof values[1] === "function" ? sourceOf(values[1]).length : 1;
+        kit.pressCode.set(owner, (kit.pressCode.get(owner) ?? 0) + size);
+      }
       if (values[0] === "scroll" || values[0] === "scrollend") reactsToScroll = true;
       return Reflect.apply(native, target, values);
     },

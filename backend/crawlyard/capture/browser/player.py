@@ -46,10 +46,15 @@ def is_not_found(response: Message) -> bool:
     )
 
 
-def is_stand_in(response: Message) -> bool:
-    """Whether the player has answered with the capture of a request for something else."""
+def stand_in(response: Message) -> dict[str, str]:
+    """The URLs that the player was `asked` for and has `found`, if they differ."""
     headers = {name.lower(): it for name, it in response["headers"].items()}
-    urls = dict(parse_qsl(headers.get("x-stand-in", "")))
+    return dict(parse_qsl(headers.get("x-stand-in", "")))
+
+
+def is_wrong_answer(response: Message) -> bool:
+    """Whether the player has answered with the capture of a request for something else."""
+    urls = stand_in(response)
     shows_nothing = response["status"] == 204 or response["mimeType"] == "image/gif"
     return bool(urls) and not shows_nothing and not asks_the_same(urls["asked"], urls["found"])
 
