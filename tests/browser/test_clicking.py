@@ -293,6 +293,19 @@ def test_sliders_filters_and_earlier_months_are_reached_from_where_a_reader_star
     assert "/town/b" in asked(site, "/town")
 
 
+def test_a_link_that_a_script_takes_over_is_clicked_among_many_plain_ones(org, site):
+    site.fallback = echo
+    script = f"""<script>{GET} document.addEventListener("click", (it) => {{
+      if (it.target.dataset.peek) it.preventDefault(), get(it.target.dataset.peek)}})</script>"""
+    pages = {
+        f"/{it}": html(f"<p><a href=/{it + 1}>Chapter {it + 1}</a>{script}") for it in range(4)
+    }
+    last = html(f"<p><a href=/5 data-peek=/peek>Chapter 5</a>{script}")
+    site.serve(pages | {"/4": last, "/5": html("The end")})
+    crawl_of(org, site, "/0", scopeType="host", workers=1)
+    assert site.hits("/peek") == 1
+
+
 def test_qa_sees_that_replay_gives_the_first_page_for_the_second(org, site):
     site.fallback = lambda it: Reply("Some more stories", mime="text/plain")
     body = f"""<button onclick="get('/list?page=2')">Load more</button>

@@ -38,6 +38,11 @@
   const handles = (element, types) =>
     listens(element, types) ||
     handlersOn(element).some((key) => types.includes(key.replace(/^(on|\W+|_+)/, "").toLowerCase()));
+  const isDeaf = (it) =>
+    !kit.listened.has(it) &&
+    !(it.onclick || it.onmousedown || it.onmouseup || it.onpointerdown || it.onpointerup || it.onwheel || it.onmousewheel) &&
+    !(it.onmouseenter || it.onmouseover || it.onpointerenter || it.onpointerover) &&
+    !Object.keys(it).length;
   // Replay swaps the document for a stand-in wherever a script asks for a parent.
   const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
   const parentOf = (node) => (node === window ? null : ((node instanceof HTMLFormElement ? null : node.assignedSlot) ?? parentNodeOf.call(node))) ?? node.host ?? (node === document ? window : null);
@@ -182,16 +187,19 @@
     if (selector) return kit.select(selector).map((it) => [it, it.localName === "a" && /^[^#]/.test(it.getAttribute("href") ?? "") && /^http/.test(it.href) ? "link" : "button"]);
     const known = new Map();
     const heard = (element, types) => {
-      const name = types.join();
+      const name = types === PRESSES ? "" : types.join();
       return isHeard(element, types, known.get(name) ?? known.set(name, new Map()).get(name));
     };
     const found = new Map();
     const zoomable = [];
     const all = kit.select("*");
     delegated = heard(document.body, PRESSES) || window.jQuery ? delegatedSelectors(all) : [];
+    const declared = `${DECLARED},a,select,input,[role=slider]`;
     for (const element of all) {
       // A form's fields hide its own properties by their names.
       if (element instanceof HTMLFormElement || element.localName === "html" || element.localName === "body") continue;
+      // Most elements are neither controls nor listened to, and this is the cheapest way to tell.
+      if (isDeaf(element) && !element.matches(declared) && !heard(parentOf(element), PRESSES)) continue;
       const kind = kindOf(element, heard);
       if (kind) found.set(element, kind);
       if (isZoomable(element)) zoomable.push([element, "zoom"]);
