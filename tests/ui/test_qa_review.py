@@ -81,3 +81,15 @@ def test_a_crawl_is_checked_reviewed_from_the_keyboard_and_rated(org, site, visi
     expect(viewer.role("region", "Overall rating")).to_contain_text("Fair")
     viewer.sees("Under 50%: 1")
     expect(viewer.role("tabpanel").get_by_role("button")).to_have_count(0)
+
+
+def test_the_review_says_what_a_reader_cannot_do(org, site, visit):
+    site.serve({"/": html("""<h1>Prices</h1><button onclick="fetch('/trade')">Trade</button>""")})
+    crawl = org.crawl(site.url(), renderer="browser", behaviors="autoscroll")
+    crawl.run_qa()
+    window = visit(org.new_member(CRAWLER), f"items/{crawl.id}?tab=qa")
+    window.press("Review pages", "link")
+    expect(window.role("region", "Broken in replay")).to_contain_text(
+        f"{site.url('/trade')}: It is not in the archive, and “Trade” needs it."
+    )
+    window.check("qa-faults")
