@@ -5,18 +5,23 @@ from tests.fidelity.sites import (
     apps,
     consent,
     dangers,
+    exchanges,
+    handmade,
     paging,
     panels,
     pictures,
+    players,
     routes,
     streams,
     transports,
     viewers,
+    ways,
     widgets,
 )
 
 _MODULES = (streams, paging, panels, pictures, routes, consent, transports, dangers)
 _MODULES += (widgets, viewers, apps)
+_MODULES += (players, handmade, ways, exchanges)
 EXAMPLES = {
     it.name: it for module in _MODULES for it in vars(module).values() if isinstance(it, Example)
 }

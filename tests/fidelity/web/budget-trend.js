@@ -1,0 +1,1 @@
+export const next = (values) => 2 * values.at(-1) - values.at(-2);
