@@ -6,8 +6,12 @@ from tests.fidelity.catalogue import EXAMPLES
 from tests.fidelity.judge import judging
 
 pytestmark = [pytest.mark.outside, pytest.mark.timeout(1800)]
-# A click's POST is not sent unless it surely only reads.
-BEYOND_THE_CRAWL = {"market": {"Details that are read by POST open"}}
+# A click's POST is not sent unless it surely only reads. The crawl has to say so.
+HELD_BACK = {"market": "read by POST", "parish-blog": "admin-ajax.php"}
+MISSED = HELD_BACK | {
+    "plyr-hls": "lowest quality",  # Replay offers one rendition.
+    "framed-consent": "The embed",  # The player breaks a bare addEventListener("message").
+}
 # It ignores Vary, so it gives one of a URL's responses to every request.
 BEYOND_STOCK_PLAYER = {"vary": 1}
 
@@ -28,7 +32,7 @@ def test_replay_answers_as_the_live_site_does(name, judge, org):
     assert noes(example, judge.ask_live(example)) == {}, "the live site itself is broken"
     evidence = judge.crawl(example, org)
     missed = noes(example, judge.ask_archive(example, evidence, "own"))
-    assert missed.keys() == BEYOND_THE_CRAWL.get(name, set()), missed
-    assert not missed or "not_replayable" in str(evidence.crawl.info()["concerns"])
+    assert len(missed) == (name in MISSED) and all(MISSED[name] in it for it in missed), missed
+    assert name not in HELD_BACK or "not_replayable" in str(evidence.crawl.info()["concerns"])
     in_stock = noes(example, judge.ask_archive(example, evidence, "stock"))
     assert len(in_stock) <= len(missed) + BEYOND_STOCK_PLAYER.get(name, 0), in_stock

@@ -12,6 +12,10 @@ def post(path="/api", **fields):
     return Post.of(f"https://a.test{path}", json.dumps(fields).encode())
 
 
+def rpc(method, call, value):
+    return post(jsonrpc="2.0", id=call, method=method, params={"of": value})
+
+
 @pytest.mark.parametrize(
     ("unasked", "clicked", "is_sent"),
     [
@@ -22,6 +26,8 @@ def post(path="/api", **fields):
         (post(id=7, nonce="a"), post(id=7, nonce="b"), False),
         (post(id=7), post(id=8), False),
         (post("/get-topic", id=7), post("/get-topic", id=8), True),
+        (rpc("figures.get", "a", 2024), rpc("figures.get", "b", 2023), True),
+        (rpc("list.close", "a", 1), rpc("list.close", "b", 2), False),
         (post("/view", id=7), post("/view", id=8), False),
         (post("/poll", answer=""), post("/poll", answer="yes"), False),
         (post("/getOrCreateCart", id=7), post("/getOrCreateCart", id=8), False),

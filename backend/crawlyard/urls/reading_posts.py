@@ -46,7 +46,10 @@ class Post:
             return None
         address, _, query = url.partition("?")
         found = [*parse_qsl(query, keep_blank_values=True), *fields(body)]
-        return cls(address, frozenset(it for it in found if not _is_among(it[0], _ANEW_EACH_TIME)))
+        # In JSON-RPC, `id` only pairs a request with its answer.
+        counters = ("_", "/id") if "/jsonrpc" in dict(found) else ("_",)
+        kept = (it for it in found if not (it[0] in counters or _is_among(it[0], _ANEW_EACH_TIME)))
+        return cls(address, frozenset(kept))
 
     def continues(self, earlier: Iterable["Post"]) -> bool:
         """Whether it differs from an earlier request only in which part it asks for."""
@@ -57,10 +60,12 @@ class Post:
         return named or {self.address.rpartition("/")[2]}
 
     def names_a_reading(self) -> bool:
-        """Whether it is called `getTopic` or the like, but not `getOrCreateTopic`."""
+        """Whether it is called `getTopic` or `topics.list`, but not `getOrCreateTopic`."""
         return not any(is_graphql_change(value) for _, value in self.fields) and all(
-            len(words) > 1 and words[0] in _FETCHING and {"or", "and"}.isdisjoint(words)
-            for words in map(words_of, self._operation())
+            len(words := words_of(it)) > 1
+            and not _FETCHING.isdisjoint(words_of(it.rpartition(".")[2])[:1])
+            and {"or", "and"}.isdisjoint(words)
+            for it in self._operation()
         )
 
     def _asks_for_more(self, earlier: "Post") -> bool:

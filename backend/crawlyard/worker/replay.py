@@ -156,7 +156,7 @@ class ReplayVisitor:
         if original.status in NOTHING_TO_SHOW:
             return _Look()
         trying = ReplayTrial(tab, record.url, info, self._config, self._has_ended)
-        show = partial(self._show, tab, record.url, original, info.get("consent"))
+        show = partial(self._show, tab, record.url, original, info.get("consent"), trying)
         frame = await show()
         look = await self._first_look(tab, frame, record, original)
         activity = tab.activity  # A reload begins another.
@@ -164,7 +164,9 @@ class ReplayVisitor:
         look.resources = self._player.resources(activity) | self._player.resources(tab.activity)
         return look
 
-    async def _show(self, tab: Tab, url: str, original: Original, consent: str | None) -> str:
+    async def _show(
+        self, tab: Tab, url: str, original: Original, consent: str | None, trying: ReplayTrial
+    ) -> str:
         """Brings a page to where the crawl took its text and screenshot, and returns its frame."""
         frame = await self._player.show(tab, url, original.timestamp)
         await tab.settle(DEFAULT_PAGE_TIMEOUT, bool, self._has_ended, load_only=True)
@@ -175,7 +177,7 @@ class ReplayVisitor:
         if consent and await asks_for_consent(tab, frame):
             if consent == "accept":
                 await accept_consent(tab, frame, rest)
-            await hide_consent(tab, frame)
+            trying.has_stuck_dialog |= await hide_consent(tab, frame)
         return frame
 
     async def _first_look(

@@ -55,6 +55,8 @@ class ReplayTrial:
     def __init__(
         self, tab: Tab, url: str, info: Message, config: CrawlConfig, stop: Callable[[], bool]
     ) -> None:
+        self.has_stuck_dialog = False
+        """Whether a consent dialog has stayed open, and had to be hidden."""
         self._tab = tab
         self._url = url
         self._info = info
@@ -195,6 +197,8 @@ class ReplayTrial:
                 dead.setdefault(click["label"] or "A control with no name", lost[0][:100])
         trial.faults += [Fault("control", it, f"It does not show “{dead[it]}”") for it in dead]
         others = [broke] if broke else []
+        if self.has_stuck_dialog and self._info.get("closedConsent"):
+            others.append(Fault("control", "The consent dialog", "It does not close"))
         if cause := self._info.get("notReplayable"):
             others.append(Fault("control", "The page", cause))
         trial.tried["control"] = len({it["label"] for it in expected}) + len(others)

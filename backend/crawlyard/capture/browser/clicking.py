@@ -39,6 +39,10 @@ _NEVER = (
         favorite favourite star flag trash spam upload install register rate reply mark apply-now
         log-out sign-out log-off log-in sign-in sign-up order-now book-now copy share print pause
         full-screen abmelden kaufen bestellen senden speichern déconnexion acheter envoyer comprar
+        signaler melden denunciar segnala voter abstimmen votar vota stemmen j-aime gefällt me-gusta
+        mi-piace ajouter hinzufügen añadir agregar aggiungi toevoegen adicionar enregistrer guardar
+        salva opslaan merken suivre folgen seguir segui abonner abonnieren suscribirse enviar invia
+        versturen commander acquista kopen
         """
     )
     | set("🗑👍👎❤♥⭐★")

@@ -131,8 +131,11 @@
       now.add(entry);
       if (entry.closes && cause && !cause.closes && !usable.has(entry)) entry.isDone = false;
       // A filter has filled the list anew, so there may be more again.
-      const wakes = cause?.hasRefilled && entry.loadsMore && entry.isDone && entry !== cause && (entry.wakings = (entry.wakings ?? 0) + 1) <= MAX_WAKINGS;
-      if (wakes) Object.assign(entry, { isDone: false, idle: 0 });
+      const hasMore = cause?.hasRefilled && entry.loadsMore && entry.isDone && entry !== cause && (entry.wakings = (entry.wakings ?? 0) + 1) <= MAX_WAKINGS;
+      // Or another thumbnail has opened an album of its own in the same viewer.
+      const isReused = cause?.hasFetched && entry.opener !== cause && entry.opener?.family === cause.family && !cause.goesOn && !cause.goesBack;
+      const wakes = hasMore || (isReused && entry.isDone && entry.wasFruitful && entry.repeats && !entry.closes && entry !== cause);
+      if (wakes) Object.assign(entry, { isDone: false, idle: 0, wasFruitful: false });
       if ((wakes || !usable.has(entry)) && !entry.isDone && entry !== cause) appeared.push(entry);
     }
     usable = now;
@@ -235,6 +238,8 @@
     entry.hasGained = hasGained || links.length > 0 || shown.some((it) => it.replace(/[^\p{L}]/gu, "").length > 10);
     // What only adds rows may be emptying a buffer, and fetch again later.
     entry.idle = entry.hasGained ? 0 : entry.idle + (shown.length && !hasReplaced ? 0.2 : 1);
+    entry.hasFetched = hasGained;
+    entry.wasFruitful ||= hasGained;
     entry.hasRefilled = hasGained && hasReplaced && shown.length > 0 && !isStep;
     entry.replaced = (entry.replaced ?? 0) + (hasRemoved && entry.hasGained);
     family.idle = hasGained ? 0 : family.idle + 1;

@@ -33,11 +33,12 @@
     return all ?? accepting[0] ?? (isNotice ? saying(ACKNOWLEDGES)[0] : null);
   };
 
+  let hasAskingFrame = false; // Only the caller can look into another site's frame.
   const isContent = (it) => it.matches("html,body,main,article,:has(main,article,nav)");
   const asks = (element) => {
     if (isContent(element)) return false;
     const frames = [element, ...element.querySelectorAll("iframe")].filter((it) => it.localName === "iframe");
-    const isFramed = frames.some((it) => /consent|cookie|privacy|\bcmp\b/i.test(`${it.id} ${it.title} ${it.src?.split("?")[0]}`));
+    const isFramed = frames.some((it) => hasAskingFrame || /consent|cookie|privacy|\bcmp\b/i.test(`${it.id} ${it.title} ${it.src?.split("?")[0]}`));
     if (isFramed && floats(element) && lengthOf(element) < FRAMING) return true;
     const words = wordsIn(element);
     if (!SAYS.test(words)) return false;
@@ -77,8 +78,9 @@
   };
 
   let found = [];
-  const asksForConsent = () => {
+  const asksForConsent = (isInFrame = hasAskingFrame) => {
     if (!document.body) return false;
+    hasAskingFrame = isInFrame;
     const { open, closed } = dialogs();
     leaveOut(closed.filter((it) => !kit.unread.has(it)));
     found = open;
@@ -104,9 +106,10 @@
   };
 
   // A frame that has little else to say is itself the dialog.
+  const isDialog = ({ body } = document) => !!body && lengthOf(body) < LONGEST && SAYS.test(wordsIn(body)) && !body.querySelector("video,main");
+  const isAskingFrame = () => isDialog() && !!buttonIn(document.body);
   const pressAccept = (isFrame) => {
-    const { body } = document;
-    if (isFrame && body && lengthOf(body) < LONGEST && SAYS.test(wordsIn(body)) && !body.querySelector("video,main")) found = [body];
+    if (isFrame && isDialog()) found = [document.body];
     const button = found.filter((it) => it.isConnected && isShown(it)).map((it) => buttonIn(it)).find(Boolean);
     if (!button || (button.form && button.type === "submit" && !kit.listens(button, ["click"]))) return false;
     button.click();
@@ -137,5 +140,5 @@
     return wasOpen;
   };
 
-  Object.assign(__crawlyard, { asksForConsent, accept, pressAccept, hideConsent });
+  Object.assign(__crawlyard, { asksForConsent, isAskingFrame, accept, pressAccept, hideConsent });
 })();

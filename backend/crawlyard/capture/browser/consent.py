@@ -16,12 +16,13 @@ MAX_FRAMES = 10
 
 
 async def asks_for_consent(tab: Tab, frame: str) -> bool:
-    return bool(await tab.ask("asksForConsent", frame=frame))
+    is_in_frame = any([await tab.ask("isAskingFrame", frame=it) for it in _inner(tab, frame)])
+    return bool(await tab.ask("asksForConsent", is_in_frame, frame=frame))
 
 
 async def accept_consent(tab: Tab, frame: str, rest: Callable[[], Awaitable[object]]) -> None:
     """Accepts by autoconsent's rules, or else by the button that says so."""
-    inner = [it for it in tab.frames if it not in (frame, tab.main_frame)][:MAX_FRAMES]
+    inner = _inner(tab, frame)
     for it in (frame, *inner):
         if await tab.evaluate(_accepting_script(), it):
             await rest()
@@ -36,6 +37,10 @@ async def accept_consent(tab: Tab, frame: str, rest: Callable[[], Awaitable[obje
 async def hide_consent(tab: Tab, frame: str) -> bool:
     """Hides what is left of the dialog, and tells whether it was still open."""
     return bool(await tab.ask("hideConsent", frame=frame))
+
+
+def _inner(tab: Tab, frame: str) -> list[str]:
+    return [it for it in tab.frames if it not in (frame, tab.main_frame)][:MAX_FRAMES]
 
 
 @cache

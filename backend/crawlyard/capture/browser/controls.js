@@ -17,14 +17,16 @@
   const NAMED_A_CONTROL = /(^|[^a-z])(btn|button|tab|toggle|toggler|trigger|more|next|thumb|thumbnail|expand)($|\s)/i;
   const SAYS_MORE = /^((load|show|see|view|read) (more|all|older)|more|next)\b.{0,20}$/i;
   const CLOSES = /^([×✕✖x]|(go )?back( to .*)?|((show|see|read|view) )?(less|fewer)|(close|hide|collapse|schließen|fermer|cerrar)\b.*)$/i;
-  const GOES_ON = /(^|[^a-z])(next|older|more|weiter|suivant|siguiente)($|[^a-z])|^[›→>❯▶]$/i;
+  const GOES_ON = /(^|[^a-z])(next|older|more|weiter|suivante?|siguiente|volgende|próxim[oa]|avanti|successiv[oa]|nästa|następn[ya]|далее)($|[^a-z])|^(次|下一)|^[›→>❯▶]$/i;
   const JUMPS = /^(first|last|today|«|»)( page)?$|\bsort/i;
-  const GOES_BACK = /(^|[^a-z])(prev|previous|newer|zurück|précédent|anterior|zoom.?out)($|[^a-z])|^[‹«←<❮◀−-]$/i;
+  const GOES_BACK = /(^|[^a-z])(prev|previous|newer|zurück|earlier|précédente?|anterior|vorige|precedente|föregående|poprzedni|zoom.?out)($|[^a-z])|^(前へ|前の|上一)|^[‹«←<❮◀−-]$/i;
   const PLAYS = /(^|[^a-z])play($|[^a-z])|[▶►]/i;
   const ABOUT_CONSENT = /cookie|consent|einwillig|zustimm|terms of|privacy/i;
   const SETS_A_PREFERENCE = /(^|[^a-z])(lang|language|locale|currency)($|[^a-z])/i;
+  const SHOWS_THE_CHOICE = /^(go|show|view|open|jump|filter|search|los|anzeigen|voir|afficher|ver|ir|vai|[→›»>])[!\s]*$/i;
   const CHOOSES_A_VIEW = /sort|order|filter|page|jump|nav|archive|year|month|categor|version|view/i;
   const SETTINGS = "input[type=radio],input[type=checkbox],[role=switch],[role$=checkbox],[role$=radio],[aria-pressed]";
+  const ANSWERS = /^(yes|no|oui|non|ja|nein|nee|nej|s[ií]|sì|sim|não|tak|nie|да|нет|はい|いいえ|是|否|helpful|report( (abuse|this.*|ad|post|comment))?)[\s(\d)!.]*$/i;
   const DESTROYS = new Set(["delete", "remove", "erase", "unsubscribe", "logout", "signout"]);
   const ALSO_IN_TITLES = /^(star|flag|mark|print|install|add|copy|share|rate|register|clear|pause|pin|lock)$/;
   const AFTER_A_VERB = /^(this|it|to|as|all|now|me|my|item|link|code|page|one)$/;
@@ -88,6 +90,7 @@
     // A question or a headline may name any action, and still only opens its text.
     const isHeading = element.matches("summary,[role=tab]") || (kind === "link" && words.length > 3) || (element.matches("[aria-expanded]") && words.length > 2);
     if (isHeading) return false;
+    if (kind !== "link" && ANSWERS.test(label)) return true; // It answers a poll, or confirms something.
     const tips = ["title", "alt"].flatMap((name) => [element, ...element.querySelectorAll(`[${name}]`)].map((it) => wordsOf(it.getAttribute(name) ?? "").slice(0, 2)));
     const icons = [element, ...element.querySelectorAll("i,span,svg,use")].slice(0, 5).map((it) => `${namesOf(it)} ${it.localName === "use" ? it.getAttribute("href") : ""}`);
     const isSentence = words.length > 4;
@@ -148,10 +151,18 @@
     } catch {} // It has selectors of its own.
   };
 
+  // The scripted button that shows what was chosen in a menu beside it.
+  const goButtonOf = (select) => {
+    const group = select.form ?? (select.closest("label") ?? select).parentElement;
+    const fields = group ? [...Element.prototype.querySelectorAll.call(group, "button,select,textarea,input:not([type=hidden i])")] : [];
+    const button = fields.length === 2 && !/post/i.test(attributeOf(select.form, "method")) && fields.find((it) => it !== select);
+    return button && button.matches("button,[type=button i]") && handles(button, PRESSES) && SHOWS_THE_CHOICE.test(labelOf(button)) ? button : null;
+  };
+
   const kindOf = (element, heard) => {
     const name = element.localName;
     if (name === "a" && element.hasAttribute("href")) return anchorKind(element, () => heard(element, PRESSES));
-    if (name === "select") return heard(element, CHANGES) ? "choice" : null;
+    if (name === "select") return heard(element, CHANGES) || goButtonOf(element) ? "choice" : null;
     if (name === "input" && element.type === "range") return heard(element, CHANGES) ? "slider" : null;
     if (element.matches("[role=slider]")) return heard(element, ["keydown"]) ? "slider" : null;
     if (name === "input" && element.type !== "button") {
@@ -295,11 +306,11 @@
         jumps,
         isPicture: !!href || image?.clientWidth > 64,
         repeats: kind === "zoom" || (kind !== "hover" && !jumps && (goesOn || goesBack || !element.matches(KEEPS_STATE))),
-        opens: element.matches(OPENS) || /\b(more|next|older|load|show|page|details)\b/i.test(label),
+        opens: element.matches(OPENS) || /\b(more|next|older|previous|earlier|load|show|page|details)\b/i.test(label),
         isFurniture: !!element.closest(FURNITURE),
       });
     }
     return controls;
   };
-  Object.assign(kit, { labelOf, listens, onlyAsks, parentOf });
+  Object.assign(kit, { goButtonOf, labelOf, listens, onlyAsks, parentOf });
 })();

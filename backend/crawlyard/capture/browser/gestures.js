@@ -60,6 +60,7 @@
       if (element.options[index]?.disabled ?? true) return;
       element.selectedIndex = index;
       announce(element);
+      kit.goButtonOf(element)?.click();
     },
     // It goes from where it stands to one end, and then from there to the other.
     async slider(entry) {

@@ -33,6 +33,8 @@ class Rendering:
     clicked: Clicked = field(default_factory=Clicked)
     consent: Literal["accept", "hide"] | None = None
     """What is done with a consent dialog. Replay may show one where the crawl no longer did."""
+    closed_consent: bool = False
+    """A dialog went away by itself once it was accepted."""
     not_replayable: str | None = None
 
 
@@ -84,6 +86,7 @@ def _page_info(record: PageRecord, rendering: Rendering, traffic: PageTraffic) -
     for_qa = {
         "clicks": clicks[:MAX_CLICKS_LISTED],
         "consent": rendering.consent,
+        "closedConsent": rendering.closed_consent,
         "media": rendering.media,
         "leftOut": sorted({it.partition("?")[0] for it in left_out})[:MAX_CLICKS_LISTED],
         "notReplayable": rendering.not_replayable,

@@ -178,7 +178,9 @@ class BrowserVisit:
                 await accept_consent(tab, tab.main_frame, self._rest)
                 self._leaving.add_cancelled(await read_summary(tab))
             guard.is_armed = was_armed
-        if await hide_consent(tab, tab.main_frame) and len(guard.unproven) > held_back:
+        is_open = await hide_consent(tab, tab.main_frame)
+        self.rendering.closed_consent = not is_open and not self._is_logged_in
+        if is_open and len(guard.unproven) > held_back:
             self.rendering.not_replayable = (
                 f"Its consent dialog needs a {guard.unproven[held_back]}, which was not sent"
                 " because it may change the site"
