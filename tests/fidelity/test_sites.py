@@ -13,7 +13,7 @@ MISSED = HELD_BACK | {
     "framed-consent": "The embed",  # The player breaks a bare addEventListener("message").
 }
 # It ignores Vary, so it gives one of a URL's responses to every request.
-BEYOND_STOCK_PLAYER = {"vary": 1}
+BEYOND_STOCK_PLAYER = {"vary": 1, "negotiated": 1}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,8 @@ def test_replay_answers_as_the_live_site_does(name, judge, org):
     assert noes(example, judge.ask_live(example)) == {}, "the live site itself is broken"
     evidence = judge.crawl(example, org)
     missed = noes(example, judge.ask_archive(example, evidence, "own"))
-    assert len(missed) == (name in MISSED) and all(MISSED[name] in it for it in missed), missed
+    assert len(missed) == (name in MISSED), missed
+    assert all(MISSED[name] in it for it in missed), missed
     assert name not in HELD_BACK or "not_replayable" in str(evidence.crawl.info()["concerns"])
     in_stock = noes(example, judge.ask_archive(example, evidence, "stock"))
     assert len(in_stock) <= len(missed) + BEYOND_STOCK_PLAYER.get(name, 0), in_stock
