@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from crawlyard.capture.browser.nonces import ServedText
+from crawlyard.capture.browser.nonces import ServedText, asks_the_same
 from crawlyard.urls.reading_posts import Post, is_graphql_query
 from crawlyard.urls.tiles import find_iiif_pictures, find_pyramids
 
@@ -54,6 +54,20 @@ def test_a_post_passes_only_for_another_part_of_what_the_page_reads(unasked, cli
 )
 def test_graphql_passes_only_with_the_text_of_queries(body, only_reads):
     assert is_graphql_query(json.dumps(body).encode()) is only_reads
+
+
+@pytest.mark.parametrize(
+    ("asked", "found", "is_same"),
+    [
+        ("page=1&_=1700000000001&callback=jq2", "page=1&_=1700000000000&callback=jq1", True),
+        ("query=+{+a+}&after=c1", "query=%0A+%7B+a+%7D%0A&after=c1", True),
+        ("page=2", "page=1", False),
+        ("town=York", "town=", False),
+        ("page=1&sort=name", "page=1", False),
+    ],
+)
+def test_a_similar_url_stands_in_only_for_the_same_question(asked, found, is_same):
+    assert asks_the_same(f"https://a.test/?{asked}", f"https://a.test/?{found}") is is_same
 
 
 def test_only_made_up_values_are_left_out_of_the_index():

@@ -3,7 +3,7 @@
 // each click, once the page has come to rest.
 (() => {
   const { kit, play } = __crawlyard;
-  const { Element, Map, MutationObserver, performance, Set, URL, WeakMap } = window;
+  const { Element, Map, MutationObserver, performance, Reflect, Set, URL, WeakMap } = window;
   const { history, navigation } = window;
   const goBack = history.back.bind(history);
   const [PATIENT, HASTY, FINAL] = [1000, 50, 3000]; // How long a timer that a click sets is waited for.
@@ -15,7 +15,7 @@
   const ENOUGH_TO_JUDGE = 3;
   const [MANY, WASTED] = [10, 1500]; // Controls, and the milliseconds that they have cost.
   const MAX_WAKINGS = 8;
-  const MAX_FRAMES = 60; // Of an animation.
+  const [MAX_FRAMES, EASING_FRAMES] = [70, 10]; // Of an animation.
   const MAX_LINES = 20000;
 
   let rules = null;
@@ -65,7 +65,7 @@
   // Before any listener of the page, and not counted among them.
   kit.listenUnseen(window, "submit", onSubmit, true);
 
-  let [count, mutations] = [0, 0];
+  let [count, mutations, framesAsked] = [0, 0, 0];
   const numberOf = (node) => numbers.get(node) ?? numbers.set(node, ++count).get(node);
   const onMutations = (records) => {
     isStale ||= records.length > 0;
@@ -103,6 +103,7 @@
     kit.wrap(History.prototype, "back", { apply: () => void (pushes > 0 && goBack()) });
     for (const name of ["close", "print", "stop"]) kit.wrap(window, name, disarmed);
     kit.wrap(Element.prototype, "requestFullscreen", { apply: async () => {} });
+    kit.wrap(window, "requestAnimationFrame", { apply: (...call) => (framesAsked++, Reflect.apply(...call)) });
     observe();
   };
 
@@ -159,9 +160,11 @@
   let endlessAnimations = 0;
   const animationsEnded = async () => {
     const isWorthIt = kit.patience > HASTY && endlessAnimations < ENOUGH_TO_JUDGE;
-    for (let frames = 0, stillFrames = 0; stillFrames < 2; frames++) {
-      const before = mutations;
+    // A script that still asks for frames may only be easing out, by less than a pixel a frame.
+    for (let frames = 0, stillFrames = 0, isDrawing = false; stillFrames < (isDrawing ? EASING_FRAMES : 2); frames++) {
+      const [before, asked] = [mutations, framesAsked];
       await kit.drawn();
+      isDrawing = framesAsked > asked;
       for (const animation of document.getAnimations()) {
         if (animation.playState === "running" && animation.effect?.getComputedTiming().endTime < 10000) animation.finish();
       }

@@ -88,8 +88,13 @@ def asks_the_same(url: str, other: str) -> bool:
         or _looks_made_up(name, value)
         or _MOMENT.fullmatch(value)
         for name, value in ours.items()
-        if theirs.get(name) != value
+        if name not in theirs or _as_sent(theirs[name]) != _as_sent(value)
     )
+
+
+def _as_sent(value: str) -> str:
+    """The player decodes a body once more than the index does, and so loses its line ends."""
+    return "".join(unquote_plus(value).split())
 
 
 def _looks_made_up(name: str, value: str) -> bool:
