@@ -157,7 +157,7 @@ def test_the_examples_that_need_chromium_run(shell, rivers):
     shell.run_opening_commands("browser.md")
     assert "is sound" in shell.run("crawlyard verify site.wacz")
     scores = [it.split() for it in shell.run(*calls_in("qa.md")).splitlines()]
-    assert {url: float(text) for text, _, url in scores if text != "null"}[rivers.url()] > 0.9
+    assert {url: float(text) for text, *_, url in scores if text != "null"}[rivers.url()] > 0.9
 
 
 def test_no_page_has_calls_that_are_not_run():
