@@ -249,8 +249,8 @@
     family.gained += hasGained;
     family.wasted = entry.hasGained ? 0 : family.wasted + performance.now() - clickedAt;
     family.barren = entry.hasGained ? 0 : family.barren + (entry.clicks === 1);
-    const isPlain = left.length > 0 && !changes.length;
     if (entry.href) {
+      const isPlain = left.length > 0 && !changes.length;
       if (isPlain && entry.sort && !gain) rules.idle.add(entry.sort);
       const isOutOfBounds = hasMoved && verdicts.get(entry.href) === "stay";
       family.plain = isPlain ? (family.plain ?? 0) + 1 : -Infinity;

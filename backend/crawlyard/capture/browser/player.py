@@ -35,21 +35,21 @@ def live_url(replayed: str) -> str | None:
     return match[1] if (match := _REPLAYED.match(replayed)) else None
 
 
+def _header(response: Message, wanted: str) -> str:
+    return str({name.lower(): it for name, it in response["headers"].items()}.get(wanted, ""))
+
+
 def is_not_found(response: Message) -> bool:
     """Whether the archive lacks a response, as opposed to having the site's own error.
 
     The player gives only what it has found a policy that names the archive.
     """
-    headers = {name.lower(): it for name, it in response["headers"].items()}
-    return bool(response["status"] == 404) and "qa/" not in headers.get(
-        "content-security-policy", ""
-    )
+    return response["status"] == 404 and "qa/" not in _header(response, "content-security-policy")
 
 
 def stand_in(response: Message) -> dict[str, str]:
     """The URLs that the player was `asked` for and has `found`, if they differ."""
-    headers = {name.lower(): it for name, it in response["headers"].items()}
-    return dict(parse_qsl(headers.get("x-stand-in", "")))
+    return dict(parse_qsl(_header(response, "x-stand-in")))
 
 
 def is_wrong_answer(response: Message) -> bool:
