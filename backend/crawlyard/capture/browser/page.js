@@ -21,6 +21,7 @@
   let scripted = false;
   let reactsToScroll = false;
   let readsPixelRatio = false;
+  let worksByFrames = false; // It has put off work in a way that no timer shows.
   const kit = {
     patience: SHORT, // Between clicks, only timers that are due sooner are waited for.
     onNavigate: null, // While it is set, it decides on departures.
@@ -157,8 +158,12 @@
   wrap(onScroll, "set", { apply: (...call) => ((reactsToScroll = true), Reflect.apply(...call)) });
   Object.defineProperty(HTMLElement.prototype, "onscroll", onScroll);
   wrap(window, "IntersectionObserver", {
-    construct: (...call) => ((reactsToScroll = true), Reflect.construct(...call)),
+    construct: (...call) => ((reactsToScroll = worksByFrames = true), Reflect.construct(...call)),
   });
+  const byFrames = (call) => (...values) => ((worksByFrames = true), call(...values));
+  for (const name of ["ResizeObserver", "MessageChannel"]) wrap(window, name, { construct: byFrames(Reflect.construct) });
+  const PUTS_OFF = [[window, "requestAnimationFrame"], [window, "requestIdleCallback"], [window.Scheduler?.prototype, "postTask"], [window.IDBFactory?.prototype, "open"]];
+  for (const [owner, name] of PUTS_OFF) wrap(owner, name, { apply: byFrames(Reflect.apply) });
   const PRESS = /^(click|(mouse|pointer)(down|up))$/;
   const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
   kit.listenUnseen = Function.prototype.call.bind(EventTarget.prototype.addEventListener);
@@ -241,13 +246,14 @@
   const isDue = () => [...pending.values()].some((it) => it <= kit.patience);
 
   let observer;
-  const probe = async () => {
+  // A probe for the load alone is followed by one for rest, so most pages need no frames from it.
+  const probe = async (isForLoad) => {
     pausePlayers();
     if (document.readyState !== "complete") {
       await within(250, (done) => (onLoad = done));
     }
     const loaded = document.readyState === "complete";
-    if (loaded && isScripted()) {
+    if (loaded && isScripted() && (!isForLoad || worksByFrames)) {
       if (!observer) {
         observer = new MutationObserver(() => (changed = true));
         observer.observe(document, { subtree: true, childList: true, characterData: true });

@@ -208,7 +208,7 @@ class Tab:
         while True:
             events = self.activity.events
             self._stirred.clear()
-            states = await self.ask_all("probe")
+            states = await self.ask_all("probe", load_only)
             is_loading = self.activity.is_loading()
             loaded = bool(states) and all(
                 it["loaded"] or (it["stalled"] and not is_loading) for it in states
