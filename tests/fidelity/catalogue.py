@@ -7,11 +7,14 @@ from tests.fidelity.sites import (
     dangers,
     exchanges,
     handmade,
+    listings,
     paging,
     panels,
     pictures,
     players,
     routes,
+    services,
+    showings,
     streams,
     transports,
     viewers,
@@ -22,6 +25,7 @@ from tests.fidelity.sites import (
 _MODULES = (streams, paging, panels, pictures, routes, consent, transports, dangers)
 _MODULES += (widgets, viewers, apps)
 _MODULES += (players, handmade, ways, exchanges)
+_MODULES += (showings, listings, services)
 EXAMPLES = {
     it.name: it for module in _MODULES for it in vars(module).values() if isinstance(it, Example)
 }

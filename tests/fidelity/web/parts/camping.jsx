@@ -1,0 +1,1 @@
+export default "<p>The camp site opens at noon on Thursday.</p>";
