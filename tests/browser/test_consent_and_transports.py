@@ -1,6 +1,7 @@
 import io
 import json
 import re
+from base64 import b64encode
 
 from PIL import Image
 
@@ -48,6 +49,15 @@ def test_a_consent_dialog_is_accepted_before_text_and_screenshot(org, site):
     assert (scores["textMatch"], scores["screenshotMatch"], scores["faults"]) == (1, 1, [])
 
 
+def test_the_links_of_a_dialog_that_is_gone_once_accepted_are_crawled(org, site):
+    dialog = """<div style="position:fixed;inset:0">We process your personal information.
+    <a href=/policy>Why</a><button onclick="parentNode.remove()">Accept</button></div>"""
+    maker = f"document.body.insertAdjacentHTML('beforeend', atob('{b64encode(dialog.encode()).decode()}'))"
+    site.serve({"/": html(f"<h1>Tides</h1><script>{maker}</script>"), "/policy": html("Reasons")})
+    crawl = in_browser(org, site.url())
+    assert [it["text"] for it in crawl.download().pages] == ["Tides", "Reasons"]
+
+
 def test_content_about_cookies_is_not_taken_for_a_dialog(org, site):
     bodies = {
         "/recipe": '<div class="category-cookies">Kept: <a href=/x>allow the cookies to cool</a></div>',
@@ -86,15 +96,26 @@ def test_each_request_gets_its_own_answer_in_replay(org, site):
     }})(); function uuid() {
       return "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx".replace(/x/g, () => "0123456789abcdef"[Math.random() * 16 | 0]);
     }</script>"""
-    site.serve({"/": html(f"<a href=/item>Item</a><a href=/posts></a>{load}"), "/item": item})
+    mended = """<script>async function greet() { document.body.append("Called. ") }
+      addEventListener("message", (it) => it.data === "hi" && document.body.append("Heard."))</script>
+      <script>greet(); window.postMessage("hi", "*")</script>"""
+    # Replay asks in another order, as a reader does who begins at a table's last page.
+    table = """<script>(async () => { const all = [], order = ["start=0", "start=1", "start=2"];
+      if ("_wb_wombat" in window) order.reverse();
+      for (const [n, it] of order.entries()) all.push(it + await (await fetch(`/rows?draw=${n * 5}&${it}`)).text());
+      document.body.append(all.sort().join(" "));
+    })()</script>"""
+    links = "".join(f"<a href=/{it}></a>" for it in ("item", "posts", "mended", "table"))
+    site.serve({"/": html(f"Home{links}{load}"), "/item": item})
+    site.serve({"/mended": html(f"<p></p>{mended}"), "/table": html(table)})
+    site.fallback = lambda it: data(it.path.partition("&")[2])
     site.serve({"/posts": html(posts), "/api": lambda it: data(json.loads(it.body)["page"])})
     crawl = in_browser(org, site.url())
     scores = qa_of(crawl)
-    assert {path: it["textMatch"] for path, it in scores.items()} == {
-        "/": 1,
-        "/item": 1,
-        "/posts": 1,
-    }
+    assert {path: it["textMatch"] for path, it in scores.items()} == dict.fromkeys(
+        ("/", "/item", "/posts", "/mended", "/table"), 1
+    )
+    assert "Called. Heard." in [it.get("text") for it in crawl.download().pages]
 
 
 def test_what_a_service_worker_makes_is_archived_and_marked_if_replay_never_asks(org, site):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.modern_site import html, png
+from tests.support.modern_site import data, html, png
 from tests.support.site import Reply, Site
 
 STOPPED = "A script did not end and was stopped, so the page was kept as it stood"
@@ -21,6 +21,11 @@ STALLING = {
         "It leads on by posting a form, which a crawl never does",
     ),
     "/reloads": ("onload = () => location.reload()", "It reloads itself without end"),
+    "/loops": (
+        "(function on() { setTimeout(() => requestAnimationFrame(() => port.postMessage(1))) "
+        "; const { port1, port2: port } = new MessageChannel(); port1.onmessage = on })()",
+        None,
+    ),
     "/lacks": ("document.write('<script src=/missing.js></scr' + 'ipt>')", None),
     "/app": ("location = 'app://open'", None),
     "/head": ("location.replace('/en/')", None),
@@ -49,6 +54,15 @@ def test_the_page_is_kept_as_it_stands_and_says_if_it_was_cut(stalled, path):
     site, _, pages = stalled
     page = pages[site.url(path)]
     assert (page["lane"], page["text"], page["problem"]) == ("browser", "Words", STALLING[path][1])
+
+
+def test_a_timer_that_goes_on_loading_is_waited_for_to_its_end(org, site):
+    steps = """let n = 0; const on = () => setTimeout(async () => {
+      await (await fetch(`/part/${n}`)).text(); ++n < 80 ? on() : document.body.append("All") }, 40); on()"""
+    site.fallback = data(1)
+    site.serve({"/": html(f"<p></p><script>{steps}</script>")})
+    crawl = org.crawl(site.url(), renderer="browser", screenshots=False)
+    assert [it["text"] for it in crawl.download().pages] == ["All"]
 
 
 def test_the_scripts_after_an_endless_prompt_run(stalled):

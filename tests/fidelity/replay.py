@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import crawlyard
-from crawlyard.capture.browser import player
+from crawlyard.capture.browser.replay_worker import replay_worker
 from tests.fidelity.server import ranged
 from tests.support.archives import Download
 from tests.support.site import Reply, Site
@@ -32,7 +32,7 @@ def stock_worker():
 
 
 def own_worker():
-    return player._service_worker()
+    return replay_worker()
 
 
 class Replay(Site):

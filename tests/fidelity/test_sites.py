@@ -8,12 +8,9 @@ from tests.fidelity.judge import judging
 pytestmark = [pytest.mark.outside, pytest.mark.timeout(1800)]
 # A click's POST is not sent unless it surely only reads. The crawl has to say so.
 HELD_BACK = {"market": "read by POST", "parish-blog": "admin-ajax.php"}
-MISSED = HELD_BACK | {
-    "plyr-hls": "lowest quality",  # Replay offers one rendition.
-    "framed-consent": "The embed",  # The player breaks a bare addEventListener("message").
-}
-# It ignores Vary, so it gives one of a URL's responses to every request.
-BEYOND_STOCK_PLAYER = {"vary": 1, "negotiated": 1}
+MISSED = HELD_BACK | {"plyr-hls": "lowest quality"}  # Replay offers one rendition.
+# These need what capture/browser/replay_worker.py mends and adds.
+BEYOND_STOCK_PLAYER = {"vary", "negotiated", "framed-consent", "datatables", "allotments"}
 
 
 @pytest.fixture(scope="module")
@@ -36,4 +33,4 @@ def test_replay_answers_as_the_live_site_does(name, judge, org):
     assert all(MISSED[name] in it for it in missed), missed
     assert name not in HELD_BACK or "not_replayable" in str(evidence.crawl.info()["concerns"])
     in_stock = noes(example, judge.ask_archive(example, evidence, "stock"))
-    assert len(in_stock) <= len(missed) + BEYOND_STOCK_PLAYER.get(name, 0), in_stock
+    assert len(in_stock) <= len(missed) + (name in BEYOND_STOCK_PLAYER), in_stock

@@ -1,22 +1,18 @@
 """What a replay origin serves: ReplayWeb.page's service worker, its page, and lists of WACZs."""
 
-from pathlib import Path
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Request, Response
 
-import crawlyard
 from crawlyard.actions.files.links import Holder
 from crawlyard.actions.items.replay_links import ArchiveKind, Manifest, ReplayLinks
 from crawlyard.api.files import NOT_CACHED
 from crawlyard.api.services import Use
-from crawlyard.api.web_ui import BUILT, built_file, content_security_policy
+from crawlyard.api.web_ui import BUILT, built_file, content_security_policy, fixed_content
+from crawlyard.capture.browser.replay_worker import replay_worker
 
 router = APIRouter(include_in_schema=False)
-_WORKER = Path(crawlyard.__file__).parent / "vendored/replaywebpage/sw.js"
-_CRAWL_FILES = Path(crawlyard.__file__).parent / "capture/browser/crawl_files.js"
-_VARIANTS = _CRAWL_FILES.with_name("variants.js")
 _FRESH = {"Cache-Control": "no-cache"}
 _SELF = "'self'"
 _WITH_WASM = "'self' 'wasm-unsafe-eval'"
@@ -63,17 +59,7 @@ def get_service_worker(request: Request) -> Response:
 
 @router.get("/replay/archive/replaywebpage.js")
 def get_replaywebpage(request: Request) -> Response:
-    return built_file(request, _WORKER, _FOR_SCRIPTS)
-
-
-@router.get("/replay/archive/crawl_files.js")
-def get_crawl_files_script(request: Request) -> Response:
-    return built_file(request, _CRAWL_FILES, _FOR_SCRIPTS)
-
-
-@router.get("/replay/archive/variants.js")
-def get_variants_script(request: Request) -> Response:
-    return built_file(request, _VARIANTS, _FOR_SCRIPTS)
+    return fixed_content(request, replay_worker(), "text/javascript", _FOR_SCRIPTS)
 
 
 @router.api_route("/data/{org_id}/{kind}/{archive_id}/replay.json", methods=["GET", "HEAD"])

@@ -45,20 +45,30 @@ def content_security_policy(**sources: str) -> str:
 
 def built_file(request: Request, path: Path, headers: dict[str, str]) -> Response:
     try:
-        plain, packed = _read(path, path.stat().st_mtime_ns)
+        content = _read(path, path.stat().st_mtime_ns)
     except (OSError, ValueError):
         raise NotFound("file_not_found", "There is no such file.") from None
+    return fixed_content(request, content, mimetypes.guess_type(path)[0], headers)
+
+
+def fixed_content(
+    request: Request, content: bytes, media_type: str | None, headers: dict[str, str]
+) -> Response:
+    """Sends what is the same for every caller, and so is compressed only once."""
     headers = {**SAFE_HEADERS, "Vary": "Accept-Encoding", **headers}
-    media_type = mimetypes.guess_type(path)[0]
     if "gzip" in request.headers.get("Accept-Encoding", ""):
-        return Response(packed, 200, {**headers, "Content-Encoding": "gzip"}, media_type)
-    return Response(plain, 200, headers, media_type)
+        return Response(_packed(content), 200, {**headers, "Content-Encoding": "gzip"}, media_type)
+    return Response(content, 200, headers, media_type)
 
 
 @lru_cache(256)
-def _read(path: Path, _version: int) -> tuple[bytes, bytes]:
-    content = path.read_bytes()
-    return content, gzip.compress(content, 6)
+def _read(path: Path, _version: int) -> bytes:
+    return path.read_bytes()
+
+
+@lru_cache(256)
+def _packed(content: bytes) -> bytes:
+    return gzip.compress(content, 6)
 
 
 @router.get("/assets/{name}")

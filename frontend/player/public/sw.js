@@ -12,7 +12,7 @@ addEventListener("fetch", (event) => {
     event.respondWith(pageOrViewer(event));
   }
 });
-importScripts("replaywebpage.js", "crawl_files.js", "variants.js");
+importScripts("replaywebpage.js");
 
 async function pageOrViewer(event) {
   const response = await self.sw.handleFetch(event);

@@ -3,7 +3,7 @@
 (() => {
   const { kit } = __crawlyard;
   const { Element, getComputedStyle, Set } = window;
-  const SAYS = /cookie|consent|gdpr|your (privacy|data)|privacy (choices|settings|preferences)|third.party|einwilligung|datenschutz|privatsphäre|vie privée|confidentialité|consentement|privacidad|toestemming|samtycke|eväste|куки|クッキー/i;
+  const SAYS = /cookie|consent|gdpr|your (privacy|data)|personal (data|information)|données personnelles|personenbezogen|datos personales|dati personali|persoonsgegevens|privacy (choices|settings|preferences)|third.party|einwilligung|datenschutz|privatsphäre|vie privée|confidentialité|consentement|privacidad|toestemming|samtycke|eväste|куки|クッキー/i;
   const NAMED = ["cookie", "consent", "gdpr"].flatMap((it) => [`[id*=${it} i]`, `[class*=${it} i]`, `[aria-label*=${it} i]`]).join();
   const BUTTONS = "button,[role=button],input[type=button],input[type=submit],a,[onclick]";
   const DIALOGS = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";

@@ -6,20 +6,14 @@
  * part if the list of files gives it a `crawlId` of `crawl/<id>` or `patch/<id>`.
  */
 (() => {
-  const collections = self.sw.collections;
-  const create = collections._createCollection.bind(collections);
-  collections._createCollection = (options) => {
-    const collection = create(options);
-    const { store } = collection;
-    const getResource = store.getResource.bind(store);
-    store.getResource = async (request, prefix, ...rest) =>
-      (await redirectToBest(store, request, prefix)) ?? getResource(request, prefix, ...rest);
+  wrapLookups((store, getResource) => {
     // It takes a redirect status without a Location for a loop. A browser shows the body.
     const skips = store.shouldSkipResult?.bind(store);
     store.shouldSkipResult = (url, capture, ...rest) =>
       !isRedirectToNowhere(capture) && skips(url, capture, ...rest);
-    return collection;
-  };
+    return async (request, prefix, ...rest) =>
+      (await redirectToBest(store, request, prefix)) ?? getResource(request, prefix, ...rest);
+  });
 
   const crawlOf = (file) => file?.crawlId?.match(/^(?:crawl|patch)\/(.+)/)?.[1];
   const isPatch = (file) => file.crawlId.startsWith("patch/");

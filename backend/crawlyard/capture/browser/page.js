@@ -3,12 +3,12 @@
 (() => {
   // Pages declare globals of their own with these names.
   const { setTimeout, clearTimeout, requestAnimationFrame, performance } = window;
-  const { Document, Element, Event, EventTarget, MutationObserver, Map, Promise, Reflect, Set, WeakMap, WeakSet } = window;
+  const { Document, Element, Event, EventTarget, MutationObserver, PerformanceObserver, Map, Promise, Reflect, Set, WeakMap, WeakSet } = window;
   const SHORT = 3000; // A timer, or a chain of them, that is due later than this is not waited for.
   const SOON = 10000; // But on a page with little to read, one that may take the reader away is.
   const LITTLE_TEXT = 500;
   const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign)\b|\.submit\(/;
-  const LONGEST_CHAIN = 12;
+  const [LONGEST_CHAIN, LONGEST_LOOP] = [12, 60];
   const STALLED = 2000;
   const LONG_FILM = 5; // Seconds. A shorter one may be an intro, after which the content appears.
   const MAX_DIALOGS = 1000; // A script that opens so many is asking until it gets the answer that it wants.
@@ -104,14 +104,28 @@
     });
   }
 
+  // A loop that goes through a frame or an event makes no chain. It shows as the same timer going
+  // off again and again, while the reader does nothing and nothing is loaded.
+  const rounds = new Map();
+  const forgetRounds = () => rounds.clear();
+  let loads;
+  const countRound = (timer) => {
+    rounds.set(timer, (rounds.get(timer) ?? 0) + 1);
+    if (loads || rounds.get(timer) < LONGEST_CHAIN) return;
+    (loads = new PerformanceObserver(forgetRounds)).observe({ type: "resource" });
+    for (const type of ["scroll", "click", "change", "keydown", "wheel", "mouseover"]) kit.listenUnseen(window, type, forgetRounds, { capture: true, passive: true });
+  };
+
   for (const name of ["setTimeout", "setInterval"]) {
     wrap(window, name, {
       apply(native, _, [callback, delay, ...rest]) {
         scripted = true;
         if (name === "setInterval") reactsToScroll = true; // It may be watching the position.
         const own = { delay: chain.delay + (Number(delay) || 0), length: chain.length + 1 };
-        const awaited = own.delay <= SHORT && own.length <= LONGEST_CHAIN;
+        const timer = `${typeof callback === "function" && sourceOf(callback).length} ${Number(delay)}`;
+        const awaited = own.delay <= SHORT && own.length <= LONGEST_CHAIN && !(rounds.get(timer) > LONGEST_LOOP);
         const run = function (...values) {
+          if (name === "setTimeout" && awaited) countRound(timer);
           pending.delete(id);
           if (name === "setTimeout") leaving.delete(id);
           // Kept past this task, so that a timer set after an `await` joins the chain too.

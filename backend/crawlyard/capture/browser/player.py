@@ -11,7 +11,8 @@ from crawlyard.capture.browser.activity import Activity, Resource
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.nonces import asks_the_same
 from crawlyard.capture.browser.proxy import BrowserReply, BrowserRequest
-from crawlyard.capture.browser.scripts import own_script, vendored_script
+from crawlyard.capture.browser.replay_worker import replay_worker
+from crawlyard.capture.browser.scripts import own_script
 from crawlyard.capture.browser.tab import Tab
 
 ORIGIN = "http://localhost"
@@ -23,11 +24,6 @@ _PAGE = b"""<!doctype html><body style="margin:0">
 _REPLAYED = re.compile(rf"{ORIGIN}/w/qa/(?::\w+/)?\d*(?:\w\w_|esm_|wkr\w_|wkr_)?/(http.*)")
 
 ReadArchive = Callable[[str, BrowserRequest], Awaitable[BrowserReply]]
-
-
-def _service_worker() -> bytes:
-    additions = "".join(map(own_script, ("crawl_files.js", "variants.js", "stand_ins.js")))
-    return f"{vendored_script('replaywebpage/sw.js')}\n;{additions}".encode()
 
 
 def live_url(replayed: str) -> str | None:
@@ -69,7 +65,7 @@ class Player:
         self._labels = labels
         self._archives = archives
         self._read_archive = read_archive
-        self._worker = _service_worker()
+        self._worker = replay_worker("stand_ins.js")
 
     async def prepare(self, tab: Tab) -> None:
         tab.proxy.handler = self._answer

@@ -2,20 +2,10 @@
  * Makes ReplayWeb.page's service worker tell QA when it answers with the capture of a similar URL.
  * A reader who asks for the second page may get the first again, and no error.
  */
-(() => {
-  const collections = self.sw.collections;
-  const create = collections._createCollection.bind(collections);
-  collections._createCollection = (options) => {
-    const collection = create(options);
-    const { store } = collection;
-    const getResource = store.getResource.bind(store);
-    store.getResource = async (request, ...rest) => {
-      const found = await getResource(request, ...rest);
-      if (found && !(found instanceof Response) && found.url !== request.url) {
-        found.headers.set("X-Stand-In", new URLSearchParams({ asked: request.url, found: found.url }));
-      }
-      return found;
-    };
-    return collection;
-  };
-})();
+wrapLookups((_, getResource) => async (request, ...rest) => {
+  const found = await getResource(request, ...rest);
+  if (found && !(found instanceof Response) && found.url !== request.url) {
+    found.headers.set("X-Stand-In", new URLSearchParams({ asked: request.url, found: found.url }));
+  }
+  return found;
+});

@@ -7,30 +7,22 @@
 (() => {
   const MAX_TRIED = 12;
   const OF_ANY_REQUEST = /^(accept|accept-language|authorization|content-type|range|referer|upgrade-insecure-requests|user-agent|sec-.*|x-pywb-.*|x-wombat-.*)$/;
-  const collections = self.sw.collections;
-  const create = collections._createCollection.bind(collections);
-  collections._createCollection = (options) => {
-    const collection = create(options);
-    const { store } = collection;
-    const getResource = store.getResource.bind(store);
-    store.getResource = async (request, ...rest) => {
-      const nearest = await getResource(request, ...rest);
-      if (!nearest || nearest instanceof Response || !store.db || request.request.method !== "GET") return nearest;
-      const isPage = ["document", "iframe", "frame"].includes(request.destination);
-      if (!isPage && request.destination !== "") return nearest;
-      const headers = isPage ? new Headers() : request.headers;
-      let [best, least] = [nearest, misfit(nearest, headers)];
-      for (const { ts, pageId } of least ? await otherCaptures(store, nearest, request) : []) {
-        const timestamp = new Date(ts).toISOString().replace(/\D/g, "");
-        const other = await getResource(Object.assign(Object.create(request), { timestamp, pageId }), ...rest);
-        if (!other || other instanceof Response || misfit(other, headers) >= least) continue;
-        [best, least] = [other, misfit(other, headers)];
-        if (!least) break;
-      }
-      return best;
-    };
-    return collection;
-  };
+  wrapLookups((store, getResource) => async (request, ...rest) => {
+    const nearest = await getResource(request, ...rest);
+    if (!nearest || nearest instanceof Response || !store.db || request.request.method !== "GET") return nearest;
+    const isPage = ["document", "iframe", "frame"].includes(request.destination);
+    if (!isPage && request.destination !== "") return nearest;
+    const headers = isPage ? new Headers() : request.headers;
+    let [best, least] = [nearest, misfit(nearest, headers)];
+    for (const { ts, pageId } of least ? await otherCaptures(store, nearest, request) : []) {
+      const timestamp = new Date(ts).toISOString().replace(/\D/g, "");
+      const other = await getResource(Object.assign(Object.create(request), { timestamp, pageId }), ...rest);
+      if (!other || other instanceof Response || misfit(other, headers) >= least) continue;
+      [best, least] = [other, misfit(other, headers)];
+      if (!least) break;
+    }
+    return best;
+  });
 
   /** Counts the ways in which a capture was asked for otherwise than this request asks. */
   function misfit(capture, headers) {
