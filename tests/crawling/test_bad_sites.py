@@ -160,6 +160,7 @@ def test_heads_that_browsers_put_up_with_are_accepted(org, site, tmp_path):
     download.validate(tmp_path)
 
 
+@pytest.mark.large
 def test_markup_that_would_exhaust_a_parser_costs_neither_the_worker_nor_its_links(org, site):
     fonts = "".join(f"<p><font size={number}>x</p>" for number in range(6000))
     site.serve({"/": page("/fonts", "/deep"), "/a": page(), "/b": page()})

@@ -65,10 +65,12 @@ def test_cookies_outlive_a_killed_worker_and_a_pause_but_not_the_crawl(org, site
     gates = site.hold("/3"), site.hold("/6")
     crawl = org.start(chain(site, 9), sessionPool=pool)
     with stack.database() as database:
-        sessions, own = database.run_sessions, {"run_id": crawl.id}
+        sessions, own, opened = database.run_sessions, {"run_id": crawl.id}, stack.keys().decrypt
         gates[0].wait_until_reached()
         crawl.wait_for_pages(3)
-        stored = eventually(lambda: sessions.find_one(own))
+        # A pool's session may be stored once before it has its cookie.
+        eventually(lambda: "visitor" in str([opened(it["state"]) for it in sessions.find(own)]))
+        stored = sessions.find_one(own)
         assert "visitor" not in repr(stored)
         stack.workers(crawl.id)[0].kill()
         gates[0].release()

@@ -1,5 +1,6 @@
 """In replay, a link from a page of the crawl leads to what a patch has captured."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.client import ok
@@ -27,6 +28,7 @@ def headed(text):
     return page(extra=f'<link rel="stylesheet" href="/s.css"><h1>{text}</h1>{links}{scripts}')
 
 
+@pytest.mark.outside
 def test_links_lead_to_the_patch_in_a_crawl_its_upload_and_a_public_collection(org, site, visit):
     site.serve({it: headed(f"Old {it}") for it in ("/", "/edited", "/item?id=1", "/fine")})
     site.serve({"/s.css": style("red"), "/cut.js": cut_short})

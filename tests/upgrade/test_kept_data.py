@@ -187,6 +187,7 @@ def files_of(stack):
     return [it for it in stack.data_dir.rglob("*") if it.is_file()]
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("kept", sorted(KEPT.iterdir()), ids=lambda it: it.name)
 def test_a_data_directory_opens_whole_and_its_work_goes_on(kept, tmp_path):
     said = json.loads(lzma.decompress((kept / "said.json.xz").read_bytes()))

@@ -36,6 +36,7 @@ async def contents(database, names):
     return {name: await database.named(name).find({}, [("_id", 1)]) for name in names}
 
 
+@pytest.mark.large
 async def test_a_migration_that_is_cut_short_after_any_write_ends_as_a_whole_one_does(
     database, old_rows, monkeypatch
 ):
