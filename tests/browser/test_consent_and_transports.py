@@ -118,6 +118,16 @@ def test_each_request_gets_its_own_answer_in_replay(org, site):
     assert "Called. Heard." in [it.get("text") for it in crawl.download().pages]
 
 
+def test_what_a_click_asks_of_a_web_worker_is_waited_for(org, site):
+    slow = """postMessage(""); onmessage = () =>
+      setTimeout(async () => postMessage(await (await fetch("/sum")).json()), 400)"""
+    start = 'const it = new Worker("/sums.js"); it.onmessage = ({data}) => out.append(data)'
+    button = '<button onclick="it.postMessage(1)">Total</button><p id=out></p>'
+    site.serve({"/": html(f"{button}<script>{start}</script>"), "/sums.js": script(slow)})
+    site.serve({"/sum": data("Twelve")})
+    assert "Twelve" in in_browser(org, site.url()).download().pages[0]["text"]
+
+
 def test_what_a_service_worker_makes_is_archived_and_marked_if_replay_never_asks(org, site):
     worker = """onactivate = (it) => it.waitUntil(clients.claim());
     onfetch = (it) => { if (it.request.url.includes("/made/")) it.respondWith(new Response("Made inside")) }"""

@@ -94,7 +94,14 @@ def watch_repair(reader):
 @video_js_dash.question("Subtitles in the second language show")
 def subtitle_repair(reader):
     reader.click(".vjs-big-play-button")
-    reader.point("button.vjs-subs-caps-button")
+    reader.find(".vjs-playing")
+
+    def shows_menu():  # The controls hide as the film starts, and a busy machine is late for them.
+        reader.point(".video-js")
+        reader.point("button.vjs-subs-caps-button")
+        return reader.can_see("Français")
+
+    reader.until(shows_menu, "the menu of subtitles does not open")
     reader.press("Français")
     reader.sees(_SUBTITLES["fr"])
 

@@ -87,6 +87,14 @@
   };
   const noEffects = () => ({ changes: [], added: new Set(), pushed: [], left: [], hasRemoved: false, hasReplaced: false });
 
+  // A worker's work cannot be seen from here, so its answer to a click's first message is awaited.
+  let hasAskedWorker = false;
+  const askWorker = (native, worker, values) => {
+    if (last && !hasAskedWorker && kit.patience > HASTY) kit.waitFor(kit.within(PATIENT, (done) => kit.listenUnseen(worker, "message", done, { once: true })));
+    hasAskedWorker = true;
+    return Reflect.apply(native, worker, values);
+  };
+
   const arm = () => {
     if (isArmed) return;
     isArmed = true;
@@ -104,6 +112,7 @@
     for (const name of ["close", "print", "stop"]) kit.wrap(window, name, disarmed);
     kit.wrap(Element.prototype, "requestFullscreen", { apply: async () => {} });
     kit.wrap(window, "requestAnimationFrame", { apply: (...call) => (framesAsked++, Reflect.apply(...call)) });
+    kit.wrap(window.Worker?.prototype, "postMessage", { apply: askWorker });
     observe();
   };
 
@@ -362,7 +371,7 @@
         for (let { opener } = entry, depth = 0; opener && depth < MAX_IDLE_DEPTH; { opener } = opener, depth++) opener.reopenings = 0;
       }
       entry.visibleBefore = entry.opens && visibleLength();
-      last = entry;
+      [last, hasAskedWorker] = [entry, false];
       entry.clicks++;
       clickedAt = performance.now();
       entry.element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
