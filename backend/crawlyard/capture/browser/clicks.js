@@ -65,7 +65,7 @@
   // Before any listener of the page, and not counted among them.
   kit.listenUnseen(window, "submit", onSubmit, true);
 
-  let [count, mutations, framesAsked] = [0, 0, 0];
+  let [count, mutations] = [0, 0];
   const numberOf = (node) => numbers.get(node) ?? numbers.set(node, ++count).get(node);
   const onMutations = (records) => {
     isStale ||= records.length > 0;
@@ -111,7 +111,6 @@
     kit.wrap(History.prototype, "back", { apply: () => void (pushes > 0 && goBack()) });
     for (const name of ["close", "print", "stop"]) kit.wrap(window, name, disarmed);
     kit.wrap(Element.prototype, "requestFullscreen", { apply: async () => {} });
-    kit.wrap(window, "requestAnimationFrame", { apply: (...call) => (framesAsked++, Reflect.apply(...call)) });
     kit.wrap(window.Worker?.prototype, "postMessage", { apply: askWorker });
     observe();
   };
@@ -171,9 +170,9 @@
     const isWorthIt = kit.patience > HASTY && endlessAnimations < ENOUGH_TO_JUDGE;
     // A script that still asks for frames may only be easing out, by less than a pixel a frame.
     for (let frames = 0, stillFrames = 0, isDrawing = false; stillFrames < (isDrawing ? EASING_FRAMES : 2); frames++) {
-      const [before, asked] = [mutations, framesAsked];
+      const [before, asked] = [mutations, kit.framesAsked];
       await kit.drawn();
-      isDrawing = framesAsked > asked;
+      isDrawing = kit.framesAsked > asked;
       for (const animation of document.getAnimations()) {
         if (animation.playState === "running" && animation.effect?.getComputedTiming().endTime < 10000) animation.finish();
       }

@@ -4,7 +4,6 @@ It accepts, because some content appears only then. In the name of a user it ans
 only hides the dialog.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import cache
 
@@ -17,8 +16,7 @@ MAX_FRAMES = 10
 
 
 async def asks_for_consent(tab: Tab, frame: str) -> bool:
-    asking = (tab.ask("isAskingFrame", frame=it) for it in _inner(tab, frame))
-    is_in_frame = any(await asyncio.gather(*asking))
+    is_in_frame = any(await tab.ask_all("isAskingFrame", frames=_inner(tab, frame)))
     return bool(await tab.ask("asksForConsent", is_in_frame, frame=frame))
 
 

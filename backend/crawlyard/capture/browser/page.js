@@ -26,6 +26,7 @@
     patience: SHORT, // Between clicks, only timers that are due sooner are waited for.
     onNavigate: null, // While it is set, it decides on departures.
     routesItself: false,
+    framesAsked: 0,
     listened: new WeakMap(), // For each target, the types of event that it listens for.
     pressCode: new WeakMap(), // For each target, a number that stands for its listeners to a press.
     unread: new WeakSet(), // Elements whose words are no part of the page.
@@ -176,8 +177,9 @@
   });
   const byFrames = (call) => (...values) => ((worksByFrames = true), call(...values));
   for (const name of ["ResizeObserver", "MessageChannel"]) wrap(window, name, { construct: byFrames(Reflect.construct) });
-  const PUTS_OFF = [[window, "requestAnimationFrame"], [window, "requestIdleCallback"], [window.Scheduler?.prototype, "postTask"], [window.IDBFactory?.prototype, "open"]];
+  const PUTS_OFF = [[window, "requestIdleCallback"], [window.Scheduler?.prototype, "postTask"], [window.IDBFactory?.prototype, "open"]];
   for (const [owner, name] of PUTS_OFF) wrap(owner, name, { apply: byFrames(Reflect.apply) });
+  wrap(window, "requestAnimationFrame", { apply: byFrames((...call) => (kit.framesAsked++, Reflect.apply(...call))) });
   const PRESS = /^(click|(mouse|pointer)(down|up))$/;
   const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
   kit.listenUnseen = Function.prototype.call.bind(EventTarget.prototype.addEventListener);

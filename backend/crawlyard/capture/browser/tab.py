@@ -181,11 +181,12 @@ class Tab:
             f"__crawlyard.{name}(...{orjson.dumps(arguments).decode()})", frame
         )
 
-    async def ask_all(self, name: str, *arguments: object) -> list[Any]:
-        """Calls such a function in each frame, and gives the results of those that
-        answer.
-        """
-        asking = [self.ask(name, *arguments, frame=frame) for frame in self._worlds]
+    async def ask_all(
+        self, name: str, *arguments: object, frames: Iterable[str] | None = None
+    ) -> list[Any]:
+        """Calls such a function in `frames` or in all, and gives the answers that come."""
+        frames = self._worlds if frames is None else frames
+        asking = [self.ask(name, *arguments, frame=frame) for frame in frames]
         replies = await asyncio.gather(*asking, return_exceptions=True)
         if failure := next((it for it in replies if isinstance(it, BaseException)), None):
             raise failure

@@ -173,7 +173,8 @@ class BrowserVisit:
         held_back = len(guard.unproven)
         if not self._is_logged_in:
             self._leaving.add_cancelled(await read_summary(tab))
-            await tab.ask("links", self._config.link_selectors)  # The dialog's go with it.
+            # Accepting may remove the dialog, so the page gathers its links now.
+            await tab.ask("links", self._config.link_selectors)
             was_armed, guard.is_armed = guard.is_armed, True
             with self._leaving.by_clicks([]):
                 await accept_consent(tab, tab.main_frame, self._rest)
