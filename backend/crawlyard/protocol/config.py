@@ -26,6 +26,7 @@ ANY_CONTROL = "a"
 DEFAULT_LINK_SELECTORS = ["a[href]->href"]
 
 Renderer = Literal["auto", "http", "browser"]
+Dedupe = Literal["off", "workflow", "org"]
 Rotation = Literal["sticky", "round-robin", "random"]
 Patterns = str | Annotated[list[str], Field(max_length=MAX_PATTERNS)] | None
 Depth = Annotated[int, Field(ge=-(10**6), le=10**7)]
@@ -100,6 +101,9 @@ class CrawlConfig(WireModel):
     page_extra_delay: Seconds | None = 0
     skip_tls_verification: bool | None = False
     """Whether a site is captured although its certificate is bad."""
+
+    dedupe: Dedupe | None = "off"
+    """Whose earlier captures a crawl may refer to, in place of storing them again."""
 
     session_pool: bool | SessionPool | None = None
     proxy_rotation: Rotation | None = None

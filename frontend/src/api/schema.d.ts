@@ -3935,6 +3935,11 @@ export interface components {
              * @default false
              */
             skipTlsVerification?: boolean | null;
+            /**
+             * Dedupe
+             * @default off
+             */
+            dedupe?: ("off" | "workflow" | "org") | null;
             /** Sessionpool */
             sessionPool?: components["schemas"]["SessionPoolIn"] | boolean | null;
             /** Proxyrotation */
@@ -4091,6 +4096,11 @@ export interface components {
              * @default false
              */
             skipTlsVerification?: boolean | null;
+            /**
+             * Dedupe
+             * @default off
+             */
+            dedupe?: ("off" | "workflow" | "org") | null;
             /** Sessionpool */
             sessionPool?: boolean | components["schemas"]["SessionPool"] | null;
             /** Proxyrotation */
@@ -4278,8 +4288,17 @@ export interface components {
             concerns: components["schemas"]["Concern"][];
             /** Filesize */
             fileSize: number;
+            /** Filesizewithdeps */
+            fileSizeWithDeps: number;
             /** Filecount */
             fileCount: number;
+            /** Dedupecollid */
+            dedupeCollId: string | null;
+            dedupeStats: components["schemas"]["DedupeStatsOut"] | null;
+            /** Requirescrawls */
+            requiresCrawls: string[];
+            /** Requiredbycrawls */
+            requiredByCrawls: string[];
             /**
              * Damagedfiles
              * @default []
@@ -4427,8 +4446,17 @@ export interface components {
             concerns: components["schemas"]["Concern"][];
             /** Filesize */
             fileSize: number;
+            /** Filesizewithdeps */
+            fileSizeWithDeps: number;
             /** Filecount */
             fileCount: number;
+            /** Dedupecollid */
+            dedupeCollId: string | null;
+            dedupeStats: components["schemas"]["DedupeStatsOut"] | null;
+            /** Requirescrawls */
+            requiresCrawls: string[];
+            /** Requiredbycrawls */
+            requiredByCrawls: string[];
             /**
              * Damagedfiles
              * @default []
@@ -4559,6 +4587,17 @@ export interface components {
              * Format: date-time
              */
             found: string;
+        };
+        /** DedupeStatsOut */
+        DedupeStatsOut: {
+            /** Totalurls */
+            totalUrls: number;
+            /** Dupeurls */
+            dupeUrls: number;
+            /** Uniquehashes */
+            uniqueHashes: number;
+            /** Conservedsize */
+            conservedSize: number;
         };
         /** Deleted */
         Deleted: {

@@ -35,6 +35,13 @@ def _active_patch(run: Run) -> ActivePatch:
     return ActivePatch(id=run.id, state=run.state, started=run.created, stats=stats_of(run))
 
 
+class DedupeStatsOut(WireModel):
+    total_urls: int
+    dupe_urls: int
+    unique_hashes: int
+    conserved_size: int
+
+
 class CrawlOut(QuotaFlags):
     type: ItemType
     id: str
@@ -58,7 +65,12 @@ class CrawlOut(QuotaFlags):
     stats: Stats
     concerns: list[Concern]
     file_size: int
+    file_size_with_deps: int
     file_count: int
+    dedupe_coll_id: UUID | None
+    dedupe_stats: DedupeStatsOut | None
+    requires_crawls: list[str]
+    required_by_crawls: list[str]
     damaged_files: list[DamagedFile] = []
     damage: list[UploadDamage]
     damage_count: int
@@ -136,6 +148,8 @@ def _fields(summary: ItemSummary, flags: dict[str, Any]) -> dict[str, Any]:
         **vars(item),
         **flags,
         "unique_page_count": item.unique_page_count or item.page_count,
+        "file_size_with_deps": item.whole_size,
+        "dedupe_stats": vars(item.dedupe_stats) if item.dedupe_stats else None,
         "concerns": [it.as_concern() for it in item.concerns],
         "profile_name": summary.profile_name,
         "active_qa_stats": summary.active_qa_stats,

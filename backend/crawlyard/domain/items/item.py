@@ -29,6 +29,18 @@ class Stats(BaseModel):
     size: int = 0
 
 
+class DedupeStats(BaseModel):
+    """What deduplication did for a crawl. Screenshots and texts count only in the bytes."""
+
+    total_urls: int = 0
+    dupe_urls: int = 0
+    """Responses whose payload was already stored."""
+    unique_hashes: int = 0
+    """Responses whose payload was new."""
+    conserved_size: int = 0
+    """The bytes of its files that it did not have to store."""
+
+
 class UploadDamage(BaseModel):
     """One thing that was wrong with an uploaded file."""
 
@@ -103,9 +115,24 @@ class Item(Record):
     """The failed pages that have no response at all."""
     file_page_count: int = 0
     file_size: int = 0
+    """The bytes that are stored and charged for it."""
     file_count: int = 0
+    dedupe_coll_id: UUID | None = None
+    dedupe_stats: DedupeStats | None = None
+    """None unless it was deduplicated."""
+    inherited_size: int = 0
+    """The part of `file_size` that it has taken over from deleted crawls."""
+    requires_crawls: list[str] = Field(default_factory=list)
+    """Those that store bytes of its files."""
+    required_by_crawls: list[str] = Field(default_factory=list)
     damage: list[UploadDamage] = Field(default_factory=list)
     """The first faults that an upload's files had when they arrived."""
     damage_count: int = 0
     was_damaged: bool = False
     """Whether a file ever was. Lists look for damage in the files' rows only if this is set."""
+
+    @property
+    def whole_size(self) -> int:
+        """The size of its files as they are downloaded."""
+        saved = self.dedupe_stats.conserved_size if self.dedupe_stats else 0
+        return self.file_size - self.inherited_size + saved

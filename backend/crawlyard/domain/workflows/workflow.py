@@ -32,6 +32,8 @@ class Workflow(Record):
     description: str | None = ""
     tags: list[str] = []
     auto_add_collections: list[UUID] = []
+    dedupe_coll_id: UUID | None = None
+    """The collection against which its crawls are deduplicated, whatever `config.dedupe` says."""
     job_type: str = "custom"
 
     config: CrawlConfig
