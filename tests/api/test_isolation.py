@@ -41,7 +41,7 @@ ORG_ROUTES = {
         GET /all-crawls/search-values, GET /collections, GET /collections/search-values,
         GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
         GET {L}/pageUrlCounts, GET /search, GET {C}/behaviorLogs, GET {C}/logLines,
-        GET /all-crawls/{{crawl_id}}/player, GET {L}/player,
+        GET /all-crawls/{{crawl_id}}/player, GET {L}/player, GET /pages/history,
         GET {C}/report, GET {C}/urls, GET {C}/changes, GET {C}/changes/diff, GET {C}/job,
         GET {C}/seeds, GET {C}/errors, GET {C}/logs, GET {C}/events, GET {C}/qa,
         GET {C}/qa/activeQA, GET {Q}/replay.json, GET {Q}/download, GET {Q}/stats,
@@ -177,6 +177,8 @@ def attempt(client, route, ids):
     method, path = route
     if path.endswith("/changes/diff"):
         query["url"] = "http://a.test/"
+    if path.endswith("/pages/history"):
+        query |= {"url": ids["reviewed_url"]}
     if path.endswith("/scrape"):
         body |= {"url": ids["reviewed_url"], "renderer": "http"}
     if path.endswith("/defaults/crawling"):  # It refuses the keys that it does not know.

@@ -2112,6 +2112,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/pages/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Page History
+         * @description Newest first. Each is marked against the latest earlier capture that did not fail.
+         */
+        get: operations["get_page_history_api_orgs__oid__pages_history_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/crawls/{crawl_id}/pages": {
         parameters: {
             query?: never;
@@ -3629,6 +3649,63 @@ export interface components {
             ts: string;
             /** Status */
             status: number;
+        };
+        /** CaptureOut */
+        CaptureOut: {
+            /** Itemid */
+            itemId: string;
+            /**
+             * Itemtype
+             * @enum {string}
+             */
+            itemType: "crawl" | "upload";
+            /**
+             * Itemname
+             * @description The item's name, or else its first seed or its id.
+             */
+            itemName: string;
+            /** Cid */
+            cid: string | null;
+            /**
+             * Pageid
+             * Format: uuid
+             */
+            pageId: string;
+            /** Url */
+            url: string;
+            /**
+             * Ts
+             * Format: date-time
+             */
+            ts: string;
+            /** Status */
+            status: number;
+            /** Title */
+            title: string | null;
+            /** Size */
+            size: number;
+            /**
+             * Iserror
+             * @description The archive has no response for it.
+             */
+            isError: boolean;
+            /** Problem */
+            problem: string | null;
+            /**
+             * Mark
+             * @enum {string}
+             */
+            mark: "first" | "unchanged" | "changed" | "unchecked" | "failed";
+            /**
+             * Since
+             * @description The crawl whose capture it was compared with.
+             */
+            since: string | null;
+            /**
+             * Hasdiff
+             * @description It changed, and both crawls have ended.
+             */
+            hasDiff: boolean;
         };
         /** ChangeCounts */
         ChangeCounts: {
@@ -5337,6 +5414,17 @@ export interface components {
         Paged_AuditEntryOut_: {
             /** Items */
             items: components["schemas"]["AuditEntryOut"][];
+            /** Total */
+            total: number;
+            /** Page */
+            page: number;
+            /** Pagesize */
+            pageSize: number;
+        };
+        /** Paged[CaptureOut] */
+        Paged_CaptureOut_: {
+            /** Items */
+            items: components["schemas"]["CaptureOut"][];
             /** Total */
             total: number;
             /** Page */
@@ -12180,6 +12268,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Deleted"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_page_history_api_orgs__oid__pages_history_get: {
+        parameters: {
+            query: {
+                url: string;
+                cid?: string | null;
+                page?: number;
+                pageSize?: number;
+            };
+            header?: never;
+            path: {
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Paged_CaptureOut_"];
                 };
             };
             /** @description Validation Error */

@@ -8,6 +8,7 @@ from crawlyard.domain.pages.page import PAGES, Page
 from crawlyard.storage.mongo import Database, Row
 
 _COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_digest")
+_IN_HISTORY = (*_COMPARED, "item_id", "order", "ts", "size", "is_error", "is_failed")
 _OF_NO_CAPTURE: Row = {
     "approved": None,
     "reviewer_id": None,
@@ -80,6 +81,13 @@ class CaptureStore:
     async def at(self, org_id: UUID, item_id: str, url: str) -> Page | None:
         where = {"org_id": org_id, "item_id": item_id, "url": url}
         return Page.maybe(await self._pages.find_one(where))
+
+    async def at_urls(
+        self, org_id: UUID, item_ids: Sequence[str], urls: Sequence[str]
+    ) -> list[Row]:
+        """Finds these items' pages at these URLs, with the fields that a page's history needs."""
+        where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}, "url": {"$in": list(urls)}}
+        return await self._pages.find(where, fields=_IN_HISTORY)
 
     async def by_url(self, org_id: UUID, item_id: str) -> AsyncIterator[Row]:
         """Yields the fields that a comparison needs, in the order of URLs."""
