@@ -23,7 +23,8 @@ def test_an_empty_organisation_is_one_click_from_a_running_crawl(org, site, visi
     window.page.wait_for_url(re.compile("/items/."))
     (crawl,) = org.items("/crawls")
     assert crawl["id"] in window.page.url
-    assert org.workflow(crawl["cid"])["config"]["exclude"] == ["private"]
+    config = org.workflow(crawl["cid"])["config"]
+    assert (config["exclude"], config["dedupe"]) == (["private"], "workflow")
 
     window.press("Dashboard", "link")
     running = window.role("region", "Running crawls")

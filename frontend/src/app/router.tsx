@@ -70,6 +70,7 @@ const routeTree = root.addChildren([
       view(org, "/profiles/browser/$browserId", () => import("@/features/profiles/ProfileBrowser")),
       view(org, "/items", () => import("@/features/items/Items")),
       view(org, "/items/$id", () => import("@/features/items/Item")),
+      view(org, "/items/$id/history", () => import("@/features/items/changes/History")),
       view(org, "/items/$id/review/$runId", () => import("@/features/items/qa/Review")),
       view(org, "/search", () => import("@/features/search/Search")),
       view(org, "/scrape", () => import("@/features/scrape/Scrape")),

@@ -16,7 +16,7 @@ import { useDisclosure } from "@mantine/hooks";
 import { IconDots } from "@tabler/icons-react";
 import { api } from "@/api/client";
 import { download } from "@/api/token";
-import { plural } from "@/lib/format";
+import { bytes, plural } from "@/lib/format";
 import { useOrg, useUser } from "@/session/context";
 import { type Item, itemName } from "@/shared/items/item";
 import { confirm } from "@/ui/confirm";
@@ -45,7 +45,7 @@ export function ItemMenu({ item, withDownload, onDeleted }: Props) {
   const askToDelete = () =>
     confirm({
       title: "Delete this item?",
-      text: `“${itemName(item)}” and its ${plural(item.pageCount, "page")} will be gone for good, from collections too.`,
+      text: describeDeletion(item),
       action: "Delete",
       onConfirm: () => remove.mutate({ params: { path: { oid } }, body: { crawl_ids: [item.id] } }),
     });
@@ -75,6 +75,13 @@ export function ItemMenu({ item, withDownload, onDeleted }: Props) {
       {editing && <EditDialog item={item} onClose={edit.close} />}
     </>
   );
+}
+
+function describeDeletion(item: Item) {
+  const gone = `“${itemName(item)}” and its ${plural(item.pageCount, "page")} will be gone for good, from collections too.`;
+  const needing = item.requiredByCrawls.length;
+  if (!needing) return gone;
+  return `${gone} Some of its content is reused by ${plural(needing, "other crawl")} and will be kept, so this may free less than ${bytes(item.fileSize)}.`;
 }
 
 function EditDialog({ item, onClose }: { item: Item; onClose: () => void }) {

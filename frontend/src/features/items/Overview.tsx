@@ -5,12 +5,14 @@ import type { Schemas } from "@/api/client";
 import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { ConcernsAlert } from "@/shared/items/Concerns";
+import { DEDUPE_LABEL, describeDedupe } from "@/shared/workflows/dedupe";
 import { Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { LatestPages } from "./live/LatestPages";
 import { Progress } from "./live/Progress";
 import { TrapHints } from "./live/TrapHints";
+import { Savings } from "./Savings";
 import { UploadDamage } from "./UploadDamage";
 
 export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
@@ -27,7 +29,8 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
             facts={{
               Pages: count(item.pageCount),
               "Did not load": count(item.stats.failed),
-              Size: bytes(item.fileSize),
+              // A deduplicated crawl has several sizes, which the next section tells apart.
+              Size: !item.dedupeStats && bytes(item.fileSize),
               Took:
                 isCrawl && duration((Date.parse(item.finished) - Date.parse(item.started)) / 1000),
             }}
@@ -36,6 +39,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
       ) : (
         <Progress item={item} />
       )}
+      {item.finished && item.dedupeStats && <Savings item={item} stats={item.dedupeStats} />}
       {isCrawler && <TrapHints item={item} />}
       <LatestPages item={item} />
       <Section title="Details" about={item.description}>
@@ -52,6 +56,7 @@ export function Overview({ item }: { item: Schemas["CrawlFull"] }) {
                 isCrawl && !item.manual ? "Its schedule" : item.userName,
               Finished: isCrawl && item.finished && dateTime(item.finished),
               "Crawl time used": isCrawl && duration(item.crawlExecSeconds),
+              [DEDUPE_LABEL]: item.cid && describeDedupe(item.config, item.dedupeCollId),
               "Login profile": item.profileName,
               Tags: item.tags.length > 0 && (
                 <Group gap={4}>

@@ -8,6 +8,7 @@ import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { StateAndConcerns } from "@/shared/items/Concerns";
 import { SKIPPED } from "@/shared/items/crawlState";
+import type { Item } from "@/shared/items/item";
 import type { Workflow } from "@/shared/workflows/draft";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
@@ -38,16 +39,17 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
           title: "Started",
           sortBy: "started",
           grow: true,
-          cell: ({ id, started, state, stateReason }) => (
+          cell: (it) => (
             <>
-              <TextLink to="/orgs/$slug/items/$id" params={{ slug, id }} fw={500}>
-                {dateTime(started)}
+              <TextLink to="/orgs/$slug/items/$id" params={{ slug, id: it.id }} fw={500}>
+                {dateTime(it.started)}
               </TextLink>
-              {SKIPPED.includes(state) && (
+              {SKIPPED.includes(it.state) && (
                 <Text size="xs" c="dimmed">
-                  {stateReason}
+                  {it.stateReason}
                 </Text>
               )}
+              <Saved crawl={it} hiddenFrom="xs" />
             </>
           ),
         },
@@ -78,7 +80,12 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
           sortBy: "fileSize",
           visibleFrom: "xs",
           alignRight: true,
-          cell: (it) => bytes(it.finished ? it.fileSize : it.stats.size),
+          cell: (it) => (
+            <>
+              {bytes(it.finished ? it.fileSize : it.stats.size)}
+              <Saved crawl={it} />
+            </>
+          ),
         },
       ]}
       empty={
@@ -89,5 +96,15 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
         </Empty>
       }
     />
+  );
+}
+
+function Saved({ crawl, hiddenFrom }: { crawl: Item; hiddenFrom?: "xs" }) {
+  const size = crawl.finished && crawl.dedupeStats?.conservedSize;
+  if (!size) return null;
+  return (
+    <Text size="xs" c="dimmed" hiddenFrom={hiddenFrom}>
+      {bytes(size)} saved
+    </Text>
   );
 }

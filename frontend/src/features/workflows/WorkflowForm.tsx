@@ -15,6 +15,7 @@ import { type Saved, useOpenSaved } from "@/shared/workflows/save";
 import { type SavedWorkflow, seedsQuery } from "@/shared/workflows/seeds";
 import { Section } from "@/ui/Page";
 import { AdvancedFields } from "./AdvancedFields";
+import { DedupeField } from "./DedupeField";
 import { ScheduleFields } from "./ScheduleFields";
 import { ScopeCheck } from "./ScopeCheck";
 import { ScopeFields } from "./ScopeFields";
@@ -110,6 +111,9 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
         />
         <Section title="Schedule">
           <ScheduleFields form={form} />
+        </Section>
+        <Section title="Recrawls">
+          <DedupeField form={form} />
         </Section>
         <AdvancedFields form={form} />
         {saving.error && (

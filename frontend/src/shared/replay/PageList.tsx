@@ -1,7 +1,10 @@
 /** Lists an archive's pages, so that the reader can find and open one. */
 
 import { Card, Group, NavLink, Pagination, ScrollArea, Stack, Text } from "@mantine/core";
+import { IconHistory } from "@tabler/icons-react";
 import { dateTime, plural } from "@/lib/format";
+import { useOrg } from "@/session/context";
+import { ButtonLink } from "@/ui/links";
 import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { SearchFilter } from "@/ui/SearchFilter";
 import { Loaded } from "@/ui/states";
@@ -74,7 +77,23 @@ export function PageList({ archive, current, currentTs, onOpen }: Props) {
             getControlProps={(control) => ({ "aria-label": `${control} page` })}
           />
         </Group>
+        {archive.kind === "item" && <HistoryLink itemId={archive.id} url={current} />}
       </Stack>
     </Card>
+  );
+}
+
+function HistoryLink({ itemId, url }: { itemId: string; url: string }) {
+  return (
+    <ButtonLink
+      to="/orgs/$slug/items/$id/history"
+      params={{ slug: useOrg().slug, id: itemId }}
+      search={{ url }}
+      variant="default"
+      flex="none"
+      leftSection={<IconHistory size={16} />}
+    >
+      History of this page
+    </ButtonLink>
   );
 }

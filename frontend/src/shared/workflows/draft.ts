@@ -3,7 +3,7 @@
 import type { UseFormReturnType } from "@mantine/form";
 import type { Schemas } from "@/api/client";
 
-export type Workflow = Schemas["WorkflowOut"];
+export type Workflow = Schemas["WorkflowOut"] & { dedupeCollId?: string | null };
 export type Config = Omit<Schemas["ConfigIn"], "seeds">;
 export type Seed = Schemas["Seed"];
 
@@ -20,6 +20,8 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
     description: from.description ?? "",
     tags: from.tags ?? [],
     autoAddCollections: from.autoAddCollections ?? [],
+    /** It has no field, because only the API sets it. It is here so that a copy keeps it. */
+    dedupeCollId: from.dedupeCollId ?? null,
     config: { scopeType: "path", ...config } as Config,
     schedule: from.schedule ?? "",
     scheduleTimezone: from.scheduleTimezone ?? localTimezone(),
@@ -38,16 +40,18 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
 /** Makes a new workflow's values, so that the form shows the organisation's defaults. */
 export function newDraft(org: Schemas["OrgOut"]) {
   const set = Object.entries(org.crawlingDefaults ?? {}).filter(([, value]) => value !== null);
-  const defaults: Partial<Workflow> & { dedupeCollId?: string } = Object.fromEntries(set);
+  const defaults: Partial<Workflow> = Object.fromEntries(set);
   const { crawlTimeout, maxCrawlSize, profileid, crawlerChannel, proxyId, ...rest } = defaults;
-  const { dedupeCollId: _, ...config } = rest;
+  const { dedupeCollId, ...config } = rest;
   return draftOf({
     crawlTimeout,
     maxCrawlSize,
     profileid,
     crawlerChannel,
     proxyId,
-    config: config as Config,
+    dedupeCollId,
+    // The API's default is `off`, for the sake of existing clients.
+    config: { dedupe: "workflow", ...config } as Config,
   });
 }
 

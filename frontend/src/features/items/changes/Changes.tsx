@@ -1,19 +1,19 @@
 /** Shows which pages differ from an earlier crawl, and how their text changed. */
 
-import { Anchor, Badge, Modal, Select, Stack, Text } from "@mantine/core";
+import { Anchor, Badge, Select, Stack, Text } from "@mantine/core";
 import { IconGitCompare } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { count } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { type Item, itemPathParams } from "@/shared/items/item";
-import { TextDiff } from "@/shared/pages/TextDiff";
 import { PagedTable } from "@/ui/DataTable";
 import { Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Page";
 import { usePaging, useQueryParams } from "@/ui/queryParams";
 import { Empty, Loaded } from "@/ui/states";
+import { PageDiff } from "./PageDiff";
 
 const KINDS = {
   added: ["Added", "green"],
@@ -115,7 +115,7 @@ export function Changes({ item }: { item: Item }) {
               empty={<Empty title={kind ? "No page is of this kind" : "Nothing has changed"} />}
             />
             {diff && (
-              <PageDiff item={item} url={diff} onClose={() => change({ diff: null, page })} />
+              <PageDiff crawlId={item.id} url={diff} onClose={() => change({ diff: null, page })} />
             )}
           </Stack>
         ) : (
@@ -125,23 +125,5 @@ export function Changes({ item }: { item: Item }) {
         )
       }
     </Loaded>
-  );
-}
-
-function PageDiff({ item, url, onClose }: { item: Item; url: string; onClose: () => void }) {
-  const query = api.useQuery("get", "/api/orgs/{oid}/crawls/{crawl_id}/changes/diff", {
-    params: { path: itemPathParams(item), query: { url } },
-  });
-  return (
-    <Modal opened onClose={onClose} size="xl" title={url} className="anywhere">
-      <Loaded query={query}>
-        {({ diff }) => (
-          <TextDiff
-            diff={diff}
-            ifSame="No difference was found in the text. Files are compared by their bytes, so one can change without it."
-          />
-        )}
-      </Loaded>
-    </Modal>
   );
 }
