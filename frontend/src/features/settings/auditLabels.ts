@@ -77,6 +77,9 @@ export const ACTIONS: Record<string, string> = {
   set_home_page: "Chose a collection's home page",
   set_thumbnail: "Set a collection's thumbnail",
   delete_thumbnail: "Removed a collection's thumbnail",
+  create_dedupe_index: "Created a collection's deduplication index",
+  purge_dedupe_index: "Rebuilt a collection's deduplication index",
+  delete_dedupe_index: "Deleted a collection's deduplication index",
 };
 
 const spaced = (name: string) => name.replace(/([a-z])([A-Z])|_/g, "$1 $2").toLowerCase();

@@ -113,7 +113,7 @@ export function WorkflowForm({ initial, source, editing, save, cancel }: Props) 
           <ScheduleFields form={form} />
         </Section>
         <Section title="Recrawls">
-          <DedupeField form={form} />
+          <DedupeField form={form} isNew={!source} />
         </Section>
         <AdvancedFields form={form} />
         {saving.error && (

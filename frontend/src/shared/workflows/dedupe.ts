@@ -5,6 +5,7 @@ import type { Config } from "./draft";
 export const DEDUPE_LABEL = "Unchanged content";
 
 export const DEDUPE_CHOICES = {
+  collection: "Stored once for a collection",
   workflow: "Stored once for the workflow",
   org: "Stored once for the organisation",
   off: "Stored again by every crawl",
@@ -12,4 +13,4 @@ export const DEDUPE_CHOICES = {
 
 /** A collection, which only the API can set, takes the place of the config's choice. */
 export const describeDedupe = (config?: Pick<Config, "dedupe"> | null, collId?: string | null) =>
-  collId ? "Stored once for a collection" : DEDUPE_CHOICES[config?.dedupe ?? "off"];
+  DEDUPE_CHOICES[collId ? "collection" : (config?.dedupe ?? "off")];

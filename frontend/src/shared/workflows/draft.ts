@@ -20,8 +20,8 @@ export function draftOf(from: Partial<Workflow>, seeds: Seed[] = []) {
     description: from.description ?? "",
     tags: from.tags ?? [],
     autoAddCollections: from.autoAddCollections ?? [],
-    /** It has no field, because only the API sets it. It is here so that a copy keeps it. */
-    dedupeCollId: from.dedupeCollId ?? null,
+    /** Only the API names one. Undefined takes the organisation's default, and null refuses it. */
+    dedupeCollId: from.dedupeCollId,
     config: { scopeType: "path", ...config } as Config,
     schedule: from.schedule ?? "",
     scheduleTimezone: from.scheduleTimezone ?? localTimezone(),
@@ -42,14 +42,14 @@ export function newDraft(org: Schemas["OrgOut"]) {
   const set = Object.entries(org.crawlingDefaults ?? {}).filter(([, value]) => value !== null);
   const defaults: Partial<Workflow> = Object.fromEntries(set);
   const { crawlTimeout, maxCrawlSize, profileid, crawlerChannel, proxyId, ...rest } = defaults;
-  const { dedupeCollId, ...config } = rest;
+  // The server fills this one in, because it can tell whether the collection still exists.
+  const { dedupeCollId: _, ...config } = rest;
   return draftOf({
     crawlTimeout,
     maxCrawlSize,
     profileid,
     crawlerChannel,
     proxyId,
-    dedupeCollId,
     // The API's default is `off`, for the sake of existing clients.
     config: { dedupe: "workflow", ...config } as Config,
   });
