@@ -8,6 +8,7 @@ from crawlyard.archive.segment import encode_exchange
 from crawlyard.archive.warc import Exchange, hash_response
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.retrieval.archives import StoredArchives
+from crawlyard.retrieval.file_bytes import FileBytes
 from crawlyard.storage.locations import Location, Storages
 from crawlyard.storage.objects import ObjectMissing
 
@@ -25,8 +26,10 @@ class Bucket(dict):
     """Bytes by key. It remembers which keys were read."""
 
     def __init__(self):
-        self.reads = []
-        self.archives = StoredArchives(Storages(default=self), SimpleNamespace(scratch_dir=None))
+        self.reads, storages = [], Storages(default=self)
+        self.archives = StoredArchives(
+            storages, FileBytes(storages, None), SimpleNamespace(scratch_dir=None)
+        )
 
     def read(self, key, start, stop):
         self.reads.append(key)

@@ -21,11 +21,23 @@ from crawlyard.archive.warc import GZIP
 from crawlyard.archive.wayback_keys import wayback_key
 
 BLOCK_LINES = 256
+REVISIT = "warc/revisit"
 SORT_BYTES = 16 * 2**20
 _RESERVED = re.compile(r"%(2[346BCF]|3[ABDF]|40)", re.I)
 _HTTP_URL = re.compile(
     r"https?://(?:www\d*\.)?(\[[^\]]*\]|[^/:?#]*)(:\d+)?([^?#]*)(?:\?([^#]*))?", re.ASCII
 )
+
+
+class OriginalNote(TypedDict):
+    """Offers a record as the one that later crawls refer to for its URL."""
+
+    key: str
+    identity: str
+    head: str
+    variant: str
+    renews: bool
+    """Its head is newer than the one that is known for the same record."""
 
 
 class IndexEntry(TypedDict):
@@ -43,6 +55,11 @@ class IndexEntry(TypedDict):
     redacted: NotRequired[bool]
     readable: NotRequired[bool]
     """It is a plain copy of the response with the same URL and time."""
+    carried: NotRequired[bool]
+    """It is from an earlier crawl, and here only for the revisit next to it."""
+    original: NotRequired[OriginalNote]
+    payload: NotRequired[tuple[int, int, str]]
+    """The `Part` of the record that its payload is."""
 
 
 def lookup_key(url: str) -> str:
@@ -81,6 +98,8 @@ def index_line(entry: IndexEntry, filename: str, shift: int) -> bytes:
         "length": entry["length"],
     }
     url = entry["url"]
+    if entry.get("carried"):
+        fields["carried"] = True
     if "method" in entry:
         fields |= {"method": entry["method"], "requestBody": entry["requestBody"]}
         url = _as_get(url, entry["method"], entry["requestBody"])

@@ -42,6 +42,7 @@ class Entry:
     """The member that holds the record."""
     offset: int
     length: int
+    is_carried: bool = False
 
     @property
     def time(self) -> datetime | None:
@@ -99,14 +100,16 @@ def parse_entry(line: bytes) -> Entry:
         warc=f"archive/{filename.removeprefix('archive/')}",
         offset=offset,
         length=length,
+        is_carried=fields.get("carried") is True,
     )
 
 
-def moved_line(line: bytes, filename: str, offset: int, length: int) -> bytes:
+def moved_line(line: bytes, filename: str, offset: int, length: int, mime: str = "") -> bytes:
     """Rewrites a line as CDXJ for its record's new place, with only what replay needs."""
     key, timestamp, fields = _split(line)
     kept = {name: it for name, it in fields.items() if name in _FOR_REPLAY}
     place = {"filename": filename, "offset": offset, "length": length}
+    kept |= {"mime": mime} if mime else {}
     return b"%s %s %s\n" % (key, timestamp.encode(), orjson.dumps(kept | place))
 
 

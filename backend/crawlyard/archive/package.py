@@ -100,6 +100,10 @@ class Package:
         """Tells whether a member lies in the ZIP without compression."""
         return self.members[name].compress_type == zipfile.ZIP_STORED
 
+    def start_of(self, name: str) -> int:
+        """Finds where in the ZIP a member's bytes begin."""
+        return self._start(self.members[name])
+
     def open(self, name: str) -> IO[bytes]:
         """Opens a member as a file. Seeking is slow unless the member is stored."""
         info = self.members.get(name)

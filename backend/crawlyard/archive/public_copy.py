@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
@@ -27,7 +27,8 @@ from crawlyard.archive import cdxj, index
 from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.package import Package
 from crawlyard.archive.page_lists import listed_pages
-from crawlyard.archive.records import read_records
+from crawlyard.archive.records import Record, read_records
+from crawlyard.archive.revisits import joined
 from crawlyard.archive.untrusted import (
     CHUNK_BYTES,
     FREE_BYTES,
@@ -97,21 +98,39 @@ def public_copy(
 def _records(
     package: Package, offset: int, lines: IO[bytes], allowance: Allowance, scratch: Path | None
 ) -> Iterator[bytes]:
-    """Yields the captures that the index names, and writes their new index to `lines`."""
+    """Yields the captures that the index names, and writes their new index to `lines`.
+
+    A revisit is joined with its carried original, whose date and headers are another crawl's.
+    """
     open_warc = lru_cache(1)(package.open)
+    carried: index.Entry | None = None
+
+    def read(entry: index.Entry) -> Record:
+        return _capture_in(window(open_warc(entry.warc), entry.offset, entry.length))
+
     for _, alike in groupby(_placed_lines(package, scratch), itemgetter(0)):
         own_lines = (line for _, line in alike)
         entry = index.parse_entry(first := next(own_lines))
+        original, carried = carried, entry if entry.is_carried else None
+        if carried:
+            continue
+        if original and (entry.mime, entry.digest) != (cdxj.REVISIT, original.digest):
+            original = None
         with SpooledTemporaryFile(8 * CHUNK_BYTES, dir=str(scratch) if scratch else None) as packed:
             try:
                 with reading():
-                    stored = window(open_warc(entry.warc), entry.offset, entry.length)
-                    _pack_capture(stored, packed, allowance)
+                    record = read(entry)
+                    whole: Iterable[bytes] = chain([record.head], record.rest())
+                    if original:
+                        whole = joined(record, partial(read, original))
+                    _pack_capture(whole, packed, allowance)
             except BadArchive:
                 continue  # It does not replay from the original either.
             length = RECORD_HEADER_BYTES + packed.tell()
             for line in chain([first], own_lines):
-                lines.write(index.moved_line(line, _WARC, offset, length))
+                lines.write(
+                    index.moved_line(line, _WARC, offset, length, original.mime if original else "")
+                )
             offset += length
             packed.seek(0)
             yield record_header(length)
@@ -133,13 +152,17 @@ def _placed_lines(package: Package, scratch: Path | None) -> Iterator[list[bytes
     return (it.strip().split(b" ", 1) for it in cdxj.sort_lines(placed(), scratch))
 
 
-def _pack_capture(stored: IO[bytes], packed: IO[bytes], allowance: Allowance) -> None:
-    """Writes the first record as a gzip member, but for its header."""
+def _capture_in(stored: IO[bytes]) -> Record:
     record = next(read_records(inflated(stored)), None)
     if not (record and record.type in _CAPTURES and record.url.lower().startswith(_FOR_REPLAY)):
         raise BadArchive("it is no capture")
+    return record
+
+
+def _pack_capture(record: Iterable[bytes], packed: IO[bytes], allowance: Allowance) -> None:
+    """Writes a record as a gzip member, but for its header."""
     compressor, crc, size = isal_zlib.compressobj(2, isal_zlib.DEFLATED, -15), 0, 0
-    for chunk in chain([record.head], record.rest(), [b"\r\n\r\n"]):
+    for chunk in chain(record, [b"\r\n\r\n"]):
         crc, size = isal_zlib.crc32(chunk, crc), size + len(chunk)
         allowance.spend(packed.write(compressor.compress(chunk)))
     allowance.spend(packed.write(compressor.flush() + struct.pack("<2I", crc, size % 2**32)))

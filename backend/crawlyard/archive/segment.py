@@ -18,7 +18,8 @@ import orjson
 from isal import igzip, isal_zlib
 
 from crawlyard.archive.cdxj import IndexEntry, timestamp17
-from crawlyard.archive.warc import Digests, Exchange, resource_record, write_exchange
+from crawlyard.archive.parts import MIN_PART_BYTES, RecordParts, write_in_parts
+from crawlyard.archive.warc import Digests, Exchange, resource_head, resource_record, write_exchange
 
 CHUNK_BYTES = 2**20
 PART_BYTES = 256 * 2**20
@@ -83,6 +84,15 @@ class Encoded:
     data: WarcPiece | list[bytes]
     size: int
     entry: IndexEntry
+    key: str | None = None
+    """The SHA-256 of its first record, if that was written in parts."""
+
+    def note_parts(self, parts: RecordParts | None) -> "Encoded":
+        self.key = parts.whole.key if parts else None
+        if parts and parts.payload.length >= MIN_PART_BYTES:
+            offset, length, key = parts.payload
+            self.entry["payload"] = offset, length, key
+        return self
 
 
 def encode_exchange(
@@ -92,15 +102,17 @@ def encode_exchange(
     mime: str,
     status: int,
     scratch: Path | None = None,
+    *,
+    in_parts: bool = False,
 ) -> Encoded:
     """Encodes a response and its request, into a file in `scratch` or else into memory."""
     data: WarcPiece | list[bytes]
     if scratch:
         with closing(data := WarcPiece(scratch)):
-            written = write_exchange(data.write, exchange, body, digests)
+            written = write_exchange(data.write, exchange, body, digests, in_parts=in_parts)
     else:
         data = []
-        written = write_exchange(data.append, exchange, body, digests)
+        written = write_exchange(data.append, exchange, body, digests, in_parts=in_parts)
     entry = IndexEntry(
         url=exchange.url,
         ts=timestamp17(exchange.started),
@@ -114,17 +126,30 @@ def encode_exchange(
         entry["method"], entry["requestBody"] = exchange.method, exchange.request_query
     if exchange.is_redacted:
         entry["redacted"] = True
-    return Encoded(data, written.total_length, entry)
+    return Encoded(data, written.total_length, entry).note_parts(written.parts)
 
 
 def encode_resource(
-    uri: str, date: datetime, mime: str, content: bytes, metadata: dict[str, object] | None = None
+    uri: str,
+    date: datetime,
+    mime: str,
+    content: bytes,
+    metadata: dict[str, object] | None = None,
+    *,
+    in_parts: bool = False,
 ) -> Encoded:
     """Encodes content that was made rather than fetched, such as a screenshot."""
-    record, digest = resource_record(uri, date, mime, content, metadata)
-    ts, size = timestamp17(date), len(record)
+    data: list[bytes] = []
+    parts = None
+    if in_parts:
+        head, digest = resource_head(uri, date, mime, content, metadata)
+        parts = write_in_parts(data.append, head, [content])
+    else:
+        record, digest = resource_record(uri, date, mime, content, metadata)
+        data.append(record)
+    ts, size = timestamp17(date), sum(map(len, data))
     entry = IndexEntry(url=uri, ts=ts, digest=digest, mime=mime, status=200, offset=0, length=size)
-    return Encoded([record], size, entry)
+    return Encoded(data, size, entry).note_parts(parts)
 
 
 class SegmentWriter:
@@ -133,6 +158,7 @@ class SegmentWriter:
     def __init__(self, scratch: Path) -> None:
         self.id = uuid4().hex
         self.warc_bytes = 0
+        self.carried_bytes = 0
         self._scratch = scratch
         self._pieces = [WarcPiece(scratch)]
         self._index_path = scratch / f"{self.id}.index.gz"
@@ -152,6 +178,7 @@ class SegmentWriter:
         entry["offset"] = self.warc_bytes
         self._index.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
         self.warc_bytes += encoded.size
+        self.carried_bytes += encoded.size if "carried" in entry else 0
         return Address(self.id, entry["offset"], entry["length"], entry["digest"])
 
     def add_page(self, row: dict[str, Any]) -> None:

@@ -2,11 +2,11 @@
 
 import hashlib
 import stat
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -19,6 +19,7 @@ from stream_zip import NO_COMPRESSION_64, ZIP_64, Method, stream_zip
 from crawlyard import SOFTWARE
 from crawlyard.archive import cdxj
 from crawlyard.archive.package import LOCAL_HEADER
+from crawlyard.archive.parts import Part, PartDeflater, Shareable
 from crawlyard.archive.segment import CHUNK_BYTES, SegmentLayout, read_lines
 from crawlyard.archive.warc import warcinfo
 from crawlyard.clock import iso_seconds
@@ -26,6 +27,10 @@ from crawlyard.clock import iso_seconds
 Member = tuple[str, Method, Iterable[bytes]]
 IndexFilter = Callable[[Iterator[bytes]], Iterator[bytes]]
 """Picks from the sorted lines of an index those that are kept."""
+Offers = deque[cdxj.IndexEntry | Part]
+"""Each record, with its offset in the WACZ, and each text. They are added ahead of their bytes."""
+_TEXT_FIELD = b',"text":'
+MIN_SHARED_TEXT = 400
 
 
 @dataclass(frozen=True)
@@ -73,23 +78,54 @@ def pack(
     scratch: Path | None = None,
     extras: Mapping[str, Iterable[bytes]] | None = None,
     index_filter: IndexFilter = iter,
+    offers: Offers | None = None,
 ) -> Packed:
-    """Joins the segments into one WARC, with its index and page lists. `extras` are by path."""
+    """Joins the segments into one WARC, with its index and page lists. `extras` are by path.
+
+    `offers` is told of all that other files could share.
+    """
     info = warcinfo(description.warc_name, description.created, {"software": SOFTWARE})
-    further = ((path, ZIP_64, chunks) for path, chunks in (extras or {}).items())
-    members = chain(
-        _members(segments, log_lines, description, info, scratch, index_filter), further
-    )
     sizes = (it.layout.warc_bytes for it in segments)
     shifts = list(accumulate(sizes, initial=_warc_start(description) + len(info)))[:-1]
-    return Packed(_zipped(_with_manifest(members, description), description.created), shifts)
+    if offers is not None:
+        segments = [_offering(*it, offers) for it in zip(segments, shifts, strict=True)]
+    further = ((path, ZIP_64, chunks) for path, chunks in (extras or {}).items())
+    own = _members(
+        segments, log_lines, description, info, scratch, index_filter, offers is not None
+    )
+    members = _with_manifest(chain(own, further), description)
+    return Packed(_zipped(members, description.created, offers), shifts)
 
 
-def _zipped(members: Iterable[Member], created: datetime) -> Iterable[bytes]:
-    mode = stat.S_IFREG | 0o644
+def _offering(segment: StoredSegment, shift: int, offers: Offers) -> StoredSegment:
+    """Makes a segment offer its records when its turn to be read comes."""
+
+    def read(start: int, stop: int) -> Iterator[bytes]:
+        index_start = segment.layout.warc_bytes
+        for line in read_lines(segment.read(index_start, index_start + segment.layout.index_bytes)):
+            entry = orjson.loads(line)
+            entry["offset"] += shift
+            offers.append(entry)
+        return segment.read(start, stop)
+
+    return replace(segment, read=read)
+
+
+def _zipped(
+    members: Iterable[Member], created: datetime, offers: Offers | None = None
+) -> Iterator[bytes]:
+    mode, written = stat.S_IFREG | 0o644, 0
     files = ((path, created, mode, method, chunks) for path, method, chunks in members)
-    deflate: Any = partial(isal_zlib.compressobj, 2, isal_zlib.DEFLATED, -15)
-    return stream_zip(files, chunk_size=CHUNK_BYTES, get_compressobj=deflate)
+
+    def deflater() -> Any:
+        if offers is None:
+            return isal_zlib.compressobj(2, isal_zlib.DEFLATED, -15)
+        # stream-zip hands over all up to the end of a member's header before it asks for this.
+        return PartDeflater(written, offers.append)
+
+    for chunk in stream_zip(files, chunk_size=CHUNK_BYTES, get_compressobj=deflater):
+        written += len(chunk)
+        yield chunk
 
 
 def _warc_start(description: Description) -> int:
@@ -106,6 +142,7 @@ def _members(
     info: bytes,
     scratch: Path | None,
     index_filter: IndexFilter,
+    shares_texts: bool,
 ) -> Iterator[Member]:
     warc_name = description.warc_name
     with ExitStack() as stack:
@@ -117,8 +154,9 @@ def _members(
         pointers = cdxj.write_blocks(kept, blocks, "index.cdx.gz")
         yield "indexes/index.cdx.gz", _stored(blocks), _read(blocks)
         yield "indexes/index.idx", ZIP_64, [pointers]
-        yield "pages/pages.jsonl", ZIP_64, _page_list("pages", "Seed Pages", seeds)
-        yield "pages/extraPages.jsonl", ZIP_64, _page_list("extra-pages", "Other Pages", others)
+        seed_rows, other_rows = map(_with_texts_apart if shares_texts else _read, (seeds, others))
+        yield "pages/pages.jsonl", ZIP_64, _page_list("pages", "Seed Pages", seed_rows)
+        yield "pages/extraPages.jsonl", ZIP_64, _page_list("extra-pages", "Other Pages", other_rows)
     yield f"logs/{description.stem}.log", ZIP_64, log_lines
 
 
@@ -163,10 +201,18 @@ def _split_sections(
         shift += layout.warc_bytes
 
 
-def _page_list(list_id: str, title: str, rows: IO[bytes]) -> Iterator[bytes]:
+def _page_list(list_id: str, title: str, rows: Iterator[bytes]) -> Iterator[bytes]:
     header = {"format": "json-pages-1.0", "id": list_id, "title": title, "hasText": True}
     yield orjson.dumps(header) + b"\n"
-    yield from _read(rows)
+    yield from rows
+
+
+def _with_texts_apart(rows: IO[bytes]) -> Iterator[bytes]:
+    """A row ends with its page's text, which an earlier crawl's list may have too."""
+    rows.seek(0)
+    for row in rows:
+        start, field, text = row.partition(_TEXT_FIELD)
+        yield from (start + field, Shareable(text)) if len(text) >= MIN_SHARED_TEXT else [row]
 
 
 def _read(file: IO[bytes]) -> Iterator[bytes]:

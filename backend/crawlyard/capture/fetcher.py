@@ -22,6 +22,7 @@ from crawlyard.capture.response import (
     REDIRECT_STATUSES,
     Body,
     Response,
+    as_url_text,
     effective_content_type,
     mime_of,
 )
@@ -96,6 +97,8 @@ class Request:
     """Whether a page keeps to its host's rate, as well as to its slots."""
     is_too_large: Callable[[bytes, int], bool] | None = None
     """Given a body's first bytes and its declared length, so that the rest need not come."""
+    amend_headers: Callable[[dict[str, str]], dict[str, str]] = dict
+    """Has the last word on the headers that are sent."""
 
 
 class Fetcher:
@@ -176,7 +179,8 @@ class Fetcher:
         url, started = without_fragment(request.url), now()
         session = request.session or self._sessions.current(host_of(request.referer or url))
         async with self._deadline(request.timeout or self._settings.timeout):
-            outgoing = Outgoing(url, self._headers(request, session), request.method, request.body)
+            headers = request.amend_headers(self._headers(request, session))
+            outgoing = Outgoing(url, headers, request.method, request.body)
             reply = await self._routes.send(outgoing, session.state.proxy)
         try:
             if self._routes.is_proxied and reply.status == 407:
@@ -324,5 +328,4 @@ def _location(reply: Reply) -> str | None:
 
 
 def _as_url_text(header: str) -> str:
-    raw = header.encode(errors="surrogateescape")
-    return "".join(chr(byte) if byte < 128 else f"%{byte:02X}" for byte in raw)
+    return as_url_text(header.encode(errors="surrogateescape"))

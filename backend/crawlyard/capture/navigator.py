@@ -3,9 +3,11 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from crawlyard.capture.action_guard import ActionGuard
+from crawlyard.capture.earlier import Revalidator
 from crawlyard.capture.failures import MAX_ATTEMPTS, RETRIED_STATUSES, FetchFailed, RedirectLoop
 from crawlyard.capture.fetcher import Fetcher, Request
 from crawlyard.capture.held import HeldRecords
@@ -41,12 +43,14 @@ class Navigator:
         recorder: Recorder,
         guard: ActionGuard | None = None,
         stalls: Stalls | None = None,
+        revalidator: Revalidator | None = None,
     ) -> None:
         """Sets up the navigator. Only a browser that a person drives does without a `guard`."""
         self.guard = guard
         self._fetcher = fetcher
         self._recorder = recorder
         self._stalls = stalls
+        self._revalidator = revalidator
 
     @asynccontextmanager
     async def open(
@@ -133,9 +137,12 @@ class Navigator:
     async def _fetch(self, request: Request, *, is_redirect: bool) -> Response:
         if self.guard:
             self.guard.vet(request, is_redirect=is_redirect)
+        fetch: Callable[[Request], Awaitable[Response]] = self._fetcher.fetch
         if self._stalls:
-            return await self._stalls.fetch(self._fetcher, request)
-        return await self._fetcher.fetch(request)
+            fetch = partial(self._stalls.fetch, self._fetcher)
+        return await (
+            self._revalidator.fetch(request, fetch) if self._revalidator else fetch(request)
+        )
 
     async def _record(
         self, request: Request, response: Response, attempt: int, recorder: Recorder

@@ -9,10 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from crawlyard.archive.revisits import OriginalHead
 from crawlyard.archive.segment import CHUNK_BYTES, Address
 from crawlyard.archive.warc import Exchange
 from crawlyard.content.compression import DAMAGED, read_content
 from crawlyard.protocol.entries import Served
+from crawlyard.protocol.originals import Original
 
 MEMORY_BYTES = 2 * 2**20
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
@@ -68,6 +70,17 @@ class Body:
 
 
 @dataclass(slots=True)
+class Earlier:
+    """An earlier crawl's record of a URL. The rest is filled in as it is needed."""
+
+    known: Original
+    record: Body | None = None
+    """Its gzip member."""
+    is_intact: bool | None = None
+    head: OriginalHead | None = None
+
+
+@dataclass(slots=True)
 class Response:
     """A fetched response, with the exchange that is archived for it."""
 
@@ -89,6 +102,11 @@ class Response:
     """Known once its record is in a segment."""
     needs_hls_player: bool = False
     """It is a page that leaves an HLS stream to the browser, which plays none in replay."""
+    earlier: Earlier | None = None
+    variant: str = ""
+    """Stands for those headers of its request that may have chosen it."""
+    was_not_modified: bool = False
+    """The site answered 304, and the body is that of `earlier`."""
 
     @property
     def url(self) -> str:
@@ -131,6 +149,10 @@ class Response:
         """The same, and what to report if that is not all of it."""
         content = read_content(self.body.chunks(), self.content_encoding, limit)
         return content.data, content.problem(limit)
+
+
+def as_url_text(header: bytes) -> str:
+    return "".join(chr(byte) if byte < 128 else f"%{byte:02X}" for byte in header)
 
 
 def mime_of(content_type: str) -> str:

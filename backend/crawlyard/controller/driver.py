@@ -11,6 +11,7 @@ from crawlyard.actions.crawls.queue_edits import QueueEdits
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.ledger_updates import LedgerUpdates
 from crawlyard.actions.runs.metering import Metering
+from crawlyard.actions.runs.recall import Recall
 from crawlyard.actions.runs.seal import Sealing
 from crawlyard.actions.runs.start import lowest_limit
 from crawlyard.actions.runs.states import RunStates
@@ -61,6 +62,7 @@ class RunDriver:
         new_supervisor: Factory[WorkerSupervisor],
         exclusions: CrawlExclusions,
         queue_edits: QueueEdits,
+        recall: Recall,
         run_limits: RunLimits,
         run_states: RunStates,
         sealing: Sealing,
@@ -76,6 +78,7 @@ class RunDriver:
         self._metering = metering
         self._exclusions = exclusions
         self._queue_edits = queue_edits
+        self._recall = recall
         self._run_limits = run_limits
         self._run_states = run_states
         self._sealing = sealing
@@ -148,6 +151,9 @@ class RunDriver:
             if await self._item_is_being_cleared(run):
                 return SOON
             return AT_ONCE if await self._admission.try_for_slot(org, run) else LATER
+        if run.dedupe_scope and not run.has_indexed_sources:
+            await self._recall.index_some_sources(run)
+            return AT_ONCE
         if run.seeds_loaded < run.seed_count:
             await self._ledger_updates.load_some_seeds(run)
             return AT_ONCE
@@ -260,7 +266,7 @@ class RunDriver:
             await self._kinds.of(run).review(run)
 
     def _seal_if_due(self, run: Run) -> None:
-        is_due = run.counts.unsealed_size >= self._settings.wacz_bytes
+        is_due = run.counts.unsealed_size + run.counts.unsealed_carried >= self._settings.wacz_bytes
         if self._seal_task and self._seal_task.done():
             sealing, self._seal_task = self._seal_task, None
             try:

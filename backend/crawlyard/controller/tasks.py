@@ -14,6 +14,7 @@ from crawlyard.actions.collections.public_copies import PublicCopies
 from crawlyard.actions.crawls.exclusions import CrawlExclusions
 from crawlyard.actions.documents import DocumentSender
 from crawlyard.actions.files.damage import FileDamage
+from crawlyard.actions.files.trimming import Trimming
 from crawlyard.actions.items.concerns import CrawlConcerns
 from crawlyard.actions.items.deletion import ItemDeletion
 from crawlyard.actions.items.snapshots import SnapshotService
@@ -60,6 +61,7 @@ class TaskHandlers:
         sender: DocumentSender,
         snapshots: SnapshotService,
         damage: FileDamage,
+        trimming: Trimming,
         membership: CollectionMembership,
         public_copies: PublicCopies,
         concerns: CrawlConcerns,
@@ -93,6 +95,7 @@ class TaskHandlers:
             Handler(payloads.ExpireJob, jobs.expire_job, 2),
             Handler(payloads.SendJobEvents, job_events.send_job_events, 20),
             Handler(payloads.PurgeItem, purge_item, 2),
+            Handler(payloads.TrimLender, trimming.trim_lender, 2),
             Handler(payloads.PurgeOrg, purge_org, 1),
             Handler(payloads.ClearIntake, clear_intake, 2),
             Handler(payloads.DropExcluded, drop_excluded, 2),

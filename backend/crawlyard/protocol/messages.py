@@ -73,6 +73,9 @@ class RunSpec:
     """The SHA-256 of each WACZ to replay, by its id."""
     archive_labels: dict[str, str] = field(default_factory=dict)
     """What the player is told of each: whether it is the crawl's own file or a patch's."""
+    identity: str | None = None
+    """Set if the run is deduplicated. It may refer only to records that have the same."""
+    has_originals: bool = False
 
     follows_links: bool = True
     """Otherwise it reads no sitemap, and reports links as skipped with `why_not_followed`."""
@@ -173,6 +176,7 @@ class Commit:
     settled: list[Settled]
     sightings: list[Sighting]
     log: list[LogLine]
+    carried_bytes: int = 0
 
 
 @dataclass

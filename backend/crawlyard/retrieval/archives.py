@@ -26,6 +26,7 @@ from crawlyard.archive.untrusted import BadArchive, RangeReader, reading, window
 from crawlyard.content.compression import decompress
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.runs.segments import Segment
+from crawlyard.retrieval.file_bytes import FileBytes
 from crawlyard.settings import Settings
 from crawlyard.storage.locations import Storages
 
@@ -125,6 +126,7 @@ class StoredArchives:
     """Opens the archives that rows name. No other part of the reader touches object storage."""
 
     storages: Storages
+    files: FileBytes
     settings: Settings
 
     def open(self, row: ArchiveRow) -> Archive:
@@ -136,7 +138,7 @@ class StoredArchives:
     def read(self, row: ArchiveRow, start: int, stop: int) -> Iterator[bytes]:
         """Streams a range of an archive's bytes, which for a segment may span several objects."""
         if isinstance(row, WaczFile):
-            yield from self.storages.of(row.location).read(row.location.key, start, stop)
+            yield from self.files.read(row, start, stop)
             return
         for number, part in enumerate(row.parts()):
             offset = number * PART_BYTES
@@ -209,6 +211,7 @@ class SegmentArchive(Archive):
                 warc=self._segment.id,
                 offset=it["offset"],
                 length=it["length"],
+                is_carried="carried" in it,
             )
 
     def pages(self) -> Iterator[ListedPage]:

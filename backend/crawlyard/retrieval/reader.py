@@ -163,6 +163,10 @@ class CaptureReader:
         self, reference: Reference, files: list[WaczFile], *, in_any_file: bool = False
     ) -> AsyncGenerator[ArchiveRow]:
         """Yields the archives whose indexes may list a record, the newest first."""
+        address = reference.address
+        # Our own revisits lie right after their originals.
+        if address and (row := await self._holder_of(reference.org_id, address.segment, files)):
+            yield row
         if (run_id := reference.run_id) and (sequence := reference.sequence):
             sealed = max((it.last_sequence for it in files if it.run_id == run_id), default=0)
             async for segment in self._segments.newest_first(

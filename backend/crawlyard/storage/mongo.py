@@ -1,7 +1,15 @@
 """Gives stores the few MongoDB operations that they need, made safe against failovers."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -158,9 +166,11 @@ class Collection:
         result = await self._retrying(lambda it: self._raw.update_many(where, update, session=it))
         return int(result.matched_count)
 
-    async def update_each(self, changes: Iterable[tuple[Filter, Update]]) -> None:
+    async def update_each(
+        self, changes: Iterable[tuple[Filter, Update]], *, upsert: bool = False
+    ) -> None:
         if changes := list(changes):
-            requests = [UpdateOne(where, update) for where, update in changes]
+            requests = [UpdateOne(where, update, upsert) for where, update in changes]
             self._note_write(_of_same_org(changes[0][0]))
             await self._call(lambda it: self._raw.bulk_write(requests, ordered=False, session=it))
 
@@ -292,6 +302,11 @@ class Database:
         await self.connection.ready()
         async with await self.connection.client.start_session() as session:
             return await transactions.Transaction(session, self._turns, self._claims).run(work)
+
+    def wait_in_thread(self, call: Coroutine[Any, Any, Result]) -> Result:
+        """Makes a store's call for code that blocks, and so runs in another thread."""
+        loop = self.connection.client.get_io_loop()
+        return asyncio.run_coroutine_threadsafe(call, loop).result()
 
     async def changes(self, match: Filter) -> AsyncIterator[tuple[str, Any]]:
         """The collection and id of each change from now on that matches."""

@@ -37,6 +37,11 @@ def uploaded_file(org_id: UUID, item_id: str, intake_id: str, file_id: UUID, nam
     return f"{intake(org_id, item_id, intake_id)}{file_id.hex}/{name}"
 
 
+def remnants(org_id: UUID, lender_id: UUID) -> str:
+    """What other crawls need of a deleted file. Each key ends in the number of its trim."""
+    return f"{org_id}/kept/{lender_id.hex}/"
+
+
 def public_copies(org_id: UUID, item_id: str, run_id: str | None = None) -> str:
     """Of an item's files, or of those from one of its runs or intakes."""
     return f"{org_id}/public/{item_id}/" + (f"{run_id}/" if run_id else "")

@@ -46,6 +46,24 @@ class Fixity:
     crc: int
 
 
+class FixityMeter:
+    """Measures the bytes that pass through it."""
+
+    def __init__(self) -> None:
+        self._digest, self._size, self._crc = hashlib.sha256(), 0, 0
+
+    def measure(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self._digest.update(chunk)
+            self._crc = isal_zlib.crc32(chunk, self._crc)
+            self._size += len(chunk)
+            yield chunk
+
+    @property
+    def fixity(self) -> Fixity:
+        return Fixity(self._size, self._digest.hexdigest(), self._crc)
+
+
 class ObjectStore:
     def __init__(self, url: str, ca_bundle: Path | None = None) -> None:
         self._bucket = Bucket(read_s3_url(url), ca_bundle)
@@ -112,23 +130,14 @@ class ObjectStore:
 
     def write(self, key: str, chunks: Iterable[bytes], expected_bytes: int = 0) -> Fixity:
         """Stores an object, whole or not at all. It blocks, and a rough size is enough."""
-        digest, size, crc = hashlib.sha256(), 0, 0
-
-        def measured() -> Iterator[bytes]:
-            nonlocal size, crc
-            for chunk in chunks:
-                digest.update(chunk)
-                crc = isal_zlib.crc32(chunk, crc)
-                size += len(chunk)
-                yield chunk
-
-        parts = multipart.in_parts(measured(), expected_bytes)
+        meter = FixityMeter()
+        parts = multipart.in_parts(meter.measure(chunks), expected_bytes)
         first = next(parts, b"")
         if len(first) < multipart.PART_BYTES:
             self._bucket.s3.put_object(**self._bucket.at(key), Body=first)
         else:
             multipart.write_parts(self._bucket, self._threads, key, chain([first], parts))
-        return Fixity(size, digest.hexdigest(), crc)
+        return meter.fixity
 
     async def keys(self, prefix: str) -> AsyncGenerator[list[str]]:
         listing = self._bucket.s3.get_paginator("list_objects_v2")

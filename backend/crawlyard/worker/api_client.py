@@ -21,6 +21,7 @@ from crawlyard.protocol.messages import (
     RunSpec,
     UploadRequest,
 )
+from crawlyard.protocol.originals import OriginalsRequest
 from crawlyard.worker.storage_watch import StorageFailed, StorageOperation, StorageWatch
 from crawlyard.worker.uploads import Uploader, md5_of
 
@@ -96,6 +97,18 @@ class ApiClient:
 
     async def commit(self, commit: Commit) -> Receipt:
         return Receipt(**orjson.loads(await self._call("commit", commit)))
+
+    async def originals(self, request: OriginalsRequest) -> bytes:
+        with self.storage.operation() as operation:
+            return await operation.persist(partial(self._call, "originals", request))
+
+    async def read_original(self, request: OriginalsRequest, take: Callable[[bytes], None]) -> None:
+        """Streams one record, as far as it can be had. Without it, the site is asked instead."""
+        url, body = f"{self._url}/original", orjson.dumps(request)
+        with suppress(aiohttp.ClientError, TimeoutError):
+            async with self._session.post(url, data=body, headers=self._headers) as reply:
+                async for chunk in reply.content.iter_any():
+                    take(chunk)
 
     async def read_archive(self, file_id: str, incoming: BrowserRequest) -> BrowserReply:
         """Passes a QA player's request for part of a WACZ on to the api."""

@@ -16,6 +16,7 @@ from crawlyard.protocol.entries import Kind
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.urls.parse import host_of
 from crawlyard.urls.scope import Skip
+from crawlyard.worker.api_client import Dismissed, PlatformAway
 from crawlyard.worker.equipment import tab_count
 from crawlyard.worker.heartbeat import Orders
 from crawlyard.worker.outbox import Outbox
@@ -109,8 +110,9 @@ class CrawlLoop:
                 visitor.fail(visit, "It crashed or hung the worker each time that it was tried")
             else:
                 await visitor.visit(visit)
-        except (QueueLost, OSError):
-            raise  # Redis or the disk: no fault of this URL.
+                await visit.own.refer_to_earlier()
+        except (QueueLost, OSError, Dismissed, PlatformAway):
+            raise  # Redis, the disk or the api: no fault of this URL.
         except Exception as error:
             log.exception("visit failed", url=visit.entry.url)
             visitor.fail(visit, f"The crawler could not handle it: {error!r:.200}")

@@ -28,6 +28,7 @@ from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
 from crawlyard.worker.crawl import CrawlLoop
 from crawlyard.worker.equipment import equip
 from crawlyard.worker.heartbeat import HeartbeatLoop, Orders, StorageAway
+from crawlyard.worker.originals import Originals
 from crawlyard.worker.outbox import Outbox
 from crawlyard.worker.profile_browser import ProfileBrowser
 from crawlyard.worker.rules import Rules
@@ -89,7 +90,10 @@ async def _work(
             await frontier.release(name, settled, freed)
         orders.changed.set()
 
-    outbox = Outbox(scratch, api, release)
+    originals = None
+    if spec.identity:
+        originals = Originals(api, spec.identity, scratch, has_any=spec.has_originals)
+    outbox = Outbox(scratch, api, release, originals)
     orders = Orders(outbox)
     rules = Rules(spec.config, spec.first_seeds, outbox.log)
     heartbeats = HeartbeatLoop(name, api, frontier, rules, outbox, orders)

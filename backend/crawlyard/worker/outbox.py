@@ -19,6 +19,8 @@ from crawlyard.protocol.entries import PageRecord, Settled, Sighting
 from crawlyard.protocol.log_lines import LogLine
 from crawlyard.protocol.messages import Commit
 from crawlyard.worker.api_client import ApiClient
+from crawlyard.worker.encoding import Encoder
+from crawlyard.worker.originals import Originals
 from crawlyard.worker.parcel import Parcel
 from crawlyard.worker.visits import Visit
 
@@ -51,11 +53,14 @@ class Outbox:
         scratch: Path,
         api: ApiClient,
         on_committed: Callable[[Sequence[Settled], int], Awaitable[None]],
+        originals: Originals | None = None,
     ) -> None:
+        self.originals = originals
         self.recorded_bytes = 0
         self.committed_bytes = 0
         self.scratch = scratch
         self._api = api
+        self._encoder = Encoder(scratch, originals)
         self._on_committed = on_committed
         self._open = _Segment(SegmentWriter(scratch))
         self._closed: asyncio.Queue[_Segment] = asyncio.Queue()
@@ -72,7 +77,7 @@ class Outbox:
         return self._waiting > 0
 
     def new_parcel(self) -> Parcel:
-        return Parcel(self.scratch, self._count_bytes)
+        return Parcel(self._encoder, self._count_bytes)
 
     async def record(self, response: Response) -> None:
         """Archives a response that waits for no outcome, and sets its digest and address."""
@@ -138,9 +143,10 @@ class Outbox:
             has_page = any(it.page and it.page.is_archived for it in segment.settled)
             stored = layout if layout.warc_bytes or has_page else None
             commit = Commit(writer.id, stored, segment.settled, segment.sightings, segment.log)
+            commit.carried_bytes = writer.carried_bytes
             receipt = await self._api.store(writer, commit)
             writer.delete()
-            self.committed_bytes += layout.warc_bytes
+            self.committed_bytes += layout.warc_bytes - writer.carried_bytes
             self._waiting -= 1
             await self._on_committed(segment.settled, receipt.freed)
             self._closed.task_done()

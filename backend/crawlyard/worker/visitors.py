@@ -11,6 +11,7 @@ from crawlyard.capture.browser.site_behaviours import SiteBehaviours
 from crawlyard.capture.browser.streams import BrowserStreams
 from crawlyard.capture.browser.traffic import Network
 from crawlyard.capture.credentials import Credentials
+from crawlyard.capture.earlier import Revalidator
 from crawlyard.capture.http_lane import HttpLane
 from crawlyard.capture.lanes import Lanes
 from crawlyard.capture.login_observer import LoginObserver
@@ -56,7 +57,8 @@ def crawl_visitors(
     credentials = Credentials(spec.login, spec.logins, spec.extra_headers)
     guard = ActionGuard(credentials, sandbox.run_among_others, as_list(config.allow_actions))
     stalls = Stalls(config.page_load_timeout or DEFAULT_PAGE_TIMEOUT)
-    navigator = Navigator(fetcher, outbox, guard, stalls)
+    revalidator = Revalidator(outbox.originals, outbox.scratch) if outbox.originals else None
+    navigator = Navigator(fetcher, outbox, guard, stalls, revalidator)
     robots = Robots(navigator, enforced=bool(config.use_robots), user_agent=config.user_agent)
     links = LinkJudge(
         rules,

@@ -18,6 +18,7 @@ from crawlyard.domain.items.files import FileStore, PublicCopy, WaczFile
 from crawlyard.domain.tasks.payloads import CopyForVisitors
 from crawlyard.domain.tasks.store import Task
 from crawlyard.errors import FileDamaged, NotFound
+from crawlyard.retrieval.file_bytes import FileBytes
 from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
 from crawlyard.storage.locations import Location, Storages
@@ -31,6 +32,7 @@ class PublicCopies:
     _settings: Settings
     _files: FileStore
     _storages: Storages
+    _file_bytes: FileBytes
     _collection_contents: CollectionContents
     _file_damage: FileDamage
     _published_collections: PublishedCollections
@@ -56,7 +58,7 @@ class PublicCopies:
         places: list[RecordsPlace] = []
 
         def chunks() -> Iterator[bytes]:
-            with self._storages.of(file.location).open(file.key, file.size) as original:
+            with self._file_bytes.open(file) as original:
                 for piece in sandbox.stream(copying, original):
                     if isinstance(piece, RecordsPlace):
                         places.append(piece)

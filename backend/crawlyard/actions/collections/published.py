@@ -141,4 +141,6 @@ def check_offers_download(collection: ItemCollection) -> None:
 
 def _as_published(file: WaczFile, copy: PublicCopy) -> WaczFile:
     own = {name: getattr(copy, name) for name in ("location", "size", "sha256", "crc")}
-    return file.model_copy(update={**own, "damage": None})
+    return file.model_copy(
+        update={**own, "damage": None, "stored_size": None, "map_bytes": 0, "borrows": []}
+    )

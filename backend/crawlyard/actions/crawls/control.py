@@ -9,7 +9,7 @@ from crawlyard.actions.items.deletion import ItemDeletion, check_may_delete
 from crawlyard.actions.revisions import WorkflowRevisions
 from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.runs.steering import RunSteering
-from crawlyard.domain.items.item import Stats
+from crawlyard.domain.items.item import DedupeStats, Stats
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
@@ -106,6 +106,13 @@ class CrawlControl:
             await self._run_states.change_state(patch, State.CANCELED)
         await self._item_deletion.release_files(item)
         counts = ("page_count", "error_page_count", "file_page_count", "file_size", "file_count")
+        saved = DedupeStats() if item.dedupe_stats else None
         await self._items.update(
-            org_id, crawl_id, discarded=True, stats=Stats(), concerns=[], **dict.fromkeys(counts, 0)
+            org_id,
+            crawl_id,
+            discarded=True,
+            dedupe_stats=saved,
+            stats=Stats(),
+            concerns=[],
+            **dict.fromkeys(counts, 0),
         )

@@ -43,6 +43,8 @@ _INHERITED = {
     "seed_list_id",
     "profile_id",
     "proxy_id",
+    "dedupe_scope",
+    "has_indexed_sources",
     "time_limit",
     "size_limit",
     "crawler_channel",

@@ -11,7 +11,8 @@ from crawlyard.actions.kinds.crawl import CrawlDetails
 from crawlyard.actions.runs.start import RunStarts
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import now
-from crawlyard.domain.items.item import Item
+from crawlyard.domain.items import dedupe_scopes
+from crawlyard.domain.items.item import DedupeStats, Item
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.run import Run
@@ -68,7 +69,10 @@ class CrawlStarts:
         await self._transactions.run(write)
 
     async def _record(self, org: Org, workflow: Workflow, item: Item) -> None:
-        await self._run_starts.record_crawl(org, item, _run(item.id, workflow))
+        run = _run(item.id, workflow)
+        run.dedupe_scope = dedupe_scopes.of_crawl(item)
+        item.dedupe_stats = DedupeStats() if run.dedupe_scope else None
+        await self._run_starts.record_crawl(org, item, run)
         await self._workflows.count(org.id, workflow.id, crawl_attempt_count=1)
         await self._workflows.set_last_crawl(org.id, workflow.id, last_crawl_of(item))
 
@@ -100,6 +104,7 @@ def _item(crawl_id: str, workflow: Workflow, user_id: UUID, manual: bool) -> Ite
         workflow_rev=workflow.rev,
         user_id=user_id,
         manual=manual,
+        dedupe_coll_id=workflow.dedupe_coll_id,
         profile_id=workflow.profile_id,
         proxy_id=workflow.proxy_id,
         name=workflow.name,

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.archive.multi_wacz import Piece, Span
 from crawlyard.domain.items.files import WaczFile
-from crawlyard.storage.locations import Storages
+from crawlyard.retrieval.file_bytes import FileBytes
 
 KEEP_ALIVE_SECONDS = 5
 
 
 @dataclass
 class CheckedStreams:
-    _storages: Storages
+    _file_bytes: FileBytes
     _file_damage: FileDamage
 
     async def check(self, files: Iterable[WaczFile]) -> None:
@@ -44,7 +44,7 @@ class CheckedStreams:
             elif is_resumed:
                 chunks = self._rest_of_file(file, piece)
             else:
-                chunks = self._storages.of(file.location).stream(file.key, piece.start, piece.stop)
+                chunks = self._file_bytes.stream(file, piece.start, piece.stop)
             async with self._file_damage.naming_damage(file), aclosing(chunks):
                 async for chunk in chunks:
                     yield chunk
@@ -55,9 +55,7 @@ class CheckedStreams:
         # A thread hashes each chunk while it is sent and the next is read.
         with ThreadPoolExecutor(1, "hash") as thread:
             hashing = loop.run_in_executor(thread, digest.update, b"")
-            async with aclosing(
-                self._storages.of(file.location).stream(file.key, 0, file.size)
-            ) as chunks:
+            async with aclosing(self._file_bytes.stream(file, 0, file.size)) as chunks:
                 async for chunk in chunks:
                     await hashing
                     hashing = loop.run_in_executor(thread, digest.update, chunk)
@@ -72,9 +70,7 @@ class CheckedStreams:
         side."""
         checking, left = asyncio.create_task(self._file_damage.matches_hash(file)), len(rest)
         try:
-            async with aclosing(
-                self._storages.of(file.location).stream(file.key, rest.start, rest.stop)
-            ) as chunks:
+            async with aclosing(self._file_bytes.stream(file, rest.start, rest.stop)) as chunks:
                 async for chunk in chunks:
                     if (left := left - len(chunk)) <= 0:
                         # A byte now and then keeps clients and proxies from giving up meanwhile.

@@ -7,8 +7,9 @@ mark goes by itself once an operator has restored the file.
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
+from uuid import UUID
 
 import structlog
 
@@ -16,13 +17,15 @@ from crawlyard.actions.transactions import Transactions
 from crawlyard.archive.untrusted import BadArchive
 from crawlyard.clock import after, now
 from crawlyard.domain.items.files import Damage, FileStore, Problem, WaczFile, describe_damage
+from crawlyard.domain.items.lenders import LenderStore
 from crawlyard.domain.items.snapshots import SnapshotStore
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.tasks.payloads import RecheckFile
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, FileDamaged, NotFound, Unavailable
+from crawlyard.retrieval.file_bytes import FileBytes
 from crawlyard.storage import object_keys
-from crawlyard.storage.locations import Storages
+from crawlyard.storage.locations import Location, Storages
 from crawlyard.storage.objects import ObjectMissing
 
 CHECKS_AT_ONCE = 16
@@ -38,7 +41,9 @@ class FileDamage:
     _transactions: Transactions
     _files: FileStore
     _items: ItemStore
+    _lenders: LenderStore
     _storages: Storages
+    _file_bytes: FileBytes
     _snapshots: SnapshotStore
     _tasks: TaskStore
 
@@ -99,11 +104,10 @@ class FileDamage:
 
     async def matches_hash(self, file: WaczFile) -> bool:
         digest = hashlib.sha256()
-        async with aclosing(
-            self._storages.of(file.location).stream(file.key, 0, file.size)
-        ) as chunks:
-            async for chunk in chunks:
-                digest.update(chunk)
+        async with aclosing(self._file_bytes.stream(file, 0, file.size)) as chunks:
+            with suppress(BadArchive):  # The map of a thin object is damaged.
+                async for chunk in chunks:
+                    digest.update(chunk)
         return digest.hexdigest() == file.sha256
 
     async def record_damage(self, file: WaczFile, problem: Problem) -> CrawlyardError:
@@ -143,10 +147,29 @@ class FileDamage:
         return None
 
     async def _problem_with_size(self, file: WaczFile) -> Problem | None:
-        size = await self._storages.of(file.location).size(file.key)
+        problem = await self._shortfall(file.location, file.object_size)
+        for lender_id in file.borrows:
+            problem = problem or await self._problem_with_lender(file.org_id, lender_id)
+        return problem
+
+    async def _problem_with_lender(self, org_id: UUID, lender_id: UUID) -> Problem | None:
+        looked_at: Location | None = None
+        problem: Problem | None = "missing"
+        # A trim may move it between the reading of its row and the look at its object.
+        while problem and (lender := await self._lenders.find(org_id, lender_id)):
+            if lender.location == looked_at:
+                break
+            looked_at, problem = (
+                lender.location,
+                await self._shortfall(lender.location, lender.size),
+            )
+        return problem
+
+    async def _shortfall(self, location: Location, expected: int) -> Problem | None:
+        size = await self._storages.of(location).size(location.key)
         if size is None:
             return "missing"
-        return "cut_short" if size < file.size else None
+        return "cut_short" if size < expected else None
 
     async def _may_read_again(self, file: WaczFile) -> bool:
         if file.size <= SMALL_FILE_BYTES:

@@ -12,6 +12,7 @@ from crawlyard.actions.runs.states import RunStates
 from crawlyard.actions.transactions import Transactions
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.domain.items.item import Item, ItemTypes
+from crawlyard.domain.items.lenders import LenderStore
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.ownership import Ownership
@@ -31,6 +32,7 @@ from crawlyard.storage.locations import Storages
 class ItemDeletion:
     _transactions: Transactions
     _items: ItemStore
+    _lenders: LenderStore
     _storages: Storages
     _orgs: OrgStore
     _ownership: Ownership
@@ -84,7 +86,8 @@ class ItemDeletion:
         runs = await self._runs.of_item(org_id, item_id)
         if any(run.needs_controller for run in runs):
             return False
-        await self._storages.delete_under(object_keys.files(org_id, item_id))
+        lent = [it.first_location for it in await self._lenders.written_by(org_id, item_id)]
+        await self._storages.delete_under(object_keys.files(org_id, item_id), keep=lent)
         await self._storages.abort_uploads(object_keys.public_copies(org_id, item_id))
         await self._storages.delete_under(object_keys.public_copies(org_id, item_id))
         await self._storages.delete_under(object_keys.snapshots(org_id, item_id))

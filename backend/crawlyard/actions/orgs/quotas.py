@@ -7,6 +7,7 @@ from crawlyard.actions.audit_log import AuditLog
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.intakes import IntakeStore
+from crawlyard.domain.items.lenders import LenderStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.quotas import QuotaChange
 from crawlyard.domain.orgs.store import OrgStore
@@ -18,6 +19,7 @@ from crawlyard.domain.workflows.seed_files import SeedFileStore
 class OrgQuotas:
     _collections: CollectionStore
     _files: FileStore
+    _lenders: LenderStore
     _intakes: IntakeStore
     _orgs: OrgStore
     _profiles: ProfileStore
@@ -55,9 +57,10 @@ class OrgQuotas:
         async def write() -> None:
             await self._orgs.lock(org_id)
             charges = await self._files.charges(org_id)
+            inherited = await self._lenders.inherited_bytes(org_id)
             arriving = await self._intakes.total_charged(org_id)
             sizes = {
-                "bytes_stored_crawls": charges.get("crawls", 0),
+                "bytes_stored_crawls": charges.get("crawls", 0) + inherited,
                 "bytes_stored_uploads": charges.get("uploads", 0) + arriving,
                 "bytes_stored_seed_files": await self._seed_files.total_size(org_id),
                 "bytes_stored_profiles": await self._profiles.total_size(org_id),

@@ -56,7 +56,9 @@ class Commits:
             run = await self._runs.next_sequence(claim.org_id, claim.run_id, claim.epoch)
             if run is None:
                 raise run_is_closed()
-            size = commit.layout.warc_bytes if commit.layout else 0
+            size = commit.layout.warc_bytes - commit.carried_bytes if commit.layout else 0
+            if commit.carried_bytes:
+                await self._runs.count(run, {"unsealed_carried": commit.carried_bytes})
             ledger_update = await self._ledger_updates.write(
                 run, commit.settled, commit.sightings, size
             )
@@ -70,6 +72,7 @@ class Commits:
                 layout=commit.layout,
                 dropped_pages=ledger_update.dropped_pages,
                 freed=ledger_update.freed,
+                carried_bytes=commit.carried_bytes,
             )
             await self._segments.add(segment)
             if run.config.fail_on_failed_seed and (reason := _seed_failure(commit)):

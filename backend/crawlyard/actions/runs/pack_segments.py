@@ -1,7 +1,5 @@
 """Packs committed segments into a WACZ, streaming from the bucket to the bucket."""
 
-import asyncio
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +7,9 @@ from tempfile import TemporaryFile
 from typing import Any
 from uuid import UUID
 
+from crawlyard.actions.files.thinning import Thinning
 from crawlyard.actions.runs.kind import RunKinds
+from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.archive.outdone_lines import without_outdone
 from crawlyard.archive.wacz import Description, StoredSegment, pack
 from crawlyard.clock import now
@@ -22,7 +22,7 @@ from crawlyard.protocol.states import SUCCESSFUL, State
 from crawlyard.retrieval.archives import StoredArchives
 from crawlyard.settings import Settings
 from crawlyard.storage.locations import Location, Storages
-from crawlyard.storage.objects import Fixity
+from crawlyard.storage.objects import Fixity, FixityMeter
 
 MAX_SHIFTS = 5000
 """Keeps a file's row small. The records of a file with more segments are found by its index."""
@@ -47,6 +47,7 @@ class SegmentPacker:
         key: str,
         marks: dict[str, Any],
         extras: Mapping[str, Iterable[bytes]] | None = None,
+        thinning: Thinning | None = None,
     ) -> WaczFile:
         """Writes the next unsealed segments, if any, to `key` as one WACZ.
 
@@ -60,10 +61,10 @@ class SegmentPacker:
         # The controller's own lines carry the sequence of the commit that would come next.
         log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
         location = Location(self._storages.for_writing(run.org_id), key)
-        fixity, shifts = await self._write(
-            run, segments, log_sequences, description, location, extras
+        fixity, stored_size, shifts = await self._write(
+            run, segments, log_sequences, description, location, extras, thinning
         )
-        return WaczFile(
+        file = WaczFile(
             id=file_id,
             org_id=run.org_id,
             item_id=run.item_id,
@@ -79,6 +80,9 @@ class SegmentPacker:
             shifts=shifts if len(shifts) <= MAX_SHIFTS else {},
             marked_partial=bool(marks),
         )
+        if thinning:
+            thinning.describe(file, stored_size)
+        return file
 
     async def _write(
         self,
@@ -88,8 +92,9 @@ class SegmentPacker:
         description: Description,
         location: Location,
         extras: Mapping[str, Iterable[bytes]] | None,
-    ) -> tuple[Fixity, dict[str, int]]:
-        """Writes the WACZ, and returns what was written and each segment's shift in it."""
+        thinning: Thinning | None,
+    ) -> tuple[Fixity, int, dict[str, int]]:
+        """Writes the WACZ. Returns its fixity, the bytes stored, and each segment's shift in it."""
         stored = [
             StoredSegment(
                 it.layout,
@@ -102,24 +107,21 @@ class SegmentPacker:
         scratch = self._settings.scratch_dir
         withheld = await self._kinds.of(run).withheld_urls(run)
         index_filter = partial(without_outdone, withheld=withheld)
-        abandoned = threading.Event()
         with TemporaryFile(dir=scratch) as log:
             async for lines in self._log.read(run.org_id, run.item_id, sequences=log_sequences):
                 log.write(lines)
             log.seek(0)
-            packed = pack(stored, log, description, scratch, extras, index_filter)
+            offers = thinning.offers if thinning else None
+            packed = pack(stored, log, description, scratch, extras, index_filter, offers)
             shifts = dict(zip((it.id for it in segments if it.layout), packed.shifts, strict=True))
             size = sum(it.layout.total_bytes for it in stored)
-            chunks = _until(abandoned, packed)
+            bridge, meter = ThreadBridge(), FixityMeter()
+            chunks = _while_wanted(bridge, packed)
+            if thinning:
+                chunks = thinning.thin(meter.measure(chunks), bridge)
             write = partial(self._storages.of(location).write, location.key, chunks, size)
-            writing = asyncio.ensure_future(asyncio.to_thread(write))
-            try:
-                return await asyncio.shield(writing), shifts
-            except asyncio.CancelledError:
-                # Wait for the thread, so that no object appears after its owner has cleaned up.
-                abandoned.set()
-                await asyncio.gather(writing, return_exceptions=True)
-                raise
+            written = await bridge.run(write)
+            return meter.fixity if thinning else written, written.size, shifts
 
 
 def manifest_of(item: Item) -> dict[str, Any]:
@@ -133,8 +135,7 @@ def partial_manifest(state: State) -> dict[str, Any]:
     return {} if state in SUCCESSFUL else {"partial": True, "partialReason": state.value}
 
 
-def _until(abandoned: threading.Event, chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _while_wanted(bridge: ThreadBridge, chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
-        if abandoned.is_set():
-            raise InterruptedError
+        bridge.check()
         yield chunk

@@ -2,10 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from tempfile import TemporaryFile
 from uuid import uuid4
 
+from crawlyard.actions.files.dedupe_index import DedupeIndex
+from crawlyard.actions.files.lending import LenderChanged, Lending
 from crawlyard.actions.files.stored import StoredFiles
+from crawlyard.actions.files.thinning import Thinning
 from crawlyard.actions.runs.kind import RunKinds
 from crawlyard.actions.runs.lost_urls import LostUrls
 from crawlyard.actions.runs.pack_segments import SegmentPacker, partial_manifest
@@ -24,6 +28,7 @@ from crawlyard.settings import Settings
 from crawlyard.storage import object_keys
 from crawlyard.storage.locations import Storages
 from crawlyard.storage.objects import ObjectStoreError
+from crawlyard.wiring import Factory
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,9 @@ class Sealing:
     _segment_packer: SegmentPacker
     _write_offs: WriteOffs
     _kinds: RunKinds
+    _dedupe_index: DedupeIndex
+    _lending: Lending
+    _new_thinning: Factory[Thinning]
 
     async def seal_one(self, run: Run) -> Run | None:
         """Writes the run's next file. None if there is none to write, or the run has moved on."""
@@ -69,7 +77,6 @@ class Sealing:
 
     async def _seal(self, run: Run, batch: _Batch) -> Run | None:
         segments = batch.segments
-        size = sum(segment.layout.warc_bytes for segment in segments if segment.layout)
         item = await self._items.find(run.org_id, run.item_id)
         if item is None:
             return None
@@ -92,10 +99,13 @@ class Sealing:
         file_id, name = uuid4(), file_name(run.filename_template, run.id, now(), taken)
         key = object_keys.file(run.org_id, run.item_id, file_id, name)
         await self._runs.begin_seal(run, key)
-        with TemporaryFile(dir=self._settings.scratch_dir) as spool:
+        scratch = self._settings.scratch_dir
+        with TemporaryFile(dir=scratch) as spool, TemporaryFile(dir=scratch) as news:
             extras = (
                 await self._crawl_reports.report_members(item, summary, spool) if summary else None
             )
+            scope = run.dedupe_scope
+            thinning = self._new_thinning(run.org_id, scope, file_id, news) if scope else None
             file = await self._segment_packer.pack_segments(
                 item,
                 run,
@@ -105,9 +115,17 @@ class Sealing:
                 key=key,
                 marks=partial_manifest(state) if state else {},
                 extras=extras,
+                thinning=thinning,
             )
-        file.report_digest = digest
-        sealed = await self._transactions.run(lambda: self._record(item, run, file, size))
+            file.report_digest = digest
+            record = partial(self._record, item, run, file, segments, thinning)
+            try:
+                sealed = await self._transactions.run(record)
+            except LenderChanged:
+                await self._storages.delete(file.location)
+                return run
+            if sealed and thinning:
+                await self._dedupe_index.add_sealed(file, thinning.scope, thinning.news())
         spent = (
             [it for segment in segments for it in segment.parts()] if sealed else [file.location]
         )
@@ -139,17 +157,28 @@ class Sealing:
             return _Batch(segments[: filled[-1]], is_last=False)
         return _Batch(segments, is_last=run.closed)
 
-    async def _record(self, item: Item, run: Run, file: WaczFile, size: int) -> Run | None:
+    async def _record(
+        self,
+        item: Item,
+        run: Run,
+        file: WaczFile,
+        segments: list[Segment],
+        thinning: Thinning | None,
+    ) -> Run | None:
         # A file with only the report moves no mark, so two controllers could both record one.
         if file.report_digest and _has_report(run, await self._files.of_item(item.org_id, item.id)):
             return None
+        size = sum(it.own_bytes for it in segments)
+        carried = sum(it.carried_bytes for it in segments if it.layout)
         sealed = await self._runs.advance_seal(
-            run, file.key, file.first_sequence, file.last_sequence, size
+            run, file.key, file.first_sequence, file.last_sequence, size, carried
         )
         if sealed:
             file = await self._kinds.of(run).on_sealed(run, item, file)
             account: Account | None = "crawls" if run.charges_storage else None
             await self._stored_files.record(item, file, charged_to=account)
+            if thinning:
+                await self._lending.record(file, thinning.generations, thinning.stats)
         return sealed
 
 

@@ -6,6 +6,7 @@ from crawlyard.actions.capabilities import Capabilities
 from crawlyard.actions.egress import EgressRules
 from crawlyard.actions.quotas import StorageQuota
 from crawlyard.actions.runs.kind import RunKinds
+from crawlyard.actions.runs.recall import Recall
 from crawlyard.actions.runs.worker_access import WorkerAccess
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
@@ -42,6 +43,7 @@ class WorkerDirections:
     _egress_rules: EgressRules
     _storage_quota: StorageQuota
     _kinds: RunKinds
+    _recall: Recall
     _worker_access: WorkerAccess
 
     async def run_spec(self, claim: RunClaim) -> RunSpec:
@@ -67,6 +69,7 @@ class WorkerDirections:
         if run.has_committed:
             spec.known_traps = await self._left_out.proven_patterns(run.org_id, run.id)
         await self._kinds.of(run).instruct_worker(run, spec)
+        await self._recall.instruct_worker(run, spec)
         return spec
 
     async def answer_heartbeat(self, claim: RunClaim, heartbeat: Heartbeat) -> Directions:

@@ -94,8 +94,10 @@ class WriteOffs:
             return None
         if not await self._segments.empty(segment):
             return run
-        size = segment.layout.warc_bytes
-        await self._runs.count(run, {"size": -size, "unsealed_size": -size})
+        size = segment.own_bytes
+        await self._runs.count(
+            run, {"size": -size, "unsealed_size": -size, "unsealed_carried": -segment.carried_bytes}
+        )
         await self._items.count(run.org_id, run.item_id, {"stats.size": -size})
         # These pages' list rows were in it. Other URLs are found once the run is closed.
         urls = await self._captures.urls_of_commit(run.org_id, run.item_id, segment.sequence)

@@ -4,10 +4,12 @@ from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Header, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import TypeAdapter, ValidationError
 
 from crawlyard.actions.files.checked_stream import CheckedStreams
 from crawlyard.actions.runs.commits import Commits
+from crawlyard.actions.runs.recall import Recall
 from crawlyard.actions.runs.worker_access import WorkerAccess
 from crawlyard.actions.runs.worker_directions import WorkerDirections
 from crawlyard.api.internal.older_workers import older_fields
@@ -23,12 +25,23 @@ from crawlyard.protocol.messages import (
     RunSpec,
     UploadRequest,
 )
+from crawlyard.protocol.originals import OriginalsRequest
 
 router = APIRouter(prefix="/internal/run", include_in_schema=False)
 Message = TypeVar("Message")
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {
     kind: TypeAdapter(kind)
-    for kind in (Commit, Directions, Heartbeat, Receipt, RunSpec, UploadRequest, list, dict)
+    for kind in (
+        Commit,
+        Directions,
+        Heartbeat,
+        OriginalsRequest,
+        Receipt,
+        RunSpec,
+        UploadRequest,
+        list,
+        dict,
+    )
 }
 
 
@@ -60,6 +73,16 @@ async def upload_urls(claim: Claim, commits: Use[Commits], request: Request) -> 
 @router.post("/commit")
 async def commit(claim: Claim, commits: Use[Commits], request: Request) -> Response:
     return _reply(await commits.commit_segment(claim, await _read(request, Commit)))
+
+
+@router.post("/originals")
+async def originals(claim: Claim, recall: Use[Recall], request: Request) -> Response:
+    return Response(await recall.originals(claim, await _read(request, OriginalsRequest)))
+
+
+@router.post("/original")
+async def original(claim: Claim, recall: Use[Recall], request: Request) -> Response:
+    return StreamingResponse(await recall.record(claim, await _read(request, OriginalsRequest)))
 
 
 @router.api_route("/archives/{file_id}", methods=["GET", "HEAD"])

@@ -81,6 +81,7 @@
     const { reader } = await store.loadFileFromNamedWACZ(source.wacz, path, stretch);
     // Only the record's header is read, which ends at an empty line.
     for (let line = await reader.readline(); line.trim(); line = await reader.readline()) {
+      if (line.startsWith("WARC-Type: revisit")) return false;
       if (line.startsWith("WARC-Truncated:")) return true;
     }
     return false;

@@ -4,7 +4,7 @@ from functools import cache
 
 from crawlyard.capture.browser.scripts import own_script, vendored_script
 
-_ADDITIONS = ("lookups.js", "counters.js", "crawl_files.js", "variants.js")
+_ADDITIONS = ("lookups.js", "counters.js", "crawl_files.js", "variants.js", "revisits.js")
 _MENDS = {
     # It wraps a script in a block, from which an async function or a generator does not become
     # global. An `onclick` or a later script could then not call it.

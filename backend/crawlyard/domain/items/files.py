@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ from crawlyard.clock import now
 from crawlyard.storage.locations import Location
 from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.records import Record, setting
-from crawlyard.storage.schema import CollectionSchema, Owner, unique
+from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
 _ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
@@ -32,7 +32,7 @@ FILES = CollectionSchema(
     "files",
     owner=Owner.item(deleted_early=True),
     exported=True,
-    indexes=[unique("org_id item_id name")],
+    indexes=[unique("org_id item_id name"), index("borrows created")],
 )
 
 
@@ -73,6 +73,12 @@ class WaczFile(Record):
     """The commits of the run that it holds."""
     shifts: dict[str, int] = {}
     """By segment id, what must be added to an address's offset to find its record in this file."""
+    stored_size: int | None = None
+    """Of its object, if that is thin: it leaves out what is stored elsewhere."""
+    map_bytes: int = 0
+    """Of the `FileMap` at the end of a thin object."""
+    borrows: list[UUID] = []
+    """The lenders that hold the rest."""
     charged_to: Account | None = None
     """The part of its organisation's storage that it counts towards, if any."""
     marked_partial: bool = False
@@ -96,6 +102,10 @@ class WaczFile(Record):
     def key(self) -> str:
         """Its key, which holds an id and so tells it from the objects of every storage."""
         return self.location.key
+
+    @property
+    def object_size(self) -> int:
+        return self.size if self.stored_size is None else self.stored_size
 
     @property
     def player_label(self) -> str:
@@ -168,6 +178,10 @@ class FileStore:
     async def find(self, org_id: UUID, file_id: UUID) -> WaczFile | None:
         return WaczFile.maybe(await self._files.find_one({"_id": file_id, "org_id": org_id}))
 
+    async def lock(self, file: WaczFile) -> bool:
+        """Makes a transaction conflict with the file's deletion. False if that has happened."""
+        return await self._files.update({"_id": file.id}, {"$inc": {"locks": 1}})
+
     async def of_item(self, org_id: UUID, item_id: str) -> list[WaczFile]:
         rows = await self._files.find({"org_id": org_id, "item_id": item_id}, [("created", 1)])
         return [WaczFile.from_row(row) for row in rows]
@@ -182,6 +196,18 @@ class FileStore:
     async def by_id(self, org_id: UUID, file_ids: Collection[UUID]) -> list[WaczFile]:
         rows = await self._files.find({"_id": {"$in": list(file_ids)}, "org_id": org_id})
         return [WaczFile.from_row(row) for row in rows]
+
+    async def borrowers(self, org_id: UUID, lender_id: UUID) -> AsyncIterator[WaczFile]:
+        where = {"borrows": lender_id, "org_id": org_id}
+        async for rows in self._files.batches(where, fields={"shifts": 0}, size=100):
+            for row in rows:
+                yield WaczFile.from_row(row)
+
+    async def items_borrowing(self, org_id: UUID, lender_id: UUID) -> list[str]:
+        """Lists the items whose files borrow from a lender, the earliest first."""
+        where = {"borrows": lender_id, "org_id": org_id}
+        rows = await self._files.find(where, [("created", 1)], fields=["item_id"])
+        return list(dict.fromkeys(it["item_id"] for it in rows))
 
     async def parts_of_items(self, org_id: UUID, item_ids: Collection[str]) -> frozenset[FilePart]:
         where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
@@ -244,7 +270,7 @@ class FileStore:
     async def charges(self, org_id: UUID, item_id: str | None = None) -> dict[Account, int]:
         """The bytes that an organisation's files, or one item's, are charged to each account."""
         where = {"org_id": org_id} | ({"item_id": item_id} if item_id else {})
-        group = {"_id": "$charged_to", "size": {"$sum": "$size"}}
+        group = {"_id": "$charged_to", "size": {"$sum": {"$ifNull": ["$stored_size", "$size"]}}}
         rows = await self._files.aggregate([{"$match": where}, {"$group": group}])
         return {row["_id"]: row["size"] for row in rows if row["_id"]}
 

@@ -64,6 +64,7 @@ ITEMS = CollectionSchema(
         index("type state started _id"),
         index("type started _id"),
         index("subject_id", {"type": "qa"}),
+        *(index(it, {it: {"$gte": ""}}) for it in ("requires_crawls", "required_by_crawls")),
     ],
 )
 

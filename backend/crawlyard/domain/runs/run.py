@@ -36,6 +36,8 @@ class Counts(BaseModel):
     """Pages that are done and have a response."""
     size: int = 0
     unsealed_size: int = 0
+    unsealed_carried: int = 0
+    """The bytes of earlier crawls' records in its segments, which no size or quota counts."""
 
 
 class RunDetails(BaseModel):
@@ -92,6 +94,7 @@ class Run(Record):
     scale: int = 1
     crawler_channel: str = "default"
     filename_template: str | None = None
+    dedupe_scope: str | None = None
 
     state: State = State.STARTING
     active: bool = True
@@ -116,6 +119,8 @@ class Run(Record):
     epoch: int = 0
     queue_url: str | None = None
 
+    has_indexed_sources: bool = False
+    """Whether the index of its `dedupe_scope` lists the earlier crawls that it should."""
     seeds_loaded: int = 0
     """How far it has come through `seed_count`. Its kind says what is counted."""
     first_sequence: int = 0

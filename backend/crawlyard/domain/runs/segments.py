@@ -37,6 +37,12 @@ class Segment(Record):
     """The pages in its page list that do not count, as when another commit had them first."""
     freed: int
     """Places under the page limit that turned out not to hold a page."""
+    carried_bytes: int = 0
+    """Of earlier crawls' records, which sealing does not store again."""
+
+    @property
+    def own_bytes(self) -> int:
+        return self.layout.warc_bytes - self.carried_bytes if self.layout else 0
 
     def parts(self) -> list[Location]:
         """Where its objects lie, in order."""

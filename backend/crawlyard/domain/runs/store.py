@@ -172,11 +172,11 @@ class RunStore:
         await self._change(run, {}, {"$push": {"unrecorded_keys": latest}})
 
     async def advance_seal(
-        self, run: Run, key: str, first: int, last: int, size: int
+        self, run: Run, key: str, first: int, last: int, size: int, carried: int
     ) -> Run | None:
         update = {
             **setting(sealed_sequence=last),
-            "$inc": {"counts.unsealed_size": -size},
+            "$inc": {"counts.unsealed_size": -size, "counts.unsealed_carried": -carried},
             "$pull": {"unrecorded_keys": key},
         }
         return await self._change(run, {"sealed_sequence": first - 1, "active": True}, update)

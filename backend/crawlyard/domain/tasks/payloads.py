@@ -129,6 +129,13 @@ class PurgeItem(Payload):
     item_id: str
 
 
+class TrimLender(Payload):
+    """Frees those bytes of a deleted file that no other file needs."""
+
+    kind = "trim_lender"
+    id: UUID
+
+
 class PurgeOrg(Payload):
     """Removes the objects and rows of a deleted organisation."""
 

@@ -115,6 +115,18 @@ class WorkflowStore:
     async def distinct(self, org_id: UUID, field: str) -> list[Any]:
         return await distinct(self._workflows, _active_in(org_id), field)
 
+    async def last_deduplicated_crawls(self, org_id: UUID) -> list[str]:
+        """Names the last crawl of each workflow that deduplicates, in whatever scope."""
+        is_on: list[Row] = [
+            {"config.dedupe": {"$in": ["workflow", "org"]}},
+            {"dedupe_coll_id": {"$ne": None}},
+        ]
+        where = {"org_id": org_id, "last_crawl": {"$ne": None}, "$or": is_on}
+        return [
+            it["last_crawl"]["id"]
+            for it in await self._workflows.find(where, fields=["last_crawl"])
+        ]
+
     async def uses_seed_file(self, org_id: UUID, file_id: UUID) -> bool:
         return await self._workflows.exists({**_active_in(org_id), "config.seed_file_id": file_id})
 
