@@ -42,7 +42,7 @@ def test_every_response_is_archived_with_the_text_and_the_look(captured, tmp_pat
         Image.open(io.BytesIO(made[f"urn:{it}:{site.url('/styled')}"]))
         for it in ("view", "thumbnail")
     )
-    assert (view.size, view.getpixel((900, 900))[:3]) == ((1920, 1080), (255, 204, 0))
+    assert (view.size, view.convert("RGB").getpixel((900, 900))) == ((1920, 1080), (255, 204, 0))
     assert (small.size, small.format) == ((640, 360), "JPEG")
     loaded = json.loads(made[f"urn:pageinfo:{site.url('/styled')}"])["urls"]
     assert loaded[site.url("/own.otf")] == {"status": 200, "mime": "font/otf", "type": "font"}

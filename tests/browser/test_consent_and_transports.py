@@ -32,7 +32,7 @@ def qa_of(crawl):
 
 def corner(crawl, page):
     picture = crawl.org.get(f"/all-crawls/{crawl.id}/pages/{page['id']}/screenshot").content
-    return Image.open(io.BytesIO(picture)).getpixel((1000, 1000))[:3]
+    return Image.open(io.BytesIO(picture)).convert("RGB").getpixel((1000, 1000))
 
 
 def test_a_consent_dialog_is_accepted_before_text_and_screenshot(org, site):

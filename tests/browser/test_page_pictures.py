@@ -50,6 +50,22 @@ def test_pictures_come_from_a_running_crawl_without_a_snapshot(org, site, stack)
     assert refusal(viewer.get(f"{at}/thumbnail")) == (404, "page_not_found")
 
 
+def test_an_unchanged_page_gives_the_same_records_and_no_caret(org, site):
+    words = "<p>Some words, and <a href='#'>a link</a>. " * 40
+    field = "<input autofocus style='outline:0;%s'><script></script>"
+    site.serve({"/": html(field % "" + words), "/bare": html(field % "caret-color:#0000" + words)})
+    crawls = [org.crawl(site.url(), site.url("/bare"), renderer="browser") for _ in range(2)]
+    first, second = (it.download().resources for it in crawls)
+    for kind in ("view", "thumbnail", "text", "markup"):
+        assert first[f"urn:{kind}:{site.url()}"] == second[f"urn:{kind}:{site.url()}"], kind
+    view = first[f"urn:view:{site.url()}"]
+    assert view == first[f"urn:view:{site.url('/bare')}"]
+    assert Image.open(io.BytesIO(view)).mode == "P"
+
+    run = crawls[0].run_qa()
+    assert crawls[0].download(f"/qa/{run}").resources[f"urn:view:{site.url()}"] == view
+
+
 def test_an_upload_gives_its_pictures_but_only_if_they_are_images(org):
     url, picture = "https://a.test/a|b", png("red").body
     wacz = foreign_wacz(url, thumbnail=picture, view=b"<svg onload='alert(1)'/>")

@@ -15,7 +15,7 @@ def colour(reply):
     assert reply.headers["X-Content-Type-Options"] == "nosniff", reply.text
     with Image.open(io.BytesIO(reply.content)) as image:
         assert reply.headers["Content-Type"] == image.get_format_mimetype()
-        return image.getpixel((300, 300))[:3]
+        return image.convert("RGB").getpixel((300, 300))
 
 
 def test_qa_flags_what_the_archive_lacks_and_never_asks_the_live_site(org, site, tmp_path):

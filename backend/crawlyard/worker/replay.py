@@ -1,5 +1,6 @@
 """Replays a page from the archive alone, and scores how like its capture it looks."""
 
+import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict, dataclass, field
@@ -15,6 +16,7 @@ from crawlyard.capture.browser.activity import Resource
 from crawlyard.capture.browser.consent import accept_consent, asks_for_consent, hide_consent
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart, Message
 from crawlyard.capture.browser.page_records import record_name
+from crawlyard.capture.browser.pictures import compact_view
 from crawlyard.capture.browser.player import Player
 from crawlyard.capture.browser.tab import Tab
 from crawlyard.capture.browser.tabs import Tabs
@@ -122,6 +124,8 @@ class ReplayVisitor:
             visit.retry_in = 0
             return
         record.scores = await self._compare(captured, replayed)
+        if replayed.screenshot:  # Only after the comparison, so that two errors never add up.
+            replayed.screenshot = await asyncio.to_thread(compact_view, replayed.screenshot)
         self._archive(visit.own, record, replayed)
         visit.text = replayed.text or ""
         visit.settle("captured", page=record)
@@ -185,7 +189,7 @@ class ReplayVisitor:
     ) -> _Look:
         summary = await read_summary(tab, frame)
         record.title = summary["title"] or None
-        screenshot = await tab.screenshot() if original.lane == "browser" else None
+        screenshot = await tab.screenshot(frame) if original.lane == "browser" else None
         if original.lane != "browser" and (markup := await tab.ask("markup", frame=frame)):
             # Styles change where lines end, so both texts must be read without them.
             data = markup.encode(errors="replace")

@@ -1,7 +1,6 @@
 """Archives what a browser made of a page: its text, its markup, its pictures and what it loaded."""
 
 import asyncio
-import io
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import quote
@@ -16,7 +15,6 @@ from crawlyard.clock import iso_millis
 from crawlyard.protocol.entries import PageRecord
 from crawlyard.urls.scope import Skip
 
-THUMBNAIL = (640, 360)
 MAX_CLICKS_LISTED = 1000
 LINES_FOR_A_CLICK = 5
 
@@ -50,8 +48,8 @@ async def archive_rendering(
     if markup:  # As plain text, so that no player takes it for a page.
         made.append(("markup", "text/plain", markup.encode()))
     if screenshot := rendering.screenshot:
-        small = await asyncio.to_thread(_thumbnail, screenshot)
-        made += [("view", "image/png", screenshot), ("thumbnail", "image/jpeg", small)]
+        view, small = await asyncio.to_thread(_pictures, screenshot)
+        made += [("view", "image/png", view), ("thumbnail", "image/jpeg", small)]
     for kind, mime, content in made:
         archive.record_resource(record_name(kind, record.url), record.ts, mime, content)
 
@@ -104,10 +102,8 @@ def _page_info(record: PageRecord, rendering: Rendering, traffic: PageTraffic) -
     )
 
 
-def _thumbnail(png: bytes) -> bytes:
-    from PIL import Image  # Here, so that a worker with no browser starts sooner.
+def _pictures(screenshot: bytes) -> tuple[bytes, bytes]:
+    # Here, so that a worker with no browser starts sooner.
+    from crawlyard.capture.browser.pictures import view_and_thumbnail
 
-    small = io.BytesIO()
-    with Image.open(io.BytesIO(png)) as image:
-        image.convert("RGB").resize(THUMBNAIL, Image.Resampling.BOX).save(small, "JPEG", quality=80)
-    return small.getvalue()
+    return view_and_thumbnail(screenshot)

@@ -136,6 +136,13 @@
     return { url: document.baseURI, markup: (markup() + shadows.join("")).slice(0, MAX_MARKUP) };
   };
 
+  // It blinks, so two screenshots of one page would differ. An animation leaves the markup as it is.
+  const hideCaret = () => {
+    let focused = ofDocument("activeElement");
+    while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+    if (focused?.matches(":read-write")) focused.animate({ caretColor: "transparent" }, { fill: "forwards" });
+  };
+
   Object.assign(kit, { linkCount: () => gathered.size, newLinks, texts });
-  Object.assign(__crawlyard, { summary, markup, contents, links, variants });
+  Object.assign(__crawlyard, { summary, markup, contents, links, variants, hideCaret });
 })();

@@ -230,7 +230,9 @@ class Tab:
             if monotonic() >= give_up or stop():
                 return False
 
-    async def screenshot(self) -> bytes:
+    async def screenshot(self, frame: str | None = None) -> bytes:
+        """A PNG of the tab, quickly packed. `frame` holds the page, if the main one does not."""
+        await self.ask("hideCaret", frame=frame)
         shot = await self.send("Page.captureScreenshot", format="png", optimizeForSpeed=True)
         return base64.b64decode(shot["data"])
 
