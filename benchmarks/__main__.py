@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 NAMES = (
     "crawl",
+    "recrawl",
     "growth",
     "many_crawls",
     "writers",
