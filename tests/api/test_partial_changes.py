@@ -94,7 +94,7 @@ def test_browsertrixs_fields_and_our_own_replies_are_accepted(org, stack):
     assert not ok(org.patch(f"/crawlconfigs/{cid}", json=workflow))["settings_changed"]
     ok(org.post("/crawlconfigs/", json=workflow))
 
-    ok(set_defaults(org, proxyId=None, customBehaviors=[], dedupeCollId=str(uuid4())))
+    ok(set_defaults(org, proxyId=None, customBehaviors=[], dedupeCollId=org.collect()))
     ok(set_defaults(org, **org.info()["crawlingDefaults"]))
     ok(org.add_workflow(SEED))
 

@@ -12,7 +12,8 @@ def test_an_empty_organisation_is_one_click_from_a_running_crawl(org, site, visi
     site.serve({"/": page()})
     gate = site.hold("/")
     org.set_quotas(storageQuota=10**6, maxExecMinutesPerMonth=600)
-    ok(org.post("/defaults/crawling", json={"exclude": ["private"], "dedupeCollId": org.id}))
+    defaults = {"exclude": ["private"], "dedupeCollId": org.collect()}
+    ok(org.post("/defaults/crawling", json=defaults))
     window = visit(org.new_member(CRAWLER), "")
     window.fill(Address_to_archive="no address")
     window.press("Start crawl")

@@ -9,6 +9,7 @@ from typing import Any, Generic
 import structlog
 
 from crawlyard.actions.accounts.mail import Mail
+from crawlyard.actions.collections.index_building import IndexBuilding
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.collections.public_copies import PublicCopies
 from crawlyard.actions.crawls.exclusions import CrawlExclusions
@@ -65,6 +66,7 @@ class TaskHandlers:
         concerns: CrawlConcerns,
         webhooks: Webhooks,
         mail: Mail,
+        index_building: IndexBuilding,
     ) -> None:
         async def purge_item(task: Task[payloads.PurgeItem]) -> float | None:
             return None if await item_deletion.purge_item(task.org, task.details.item_id) else 0.5
@@ -107,6 +109,8 @@ class TaskHandlers:
             Handler(payloads.CopyForVisitors, public_copies.copy_for_visitors, 2),
             Handler(payloads.SendWebhook, webhooks.deliver_webhook, 50),
             Handler(payloads.SendMail, mail.deliver_letter, 2),
+            Handler(payloads.BuildDedupeIndex, index_building.build_index, 2),
+            Handler(payloads.DropDedupeIndex, index_building.drop_index, 1),
         ]
 
 

@@ -11,6 +11,7 @@ from crawlyard.actions.collections.contents import (
     CollectionView,
     lay_out_download,
 )
+from crawlyard.actions.collections.index_status import IndexStatuses
 from crawlyard.actions.files.links import FileOut, Holder
 from crawlyard.domain.collections.collection import Access
 from crawlyard.domain.collections.store import CollectionStore
@@ -27,13 +28,16 @@ class CollectionCatalog:
     _items: ItemStore
     _page_summaries: PageSummaries
     _contents: CollectionContents
+    _index_statuses: IndexStatuses
 
     async def get(self, actor: Actor, collection_id: UUID) -> CollectionView:
         collection = await self._collections.get(actor.org_id, collection_id)
+        await self._index_statuses.mark_crawling([collection])
         return self._contents.view(collection, Holder.of(actor))
 
     async def get_for_replay(self, actor: Actor, collection_id: UUID) -> CollectionView:
         collection = await self._collections.get(actor.org_id, collection_id)
+        await self._index_statuses.mark_crawling([collection])
         files = await self._contents.files_by_name(collection)
         return await self._contents.view_for_replay(collection, files, Holder.of(actor))
 
@@ -45,10 +49,17 @@ class CollectionCatalog:
         name: str | None = None,
         name_prefix: str | None = None,
         access: Access | None = None,
+        has_dedupe_index: bool | None = None,
     ) -> Listing[CollectionView]:
         found = await self._collections.page(
-            actor.org_id, window, name=name, name_prefix=name_prefix, access=access
+            actor.org_id,
+            window,
+            name=name,
+            name_prefix=name_prefix,
+            access=access,
+            has_dedupe_index=has_dedupe_index,
         )
+        await self._index_statuses.mark_crawling(found.entries)
         holder = Holder.of(actor)
         return Listing([self._contents.view(it, holder) for it in found.entries], found.total)
 

@@ -124,7 +124,7 @@ def _published(org: Org | None, collection: ItemCollection | None) -> Published:
 
 
 def _view_for_visitors(view: CollectionView) -> CollectionView:
-    collection = view.collection.model_copy(update={"tags": []})
+    collection = view.collection.model_copy(update={"tags": [], "dedupe_index": None})
     return replace(view, collection=collection, first_pages=_pages_for_visitors(view.first_pages))
 
 

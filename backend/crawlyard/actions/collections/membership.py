@@ -11,6 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.collections.index_status import IndexStatuses
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.clock import now
 from crawlyard.domain.collections.collection import NO_HOME, ItemCollection
@@ -37,6 +38,7 @@ class CollectionMembership:
     _orgs: OrgStore
     _page_summaries: PageSummaries
     _tasks: TaskStore
+    _index_statuses: IndexStatuses
     _webhooks: Webhooks
 
     async def claim_collections(self, org_id: UUID, ids: Iterable[UUID]) -> None:
@@ -129,7 +131,7 @@ class CollectionMembership:
             "counted_version": collection.version,
             "crawl_count": len(items),
             "page_count": pages,
-            "total_size": sum(item.file_size for item in items),
+            "total_size": sum(item.whole_size for item in items),
             "tags": [tag for tag, _ in tags.most_common(MAX_TAGS)],
         }
         if collection.home_item_id not in {item.id for item in items}:
@@ -141,6 +143,7 @@ class CollectionMembership:
                 org_id, DescribeCollection(id=collection_id, version=collection.version)
             )
         await self._collections.update(collection, **fields)
+        await self._index_statuses.follow_members(collection, items)
         if collection.is_public and items:
             await self._tasks.add_once(org_id, CopyForVisitors(id=collection_id), collection_id)
 

@@ -11,6 +11,7 @@ from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.collections.changes import CollectionChange, CollectionIn
 from crawlyard.actions.collections.contents import CollectionContents, CollectionView
+from crawlyard.actions.collections.index_status import IndexStatuses
 from crawlyard.actions.collections.membership import CollectionMembership, check_may_move
 from crawlyard.actions.files.links import Holder
 from crawlyard.actions.transactions import Transactions
@@ -44,6 +45,7 @@ class CollectionService:
     _workflows: WorkflowStore
     _audit: AuditLog
     _contents: CollectionContents
+    _index_statuses: IndexStatuses
     _membership: CollectionMembership
     _webhooks: Webhooks
 
@@ -161,11 +163,18 @@ class CollectionService:
         org_id = actor.org_id
 
         async def write() -> None:
+            org = await self._orgs.lock(org_id)
             collection = await self._claim(org_id, collection_id)
+            if collection.dedupe_index:
+                message = "Delete the collection's deduplication index first."
+                raise Invalid("not_allowed_while_dedupe_index_exists", message)
             await self._replace_thumbnail(collection)
             await self._collections.delete(collection)
             await self._items.leave_collection(org_id, collection_id)
             await self._workflows.leave_collection(org_id, collection_id)
+            defaults = org.crawling_defaults or {}
+            if defaults.get("dedupeCollId") == str(collection_id):
+                await self._orgs.update(org_id, crawling_defaults=defaults | {"dedupeCollId": None})
             await self._webhooks.notify(
                 org_id, "collectionDeleted", collectionId=str(collection_id)
             )
@@ -189,6 +198,7 @@ class CollectionService:
 
         details = {"coll_id": collection_id, "crawl_ids": item_ids}
         collection = await self._audit.change(actor, action, write, **details)
+        await self._index_statuses.mark_crawling([collection])
         return self._contents.view(collection, Holder.of(actor))
 
     async def _claim(self, org_id: UUID, collection_id: UUID) -> ItemCollection:

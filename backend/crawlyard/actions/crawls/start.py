@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.collections.index_status import IndexStatuses
 from crawlyard.actions.crawls.skips import SkippedRuns, skipped_state
 from crawlyard.actions.items.progress import last_crawl_of
 from crawlyard.actions.kinds.crawl import CrawlDetails
@@ -26,6 +27,7 @@ class CrawlStarts:
     _orgs: OrgStore
     _workflows: WorkflowStore
     _capabilities: Capabilities
+    _index_statuses: IndexStatuses
     _run_starts: RunStarts
     _skipped_runs: SkippedRuns
 
@@ -68,6 +70,7 @@ class CrawlStarts:
         await self._transactions.run(write)
 
     async def _record(self, org: Org, workflow: Workflow, item: Item) -> None:
+        await self._index_statuses.ensure_index(org.id, workflow.dedupe_coll_id)
         await self._run_starts.record_crawl(org, item, _run(item.id, workflow))
         await self._workflows.count(org.id, workflow.id, crawl_attempt_count=1)
         await self._workflows.set_last_crawl(org.id, workflow.id, last_crawl_of(item))

@@ -24,6 +24,7 @@ class FileOut(WireModel):
     size: int
     crawl_id: str
     num_replicas: int = 0
+    from_dependency: bool = False
     expire_at: Timestamp
 
 

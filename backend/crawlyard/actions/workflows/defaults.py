@@ -7,19 +7,21 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.regex_pool import RegexPool
+from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.org import Org
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.profiles.store import ProfileStore
 from crawlyard.domain.workflows.validation import check_config
 from crawlyard.errors import CrawlyardError, TooLarge
-from crawlyard.protocol.config import CrawlConfig, Patterns
+from crawlyard.protocol.config import CrawlConfig, Dedupe, Patterns
 from crawlyard.protocol.wire import Count, HeaderValue, Name, Seconds, StrictModel, Text
 
 MAX_CHARACTERS = 100_000
@@ -31,6 +33,7 @@ class CrawlingDefaults(StrictModel):
     profile_id: UUID | None = Field(None, alias="profileid")
     crawler_channel: Name | None = None
     proxy_id: Name | None = None
+    dedupe_coll_id: Annotated[UUID | None, BeforeValidator(lambda it: it or None)] = None
 
     # These go into the workflow's config.
     page_load_timeout: Seconds | None = None
@@ -42,17 +45,17 @@ class CrawlingDefaults(StrictModel):
     user_agent: HeaderValue | None = None
     exclude: Patterns = None
     custom_behaviors: Annotated[list[Text], Field(max_length=50)] | None = []
-
-    dedupe_coll_id: UUID | None = None
-    """Kept for clients that set it, to no effect."""
+    dedupe: Dedupe | None = None
 
 
 @dataclass
 class WorkflowDefaults:
+    _collections: CollectionStore
     _orgs: OrgStore
     _profiles: ProfileStore
     _audit: AuditLog
     _capabilities: Capabilities
+    _collection_membership: CollectionMembership
     _regex_pool: RegexPool
 
     async def change(self, actor: Actor, change: CrawlingDefaults) -> None:
@@ -66,6 +69,8 @@ class WorkflowDefaults:
             org = await self._orgs.lock(org_id)
             if change.profile_id:
                 await self._profiles.claim(org_id, change.profile_id)
+            if change.dedupe_coll_id:
+                await self._collection_membership.claim_collections(org_id, [change.dedupe_coll_id])
             defaults = _defaults_of(org).model_dump(mode="json") | sent
             if len(str(defaults)) > MAX_CHARACTERS:
                 message = f"Crawling defaults may have at most {MAX_CHARACTERS} characters."
@@ -76,8 +81,12 @@ class WorkflowDefaults:
 
     async def applied_to(self, org: Org, fields: dict[str, Any]) -> dict[str, Any]:
         """Fills in what a new workflow's fields, and those of its `config`, leave out."""
-        named = {*fields, *fields["config"], "dedupe_coll_id"}
+        named = {*fields, *fields["config"]}
         used = {name: value for name, value in _defaults_of(org) if value and name not in named}
+        # Earlier releases stored any id here, to no effect.
+        source = used.get("dedupe_coll_id")
+        if source and not await self._collections.names(org.id, [source]):
+            del used["dedupe_coll_id"]
         if not used:
             return fields
         try:

@@ -24,6 +24,7 @@ _SETTABLE = METADATA | {
     "crawler_channel",
     "profile_id",
     "proxy_id",
+    "dedupe_coll_id",
     "crawl_timeout",
     "max_crawl_size",
     "scale",

@@ -8,6 +8,7 @@ from uuid import UUID
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.capabilities import Capabilities
+from crawlyard.actions.collections.index_status import IndexStatuses
 from crawlyard.actions.collections.membership import CollectionMembership
 from crawlyard.actions.crawls.start import CrawlStarts
 from crawlyard.actions.idempotency import Idempotency, KeyedRequest, Result
@@ -67,6 +68,7 @@ class WorkflowService:
     _defaults: WorkflowDefaults
     _draft_checks: DraftChecks
     _idempotency: Idempotency
+    _index_statuses: IndexStatuses
     _seed_file_service: SeedFileService
     _revisions: WorkflowRevisions
 
@@ -92,6 +94,7 @@ class WorkflowService:
             workflow = Workflow(
                 org_id=org_id, created_by=user_id, modified_by=user_id, **(fields | crawling)
             )
+            workflow.auto_add_collections = _collections_to_join(workflow)
             check_content_check(workflow)
             workflow.next_run = next_tick(workflow.schedule, workflow.schedule_timezone, now())
             await self._workflows.add(workflow)
@@ -132,7 +135,9 @@ class WorkflowService:
                 # Merged here, so that a change that someone else makes at the same moment stays.
                 config = workflow.config.changed(fields["config"])
                 wanted |= await self._config_and_seeds(org, config, seeds, workflow)
-            check_content_check(workflow.model_copy(update=wanted), workflow)
+            revised = workflow.model_copy(update=wanted)
+            wanted["auto_add_collections"] = _collections_to_join(revised)
+            check_content_check(revised, workflow)
             changed = await self._revisions.revise(workflow, user_id, wanted)
             if not draft.run_now or workflow.is_running or org.refusal_to_write():
                 return UpdatedWorkflow(changed, None)
@@ -183,6 +188,9 @@ class WorkflowService:
         await self._collection_membership.claim_collections(
             org_id, fields.get("auto_add_collections", ())
         )
+        if collection_id := fields.get("dedupe_coll_id"):
+            await self._collection_membership.claim_collections(org_id, [collection_id])
+            await self._index_statuses.ensure_index(org_id, collection_id)
 
     async def _config_and_seeds(
         self, org: Org, config: CrawlConfig, seeds: NewSeeds | None, old: Workflow | None
@@ -208,3 +216,9 @@ class WorkflowService:
             "first_seed": seed_list.first,
             "seed_count": seed_list.count,
         }
+
+
+def _collections_to_join(workflow: Workflow) -> list[UUID]:
+    """A crawl joins the collection that it is deduplicated against, for later crawls' sake."""
+    joined, source = workflow.auto_add_collections, workflow.dedupe_coll_id
+    return [*joined, source] if source and source not in joined else joined

@@ -13,9 +13,10 @@ from crawlyard.actions.collections.contents import (
 from crawlyard.actions.files.checked_stream import CheckedStreams
 from crawlyard.api.download_names import attachment, safe_stem
 from crawlyard.api.files import NOT_CACHED
+from crawlyard.api.platform.crawl_models import DedupeStatsOut
 from crawlyard.api.platform.pages import Replayable, page_out
 from crawlyard.api.ranges import Content, serve_content
-from crawlyard.domain.collections.collection import Access, HostCount
+from crawlyard.domain.collections.collection import Access, HostCount, IndexState
 from crawlyard.protocol.wire import Timestamp, WireModel
 
 
@@ -53,7 +54,39 @@ class CollectionOut(Replayable):
     thumbnail: ThumbnailOut | None
 
 
+class IndexStatsOut(DedupeStatsOut):
+    total_crawls: int
+    total_crawl_size: int
+    removed_crawls: int
+    removed_crawl_size: int
+    update_progress: float
+    estimated_redundant_size: int
+
+
+class OwnCollection(CollectionOut):
+    """A collection with what only its organisation's members see."""
+
+    index_state: IndexState | None = None
+    index_last_saved_at: Timestamp | None = None
+    index_stats: IndexStatsOut | None = None
+
+
 def collection_out(view: CollectionView) -> CollectionOut:
+    return CollectionOut.model_validate(_fields(view))
+
+
+def own_collection(view: CollectionView) -> OwnCollection:
+    fields = _fields(view)
+    if index := view.collection.dedupe_index:
+        fields |= {
+            "index_state": index.state,
+            "index_last_saved_at": index.last_saved_at,
+            "index_stats": vars(index.stats),
+        }
+    return OwnCollection.model_validate(fields)
+
+
+def _fields(view: CollectionView) -> dict[str, Any]:
     collection = view.collection
     fields: dict[str, Any] = {
         **vars(collection),
@@ -63,7 +96,7 @@ def collection_out(view: CollectionView) -> CollectionOut:
     }
     if collection.thumbnail:
         fields["thumbnail"] = {**vars(collection.thumbnail), "path": view.thumbnail_path}
-    return CollectionOut.model_validate(fields)
+    return fields
 
 
 async def serve_download(

@@ -7,12 +7,13 @@ from fastapi import Query, Request, Response
 
 from crawlyard.actions.collections.catalog import CollectionCatalog
 from crawlyard.actions.collections.changes import CollectionChange, CollectionIn, ItemIds
+from crawlyard.actions.collections.index_service import IndexService
 from crawlyard.actions.collections.service import CollectionService
 from crawlyard.actions.files.checked_stream import CheckedStreams
 from crawlyard.actions.files.links import FileOut
-from crawlyard.api.access import Crawler, Viewer
+from crawlyard.api.access import Crawler, Owner, Viewer
 from crawlyard.api.paging import Paged, Sorting, paged
-from crawlyard.api.platform.collection_models import CollectionOut, collection_out, serve_download
+from crawlyard.api.platform.collection_models import OwnCollection, own_collection, serve_download
 from crawlyard.api.platform.pages import PageOut, Wanted, page_out
 from crawlyard.api.platform.replies import Added, Deleted, Success, Updated
 from crawlyard.api.routing import origin_asked, public_router
@@ -33,6 +34,10 @@ class Members(WireModel):
 
 class HomePage(WireModel):
     page_id: UUID | None = None
+
+
+class IndexDeletion(WireModel):
+    remove_from_workflows: bool = False
 
 
 class CollectionAdded(Added):
@@ -75,9 +80,12 @@ async def list_collections(
     name: str | None = None,
     prefix: Annotated[str | None, Query(alias="namePrefix", max_length=200)] = None,
     access: Access | None = None,
-) -> Paged[CollectionOut]:
-    found = await catalog.matching(actor, window, name=name, name_prefix=prefix, access=access)
-    return paged(map(collection_out, found.entries), found.total, window)
+    has_index: Annotated[bool | None, Query(alias="hasDedupeIndex")] = None,
+) -> Paged[OwnCollection]:
+    found = await catalog.matching(
+        actor, window, name=name, name_prefix=prefix, access=access, has_dedupe_index=has_index
+    )
+    return paged(map(own_collection, found.entries), found.total, window)
 
 
 @router.get("/search-values")
@@ -96,15 +104,15 @@ async def list_files_by_collection(
 @router.get("/{coll_id}")
 async def get_collection(
     coll_id: UUID, actor: Viewer, catalog: Use[CollectionCatalog]
-) -> CollectionOut:
-    return collection_out(await catalog.get(actor, coll_id))
+) -> OwnCollection:
+    return own_collection(await catalog.get(actor, coll_id))
 
 
 @router.get("/{coll_id}/replay.json")
 async def get_collection_with_files(
     coll_id: UUID, actor: Viewer, request: Request, catalog: Use[CollectionCatalog]
-) -> CollectionOut:
-    out = collection_out(await catalog.get_for_replay(actor, coll_id))
+) -> OwnCollection:
+    out = own_collection(await catalog.get_for_replay(actor, coll_id))
     url = f"{origin_asked(request)}/api/orgs/{actor.org_id}/collections/{coll_id}"
     out.pages_query_url, out.download_url = f"{url}/pages", f"{url}/download"
     return out
@@ -130,15 +138,15 @@ async def delete_collection(
 @router.post("/{coll_id}/add")
 async def add_to_collection(
     coll_id: UUID, body: Members, actor: Crawler, collections: Use[CollectionService]
-) -> CollectionOut:
-    return collection_out(await collections.add_items(actor, coll_id, body.crawl_ids))
+) -> OwnCollection:
+    return own_collection(await collections.add_items(actor, coll_id, body.crawl_ids))
 
 
 @router.post("/{coll_id}/remove")
 async def remove_from_collection(
     coll_id: UUID, body: Members, actor: Crawler, collections: Use[CollectionService]
-) -> CollectionOut:
-    return collection_out(await collections.remove_items(actor, coll_id, body.crawl_ids))
+) -> OwnCollection:
+    return own_collection(await collections.remove_items(actor, coll_id, body.crawl_ids))
 
 
 @router.head("/{coll_id}/download", include_in_schema=False)
@@ -199,4 +207,27 @@ async def delete_thumbnail(
     coll_id: UUID, actor: Crawler, collections: Use[CollectionService]
 ) -> Deleted:
     await collections.delete_thumbnail(actor, coll_id)
+    return Deleted()
+
+
+@router.post("/{coll_id}/dedupeIndex/create")
+async def create_dedupe_index(coll_id: UUID, actor: Crawler, indexes: Use[IndexService]) -> Success:
+    """The collection's `indexState` is `ready` once its crawls are indexed."""
+    await indexes.create(actor, coll_id)
+    return Success()
+
+
+@router.post("/{coll_id}/dedupeIndex/purge")
+async def purge_dedupe_index(coll_id: UUID, actor: Owner, indexes: Use[IndexService]) -> Updated:
+    """Drops from the index the crawls that have left the collection."""
+    await indexes.purge(actor, coll_id)
+    return Updated()
+
+
+@router.post("/{coll_id}/dedupeIndex/delete")
+async def delete_dedupe_index(
+    coll_id: UUID, actor: Owner, indexes: Use[IndexService], body: IndexDeletion | None = None
+) -> Deleted:
+    """No crawl loses anything by it."""
+    await indexes.delete(actor, coll_id, from_workflows=bool(body and body.remove_from_workflows))
     return Deleted()

@@ -110,6 +110,8 @@ class CollectionName(WireModel):
 
 class CrawlFull(CrawlOut, Replayable):
     collections: list[CollectionName] = []
+    missing_requires_crawls: list[str] = []
+    """Always empty, because deleting a crawl takes nothing from another."""
 
 
 def crawl_out(summary: ItemSummary) -> CrawlOut:

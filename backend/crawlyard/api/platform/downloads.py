@@ -10,6 +10,7 @@ from crawlyard.actions.files.checked_stream import CheckedStreams
 from crawlyard.actions.items.downloads import DownloadService
 from crawlyard.api.access import Viewer
 from crawlyard.api.download_names import attachment, item_stem
+from crawlyard.api.platform.filters import WITH_DEPENDENCIES
 from crawlyard.api.platform.sections import ViewedItem
 from crawlyard.api.ranges import Content, digest_in, serve_content
 from crawlyard.api.routing import public_router
@@ -22,7 +23,7 @@ _FROM_THE_MIDDLE = re.compile(r"bytes=\s*0*[1-9]")
 
 
 @section_router.head("/download", include_in_schema=False)
-@section_router.get("/download", response_class=Response)
+@section_router.get("/download", response_class=Response, dependencies=[WITH_DEPENDENCIES])
 async def download_crawl(
     item: ViewedItem,
     request: Request,

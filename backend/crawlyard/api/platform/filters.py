@@ -56,6 +56,13 @@ async def _item_filter(
     collection_id: Annotated[UUID | None, Query(alias="collectionId")] = None,
     state: Several = None,
     ratings: Annotated[list[Rating] | None, Query(alias="reviewStatus")] = None,
+    dedupe_coll_id: Annotated[UUID | None, Query(alias="dedupeCollId")] = None,
+    requires: Annotated[list[str] | None, Query(alias="requiresCrawls", max_length=1000)] = None,
+    required_by: Annotated[
+        list[str] | None, Query(alias="requiredByCrawls", max_length=1000)
+    ] = None,
+    has_requires: Annotated[bool | None, Query(alias="hasRequiresCrawls")] = None,
+    has_required_by: Annotated[bool | None, Query(alias="hasRequiredByCrawls")] = None,
 ) -> ItemFilter:
     return ItemFilter(
         **asdict(described),
@@ -65,10 +72,26 @@ async def _item_filter(
         collection_id=collection_id,
         states=states_named(state),
         review_statuses=ratings or (),
+        dedupe_coll_id=dedupe_coll_id,
+        requires_crawls=split_commas(requires),
+        required_by_crawls=split_commas(required_by),
+        has_requires_crawls=has_requires,
+        has_required_by_crawls=has_required_by,
     )
 
 
 WantedItems = Annotated[ItemFilter, Depends(_item_filter)]
+
+
+async def _with_dependencies(
+    _: Annotated[
+        bool, Query(alias="withDependencies", description="Adds nothing: every file is whole.")
+    ] = False,
+) -> None:
+    """Declares a parameter that Browsertrix's clients send."""
+
+
+WITH_DEPENDENCIES = Depends(_with_dependencies)
 
 
 class TagCount(WireModel):

@@ -17,7 +17,7 @@ from crawlyard.api.platform.crawl_models import (
     crawl_out,
     paged_crawls,
 )
-from crawlyard.api.platform.filters import TagCounts, WantedItems
+from crawlyard.api.platform.filters import WITH_DEPENDENCIES, TagCounts, WantedItems
 from crawlyard.api.platform.replies import Deleted, Updated
 from crawlyard.api.platform.sections import Types
 from crawlyard.api.routing import public_router
@@ -48,7 +48,7 @@ class ItemValues(WireModel):
     first_seeds: list[str]
 
 
-@all_orgs_section_router.get("/{crawl_id}/replay.json")
+@all_orgs_section_router.get("/{crawl_id}/replay.json", dependencies=[WITH_DEPENDENCIES])
 async def get_crawl_with_files_in_any_org(
     crawl_id: str,
     user: Superuser,
@@ -80,7 +80,7 @@ async def update_crawl(
     return Updated()
 
 
-@section_router.get("/{crawl_id}/replay.json")
+@section_router.get("/{crawl_id}/replay.json", dependencies=[WITH_DEPENDENCIES])
 async def get_crawl_with_files(
     crawl_id: str,
     actor: Viewer,

@@ -52,6 +52,7 @@ class _WorkflowFields(ScaleIn):
     proxy_id: Name | None = None
     crawler_channel: Name | None = None
     auto_add_collections: Ids | None = None
+    dedupe_coll_id: UUID | Literal[""] | None = None
     crawl_timeout: Seconds | None = None
     max_crawl_size: Count | None = None
     crawl_filename_template: Name | None = None
@@ -75,10 +76,12 @@ def draft_of(body: WorkflowIn | WorkflowChange, settings: Settings) -> WorkflowD
     fields = {name: getattr(body, name) or _WHEN_NULL[name] for name in sent}
     if body.description is not None:
         fields["description"] = body.description
-    # Null leaves a workflow's profile as it is, but keeps the default one out of a new workflow.
+    # Null leaves these as they are, but keeps the default out of a new workflow. A blank clears.
     is_new = isinstance(body, WorkflowIn)
-    if body.profileid is not None or (is_new and "profileid" in body.model_fields_set):
-        fields["profile_id"] = body.profileid or None
+    for given, stored in (("profileid", "profile_id"), ("dedupe_coll_id", "dedupe_coll_id")):
+        value = getattr(body, given)
+        if value is not None or (is_new and given in body.model_fields_set):
+            fields[stored] = value or None
     if body.name is not None:
         fields["name"] = body.name
     if workers := body.workers(settings):

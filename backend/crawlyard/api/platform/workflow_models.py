@@ -25,6 +25,7 @@ class _Settings(WireModel):
     schedule_timezone: str
     profile_id: UUID | None = Field(alias="profileid")
     proxy_id: str | None
+    dedupe_coll_id: UUID | None
     crawler_channel: str
     crawl_timeout: int
     max_crawl_size: int

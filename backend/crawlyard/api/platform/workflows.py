@@ -92,6 +92,7 @@ async def _filter(
     modified_by: Annotated[UUID | None, Query(alias="modifiedBy")] = None,
     schedule: bool | None = None,
     profile_ids: Annotated[list[UUID] | None, Query(alias="profileIds")] = None,
+    dedupe_coll_id: Annotated[UUID | None, Query(alias="dedupeCollId")] = None,
     last_states: Annotated[list[str] | None, Query(alias="lastCrawlState")] = None,
     running: Annotated[bool | None, Query(alias="isCrawlRunning")] = None,
     search: Annotated[
@@ -104,6 +105,7 @@ async def _filter(
         modified_by=modified_by,
         scheduled=schedule,
         profile_ids=profile_ids or (),
+        dedupe_coll_id=dedupe_coll_id,
         last_states=states_named(last_states),
         running=running,
         search=search,

@@ -30,6 +30,38 @@ class HostCount(BaseModel):
     count: int
 
 
+IndexState = Literal["initing", "importing", "purging", "ready", "crawling"]
+
+
+class IndexStats(BaseModel):
+    """Figures of the crawls in an index. One that has left the collection counts until a purge."""
+
+    total_urls: int = 0
+    unique_hashes: int = 0
+    dupe_urls: int = 0
+    conserved_size: int = 0
+    estimated_redundant_size: int = 0
+    """The bytes of records that repeat a payload, and are stored in full all the same."""
+    total_crawls: int = 0
+    total_crawl_size: int = 0
+    removed_crawls: int = 0
+    removed_crawl_size: int = 0
+    update_progress: float = 0
+    """The share of the collection's crawls that are counted."""
+
+
+class IndexStatus(BaseModel):
+    """How a collection's deduplication index stands."""
+
+    id: UUID = Field(default_factory=uuid4)
+    """New each time that it is made or purged, so that no late write mixes with the new rows."""
+    state: IndexState
+    task_id: UUID | None = None
+    """The one task that is adding crawls to it."""
+    last_saved_at: datetime | None = None
+    stats: IndexStats = IndexStats()
+
+
 class ItemCollection(Record):
     """A named set of items, which name it in `collection_ids`. Totals cover the successful ones."""
 
@@ -50,6 +82,7 @@ class ItemCollection(Record):
     home_url_ts: datetime | None = None
     home_url_page_id: UUID | None = None
     home_item_id: str | None = None
+    dedupe_index: IndexStatus | None = None
 
     version: int = 0
     counted_version: int = 0

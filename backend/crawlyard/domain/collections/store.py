@@ -92,11 +92,14 @@ class CollectionStore:
         name: str | None = None,
         name_prefix: str | None = None,
         access: Access | None = None,
+        has_dedupe_index: bool | None = None,
     ) -> Listing[ItemCollection]:
         where: Row = {"org_id": org_id}
         where |= {field: it for field, it in (("name", name), ("access", access)) if it}
         if name_prefix:
             where["name_key"] = {"$regex": f"^{literal(comparable(name_prefix))}"}
+        if has_dedupe_index is not None:
+            where["dedupe_index"] = {"$ne": None} if has_dedupe_index else None
         sort = window.sort(_SORTS, [("created", 1), ("_id", 1)], direction=1)
         return await list_records(ItemCollection, self._collections, where, sort, window)
 

@@ -70,17 +70,22 @@ ITEMS = CollectionSchema(
 
 @dataclass(frozen=True, kw_only=True)
 class ItemFilter:
-    ids: Collection[str]
-    user_id: UUID | None
-    workflow_id: UUID | None
-    collection_id: UUID | None
-    states: Collection[str]
-    review_statuses: Collection[int]
-    first_seed: str | None
-    name: str | None
-    description: str | None
-    tags: Sequence[str]
-    any_tag: bool
+    ids: Collection[str] = ()
+    user_id: UUID | None = None
+    workflow_id: UUID | None = None
+    collection_id: UUID | None = None
+    states: Collection[str] = ()
+    review_statuses: Collection[int] = ()
+    first_seed: str | None = None
+    name: str | None = None
+    description: str | None = None
+    tags: Sequence[str] = ()
+    any_tag: bool = False
+    dedupe_coll_id: UUID | None = None
+    requires_crawls: Collection[str] = ()
+    required_by_crawls: Collection[str] = ()
+    has_requires_crawls: bool | None = None
+    has_required_by_crawls: bool | None = None
 
 
 class ItemStore:
@@ -261,14 +266,22 @@ class ItemStore:
             "_id": wanted.ids,
             "state": wanted.states,
             "review_status": wanted.review_statuses,
+            "requires_crawls": wanted.requires_crawls,
+            "required_by_crawls": wanted.required_by_crawls,
         }
         where |= {field: {"$in": sorted(values)} for field, values in one_of.items() if values}
         exact = {
             "user_id": wanted.user_id,
             "workflow_id": wanted.workflow_id,
             "collection_ids": wanted.collection_id,
+            "dedupe_coll_id": wanted.dedupe_coll_id,
         }
         where |= {field: value for field, value in exact.items() if value}
+        has_any = {
+            "requires_crawls.0": wanted.has_requires_crawls,
+            "required_by_crawls.0": wanted.has_required_by_crawls,
+        }
+        where |= {first: {"$exists": it} for first, it in has_any.items() if it is not None}
         total = None if where else unfiltered_total
         where |= within
         if total is None and Tallies.cover(where):

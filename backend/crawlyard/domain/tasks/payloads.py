@@ -152,6 +152,22 @@ class SendMail(Payload):
     expires: datetime
 
 
+class BuildDedupeIndex(Payload):
+    """Adds to a collection's deduplication index the crawls that it lacks."""
+
+    kind = "build_dedupe_index"
+    id: UUID
+    index_id: UUID
+
+
+class DropDedupeIndex(Payload):
+    """Removes the rows of a collection's index that was deleted, or replaced by a purge."""
+
+    kind = "drop_dedupe_index"
+    id: UUID
+    index_id: UUID
+
+
 def _descendants(parent: type[Payload]) -> list[type[Payload]]:
     return [it for child in parent.__subclasses__() for it in (child, *_descendants(child))]
 

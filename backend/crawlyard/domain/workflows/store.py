@@ -63,6 +63,7 @@ class WorkflowFilter:
     any_tag: bool
     scheduled: bool | None
     profile_ids: Collection[UUID]
+    dedupe_coll_id: UUID | None
     last_states: Collection[str]
     running: bool | None
     search: str | None
@@ -101,6 +102,8 @@ class WorkflowStore:
             where["next_run"] = {"$ne": None} if wanted.scheduled else None
         if wanted.profile_ids:
             where["profile_id"] = {"$in": list(wanted.profile_ids)}
+        if wanted.dedupe_coll_id:
+            where["dedupe_coll_id"] = wanted.dedupe_coll_id
         if wanted.last_states:
             where["last_crawl.state"] = {"$in": list(wanted.last_states)}
         if wanted.running is not None:
@@ -146,6 +149,11 @@ class WorkflowStore:
     async def leave_collection(self, org_id: UUID, collection_id: UUID) -> None:
         naming = {"auto_add_collections": collection_id}
         await self._workflows.update_many({"org_id": org_id, **naming}, {"$pull": naming})
+        await self.stop_deduplicating(org_id, collection_id)
+
+    async def stop_deduplicating(self, org_id: UUID, collection_id: UUID) -> None:
+        where = {"org_id": org_id, "dedupe_coll_id": collection_id}
+        await self._workflows.update_many(where, setting(dedupe_coll_id=None))
 
     async def count(self, org_id: UUID, workflow_id: UUID, **changes: int) -> None:
         await self._workflows.update({"_id": workflow_id, "org_id": org_id}, {"$inc": changes})

@@ -83,6 +83,7 @@ class Revision(Record):
     crawler_channel: str
     profile_id: UUID | None = None
     proxy_id: str | None = None
+    dedupe_coll_id: UUID | None = None
     crawl_timeout: int
     max_crawl_size: int
     scale: int
