@@ -13,7 +13,7 @@ import orjson
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.archive import index
-from crawlyard.archive.cdxj import sort_lines
+from crawlyard.archive.cdxj import REVISIT, sort_lines
 from crawlyard.archive.digests import payload_digest
 from crawlyard.archive.package import Package
 from crawlyard.archive.untrusted import BadArchive, reading
@@ -103,5 +103,5 @@ def _responses(lines: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     for it in lines:
         is_copy = it.get("carried") or it.get("readable")
         if not is_copy and not it["url"].startswith("urn:"):
-            has_payload = it["mime"] != "warc/revisit" and it["digest"] != _NO_PAYLOAD
+            has_payload = it["mime"] != REVISIT and it["digest"] != _NO_PAYLOAD
             yield f"{it['digest']} {it['offset']} {it['length'] if has_payload else 0}\n".encode()
