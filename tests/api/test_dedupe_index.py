@@ -86,13 +86,16 @@ def test_a_crawl_is_deduplicated_against_a_collection(org, site, anonymous):
     ok(org.delete(at))
 
 
-def test_payloads_that_were_stored_twice_are_redundant(org, site):
+def test_payloads_that_a_crawl_or_its_patch_stores_again_are_redundant(org, site):
     site.serve({"/": page("/a", "/b"), "/a": large(1), "/b": large(1)})
-    at = f"/collections/{org.collect(org.crawl(site.url()).id)}"
+    crawl = org.crawl(site.url())
+    at = f"/collections/{org.collect(crawl.id)}"
     ok(org.post(f"{at}/dedupeIndex/create"))
     stats = stats_when_ready(org, at)
     assert (counts(stats), stats["conservedSize"]) == ((1, 0, 3, 2, 1), 0)
     assert LARGE < stats["estimatedRedundantSize"] < 1.1 * LARGE
+    crawl.patch(urls=[site.serve({"/c": large(1)}) + "c"])
+    assert counts(stats_when_ready(org, at)) == (1, 0, 4, 2, 2)
 
 
 def test_null_leaves_a_workflows_collection_and_a_blank_clears_it(org):

@@ -57,7 +57,8 @@ class IndexCounting:
                         bridge = ThreadBridge()
                         await bridge.run(partial(self._count_file, bridge, file, counted))
         counted.file_count, counted.size = item.file_count, item.file_size
-        counted.conserved_size = item.whole_size - item.file_size
+        # What it has inherited from deleted crawls is no saving, and can outweigh what was.
+        counted.conserved_size = max(item.whole_size - item.file_size, 0)
         await self._counts.save(counted)
 
     def _count_file(self, bridge: ThreadBridge, file: WaczFile, counted: CountedCrawl) -> None:
