@@ -1,5 +1,6 @@
 """One URL's captures over time."""
 
+import secrets
 from uuid import UUID, uuid4
 
 import pytest
@@ -63,6 +64,18 @@ def test_each_capture_is_marked_against_the_last_that_did_not_fail(org, site):
         (same, "first", None),
         (failed, "failed", None),
     ]
+
+
+def test_a_page_that_the_site_calls_not_modified_is_unchanged(org, site):
+    def answer(request):
+        if request.headers.get("If-None-Match"):
+            return Reply(status=304)
+        return Reply(f"<title>News</title>{secrets.token_hex(5000)}", headers={"ETag": '"1"'})
+
+    first = org.crawl(site.serve({"/": answer}), dedupe="workflow")
+    org.run(first.workflow_id).wait()
+    new, old = history(org, site.url())
+    assert (new["mark"], new["status"], new["size"]) == ("unchanged", 200, old["size"])
 
 
 def test_only_the_pages_of_the_organisations_crawls_and_uploads_are_listed(org, admin, stack):

@@ -32,6 +32,27 @@ def test_a_new_workflow_stores_unchanged_content_once_and_others_keep_their_choi
     assert save(org, window)["config"]["dedupe"] == "org"
 
 
+def test_the_organisations_defaults_and_a_collection_set_by_the_api_are_kept(org, visit):
+    def add(choice=None):
+        window.go("workflows/new").fill(Seeds="http://a.test/")
+        if choice:
+            window.choose(CHOICE, choice)
+        return save(org, window)
+
+    collection = org.collect()
+    ok(org.post("/defaults/crawling", json={"dedupe": "off", "dedupeCollId": collection}))
+    window = visit(org)
+    assert add("Stored once for the workflow")["dedupeCollId"] is None
+    added = add()
+    assert (added["config"]["dedupe"], added["dedupeCollId"]) == ("off", collection)
+
+    ok(org.post("/defaults/crawling", json={"dedupeCollId": None}))
+    for path in (f"workflows/{added['id']}/edit", f"workflows/new?copy={added['id']}"):
+        window.go(path).fill(Name=path)
+        expect(window.role("textbox", CHOICE)).to_have_value("Stored once for a collection")
+        assert save(org, window)["dedupeCollId"] == collection
+
+
 def test_a_recrawl_shows_what_it_saved_and_how_a_page_has_changed(org, site, visit):
     def serve(words):
         site.serve({"/": page(title="News", extra=f'<p>{words}</p><img src="/logo.png">')})

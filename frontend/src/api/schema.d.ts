@@ -2545,6 +2545,66 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/collections/{coll_id}/dedupeIndex/create": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create Dedupe Index
+         * @description The collection's `indexState` is `ready` once its crawls are indexed.
+         */
+        post: operations["create_dedupe_index_api_orgs__oid__collections__coll_id__dedupeIndex_create_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/collections/{coll_id}/dedupeIndex/purge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Purge Dedupe Index
+         * @description Drops from the index the crawls that have left the collection.
+         */
+        post: operations["purge_dedupe_index_api_orgs__oid__collections__coll_id__dedupeIndex_purge_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orgs/{oid}/collections/{coll_id}/dedupeIndex/delete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Delete Dedupe Index
+         * @description No crawl loses anything by it.
+         */
+        post: operations["delete_dedupe_index_api_orgs__oid__collections__coll_id__dedupeIndex_delete_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/public-profile": {
         parameters: {
             query?: never;
@@ -4451,6 +4511,11 @@ export interface components {
              * @default []
              */
             collections?: components["schemas"]["CollectionName"][];
+            /**
+             * Missingrequirescrawls
+             * @default []
+             */
+            missingRequiresCrawls?: string[];
         };
         /** CrawlIds */
         CrawlIds: {
@@ -4617,6 +4682,8 @@ export interface components {
             crawlerChannel?: string | null;
             /** Proxyid */
             proxyId?: string | null;
+            /** Dedupecollid */
+            dedupeCollId?: string | null;
             /** Pageloadtimeout */
             pageLoadTimeout?: number | null;
             /** Postloaddelay */
@@ -4638,8 +4705,8 @@ export interface components {
              * @default []
              */
             customBehaviors?: string[] | null;
-            /** Dedupecollid */
-            dedupeCollId?: string | null;
+            /** Dedupe */
+            dedupe?: ("off" | "workflow" | "org") | null;
         };
         /** CrawlsDeleted */
         CrawlsDeleted: {
@@ -4735,6 +4802,11 @@ export interface components {
              * @default 0
              */
             numReplicas?: number;
+            /**
+             * Fromdependency
+             * @default false
+             */
+            fromDependency?: boolean;
             /**
              * Expireat
              * Format: date-time
@@ -4853,6 +4925,37 @@ export interface components {
             error?: "in_use";
             /** Crawlconfigs */
             crawlconfigs: components["schemas"]["UsedBy"][];
+        };
+        /** IndexDeletion */
+        IndexDeletion: {
+            /**
+             * Removefromworkflows
+             * @default false
+             */
+            removeFromWorkflows?: boolean;
+        };
+        /** IndexStatsOut */
+        IndexStatsOut: {
+            /** Totalurls */
+            totalUrls: number;
+            /** Dupeurls */
+            dupeUrls: number;
+            /** Uniquehashes */
+            uniqueHashes: number;
+            /** Conservedsize */
+            conservedSize: number;
+            /** Totalcrawls */
+            totalCrawls: number;
+            /** Totalcrawlsize */
+            totalCrawlSize: number;
+            /** Removedcrawls */
+            removedCrawls: number;
+            /** Removedcrawlsize */
+            removedCrawlSize: number;
+            /** Updateprogress */
+            updateProgress: number;
+            /** Estimatedredundantsize */
+            estimatedRedundantSize: number;
         };
         /** InviteOut */
         InviteOut: {
@@ -5336,6 +5439,91 @@ export interface components {
             /** Giftedexecsecondsavailable */
             giftedExecSecondsAvailable: number;
         };
+        /**
+         * OwnCollection
+         * @description A collection with what only its organisation's members see.
+         */
+        OwnCollection: {
+            /**
+             * Resources
+             * @default []
+             */
+            resources?: components["schemas"]["FileOut"][];
+            /**
+             * Initialpages
+             * @default []
+             */
+            initialPages?: components["schemas"]["PageOut"][];
+            /** Pagesqueryurl */
+            pagesQueryUrl?: string | null;
+            /** Downloadurl */
+            downloadUrl?: string | null;
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /**
+             * Oid
+             * Format: uuid
+             */
+            oid: string;
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
+            /** Description */
+            description: string | null;
+            /** Caption */
+            caption: string | null;
+            /**
+             * Created
+             * Format: date-time
+             */
+            created: string;
+            /**
+             * Modified
+             * Format: date-time
+             */
+            modified: string;
+            /**
+             * Access
+             * @enum {string}
+             */
+            access: "private" | "unlisted" | "public";
+            /** Ispublic */
+            isPublic: boolean;
+            /** Allowpublicdownload */
+            allowPublicDownload: boolean;
+            /** Crawlcount */
+            crawlCount: number;
+            /** Pagecount */
+            pageCount: number;
+            /** Uniquepagecount */
+            uniquePageCount: number;
+            /** Totalsize */
+            totalSize: number;
+            /** Tags */
+            tags: string[];
+            /** Dateearliest */
+            dateEarliest: string | null;
+            /** Datelatest */
+            dateLatest: string | null;
+            /** Toppagehosts */
+            topPageHosts: components["schemas"]["HostCount"][];
+            /** Homeurl */
+            homeUrl: string | null;
+            /** Homeurlts */
+            homeUrlTs: string | null;
+            /** Homeurlpageid */
+            homeUrlPageId: string | null;
+            thumbnail: components["schemas"]["ThumbnailOut"] | null;
+            /** Indexstate */
+            indexState?: ("initing" | "importing" | "purging" | "ready" | "crawling") | null;
+            /** Indexlastsavedat */
+            indexLastSavedAt?: string | null;
+            indexStats?: components["schemas"]["IndexStatsOut"] | null;
+        };
         /** PageDiff */
         PageDiff: {
             /** Url */
@@ -5432,17 +5620,6 @@ export interface components {
             /** Pagesize */
             pageSize: number;
         };
-        /** Paged[CollectionOut] */
-        Paged_CollectionOut_: {
-            /** Items */
-            items: components["schemas"]["CollectionOut"][];
-            /** Total */
-            total: number;
-            /** Page */
-            page: number;
-            /** Pagesize */
-            pageSize: number;
-        };
         /** Paged[CrawlOut] */
         Paged_CrawlOut_: {
             /** Items */
@@ -5491,6 +5668,17 @@ export interface components {
         Paged_OrgOut_: {
             /** Items */
             items: components["schemas"]["OrgOut"][];
+            /** Total */
+            total: number;
+            /** Page */
+            page: number;
+            /** Pagesize */
+            pageSize: number;
+        };
+        /** Paged[OwnCollection] */
+        Paged_OwnCollection_: {
+            /** Items */
+            items: components["schemas"]["OwnCollection"][];
             /** Total */
             total: number;
             /** Page */
@@ -6305,6 +6493,8 @@ export interface components {
             profileid: string | null;
             /** Proxyid */
             proxyId: string | null;
+            /** Dedupecollid */
+            dedupeCollId: string | null;
             /** Crawlerchannel */
             crawlerChannel: string;
             /** Crawltimeout */
@@ -7243,6 +7433,8 @@ export interface components {
             crawlerChannel?: string | null;
             /** Autoaddcollections */
             autoAddCollections?: string[] | null;
+            /** Dedupecollid */
+            dedupeCollId?: string | "" | null;
             /** Crawltimeout */
             crawlTimeout?: number | null;
             /** Maxcrawlsize */
@@ -7672,6 +7864,8 @@ export interface components {
             crawlerChannel?: string | null;
             /** Autoaddcollections */
             autoAddCollections?: string[] | null;
+            /** Dedupecollid */
+            dedupeCollId?: string | "" | null;
             /** Crawltimeout */
             crawlTimeout?: number | null;
             /** Maxcrawlsize */
@@ -7722,6 +7916,8 @@ export interface components {
             crawlerChannel?: string | null;
             /** Autoaddcollections */
             autoAddCollections?: string[] | null;
+            /** Dedupecollid */
+            dedupeCollId?: string | "" | null;
             /** Crawltimeout */
             crawlTimeout?: number | null;
             /** Maxcrawlsize */
@@ -7760,6 +7956,8 @@ export interface components {
             profileid: string | null;
             /** Proxyid */
             proxyId: string | null;
+            /** Dedupecollid */
+            dedupeCollId: string | null;
             /** Crawlerchannel */
             crawlerChannel: string;
             /** Crawltimeout */
@@ -8592,6 +8790,11 @@ export interface operations {
                 collectionId?: string | null;
                 state?: string[] | null;
                 reviewStatus?: number[] | null;
+                dedupeCollId?: string | null;
+                requiresCrawls?: string[] | null;
+                requiredByCrawls?: string[] | null;
+                hasRequiresCrawls?: boolean | null;
+                hasRequiredByCrawls?: boolean | null;
                 firstSeed?: string | null;
                 name?: string | null;
                 description?: string | null;
@@ -8696,6 +8899,8 @@ export interface operations {
         parameters: {
             query?: {
                 partial?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -8729,6 +8934,8 @@ export interface operations {
         parameters: {
             query?: {
                 partial?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -8762,6 +8969,8 @@ export interface operations {
         parameters: {
             query?: {
                 partial?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -8896,6 +9105,8 @@ export interface operations {
         parameters: {
             query?: {
                 partial?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -9031,6 +9242,8 @@ export interface operations {
         parameters: {
             query?: {
                 partial?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -9166,6 +9379,8 @@ export interface operations {
         parameters: {
             query?: {
                 partial?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -9205,6 +9420,11 @@ export interface operations {
                 collectionId?: string | null;
                 state?: string[] | null;
                 reviewStatus?: number[] | null;
+                dedupeCollId?: string | null;
+                requiresCrawls?: string[] | null;
+                requiredByCrawls?: string[] | null;
+                hasRequiresCrawls?: boolean | null;
+                hasRequiredByCrawls?: boolean | null;
                 firstSeed?: string | null;
                 name?: string | null;
                 description?: string | null;
@@ -9497,6 +9717,11 @@ export interface operations {
                 collectionId?: string | null;
                 state?: string[] | null;
                 reviewStatus?: number[] | null;
+                dedupeCollId?: string | null;
+                requiresCrawls?: string[] | null;
+                requiredByCrawls?: string[] | null;
+                hasRequiresCrawls?: boolean | null;
+                hasRequiredByCrawls?: boolean | null;
                 firstSeed?: string | null;
                 name?: string | null;
                 description?: string | null;
@@ -9547,6 +9772,11 @@ export interface operations {
                 collectionId?: string | null;
                 state?: string[] | null;
                 reviewStatus?: number[] | null;
+                dedupeCollId?: string | null;
+                requiresCrawls?: string[] | null;
+                requiredByCrawls?: string[] | null;
+                hasRequiresCrawls?: boolean | null;
+                hasRequiredByCrawls?: boolean | null;
                 firstSeed?: string | null;
                 name?: string | null;
                 description?: string | null;
@@ -10973,6 +11203,7 @@ export interface operations {
                 modifiedBy?: string | null;
                 schedule?: boolean | null;
                 profileIds?: string[] | null;
+                dedupeCollId?: string | null;
                 lastCrawlState?: string[] | null;
                 isCrawlRunning?: boolean | null;
                 /** @description Part of the name or of the first seed */
@@ -12413,6 +12644,8 @@ export interface operations {
         parameters: {
             query?: {
                 preferSingleWACZ?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -12570,6 +12803,8 @@ export interface operations {
         parameters: {
             query?: {
                 preferSingleWACZ?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -12727,6 +12962,8 @@ export interface operations {
         parameters: {
             query?: {
                 preferSingleWACZ?: boolean;
+                /** @description Adds nothing: every file is whole. */
+                withDependencies?: boolean;
             };
             header?: never;
             path: {
@@ -12761,6 +12998,7 @@ export interface operations {
                 name?: string | null;
                 namePrefix?: string | null;
                 access?: ("private" | "unlisted" | "public") | null;
+                hasDedupeIndex?: boolean | null;
                 sortBy?: string | null;
                 sortDirection?: number | null;
                 page?: number;
@@ -12780,7 +13018,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Paged_CollectionOut_"];
+                    "application/json": components["schemas"]["Paged_OwnCollection_"];
                 };
             };
             /** @description Validation Error */
@@ -12911,7 +13149,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CollectionOut"];
+                    "application/json": components["schemas"]["OwnCollection"];
                 };
             };
             /** @description Validation Error */
@@ -13011,7 +13249,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CollectionOut"];
+                    "application/json": components["schemas"]["OwnCollection"];
                 };
             };
             /** @description Validation Error */
@@ -13047,7 +13285,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CollectionOut"];
+                    "application/json": components["schemas"]["OwnCollection"];
                 };
             };
             /** @description Validation Error */
@@ -13083,7 +13321,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CollectionOut"];
+                    "application/json": components["schemas"]["OwnCollection"];
                 };
             };
             /** @description Validation Error */
@@ -13293,6 +13531,106 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deleted"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    create_dedupe_index_api_orgs__oid__collections__coll_id__dedupeIndex_create_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                coll_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Success"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    purge_dedupe_index_api_orgs__oid__collections__coll_id__dedupeIndex_purge_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                coll_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Updated"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    delete_dedupe_index_api_orgs__oid__collections__coll_id__dedupeIndex_delete_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                coll_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["IndexDeletion"] | null;
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {

@@ -73,7 +73,17 @@ export function CollectionItems({ collection }: { collection: Collection }) {
             sortBy: "fileSize",
             visibleFrom: "md",
             alignRight: true,
-            cell: (it) => bytes(it.fileSize),
+            // The order is that of the stored size, and the collection's total is that of its download.
+            cell: (it) => (
+              <>
+                {bytes(it.fileSize)}
+                {it.fileSizeWithDeps !== it.fileSize && (
+                  <Text size="xs" c="dimmed">
+                    {bytes(it.fileSizeWithDeps)} to download
+                  </Text>
+                )}
+              </>
+            ),
           },
           {
             title: "Finished",

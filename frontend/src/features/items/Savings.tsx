@@ -2,7 +2,7 @@
 
 import type { Schemas } from "@/api/client";
 import { bytes, count, plural } from "@/lib/format";
-import type { Item } from "@/shared/items/item";
+import { type Item, savedSize } from "@/shared/items/item";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Page";
 
@@ -20,7 +20,7 @@ export function Savings({ item, stats }: { item: Item; stats: Schemas["DedupeSta
         large
         facts={{
           Stored: bytes(item.fileSize),
-          Saved: bytes(stats.conservedSize),
+          Saved: bytes(savedSize(item)),
           Download: bytes(item.fileSizeWithDeps),
           "Unchanged responses": `${count(stats.dupeUrls)} of ${count(stats.totalUrls)}`,
         }}

@@ -8,7 +8,7 @@ import { bytes, count, dateTime, duration } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { StateAndConcerns } from "@/shared/items/Concerns";
 import { SKIPPED } from "@/shared/items/crawlState";
-import type { Item } from "@/shared/items/item";
+import { type Item, savedSize } from "@/shared/items/item";
 import type { Workflow } from "@/shared/workflows/draft";
 import { PagedTable, useSorting } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
@@ -100,7 +100,7 @@ export function WorkflowCrawls({ workflow }: { workflow: Workflow }) {
 }
 
 function Saved({ crawl, hiddenFrom }: { crawl: Item; hiddenFrom?: "xs" }) {
-  const size = crawl.finished && crawl.dedupeStats?.conservedSize;
+  const size = crawl.finished && savedSize(crawl);
   if (!size) return null;
   return (
     <Text size="xs" c="dimmed" hiddenFrom={hiddenFrom}>

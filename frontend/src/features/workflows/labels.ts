@@ -4,7 +4,7 @@ import cronstrue from "cronstrue";
 import type { Schemas } from "@/api/client";
 import { bytes, count, duration, plural } from "@/lib/format";
 import { DEDUPE_LABEL, describeDedupe } from "@/shared/workflows/dedupe";
-import { asList, type Config, sectionOf, type Workflow } from "@/shared/workflows/draft";
+import { asList, type Config, sectionOf } from "@/shared/workflows/draft";
 
 export const SCOPES = {
   path: "Pages under the address",
@@ -81,7 +81,7 @@ export function describeSchedule(schedule: string, timezone?: string) {
   }
 }
 
-type Settings = Schemas["RevisionOut"] | Workflow;
+type Settings = Schemas["RevisionOut"] | Schemas["WorkflowOut"];
 
 /** Describes a workflow's settings by group and label. What is not set is left out. */
 export function describeSettings(it: Settings, profileName?: string | null) {
@@ -107,7 +107,7 @@ export function describeSettings(it: Settings, profileName?: string | null) {
     },
     "Schedule and limits": {
       Schedule: describeSchedule(it.schedule, it.scheduleTimezone),
-      [DEDUPE_LABEL]: describeDedupe(config, "dedupeCollId" in it ? it.dedupeCollId : null),
+      [DEDUPE_LABEL]: describeDedupe(config, it.dedupeCollId),
       "Page limit": config.limit ? plural(config.limit, "page") : "None",
       "Time limit": seconds(it.crawlTimeout) || "None",
       "Size limit": it.maxCrawlSize ? bytes(it.maxCrawlSize) : "None",

@@ -3,7 +3,7 @@
 import type { UseFormReturnType } from "@mantine/form";
 import type { Schemas } from "@/api/client";
 
-export type Workflow = Schemas["WorkflowOut"] & { dedupeCollId?: string | null };
+export type Workflow = Schemas["WorkflowOut"];
 export type Config = Omit<Schemas["ConfigIn"], "seeds">;
 export type Seed = Schemas["Seed"];
 
