@@ -1,14 +1,17 @@
 """Downloads, added to pywb as its manual says and replayed there."""
 
 import io
+import os
 
 import httpx
 import pytest
 from warcio import StatusAndHeaders, WARCWriter
 
+from tests.support import static_nginx
 from tests.support.archives import ODD_PATHS
 from tests.support.client import ok
 from tests.support.pywb import replaying
+from tests.support.recrawls import article, delete, picture, revisits, workflow_of
 from tests.support.site import page, redirect
 
 pytestmark = pytest.mark.outside
@@ -49,3 +52,41 @@ def test_pywb_finds_every_url_of_a_download(org, site, tmp_path):
         assert found == {it: site.routes[it].body for it in found}
         assert ask(site.url("/folder")).text == site.routes["/folder/"].body
         assert [ask(API, "POST", **it).text for it in POSTS] == ["0", "1", "2", "3"]
+
+
+@pytest.mark.parametrize("gzip", [False, True])
+def test_pywb_replays_a_recrawl_of_nginx_alone(org, tmp_path, gzip):
+    (files := tmp_path / "files").mkdir()
+    (replay := tmp_path / "replay").mkdir()
+
+    def write(name, body, time=1_700_000_000):
+        (files / name).write_bytes(body)
+        os.utime(files / name, (time, time))
+
+    bodies = {f"{it}.html": article(it).body.encode() for it in ("same", "touched", "edited")}
+    bodies["same.png"] = picture("same").body
+    for name, body in bodies.items():
+        write(name, body)
+    index = page(*(f"/files/{it}" for it in bodies)).body.encode()
+    with static_nginx.serving(tmp_path, index, {"files": files}, gzip) as site:
+        workflow = workflow_of(org, site.url)
+        first = org.run(workflow).wait()
+        bodies["edited.html"] = article("new").body.encode()
+        for name in ("touched.html", "edited.html"):
+            write(name, bodies[name], 1_700_000_009)
+        second = org.run(workflow).wait()
+    delete(first)
+    download = second.download()
+    profiles = {url.rpartition("/")[2]: it for url, it in revisits(download).items()}
+    assert [profiles.get(it) for it in bodies] == [
+        "server-not-modified",
+        "identical-payload-digest",
+        None,
+        "server-not-modified",
+    ]
+    with replaying(replay, [download.files[0].data]) as ask:
+        answers = {it: ask(f"{site.url}files/{it}") for it in bodies}
+    assert {name: (it.status_code, it.content) for name, it in answers.items()} == {
+        name: (200, body) for name, body in bodies.items()
+    }
+    assert answers["same.png"].headers["Content-Type"] == "image/png"

@@ -34,6 +34,28 @@ WIRES = {
         "before",
     ),
 }
+TRIMMING = "actions.files.trimming"
+DELETION_WIRES = {
+    "in the deletion's transaction": (API, "actions.files.lending", "Lending.hand_on", "after"),
+    "in the purge": (CONTROLLER, "storage.locations", "Storages.delete_under", "after"),
+    "as a trim begins": (CONTROLLER, "domain.items.lenders", "LenderStore.begin_trim", "after"),
+    "in the trim's transaction": (CONTROLLER, "actions.files.lending", "Lending.charge", "after"),
+    "before a trim clears up": (CONTROLLER, TRIMMING, "Trimming._clear_up_after", "before"),
+    "after a trim clears up": (CONTROLLER, TRIMMING, "Trimming._clear_up_after", "after"),
+    "before a freed file's row goes": (
+        CONTROLLER,
+        "domain.items.lenders",
+        "LenderStore.delete",
+        "before",
+    ),
+    "in a borrower's seal": (CONTROLLER, "actions.files.lending", "Lending.record", "after"),
+    "before a file is indexed": (
+        CONTROLLER,
+        "actions.files.dedupe_index",
+        "DedupeIndex.add_sealed",
+        "before",
+    ),
+}
 
 
 def _wired(function, wire, when):
@@ -60,7 +82,7 @@ def _wired(function, wire, when):
 
 
 if __name__ == "sitecustomize":
-    for wire, (role, module, path, when) in WIRES.items():
+    for wire, (role, module, path, when) in (WIRES | DELETION_WIRES).items():
         if role in sys.orig_argv:
             *owners, name = path.split(".")
             owner = reduce(getattr, owners, import_module(f"crawlyard.{module}"))

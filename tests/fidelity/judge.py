@@ -14,6 +14,7 @@ from tests.fidelity.reader import DEADLINE_SECONDS, Reader
 from tests.fidelity.replay import Replay, own_worker, stock_worker
 from tests.fidelity.server import Server
 from tests.support.client import Crawl
+from tests.support.recrawls import delete
 from tests.support.waiting import eventually
 
 PLAYERS = {"stock": stock_worker, "own": own_worker}
@@ -64,11 +65,19 @@ class Judge:
         with closing(Server(example.routes, self._authority)) as server:
             return [self._ask_live(server, it) for it in example.questions]
 
-    def crawl(self, example, org):
-        """With default settings. The site is off when this returns."""
+    def crawl(self, example, org, again=False):
+        """With default settings. The site is off when this returns.
+
+        With `again`, it is a deduplicated second crawl, whose first has been deleted.
+        """
         with closing(Server(example.routes, self._authority)) as server:
-            crawl = org.start(server.url(), renderer=None)
+            crawl = org.start(server.url(), renderer=None, dedupe="workflow" if again else "off")
             eventually(lambda: crawl.info()["state"] in FINAL, CRAWL_SECONDS)
+            if again:
+                first, crawl = crawl, org.run(crawl.workflow_id)
+                eventually(lambda: crawl.info()["state"] in FINAL, CRAWL_SECONDS)
+                assert crawl.info()["requiresCrawls"] == [first.id]
+                delete(first)
         download = crawl.get("/download")
         assert download.is_success, (crawl.info()["state"], crawl.errors())
         return Evidence(server.url(""), crawl, download.content, server.writes)

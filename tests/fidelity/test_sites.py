@@ -27,7 +27,16 @@ def noes(example, answers):
 def test_replay_answers_as_the_live_site_does(name, judge, org):
     example = EXAMPLES[name]
     assert noes(example, judge.ask_live(example)) == {}, "the live site itself is broken"
-    evidence = judge.crawl(example, org)
+    assert_replays(name, judge, judge.crawl(example, org))
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_deduplicated_recrawl_answers_as_well(name, judge, org):
+    assert_replays(name, judge, judge.crawl(EXAMPLES[name], org, again=True))
+
+
+def assert_replays(name, judge, evidence):
+    example = EXAMPLES[name]
     missed = noes(example, judge.ask_archive(example, evidence, "own"))
     assert len(missed) == (name in MISSED), missed
     assert all(MISSED[name] in it for it in missed), missed

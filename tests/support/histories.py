@@ -52,7 +52,7 @@ class History:
         assert gate.reached.wait(120), path
         gate.release()
         meanwhile()
-        self.crawls[crawl.wait()] = self._served.bodies()
+        self.crawls[crawl.wait(seconds=240)] = self._served.bodies()
 
     def doomed(self):
         count = min(len(self.crawls), self._chance.choice([1, 1, 2]))

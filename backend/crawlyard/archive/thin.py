@@ -85,9 +85,11 @@ class FileMap:
         return found
 
     def _append(self, number: int, offset: int, length: int) -> None:
-        self._starts.append(self._size)
-        self._numbers.append(number)
-        self._offsets.append(offset)
+        goes_on = self._starts and self._numbers[-1] == number
+        if not (goes_on and self._offsets[-1] + self._size - self._starts[-1] == offset):
+            self._starts.append(self._size)
+            self._numbers.append(number)
+            self._offsets.append(offset)
         self._size += length
 
 

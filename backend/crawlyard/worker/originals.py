@@ -5,6 +5,7 @@ from collections import OrderedDict
 from pathlib import Path
 
 from crawlyard.capture.earlier import is_intact
+from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Body, Earlier
 from crawlyard.protocol.originals import MAX_URLS, Original, OriginalsRequest, read_originals
 from crawlyard.worker.api_client import ApiClient
@@ -25,18 +26,20 @@ class Originals:
         self._kept: OrderedDict[str, tuple[Original, bytes]] = OrderedDict()
         self._kept_bytes = 0
         self._wanted: dict[str, None] = {}
+        self._absent: Recent[bool] = Recent(5000)
         self._turn = asyncio.Lock()
         self._used_ahead = MOST_AHEAD_BYTES
         """Bytes that were of use since the last call. It reads ahead only while that pays."""
 
     async def find(self, url: str) -> Earlier | None:
-        if not self._has_any:
+        if not self._has_any or self._absent.get(url):
             return None
         if url in self._kept:
             self._used_ahead += len(self._kept[url][1])
         else:
             await self._ask_for(url)
         if (found := self._kept.get(url)) is None:
+            self._absent.put(url, True)
             return None
         earlier = Earlier(found[0])
         if found[1]:

@@ -1,5 +1,6 @@
 """Turns captured responses into replies to a browser, and keeps those that many pages share."""
 
+import re
 from collections import OrderedDict
 from collections.abc import AsyncIterator
 
@@ -15,6 +16,7 @@ DISK_BYTES = 2**30
 MAX_ON_DISK = 50
 
 _STATIC = ("text/css", "image/", "font/", "video/", "audio/")
+_STATIC_NAME = re.compile(r"[^?]*\.(css|m?js|png|gif|jpe?g|svg|ico|woff2?|ttf)(\?|$)", re.I)
 
 
 def reply_with(
@@ -54,7 +56,7 @@ def reply_with(
 
 
 class SharedResponses:
-    """Static files that this worker has archived, so that no later page fetches them again."""
+    """Static files that this worker has archived or found missing, which no page fetches again."""
 
     def __init__(self) -> None:
         self._kept: dict[bool, OrderedDict[str, Response]] = {
@@ -75,7 +77,9 @@ class SharedResponses:
         static = mime.startswith(_STATIC) or any(
             it in mime for it in ("javascript", "font", "wasm")
         )
-        if response.status != 200 or response.failed or not static or self.get(key):
+        is_gone = response.status in (404, 410) and _STATIC_NAME.match(response.url)
+        is_good = response.status == 200 and not response.failed and static
+        if not (is_good or is_gone) or self.get(key):
             return
         kept = self._kept[on_disk]
         kept[key] = response
