@@ -37,6 +37,7 @@ PRINTED_BY_CALLS = {
     "documents.md": ["Annual report"],
     "extract.md": ['"topic": "otters"'],
     "map-and-web-search.md": ["/about"],
+    "recrawls.md": ['"dupeUrls": 2', '"indexState"'],
     "reliability.md": ["check.wacz is sound"],
     "replay.md": [".localhost"],
     "scraping.md": ["# Rivers"],
