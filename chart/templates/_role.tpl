@@ -11,7 +11,7 @@ that a cloud's IAM role can be bound to. With `callsKubernetes`, that account's 
 {{- $name := include "crawlyard.name" $ -}}
 {{- $selector := include "crawlyard.selector" (list $ .role) -}}
 {{- $account := $.Values.serviceAccounts | default dict -}}
-{{- $schema := "6" -}}
+{{- $schema := "7" -}}
 {{- $live := lookup "apps/v1" "Deployment" $.Release.Namespace (printf "%s-%s" $name .role) -}}
 {{- $liveSchema := dig "metadata" "annotations" "crawlyard/schema" "" $live -}}
 {{- if not .environment -}}

@@ -241,6 +241,19 @@ def test_damage_to_an_earlier_crawl_is_named_and_does_not_spread(org, site, stac
     assert set(served.statuses.values()) == {200, 304}
 
 
+def test_a_damaged_file_is_not_trimmed_until_it_is_restored(org, site, stack):
+    served = small_site(site)
+    workflow = workflow_of(org, site.url())
+    first, second = (org.run(workflow).wait() for _ in range(2))
+    [key] = (it for it in stack.stored_objects(org.id) if f"files/{first.id}" in it)
+    with damaged(stack, key, "changed"):
+        delete(first)
+        eventually(lambda: second.info()["damagedFiles"])
+    settled_size(stack, org)
+    assert key not in stack.stored_objects(org.id)
+    assert_holds(second, served.bodies())
+
+
 def test_a_recrawl_fits_where_a_copy_would_not_and_can_be_patched(org, site, stack):
     served = small_site(site)
     served.replies["/a.png"] = picture("a", 900_000)

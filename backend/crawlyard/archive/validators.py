@@ -4,6 +4,7 @@ The rules are those of a cache (RFC 9111), and stricter where an archive has mor
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -17,6 +18,9 @@ _ALWAYS_COMPARED = frozenset({"authorization", "accept-language"})
 """Servers choose by these, and often forget to say so in `Vary`."""
 _OF_THE_BODY = (b"content-", b"transfer-encoding", b"x-orig-")
 """A 304 does not replace these. A policy's nonce, for one, fits only the body that it came with."""
+_OF_ONE_ANSWER = re.compile(
+    rb"set-cookie|date|age|expires|server-timing|cf-ray|.*-(request|trace|correlation|cf)-?id", re.I
+)
 
 
 def fields_of(head: bytes) -> list[tuple[bytes, bytes]]:
@@ -43,7 +47,11 @@ def value_of(fields: Fields, name: bytes) -> bytes:
 
 def conditions_for(stored: Fields) -> dict[str, str]:
     """Gives the headers that ask whether a stored response still holds. There may be none."""
-    if b"*" in value_of(stored, b"vary"):
+    # No browser revalidates what it may not store, so nobody has tested the site's answer to that.
+    if (
+        b"*" in value_of(stored, b"vary")
+        or b"no-store" in value_of(stored, b"cache-control").lower()
+    ):
         return {}
     found = {it: value_of(stored, it) for it in _CONDITIONS}
     if not _is_before(found[b"last-modified"], value_of(stored, b"date")):
@@ -83,8 +91,9 @@ def confirms(stored: Fields, not_modified: Fields) -> bool:
 def updated(stored: Fields, not_modified: Fields) -> list[tuple[bytes, bytes]]:
     """Gives the fields of the response that a 304 stands for."""
     news = [it for it in not_modified if not it[0].lower().startswith(_OF_THE_BODY)]
-    outdated = {b"set-cookie", b"age", *(name.lower() for name, _ in news)}
-    return [*(it for it in stored if it[0].lower() not in outdated), *news]
+    replaced = {name.lower() for name, _ in news}
+    lasting = (it for it in stored if not _OF_ONE_ANSWER.fullmatch(it[0]))
+    return [*(it for it in lasting if it[0].lower() not in replaced), *news]
 
 
 def _without_marks(validator: bytes) -> bytes:

@@ -17,6 +17,8 @@ from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import Body, Earlier, Response, as_url_text, effective_content_type
 from crawlyard.urls.parse import without_fragment
 
+ON_THE_LOOP_BYTES = 2**16
+"""A record can inflate to a thousand times its size."""
 _ASKS_FOR_LESS = ("range", "if-")
 
 
@@ -68,7 +70,7 @@ class Revalidator:
         self, answer: Response, earlier: Earlier, stored: validators.Fields
     ) -> Response:
         body = Body(self._scratch)
-        if earlier.record and earlier.record.on_disk:
+        if earlier.known.length > ON_THE_LOOP_BYTES:
             await asyncio.to_thread(_read_payload, earlier, body)
         else:
             _read_payload(earlier, body)

@@ -33,6 +33,11 @@ class Original:
     variant: str
     """Of the request that got that head."""
 
+    @property
+    def weight(self) -> int:
+        """Roughly its bytes in memory, without its record."""
+        return 1000 + len(self.url) + len(self.head)
+
 
 def originals_reply(found: Sequence[tuple[Original, bytes]]) -> bytes:
     """Writes a line of JSON, and then the records that are sent along."""

@@ -7,7 +7,7 @@ import asyncio
 import hashlib
 import io
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -20,12 +20,14 @@ from crawlyard.archive.untrusted import BadArchive, RangeReader
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.domain.items.lenders import Lender, LenderStore
 from crawlyard.storage.locations import Location, Storages
-from crawlyard.storage.objects import CHUNK_BYTES, ObjectMissing
+from crawlyard.storage.objects import CHUNK_BYTES, ObjectMissing, ObjectStoreError
 
 BATCH_BYTES = 4 * 2**20
 GAP_BYTES = 128 * 2**10
 """To read past this much is quicker than another request."""
 KNOWN_LENDERS = 5000
+UNREADABLE = (ObjectMissing, BadArchive, *ObjectStoreError)
+"""Whoever can do without an old object does, whatever is wrong with it."""
 Range = tuple[int, int]
 """An offset and a length."""
 
@@ -39,6 +41,7 @@ class FileBytes:
 
     def __post_init__(self) -> None:
         self._threads = ThreadPoolExecutor(32, "thin")
+        self._readers = ThreadPoolExecutor(16, "lender")
         self._known: dict[tuple[UUID, UUID], Lender] = {}
         self._maps = lru_cache(64)(lambda *place: FileMap.from_bytes(self._fetch(*place)))
         self._tables = lru_cache(64)(lambda *place: KeptRanges.from_bytes(self._fetch(*place)))
@@ -85,13 +88,13 @@ class FileBytes:
 
     def read_each(self, org_id: UUID, wanted: Sequence[Sequence[Extent]]) -> list[bytes | None]:
         """Reads several small things at once, and gives None for those that are gone."""
-        ranges: dict[UUID, set[Range]] = defaultdict(set)
-        for lender_id, offset, length in (it for extents in wanted for it in extents):
-            ranges[lender_id].add((offset, length))
-        found: dict[UUID, dict[Range, bytes]] = defaultdict(dict)
-        for lender_id, within in ranges.items():
-            with suppress(ObjectMissing, BadArchive):
-                found[lender_id] = self._from_lender(org_id, lender_id, within)
+
+        def read(lender_id: UUID, ranges: set[Range]) -> dict[Range, bytes]:
+            with suppress(*UNREADABLE):
+                return self._from_lender(org_id, lender_id, ranges)
+            return {}
+
+        found = self._by_lender((it for extents in wanted for it in extents), read)
         pieces = ([found[it.lender].get(it[1:]) for it in extents] for extents in wanted)
         return [b"".join(filter(None, it)) if all(it) else None for it in pieces]
 
@@ -112,7 +115,7 @@ class FileBytes:
                 room -= size
 
     def _digest(self, org_id: UUID, extents: Sequence[Extent]) -> str | None:
-        with suppress(ObjectMissing, BadArchive):
+        with suppress(*UNREADABLE):
             digest = hashlib.sha256()
             for chunk in self.read_extents(org_id, extents):
                 digest.update(chunk)
@@ -120,19 +123,27 @@ class FileBytes:
         return None
 
     def _pieces(self, org_id: UUID, batch: list[Extent], own: Lender | None) -> Iterator[bytes]:
-        ranges: dict[UUID, set[Range]] = defaultdict(set)
-        for lender_id, offset, length in batch:
-            ranges[lender_id].add((offset, length))
-        found = {
-            lender_id: self._read_ranges(own, within)
-            if own and lender_id == own.id
-            else self._from_lender(org_id, lender_id, within)
-            for lender_id, within in ranges.items()
-        }
+        def read(lender_id: UUID, ranges: set[Range]) -> dict[Range, bytes]:
+            if own and lender_id == own.id:
+                return self._read_ranges(own, ranges)
+            return self._from_lender(org_id, lender_id, ranges)
+
+        found = self._by_lender(batch, read)
         for extent in batch:
             if (piece := found[extent.lender].get(extent[1:])) is None:
                 raise ObjectMissing(str(extent.lender))
             yield piece
+
+    def _by_lender(
+        self, extents: Iterable[Extent], read: Callable[[UUID, set[Range]], dict[Range, bytes]]
+    ) -> dict[UUID, dict[Range, bytes]]:
+        """A crawl of a site that changes draws on many lenders, so they are read at once."""
+        ranges: dict[UUID, set[Range]] = defaultdict(set)
+        for lender_id, offset, length in extents:
+            ranges[lender_id].add((offset, length))
+        each: Callable[..., Iterable[dict[Range, bytes]]] = self._readers.map
+        found = (each if len(ranges) > 1 else map)(read, ranges, ranges.values())
+        return dict(zip(ranges, found, strict=True))
 
     def _from_lender(self, org_id: UUID, lender_id: UUID, ranges: set[Range]) -> dict[Range, bytes]:
         """A trim records its remnant before it deletes the old object, so a reader can follow."""

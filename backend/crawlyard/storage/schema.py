@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Self
 
-VERSION = 6
+VERSION = 7
 """Of the stored rows. Each migration step raises it by one, here and in the chart's `_role.tpl`."""
 OwnerKind = Literal["org", "item", "run", "user", "platform"]
 

@@ -26,6 +26,7 @@ from crawlyard.worker.storage_watch import StorageFailed, StorageOperation, Stor
 from crawlyard.worker.uploads import Uploader, md5_of
 
 PATIENCE_SECONDS = 300
+ORIGINALS_SECONDS = 10
 Result = TypeVar("Result")
 _DIRECTIONS = TypeAdapter(Directions)
 
@@ -98,9 +99,12 @@ class ApiClient:
     async def commit(self, commit: Commit) -> Receipt:
         return Receipt(**orjson.loads(await self._call("commit", commit)))
 
-    async def originals(self, request: OriginalsRequest) -> bytes:
-        with self.storage.operation() as operation:
-            return await operation.persist(partial(self._call, "originals", request))
+    async def originals(self, request: OriginalsRequest) -> bytes | None:
+        """None if they cannot be had soon. A page must not time out for want of them."""
+        with suppress(StorageFailed, TimeoutError):
+            async with asyncio.timeout(ORIGINALS_SECONDS):
+                return await self._call("originals", request)
+        return None
 
     async def read_original(self, request: OriginalsRequest, take: Callable[[bytes], None]) -> None:
         """Streams one record, as far as it can be had. Without it, the site is asked instead."""

@@ -17,6 +17,7 @@ from crawlyard.archive.warc import Digests, as_field, hash_response
 from crawlyard.capture.earlier import head_of
 from crawlyard.capture.readable_copy import readable_copy
 from crawlyard.capture.response import Earlier, Response, mime_of
+from crawlyard.content.streams.manifest import MANIFEST_HEAD_BYTES, kind_of
 from crawlyard.worker.originals import Originals
 
 UNKNOWN_MIME = "application/octet-stream"
@@ -32,7 +33,8 @@ class Encoder:
 
     async def response(self, response: Response) -> list[Encoded]:
         """Encodes a response with its request and any plain copy, and sets its digest."""
-        earlier, digests = response.earlier if _is_reusable(response) else None, None
+        earlier, digests = response.earlier, None
+        earlier = earlier if earlier and _is_reusable(response) else None
         if earlier and response.was_not_modified:
             response.digest = earlier.known.digest
         else:
@@ -88,7 +90,7 @@ class Encoder:
             self._scratch if body.on_disk else None,
             in_parts=bool(self._originals),
         )
-        if _is_reusable(response):
+        if self._originals and _is_reusable(response):
             self._offer(encoded, response)
         if copy := readable_copy(response):
             return [encoded, self.copy(exchange.url, exchange.started, *copy, exchange.metadata)]
@@ -140,10 +142,17 @@ class Encoder:
 
 
 def _is_reusable(response: Response) -> bool:
-    """Players resolve revisits reliably only for a whole answer to a GET."""
+    """Players resolve revisits reliably only for a whole answer to a GET.
+
+    A stream's manifest gets a copy for replay later, which a carried original would hide.
+    """
     exchange = response.exchange
-    is_whole = response.status == 200 and not exchange.truncated
-    return is_whole and exchange.method == "GET" and response.body.size > 0
+    if response.status != 200 or exchange.truncated or exchange.method != "GET":
+        return False
+    is_media_or_page = response.mime.startswith(("image/", "text/html"))
+    return response.body.size > 0 and (
+        is_media_or_page or not kind_of(response.content(MANIFEST_HEAD_BYTES))
+    )
 
 
 def _replays_alike(original: OriginalHead, response: Response) -> bool:

@@ -11,7 +11,6 @@ from crawlyard.protocol.originals import MAX_URLS, Original, OriginalsRequest, r
 from crawlyard.worker.api_client import ApiClient
 
 MEMORY_BYTES = 24 * 2**20
-ROW_BYTES = 2048
 LEAST_AHEAD_BYTES, MOST_AHEAD_BYTES = 2**16, 4 * 2**20
 
 
@@ -69,9 +68,8 @@ class Originals:
                 urls = list(self._wanted)[:MAX_URLS]
                 ahead = min(max(4 * self._used_ahead, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES)
                 self._used_ahead = 0
-                for original, record in read_originals(
-                    await self._api.originals(self._request(urls, ahead))
-                ):
+                reply = await self._api.originals(self._request(urls, ahead))
+                for original, record in read_originals(reply) if reply else ():
                     self._keep(original, record)
                 for answered in [*urls, *filter(self._kept.__contains__, self._wanted)]:
                     self._wanted.pop(answered, None)
@@ -79,13 +77,13 @@ class Originals:
     def _keep(self, original: Original, record: bytes) -> None:
         self._forget(original.url)
         self._kept[original.url] = original, record
-        self._kept_bytes += len(record) + ROW_BYTES
+        self._kept_bytes += len(record) + original.weight
         while self._kept_bytes > MEMORY_BYTES:
             self._forget(next(iter(self._kept)))
 
     def _forget(self, url: str) -> None:
         if kept := self._kept.pop(url, None):
-            self._kept_bytes -= len(kept[1]) + ROW_BYTES
+            self._kept_bytes -= len(kept[1]) + kept[0].weight
 
     def _request(self, urls: list[str], read_ahead: int = 0) -> OriginalsRequest:
         return OriginalsRequest(self.identity, urls, read_ahead)

@@ -147,10 +147,11 @@ class FileDamage:
         return None
 
     async def _problem_with_size(self, file: WaczFile) -> Problem | None:
-        problem = await self._shortfall(file.location, file.object_size)
-        for lender_id in file.borrows:
-            problem = problem or await self._problem_with_lender(file.org_id, lender_id)
-        return problem
+        problems = await asyncio.gather(
+            self._shortfall(file.location, file.object_size),
+            *(self._problem_with_lender(file.org_id, it) for it in file.borrows),
+        )
+        return next(filter(None, problems), None)
 
     async def _problem_with_lender(self, org_id: UUID, lender_id: UUID) -> Problem | None:
         looked_at: Location | None = None
@@ -182,7 +183,14 @@ class FileDamage:
             return
         if seen.damage and file.damage is None:
             return  # It was restored while this check read the old bytes.
-        log.error("a stored file is damaged", key=file.key, problem=problem, sha256=file.sha256)
+        lenders = await self._lenders.by_id(file.org_id, file.borrows)
+        log.error(
+            "a stored file is damaged",
+            key=file.key,
+            problem=problem,
+            sha256=file.stored_sha256 or file.sha256,
+            draws_on={it.location.key: it.sha256 for it in lenders},
+        )
         await self._files.set_damage(file, Damage(problem=problem))
         await self._items.update(file.org_id, file.item_id, was_damaged=True)
         if file.damage is None:

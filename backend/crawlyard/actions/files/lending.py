@@ -1,7 +1,7 @@
 """Records which crawls borrow bytes from which, and hands those on when a crawl is deleted."""
 
 from dataclasses import dataclass
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import DedupeStats, Item
@@ -39,7 +39,7 @@ class Lending:
             raise LenderChanged
         await self._lenders.add(Lender.of(file))
         owners = {it.item_id for it in await self._lenders.by_id(org_id, file.borrows)}
-        await self._requirements.add(org_id, [item_id], owners)
+        await self._requirements.add(org_id, [item_id], owners - {item_id})
         counts = {f"dedupe_stats.{name}": count for name, count in stats}
         await self._items.count(org_id, item_id, counts)
 
@@ -53,6 +53,8 @@ class Lending:
         borrowed = await self._lenders.by_id(org_id, {it for file in files for it in file.borrows})
         if held or borrowed:
             await self._requirements.remove(org_id, item.id)
+        spare = {it.id: it for it in (*held, *(it for it in borrowed if it.state != "file"))}
+        await self._lenders.use(org_id, {it.id: it.generation for it in spare.values()})
         for lender in held:
             if lender.state == "inherited":
                 await self.charge(org_id, item.id, -lender.size)
@@ -60,12 +62,13 @@ class Lending:
                 heir = borrowers[0]
                 await self._lenders.update(lender, state="inherited", item_id=heir)
                 await self.charge(org_id, heir, lender.size)
-                await self._requirements.add(org_id, borrowers, [heir])
+                await self._requirements.add(org_id, borrowers[1:], [heir])
             else:
                 freed = {"state": "freed", "scopes": [], "generation": lender.generation + 1}
                 await self._lenders.update(lender, **freed)
-        for lender_id in {it.id for it in held} | {it.id for it in borrowed if it.state != "file"}:
-            await self._tasks.add(org_id, TrimLender(id=lender_id))
+        for lender in spare.values():  # A task that has not begun yet will see this change too.
+            subject = uuid5(lender.id, str(lender.trims))
+            await self._tasks.add_once(org_id, TrimLender(id=lender.id), subject)
 
     async def charge(self, org_id: UUID, heir_id: str, size: int) -> None:
         """Counts inherited bytes towards a crawl, its workflow and its organisation."""

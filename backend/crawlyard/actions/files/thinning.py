@@ -23,8 +23,8 @@ from crawlyard.domain.items.item import DedupeStats
 from crawlyard.domain.items.lenders import Lender, LenderStore
 from crawlyard.domain.items.shared_parts import SharedPart, SharedPartStore, record_name
 from crawlyard.protocol.originals import Original
-from crawlyard.retrieval.file_bytes import FileBytes
-from crawlyard.storage.objects import ObjectMissing
+from crawlyard.retrieval.file_bytes import UNREADABLE, FileBytes
+from crawlyard.storage.objects import Fixity
 
 OFFERS_AT_ONCE = 1000
 MAX_LENDERS = 2000
@@ -96,11 +96,11 @@ class Thinning:
             yield (packed := self._map.to_bytes())
             self._map_bytes = len(packed)
 
-    def describe(self, file: WaczFile, stored_size: int) -> None:
+    def describe(self, file: WaczFile, stored: Fixity) -> None:
         """Adds to a file's row how it was stored."""
         if self._map_bytes:
-            file.stored_size, file.map_bytes = stored_size, self._map_bytes
-            file.borrows = list(self.generations)
+            file.stored_size, file.stored_sha256 = stored.size, stored.sha256
+            file.map_bytes, file.borrows = self._map_bytes, list(self.generations)
         self.stats.conserved_size = file.size - file.object_size
         self.stats.unique_hashes = self.stats.total_urls - self.stats.dupe_urls
 
@@ -144,25 +144,19 @@ class Thinning:
             found = bridge.wait(lambda: self._lender_store.by_id(self._org_id, unmet))
             self._lenders |= dict.fromkeys(unmet) | {it.id: it for it in found}
         held = [row for row in rows.values() if all(map(self._is_held, row.extents))]
-        # A worker has only just read each carried record, and compared it with its key.
-        sound = [it for it in held if it.original]
-        sound += self._unharmed([it for it in held if not it.original])
-        return {it.key: it.extents for it in sound}
+        # They are read back, so that damage to an old file does not spread to a new one.
+        digests = self._file_bytes.digests(self._org_id, [it.extents for it in held])
+        return {
+            it.key: it.extents for it, digest in zip(held, digests, strict=True) if digest == it.key
+        }
 
     def _is_held(self, extent: Extent) -> bool:
         if lender := self._lenders[extent.lender]:
-            with suppress(ObjectMissing, BadArchive):
+            with suppress(*UNREADABLE):
                 return self._file_bytes.kept_by(lender).place_of(*extent[1:]) is not None
+            # So that its table is not asked for again.
             self._lenders[extent.lender] = lender.model_copy(update={"size": 0, "table_bytes": 0})
         return False
-
-    def _unharmed(self, parts: list[SharedPart]) -> Iterator[SharedPart]:
-        """Reads parts back, so that damage to an old file does not spread to a new one."""
-        for part, digest in zip(
-            parts, self._file_bytes.digests(self._org_id, [it.extents for it in parts]), strict=True
-        ):
-            if digest == part.key:
-                yield part
 
     def _leave_out(self, part: Part, extents: list[Extent]) -> bool:
         lenders = self._map.lenders

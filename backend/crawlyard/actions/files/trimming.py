@@ -1,11 +1,14 @@
 """Cuts a deleted file's object down to what other files borrow: write, record, and then delete."""
 
 import asyncio
+import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
+from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.files.lending import Lending
 from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.actions.transactions import Transactions
@@ -15,11 +18,11 @@ from crawlyard.domain.items.lenders import Lender, LenderStore
 from crawlyard.domain.items.shared_parts import SharedPartStore
 from crawlyard.domain.tasks.payloads import TrimLender
 from crawlyard.domain.tasks.store import Task
+from crawlyard.errors import FileDamaged, NotFound
 from crawlyard.retrieval.file_bytes import FileBytes
 from crawlyard.storage import object_keys
 from crawlyard.storage.locations import Location, Storages
-
-AGAIN_SECONDS = 1
+from crawlyard.storage.objects import ObjectMissing
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Trimming:
     _shared_parts: SharedPartStore
     _storages: Storages
     _file_bytes: FileBytes
+    _file_damage: FileDamage
     _lending: Lending
 
     def __post_init__(self) -> None:
@@ -41,10 +45,7 @@ class Trimming:
             lender = await self._lenders.begin_trim(task.org, task.details.id)
             if lender and lender.state != "freed":
                 assert lender.state == "inherited", "only a deleted file is trimmed"
-                if (trimmed := await self._trim(lender)) is None:
-                    return AGAIN_SECONDS * min(task.claims, 60)
-                await self._clear_up_after(trimmed)
-                return None
+                return await self._keep_what_is_needed(lender, task)
         prefix = object_keys.remnants(task.org, task.details.id)
         await self._storages.abort_uploads(prefix)
         await self._storages.delete_under(prefix)
@@ -54,6 +55,19 @@ class Trimming:
             await self._lenders.delete(task.org, lender.id)
         return None
 
+    async def _keep_what_is_needed(self, lender: Lender, task: Task[TrimLender]) -> float | None:
+        await self._storages.abort_uploads(object_keys.remnants(lender.org_id, lender.id))
+        try:
+            trimmed = await self._trim(lender)
+        except (FileDamaged, ObjectMissing):
+            trimmed = None  # It waits for a repair, unless another trim has only moved the object.
+        if trimmed:
+            await self._clear_up_after(trimmed)
+            return None
+        current = await self._lenders.find(lender.org_id, lender.id)
+        is_taken_over = current is not None and current.trims > lender.trims
+        return None if is_taken_over else task.back_off
+
     async def _trim(self, lender: Lender) -> Lender | None:
         """Returns the lender as it is afterwards, or None if it has changed meanwhile."""
         needed = KeptRanges([])
@@ -61,6 +75,7 @@ class Trimming:
             needed = await asyncio.to_thread(self._with_needs_of, file, lender, needed)
         if needed.size == lender.size - lender.table_bytes:
             return lender
+        await self._check_for_damage(lender)
         key = f"{object_keys.remnants(lender.org_id, lender.id)}{lender.trims}"
         location, table = (
             Location(self._storages.for_writing(lender.org_id), key),
@@ -76,16 +91,30 @@ class Trimming:
             yield table
 
         objects = self._storages.of(location)
-        size = (await bridge.run(partial(objects.write, key, chunks(), needed.size))).size
+        stored = await bridge.run(partial(objects.write, key, chunks(), needed.size))
 
         async def record() -> Lender | None:
-            if trimmed := await self._lenders.record_trim(lender, location, size, len(table)):
-                await self._lending.charge(lender.org_id, trimmed.item_id, size - lender.size)
+            if trimmed := await self._lenders.record_trim(lender, location, stored, len(table)):
+                await self._lending.charge(
+                    lender.org_id, trimmed.item_id, stored.size - lender.size
+                )
             return trimmed
 
         if (trimmed := await self._transactions.run(record)) is None:
             await self._storages.delete(location)
         return trimmed
+
+    async def _check_for_damage(self, lender: Lender) -> None:
+        """A damaged object can be restored from a backup, but a remnant made from it cannot."""
+        digest = hashlib.sha256()
+        objects = self._storages.of(lender.location)
+        with suppress(ObjectMissing):
+            async for chunk in objects.stream(lender.location.key, 0, lender.size):
+                digest.update(chunk)
+        if digest.hexdigest() != lender.sha256:
+            async for file in self._files.borrowers(lender.org_id, lender.id):
+                with suppress(NotFound):
+                    await self._file_damage.check_file(file, is_suspect=True)
 
     def _with_needs_of(self, file: WaczFile, lender: Lender, needed: KeptRanges) -> KeptRanges:
         extents = self._file_bytes.extents(file, 0, file.size)

@@ -62,7 +62,8 @@ class ItemDeletion:
                 await self._items.get(org_id, it, types=ARCHIVED) for it in dict.fromkeys(item_ids)
             ]
             items = [item for item in named if item.type in types]
-            for item in items:
+            # The newest first, or each would inherit the shared bytes of the one before.
+            for item in sorted(items, key=lambda it: it.started, reverse=True):
                 check_may_delete(item, only_those_of)
                 await self._delete(item)
             await self._collection_membership.refresh_collections_of(*items)

@@ -61,7 +61,7 @@ class SegmentPacker:
         # The controller's own lines carry the sequence of the commit that would come next.
         log_sequences = (first, last + 1 if run.closed and last == run.sequence else last)
         location = Location(self._storages.for_writing(run.org_id), key)
-        fixity, stored_size, shifts = await self._write(
+        fixity, stored, shifts = await self._write(
             run, segments, log_sequences, description, location, extras, thinning
         )
         file = WaczFile(
@@ -81,7 +81,7 @@ class SegmentPacker:
             marked_partial=bool(marks),
         )
         if thinning:
-            thinning.describe(file, stored_size)
+            thinning.describe(file, stored)
         return file
 
     async def _write(
@@ -93,8 +93,8 @@ class SegmentPacker:
         location: Location,
         extras: Mapping[str, Iterable[bytes]] | None,
         thinning: Thinning | None,
-    ) -> tuple[Fixity, int, dict[str, int]]:
-        """Writes the WACZ. Returns its fixity, the bytes stored, and each segment's shift in it."""
+    ) -> tuple[Fixity, Fixity, dict[str, int]]:
+        """Writes the WACZ. Returns its fixity, that of its object, and each segment's shift."""
         stored = [
             StoredSegment(
                 it.layout,
@@ -121,7 +121,7 @@ class SegmentPacker:
                 chunks = thinning.thin(meter.measure(chunks), bridge)
             write = partial(self._storages.of(location).write, location.key, chunks, size)
             written = await bridge.run(write)
-            return meter.fixity if thinning else written, written.size, shifts
+            return meter.fixity if thinning else written, written, shifts
 
 
 def manifest_of(item: Item) -> dict[str, Any]:

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from time import monotonic
 
 from crawlyard.actions.files.dedupe_index import DedupeIndex
 from crawlyard.actions.runs.worker_access import WorkerAccess
-from crawlyard.archive.untrusted import BadArchive
 from crawlyard.domain.items import dedupe_scopes
 from crawlyard.domain.items.lenders import LenderStore
 from crawlyard.domain.items.shared_parts import SharedPart, SharedPartStore, record_name
@@ -20,9 +20,8 @@ from crawlyard.domain.workflows.store import WorkflowStore
 from crawlyard.keys import Keys
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.originals import INLINE_BYTES, MAX_URLS, OriginalsRequest, originals_reply
-from crawlyard.retrieval.file_bytes import FileBytes
+from crawlyard.retrieval.file_bytes import UNREADABLE, FileBytes
 from crawlyard.retrieval.originals import anonymous_identity
-from crawlyard.storage.objects import ObjectMissing
 
 REPLY_BYTES = 16 * 2**20
 STEP_SECONDS = 2
@@ -69,7 +68,9 @@ class Recall:
             after = await self._shared_parts.records_after(
                 run.org_id, run.dedupe_scope, parts[-1], size
             )
-            parts = list({it.name: it for it in parts + after}.values())
+            weights = accumulate(it.original.weight if it.original else 0 for it in after)
+            parts += (it for it, weight in zip(after, weights, strict=True) if weight < size)
+            parts = list({it.name: it for it in parts}.values())
         small, room = [], REPLY_BYTES
         for part in parts:
             if (length := sum(it.length for it in part.extents)) <= min(INLINE_BYTES, room):
@@ -86,7 +87,7 @@ class Recall:
         run, parts = await self._find(claim, request)
 
         def chunks() -> Iterator[bytes]:
-            with suppress(ObjectMissing, BadArchive):
+            with suppress(*UNREADABLE):
                 yield from self._file_bytes.read_extents(run.org_id, parts[0].extents)
 
         return chunks() if parts else iter(())

@@ -75,6 +75,7 @@ class WaczFile(Record):
     """By segment id, what must be added to an address's offset to find its record in this file."""
     stored_size: int | None = None
     """Of its object, if that is thin: it leaves out what is stored elsewhere."""
+    stored_sha256: str | None = None
     map_bytes: int = 0
     """Of the `FileMap` at the end of a thin object."""
     borrows: list[UUID] = []

@@ -7,6 +7,7 @@ from uuid import UUID
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.storage.locations import Location
 from crawlyard.storage.mongo import Database
+from crawlyard.storage.objects import Fixity
 from crawlyard.storage.records import Record, setting
 from crawlyard.storage.schema import CollectionSchema, Owner, index
 
@@ -30,6 +31,7 @@ class Lender(Record):
     location: Location
     first_location: Location
     size: int
+    sha256: str
     table_bytes: int = 0
     """Of the `KeptRanges` at the end of a remnant. 0 while the object is as it was written."""
     scopes: list[str] = []
@@ -37,7 +39,7 @@ class Lender(Record):
     generation: int = 0
     """Rises when it loses bytes, so that a file that was packed before cannot be recorded."""
     uses: int = 0
-    """Rises with each borrower, so that a trim that began before cannot be recorded."""
+    """Rises when borrowers come or go, so that a trim that began before cannot be recorded."""
     trims: int = 0
     """How many have begun. Only the latest can be recorded."""
 
@@ -51,6 +53,7 @@ class Lender(Record):
             location=file.location,
             first_location=file.location,
             size=file.object_size,
+            sha256=file.stored_sha256 or file.sha256,
         )
 
 
@@ -96,12 +99,12 @@ class LenderStore:
         )
 
     async def use(self, org_id: UUID, generations: Mapping[UUID, int]) -> bool:
-        """Notes a new borrower. False if one of its lenders has lost bytes since it looked."""
-        for lender_id, generation in generations.items():
-            where = {"_id": lender_id, "org_id": org_id, "generation": generation}
-            if not await self._lenders.update(where, {"$inc": {"uses": 1}}):
-                return False
-        return True
+        """Notes a change of borrowers. False if one of the lenders has lost bytes meanwhile."""
+        same = [{"_id": lender_id, "generation": it} for lender_id, it in generations.items()]
+        where = {"org_id": org_id, "$or": same}
+        return not same or await self._lenders.update_many(where, {"$inc": {"uses": 1}}) == len(
+            same
+        )
 
     async def update(self, lender: Lender, **fields: Any) -> None:
         await self._lenders.update({"_id": lender.id, "org_id": lender.org_id}, setting(**fields))
@@ -111,13 +114,14 @@ class LenderStore:
         return Lender.maybe(await self._lenders.update_and_get(where, {"$inc": {"trims": 1}}))
 
     async def record_trim(
-        self, seen: Lender, location: Location, size: int, table_bytes: int
+        self, seen: Lender, location: Location, stored: Fixity, table_bytes: int
     ) -> Lender | None:
         """Moves a lender to its remnant. None if it has been used, trimmed or freed since."""
         same = seen.model_dump(include={"org_id", "generation", "uses", "trims"})
         change = setting(
             location=vars(location),
-            size=size,
+            size=stored.size,
+            sha256=stored.sha256,
             table_bytes=table_bytes,
             generation=seen.generation + 1,
         )

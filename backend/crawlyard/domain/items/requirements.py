@@ -16,10 +16,9 @@ class Requirements:
         self._items = database[ITEMS]
 
     async def add(self, org_id: UUID, borrowers: Collection[str], owners: Collection[str]) -> None:
-        for owner in owners:
-            if others := [it for it in borrowers if it != owner]:
-                await self._list(org_id, others, _REQUIRES, [owner])
-                await self._list(org_id, [owner], _REQUIRED_BY, others)
+        if borrowers and owners:
+            await self._list(org_id, list(borrowers), _REQUIRES, list(owners))
+            await self._list(org_id, list(owners), _REQUIRED_BY, list(borrowers))
 
     async def remove(self, org_id: UUID, item_id: str) -> None:
         """Takes a crawl out of all relations."""

@@ -11,11 +11,17 @@ from crawlyard.storage.mongo import Database
 
 Step = Callable[[Database], Awaitable[None]]
 
+
+async def allow_borrowed_bytes(_: Database) -> None:
+    """Changes no row. An earlier version must not run, as it would delete what others borrow."""
+
+
 STEPS: list[Step] = [
     tie_to_makers,
     locate_files,
     give_runs_details,
     parse_ledger_sentences,
     count_failed_pages_apart,
+    allow_borrowed_bytes,
 ]
 """The step at index N takes the schema from version N + 1 to N + 2. Each is safe to repeat."""
