@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 from crawlyard.archive.variants import chosen_headers
 
@@ -102,6 +103,7 @@ def _without_marks(validator: bytes) -> bytes:
     return bare.removesuffix(b"-gzip").removesuffix(b"-br")
 
 
+@lru_cache(1024)
 def _is_before(modified: bytes, served: bytes) -> bool:
     with suppress(ValueError, TypeError, OverflowError):
         return parsedate_to_datetime(modified.decode()) < parsedate_to_datetime(served.decode())

@@ -58,10 +58,9 @@ class Revalidator:
         if earlier and conditions and response.status == 304:
             response.body.close()
             if validators.confirms(stored, response.fields) and await self._earlier.load(earlier):
-                response = await self._stand_in(response, earlier, stored)
-            else:
-                stored, conditions = [], {}
-                response = await fetch(replace(request, amend_headers=add_conditions))
+                return await self._stand_in(response, earlier, stored)
+            stored, conditions = [], {}
+            response = await fetch(replace(request, amend_headers=add_conditions))
         response.earlier = earlier
         response.variant = validators.variant_of(sent.items(), response.fields)
         return response
@@ -93,6 +92,8 @@ class Revalidator:
             body,
             refresh=as_url_text(validators.value_of(fields, b"refresh")),
             fields=fields,
+            earlier=earlier,
+            variant=earlier.known.variant,
             was_not_modified=True,
         )
 

@@ -131,10 +131,15 @@ class Encoder:
     def _offer(self, encoded: Encoded, response: Response | None = None) -> OriginalNote | None:
         if not (self._originals and encoded.key):
             return None
+        head = ""
+        if response and response.earlier and response.was_not_modified:
+            head = response.earlier.known.head
+        elif response:
+            head = head_to_keep(response.exchange.response_head)
         encoded.entry["original"] = OriginalNote(
             key=encoded.key,
             identity=self._originals.identity,
-            head=head_to_keep(response.exchange.response_head) if response else "",
+            head=head,
             variant=response.variant if response else "",
             renews=True,
         )

@@ -26,7 +26,9 @@ from crawlyard.protocol.originals import Original
 from crawlyard.retrieval.file_bytes import UNREADABLE, FileBytes
 from crawlyard.storage.objects import Fixity
 
-OFFERS_AT_ONCE = 1000
+OFFERS_AT_ONCE = 5000
+AHEAD_BYTES = 16 * 2**20
+"""Parts lie in another order than before. Many at once are read back with few requests."""
 MAX_LENDERS = 2000
 """Keeps a file's row, and the transaction that records it, small."""
 MAX_OWN_PARTS = 200_000
@@ -74,7 +76,7 @@ class Thinning:
     def thin(self, chunks: Iterable[bytes], bridge: ThreadBridge) -> Iterator[bytes]:
         """Takes the WACZ, and yields the object to store."""
         position, in_hole = 0, hashlib.sha256()
-        for chunk in chunks:
+        for chunk in _read_ahead(chunks):
             while self.offers:
                 count = min(len(self.offers), OFFERS_AT_ONCE)
                 self._decide([_as_offer(self.offers.popleft()) for _ in range(count)], bridge)
@@ -169,6 +171,17 @@ class Thinning:
     def _extents_of(self, part: Part) -> list[Extent]:
         self._map.keep_up_to(stop := part.offset + part.length)
         return list(self._map.extents(part.offset, stop))
+
+
+def _read_ahead(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Takes chunks in bursts, during which their offers gather."""
+    waiting, size = list[bytes](), 0
+    for chunk in chunks:
+        waiting.append(chunk)
+        if (size := size + len(chunk)) >= AHEAD_BYTES:
+            yield from waiting
+            waiting, size = [], 0
+    yield from waiting
 
 
 def _is_response(entry: IndexEntry) -> bool:
