@@ -17,6 +17,8 @@ from tests.support.waiting import eventually
 from tests.support.web_ui import Browser
 
 CRAWLS, ROUNDS, BROWSER_PAGES = int(os.environ.get("CRAWLS", 50)), 5, 100
+TIMED_ROUNDS = 11
+"""The two times are close, and single crawls vary by more than they differ."""
 
 
 @dataclass
@@ -39,7 +41,7 @@ def run(folder: Path) -> None:
 def _over_http(stack: Instance, site: static_nginx.Served) -> None:
     """In turns, because the machine's speed drifts."""
     plain, firsts, seconds = [], [], []
-    for _ in range(ROUNDS):
+    for _ in range(TIMED_ROUNDS):
         org = stack.admin().new_org()
         plain.append(_crawl(stack, site, org, workflow_of(org, site.url, "off")))
         workflow = workflow_of(org, site.url)

@@ -13,7 +13,7 @@ from itertools import chain
 from crawlyard.archive.page_lists import parse_time
 from crawlyard.archive.records import MAX_HEAD_BYTES, HttpHead, Record, media_type
 from crawlyard.archive.untrusted import BadArchive
-from crawlyard.archive.warc import GZIP, Exchange, as_field, new_id, record_head, request_record
+from crawlyard.archive.warc import Exchange, as_field, new_id, record_head, request_record
 from crawlyard.clock import iso_millis
 
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
@@ -120,4 +120,5 @@ def _fields(
 
 def _packed(record: bytes) -> bytes:
     """These small records are most of what a recrawl stores, and zlib packs them tighter."""
-    return zlib.compress(record, 6, GZIP)
+    compressor = zlib.compressobj(wbits=16 + 12, memLevel=4)  # Small tables are quick to set up.
+    return compressor.compress(record) + compressor.flush()

@@ -9,10 +9,13 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Protocol
 
+from isal import isal_zlib
+
 from crawlyard.archive import validators
 from crawlyard.archive.records import MAX_HEAD_BYTES, read_records
 from crawlyard.archive.revisits import OriginalHead
 from crawlyard.archive.untrusted import RangeReader, inflated
+from crawlyard.archive.warc import GZIP
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import Body, Earlier, Response, as_url_text, effective_content_type
 from crawlyard.urls.parse import without_fragment
@@ -125,7 +128,7 @@ def _read_payload(earlier: Earlier, into: Body) -> None:
 def _opened(earlier: Earlier) -> IO[bytes]:
     record = earlier.record
     assert record is not None
-    if not record.on_disk:
-        return inflated(io.BytesIO(b"".join(record.chunks())))
+    if record.size <= ON_THE_LOOP_BYTES:
+        return io.BytesIO(isal_zlib.decompress(b"".join(record.chunks()), GZIP))
     ranges = RangeReader(lambda at, size: b"".join(record.read(at, at + size)), record.size)
     return inflated(io.BufferedReader(ranges))
