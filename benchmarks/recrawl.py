@@ -4,7 +4,6 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 from playwright.sync_api import expect
 
@@ -54,8 +53,8 @@ def _over_http(stack: Instance, site: static_nginx.Served) -> None:
     report("received, recrawl against first", _share(second.received, first.received))
     for name, crawls in (("dedupe off", plain), ("first crawl", firsts), ("recrawl", seconds)):
         report(f"time, {name}", spread([it.seconds for it in crawls]))
-    ratio = median(it.seconds for it in seconds) / median(it.seconds for it in firsts)
-    report("time, recrawl against first", f"{ratio:.2f}")
+    ratios = [b.seconds / a.seconds for a, b in zip(firsts, seconds, strict=True)]
+    report("time, each recrawl against its first", spread(ratios, "times"))
 
 
 def _in_the_browser(stack: Instance, site: static_nginx.Served) -> None:

@@ -79,6 +79,18 @@ class FileBytes:
             return KeptRanges([(0, lender.size)])
         return self._tables(lender.location, lender.size - lender.table_bytes, lender.size)
 
+    def still_kept(self, lenders: Sequence[Lender]) -> dict[UUID, KeptRanges]:
+        """Does the same for several, and leaves out those whose object is gone or cut short."""
+
+        def look(lender: Lender) -> KeptRanges | None:
+            with suppress(*UNREADABLE):
+                self._fetch(lender.location, lender.size - 1, lender.size)
+                return self.kept_by(lender)
+            return None
+
+        found = zip(lenders, self._readers.map(look, lenders), strict=True)
+        return {lender.id: kept for lender, kept in found if kept}
+
     def read_extents(
         self, org_id: UUID, extents: Iterable[Extent], own: Lender | None = None
     ) -> Iterator[bytes]:

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 
 from crawlyard.capture.earlier import is_intact
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import Body, Earlier
 from crawlyard.protocol.originals import MAX_URLS, Original, OriginalsRequest, read_originals
-from crawlyard.worker.api_client import ApiClient
+from crawlyard.worker.api_client import ApiClient, Dismissed, PlatformAway
 
 MEMORY_BYTES = 24 * 2**20
 LEAST_AHEAD_BYTES, MOST_AHEAD_BYTES = 2**16, 4 * 2**20
@@ -26,6 +27,9 @@ class Originals:
         self._kept_bytes = 0
         self._wanted: dict[str, None] = {}
         self._absent: Recent[bool] = Recent(5000)
+        self._next_after: dict[str, str] = {}
+        """By the middle URL of a reply, its last. From there it reads on, before anyone waits."""
+        self._ahead: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
         self._used_ahead = MOST_AHEAD_BYTES
         """Bytes that were of use since the last call. It reads ahead only while that pays."""
@@ -35,6 +39,8 @@ class Originals:
             return None
         if url in self._kept:
             self._used_ahead += len(self._kept[url][1])
+            if (last := self._next_after.pop(url, None)) and not self._turn.locked():
+                self._ahead = asyncio.create_task(self._read_on(last))
         else:
             await self._ask_for(url)
         if (found := self._kept.get(url)) is None:
@@ -69,10 +75,17 @@ class Originals:
                 ahead = min(max(4 * self._used_ahead, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES)
                 self._used_ahead = 0
                 reply = await self._api.originals(self._request(urls, ahead))
-                for original, record in read_originals(reply) if reply else ():
+                found = list(read_originals(reply)) if reply else []
+                for original, record in found:
                     self._keep(original, record)
+                if len(found) > len(urls) + 1:
+                    self._next_after[found[len(found) // 2][0].url] = found[-1][0].url
                 for answered in [*urls, *filter(self._kept.__contains__, self._wanted)]:
                     self._wanted.pop(answered, None)
+
+    async def _read_on(self, last: str) -> None:
+        with suppress(Dismissed, PlatformAway):  # The heartbeat meets these too, and ends the work.
+            await self._ask_for(last)
 
     def _keep(self, original: Original, record: bytes) -> None:
         self._forget(original.url)
@@ -82,6 +95,7 @@ class Originals:
             self._forget(next(iter(self._kept)))
 
     def _forget(self, url: str) -> None:
+        self._next_after.pop(url, None)
         if kept := self._kept.pop(url, None):
             self._kept_bytes -= len(kept[1]) + kept[0].weight
 

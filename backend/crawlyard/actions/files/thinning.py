@@ -8,14 +8,13 @@ import hashlib
 import pickle
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import IO, NamedTuple
 from uuid import UUID
 
 from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.archive.cdxj import REVISIT, IndexEntry
 from crawlyard.archive.parts import Part
-from crawlyard.archive.thin import Extent, FileMap
+from crawlyard.archive.thin import Extent, FileMap, KeptRanges
 from crawlyard.archive.untrusted import BadArchive
 from crawlyard.archive.wacz import Offers
 from crawlyard.domain.items.files import WaczFile
@@ -23,7 +22,7 @@ from crawlyard.domain.items.item import DedupeStats
 from crawlyard.domain.items.lenders import Lender, LenderStore
 from crawlyard.domain.items.shared_parts import SharedPart, SharedPartStore, record_name
 from crawlyard.protocol.originals import Original
-from crawlyard.retrieval.file_bytes import UNREADABLE, FileBytes
+from crawlyard.retrieval.file_bytes import FileBytes
 from crawlyard.storage.objects import Fixity
 
 OFFERS_AT_ONCE = 5000
@@ -65,6 +64,7 @@ class Thinning:
         self._map_bytes = 0
         self._holes: deque[Part] = deque()
         self._lenders: dict[UUID, Lender | None] = {}
+        self._kept: dict[UUID, KeptRanges] = {}
         self._own_parts: dict[str, list[Extent]] = {}
 
     @property
@@ -145,20 +145,17 @@ class Thinning:
         if unmet := {it.lender for row in rows.values() for it in row.extents} - set(self._lenders):
             found = bridge.wait(lambda: self._lender_store.by_id(self._org_id, unmet))
             self._lenders |= dict.fromkeys(unmet) | {it.id: it for it in found}
+            self._kept |= self._file_bytes.still_kept(found)
         held = [row for row in rows.values() if all(map(self._is_held, row.extents))]
-        # They are read back, so that damage to an old file does not spread to a new one.
-        digests = self._file_bytes.digests(self._org_id, [it.extents for it in held])
-        return {
-            it.key: it.extents for it, digest in zip(held, digests, strict=True) if digest == it.key
-        }
+        # Damage to an old file must not spread to a new one. A worker has checked each record.
+        parts = [it for it in held if not it.original]
+        digests = self._file_bytes.digests(self._org_id, [it.extents for it in parts])
+        sound = [it for it, digest in zip(parts, digests, strict=True) if digest == it.key]
+        return {it.key: it.extents for it in (*sound, *(it for it in held if it.original))}
 
     def _is_held(self, extent: Extent) -> bool:
-        if lender := self._lenders[extent.lender]:
-            with suppress(*UNREADABLE):
-                return self._file_bytes.kept_by(lender).place_of(*extent[1:]) is not None
-            # So that its table is not asked for again.
-            self._lenders[extent.lender] = lender.model_copy(update={"size": 0, "table_bytes": 0})
-        return False
+        kept = self._kept.get(extent.lender)
+        return kept is not None and kept.place_of(extent.offset, extent.length) is not None
 
     def _leave_out(self, part: Part, extents: list[Extent]) -> bool:
         lenders = self._map.lenders

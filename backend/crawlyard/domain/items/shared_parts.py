@@ -56,7 +56,9 @@ class SharedPartStore:
         lender, offset, _ = first.extents[0]
         where: Row = {"lender": lender, "offset": {"$gt": offset, "$lt": offset + size}}
         where |= {"org_id": org_id, "scope": scope, "identity": first.identity}
-        return list(map(_part, await self._parts.find(where, limit=MOST_NEIGHBOURS)))
+        return list(
+            map(_part, await self._parts.find(where, [("offset", 1)], limit=MOST_NEIGHBOURS))
+        )
 
     async def put(
         self, org_id: UUID, scope: str, parts: Sequence[SharedPart], *, replace: bool
