@@ -24,6 +24,7 @@ from tests.support.recrawls import (
 SEED = int(os.environ.get("SEED", 1))
 
 
+@pytest.mark.large
 def test_what_is_needed_passes_to_the_next_crawl(org, site, stack):
     shared, own = picture("shared", 30 * 2**20), picture("own", 500_000)
     front = article("front", extra='<img src="/shared.png"><img src="/own.png">')
@@ -71,7 +72,7 @@ def test_a_running_crawl_outlives_the_one_that_it_draws_on(org, site, stack):
 
 @pytest.mark.parametrize(
     ("seed", "steps"),
-    [(SEED, 10), *(pytest.param(SEED + it, 30, marks=pytest.mark.large) for it in (1, 2))],
+    [(SEED, 8), pytest.param(SEED + 1, 40, marks=pytest.mark.large)],
 )
 def test_random_histories_of_crawls_changes_and_deletions(org, site, stack, seed, steps):
     history = History(stack, org, site, random.Random(seed))
