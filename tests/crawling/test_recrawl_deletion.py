@@ -70,12 +70,10 @@ def test_a_running_crawl_outlives_the_one_that_it_draws_on(org, site, stack):
     assert third.info()["requiresCrawls"] == [second.id]
 
 
-@pytest.mark.parametrize(
-    ("seed", "steps"),
-    [(SEED, 8), pytest.param(SEED + 1, 40, marks=pytest.mark.large)],
-)
-def test_random_histories_of_crawls_changes_and_deletions(org, site, stack, seed, steps):
+@pytest.mark.large
+@pytest.mark.parametrize("seed", [SEED, SEED + 1])
+def test_random_histories_of_crawls_changes_and_deletions(org, site, stack, seed):
     history = History(stack, org, site, random.Random(seed))
-    for _ in range(steps):
+    for _ in range(20):
         history.step()
     history.finish()

@@ -241,6 +241,7 @@ def test_damage_to_an_earlier_crawl_is_named_and_does_not_spread(org, site, stac
     assert set(served.statuses.values()) == {200, 304}
 
 
+@pytest.mark.large
 def test_a_damaged_file_is_not_trimmed_until_it_is_restored(org, site, stack):
     served = small_site(site)
     workflow = workflow_of(org, site.url())

@@ -139,9 +139,9 @@ async def test_bytes_trickle_while_a_resumed_download_is_checked(monkeypatch):
             await may_go_on.wait()
         yield data[start:stop]
 
-    storages = Storages(default=SimpleNamespace(stream=stream))
-    damage = with_only(FileDamage, storages=storages)
-    streams = with_only(checked_stream.CheckedStreams, storages=storages, file_damage=damage)
+    stored = SimpleNamespace(stream=stream)
+    damage = with_only(FileDamage, file_bytes=stored)
+    streams = with_only(checked_stream.CheckedStreams, file_bytes=stored, file_damage=damage)
     file = SimpleNamespace(
         key="key",
         location=Location("default", "key"),
@@ -242,5 +242,7 @@ async def test_a_server_that_answers_404_to_everything_marks_no_file(site, monke
     )
     with closing(objects), pytest.raises(ObjectStoreError, match="ListObjects"):
         await with_only(FileDamage, storages=Storages(default=objects)).check_file(
-            SimpleNamespace(key="file", location=Location("default", "file"), size=1)
+            SimpleNamespace(
+                key="file", location=Location("default", "file"), object_size=1, borrows=[]
+            )
         )

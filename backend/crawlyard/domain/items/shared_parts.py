@@ -16,7 +16,7 @@ from crawlyard.storage.mongo import Database, Row
 from crawlyard.storage.schema import CollectionSchema, Owner, index
 
 SHARED_PARTS = CollectionSchema(
-    "shared_parts", owner=Owner.org(), exported=False, indexes=[index("lender offset")]
+    "shared_parts", owner=Owner.org(), exported=False, indexes=[index("org_id lender offset")]
 )
 MOST_NEIGHBOURS = 2000
 
