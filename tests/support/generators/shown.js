@@ -16,7 +16,7 @@
 
   // innerText ignores the margins that set a box apart from the next word.
   for (const it of inside("*")) {
-    if (getComputedStyle(it).display === "inline-block") it.after(" ");
+    if (getComputedStyle(it).display === "inline-block") it.after("\u00a0");
   }
 
   // A table of contents, and labels for screen readers, may be kept or dropped.

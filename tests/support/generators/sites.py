@@ -26,7 +26,7 @@ class GeneratedSite:
     around: str = "nav, footer, [role=navigation], [role=contentinfo], [role=dialog]"
     """Selects the navigation, the footer and dialogs."""
     ready: str = "body"
-    """Selects something that is on "guide" only when its scripts have done their work."""
+    """Selects something that is on the long pages only when their scripts have done their work."""
 
 
 class _QuietFiles(SimpleHTTPRequestHandler):
@@ -86,9 +86,9 @@ def _mediawiki(skin):
     )
 
 
-def _react(library):
+def _react(library, ready):
     pages = {it: f"/{it}.html" for it in ("index", "product", "streamed", "short")}
-    return GeneratedSite(_files(builds.react, library), pages, "#shop", frozenset())
+    return GeneratedSite(_files(builds.react, library), pages, "#shop", frozenset(), ready=ready)
 
 
 _IN_FOLDERS = {"index": "/", "guide": "/guide/", "short": "/short/"}
@@ -121,6 +121,6 @@ SITES = {
     "hugo-classes": _hugo("hugo.toml", "classes.toml"),
     "mediawiki-vector": _mediawiki("vector"),
     "mediawiki-2022": _mediawiki("vector-2022"),
-    "react-bootstrap": _react("bootstrap"),
-    "react-radix": _react("radix"),
+    "react-bootstrap": _react("bootstrap", "#shop .price"),
+    "react-radix": _react("radix", "#shop[aria-hidden] .price"),
 }

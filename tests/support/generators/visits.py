@@ -40,7 +40,7 @@ def visit_pages(site):
 def _visit(page, site, name):
     response = page.goto(site.pages[name], wait_until="networkidle")
     assert response.ok, f"{response.url} answered {response.status}"
-    if name == "guide":
+    if name in ("guide", "product", "streamed"):
         page.wait_for_selector(site.ready, state="attached")
     served, rendered = response.body(), page.content().encode()
     texts = page.evaluate(READ_SHOWN, {"content": site.content, "around": site.around})
