@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from crawlyard.content.markdown.code import code_text, is_gutter, language_of
+from crawlyard.content.markdown.admonitions import is_admonition, with_plain_title
+from crawlyard.content.markdown.code import code_text, is_gutter, language_of, numbered_listing
 from crawlyard.content.markdown.escaping import escape_line_starts, fence_for
 from crawlyard.content.markdown.inline import InlineWriter
 from crawlyard.content.markdown.tables import holds_data, write_table
@@ -54,7 +55,11 @@ class _BlockWriter:
 
     def _block(self, element: Element, out: list[str]) -> None:
         tag = element.tag
-        if tag in PREFORMATTED:
+        if tag == "table" and (listing := numbered_listing(element)):
+            self._ancestors.append(element)
+            self._block(listing, out)
+            self._ancestors.pop()
+        elif tag in PREFORMATTED:
             if (code := code_text(element)).strip():
                 fence = fence_for(code, 3)
                 language = language_of(element, self._ancestors[: -_LANGUAGE_REACH - 1 : -1])
@@ -71,14 +76,15 @@ class _BlockWriter:
                 out.append(table)
         elif tag in LISTS and self._indents < MAX_INDENTS:
             self._list(element, out)
-        elif tag == "blockquote" and self._indents < MAX_INDENTS:
-            if text := "\n\n".join(self._indented(element.children)):
+        elif (tag == "blockquote" or is_admonition(element)) and self._indents < MAX_INDENTS:
+            quoted = element.children if tag == "blockquote" else with_plain_title(element)
+            if text := "\n\n".join(self._indented(quoted)):
                 out.append("\n".join(f"> {line}" if line else ">" for line in text.split("\n")))
         elif tag == "a" and "href" in element.attributes:
             self._link = element
             self._add(element.children, out)
             self._link = None
-        elif not (tag == "td" and _only_numbers_lines(element)):
+        elif not _only_numbers_lines(element, self._ancestors):
             self._ancestors.append(element)
             self._add(element.children, out)
             self._ancestors.pop()
@@ -133,10 +139,5 @@ class _BlockWriter:
             out.append("\n".join(written))
 
 
-def _only_numbers_lines(cell: Element) -> bool:
-    if is_gutter(cell):
-        return True
-    if not any(it.tag == "pre" for it in cell.elements()):
-        return False
-    numbers = cell.text().split()
-    return len(numbers) > 1 and numbers == [str(n + 1) for n in range(len(numbers))]
+def _only_numbers_lines(element: Element, ancestors: list[Element]) -> bool:
+    return is_gutter(element) and bool(ancestors) and ancestors[-1].holds({"pre", "code"})

@@ -1,106 +1,215 @@
-"""Recognises what surrounds a page's content, by the names that the web commonly gives it."""
+"""Decides which of the elements that look like boilerplate really are.
+
+A name is only a hint. It must agree with what the element holds: a menu has links, a dialog has a
+button, and neither has the page's headline or its price.
+"""
 
 import re
-from enum import Enum
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterator
 
-from crawlyard.content.markdown.tags import HEADINGS, names
-from crawlyard.content.markdown.tree import Element
+from crawlyard.content.markdown.admonitions import is_admonition
+from crawlyard.content.markdown.signs import Kind, is_named_by_id_alone
+from crawlyard.content.markdown.tables import holds_data
+from crawlyard.content.markdown.tags import HEADINGS, PREFORMATTED, names
+from crawlyard.content.markdown.tree import SENTENCE, SUSPECT, Element
 
+Path = tuple[Element, ...]
+"""An element, after its ancestors."""
 
-class Kind(Enum):
-    """The sorts of element that are usually no part of the content."""
+# Shares of the prose.
+TOO_BIG_TO_DROP = 0.4
+"""Wrappers of whole pages have names such as `sidebar-layout` too."""
+COMMENTS_ARE_CONTENT = 0.75
+MENU_LINKS = 0.3
+"""The share of its text that a menu has in links and controls, at least."""
+FOLDED_TEXT = 250
 
-    FURNITURE = "navigation, dialogs, advertising and the like"
-    HIDDEN = "not shown at first"
-    COMMENTS = "content on a forum, but not below an article"
-
-
-_TAGS = names("nav footer aside dialog button label noscript audio video object search")
-_ROLES = names(
-    "navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar "
-    "tooltip"
+PRICE = re.compile(
+    r"[$€£¥₹₩₽]\s?\d|\d\s?(?:[$€£₽円元]|zł|kr\b|Kč)|\b(?:USD|EUR|GBP|CHF|Rs\.?)\s?\d"
+    r"|\d\s?(?:USD|EUR|GBP|CHF)\b"
 )
-_WORDS = names(
-    "nav navbar navigation navheader navfooter menu megamenu submenu breadcrumb breadcrumbs "
-    "footer masthead topbar sidebar toolbar pagination pager skip "
-    "cookie cookies consent gdpr modal popup overlay drawer dropdown tooltip "
-    "ad ads advert advertisement adsbygoogle promo newsletter subscribe signup login "
-    "share sharing social related recommended recommendations popular trending carousel slider "
-    "author byline bio meta tags signature feedback filter filters facet facets cart minicart"
+_VERBATIM = PREFORMATTED | {"code"}
+_ANSWERS_A_DIALOG = re.compile(
+    r"\W*(?:i |ich |j.|alle?s? |tout )?(?:accept|akzept|acept|aceit|accett|zustimm|reject|decline"
+    r"|(?:agree|allow|ok|okay|got it|understand|einverstanden|akkoord)\b)",
+    re.I,
 )
-_COMMENTS = names("comment comments commentlist disqus respond reviews")
-_HIDING_CLASSES = names("hidden hide d-none")
-_FOR_SCREEN_READERS = re.compile(r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader", re.I)
-# Such a class describes a state or a topic, as in `has-sidebar` or `tag-social-media`.
-_DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category)-|[\[:]")
-_OF_CODE = re.compile(r"(?:member|type|method|function|class)[-_]?signature", re.I)
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_LONGEST_NAME = 300
+_CONTROLS = names("button a")
 
 
-def kind_of(element: Element) -> Kind | None:
-    """Which sort of boilerplate an element seems to be, or None if it seems to be content."""
-    attributes = element.attributes
-    if element.tag in _TAGS and not _is_content_after_all(element):
-        return Kind.FURNITURE
-    if not attributes:
-        return None
-    if attributes.get("role") in _ROLES:
-        return Kind.FURNITURE
-    classes = attributes.get("class") or ""
-    if element.has_blocks and element.tag not in HEADINGS:
-        if kind := _kind_of_names(classes[:_LONGEST_NAME]):
-            return kind
-        name = attributes.get("id")
-        if name and (kind := _kind_of_names(name[:_LONGEST_NAME])) and not _is_anchor(element):
-            return kind
-    if (
-        "hidden" in attributes
-        or (classes and _hides(classes[:_LONGEST_NAME]))
-        or ((style := attributes.get("style")) and _INVISIBLE.search(style))
-    ):
-        return None if attributes.get("role") in ("tabpanel", "region") else Kind.HIDDEN
-    return None
+def site_frame(root: Element) -> Iterator[Path]:
+    """Finds what is never content, so that its length does not count against a short page."""
+    pending: list[Path] = [(root,)]
+    while pending:
+        path = pending.pop()
+        for child in path[-1].elements():
+            if _is_frame(child, path) and not child.holds({"main"}) and not _has_article(child):
+                yield (*path, child)
+            elif child.inside & SUSPECT and child.tag not in _VERBATIM:
+                if _asks_for_consent(child):
+                    yield (*path, child)
+                else:
+                    pending.append((*path, child))
 
 
-def _is_content_after_all(element: Element) -> bool:
-    if element.tag == "button":  # The question of an accordion.
-        return "aria-expanded" in element.attributes and element.size > 20
-    described = f"{element.get('class')} {element.get('role')}"
-    return element.tag == "aside" and any(
-        word in described for word in ("note", "admonition", "callout", "topic", "warning")
+def _is_frame(element: Element, ancestors: Path) -> bool:
+    if element.kind is Kind.OVERLAY:
+        has_button = element.holds({"button"}) or _has_answer(element)
+        return has_button and not (element.holds({"h1"}) or _is_anchor(element))
+    if element.tag == "footer" and element.kind:  # Of a quotation, a card or a post, it is theirs.
+        if any(it.tag in ("blockquote", "figure", "li") for it in ancestors):
+            return False
+        is_inner = any(it.tag in ("article", "main") for it in ancestors)
+        return not (is_inner and (_has_price(element) or element.linked < MENU_LINKS * element.size))
+    return element.kind is Kind.FRAME
+
+
+def _has_article(element: Element) -> bool:
+    """Whether an end tag is missing, so that the whole page has ended up in a menu."""
+    return element.tag == "nav" and element.holds({"h1"}) and element.prose > 2 * SENTENCE
+
+
+def _has_answer(element: Element) -> bool:
+    return any(it.size < 40 and _ANSWERS_A_DIALOG.match(it.text()) for it in element.find(_CONTROLS))
+
+
+def _asks_for_consent(element: Element) -> bool:
+    """Whether it is a notice about cookies with its buttons, whatever its name."""
+    if element.tag not in ("div", "section") or element.holds({"h1", "main", "pre"}):
+        return False
+    parts = [it for it in element.elements() if it.size]
+    answers = [it for it in parts if it.prose < 20 and it.holds({"button"})]
+    if not any(_has_answer(Element("div", {}, [it])) for it in answers):
+        return False
+    said = [it.text().lower() for it in parts if it.prose >= 20] or [element.text().lower()]
+    return 2 * sum("cookie" in it or "consent" in it for it in said) >= len(said)
+
+
+def boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
+    """Finds the other elements to drop.
+
+    Those named alike are judged together, since each post of a thread is small.
+    """
+    total = root.prose
+    title = next(root.find({"h1"}), None)
+    pending: list[Path] = [(root,)]
+    spared: set[Kind] = set()
+    while pending:
+        groups: dict[tuple[Kind, str, str], list[Path]] = defaultdict(list)
+        for path, kind in _suspects(pending, is_whole_page):
+            groups[kind, path[-1].tag, "".join(path[-1].get("class").split()[:1])].append(path)
+        pending = []
+        for (kind, _, _), paths in groups.items():
+            prose = sum(path[-1].prose for path in paths)
+            is_comments = kind is Kind.COMMENTS
+            is_signature = "signature" in paths[0][-1].get("class").lower()
+            if not is_signature and prose > (COMMENTS_ARE_CONTENT if is_comments else TOO_BIG_TO_DROP) * total:
+                spared.add(kind)
+                pending += paths
+                continue
+            for path in paths:
+                is_post = is_comments and kind in spared
+                if is_post or _is_worth_keeping(path, kind, title, len(paths)):
+                    pending.append(path)
+                else:
+                    yield path
+
+
+def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, Kind]]:
+    while pending:
+        path = pending.pop()
+        for child in path[-1].children:
+            if isinstance(child, str) or child.tag in _VERBATIM:
+                continue
+            kind = child.kind
+            if child.tag == "header" and is_whole_page and _heads_the_site(child, path):
+                kind = Kind.ASIDE
+            elif child.tag == "form" and not kind:
+                kind = Kind.MENU
+            elif kind and kind is not Kind.HIDDEN and (_is_anchor(child) or is_admonition(child)):
+                kind = None
+            if kind and not (kind is Kind.CONTROL and path[-1].tag in HEADINGS):
+                yield (*path, child), kind
+            elif child.inside & SUSPECT and (child.tag != "table" or not holds_data(child)):
+                pending.append((*path, child))
+
+
+def _heads_the_site(header: Element, ancestors: Path) -> bool:
+    return not header.holds({"h1"}) and all(
+        it.tag not in ("article", "section") for it in ancestors
     )
 
 
 def _is_anchor(element: Element) -> bool:
     """Whether an id only names a heading or an API: a section on cookies is no cookie banner."""
+    if element.get("role") or not is_named_by_id_alone(element.attributes):
+        return False
     if element.tag in ("dt", "dd", "li", "p", "tr", "td", "table"):
         return True
     is_section = element.tag == "section" or "sect" in element.get("class")
-    return (is_section or "." in element.get("id") or element.get("id").isupper()) and (
-        element.holds(HEADINGS) or element.holds({"table"})
-    )
+    is_name = "." in element.get("id") or element.get("id").isupper()
+    return (is_section or is_name) and element.holds(HEADINGS | {"table"})
 
 
-@lru_cache(maxsize=4096)
-def _kind_of_names(text: str) -> Kind | None:
-    words = {
-        word.lower()
-        for name in text.split()
-        if not (_DESCRIPTIVE.search(name) or _OF_CODE.search(name))
-        for word in _WORD.findall(name)
-    }
-    if not words.isdisjoint(_WORDS):
-        return Kind.FURNITURE
-    return None if words.isdisjoint(_COMMENTS) else Kind.COMMENTS
-
-
-@lru_cache(maxsize=4096)
-def _hides(classes: str) -> bool:
-    # With a breakpoint, as in `hidden md:block`, it is shown on wider screens.
-    is_responsive = re.search(r":(?:block|flex|grid|inline)|\bd-(?:sm|md|lg|xl)-", classes)
-    if _FOR_SCREEN_READERS.search(classes):
+def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int) -> bool:
+    element = path[-1]
+    if kind is Kind.HIDDEN:  # The other tabs of an example, a folded answer, or a fraction's bar.
+        is_sign = element.size == 1 and element.text().strip() in "/+\u2212\u2044"
+        return is_sign or element.holds({"pre", "table"}) or _is_folded_text(element)
+    if kind is Kind.CONTROL:
+        return _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
+    if kind is Kind.COMMENTS:
+        return False
+    if kind is Kind.FRAME:
         return True
-    return not is_responsive and not _HIDING_CLASSES.isdisjoint(classes.split())
+    if title and element.size > title.size and any(it is title for it in element.find({"h1"})):
+        return element.linked < MENU_LINKS * element.size
+    if kind is Kind.MENU and element.linked < MENU_LINKS * element.size:
+        return element.tag != "form" or element.prose > 3 * SENTENCE or _has_price(element)
+    if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
+        return True
+    if _is_an_offer(element, kind) or _is_a_remark(path):
+        return True
+    # A name alone, such as `filters`, may be that of a chapter.
+    is_chapter = element.tag in ("div", "section") and element.holds(HEADINGS)
+    return is_reference(element) if is_chapter else element.holds({"pre"})
+
+
+def _is_folded_text(element: Element) -> bool:
+    return element.prose > FOLDED_TEXT and not element.holds({"form", "button"})
+
+
+def _is_in_a_sentence(path: Path) -> bool:
+    return path[-2].tag == "p" and path[-2].size > 2 * path[-1].size
+
+
+def _is_an_offer(element: Element, kind: Kind) -> bool:
+    """Whether it is the box with the price, rather than a teaser for other things with theirs."""
+    if kind is not Kind.MENU and element.tag != "aside" and "sidebar" not in element.get("class"):
+        return False
+    linked = sum(it.size for it in element.find({"a"}))
+    is_filter = sum(1 for _ in element.find({"label"})) > 8
+    return linked < MENU_LINKS * element.size and not is_filter and _has_price(element)
+
+
+def _is_a_remark(path: Path) -> bool:
+    """Whether it is an <aside> or a sidebar that the author set between paragraphs."""
+    element = path[-1]
+    if element.tag != "aside" and element.get("class") != "sidebar":
+        return False
+    if "note" in f"{element.get('class')} {element.get('role')}":
+        return True
+    among_text = any(it.tag == "p" and it.prose for it in path[-2].elements())
+    is_plain = element.linked < MENU_LINKS * element.size and not element.holds({"form"})
+    return among_text and is_plain and path[-2].tag != "body"
+
+
+def _has_price(element: Element) -> bool:
+    return PRICE.search(element.text()) is not None
+
+
+def is_reference(element: Element) -> bool:
+    """Whether it has code or a table of data, which are hardly ever boilerplate."""
+    tables = [element] if element.tag == "table" else element.find({"table"})
+    return element.holds(PREFORMATTED) or any(map(holds_data, tables))

@@ -2,6 +2,7 @@
 
 from html import escape
 
+from crawlyard.content.markdown.escaping import formula
 from crawlyard.content.markdown.tags import BLOCKS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
 from crawlyard.content.markdown.url_resolver import UrlResolver, inline_image
@@ -24,6 +25,10 @@ def write_html(root: Element, resolver: UrlResolver, remove_base64_images: bool)
     out: list[str] = []
 
     def add(element: Element) -> None:
+        if element.tag == "math":
+            tex = formula(element.text(), is_block="display" in element.attributes)
+            out.append(f'<span class="math">{escape(tex, quote=False)}</span>')
+            return
         tag = _RENAMED.get(element.tag, element.tag)
         if tag in _TAGS:
             kept = {name: it for name, it in element.attributes.items() if name in _ATTRIBUTES}

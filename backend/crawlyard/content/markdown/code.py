@@ -10,13 +10,47 @@ _NAME = r"([\w+#.-]{1,30})(?![^\s;])"
 _LANGUAGE = re.compile(rf"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*){_NAME}")
 _PANDOC = re.compile(rf"\b(?:sourceCode|programlisting|hljs) {_NAME}")
 _NO_LANGUAGE = names("default none nohighlight plain plaintext undefined auto")
-_GUTTERS = names("linenos lineno linenodiv gutter rouge-gutter line-numbers-rows line-number lnt")
+_GUTTER = re.compile(r"line-?n(?:o|um)|gutter|\bln[t]?\b|blob-num|ln-numbers", re.I)
+_UNSELECTABLE = re.compile(r"user-select\s*:\s*none|padding-right")
+_LINE = re.compile(r"blob-code|ln-code|\bcode\b|line-content")
 
 
 def is_gutter(element: Element) -> bool:
-    """Whether the element holds a code block's line numbers."""
-    classes = element.attributes.get("class")
-    return bool(classes) and not _GUTTERS.isdisjoint((classes or "").split())
+    """Whether the element holds line numbers: it is marked so, and has nothing else."""
+    if not element.attributes:
+        return False
+    is_marked = _GUTTER.search(element.get("class")) or _UNSELECTABLE.search(element.get("style"))
+    if not is_marked or element.tag == "code" or "line-numbers" in element.get("class").split():
+        return False
+    return element.text().replace("\n", "").replace(" ", "").replace("\xa0", "").isdecimal()
+
+
+def numbered_listing(table: Element) -> Element | None:
+    """The code of a table that only sets line numbers beside it, as one <pre>."""
+    rows: list[list[Element]] = []
+    for row in table.find({"tr"}):
+        cells = row.elements()
+        if len(cells) != 2 or cells[0].tag != "td" or cells[0].size > 8 * cells[1].size + 8:
+            return None
+        rows.append(cells)
+    if len(rows) == 1:
+        numbers, code = rows[0]
+        counts = is_gutter(numbers) or (numbers.holds({"pre"}) and _counts_up(code_text(numbers)))
+        if counts and code.holds({"pre", "code"}):
+            return code if code.holds({"pre"}) else Element("pre", {}, code.children)
+    is_listing = rows and all(
+        _GUTTER.search(number.get("class")) and _LINE.search(code.get("class"))
+        for number, code in rows
+    )
+    lines = [code_text(code) for _, code in rows] if is_listing else []
+    return Element("pre", {}, ["\n".join(lines)]) if lines else None
+
+
+def _counts_up(text: str) -> bool:
+    numbers = text.split()
+    if not numbers or not numbers[0].isdecimal() or len(numbers[0]) > 9:
+        return False
+    return numbers == [str(int(numbers[0]) + n) for n in range(len(numbers))]
 
 
 def code_text(pre: Element) -> str:
@@ -55,6 +89,8 @@ def _collect(element: Element, parts: list[str]) -> None:
             after_block = False
         elif child.tag == "br":
             parts.append("\n")
+        elif child.tag == "table" and (listing := numbered_listing(child)):
+            _collect(listing, parts)
         elif child.tag != "button" and not is_gutter(child):
             start = len(parts)
             _collect(child, parts)

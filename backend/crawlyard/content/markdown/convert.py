@@ -8,6 +8,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.charset import decode
+from crawlyard.content.composing import compose
+from crawlyard.content.formulas import find_formulas, may_have_formulas, typesets_tex
 from crawlyard.content.html import MAX_HTML_BYTES, page_title
 from crawlyard.content.markdown.blocks import write_markdown
 from crawlyard.content.markdown.clean_html import write_html
@@ -17,8 +19,9 @@ from crawlyard.content.markdown.inline import InlineWriter
 from crawlyard.content.markdown.main_content import main_content
 from crawlyard.content.markdown.metadata import read_metadata
 from crawlyard.content.markdown.nesting import with_bounded_nesting
+from crawlyard.content.markdown.panels import mark_panels
 from crawlyard.content.markdown.plain import read_plainly
-from crawlyard.content.markdown.tree import Element, build, outermost
+from crawlyard.content.markdown.tree import Element, TreeBuilder, outermost
 from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
 from crawlyard.content.xml_markup import xml_as_html
 
@@ -45,6 +48,8 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     encoding, markup = decode(data, content_type)
     source = _readable_part(markup)
     page = LexborHTMLParser(with_bounded_nesting(xml_as_html(source, content_type)))
+    assert page.root is not None
+    compose(page.root, source)
     base = page.css_first("base[href]")
     resolver = UrlResolver(url, base.attributes["href"] if base else None, encoding)
     described = ((node.tag, node.attributes) for node in page.css("html,meta,link"))
@@ -53,7 +58,7 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     warnings: list[str] = []
     content = Element("div", {}, [])
     if not how.formats.isdisjoint({"markdown", "html"}):
-        content = _content(page, how)
+        content = _content(page, source, how)
         if how.include_tags and not content.children:
             warnings.append(NOTHING_INCLUDED)
     writers: dict[str, Callable[[], Any]] = {
@@ -110,22 +115,37 @@ def _finish(
     return converted
 
 
-def _content(page: LexborHTMLParser, how: Conversion) -> Element:
+def _content(page: LexborHTMLParser, source: bytes, how: Conversion) -> Element:
     """The part of the page that becomes `markdown` and `html`."""
-    assert page.root is not None
-    excluded = _matches(page, how.exclude_tags)
+    if page.body is None and not how.include_tags:
+        # A frameset, whose only text is markup for browsers without frames.
+        page = LexborHTMLParser("".join(it.text() for it in page.tags("noframes")))
+    root, body = page.root, page.body
+    assert root is not None
+    included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
+    formulas = find_formulas(root) if may_have_formulas(source) else ()
+    builder = TreeBuilder(excluded, {it.mem_id: tex for it, tex in formulas}, typesets_tex(source))
     if how.include_tags:
         # What the caller names is wanted, whether or not it looks like main content.
-        nodes = outermost(page.root, _matches(page, how.include_tags), excluded)
-        return Element("div", {}, [_standing_alone(build(node, excluded)) for node in nodes])
-    if page.body is None:  # A frameset, whose only text is markup for browsers without frames.
-        page = LexborHTMLParser("".join(it.text() for it in page.tags("noframes")))
-        excluded = _matches(page, how.exclude_tags)
-    root, body = page.root, page.body
-    if root is None or body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
+        parts = [builder.build(it) for it in outermost(root, included, excluded)]
+        return Element("div", {}, [_standing_alone(it) for it in parts])
+    if body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
         return Element("div", {}, [])
-    main = main_content(build(body, excluded)) if how.only_main_content else None
-    return main or build(body, excluded)
+    if not how.only_main_content:
+        mark_panels(body)
+        return builder.build(body)
+    scope = _titled_main(body, excluded) or body
+    mark_panels(scope)
+    return main_content(builder.build(scope)) or builder.build(body)
+
+
+def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:
+    """The page's one <main> if it has the headline, so that the rest need not even be read."""
+    marked = body.css("main,[role=main]")
+    if not marked or not excluded.isdisjoint(_lineage(marked[0])):
+        return None
+    is_alone = len(marked[0].css("main,[role=main]")) == len(marked)
+    return marked[0] if is_alone and marked[0].css_first("h1") else None
 
 
 def _chosen(page: LexborHTMLParser, selector: str, how: Conversion) -> Iterator[Attributes]:

@@ -6,6 +6,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]_<&~]")
 _ACTIVE = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w{0,32}(?:;|\Z))")
 _BLOCK_START = re.compile(r"^(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|[:| ]*+[-=][-=:| ]*+$)", re.M)
 _NUMBER_START = re.compile(r"^\d{1,9}(?=[.)](?:\s|$))", re.M)
+_MARKUP_IN_TEX = re.compile(r"<(?! )|\](?=[(:])")
 _BACKTICKS = re.compile(r"`+")
 _IN_DESTINATION = re.compile(r"[()\\]|&(?=#?\w{1,32};)")
 
@@ -23,6 +24,12 @@ def escape_line_starts(text: str) -> str:
 def destination(url: str) -> str:
     """A URL as it may stand between a markdown link's parentheses."""
     return _IN_DESTINATION.sub(_backslashed, url).replace(" ", "%20").replace("`", "%60")
+
+
+def formula(tex: str, *, is_block: bool) -> str:
+    """TeX between dollar signs. It ignores the spaces that keep it from being a tag or a link."""
+    dollars = "$$" if is_block else "$"
+    return dollars + _MARKUP_IN_TEX.sub(r"\g<0> ", tex).replace("`", "'") + dollars
 
 
 def fence_for(code: str, shortest: int) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from crawlyard.content.markdown.code import code_text
-from crawlyard.content.markdown.escaping import destination, escape, fence_for
+from crawlyard.content.markdown.escaping import destination, escape, fence_for, formula
 from crawlyard.content.markdown.tags import BLOCKS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
 from crawlyard.content.markdown.url_resolver import UrlResolver, inline_image
+from crawlyard.content.word_edges import are_two_words, stands_apart
 
 REMOVED_IMAGE = "<Base64-Image-Removed>"
 """Firecrawl's placeholder."""
@@ -15,7 +16,8 @@ _BREAK = "\0"  # The parser leaves none in a page's text.
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _CLOSERS = frozenset(_MARKS.values())
 _CODE = names("code tt kbd samp")
-_PERMALINKS = frozenset({"¶", "#", "§", "🔗", "\u200b"})
+_ENCLOSED = {"q": "“”", "rt": "()"}
+_PERMALINKS = frozenset({"¶", "#", "§", "🔗", "\u200b", "\uf0c1"})
 
 
 class InlineWriter:
@@ -43,14 +45,18 @@ class InlineWriter:
 
         A closing mark is an item of its own in `out`, so that what follows can see it.
         """
+        tag = ""
         for node in nodes:
             if isinstance(node, str):
+                tag = ""
                 if out and out[-1] in _CLOSERS and node[:1].isalnum():
                     _drop_unless_it_closes(out)
                 out.append(escape(node))
                 continue
-            tag = node.tag
+            follows_span, tag = tag == "span", node.tag
             if tag == "span":
+                if follows_span and out and are_two_words(out[-1], node.text()):
+                    out.append(" ")
                 self._add(node.children, out)
             elif tag == "a":
                 self._link(node, out)
@@ -73,11 +79,30 @@ class InlineWriter:
                 out.append(_BREAK)
             elif tag in ("button", "label"):
                 self._add((" ", *node.children, " "), out)
-            elif tag == "sup" and node.text().lstrip("-\u2212").isalnum() and not node.holds({"a"}):
-                out.append("^")  # Else 2 to the 31st would read as 231.
-                self._add(node.children, out)
+            elif tag in ("sup", "sub"):
+                self._script(node, out)
+            elif tag == "math":
+                out.append(formula(node.text(), is_block="display" in node.attributes))
+            elif tag in _ENCLOSED:
+                self._add((_ENCLOSED[tag][0], *node.children, _ENCLOSED[tag][1]), out)
+            elif tag == "input":
+                out.append("[x] " if "checked" in node.attributes else "[ ] ")
             else:
                 self._add(node.children, out)
+
+    def _script(self, node: Element, out: list[str]) -> None:
+        """Marks raised and lowered text, or else 2 to the 31st would read as 231."""
+        before = next((it[-1] for it in reversed(out) if it.strip("*~`")), " ")
+        text = node.text().strip()
+        if node.holds({"a"}) or not stands_apart(node.tag, before, text):
+            self._add(node.children, out)
+            return
+        inner = self._write(node.children).strip()
+        sign = "^" if node.tag == "sup" else "_" if out and out[-1][-1:].isalnum() else "\\_"
+        is_number = node.tag == "sup" and text.lstrip("-\u2212").isdecimal()
+        out.append(sign + (inner if is_number else f"{{{inner}}}"))
+        if node.text()[-1:].isspace():
+            out.append(" ")
 
     def _inside(self, node: Element, kind: str) -> str:
         self._open.add(kind)

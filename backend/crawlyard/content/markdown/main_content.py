@@ -1,32 +1,33 @@
-"""Picks a page's main content: drops what surrounds it, then narrows to where the prose is."""
+"""Picks a page's main content. A part goes only if something about it says that it is no content."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
-from crawlyard.content.markdown.boilerplate import Kind, kind_of
-from crawlyard.content.markdown.tables import holds_data
-from crawlyard.content.markdown.tags import HEADINGS, LISTS, PREFORMATTED, names
+from crawlyard.content.markdown.admonitions import is_admonition
+from crawlyard.content.markdown.boilerplate import (
+    PRICE,
+    Path,
+    boilerplate,
+    is_reference,
+    site_frame,
+)
+from crawlyard.content.markdown.leftovers import leftovers
+from crawlyard.content.markdown.pictures import blank_repeated_alts
+from crawlyard.content.markdown.tags import HEADINGS, LISTS, names
 from crawlyard.content.markdown.tree import SENTENCE, Element
 
 # Shares of the prose.
-TOO_BIG_TO_DROP = 0.4
-"""Wrappers of whole pages have names such as `sidebar-layout` too."""
-COMMENTS_ARE_CONTENT = 0.75
 MARKED_MAIN = 0.3
 NARROW_TO = 0.7
-# Shares of all the text: in links, in links, and left after the boilerplate.
+# Shares of an element's text that are in links.
 LINK_LIST = 0.7
 INDEX_PAGE = 0.6
+# Shares of the page's text: in one list of links, and left after the boilerplate.
+LISTING = 0.25
 NEXT_TO_NOTHING = 0.1
-# Characters of prose.
 INTRODUCTION = 200
-FOLDED_TEXT = 250
+"""Characters of prose."""
 
-Path = tuple[Element, ...]
-"""An element, after its ancestors."""
-
-_VERBATIM = PREFORMATTED | {"code"}
 _RUNNING_TEXT = (HEADINGS - {"h1"}) | LISTS | names("p dl pre table blockquote")
 _WRAPPERS = names("div section article main form center table tbody tr td")
 
@@ -36,20 +37,21 @@ def main_content(body: Element) -> Element | None:
 
     It changes the tree.
     """
+    _remove(list(site_frame(body)))
     root = _marked_main(body) or body
     size_before = root.size
-    _remove(_boilerplate(root, root is body))
+    title = next(root.find({"h1"}), None)
+    _remove(list(boilerplate(root, root.tag == "body")))
     if root.size < min(SENTENCE, size_before * NEXT_TO_NOTHING) and root.prose < SENTENCE / 4:
         return None
-    title = next(root.find({"h1"}), None)
+    title = next(root.find({"h1"}), title if root.tag != "body" else None)
     if root.linked <= INDEX_PAGE * root.size:
-        root = _narrowed(root)
-        _remove(list(_link_lists((root,))))
+        _remove(list(_surroundings(root, title)))
+        _remove(list(_link_lists((root,), root.size)))
+    _remove(list(leftovers(root)))
     if root.size <= 0:
         return None
-    _blank_repeated_alts(root)
-    if root.tag in ("table", "tbody", "tr", "td"):
-        root = Element("div", {}, root.children)
+    blank_repeated_alts(root)
     if title and not root.holds({"h1"}):
         return Element("div", {}, [title, root])
     return root
@@ -65,7 +67,8 @@ def _remove(paths: Iterable[Path]) -> None:
             ancestor.linked -= element.linked
             ancestor.prose -= element.prose
     for parent, children in gone.items():
-        parent.children = [it for it in parent.children if it not in children]
+        # A space keeps the words on either side apart.
+        parent.children = [" " if it in children else it for it in parent.children]
 
 
 def _marked_main(body: Element) -> Element | None:
@@ -84,112 +87,56 @@ def _marked_main(body: Element) -> Element | None:
     return None
 
 
-def _boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
-    """Finds the elements to drop.
-
-    Those named alike are judged together, since each post of a thread is small.
-    """
-    total = root.prose
-    pending: list[Path] = [(root,)]
-    spared: set[Kind] = set()
-    while pending:
-        groups: dict[tuple[Kind, str, str], list[Path]] = defaultdict(list)
-        for path, kind in _suspects(pending, is_whole_page):
-            groups[kind, path[-1].tag, "".join(path[-1].get("class").split()[:1])].append(path)
-        pending = []
-        for (kind, _, _), paths in groups.items():
-            prose = sum(path[-1].prose for path in paths)
-            is_comments = kind is Kind.COMMENTS
-            if prose > (COMMENTS_ARE_CONTENT if is_comments else TOO_BIG_TO_DROP) * total:
-                spared.add(kind)
-                pending += paths
-                continue
-            for path in paths:
-                if (is_comments and kind in spared) or _is_worth_keeping(path[-1], kind):
-                    pending.append(path)
-                else:
-                    yield path
-
-
-def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, Kind]]:
-    while pending:
-        path = pending.pop()
-        for child in path[-1].children:
-            if isinstance(child, str) or child.tag in _VERBATIM:
-                continue
-            kind = kind_of(child)
-            if child.tag == "header" and is_whole_page and _heads_the_site(child, path):
-                kind = Kind.FURNITURE
-            if kind and not (child.tag == "button" and path[-1].tag in HEADINGS):
-                yield (*path, child), kind
-            elif len(child.children) == 1 and isinstance(child.children[0], str):
-                continue
-            elif child.tag != "table" or not holds_data(child):
-                pending.append((*path, child))
-
-
-def _heads_the_site(header: Element, ancestors: Path) -> bool:
-    return not header.holds({"h1"}) and all(
-        it.tag not in ("article", "section") for it in ancestors
-    )
-
-
-def _is_worth_keeping(element: Element, kind: Kind) -> bool:
-    if kind is Kind.HIDDEN:  # The other tabs of an example, or a folded answer.
-        return element.holds({"pre", "table"}) or element.prose > FOLDED_TEXT
-    if kind is not Kind.FURNITURE:
-        return False
-    if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
-        return True
-    # A name alone, such as `filters`, may be that of a chapter.
-    is_chapter = element.tag in ("div", "section") and element.holds(HEADINGS)
-    return _is_reference(element) if is_chapter else element.holds({"pre"})
-
-
-def _narrowed(root: Element) -> Element:
-    """Goes down through wrappers for as long as one of them has most of the prose."""
-    element, least = root, NARROW_TO * root.prose
+def _surroundings(root: Element, title: Element | None) -> Iterator[Path]:
+    """Goes down through wrappers while one has most of the prose, and judges what is beside it."""
+    path: Path = (root,)
+    least = NARROW_TO * root.prose
     while True:
-        children = element.elements()
+        children = [it for it in path[-1].elements() if it.size]
         best = max(children, key=lambda it: it.prose, default=None)
-        if best is None or best.prose <= least or best.tag not in _WRAPPERS:
-            return element
-        if _is_reference(best) and best.tag == "table":
-            return element
+        if best is None or best.prose <= least or not best.has_blocks:
+            return
+        if best.tag in _RUNNING_TEXT and (best.tag != "table" or is_reference(best)):
+            return
+        if any(it is not best and _is_running_text(it) for it in children):
+            return
         position = children.index(best)
-        if any(it.prose > INTRODUCTION for it in children[:position]):
-            return element
-        if any(it is not best and it.size and _belongs_with(it, best) for it in children):
-            return element
-        element = best
+        has_title = [title is not None and _holds(it, title) for it in children]
+        start = has_title.index(True) if any(has_title) else 0
+        for number, sibling in enumerate(children):
+            is_between = start <= number < position
+            if sibling is not best and not _belongs(sibling, best, is_between, number < start):
+                yield (*path, sibling)
+        path = (*path, best)
 
 
-def _belongs_with(sibling: Element, best: Element) -> bool:
-    if sibling.tag in _RUNNING_TEXT or sibling.tag == "aside" or _is_reference(sibling):
+def _holds(element: Element, title: Element) -> bool:
+    return element is title or any(it is title for it in element.find({"h1"}))
+
+
+def _is_running_text(element: Element) -> bool:
+    is_menu = element.tag != "dl" and element.linked > LINK_LIST * element.size
+    return element.tag in _RUNNING_TEXT - {"table"} and not is_menu
+
+
+def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: bool) -> bool:
+    """Whether something beside the bulk of the text is content too."""
+    if is_reference(sibling) or is_admonition(sibling) or sibling.holds({"h1"}):
         return True
-    is_alike = sibling.tag == best.tag and sibling.get("class") == best.get("class")
-    return is_alike and sibling.holds(HEADINGS)
+    if sibling.tag == best.tag and sibling.get("class") == best.get("class"):
+        if sibling.get("class") or sibling.holds(HEADINGS):
+            return True
+    if is_above_title and sibling.prose < INTRODUCTION:
+        return not sibling.linked and bool(PRICE.search(sibling.text()))
+    if not sibling.linked:
+        return True
+    share = sibling.linked / sibling.size
+    if PRICE.search(sibling.text()):
+        return is_between or share < 0.3
+    return share < (0.5 if is_between else 0.15)
 
 
-def _blank_repeated_alts(root: Element) -> None:
-    """Empties the descriptions of pictures that only repeat the text, as in a card or a gallery."""
-    images = [it for it in islice(root.find({"img"}), 500) if len(it.get("alt")) >= 20]
-    said = root.text()[:200_000] if images else ""
-    for image in images:
-        alt = image.get("alt").strip()[:1000]
-        if alt in said:
-            image.attributes = {**image.attributes, "alt": ""}
-        else:
-            said += alt
-
-
-def _is_reference(element: Element) -> bool:
-    """Whether it has code or a table of data, which are hardly ever boilerplate."""
-    tables = [element] if element.tag == "table" else element.find({"table"})
-    return element.holds(PREFORMATTED) or any(map(holds_data, tables))
-
-
-def _link_lists(path: Path) -> Iterator[Path]:
+def _link_lists(path: Path, total: int) -> Iterator[Path]:
     """Finds menus that have no telling name.
 
     Links among paragraphs and headings are the author's own.
@@ -200,12 +147,16 @@ def _link_lists(path: Path) -> Iterator[Path]:
     for child in children:
         if not (child.linked and child.has_blocks) or child.tag in ("table", "p", "dl", "li"):
             continue
-        if (
-            child.tag in ("div", "section", "header", "ul")
-            and child.linked > LINK_LIST * child.size
-            and not child.holds({"h1"})
-            and not _is_reference(child)
+        if child.tag not in ("div", "section", "header", "ul") or (
+            child.linked <= LINK_LIST * child.size
         ):
+            yield from _link_lists((*path, child), total)
+        elif not _is_listed_content(child, total):
             yield (*path, child)
-        else:
-            yield from _link_lists((*path, child))
+
+
+def _is_listed_content(links: Element, total: int) -> bool:
+    """Whether links are what the page offers: much of it, or with headings, prices or code."""
+    if links.size > LISTING * total or links.holds(HEADINGS):
+        return True
+    return is_reference(links) or is_admonition(links) or bool(PRICE.search(links.text()))

@@ -1,0 +1,88 @@
+"""Puts a parsed page's parts where a browser shows them, which is not always where they stand."""
+
+from collections import defaultdict
+from html import escape
+
+from selectolax.lexbor import LexborNode
+
+MAX_SHADOW_DEPTH = 40
+_STREAMED = 'div[hidden][id^="S:"]'
+
+
+def shadow_root(template: LexborNode) -> LexborNode | None:
+    """The content of a <template> that a browser shows in its place, with no script's help."""
+    mode = (template.attrs.get("shadowrootmode") or "").lower()
+    return template.template_fragments()[0] if mode in ("open", "closed") else None
+
+
+def compose(root: LexborNode, source: bytes) -> None:
+    """Changes the tree below `root`. `source` is its markup, which tells quickly what to skip."""
+    if b"<template" not in source and b"<TEMPLATE" not in source:
+        return
+    for _ in range(MAX_SHADOW_DEPTH):
+        if not (templates := _outermost_shadows(root)):
+            break
+        for template in templates:
+            _open_shadow(template)
+    if b'id="S:' in source:
+        _place_streamed_parts(root)
+
+
+def _outermost_shadows(root: LexborNode) -> list[LexborNode]:
+    """Opening a shadow root replaces all that its host holds, so inner ones wait for a round."""
+    found = root.css("template[shadowrootmode=open i],template[shadowrootmode=closed i]")
+    hosts = {it.parent.mem_id: it for it in reversed(found) if it.parent is not None}
+
+    def is_outermost(template: LexborNode) -> bool:
+        node = template.parent
+        while node is not None and (node := node.parent) is not None:
+            if node.mem_id in hosts:
+                return False
+        return True
+
+    return list(filter(is_outermost, hosts.values()))
+
+
+def _open_shadow(template: LexborNode) -> None:
+    """Replaces a host's children with its shadow root, whose slots take them in."""
+    host, shadow = template.parent, shadow_root(template)
+    if host is None or shadow is None:
+        return
+    assigned: dict[str, list[str]] = defaultdict(list)
+    for child in host.iter(include_text=True):
+        if child.is_text_node:
+            assigned[""].append(escape(child.text_content or "", quote=False))
+        elif child.is_element_node and child.mem_id != template.mem_id:
+            assigned[child.attrs.get("slot") or ""].append(child.html or "")
+    slots = {it.attrs.get("name") or "": it for it in reversed(shadow.css("slot"))}
+    for name, slot in slots.items():  # The last first, because one may be another's fallback.
+        if name in assigned:
+            slot.inner_html = "".join(assigned[name])
+    host.inner_html = shadow.inner_html or ""
+
+
+def _place_streamed_parts(root: LexborNode) -> None:
+    """React streams late parts to the end of the page, and a script swaps each for its fallback."""
+    for _ in range(len(root.css(_STREAMED))):
+        if (part := root.css_first(_STREAMED)) is None:
+            return
+        number = (part.id or "")[2:]
+        del part.attrs["id"]
+        marks = f'template[id="B:{number}"],template[id="P:{number}"]'
+        if not number.isalnum() or (mark := root.css_first(marks)) is None:
+            continue
+        if (mark.id or "").startswith("B"):
+            _remove_fallback(mark)
+        for child in list(part.iter(include_text=True)):
+            mark.insert_before(child)
+        part.decompose(recursive=False)
+
+
+def _remove_fallback(mark: LexborNode) -> None:
+    depth = 0
+    while (node := mark.next) is not None:
+        comment = node.comment_content or "" if node.is_comment_node else ""
+        depth += comment.startswith("$") - (comment == "/$")
+        if depth < 0:
+            return
+        node.decompose(recursive=False)

@@ -1,0 +1,111 @@
+"""Finds a page's formulas and gives each as TeX, once, however it was typeset."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from crawlyard.content.katex_layout import katex_as_tex
+from crawlyard.content.mathml import mathml_as_tex
+
+_WRAPPERS = ".katex-display,.katex,mjx-container,.mwe-math-element,.math,.arithmatex,.math-container"
+_FORMULAS = f"{_WRAPPERS},math,script[type^='math/'],img.latex,img.tex"
+# What MathJax 2 draws before the script that has the source.
+_DRAWING = re.compile(r"MathJax|mjx-")
+_DELIMITED = re.compile(
+    r"\\\((?P<inline>.+)\\\)|\\\[(?P<block>.+)\\\]|\$\$(?P<dollars>.+)\$\$|\$(?P<dollar>.+)\$"
+    r"|(?P<environment>\\begin\{.+\})",
+    re.S,
+)
+_SOURCE = re.compile(
+    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<block>.{1,5000}?)\\\]|\$\$(?P<dollars>.{1,5000}?)\$\$",
+    re.S,
+)
+_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.S)
+_COMMENT = re.compile(r"(?<!\\)%.*\n")
+
+
+class Formula(NamedTuple):
+    tex: str
+    is_block: bool
+
+
+def may_have_formulas(source: bytes) -> bool:
+    return any(word in source for word in (b"math", b"Math", b"atex", b"<MATH"))
+
+
+def typesets_tex(source: bytes) -> bool:
+    """Whether the page has a script that turns the TeX in its text into formulas."""
+    return any(word in source for word in (b"mathjax", b"MathJax", b"katex"))
+
+
+def find_formulas(root: LexborNode) -> Iterator[tuple[LexborNode, Formula]]:
+    """Yields the outermost element of each formula, and removes its second drawings."""
+    covered: set[int] = set()
+    for node in root.css(_FORMULAS):
+        if node.tag == "script":
+            while (before := node.prev) is not None and _is_drawing(before):
+                covered.update(it.mem_id for it in before.traverse())
+                before.decompose(recursive=False)
+    for node in root.css(_FORMULAS):
+        if node.mem_id not in covered and (formula := _read(node)) and formula.tex:
+            covered.update(it.mem_id for it in node.traverse())
+            yield node, formula
+
+
+def split_at_formulas(text: str) -> Iterator[str | Formula]:
+    """Finds the TeX that a page leaves in its text for a script to typeset."""
+    position = 0
+    for found in _SOURCE.finditer(text):
+        yield text[position : found.start()]
+        yield _formula(found[found.lastgroup or 0], found.lastgroup != "inline")
+        position = found.end()
+    yield text[position:]
+
+
+def _is_drawing(node: LexborNode) -> bool:
+    return node.is_element_node and bool(_DRAWING.match(node.attrs.get("class") or ""))
+
+
+def _read(node: LexborNode) -> Formula | None:
+    tag, classes = node.tag, node.attrs.get("class") or ""
+    is_block = "display" in classes or node.attrs.get("display") in ("true", "block")
+    if tag == "math":
+        source = node.css_first("annotation[encoding*=tex i]")
+        tex = source.text() if source else node.attrs.get("alttext") or node.attrs.get("data-latex")
+        return _formula(tex or mathml_as_tex(node), is_block)
+    if tag == "script":
+        kind = node.attrs.get("type") or ""
+        return _formula(node.text(), "display" in kind) if kind.startswith("math/tex") else None
+    if tag == "img":
+        return _formula(node.attrs.get("alt") or "", False)
+    if tag == "mjx-container" or "katex" in classes or "mwe-math" in classes:
+        return _read_typeset(node, is_block)
+    # Other wrappers may also hold an equation's number, or be about mathematics and no formula.
+    if node.css_first("math,script,mjx-container,.katex,.eqno"):
+        return None
+    text = node.text().strip()
+    if not text and (picture := node.css_first("img[alt]")):
+        return _formula(picture.attrs.get("alt") or "", tag == "div")
+    if not (found := _DELIMITED.fullmatch(text)) or len(_SOURCE.findall(text)) > 1:
+        return None
+    return _formula(found[found.lastgroup or 0], found.lastgroup not in ("inline", "dollar"))
+
+
+def _read_typeset(node: LexborNode, is_block: bool) -> Formula | None:
+    if (inner := node.css_first("math") or node.css_first("img[alt]")) and (found := _read(inner)):
+        return Formula(found.tex, is_block or found.is_block)
+    if source := node.css_first("[data-latex]"):
+        return _formula(source.attrs.get("data-latex") or "", is_block)
+    if drawing := node.css_first(".katex-html"):
+        return _formula(katex_as_tex(drawing), is_block)
+    if drawing := node.css_first("mjx-math,[data-mml-node=math]"):
+        return _formula(mathml_as_tex(drawing), is_block)
+    return None
+
+
+def _formula(tex: str, is_block: bool) -> Formula:
+    tex = " ".join(_COMMENT.sub("", tex).split())
+    styled = _STYLE.fullmatch(tex)
+    return Formula(styled[1].strip() if styled else tex, is_block)
