@@ -21,9 +21,14 @@ Path = tuple[Element, ...]
 TOO_BIG_TO_DROP = 0.4
 """Wrappers of whole pages have names such as `sidebar-layout` too."""
 COMMENTS_ARE_CONTENT = 0.75
+REPLIES_ARE_CONTENT = 0.25
 MENU_LINKS = 0.3
 """The share of its text that a menu has in links and controls, at least."""
+# Characters of prose.
 FOLDED_TEXT = 250
+LONG_TEXT = 1000
+SHORT_TEXT = 2000
+"""A page with less may be a listing with an introduction."""
 
 PRICE = re.compile(
     r"[$€£¥₹₩₽]\s?\d|\d\s?(?:[$€£₽円元]|zł|kr\b|Kč)|\b(?:USD|EUR|GBP|CHF|Rs\.?)\s?\d"
@@ -35,6 +40,7 @@ _ANSWERS_A_DIALOG = re.compile(
     r"|(?:agree|allow|ok|okay|got it|understand|einverstanden|akkoord)\b)",
     re.I,
 )
+_AUTHORS_OWN = _VERBATIM | names("dl blockquote math")
 _CONTROLS = names("button a")
 
 
@@ -86,12 +92,11 @@ def _asks_for_consent(element: Element) -> bool:
     return 2 * sum("cookie" in it or "consent" in it for it in said) >= len(said)
 
 
-def boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
+def boilerplate(root: Element, is_whole_page: bool, is_thread: bool) -> Iterator[Path]:
     """Finds the other elements to drop.
 
     Those named alike are judged together, since each post of a thread is small.
     """
-    total = root.prose
     title = next(root.find({"h1"}), None)
     pending: list[Path] = [(root,)]
     spared: set[Kind] = set()
@@ -101,10 +106,8 @@ def boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
             groups[kind, path[-1].tag, "".join(path[-1].get("class").split()[:1])].append(path)
         pending = []
         for (kind, _, _), paths in groups.items():
-            prose = sum(path[-1].prose for path in paths)
             is_comments = kind is Kind.COMMENTS
-            is_signature = "signature" in paths[0][-1].get("class").lower()
-            if not is_signature and prose > (COMMENTS_ARE_CONTENT if is_comments else TOO_BIG_TO_DROP) * total:
+            if _is_the_bulk([it[-1] for it in paths], kind, root, is_thread):
                 spared.add(kind)
                 pending += paths
                 continue
@@ -114,6 +117,26 @@ def boilerplate(root: Element, is_whole_page: bool) -> Iterator[Path]:
                     pending.append(path)
                 else:
                     yield path
+
+
+def _is_the_bulk(alike: list[Element], kind: Kind, root: Element, is_thread: bool) -> bool:
+    """Whether elements are so much of the page that their name must be wrong."""
+    prose = sum(it.prose for it in alike)
+    if kind is Kind.COMMENTS:
+        return prose > (REPLIES_ARE_CONTENT if is_thread else COMMENTS_ARE_CONTENT) * root.prose
+    if "signature" in alike[0].get("class").lower():
+        return False
+    if prose > TOO_BIG_TO_DROP * root.prose and kind is not Kind.CONTROL:
+        return True
+    is_much = sum(it.size for it in alike) > TOO_BIG_TO_DROP * root.size
+    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL)
+    return is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
+
+
+def has_cards(element: Element) -> bool:
+    """Whether it lists things with a title or a price each, which a menu does not."""
+    titles = sum(1 for it in element.find(HEADINGS) if it.linked)
+    return titles > 2 or len(PRICE.findall(element.text())) > 2
 
 
 def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, Kind]]:
@@ -159,13 +182,19 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
         return is_sign or element.holds({"pre", "table"}) or _is_folded_text(element)
     if kind is Kind.CONTROL:
         return _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
-    if kind is Kind.COMMENTS:
-        return False
     if kind is Kind.FRAME:
         return True
+    is_plain = element.linked < MENU_LINKS * element.size
     if title and element.size > title.size and any(it is title for it in element.find({"h1"})):
-        return element.linked < MENU_LINKS * element.size
-    if kind is Kind.MENU and element.linked < MENU_LINKS * element.size:
+        return is_plain or element.prose > SENTENCE
+    if kind is Kind.COMMENTS:
+        return False
+    if element.tag == "header":
+        return is_plain and element.prose > SENTENCE
+    is_long = element.prose > max(LONG_TEXT, 0.15 * path[0].prose)
+    if is_long and element.linked < MENU_LINKS / 2 * element.size and element.tag != "aside":
+        return True
+    if kind is Kind.MENU and is_plain:
         return element.tag != "form" or element.prose > 3 * SENTENCE or _has_price(element)
     if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
         return True
@@ -207,6 +236,13 @@ def _is_a_remark(path: Path) -> bool:
 
 def _has_price(element: Element) -> bool:
     return PRICE.search(element.text()) is not None
+
+
+def is_authors_own(element: Element) -> bool:
+    """Whether it is code, a quotation, a note or data, in which every word is meant."""
+    if element.tag == "table":
+        return holds_data(element)
+    return element.tag in _AUTHORS_OWN or is_admonition(element)
 
 
 def is_reference(element: Element) -> bool:

@@ -1,6 +1,7 @@
 """Converts a page's markup into the formats of a scrape. It runs in a sandbox, and does no I/O."""
 
 import gc
+import re
 from collections.abc import Callable, Iterable, Iterator
 from html import escape as escape_html
 from typing import Any
@@ -30,6 +31,10 @@ PLAIN_TEXT = "The page was too costly to convert, so this is all its text, witho
 TAGS_IGNORED = "includeTags and excludeTags were not applied."
 CUT_SHORT = f"Only the first {MAX_HTML_BYTES // 2**20} MiB of the page were converted."
 URLS_LEFT_OUT = "The page's URLs were too long in total, so some were left out."
+_THREAD = re.compile(
+    r"forum|//(?:community|discuss\w*|boards?)\.|/(?:threads?|t|comments|discussions?|issues)/\w"
+    r"|showthread|viewtopic|/item\?id="
+)
 
 
 def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
@@ -58,7 +63,7 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     warnings: list[str] = []
     content = Element("div", {}, [])
     if not how.formats.isdisjoint({"markdown", "html"}):
-        content = _content(page, source, how)
+        content = _content(page, source, url, how)
         if how.include_tags and not content.children:
             warnings.append(NOTHING_INCLUDED)
     writers: dict[str, Callable[[], Any]] = {
@@ -115,7 +120,7 @@ def _finish(
     return converted
 
 
-def _content(page: LexborHTMLParser, source: bytes, how: Conversion) -> Element:
+def _content(page: LexborHTMLParser, source: bytes, url: str, how: Conversion) -> Element:
     """The part of the page that becomes `markdown` and `html`."""
     if page.body is None and not how.include_tags:
         # A frameset, whose only text is markup for browsers without frames.
@@ -136,7 +141,8 @@ def _content(page: LexborHTMLParser, source: bytes, how: Conversion) -> Element:
         return builder.build(body)
     scope = _titled_main(body, excluded) or body
     mark_panels(scope)
-    return main_content(builder.build(scope)) or builder.build(body)
+    is_thread = bool(_THREAD.search(url)) or b"DiscussionForumPosting" in source
+    return main_content(builder.build(scope), is_thread=is_thread) or builder.build(body)
 
 
 def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:

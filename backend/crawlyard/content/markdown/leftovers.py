@@ -3,19 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from crawlyard.content.markdown.admonitions import is_admonition
-from crawlyard.content.markdown.boilerplate import TOO_BIG_TO_DROP, Path, is_reference
+from crawlyard.content.markdown.boilerplate import TOO_BIG_TO_DROP, Path, is_authors_own, is_reference
 from crawlyard.content.markdown.signs import WANTED
 from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, names
-from crawlyard.content.markdown.tree import Element
+from crawlyard.content.markdown.tree import SENTENCE, Element
 
 SHORT = 60
 """Characters in a label, at most."""
+NOTICE = 300
 COPIED = 30
 """Characters in a block that is taken for a copy, at least."""
-_AUTHORS_OWN = names("pre code dl blockquote math")
 _BOXES = names("div section aside ul form")
 _LEADS_ELSEWHERE = re.compile(
     r"(?:related|similar|recommended|suggested|popular|trending|recent|latest|more|other)"
@@ -37,6 +38,7 @@ _ACTION = re.compile(
     r"(?:reply(?: with quote)?|quote|multiquote|share(?: (?:on|this|via) \w+)?|tweet|pin it|like"
     r"|report(?: \w+)?|flag|follow|print|save|copy link|permalink|add a comment|(?:log|sign) ?(?:in|up)"
     r"|(?:add to |remove from )?(?:my )?(?:cart|bag|basket|wish ?list|favou?rites|compare)"
+    r"|(?:pre )?order now|send (?:a |private )?message|(?:find|view) (?:all )?posts|share"
     r"|quick (?:view|shop|add|buy|look)|(?:view|visit) (?:profile|forum \w+|homepage|details|all)"
     r"|(?:read|learn|show|see|load|view) (?:more|less)|(?:back|go|scroll) to top|skip to .*"
     r"|edit (?:this page|on \w+)|improve this \w+|(?:shop|buy) now|select options|choose options)"
@@ -46,27 +48,41 @@ _STATISTIC = re.compile(
     r"|reaction score|likes received|trophy points|points|thanks|thanked)(?: \w{3,9})?[ \d]+(?:[ap]m)?"
 )
 _SMALL_PRINT = re.compile(r"advertisement|sponsored|loading|.*\ball rights reserved\b.*")
+_VARIANT = re.compile(r"mobile|desktop|phone|tablet|hid(?:e|den)|show|none|clone|duplicate", re.I)
+_NOTICE = re.compile(
+    r"\b(?:sign|log) ?in\b.{0,20}\bto (?:add|comment|reply|post|leave|rate|view additional)"
+    r"|protected by recaptcha|by \w+ing\b.{0,80}\byou (?:agree|consent|accept).{0,60}(?:privacy|terms)"
+    r"|earn (?:an? )?(?:\w+ )?commission|(?:site|we) uses? cookies|browser does not support"
+    r"|javascript (?:is|must be) (?:dis|en)abled|(?:sign up for|subscribe to) (?:our|my) \w* ?newsl"
+    r"|uses akismet|submission has been received|went wrong while submitting"
+)
+_LEGAL = re.compile(r"terms|privacy|cookie|policy|legal|disclosure|agreement", re.I)
 _NOT_A_WORD = re.compile(r"\W+")
 
 
 def leftovers(root: Element) -> Iterator[Path]:
+    title = next(root.find({"h1"}), None)
+    is_legal = bool(title and _LEGAL.search(title.text())) or root.may_hold("pre")
     statistics: list[Path] = []
-    seen: dict[int, list[Element]] = {}
+    seen: dict[int, list[Path]] = {}
     pending: list[Path] = [(root,)]
     while pending:
         path = pending.pop()
         inner = []
+        yield from ((*path, it) for it in _plugs_among_text(path[-1], root))
         for child in path[-1].children:
-            if isinstance(child, str) or not child.size or _is_authors_own(child):
+            if isinstance(child, str) or not child.size or _is_kept_whole(child):
                 continue
-            if not child.has_blocks and path[-1].size > path[-1].linked + 3:
+            if not child.has_blocks and _is_a_sentence(path[-1]):
                 continue  # Part of a sentence.
             said = _said(child) if child.size <= SHORT else ""
             if said and _is_only_a_label(child, said):
                 yield (*path, child)
             elif said and _STATISTIC.fullmatch(said):
                 statistics.append((*path, child))
-            elif child.tag in _BOXES and (_is_a_plug(child, root) or _is_a_copy(child, seen)):
+            elif SHORT / 2 < child.size < NOTICE and not is_legal and _is_a_notice(child):
+                yield (*path, child)
+            elif child.tag in _BOXES and (_is_a_plug(child, root) or _is_a_copy((*path, child), seen)):
                 yield (*path, child)
             elif child.has_blocks and (child.tag != "p" or child.size <= child.linked + 3):
                 inner.append((*path, child))
@@ -76,13 +92,16 @@ def leftovers(root: Element) -> Iterator[Path]:
     yield from (it for it in statistics if counts[_said(it[-1]).split()[0]] > 2)
 
 
-def _is_authors_own(element: Element) -> bool:
-    tag = element.tag
-    if tag == "dl":
-        return element.size > SHORT or element.holds({"code"})
-    if tag in _AUTHORS_OWN or tag in HEADINGS or WANTED in element.attributes:
-        return True
-    return holds_data(element) if tag == "table" else is_admonition(element)
+def _is_a_sentence(element: Element) -> bool:
+    return element.tag == "p" and element.size > element.linked + 3 or any(
+        isinstance(it, str) and any(map(str.isalpha, it)) for it in element.children
+    )
+
+
+def _is_kept_whole(element: Element) -> bool:
+    if element.tag == "dl" and element.size <= SHORT and not element.holds({"code"}):
+        return False
+    return element.tag in HEADINGS or WANTED in element.attributes or is_authors_own(element)
 
 
 def _said(element: Element) -> str:
@@ -120,29 +139,47 @@ def _is_a_plug(box: Element, root: Element) -> bool:
     return bool(is_plug) and not (is_chapter or is_reference(box))
 
 
+def _plugs_among_text(parent: Element, root: Element) -> Iterator[Element]:
+    """Finds such a heading that has no box of its own, with the links that follow it."""
+    if _is_listing(parent, root) or root.may_hold("pre"):
+        return
+    parts = [it for it in parent.elements() if it.size]
+    for number, heading in enumerate(parts):
+        if heading.tag in HEADINGS and heading.tag != "h1" and heading.size <= SHORT:
+            said = _said(heading)
+            if _LEADS_ELSEWHERE.fullmatch(said) or _ASKS_THE_READER.fullmatch(said):
+                below = list(takewhile(lambda it: it.tag not in HEADINGS, parts[number + 1 :]))
+                is_little = sum(it.size for it in below) < 0.3 * root.size
+                if is_little and all(it.linked > 0.3 * it.size for it in below):
+                    yield from (heading, *below)
+
+
+def _is_listing(part: Element, root: Element) -> bool:
+    """On a page of teasers, "Latest news" is one more part of it."""
+    return root.linked > 0.4 * root.size
+
+
+def _is_a_notice(element: Element) -> bool:
+    is_one_line = not any(it.has_blocks for it in element.elements())
+    return is_one_line and element.tag != "li" and bool(_NOTICE.search(element.text().lower()))
+
+
 def _size(node: Element | str) -> int:
     return len(node.strip()) if isinstance(node, str) else node.size
 
 
-def _is_a_copy(box: Element, seen: dict[int, list[Element]]) -> bool:
+def _is_a_copy(path: Path, seen: dict[int, list[Path]]) -> bool:
     """Whether it repeats another block for a different width of screen, or for a carousel."""
+    box = path[-1]
     if box.size < COPIED:
         return False
     alike = seen.setdefault(box.size, [])
-    for other in alike[:5]:
-        is_variant = box.get("class") != other.get("class") and _VARIANT.search(
-            f"{box.get('class')} {other.get('class')}"
-        )
-        if is_variant and not _is_inside(box, other) and _said(box) == _said(other):
+    for *above, other in alike[:5]:
+        classes = box.get("class"), other.get("class")
+        is_variant = classes[0] != classes[1] and _VARIANT.search(" ".join(classes))
+        is_clone = above[-1] is path[-2] and box.size > SENTENCE and box.may_hold("img")
+        is_copy = is_variant or is_clone or box.get("aria-hidden") == "true"
+        if is_copy and other not in path and _said(box) == _said(other):
             return True
-    alike.append(box)
+    alike.append(path)
     return False
-
-
-_VARIANT = re.compile(r"mobile|desktop|phone|tablet|hid(?:e|den)|show|none|clone|duplicate", re.I)
-
-
-def _is_inside(inner: Element, outer: Element) -> bool:
-    return inner is outer or any(
-        _is_inside(inner, it) for it in outer.elements() if it.size >= inner.size
-    )

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from crawlyard.content.markdown.admonitions import is_admonition
 from crawlyard.content.markdown.boilerplate import (
     PRICE,
     Path,
     boilerplate,
+    has_cards,
     is_reference,
     site_frame,
 )
 from crawlyard.content.markdown.leftovers import leftovers
 from crawlyard.content.markdown.pictures import blank_repeated_alts
+from crawlyard.content.markdown.repeats import repeats
+from crawlyard.content.markdown.signs import Kind
 from crawlyard.content.markdown.tags import HEADINGS, LISTS, names
 from crawlyard.content.markdown.tree import SENTENCE, Element
 
@@ -32,16 +36,16 @@ _RUNNING_TEXT = (HEADINGS - {"h1"}) | LISTS | names("p dl pre table blockquote")
 _WRAPPERS = names("div section article main form center table tbody tr td")
 
 
-def main_content(body: Element) -> Element | None:
+def main_content(body: Element, *, is_thread: bool = False) -> Element | None:
     """The element with the page's main content, or None if nothing stands out.
 
-    It changes the tree.
+    It changes the tree. In a forum's thread, comments are content.
     """
     _remove(list(site_frame(body)))
     root = _marked_main(body) or body
     size_before = root.size
     title = next(root.find({"h1"}), None)
-    _remove(list(boilerplate(root, root.tag == "body")))
+    _remove(list(boilerplate(root, root.tag == "body", is_thread)))
     if root.size < min(SENTENCE, size_before * NEXT_TO_NOTHING) and root.prose < SENTENCE / 4:
         return None
     title = next(root.find({"h1"}), title if root.tag != "body" else None)
@@ -49,6 +53,7 @@ def main_content(body: Element) -> Element | None:
         _remove(list(_surroundings(root, title)))
         _remove(list(_link_lists((root,), root.size)))
     _remove(list(leftovers(root)))
+    _remove(list(repeats(root)))
     if root.size <= 0:
         return None
     blank_repeated_alts(root)
@@ -60,15 +65,30 @@ def main_content(body: Element) -> Element | None:
 def _remove(paths: Iterable[Path]) -> None:
     """Takes elements out of the tree, and corrects their ancestors' measures."""
     gone: dict[Element, set[Element]] = defaultdict(set)
-    for *ancestors, element in paths:
+    emptied: dict[Element, Path] = {}
+    for path in sorted(set(paths), key=len):
+        *ancestors, element = path
+        if any(child in gone.get(parent, ()) for parent, child in pairwise(ancestors)):
+            continue
         gone[ancestors[-1]].add(element)
-        for ancestor in ancestors:
+        for depth, ancestor in enumerate(ancestors):
             ancestor.size -= element.size
             ancestor.linked -= element.linked
             ancestor.prose -= element.prose
+            if depth and element.size > ancestor.size > 0 and element.kind is not Kind.HIDDEN:
+                emptied[ancestor] = path[: depth + 1]
     for parent, children in gone.items():
         # A space keeps the words on either side apart.
         parent.children = [" " if it in children else it for it in parent.children]
+    if headings := [path for box, path in emptied.items() if _is_only_a_heading(box)]:
+        _remove(headings)
+
+
+def _is_only_a_heading(box: Element) -> bool:
+    """Whether it is the title of a menu or a form that has been removed."""
+    heading = next(box.find(HEADINGS - {"h1"}), None)
+    is_all = heading is not None and 0 < heading.size == box.size and not heading.linked
+    return is_all and box.tag == "div" and not box.holds({"img", "h1"}) and box.size < SENTENCE / 4
 
 
 def _marked_main(body: Element) -> Element | None:
@@ -128,7 +148,7 @@ def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: 
             return True
     if is_above_title and sibling.prose < INTRODUCTION:
         return not sibling.linked and bool(PRICE.search(sibling.text()))
-    if not sibling.linked:
+    if not sibling.linked or sibling.size > best.size / 2 and has_cards(sibling):
         return True
     share = sibling.linked / sibling.size
     if PRICE.search(sibling.text()):

@@ -45,13 +45,13 @@ _WORDS = {
         "ads advert advertisement adsbygoogle sponsored newsletter subscribe subscription signup "
         "login signin share sharing sharedaddy related recommended recommendations upsell upsells "
         "crosssell author byline bio signature feedback minicart copyright announcement "
-        "userinfo userstats postprofile reactions"
+        "userstats postprofile reactions postfoot saboxplugin authorbox wishlist yarpp outbrain taboola"
     ),
-    Kind.COMMENTS: names("comment comments commentlist disqus respond reviews"),
+    Kind.COMMENTS: names("comment comments commentlist disqus respond reviews yotpo jdgm okendo"),
     Kind.MENU: names(
         "nav navbar navigation menu megamenu submenu toolbar pagination pager overlay drawer "
         "dropdown ad promo social popular trending carousel slider meta tags filter filters facet "
-        "facets cart actions buttons controls"
+        "facets cart actions buttons controls toc cta sort sorting refinements"
     ),
 }
 _HIDING_CLASS = re.compile(r"hide|(?:is-|u-|js-|tw\w*-)?hidden|(?:\w+-)?d(?:isplay)?-none")
