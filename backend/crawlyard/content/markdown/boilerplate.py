@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from crawlyard.content.markdown.admonitions import is_admonition
-from crawlyard.content.markdown.signs import Kind, is_named_by_id_alone
+from crawlyard.content.markdown.signs import Kind, is_hidden, is_named_by_id_alone
 from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import SENTENCE, SUSPECT, Element
@@ -41,6 +41,7 @@ _ANSWERS_A_DIALOG = re.compile(
     re.I,
 )
 _AUTHORS_OWN = _VERBATIM | names("dl blockquote math")
+_OF_A_RECORD = re.compile(r"author|byline|(?:card|item|product|panel|plan)[-_]*footer", re.I)
 _CONTROLS = names("button a")
 
 
@@ -62,7 +63,10 @@ def site_frame(root: Element) -> Iterator[Path]:
 def _is_frame(element: Element, ancestors: Path) -> bool:
     if element.kind is Kind.OVERLAY:
         has_button = element.holds({"button"}) or _has_answer(element)
-        return has_button and not (element.holds({"h1"}) or _is_anchor(element))
+        if not has_button or element.holds({"h1"}) or _is_anchor(element):
+            return False
+        is_most = element.size > TOO_BIG_TO_DROP * ancestors[0].size
+        return not is_most or _has_answer(element) or is_hidden(element.attributes)
     if element.tag == "footer" and element.kind:  # Of a quotation, a card or a post, it is theirs.
         if any(it.tag in ("blockquote", "figure", "li") for it in ancestors):
             return False
@@ -103,7 +107,8 @@ def boilerplate(root: Element, is_whole_page: bool, is_thread: bool) -> Iterator
     while pending:
         groups: dict[tuple[Kind, str, str], list[Path]] = defaultdict(list)
         for path, kind in _suspects(pending, is_whole_page):
-            groups[kind, path[-1].tag, "".join(path[-1].get("class").split()[:1])].append(path)
+            name = "" if kind is Kind.COMMENTS else "".join(path[-1].get("class").split()[:1])
+            groups[kind, path[-1].tag, name].append(path)
         pending = []
         for (kind, _, _), paths in groups.items():
             is_comments = kind is Kind.COMMENTS
@@ -123,6 +128,7 @@ def _is_the_bulk(alike: list[Element], kind: Kind, root: Element, is_thread: boo
     """Whether elements are so much of the page that their name must be wrong."""
     prose = sum(it.prose for it in alike)
     if kind is Kind.COMMENTS:
+        is_thread = is_thread or root.prose - prose < 2 * SENTENCE
         return prose > (REPLIES_ARE_CONTENT if is_thread else COMMENTS_ARE_CONTENT) * root.prose
     if "signature" in alike[0].get("class").lower():
         return False
@@ -179,7 +185,7 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     element = path[-1]
     if kind is Kind.HIDDEN:  # The other tabs of an example, a folded answer, or a fraction's bar.
         is_sign = element.size == 1 and element.text().strip() in "/+\u2212\u2044"
-        return is_sign or element.holds({"pre", "table"}) or _is_folded_text(element)
+        return is_sign or element.holds({"pre", "table"}) or _is_folded_text(element, alike)
     if kind is Kind.CONTROL:
         return _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
     if kind is Kind.FRAME:
@@ -194,8 +200,14 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     is_long = element.prose > max(LONG_TEXT, 0.15 * path[0].prose)
     if is_long and element.linked < MENU_LINKS / 2 * element.size and element.tag != "aside":
         return True
-    if kind is Kind.MENU and is_plain:
-        return element.tag != "form" or element.prose > 3 * SENTENCE or _has_price(element)
+    if element.tag == "form" and not element.kind:
+        linked = sum(it.size for it in element.find({"a"}))
+        is_text = is_plain and (element.prose > 3 * SENTENCE or _has_price(element))
+        return is_text or linked > max(2 * SENTENCE, MENU_LINKS * element.size)
+    if kind is Kind.MENU and (is_plain or _is_a_display(element, path[0])):
+        return True
+    if _is_a_detail(path, alike):
+        return True
     if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
         return True
     if _is_an_offer(element, kind) or _is_a_remark(path):
@@ -205,8 +217,25 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     return is_reference(element) if is_chapter else element.holds({"pre"})
 
 
-def _is_folded_text(element: Element) -> bool:
-    return element.prose > FOLDED_TEXT and not element.holds({"form", "button"})
+def _is_a_display(element: Element, root: Element) -> bool:
+    """Whether it is a row of pictured things, on a page that has little else to say."""
+    pictures = sum(1 for _ in element.find({"img"}))
+    return root.prose < SHORT_TEXT and pictures > 2 and element.size > 8 * pictures
+
+
+def _is_a_detail(path: Path, alike: int) -> bool:
+    """Whether it is a few words that each card or post has, such as its author or its footer."""
+    element = path[-1]
+    if element.size > SENTENCE / 2 or not _OF_A_RECORD.search(element.get("class")):
+        return False
+    return alike > 2 or not element.linked
+
+
+def _is_folded_text(element: Element, alike: int) -> bool:
+    """Several alike are slides or answers. One alone may be a message for a case that is rare."""
+    least = FOLDED_TEXT / 4 if alike > 2 and element.has_blocks else FOLDED_TEXT
+    is_plain = element.linked < MENU_LINKS * element.size
+    return element.prose > least and is_plain and not element.holds({"form"})
 
 
 def _is_in_a_sentence(path: Path) -> bool:

@@ -151,7 +151,8 @@ def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:
     if not marked or not excluded.isdisjoint(_lineage(marked[0])):
         return None
     is_alone = len(marked[0].css("main,[role=main]")) == len(marked)
-    return marked[0] if is_alone and marked[0].css_first("h1") else None
+    has_text = marked[0].css_first("h1") and marked[0].css_first("p")
+    return marked[0] if is_alone and has_text else None
 
 
 def _chosen(page: LexborHTMLParser, selector: str, how: Conversion) -> Iterator[Attributes]:

@@ -102,9 +102,10 @@ def _marked_main(body: Element) -> Element | None:
         elif element.tag not in _RUNNING_TEXT or element.tag == "table":
             pending += (it for it in element.elements() if it.has_blocks)
     best = max(marked, key=lambda it: it.prose, default=None)
-    if best and best.size and (best.prose >= MARKED_MAIN * body.prose or best.holds({"h1"})):
+    if best and best.size and best.prose >= MARKED_MAIN * body.prose:
         return best
-    return None
+    has_more_than_title = best and best.size > 1.5 * sum(it.size for it in best.find({"h1"})) > 0
+    return best if has_more_than_title else None
 
 
 def _surroundings(root: Element, title: Element | None) -> Iterator[Path]:

@@ -38,27 +38,30 @@ _ROLES = {
 SUSPECT_TAGS = frozenset(_TAGS) | {"header", "form"}
 _WORDS = {
     Kind.OVERLAY: names(
-        "cookie cookies consent gdpr ccpa onetrust cookiebot cmp modal popup popover lightbox"
+        "cookie cookies consent gdpr ccpa onetrust cookiebot modal popup popover lightbox"
     ),
     Kind.ASIDE: names(
         "footer navheader navfooter masthead topbar sidebar breadcrumb breadcrumbs skip tooltip "
-        "ads advert advertisement adsbygoogle sponsored newsletter subscribe subscription signup "
+        "ads advert advertisement adsbygoogle sponsored newsletter subscribe signup "
         "login signin share sharing sharedaddy related recommended recommendations upsell upsells "
-        "crosssell author byline bio signature feedback minicart copyright announcement "
-        "userstats postprofile reactions postfoot saboxplugin authorbox wishlist yarpp outbrain taboola"
+        "crosssell author byline bio signature feedback minicart copyright "
+        "userstats postprofile reactions postfoot saboxplugin authorbox yarpp outbrain taboola"
     ),
     Kind.COMMENTS: names("comment comments commentlist disqus respond reviews yotpo jdgm okendo"),
     Kind.MENU: names(
         "nav navbar navigation menu megamenu submenu toolbar pagination pager overlay drawer "
         "dropdown ad promo social popular trending carousel slider meta tags filter filters facet "
-        "facets cart actions buttons controls toc cta sort sorting refinements"
+        "facets cart actions buttons controls toc wishlist sort sorting refinements"
     ),
 }
 _HIDING_CLASS = re.compile(r"hide|(?:is-|u-|js-|tw\w*-)?hidden|(?:\w+-)?d(?:isplay)?-none")
 _FOR_SCREEN_READERS = re.compile(
     r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader|\bmw-editsection\b|\beditsection\b", re.I
 )
-_RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table)|\bd-(?:sm|md|lg|xl)-")
+_RESPONSIVE = re.compile(
+    r":(?:\w+-)?(?:block|flex|grid|inline|table)|\bd-(?:sm|md|lg|xl)-(?!none)"
+    r"|(?:block|flex|grid|show|visible)[-@](?:sm|md|lg|xl|desktop)"
+)
 # Such a class describes a state or a topic, as in `has-sidebar` or `tag-social-media`.
 _DESCRIPTIVE = re.compile(
     r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category|product_cat|product_tag)-|[\[:]"
