@@ -9,8 +9,9 @@ from selectolax.lexbor import LexborNode
 from crawlyard.content.katex_layout import katex_as_tex
 from crawlyard.content.mathml import mathml_as_tex
 
-_WRAPPERS = ".katex-display,.katex,mjx-container,.mwe-math-element,.math,.arithmatex,.math-container"
-_FORMULAS = f"{_WRAPPERS},math,script[type^='math/'],img.latex,img.tex"
+_WRAPPERS = ".katex-display,.katex,mjx-container,.mwe-math-element,.math,span.tex,.arithmatex,.math-container"
+_SCRIPTS = "script[type^='math/tex']"
+_FORMULAS = f"{_WRAPPERS},{_SCRIPTS},math,img.latex,img.tex"
 # What MathJax 2 draws before the script that has the source.
 _DRAWING = re.compile(r"MathJax|mjx-")
 _DELIMITED = re.compile(
@@ -42,12 +43,10 @@ def typesets_tex(source: bytes) -> bool:
 
 def find_formulas(root: LexborNode) -> Iterator[tuple[LexborNode, Formula]]:
     """Yields the outermost element of each formula, and removes its second drawings."""
+    for script in root.css(_SCRIPTS):
+        for drawing in list(_drawings_before(script)):
+            drawing.decompose(recursive=False)
     covered: set[int] = set()
-    for node in root.css(_FORMULAS):
-        if node.tag == "script":
-            while (before := node.prev) is not None and _is_drawing(before):
-                covered.update(it.mem_id for it in before.traverse())
-                before.decompose(recursive=False)
     for node in root.css(_FORMULAS):
         if node.mem_id not in covered and (formula := _read(node)) and formula.tex:
             covered.update(it.mem_id for it in node.traverse())
@@ -64,8 +63,12 @@ def split_at_formulas(text: str) -> Iterator[str | Formula]:
     yield text[position:]
 
 
-def _is_drawing(node: LexborNode) -> bool:
-    return node.is_element_node and bool(_DRAWING.match(node.attrs.get("class") or ""))
+def _drawings_before(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node is not None and (node := node.prev) is not None:
+        if node.is_element_node and _DRAWING.match(node.attrs.get("class") or ""):
+            yield node
+        elif node.is_element_node or node.text().strip():
+            return
 
 
 def _read(node: LexborNode) -> Formula | None:
@@ -76,11 +79,10 @@ def _read(node: LexborNode) -> Formula | None:
         tex = source.text() if source else node.attrs.get("alttext") or node.attrs.get("data-latex")
         return _formula(tex or mathml_as_tex(node), is_block)
     if tag == "script":
-        kind = node.attrs.get("type") or ""
-        return _formula(node.text(), "display" in kind) if kind.startswith("math/tex") else None
+        return _formula(node.text(), "display" in (node.attrs.get("type") or ""))
     if tag == "img":
         return _formula(node.attrs.get("alt") or "", False)
-    if tag == "mjx-container" or "katex" in classes or "mwe-math" in classes:
+    if tag == "mjx-container" or "katex" in classes or "mwe-math-element" in classes:
         return _read_typeset(node, is_block)
     # Other wrappers may also hold an equation's number, or be about mathematics and no formula.
     if node.css_first("math,script,mjx-container,.katex,.eqno"):
@@ -90,7 +92,8 @@ def _read(node: LexborNode) -> Formula | None:
         return _formula(picture.attrs.get("alt") or "", tag == "div")
     if not (found := _DELIMITED.fullmatch(text)) or len(_SOURCE.findall(text)) > 1:
         return None
-    return _formula(found[found.lastgroup or 0], found.lastgroup not in ("inline", "dollar"))
+    is_block = is_block or found.lastgroup not in ("inline", "dollar")
+    return _formula(found[found.lastgroup or 0], is_block)
 
 
 def _read_typeset(node: LexborNode, is_block: bool) -> Formula | None:

@@ -93,7 +93,7 @@ def read_html(
         found.add(tree.root)
         title = title or page_title(tree)
         if tree.body is not None:
-            texts.append(read_texts(tree.body))
+            texts.append(read_texts(tree.body, tree.raw_html))
 
     found.make_absolute(url, encoding_of_urls(encoding), keep_fragments)
     text = "\n".join(it.whole for it in texts if it.whole)

@@ -8,8 +8,12 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from crawlyard.content.composing import compose
+from crawlyard.content.formulas import find_formulas, may_have_formulas
+from crawlyard.content.word_edges import are_two_words, may_have_touching_spans, stands_apart
+
 _NOT_TEXT = frozenset({"script", "style", "noscript", "title", "iframe"})
-_AROUND_THE_CORE = frozenset({"header", "footer", "template"})
+_AROUND_THE_CORE = frozenset({"header", "footer"})
 _KEEP_THEIR_LINES = frozenset({"pre", "listing", "plaintext", "xmp", "textarea"})
 _APART = _KEEP_THEIR_LINES.union(
     # What browsers lay out as blocks, items and cells.
@@ -20,7 +24,9 @@ _APART = _KEEP_THEIR_LINES.union(
     " audio br button canvas embed iframe img input object rt select video"
     " svg text desc foreignObject math mi mn mo ms mtext".split()
 )
-_NOTABLE = _APART | _NOT_TEXT | _AROUND_THE_CORE | {"a", "sup"}
+_NOTABLE = _APART | _NOT_TEXT | _AROUND_THE_CORE | {"a", "label", "sup", "sub"}
+_LINE_NUMBERS = "pre :is(.linenos,.lineno,.ln,.line-number,[style*=user-select],[style*=padding])"
+_SIGNS_OF_LINE_NUMBERS = (b"lineno", b'"ln"', b"=ln>", b"line-number", b"<span style")
 _DISPLAY = re.compile(r"(?:^|;)\s*display\s*:\s*([\w-]+)", re.I)
 _BREAK = "\0"
 """Marks the end of a line in the tree. A parser lets no such character through."""
@@ -36,8 +42,22 @@ class Texts(NamedTuple):
     """Without headers and footers, and with a line for each piece of text, however short."""
 
 
-def read_texts(body: LexborNode) -> Texts:
-    """Reads the text below a node. It changes the tree, so it must be the last thing read."""
+def read_texts(body: LexborNode, source: bytes) -> Texts:
+    """Reads the text below a node. It changes the tree, so it must be the last thing read.
+
+    `source` is the page's markup, which tells quickly what it does not have.
+    """
+    compose(body, source)
+    if may_have_formulas(source):
+        for node, formula in list(find_formulas(body)):
+            node.insert_before(f"{_BREAK}{formula.tex}{_BREAK}" if formula.is_block else f" {formula.tex} ")
+            node.decompose(recursive=False)
+    if b"<pre" in source and any(it in source for it in _SIGNS_OF_LINE_NUMBERS):
+        for node in body.css(_LINE_NUMBERS):
+            if node.text().strip().isdecimal():
+                node.decompose(recursive=False)
+    if may_have_touching_spans(source):
+        _part_spans(body)
     around = _mark_lines(body)
     parts = body.text().split(_PREFORMATTED)
     parts[1::2] = [it.replace("\n", _BREAK) for it in parts[1::2]]
@@ -49,10 +69,11 @@ def read_texts(body: LexborNode) -> Texts:
     return Texts("\n".join(filter(None, map(str.strip, lines))), core.strip())
 
 
-def shadow_root(template: LexborNode) -> LexborNode | None:
-    """The content of a <template> that a browser shows in its place, with no script's help."""
-    mode = (template.attrs.get("shadowrootmode") or "").lower()
-    return template.template_fragments()[0] if mode in ("open", "closed") else None
+def _part_spans(body: LexborNode) -> None:
+    for node in body.css("span+span:not(pre *,code *)"):
+        before = node.prev
+        if before is not None and before.tag == "span" and are_two_words(before.text(), node.text()):
+            node.insert_before(" ")
 
 
 def _mark_lines(body: LexborNode) -> list[LexborNode]:
@@ -62,19 +83,24 @@ def _mark_lines(body: LexborNode) -> list[LexborNode]:
     for node, tag in [(it, tag) for it in body.traverse() if (tag := it.tag) in _NOTABLE][::-1]:
         if tag in _APART and not (inline and node.mem_id in inline):
             _set_apart(node, _PREFORMATTED if tag in _KEEP_THEIR_LINES else _BREAK)
-        if tag == "a":
+        if tag == "a" or tag == "label":
             # Two links in a row are two things, though only a stylesheet may space them.
-            if (before := node.prev) is not None and before.tag == "a":
+            if (before := node.prev) is not None and before.tag == tag:
                 node.insert_before(" ")
         elif tag in _NOT_TEXT:
             node.decompose(recursive=False)
         elif tag in _AROUND_THE_CORE:
             around.append(node)
-            if tag == "template" and (shadow := shadow_root(node)) is not None:
-                node.insert_child(f"\n{read_texts(shadow).whole}\n".replace("\n", _BREAK))
-        elif tag == "sup" and node.text()[:1].isdigit():  # A footnote's number, or an exponent.
+        elif tag in ("sup", "sub") and _stands_apart(node, tag):
             node.insert_before(" ")
+            if tag == "sub":
+                node.insert_after(" ")
     return around
+
+
+def _stands_apart(node: LexborNode, tag: str) -> bool:
+    before = node.prev.text()[-1:] if node.prev is not None else ""
+    return stands_apart(tag, before or " ", node.text().strip())
 
 
 def _apply_styles(body: LexborNode) -> set[int]:

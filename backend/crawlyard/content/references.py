@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawlyard.content.composing import shadow_root
 from crawlyard.content.css import css_references
 from crawlyard.content.forwarding import Refresh, first_due, parse_refresh
-from crawlyard.content.html_text import shadow_root
 from crawlyard.content.streams.mentions import stream_references
 from crawlyard.urls.parse import resolve, resolve_all, without_fragment
 

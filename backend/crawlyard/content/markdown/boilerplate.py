@@ -7,6 +7,7 @@ button, and neither has the page's headline or its price.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from crawlyard.content.markdown.admonitions import is_admonition
 from crawlyard.content.markdown.signs import Kind, is_hidden, is_named_by_id_alone
@@ -42,6 +43,7 @@ _ANSWERS_A_DIALOG = re.compile(
 )
 _AUTHORS_OWN = _VERBATIM | names("dl blockquote math")
 _OF_A_RECORD = re.compile(r"author|byline|(?:card|item|product|panel|plan)[-_]*footer", re.I)
+_FOLDS = re.compile(r"collaps|accordion|answer|spoiler|faq|expand|tab-?(?:content|pane)", re.I)
 _CONTROLS = names("button a")
 
 
@@ -185,9 +187,9 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     element = path[-1]
     if kind is Kind.HIDDEN:  # The other tabs of an example, a folded answer, or a fraction's bar.
         is_sign = element.size == 1 and element.text().strip() in "/+\u2212\u2044"
-        return is_sign or element.holds({"pre", "table"}) or _is_folded_text(element, alike)
+        return is_sign or element.holds({"pre", "table"}) or _is_an_answer(path) or _is_folded_text(element, alike)
     if kind is Kind.CONTROL:
-        return _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
+        return not element.size or _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
     if kind is Kind.FRAME:
         return True
     is_plain = element.linked < MENU_LINKS * element.size
@@ -229,6 +231,17 @@ def _is_a_detail(path: Path, alike: int) -> bool:
     if element.size > SENTENCE / 2 or not _OF_A_RECORD.search(element.get("class")):
         return False
     return alike > 2 or not element.linked
+
+
+def _is_an_answer(path: Path) -> bool:
+    """Whether a hidden block is one that a reader unfolds, by its name or by what is before it."""
+    *_, parent, element = path
+    if not element.has_blocks or element.linked >= 2 * MENU_LINKS * element.size:
+        return False
+    if parent.tag == "details" or element.tag == "dd" or _FOLDS.search(element.get("class")):
+        return not element.holds({"form"})
+    before = next((it for it, after in pairwise(parent.elements()) if after is element), None)
+    return before is not None and before.size < 2 * SENTENCE and "?" in before.text().strip()[-3:]
 
 
 def _is_folded_text(element: Element, alike: int) -> bool:

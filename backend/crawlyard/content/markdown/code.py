@@ -26,24 +26,32 @@ def is_gutter(element: Element) -> bool:
 
 
 def numbered_listing(table: Element) -> Element | None:
-    """The code of a table that only sets line numbers beside it, as one <pre>."""
+    """The code of a table that only sets line numbers beside it, with its title if it has one."""
+    title: list[Element | str] = []
     rows: list[list[Element]] = []
     for row in table.find({"tr"}):
         cells = row.elements()
-        if len(cells) != 2 or cells[0].tag != "td" or cells[0].size > 8 * cells[1].size + 8:
+        if len(cells) == 1 and not (rows or title):
+            title = [Element("p", {}, cells[0].children)]
+        elif len(cells) != 2 or cells[0].tag != "td":
             return None
-        rows.append(cells)
-    if len(rows) == 1:
-        numbers, code = rows[0]
-        counts = is_gutter(numbers) or (numbers.holds({"pre"}) and _counts_up(code_text(numbers)))
-        if counts and code.holds({"pre", "code"}):
-            return code if code.holds({"pre"}) else Element("pre", {}, code.children)
-    is_listing = rows and all(
-        _GUTTER.search(number.get("class")) and _LINE.search(code.get("class"))
-        for number, code in rows
-    )
-    lines = [code_text(code) for _, code in rows] if is_listing else []
-    return Element("pre", {}, ["\n".join(lines)]) if lines else None
+        else:
+            rows.append(cells)
+    code = _code_in_one_cell(*rows[0]) if len(rows) == 1 else None
+    if rows and not code and all(_is_one_line(*it) for it in rows):
+        code = Element("pre", {}, ["\n".join(code_text(line) for _, line in rows)])
+    return code and Element("div", {}, [*title, code])
+
+
+def _code_in_one_cell(numbers: Element, code: Element) -> Element | None:
+    counts = is_gutter(numbers) or (numbers.holds({"pre"}) and _counts_up(code_text(numbers)))
+    if not (counts and code.holds({"pre", "code"})):
+        return None
+    return code if code.holds({"pre"}) else Element("pre", {}, code.children)
+
+
+def _is_one_line(number: Element, code: Element) -> bool:
+    return bool(_GUTTER.search(number.get("class")) and _LINE.search(code.get("class")))
 
 
 def _counts_up(text: str) -> bool:

@@ -38,6 +38,7 @@ _ACTION = re.compile(
     r"(?:reply(?: with quote)?|quote|multiquote|share(?: (?:on|this|via) \w+)?|tweet|pin it|like"
     r"|report(?: \w+)?|flag|follow|print|save|copy link|permalink|add a comment|(?:log|sign) ?(?:in|up)"
     r"|(?:add to |remove from )?(?:my )?(?:cart|bag|basket|wish ?list|favou?rites|compare)"
+    r"|open in app|view full details"
     r"|(?:pre )?order now|send (?:a |private )?message|(?:find|view) (?:all )?posts|share"
     r"|quick (?:view|shop|add|buy|look)|(?:view|visit) (?:profile|forum \w+|homepage|details|all)"
     r"|(?:read|learn|show|see|load|view) (?:more|less)|(?:back|go|scroll) to top|skip to .*"
@@ -47,7 +48,8 @@ _STATISTIC = re.compile(
     r"(?:join(?:ed| date)|registered|member since|posts|messages|threads|reputation|likes"
     r"|reaction score|likes received|trophy points|points|thanks|thanked)(?: \w{3,9})?[ \d]+(?:[ap]m)?"
 )
-_SMALL_PRINT = re.compile(r"advertisement|sponsored|loading|.*\ball rights reserved\b.*")
+_SMALL_PRINT = re.compile(r"advertisement|sponsored|.*\ball rights reserved\b.*|(?:share|tags|filters?|sort by|close|menu)"
+r"|(?:reading time )?\d+ min(?:ute)?s? read|reading time \d+ min\w*")
 _VARIANT = re.compile(r"mobile|desktop|phone|tablet|hid(?:e|den)|show|none|clone|duplicate", re.I)
 _NOTICE = re.compile(
     r"\b(?:sign|log) ?in\b.{0,20}\bto (?:add|comment|reply|post|leave|rate|view additional)"
@@ -113,7 +115,7 @@ def _said(element: Element) -> str:
 
 def _is_only_a_label(element: Element, said: str) -> bool:
     if element.linked < element.size:
-        return element.tag != "li" and bool(_SMALL_PRINT.fullmatch(said))
+        return element.tag in ("div", "span") and bool(_SMALL_PRINT.fullmatch(said))
     if element.holds(HEADINGS | {"code"}) or not _ACTION.fullmatch(said):
         return False
     # In a table of contents, "Print" is a chapter.

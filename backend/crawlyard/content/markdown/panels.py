@@ -1,5 +1,6 @@
 """Finds what a reader opens with a click, tabs and folded answers, and marks it as content."""
 
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
@@ -11,14 +12,15 @@ LABEL = "data-crawlyard-label"
 LEFT_OUT = "data-crawlyard-left-out"
 """On a tab whose words have moved to its panel."""
 
+_NAMED_TAB = "[class*=tab]:not([class*=table])"
 _TABS = (
     "[role=tab],[data-toggle=tab],[data-bs-toggle=tab],[data-toggle=pill],[data-bs-toggle=pill],"
-    ".tabbed-labels>label,.tabbed-set>label,.sd-tab-label,[class*=tab]>label,[class*=tab]>button,"
-    "[class*=tab]>ul>li>a[href^='#'],ul[class*=tab]>li>a[href^='#']"
+    f"{_NAMED_TAB}>:is(label,button),{_NAMED_TAB}>ul>li>a[href^='#'],{_NAMED_TAB}>li>a[href^='#']"
 )
-_PANELS = "[role=tabpanel],.tab-pane,.tabbed-block,[class*=tab][class*=panel]"
+_PANELS = f"[role=tabpanel],.tab-pane,.tabbed-block,{_NAMED_TAB}:is([class*=pane],[class*=content])"
 _TOGGLES = "[aria-expanded],[data-toggle=collapse],[data-bs-toggle=collapse],button"
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
+_SAYS_NOTHING = re.compile(r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle.*)\W*", re.I)
 _REACH = 4
 """How many levels above its control a panel is looked for."""
 _MOST_CONTROLS = 2000
@@ -36,7 +38,7 @@ def mark_panels(root: LexborNode) -> None:
         found = next((by_id[it] for it in names if it and it in by_id), None)
         return found or (by_label.get(control.id) if control.id else None)
 
-    tabs = {it.mem_id: it for it in root.css(_TABS)[:_MOST_CONTROLS]}
+    tabs = {it.mem_id: it for it in root.css(_TABS)[:_MOST_CONTROLS] if it.text(strip=True)}
     for group in _groups(list(tabs.values())):
         for tab, by_order in zip(group, _panels_in_order(group), strict=True):
             if (panel := named_panel(tab) or by_order) and _is_panel(panel, tab):
@@ -67,7 +69,7 @@ def _mark_fold(control: LexborNode, panel: LexborNode | None) -> None:
     if opens_text and panel is not None and label:
         panel.attrs[WANTED] = ""
     # A script may write the answer only when it is asked for.
-    if label and (opens_text or (is_toggle and is_question)):
+    if label and not _SAYS_NOTHING.fullmatch(label) and (opens_text or (is_toggle and is_question)):
         control.attrs[WANTED] = ""
 
 
@@ -120,7 +122,7 @@ def _panels_in_order(tabs: list[LexborNode]) -> list[LexborNode | None]:
         if node is None or (node := node.parent) is None:
             break
         panels = node.css(_PANELS)
-        for first in panels[:3]:
+        for first in panels[:5]:
             beside = [it for it in panels if it.parent == first.parent]
             if len(beside) == len(tabs) > 1:
                 return list(beside)

@@ -26,7 +26,12 @@ def repeats(root: Element) -> Iterator[Path]:
     alike: dict[str, list[Path]] = defaultdict(list)
     for path in _lines((root,)):
         alike[" ".join(path[-1].text().lower().split())].append(path)
+    title = " ".join(next(root.find({"h1"}), root).text()[:CARD].lower().split())
+    yield from alike.pop(f"re: {title}", ())
     for text, paths in alike.items():
+        if text == title and len(text) > LONG_LINE / 4 and not root.may_hold("table"):
+            yield from (it for it in paths if it[-1].tag != "h1" and not _in_title(it))
+            continue
         if len(paths) < 2:
             continue
         if _is_a_control(text, paths):
@@ -50,6 +55,10 @@ def _lines(path: Path) -> Iterator[Path]:
             yield from _lines((*path, child))
         elif child.has_blocks or not has_words:
             yield (*path, child)
+
+
+def _in_title(path: Path) -> bool:
+    return any(it.tag == "h1" for it in path) or path[-1].holds({"h1"})
 
 
 def _is_a_control(text: str, paths: list[Path]) -> bool:

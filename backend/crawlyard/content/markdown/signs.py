@@ -45,13 +45,13 @@ _WORDS = {
         "ads advert advertisement adsbygoogle sponsored newsletter subscribe signup "
         "login signin share sharing sharedaddy related recommended recommendations upsell upsells "
         "crosssell author byline bio signature feedback minicart copyright "
-        "userstats postprofile reactions postfoot saboxplugin authorbox yarpp outbrain taboola"
+        "userstats postprofile reactions postfoot saboxplugin authorbox noprint yarpp outbrain taboola"
     ),
     Kind.COMMENTS: names("comment comments commentlist disqus respond reviews yotpo jdgm okendo"),
     Kind.MENU: names(
         "nav navbar navigation menu megamenu submenu toolbar pagination pager overlay drawer "
         "dropdown ad promo social popular trending carousel slider meta tags filter filters facet "
-        "facets cart actions buttons controls toc wishlist sort sorting refinements"
+        "facets cart actions buttons controls wishlist sort sorting refinements"
     ),
 }
 _HIDING_CLASS = re.compile(r"hide|(?:is-|u-|js-|tw\w*-)?hidden|(?:\w+-)?d(?:isplay)?-none")
