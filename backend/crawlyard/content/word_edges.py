@@ -11,6 +11,10 @@ def may_have_touching_spans(source: bytes) -> bool:
     return _TOUCHING.search(source) is not None
 
 
+def may_end_a_word(text: str) -> bool:
+    return text[-1:].isalnum() or text.endswith(("%", ")", ":", "!", "?"))
+
+
 def are_two_words(left: str, right: str) -> bool:
     """Whether two spans that touch are set apart by a stylesheet, as a price and "In stock" are."""
     return _NEW_THING.match(left[-2:].rjust(2) + right[:2]) is not None

@@ -8,11 +8,12 @@ from crawlyard.content.markdown.code import code_text, is_gutter, language_of, n
 from crawlyard.content.markdown.escaping import escape_line_starts, fence_for
 from crawlyard.content.markdown.inline import InlineWriter
 from crawlyard.content.markdown.tables import holds_data, write_table
-from crawlyard.content.markdown.tags import HEADINGS, LISTS, PREFORMATTED
+from crawlyard.content.markdown.tags import HEADINGS, LISTS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
 
 MAX_INDENTS = 10
 """Each level of list or quote lengthens every line in it, and readers limit their nesting."""
+_ONLY_TEXT = names("p li dt dd dl")
 _LANGUAGE_REACH = 6
 _STARTS_LIST = re.compile(r"- |1\. ")
 _PARAGRAPH_BREAK = re.compile(r"\n{2,}")
@@ -55,7 +56,9 @@ class _BlockWriter:
 
     def _block(self, element: Element, out: list[str]) -> None:
         tag = element.tag
-        if tag == "table" and (listing := numbered_listing(element)):
+        if tag in _ONLY_TEXT:
+            self._add(element.children, out)
+        elif tag == "table" and (listing := numbered_listing(element)):
             self._ancestors.append(element)
             self._block(listing, out)
             self._ancestors.pop()
@@ -140,4 +143,4 @@ class _BlockWriter:
 
 
 def _only_numbers_lines(element: Element, ancestors: list[Element]) -> bool:
-    return is_gutter(element) and bool(ancestors) and ancestors[-1].holds({"pre", "code"})
+    return element.size > 0 and element.tag in ("td", "div") and is_gutter(element) and bool(ancestors) and ancestors[-1].holds({"pre", "code"})

@@ -53,7 +53,7 @@ def site_frame(root: Element) -> Iterator[Path]:
     while pending:
         path = pending.pop()
         for child in path[-1].elements():
-            if _is_frame(child, path) and not child.holds({"main"}) and not _has_article(child):
+            if child.kind and _is_frame(child, path) and not _wraps_the_page(child):
                 yield (*path, child)
             elif child.inside & SUSPECT and child.tag not in _VERBATIM:
                 if _asks_for_consent(child):
@@ -77,9 +77,10 @@ def _is_frame(element: Element, ancestors: Path) -> bool:
     return element.kind is Kind.FRAME
 
 
-def _has_article(element: Element) -> bool:
-    """Whether an end tag is missing, so that the whole page has ended up in a menu."""
-    return element.tag == "nav" and element.holds({"h1"}) and element.prose > 2 * SENTENCE
+def _wraps_the_page(element: Element) -> bool:
+    """An end tag may be missing, so that the whole page has ended up in a menu."""
+    has_article = element.tag == "nav" and element.holds({"h1"}) and element.prose > 2 * SENTENCE
+    return has_article or element.holds({"main"})
 
 
 def _has_answer(element: Element) -> bool:
@@ -88,7 +89,7 @@ def _has_answer(element: Element) -> bool:
 
 def _asks_for_consent(element: Element) -> bool:
     """Whether it is a notice about cookies with its buttons, whatever its name."""
-    if element.tag not in ("div", "section") or element.holds({"h1", "main", "pre"}):
+    if not element.may_hold("button") or element.holds({"h1", "main", "pre"}):
         return False
     parts = [it for it in element.elements() if it.size]
     answers = [it for it in parts if it.prose < 20 and it.holds({"button"})]
@@ -137,7 +138,7 @@ def _is_the_bulk(alike: list[Element], kind: Kind, root: Element, is_thread: boo
     if prose > TOO_BIG_TO_DROP * root.prose and kind is not Kind.CONTROL:
         return True
     is_much = sum(it.size for it in alike) > TOO_BIG_TO_DROP * root.size
-    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL)
+    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL, Kind.FORM)
     return is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
 
 
@@ -154,10 +155,8 @@ def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, 
             if isinstance(child, str) or child.tag in _VERBATIM:
                 continue
             kind = child.kind
-            if child.tag == "header" and is_whole_page and _heads_the_site(child, path):
-                kind = Kind.ASIDE
-            elif child.tag == "form" and not kind:
-                kind = Kind.MENU
+            if kind is Kind.HEADER:
+                kind = kind if is_whole_page and _heads_the_site(child, path) else None
             elif kind and kind is not Kind.HIDDEN and (_is_anchor(child) or is_admonition(child)):
                 kind = None
             if kind and not (kind is Kind.CONTROL and path[-1].tag in HEADINGS):
@@ -197,12 +196,12 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
         return is_plain or element.prose > SENTENCE
     if kind is Kind.COMMENTS:
         return False
-    if element.tag == "header":
+    if kind is Kind.HEADER:
         return is_plain and element.prose > SENTENCE
     is_long = element.prose > max(LONG_TEXT, 0.15 * path[0].prose)
     if is_long and element.linked < MENU_LINKS / 2 * element.size and element.tag != "aside":
         return True
-    if element.tag == "form" and not element.kind:
+    if kind is Kind.FORM:
         linked = sum(it.size for it in element.find({"a"}))
         is_text = is_plain and (element.prose > 3 * SENTENCE or _has_price(element))
         return is_text or linked > max(2 * SENTENCE, MENU_LINKS * element.size)

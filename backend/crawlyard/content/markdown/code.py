@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from crawlyard.content.markdown.signs import GUTTER
 from crawlyard.content.markdown.tags import BLOCKS, names
 from crawlyard.content.markdown.tree import Element
 
@@ -10,7 +11,6 @@ _NAME = r"([\w+#.-]{1,30})(?![^\s;])"
 _LANGUAGE = re.compile(rf"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*){_NAME}")
 _PANDOC = re.compile(rf"\b(?:sourceCode|programlisting|hljs) {_NAME}")
 _NO_LANGUAGE = names("default none nohighlight plain plaintext undefined auto")
-_GUTTER = re.compile(r"line-?n(?:o|um)|gutter|\bln[t]?\b|blob-num|ln-numbers", re.I)
 _UNSELECTABLE = re.compile(r"user-select\s*:\s*none|padding-right")
 _LINE = re.compile(r"blob-code|ln-code|\bcode\b|line-content")
 
@@ -19,7 +19,7 @@ def is_gutter(element: Element) -> bool:
     """Whether the element holds line numbers: it is marked so, and has nothing else."""
     if not element.attributes:
         return False
-    is_marked = _GUTTER.search(element.get("class")) or _UNSELECTABLE.search(element.get("style"))
+    is_marked = GUTTER.search(element.get("class")) or _UNSELECTABLE.search(element.get("style"))
     if not is_marked or element.tag == "code" or "line-numbers" in element.get("class").split():
         return False
     return element.text().replace("\n", "").replace(" ", "").replace("\xa0", "").isdecimal()
@@ -51,7 +51,7 @@ def _code_in_one_cell(numbers: Element, code: Element) -> Element | None:
 
 
 def _is_one_line(number: Element, code: Element) -> bool:
-    return bool(_GUTTER.search(number.get("class")) and _LINE.search(code.get("class")))
+    return bool(GUTTER.search(number.get("class")) and _LINE.search(code.get("class")))
 
 
 def _counts_up(text: str) -> bool:

@@ -55,9 +55,10 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     page = LexborHTMLParser(with_bounded_nesting(xml_as_html(source, content_type)))
     assert page.root is not None
     compose(page.root, source)
-    base = page.css_first("base[href]")
+    base = next((it for it in page.tags("base") if "href" in it.attrs), None)
     resolver = UrlResolver(url, base.attributes["href"] if base else None, encoding)
-    described = ((node.tag, node.attributes) for node in page.css("html,meta,link"))
+    nodes = (page.root, *page.tags("meta"), *page.tags("link"))
+    described = ((node.tag, node.attributes) for node in nodes)
     metadata = read_metadata(page_title(page) or "", described, resolver)
 
     warnings: list[str] = []
@@ -99,7 +100,8 @@ def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -
 
 def _readable_part(markup: str) -> bytes:
     """The first `MAX_HTML_BYTES` of a page in UTF-8, ending with a whole character."""
-    return markup.encode()[:MAX_HTML_BYTES].decode(errors="ignore").encode()
+    data = markup.encode()
+    return data if len(data) <= MAX_HTML_BYTES else data[:MAX_HTML_BYTES].decode(errors="ignore").encode()
 
 
 def _finish(
@@ -113,7 +115,7 @@ def _finish(
     converted.fields = {name: write() for name, write in writers.items() if name in how.formats}
     if "rawHtml" in how.formats:
         converted.fields["rawHtml"] = markup
-    if len(markup.encode()) > MAX_HTML_BYTES:
+    if len(markup) > MAX_HTML_BYTES / 4 and len(markup.encode()) > MAX_HTML_BYTES:
         converted.warnings.append(CUT_SHORT)
     if resolver.ran_out:
         converted.warnings.append(URLS_LEFT_OUT)
@@ -137,10 +139,10 @@ def _content(page: LexborHTMLParser, source: bytes, url: str, how: Conversion) -
     if body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
         return Element("div", {}, [])
     if not how.only_main_content:
-        mark_panels(body)
+        mark_panels(body, source)
         return builder.build(body)
     scope = _titled_main(body, excluded) or body
-    mark_panels(scope)
+    mark_panels(scope, source)
     is_thread = bool(_THREAD.search(url)) or b"DiscussionForumPosting" in source
     return main_content(builder.build(scope), is_thread=is_thread) or builder.build(body)
 

@@ -7,7 +7,7 @@ from crawlyard.content.markdown.escaping import destination, escape, fence_for, 
 from crawlyard.content.markdown.tags import BLOCKS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import Element
 from crawlyard.content.markdown.url_resolver import UrlResolver, inline_image
-from crawlyard.content.word_edges import are_two_words, stands_apart
+from crawlyard.content.word_edges import stands_apart
 
 REMOVED_IMAGE = "<Base64-Image-Removed>"
 """Firecrawl's placeholder."""
@@ -45,20 +45,14 @@ class InlineWriter:
 
         A closing mark is an item of its own in `out`, so that what follows can see it.
         """
-        tag = ""
         for node in nodes:
             if isinstance(node, str):
-                tag = ""
                 if out and out[-1] in _CLOSERS and node[:1].isalnum():
                     _drop_unless_it_closes(out)
                 out.append(escape(node))
                 continue
-            follows_span, tag = tag == "span", node.tag
-            if tag == "span":
-                if follows_span and out and are_two_words(out[-1], node.text()):
-                    out.append(" ")
-                self._add(node.children, out)
-            elif tag == "a":
+            tag = node.tag
+            if tag == "a":
                 self._link(node, out)
             elif tag in _CODE:
                 self._code(node, out)
@@ -105,6 +99,8 @@ class InlineWriter:
             out.append(" ")
 
     def _inside(self, node: Element, kind: str) -> str:
+        if len(node.children) == 1 and isinstance(only := node.children[0], str):
+            return escape(only)
         self._open.add(kind)
         text = self._write(node.children)
         self._open.discard(kind)

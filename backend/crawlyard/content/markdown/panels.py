@@ -13,12 +13,20 @@ LEFT_OUT = "data-crawlyard-left-out"
 """On a tab whose words have moved to its panel."""
 
 _NAMED_TAB = "[class*=tab]:not([class*=table])"
-_TABS = (
-    "[role=tab],[data-toggle=tab],[data-bs-toggle=tab],[data-toggle=pill],[data-bs-toggle=pill],"
-    f"{_NAMED_TAB}>:is(label,button),{_NAMED_TAB}>ul>li>a[href^='#'],{_NAMED_TAB}>li>a[href^='#']"
-)
+# Each selector costs a walk of the page, so it is tried only if the markup has its word.
+_TABS = {
+    b"role=": "[role=tab]",
+    b"-toggle=": "[data-toggle=tab],[data-bs-toggle=tab],[data-toggle=pill],[data-bs-toggle=pill]",
+    b"<label": f"{_NAMED_TAB}>label",
+    b"<button": f"{_NAMED_TAB}>button",
+    b"tabs": f"{_NAMED_TAB}>ul>li>a[href^='#'],{_NAMED_TAB}>li>a[href^='#']",
+}
 _PANELS = f"[role=tabpanel],.tab-pane,.tabbed-block,{_NAMED_TAB}:is([class*=pane],[class*=content])"
-_TOGGLES = "[aria-expanded],[data-toggle=collapse],[data-bs-toggle=collapse],button"
+_TOGGLES = {
+    b"aria-expanded": "[aria-expanded]",
+    b"-toggle=": "[data-toggle=collapse],[data-bs-toggle=collapse]",
+    b"<button": "button",
+}
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
 _SAYS_NOTHING = re.compile(r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle.*)\W*", re.I)
 _REACH = 4
@@ -26,9 +34,14 @@ _REACH = 4
 _MOST_CONTROLS = 2000
 
 
-def mark_panels(root: LexborNode) -> None:
-    controls = root.css(f"{_TABS},{_TOGGLES}")[:_MOST_CONTROLS]
-    if not controls:
+def mark_panels(root: LexborNode, source: bytes) -> None:
+    def select(selectors: dict[bytes, str]) -> list[LexborNode]:
+        wanted = ",".join(it for word, it in selectors.items() if word in source)
+        found = root.css(wanted)[:_MOST_CONTROLS] if wanted else []
+        return list({it.mem_id: it for it in found if it.text(strip=True)}.values())
+
+    tabs, toggles = select(_TABS), select(_TOGGLES)
+    if not (tabs or toggles):
         return
     by_id = {it.id: it for it in reversed(root.css("[id]"))}
     by_label = {it.attrs.get("aria-labelledby"): it for it in root.css("[aria-labelledby]")}
@@ -38,14 +51,13 @@ def mark_panels(root: LexborNode) -> None:
         found = next((by_id[it] for it in names if it and it in by_id), None)
         return found or (by_label.get(control.id) if control.id else None)
 
-    tabs = {it.mem_id: it for it in root.css(_TABS)[:_MOST_CONTROLS] if it.text(strip=True)}
-    for group in _groups(list(tabs.values())):
+    for group in _groups(tabs):
         for tab, by_order in zip(group, _panels_in_order(group), strict=True):
             if (panel := named_panel(tab) or by_order) and _is_panel(panel, tab):
                 panel.attrs[WANTED] = ""
                 panel.attrs[LABEL] = " ".join(tab.text().split())
                 tab.attrs[LEFT_OUT] = ""
-    for control in controls:
+    for control in toggles:
         if LEFT_OUT not in control.attrs and not control.attrs.get("aria-haspopup"):
             _mark_fold(control, named_panel(control) or _next_block(control))
 

@@ -26,7 +26,7 @@ def blank_repeated_alts(root: Element) -> None:
     for picture, card in pictures:
         alt = picture.get("alt").strip()[:1000].lower()
         words = set(_WORD.findall(alt))
-        nearby = set(_WORD.findall(" ".join(_texts(card)).lower())) if card else set()
+        nearby = set(_WORD.findall(" ".join(card.texts()).lower())) if card else set()
         is_repeated = len(words) > 1 and (
             alt in said or any(len(words & it) >= 0.7 * len(words) for it in [nearby, *earlier[-5:]])
         )
@@ -46,8 +46,3 @@ def _described(element: Element, card: Element | None) -> Iterator[tuple[Element
         # In a table, a picture may be the value of its cell, such as a tick.
         elif child.may_hold("img") and not (child.tag == "table" and holds_data(child)):
             yield from _described(child, card)
-
-
-def _texts(element: Element) -> Iterator[str]:
-    for child in element.children:
-        yield from [child] if isinstance(child, str) else _texts(child)

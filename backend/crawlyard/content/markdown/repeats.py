@@ -6,6 +6,7 @@ Two cards with one price have it in the same place. A copy for phones has it in 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from crawlyard.content.markdown.boilerplate import Path, is_authors_own
 from crawlyard.content.markdown.tags import HEADINGS
@@ -21,12 +22,12 @@ _NUMBERS = re.compile(r"\d+")
 
 
 def repeats(root: Element) -> Iterator[Path]:
-    if root.may_hold("pre"):  # A manual says the same of many things, and means it.
+    if root.may_hold("pre") or root.may_hold("code"):  # A manual says the same of many things, and means it.
         return
     alike: dict[str, list[Path]] = defaultdict(list)
     for path in _lines((root,)):
         alike[" ".join(path[-1].text().lower().split())].append(path)
-    title = " ".join(next(root.find({"h1"}), root).text()[:CARD].lower().split())
+    title = " ".join(word for it in islice(root.find({"h1"}), 1) for word in it.text().lower().split())
     yield from alike.pop(f"re: {title}", ())
     for text, paths in alike.items():
         if text == title and len(text) > LONG_LINE / 4 and not root.may_hold("table"):

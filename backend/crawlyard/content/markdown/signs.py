@@ -20,6 +20,8 @@ class Kind(Enum):
     OVERLAY = "named like a dialog, which it is if it has a button"
     ASIDE = "advertising, sharing, other articles and the like"
     MENU = "named like navigation, which it is if it has links or controls"
+    HEADER = "the site's, or an article's"
+    FORM = "a search or a sign-up, or a wrapper of anything"
     CONTROL = "a button or a label"
     HIDDEN = "not shown at first"
     COMMENTS = "content on a forum, but not below an article"
@@ -35,7 +37,10 @@ _ROLES = {
     **dict.fromkeys(names("banner complementary menu menubar toolbar tooltip"), Kind.ASIDE),
     "button": Kind.CONTROL,
 }
-SUSPECT_TAGS = frozenset(_TAGS) | {"header", "form"}
+_UNNAMED = {"header": Kind.HEADER, "form": Kind.FORM}
+SUSPECT_TAGS = frozenset(_TAGS | _UNNAMED)
+GUTTER = re.compile(r"line-?n(?:o|um)|gutter|\blnt?\b|blob-num|ln-numbers", re.I)
+"""Matches the class of a listing's line numbers."""
 _WORDS = {
     Kind.OVERLAY: names(
         "cookie cookies consent gdpr ccpa onetrust cookiebot modal popup popover lightbox"
@@ -45,7 +50,7 @@ _WORDS = {
         "ads advert advertisement adsbygoogle sponsored newsletter subscribe signup "
         "login signin share sharing sharedaddy related recommended recommendations upsell upsells "
         "crosssell author byline bio signature feedback minicart copyright "
-        "userstats postprofile reactions postfoot saboxplugin authorbox noprint yarpp outbrain taboola"
+        "userstats postprofile reactions postfoot saboxplugin authorbox noprint printfooter yarpp outbrain taboola"
     ),
     Kind.COMMENTS: names("comment comments commentlist disqus respond reviews yotpo jdgm okendo"),
     Kind.MENU: names(
@@ -85,9 +90,15 @@ def kind_by_markup(tag: str, attributes: Attributes, is_box: bool) -> Kind | Non
         return Kind.HIDDEN if kind is Kind.MENU and is_hidden(attributes) else kind
     if is_hidden(attributes):
         return None if role in ("tabpanel", "region") else Kind.HIDDEN
-    if is_box and (name := attributes.get("id")):
-        return _kind_of_names(name[:_LONGEST_NAME])
-    return None
+    if is_box and (name := attributes.get("id")) and (kind := _kind_of_names(name[:_LONGEST_NAME])):
+        return kind
+    return _UNNAMED.get(tag)
+
+
+@lru_cache(maxsize=8192)
+def kind_by_class(tag: str, classes: str | None, is_box: bool) -> Kind | None:
+    """The same for an element with no other telling attribute, as most are."""
+    return kind_by_markup(tag, {"class": classes}, is_box)
 
 
 def is_named_by_id_alone(attributes: Attributes) -> bool:

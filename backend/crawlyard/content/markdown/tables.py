@@ -16,6 +16,12 @@ def rows_of(table: Element) -> list[list[Element]]:
 
 
 def holds_data(table: Element) -> bool:
+    if table.is_data is None:
+        table.is_data = _holds_data(table)
+    return table.is_data
+
+
+def _holds_data(table: Element) -> bool:
     rows = rows_of(table)
     if not rows or table.get("role") in ("presentation", "none"):
         return False

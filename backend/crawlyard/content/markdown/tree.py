@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from crawlyard.content.formulas import Formula, split_at_formulas
 from crawlyard.content.markdown.panels import LABEL, LEFT_OUT
-from crawlyard.content.markdown.signs import DISPLAY, SUSPECT_TAGS, WANTED, Kind, kind_by_markup
+from crawlyard.content.markdown.signs import DISPLAY, GUTTER, SUSPECT_TAGS, WANTED, Kind, kind_by_class, kind_by_markup
 from crawlyard.content.markdown.tags import BLOCKS, HEADINGS, PREFORMATTED, UNREADABLE, names
 from crawlyard.content.markdown.url_resolver import Attributes
+from crawlyard.content.word_edges import are_two_words, may_end_a_word
 
 MAX_DEPTH = 120
 """The walkers recurse, a few frames to a level. Anything deeper becomes lines of text."""
@@ -21,28 +23,30 @@ _CODE = PREFORMATTED | {"code"}
 _MORE_THAN_COLOUR = re.compile(
     r"<(?:(?!/|span[ >])|span [^>]{0,99}?(?:line|gutter|\bln|select|padding|block))"
 )
-_ONLY_STYLE = frozenset({"class", "href"})
+_SAY_ONLY_BY_CLASS = names("class href title alt src")
+_CONTROLS = names("button label")
 _LAID_OUT_AS_BLOCK = re.compile(r"display\s*:\s*(?:block|flex|grid|table|list-item)", re.I)
 _NOTED = HEADINGS | PREFORMATTED | names("a br button code form img input main table td th")
 _BITS = {tag: 2 << n for n, tag in enumerate(sorted(_NOTED))}
 SUSPECT = 1
-"""In `Element.inside`: an element that may be boilerplate."""
+"""The bit in `Element.inside` for an element with a `kind`."""
 
 
 class Element:
     """An HTML element, with measures of the text inside it."""
 
-    __slots__ = (
-        "attributes",
-        "children",
-        "has_blocks",
-        "inside",
-        "kind",
-        "linked",
-        "prose",
-        "size",
-        "tag",
-    )
+    kind: Kind | None = None
+    """What its markup suggests that it is, if not content."""
+    inside = -1
+    """A bit for each noted tag that it may hold, so that most searches need no walk."""
+    size = 0
+    """Characters of text."""
+    linked = 0
+    """Those of them that are in links and controls."""
+    prose = 0.0
+    """The others, discounted where a block has too few to be a sentence."""
+    is_data: bool | None = None
+    """Of a table, once it has been judged."""
 
     def __init__(self, tag: str, attributes: Attributes, children: list["Element | str"]) -> None:
         self.tag = tag
@@ -50,16 +54,6 @@ class Element:
         self.children = children
         self.has_blocks = tag in BLOCKS
         """It is a block, or holds one."""
-        self.kind: Kind | None = None
-        """What its markup suggests that it is, if not content."""
-        self.inside = -1
-        """A bit for each noted tag that it may hold, so that most searches need no walk."""
-        self.size = 0
-        """Characters of text."""
-        self.linked = 0
-        """Those of them that are in links and controls."""
-        self.prose = 0.0
-        """The others, discounted where a block has too few to be a sentence."""
 
     def get(self, name: str) -> str:
         return self.attributes.get(name) or ""
@@ -69,8 +63,7 @@ class Element:
 
     def find(self, tags: Set[str]) -> Iterator["Element"]:
         """The outermost descendants with one of these tags, in order."""
-        bits = sum(map(_BITS.__getitem__, tags)) if tags <= _NOTED else 0
-        only_blocks = tags <= BLOCKS
+        bits, only_blocks = _search_for(frozenset(tags))
         pending = self.children[::-1] if self.inside & bits or not bits else []
         while pending:
             child = pending.pop()
@@ -87,6 +80,10 @@ class Element:
     def holds(self, tags: Set[str]) -> bool:
         """Whether it, or anything inside it, has one of these tags."""
         return self.tag in tags or any(self.find(tags))
+
+    def texts(self) -> Iterator[str]:
+        for child in self.children:
+            yield from [child] if isinstance(child, str) else child.texts()
 
     def text(self) -> str:
         if len(self.children) == 1 and isinstance(only := self.children[0], str):
@@ -115,27 +112,53 @@ class TreeBuilder:
 
         It measures as it goes, because a second walk would cost as much again.
         """
-        children: list[Element | str] = []
         attributes = node.attributes
-        element = Element(tag, attributes, children)
-        excluded, formulas = self.excluded, self.formulas
+        element = Element(tag, attributes, [])
+        element.inside = 0
         if tag == "a":
             in_link = in_link or "href" in attributes
-        elif tag in ("button", "label"):
+        elif tag in _CONTROLS:
             in_link = in_link or WANTED not in attributes
-        size = loose = inside = 0
-        child = None
-        if depth == MAX_DEPTH:
-            children += _flattened(node, excluded)
-            size = loose = len(element.text().strip())
-            inside = _BITS["br"]
+        first = node.first_child
+        if first is None:
+            loose = 0
+        elif first.tag == "-text" and first.next is None and not self.has_tex:  # As most are.
+            element.children.append(text := first.text_content or "")
+            element.size = loose = len(text.strip())
+        elif depth >= MAX_DEPTH:
+            element.children += _flattened(node, self.excluded)
+            element.size = loose = len(element.text().strip())
+            element.inside = _BITS["br"]
         elif tag not in _CODE:
-            child = node.first_child
-        elif excluded or formulas or _MORE_THAN_COLOUR.search(node.inner_html or ""):
-            child, in_code = node.first_child, True
+            loose = self._fill(element, node, depth, in_link, in_code)
+        elif self.excluded or self.formulas or _MORE_THAN_COLOUR.search(node.inner_html or ""):
+            loose = self._fill(element, node, depth, in_link, True)
         else:  # A highlighter's spans can be most of a manual.
-            children.append(text := node.text())
-            size = loose = len(text)
+            element.children.append(text := node.text())
+            element.size = loose = len(text)
+        if attributes or tag in SUSPECT_TAGS:
+            is_box = element.has_blocks and tag not in HEADINGS
+            if _SAY_ONLY_BY_CLASS.issuperset(attributes):
+                element.kind = kind_by_class(tag, attributes.get("class"), is_box)
+            else:
+                element.kind = kind_by_markup(tag, attributes, is_box)
+                _obey_marks(element, in_code)
+        if in_link:
+            element.linked = element.size
+        elif tag not in BLOCKS:
+            return element, loose
+        elif loose:
+            element.prose += loose * min(1, loose / SENTENCE)
+        return element, 0
+
+    def _fill(
+        self, element: Element, node: LexborNode, depth: int, in_link: bool, in_code: bool
+    ) -> int:
+        """Adds a node's children to an element. Returns the characters that are in no block."""
+        children, excluded, formulas = element.children, self.excluded, self.formulas
+        size = loose = 0
+        follows_span = False
+        child = node.first_child
         while child is not None:
             name = child.tag
             if name == "-text":
@@ -156,33 +179,55 @@ class TreeBuilder:
                 loose += built.size
             elif name in UNREADABLE:
                 children += _shown_of(child, name)
+                element.inside |= _BITS.get(name, 0)
+            elif name == "span" and depth < MAX_DEPTH and _only_colours(child, in_code):
+                if follows_span and not in_code and _begins_a_word(children, child):
+                    children.append(" ")
+                loose += self._fill(element, child, depth + 1, in_link, in_code)
             else:
+                if follows_span and name == "span" and _begins_a_word(children, child):
+                    children.append("" if in_code else " ")
                 built, uncounted = self._build(child, name, depth + 1, in_link, in_code)
                 size += built.size
                 loose += uncounted
-                inside |= built.inside | _BITS.get(name, 0)
+                element.inside |= built.inside | _BITS.get(name, 0) | (built.kind is not None)
                 if built.linked:
                     element.linked += built.linked
                 if built.has_blocks:
                     element.has_blocks = True
                     element.prose += built.prose
-                if built.kind or name == "header" or name == "form":
-                    inside |= SUSPECT
                 children.append(built)
+            follows_span = name == "span"
             child = child.next
-        element.size, element.inside = size, inside
-        if attributes or tag in SUSPECT_TAGS:
-            is_box = element.has_blocks and tag not in HEADINGS
-            element.kind = kind_by_markup(tag, attributes, is_box)
-            if not attributes.keys() <= _ONLY_STYLE:
-                _obey_marks(element, in_code)
-        if in_link:
-            element.linked = size
-        elif tag not in BLOCKS:
-            return element, loose
-        elif loose:
-            element.prose += loose * min(1, loose / SENTENCE)
-        return element, 0
+        element.size += size
+        return loose
+
+
+@lru_cache
+def _search_for(tags: frozenset[str]) -> tuple[int, bool]:
+    """The tags' bits, or 0 if some have none, and whether all of them are blocks."""
+    return sum(map(_BITS.__getitem__, tags)) if tags <= _NOTED else 0, tags <= BLOCKS
+
+
+def _only_colours(span: LexborNode, in_code: bool) -> bool:
+    """Whether a span says nothing about its text, so that it needs no element of its own."""
+    attributes = span.attributes
+    if not attributes:
+        return True
+    classes = attributes.get("class")
+    return len(attributes) == 1 and classes is not None and _is_plain_class(classes, in_code)
+
+
+@lru_cache(maxsize=4096)
+def _is_plain_class(classes: str, in_code: bool) -> bool:
+    is_marked = GUTTER.search(classes) if in_code else "title" in classes.lower()
+    return not is_marked and kind_by_class("span", classes, False) is None
+
+
+def _begins_a_word(before: list[Element | str], span: LexborNode) -> bool:
+    last = before[-1] if before else ""
+    left = last if isinstance(last, str) else last.text()
+    return may_end_a_word(left) and are_two_words(left, span.text())
 
 
 def outermost(root: LexborNode, wanted: Set[int], excluded: Set[int]) -> Iterator[LexborNode]:
