@@ -64,7 +64,7 @@ def site_frame(root: Element) -> Iterator[Path]:
 
 def _is_frame(element: Element, ancestors: Path) -> bool:
     if element.kind is Kind.OVERLAY:
-        has_button = element.holds({"button"}) or _has_answer(element)
+        has_button = element.holds({"button"}) or _has_answer(element) or is_hidden(element.attributes)
         if not has_button or element.holds({"h1"}) or _is_anchor(element):
             return False
         is_most = element.size > TOO_BIG_TO_DROP * ancestors[0].size
@@ -229,7 +229,7 @@ def _is_a_detail(path: Path, alike: int) -> bool:
     element = path[-1]
     if element.size > SENTENCE / 2 or not _OF_A_RECORD.search(element.get("class")):
         return False
-    return alike > 2 or not element.linked
+    return (alike > 2 and element.tag != "aside") or not element.linked
 
 
 def _is_an_answer(path: Path) -> bool:

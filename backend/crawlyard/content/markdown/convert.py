@@ -1,7 +1,6 @@
 """Converts a page's markup into the formats of a scrape. It runs in a sandbox, and does no I/O."""
 
 import gc
-import re
 from collections.abc import Callable, Iterable, Iterator
 from html import escape as escape_html
 from typing import Any
@@ -22,6 +21,7 @@ from crawlyard.content.markdown.metadata import read_metadata
 from crawlyard.content.markdown.nesting import with_bounded_nesting
 from crawlyard.content.markdown.panels import mark_panels
 from crawlyard.content.markdown.plain import read_plainly
+from crawlyard.content.markdown.subjects import subject_of
 from crawlyard.content.markdown.tree import Element, TreeBuilder, outermost
 from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
 from crawlyard.content.xml_markup import xml_as_html
@@ -31,10 +31,6 @@ PLAIN_TEXT = "The page was too costly to convert, so this is all its text, witho
 TAGS_IGNORED = "includeTags and excludeTags were not applied."
 CUT_SHORT = f"Only the first {MAX_HTML_BYTES // 2**20} MiB of the page were converted."
 URLS_LEFT_OUT = "The page's URLs were too long in total, so some were left out."
-_THREAD = re.compile(
-    r"forum|//(?:community|discuss\w*|boards?)\.|/(?:threads?|t|comments|discussions?|issues)/\w"
-    r"|showthread|viewtopic|/item\?id="
-)
 
 
 def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
@@ -143,8 +139,9 @@ def _content(page: LexborHTMLParser, source: bytes, url: str, how: Conversion) -
         return builder.build(body)
     scope = _titled_main(body, excluded) or body
     mark_panels(scope, source)
-    is_thread = bool(_THREAD.search(url)) or b"DiscussionForumPosting" in source
-    return main_content(builder.build(scope), is_thread=is_thread) or builder.build(body)
+    declared = (it.attrs for it in page.tags("meta") if it.attrs.get("property") == "og:type")
+    subject = subject_of(url, "".join(it.get("content") or "" for it in declared), source)
+    return main_content(builder.build(scope), subject) or builder.build(body)
 
 
 def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:

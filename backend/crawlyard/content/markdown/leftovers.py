@@ -107,9 +107,11 @@ def _is_a_notice(parts: list[Element], number: int) -> bool:
 def _is_a_plug(box: Element, root: Element) -> bool:
     """Whether its heading says that it is about other pages, or asks something of the reader."""
     first: Element | str | None = box
-    while isinstance(first, Element) and first.size > LABEL:
+    while isinstance(first, Element) and first.size > LABEL and first.tag not in ("p", "li"):
         first = next((it for it in first.children if _has_words(it)), None)
-    if not isinstance(first, Element) or first is box or first.tag == "li" or box.holds({"h1"}):
+    if isinstance(first, str) and len(first.strip()) <= LABEL and box.tag == "div":
+        first = Element("span", {}, [first])
+    if not isinstance(first, Element) or first is box or first.tag == "li" or first.size > LABEL or box.holds({"h1"}):
         return False
     if box.prose > TOO_BIG_TO_DROP * root.prose or box.size > (1 - TOO_BIG_TO_DROP) * root.size:
         return False

@@ -7,6 +7,7 @@ from itertools import pairwise
 from crawlyard.content.markdown.admonitions import is_admonition
 from crawlyard.content.markdown.boilerplate import (
     PRICE,
+    SHORT_TEXT,
     Path,
     boilerplate,
     has_cards,
@@ -17,6 +18,7 @@ from crawlyard.content.markdown.leftovers import leftovers
 from crawlyard.content.markdown.pictures import blank_repeated_alts
 from crawlyard.content.markdown.repeats import repeats
 from crawlyard.content.markdown.signs import Kind
+from crawlyard.content.markdown.subjects import Subject, other_products
 from crawlyard.content.markdown.tags import HEADINGS, LISTS, names
 from crawlyard.content.markdown.tree import SENTENCE, Element
 
@@ -36,7 +38,7 @@ _RUNNING_TEXT = (HEADINGS - {"h1"}) | LISTS | names("p dl pre table blockquote")
 _WRAPPERS = names("div section article main form center table tbody tr td")
 
 
-def main_content(body: Element, *, is_thread: bool = False) -> Element | None:
+def main_content(body: Element, subject: Subject | None = None) -> Element | None:
     """The element with the page's main content, or None if nothing stands out.
 
     It changes the tree. In a forum's thread, comments are content.
@@ -45,7 +47,7 @@ def main_content(body: Element, *, is_thread: bool = False) -> Element | None:
     root = _marked_main(body) or body
     size_before = root.size
     title = next(root.find({"h1"}), None)
-    _remove(list(boilerplate(root, root.tag == "body", is_thread)))
+    _remove(list(boilerplate(root, root.tag == "body", subject == "thread")))
     if root.size < min(SENTENCE, size_before * NEXT_TO_NOTHING) and root.prose < SENTENCE / 4:
         return None
     title = next(root.find({"h1"}), title if root.tag != "body" else None)
@@ -53,6 +55,8 @@ def main_content(body: Element, *, is_thread: bool = False) -> Element | None:
         _remove(list(_surroundings(root, title)))
         _remove(list(_link_lists((root,), root.size)))
     _remove(list(leftovers(root)))
+    if subject == "product":
+        _remove(other_products(root))
     _remove(list(repeats(root)))
     if root.size <= 0:
         return None
@@ -154,7 +158,10 @@ def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: 
     share = sibling.linked / sibling.size
     if PRICE.search(sibling.text()):
         return is_between or share < 0.3
-    return share < (0.5 if is_between else 0.15)
+    if is_between:
+        return share < 0.5
+    # Beside a long text, a few words with a link are a call to do something.
+    return share < 0.15 and (best.prose < SHORT_TEXT or sibling.prose > 0.1 * best.prose)
 
 
 def _link_lists(path: Path, total: int) -> Iterator[Path]:

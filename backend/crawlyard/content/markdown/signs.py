@@ -86,13 +86,12 @@ def kind_by_markup(tag: str, attributes: Attributes, is_box: bool) -> Kind | Non
     role, classes = attributes.get("role"), attributes.get("class")
     if role and (kind := _ROLES.get(role)):
         return kind
-    if is_box and classes and (kind := _kind_of_names(classes[:_LONGEST_NAME])):
-        return Kind.HIDDEN if kind is Kind.MENU and is_hidden(attributes) else kind
-    if is_hidden(attributes):
+    by_class = _kind_of_names(classes[:_LONGEST_NAME]) if is_box and classes else None
+    name = attributes.get("id") if is_box else None
+    kind = by_class or (_kind_of_names(name[:_LONGEST_NAME]) if name else None)
+    if kind in (None, Kind.MENU) and is_hidden(attributes):
         return None if role in ("tabpanel", "region") else Kind.HIDDEN
-    if is_box and (name := attributes.get("id")) and (kind := _kind_of_names(name[:_LONGEST_NAME])):
-        return kind
-    return _UNNAMED.get(tag)
+    return kind or _UNNAMED.get(tag)
 
 
 @lru_cache(maxsize=8192)
