@@ -47,7 +47,7 @@ def read_back(html, **options):
         ("<code>a`b</code> <code>c</code><code>d</code>", "`` a`b `` `cd`"),
         ("<code><a href=x>f</a></code>", "[`f`](https://a.test/docs/x)"),
         ("2<sup>31</sup>", "2^31"),
-        ("<math alttext='x^2'><mi>x</mi><mn>2</mn></math>", "`x^2`"),
+        ("<math alttext='x^2'><mi>x</mi><mn>2</mn></math>", "$x^2$"),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
         ("<ol start=9><li>a<ul><li>b</ul><li>c</ol>", "9. a\n   - b\n10. c"),
         ("<ul><li>a</li><ul><li>b</li></ul></ul>", "- a\n  - b"),

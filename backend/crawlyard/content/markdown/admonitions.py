@@ -25,9 +25,9 @@ def with_plain_title(box: Element) -> list[Element | str]:
     """The box's content, with its title in bold: as a heading it would begin a section."""
     if box.holds({"table"}) and "admonitionblock" in box.get("class"):  # Asciidoctor's layout.
         cells = list(next(box.find({"tr"}), box).find({"td"}))
-        box = Element("div", {}, [Element("div", it.attributes, it.children) for it in cells])
+        box = Element("div", {}, [child for it in cells for child in it.children])
     first = next((it for it in box.children if not isinstance(it, str) or it.strip()), None)
-    if first is None or isinstance(first, str) or first.size > box.size > 0:
+    if first is None or isinstance(first, str):
         return box.children
     is_title = first.tag in HEADINGS or first.tag == "summary" or _TITLE.search(first.get("class"))
     if not is_title or not first.text().strip():

@@ -143,4 +143,10 @@ class _BlockWriter:
 
 
 def _only_numbers_lines(element: Element, ancestors: list[Element]) -> bool:
-    return element.size > 0 and element.tag in ("td", "div") and is_gutter(element) and bool(ancestors) and ancestors[-1].holds({"pre", "code"})
+    return (
+        element.size > 0
+        and element.tag in ("td", "div")
+        and is_gutter(element)
+        and bool(ancestors)
+        and ancestors[-1].holds({"pre", "code"})
+    )

@@ -1,7 +1,7 @@
 """Decides which of the elements that look like boilerplate really are.
 
-A name is only a hint. It must agree with what the element holds: a menu has links, a dialog has a
-button, and neither has the page's headline or its price.
+A name is only a hint. It must agree with what the element holds: a menu has links, a sign-up has a
+form, and neither has the page's headline or its price.
 """
 
 import re
@@ -10,97 +10,38 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from crawlyard.content.markdown.admonitions import is_admonition
-from crawlyard.content.markdown.signs import Kind, is_hidden, is_named_by_id_alone
+from crawlyard.content.markdown.evidence import (
+    LISTING,
+    MENU_LINKS,
+    SHORT_TEXT,
+    TOO_BIG_TO_DROP,
+    VERBATIM,
+    Path,
+    has_cards,
+    has_controls,
+    has_price,
+    holds_title,
+    is_anchor,
+    is_plain,
+    is_reference,
+)
+from crawlyard.content.markdown.signs import Kind
 from crawlyard.content.markdown.tables import holds_data
-from crawlyard.content.markdown.tags import HEADINGS, PREFORMATTED, names
+from crawlyard.content.markdown.tags import HEADINGS
 from crawlyard.content.markdown.tree import SENTENCE, SUSPECT, Element
 
-Path = tuple[Element, ...]
-"""An element, after its ancestors."""
-
 # Shares of the prose.
-TOO_BIG_TO_DROP = 0.4
-"""Wrappers of whole pages have names such as `sidebar-layout` too."""
 COMMENTS_ARE_CONTENT = 0.75
 REPLIES_ARE_CONTENT = 0.25
-MENU_LINKS = 0.3
-"""The share of its text that a menu has in links and controls, at least."""
 # Characters of prose.
 FOLDED_TEXT = 250
 LONG_TEXT = 1000
-SHORT_TEXT = 2000
-"""A page with less may be a listing with an introduction."""
-
-PRICE = re.compile(
-    r"[$€£¥₹₩₽]\s?\d|\d\s?(?:[$€£₽円元]|zł|kr\b|Kč)|\b(?:USD|EUR|GBP|CHF|Rs\.?)\s?\d"
-    r"|\d\s?(?:USD|EUR|GBP|CHF)\b"
-)
-_VERBATIM = PREFORMATTED | {"code"}
-_ANSWERS_A_DIALOG = re.compile(
-    r"\W*(?:i |ich |j.|alle?s? |tout )?(?:accept|akzept|acept|aceit|accett|zustimm|reject|decline"
-    r"|(?:agree|allow|ok|okay|got it|understand|einverstanden|akkoord)\b)",
-    re.I,
-)
-_AUTHORS_OWN = _VERBATIM | names("dl blockquote math")
 _OF_A_RECORD = re.compile(r"author|byline|(?:card|item|product|panel|plan)[-_]*footer", re.I)
 _FOLDS = re.compile(r"collaps|accordion|answer|spoiler|faq|expand|tab-?(?:content|pane)", re.I)
-_CONTROLS = names("button a")
-
-
-def site_frame(root: Element) -> Iterator[Path]:
-    """Finds what is never content, so that its length does not count against a short page."""
-    pending: list[Path] = [(root,)]
-    while pending:
-        path = pending.pop()
-        for child in path[-1].elements():
-            if child.kind and _is_frame(child, path) and not _wraps_the_page(child):
-                yield (*path, child)
-            elif child.inside & SUSPECT and child.tag not in _VERBATIM:
-                if _asks_for_consent(child):
-                    yield (*path, child)
-                else:
-                    pending.append((*path, child))
-
-
-def _is_frame(element: Element, ancestors: Path) -> bool:
-    if element.kind is Kind.OVERLAY:
-        has_button = element.holds({"button"}) or _has_answer(element) or is_hidden(element.attributes)
-        if not has_button or element.holds({"h1"}) or _is_anchor(element):
-            return False
-        is_most = element.size > TOO_BIG_TO_DROP * ancestors[0].size
-        return not is_most or _has_answer(element) or is_hidden(element.attributes)
-    if element.tag == "footer" and element.kind:  # Of a quotation, a card or a post, it is theirs.
-        if any(it.tag in ("blockquote", "figure", "li") for it in ancestors):
-            return False
-        is_inner = any(it.tag in ("article", "main") for it in ancestors)
-        return not (is_inner and (_has_price(element) or element.linked < MENU_LINKS * element.size))
-    return element.kind is Kind.FRAME
-
-
-def _wraps_the_page(element: Element) -> bool:
-    """An end tag may be missing, so that the whole page has ended up in a menu."""
-    has_article = element.tag == "nav" and element.holds({"h1"}) and element.prose > 2 * SENTENCE
-    return has_article or element.holds({"main"})
-
-
-def _has_answer(element: Element) -> bool:
-    return any(it.size < 40 and _ANSWERS_A_DIALOG.match(it.text()) for it in element.find(_CONTROLS))
-
-
-def _asks_for_consent(element: Element) -> bool:
-    """Whether it is a notice about cookies with its buttons, whatever its name."""
-    if not element.may_hold("button") or element.holds({"h1", "main", "pre"}):
-        return False
-    parts = [it for it in element.elements() if it.size]
-    answers = [it for it in parts if it.prose < 20 and it.holds({"button"})]
-    if not any(_has_answer(Element("div", {}, [it])) for it in answers):
-        return False
-    said = [it.text().lower() for it in parts if it.prose >= 20] or [element.text().lower()]
-    return 2 * sum("cookie" in it or "consent" in it for it in said) >= len(said)
 
 
 def boilerplate(root: Element, is_whole_page: bool, is_thread: bool) -> Iterator[Path]:
-    """Finds the other elements to drop.
+    """Finds the elements to drop.
 
     Those named alike are judged together, since each post of a thread is small.
     """
@@ -133,31 +74,34 @@ def _is_the_bulk(alike: list[Element], kind: Kind, root: Element, is_thread: boo
     if kind is Kind.COMMENTS:
         is_thread = is_thread or root.prose - prose < 2 * SENTENCE
         return prose > (REPLIES_ARE_CONTENT if is_thread else COMMENTS_ARE_CONTENT) * root.prose
-    if "signature" in alike[0].get("class").lower():
+    name = alike[0].get("class").lower()
+    is_an_edge = kind is Kind.HEADER or "footer" in name
+    if "signature" in name or (is_an_edge and _is_beside_the_page(alike[0], root)):
         return False
     if prose > TOO_BIG_TO_DROP * root.prose and kind is not Kind.CONTROL:
         return True
-    is_much = sum(it.size for it in alike) > TOO_BIG_TO_DROP * root.size
-    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL, Kind.FORM)
-    return is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
+    is_much = sum(it.size for it in alike) > LISTING * root.size
+    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.INVITATION, Kind.CONTROL, Kind.FORM)
+    return (
+        is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
+    )
 
 
-def has_cards(element: Element) -> bool:
-    """Whether it lists things with a title or a price each, which a menu does not."""
-    titles = sum(1 for it in element.find(HEADINGS) if it.linked)
-    return titles > 2 or len(PRICE.findall(element.text())) > 2
+def _is_beside_the_page(element: Element, root: Element) -> bool:
+    has_title_elsewhere = root.holds({"h1"}) and not element.holds({"h1"})
+    return root.tag == "body" and has_title_elsewhere and element.linked > 0.1 * element.size
 
 
 def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, Kind]]:
     while pending:
         path = pending.pop()
         for child in path[-1].children:
-            if isinstance(child, str) or child.tag in _VERBATIM:
+            if isinstance(child, str) or child.tag in VERBATIM:
                 continue
             kind = child.kind
             if kind is Kind.HEADER:
                 kind = kind if is_whole_page and _heads_the_site(child, path) else None
-            elif kind and kind is not Kind.HIDDEN and (_is_anchor(child) or is_admonition(child)):
+            elif kind and kind is not Kind.HIDDEN and (is_anchor(child) or is_admonition(child)):
                 kind = None
             if kind and not (kind is Kind.CONTROL and path[-1].tag in HEADINGS):
                 yield (*path, child), kind
@@ -171,55 +115,51 @@ def _heads_the_site(header: Element, ancestors: Path) -> bool:
     )
 
 
-def _is_anchor(element: Element) -> bool:
-    """Whether an id only names a heading or an API: a section on cookies is no cookie banner."""
-    if element.get("role") or not is_named_by_id_alone(element.attributes):
-        return False
-    if element.tag in ("dt", "dd", "li", "p", "tr", "td", "table"):
-        return True
-    is_section = element.tag == "section" or "sect" in element.get("class")
-    is_name = "." in element.get("id") or element.get("id").isupper()
-    return (is_section or is_name) and element.holds(HEADINGS | {"table"})
-
-
 def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int) -> bool:
     element = path[-1]
-    if kind is Kind.HIDDEN:  # The other tabs of an example, a folded answer, or a fraction's bar.
-        is_sign = element.size == 1 and element.text().strip() in "/+\u2212\u2044"
-        return is_sign or element.holds({"pre", "table"}) or _is_an_answer(path) or _is_folded_text(element, alike)
+    if kind is Kind.HIDDEN:
+        return _is_folded(path, alike)
     if kind is Kind.CONTROL:
-        return not element.size or _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
-    if kind is Kind.FRAME:
+        is_a_card = element.has_blocks and element.size > SENTENCE / 2
+        return is_a_card or not element.size or _is_in_a_sentence(path)
+    if kind is Kind.FRAME:  # `site_frame` has spared it.
         return True
-    is_plain = element.linked < MENU_LINKS * element.size
-    if title and element.size > title.size and any(it is title for it in element.find({"h1"})):
-        return is_plain or element.prose > SENTENCE
+    if title and element.size > title.size and holds_title(element, title):
+        return is_plain(element) or element.prose > SENTENCE
     if kind is Kind.COMMENTS:
         return False
     if kind is Kind.HEADER:
-        return is_plain and element.prose > SENTENCE
-    is_long = element.prose > max(LONG_TEXT, 0.15 * path[0].prose)
+        is_text = element.tag != "header" or element.prose > SENTENCE or has_price(element)
+        return is_text and is_plain(element)
+    return _belies_its_name(path, kind, alike)
+
+
+def _belies_its_name(path: Path, kind: Kind, alike: int) -> bool:
+    root, element = path[0], path[-1]
+    is_long = element.prose > max(LONG_TEXT, 0.15 * root.prose)
     if is_long and element.linked < MENU_LINKS / 2 * element.size and element.tag != "aside":
         return True
     if kind is Kind.FORM:
         linked = sum(it.size for it in element.find({"a"}))
-        is_text = is_plain and (element.prose > 3 * SENTENCE or _has_price(element))
+        is_text = is_plain(element) and (element.prose > 3 * SENTENCE or has_price(element))
         return is_text or linked > max(2 * SENTENCE, MENU_LINKS * element.size)
-    if kind is Kind.MENU and (is_plain or _is_a_display(element, path[0])):
+    if kind is Kind.MENU and (is_plain(element) or _is_a_display(element, root, alike)):
         return True
-    if _is_a_detail(path, alike):
+    if kind is Kind.INVITATION and not has_controls(element):
         return True
     if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
         return True
-    if _is_an_offer(element, kind) or _is_a_remark(path):
+    if _is_a_detail(path, alike) or _is_an_offer(element, kind) or _is_a_remark(path):
         return True
     # A name alone, such as `filters`, may be that of a chapter.
     is_chapter = element.tag in ("div", "section") and element.holds(HEADINGS)
     return is_reference(element) if is_chapter else element.holds({"pre"})
 
 
-def _is_a_display(element: Element, root: Element) -> bool:
-    """Whether it is a row of pictured things, on a page that has little else to say."""
+def _is_a_display(element: Element, root: Element, alike: int) -> bool:
+    """Whether it shows what a listing offers: one of many teasers, or a row of pictured things."""
+    if alike > 2 and root.linked > MENU_LINKS * root.size and element.holds(HEADINGS):
+        return True
     pictures = sum(1 for _ in element.find({"img"}))
     return root.prose < SHORT_TEXT and pictures > 2 and element.size > 8 * pictures
 
@@ -243,11 +183,16 @@ def _is_an_answer(path: Path) -> bool:
     return before is not None and before.size < 2 * SENTENCE and "?" in before.text().strip()[-3:]
 
 
-def _is_folded_text(element: Element, alike: int) -> bool:
-    """Several alike are slides or answers. One alone may be a message for a case that is rare."""
+def _is_folded(path: Path, alike: int) -> bool:
+    """Whether something hidden is content: another example, an answer, or a fraction's bar."""
+    element = path[-1]
+    if element.size == 1 and element.text().strip() in "/+\u2212\u2044":
+        return True
+    if element.holds({"pre", "table"}) or _is_an_answer(path):
+        return True
+    # Several alike are slides. One alone may be a message for a case that is rare.
     least = FOLDED_TEXT / 4 if alike > 2 and element.has_blocks else FOLDED_TEXT
-    is_plain = element.linked < MENU_LINKS * element.size
-    return element.prose > least and is_plain and not element.holds({"form"})
+    return element.prose > least and is_plain(element) and not element.holds({"form"})
 
 
 def _is_in_a_sentence(path: Path) -> bool:
@@ -260,33 +205,17 @@ def _is_an_offer(element: Element, kind: Kind) -> bool:
         return False
     linked = sum(it.size for it in element.find({"a"}))
     is_filter = sum(1 for _ in element.find({"label"})) > 8
-    return linked < MENU_LINKS * element.size and not is_filter and _has_price(element)
+    return linked < MENU_LINKS * element.size and not is_filter and has_price(element)
 
 
 def _is_a_remark(path: Path) -> bool:
-    """Whether it is an <aside> or a sidebar that the author set between paragraphs."""
-    element = path[-1]
-    if element.tag != "aside" and element.get("class") != "sidebar":
+    """Whether it is an <aside> or a sidebar with the author's own words, within the content."""
+    *above, element = path
+    if element.tag != "aside" and "sidebar" not in element.get("class"):
         return False
     if "note" in f"{element.get('class')} {element.get('role')}":
         return True
-    among_text = any(it.tag == "p" and it.prose for it in path[-2].elements())
-    is_plain = element.linked < MENU_LINKS * element.size and not element.holds({"form"})
-    return among_text and is_plain and path[-2].tag != "body"
-
-
-def _has_price(element: Element) -> bool:
-    return PRICE.search(element.text()) is not None
-
-
-def is_authors_own(element: Element) -> bool:
-    """Whether it is code, a quotation, a note or data, in which every word is meant."""
-    if element.tag == "table":
-        return holds_data(element)
-    return element.tag in _AUTHORS_OWN or is_admonition(element)
-
-
-def is_reference(element: Element) -> bool:
-    """Whether it has code or a table of data, which are hardly ever boilerplate."""
-    tables = [element] if element.tag == "table" else element.find({"table"})
-    return element.holds(PREFORMATTED) or any(map(holds_data, tables))
+    if not has_controls(element) and any(it.tag in ("main", "article") for it in above):
+        return True
+    among_text = above[-1].tag != "body" and any(it.tag == "p" for it in above[-1].elements())
+    return among_text and is_plain(element) and not element.holds({"form"})

@@ -97,7 +97,11 @@ def convert_plainly(data: bytes, url: str, content_type: str, how: Conversion) -
 def _readable_part(markup: str) -> bytes:
     """The first `MAX_HTML_BYTES` of a page in UTF-8, ending with a whole character."""
     data = markup.encode()
-    return data if len(data) <= MAX_HTML_BYTES else data[:MAX_HTML_BYTES].decode(errors="ignore").encode()
+    return (
+        data
+        if len(data) <= MAX_HTML_BYTES
+        else data[:MAX_HTML_BYTES].decode(errors="ignore").encode()
+    )
 
 
 def _finish(

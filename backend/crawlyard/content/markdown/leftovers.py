@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from crawlyard.content.markdown import phrases
-from crawlyard.content.markdown.boilerplate import (
+from crawlyard.content.markdown.evidence import (
     TOO_BIG_TO_DROP,
     Path,
+    has_controls,
     is_authors_own,
     is_reference,
 )
@@ -24,7 +25,6 @@ COPIED = 30
 TEASERS = 0.4
 """With this share of its text in links, a page is a listing, and "Latest news" is part of it."""
 _BOXES = names("div section aside ul form")
-_ANSWERS = names("a button form input")
 _VARIANT = re.compile(r"mobile|desktop|phone|tablet|hid(?:e|den)|show|none|clone|duplicate", re.I)
 _NOT_A_WORD = re.compile(r"\W+")
 
@@ -111,15 +111,21 @@ def _is_a_plug(box: Element, root: Element) -> bool:
         first = next((it for it in first.children if _has_words(it)), None)
     if isinstance(first, str) and len(first.strip()) <= LABEL and box.tag == "div":
         first = Element("span", {}, [first])
-    if not isinstance(first, Element) or first is box or first.tag == "li" or first.size > LABEL or box.holds({"h1"}):
+    if (
+        not isinstance(first, Element)
+        or first is box
+        or first.tag == "li"
+        or first.size > LABEL
+        or box.holds({"h1"})
+    ):
         return False
     if box.prose > TOO_BIG_TO_DROP * root.prose or box.size > (1 - TOO_BIG_TO_DROP) * root.size:
         return False
     said = _said(first)
     if phrases.LEADS_ELSEWHERE.fullmatch(said):
-        is_plug = 0 < box.linked and root.linked - box.linked <= TEASERS * (root.size - box.size)
+        is_plug = box.linked > 0 and root.linked - box.linked <= TEASERS * (root.size - box.size)
     elif phrases.ASKS_THE_READER.fullmatch(said):
-        is_plug = box.prose < NOTICE and any(map(box.may_hold, _ANSWERS))
+        is_plug = box.prose < NOTICE and has_controls(box)
     else:
         is_plug = bool(phrases.BY_OTHERS.fullmatch(said))
     return is_plug and not is_reference(box)

@@ -1,23 +1,25 @@
-"""Picks a page's main content. A part goes only if something about it says that it is no content."""
+"""Picks a page's main content. A part goes only if something tells against it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from crawlyard.content.markdown.admonitions import is_admonition
-from crawlyard.content.markdown.boilerplate import (
-    PRICE,
+from crawlyard.content.markdown.boilerplate import boilerplate
+from crawlyard.content.markdown.evidence import (
+    LISTING,
     SHORT_TEXT,
     Path,
-    boilerplate,
     has_cards,
+    has_price,
+    holds_title,
     is_reference,
-    site_frame,
 )
 from crawlyard.content.markdown.leftovers import leftovers
 from crawlyard.content.markdown.pictures import blank_repeated_alts
 from crawlyard.content.markdown.repeats import repeats
-from crawlyard.content.markdown.signs import Kind
+from crawlyard.content.markdown.signs import WANTED, Kind
+from crawlyard.content.markdown.site_frame import site_frame
 from crawlyard.content.markdown.subjects import Subject, other_products
 from crawlyard.content.markdown.tags import HEADINGS, LISTS, names
 from crawlyard.content.markdown.tree import SENTENCE, Element
@@ -28,14 +30,12 @@ NARROW_TO = 0.7
 # Shares of an element's text that are in links.
 LINK_LIST = 0.7
 INDEX_PAGE = 0.6
-# Shares of the page's text: in one list of links, and left after the boilerplate.
-LISTING = 0.25
 NEXT_TO_NOTHING = 0.1
+"""A share of the page's text. If less is left, the boilerplate was the content."""
 INTRODUCTION = 200
 """Characters of prose."""
 
 _RUNNING_TEXT = (HEADINGS - {"h1"}) | LISTS | names("p dl pre table blockquote")
-_WRAPPERS = names("div section article main form center table tbody tr td")
 
 
 def main_content(body: Element, subject: Subject | None = None) -> Element | None:
@@ -126,17 +126,13 @@ def _surroundings(root: Element, title: Element | None) -> Iterator[Path]:
         if any(it is not best and _is_running_text(it) for it in children):
             return
         position = children.index(best)
-        has_title = [title is not None and _holds(it, title) for it in children]
+        has_title = [holds_title(it, title) for it in children]
         start = has_title.index(True) if any(has_title) else 0
         for number, sibling in enumerate(children):
             is_between = start <= number < position
             if sibling is not best and not _belongs(sibling, best, is_between, number < start):
                 yield (*path, sibling)
         path = (*path, best)
-
-
-def _holds(element: Element, title: Element) -> bool:
-    return element is title or any(it is title for it in element.find({"h1"}))
 
 
 def _is_running_text(element: Element) -> bool:
@@ -146,22 +142,26 @@ def _is_running_text(element: Element) -> bool:
 
 def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: bool) -> bool:
     """Whether something beside the bulk of the text is content too."""
-    if is_reference(sibling) or is_admonition(sibling) or sibling.holds({"h1"}):
+    is_alike = (sibling.tag, sibling.get("class")) == (best.tag, best.get("class"))
+    if is_alike and (sibling.get("class") or sibling.holds(HEADINGS)):
         return True
-    if sibling.tag == best.tag and sibling.get("class") == best.get("class"):
-        if sibling.get("class") or sibling.holds(HEADINGS):
-            return True
+    if not sibling.linked or _is_marked_as_content(sibling) or sibling.holds({"h1"}):
+        return True
     if is_above_title and sibling.prose < INTRODUCTION:
-        return not sibling.linked and bool(PRICE.search(sibling.text()))
-    if not sibling.linked or sibling.size > best.size / 2 and has_cards(sibling):
+        return False
+    if sibling.size > best.size / 2 and has_cards(sibling):
         return True
     share = sibling.linked / sibling.size
-    if PRICE.search(sibling.text()):
-        return is_between or share < 0.3
+    if has_price(sibling):
+        return is_between or share < 0.5
     if is_between:
         return share < 0.5
     # Beside a long text, a few words with a link are a call to do something.
     return share < 0.15 and (best.prose < SHORT_TEXT or sibling.prose > 0.1 * best.prose)
+
+
+def _is_marked_as_content(element: Element) -> bool:
+    return WANTED in element.attributes or is_reference(element) or is_admonition(element)
 
 
 def _link_lists(path: Path, total: int) -> Iterator[Path]:
@@ -185,6 +185,5 @@ def _link_lists(path: Path, total: int) -> Iterator[Path]:
 
 def _is_listed_content(links: Element, total: int) -> bool:
     """Whether links are what the page offers: much of it, or with headings, prices or code."""
-    if links.size > LISTING * total or links.holds(HEADINGS):
-        return True
-    return is_reference(links) or is_admonition(links) or bool(PRICE.search(links.text()))
+    is_much = links.size > LISTING * total
+    return is_much or links.holds(HEADINGS) or _is_marked_as_content(links) or has_price(links)

@@ -28,7 +28,9 @@ _TOGGLES = {
     b"<button": "button",
 }
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
-_SAYS_NOTHING = re.compile(r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle.*)\W*", re.I)
+_SAYS_NOTHING = re.compile(
+    r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle.*)\W*", re.I
+)
 _REACH = 4
 """How many levels above its control a panel is looked for."""
 _MOST_CONTROLS = 2000

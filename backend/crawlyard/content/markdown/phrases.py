@@ -20,7 +20,9 @@ ASKS_THE_READER = re.compile(
     r"|was this \w* ?helpful|write a review"
 )
 """A heading over a form or a few buttons."""
-BY_OTHERS = re.compile(r"about the authors?|customer reviews|ratings? (?:and )?reviews")
+BY_OTHERS = re.compile(
+    r"about the authors?|customer reviews|customers say|top reviews.*|ratings? (?:and )?reviews"
+)
 """A heading over what is said about the page."""
 ACTION = re.compile(
     r"reply(?: with quote)?|quote|multiquote|share(?: (?:on|this|via) \w+)?|tweet|pin it|like"
@@ -33,6 +35,8 @@ ACTION = re.compile(
     r"|jump to (?:navigation|search|content)|edit (?:this page|on \w+)|improve this \w+"
 )
 """A link that stands in for a button."""
+INVITATION = re.compile(r"\W*(?:read|view|learn|see|explore|discover|find out|reply|more)\b")
+"""The start of a link that ends each card."""
 STATISTIC = re.compile(
     r"(?:join(?:ed| date)|registered|member since|posts|messages|threads|reputation"
     r"|reaction score|likes received|trophy points|thanked)(?: \w{3,9})?[ \d]+(?:[ap]m)?"

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from crawlyard.content.markdown.boilerplate import Path, is_authors_own
+from crawlyard.content.markdown import phrases
+from crawlyard.content.markdown.evidence import Path, is_authors_own
 from crawlyard.content.markdown.tags import HEADINGS
 from crawlyard.content.markdown.tree import Element
 
@@ -22,12 +23,16 @@ _NUMBERS = re.compile(r"\d+")
 
 
 def repeats(root: Element) -> Iterator[Path]:
-    if root.may_hold("pre") or root.may_hold("code"):  # A manual says the same of many things, and means it.
+    if root.may_hold("pre") or root.may_hold(
+        "code"
+    ):  # A manual says the same of many things, and means it.
         return
     alike: dict[str, list[Path]] = defaultdict(list)
     for path in _lines((root,)):
         alike[" ".join(path[-1].text().lower().split())].append(path)
-    title = " ".join(word for it in islice(root.find({"h1"}), 1) for word in it.text().lower().split())
+    title = " ".join(
+        word for it in islice(root.find({"h1"}), 1) for word in it.text().lower().split()
+    )
     yield from alike.pop(f"re: {title}", ())
     for text, paths in alike.items():
         if text == title and len(text) > LONG_LINE / 4 and not root.may_hold("table"):
@@ -71,16 +76,19 @@ def _is_a_control(text: str, paths: list[Path]) -> bool:
     if None in links:  # The words are in a link around the whole card.
         return False
     targets = {it.get("href") for it in links if it}
-    if any(map(_IS_FILE.search, targets)) or _NUMBERS.search(text):
-        return False
-    return len(targets) >= FEW or all(it.startswith(("#", "javascript:")) for it in targets)
+    if all(it == "#" or it.startswith("javascript:") for it in targets):
+        return not _NUMBERS.search(text)
+    is_file = any(map(_IS_FILE.search, targets))
+    return len(targets) >= FEW and not is_file and bool(phrases.INVITATION.match(text))
 
 
 def _is_a_copy(first: Path, second: Path, text: str) -> bool:
     line = second[-1]
     if len(_WORD.findall(text)) < 2 or (line.tag in HEADINGS and first[-1].tag != line.tag):
         return False  # "2" and "Yes" answer many questions, and a heading outranks a link to it.
-    shared = next(n for n, pair in enumerate(zip(first, second, strict=False)) if len(set(pair)) > 1)
+    shared = next(
+        n for n, pair in enumerate(zip(first, second, strict=False)) if len(set(pair)) > 1
+    )
     if line.tag == "h1" or _place(first[shared + 1 :]) == _place(second[shared + 1 :]):
         return False
     return len(text) >= LONG_LINE or first[shared - 1].size <= CARD

@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 from functools import lru_cache
+from itertools import pairwise
 
 from crawlyard.content.markdown.tags import names
 from crawlyard.content.markdown.url_resolver import Attributes
@@ -18,7 +19,8 @@ class Kind(Enum):
 
     FRAME = "the site's own menus, footer and dialogs, however much they say"
     OVERLAY = "named like a dialog, which it is if it has a button"
-    ASIDE = "advertising, sharing, other articles and the like"
+    ASIDE = "advertising, a sidebar, a note on the author and the like"
+    INVITATION = "named like a call to share, sign up or read on, which it is if it has a control"
     MENU = "named like navigation, which it is if it has links or controls"
     HEADER = "the site's, or an article's"
     FORM = "a search or a sign-up, or a wrapper of anything"
@@ -46,11 +48,14 @@ _WORDS = {
         "cookie cookies consent gdpr ccpa onetrust cookiebot modal popup popover lightbox"
     ),
     Kind.ASIDE: names(
-        "footer navheader navfooter masthead topbar sidebar breadcrumb breadcrumbs skip tooltip "
-        "ads advert advertisement adsbygoogle sponsored newsletter subscribe signup "
-        "login signin share sharing sharedaddy related recommended recommendations upsell upsells "
-        "crosssell author byline bio signature feedback minicart copyright "
-        "userstats postprofile reactions postfoot saboxplugin authorbox noprint printfooter yarpp outbrain taboola"
+        "footer navheader navfooter masthead topbar sidebar breadcrumb breadcrumbs tooltip "
+        "ads advert advertisement adsbygoogle sponsored outbrain taboola copyright noprint "
+        "printfooter author authorbox saboxplugin byline bio signature "
+        "userstats userextras usertitle userbanner postprofile postfoot reactions"
+    ),
+    Kind.INVITATION: names(
+        "newsletter subscribe signup login signin share sharing sharedaddy feedback skip minicart "
+        "related recommended recommendations upsell upsells crosssell yarpp"
     ),
     Kind.COMMENTS: names("comment comments commentlist disqus respond reviews yotpo jdgm okendo"),
     Kind.MENU: names(
@@ -71,6 +76,9 @@ _RESPONSIVE = re.compile(
 _DESCRIPTIVE = re.compile(
     r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category|product_cat|product_tag)-|[\[:]"
 )
+_SITE_HEADER = re.compile(
+    r"(?:site|global|main|top)?[-_]?header(?:[-_]?(?:container|wrap\w*))?", re.I
+)
 _OF_CODE = re.compile(r"(?:member|type|method|function|class)[-_]?signature", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -83,13 +91,15 @@ def kind_by_markup(tag: str, attributes: Attributes, is_box: bool) -> Kind | Non
         return None
     if kind := _TAGS.get(tag):
         return kind
+    if attributes.get("aria-modal") == "true":
+        return Kind.FRAME
     role, classes = attributes.get("role"), attributes.get("class")
-    if role and (kind := _ROLES.get(role)):
+    if role and tag != "summary" and (kind := _ROLES.get(role)):
         return kind
     by_class = _kind_of_names(classes[:_LONGEST_NAME]) if is_box and classes else None
     name = attributes.get("id") if is_box else None
     kind = by_class or (_kind_of_names(name[:_LONGEST_NAME]) if name else None)
-    if kind in (None, Kind.MENU) and is_hidden(attributes):
+    if kind in (None, Kind.MENU, Kind.HEADER) and is_hidden(attributes):
         return None if role in ("tabpanel", "region") else Kind.HIDDEN
     return kind or _UNNAMED.get(tag)
 
@@ -117,12 +127,13 @@ def is_hidden(attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=4096)
 def _kind_of_names(text: str) -> Kind | None:
-    words = {
-        word.lower()
-        for name in text.split()
-        if not (_DESCRIPTIVE.search(name) or _OF_CODE.search(name))
-        for word in _WORD.findall(name)
-    }
+    if any(map(_SITE_HEADER.fullmatch, text.split())):
+        return Kind.HEADER
+    words: set[str] = set()
+    for name in text.split():
+        if not (_DESCRIPTIVE.search(name) or _OF_CODE.search(name)):
+            parts = [it.lower() for it in _WORD.findall(name)]
+            words.update(parts, map("".join, pairwise(parts)))  # As in `side-bar` or `signUp`.
     return next((kind for kind, known in _WORDS.items() if not words.isdisjoint(known)), None)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from crawlyard.content.markdown.boilerplate import PRICE, Path, is_authors_own
+from crawlyard.content.markdown.evidence import PRICE, Path, is_authors_own
 from crawlyard.content.markdown.tree import Element
 
 Subject = Literal["thread", "product"]

@@ -9,7 +9,15 @@ from selectolax.lexbor import LexborNode
 
 from crawlyard.content.formulas import Formula, split_at_formulas
 from crawlyard.content.markdown.panels import LABEL, LEFT_OUT
-from crawlyard.content.markdown.signs import DISPLAY, GUTTER, SUSPECT_TAGS, WANTED, Kind, kind_by_class, kind_by_markup
+from crawlyard.content.markdown.signs import (
+    DISPLAY,
+    GUTTER,
+    SUSPECT_TAGS,
+    WANTED,
+    Kind,
+    kind_by_class,
+    kind_by_markup,
+)
 from crawlyard.content.markdown.tags import BLOCKS, HEADINGS, PREFORMATTED, UNREADABLE, names
 from crawlyard.content.markdown.url_resolver import Attributes
 from crawlyard.content.word_edges import are_two_words, may_end_a_word
