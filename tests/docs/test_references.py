@@ -8,7 +8,6 @@ from fastapi.routing import iter_route_contexts
 
 from crawlyard.api import health
 from crawlyard.api.app import describe_api
-from crawlyard.api.firecrawl import routes as firecrawl
 from crawlyard.settings import Settings
 from tests.support.manual import PAGES, ROOT, anchors, code_spans, link_targets
 from tests.upgrade.api_surface import surface
@@ -32,9 +31,8 @@ def shape(route):
 def routes():
     """Each route's parameters and fields, or None for one that OpenAPI does not describe."""
     undescribed = {
-        shape(f"{method} {prefix}{route.path}"): None
-        for prefix, router in (("", health.router), ("/v2", firecrawl.router))
-        for route in iter_route_contexts(router.routes)
+        shape(f"{method} {route.path}"): None
+        for route in iter_route_contexts(health.router.routes)
         for method in route.methods or ()
     }
     return undescribed | {shape(route): parts for route, parts in surface(describe_api()).items()}

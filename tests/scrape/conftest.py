@@ -1,11 +1,14 @@
 import pytest
 
+from tests.support.openapi import check_reply
 from tests.support.sdk import Scraping
 
 
 @pytest.fixture
 def scraping(org):
+    """Each reply that `http` gets is checked against the OpenAPI document."""
     made = Scraping(org)
+    made.http.event_hooks = {"response": [check_reply]}
     with made.http:
         yield made
 

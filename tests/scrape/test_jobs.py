@@ -359,13 +359,18 @@ def test_a_job_expires_with_its_crawl_unless_it_is_kept(scraping, org, stack, si
     ]
 
     with stack.database() as database:
-        due = {"kind": "expire_job", "org_id": UUID(org.id)}
+        owned = {"org_id": UUID(org.id)}
+        due = {"kind": "expire_job", **owned}
         database.tasks.update_many(due, {"$currentDate": {"due": True}})
         eventually(lambda: not database.tasks.count_documents(due))
         assert [scraping.http.get(it).status_code for it in jobs] == [200, 200, 200, 404]
         assert left.get().status_code == 404
         eventually(lambda: not database.job_documents.count_documents({"job_id": left.id}))
-    eventually(lambda: sum(stack.stored_objects(org.id).values()) == org.info()["bytesStored"])
+        documents = sum(len(it["body"]) for it in database.job_documents.find(owned))
+    assert org.info()["bytesStoredJobs"] == ok(org.get("/metrics"))["storageUsedJobs"] == documents
+    eventually(
+        lambda: sum(stack.stored_objects(org.id).values()) + documents == org.info()["bytesStored"]
+    )
 
 
 def test_jobs_are_refused_early_capped_and_each_organisations_own(scraping, admin, org, site):

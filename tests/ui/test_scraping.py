@@ -40,6 +40,17 @@ def test_a_scrape_is_shown_as_text_with_code_that_does_the_same(org, site, visit
     exec(window.role("textbox", "Python").input_value(), made := {})
     assert made["page"].markdown == markdown
 
+    window.press("Archive the page", "checkbox")
+    window.press("Scrape")
+    expect(window.role("link", "Replay the archived capture")).to_be_visible()
+    window.check("archived scrape")
+    exec(window.role("textbox", "Python").input_value(), made)
+    assert made["page"]["markdown"] == markdown
+    window.press("Replay the archived capture", "link")
+    window.sees("It is kept, and does not expire")
+    window.page.goto(made["page"]["metadata"]["captureUrl"])
+    expect(window.replayed().get_by_role("heading", name="Otters")).to_be_visible()
+
 
 def test_a_jobs_crawl_is_steered_read_as_markdown_and_kept(org, site, visit):
     site.serve({"/": article("Otters", "/next", "/later"), "/next": article("Herons")})

@@ -47,7 +47,7 @@ def surface(document):
 
 
 def unlisted_routes():
-    """Firecrawl's routes, links to files, the probes and the web UI's addresses, among others.
+    """WebSockets, links to files, the probes and the web UI's addresses, among others.
 
     No generated client knows the names of their parameters, so those may change.
     """

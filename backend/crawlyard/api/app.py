@@ -11,7 +11,7 @@ from crawlyard.actions.items.players import Players
 from crawlyard.actions.profiles.browsers import StillStarting
 from crawlyard.api import files, health, player, web_ui
 from crawlyard.api.body_limit import BodyLimit
-from crawlyard.api.errors import FIRECRAWL_PREFIXES, install_error_handlers
+from crawlyard.api.errors import install_error_handlers
 from crawlyard.api.firecrawl import routes as firecrawl
 from crawlyard.api.internal import tickets, worker
 from crawlyard.api.observe import Observe
@@ -136,10 +136,9 @@ def _routes() -> FastAPI:
     )
     for router in (worker.router, tickets.router, player.router, files.router, health.router):
         app.include_router(router)
-    for prefix in FIRECRAWL_PREFIXES:
-        app.include_router(firecrawl.router, prefix=prefix.rstrip("/"))
     for router in _PUBLIC:
         app.include_router(router, prefix="/api")
+    app.include_router(firecrawl.router)
     app.include_router(web_ui.router)
     return app
 

@@ -102,6 +102,7 @@ class TaskHandlers:
             Handler(payloads.ClearIntake, clear_intake, 2),
             Handler(payloads.DropExcluded, drop_excluded, 2),
             Handler(payloads.ExtractUrl, extractions.extract_url, 4),
+            Handler(payloads.ExpireExtraction, extractions.expire, 2),
             Handler(payloads.ReadDocuments, reading.read_documents, 2),
             Handler(payloads.ReadDocumentsSlowly, reading.read_documents, 2),
             Handler(payloads.DropStaged, sender.drop_staged, 2),

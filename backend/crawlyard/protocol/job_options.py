@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from crawlyard.protocol.config import MAX_PATTERNS, PathRules
-from crawlyard.protocol.scrape_options import Headers, Options, ScrapeOptions
+from crawlyard.protocol.scrape_options import Headers, Options, ScrapeOptions, also_takes
 from crawlyard.protocol.wire import Count, HttpUrl, Text
 
 MAX_BATCH_URLS = 10_000
-JobKind = Literal["crawl", "batch"]
+JobKind = Literal["crawl", "batch", "scrape"]
+"""A `scrape` is the job behind an archived scrape. Its caller gets its one document."""
 JobEvent = Literal["started", "page", "completed", "failed"]
 Width = Annotated[int, Field(ge=1)]
 
@@ -21,14 +22,16 @@ class Webhook(Options):
     events: list[JobEvent] = ["started", "page", "completed", "failed"]
 
 
-_OrItsUrl = BeforeValidator(lambda given: {"url": given} if isinstance(given, str) else given)
+_OrItsUrl = BeforeValidator(
+    lambda given: {"url": given} if isinstance(given, str) else given,
+    json_schema_input_type=Webhook | str,
+)
 
 
 class JobOptions(Options):
     webhook: Annotated[Webhook, _OrItsUrl] | None = None
     max_concurrency: Width | None = None
-    keep: bool = False
-    """Our own: the job never expires."""
+    keep: bool = Field(False, description="Crawlyard's own: the job never expires.")
 
 
 class PathOptions(Options):
@@ -51,6 +54,10 @@ class PathOptions(Options):
 
 
 class CrawlRequest(JobOptions, PathOptions):
+    model_config = also_takes(
+        {key: {"type": "boolean"} for key in ("allowBackwardLinks", "ignoreSitemap")}
+    )
+
     url: Text
     scrape_options: ScrapeOptions = ScrapeOptions()
     prompt: Text | None = None

@@ -31,8 +31,8 @@ FormatName = Literal[
     "question",
     "changeTracking",
 ]
-Milliseconds = Annotated[int, Field(ge=0, le=MAX_TIMEOUT)]
-Timeout = Annotated[int, Field(ge=1000, le=MAX_TIMEOUT)]
+Milliseconds = Annotated[int, Field(ge=0, le=MAX_TIMEOUT, description="Milliseconds.")]
+Timeout = Annotated[int, Field(ge=1000, le=MAX_TIMEOUT, description="Milliseconds.")]
 Budget = Annotated[int, Field(ge=1, le=MAX_INTEGER)]
 """It can only lower a limit of ours."""
 Prompt = Annotated[str, Field(max_length=20_000)]
@@ -59,6 +59,7 @@ _OWN_HEADERS = frozenset(
     | {"accept-encoding", "proxy-authorization"}
 )
 _FORMAT_ALIASES = {"content": "markdown", "query": "question"}
+_FULL_PAGE_IN_V1 = "screenshot@fullPage"
 _SETTINGS_IN_V1 = {
     "json": "jsonOptions",
     "extract": "extract",
@@ -112,7 +113,21 @@ Headers = Annotated[
     Field(max_length=50),
     AfterValidator(_check_headers),
 ]
-ByType = BeforeValidator(lambda given: {"type": given} if isinstance(given, str) else given)
+
+
+def by_type(model: type[BaseModel], *more_names: str) -> BeforeValidator:
+    """Lets a bare name stand for a `model` of that `type`, and says so in the schema."""
+    names: Any = Literal[(*get_args(model.model_fields["type"].annotation), *more_names)]
+    return BeforeValidator(
+        lambda given: {"type": given} if isinstance(given, str) else given,
+        json_schema_input_type=model | names,
+    )
+
+
+def also_takes(keys: dict[str, Any]) -> ConfigDict:
+    """Adds to a model's schema the keys of version 1, which it renames before it validates."""
+    described = {name: {**it, "description": "Version 1's."} for name, it in keys.items()}
+    return ConfigDict(json_schema_extra=lambda schema: schema["properties"].update(described))
 
 
 class Viewport(Options):
@@ -136,7 +151,11 @@ class Format(Picture):
     modes: list[Literal["git-diff", "json"]] = []
     tag: Name | None = None
 
-    @field_validator("type", mode="before")
+    @field_validator(
+        "type",
+        mode="before",
+        json_schema_input_type=Literal[(*get_args(FormatName), *_FORMAT_ALIASES)],
+    )
     @classmethod
     def _known(cls, name: Any) -> Any:
         name = _FORMAT_ALIASES.get(name, name) if isinstance(name, str) else name
@@ -212,15 +231,23 @@ class Parser(Options):
         return self
 
 
+_FormatOrName = Annotated[Format, by_type(Format, *_FORMAT_ALIASES, _FULL_PAGE_IN_V1)]
+
+
 class ScrapeOptions(Options):
-    formats: Annotated[list[Annotated[Format, ByType]], Field(max_length=30)] = [
-        Format(type="markdown")
-    ]
+    """A null counts as absent. An unknown key is ignored, and named in the result's `warning`."""
+
+    model_config = also_takes(
+        {"parsePDF": {"type": "boolean"}}
+        | {key: {"type": "object"} for key in _SETTINGS_IN_V1.values()}
+    )
+
+    formats: Annotated[list[_FormatOrName], Field(max_length=30)] = [Format(type="markdown")]
     only_main_content: bool = True
     include_tags: Annotated[list[Selector], Field(max_length=100)] = []
     exclude_tags: Annotated[list[Selector], Field(max_length=100)] = []
     remove_base64_images: bool = Field(True, alias="removeBase64Images")
-    parsers: Annotated[list[Annotated[Parser, ByType]], Field(max_length=5)] | None = None
+    parsers: Annotated[list[Annotated[Parser, by_type(Parser)]], Field(max_length=5)] | None = None
     max_file_bytes: Budget | None = None
     max_text_bytes: Budget | None = None
 
@@ -256,7 +283,7 @@ class ScrapeOptions(Options):
                 for name, key in _SETTINGS_IN_V1.items()
                 if name in names and isinstance(given.get(key), dict)
             }
-            settings["screenshot@fullPage"] = {"type": "screenshot", "fullPage": True}
+            settings[_FULL_PAGE_IN_V1] = {"type": "screenshot", "fullPage": True}
             given["formats"] = [
                 {"type": it, **settings.get(it, {})} if isinstance(it, str) else it for it in names
             ] or None

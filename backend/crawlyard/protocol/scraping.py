@@ -12,6 +12,7 @@ from crawlyard.protocol.scrape_options import ScrapeOptions
 Document = dict[str, Any]
 """Firecrawl's, under its names on the wire."""
 REFUSED_STATUS = 422
+_CODES = {"dns": "SCRAPE_DNS_RESOLUTION_ERROR", "tls": "SCRAPE_SSL_ERROR"}
 
 
 class Call(BaseModel):
@@ -75,6 +76,18 @@ def warn(document: Document, *warnings: str) -> None:
     """Adds warnings to a document's `warning`, which is one text because clients show only one."""
     if said := " ".join(filter(None, [document.get("warning"), *warnings])):
         document["warning"] = said
+
+
+def no_response(cause: str | None, reason: str) -> errors.CrawlyardError:
+    """The caller's error for a failed fetch.
+
+    It never becomes a 502, after which clients would send the call again.
+    """
+    if cause == "timeout":
+        return timed_out()
+    if cause == "guard":
+        return errors.Forbidden("address_refused", reason)
+    return errors.Unprocessable(_CODES.get(cause or "", "target_unreachable"), reason)
 
 
 def timed_out() -> errors.TimedOut:

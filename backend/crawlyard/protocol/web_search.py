@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
-from crawlyard.protocol.scrape_options import ByType, Options, ScrapeOptions, Timeout
+from crawlyard.protocol.scrape_options import Options, ScrapeOptions, Timeout, by_type
 from crawlyard.protocol.wire import Name
 from crawlyard.urls.parse import host_of, parse_http_url
 
@@ -39,8 +39,8 @@ class SearchOptions(Options):
     query: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
     limit: int = Field(10, ge=1, le=100)
     """For each source."""
-    sources: Annotated[list[Annotated[Source, ByType]], Field(max_length=10)] = []
-    categories: Annotated[list[Annotated[Category, ByType]], Field(max_length=10)] = []
+    sources: Annotated[list[Annotated[Source, by_type(Source)]], Field(max_length=10)] = []
+    categories: Annotated[list[Annotated[Category, by_type(Category)]], Field(max_length=10)] = []
     include_domains: Domains = []
     exclude_domains: Domains = []
     tbs: Literal["qdr:h", "qdr:d", "qdr:w", "qdr:m", "qdr:y"] | None = None

@@ -18,17 +18,16 @@ from crawlyard.capture.politeness import Politeness
 from crawlyard.capture.response import Response
 from crawlyard.capture.routes import Routes
 from crawlyard.capture.sessions import Session, Sessions
-from crawlyard.errors import CrawlyardError, Forbidden, Unprocessable
+from crawlyard.errors import CrawlyardError
 from crawlyard.protocol.extra_headers import ExtraHeaders
 from crawlyard.protocol.messages import Grant
-from crawlyard.protocol.scraping import FetchingCall, timed_out
+from crawlyard.protocol.scraping import FetchingCall, no_response
 from crawlyard.scraper.converter import Converter
 from crawlyard.settings import Settings
 from crawlyard.urls.parse import origin_of, split_login
 
 MAX_BODY_BYTES = 64 * 2**20
 TIDY_SECONDS = 60
-_CODES = {"dns": "SCRAPE_DNS_RESOLUTION_ERROR", "tls": "SCRAPE_SSL_ERROR"}
 
 
 @dataclass(frozen=True)
@@ -114,12 +113,4 @@ class SiteClientFactory:
 
 
 def as_error(failure: FetchFailed) -> CrawlyardError:
-    """The caller's error for a failed fetch.
-
-    It never becomes a 502, after which clients would send the call again.
-    """
-    if failure.cause == "timeout":
-        return timed_out()
-    if failure.cause == "guard":
-        return Forbidden("address_refused", failure.reason)
-    return Unprocessable(_CODES.get(failure.cause or "", "target_unreachable"), failure.reason)
+    return no_response(failure.cause, failure.reason)

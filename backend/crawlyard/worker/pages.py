@@ -115,7 +115,7 @@ class PageVisitor:
                 session.retire()
             visit.retry_in = failure.delay_before_retry(visit.attempt)
             if visit.retry_in is None:
-                self.fail(visit, failure.reason)
+                self.fail(visit, failure.reason, failure.cause)
         for resource in visit.side_results:
             if resource.reason and resource.outcome != "skipped":
                 self._note("warn", "fetch", f"Resource: {resource.reason}", resource.entry)
@@ -131,8 +131,9 @@ class PageVisitor:
         rotation = self._rules.config.proxy_rotation
         return self._sessions.pool is not None and rotation not in (None, "sticky")
 
-    def fail(self, visit: Visit, reason: str) -> None:
+    def fail(self, visit: Visit, reason: str, cause: str | None = None) -> None:
         record = PageRecord(str(uuid4()), visit.entry.url, now(), LoadState.FAILED)
+        record.failure_cause = cause
         visit.settle("failed", reason, record)
         self._note("error", "pageStatus", f"Page failed: {reason}", visit.entry)
 

@@ -4,6 +4,654 @@
  */
 
 export interface paths {
+    "/v2/scrape": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Scrape Page
+         * @description An error page of the site is a success, with `statusCode` and `error` in its metadata.
+         */
+        post: operations["scrape_page_v2_scrape_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/crawl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Crawl Job */
+        post: operations["start_crawl_job_v2_crawl_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/batch/scrape": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Batch Job */
+        post: operations["start_batch_job_v2_batch_scrape_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/crawl/active": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Active Crawls */
+        get: operations["list_active_crawls_v2_crawl_active_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/team/queue-status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Queue Status */
+        get: operations["get_queue_status_v2_team_queue_status_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/batch/scrape/{job_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Job Status
+         * @description A WebSocket on this path sends each document as it comes.
+         */
+        get: operations["get_job_status_v2_batch_scrape__job_id__get"];
+        put?: never;
+        post?: never;
+        /** Cancel Scrape Job */
+        delete: operations["cancel_scrape_job_v2_batch_scrape__job_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/crawl/{job_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Job Status
+         * @description A WebSocket on this path sends each document as it comes.
+         */
+        get: operations["get_job_status_v2_crawl__job_id__get"];
+        put?: never;
+        post?: never;
+        /** Cancel Scrape Job */
+        delete: operations["cancel_scrape_job_v2_crawl__job_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/batch/scrape/{job_id}/errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Job Errors */
+        get: operations["get_job_errors_v2_batch_scrape__job_id__errors_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/crawl/{job_id}/errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Job Errors */
+        get: operations["get_job_errors_v2_crawl__job_id__errors_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/extract": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Extract */
+        post: operations["start_extract_v2_extract_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/extract/{job_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Extract */
+        get: operations["get_extract_v2_extract__job_id__get"];
+        put?: never;
+        post?: never;
+        /** Cancel Extract */
+        delete: operations["cancel_extract_v2_extract__job_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/parse": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Parse Upload */
+        post: operations["parse_upload_v2_parse_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/parse/formats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Formats */
+        get: operations["list_formats_v2_parse_formats_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/concurrency-check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Concurrency */
+        get: operations["get_concurrency_v2_concurrency_check_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Map Site */
+        post: operations["map_site_v2_map_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Search Web */
+        post: operations["search_web_v2_search_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/team/credit-usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Credit Usage
+         * @description Gives the seconds of execution that are left as credits.
+         */
+        get: operations["get_credit_usage_v2_team_credit_usage_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v2/team/token-usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Token Usage
+         * @description There is no quota on a model's tokens.
+         */
+        get: operations["get_token_usage_v2_team_token_usage_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/scrape": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Scrape Page
+         * @description An error page of the site is a success, with `statusCode` and `error` in its metadata.
+         */
+        post: operations["scrape_page_v1_scrape_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Crawl Job */
+        post: operations["start_crawl_job_v1_crawl_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/batch/scrape": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Batch Job */
+        post: operations["start_batch_job_v1_batch_scrape_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawl/active": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Active Crawls */
+        get: operations["list_active_crawls_v1_crawl_active_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/team/queue-status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Queue Status */
+        get: operations["get_queue_status_v1_team_queue_status_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/batch/scrape/{job_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Job Status
+         * @description A WebSocket on this path sends each document as it comes.
+         */
+        get: operations["get_job_status_v1_batch_scrape__job_id__get"];
+        put?: never;
+        post?: never;
+        /** Cancel Scrape Job */
+        delete: operations["cancel_scrape_job_v1_batch_scrape__job_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawl/{job_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Job Status
+         * @description A WebSocket on this path sends each document as it comes.
+         */
+        get: operations["get_job_status_v1_crawl__job_id__get"];
+        put?: never;
+        post?: never;
+        /** Cancel Scrape Job */
+        delete: operations["cancel_scrape_job_v1_crawl__job_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/batch/scrape/{job_id}/errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Job Errors */
+        get: operations["get_job_errors_v1_batch_scrape__job_id__errors_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/crawl/{job_id}/errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Job Errors */
+        get: operations["get_job_errors_v1_crawl__job_id__errors_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/extract": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Extract */
+        post: operations["start_extract_v1_extract_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/extract/{job_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Extract */
+        get: operations["get_extract_v1_extract__job_id__get"];
+        put?: never;
+        post?: never;
+        /** Cancel Extract */
+        delete: operations["cancel_extract_v1_extract__job_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/parse": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Parse Upload */
+        post: operations["parse_upload_v1_parse_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/parse/formats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Formats */
+        get: operations["list_formats_v1_parse_formats_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/concurrency-check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Concurrency */
+        get: operations["get_concurrency_v1_concurrency_check_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Map Site */
+        post: operations["map_site_v1_map_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Search Web */
+        post: operations["search_web_v1_search_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/team/credit-usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Credit Usage
+         * @description Gives the seconds of execution that are left as credits.
+         */
+        get: operations["get_credit_usage_v1_team_credit_usage_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/team/token-usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Token Usage
+         * @description There is no quota on a model's tokens.
+         */
+        get: operations["get_token_usage_v1_team_token_usage_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/settings": {
         parameters: {
             query?: never;
@@ -2812,7 +3460,7 @@ export interface paths {
         put?: never;
         /**
          * Try Scrape
-         * @description Takes what `POST /v2/scrape` takes, and answers with its `data`. Nothing is archived.
+         * @description Takes what `POST /v2/scrape` takes, and answers with its `data`.
          */
         post: operations["try_scrape_api_orgs__oid__scrape_post"];
         delete?: never;
@@ -3557,6 +4205,50 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
+        /** ActionResults */
+        ActionResults: {
+            /** Screenshots */
+            screenshots?: string[] | null;
+            /**
+             * Scrapes
+             * @description Each has `url` and `html`.
+             */
+            scrapes?: {
+                [key: string]: string;
+            }[] | null;
+            /**
+             * Javascriptreturns
+             * @description Each has `type` and `value`.
+             */
+            javascriptReturns?: {
+                [key: string]: unknown;
+            }[] | null;
+            /** Pdfs */
+            pdfs?: string[] | null;
+        };
+        /** ActiveCrawl */
+        ActiveCrawl: {
+            /** Id */
+            id: string;
+            /**
+             * Teamid
+             * Format: uuid
+             * @description The organisation's id.
+             */
+            teamId: string;
+            /** Url */
+            url: string;
+        };
+        /** ActiveCrawls */
+        ActiveCrawls: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Crawls */
+            crawls: components["schemas"]["ActiveCrawl"][];
+        };
         /** ActivePatch */
         ActivePatch: {
             /** Id */
@@ -3655,6 +4347,149 @@ export interface components {
             /** Requestid */
             requestId: string | null;
         };
+        /** BatchRequest */
+        BatchRequest: {
+            /**
+             * Formats
+             * @default [
+             *       {
+             *         "fullPage": false,
+             *         "type": "markdown",
+             *         "modes": []
+             *       }
+             *     ]
+             */
+            formats?: (components["schemas"]["Format"] | ("markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking" | "content" | "query" | "screenshot@fullPage"))[];
+            /**
+             * Onlymaincontent
+             * @default true
+             */
+            onlyMainContent?: boolean;
+            /**
+             * Includetags
+             * @default []
+             */
+            includeTags?: string[];
+            /**
+             * Excludetags
+             * @default []
+             */
+            excludeTags?: string[];
+            /**
+             * Removebase64Images
+             * @default true
+             */
+            removeBase64Images?: boolean;
+            /** Parsers */
+            parsers?: (components["schemas"]["Parser"] | ("pdf" | "image" | "transcribe" | "frames"))[] | null;
+            /** Maxfilebytes */
+            maxFileBytes?: number | null;
+            /** Maxtextbytes */
+            maxTextBytes?: number | null;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Timeout
+             * @description Milliseconds.
+             * @default 60000
+             */
+            timeout?: number;
+            /**
+             * @default {
+             *       "languages": []
+             *     }
+             */
+            location?: components["schemas"]["Location"];
+            /**
+             * Mobile
+             * @default false
+             */
+            mobile?: boolean;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean;
+            /**
+             * Proxy
+             * @default auto
+             * @enum {string}
+             */
+            proxy?: "basic" | "stealth" | "enhanced" | "auto";
+            /**
+             * Renderer
+             * @default auto
+             */
+            renderer?: string;
+            /** Renderjs */
+            renderJs?: boolean | null;
+            /**
+             * Fastmode
+             * @default false
+             */
+            fastMode?: boolean;
+            /**
+             * Waitfor
+             * @description Milliseconds.
+             * @default 0
+             */
+            waitFor?: number;
+            /**
+             * Blockads
+             * @default true
+             */
+            blockAds?: boolean;
+            /**
+             * Actions
+             * @default []
+             */
+            actions?: components["schemas"]["Action"][];
+            /**
+             * Maxage
+             * @default 0
+             */
+            maxAge?: number;
+            /** Minage */
+            minAge?: number | null;
+            /**
+             * Storeincache
+             * @default true
+             */
+            storeInCache?: boolean;
+            webhook?: components["schemas"]["Webhook"] | string | null;
+            /** Maxconcurrency */
+            maxConcurrency?: number | null;
+            /**
+             * Keep
+             * @description Crawlyard's own: the job never expires.
+             * @default false
+             */
+            keep?: boolean;
+            /** Urls */
+            urls: string[];
+            /**
+             * Ignoreinvalidurls
+             * @default true
+             */
+            ignoreInvalidURLs?: boolean;
+            /** Appendtoid */
+            appendToId?: string | null;
+            /** @description Version 1's. */
+            parsePDF?: boolean;
+            /** @description Version 1's. */
+            jsonOptions?: Record<string, never>;
+            /** @description Version 1's. */
+            extract?: Record<string, never>;
+            /** @description Version 1's. */
+            changeTrackingOptions?: Record<string, never>;
+        } & {
+            [key: string]: unknown;
+        };
         /** BehaviourQuestion */
         BehaviourQuestion: {
             /** Custombehavior */
@@ -3694,6 +4529,18 @@ export interface components {
             lowerBoundary: string;
             /** Count */
             count: number;
+        };
+        /** CallsUnderWay */
+        CallsUnderWay: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Concurrency */
+            concurrency: number;
+            /** Maxconcurrency */
+            maxConcurrency: number;
         };
         /** Capture */
         Capture: {
@@ -3766,6 +4613,16 @@ export interface components {
              * @description It changed, and both crawls have ended.
              */
             hasDiff: boolean;
+        };
+        /** Category */
+        Category: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "github" | "research" | "pdf";
+        } & {
+            [key: string]: unknown;
         };
         /** ChangeCounts */
         ChangeCounts: {
@@ -4395,7 +5252,7 @@ export interface components {
             /** Cid Rev */
             cid_rev: number | null;
             /** Jobkind */
-            jobKind?: ("crawl" | "batch") | null;
+            jobKind?: ("crawl" | "batch" | "scrape") | null;
             /** Profileid */
             profileid: string | null;
             /** Proxyid */
@@ -4558,7 +5415,7 @@ export interface components {
             /** Cid Rev */
             cid_rev: number | null;
             /** Jobkind */
-            jobKind?: ("crawl" | "batch") | null;
+            jobKind?: ("crawl" | "batch" | "scrape") | null;
             /** Profileid */
             profileid: string | null;
             /** Proxyid */
@@ -4670,6 +5527,124 @@ export interface components {
             /** Errorpagecount */
             errorPageCount: number;
         };
+        /** CrawlRequest */
+        CrawlRequest: {
+            /**
+             * Includepaths
+             * @default []
+             */
+            includePaths?: string[];
+            /**
+             * Excludepaths
+             * @default []
+             */
+            excludePaths?: string[];
+            /**
+             * Regexonfullurl
+             * @default false
+             */
+            regexOnFullURL?: boolean;
+            /** Maxdepth */
+            maxDepth?: number | null;
+            webhook?: components["schemas"]["Webhook"] | string | null;
+            /** Maxconcurrency */
+            maxConcurrency?: number | null;
+            /**
+             * Keep
+             * @description Crawlyard's own: the job never expires.
+             * @default false
+             */
+            keep?: boolean;
+            /** Url */
+            url: string;
+            /**
+             * @default {
+             *       "formats": [
+             *         {
+             *           "fullPage": false,
+             *           "modes": [],
+             *           "type": "markdown"
+             *         }
+             *       ],
+             *       "onlyMainContent": true,
+             *       "includeTags": [],
+             *       "excludeTags": [],
+             *       "removeBase64Images": true,
+             *       "headers": {},
+             *       "timeout": 60000,
+             *       "location": {
+             *         "languages": []
+             *       },
+             *       "mobile": false,
+             *       "skipTlsVerification": false,
+             *       "proxy": "auto",
+             *       "renderer": "auto",
+             *       "fastMode": false,
+             *       "waitFor": 0,
+             *       "blockAds": true,
+             *       "actions": [],
+             *       "maxAge": 0,
+             *       "storeInCache": true
+             *     }
+             */
+            scrapeOptions?: components["schemas"]["ScrapeOptions"];
+            /** Prompt */
+            prompt?: string | null;
+            /**
+             * Limit
+             * @default 10000
+             */
+            limit?: number;
+            /** Maxdiscoverydepth */
+            maxDiscoveryDepth?: number | null;
+            /**
+             * Sitemap
+             * @default include
+             * @enum {string}
+             */
+            sitemap?: "include" | "skip" | "only";
+            /**
+             * Crawlentiredomain
+             * @default false
+             */
+            crawlEntireDomain?: boolean;
+            /**
+             * Allowsubdomains
+             * @default false
+             */
+            allowSubdomains?: boolean;
+            /**
+             * Allowexternallinks
+             * @default false
+             */
+            allowExternalLinks?: boolean;
+            /**
+             * Ignorequeryparameters
+             * @default false
+             */
+            ignoreQueryParameters?: boolean;
+            /**
+             * Ignorerobotstxt
+             * @default false
+             */
+            ignoreRobotsTxt?: boolean;
+            /**
+             * Deduplicatesimilarurls
+             * @default true
+             */
+            deduplicateSimilarURLs?: boolean;
+            /**
+             * Delay
+             * @default 0
+             */
+            delay?: number;
+            /** @description Version 1's. */
+            allowBackwardLinks?: boolean;
+            /** @description Version 1's. */
+            ignoreSitemap?: boolean;
+        } & {
+            [key: string]: unknown;
+        };
         /** CrawlingDefaults */
         CrawlingDefaults: {
             /** Crawltimeout */
@@ -4714,6 +5689,16 @@ export interface components {
             deleted: number;
             /** Storagequotareached */
             storageQuotaReached: boolean;
+        };
+        /** Credits */
+        Credits: {
+            /** Remainingcredits */
+            remainingCredits: number;
+        };
+        /** CreditsV1 */
+        CreditsV1: {
+            /** Remaining Credits */
+            remaining_credits: number;
         };
         /** DamagedFile */
         DamagedFile: {
@@ -4769,6 +5754,277 @@ export interface components {
             lines: string[];
             /** Count */
             count: number;
+        };
+        /** ExtractRequest */
+        ExtractRequest: {
+            /** Urls */
+            urls: string[];
+            /** Prompt */
+            prompt?: string | null;
+            /** Systemprompt */
+            systemPrompt?: string | null;
+            /** Schema */
+            schema?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Basis
+             * @default false
+             */
+            basis?: boolean;
+            /**
+             * Showsources
+             * @default false
+             */
+            showSources?: boolean;
+            /**
+             * Ignoreinvalidurls
+             * @default true
+             */
+            ignoreInvalidURLs?: boolean;
+            /**
+             * @default {
+             *       "formats": [
+             *         {
+             *           "fullPage": false,
+             *           "modes": [],
+             *           "type": "markdown"
+             *         }
+             *       ],
+             *       "onlyMainContent": true,
+             *       "includeTags": [],
+             *       "excludeTags": [],
+             *       "removeBase64Images": true,
+             *       "headers": {},
+             *       "timeout": 120000,
+             *       "location": {
+             *         "languages": []
+             *       },
+             *       "mobile": false,
+             *       "skipTlsVerification": false,
+             *       "proxy": "auto",
+             *       "renderer": "auto",
+             *       "fastMode": false,
+             *       "waitFor": 0,
+             *       "blockAds": true,
+             *       "actions": [],
+             *       "maxAge": 0,
+             *       "storeInCache": true
+             *     }
+             */
+            scrapeOptions?: components["schemas"]["ExtractScrapeOptions"];
+        } & {
+            [key: string]: unknown;
+        };
+        /** ExtractScrapeOptions */
+        ExtractScrapeOptions: {
+            /**
+             * Formats
+             * @default [
+             *       {
+             *         "fullPage": false,
+             *         "type": "markdown",
+             *         "modes": []
+             *       }
+             *     ]
+             */
+            formats?: (components["schemas"]["Format"] | ("markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking" | "content" | "query" | "screenshot@fullPage"))[];
+            /**
+             * Onlymaincontent
+             * @default true
+             */
+            onlyMainContent?: boolean;
+            /**
+             * Includetags
+             * @default []
+             */
+            includeTags?: string[];
+            /**
+             * Excludetags
+             * @default []
+             */
+            excludeTags?: string[];
+            /**
+             * Removebase64Images
+             * @default true
+             */
+            removeBase64Images?: boolean;
+            /** Parsers */
+            parsers?: (components["schemas"]["Parser"] | ("pdf" | "image" | "transcribe" | "frames"))[] | null;
+            /** Maxfilebytes */
+            maxFileBytes?: number | null;
+            /** Maxtextbytes */
+            maxTextBytes?: number | null;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Timeout
+             * @description Milliseconds.
+             * @default 120000
+             */
+            timeout?: number;
+            /**
+             * @default {
+             *       "languages": []
+             *     }
+             */
+            location?: components["schemas"]["Location"];
+            /**
+             * Mobile
+             * @default false
+             */
+            mobile?: boolean;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean;
+            /**
+             * Proxy
+             * @default auto
+             * @enum {string}
+             */
+            proxy?: "basic" | "stealth" | "enhanced" | "auto";
+            /**
+             * Renderer
+             * @default auto
+             */
+            renderer?: string;
+            /** Renderjs */
+            renderJs?: boolean | null;
+            /**
+             * Fastmode
+             * @default false
+             */
+            fastMode?: boolean;
+            /**
+             * Waitfor
+             * @description Milliseconds.
+             * @default 0
+             */
+            waitFor?: number;
+            /**
+             * Blockads
+             * @default true
+             */
+            blockAds?: boolean;
+            /**
+             * Actions
+             * @default []
+             */
+            actions?: components["schemas"]["Action"][];
+            /**
+             * Maxage
+             * @default 0
+             */
+            maxAge?: number;
+            /** Minage */
+            minAge?: number | null;
+            /**
+             * Storeincache
+             * @default true
+             */
+            storeInCache?: boolean;
+            /** @description Version 1's. */
+            parsePDF?: boolean;
+            /** @description Version 1's. */
+            jsonOptions?: Record<string, never>;
+            /** @description Version 1's. */
+            extract?: Record<string, never>;
+            /** @description Version 1's. */
+            changeTrackingOptions?: Record<string, never>;
+        } & {
+            [key: string]: unknown;
+        };
+        /** ExtractStarted */
+        ExtractStarted: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "processing" | "cancelling" | "completed" | "failed" | "cancelled";
+            /**
+             * Urls
+             * @description How many were queued.
+             */
+            urls: number;
+            /** Warning */
+            warning?: string | null;
+        };
+        /**
+         * ExtractStatus
+         * @description `success` is false if the job has failed.
+         */
+        ExtractStatus: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /**
+             * Status
+             * @description Version 2 says `processing` in place of `cancelling`.
+             * @enum {string}
+             */
+            status: "processing" | "cancelling" | "completed" | "failed" | "cancelled";
+            /**
+             * Data
+             * @description The results merged into one, once all are there.
+             */
+            data?: unknown;
+            /**
+             * Sources
+             * @description The URLs behind each key.
+             */
+            sources?: {
+                [key: string]: string[];
+            } | null;
+            /** Results */
+            results: components["schemas"]["UrlResult"][];
+            /** Error */
+            error?: string | null;
+            /** Warning */
+            warning?: string | null;
+            /** Expiresat */
+            expiresAt: string;
+            /** Creditsused */
+            creditsUsed: number;
+            /** Tokensused */
+            tokensUsed: number;
+        };
+        /** Failure */
+        Failure: {
+            /** Url */
+            url: string;
+            /** Error */
+            error: string;
+            /** Id */
+            id?: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp?: string;
         };
         /**
          * Fault
@@ -4827,7 +6083,7 @@ export interface components {
              * Type
              * @enum {string}
              */
-            type: "markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking";
+            type: "markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking" | "content" | "query";
             /** Schema */
             schema?: {
                 [key: string]: unknown;
@@ -5026,13 +6282,70 @@ export interface components {
             /** Storagequotareached */
             storageQuotaReached: boolean;
         };
+        /** JobCancelled */
+        JobCancelled: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /**
+             * Status
+             * @constant
+             */
+            status: "cancelled";
+        };
+        /** JobDocuments */
+        JobDocuments: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "scraping" | "completed" | "failed" | "cancelled";
+            /** Total */
+            total: number;
+            /** Completed */
+            completed: number;
+            /** Creditsused */
+            creditsUsed: number;
+            /** Expiresat */
+            expiresAt: string;
+            /** Warning */
+            warning?: string | null;
+            /** Error */
+            error?: string | null;
+            /**
+             * Next
+             * @description The URL of more documents, if any may come.
+             */
+            next?: string | null;
+            /** Data */
+            data: components["schemas"]["ScrapedPage"][];
+        };
+        /** JobFailures */
+        JobFailures: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Errors */
+            errors: components["schemas"]["Failure"][];
+            /** Robotsblocked */
+            robotsBlocked: string[];
+        };
         /** JobOut */
         JobOut: {
             /**
              * Kind
              * @enum {string}
              */
-            kind: "crawl" | "batch";
+            kind: "crawl" | "batch" | "scrape";
             /**
              * Status
              * @enum {string}
@@ -5042,6 +6355,44 @@ export interface components {
             kept: boolean;
             /** Expiresat */
             expiresAt: string | null;
+        };
+        /** JobStarted */
+        JobStarted: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Id */
+            id: string;
+            /**
+             * Url
+             * @description Of the job's status.
+             */
+            url: string;
+            /**
+             * Invalidurls
+             * @description Of a batch.
+             */
+            invalidURLs?: string[] | null;
+            /** Warning */
+            warning?: string | null;
+        };
+        /** JobsUnderWay */
+        JobsUnderWay: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Jobsinqueue */
+            jobsInQueue: number;
+            /** Activejobsinqueue */
+            activeJobsInQueue: number;
+            /** Waitingjobsinqueue */
+            waitingJobsInQueue: number;
+            /** Maxconcurrency */
+            maxConcurrency: number;
         };
         /** Joined */
         Joined: {
@@ -5113,6 +6464,109 @@ export interface components {
              */
             updated?: boolean;
             cookies: components["schemas"]["CookieCounts"];
+        };
+        /** MapRequest */
+        MapRequest: {
+            /**
+             * Includepaths
+             * @default []
+             */
+            includePaths?: string[];
+            /**
+             * Excludepaths
+             * @default []
+             */
+            excludePaths?: string[];
+            /**
+             * Regexonfullurl
+             * @default false
+             */
+            regexOnFullURL?: boolean;
+            /** Maxdepth */
+            maxDepth?: number | null;
+            /**
+             * Search
+             * @default
+             */
+            search?: string;
+            /**
+             * Sitemap
+             * @default include
+             * @enum {string}
+             */
+            sitemap?: "include" | "skip" | "only";
+            /**
+             * Includesubdomains
+             * @default true
+             */
+            includeSubdomains?: boolean;
+            /**
+             * Limit
+             * @default 5000
+             */
+            limit?: number;
+            /**
+             * Timeout
+             * @description Milliseconds.
+             * @default 60000
+             */
+            timeout?: number;
+            /**
+             * @default {
+             *       "languages": []
+             *     }
+             */
+            location?: components["schemas"]["Location"];
+            /** Ignorequeryparameters */
+            ignoreQueryParameters?: boolean | null;
+            /**
+             * Striptrackingparams
+             * @default true
+             */
+            stripTrackingParams?: boolean;
+            /**
+             * Dropactionurls
+             * @default true
+             */
+            dropActionUrls?: boolean;
+            /**
+             * Extratrackingparams
+             * @default []
+             */
+            extraTrackingParams?: string[];
+            /**
+             * Extraactionparams
+             * @default []
+             */
+            extraActionParams?: string[];
+            /**
+             * Preserveparams
+             * @default []
+             */
+            preserveParams?: string[];
+            /**
+             * Ignoresitemap
+             * @default false
+             */
+            ignoreSitemap?: boolean;
+            /**
+             * Sitemaponly
+             * @default false
+             */
+            sitemapOnly?: boolean;
+            /** Url */
+            url: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** MappedLink */
+        MappedLink: {
+            /** Url */
+            url: string;
+            /** Title */
+            title?: string | null;
+            /** Description */
+            description?: string | null;
         };
         /** MemberOut */
         MemberOut: {
@@ -5305,6 +6759,8 @@ export interface components {
             storageUsedThumbnails: number;
             /** Storageusedprofiles */
             storageUsedProfiles: number;
+            /** Storageusedjobs */
+            storageUsedJobs: number;
             /** Storagequotabytes */
             storageQuotaBytes: number;
             /** Archiveditemcount */
@@ -5406,6 +6862,8 @@ export interface components {
             bytesStoredThumbnails: number;
             /** Bytesstoredprofiles */
             bytesStoredProfiles: number;
+            /** Bytesstoredjobs */
+            bytesStoredJobs: number;
             /** Usage */
             usage: {
                 [key: string]: number;
@@ -5533,6 +6991,85 @@ export interface components {
             /** Diff */
             diff: components["schemas"]["DiffPiece"][];
         };
+        /**
+         * PageMetadata
+         * @description Also has the page's other tags, such as `ogTitle`, and what a tool found out about a file.
+         */
+        PageMetadata: {
+            /**
+             * Sourceurl
+             * @description As it was asked for.
+             */
+            sourceURL?: string | null;
+            /**
+             * Url
+             * @description Where its redirects ended.
+             */
+            url?: string | null;
+            /** Statuscode */
+            statusCode?: number | null;
+            /** Contenttype */
+            contentType?: string | null;
+            /** Error */
+            error?: string | null;
+            /** Title */
+            title?: string | null;
+            /** Description */
+            description?: string | null;
+            /** Language */
+            language?: string | null;
+            /** Renderer */
+            renderer?: ("http" | "browser") | null;
+            /** Capturedat */
+            capturedAt?: string | null;
+            /**
+             * Payloaddigest
+             * @description The SHA-256 of the body as served.
+             */
+            payloadDigest?: string | null;
+            /**
+             * Crawlid
+             * @description Only in a job or an archived scrape.
+             */
+            crawlId?: string | null;
+            /**
+             * Pageid
+             * @description Only in a job or an archived scrape.
+             */
+            pageId?: string | null;
+            /**
+             * Captureurl
+             * @description Replays an archived scrape in the web UI.
+             */
+            captureUrl?: string | null;
+            /** Scrapeid */
+            scrapeId?: string | null;
+            /** Proxyused */
+            proxyUsed?: ("basic" | "stealth") | null;
+            /** Cachestate */
+            cacheState?: ("hit" | "miss") | null;
+            /** Cachedat */
+            cachedAt?: string | null;
+            /** Creditsused */
+            creditsUsed?: number | null;
+            /** Truncated */
+            truncated?: boolean | null;
+            /** Sourcefilename */
+            sourceFilename?: string | null;
+            /** Numpages */
+            numPages?: number | null;
+            /** Totalpages */
+            totalPages?: number | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** PageOfFile */
+        PageOfFile: {
+            /** Pagenumber */
+            pageNumber: number;
+            /** Markdown */
+            markdown: string;
+        };
         /** PageOut */
         PageOut: {
             /**
@@ -5586,6 +7123,61 @@ export interface components {
             modified: string | null;
             /** Notes */
             notes: components["schemas"]["NoteOut"][];
+        };
+        /** PageReply */
+        PageReply: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /**
+             * ScrapedPage
+             * @description Has a field for each format that was asked for.
+             */
+            data: {
+                /** Markdown */
+                markdown?: string | null;
+                /** Html */
+                html?: string | null;
+                /** Rawhtml */
+                rawHtml?: string | null;
+                /** Links */
+                links?: string[] | null;
+                /** Images */
+                images?: string[] | null;
+                /**
+                 * Screenshot
+                 * @description A `data:` URL.
+                 */
+                screenshot?: string | null;
+                /**
+                 * Json
+                 * @description The language model's answer.
+                 */
+                json?: unknown;
+                /**
+                 * Extract
+                 * @description Version 1's name for `json`.
+                 */
+                extract?: unknown;
+                /** Summary */
+                summary?: string | null;
+                /**
+                 * Answer
+                 * @description To the format `question`.
+                 */
+                answer?: string | null;
+                changeTracking?: components["schemas"]["TrackedChange"] | null;
+                /** Pages */
+                pages?: components["schemas"]["PageOfFile"][] | null;
+                actions?: components["schemas"]["ActionResults"] | null;
+                /** Warning */
+                warning?: string | null;
+                metadata: components["schemas"]["PageMetadata"];
+            } & {
+                [key: string]: unknown;
+            };
         };
         /** Paged[ApiKeyOut] */
         Paged_ApiKeyOut_: {
@@ -5785,6 +7377,33 @@ export interface components {
             /** Pagesize */
             pageSize: number;
         };
+        /** ParsedFormat */
+        ParsedFormat: {
+            /** Format */
+            format: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "document" | "image";
+            /** Extensions */
+            extensions: string[];
+            /** Mimetypes */
+            mimeTypes: string[];
+            /** Available */
+            available: boolean;
+            /** Tools */
+            tools: string[];
+        };
+        /** ParsedFormats */
+        ParsedFormats: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            data: components["schemas"]["ParsingMeans"];
+        };
         /** Parser */
         Parser: {
             /**
@@ -5817,6 +7436,15 @@ export interface components {
             count?: number;
         } & {
             [key: string]: unknown;
+        };
+        /** ParsingMeans */
+        ParsingMeans: {
+            /** Formats */
+            formats: components["schemas"]["ParsedFormat"][];
+            /** Tools */
+            tools: components["schemas"]["ToolState"][];
+            /** Maxfilebytes */
+            maxFileBytes: number;
         };
         /** PasswordChange */
         PasswordChange: {
@@ -6439,6 +8067,42 @@ export interface components {
             /** Invitetoken */
             inviteToken?: string | null;
         };
+        /** Remaining[CreditsV1] */
+        Remaining_CreditsV1_: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            data: components["schemas"]["CreditsV1"];
+        };
+        /** Remaining[Credits] */
+        Remaining_Credits_: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            data: components["schemas"]["Credits"];
+        };
+        /** Remaining[TokensV1] */
+        Remaining_TokensV1_: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            data: components["schemas"]["TokensV1"];
+        };
+        /** Remaining[Tokens] */
+        Remaining_Tokens_: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            data: components["schemas"]["Tokens"];
+        };
         /** Removed */
         Removed: {
             /**
@@ -6640,8 +8304,29 @@ export interface components {
             /** Faults */
             faults?: components["schemas"]["Fault"][] | null;
         };
-        /** ScrapeRequest */
-        ScrapeRequest: {
+        /** ScrapeError */
+        ScrapeError: {
+            /**
+             * Success
+             * @constant
+             */
+            success: false;
+            /**
+             * Error
+             * @description For people.
+             */
+            error: string;
+            /**
+             * Code
+             * @description For programs.
+             */
+            code: string;
+        };
+        /**
+         * ScrapeOptions
+         * @description A null counts as absent. An unknown key is ignored, and named in the result's `warning`.
+         */
+        ScrapeOptions: {
             /**
              * Formats
              * @default [
@@ -6652,7 +8337,7 @@ export interface components {
              *       }
              *     ]
              */
-            formats?: components["schemas"]["Format"][];
+            formats?: (components["schemas"]["Format"] | ("markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking" | "content" | "query" | "screenshot@fullPage"))[];
             /**
              * Onlymaincontent
              * @default true
@@ -6674,7 +8359,7 @@ export interface components {
              */
             removeBase64Images?: boolean;
             /** Parsers */
-            parsers?: components["schemas"]["Parser"][] | null;
+            parsers?: (components["schemas"]["Parser"] | ("pdf" | "image" | "transcribe" | "frames"))[] | null;
             /** Maxfilebytes */
             maxFileBytes?: number | null;
             /** Maxtextbytes */
@@ -6688,6 +8373,7 @@ export interface components {
             };
             /**
              * Timeout
+             * @description Milliseconds.
              * @default 60000
              */
             timeout?: number;
@@ -6727,6 +8413,132 @@ export interface components {
             fastMode?: boolean;
             /**
              * Waitfor
+             * @description Milliseconds.
+             * @default 0
+             */
+            waitFor?: number;
+            /**
+             * Blockads
+             * @default true
+             */
+            blockAds?: boolean;
+            /**
+             * Actions
+             * @default []
+             */
+            actions?: components["schemas"]["Action"][];
+            /**
+             * Maxage
+             * @default 0
+             */
+            maxAge?: number;
+            /** Minage */
+            minAge?: number | null;
+            /**
+             * Storeincache
+             * @default true
+             */
+            storeInCache?: boolean;
+            /** @description Version 1's. */
+            parsePDF?: boolean;
+            /** @description Version 1's. */
+            jsonOptions?: Record<string, never>;
+            /** @description Version 1's. */
+            extract?: Record<string, never>;
+            /** @description Version 1's. */
+            changeTrackingOptions?: Record<string, never>;
+        } & {
+            [key: string]: unknown;
+        };
+        /** ScrapeRequest */
+        ScrapeRequest: {
+            /**
+             * Formats
+             * @default [
+             *       {
+             *         "fullPage": false,
+             *         "type": "markdown",
+             *         "modes": []
+             *       }
+             *     ]
+             */
+            formats?: (components["schemas"]["Format"] | ("markdown" | "html" | "rawHtml" | "links" | "images" | "screenshot" | "json" | "extract" | "summary" | "question" | "changeTracking" | "content" | "query" | "screenshot@fullPage"))[];
+            /**
+             * Onlymaincontent
+             * @default true
+             */
+            onlyMainContent?: boolean;
+            /**
+             * Includetags
+             * @default []
+             */
+            includeTags?: string[];
+            /**
+             * Excludetags
+             * @default []
+             */
+            excludeTags?: string[];
+            /**
+             * Removebase64Images
+             * @default true
+             */
+            removeBase64Images?: boolean;
+            /** Parsers */
+            parsers?: (components["schemas"]["Parser"] | ("pdf" | "image" | "transcribe" | "frames"))[] | null;
+            /** Maxfilebytes */
+            maxFileBytes?: number | null;
+            /** Maxtextbytes */
+            maxTextBytes?: number | null;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Timeout
+             * @description Milliseconds.
+             * @default 60000
+             */
+            timeout?: number;
+            /**
+             * @default {
+             *       "languages": []
+             *     }
+             */
+            location?: components["schemas"]["Location"];
+            /**
+             * Mobile
+             * @default false
+             */
+            mobile?: boolean;
+            /**
+             * Skiptlsverification
+             * @default false
+             */
+            skipTlsVerification?: boolean;
+            /**
+             * Proxy
+             * @default auto
+             * @enum {string}
+             */
+            proxy?: "basic" | "stealth" | "enhanced" | "auto";
+            /**
+             * Renderer
+             * @default auto
+             */
+            renderer?: string;
+            /** Renderjs */
+            renderJs?: boolean | null;
+            /**
+             * Fastmode
+             * @default false
+             */
+            fastMode?: boolean;
+            /**
+             * Waitfor
+             * @description Milliseconds.
              * @default 0
              */
             waitFor?: number;
@@ -6754,12 +8566,26 @@ export interface components {
             storeInCache?: boolean;
             /** Url */
             url: string;
+            /**
+             * Archive
+             * @description Keeps the page as an item, and makes the result from that capture.
+             * @default false
+             */
+            archive?: boolean;
+            /** @description Version 1's. */
+            parsePDF?: boolean;
+            /** @description Version 1's. */
+            jsonOptions?: Record<string, never>;
+            /** @description Version 1's. */
+            extract?: Record<string, never>;
+            /** @description Version 1's. */
+            changeTrackingOptions?: Record<string, never>;
         } & {
             [key: string]: unknown;
         };
         /**
          * ScrapedPage
-         * @description Has a field for each format that was asked for, also for those not listed here.
+         * @description Has a field for each format that was asked for.
          */
         ScrapedPage: {
             /** Markdown */
@@ -6777,15 +8603,30 @@ export interface components {
              * @description A `data:` URL.
              */
             screenshot?: string | null;
+            /**
+             * Json
+             * @description The language model's answer.
+             */
+            json?: unknown;
+            /**
+             * Extract
+             * @description Version 1's name for `json`.
+             */
+            extract?: unknown;
+            /** Summary */
+            summary?: string | null;
+            /**
+             * Answer
+             * @description To the format `question`.
+             */
+            answer?: string | null;
+            changeTracking?: components["schemas"]["TrackedChange"] | null;
+            /** Pages */
+            pages?: components["schemas"]["PageOfFile"][] | null;
+            actions?: components["schemas"]["ActionResults"] | null;
             /** Warning */
             warning?: string | null;
-            /**
-             * Metadata
-             * @description The page's own tags, and its `url`, `statusCode`, `renderer` and `capturedAt`.
-             */
-            metadata: {
-                [key: string]: unknown;
-            };
+            metadata: components["schemas"]["PageMetadata"];
         } & {
             [key: string]: unknown;
         };
@@ -6820,6 +8661,58 @@ export interface components {
              * @description In a recording, when the passage begins.
              */
             offsetMs: number | null;
+        };
+        /** SearchOptions */
+        SearchOptions: {
+            /** Query */
+            query: string;
+            /**
+             * Limit
+             * @default 10
+             */
+            limit?: number;
+            /**
+             * Sources
+             * @default []
+             */
+            sources?: (components["schemas"]["Source"] | ("web" | "news" | "images"))[];
+            /**
+             * Categories
+             * @default []
+             */
+            categories?: (components["schemas"]["Category"] | ("github" | "research" | "pdf"))[];
+            /**
+             * Includedomains
+             * @default []
+             */
+            includeDomains?: string[];
+            /**
+             * Excludedomains
+             * @default []
+             */
+            excludeDomains?: string[];
+            /** Tbs */
+            tbs?: ("qdr:h" | "qdr:d" | "qdr:w" | "qdr:m" | "qdr:y") | null;
+            /** Lang */
+            lang?: string | null;
+            /** Country */
+            country?: string | null;
+            /**
+             * Timeout
+             * @description Milliseconds.
+             * @default 60000
+             */
+            timeout?: number;
+            scrapeOptions?: components["schemas"]["ScrapeOptions"] | null;
+            /**
+             * Ignoreinvalidurls
+             * @default true
+             */
+            ignoreInvalidURLs?: boolean;
+            /** Enterprise */
+            enterprise?: unknown;
+        } & {
+            [key: string]: unknown;
         };
         /** SearchResults */
         SearchResults: {
@@ -7158,6 +9051,38 @@ export interface components {
             /** Renderers */
             renderers: string[];
         };
+        /** SiteMap */
+        SiteMap: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Droppedactioncount */
+            droppedActionCount: number;
+            /** Strippedtrackingcount */
+            strippedTrackingCount: number;
+            /** Warning */
+            warning?: string | null;
+            /** Links */
+            links: components["schemas"]["MappedLink"][];
+        };
+        /** SiteMapV1 */
+        SiteMapV1: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Droppedactioncount */
+            droppedActionCount: number;
+            /** Strippedtrackingcount */
+            strippedTrackingCount: number;
+            /** Warning */
+            warning?: string | null;
+            /** Links */
+            links: string[];
+        };
         /**
          * SitePart
          * @description A host, or the pages of one pattern.
@@ -7217,6 +9142,16 @@ export interface components {
         Slugs: {
             /** Slugs */
             slugs: string[];
+        };
+        /** Source */
+        Source: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "web" | "news" | "images";
+        } & {
+            [key: string]: unknown;
         };
         /** Started */
         Started: {
@@ -7319,6 +9254,64 @@ export interface components {
             size: number;
             /** Mime */
             mime: string;
+        };
+        /** Tokens */
+        Tokens: {
+            /** Remainingtokens */
+            remainingTokens: number;
+        };
+        /** TokensV1 */
+        TokensV1: {
+            /** Remaining Tokens */
+            remaining_tokens: number;
+        };
+        /** ToolState */
+        ToolState: {
+            /** Name */
+            name: string;
+            /** Available */
+            available: boolean;
+            /** Problem */
+            problem?: string | null;
+            /** Maxseconds */
+            maxSeconds?: number | null;
+            /** Languages */
+            languages?: string[] | null;
+            /** Models */
+            models?: {
+                [key: string]: string[];
+            } | null;
+            /** Speed */
+            speed?: number | null;
+        };
+        /** TrackedChange */
+        TrackedChange: {
+            /** Previousscrapeat */
+            previousScrapeAt: string | null;
+            /**
+             * Changestatus
+             * @enum {string}
+             */
+            changeStatus: "new" | "same" | "changed" | "removed";
+            /**
+             * Visibility
+             * @constant
+             */
+            visibility: "visible";
+            /**
+             * Diff
+             * @description Has the diff as `text` and as `json`.
+             */
+            diff?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Json
+             * @description Each changed field's `previous` and `current` value.
+             */
+            json?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** TrapHint */
         TrapHint: {
@@ -7649,6 +9642,33 @@ export interface components {
             /** Items */
             items: components["schemas"]["UrlCount"][];
         };
+        /** UrlResult */
+        UrlResult: {
+            /** Url */
+            url: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "processing" | "completed" | "failed" | "cancelled";
+            /** Data */
+            data?: unknown;
+            /** Error */
+            error?: string | null;
+            /** Warning */
+            warning?: string | null;
+            llmUsage?: components["schemas"]["Usage"] | null;
+            /** Llminputhash */
+            llmInputHash?: string | null;
+            /** Basis */
+            basis?: {
+                [key: string]: unknown;
+            }[] | null;
+            /** Basiswarnings */
+            basisWarnings?: {
+                [key: string]: string;
+            }[] | null;
+        };
         /** UrlsAdded */
         UrlsAdded: {
             /**
@@ -7667,6 +9687,31 @@ export interface components {
         UrlsIn: {
             /** Urls */
             urls: string[];
+        };
+        /** Usage */
+        Usage: {
+            /** Model */
+            model: string;
+            /**
+             * Provider
+             * @default openai-compatible
+             */
+            provider?: string;
+            /**
+             * Inputtokens
+             * @default 0
+             */
+            inputTokens?: number;
+            /**
+             * Outputtokens
+             * @default 0
+             */
+            outputTokens?: number;
+            /**
+             * Totaltokens
+             * @default 0
+             */
+            totalTokens?: number;
         };
         /** UsedBy */
         UsedBy: {
@@ -7769,6 +9814,130 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * WebHit
+         * @description With `scrapeOptions`, it also has the formats and the metadata of its page.
+         */
+        WebHit: {
+            /** Markdown */
+            markdown?: string | null;
+            /** Html */
+            html?: string | null;
+            /** Rawhtml */
+            rawHtml?: string | null;
+            /** Links */
+            links?: string[] | null;
+            /** Images */
+            images?: string[] | null;
+            /**
+             * Screenshot
+             * @description A `data:` URL.
+             */
+            screenshot?: string | null;
+            /**
+             * Json
+             * @description The language model's answer.
+             */
+            json?: unknown;
+            /**
+             * Extract
+             * @description Version 1's name for `json`.
+             */
+            extract?: unknown;
+            /** Summary */
+            summary?: string | null;
+            /**
+             * Answer
+             * @description To the format `question`.
+             */
+            answer?: string | null;
+            changeTracking?: components["schemas"]["TrackedChange"] | null;
+            /** Pages */
+            pages?: components["schemas"]["PageOfFile"][] | null;
+            actions?: components["schemas"]["ActionResults"] | null;
+            /** Warning */
+            warning?: string | null;
+            /** Url */
+            url: string;
+            /** Position */
+            position: number;
+            /** Title */
+            title?: string | null;
+            /** Description */
+            description?: string | null;
+            /** Category */
+            category?: string | null;
+            /** Snippet */
+            snippet?: string | null;
+            /** Date */
+            date?: string | null;
+            /** Imageurl */
+            imageUrl?: string | null;
+            /** Imagewidth */
+            imageWidth?: number | null;
+            /** Imageheight */
+            imageHeight?: number | null;
+            metadata?: components["schemas"]["PageMetadata"] | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** WebHits */
+        WebHits: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Data */
+            data: {
+                [key: string]: components["schemas"]["WebHit"][];
+            };
+            /** Warning */
+            warning?: string | null;
+        };
+        /** WebHitsV1 */
+        WebHitsV1: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
+            /** Data */
+            data: components["schemas"]["WebHit"][];
+            /** Warning */
+            warning?: string | null;
+        };
+        /** Webhook */
+        Webhook: {
+            /** Url */
+            url: string;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata?: {
+                [key: string]: unknown;
+            };
+            /**
+             * Events
+             * @default [
+             *       "started",
+             *       "page",
+             *       "completed",
+             *       "failed"
+             *     ]
+             */
+            events?: ("started" | "page" | "completed" | "failed")[];
         } & {
             [key: string]: unknown;
         };
@@ -8106,6 +10275,3626 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    scrape_page_v2_scrape_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScrapeRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageReply"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    start_crawl_job_v2_crawl_post: {
+        parameters: {
+            query?: never;
+            header?: {
+                "x-idempotency-key"?: string | null;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CrawlRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStarted"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    start_batch_job_v2_batch_scrape_post: {
+        parameters: {
+            query?: never;
+            header?: {
+                "x-idempotency-key"?: string | null;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BatchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStarted"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    list_active_crawls_v2_crawl_active_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActiveCrawls"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_queue_status_v2_team_queue_status_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobsUnderWay"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_status_v2_batch_scrape__job_id__get: {
+        parameters: {
+            query?: {
+                skip?: number;
+                limit?: number | null;
+            };
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobDocuments"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    cancel_scrape_job_v2_batch_scrape__job_id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobCancelled"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_status_v2_crawl__job_id__get: {
+        parameters: {
+            query?: {
+                skip?: number;
+                limit?: number | null;
+            };
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobDocuments"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    cancel_scrape_job_v2_crawl__job_id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobCancelled"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_errors_v2_batch_scrape__job_id__errors_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobFailures"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_errors_v2_crawl__job_id__errors_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobFailures"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    start_extract_v2_extract_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExtractRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractStarted"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_extract_v2_extract__job_id__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractStatus"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    cancel_extract_v2_extract__job_id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractStatus"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    parse_upload_v2_parse_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": {
+                    /** Format: binary */
+                    file: string;
+                    options?: components["schemas"]["ScrapeOptions"];
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageReply"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    list_formats_v2_parse_formats_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ParsedFormats"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_concurrency_v2_concurrency_check_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallsUnderWay"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    map_site_v2_map_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MapRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteMap"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    search_web_v2_search_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SearchOptions"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebHits"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_credit_usage_v2_team_credit_usage_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Remaining_Credits_"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_token_usage_v2_team_token_usage_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Remaining_Tokens_"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    scrape_page_v1_scrape_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScrapeRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageReply"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    start_crawl_job_v1_crawl_post: {
+        parameters: {
+            query?: never;
+            header?: {
+                "x-idempotency-key"?: string | null;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CrawlRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStarted"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    start_batch_job_v1_batch_scrape_post: {
+        parameters: {
+            query?: never;
+            header?: {
+                "x-idempotency-key"?: string | null;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BatchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStarted"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    list_active_crawls_v1_crawl_active_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActiveCrawls"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_queue_status_v1_team_queue_status_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobsUnderWay"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_status_v1_batch_scrape__job_id__get: {
+        parameters: {
+            query?: {
+                skip?: number;
+                limit?: number | null;
+            };
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobDocuments"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    cancel_scrape_job_v1_batch_scrape__job_id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobCancelled"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_status_v1_crawl__job_id__get: {
+        parameters: {
+            query?: {
+                skip?: number;
+                limit?: number | null;
+            };
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobDocuments"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    cancel_scrape_job_v1_crawl__job_id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobCancelled"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The job has ended or was cancelled, or the idempotency key was used for another request. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_errors_v1_batch_scrape__job_id__errors_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobFailures"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_job_errors_v1_crawl__job_id__errors_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobFailures"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    start_extract_v1_extract_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExtractRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractStarted"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_extract_v1_extract__job_id__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractStatus"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    cancel_extract_v1_extract__job_id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractStatus"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There is no such job, or nothing in the cache for `minAge`. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    parse_upload_v1_parse_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": {
+                    /** Format: binary */
+                    file: string;
+                    options?: components["schemas"]["ScrapeOptions"];
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageReply"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    list_formats_v1_parse_formats_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ParsedFormats"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_concurrency_v1_concurrency_check_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallsUnderWay"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    map_site_v1_map_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MapRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteMapV1"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    search_web_v1_search_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SearchOptions"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebHitsV1"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The organisation's storage or minutes are used up. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The call took longer than `timeout`. */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The request or the file is too large. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The site, the browser, the file or the language model failed. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description There are too many calls or jobs at once. */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_credit_usage_v1_team_credit_usage_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Remaining_CreditsV1_"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
+    get_token_usage_v1_team_token_usage_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Remaining_TokensV1_"];
+                };
+            };
+            /** @description The request is invalid, or has an option that is not supported. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The API key is missing or wrong. */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description The key's role is too low, the organisation is read-only, or the address is refused. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description A server that the call needs is away. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+            /** @description Any other error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrapeError"];
+                };
+            };
+        };
+    };
     get_settings_api_settings_get: {
         parameters: {
             query?: never;

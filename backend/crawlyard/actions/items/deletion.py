@@ -14,6 +14,7 @@ from crawlyard.actions.webhooks import Webhooks
 from crawlyard.domain.items.item import Item, ItemTypes
 from crawlyard.domain.items.lenders import LenderStore
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
+from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.ownership import Ownership
 from crawlyard.domain.runs.store import RunStore
@@ -32,6 +33,7 @@ from crawlyard.storage.locations import Storages
 class ItemDeletion:
     _transactions: Transactions
     _items: ItemStore
+    _jobs: JobStore
     _lenders: LenderStore
     _storages: Storages
     _orgs: OrgStore
@@ -79,6 +81,9 @@ class ItemDeletion:
     async def release_files(self, item: Item) -> None:
         """Refunds an item's files and puts them out of reach. A task removes what is stored."""
         await self._stored_files.release(item)
+        # The job's row is deleted next, so its documents are refunded only once.
+        if item.job_kind and (job := await self._jobs.find(item.org_id, item.id)):
+            await self._orgs.charge_bytes(item.org_id, "jobs", -job.charged_bytes)
         await self._ownership.of_item(item.org_id, item.id).delete_early_ones()
         await self._tasks.add(item.org_id, PurgeItem(item_id=item.id))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import structlog
 
 from crawlyard.actions.jobs.outcomes import JobOutcomes, Outcome, Step
+from crawlyard.actions.jobs.room import NO_ROOM, Room
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.pages.page_documents import BATCH_SECONDS, PageDocuments, a_few_at_once
 from crawlyard.actions.runs.capture_readers import CaptureReaders
@@ -18,6 +19,8 @@ from crawlyard.documents.choice import are_slow
 from crawlyard.domain.jobs.job import Job
 from crawlyard.domain.jobs.results import Failure, PackedDocument, ResultStore
 from crawlyard.domain.jobs.store import JobStore
+from crawlyard.domain.orgs.store import OrgStore
+from crawlyard.domain.pages.page import Page
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.domain.tasks.payloads import CollectJob
 from crawlyard.domain.tasks.store import Task
@@ -38,6 +41,7 @@ class JobCollector:
     _transactions: Transactions
     _job_results: ResultStore
     _jobs: JobStore
+    _orgs: OrgStore
     _runs: RunStore
     _derived_formats: DerivedFormats
     _job_outcomes: JobOutcomes
@@ -55,14 +59,19 @@ class JobCollector:
         is_slow = are_slow(options.parsers) and not job.cancel_asked
         is_cheap = not is_slow and all(it.type in _CHEAP for it in options.formats)
         count = PAGES_PER_STEP if is_cheap else COSTLY_PAGES_PER_STEP
+        step = None  # An archived scrape is converted by the call that waits for it.
         if job.kind == "crawl":
             step = await self._job_outcomes.next_of_crawl(job, count)
-        else:
+        elif job.kind == "batch":
             step = await self._job_outcomes.next_of_batch(job, run, count)
         if step is None:
             return None if not run.active and await self._job_service.end_job(job) else IDLE_SECONDS
+        if (org := await self._orgs.find(job.org_id)) is None:
+            return None
+        if (room := Room(org, job)).must_wait:
+            return OUTAGE_SECONDS
         try:
-            adding = self._add_documents(job, options, step)
+            adding = self._add_documents(job, options, step, room)
             await (self._unless_cancelled(job, adding) if is_slow else adding)
         except Unavailable as error:
             # Each try uploads the file again, so back off, and log it.
@@ -87,25 +96,44 @@ class JobCollector:
             work.cancel()
             await asyncio.wait([work])
 
-    async def _add_documents(self, job: Job, options: ScrapeOptions, step: Step) -> None:
-        """Converts a step's pages, and adds all their documents in one transaction."""
+    async def _add_documents(
+        self, job: Job, options: ScrapeOptions, step: Step, room: Room
+    ) -> None:
+        """Converts a step's pages, and adds and charges all their documents in one transaction."""
+        unconverted: list[Page] = []
         with self._readers.open() as reader:
 
             async def answer(outcome: Outcome) -> tuple[PackedDocument | None, Failure | None]:
-                document = await self._document(reader, job, options, outcome)
+                page = outcome.page
+                is_left_out = room.is_used_up and page is not None and not page.is_error
+                if page and is_left_out:
+                    unconverted.append(page)
+                    document = _without_text(outcome.source_url, page)
+                else:
+                    document = await self._document(reader, job, options, outcome)
                 error = document["metadata"].get("error")
                 failure = Failure(outcome.source_url, error) if error else None
-                # Only a batch has a document for a URL that gave no response.
-                if job.kind == "crawl" and outcome.page and outcome.page.is_error:
+                # Only a batch has a document for a URL that gave no response, or was left out.
+                if job.kind == "crawl" and page and (page.is_error or is_left_out):
                     return None, failure
-                return await asyncio.to_thread(PackedDocument.of, document), failure
+                packed = await asyncio.to_thread(PackedDocument.of, document)
+                room.take(len(packed.body))
+                return packed, failure
 
             answers = await a_few_at_once(answer, step.outcomes)
         documents = [document for document, _ in answers if document]
         failures = [failure for _, failure in answers if failure]
 
         async def write() -> None:
-            if await self._jobs.advance(job, step.next_page, len(documents)):
+            if await self._jobs.advance(
+                job,
+                step.next_page,
+                documents=len(documents),
+                charged_bytes=room.taken,
+                bytes_over_quota=room.taken_over_quota,
+                unconverted=len(unconverted),
+            ):
+                await self._orgs.charge_bytes(job.org_id, "jobs", room.taken)
                 await self._job_results.add(job, documents, failures, step.answered)
 
         await self._transactions.run(write)
@@ -140,3 +168,9 @@ class JobCollector:
             except CrawlyardError as error:
                 document["metadata"].setdefault("error", str(error))
         return document
+
+
+def _without_text(source_url: str, page: Page) -> Document:
+    """Stands for a page that there is no room for, and says where the archive has it."""
+    capture = {"url": page.url, "crawlId": page.item_id, "pageId": str(page.id)}
+    return {"metadata": {"sourceURL": source_url, "error": NO_ROOM, **capture}}

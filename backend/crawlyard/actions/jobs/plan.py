@@ -86,6 +86,20 @@ class JobPlanner:
             "batch", urls, config, request, request, _width(request), warnings, False, invalid
         )
 
+    def plan_scrape(self, url: str, options: ScrapeOptions) -> Plan:
+        """Plans the capture of one page. It refuses what a job would only warn about."""
+        target = parse_target(url)
+        self._scrape_checks.check_options(options)
+        if options.actions:
+            raise _unsupported("With archive, actions", "Replay could not repeat them.")
+        if options.min_age is not None:
+            raise _unsupported("With archive, minAge", "An archived page is always fetched.")
+        if _shapes_screenshot(options):
+            what = "With archive, a screenshot's fullPage, viewport and quality"
+            raise _unsupported(what, "The archive keeps a PNG of the first screen.")
+        config = _config(options, scope_type="page")
+        return Plan("scrape", [(url, target)], config, options, JobOptions(), 1, [])
+
     def _check(self, job: JobOptions, options: ScrapeOptions) -> None:
         self._scrape_checks.check_options(options)
         if options.actions:
@@ -120,9 +134,14 @@ def _width(job: JobOptions) -> int:
     return min(job.max_concurrency or MAX_WIDTH, MAX_WIDTH)
 
 
+def _shapes_screenshot(options: ScrapeOptions) -> bool:
+    shot = options.format("screenshot")
+    return bool(shot and (shot.full_page or shot.viewport or shot.quality))
+
+
 def _warnings(job: JobOptions, options: ScrapeOptions) -> list[str]:
-    warnings, shot = job.warnings(), options.format("screenshot")
-    if shot and (shot.full_page or shot.viewport or shot.quality):
+    warnings = job.warnings()
+    if _shapes_screenshot(options):
         warnings.append("In a job, a screenshot is a PNG of the first screen, whatever is asked.")
     if (job.max_concurrency or 0) > MAX_WIDTH:
         warnings.append(f"maxConcurrency was lowered to {MAX_WIDTH}.")

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import orjson
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.jobs.room import WAITING_FOR_ROOM, Room
 from crawlyard.clock import after
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.jobs.job import Job
@@ -30,7 +31,7 @@ class JobProgress:
     expires: datetime
     """For a job that has not ended, the earliest that it could."""
     waiting_for: str | None
-    """Why its crawl is not getting on."""
+    """Why it is not getting on."""
     documents: list[orjson.Fragment]
 
 
@@ -71,11 +72,12 @@ class JobReports:
         item = await self._items.find(job.org_id, job.id) if job.is_active else None
         found = max(item.stats.found if item else 0, job.documents)
         expires = job.expires or after(self._settings.job_lifetime_seconds)
+        reason = item.state_reason if item else None
         return JobProgress(
             job=job,
             total=job.url_count if job.kind == "batch" else found,
             expires=NEVER if job.kept else expires,
-            waiting_for=item.state_reason if item else None,
+            waiting_for=WAITING_FOR_ROOM if item and Room(actor.org, job).must_wait else reason,
             documents=await self._job_results.documents(job, skip, count),
         )
 

@@ -1,10 +1,12 @@
 """Ends jobs: on request, when their work is done, and when they expire."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.items.deletion import ItemDeletion
+from crawlyard.actions.jobs.room import out_of_room
 from crawlyard.actions.runs.steering import RunSteering
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clock import after
@@ -68,10 +70,12 @@ class JobService:
             item = await self._items.find(job.org_id, job.id)
             if item is None:
                 return False
-            status: JobStatus = "completed" if item.state is State.COMPLETE else "failed"
+            is_whole = item.state is State.COMPLETE and not job.unconverted
+            status: JobStatus = "completed" if is_whole else "failed"
             if job.cancel_asked or item.state in _ON_REQUEST:
                 status = "cancelled"
-            error = (item.state_reason or item.state.value) if status == "failed" else None
+            cause = out_of_room(job) if job.unconverted else item.state_reason or item.state.value
+            error = cause if status == "failed" else None
             ended = await self._jobs.end(job, status=status, error=error, expires=after(lifetime))
             if ended:
                 await self._tasks.add(job.org_id, ExpireJob(id=job.id), lifetime)
@@ -80,14 +84,20 @@ class JobService:
         return await self._transactions.run(write)
 
     async def expire_job(self, task: Task[ExpireJob]) -> float | None:
-        """Deletes an expired job with its crawl, unless someone has put that into a collection."""
-        org = await self._orgs.find(task.org)
-        if org and org.read_only:  # Nothing is deleted for as long as that lasts.
-            return task.back_off
+        return None if await self.delete_unless_kept(task.org, task.details.id) else task.back_off
+
+    async def delete_unless_kept(self, org_id: UUID, job_id: str) -> bool:
+        """Deletes a job with its crawl, unless someone has kept it or put it into a collection.
+
+        Returns False if that has to wait, because the organisation is read-only.
+        """
+        org = await self._orgs.find(org_id)
+        if org and org.read_only:
+            return False
 
         async def write() -> None:
-            job = await self._jobs.find(task.org, task.details.id)
-            item = await self._items.find(task.org, task.details.id)
+            job = await self._jobs.find(org_id, job_id)
+            item = await self._items.find(org_id, job_id)
             if job is None or item is None or job.kept:
                 return
             if item.collection_ids:
@@ -96,4 +106,4 @@ class JobService:
                 await self._item_deletion.delete_items(job.org_id, [job.id], None, ("crawl",))
 
         await self._transactions.run(write)
-        return None
+        return True

@@ -68,7 +68,7 @@ class JobStarts:
         keyed: KeyedRequest,
     ) -> StartedJob:
         async def start() -> dict[str, Any]:
-            return {"id": await self._add_job(actor.org_id, actor.user_id, plan)}
+            return {"id": await self.add_job(actor.org_id, actor.user_id, plan)}
 
         async def write() -> StartedJob:
             job_id = (await self._idempotency.once(actor, keyed, start))["id"]
@@ -77,8 +77,8 @@ class JobStarts:
 
         return await self._transactions.run(write)
 
-    async def _add_job(self, org_id: UUID, user_id: UUID, plan: Plan) -> str:
-        """Stores the job with its crawl and its tasks, and returns its id."""
+    async def add_job(self, org_id: UUID, user_id: UUID, plan: Plan) -> str:
+        """Stores the job with its crawl and its tasks, in a transaction, and returns its id."""
         # The lock makes racing starts count the active jobs in turn.
         org, most = await self._orgs.lock(org_id), self._settings.max_scrape_jobs
         if refusal := org.refusal_to_write():

@@ -46,4 +46,4 @@ class JobRuns(CapturingKind):
         spec.renders_only_for_text = True
         spec.flags_forwarding_pages = job.kind == "batch"
         # Nobody can resume a job, so a halt would cost it the pages of all its other sites.
-        spec.essential_sites = "none" if job.kind == "batch" else "first_seed"
+        spec.essential_sites = "first_seed" if job.kind == "crawl" else "none"

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
 from crawlyard.domain.collections.store import CollectionStore
+from crawlyard.domain.extractions.store import ExtractionStore
 from crawlyard.domain.items.files import FileStore
 from crawlyard.domain.items.intakes import IntakeStore
 from crawlyard.domain.items.lenders import LenderStore
+from crawlyard.domain.jobs.store import JobStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.quotas import QuotaChange
 from crawlyard.domain.orgs.store import OrgStore
@@ -18,9 +20,11 @@ from crawlyard.domain.workflows.seed_files import SeedFileStore
 @dataclass
 class OrgQuotas:
     _collections: CollectionStore
+    _extractions: ExtractionStore
     _files: FileStore
     _lenders: LenderStore
     _intakes: IntakeStore
+    _jobs: JobStore
     _orgs: OrgStore
     _profiles: ProfileStore
     _seed_files: SeedFileStore
@@ -59,12 +63,14 @@ class OrgQuotas:
             charges = await self._files.charges(org_id)
             inherited = await self._lenders.inherited_bytes(org_id)
             arriving = await self._intakes.total_charged(org_id)
+            extracted = await self._extractions.total_charged(org_id)
             sizes = {
                 "bytes_stored_crawls": charges.get("crawls", 0) + inherited,
                 "bytes_stored_uploads": charges.get("uploads", 0) + arriving,
                 "bytes_stored_seed_files": await self._seed_files.total_size(org_id),
                 "bytes_stored_profiles": await self._profiles.total_size(org_id),
                 "bytes_stored_thumbnails": await self._collections.thumbnail_bytes(org_id),
+                "bytes_stored_jobs": await self._jobs.total_charged(org_id) + extracted,
             }
             await self._orgs.update(org_id, bytes_stored=sum(sizes.values()), **sizes)
 

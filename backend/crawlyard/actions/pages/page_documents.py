@@ -48,6 +48,7 @@ class PageDocuments:
         *,
         is_batch: bool,
         is_patient: bool = False,
+        is_thorough: bool = False,
     ) -> Document:
         """Has the scraper convert a page's markup, or read the file that the page is.
 
@@ -69,7 +70,7 @@ class PageDocuments:
             "options": options,
         }
         if kind:
-            parsing = ParseCall(**terms, is_thorough=False, reading_seconds=seconds)
+            parsing = ParseCall(**terms, is_thorough=is_thorough, reading_seconds=seconds)
             if is_patient:
                 parsing.seconds = PATIENCE_SECONDS
             document = await self.read_file(reader, page, kind, parsing)

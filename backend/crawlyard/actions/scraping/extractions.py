@@ -10,12 +10,12 @@ from crawlyard.actions.scraping.questions import ModelSession, check_question, w
 from crawlyard.actions.scraping.scraper_calls import ScraperCalls
 from crawlyard.actions.transactions import Transactions
 from crawlyard.clients.scraper import ScraperClient
-from crawlyard.clock import after
+from crawlyard.clock import after, now
 from crawlyard.domain.extractions.extraction import Extraction, UrlResult
 from crawlyard.domain.extractions.store import ExtractionStore
 from crawlyard.domain.orgs.members import Role
 from crawlyard.domain.orgs.store import OrgStore
-from crawlyard.domain.tasks.payloads import ExtractUrl
+from crawlyard.domain.tasks.payloads import ExpireExtraction, ExtractUrl
 from crawlyard.domain.tasks.store import Task, TaskStore
 from crawlyard.errors import CrawlyardError, Invalid, Throttled, TooLarge, Unprocessable
 from crawlyard.keys import Keys
@@ -79,7 +79,7 @@ class ExtractionService:
                 message = f"{most} extract jobs are under way. Wait for one, or cancel it."
                 raise Throttled("rate_limited", message)
             job = made.model_copy(deep=True)  # The transaction may run again.
-            await self._extractions.save(job, refused)
+            await self._save(job, refused)
             await self._queue_next_url(job)
             return job
 
@@ -99,7 +99,7 @@ class ExtractionService:
                 job.is_cancelling = True
                 unstarted = job.pending[1:] if job.is_in_flight else job.pending
                 results = {at: UrlResult(url=job.urls[at], status="cancelled") for at in unstarted}
-                await self._extractions.save(job, results)
+                await self._save(job, results)
             return job
 
         job = await self._audit.change(actor, "cancel_extract", write, job_id=job_id)
@@ -124,11 +124,26 @@ class ExtractionService:
             # Of two controllers that did this step, the first has the say.
             current = await self._extractions.find(job.org_id, job.id)
             if current and position in current.pending:
-                await self._extractions.save(current, {position: result})
+                await self._save(current, {position: result})
                 await self._queue_next_url(current)
 
         await self._transactions.run(write)
         return None
+
+    async def expire(self, task: Task[ExpireExtraction]) -> None:
+        async def write() -> None:
+            charged = await self._extractions.delete(task.org, task.details.id)
+            await self._orgs.charge_bytes(task.org, "jobs", -charged)
+
+        await self._transactions.run(write)
+
+    async def _save(self, job: Extraction, results: dict[int, UrlResult]) -> None:
+        """Stores results and charges for them. The first charge sets the time of the refund."""
+        if size := await self._extractions.save(job, results):
+            await self._orgs.charge_bytes(job.org_id, "jobs", size)
+            if await self._extractions.add_charge(job, size):
+                lifetime = (job.expires - now()).total_seconds()
+                await self._tasks.add(job.org_id, ExpireExtraction(id=job.id), lifetime)
 
     async def _queue_next_url(self, job: Extraction) -> None:
         """Gives each URL a task of its own, so that jobs take turns."""

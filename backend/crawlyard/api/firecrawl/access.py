@@ -6,11 +6,17 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, Request
 from fastapi.requests import HTTPConnection
+from fastapi.security import HTTPBearer
 
 from crawlyard.actions.accounts.authentication import Authentication
 from crawlyard.actions.actor import Actor
 from crawlyard.api.services import Use
 from crawlyard.domain.orgs.members import Role
+
+_API_KEY = HTTPBearer(
+    scheme_name="ApiKey", description="An API key, and not a login's token.", auto_error=False
+)
+"""Declares the key for OpenAPI. `_secret` reads it, because a WebSocket brings it too."""
 
 
 def subprotocol(connection: HTTPConnection) -> str | None:
@@ -33,7 +39,11 @@ async def key_holder(
 
 
 def _require(needed: Role) -> Callable[..., Awaitable[Actor]]:
-    async def actor(request: Request, authentication: Use[Authentication]) -> Actor:
+    async def actor(
+        request: Request,
+        authentication: Use[Authentication],
+        _: Annotated[object, Depends(_API_KEY)],
+    ) -> Actor:
         found = await key_holder(authentication, request, needed)
         secret = _secret(request)
         request.state.recheck = partial(authentication.recheck, secret, found.org_id, needed)

@@ -1,44 +1,69 @@
 """Routes for extract jobs. Some clients read one merged `data`, and others `results`."""
 
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Response
+from pydantic import Field
 
 from crawlyard.actions.scraping.extractions import ExtractionReport, ExtractionService
 from crawlyard.api.firecrawl.access import Reader, Scraper, Version
-from crawlyard.api.firecrawl.replies import success
-from crawlyard.api.routing import public_router
+from crawlyard.api.firecrawl.replies import Reply, described_as, errors, scrape_router, success
 from crawlyard.api.services import Use
 from crawlyard.clock import iso_millis
 from crawlyard.domain.extractions.extraction import (
     Extraction,
+    Status,
     UrlResult,
     extraction_not_found,
     merge,
 )
 from crawlyard.protocol.extract_request import ExtractRequest
 
-router = public_router("scrape")
+router = scrape_router()
 
 
-@router.post("/extract")
+class ExtractStarted(Reply):
+    id: UUID
+    status: Status
+    urls: int = Field(description="How many were queued.")
+    warning: str | None = None
+
+
+class ExtractStatus(Reply):
+    """`success` is false if the job has failed."""
+
+    id: UUID
+    status: Status = Field(description="Version 2 says `processing` in place of `cancelling`.")
+    data: Any = Field(None, description="The results merged into one, once all are there.")
+    sources: dict[str, list[str]] | None = Field(None, description="The URLs behind each key.")
+    results: Annotated[Any, described_as(list[UrlResult])]
+    error: str | None = None
+    warning: str | None = None
+    expires_at: str
+    credits_used: int
+    tokens_used: int
+
+
+@router.post("/extract", response_model=ExtractStarted, responses=errors(402, 413, 429))
 async def start_extract(
     request: ExtractRequest, actor: Scraper, extractions: Use[ExtractionService]
 ) -> Response:
     job = await extractions.start(actor, request)
     warning = " ".join(job.warnings) or None
-    return success(id=job.id, status=job.status, urls=len(job.pending), warning=warning)
+    return success(
+        ExtractStarted(id=job.id, status=job.status, urls=len(job.pending), warning=warning)
+    )
 
 
-@router.get("/extract/{job_id}")
+@router.get("/extract/{job_id}", response_model=ExtractStatus, responses=errors(404))
 async def get_extract(
     job_id: str, actor: Reader, extractions: Use[ExtractionService], version: Version
 ) -> Response:
     return _status(await extractions.report(actor, _parsed(job_id)), version)
 
 
-@router.delete("/extract/{job_id}")
+@router.delete("/extract/{job_id}", response_model=ExtractStatus, responses=errors(404))
 async def cancel_extract(
     job_id: str, actor: Scraper, extractions: Use[ExtractionService], version: Version
 ) -> Response:
@@ -56,7 +81,7 @@ def _status(report: ExtractionReport, version: int) -> Response:
     job, results = report.job, report.results
     data, sources = (None, None) if job.pending else merge(results)
     used = [it.llm_usage for it in results if it.llm_usage]
-    return success(
+    status = ExtractStatus(
         success=job.status != "failed",
         id=job.id,
         # Version 2's clients take `cancelling` for a broken reply.
@@ -66,10 +91,11 @@ def _status(report: ExtractionReport, version: int) -> Response:
         results=[_shown(it) for it in results],
         error=_error(job, results),
         warning=_warning(job, results),
-        expiresAt=iso_millis(job.expires),
-        creditsUsed=len(used),
-        tokensUsed=sum(it.total_tokens for it in used),
+        expires_at=iso_millis(job.expires),
+        credits_used=len(used),
+        tokens_used=sum(it.total_tokens for it in used),
     )
+    return success(status)
 
 
 def _shown(result: UrlResult) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from crawlyard.actions.accounts.authentication import Authentication
 from crawlyard.actions.jobs.reports import JobProgress, JobReports
 from crawlyard.api.firecrawl.access import key_holder, subprotocol
-from crawlyard.api.firecrawl.jobs import PAGE_SIZE, Kind, progress_fields
+from crawlyard.api.firecrawl.jobs import PAGE_SIZE, Kind, state_of
+from crawlyard.api.firecrawl.replies import without_nulls
 from crawlyard.api.services import Use
 from crawlyard.domain.jobs.job import JobStatus
 from crawlyard.domain.orgs.members import Role
@@ -78,7 +79,7 @@ async def _send_documents(socket: WebSocket, poll: _Poll) -> JobStatus:
     while len(orjson.dumps(documents)) > CATCH_UP_BYTES:
         documents.pop()
     # With any other status, clients would stop reading here.
-    so_far = {**progress_fields(progress), "status": "scraping", "data": documents}
+    so_far = {**without_nulls(state_of(progress)), "status": "scraping", "data": documents}
     await _send(socket, type="catchup", data=so_far)
     sent = len(documents)
     while (progress := await poll(sent, PAGE_SIZE)).documents or progress.job.is_active:
@@ -92,7 +93,7 @@ async def _send_documents(socket: WebSocket, poll: _Poll) -> JobStatus:
         await _send(socket, type="error", error=job.error)
     else:
         ending = "done" if job.status == "completed" else "cancelled"
-        await _send(socket, type=ending, data=progress_fields(progress))
+        await _send(socket, type=ending, data=without_nulls(state_of(progress)))
     return job.status
 
 

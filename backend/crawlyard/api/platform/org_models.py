@@ -48,6 +48,7 @@ class OrgOut(QuotaFlags):
     bytes_stored_uploads: int
     bytes_stored_thumbnails: int
     bytes_stored_profiles: int
+    bytes_stored_jobs: int
 
     usage: ByMonth
     crawl_exec_seconds: ByMonth

@@ -27,6 +27,7 @@ class OrgMetrics(WireModel):
     storage_used_uploads: int
     storage_used_thumbnails: int
     storage_used_profiles: int
+    storage_used_jobs: int
     storage_quota_bytes: int
     archived_item_count: int
     crawl_count: int
@@ -74,6 +75,7 @@ async def get_org_metrics(actor: Viewer, statistics: Use[OrgStatistics]) -> OrgM
         storage_used_crawls=org.bytes_stored_crawls,
         storage_used_seed_files=org.bytes_stored_seed_files,
         storage_used_profiles=org.bytes_stored_profiles,
+        storage_used_jobs=org.bytes_stored_jobs,
         profile_count=counts.profiles,
         storage_quota_bytes=org.quotas.storage_quota,
         storage_used_uploads=org.bytes_stored_uploads,

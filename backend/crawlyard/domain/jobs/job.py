@@ -48,6 +48,12 @@ class Job(Record):
     """How many times results were added, so that a step that is repeated adds nothing."""
     next_page: int = 0
     documents: int = 0
+    charged_bytes: int = 0
+    """What its documents were charged, and so what its deletion refunds."""
+    bytes_over_quota: int = 0
+    """How much of that did not fit into the storage quota."""
+    unconverted: int = 0
+    """How many captured pages were not converted, because storage was used up."""
 
     events_sent: int = 0
     """How many events are done with: the start, then each document, then the end."""

@@ -47,9 +47,12 @@ class JobStore:
         rows = await self._jobs.find({"org_id": org_id, "status": "scraping"}, [("created", 1)])
         return [Job.from_row(row) for row in rows]
 
-    async def advance(self, job: Job, next_page: int, documents: int) -> bool:
-        """Counts a step and its documents. Returns False if that step has been taken already."""
-        counts = {"steps": job.steps + 1, "documents": job.documents + documents}
+    async def total_charged(self, org_id: UUID) -> int:
+        return await self._jobs.total({"org_id": org_id}, "charged_bytes")
+
+    async def advance(self, job: Job, next_page: int, **added: int) -> bool:
+        """Counts a step and what it adds. Returns False if that step has been taken already."""
+        counts = {name: getattr(job, name) + it for name, it in {"steps": 1, **added}.items()}
         seen = {"steps": job.steps, "status": "scraping"}
         return await self._change(job, seen, next_page=next_page, **counts)
 

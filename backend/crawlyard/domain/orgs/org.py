@@ -49,6 +49,7 @@ class Org(Record):
     bytes_stored_thumbnails: int = 0
     bytes_stored_seed_files: int = 0
     bytes_stored_profiles: int = 0
+    bytes_stored_jobs: int = 0
     successful_crawls: int = 0
     successful_uploads: int = 0
     successful_pages: int = 0

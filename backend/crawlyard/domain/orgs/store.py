@@ -14,7 +14,7 @@ from crawlyard.storage.mongo import Database, Duplicate, Row
 from crawlyard.storage.records import Listing, Window, list_records, literal, setting, stored
 from crawlyard.storage.schema import CollectionSchema, Owner, unique
 
-Stored = Literal["crawls", "uploads", "seed_files", "profiles", "thumbnails"]
+Stored = Literal["crawls", "uploads", "seed_files", "profiles", "thumbnails", "jobs"]
 MAX_QUOTA_UPDATES = 200
 """The audit log has the older ones."""
 _SORTS = {"name": "name_key", "slug": "slug_key", "readOnly": "read_only"}

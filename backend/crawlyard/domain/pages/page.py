@@ -78,6 +78,10 @@ class Page(Record):
     """It is a document whose text was read only in part."""
     lane: str
     problem: str | None
+    failure_cause: str | None = None
+    """The kind of problem that left it without a response, if that is a known one."""
+    forwards: bool = False
+    """It sends its reader on to another page."""
 
     approved: bool | None = None
     reviewer_id: UUID | None = None
@@ -118,6 +122,7 @@ def page_fields(settled: Settled) -> Row:
         **({"asks_for_password": True} if page.asks_for_password else {}),
         **({"forwards": True} if page.forwards else {}),
         **({"not_found_digest": page.not_found_digest} if page.not_found_digest else {}),
+        **({"failure_cause": page.failure_cause} if page.failure_cause else {}),
         "lane": page.lane,
         "problem": settled.reason,
         "note_count": 0,

@@ -46,6 +46,13 @@ class ExtractUrl(Payload):
     position: int
 
 
+class ExpireExtraction(Payload):
+    """Deletes an extract job that has expired, and refunds its results."""
+
+    kind = "expire_extraction"
+    id: UUID
+
+
 class ReadDocuments(Payload):
     """Reads the text of the documents in the sealed file that has this id."""
 

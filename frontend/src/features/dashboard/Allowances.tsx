@@ -13,7 +13,8 @@ export function Storage() {
   const parts = Object.entries({
     Crawls: org.bytesStoredCrawls,
     Uploads: org.bytesStoredUploads,
-    Other: org.bytesStored - org.bytesStoredCrawls - org.bytesStoredUploads,
+    "Job documents": org.bytesStoredJobs,
+    Other: org.bytesStored - org.bytesStoredCrawls - org.bytesStoredUploads - org.bytesStoredJobs,
   });
   return (
     <Meter

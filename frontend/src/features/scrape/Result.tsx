@@ -3,6 +3,9 @@
 import { Alert, Box, Image } from "@mantine/core";
 import type { Schemas } from "@/api/client";
 import { pageStem } from "@/lib/fileNames";
+import { useOrg } from "@/session/context";
+import { toTimestamp } from "@/shared/replay/archive";
+import { TextLink } from "@/ui/links";
 import { PageTabs, Section } from "@/ui/Page";
 import { SourceText } from "@/ui/SourceText";
 import { FORMATS } from "./options";
@@ -10,7 +13,8 @@ import { FORMATS } from "./options";
 const PICTURE = /^data:image\/(png|jpeg);base64,/;
 
 export function Result({ page }: { page: Schemas["ScrapedPage"] }) {
-  const { url, statusCode, renderer, error } = page.metadata;
+  const { slug } = useOrg();
+  const { url, statusCode, renderer, error, crawlId, capturedAt } = page.metadata;
   const isError = Number(statusCode) >= 400;
   const problem = isError ? `The site answered with status ${statusCode}.` : error;
   const lane = renderer === "browser" ? "in the browser" : "without the browser";
@@ -30,6 +34,16 @@ export function Result({ page }: { page: Schemas["ScrapedPage"] }) {
         </span>
       }
     >
+      {crawlId && (
+        <TextLink
+          to="/orgs/$slug/items/$id"
+          params={{ slug, id: crawlId }}
+          search={{ tab: "replay", url: String(url), ts: toTimestamp(capturedAt) }}
+          underline="always"
+        >
+          Replay the archived capture
+        </TextLink>
+      )}
       {!!problem && <Alert color={isError ? "red" : "yellow"}>{String(problem)}</Alert>}
       {page.warning && <Alert color="yellow">{page.warning}</Alert>}
       <PageTabs

@@ -30,10 +30,10 @@ export default function Scrape() {
       const request = { params: { path: { oid } }, body: asked as Schemas["ScrapeRequest"] };
       return replyBody(client.POST("/api/orgs/{oid}/scrape", request));
     },
-    meta: { inlineError: true, skipsRefresh: true },
+    meta: { inlineError: true, skipsRefresh: !form.values.archive },
   });
   return (
-    <Page title="Scrape" about="Read one page now, as the scrape API would. Nothing is archived.">
+    <Page title="Scrape" about="Read one page now, as the scrape API would.">
       <ForCrawlers>
         <Card>
           <Form onSubmit={form.onSubmit((it) => scrape.mutate(it))} saving={scrape} action="Scrape">
@@ -64,6 +64,11 @@ export default function Scrape() {
               label="Main content only"
               description="Leaves out menus, footers and the like."
               {...form.getInputProps("onlyMainContent", { type: "checkbox" })}
+            />
+            <Checkbox
+              label="Archive the page"
+              description="Keeps it as an archived item, which counts towards storage."
+              {...form.getInputProps("archive", { type: "checkbox" })}
             />
           </Form>
         </Card>

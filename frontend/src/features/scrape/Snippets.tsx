@@ -37,8 +37,8 @@ export function Snippets({ choices }: { choices: ScrapeOptions }) {
       <SimpleGrid cols={{ base: 1, md: 2 }}>
         <SourceText
           label="Python"
-          about="Python, with firecrawl-py"
-          text={python(asked)}
+          about={asked.archive ? "Python, with httpx" : "Python, with firecrawl-py"}
+          text={asked.archive ? pythonWithoutSdk(asked) : python(asked)}
           rows={14}
         />
         <SourceText label="curl" about="curl" text={curl(asked)} rows={14} />
@@ -65,6 +65,26 @@ page = client.scrape(
     ${given.join(",\n    ")},
 )
 print(page.${formats[0]?.replace("Html", "_html") ?? "metadata"})`;
+}
+
+/** Firecrawl's Python client has no way to send `archive`. */
+function pythonWithoutSdk(choices: ScrapeOptions) {
+  const spelt = (value: unknown) =>
+    typeof value === "boolean" ? (value ? "True" : "False") : JSON.stringify(value);
+  const given = Object.entries(choices).map(([name, value]) => `"${name}": ${spelt(value)}`);
+  return `import os
+import httpx
+
+reply = httpx.post(
+    "${location.origin}/v2/scrape",
+    headers={"Authorization": "Bearer " + os.environ["CRAWLYARD_TOKEN"]},
+    json={
+        ${given.join(",\n        ")},
+    },
+    timeout=70,
+)
+page = reply.raise_for_status().json()["data"]
+print(page["metadata"]["captureUrl"])`;
 }
 
 function curl(choices: ScrapeOptions) {

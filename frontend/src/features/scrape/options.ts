@@ -16,6 +16,7 @@ export type ScrapeOptions = {
   formats: (keyof typeof FORMATS)[];
   onlyMainContent: boolean;
   renderer: keyof typeof RENDERERS;
+  archive: boolean;
 };
 
 export const DEFAULT_OPTIONS: ScrapeOptions = {
@@ -23,4 +24,5 @@ export const DEFAULT_OPTIONS: ScrapeOptions = {
   formats: ["markdown", "links"],
   onlyMainContent: true,
   renderer: "auto",
+  archive: false,
 };

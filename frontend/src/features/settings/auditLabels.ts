@@ -46,6 +46,7 @@ export const ACTIONS: Record<string, string> = {
   remove_exclusion: "Removed an exclusion",
   add_urls: "Added URLs to a crawl",
   patch_crawl: "Patched a crawl",
+  archive_scrape: "Started an archived scrape",
   keep_job: "Kept a scrape job's crawl",
   upload_stream: "Uploaded an archive",
   upload_form: "Uploaded an archive by form",

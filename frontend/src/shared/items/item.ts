@@ -9,7 +9,7 @@ export const itemName = (item: Item) => item.name || item.firstSeed || item.id;
 /** The bytes that a crawl saves now. What it took over from a deleted crawl is saved no longer. */
 export const savedSize = (item: Item) => Math.max(0, item.fileSizeWithDeps - item.fileSize);
 
-export const JOB_NAMES = { crawl: "Crawl job", batch: "Batch job" } as const;
+export const JOB_NAMES = { crawl: "Crawl job", batch: "Batch job", scrape: "Scrape" } as const;
 
 /** Gives the path parameters of the API's routes for one item. */
 export const itemPathParams = (item: Item) => ({ oid: item.oid, crawl_id: item.id });
