@@ -94,6 +94,14 @@ PUBLIC_ROUTES = """GET /settings, POST /auth/jwt/login, POST /auth/register, POS
     GET /public/orgs/{org_slug}/collections/{coll_slug},
     GET /public/orgs/{org_slug}/collections/{coll_slug}/download,
     GET /public/orgs/{org_slug}/collections/{coll_slug}/thumbnail"""
+JOB, BATCH, EXTRACT = "/crawl/{job_id}", "/batch/scrape/{job_id}", "/extract/{job_id}"
+SCRAPE_API_ROUTES = {
+    VIEWER: f"""GET {JOB}, GET {JOB}/errors, GET {BATCH}, GET {BATCH}/errors, GET {EXTRACT},
+        GET /crawl/active, GET /parse/formats, GET /concurrency-check, GET /team/queue-status,
+        GET /team/credit-usage, GET /team/token-usage""",
+    CRAWLER: f"""POST /scrape, POST /map, POST /search, POST /parse, POST /crawl,
+        POST /batch/scrape, POST /extract, DELETE {JOB}, DELETE {BATCH}, DELETE {EXTRACT}""",
+}
 
 
 def parse(listing, prefix):
@@ -103,6 +111,11 @@ def parse(listing, prefix):
 
 NEEDED = {route: role for role, listing in ORG_ROUTES.items() for route in parse(listing, ORG)}
 NEEDED |= dict.fromkeys(parse(SUPERUSER_ROUTES, "/api"), SUPERUSER)
+KEY_NEEDED = {
+    route: role
+    for role, listing in SCRAPE_API_ROUTES.items()
+    for route in (*parse(listing, "/v1"), *parse(listing, "/v2"))
+}
 
 
 @pytest.fixture(scope="module")
@@ -151,6 +164,7 @@ def victim(admin):
             lambda: (it := org.items("/webhooks", success=True))[1:] and it
         )[0]["id"],
         "token": "unknown",
+        "job_id": crawl.id,
         "email": org.new_member(VIEWER).email,
     }
     yield org
@@ -216,7 +230,8 @@ def as_user_and_key(org, role):
 
 
 def test_every_route_is_covered(routes):
-    assert set(routes) == {*NEEDED, *parse(USER_ROUTES, "/api"), *parse(PUBLIC_ROUTES, "/api")}
+    in_no_org = {*parse(USER_ROUTES, "/api"), *parse(PUBLIC_ROUTES, "/api")}
+    assert set(routes) == {*NEEDED, *KEY_NEEDED, *in_no_org}
 
 
 def test_without_a_token(routes, victim, anonymous, stack):
@@ -263,3 +278,26 @@ def test_with_just_enough_of_a_role_in_ones_own_org_but_another_orgs_ids(victim,
                 assert ok(reply)["items"] == []
             elif names_an_id:
                 assert reply.status_code == 404, (route, reply.text)
+
+
+def test_the_scrape_api_takes_only_a_key_with_enough_of_a_role(victim):
+    member, key = as_user_and_key(victim, VIEWER)
+    for route, needed in KEY_NEEDED.items():
+        assert attempt(member, route, victim.ids).status_code == 401, route
+        is_refused = attempt(key, route, victim.ids).status_code == 403
+        assert is_refused == (needed > VIEWER), route
+
+
+def test_the_scrape_api_shows_no_job_of_another_org(org, admin, site, model_server):
+    url = site.serve({"/": page()})
+    body = {"url": url, "urls": [url], "prompt": None}
+    _, owner = as_user_and_key(org, CRAWLER)
+    _, stranger = as_user_and_key(admin.new_org(), OWNER)
+    asking = {"prompt": model_server.new_script().word}
+    for path, more in ((JOB, {}), (BATCH, {}), (EXTRACT, asking)):
+        start = f"{org.server}/v2{path.removesuffix('/{job_id}')}"
+        job_id = ok(owner.post(start, json=body | more))["id"]
+        for method, route in (it for it in KEY_NEEDED if it[1][3:].startswith(path)):
+            address = org.server + route.format(job_id=job_id)
+            assert stranger.request(method, address).status_code == 404, route
+            assert owner.get(address).status_code == 200, route

@@ -40,7 +40,7 @@ PRINTED_BY_CALLS = {
     "recrawls.md": ['"dupeUrls": 2', '"indexState"'],
     "reliability.md": ["check.wacz is sound"],
     "replay.md": [".localhost"],
-    "scraping.md": ["# Rivers"],
+    "scraping.md": ["# Rivers", "?tab=replay"],
     "traps.md": [],
     "trial-runs.md": ["followed every link"],
     "uploads.md": ['"added":true'],

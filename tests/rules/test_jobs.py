@@ -3,10 +3,15 @@
 import pytest
 
 from crawlyard.actions.idempotency import KeyedRequest
+from crawlyard.actions.items.deletion import ItemDeletion
 from crawlyard.actions.jobs.reports import NEVER, JobReports
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.jobs.start import JobStarts
+from crawlyard.actions.orgs.quotas import OrgQuotas
+from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.jobs.results import PackedDocument, ResultStore
+from crawlyard.domain.jobs.store import JobStore
+from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.protocol.job_options import BatchRequest
 from crawlyard.urls.parse import similarity_key
 from tests.support.in_memory import wire_in_memory
@@ -60,3 +65,21 @@ async def test_a_later_step_knows_the_pages_of_an_earlier_one(tenant):
     await results.add(job, [PackedDocument.of({"metadata": {"url": SEED}})], [], [])
     known, unknown = similarity_key(SEED), similarity_key(f"{SEED}other")
     assert await results.known_similarity_keys(job, [known, unknown]) == {known}
+
+
+async def test_a_job_is_refunded_once_and_only_what_it_was_charged(tenant):
+    """Its first document is from a release that charged for none."""
+    job_id, jobs = await start(tenant), tenant[JobStore]
+    for charge in (0, 70):
+        job = await jobs.get(tenant.id, job_id)
+        assert await jobs.advance(job, 0, documents=1, charged_bytes=charge)
+        assert not await jobs.advance(job, 0, documents=1, charged_bytes=charge)
+        await tenant[ResultStore].add(job, [PackedDocument.of({"metadata": {"url": SEED}})], [], [])
+        await tenant[OrgStore].charge_bytes(tenant.id, "jobs", charge)
+    await tenant[OrgQuotas].recalculate_storage(tenant.admin)
+    assert (await tenant.org()).bytes_stored_jobs == 70
+
+    await tenant[ItemDeletion].release_files(await tenant[ItemStore].get(tenant.id, job_id))
+    await tenant[ItemDeletion].delete_items(tenant.id, [job_id], None, ("crawl",))
+    org = await tenant.org()
+    assert (org.bytes_stored, org.bytes_stored_jobs) == (0, 0)

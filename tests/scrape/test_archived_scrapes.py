@@ -71,7 +71,7 @@ def test_it_gives_the_page_at_which_a_reader_ends_up(scraping, site):
 
 def test_an_error_page_and_a_file_are_archived_too(scraping, site):
     site.serve({"/gone": Reply("<h1>No more</h1>", 410)})
-    site.serve({"/a.pdf": Reply(pdf([line("Annual report")]), mime="application/pdf")})
+    site.serve({"/a.pdf": Reply(pdf(line("Annual report")), mime="application/pdf")})
     gone = ok(archive(scraping, site.url("/gone"), renderer="http"))["data"]
     assert (gone["metadata"]["statusCode"], gone["markdown"].strip()) == (410, "# No more")
     file = ok(archive(scraping, site.url("/a.pdf"), parsers=[{"type": "pdf", "mode": "fast"}]))
@@ -84,15 +84,16 @@ def test_an_error_page_and_a_file_are_archived_too(scraping, site):
 @pytest.mark.large
 def test_in_the_browser_and_with_the_model(scraping, site, model):
     url = site.serve({"/": Reply("<script>document.write('<h1>Drawn ' + 'late</h1>')</script>")})
-    formats = ["markdown", "screenshot", "summary"]
+    formats = ["markdown", "screenshot", {"type": "json", "prompt": model.word}]
+    model.answers = [{"drawn": True}]
     document = ok(archive(scraping, url, formats=formats, mobile=True))["data"]
     assert (document["markdown"].strip(), document["metadata"]["renderer"]) == (
         "# Drawn late",
         "browser",
     )
-    assert (document["screenshot"][:22], bool(document["summary"])) == (
+    assert (document["screenshot"][:22], document["json"]) == (
         "data:image/png;base64,",
-        True,
+        {"drawn": True},
     )
     assert "Mobile" in site.requests[0].headers["User-Agent"]
 
@@ -136,9 +137,11 @@ def test_it_waits_for_a_slot_until_its_caller_gives_up(scraping, admin, org, sit
     assert (failure(late), "Waiting for its turn" in late.text) == ((408, "SCRAPE_TIMEOUT"), True)
     assert [it["id"] for it in org.items("/crawls")] == [ahead.id]
 
+    body = {"url": site.url("/free"), "archive": True, "timeout": 300_000}
     with pytest.raises(httpx.ReadTimeout):
-        body = {"url": site.url("/free"), "archive": True, "timeout": 300_000}
         scraping.http.post("/v2/scrape", json=body, timeout=1)
-    eventually(lambda: len(org.items("/audit-log", action="archive_scrape")) == 2)
+    eventually(
+        lambda: [it["action"] for it in org.items("/audit-log")].count("archive_scrape") == 2
+    )
     eventually(lambda: [it["id"] for it in org.items("/crawls")] == [ahead.id])
     assert site.hits("/free") == 0

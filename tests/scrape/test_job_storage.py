@@ -68,9 +68,9 @@ def test_an_extracts_results_are_refunded_after_mongodb_removes_them(
     scraping, org, site, stack, model
 ):
     url = site.serve({"/": article("Otters")})
-    body = {"urls": [url, "nonsense"], "prompt": "What is it about?"}
+    body = {"urls": [url, "nonsense"], "prompt": model.word}
     path = f"/v2/extract/{ok(scraping.http.post('/v2/extract', json=body))['id']}"
-    eventually(lambda: ok(scraping.http.get(path))["status"] != "processing")
+    eventually(lambda: ok(scraping.http.get(path))["status"] == "completed")
     owned = {"org_id": UUID(org.id)}
     with stack.database() as database:
         sizes = [len(it["json"].encode()) for it in database.extraction_results.find(owned)]

@@ -3,6 +3,8 @@
 The other tests here check every reply that they get against it too, through the `scraping` fixture.
 """
 
+import copy
+
 import httpx
 import pytest
 import schemathesis
@@ -28,7 +30,11 @@ MODELS = {"/v2/scrape": ScrapeRequest, "/v2/crawl": CrawlRequest, "/v2/search": 
 
 
 def test_the_document_is_valid_openapi():
-    schemathesis.openapi.from_dict(document()).validate()  # By the specification's own schema.
+    described = copy.deepcopy(document())
+    # The specification lets this URL be relative, but its own schema, which is the judge, does not.
+    flow = described["components"]["securitySchemes"]["OAuth2PasswordBearer"]["flows"]["password"]
+    flow["tokenUrl"] = f"http://a.test{flow['tokenUrl']}"
+    schemathesis.openapi.from_dict(described).validate()
     for schema in document()["components"]["schemas"].values():
         Draft202012Validator.check_schema(schema)
     ids = [it["operationId"] for path in document()["paths"].values() for it in path.values()]
@@ -97,13 +103,13 @@ def test_each_route_gives_a_real_reply_that_fits(scraping, site, model):
     for version in ("/v1", "/v2"):
         call("POST", f"{version}/scrape", json={"url": url, "formats": formats})
         call("POST", f"{version}/map", json={"url": url})
-        file = {"file": pdf([line("Annual report")])}
+        file = {"file": pdf(line("Annual report"))}
         options = {"options": '{"parsers": [{"type": "pdf", "mode": "fast", "pages": true}]}'}
         assert call("POST", f"{version}/parse", files=file, data=options)["data"]["pages"]
         for path, body in (
             (f"{version}/crawl", {"url": url, "sitemap": "skip"}),
             (f"{version}/batch/scrape", {"urls": [url, "nonsense"]}),
-            (f"{version}/extract", {"urls": [url], "prompt": "What is it about?"}),
+            (f"{version}/extract", {"urls": [url], "prompt": model.word}),
         ):
             job_id = call("POST", path, json=body)["id"]
             for method, route in sorted(OPERATIONS):  # It is cancelled first.

@@ -49,7 +49,7 @@ def test_a_scrape_is_shown_as_text_with_code_that_does_the_same(org, site, visit
     window.press("Replay the archived capture", "link")
     window.sees("It is kept, and does not expire")
     window.page.goto(made["page"]["metadata"]["captureUrl"])
-    expect(window.replayed().get_by_role("heading", name="Otters")).to_be_visible()
+    expect(window.archived.get_by_role("heading", name="Otters")).to_be_visible()
 
 
 def test_a_jobs_crawl_is_steered_read_as_markdown_and_kept(org, site, visit):

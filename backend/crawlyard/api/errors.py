@@ -53,6 +53,13 @@ def error_response(error: errors.CrawlyardError, path: str = "") -> Response:
     return _json(status, body)
 
 
+def crash_response(request_id: str, path: str) -> Response:
+    code, message = "internal_error", f"See the log for {request_id}."
+    if path.startswith(FIRECRAWL_PREFIXES):
+        return _json(500, {"success": False, "error": message, "code": code})
+    return _json(500, {"detail": code, "message": message})
+
+
 def invalid_field(kind: str, path: tuple[str | int, ...], message: str, value: Any) -> Exception:
     """A 422 for a rule that depends on a setting, and so cannot be in the schema."""
     return RequestValidationError([{"type": kind, "loc": path, "msg": message, "input": value}])

@@ -7,8 +7,9 @@ from time import perf_counter
 import structlog
 from prometheus_client import Counter, Histogram
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crawlyard.api.errors import crash_response
 
 log = structlog.get_logger()
 _REQUESTS = Counter("crawlyard_http_requests", "Requests answered", ["method", "route", "status"])
@@ -46,8 +47,7 @@ class Observe:
                 if answered:
                     raise  # The server then breaks the connection, which tells the client.
                 log.exception("request failed")
-                said = {"detail": "internal_error", "message": f"See the log for {request_id}."}
-                await JSONResponse(said, 500)(scope, receive, send_with_id)
+                await crash_response(request_id, scope["path"])(scope, receive, send_with_id)
         return None
 
 

@@ -1,7 +1,7 @@
 """Shapes replies and errors as Firecrawl's clients expect them, and as OpenAPI describes them."""
 
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Response
@@ -56,7 +56,8 @@ def described_as(shape: Any) -> GetPydanticSchema:
 
     A job's documents are stored as JSON, and each poll would otherwise parse them all.
     """
-    return GetPydanticSchema(lambda _, handler: handler.generate_schema(SkipValidation[shape]))
+    unread = Annotated[shape, SkipValidation()]
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(unread))
 
 
 def success(reply: Reply) -> Response:
