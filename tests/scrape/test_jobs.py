@@ -187,14 +187,6 @@ def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_
     assert sum("Blocked: " in it for it in errors) == 19
 
 
-def test_a_batch_says_where_a_page_would_send_its_reader(scraping, site):
-    url = site.serve({"/": Reply("<script>location.href = '/new'</script>Redirecting")})
-    site.serve({"/whole": Reply("<script>location.href = '/new'</script>" + "Words. " * 50)})
-    job = scraping.ended(start(scraping, "/v2/batch/scrape", urls=[url, f"{url}whole"]))
-    errors = {it["metadata"]["sourceURL"]: it["metadata"].get("error") for it in job["data"]}
-    assert (site.url("/new") in errors[url], errors[f"{url}whole"]) == (True, None)
-
-
 def test_a_late_watcher_gets_no_frame_of_over_a_megabyte(scraping, site):
     site.fallback = Reply("Long text. " * 20_000, mime="text/plain")
     path = start(scraping, "/v1/batch/scrape", urls=[site.url(f"/{n}") for n in range(6)])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from crawlyard.content.escalation import is_shell, text_needs_browser
+from crawlyard.content.escalation import is_shell, source_needs_browser
 from crawlyard.content.forwarding import script_targets
-from crawlyard.content.html import read_html
+from crawlyard.content.html import Source, read_html
 
 APP = "<script src=/app.js></script>"
 MENU = "<nav>" + "<a href=/a>A section of the site</a> " * 100 + "</nav>"
@@ -18,9 +18,8 @@ def judge(markup):
     return is_shell(read_html(markup.encode(), "https://a.test/", "text/html"), markup.encode())
 
 
-def goes_to_browser(markup):
-    data = markup.encode()
-    return text_needs_browser(read_html(data, "https://a.test/", "text/html"), data, 200)
+def goes_to_browser(markup, url="https://a.test/"):
+    return source_needs_browser(Source(url, "text/html", markup.encode()))
 
 
 def with_result(code, button=""):
@@ -101,6 +100,67 @@ def test_a_page_that_merely_has_a_script(markup):
 def test_a_doubtful_page_is_not_called_incomplete_but_is_worth_a_browser(markup):
     assert not judge(markup)
     assert goes_to_browser(markup)
+
+
+HUGE_MENU = "<div class=links>" + "<a href=/a>A section of the site</a> " * 20_000 + "</div>"
+FOOTER = f"<footer>{ARTICLE}</footer>"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<main>Loading…</main>",
+        "<main><p>読み込み中</p></main>",
+        "<div role=main></div>",
+        "<article>\n</article>",
+        "<main><h1>Today's prices in all of our shops</h1><p>Einen Moment bitte</p></main>",
+        "<main><h1>Prices</h1><img src=/spinner.gif></main>",
+        f"<main>{SHORT}<div class='card skeleton'></div></main>",
+        f"<main>{SHORT}<p>Chargement des résultats...</p></main>",
+        f"<main>{SHORT}<section aria-busy=true></section></main>",
+        f"<main>{SHORT}<p>It costs {{{{ price }}}} today.</main>",
+        f"<main>{SHORT}<price-list></price-list></main>",
+        f"<main>{SHORT}<div hx-get=/list hx-trigger=load></div></main>",
+        f"<main>{SHORT}</main><script>document.querySelector('main').innerHTML = 1</script>",
+        "<shop-app></shop-app>",
+        "<shop-app><span slot=title>Shop</span></shop-app>",
+        "<div class=page><div id=results></div></div>",
+        "<div class=page><p>Загрузка…</p></div>",
+        "<main><p>We have moved to a new address, where you will find all of this and more.</main>"
+        "<script>location.replace('/new/')</script>",
+    ],
+)
+def test_an_unfilled_main_region_is_noticed_beside_any_menu(content):
+    assert goes_to_browser(f"{MENU}{content}{FOOTER}{APP}")
+
+
+def test_the_size_of_the_menu_does_not_matter():
+    assert goes_to_browser(f"{HUGE_MENU}<main>Loading…</main>{APP}")
+    assert not goes_to_browser(f"{HUGE_MENU}<main>Loading…</main>")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<main>{SHORT}</main><div id=modal-root></div><div class=spinner></div>",
+        f"<main>{ARTICLE}<p>Loading comments…</p><like-button></like-button></main>",
+        f"<main>{SHORT}<pre>{{{{ name }}}}</pre><a href=/more>Read more…</a></main>",
+        f"<main>{SHORT}<div class=spinner hidden></div><div class=clear></div></main>",
+        "<main><h1>Harbour</h1><img src=harbour.jpg loading=lazy></main>",
+        "<main><h1>Contents</h1>" + "<a href=/a>A chapter</a> " * 30 + "</main>",
+        f"<x-page><template shadowrootmode=open>{SHORT}</template></x-page>",
+        f"<div id=root>{SHORT}</div>",
+        f"<a id=content></a>{ARTICLE}<div id=app></div>",
+        f"<main>{SHORT}<div id=comments><p>Loading…</p></div></main>",
+    ],
+)
+def test_a_page_from_the_server_stays_out_of_the_browser(content):
+    assert not goes_to_browser(f"{MENU}{content}{FOOTER}{APP}")
+
+
+@pytest.mark.parametrize(("fragment", "goes"), [("#/guide", True), ("#!a", True), ("#a", False)])
+def test_a_route_needs_the_browser_and_an_anchor_does_not(fragment, goes):
+    assert goes_to_browser(ARTICLE + APP, f"https://a.test/{fragment}") == goes
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from crawlyard.archive.load_state import LoadState
+from crawlyard.capture.frames import read_framed_text, use_framed_text
 from crawlyard.capture.held import Archive
 from crawlyard.capture.moves import note_moves_without_browser
 from crawlyard.capture.page import CapturedPage
@@ -15,7 +16,7 @@ from crawlyard.capture.streams.requests import StreamRequests
 from crawlyard.content.escalation import LOOKED_AT_BYTES, is_shell, text_needs_browser
 from crawlyard.content.file_formats import HEAD_BYTES
 from crawlyard.content.gates import may_have_gate, read_gate
-from crawlyard.content.html import RENDERED_TYPE, Document
+from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, Document, Source
 from crawlyard.content.listing import read_listing
 from crawlyard.content.sandbox import BatchingSandbox, TooCostly
 from crawlyard.content.sitemap import MAX_SITEMAP_BYTES, ListKind, kind_of_list
@@ -52,21 +53,29 @@ class HttpLane:
         """Fills `page` with its text, links and resources, or gives False and leaves it to a
         browser.
         """
+        only_for_text = unless_scripted and self._for_text
         document = await read_document(
-            self._sandbox, response, keep_fragments, self._link_selectors
+            self._sandbox, response, keep_fragments, self._link_selectors, weighs_main=only_for_text
         )
         if document is None:
             page.problem = page.problem or TOO_COSTLY
             return True
-        if unless_scripted and self._for_text:
-            if text_needs_browser(document, response.content(LOOKED_AT_BYTES), response.status):
+        if only_for_text:
+            start = response.content(LOOKED_AT_BYTES)
+            if text_needs_browser(document, start, response.status, page.record.url):
                 return False
             unless_scripted = False
         if unless_scripted and (document.has_script or (self._clicks and document.has_controls)):
             return False
         loaded = await self._resources.load(response.url, response.digest, document)
         page.resources += loaded.settled
-        if unless_scripted and (loaded.has_script or (self._clicks and loaded.has_controls)):
+        framed = None
+        if loaded.frames or document.has_inline_frames:
+            served = Source(response.url, response.content_type, response.content(MAX_HTML_BYTES))
+            framed = await read_framed_text(self._sandbox, served, loaded.frames)
+        if (only_for_text and framed and framed.needs_browser) or (
+            unless_scripted and (loaded.has_script or (self._clicks and loaded.has_controls))
+        ):
             page.resources += loaded.streams.settled
             return False
         page.record.title, page.record.load_state = document.title, LoadState.EXTRACTED
@@ -76,8 +85,17 @@ class HttpLane:
         note_moves_without_browser(page, response, document)
         if document.has_script and not (page.left_for or page.failed):
             self._note_if_shell(page, response, document)
+        if framed:
+            use_framed_text(page, framed)
         loaded.streams.add_to(page)
         return True
+
+    async def read_shown_frames(self, page: CapturedPage) -> None:
+        """Adds to the text of a page from the browser that of the frames in its markup."""
+        markup = (page.markup or "").encode(errors="replace")
+        shown = Source(page.record.url, RENDERED_TYPE, markup)
+        if framed := await read_framed_text(self._sandbox, shown, page.frames):
+            use_framed_text(page, framed)
 
     def _note_if_shell(self, page: CapturedPage, response: Response, document: Document) -> None:
         # A job's caller takes a problem for an error, and may well have asked for no scripts.

@@ -3,6 +3,8 @@
 So redirects, retries, robots.txt and files work the same in both, and nothing is fetched twice.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from uuid import uuid4
 
 from crawlyard.archive.load_state import LoadState
@@ -19,12 +21,13 @@ from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.recent import Recent
 from crawlyard.capture.response import NOTHING_TO_SHOW, Response
 from crawlyard.content.file_formats import HEAD_BYTES, sniff
-from crawlyard.content.forwarding import STUB_CHARACTERS
+from crawlyard.content.forwarding import MAX_FORWARDS, STUB_CHARACTERS
 from crawlyard.content.html import is_html, refresh_target, resolve_all
 from crawlyard.content.robot_marks import MARKED_BYTES, RobotMarks
 from crawlyard.content.sitemap import is_mislabelled_list
 from crawlyard.content.streams.manifest import kind_of
 from crawlyard.protocol.entries import PageRecord, Settled
+from crawlyard.urls.parse import MAX_URL_LENGTH, is_route, without_fragment
 
 START_AGAIN_SECONDS = 10
 """A browser may have failed to start only for a passing lack of memory."""
@@ -57,16 +60,21 @@ class Lanes:
         keep_fragments: bool,
         own: Archive,
         held: HeldRecords | None,
+        may_forward: Callable[[str, str], bool] | None = None,
     ) -> CapturedPage:
         """Makes one attempt at a page.
 
-        It adds to `redirected` and `resources` as it goes, so they hold even if it raises.
+        It adds to `redirected` and `resources` as it goes, so they hold even if it raises. A page
+        that only forwards counts as a redirect if `may_forward` allows its URL and the target.
         """
-        archive = held or own
-        for is_last in (False, True):
+        archive, asked, has_asked_again = held or own, request, False
+        while True:
             opening = self._navigator.open(request, attempt, redirected, vet, held, own)
             async with opening as response:
                 page = page_of(request, response, redirected, resources)
+                address = response.url + response.fragment
+                if redirected and is_route(address) and (may_forward or is_route(asked.url)):
+                    page.record.url = address
                 if is_markup(response):
                     page.record.mime = page.record.mime or "text/html"
                     await self._render(request, attempt, response, page, keep_fragments, archive)
@@ -74,11 +82,20 @@ class Lanes:
                     await self._http.look_for_gate(response, page)
                 else:
                     await self._http.read_file(response, page, archive)
-            if is_last or not _sends_back(page, response, redirected):
+                target = _forwarded_to(page, redirected)
+                if target and may_forward and may_forward(response.url, target):
+                    if page.record.lane == "browser":  # Its pictures would pass for the target's.
+                        archive.drop()
+                        await archive.record(response)
+                    redirected.append(request.url)
+                    request = replace(request, url=target)
+                    continue
+            if has_asked_again or not _sends_back(page, response, redirected):
                 break
             # Only the second answer is kept, or replay could go round in a circle.
             archive.drop()
             redirected.clear()
+            request, has_asked_again = asked, True
         if page.left_for and is_same_page(page.left_for, response.url):
             page.left_for = None
         if page.record.status >= 400:  # An error page's relative links lead only to more errors.
@@ -101,6 +118,7 @@ class Lanes:
                 return
             try:
                 await self._browser.capture(request, response, page, archive)
+                await self._http.read_shown_frames(page)
                 page.problem = page.problem or response.damage
                 return
             except SandboxRefused as refusal:
@@ -118,6 +136,18 @@ class Lanes:
                     or f"{str(failure).rstrip('.')}, so it was captured without its scripts"
                 )
         await self._http.capture(response, page, keep_fragments, unless_scripted=False)
+
+
+def _forwarded_to(page: CapturedPage, redirected: list[str]) -> str | None:
+    """Where a page that only forwards leads, unless the visit has been there or gone too far."""
+    target = page.left_for
+    if not (target and page.only_forwards) or page.failed or len(redirected) >= MAX_FORWARDS:
+        return None
+    if len(target) > MAX_URL_LENGTH or any(
+        is_same_page(target, it) for it in (*redirected, page.record.url)
+    ):
+        return None
+    return target if is_route(target) else without_fragment(target)
 
 
 def _sends_back(page: CapturedPage, response: Response, redirected: list[str]) -> bool:

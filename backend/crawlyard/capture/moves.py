@@ -24,6 +24,7 @@ def note_refreshes(
     refresh = first_due([parse_refresh(response.refresh), *in_markup])
     if refresh and refresh.leads_on(page.text):
         page.left_for = resolve(response.url, refresh.url)
+        page.only_forwards = refresh.only_forwards(len(page.core_text))
 
 
 def note_moves_without_browser(page: CapturedPage, response: Response, document: Document) -> None:
@@ -35,4 +36,4 @@ def note_moves_without_browser(page: CapturedPage, response: Response, document:
         written, is_certain = script_targets(markup)
         page.links += (targets := resolve_all(response.url, written))
         if targets and is_certain:
-            page.left_for = targets[-1]
+            page.left_for, page.only_forwards = targets[-1], True

@@ -67,6 +67,7 @@ class Navigator:
         Each URL that answered with a redirect is added to `redirected`. `own` takes the place of
         the usual recorder.
         """
+        fragment = _fragment_of(request.url)
         while True:
             if vet:
                 await self._vet(request, vet)
@@ -76,6 +77,7 @@ class Navigator:
             try:
                 await self._record(request, response, attempt, holder or own or self._recorder)
                 if response.location is None:
+                    response.fragment = fragment
                     yield response
                     return
             finally:
@@ -83,6 +85,7 @@ class Navigator:
                     response.body.close()
             redirected.append(request.url)
             request = replace(request, url=_next_url(response, redirected))
+            fragment = _fragment_of(resolve(response.url, response.location) or "") or fragment
 
     @asynccontextmanager
     async def open_with_retries(
@@ -164,6 +167,10 @@ def _delay_before_retry(request: Request, failure: FetchFailed, attempt: int) ->
     if request.is_resource and failure.cause == "timeout":
         return None
     return failure.delay_before_retry(attempt)
+
+
+def _fragment_of(url: str) -> str:
+    return "".join(url.partition("#")[1:])
 
 
 def _next_url(response: Response, redirected: list[str]) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from crawlyard.capture.response import Response
+from crawlyard.content.framed_text import framed_text
 from crawlyard.content.html import MAX_HTML_BYTES, Document, read_html
 from crawlyard.content.sandbox import BatchingSandbox, Result, TooCostly
 
@@ -22,7 +23,7 @@ class Sandboxed(Protocol):
 
 
 def html_sandbox() -> BatchingSandbox:
-    return BatchingSandbox(CPU_SECONDS, MEMORY_BYTES, preload=read_html.__module__)
+    return BatchingSandbox(CPU_SECONDS, MEMORY_BYTES, preload=framed_text.__module__)
 
 
 async def read_document(
@@ -30,11 +31,15 @@ async def read_document(
     response: Response,
     keep_fragments: bool = False,
     link_selectors: Sequence[tuple[str, str]] = (),
+    *,
+    weighs_main: bool = False,
 ) -> Document | None:
     """Reads a response's HTML in the sandbox, or gives None if that costs too much."""
     data, problem = response.content_and_problem(MAX_HTML_BYTES)
     url, content_type = response.url, response.content_type
-    read = partial(read_html, data, url, content_type, keep_fragments, link_selectors)
+    read = partial(
+        read_html, data, url, content_type, keep_fragments, link_selectors, weighs_main=weighs_main
+    )
     run = sandbox.run_among_others if len(data) < SMALL_BYTES else sandbox.run
     document: Document | None = await read_within_limits(run, read)
     if document and problem:

@@ -8,6 +8,7 @@ from time import monotonic
 
 from crawlyard.capture.failures import RETRIED_STATUSES, FetchFailed, NotFetched
 from crawlyard.capture.fetcher import Request
+from crawlyard.capture.frames import frame_source
 from crawlyard.capture.navigator import Navigator
 from crawlyard.capture.reader import TOO_COSTLY, read_document
 from crawlyard.capture.recent import Recent
@@ -18,7 +19,15 @@ from crawlyard.capture.streams.reading import Reading
 from crawlyard.capture.streams.requests import StreamRequests
 from crawlyard.content.charset import decode_css
 from crawlyard.content.css import css_references
-from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, Document, is_html, resolve_all
+from crawlyard.content.frames import MAX_FRAME_BYTES, is_own_frame
+from crawlyard.content.html import (
+    HTML_TYPES,
+    MAX_HTML_BYTES,
+    Document,
+    Source,
+    is_html,
+    resolve_all,
+)
 from crawlyard.content.references import FRAMES_CUT
 from crawlyard.content.sandbox import BatchingSandbox
 from crawlyard.content.streams.manifest import is_named_as_manifest
@@ -29,6 +38,8 @@ from crawlyard.urls.scope import Skip
 MAX_PER_PAGE = 10_000
 MAX_NESTING = 8
 MAX_FRAME_NESTING = 3
+KEPT_FRAME_BYTES = 2**18
+"""A larger frame is fetched again for each page that shows it, to bound a worker's memory."""
 TOO_MANY = f"Archived, but with only {MAX_PER_PAGE:,} of the files that it loads"
 NESTED_TOO_DEEPLY = "Archived, but without the last of a long chain of files that load each other"
 RETRY_SECONDS = (0, 30, 300, math.inf)
@@ -42,6 +53,8 @@ class Loaded:
     settled: list[Settled] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     """Found in frames, which a reader sees as part of the page."""
+    frames: dict[str, Source] = field(default_factory=dict)
+    """What the frames of the page's own site show."""
     has_script: bool = False
     has_controls: bool = False
     problem: str | None = None
@@ -59,6 +72,8 @@ class _Fetched:
     links: list[str] = field(default_factory=list)
     streams: list[str] = field(default_factory=list)
     manifest: Reading | None = None
+    shows: Source | None = None
+    """If it is a frame of the site that it was met on."""
     digest: str = ""
     has_script: bool = False
     has_controls: bool = False
@@ -120,6 +135,7 @@ class ResourceLoader:
             wanted, frames = {}, set()
             for url, task in tasks.items():
                 met[url] = fetched = await asyncio.shield(task)
+                self._keep_frame(url, fetched.shows, everything)
                 # A site that answers every path with one page would show it inside itself.
                 if fetched.digest not in ancestors:
                     everything.links += fetched.links
@@ -142,6 +158,14 @@ class ResourceLoader:
         # Another page may have reported some of these while this one waited.
         everything.settled += [self._report(it) for it in met.values() if not it.reported]
         return everything
+
+    def _keep_frame(self, url: str, shown: Source | None, into: Loaded) -> None:
+        if shown is None:
+            return
+        if sum(len(it.data) for it in (shown, *into.frames.values())) <= MAX_FRAME_BYTES:
+            into.frames[url] = shown
+        if len(shown.data) > KEPT_FRAME_BYTES:
+            self._frames.discard(url)
 
     def _is_manifest(self, url: str) -> bool:
         """Whether it is known to be one before it is fetched. Others are found out by content."""
@@ -188,6 +212,8 @@ class ResourceLoader:
                 outcome = Settled(entry, "failed" if response.failed else "captured")
                 outcome.reason, outcome.served = response.problem, response.served
                 fetched = _Fetched(outcome, digest=response.digest)
+                if is_frame and is_own_frame(entry.via or "", entry.url):
+                    fetched.shows = frame_source(response)
                 if response.status < 400:
                     await self._read(response, encoding, is_frame, fetched)
                 lasting = response.status >= 400 and response.status not in RETRIED_STATUSES

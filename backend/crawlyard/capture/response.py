@@ -105,6 +105,8 @@ class Response:
     earlier: Earlier | None = None
     variant: str = ""
     """Stands for those headers of its request that may have chosen it."""
+    fragment: str = ""
+    """With its `#`. A browser keeps it through redirects, unless one of them names another."""
     was_not_modified: bool = False
     """The site answered 304, and the body is that of `earlier`."""
 

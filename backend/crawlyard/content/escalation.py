@@ -2,8 +2,10 @@
 
 import re
 
+from crawlyard.content.forwarding import script_targets
 from crawlyard.content.handlers import without_handlers
-from crawlyard.content.html import Document
+from crawlyard.content.html import Document, Source, read_html
+from crawlyard.urls.parse import is_route
 
 ALMOST_EMPTY, THIN = 200, 1000
 """In characters of text."""
@@ -46,6 +48,7 @@ _IS_FURNITURE = re.compile(
 _WRITES = re.compile(
     rb"\.(?:inner(?:HTML|Text)|textContent)\s*+\+?=[^=]|\.(?:append\w*|html|insertAdj\w+)\("
 )
+_FINDS_MAIN = re.compile(rb"""\(["'](?:main|article|#?(?:content|main|app|root))["']\)""")
 _WRITES_BODY = re.compile(
     rb"document\.(?:write(?:ln)?\(\s*+(?![\"']<scr|unescape|new Date)"
     rb"|body\.(?:inner\w+|textContent)\s*+\+?=[^=])"
@@ -70,19 +73,35 @@ _SHOWS_SOMETHING = re.compile(
 _NOT_WORTH_IT = frozenset({404, 410, 429})
 
 
-def text_needs_browser(document: Document, data: bytes, status: int) -> bool:
-    """Whether a page has so little text, and such scripts, that they probably write the rest."""
+def source_needs_browser(source: Source, status: int = 200) -> bool:
+    """Reads a page or a frame, and tells whether its text needs a browser."""
+    document = read_html(source.data, source.url, source.content_type, weighs_main=True)
+    return text_needs_browser(document, source.data, status, source.url)
+
+
+def text_needs_browser(document: Document, data: bytes, status: int, url: str = "") -> bool:
+    """Whether a page has so little text, and such scripts, that they probably write the rest.
+
+    A route such as `#/guide` is not sent to the server, so only a script can show its page.
+    """
     if not document.has_script or status in _NOT_WORTH_IT:
         return False
-    start = data[:LOOKED_AT_BYTES]
+    start, main = data[:LOOKED_AT_BYTES], document.main
     size = len(document.core_text)
-    if size < ALMOST_EMPTY or (size < LARGEST_MENU and _UNFILLED_MAIN.search(start)):
+    if size < ALMOST_EMPTY or is_route(url) or (main and main.is_unfilled):
         return True
-    return size < THIN and bool(
-        start.lower().count(b"<script") >= MANY_SCRIPTS
-        or _EMPTY_MOUNT_POINT.search(start)
-        or _ASKS_FOR_SCRIPTS.search(start)
+    if size < LARGEST_MENU and _UNFILLED_MAIN.search(start):
+        return True
+    if size < THIN and (
+        start.lower().count(b"<script") >= MANY_SCRIPTS or _ASKS_FOR_SCRIPTS.search(start)
+    ):
+        return True
+    own_size = min(size, main.size) if main else size
+    return own_size < THIN and bool(
+        _EMPTY_MOUNT_POINT.search(start)
         or _filled_blocks(start)
+        or (_WRITES.search(start) and _FINDS_MAIN.search(start))
+        or (b"location" in start and script_targets(start.decode(errors="replace"))[1])
     )
 
 

@@ -19,10 +19,13 @@ _MAY_NOT_RUN = re.compile(
     r"\b(?:if|switch|catch|then|function\s+\w+)\b|\?|&&|\|\||click|submit|change|key"
 )
 _COMMENTS = re.compile(r"(?<!\S)//.*|/\*(?:[^*]|\*(?!/))*+")
+MAX_FORWARDS = 10
 SOON_SECONDS = 10
 """A refresh within this time leads the reader on. A later one leaves time to read the page."""
 STUB_CHARACTERS = 200
 """A page with less text may be there only to lead on to the real one."""
+NOTICE_CHARACTERS = 400
+"""So may one with a little more, if it also leaves soon."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,12 @@ class Refresh:
     def leads_on(self, text: str) -> bool:
         """Whether it takes the reader of a page with this text away before they have read it."""
         return self.seconds <= SOON_SECONDS or len(text) < STUB_CHARACTERS
+
+    def only_forwards(self, characters: int) -> bool:
+        """Whether a page with this much text is there only to lead on, and is not worth reading."""
+        if characters < STUB_CHARACTERS:
+            return self.seconds <= 2 * SOON_SECONDS or not characters
+        return self.seconds <= (SOON_SECONDS if characters < NOTICE_CHARACTERS else 1)
 
 
 def parse_refresh(content: str) -> Refresh | None:

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from crawlyard.content.charset import html_as_utf8
 from crawlyard.content.forwarding import Refresh, parse_refresh
 from crawlyard.content.html_text import read_texts
+from crawlyard.content.main_region import MainRegion, weigh_main_region
 from crawlyard.content.references import References
 from crawlyard.content.streams.mentions import may_name_streams
 from crawlyard.content.xml_markup import is_xhtml, xml_as_html
@@ -31,6 +32,19 @@ _LOOKS_LIKE_HTML = re.compile(
     re.I,
 )
 _PIECE = re.compile(rb"(?:<?[^<]*+){1,300}+")
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a URL served, with its Content-Encoding undone."""
+
+    url: str
+    content_type: str
+    data: bytes
+
+    @property
+    def is_html(self) -> bool:
+        return is_html(self.content_type.partition(";")[0].strip().lower(), self.data[:1024])
 
 
 @dataclass(slots=True)
@@ -56,6 +70,10 @@ class Document:
     """Whether its markup has code that runs when a reader clicks or chooses."""
     streams: list[str] = field(default_factory=list)
     """What its attributes and scripts name that may be the manifest of a stream."""
+    has_inline_frames: bool = False
+    """Frames whose markup is in their `srcdoc`."""
+    main: MainRegion | None = None
+    """Only if it was asked for, and the page has a script."""
 
 
 def is_html(mime: str, start: bytes) -> bool:
@@ -81,6 +99,7 @@ def read_html(
     link_selectors: Sequence[tuple[str, str]] = (),
     *,
     in_pieces: bool = False,
+    weighs_main: bool = False,
 ) -> Document:
     """Reads a page's title, text, links and resources.
 
@@ -88,11 +107,13 @@ def read_html(
     """
     trees, encoding = parsed_pieces(data, content_type, in_pieces=in_pieces)
     found = References(link_selectors, seeks_streams=may_name_streams(data))
-    title, texts = None, []
+    title, texts, main = None, [], None
     for tree in trees:
         found.add(tree.root)
         title = title or page_title(tree)
         if tree.body is not None:
+            if weighs_main and found.has_script and not in_pieces:
+                main = weigh_main_region(tree.body)
             texts.append(read_texts(tree.body))
 
     found.make_absolute(url, encoding_of_urls(encoding), keep_fragments)
@@ -108,6 +129,8 @@ def read_html(
         has_script=found.has_script,
         has_controls=found.has_controls,
         streams=found.streams,
+        has_inline_frames=bool(found.inline_frames),
+        main=main,
         refresh=found.refresh,
         problem=TEXT_CUT if len(text) > MAX_TEXT_LENGTH else found.problem,
     )

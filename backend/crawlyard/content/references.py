@@ -54,7 +54,7 @@ class References:
     seeks_streams: bool = False
     _base: str | None = None
     _refresh_targets: list[str] = field(default_factory=list)
-    _inline_frames: list[str] = field(default_factory=list)
+    inline_frames: list[str] = field(default_factory=list)
 
     def add(self, root: LexborNode | None) -> None:
         """Takes in a tree, with its shadow roots."""
@@ -95,10 +95,10 @@ class References:
         if (refresh := self.refresh) and refresh.url:
             target = resolve(base, refresh.url, encoding)
             self.refresh = Refresh(refresh.seconds, target) if target else None
-        if self._inline_frames and self.nesting == MAX_INLINE_NESTING:
+        if self.inline_frames and self.nesting == MAX_INLINE_NESTING:
             self.problem = FRAMES_CUT
             return
-        for markup in self._inline_frames:
+        for markup in self.inline_frames:
             inner = References(
                 self.link_selectors, self.nesting + 1, seeks_streams=self.seeks_streams
             )
@@ -128,7 +128,7 @@ class References:
                 self.has_script = self.has_script or _runs_script(node, attributes)
             elif tag in _FRAMES:
                 self.frames += filter(None, map(attributes.get, _URL_ATTRIBUTES[tag]))
-                self._inline_frames += filter(None, [attributes.get("srcdoc")])
+                self.inline_frames += filter(None, [attributes.get("srcdoc")])
 
     def _add_refresh(self, meta: LexborNode, refresh: Refresh | None) -> None:
         if refresh and refresh.url:

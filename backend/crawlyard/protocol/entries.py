@@ -127,6 +127,8 @@ class PageRecord:
     """Of its text without its own path, if it says that this path was not found."""
     forwards: bool = False
     """It sends its reader on to another page."""
+    frames: list[str] | None = None
+    """The URLs of the frames whose text is part of its own."""
     addresses: dict[str, Address] | None = None
     """Of all its records, by kind. Workers of the first release send none."""
 

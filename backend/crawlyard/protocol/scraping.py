@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from crawlyard import errors
 from crawlyard.egress.connector import EgressPolicy
@@ -12,6 +12,7 @@ from crawlyard.protocol.scrape_options import ScrapeOptions
 Document = dict[str, Any]
 """Firecrawl's, under its names on the wire."""
 REFUSED_STATUS = 422
+FRAMES_WANTED = "framesWanted"
 
 
 class Call(BaseModel):
@@ -40,6 +41,16 @@ class ScrapeCall(FetchingCall):
     options: ScrapeOptions
 
 
+class Frame(BaseModel):
+    """What the URL of a page's frame led to."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    url: str
+    content_type: str
+    data: bytes
+
+
 class ConvertCall(Call):
     """Asks the scraper to convert a page that is already fetched. Its bytes are the page's."""
 
@@ -47,6 +58,9 @@ class ConvertCall(Call):
     url: str
     content_type: str
     options: ScrapeOptions
+    frames: dict[str, Frame | None] | None = None
+    """The frames that the caller has looked for. Unless it is None, the reply may be a list under
+    `FRAMES_WANTED` in place of a document, and the caller then asks again with those too."""
 
 
 class LoadCall(Call):

@@ -6,7 +6,7 @@ looked up in the index that each file and each segment carries.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing, closing
 from itertools import filterfalse
 from typing import TypeVar
@@ -14,11 +14,14 @@ from uuid import UUID
 
 from crawlyard.archive.lookup import MAX_PAYLOAD_BYTES, Capture, Sink
 from crawlyard.archive.untrusted import BadArchive
+from crawlyard.content.frames import MAX_FRAME_BYTES
+from crawlyard.content.html import Source
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.runs.segments import Segment, SegmentStore
 from crawlyard.retrieval.archives import Archive, ArchiveRow, StoredArchives
-from crawlyard.retrieval.references import Reference, file_listing
+from crawlyard.retrieval.frames import MAX_REDIRECTS, redirect_of, shown_by
+from crawlyard.retrieval.references import Reference, file_listing, framed
 from crawlyard.retrieval.texts import PageText, page_texts
 from crawlyard.storage.objects import ObjectMissing
 
@@ -78,6 +81,18 @@ class CaptureReader:
         """Reads a payload that is of no use unless it is whole, such as a screenshot."""
         capture = await self.read(reference, MAX_PAYLOAD_BYTES)
         return capture.payload if capture and capture.is_whole else None
+
+    async def frames(self, page: Page, urls: Sequence[str]) -> list[Source | None]:
+        """Reads what these frames of a page showed, through their redirects."""
+        found = []
+        for first in urls:
+            url: str | None = first
+            for _ in range(MAX_REDIRECTS + 1):
+                if url:
+                    reference = framed(page, url, is_known=first in page.frames)
+                    url = redirect_of(capture := await self.read(reference, MAX_FRAME_BYTES))
+            found.append(shown_by(capture))
+        return found
 
     async def text(self, page: Page) -> PageText | None:
         """Reads a page's title and text from the page list that names it."""

@@ -56,6 +56,18 @@ def captured(page: Page, kind: str = RESPONSE) -> Reference | None:
     return _addressed(reference, page.addresses, kind)
 
 
+def framed(page: Page, url: str, *, is_known: bool) -> Reference:
+    """Refers to the response that one of a page's frames got, which is the one nearest in time.
+
+    Segments are slow to search in vain, so they are searched only if it `is_known` to be there.
+    """
+    run_id = None if page.file_id else page.run_id or page.item_id
+    sequence = page.sequence if is_known else None
+    return Reference(
+        page.org_id, page.item_id, [url], run_id=run_id, sequence=sequence, near=page.ts
+    )
+
+
 def replayed(page: Page, qa_run_id: str, kind: str) -> Reference | None:
     """Refers to what a QA run made of a page. None if it made no such record."""
     if (scores := page.qa.get(qa_run_id)) is None:

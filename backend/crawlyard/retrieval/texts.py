@@ -12,10 +12,20 @@ from crawlyard.archive.page_lists import ListedPage
 from crawlyard.archive.untrusted import BadArchive
 from crawlyard.capture.reader import CPU_SECONDS, MEMORY_BYTES
 from crawlyard.content.blocking_sandbox import BlockingSandbox
-from crawlyard.content.html import HTML_TYPES, MAX_HTML_BYTES, MAX_TEXT_LENGTH, is_html, read_html
+from crawlyard.content.framed_text import framed_text
+from crawlyard.content.frames import inline_frames, keep_frames
+from crawlyard.content.html import (
+    HTML_TYPES,
+    MAX_HTML_BYTES,
+    MAX_TEXT_LENGTH,
+    Source,
+    is_html,
+    read_html,
+)
 from crawlyard.content.sandbox import TooCostly
 from crawlyard.domain.items.files import WaczFile
 from crawlyard.retrieval.archives import Archive, ArchiveRow, StoredArchives
+from crawlyard.retrieval.frames import MAX_REDIRECTS, redirect_of, shown_by
 from crawlyard.storage.objects import ObjectMissing
 
 MAX_COSTLY_PAGES = 3
@@ -97,8 +107,30 @@ class _TextExtractor:
                 except TooCostly:
                     self._costly += 1
                 else:
-                    return document.title, document.text
+                    has_frames = not in_pieces and (document.frames or document.has_inline_frames)
+                    framed = self._with_frames(page, capture) if has_frames else None
+                    return document.title, framed or document.text
         return None, ""
+
+    def _with_frames(self, page: ListedPage, capture: Capture) -> str | None:
+        """The text of a page together with the frames that this archive has for it."""
+        source = Source(page.url, capture.content_type, capture.payload)
+        frames: dict[str, Source | None] = {}
+        try:
+            while wanted := self._sandbox.run(partial(inline_frames, source, frames)).wanted:
+                keep_frames(frames, wanted, [self._frame(page, it) for it in wanted])
+            framed = self._sandbox.run(partial(framed_text, source, frames))
+        except TooCostly:
+            self._costly += 1
+            return None
+        return framed.text if framed else None
+
+    def _frame(self, page: ListedPage, url: str) -> Source | None:
+        capture = self._find(page, url)
+        for _ in range(MAX_REDIRECTS):
+            if target := redirect_of(capture):
+                capture = self._find(page, target)
+        return shown_by(capture)
 
     def _find(self, page: ListedPage, *urls: str) -> Capture | None:
         capture = self._archive.find(urls, page.ts, MAX_HTML_BYTES)

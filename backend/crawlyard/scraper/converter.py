@@ -2,22 +2,29 @@
 
 import asyncio
 import re
-from collections.abc import Callable
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Self, TypeVar
 
 from crawlyard.capture.response import mime_of
 from crawlyard.content.charset import decode, decode_plain
-from crawlyard.content.html import MAX_HTML_BYTES, is_html
+from crawlyard.content.frames import keep_frames
+from crawlyard.content.html import MAX_HTML_BYTES, Source
 from crawlyard.content.markdown.conversion import Conversion, Converted
-from crawlyard.content.markdown.convert import convert_html, convert_plainly
+from crawlyard.content.markdown.convert import convert_plainly
 from crawlyard.content.sandbox import Sandbox, TooCostly
 from crawlyard.errors import Unprocessable
 from crawlyard.protocol.scrape_options import ScrapeOptions
-from crawlyard.protocol.scraping import Call, ConvertCall, Document, warn
-from crawlyard.scraper.sandboxed import convert_unless_scripted
+from crawlyard.protocol.scraping import FRAMES_WANTED, Call, ConvertCall, Document, warn
+from crawlyard.scraper.sandboxed import (
+    FramesWanted,
+    convert_page,
+    convert_unless_scripted,
+    forwards_to,
+    hide_marks,
+)
 
 CPU_SECONDS = 10
 MEMORY_BYTES = 768 * 2**20
@@ -26,20 +33,13 @@ PLAIN_BYTES = 2 * 2**20
 _FROM_MARKUP = frozenset({"markdown", "html", "rawHtml", "links", "images"})
 _FROM_MARKDOWN = frozenset({"json", "extract", "summary", "question", "changeTracking"})
 _CODE = re.compile(r"[/+](json|xml|yaml|javascript|css|csv)$")
+_REFRESH = re.compile(rb"-(?i:equiv)\W{1,9}(?i:refresh)")
 Result = TypeVar("Result")
+FetchFrames = Callable[[Sequence[str]], Awaitable[Sequence[Source | None]]]
 
 
-@dataclass(frozen=True)
-class Source:
-    """What a URL served, with its Content-Encoding undone."""
-
-    url: str
-    content_type: str
-    data: bytes
-
-    @property
-    def is_html(self) -> bool:
-        return is_html(mime_of(self.content_type), self.data[:1024])
+async def _no_frames(urls: Sequence[str]) -> list[None]:
+    return [None] * len(urls)
 
 
 class Converter:
@@ -70,25 +70,80 @@ class Converter:
         return await self._sandboxes[call.is_batch].run(work)
 
     async def answer(self, call: ConvertCall, data: bytes) -> Document:
-        return await self.convert(call, Source(call.url, call.content_type, data), call.options)
+        source = Source(call.url, call.content_type, data)
+        if call.frames is None or not source.is_html:
+            return await self.convert(call, source, call.options, {})
+        frames = {
+            url: Source(it.url, it.content_type, it.data) if it else None
+            for url, it in call.frames.items()
+        }
+        work = partial(convert_page, _readable(source), frames, _conversion(call.options))
+        try:
+            converted = await self.run(call, work)
+        except TooCostly:
+            return await self._convert_plainly(call, source, call.options)
+        if isinstance(converted, FramesWanted):
+            return {FRAMES_WANTED: converted.urls}
+        return _document(converted, source, call.options)
 
-    async def convert(self, call: Call, source: Source, options: ScrapeOptions) -> Document:
+    async def convert(
+        self,
+        call: Call,
+        source: Source,
+        options: ScrapeOptions,
+        frames: dict[str, Source | None],
+        fetch: FetchFrames = _no_frames,
+    ) -> Document:
+        """Converts a page with its frames. Those that are not in `frames` are fetched into it."""
         how = _conversion(options)
         if not source.is_html:
             return _document(await asyncio.to_thread(_convert_file, source, how), source, options)
-        try:
-            converted = await self.run(call, partial(convert_html, *_arguments(source), how))
-        except TooCostly:
-            return await self._convert_plainly(call, source, options)
-        return _document(converted, source, options)
+        work = partial(convert_page, _readable(source), frames, how)
+        document = await self._with_frames(call, work, source, options, frames, fetch)
+        assert document is not None
+        return document
 
     async def convert_unless_scripted(
-        self, call: Call, source: Source, options: ScrapeOptions, status: int
+        self,
+        call: Call,
+        source: Source,
+        options: ScrapeOptions,
+        status: int,
+        frames: dict[str, Source | None],
+        fetch: FetchFrames,
     ) -> Document | None:
-        """Converts a page, or gives None if its text needs a browser."""
-        work = partial(convert_unless_scripted, *_arguments(source), _conversion(options), status)
+        """Does the same, or gives None if the text needs a browser."""
+        how = _conversion(options)
+        work = partial(convert_unless_scripted, _readable(source), frames, how, status)
+        return await self._with_frames(call, work, source, options, frames, fetch)
+
+    async def forwards_to(
+        self, call: Call, source: Source, refresh: str, *, has_browser: bool
+    ) -> str | None:
+        """Where a page leads that is there only to send its reader on. `refresh` is its header."""
+        may_forward = _REFRESH.search(source.data) or (
+            not has_browser and b"location" in source.data
+        )
+        if source.is_html and (refresh or may_forward):
+            with suppress(TooCostly):
+                return await self.run(
+                    call, partial(forwards_to, _readable(source), refresh, has_browser)
+                )
+        return None
+
+    async def _with_frames(
+        self,
+        call: Call,
+        work: Callable[[], Converted | FramesWanted | None],
+        source: Source,
+        options: ScrapeOptions,
+        frames: dict[str, Source | None],
+        fetch: FetchFrames,
+    ) -> Document | None:
+        """Repeats `work`, which reads `frames`, until it has all the frames that it wants."""
         try:
-            converted = await self.run(call, work)
+            while isinstance(converted := await self.run(call, work), FramesWanted):
+                keep_frames(frames, converted.urls, await fetch(converted.urls))
         except TooCostly:
             return await self._convert_plainly(call, source, options)
         return _document(converted, source, options) if converted else None
@@ -97,15 +152,18 @@ class Converter:
         self, call: Call, source: Source, options: ScrapeOptions
     ) -> Document:
         try:
-            work = partial(convert_plainly, *_arguments(source, PLAIN_BYTES), _conversion(options))
-            return _document(await self.run(call, work), source, options, PLAIN_BYTES)
+            data, how = source.data[:PLAIN_BYTES], _conversion(options)
+            work = partial(convert_plainly, data, source.url, source.content_type, how)
+            return _document(
+                hide_marks(await self.run(call, work), source), source, options, PLAIN_BYTES
+            )
         except TooCostly:
             message = "The page's markup is too costly to read."
             raise Unprocessable("conversion_failed", message) from None
 
 
-def _arguments(source: Source, most: int = MAX_HTML_BYTES) -> tuple[bytes, str, str]:
-    return source.data[:most], source.url, source.content_type
+def _readable(source: Source) -> Source:
+    return replace(source, data=source.data[:MAX_HTML_BYTES])
 
 
 def _conversion(options: ScrapeOptions) -> Conversion:

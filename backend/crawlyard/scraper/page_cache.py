@@ -2,12 +2,12 @@
 
 import hashlib
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from crawlyard.clock import now
+from crawlyard.content.html import Source
 from crawlyard.protocol.scraping import ScrapeCall
-from crawlyard.scraper.converter import Source
 
 MAX_BYTES = 64 * 2**20
 MAX_PAGE_BYTES = 4 * 2**20
@@ -36,6 +36,10 @@ class ScrapedPage:
     problem: str | None
     is_complete: bool = True
     """False if it needed a browser and did not get one."""
+    refresh: str = ""
+    """Its Refresh header."""
+    frames: dict[str, Source | None] = field(default_factory=dict)
+    """Those that had to be fetched to convert it. None for one that could not be read."""
 
 
 class PageCache:
@@ -60,7 +64,7 @@ class PageCache:
             return
         if outdated := self._pages.pop(key, None):
             self._bytes -= _weight(outdated)
-        is_sound = page.is_complete and not page.problem
+        is_sound = page.is_complete and not page.problem and all(page.frames.values())
         if options.store_in_cache and is_sound and _weight(page) <= MAX_PAGE_BYTES:
             self._pages[key] = page
             self._bytes += _weight(page)
@@ -78,4 +82,5 @@ def _key(call: ScrapeCall) -> bytes:
 
 
 def _weight(page: ScrapedPage) -> int:
-    return len(page.source.data) + len(page.source.url) + 1024
+    sources = filter(None, (page.source, *page.frames.values()))
+    return sum(len(it.data) + len(it.url) + 1024 for it in sources)

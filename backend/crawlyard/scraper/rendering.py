@@ -8,6 +8,7 @@ from typing import Self
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
 from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.markup import read_markup
 from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab, TabSettings, screen
 from crawlyard.capture.browser.tabs import Tabs
@@ -15,10 +16,10 @@ from crawlyard.capture.browser.traffic import Network, PageTraffic
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import Response
 from crawlyard.clock import Deadline
-from crawlyard.content.html import RENDERED_TYPE
+from crawlyard.content.html import RENDERED_TYPE, Source
+from crawlyard.errors import Unprocessable
 from crawlyard.protocol.messages import BrowserSpec
 from crawlyard.protocol.scraping import Document, ScrapeCall
-from crawlyard.scraper.converter import Source
 from crawlyard.scraper.page_actions import ActionRunner
 from crawlyard.scraper.page_cache import ScrapedPage
 from crawlyard.scraper.site_client import SiteClient
@@ -97,7 +98,7 @@ class Renderer:
 
                 await tab.set_cookies(site_client.session.jar)
                 tab.proxy.handler = traffic.answer
-                await tab.go(response.url)
+                await tab.go(response.url + response.fragment)
                 await wait_for_quiet()
                 await asyncio.sleep(options.wait_for / 1000)
                 guard = site_client.navigator.guard
@@ -107,7 +108,10 @@ class Renderer:
                 taken = (
                     {"actions": await runner.perform(options.actions)} if options.actions else {}
                 )
-                source = Source(await runner.address(), RENDERED_TYPE, await _markup(tab))
+                address = await runner.address()
+                if address == response.url + response.fragment:
+                    address = page.source.url  # Which names a route, but no mere place on the page.
+                source = Source(address, RENDERED_TYPE, await _markup(tab))
                 shot = {"screenshot": await runner.screenshot(picture)} if picture else {}
         finally:
             traffic.abandon()
@@ -119,7 +123,7 @@ async def _allow(_: Request) -> None:
 
 
 async def _markup(tab: Tab) -> bytes:
-    if not isinstance(markup := await tab.ask("markup"), str):
+    if (markup := await read_markup(tab)) is None:
         raise BrowserFailed("The page could not be read in the browser")
     return markup.encode(errors="replace")
 
@@ -129,6 +133,12 @@ def _as_shown(page: ScrapedPage, source: Source, traffic: PageTraffic) -> Scrape
     shown = replace(page, source=source, lane="browser")
     last = traffic.navigations.get(without_fragment(source.url))
     if last is None:
+        tried = traffic.settled.get(without_fragment(source.url))
+        if tried and tried.outcome != "captured":
+            message = (
+                f"The page leads on to {source.url[:200]}, which was not fetched: {tried.reason}"
+            )
+            raise Unprocessable("target_unreachable", message)
         return shown
     return replace(
         shown,
@@ -137,4 +147,5 @@ def _as_shown(page: ScrapedPage, source: Source, traffic: PageTraffic) -> Scrape
         at=last.exchange.started,
         digest=last.digest,
         problem=last.problem,
+        refresh=last.refresh,
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 from crawlyard.capture.browser.devtools import BrowserFailed, CannotStart
 from crawlyard.capture.browser.program import ADVICE
@@ -12,17 +13,21 @@ from crawlyard.capture.user_agent import user_agent
 from crawlyard.clock import Deadline, iso_millis
 from crawlyard.content.compression import decompressing
 from crawlyard.content.file_formats import sniff
-from crawlyard.content.html import MAX_HTML_BYTES
+from crawlyard.content.forwarding import MAX_FORWARDS
+from crawlyard.content.html import MAX_HTML_BYTES, Source
 from crawlyard.documents.sizes import too_large
 from crawlyard.errors import Invalid, NotFound, Unprocessable
 from crawlyard.protocol.scraping import Document, ScrapeCall, warn
-from crawlyard.scraper.converter import Converter, Source
+from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.documents import Documents
+from crawlyard.scraper.frames import fetch_frames
 from crawlyard.scraper.page_cache import PageCache, ScrapedPage
 from crawlyard.scraper.rendering import Renderer
 from crawlyard.scraper.site_client import MAX_BODY_BYTES, SiteClient, SiteClientFactory, as_error
+from crawlyard.urls.parse import MAX_URL_LENGTH, is_route, without_fragment
 
 _WITHOUT_SCRIPTS = "The page's text needs a browser, but it was read without its scripts"
+_ROUTE_UNREAD = "Only a script can show the page that follows the `#`, and none was run."
 
 
 class Scraper:
@@ -48,7 +53,8 @@ class Scraper:
                 body = iter([page.source.data])
                 document = await self._documents.read_body(call, options, deadline, body)
             else:
-                document = await self._converter.convert(call, page.source, options)
+                frames = dict(page.frames)
+                document = await self._converter.convert(call, page.source, options, frames)
             return _described(document, page, cacheState="hit", cachedAt=iso_millis(page.at))
         if options.min_age is not None:
             raise NotFound("SCRAPE_NO_CACHED_DATA", "No cached copy is as old as `minAge`.")
@@ -59,31 +65,65 @@ class Scraper:
         site_client = await self._site_clients.for_call(
             call, self._converter, agent, options.language, options.headers
         )
-        limit = min(self._documents.size_limit(options), MAX_BODY_BYTES)
+        try:
+            page, document = await self._follow(call, site_client, agent, deadline)
+        except FetchFailed as failure:
+            raise as_error(failure) from None
+        except NotFetched as refusal:
+            message = f"{refusal.url[:200]} is not requested with credentials: {refusal.detail}."
+            raise Unprocessable("action_refused", message) from None
+        if options.needs_browser and (_is_document(page) or not _can_be_shown(page)):
+            warn(document, "It is no web page, so no action ran and no screenshot was taken.")
+        self._cache.offer(call, page)
+        return _described(document, page, cacheState="miss")
+
+    async def _follow(
+        self, call: ScrapeCall, site_client: SiteClient, agent: str, deadline: Deadline
+    ) -> tuple[ScrapedPage, Document]:
+        """Fetches and reads the page, and takes one that only forwards for a redirect."""
+        limit = min(self._documents.size_limit(call.options), MAX_BODY_BYTES)
         request = Request(
             site_client.url,
             session=site_client.session,
             is_paced=call.is_batch,
             is_too_large=lambda head, size: size > limit and sniff(head) is not None,
         )
-        try:
+        has_browser = self._renderer is not None and call.options.lane != "http"
+        passed: list[str] = []
+        while True:
             # As the last attempt, because the caller is waiting and can ask again.
-            async with site_client.navigator.open(request, MAX_ATTEMPTS, []) as response:
+            async with site_client.navigator.open(
+                request, MAX_ATTEMPTS, list(passed[:1])
+            ) as response:
                 page = await _as_served(response)
-                is_document = response.status < 400 and sniff(page.source.data) is not None
-                if is_document:
-                    document = await self._read_document(call, response, deadline, limit)
-                else:
-                    page, document = await self._read(call, site_client, agent, response, page)
-        except FetchFailed as failure:
-            raise as_error(failure) from None
-        except NotFetched as refusal:
-            message = f"{refusal.url[:200]} is not requested with credentials: {refusal.detail}."
-            raise Unprocessable("action_refused", message) from None
-        if options.needs_browser and (is_document or not _can_be_shown(page)):
-            warn(document, "It is no web page, so no action ran and no screenshot was taken.")
-        self._cache.offer(call, page)
-        return _described(document, page, cacheState="miss")
+                if _is_document(page):
+                    return page, await self._read_document(call, response, deadline, limit)
+                target = await self._target_of(call, page, has_browser=has_browser)
+                if target is None or not _may_go_on(target, passed):
+                    page, document = await self._read(
+                        call, site_client, agent, deadline, response, page
+                    )
+                    if target is None and page.lane == "browser" and not call.options.actions:
+                        target = await self._target_of(call, page, has_browser=True)
+                    elif target is None and not page.is_complete:
+                        target = await self._target_of(call, page, has_browser=False)
+                    if target is None:
+                        return page, document
+                    if not _may_go_on(target, passed):
+                        warn(
+                            document,
+                            f"It forwards in a circle or too often, and next to {target[:200]}.",
+                        )
+                        return replace(page, is_complete=False), document
+            passed.append(without_fragment(page.source.url))
+            request = replace(request, url=target)
+
+    async def _target_of(
+        self, call: ScrapeCall, page: ScrapedPage, *, has_browser: bool
+    ) -> str | None:
+        return await self._converter.forwards_to(
+            call, page.source, page.refresh, has_browser=has_browser
+        )
 
     async def _read_document(
         self, call: ScrapeCall, response: Response, deadline: Deadline, limit: int
@@ -100,15 +140,21 @@ class Scraper:
         call: ScrapeCall,
         site_client: SiteClient,
         agent: str,
+        deadline: Deadline,
         response: Response,
         page: ScrapedPage,
     ) -> tuple[ScrapedPage, Document]:
-        options = call.options
+        options, converter = call.options, self._converter
+        fetch = partial(fetch_frames, site_client, page.source.url, deadline)
+
+        async def convert(page: ScrapedPage) -> Document:
+            return await converter.convert(call, page.source, options, page.frames, fetch)
+
         if options.lane == "http" or not _can_be_shown(page):
-            return page, await self._converter.convert(call, page.source, options)
+            return page, await convert(page)
         if options.lane == "auto" and (
-            enough := await self._converter.convert_unless_scripted(
-                call, page.source, options, page.status
+            enough := await converter.convert_unless_scripted(
+                call, page.source, options, page.status, page.frames, fetch
             )
         ):
             return page, enough
@@ -119,10 +165,20 @@ class Scraper:
         except (BrowserFailed, CannotStart) as failure:
             if options.lane == "browser":
                 raise Unprocessable("browser_failed", f"{failure}.") from None
-            document = await self._converter.convert(call, page.source, options)
+            document = await convert(page)
             warn(document, f"{_WITHOUT_SCRIPTS}. {failure}.")
             return replace(page, is_complete=False), document
-        return page, await self._converter.convert(call, page.source, options) | taken
+        return page, await convert(page) | taken
+
+
+def _may_go_on(target: str, passed: list[str]) -> bool:
+    """One return to a page is allowed: that is how sites check that a cookie was kept."""
+    is_too_far = len(passed) >= MAX_FORWARDS or len(target) > MAX_URL_LENGTH
+    return not is_too_far and passed.count(without_fragment(target)) < 2
+
+
+def _is_document(page: ScrapedPage) -> bool:
+    return page.status < 400 and sniff(page.source.data) is not None
 
 
 def _can_be_shown(page: ScrapedPage) -> bool:
@@ -134,19 +190,23 @@ async def _as_served(response: Response) -> ScrapedPage:
         data = await asyncio.to_thread(response.content, MAX_HTML_BYTES + 1)
     else:
         data = response.content(MAX_HTML_BYTES + 1)
+    address = response.url + response.fragment
     return ScrapedPage(
-        Source(response.url, response.content_type, data),
+        Source(address if is_route(address) else response.url, response.content_type, data),
         response.status,
         response.content_type,
         response.exchange.started,
         response.digest,
         "http",
         response.problem,
+        refresh=response.refresh,
     )
 
 
 def _described(document: Document, page: ScrapedPage, **more: str) -> Document:
     """Adds to a document's metadata how and when its page was fetched."""
+    if page.lane == "http" and is_route(page.source.url) and b"<script" in page.source.data:
+        warn(document, _ROUTE_UNREAD)
     document["metadata"] |= {
         "url": page.source.url,
         "statusCode": page.status,

@@ -92,7 +92,8 @@ class LinkJudge:
             is_whole = "#" not in link or scope.keeps_fragments or link in routes
             url = link if is_whole else without_fragment(link)
             if paths and paths.ignore_query:
-                url = url.partition("?")[0]
+                address, hash_sign, route = url.partition("#")
+                url = address.partition("?")[0] + hash_sign + route.partition("?")[0]
             known = self._reported.get(url)
             is_known = from_page and known and known[0] <= level and known[1] == seed
             if is_known and link not in unscoped:

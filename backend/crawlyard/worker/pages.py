@@ -22,7 +22,7 @@ from crawlyard.protocol.log_lines import Level, LogLine
 from crawlyard.protocol.messages import RunSpec
 from crawlyard.protocol.seeds import sitemap_setting
 from crawlyard.urls.parse import host_of, origin_of
-from crawlyard.urls.scope import Skip
+from crawlyard.urls.scope import Skip, same_site
 from crawlyard.urls.traps import TrapDetector
 from crawlyard.worker.access import BLOCKING_STATUSES, AccessWatch
 from crawlyard.worker.landings import Landings
@@ -43,6 +43,11 @@ class _AlreadyCaptured(Exception):
     def __init__(self, url: str) -> None:
         super().__init__(url)
         self.url = url
+
+
+def _may_forward(entry: Entry, url: str, target: str) -> bool:
+    """Whether a job takes the target for the page. Only a seed may lead to another site."""
+    return entry.is_seed or same_site(url, target) or same_site(target, url)
 
 
 class PageVisitor:
@@ -194,6 +199,7 @@ class PageVisitor:
             keep_fragments,
             visit.own,
             held,
+            partial(_may_forward, entry) if self._spec.renders_only_for_text else None,
         )
 
     def _judge_click(self, entry: Entry, url: str) -> Verdict:
@@ -218,8 +224,9 @@ class PageVisitor:
         traps = TrapDetector(record.url, entry.lineage, content, page.links, slash_added)
         if page.gate or page.left_for or parent is not entry:
             self._look_for_wall(entry, page)
-        if self._spec.flags_forwarding_pages and page.left_for and is_stub and not page.problem:
-            page.problem = f"It sends its reader on to {page.left_for}, and a batch does not follow"
+        is_lost = page.left_for and page.only_forwards and self._spec.flags_forwarding_pages
+        if is_lost and not page.problem:
+            page.problem = f"It forwards in a circle or too often, and next to {page.left_for}"
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(

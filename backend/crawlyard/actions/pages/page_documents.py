@@ -12,7 +12,8 @@ from crawlyard.clients.scraper import ScraperClient
 from crawlyard.clock import iso_millis
 from crawlyard.content.compression import decompressing
 from crawlyard.content.file_formats import FileFormat, sniff
-from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
+from crawlyard.content.frames import keep_frames
+from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, Source
 from crawlyard.documents.choice import choose, not_chosen
 from crawlyard.documents.sizes import check_size, copy_within, size_limit
 from crawlyard.domain.pages.page import Page
@@ -20,7 +21,7 @@ from crawlyard.domain.pages.texts import DocumentTextStore
 from crawlyard.errors import CrawlyardError, NotFound, Unavailable
 from crawlyard.protocol.parsing import PATIENCE_SECONDS, ParseCall
 from crawlyard.protocol.scrape_options import ScrapeOptions
-from crawlyard.protocol.scraping import ConvertCall, Document, warn
+from crawlyard.protocol.scraping import FRAMES_WANTED, ConvertCall, Document, Frame, warn
 from crawlyard.retrieval.reader import CaptureReader
 from crawlyard.retrieval.references import captured
 from crawlyard.settings import Settings
@@ -75,7 +76,7 @@ class PageDocuments:
             document = await self.read_file(reader, page, kind, parsing)
         else:
             call = ConvertCall(**terms, url=page.url, content_type=content_type)
-            document = await self._scraper.ask(call, data)
+            document = await self._convert_markup(reader, page, call, data)
         document["metadata"] |= _metadata(page)
         if options.format("screenshot"):
             if png := await reader.content(captured(page, "view")):
@@ -83,6 +84,18 @@ class PageDocuments:
             else:
                 warn(document, "No screenshot was taken of this page.")
         return document
+
+    async def _convert_markup(
+        self, reader: CaptureReader, page: Page, call: ConvertCall, data: bytes
+    ) -> Document:
+        """Asks the scraper, and again for as long as it names frames that it needs."""
+        frames: dict[str, Source | None] = {}
+        while True:
+            call.frames = {url: Frame(**vars(it)) if it else None for url, it in frames.items()}
+            reply: Document = await self._scraper.ask(call, data)
+            if not (wanted := reply.get(FRAMES_WANTED)):
+                return reply
+            keep_frames(frames, wanted, await reader.frames(page, wanted))
 
     async def read_file(
         self, reader: CaptureReader, page: Page, kind: FileFormat, call: ParseCall

@@ -18,10 +18,12 @@ from crawlyard.capture.browser.zoomables import Zoomables
 from crawlyard.capture.cookies import CookieJar
 from crawlyard.capture.failures import NotFetched
 from crawlyard.capture.fetcher import Request
+from crawlyard.capture.frames import frame_source
 from crawlyard.capture.held import Archive, HeldRecords
 from crawlyard.capture.page import CapturedPage
 from crawlyard.capture.redaction.redactor import Redactor
 from crawlyard.capture.response import Response
+from crawlyard.content.frames import is_own_frame
 from crawlyard.protocol.config import CrawlConfig, as_list
 from crawlyard.protocol.entries import RESPONSE
 from crawlyard.protocol.log_lines import LogLine
@@ -48,7 +50,9 @@ class BrowserLane:
         self._has_ended = has_ended
         self._redactor = redactor or Redactor()
         guard = network.navigator.guard
-        self._settings = VisitSettings(config, guard, log, has_ended, site_behaviours)
+        self._settings = VisitSettings(
+            config, guard, log, has_ended, site_behaviours, self._redactor.markup
+        )
         tabs.prepare = departures.prepare
 
     async def capture(
@@ -88,6 +92,11 @@ class BrowserLane:
         for url, made in visit.service_worker.made.items():
             archive.record_copy(url, page.record.ts, made.content_type, made.content)
         _note_problem(page, visit, traffic)
+        page.frames = {
+            url: frame_source(it)
+            for url, it in traffic.navigations.items()
+            if it is not last and is_own_frame(document.url, url)
+        }
         page.markup = page.markup and self._redactor.markup(page.markup)
         await archive_rendering(archive, page.record, visit.rendering, page.markup, traffic)
 

@@ -157,7 +157,7 @@ class LiveSite:
 
     def add_lines(self, lines: list[str]) -> None:
         page = self._page
-        known = set(page.text.split("\n"))
+        known, page.clicked_lines = set(page.text.split("\n")), lines
         if more := "".join(f"\n{it}" for it in lines if it not in known):
             page.text = (page.text + more).lstrip()[:MAX_TEXT_LENGTH]
             page.core_text = (page.core_text + more).lstrip()[:MAX_TEXT_LENGTH]

@@ -231,10 +231,11 @@
       return root;
     },
   });
+  const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
   const roots = function* (root = document) {
     yield root;
     for (const element of root.querySelectorAll("*")) {
-      const inner = element.shadowRoot ?? closedRoots.get(element);
+      const inner = shadowOf(element);
       if (inner) yield* roots(inner);
     }
   };
@@ -294,6 +295,6 @@
   const watchesScrolling = () => !!(reactsToScroll || window.onscroll || document.querySelector("[onscroll]"));
   const noticed = () => ({ departures, triedToPost, readsPixelRatio });
 
-  Object.assign(kit, { asLink, drawn, isDue, isScripted, noticed, ofDocument, popups, roots, select, sleep, waitFor, watchesScrolling, within, wrap });
+  Object.assign(kit, { asLink, drawn, isDue, isScripted, noticed, ofDocument, popups, roots, select, shadowOf, sleep, waitFor, watchesScrolling, within, wrap });
   Object.defineProperty(window, "__crawlyard", { value: { kit, stay, probe } });
 })();

@@ -1,10 +1,9 @@
-// Reads a page as it stands: its text, its markup, its links, and the files that it may yet load.
+// Reads a page as it stands: its text, its links, and the files that it may yet load.
 (() => {
   const { kit } = __crawlyard;
-  const { asLink, isScripted, ofDocument, popups, roots, select } = kit;
+  const { asLink, isScripted, ofDocument, popups, select, shadowOf } = kit;
   const { DOMParser, Element, getComputedStyle, Set, Text, URL } = window;
   const MAX_TEXT = 4e6;
-  const MAX_MARKUP = 8e6;
   const MEDIA_FILE = /^[^\s"'<>{]+\.(avif|gif|jpe?g|png|svg|webp|mp3|mp4|webm)(\?[^\s"'<>]*)?$/i;
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "title", "iframe"]);
   const BETWEEN_WORDS = new Set("audio br button canvas embed iframe img input li object rt select svg textarea video".split(" "));
@@ -39,9 +38,10 @@
       const isSecondLink = name === "a" && node.previousSibling?.localName === "a";
       whole.push(gap || (isSecondLink || (name === "sup" && /^\d/.test(node.textContent)) ? " " : ""));
       const inner = [isCore && name !== "header" && name !== "footer", /^(pre|break)/.test(style.whiteSpace)];
-      for (const parent of [node.shadowRoot, node]) {
-        for (let child = parent?.firstChild; child; child = child.nextSibling) walk(child, ...inner);
-      }
+      // A shadow root takes the place of its host's children, which show only through its slots.
+      const slotted = name === "slot" ? (node.assignedNodes?.() ?? []) : [];
+      for (const child of slotted) walk(child, ...inner);
+      if (!slotted.length) for (let child = (shadowOf(node) ?? node).firstChild; child; child = child.nextSibling) walk(child, ...inner);
       whole.push(gap);
     };
     if (root) walk(root, true, false);
@@ -124,18 +124,6 @@
     lively: isScripted() || !!document.querySelector("meta[http-equiv=refresh i],iframe,frame,video,audio,object,embed"),
   });
 
-  const markup = () => {
-    let whole = ofDocument("documentElement")?.outerHTML ?? "";
-    for (const element of kit.dismissed ?? []) whole = whole.replace(element.outerHTML, "");
-    return `<!doctype html>${whole}`.slice(0, MAX_MARKUP);
-  };
-
-  // With what its shadow roots hold, for reading and not for showing.
-  const contents = () => {
-    const shadows = [...roots()].slice(1).map((root) => root.innerHTML);
-    return { url: document.baseURI, markup: (markup() + shadows.join("")).slice(0, MAX_MARKUP) };
-  };
-
   // It blinks, so two screenshots of one page would differ. An animation leaves the markup as it is.
   const hideCaret = () => {
     let focused = ofDocument("activeElement");
@@ -143,6 +131,6 @@
     if (focused?.matches(":read-write")) focused.animate({ caretColor: "transparent" }, { fill: "forwards" });
   };
 
-  Object.assign(kit, { linkCount: () => gathered.size, newLinks, texts });
-  Object.assign(__crawlyard, { summary, markup, contents, links, variants, hideCaret });
+  Object.assign(kit, { gapAround, linkCount: () => gathered.size, newLinks, texts });
+  Object.assign(__crawlyard, { summary, links, variants, hideCaret });
 })();

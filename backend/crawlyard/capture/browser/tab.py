@@ -30,6 +30,7 @@ RESTLESS_SECONDS = 2
 _IN_EVERY_FRAME = (
     "page.js",
     "reading.js",
+    "markup.js",
     "scrolling.js",
     "controls.js",
     "gestures.js",

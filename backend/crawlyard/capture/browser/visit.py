@@ -16,6 +16,7 @@ from crawlyard.capture.browser.consent import accept_consent, asks_for_consent, 
 from crawlyard.capture.browser.departures import MAX_RELOADS, Departures
 from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.live_clicks import ClickMemory, LiveSite
+from crawlyard.capture.browser.markup import read_markup
 from crawlyard.capture.browser.page_records import Rendering
 from crawlyard.capture.browser.service_workers import NOT_REPLAYABLE, WorkerResponses
 from crawlyard.capture.browser.shortfalls import what_was_cut, what_was_not_clicked
@@ -46,6 +47,8 @@ class VisitSettings:
     log: Callable[[LogLine], None]
     stop: Callable[[], bool]
     site_behaviours: SiteBehaviours | None
+    redact: Callable[[str], str] = str
+    """Takes a login's secrets out of markup."""
     clicked_before: ClickMemory = field(default_factory=ClickMemory)
     idle_service_workers: Recent[int] = field(default_factory=lambda: Recent(1000))
 
@@ -211,8 +214,8 @@ class BrowserVisit:
         self.summary = last = await read_summary(tab) if first["lively"] else first
         if last["blank"]:  # That takes no request, so it cannot be held.
             raise BrowserFailed("The page left for a blank one")
-        if last["lively"] and isinstance(markup := await tab.ask("markup"), str):
-            page.markup = markup
+        if last["lively"]:
+            page.markup = await read_markup(tab, self._settings.redact)
         if is_held and isinstance(contents := await tab.ask("contents"), dict):
             page.shown = contents["markup"]
         if self._config.save_storage:
@@ -225,7 +228,7 @@ class BrowserVisit:
         page.links += [*targets, *resolve_all(self.url, (it for links in found for it in links))]
         page.text, page.core_text = last["text"], last["coreText"]
         page.record.title = last["title"][:MAX_TITLE_LENGTH] or None
-        page.left_for = targets[0] if targets else None
+        page.left_for, page.only_forwards = targets[0] if targets else None, bool(targets)
         self.rendering.media = last["media"]
         if self._traffic.document and not targets:
             note_refreshes(
@@ -311,7 +314,7 @@ class BrowserVisit:
         controls = {it.label for it in clicked.clicks}
         if set(page.text.split("\n")) - controls <= set(after["text"].split("\n")):
             page.text, page.core_text = after["text"], after["coreText"]
-            page.markup = await self._tab.ask("markup") or page.markup
+            page.markup = await read_markup(self._tab, self._settings.redact) or page.markup
 
     def _warn(self, message: str) -> None:
         self._settings.log(LogLine("warn", "behavior", message, {"url": self.url}))

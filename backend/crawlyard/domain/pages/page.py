@@ -73,6 +73,8 @@ class Page(Record):
     addresses: dict[str, Address] | None = None
     """Of all its records, by kind. None for an upload, and for a capture by the first release."""
     text_digest: str | None = None
+    frames: list[str] = []
+    """The URLs of the frames whose text is part of its own. `digest` does not cover them."""
     asks_for_password: bool = False
     has_partial_text: bool = False
     """It is a document whose text was read only in part."""
@@ -116,6 +118,7 @@ def page_fields(settled: Settled) -> Row:
         "addresses": address_rows(page),
         "text_digest": page.text_digest,
         **({"asks_for_password": True} if page.asks_for_password else {}),
+        **({"frames": page.frames} if page.frames else {}),
         **({"forwards": True} if page.forwards else {}),
         **({"not_found_digest": page.not_found_digest} if page.not_found_digest else {}),
         "lane": page.lane,

@@ -9,11 +9,11 @@ from crawlyard.capture.fetcher import Request
 from crawlyard.capture.navigator import Vet
 from crawlyard.capture.robots import Robots
 from crawlyard.content.compression import GZIP_MAGIC
-from crawlyard.content.html import MAX_HTML_BYTES
+from crawlyard.content.html import MAX_HTML_BYTES, Source
 from crawlyard.content.sandbox import TooCostly
 from crawlyard.content.sitemap import MAX_SITEMAP_BYTES
 from crawlyard.protocol.mapping import MapCall
-from crawlyard.scraper.converter import Converter, Source
+from crawlyard.scraper.converter import Converter
 from crawlyard.scraper.mapping.sandboxed import PageRead, SitemapRead, sift_page, sift_sitemap
 from crawlyard.scraper.site_client import SiteClient
 from crawlyard.urls.scope import Skip
