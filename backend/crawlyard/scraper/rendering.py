@@ -7,7 +7,7 @@ from typing import Self
 
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
-from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.devtools import BrowserFailed, Message
 from crawlyard.capture.browser.markup import read_markup
 from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab, TabSettings, screen
@@ -16,6 +16,7 @@ from crawlyard.capture.browser.traffic import Network, PageTraffic
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import Response
 from crawlyard.clock import Deadline
+from crawlyard.content.forwarding import MAX_FORWARDS
 from crawlyard.content.html import RENDERED_TYPE, Source
 from crawlyard.errors import Unprocessable
 from crawlyard.protocol.messages import BrowserSpec
@@ -87,6 +88,7 @@ class Renderer:
             site_client.navigator, _allow, lambda url: is_ad(url, ad_hosts), SharedResponses()
         )
         traffic = PageTraffic(network, site_client.session, response)
+        loads: list[str] = []
         try:
             async with self._tabs.take_once(showing) as tab:
 
@@ -96,10 +98,17 @@ class Renderer:
                         min(QUIET_WAIT_SECONDS, deadline.left / 3), traffic.is_busy, bool
                     )
 
+                def note_load(method: str, event: Message) -> None:
+                    if method == "Page.frameNavigated" and event["frame"]["id"] == tab.main_frame:
+                        loads.append(event["frame"]["url"])
+
+                tab.watchers = [note_load]
                 await tab.set_cookies(site_client.session.jar)
                 tab.proxy.handler = traffic.answer
                 await tab.go(response.url + response.fragment)
                 await wait_for_quiet()
+                if len(loads) > MAX_FORWARDS + 1:
+                    raise BrowserFailed("Its scripts forward in a circle or too often")
                 await asyncio.sleep(options.wait_for / 1000)
                 guard = site_client.navigator.guard
                 if guard and any(it.type in _DELIBERATE for it in options.actions):
