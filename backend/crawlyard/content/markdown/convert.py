@@ -1,6 +1,7 @@
 """Converts a page's markup into the formats of a scrape. It runs in a sandbox, and does no I/O."""
 
 import gc
+import re
 from collections.abc import Callable, Iterable, Iterator
 from html import escape as escape_html
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.charset import decode
+from crawlyard.content.composing import compose
+from crawlyard.content.formulas import find_formulas, may_have_formulas, typesets_tex
 from crawlyard.content.html import MAX_HTML_BYTES, page_title
 from crawlyard.content.markdown.blocks import write_markdown
 from crawlyard.content.markdown.clean_html import write_html
@@ -17,8 +20,9 @@ from crawlyard.content.markdown.inline import InlineWriter
 from crawlyard.content.markdown.main_content import main_content
 from crawlyard.content.markdown.metadata import read_metadata
 from crawlyard.content.markdown.nesting import with_bounded_nesting
+from crawlyard.content.markdown.panels import mark_panels
 from crawlyard.content.markdown.plain import read_plainly
-from crawlyard.content.markdown.tree import Element, build, outermost
+from crawlyard.content.markdown.tree import Element, TreeBuilder, outermost
 from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
 from crawlyard.content.xml_markup import xml_as_html
 
@@ -27,6 +31,10 @@ PLAIN_TEXT = "The page was too costly to convert, so this is all its text, witho
 TAGS_IGNORED = "includeTags and excludeTags were not applied."
 CUT_SHORT = f"Only the first {MAX_HTML_BYTES // 2**20} MiB of the page were converted."
 URLS_LEFT_OUT = "The page's URLs were too long in total, so some were left out."
+_THREAD = re.compile(
+    r"forum|//(?:community|discuss\w*|boards?)\.|/(?:threads?|t|comments|discussions?|issues)/\w"
+    r"|showthread|viewtopic|/item\?id="
+)
 
 
 def convert_html(data: bytes, url: str, content_type: str, how: Conversion) -> Converted:
@@ -45,6 +53,8 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     encoding, markup = decode(data, content_type)
     source = _readable_part(markup)
     page = LexborHTMLParser(with_bounded_nesting(xml_as_html(source, content_type)))
+    assert page.root is not None
+    compose(page.root, source)
     base = page.css_first("base[href]")
     resolver = UrlResolver(url, base.attributes["href"] if base else None, encoding)
     described = ((node.tag, node.attributes) for node in page.css("html,meta,link"))
@@ -53,7 +63,7 @@ def _convert(data: bytes, url: str, content_type: str, how: Conversion) -> Conve
     warnings: list[str] = []
     content = Element("div", {}, [])
     if not how.formats.isdisjoint({"markdown", "html"}):
-        content = _content(page, how)
+        content = _content(page, source, url, how)
         if how.include_tags and not content.children:
             warnings.append(NOTHING_INCLUDED)
     writers: dict[str, Callable[[], Any]] = {
@@ -110,22 +120,38 @@ def _finish(
     return converted
 
 
-def _content(page: LexborHTMLParser, how: Conversion) -> Element:
+def _content(page: LexborHTMLParser, source: bytes, url: str, how: Conversion) -> Element:
     """The part of the page that becomes `markdown` and `html`."""
-    assert page.root is not None
-    excluded = _matches(page, how.exclude_tags)
+    if page.body is None and not how.include_tags:
+        # A frameset, whose only text is markup for browsers without frames.
+        page = LexborHTMLParser("".join(it.text() for it in page.tags("noframes")))
+    root, body = page.root, page.body
+    assert root is not None
+    included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
+    formulas = find_formulas(root) if may_have_formulas(source) else ()
+    builder = TreeBuilder(excluded, {it.mem_id: tex for it, tex in formulas}, typesets_tex(source))
     if how.include_tags:
         # What the caller names is wanted, whether or not it looks like main content.
-        nodes = outermost(page.root, _matches(page, how.include_tags), excluded)
-        return Element("div", {}, [_standing_alone(build(node, excluded)) for node in nodes])
-    if page.body is None:  # A frameset, whose only text is markup for browsers without frames.
-        page = LexborHTMLParser("".join(it.text() for it in page.tags("noframes")))
-        excluded = _matches(page, how.exclude_tags)
-    root, body = page.root, page.body
-    if root is None or body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
+        parts = [builder.build(it) for it in outermost(root, included, excluded)]
+        return Element("div", {}, [_standing_alone(it) for it in parts])
+    if body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
         return Element("div", {}, [])
-    main = main_content(build(body, excluded)) if how.only_main_content else None
-    return main or build(body, excluded)
+    if not how.only_main_content:
+        mark_panels(body)
+        return builder.build(body)
+    scope = _titled_main(body, excluded) or body
+    mark_panels(scope)
+    is_thread = bool(_THREAD.search(url)) or b"DiscussionForumPosting" in source
+    return main_content(builder.build(scope), is_thread=is_thread) or builder.build(body)
+
+
+def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:
+    """The page's one <main> if it has the headline, so that the rest need not even be read."""
+    marked = body.css("main,[role=main]")
+    if not marked or not excluded.isdisjoint(_lineage(marked[0])):
+        return None
+    is_alone = len(marked[0].css("main,[role=main]")) == len(marked)
+    return marked[0] if is_alone and marked[0].css_first("h1") else None
 
 
 def _chosen(page: LexborHTMLParser, selector: str, how: Conversion) -> Iterator[Attributes]:
