@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlyard.content.charset import decode_plain
+from crawlyard.content.composing import shadow_root
 from crawlyard.content.forwarding import first_due, parse_refresh
 from crawlyard.content.html import RENDERED_TYPE, Source, encoding_of_urls, parsed_pieces
-from crawlyard.content.html_text import shadow_root
 from crawlyard.content.marks import DISPLAY, FRAME, FRAME_MARKUP, FRAME_URL
 from crawlyard.urls.parse import resolve, without_fragment
 from crawlyard.urls.suffixes import registrable_domain

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from crawlyard.content.html_text import shadow_root
+from crawlyard.content.composing import shadow_root
 
 NEXT_TO_NOTHING, LITTLE, ENOUGH = 60, 200, 1000
 """In characters of the region's own text."""

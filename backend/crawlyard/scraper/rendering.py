@@ -2,12 +2,13 @@
 
 import asyncio
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Self
 
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
-from crawlyard.capture.browser.devtools import BrowserFailed, Message
+from crawlyard.capture.browser.devtools import BrowserFailed, Listener, Message
 from crawlyard.capture.browser.markup import read_markup
 from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab, TabSettings, screen
@@ -88,7 +89,6 @@ class Renderer:
             site_client.navigator, _allow, lambda url: is_ad(url, ad_hosts), SharedResponses()
         )
         traffic = PageTraffic(network, site_client.session, response)
-        loads: list[str] = []
         try:
             async with self._tabs.take_once(showing) as tab:
 
@@ -98,17 +98,12 @@ class Renderer:
                         min(QUIET_WAIT_SECONDS, deadline.left / 3), traffic.is_busy, bool
                     )
 
-                def note_load(method: str, event: Message) -> None:
-                    if method == "Page.frameNavigated" and event["frame"]["id"] == tab.main_frame:
-                        loads.append(event["frame"]["url"])
-
-                tab.watchers = [note_load]
+                tab.watchers = [_circle_breaker(tab)]
                 await tab.set_cookies(site_client.session.jar)
                 tab.proxy.handler = traffic.answer
                 await tab.go(response.url + response.fragment)
                 await wait_for_quiet()
-                if len(loads) > MAX_FORWARDS + 1:
-                    raise BrowserFailed("Its scripts forward in a circle or too often")
+                tab.watchers = []  # Actions may go to as many pages as they like.
                 await asyncio.sleep(options.wait_for / 1000)
                 guard = site_client.navigator.guard
                 if guard and any(it.type in _DELIBERATE for it in options.actions):
@@ -125,6 +120,18 @@ class Renderer:
         finally:
             traffic.abandon()
         return _as_shown(page, source, traffic), {**taken, **shot}
+
+
+def _circle_breaker(tab: Tab) -> Listener:
+    """A listener that gives up on the tab once its page has forwarded too often."""
+    loads = count()
+
+    def listen(method: str, event: Message) -> None:
+        is_load = method == "Page.frameNavigated" and event["frame"]["id"] == tab.main_frame
+        if is_load and next(loads) > MAX_FORWARDS:
+            tab.fail("Its scripts forward in a circle or too often")
+
+    return listen
 
 
 async def _allow(_: Request) -> None:

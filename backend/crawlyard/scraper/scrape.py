@@ -106,6 +106,7 @@ class Scraper:
                     if target is None and page.lane == "browser" and not call.options.actions:
                         target = await self._target_of(call, page, has_browser=True)
                     elif target is None and not page.is_complete:
+                        has_browser = False  # It has just failed.
                         target = await self._target_of(call, page, has_browser=False)
                     if target is None:
                         return page, document
