@@ -82,6 +82,13 @@ def test_an_error_page_and_a_file_are_archived_too(scraping, site):
 
 
 @pytest.mark.large
+def test_an_image_that_never_comes_does_not_cost_the_page(scraping, site):
+    url = site.serve({"/": article("Otters", extra='<img src="/held">'), "/held": Reply()})
+    site.hold("/held")
+    assert ok(archive(scraping, url, timeout=16_000))["data"]["markdown"].startswith("# Otters")
+
+
+@pytest.mark.large
 def test_in_the_browser_and_with_the_model(scraping, site, model):
     url = site.serve({"/": Reply("<script>document.write('<h1>Drawn ' + 'late</h1>')</script>")})
     formats = ["markdown", "screenshot", {"type": "json", "prompt": model.word}]

@@ -84,6 +84,7 @@ class Robots:
             task = asyncio.create_task(self._fetch(origin))
             self._fetching.add(task)
             task.add_done_callback(self._fetching.discard)
+            task.add_done_callback(_succeeded)  # Or asyncio logs a failure that nobody awaits.
             self._files.put(origin, (monotonic(), task))
         return await asyncio.shield(task)
 

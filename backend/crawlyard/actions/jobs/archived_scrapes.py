@@ -22,7 +22,6 @@ from crawlyard.actions.scraping.checks import proxy_pool
 from crawlyard.actions.scraping.derived_formats import DerivedFormats
 from crawlyard.actions.scraping.scraper_calls import ScraperCalls
 from crawlyard.actions.transactions import Transactions
-from crawlyard.capture.navigator import MAX_REDIRECTS
 from crawlyard.clock import Deadline
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
@@ -148,13 +147,12 @@ class ArchivedScrapes:
         raise _cancelled()
 
     async def _captured_page(self, item: Item) -> Page:
-        """Finds the page at which a reader would end up, or raises why there is none."""
+        """Finds the page, or raises the error that a plain scrape would have had."""
         if item.state in (State.CANCELED, State.STOPPED_BY_USER, State.PAUSED):
             raise _cancelled()
-        pages = await self._pages.in_order(item.org_id, item.id, 0, MAX_REDIRECTS + 1)
-        page = next((it for it in pages if not it.forwards), pages[-1] if pages else None)
+        page = next(iter(await self._pages.in_order(item.org_id, item.id, 0, 1)), None)
         code = _CODE_OF_STATE.get(item.state)
-        if code and (page is None or page.forwards or item.state in PAUSED):
+        if code and (page is None or item.state in PAUSED):
             raise Forbidden(code, f"{item.state_reason}.")
         if page and page.is_error:
             raise no_response(page.failure_cause, page.problem or "The site gave no response")

@@ -15,6 +15,8 @@ from crawlyard.protocol.scrape_options import ScrapeOptions
 
 MAX_WIDTH = 32
 BEHAVIOR_SECONDS = 15
+LOADING_SHARE, BEHAVIOR_SHARE = 0.5, 0.2
+"""Of an archived scrape's time, so that an image that hangs or endless scrolling cannot fail it."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,12 @@ class JobPlanner:
         if _shapes_screenshot(options):
             what = "With archive, a screenshot's fullPage, viewport and quality"
             raise _unsupported(what, "The archive keeps a PNG of the first screen.")
-        config = _config(options, scope_type="page")
+        seconds = options.timeout / 1000
+        shares = {
+            "page_load_timeout": math.ceil(seconds * LOADING_SHARE),
+            "behavior_timeout": min(math.ceil(seconds * BEHAVIOR_SHARE), BEHAVIOR_SECONDS),
+        }
+        config = _config(options, scope_type="page").model_copy(update=shares)
         return Plan("scrape", [(url, target)], config, options, JobOptions(), 1, [])
 
     def _check(self, job: JobOptions, options: ScrapeOptions) -> None:

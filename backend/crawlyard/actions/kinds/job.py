@@ -44,6 +44,6 @@ class JobRuns(CapturingKind):
         spec.max_open_pages = job.width
         spec.drops_similar = job.drops_similar
         spec.renders_only_for_text = True
-        spec.flags_forwarding_pages = job.kind == "batch"
+        spec.flags_forwarding_pages = job.kind != "crawl"
         # Nobody can resume a job, so a halt would cost it the pages of all its other sites.
         spec.essential_sites = "first_seed" if job.kind == "crawl" else "none"

@@ -82,8 +82,6 @@ class Page(Record):
     problem: str | None
     failure_cause: str | None = None
     """The kind of problem that left it without a response, if that is a known one."""
-    forwards: bool = False
-    """It sends its reader on to another page."""
 
     approved: bool | None = None
     reviewer_id: UUID | None = None
