@@ -1,6 +1,7 @@
 """A scrape with `archive` gives a document that cites a capture, or leaves nothing behind."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
 from uuid import UUID
 
@@ -152,3 +153,23 @@ def test_it_waits_for_a_slot_until_its_caller_gives_up(scraping, admin, org, sit
     )
     eventually(lambda: [it["id"] for it in org.items("/crawls")] == [ahead.id])
     assert site.hits("/free") == 0
+
+
+@pytest.mark.large
+def test_a_cancel_or_a_quota_that_comes_while_it_waits_is_named(scraping, org, site):
+    url = site.serve({"/": come_back_later(), "/free": article("Otters")})
+    ok(org.upload_seeds(url))
+    org.set_quotas(maxConcurrentCrawls=1)
+    ahead = org.start(url)
+    eventually(lambda: site.hits("/"))
+    for interrupt, expected in (
+        (lambda it: ok(Crawl(org, it).post("/cancel")), (409, "scrape_cancelled")),
+        (lambda _: org.set_quotas(storageQuota=1), (402, "storage_quota_reached")),
+    ):
+        with ThreadPoolExecutor() as pool:
+            call = pool.submit(archive, scraping, site.url("/free"))
+            interrupt(
+                eventually(lambda: [it["id"] for it in org.items("/crawls") if it["jobKind"]])[0]
+            )
+            assert failure(call.result()) == expected
+        assert [it["id"] for it in org.items("/crawls")] == [ahead.id]

@@ -5,7 +5,9 @@ import random
 from datetime import UTC, datetime
 from uuid import UUID
 
-from crawlyard.actions.jobs.room import GRACE_BYTES
+import pytest
+
+from crawlyard.actions.jobs.room import GRACE_BYTES, NO_ROOM
 from tests.support.client import Crawl, ok
 from tests.support.sdk import article
 from tests.support.site import Reply
@@ -47,6 +49,20 @@ def test_a_full_quota_ends_a_job_and_its_archive_has_the_rest(scraping, org, sit
     assert (charged(org), org.info()["bytesStored"]) == (0, 0)
 
 
+def test_a_crawl_job_lists_the_pages_that_it_has_no_room_for(scraping, org, site, model):
+    site.fallback = article("Any", *(f"/{n}" for n in range(29)))
+    model.answers = [{"noise": NOISE}]
+    org.set_quotas(storageQuota=QUOTA)
+    options = {"formats": [{"type": "json", "prompt": model.word}]}
+    body = {"url": site.url(), "sitemap": "skip", "scrapeOptions": options}
+    path = f"/v2/crawl/{ok(scraping.http.post('/v2/crawl', json=body))['id']}"
+    job, errors = scraping.ended(path), ok(scraping.http.get(f"{path}/errors"))["errors"]
+    assert (job["status"], {it["json"]["noise"] for it in job["data"]}) == ("failed", {NOISE})
+    assert {it["error"] for it in errors} == {NO_ROOM}
+    assert (len(job["data"]) + len(errors), len(model.asked)) == (30, len(job["data"]))
+
+
+@pytest.mark.large
 def test_where_crawls_pause_on_a_quota_a_job_waits_for_room(scraping, org, site):
     url = site.serve({"/": Reply(NOISE, mime="text/plain")})
     org.set_quotas(storageQuota=QUOTA, pauseOnQuota=True)
