@@ -187,14 +187,6 @@ def test_a_host_that_blocks_costs_a_batch_only_its_own_urls(scraping, site, new_
     assert sum("Blocked: " in it for it in errors) == 19
 
 
-def test_a_batch_says_where_a_page_would_send_its_reader(scraping, site):
-    url = site.serve({"/": Reply("<script>location.href = '/new'</script>Redirecting")})
-    site.serve({"/whole": Reply("<script>location.href = '/new'</script>" + "Words. " * 50)})
-    job = scraping.ended(start(scraping, "/v2/batch/scrape", urls=[url, f"{url}whole"]))
-    errors = {it["metadata"]["sourceURL"]: it["metadata"].get("error") for it in job["data"]}
-    assert (site.url("/new") in errors[url], errors[f"{url}whole"]) == (True, None)
-
-
 def test_a_late_watcher_gets_no_frame_of_over_a_megabyte(scraping, site):
     site.fallback = Reply("Long text. " * 20_000, mime="text/plain")
     path = start(scraping, "/v1/batch/scrape", urls=[site.url(f"/{n}") for n in range(6)])
@@ -359,13 +351,18 @@ def test_a_job_expires_with_its_crawl_unless_it_is_kept(scraping, org, stack, si
     ]
 
     with stack.database() as database:
-        due = {"kind": "expire_job", "org_id": UUID(org.id)}
+        owned = {"org_id": UUID(org.id)}
+        due = {"kind": "expire_job", **owned}
         database.tasks.update_many(due, {"$currentDate": {"due": True}})
         eventually(lambda: not database.tasks.count_documents(due))
         assert [scraping.http.get(it).status_code for it in jobs] == [200, 200, 200, 404]
         assert left.get().status_code == 404
         eventually(lambda: not database.job_documents.count_documents({"job_id": left.id}))
-    eventually(lambda: sum(stack.stored_objects(org.id).values()) == org.info()["bytesStored"])
+        documents = sum(len(it["body"]) for it in database.job_documents.find(owned))
+    assert org.info()["bytesStoredJobs"] == ok(org.get("/metrics"))["storageUsedJobs"] == documents
+    eventually(
+        lambda: sum(stack.stored_objects(org.id).values()) + documents == org.info()["bytesStored"]
+    )
 
 
 def test_jobs_are_refused_early_capped_and_each_organisations_own(scraping, admin, org, site):

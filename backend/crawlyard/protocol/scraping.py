@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from crawlyard import errors
 from crawlyard.egress.connector import EgressPolicy
@@ -12,6 +12,8 @@ from crawlyard.protocol.scrape_options import ScrapeOptions
 Document = dict[str, Any]
 """Firecrawl's, under its names on the wire."""
 REFUSED_STATUS = 422
+_CODES = {"dns": "SCRAPE_DNS_RESOLUTION_ERROR", "tls": "SCRAPE_SSL_ERROR"}
+FRAMES_WANTED = "framesWanted"
 
 
 class Call(BaseModel):
@@ -40,6 +42,16 @@ class ScrapeCall(FetchingCall):
     options: ScrapeOptions
 
 
+class Frame(BaseModel):
+    """What the URL of a page's frame led to."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    url: str
+    content_type: str
+    data: bytes
+
+
 class ConvertCall(Call):
     """Asks the scraper to convert a page that is already fetched. Its bytes are the page's."""
 
@@ -47,6 +59,9 @@ class ConvertCall(Call):
     url: str
     content_type: str
     options: ScrapeOptions
+    frames: dict[str, Frame | None] | None = None
+    """The frames that the caller has looked for. Unless it is None, the reply may be a list under
+    `FRAMES_WANTED` in place of a document, and the caller then asks again with those too."""
 
 
 class LoadCall(Call):
@@ -75,6 +90,18 @@ def warn(document: Document, *warnings: str) -> None:
     """Adds warnings to a document's `warning`, which is one text because clients show only one."""
     if said := " ".join(filter(None, [document.get("warning"), *warnings])):
         document["warning"] = said
+
+
+def no_response(cause: str | None, reason: str) -> errors.CrawlyardError:
+    """The caller's error for a failed fetch.
+
+    It never becomes a 502, after which clients would send the call again.
+    """
+    if cause == "timeout":
+        return timed_out()
+    if cause == "guard":
+        return errors.Forbidden("address_refused", reason)
+    return errors.Unprocessable(_CODES.get(cause or "", "target_unreachable"), reason)
 
 
 def timed_out() -> errors.TimedOut:

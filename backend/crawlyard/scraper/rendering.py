@@ -2,12 +2,14 @@
 
 import asyncio
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Self
 
 from crawlyard.capacity import Capacity
 from crawlyard.capture.browser.ads import is_ad, read_ad_hosts
-from crawlyard.capture.browser.devtools import BrowserFailed
+from crawlyard.capture.browser.devtools import BrowserFailed, Listener, Message
+from crawlyard.capture.browser.markup import read_markup
 from crawlyard.capture.browser.replies import SharedResponses
 from crawlyard.capture.browser.tab import Tab, TabSettings, screen
 from crawlyard.capture.browser.tabs import Tabs
@@ -15,10 +17,11 @@ from crawlyard.capture.browser.traffic import Network, PageTraffic
 from crawlyard.capture.fetcher import Request
 from crawlyard.capture.response import Response
 from crawlyard.clock import Deadline
-from crawlyard.content.html import RENDERED_TYPE
+from crawlyard.content.forwarding import MAX_FORWARDS
+from crawlyard.content.html import RENDERED_TYPE, Source
+from crawlyard.errors import Unprocessable
 from crawlyard.protocol.messages import BrowserSpec
 from crawlyard.protocol.scraping import Document, ScrapeCall
-from crawlyard.scraper.converter import Source
 from crawlyard.scraper.page_actions import ActionRunner
 from crawlyard.scraper.page_cache import ScrapedPage
 from crawlyard.scraper.site_client import SiteClient
@@ -95,10 +98,12 @@ class Renderer:
                         min(QUIET_WAIT_SECONDS, deadline.left / 3), traffic.is_busy, bool
                     )
 
+                tab.watchers = [_circle_breaker(tab)]
                 await tab.set_cookies(site_client.session.jar)
                 tab.proxy.handler = traffic.answer
-                await tab.go(response.url)
+                await tab.go(response.url + response.fragment)
                 await wait_for_quiet()
+                tab.watchers = []  # Actions may go to as many pages as they like.
                 await asyncio.sleep(options.wait_for / 1000)
                 guard = site_client.navigator.guard
                 if guard and any(it.type in _DELIBERATE for it in options.actions):
@@ -107,11 +112,26 @@ class Renderer:
                 taken = (
                     {"actions": await runner.perform(options.actions)} if options.actions else {}
                 )
-                source = Source(await runner.address(), RENDERED_TYPE, await _markup(tab))
+                address = await runner.address()
+                if address == response.url + response.fragment:
+                    address = page.source.url  # Which names a route, but no mere place on the page.
+                source = Source(address, RENDERED_TYPE, await _markup(tab))
                 shot = {"screenshot": await runner.screenshot(picture)} if picture else {}
         finally:
             traffic.abandon()
         return _as_shown(page, source, traffic), {**taken, **shot}
+
+
+def _circle_breaker(tab: Tab) -> Listener:
+    """A listener that gives up on the tab once its page has forwarded too often."""
+    loads = count()
+
+    def listen(method: str, event: Message) -> None:
+        is_load = method == "Page.frameNavigated" and event["frame"]["id"] == tab.main_frame
+        if is_load and next(loads) > MAX_FORWARDS:
+            tab.fail("Its scripts forward in a circle or too often")
+
+    return listen
 
 
 async def _allow(_: Request) -> None:
@@ -119,7 +139,7 @@ async def _allow(_: Request) -> None:
 
 
 async def _markup(tab: Tab) -> bytes:
-    if not isinstance(markup := await tab.ask("markup"), str):
+    if (markup := await read_markup(tab)) is None:
         raise BrowserFailed("The page could not be read in the browser")
     return markup.encode(errors="replace")
 
@@ -129,6 +149,12 @@ def _as_shown(page: ScrapedPage, source: Source, traffic: PageTraffic) -> Scrape
     shown = replace(page, source=source, lane="browser")
     last = traffic.navigations.get(without_fragment(source.url))
     if last is None:
+        tried = traffic.settled.get(without_fragment(source.url))
+        if tried and tried.outcome != "captured":
+            message = (
+                f"The page leads on to {source.url[:200]}, which was not fetched: {tried.reason}"
+            )
+            raise Unprocessable("target_unreachable", message)
         return shown
     return replace(
         shown,
@@ -137,4 +163,5 @@ def _as_shown(page: ScrapedPage, source: Source, traffic: PageTraffic) -> Scrape
         at=last.exchange.started,
         digest=last.digest,
         problem=last.problem,
+        refresh=last.refresh,
     )
