@@ -187,12 +187,8 @@ def test_forwards_and_frames_pass_the_guard(scraping, org, site):
 def test_shadow_roots_are_read_in_order_and_written_into_the_markup(scraping, org, site):
     url = site.serve({"/": Reply(SHADOWS)})
     document = scraped(scraping, url, formats=["markdown", "rawHtml"])
-    assert document["markdown"].replace("*", "").split()[:4] == [
-        "first",
-        "second",
-        "third",
-        "fourth",
-    ]
+    words = document["markdown"].replace("*", "").split()
+    assert words == ["first", "second", "third", "fourth", "a", "&", "b", "c"]
     raw = document["rawHtml"]
     assert '<x-in><template shadowrootmode="open"><p>second</p><p><slot></slot></p>' in raw
     assert "<span>a &amp; b</span>" in raw

@@ -9,9 +9,7 @@ from selectolax.lexbor import LexborNode
 from crawlyard.content.katex_layout import katex_as_tex
 from crawlyard.content.mathml import mathml_as_tex
 
-_WRAPPERS = (
-    ".katex-display,.katex,mjx-container,.mwe-math-element,.math,.arithmatex,.math-container"
-)
+_WRAPPERS = ".katex-display,.katex,mjx-container,.mwe-math-element,.math,.arithmatex,.math-container"
 _FORMULAS = f"{_WRAPPERS},math,script[type^='math/'],img.latex,img.tex"
 # What MathJax 2 draws before the script that has the source.
 _DRAWING = re.compile(r"MathJax|mjx-")

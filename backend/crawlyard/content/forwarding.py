@@ -20,6 +20,7 @@ _MAY_NOT_RUN = re.compile(
 )
 _COMMENTS = re.compile(r"(?<!\S)//.*|/\*(?:[^*]|\*(?!/))*+")
 MAX_FORWARDS = 10
+IN_A_CIRCLE = "It forwards in a circle or too often, and next to"
 SOON_SECONDS = 10
 """A refresh within this time leads the reader on. A later one leaves time to read the page."""
 STUB_CHARACTERS = 200

@@ -3,9 +3,7 @@
 import re
 
 _ORDINAL = re.compile(r"st|nd|rd|th|er?|re|ème|TM|[ºªoa]")
-_NEW_THING = re.compile(
-    r"[a-z]{2}(?:[A-Z][a-z]|[$€£]?\d)|.[\d%)](?:[A-Z][a-z]|[$€£]\d)|\w[.:!?][A-Z]"
-)
+_NEW_THING = re.compile(r"[a-z]{2}(?:[A-Z][a-z]|[$€£]?\d)|.[\d%)](?:[A-Z][a-z]|[$€£]\d)|\w[.:!?][A-Z]")
 
 
 def are_two_words(left: str, right: str) -> bool:

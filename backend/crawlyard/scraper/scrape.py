@@ -13,7 +13,7 @@ from crawlyard.capture.user_agent import user_agent
 from crawlyard.clock import Deadline, iso_millis
 from crawlyard.content.compression import decompressing
 from crawlyard.content.file_formats import sniff
-from crawlyard.content.forwarding import MAX_FORWARDS
+from crawlyard.content.forwarding import IN_A_CIRCLE, MAX_FORWARDS
 from crawlyard.content.html import MAX_HTML_BYTES, Source
 from crawlyard.documents.sizes import too_large
 from crawlyard.errors import Invalid, NotFound, Unprocessable
@@ -91,10 +91,10 @@ class Scraper:
         has_browser = self._renderer is not None and call.options.lane != "http"
         passed: list[str] = []
         while True:
-            # As the last attempt, because the caller is waiting and can ask again.
-            async with site_client.navigator.open(
-                request, MAX_ATTEMPTS, list(passed[:1])
-            ) as response:
+            # As the last attempt, because the caller is waiting and can ask again. The guard is
+            # stricter with a URL that a page has led to than with the caller's own.
+            opening = site_client.navigator.open(request, MAX_ATTEMPTS, passed[:1])
+            async with opening as response:
                 page = await _as_served(response)
                 if _is_document(page):
                     return page, await self._read_document(call, response, deadline, limit)
@@ -111,10 +111,7 @@ class Scraper:
                     if target is None:
                         return page, document
                     if not _may_go_on(target, passed):
-                        warn(
-                            document,
-                            f"It forwards in a circle or too often, and next to {target[:200]}.",
-                        )
+                        warn(document, f"{IN_A_CIRCLE} {target[:200]}.")
                         return replace(page, is_complete=False), document
             passed.append(without_fragment(page.source.url))
             request = replace(request, url=target)

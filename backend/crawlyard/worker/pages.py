@@ -14,7 +14,7 @@ from crawlyard.capture.recent import Recent
 from crawlyard.capture.robots import Robots
 from crawlyard.capture.sessions import Session, Sessions
 from crawlyard.clock import now
-from crawlyard.content.forwarding import STUB_CHARACTERS
+from crawlyard.content.forwarding import IN_A_CIRCLE, STUB_CHARACTERS
 from crawlyard.content.gates import Gate
 from crawlyard.content.text_digest import not_found_digest, text_digest
 from crawlyard.protocol.entries import Entry, PageRecord, Settled, Sighting
@@ -226,7 +226,7 @@ class PageVisitor:
             self._look_for_wall(entry, page)
         is_lost = page.left_for and page.only_forwards and self._spec.flags_forwarding_pages
         if is_lost and not page.problem:
-            page.problem = f"It forwards in a circle or too often, and next to {page.left_for}"
+            page.problem = f"{IN_A_CIRCLE} {page.left_for}"
         if not page.problem and not is_stub:
             self._links.has_loaded(record.url, page.links)
         visit.sightings = self._links.judge(

@@ -5,13 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
-from crawlyard.content.markdown.boilerplate import (
-    TOO_BIG_TO_DROP,
-    Path,
-    is_authors_own,
-    is_reference,
-)
+from crawlyard.content.markdown.admonitions import is_admonition
+from crawlyard.content.markdown.boilerplate import TOO_BIG_TO_DROP, Path, is_authors_own, is_reference
 from crawlyard.content.markdown.signs import WANTED
+from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, names
 from crawlyard.content.markdown.tree import SENTENCE, Element
 
@@ -83,10 +80,9 @@ def leftovers(root: Element) -> Iterator[Path]:
                 yield (*path, child)
             elif said and _STATISTIC.fullmatch(said):
                 statistics.append((*path, child))
-            elif (SHORT / 2 < child.size < NOTICE and not is_legal and _is_a_notice(child)) or (
-                child.tag in _BOXES
-                and (_is_a_plug(child, root) or _is_a_copy((*path, child), seen))
-            ):
+            elif SHORT / 2 < child.size < NOTICE and not is_legal and _is_a_notice(child):
+                yield (*path, child)
+            elif child.tag in _BOXES and (_is_a_plug(child, root) or _is_a_copy((*path, child), seen)):
                 yield (*path, child)
             elif child.has_blocks and (child.tag != "p" or child.size <= child.linked + 3):
                 inner.append((*path, child))
@@ -97,7 +93,7 @@ def leftovers(root: Element) -> Iterator[Path]:
 
 
 def _is_a_sentence(element: Element) -> bool:
-    return (element.tag == "p" and element.size > element.linked + 3) or any(
+    return element.tag == "p" and element.size > element.linked + 3 or any(
         isinstance(it, str) and any(map(str.isalpha, it)) for it in element.children
     )
 
@@ -122,9 +118,7 @@ def _is_only_a_label(element: Element, said: str) -> bool:
         return False
     # In a table of contents, "Print" is a chapter.
     target = next(element.find({"a"}), element).get("href")
-    return (
-        " " in said or element.tag != "li" or not target.partition("#")[0].endswith(("/", "html"))
-    )
+    return " " in said or element.tag != "li" or not target.partition("#")[0].endswith(("/", "html"))
 
 
 def _is_a_plug(box: Element, root: Element) -> bool:

@@ -148,7 +148,7 @@ def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: 
             return True
     if is_above_title and sibling.prose < INTRODUCTION:
         return not sibling.linked and bool(PRICE.search(sibling.text()))
-    if not sibling.linked or (sibling.size > best.size / 2 and has_cards(sibling)):
+    if not sibling.linked or sibling.size > best.size / 2 and has_cards(sibling):
         return True
     share = sibling.linked / sibling.size
     if PRICE.search(sibling.text()):
