@@ -54,7 +54,8 @@ def odd(admin):
 def test_it_is_rendered_to_its_end_at_the_first_try(odd, path):
     site, pages, _ = odd
     page = pages[site.url(path)]
-    assert (page["lane"], page["loadState"], page["text"]) == ("browser", 4, "Words")
+    text = "Words\n12345" if path == "/lazy" else "Words"  # With that of its frame.
+    assert (page["lane"], page["loadState"], page["text"]) == ("browser", 4, text)
     assert (page["problem"], site.hits(path)) == (None, 1)
 
 

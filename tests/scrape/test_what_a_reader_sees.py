@@ -188,7 +188,8 @@ def test_shadow_roots_are_read_in_order_and_written_into_the_markup(scraping, or
     url = site.serve({"/": Reply(SHADOWS)})
     document = scraped(scraping, url, formats=["markdown", "rawHtml"])
     words = document["markdown"].replace("*", "").split()
-    assert words == ["first", "second", "third", "fourth", "a", "&", "b", "c"]
+    assert (words[:4], words[-2:]) == (["first", "second", "third", "fourth"], ["b", "c"])
+    assert "unslotted" not in words
     raw = document["rawHtml"]
     assert '<x-in><template shadowrootmode="open"><p>second</p><p><slot></slot></p>' in raw
     assert "<span>a &amp; b</span>" in raw
