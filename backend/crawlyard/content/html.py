@@ -114,7 +114,7 @@ def read_html(
         if tree.body is not None:
             if weighs_main and found.has_script and not in_pieces:
                 main = weigh_main_region(tree.body)
-            texts.append(read_texts(tree.body))
+            texts.append(read_texts(tree.body, tree.raw_html))
 
     found.make_absolute(url, encoding_of_urls(encoding), keep_fragments)
     text = "\n".join(it.whole for it in texts if it.whole)

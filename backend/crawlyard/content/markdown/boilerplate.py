@@ -7,9 +7,10 @@ button, and neither has the page's headline or its price.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from crawlyard.content.markdown.admonitions import is_admonition
-from crawlyard.content.markdown.signs import Kind, is_named_by_id_alone
+from crawlyard.content.markdown.signs import Kind, is_hidden, is_named_by_id_alone
 from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, PREFORMATTED, names
 from crawlyard.content.markdown.tree import SENTENCE, SUSPECT, Element
@@ -41,6 +42,8 @@ _ANSWERS_A_DIALOG = re.compile(
     re.I,
 )
 _AUTHORS_OWN = _VERBATIM | names("dl blockquote math")
+_OF_A_RECORD = re.compile(r"author|byline|(?:card|item|product|panel|plan)[-_]*footer", re.I)
+_FOLDS = re.compile(r"collaps|accordion|answer|spoiler|faq|expand|tab-?(?:content|pane)", re.I)
 _CONTROLS = names("button a")
 
 
@@ -50,7 +53,7 @@ def site_frame(root: Element) -> Iterator[Path]:
     while pending:
         path = pending.pop()
         for child in path[-1].elements():
-            if _is_frame(child, path) and not child.holds({"main"}) and not _has_article(child):
+            if child.kind and _is_frame(child, path) and not _wraps_the_page(child):
                 yield (*path, child)
             elif child.inside & SUSPECT and child.tag not in _VERBATIM:
                 if _asks_for_consent(child):
@@ -62,7 +65,10 @@ def site_frame(root: Element) -> Iterator[Path]:
 def _is_frame(element: Element, ancestors: Path) -> bool:
     if element.kind is Kind.OVERLAY:
         has_button = element.holds({"button"}) or _has_answer(element)
-        return has_button and not (element.holds({"h1"}) or _is_anchor(element))
+        if not has_button or element.holds({"h1"}) or _is_anchor(element):
+            return False
+        is_most = element.size > TOO_BIG_TO_DROP * ancestors[0].size
+        return not is_most or _has_answer(element) or is_hidden(element.attributes)
     if element.tag == "footer" and element.kind:  # Of a quotation, a card or a post, it is theirs.
         if any(it.tag in ("blockquote", "figure", "li") for it in ancestors):
             return False
@@ -71,9 +77,10 @@ def _is_frame(element: Element, ancestors: Path) -> bool:
     return element.kind is Kind.FRAME
 
 
-def _has_article(element: Element) -> bool:
-    """Whether an end tag is missing, so that the whole page has ended up in a menu."""
-    return element.tag == "nav" and element.holds({"h1"}) and element.prose > 2 * SENTENCE
+def _wraps_the_page(element: Element) -> bool:
+    """An end tag may be missing, so that the whole page has ended up in a menu."""
+    has_article = element.tag == "nav" and element.holds({"h1"}) and element.prose > 2 * SENTENCE
+    return has_article or element.holds({"main"})
 
 
 def _has_answer(element: Element) -> bool:
@@ -82,7 +89,7 @@ def _has_answer(element: Element) -> bool:
 
 def _asks_for_consent(element: Element) -> bool:
     """Whether it is a notice about cookies with its buttons, whatever its name."""
-    if element.tag not in ("div", "section") or element.holds({"h1", "main", "pre"}):
+    if not element.may_hold("button") or element.holds({"h1", "main", "pre"}):
         return False
     parts = [it for it in element.elements() if it.size]
     answers = [it for it in parts if it.prose < 20 and it.holds({"button"})]
@@ -103,7 +110,8 @@ def boilerplate(root: Element, is_whole_page: bool, is_thread: bool) -> Iterator
     while pending:
         groups: dict[tuple[Kind, str, str], list[Path]] = defaultdict(list)
         for path, kind in _suspects(pending, is_whole_page):
-            groups[kind, path[-1].tag, "".join(path[-1].get("class").split()[:1])].append(path)
+            name = "" if kind is Kind.COMMENTS else "".join(path[-1].get("class").split()[:1])
+            groups[kind, path[-1].tag, name].append(path)
         pending = []
         for (kind, _, _), paths in groups.items():
             is_comments = kind is Kind.COMMENTS
@@ -123,13 +131,14 @@ def _is_the_bulk(alike: list[Element], kind: Kind, root: Element, is_thread: boo
     """Whether elements are so much of the page that their name must be wrong."""
     prose = sum(it.prose for it in alike)
     if kind is Kind.COMMENTS:
+        is_thread = is_thread or root.prose - prose < 2 * SENTENCE
         return prose > (REPLIES_ARE_CONTENT if is_thread else COMMENTS_ARE_CONTENT) * root.prose
     if "signature" in alike[0].get("class").lower():
         return False
     if prose > TOO_BIG_TO_DROP * root.prose and kind is not Kind.CONTROL:
         return True
     is_much = sum(it.size for it in alike) > TOO_BIG_TO_DROP * root.size
-    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL)
+    is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL, Kind.FORM)
     return is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
 
 
@@ -146,10 +155,8 @@ def _suspects(pending: list[Path], is_whole_page: bool) -> Iterator[tuple[Path, 
             if isinstance(child, str) or child.tag in _VERBATIM:
                 continue
             kind = child.kind
-            if child.tag == "header" and is_whole_page and _heads_the_site(child, path):
-                kind = Kind.ASIDE
-            elif child.tag == "form" and not kind:
-                kind = Kind.MENU
+            if kind is Kind.HEADER:
+                kind = kind if is_whole_page and _heads_the_site(child, path) else None
             elif kind and kind is not Kind.HIDDEN and (_is_anchor(child) or is_admonition(child)):
                 kind = None
             if kind and not (kind is Kind.CONTROL and path[-1].tag in HEADINGS):
@@ -179,9 +186,9 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     element = path[-1]
     if kind is Kind.HIDDEN:  # The other tabs of an example, a folded answer, or a fraction's bar.
         is_sign = element.size == 1 and element.text().strip() in "/+\u2212\u2044"
-        return is_sign or element.holds({"pre", "table"}) or _is_folded_text(element)
+        return is_sign or element.holds({"pre", "table"}) or _is_an_answer(path) or _is_folded_text(element, alike)
     if kind is Kind.CONTROL:
-        return _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
+        return not element.size or _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
     if kind is Kind.FRAME:
         return True
     is_plain = element.linked < MENU_LINKS * element.size
@@ -189,13 +196,19 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
         return is_plain or element.prose > SENTENCE
     if kind is Kind.COMMENTS:
         return False
-    if element.tag == "header":
+    if kind is Kind.HEADER:
         return is_plain and element.prose > SENTENCE
     is_long = element.prose > max(LONG_TEXT, 0.15 * path[0].prose)
     if is_long and element.linked < MENU_LINKS / 2 * element.size and element.tag != "aside":
         return True
-    if kind is Kind.MENU and is_plain:
-        return element.tag != "form" or element.prose > 3 * SENTENCE or _has_price(element)
+    if kind is Kind.FORM:
+        linked = sum(it.size for it in element.find({"a"}))
+        is_text = is_plain and (element.prose > 3 * SENTENCE or _has_price(element))
+        return is_text or linked > max(2 * SENTENCE, MENU_LINKS * element.size)
+    if kind is Kind.MENU and (is_plain or _is_a_display(element, path[0])):
+        return True
+    if _is_a_detail(path, alike):
+        return True
     if "signature" in element.get("class").lower() and element.holds({"code"}):  # Of a function.
         return True
     if _is_an_offer(element, kind) or _is_a_remark(path):
@@ -205,8 +218,36 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     return is_reference(element) if is_chapter else element.holds({"pre"})
 
 
-def _is_folded_text(element: Element) -> bool:
-    return element.prose > FOLDED_TEXT and not element.holds({"form", "button"})
+def _is_a_display(element: Element, root: Element) -> bool:
+    """Whether it is a row of pictured things, on a page that has little else to say."""
+    pictures = sum(1 for _ in element.find({"img"}))
+    return root.prose < SHORT_TEXT and pictures > 2 and element.size > 8 * pictures
+
+
+def _is_a_detail(path: Path, alike: int) -> bool:
+    """Whether it is a few words that each card or post has, such as its author or its footer."""
+    element = path[-1]
+    if element.size > SENTENCE / 2 or not _OF_A_RECORD.search(element.get("class")):
+        return False
+    return alike > 2 or not element.linked
+
+
+def _is_an_answer(path: Path) -> bool:
+    """Whether a hidden block is one that a reader unfolds, by its name or by what is before it."""
+    *_, parent, element = path
+    if not element.has_blocks or element.linked >= 2 * MENU_LINKS * element.size:
+        return False
+    if parent.tag == "details" or element.tag == "dd" or _FOLDS.search(element.get("class")):
+        return not element.holds({"form"})
+    before = next((it for it, after in pairwise(parent.elements()) if after is element), None)
+    return before is not None and before.size < 2 * SENTENCE and "?" in before.text().strip()[-3:]
+
+
+def _is_folded_text(element: Element, alike: int) -> bool:
+    """Several alike are slides or answers. One alone may be a message for a case that is rare."""
+    least = FOLDED_TEXT / 4 if alike > 2 and element.has_blocks else FOLDED_TEXT
+    is_plain = element.linked < MENU_LINKS * element.size
+    return element.prose > least and is_plain and not element.holds({"form"})
 
 
 def _is_in_a_sentence(path: Path) -> bool:

@@ -20,6 +20,8 @@ class Kind(Enum):
     OVERLAY = "named like a dialog, which it is if it has a button"
     ASIDE = "advertising, sharing, other articles and the like"
     MENU = "named like navigation, which it is if it has links or controls"
+    HEADER = "the site's, or an article's"
+    FORM = "a search or a sign-up, or a wrapper of anything"
     CONTROL = "a button or a label"
     HIDDEN = "not shown at first"
     COMMENTS = "content on a forum, but not below an article"
@@ -35,30 +37,36 @@ _ROLES = {
     **dict.fromkeys(names("banner complementary menu menubar toolbar tooltip"), Kind.ASIDE),
     "button": Kind.CONTROL,
 }
-SUSPECT_TAGS = frozenset(_TAGS) | {"header", "form"}
+_UNNAMED = {"header": Kind.HEADER, "form": Kind.FORM}
+SUSPECT_TAGS = frozenset(_TAGS | _UNNAMED)
+GUTTER = re.compile(r"line-?n(?:o|um)|gutter|\blnt?\b|blob-num|ln-numbers", re.I)
+"""Matches the class of a listing's line numbers."""
 _WORDS = {
     Kind.OVERLAY: names(
-        "cookie cookies consent gdpr ccpa onetrust cookiebot cmp modal popup popover lightbox"
+        "cookie cookies consent gdpr ccpa onetrust cookiebot modal popup popover lightbox"
     ),
     Kind.ASIDE: names(
         "footer navheader navfooter masthead topbar sidebar breadcrumb breadcrumbs skip tooltip "
-        "ads advert advertisement adsbygoogle sponsored newsletter subscribe subscription signup "
+        "ads advert advertisement adsbygoogle sponsored newsletter subscribe signup "
         "login signin share sharing sharedaddy related recommended recommendations upsell upsells "
-        "crosssell author byline bio signature feedback minicart copyright announcement "
-        "userstats postprofile reactions postfoot saboxplugin authorbox wishlist yarpp outbrain taboola"
+        "crosssell author byline bio signature feedback minicart copyright "
+        "userstats postprofile reactions postfoot saboxplugin authorbox noprint printfooter yarpp outbrain taboola"
     ),
     Kind.COMMENTS: names("comment comments commentlist disqus respond reviews yotpo jdgm okendo"),
     Kind.MENU: names(
         "nav navbar navigation menu megamenu submenu toolbar pagination pager overlay drawer "
         "dropdown ad promo social popular trending carousel slider meta tags filter filters facet "
-        "facets cart actions buttons controls toc cta sort sorting refinements"
+        "facets cart actions buttons controls wishlist sort sorting refinements"
     ),
 }
 _HIDING_CLASS = re.compile(r"hide|(?:is-|u-|js-|tw\w*-)?hidden|(?:\w+-)?d(?:isplay)?-none")
 _FOR_SCREEN_READERS = re.compile(
     r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader|\bmw-editsection\b|\beditsection\b", re.I
 )
-_RESPONSIVE = re.compile(r":(?:block|flex|grid|inline|table)|\bd-(?:sm|md|lg|xl)-")
+_RESPONSIVE = re.compile(
+    r":(?:\w+-)?(?:block|flex|grid|inline|table)|\bd-(?:sm|md|lg|xl)-(?!none)"
+    r"|(?:block|flex|grid|show|visible)[-@](?:sm|md|lg|xl|desktop)"
+)
 # Such a class describes a state or a topic, as in `has-sidebar` or `tag-social-media`.
 _DESCRIPTIVE = re.compile(
     r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category|product_cat|product_tag)-|[\[:]"
@@ -82,9 +90,15 @@ def kind_by_markup(tag: str, attributes: Attributes, is_box: bool) -> Kind | Non
         return Kind.HIDDEN if kind is Kind.MENU and is_hidden(attributes) else kind
     if is_hidden(attributes):
         return None if role in ("tabpanel", "region") else Kind.HIDDEN
-    if is_box and (name := attributes.get("id")):
-        return _kind_of_names(name[:_LONGEST_NAME])
-    return None
+    if is_box and (name := attributes.get("id")) and (kind := _kind_of_names(name[:_LONGEST_NAME])):
+        return kind
+    return _UNNAMED.get(tag)
+
+
+@lru_cache(maxsize=8192)
+def kind_by_class(tag: str, classes: str | None, is_box: bool) -> Kind | None:
+    """The same for an element with no other telling attribute, as most are."""
+    return kind_by_markup(tag, {"class": classes}, is_box)
 
 
 def is_named_by_id_alone(attributes: Attributes) -> bool:
