@@ -28,6 +28,7 @@ FIRST = (
     "api/test_search.py",
     "api/test_page_text.py",
     "api/test_isolation.py",
+    "api/test_mcp.py",
     "api/test_patching.py",
     "api/test_uploads.py",
     "crawling/test_documents.py",

@@ -194,7 +194,7 @@ def test_the_ingress_keeps_replay_from_the_api_and_internal_routes_from_everyone
     spec = rendered["Ingress", "crawlyard"]["spec"]
     paths = {it["host"]: [path["path"] for path in it["http"]["paths"]] for it in spec["rules"]}
     assert paths["*.b.test"] == ["/data", "/replay"]
-    public = ("", "api", "data", "v1", "v2", "assets", *SECTIONS)
+    public = ("", "api", "data", "mcp", "v1", "v2", "assets", *SECTIONS)
     assert set(paths["a.test"]) == {f"/{it}" for it in public}
     roots = [it for rule in spec["rules"] for it in rule["http"]["paths"] if it["path"] == "/"]
     assert [it["pathType"] for it in roots] == ["Exact"]

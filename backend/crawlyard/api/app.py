@@ -14,6 +14,7 @@ from crawlyard.api.body_limit import BodyLimit
 from crawlyard.api.errors import FIRECRAWL_PREFIXES, install_error_handlers
 from crawlyard.api.firecrawl import routes as firecrawl
 from crawlyard.api.internal import tickets, worker
+from crawlyard.api.mcp.endpoint import install_mcp
 from crawlyard.api.observe import Observe
 from crawlyard.api.platform import (
     api_keys,
@@ -148,6 +149,7 @@ def create_app(wiring: Wiring, replay_port: int | None = None) -> FastAPI:
     app = _routes()
     settings = wiring.get(Settings)
     install_services(app, wiring.get)
+    install_mcp(app, wiring)
     install_error_handlers(app)
     # Clients expect 200 here, and poll.
     app.add_exception_handler(

@@ -30,6 +30,7 @@ _STATUS: dict[type, int] = {
     errors.CrawlyardError: 400,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+OUTAGES = (DatabaseAway, *ObjectStoreError)
 FIRECRAWL_PREFIXES = ("/v1/", "/v2/")
 """Under these, errors take the form that Firecrawl's clients read."""
 
@@ -37,7 +38,7 @@ FIRECRAWL_PREFIXES = ("/v1/", "/v2/")
 def install_error_handlers(app: FastAPI) -> None:
     app.add_exception_handler(errors.CrawlyardError, _on_error)
     app.add_exception_handler(RequestValidationError, _on_invalid_request)
-    for kind in (DatabaseAway, *ObjectStoreError):
+    for kind in OUTAGES:
         app.add_exception_handler(kind, _on_outage)
 
 
@@ -63,12 +64,16 @@ async def _on_error(request: Request, error: Exception) -> Response:
     return error_response(error, request.scope["path"])
 
 
-async def _on_outage(request: Request, error: Exception) -> Response:
+def outage(error: Exception) -> errors.Unavailable:
+    """Logs one of `OUTAGES`, and makes the error that its caller is told."""
     server = "database" if isinstance(error, DatabaseAway) else "storage"
     log.error("a server is away", server=server, error=repr(error))
     cause = "The database is away" if server == "database" else describe(error)
-    away = errors.Unavailable(f"{server}_unavailable", f"{cause}.")
-    return error_response(away, request.scope["path"])
+    return errors.Unavailable(f"{server}_unavailable", f"{cause}.")
+
+
+async def _on_outage(request: Request, error: Exception) -> Response:
+    return error_response(outage(error), request.scope["path"])
 
 
 async def _on_invalid_request(request: Request, error: Exception) -> Response:

@@ -6,7 +6,7 @@
 {{- end }}
 {{- /* Workers' routes, probes and metrics stay inside the cluster. */}}
 {{- $ui := "/ /account /admin /assets /explore /forgot-password /invite /join /login /orgs /reset-password /verify" }}
-{{- $paths := dict $host (concat (list "/api" "/data" "/v1" "/v2") (splitList " " $ui)) }}
+{{- $paths := dict $host (concat (list "/api" "/data" "/mcp" "/v1" "/v2") (splitList " " $ui)) }}
 {{- with .replayHost }}{{ $_ := set $paths . (list "/data" "/replay") }}{{ end }}
 {{- /*
 Uploads and downloads are streams of any size, and the api has limits of its own. A controller ignores

@@ -1,1 +1,1 @@
-"""Answers that are remembered, so that a repeated request does not act twice."""
+"""Answers that are remembered, so that a repeat does not act twice, nor a next part fetch again."""
