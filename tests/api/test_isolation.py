@@ -40,6 +40,7 @@ ORG_ROUTES = {
         GET {W}, GET {W}/seeds, GET {W}/revs, {VIEWING_ITEMS}, GET {C},
         GET /all-crawls/search-values, GET /collections, GET /collections/search-values,
         GET /collections/$all, GET {L}, GET {L}/replay.json, GET {L}/download, GET {L}/pages,
+        GET {L}/markdown.jsonl,
         GET {L}/pageUrlCounts, GET /search, GET {C}/behaviorLogs, GET {C}/logLines,
         GET /all-crawls/{{crawl_id}}/player, GET {L}/player, GET /pages/history,
         GET {C}/report, GET {C}/urls, GET {C}/changes, GET {C}/changes/diff, GET {C}/job,

@@ -36,6 +36,7 @@ PRINTED_BY_CALLS = {
     "crawling.md": ["excluded"],
     "documents.md": ["Annual report"],
     "extract.md": ['"topic": "otters"'],
+    "feed.md": ['"op":"upsert"', '"headingPath":["Rivers"]'],
     "map-and-web-search.md": ["/about"],
     "recrawls.md": ['"dupeUrls": 2', '"indexState"'],
     "reliability.md": ["check.wacz is sound"],

@@ -1,30 +1,15 @@
 """pywb from PyPI, in an environment of its own because it pins an old Redis client."""
 
-import fcntl
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx
 
 from crawlyard.localstack.ports import free_port
-from tests.support.conda import CACHE
+from tests.support.pypi import installed
 from tests.support.waiting import eventually
 
 VERSION = "2.10.0"
-
-
-def _installed():
-    venv, uv = CACHE / f"pywb-{VERSION}", Path(sys.executable).with_name("uv")
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "pywb.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (venv / ".complete").exists():
-            _run(uv, "venv", "--clear", "--python", Path(sys.executable).resolve(), venv)
-            _run(uv, "pip", "install", "--python", venv, f"pywb=={VERSION}")
-            (venv / ".complete").touch()
-    return venv / "bin"
 
 
 def _run(*argv, cwd=None):
@@ -35,7 +20,7 @@ def _run(*argv, cwd=None):
 @contextmanager
 def replaying(folder, waczs):
     """Gives a function that asks pywb for the latest capture of a URL, as it was served."""
-    programs, port = _installed(), free_port()
+    programs, port = installed(f"pywb-{VERSION}", f"pywb=={VERSION}"), free_port()
     _run(programs / "wb-manager", "init", "test", cwd=folder)
     for number, data in enumerate(waczs):
         (path := folder / f"{number}.wacz").write_bytes(data)

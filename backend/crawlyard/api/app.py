@@ -106,6 +106,7 @@ _PUBLIC = (
     page_history.router,
     *_in_sections("{oid}", pages.section_router, downloads.section_router),
     collections.router,
+    markdown.collection_router,
     gallery.router,
     replay.router,
     search.router,

@@ -22,8 +22,9 @@ class Piece:
     """A `skipped` piece stands for this many lines that are the same, and has none."""
 
 
-def text_diff(old: str, new: str) -> list[Piece]:
-    before, after = _lines(old), _lines(new)
+def text_diff(old: str, new: str, *, is_exact: bool = False) -> list[Piece]:
+    """Compares line by line. Spacing and blank lines count only if it `is_exact`."""
+    before, after = (it.split("\n") if is_exact and it else _lines(it) for it in (old, new))
     if before == after:
         return []
     start = _shared_start(before, after)

@@ -23,6 +23,7 @@ from crawlyard.actions.jobs.collect import JobCollector
 from crawlyard.actions.jobs.events import JobEvents
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.orgs.deletion import OrgDeletion
+from crawlyard.actions.pages.changes import CrawlComparisons
 from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.scraping.extractions import ExtractionService
 from crawlyard.actions.uploads.intakes import IntakeService
@@ -66,6 +67,7 @@ class TaskHandlers:
         membership: CollectionMembership,
         public_copies: PublicCopies,
         concerns: CrawlConcerns,
+        comparisons: CrawlComparisons,
         webhooks: Webhooks,
         mail: Mail,
         index_building: IndexBuilding,
@@ -109,6 +111,7 @@ class TaskHandlers:
             Handler(payloads.RecheckFile, damage.recheck_file, 1),
             Handler(payloads.DescribeCollection, describe_collection, 1),
             Handler(payloads.ReviewCrawl, review_crawl, 1),
+            Handler(payloads.HashMarkdown, comparisons.hash_markdown, 1),
             Handler(payloads.CopyForVisitors, public_copies.copy_for_visitors, 2),
             Handler(payloads.SendWebhook, webhooks.deliver_webhook, 50),
             Handler(payloads.SendMail, mail.deliver_letter, 2),

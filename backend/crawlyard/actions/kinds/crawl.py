@@ -6,6 +6,7 @@ from uuid import UUID
 
 from crawlyard.actions.items.progress import last_crawl_of
 from crawlyard.actions.kinds.capturing import CapturingKind
+from crawlyard.actions.pages.changes import CrawlComparisons
 from crawlyard.actions.runs.kind import Exclusivity
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.runs.run import Run, RunDetails
@@ -22,6 +23,7 @@ class CrawlDetails(RunDetails):
 @dataclass
 class CrawlRuns(CapturingKind):
     _workflows: WorkflowStore
+    _comparisons: CrawlComparisons
 
     details_model = CrawlDetails
     can_pause = True
@@ -37,3 +39,4 @@ class CrawlRuns(CapturingKind):
         if item.state in SUCCESSFUL:
             workflow = await self._workflows.get(item.org_id, item.workflow_id)
             await self._collection_membership.collect_finished(item, workflow.auto_add_collections)
+            await self._comparisons.queue_hashing(item)

@@ -1,43 +1,42 @@
 """Compares a crawl's pages with an earlier crawl's, in memory that does not grow with them."""
 
-import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Collection
-from contextlib import closing, suppress
+from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from crawlyard.actions.actor import Actor
-from crawlyard.actions.pages.missing_pages import Compared, MissingPages
-from crawlyard.actions.pages.page_documents import PageDocuments
+from crawlyard.actions.pages.markdown_hashes import MarkdownHashes
+from crawlyard.actions.pages.missing_pages import MissingPageJudges, MissingPages
+from crawlyard.actions.pages.page_diffs import PageDiffs
+from crawlyard.actions.pages.page_documents import a_few_at_once
 from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.runs.report import CrawlReports
-from crawlyard.archive.untrusted import BadArchive
 from crawlyard.clock import after
-from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE
-from crawlyard.content.text_diff import Piece, text_diff
-from crawlyard.content.text_digest import is_of_core_only
-from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.content.markdown.conversion import TEXT_VERSION
+from crawlyard.content.text_diff import Piece
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
-from crawlyard.domain.pages.changes import ChangeStore, Comparison, compare, is_good
-from crawlyard.domain.pages.page import Page
+from crawlyard.domain.pages.changes import (
+    ChangeStore,
+    Comparison,
+    Finding,
+    compare,
+    extents_to_compare,
+    is_good,
+)
 from crawlyard.domain.pages.store import page_not_found
-from crawlyard.domain.runs.ledger import Ledger
-from crawlyard.domain.runs.store import RunStore
-from crawlyard.errors import Invalid
-from crawlyard.retrieval.archives import StoredArchives
-from crawlyard.retrieval.reader import CaptureReader
-from crawlyard.retrieval.references import captured
-from crawlyard.retrieval.texts import text_of_markup
+from crawlyard.domain.tasks.payloads import HashMarkdown
+from crawlyard.domain.tasks.store import Task, TaskStore
+from crawlyard.errors import Invalid, Unavailable
 from crawlyard.storage.mongo import Row
-from crawlyard.storage.objects import ObjectMissing
 from crawlyard.storage.records import Window
 
 KEEP_SECONDS = 3600
-BATCH = 2000
-TEMPORARY_REDIRECTS = (302, 303, 307)
+PAGES_PER_STEP, MAX_TRIES = 400, 6
+Pair = tuple[Row | None, Row | None]
+"""One URL's page in the earlier crawl, and in the later."""
 
 
 @dataclass(frozen=True)
@@ -81,13 +80,12 @@ class CrawlComparisons:
 
     _captures: CaptureStore
     _changes: ChangeStore
-    _files: FileStore
     _items: ItemStore
-    _ledger: Ledger
-    _runs: RunStore
-    _archives: StoredArchives
+    _tasks: TaskStore
     _crawl_reports: CrawlReports
-    _page_documents: PageDocuments
+    _diffs: PageDiffs
+    _hashes: MarkdownHashes
+    _judges: MissingPageJudges
     _readers: CaptureReaders
 
     async def changed_pages(
@@ -102,31 +100,36 @@ class CrawlComparisons:
         self, actor: Actor, crawl_id: str, since: str | None, url: str
     ) -> ChangedText:
         old, new = await self._crawls(actor.org_id, crawl_id, since)
-        before = await self._captures.at(old.org_id, old.id, url) if old else None
-        now = await self._captures.at(new.org_id, new.id, url)
-        if before is None and now is None:
+        rows = await self._captures.at_urls(new.org_id, [it.id for it in (old, new) if it], [url])
+        if not rows:
             raise page_not_found()
-        digests = [it.text_digest for it in (before, now) if it]
-        is_mixed = len(set(map(is_of_core_only, filter(None, digests)))) > 1
-        texts = await asyncio.gather(self._text(before, is_mixed), self._text(now, is_mixed))
-        return ChangedText(old.id if old else None, await asyncio.to_thread(text_diff, *texts))
+        pieces = await self._diffs.between(*_pair(old, new, rows))
+        return ChangedText(old.id if old else None, pieces)
 
-    async def _text(self, page: Page | None, is_mixed: bool) -> str:
-        """Reads a page's text, with its title as the first line. An error page counts as empty.
+    async def queue_hashing(self, crawl: Item) -> None:
+        """Has the pages converted that a comparison with the previous crawl will need.
 
-        If only one of two texts was stored without its headers, that one is read anew.
+        Call it in the transaction that ends the crawl.
         """
-        if page is None or page.status >= 400:
-            return ""
-        if document := await self._page_documents.kept(page):
-            return str(document.get("markdown") or "")
-        with self._readers.open() as reader:
-            if is_mixed and is_of_core_only(page.text_digest):
-                text = await _read_anew(reader, page)
-                if text is not None:
-                    return f"{page.title or ''}\n{text}"
-            listed = await reader.text(page)
-        return f"{listed.title}\n{listed.text}" if listed else ""
+        if self._hashes.can_convert and await self._items.previous(crawl):
+            await self._tasks.add(crawl.org_id, HashMarkdown(item_id=crawl.id))
+
+    async def hash_markdown(self, task: Task[HashMarkdown]) -> float | None:
+        """Takes one step and queues the next. A comparison makes any hashes that it lacks."""
+        new = await self._items.find(task.org, task.details.item_id)
+        old = await self._items.previous(new) if new else None
+        if not (old and new):
+            return None
+        ids, last = [old.id, new.id], task.details.after_url
+        groups = await self._captures.next_urls(task.org, ids, last, PAGES_PER_STEP)
+        try:
+            await self._findings([_pair(old, new, it) for it in groups])
+        except Unavailable:
+            return task.back_off if task.claims < MAX_TRIES else None
+        if sum(map(len, groups)) >= PAGES_PER_STEP:
+            rest = HashMarkdown(item_id=new.id, after_url=groups[-1][0]["url"])
+            await self._tasks.add(task.org, rest)
+        return None
 
     async def _crawls(
         self, org_id: UUID, crawl_id: str, since: str | None
@@ -145,9 +148,9 @@ class CrawlComparisons:
 
     async def _comparison(self, old: Item | None, new: Item) -> Comparison:
         """Finds the kept comparison of two crawls, or makes and keeps one."""
-        key = " ".join(
-            f"{it.id}/{it.stats.size}/{it.stats.found}/{it.file_count}" for it in (old, new) if it
-        )
+        crawls = [it for it in (old, new) if it]
+        states = (f"{it.id}/{it.stats.size}/{it.stats.found}/{it.file_count}" for it in crawls)
+        key = " ".join((*states, f"text/{TEXT_VERSION}"))
         if kept := await self._changes.find(new.org_id, key, lasting_until=after(120)):
             return kept
         comparison = Comparison(
@@ -155,84 +158,42 @@ class CrawlComparisons:
         )
         counts: Counter[str] = Counter()
         judge = await self._judge(old, new) if old else None
-        batch: list[Row] = []
-
-        async def flush() -> None:
+        ids, last = [it.id for it in crawls], None
+        while groups := await self._captures.next_urls(new.org_id, ids, last):
+            last, pairs = groups[-1][0]["url"], [_pair(old, new, it) for it in groups]
+            changes: list[Row] = []
+            for (before, now), kind in zip(pairs, await self._findings(pairs), strict=True):
+                if kind == "unchanged":
+                    counts[kind] += 1
+                elif kind:
+                    order = counts.total() + len(changes)
+                    changes.append(_change(kind if old else "added", before, now, order))
             if judge:
-                await judge.decide(batch)
-            counts.update(it["kind"] for it in batch)
-            await self._changes.add_changes(comparison, batch)
-            batch.clear()
-
-        async for before, now in self._pairs(old, new):
-            kind = compare(before, now)
-            if kind and old is None:
-                kind = "added"
-            if kind == "unchanged":
-                counts[kind] += 1
-            elif kind:
-                batch.append(_change(kind, before, now, order=counts.total() + len(batch)))
-                if len(batch) >= BATCH:
-                    await flush()
-        await flush()
+                await judge.decide(changes)
+            counts.update(it["kind"] for it in changes)
+            await self._changes.add_changes(comparison, changes)
         comparison.counts = dict(counts)
         await self._changes.publish(comparison)
         return comparison
 
+    async def _findings(self, pairs: list[Pair]) -> list[Finding]:
+        findings = [compare(*it) for it in pairs]
+        with self._readers.open() as reader:
+
+            async def settle(at: int) -> None:
+                findings[at] = await self._hashes.compare(reader, *pairs[at])
+
+            doubts = [at for at, it in enumerate(pairs) if extents_to_compare(*it)]
+            await a_few_at_once(settle, doubts)
+        return findings
+
     async def _judge(self, old: Item, new: Item) -> _Judge:
-        earlier, later = await self._compared(old), await self._compared(new)
-        gone, fresh = (
-            MissingPages(earlier, later, self._ledger),
-            MissingPages(later, earlier, self._ledger),
-        )
-        await gone.note_failures()
-        await fresh.note_failures()
-        return _Judge(gone, fresh)
-
-    async def _compared(self, item: Item) -> Compared:
-        run = await self._runs.first_of_item(item.org_id, item.id)
-        temporary: set[str] | None = None
-
-        async def redirects_for_now(url: str) -> bool:
-            nonlocal temporary
-            if temporary is None:
-                files = await self._files.of_item(item.org_id, item.id)
-                temporary = await asyncio.to_thread(self._temporary_redirects, files)
-            return url in temporary
-
-        return Compared(run, await self._ledger.sitemaps(run), redirects_for_now)
-
-    def _temporary_redirects(self, files: list[WaczFile]) -> set[str]:
-        """Reads the files' indexes, since nothing else keeps a redirect's status."""
-        urls: set[str] = set()
-        for file in files:
-            # A damaged file is reported where it is downloaded, and the rest can be compared.
-            with suppress(BadArchive, ObjectMissing), closing(self._archives.open(file)) as archive:
-                urls.update(it.url for it in archive.entries() if it.status in TEMPORARY_REDIRECTS)
-        return urls
-
-    async def _pairs(
-        self, old: Item | None, new: Item
-    ) -> AsyncIterator[tuple[Row | None, Row | None]]:
-        """Yields both crawls' pages side by side, by URL."""
-        earlier = self._captures.by_url(old.org_id, old.id) if old else None
-        later = self._captures.by_url(new.org_id, new.id)
-        before, now = await anext(earlier, None) if earlier else None, await anext(later, None)
-        while before or now:
-            url = min(page["url"] for page in (before, now) if page)
-            left, right = (page if page and page["url"] == url else None for page in (before, now))
-            yield left, right
-            before = await anext(earlier, None) if left and earlier else before
-            now = await anext(later, None) if right else now
+        return _Judge(await self._judges.between(old, new), await self._judges.between(new, old))
 
 
-async def _read_anew(reader: CaptureReader, page: Page) -> str | None:
-    if page.lane == "browser" and (
-        rendered := await reader.read(captured(page, "markup"), MAX_HTML_BYTES)
-    ):
-        return await asyncio.to_thread(text_of_markup, rendered, RENDERED_TYPE)
-    served = await reader.read(captured(page), MAX_HTML_BYTES)
-    return await asyncio.to_thread(text_of_markup, served) if served else None
+def _pair(old: Item | None, new: Item, rows: list[Row]) -> Pair:
+    by_item = {it["item_id"]: it for it in rows}
+    return by_item.get(old.id) if old else None, by_item.get(new.id)
 
 
 def _change(kind: str, before: Row | None, now: Row | None, order: int) -> Row:
@@ -241,6 +202,8 @@ def _change(kind: str, before: Row | None, now: Row | None, order: int) -> Row:
     reason = now["problem"] if now else None
     if before and before["problem"] and kind == "unchecked" and not reason:
         reason = f"In the earlier crawl: {before['problem']}"
+    if kind == "unchecked" and not reason and is_good(before) and is_good(now):
+        reason = "One of its captures could not be read from the archive"
     return {
         "order": order,
         "kind": kind,

@@ -11,9 +11,12 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.pages.markdown_hashes import MarkdownHashes
+from crawlyard.actions.pages.page_documents import a_few_at_once
+from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.domain.items.briefs import ItemBrief, ItemBriefs
 from crawlyard.domain.pages.captures import CaptureStore
-from crawlyard.domain.pages.history import Mark, mark_captures
+from crawlyard.domain.pages.history import Mark, as_mark, mark_captures
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.records import Listing, Window
 from crawlyard.urls.parse import is_route, parse_http_url, without_fragment
@@ -37,6 +40,8 @@ class MarkedCapture:
 class PageHistory:
     _captures: CaptureStore
     _items: ItemBriefs
+    _hashes: MarkdownHashes
+    _readers: CaptureReaders
 
     async def of_url(
         self, actor: Actor, url: str, workflow_id: UUID | None, window: Window
@@ -54,13 +59,16 @@ class PageHistory:
         pages = [it for it in pages if it["url"] == closest]
         pages.sort(key=lambda it: (it["ts"], items[it["item_id"]].started, it["order"], it["_id"]))
         shown = list(mark_captures(pages))[::-1][window.skip : window.skip + window.size]
-        entries = [
-            MarkedCapture(
-                items[page["item_id"]], page, mark, items[before["item_id"]] if before else None
-            )
-            for page, mark, before in shown
-        ]
-        return Listing(entries, len(pages))
+        with self._readers.open() as reader:
+
+            async def entry(marked: tuple[Row, Mark, Row | None]) -> MarkedCapture:
+                page, mark, before = marked
+                if before:
+                    mark = as_mark(await self._hashes.compare(reader, before, page))
+                since = items[before["item_id"]] if before else None
+                return MarkedCapture(items[page["item_id"]], page, mark, since)
+
+            return Listing(await a_few_at_once(entry, shown), len(pages))
 
 
 def _spellings(url: str) -> list[str]:

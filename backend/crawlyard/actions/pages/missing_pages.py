@@ -4,18 +4,27 @@ The same reasoning serves both ways: a page is removed if the later crawl would 
 added if the earlier one would have.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crawlyard.archive.untrusted import BadArchive
 from crawlyard.capture.recent import Recent
+from crawlyard.domain.items.files import FileStore, WaczFile
+from crawlyard.domain.items.item import Item
 from crawlyard.domain.pages.changes import GONE_STATUSES
 from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.ledger_update import LedgerRow
 from crawlyard.domain.runs.run import Run
+from crawlyard.domain.runs.store import RunStore
 from crawlyard.protocol.states import State
+from crawlyard.retrieval.archives import StoredArchives
+from crawlyard.storage.objects import ObjectMissing
 from crawlyard.urls.scope import Skip
 
+TEMPORARY_REDIRECTS = (302, 303, 307)
 MAX_STEPS = 200
 _FINDS_LINKS = ("select_links", "renderer")
 """The settings in which crawls must agree, to find the same links on the same page."""
@@ -73,10 +82,8 @@ class MissingPages:
         """Judges pages of the earlier crawl. Their links may have moved to any unread page."""
         later, verdicts = self._lacks.run, await self._of_those_met(urls)
         unmet = [url for url in urls if url not in verdicts]
-        was_capped = later.page_limit and later.counts.found >= later.page_limit
-        ran_out = later.state is State.COMPLETE and not later.counts.queued and not was_capped
         # A blog's older posts move to beyond the depth limit.
-        if not ran_out or await self._ledger.turned_away(later, 1, Skip.DEPTH):
+        if not ran_to_its_end(later) or await self._ledger.turned_away(later, 1, Skip.DEPTH):
             return verdicts | dict.fromkeys(unmet, _NOT_REACHED)
         unlinked = Verdict(True, "No longer linked")
         if self._unread:
@@ -161,6 +168,49 @@ class MissingPages:
     async def _rows(self, crawl: Compared, urls: Collection[str]) -> dict[str, LedgerRow]:
         sitemaps = {url: crawl.sitemaps[url] for url in urls if url in crawl.sitemaps}
         return await self._ledger.find(crawl.run, urls) | sitemaps
+
+
+@dataclass
+class MissingPageJudges:
+    """Gathers what is needed to judge between two crawls."""
+
+    _files: FileStore
+    _ledger: Ledger
+    _runs: RunStore
+    _archives: StoredArchives
+
+    async def between(self, has: Item, lacks: Item) -> MissingPages:
+        judge = MissingPages(await self._compared(has), await self._compared(lacks), self._ledger)
+        await judge.note_failures()
+        return judge
+
+    async def _compared(self, item: Item) -> Compared:
+        run = await self._runs.first_of_item(item.org_id, item.id)
+        temporary: set[str] | None = None
+
+        async def redirects_for_now(url: str) -> bool:
+            nonlocal temporary
+            if temporary is None:
+                files = await self._files.of_item(item.org_id, item.id)
+                temporary = await asyncio.to_thread(self._temporary_redirects, files)
+            return url in temporary
+
+        return Compared(run, await self._ledger.sitemaps(run), redirects_for_now)
+
+    def _temporary_redirects(self, files: list[WaczFile]) -> set[str]:
+        """Reads the files' indexes, since nothing else keeps a redirect's status."""
+        urls: set[str] = set()
+        for file in files:
+            # A damaged file is reported where it is downloaded, and the rest can be compared.
+            with suppress(BadArchive, ObjectMissing), closing(self._archives.open(file)) as archive:
+                urls.update(it.url for it in archive.entries() if it.status in TEMPORARY_REDIRECTS)
+        return urls
+
+
+def ran_to_its_end(run: Run) -> bool:
+    """Tells whether a crawl emptied its queue, and was not failed, stopped or capped."""
+    was_capped = run.page_limit and run.counts.found >= run.page_limit
+    return run.state is State.COMPLETE and not run.counts.queued and not was_capped
 
 
 def _is_definite(row: LedgerRow | None) -> bool:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+TEXT_VERSION = 1
+"""Raise it in a release that makes other text or markdown of the same bytes."""
+
 
 @dataclass(frozen=True)
 class Conversion:

@@ -1,20 +1,27 @@
 """Replaces the capture that a page stands for, after a patch or a loss, and reads it to compare."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from uuid import UUID
 
 from crawlyard.archive.load_state import LoadState
 from crawlyard.domain.pages.page import PAGES, Page
 from crawlyard.storage.mongo import Database, Row
 
-_COMPARED = ("url", "title", "status", "problem", "load_state", "digest", "text_digest")
-_IN_HISTORY = (*_COMPARED, "item_id", "order", "ts", "size", "is_error", "is_failed")
+_COMPARED = (
+    *("org_id", "item_id", "run_id", "order", "url", "title", "ts", "status", "mime", "size"),
+    *("load_state", "is_error", "is_failed", "problem", "lane", "frames"),
+    *("digest", "addresses.markup.digest", "text_digest", "text_version", "markdown_hashes"),
+)
+_ITEMS_PER_QUERY = 100
+"""MongoDB merges the index ranges of up to 200 items, and would sort all the rows of more."""
 _OF_NO_CAPTURE: Row = {
     "approved": None,
     "reviewer_id": None,
     "qa": {},
     "asks_for_password": False,
     "has_partial_text": False,
+    "markdown_hashes": {},
 }
 
 
@@ -78,23 +85,37 @@ class CaptureStore:
         await self._pages.update_each(({"_id": it["_id"]}, {"$set": error}) for it in before)
         return before
 
-    async def at(self, org_id: UUID, item_id: str, url: str) -> Page | None:
-        where = {"org_id": org_id, "item_id": item_id, "url": url}
-        return Page.maybe(await self._pages.find_one(where))
-
     async def at_urls(
         self, org_id: UUID, item_ids: Sequence[str], urls: Sequence[str]
     ) -> list[Row]:
-        """Finds these items' pages at these URLs, with the fields that a page's history needs."""
+        """Finds these items' pages at these URLs, with the fields that a comparison needs."""
         where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}, "url": {"$in": list(urls)}}
-        return await self._pages.find(where, fields=_IN_HISTORY)
+        return await self._pages.find(where, fields=_COMPARED)
 
-    async def by_url(self, org_id: UUID, item_id: str) -> AsyncIterator[Row]:
-        """Yields the fields that a comparison needs, in the order of URLs."""
-        where = {"org_id": org_id, "item_id": item_id}
-        async for rows in self._pages.batches(where, [("url", 1), ("_id", 1)], fields=_COMPARED):
-            for row in rows:
-                yield row
+    async def next_urls(
+        self, org_id: UUID, item_ids: Sequence[str], after: str | None, count: int = 2000
+    ) -> list[list[Row]]:
+        """Reads about `count` of these items' pages, grouped by URL and in the order of URLs.
+
+        It keeps no cursor, which would expire while a slow reader works through a batch.
+        """
+        rows: list[Row] = []
+        for first in range(0, len(item_ids), _ITEMS_PER_QUERY):
+            some = list(item_ids[first : first + _ITEMS_PER_QUERY])
+            where = {"org_id": org_id, "item_id": {"$in": some}, "url": {"$gt": after or ""}}
+            rows += await self._pages.find(where, [("url", 1)], limit=count, fields=_COMPARED)
+            rows = sorted(rows, key=lambda it: it["url"])[:count]
+        groups = defaultdict(list)
+        for row in rows:
+            groups[row["url"]].append(row)
+        if len(rows) == count:  # The last URL may have more captures.
+            groups[rows[-1]["url"]] = await self.at_urls(org_id, item_ids, [rows[-1]["url"]])
+        return [it for it in groups.values() if it]
+
+    async def keep_markdown_hash(self, page: Page, name: str, value: str) -> None:
+        """Keeps a hash of the page's markdown, unless a patch has replaced its capture."""
+        where = {"_id": page.id, "org_id": page.org_id, "ts": page.ts}
+        await self._pages.update(where, {"$set": {f"markdown_hashes.{name}": value}})
 
 
 def _of_capture(page: Row) -> Row:

@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from crawlyard.domain.pages.changes import compare, is_good
+from crawlyard.domain.pages.changes import Finding, compare, is_good
 from crawlyard.storage.mongo import Row
 
 Mark = Literal["first", "unchanged", "changed", "unchecked", "failed"]
 
 
+def as_mark(finding: Finding) -> Mark:
+    return finding if finding in ("unchanged", "changed") else "unchecked"
+
+
 def mark_captures(oldest_first: Iterable[Row]) -> Iterator[tuple[Row, Mark, Row | None]]:
-    """Yields each capture with its mark, and the capture that it was compared with."""
+    """Yields each capture with its mark by digests, and the capture that it was compared with."""
     baseline: Row | None = None
     is_first = True
     for capture in oldest_first:
@@ -20,8 +24,7 @@ def mark_captures(oldest_first: Iterable[Row]) -> Iterator[tuple[Row, Mark, Row 
         # An upload's pages have no digests, so they would all pass for the same.
         has_digest = bool(capture.get("text_digest") or capture.get("digest"))
         if baseline and has_digest:
-            kind = compare(baseline, capture)
-            yield capture, kind if kind in ("unchanged", "changed") else "unchecked", baseline
+            yield capture, as_mark(compare(baseline, capture)), baseline
         else:
             yield capture, "first" if is_first else "unchecked", None
         is_first = False

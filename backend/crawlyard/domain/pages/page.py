@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from crawlyard.archive.load_state import LoadState
 from crawlyard.archive.segment import Address
 from crawlyard.clock import now
+from crawlyard.content.markdown.conversion import TEXT_VERSION
 from crawlyard.protocol.entries import PageRecord, Scores, Settled
 from crawlyard.storage.mongo import Row
 from crawlyard.storage.records import Record
@@ -119,6 +120,7 @@ def page_fields(settled: Settled) -> Row:
         **({"forwards": True} if page.forwards else {}),
         **({"not_found_digest": page.not_found_digest} if page.not_found_digest else {}),
         "lane": page.lane,
+        "text_version": TEXT_VERSION,
         "problem": settled.reason,
         "note_count": 0,
     }

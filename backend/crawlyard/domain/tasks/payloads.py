@@ -107,6 +107,14 @@ class ReviewCrawl(Payload):
     item_id: str
 
 
+class HashMarkdown(Payload):
+    """Converts the pages that only their markdown can compare with those of the previous crawl."""
+
+    kind = "hash_markdown"
+    item_id: str
+    after_url: str | None = None
+
+
 class DescribeCollection(Payload):
     """Counts a collection's pages and hosts, unless it has changed since this version."""
 

@@ -9,6 +9,7 @@ import { bytes, plural } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { About } from "@/shared/collections/About";
 import { AccessBadge, type Collection, homePageOf } from "@/shared/collections/collection";
+import { FeedButtons } from "@/shared/pages/FeedButtons";
 import { Replay } from "@/shared/replay/Replay";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { Page, PageTabs } from "@/ui/Page";
@@ -43,6 +44,8 @@ export default function CollectionPage() {
       }
       actions={
         !!found?.totalSize && (
+          <Group gap="xs">
+          <FeedButtons path={`/api/orgs/${oid}/collections/${found.id}/markdown.jsonl`} label="Text as JSON Lines" />
           <Button
             variant="default"
             leftSection={<IconDownload size={16} />}
@@ -50,6 +53,7 @@ export default function CollectionPage() {
           >
             Download
           </Button>
+          </Group>
         )
       }
     >

@@ -1,12 +1,11 @@
 /** Shows an item's archived pages as markdown. */
 
-import { Button, Card, Flex, Group, Stack, Switch } from "@mantine/core";
-import { IconDownload } from "@tabler/icons-react";
+import { Card, Flex, Group, Stack, Switch } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { client, replyBody } from "@/api/client";
-import { download } from "@/api/token";
 import { pageStem } from "@/lib/fileNames";
 import { type Item, itemPathParams } from "@/shared/items/item";
+import { FeedButtons } from "@/shared/pages/FeedButtons";
 import { usePages } from "@/shared/replay/archive";
 import { PageList } from "@/shared/replay/PageList";
 import { useQueryParams } from "@/ui/queryParams";
@@ -32,13 +31,7 @@ export function Markdown({ item }: { item: Item }) {
           checked={!whole}
           onChange={() => change({ whole: whole ? null : "yes", page })}
         />
-        <Button
-          variant="default"
-          leftSection={<IconDownload size={16} />}
-          onClick={() => download(`${all}?onlyMainContent=${!whole}`)}
-        >
-          All pages as JSON Lines
-        </Button>
+        <FeedButtons path={all} onlyMainContent={!whole} label="All pages as JSON Lines" />
       </Group>
       <Flex gap="md" direction={{ base: "column", md: "row-reverse" }}>
         <Card flex={{ md: 1 }} miw={0}>

@@ -1,12 +1,13 @@
 /** Shows which pages differ from an earlier crawl, and how their text changed. */
 
-import { Anchor, Badge, Select, Stack, Text } from "@mantine/core";
+import { Anchor, Badge, Group, Select, Stack, Text } from "@mantine/core";
 import { IconGitCompare } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { api } from "@/api/client";
 import { count } from "@/lib/format";
 import { useOrg } from "@/session/context";
 import { type Item, itemPathParams } from "@/shared/items/item";
+import { FeedButtons } from "@/shared/pages/FeedButtons";
 import { PagedTable } from "@/ui/DataTable";
 import { Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
@@ -36,6 +37,7 @@ export function Changes({ item }: { item: Item }) {
     },
     { placeholderData: keepPreviousData },
   );
+  const feed = `/api/orgs/${item.oid}/all-crawls/${encodeURIComponent(item.id)}/markdown.jsonl`;
   return (
     <Loaded query={query}>
       {({ since, counts }) =>
@@ -57,6 +59,8 @@ export function Changes({ item }: { item: Item }) {
                 </>
               }
               actions={
+                <Group gap="xs">
+                <FeedButtons path={feed} since={since} label="Changes as JSON Lines" />
                 <Select
                   aria-label="Kind of change"
                   placeholder="All changes"
@@ -66,6 +70,7 @@ export function Changes({ item }: { item: Item }) {
                   value={kind ?? null}
                   onChange={(it) => change({ kind: it })}
                 />
+                </Group>
               }
             >
               <Facts

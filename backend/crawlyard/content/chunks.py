@@ -1,0 +1,151 @@
+"""Cuts a page's markdown into pieces that can be embedded and cited on their own.
+
+A chunk is a section, from its heading to the next. A long section is cut between blocks, at places
+that are chosen by their text and not by their offset, so that an edit moves few other cuts.
+"""
+
+import hashlib
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+from uuid import UUID
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+SHORTEST, LONGEST = 500, 2000
+"""The characters in a part of a long section. Small embedding models read about 500 tokens."""
+_MAX_FORMULA_LINES = 200
+_MAX_HEADING = 300
+"""Every chunk below a heading repeats it, and some pages put a whole article into one."""
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_BLOCKS = {"fence", "code_block", "html_block", "formula", "hr"} | {
+    f"{it}_open"
+    for it in ("paragraph", "heading", "table", "blockquote", "bullet_list", "ordered_list")
+}
+_READS_AS_CODE = re.compile(r"[> ]*?(?<!>) {4}")
+"""A block that is indented this far in its list would be taken for code at the start of a chunk."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    id: UUID
+    """Stands for the page's URL and the chunk's text, wherever on the page that is."""
+    heading_path: tuple[str, ...]
+    markdown: str
+
+
+class _Cut(NamedTuple):
+    """A line at which a block begins, and how deeply that block is nested."""
+
+    line: int
+    depth: int
+
+
+@dataclass
+class _Section:
+    heading_path: tuple[str, ...]
+    start: int
+    cuts: list[_Cut]
+
+
+def chunks_of(url: str, markdown: str) -> list[Chunk]:
+    """Gives all of a page's text, in order. Only the blank lines between chunks are left out."""
+    lines: list[str] = _LINE.findall(markdown)
+    offsets = [0, *accumulate(map(len, lines))]
+    sections = _sections(_BLOCK_PARSER.parse(markdown), lines)
+    ends = [it.start for it in sections[1:]] + [len(lines)]
+    chunks, repeats = [], Counter[str]()
+    for section, end in zip(sections, ends, strict=True):
+        for first, last in pairwise(_boundaries(section, end, lines, offsets)):
+            if text := _trimmed(lines[first:last]):
+                name = f"{url}\n{repeats[text]}\n{text}".encode(errors="replace")
+                repeats[text] += 1
+                chunk_id = UUID(bytes=hashlib.sha256(name).digest()[:16], version=4)
+                chunks.append(Chunk(chunk_id, section.heading_path, text))
+    return chunks
+
+
+def _sections(tokens: Sequence[Token], lines: Sequence[str]) -> list[_Section]:
+    """Finds the headings that are in no list or quote, and where each section may be cut."""
+    sections, path = [_Section((), 0, [])], dict[str, str]()
+    last_line, follows_heading = -1, False
+    for at, token in enumerate(tokens):
+        if token.map is None or not (token.type in _BLOCKS or token.type == "list_item_open"):
+            continue
+        line, is_heading = token.map[0], token.type == "heading_open"
+        if is_heading and token.level == 0:
+            path = {tag: title for tag, title in path.items() if tag < token.tag}
+            path[token.tag] = _plain(tokens[at + 1].content)
+            sections.append(_Section(tuple(filter(None, path.values())), line, []))
+        elif line > last_line and not follows_heading and not _READS_AS_CODE.match(lines[line]):
+            sections[-1].cuts.append(_Cut(line, token.level))
+        last_line, follows_heading = line, is_heading
+    return sections
+
+
+def _boundaries(
+    section: _Section, end: int, lines: Sequence[str], offsets: Sequence[int]
+) -> Iterator[int]:
+    """Yields the line at which each of a section's chunks begins, and last the section's end."""
+    cuts, start, at = section.cuts, section.start, 0
+
+    def rank(place: int) -> tuple[bool, int, int, int]:
+        line, depth = cuts[place]
+        leaves_a_scrap = (
+            min(offsets[line] - offsets[start], offsets[end] - offsets[line]) < SHORTEST
+        )
+        luck = 0 if leaves_a_scrap else zlib.crc32(lines[line].encode(errors="replace"))
+        return leaves_a_scrap, depth, luck, -line
+
+    yield start
+    while offsets[end] - offsets[start] > LONGEST and at < len(cuts):
+        reach = at + 1  # The next cut is always in reach, so a long block stays whole.
+        while reach < len(cuts) and offsets[cuts[reach].line] - offsets[start] <= LONGEST:
+            reach += 1
+        best = min(range(at, reach), key=rank)
+        start, at = cuts[best].line, best + 1
+        yield start
+    yield end
+
+
+def _trimmed(lines: Sequence[str]) -> str:
+    first = next((at for at, line in enumerate(lines) if line.strip()), len(lines))
+    return "".join(lines[first:]).rstrip()
+
+
+def _plain(heading: str) -> str:
+    """A heading's words, without its links' targets and its marks."""
+    [inline] = _INLINE_PARSER.parseInline(heading[: _MAX_HEADING * 10])
+    words = (" " if "break" in it.type else it.content for it in inline.children or ())
+    return " ".join("".join(words).split())[:_MAX_HEADING]
+
+
+def _formula(state: StateBlock, start: int, end: int, only_asks: bool) -> bool:
+    """Reads the lines between two `$$` as one block, since TeX can look like headings or lists."""
+
+    def text(line: int) -> str:
+        return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+
+    opening = text(start)
+    # A `$$` before a blank line is a restaurant's price.
+    if not opening.startswith("$$") or opening.count("$$") > 1 or state.isEmpty(start + 1):
+        return False
+    for line in range(start + 1, min(end, start + _MAX_FORMULA_LINES)):
+        if "$$" in text(line):
+            if not only_asks:
+                state.line = line + 1
+                state.push("formula", "", 0).map = [start, state.line]
+            return True
+    return False
+
+
+_INLINE_PARSER = MarkdownIt(options_update={"html": False}).enable("strikethrough")
+_BLOCK_PARSER = MarkdownIt(options_update={"maxNesting": 100}).enable("table")
+_BLOCK_PARSER.disable(["inline", "text_join", "reference"])
+_BLOCK_PARSER.block.ruler.before("table", "formula", _formula, {"alt": ["paragraph"]})
