@@ -31,6 +31,7 @@ FIRST = (
     "api/test_mcp.py",
     "api/test_patching.py",
     "api/test_uploads.py",
+    "api/test_uploaded_documents.py",
     "crawling/test_documents.py",
     "docs/test_examples.py",
     "scrape/test_archived_markdown.py",

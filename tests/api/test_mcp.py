@@ -44,8 +44,8 @@ def test_tools_are_described_in_each_era_of_the_protocol(mcp, mode):
         arguments = tool.input_schema["properties"]
         assert tool.description
         assert all("type" in it for it in arguments.values()), arguments
-        changes = name in ("crawl", "cancel_crawl")
-        assert tool.annotations.read_only_hint == ("cursor" in arguments) == (not changes)
+        assert ("cursor" in arguments) == (name not in ("crawl", "cancel_crawl"))
+        assert tool.annotations.read_only_hint == (name not in ("scrape", "crawl", "cancel_crawl"))
     assert mcp.call("list_crawls") == {"crawls": [], "total": 0, "next_cursor": None}
 
 
@@ -161,6 +161,19 @@ def test_two_crawls_are_read_searched_and_compared_by_their_organisation_alone(
     ):
         unknown = stranger.error(name, crawl_id="none", **more)
         assert stranger.error(name, crawl_id=new, **more) == unknown.replace("none", new)
+
+
+def test_an_archived_scrape_is_cited_and_outlives_its_page(mcp, site):
+    url = site.serve({"/": article("Voles")})
+    scraped = mcp.call("scrape", url=url, archive=True)
+    site.serve({"/": Reply("Gone", status=404)})
+    assert mcp.call("scrape", url=url, archive=True)["status_code"] == 404
+    read = mcp.call("read_archived_page", url=url)
+    assert (read["markdown"], read["citation_url"]) == (
+        scraped["markdown"],
+        scraped["citation_url"],
+    )
+    assert "404" in read["warning"]
 
 
 def test_a_page_is_read_as_of_a_date(mcp, org):

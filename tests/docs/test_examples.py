@@ -38,6 +38,7 @@ PRINTED_BY_CALLS = {
     "extract.md": ['"topic": "otters"'],
     "feed.md": ['"op":"upsert"', '"headingPath":["Rivers"]'],
     "map-and-web-search.md": ["/about"],
+    "mcp.md": ['"search_archive"'],
     "recrawls.md": ['"dupeUrls": 2', '"indexState"'],
     "reliability.md": ["check.wacz is sound"],
     "replay.md": [".localhost"],

@@ -26,6 +26,10 @@ _DOCUMENT_TYPE = re.compile(
     r"text/(?:plain|csv|rtf|markdown)|application/(?:(?:x-)?pdf|msword|rtf|(?:epub\+)?zip|postscript"
     r"|vnd\.(?:ms-(?:excel|powerpoint|word)|openxmlformats|oasis).*)"
 )
+_READ_TYPE = re.compile(
+    r"text/rtf|application/(?:(?:x-)?pdf|msword|rtf|epub\+zip"
+    r"|vnd\.(?:ms-(?:excel|powerpoint|word)|openxmlformats|oasis).*)"
+)
 _MAIN_LIST = "pages/pages.jsonl"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -129,6 +133,11 @@ def may_be_page(url: str, method: str, status: int | None) -> bool:
 
 def is_document(mime: str) -> bool:
     return _DOCUMENT_TYPE.fullmatch(mime) is not None
+
+
+def has_text_to_read(mime: str) -> bool:
+    """Whether the type is that of a PDF or an office file, which search finds by its text."""
+    return _READ_TYPE.fullmatch(mime) is not None
 
 
 def _is_text(mime: str) -> bool:

@@ -1,6 +1,7 @@
 """Decides which captures of a WARC are its pages, since a WARC does not say.
 
-They are its HTML, and the documents, pictures and recordings that no page loads.
+They are its HTML, PDFs and office files, and the other documents, pictures and recordings that no
+page loads.
 """
 
 import hashlib
@@ -11,7 +12,13 @@ from typing import IO, Any
 import orjson
 
 from crawlyard.archive.load_state import LoadState
-from crawlyard.archive.page_lists import MAX_TITLE_LENGTH, PAGE_BYTES, PAGE_TYPES, is_document
+from crawlyard.archive.page_lists import (
+    MAX_TITLE_LENGTH,
+    PAGE_BYTES,
+    PAGE_TYPES,
+    has_text_to_read,
+    is_document,
+)
 from crawlyard.archive.records import HttpHead
 from crawlyard.archive.untrusted import Allowance
 
@@ -103,7 +110,8 @@ class WarcPages:
     def _is_page(self, url: str, mime: str) -> bool:
         is_media = mime.startswith(_MEDIA) and not mime.endswith(_STREAM_PARTS)
         is_file = is_media or is_document(mime)
-        return mime in PAGE_TYPES or (is_file and self._stands_alone(url, mime))
+        is_read = mime in PAGE_TYPES or has_text_to_read(mime)
+        return is_read or (is_file and self._stands_alone(url, mime))
 
     def _stands_alone(self, url: str, _: str) -> bool:
         return url not in self._parts and not url.endswith(_ASKED_BY_CLIENTS)

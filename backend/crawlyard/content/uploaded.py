@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from crawlyard.archive import index
 from crawlyard.archive.from_warc import as_segment
 from crawlyard.archive.multi_wacz import series_in
-from crawlyard.archive.package import MANIFEST, ZIP_MAGIC, Package
-from crawlyard.archive.page_lists import ListedPage, listed_pages
+from crawlyard.archive.package import MANIFEST, ZIP_MAGIC, Package, is_from_crawlyard
+from crawlyard.archive.page_lists import ListedPage, has_text_to_read, listed_pages
 from crawlyard.archive.records import media_type
 from crawlyard.archive.salvage import Damage
 from crawlyard.archive.segment import SegmentLayout
@@ -33,13 +33,12 @@ from crawlyard.archive.warc_pages import Parts, Reading
 from crawlyard.content.charset import decode_css, html_as_utf8
 from crawlyard.content.compression import decompress
 from crawlyard.content.css import css_references
-from crawlyard.content.file_formats import FORMATS, HEAD_BYTES, sniff
+from crawlyard.content.file_formats import HEAD_BYTES, sniff
 from crawlyard.content.html import is_html, read_html, resolve_all
+from crawlyard.content.uploaded_documents import is_vague, pages_and_documents
 
 SNIFF_BYTES = 1024
 BATCH_PAGES = 500
-_READ_LATER = frozenset(it.mime for it in FORMATS if it.family in ("pdf", "office"))
-"""Search finds these by their text. Any other file has its name as a title, to be found by."""
 _HEAD_END = re.compile(rb"</head\s*>|<body[\s>]", re.I)
 _MAY_LOAD = re.compile(
     rb"<style\b(?s:.*?)(?:</style>|\Z)"
@@ -89,12 +88,19 @@ def survey(file: IO[bytes], allowance: Allowance) -> Iterator[Inner | Damage | l
         yield from (Inner(name, series.get(name)) for name in inner)
     else:
         yield from _check(package, allowance)
-        yield from _batches(listed_pages(package, allowance))
+        # Crawlyard's own lists are complete, and a download keeps its number of pages.
+        lister = listed_pages if is_from_crawlyard(package.manifest) else pages_and_documents
+        yield from _batches(lister(package, allowance))
 
 
 def pages(file: IO[bytes], _: Allowance) -> Iterator[list[ListedPage]]:
     """Yields the pages of a WACZ that was packed here, and so needs no check."""
     return _batches(listed_pages(Package(file)))
+
+
+def pages_anew(file: IO[bytes], allowance: Allowance) -> Iterator[list[ListedPage]]:
+    """Yields the pages of a WACZ that an earlier release stored, with all its documents."""
+    return _batches(pages_and_documents(Package(file), allowance))
 
 
 def extract(name: str, file: IO[bytes], allowance: Allowance) -> Iterator[bytes]:
@@ -169,10 +175,10 @@ def _batches(found: Iterator[ListedPage]) -> Iterator[list[ListedPage]]:
 def _read_body(url: str, body: bytes, content_encoding: str, content_type: str) -> Reading:
     """Goes by a file's first bytes, since download scripts often name a wrong type or none."""
     mime, start = media_type(content_type), decompress(body, content_encoding, HEAD_BYTES)
-    is_vague = mime in ("", "text/html", "text/plain") or "octet" in mime or "download" in mime
-    if is_vague and start[:1] != b"<" and (kind := sniff(start)):
+    may_be_wrong = mime in ("text/html", "text/plain") or is_vague(mime)
+    if may_be_wrong and start[:1] != b"<" and (kind := sniff(start)):
         mime = kind.mime
-    if mime in _READ_LATER:
+    if has_text_to_read(mime):  # Any other file has its name as a title, to be found by.
         return Reading(mime)
     if not (is_html(mime, start) or mime == "text/css"):
         return Reading(mime, unquote(url.partition("?")[0].rpartition("/")[2]))

@@ -2,11 +2,14 @@
 
 It looks only under organisations that this database knows, and never at sealed files: a new or
 restored database that is pointed at an old bucket must not delete archives.
+
+On its round it also queues the reading of documents that an earlier release left unread.
 """
 
 from dataclasses import dataclass
 from uuid import UUID
 
+from crawlyard.actions.uploads.older_uploads import OlderUploads
 from crawlyard.clock import after
 from crawlyard.domain.orgs.store import OrgStore
 from crawlyard.domain.runs.store import RunStore
@@ -23,9 +26,11 @@ class Sweeper:
     _storages: Storages
     _orgs: OrgStore
     _runs: RunStore
+    _older_uploads: OlderUploads
 
     async def sweep(self) -> None:
         for org_id in await self._orgs.slugs_of_all_orgs():
+            await self._older_uploads.queue(org_id)
             for objects in self._storages:
                 await self._sweep(org_id, objects)
 

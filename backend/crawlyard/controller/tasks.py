@@ -27,6 +27,7 @@ from crawlyard.actions.pages.changes import CrawlComparisons
 from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.scraping.extractions import ExtractionService
 from crawlyard.actions.uploads.intakes import IntakeService
+from crawlyard.actions.uploads.older_uploads import OlderUploads
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.items.intakes import Intake
@@ -60,6 +61,7 @@ class TaskHandlers:
         exclusions: CrawlExclusions,
         extractions: ExtractionService,
         reading: DocumentReading,
+        older_uploads: OlderUploads,
         sender: DocumentSender,
         snapshots: SnapshotService,
         damage: FileDamage,
@@ -107,6 +109,7 @@ class TaskHandlers:
             Handler(payloads.ExpireExtraction, extractions.expire, 2),
             Handler(payloads.ReadDocuments, reading.read_documents, 2),
             Handler(payloads.ReadDocumentsSlowly, reading.read_documents, 2),
+            Handler(payloads.ReadOlderUpload, older_uploads.read_older_upload, 1),
             Handler(payloads.DropStaged, sender.drop_staged, 2),
             Handler(payloads.ExpireSnapshot, expire_snapshot, 2),
             Handler(payloads.RecheckFile, damage.recheck_file, 1),

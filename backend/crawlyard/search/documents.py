@@ -54,6 +54,13 @@ def page_key(item_id: str, url: str) -> str:
     return hashlib.blake2b(f"{item_id} {url}".encode(errors="replace"), digest_size=12).hexdigest()
 
 
+def listed_page(file_id: UUID, item_id: str, url: str) -> Query:
+    """Matches what a file's page list says of a URL, which for a document is only a title."""
+    page = Query.term_query(SCHEMA, "page", page_key(item_id, url), "basic")
+    parts = (page, of_part(FilePart(file_id, "pages")))
+    return Query.boolean_query([(Occur.Must, it) for it in parts])
+
+
 def page_document(part: FilePart, item_id: str, page: PageText) -> Document:
     timed = [(at, line) for at, text in page.segments for line in passages(f"{tidy(text)} ")]
     lines = [line for _, line in timed] or passages(tidy(page.text))

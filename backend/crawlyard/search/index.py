@@ -56,6 +56,9 @@ class Changes:
                 if supersedes:
                     key = documents.page_key(item_id, page.url)
                     self._writer.delete_documents_by_term("page", key)
+                elif part.kind != "pages":
+                    listed = documents.listed_page(part.file_id, item_id, page.url)
+                    self._writer.delete_documents_by_query(listed)
                 if page.status < 400 and (page.text or page.title):
                     self._writer.add_document(documents.page_document(part, item_id, page))
         except Exception:

@@ -30,6 +30,7 @@ _CHANGES = {
     "$or": [
         {"operationType": {"$in": ["insert", "delete"]}},
         {"updateDescription.updatedFields.texts": "ready"},
+        {"updateDescription.updatedFields.scans": "ready"},
     ],
 }
 
@@ -101,8 +102,8 @@ class Indexer:
             owner = await self._files.owner_in_all_orgs(file_id)
             if owner is None:  # The file was deleted.
                 owner = self._owners.pop(file_id, None)
-                self._failures.pop(FilePart(file_id, "pages"), None)
-                self._failures.pop(FilePart(file_id, "documents"), None)
+                for kind in ("pages", "documents", "scans"):
+                    self._failures.pop(FilePart(file_id, kind), None)
             if owner:
                 self.wake(owner)
 

@@ -57,22 +57,27 @@ class Sources:
             return page_texts(self._archives, file, by_item[file.item_id])
 
         loop = asyncio.get_running_loop()
+        # A document takes the place of its row in the page list, so a file's pages go in first.
+        file_ids = {it.file_id for it in parts}
         return [
-            Source(part, it, pages(it), is_patch(it))
+            Source(FilePart(it.id, "pages"), it, pages(it), is_patch(it))
             for it in in_order
-            if (part := FilePart(it.id, "pages")) in parts or it.item_id in patched
+            if it.id in file_ids or it.item_id in patched
         ] + [
-            Source(part, it, self._documents(it, loop), is_patch(it))
+            Source(part, it, self._documents(it, loop, scans=part.kind == "scans"), is_patch(it))
             for it in in_order
-            if (part := FilePart(it.id, "documents")) in parts
+            for part in (FilePart(it.id, "documents"), FilePart(it.id, "scans"))
+            if part in parts
         ]
 
-    def _documents(self, file: WaczFile, loop: asyncio.AbstractEventLoop) -> Iterator[PageText]:
+    def _documents(
+        self, file: WaczFile, loop: asyncio.AbstractEventLoop, *, scans: bool
+    ) -> Iterator[PageText]:
         """Yields the kept text of a file's documents, in another thread than that of `loop`."""
         first = 0
         while True:
             reading = self._document_texts.of_file(
-                file.org_id, file.item_id, file.id, first, DOCUMENTS_AT_ONCE
+                file.org_id, file.item_id, file.id, first, DOCUMENTS_AT_ONCE, scans=scans
             )
             if not (texts := asyncio.run_coroutine_threadsafe(reading, loop).result(WAIT_SECONDS)):
                 return

@@ -16,6 +16,7 @@ from crawlyard.actions.audit_log import AuditLog
 from crawlyard.actions.jobs.plan import JobPlanner, Plan
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.jobs.start import JobStarts
+from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.pages.page_documents import PageDocuments
 from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.scraping.checks import proxy_pool
@@ -80,6 +81,7 @@ class ArchivedScrapes:
     _audit: AuditLog
     _calls: ScraperCalls
     _derived_formats: DerivedFormats
+    _document_reading: DocumentReading
     _job_service: JobService
     _job_starts: JobStarts
     _page_documents: PageDocuments
@@ -175,6 +177,7 @@ class ArchivedScrapes:
                 document = await self._page_documents.convert(
                     reader, page, rest, is_batch=False, is_thorough=True
                 )
+            await self._document_reading.keep_slow_text(page, document)
             document["metadata"] |= {
                 "sourceURL": hide_logins(url),
                 "proxyUsed": proxy_pool(options) or "basic",

@@ -9,6 +9,7 @@ import structlog
 from crawlyard.actions.jobs.outcomes import JobOutcomes, Outcome, Step
 from crawlyard.actions.jobs.room import NO_ROOM, Room
 from crawlyard.actions.jobs.service import JobService
+from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.pages.page_documents import BATCH_SECONDS, PageDocuments, a_few_at_once
 from crawlyard.actions.runs.capture_readers import CaptureReaders
 from crawlyard.actions.scraping.derived_formats import DerivedFormats
@@ -44,6 +45,7 @@ class JobCollector:
     _orgs: OrgStore
     _runs: RunStore
     _derived_formats: DerivedFormats
+    _document_reading: DocumentReading
     _job_outcomes: JobOutcomes
     _job_service: JobService
     _page_documents: PageDocuments
@@ -151,6 +153,7 @@ class JobCollector:
         document = await self._page_documents.convert_or_explain(
             reader, outcome.page, options, is_patient=True
         )
+        await self._document_reading.keep_slow_text(outcome.page, document)
         if is_cut_short and outcome.page.is_file:
             warn(document, "The job was cancelled, so there was no OCR or transcription.")
         document["metadata"] |= source

@@ -44,9 +44,18 @@ class PageHistory:
     _readers: CaptureReaders
 
     async def of_url(
-        self, actor: Actor, url: str, workflow_id: UUID | None, window: Window
+        self,
+        actor: Actor,
+        url: str,
+        workflow_id: UUID | None,
+        window: Window,
+        *,
+        converts: bool = True,
     ) -> Listing[MarkedCapture]:
-        """Lists the newest first. All are marked, because a baseline may lie outside the window."""
+        """Lists the newest first. All are marked, because a baseline may lie outside the window.
+
+        Unless it `converts` pages to compare them, the marks go by their digests alone.
+        """
         spellings = _spellings(url)
         items: dict[str, ItemBrief] = {}
         pages: list[Row] = []
@@ -63,7 +72,7 @@ class PageHistory:
 
             async def entry(marked: tuple[Row, Mark, Row | None]) -> MarkedCapture:
                 page, mark, before = marked
-                if before:
+                if before and converts:
                     mark = as_mark(await self._hashes.compare(reader, before, page))
                 since = items[before["item_id"]] if before else None
                 return MarkedCapture(items[page["item_id"]], page, mark, since)

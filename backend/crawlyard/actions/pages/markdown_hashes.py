@@ -37,7 +37,7 @@ def hash_of(document: Document) -> str | None:
 
 def options_for(item: Item | None, extent: Extent) -> ScrapeOptions:
     """Reads files as the item's crawl was told to. Without an item, as is the default."""
-    parsers = parsers_of(item.config if item else None)
+    parsers = parsers_of(item.document_config if item else None)
     return ScrapeOptions(only_main_content=extent == "main", parsers=parsers)
 
 

@@ -18,6 +18,7 @@ from crawlyard.actions.quotas import StorageQuota
 from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.actions.uploads.intakes import IntakeService
 from crawlyard.actions.uploads.objects import Pieces, UploadObjects
+from crawlyard.actions.uploads.ocr import UploadOcr
 from crawlyard.actions.uploads.unpacker import Unpacked, Unpacker
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.archive.untrusted import BadArchive
@@ -48,6 +49,9 @@ class NewUpload:
     description: str | None
     tags: list[str]
     collection_ids: list[UUID]
+    ocr: bool | None = None
+    """None leaves it to whether the server has OCR."""
+    ocr_language: str | None = None
     replace_id: str | None = None
     declared_size: int = 0
 
@@ -74,6 +78,7 @@ class UploadService:
     _collection_membership: CollectionMembership
     _intake_service: IntakeService
     _item_progress: ItemProgress
+    _ocr: UploadOcr
     _storage_quota: StorageQuota
     _stored_files: StoredFiles
     _webhooks: Webhooks
@@ -89,6 +94,9 @@ class UploadService:
         """Makes or replaces an item. After the last piece, `hang_up` waits for a disconnect."""
         actor.require(Role.CRAWLER)
         org, old = actor.org, await self._admit(actor, new)
+        language = None
+        if new.ocr or (new.ocr is None and new.ocr_language):
+            language = await self._ocr.check(org.id, new.ocr_language)
         prefix = "upload-" if new.action == "upload_stream" else ""
         item_id = old.id if old else f"{prefix}{uuid4()}"
         intake = Intake(id=uuid4().hex, org_id=org.id, item_id=item_id, is_replacement=bool(old))
@@ -110,8 +118,10 @@ class UploadService:
             except BadArchive as error:
                 raise upload_failed(str(error)) from None
             summary = await self._page_summaries.describe(org.id, [intake.page_owner])
+            if new.ocr is None and not language and unpacked.counts["is_file"]:
+                language = await self._ocr.by_default(org.id)
             record = partial(
-                self._record, actor, intake, new, unpacked, summary["unique_page_count"]
+                self._record, actor, intake, new, unpacked, summary["unique_page_count"], language
             )
             await self._audit.change(
                 actor, new.action, record, crawl_id=item_id, replaced=bool(old)
@@ -163,7 +173,13 @@ class UploadService:
         return old
 
     async def _record(
-        self, actor: Actor, intake: Intake, new: NewUpload, unpacked: Unpacked, unique_pages: int
+        self,
+        actor: Actor,
+        intake: Intake,
+        new: NewUpload,
+        unpacked: Unpacked,
+        unique_pages: int,
+        ocr_language: str | None,
     ) -> None:
         # Through the quota and back to nothing, because the item takes over the charge.
         for total in (unpacked.size, 0):
@@ -192,6 +208,7 @@ class UploadService:
             unique_page_count=unique_pages,
             error_page_count=counts["is_error"],
             file_page_count=counts["is_file"],
+            ocr_language=ocr_language,
             damage=unpacked.damage,
             damage_count=unpacked.damage_count,
             **(defaults | kept | {name: value for name, value in given.items() if value}),

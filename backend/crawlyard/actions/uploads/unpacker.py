@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from crawlyard.actions.files.sandbox import archive_sandbox
 from crawlyard.actions.thread_bridge import ThreadBridge
 from crawlyard.actions.uploads.objects import Stored, UploadObjects, check_count
-from crawlyard.archive.load_state import LoadState
+from crawlyard.actions.uploads.page_rows import page_row
 from crawlyard.archive.package import MAX_NESTING
-from crawlyard.archive.page_lists import PAGE_TYPES, ListedPage
+from crawlyard.archive.page_lists import ListedPage
 from crawlyard.archive.salvage import Damage
 from crawlyard.archive.segment import SegmentLayout
 from crawlyard.archive.untrusted import Allowance, BadArchive, reading
@@ -80,7 +80,7 @@ class Unpacker:
 
     @property
     def _sequence(self) -> int:
-        """Each file stands for one commit, by which the reader of documents finds its pages."""
+        """Each file stands for one commit."""
         return len(self._done.files)
 
     def _unpack(self, file: Stored, depth: int, series: int | None = None) -> None:
@@ -163,7 +163,7 @@ class Unpacker:
 
     def _index(self, file: Stored, pages: Iterable[ListedPage]) -> None:
         intake, first = self._intake, self._next_order
-        rows = [{**_page_row(it), "file_id": file.id, "run_id": intake.id} for it in pages]
+        rows = [{**page_row(it), "file_id": file.id, "run_id": intake.id} for it in pages]
         owner = intake.org_id, intake.page_owner
         self._bridge.wait(lambda: self._pages.add(*owner, self._sequence, first, rows))
         self._next_order += len(rows)
@@ -203,25 +203,3 @@ class Unpacker:
 
 def _counts(rows: Sequence[Row]) -> dict[str, int]:
     return {"rows": len(rows), **{flag: sum(row[flag] for row in rows) for flag in _FLAGS}}
-
-
-def _page_row(page: ListedPage) -> Row:
-    return {
-        "_id": uuid4(),  # Not the list's own: the same file can be uploaded twice.
-        "url": page.url,
-        "title": page.title,
-        "ts": page.ts,
-        "load_state": page.load_state,
-        "status": page.status,
-        "mime": page.mime,
-        "depth": page.depth,
-        "is_seed": page.is_seed,
-        "is_file": page.load_state != LoadState.FAILED and page.mime not in (None, *PAGE_TYPES),
-        "is_error": page.load_state == LoadState.FAILED,
-        "is_failed": page.is_failed,
-        "size": page.size,
-        "digest": None,
-        "lane": "upload",
-        "problem": None,
-        "note_count": 0,
-    }

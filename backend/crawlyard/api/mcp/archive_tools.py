@@ -267,8 +267,8 @@ class ArchiveTools:
         with suppress(Invalid):
             spellings.append(parse_target(asked.url))
         for url in dict.fromkeys(spellings):
-            found = (await self._history.of_url(call.actor, url, None, _ALL)).entries
-            if captures := [it for it in found if asked.crawl_id in (None, it.item.id)]:
+            found = await self._history.of_url(call.actor, url, None, _ALL, converts=False)
+            if captures := [it for it in found.entries if asked.crawl_id in (None, it.item.id)]:
                 return captures
         raise NotFound(
             "page_not_archived",

@@ -121,7 +121,7 @@ class CrawlTools:
 
     def tools(self) -> list[Tool]:
         return [
-            Tool(self.crawl, "Start a crawl", "starts"),
+            Tool(self.crawl, "Start a crawl", "adds"),
             Tool(self.crawl_status, "Read a crawl's progress and pages", "reads_archive"),
             Tool(self.cancel_crawl, "Cancel a crawl", "stops"),
         ]
@@ -187,13 +187,13 @@ class CrawlTools:
 
     async def _kind(self, call: Call, crawl_id: str) -> JobKind:
         item = await self._catalog.get(call.actor, crawl_id, ARCHIVED)
-        if item.job_kind is None:
+        if item.job_kind in (None, "scrape"):
             raise Invalid(
                 "not_a_job",
                 f"The crawl tool did not start this {item.type}, whose state is {item.state}. "
                 "Use list_pages and read_archived_page for its pages.",
             )
-        return item.job_kind
+        return "batch" if item.job_kind == "batch" else "crawl"
 
     async def _progress(
         self, call: Call, asked: StatusArguments, kind: JobKind, skip: int

@@ -147,7 +147,7 @@ def _described(tool: Tool) -> types.Tool:
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect in ("reads_archive", "fetches"),
             destructive_hint=tool.effect == "stops",
-            open_world_hint=tool.effect in ("fetches", "starts"),
+            open_world_hint=tool.effect in ("fetches", "adds"),
         ),
     )
 

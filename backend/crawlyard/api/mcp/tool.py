@@ -16,7 +16,7 @@ from crawlyard.domain.orgs.members import Role
 
 Url = Annotated[str, Field(min_length=1, max_length=10_000)]
 CrawlId = Annotated[str, Field(min_length=1, max_length=200)]
-Effect = Literal["reads_archive", "fetches", "starts", "stops"]
+Effect = Literal["reads_archive", "fetches", "adds", "stops"]
 
 
 class Arguments(BaseModel):

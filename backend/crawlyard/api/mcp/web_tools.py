@@ -6,6 +6,7 @@ from uuid import UUID
 
 from pydantic import Field
 
+from crawlyard.actions.jobs.archived_scrapes import ArchivedScrapes
 from crawlyard.actions.scraping.kept_answers import KeptAnswers
 from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.mcp.paging import (
@@ -36,6 +37,8 @@ class ScrapeArguments(PagedArguments):
     """`auto` uses a browser if the page seems to need one. Try `browser` if text is missing."""
     wait_for: Annotated[int, Field(ge=0, le=30_000)] = 0
     """Milliseconds to wait in a browser, for content that loads late."""
+    archive: bool = False
+    """Also keep the page in the archive, and get a `citation_url`. Slower, and uses storage."""
     max_chars: MaxChars = MAX_CHARS
 
 
@@ -44,6 +47,8 @@ class ScrapedPage(PagedResult):
     """After any redirects."""
     title: str | None
     status_code: int | None
+    citation_url: str | None
+    """With `archive`. It replays the capture for a member of the organisation."""
     warning: str | None
     total_chars: int
     markdown: str
@@ -73,13 +78,14 @@ class SiteMap(PagedResult):
 
 @dataclass
 class WebTools:
+    _archived: ArchivedScrapes
     _kept: KeptAnswers
     _paging: Paging
     _scrapes: Scrapes
 
     def tools(self) -> list[Tool]:
         return [
-            Tool(self.scrape, "Scrape a page", "fetches"),
+            Tool(self.scrape, "Scrape a page", "adds"),
             Tool(self.map, "Map a site", "fetches"),
         ]
 
@@ -139,13 +145,17 @@ class WebTools:
             wait_for=asked.wait_for,
             timeout=TIMEOUT,
         )
-        document = await self._scrapes.scrape(call.actor, asked.url, options)
+        if asked.archive:
+            document = await self._archived.scrape(call.actor, asked.url, options, call.origin)
+        else:
+            document = await self._scrapes.scrape(call.actor, asked.url, options)
         about = document["metadata"]
         warnings = filter(None, (about.get("error"), document.get("warning")))
         return {
             "url": about["url"],
             "title": label(about.get("title")),
             "status_code": about.get("statusCode"),
+            "citation_url": about.get("captureUrl"),
             "warning": " ".join(warnings) or None,
             "markdown": document.get("markdown") or "",
         }

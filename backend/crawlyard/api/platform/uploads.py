@@ -19,7 +19,7 @@ from crawlyard.api.routing import public_router
 from crawlyard.api.services import Use
 from crawlyard.domain.items.item import UploadDamage
 from crawlyard.errors import Invalid
-from crawlyard.protocol.wire import Ids, Name, Tags, Text, WireModel
+from crawlyard.protocol.wire import Ids, Language, Name, Tags, Text, WireModel
 
 router = public_router("items", "/orgs/{oid}/uploads")
 _TAGS, _IDS = TypeAdapter(Tags), TypeAdapter(Ids)
@@ -48,6 +48,10 @@ async def _described(
     description: Text | None = None,
     collections: Several = None,
     tags: Several = None,
+    ocr: Annotated[
+        bool | None, Query(description="Read scans and pictures. By default, if the server can.")
+    ] = None,
+    ocr_language: Annotated[Language | None, Query(alias="ocrLanguage")] = None,
 ) -> NewUpload:
     try:
         collection_ids = _IDS.validate_python(split_commas(collections))
@@ -64,6 +68,8 @@ async def _described(
         description=description,
         tags=tag_list,
         collection_ids=collection_ids,
+        ocr=ocr,
+        ocr_language=ocr_language,
     )
 
 

@@ -18,7 +18,11 @@ from crawlyard.storage.records import Record, setting
 from crawlyard.storage.schema import CollectionSchema, Owner, index, unique
 
 DEFAULT_TEMPLATE = "@ts-@hostsuffix.wacz"
-_ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**44]}
+_ID_HASH = {"$mod": [{"$toHashedIndexKey": "$_id"}, 2**42]}
+_LATER_PARTS = ({"$cond": [f"${it}", 1, 0]} for it in ("texts", "scans"))
+_PARTS_HASH = {"$multiply": [_ID_HASH, {"$add": [1, *_LATER_PARTS]}]}
+"""It changes when a file gains a part."""
+_OF_OLDER_RELEASE: Row = {"texts": None, "scans": {"$exists": False}}
 
 Account = Literal["crawls", "uploads"]
 Problem = Literal["missing", "cut_short", "changed"]
@@ -90,8 +94,10 @@ class WaczFile(Record):
     """Shared by those files of an upload that were one patched crawl."""
     texts: Literal["pending", "ready"] | None = None
     """Of the documents in it, if they are to be read."""
+    scans: Literal["pending", "ready"] | None = None
+    """Of an upload's documents that need OCR. They are read last, so that they hold up no other."""
     next_text: int = 0
-    """The order of the first page that has not been looked at for that."""
+    """The order of the first page that has not been looked at in the pass that is under way."""
     public_copy: PublicCopy | None = None
     damage: Damage | None = None
     last_check: datetime | None = None
@@ -107,6 +113,11 @@ class WaczFile(Record):
     @property
     def object_size(self) -> int:
         return self.size if self.stored_size is None else self.stored_size
+
+    @property
+    def is_at_scans(self) -> bool:
+        """Whether its scans are all that is left to read."""
+        return (self.texts, self.scans) == ("ready", "pending")
 
     @property
     def player_label(self) -> str:
@@ -125,12 +136,13 @@ class FilePart(NamedTuple):
     """What search indexes in one go. A file's documents are read later than its pages."""
 
     file_id: UUID
-    kind: Literal["pages", "documents"]
+    kind: Literal["pages", "documents", "scans"]
 
 
 def _parts(rows: list[Row]) -> frozenset[FilePart]:
     documents = (FilePart(it["_id"], "documents") for it in rows if it.get("texts"))
-    return frozenset(FilePart(it["_id"], "pages") for it in rows).union(documents)
+    scans = (FilePart(it["_id"], "scans") for it in rows if it.get("scans"))
+    return frozenset(FilePart(it["_id"], "pages") for it in rows).union(documents, scans)
 
 
 def file_name(template: str | None, run_id: str, created: datetime, taken: set[str]) -> str:
@@ -212,21 +224,38 @@ class FileStore:
 
     async def parts_of_items(self, org_id: UUID, item_ids: Collection[str]) -> frozenset[FilePart]:
         where = {"org_id": org_id, "item_id": {"$in": list(item_ids)}}
-        return _parts(await self._files.find(where, fields=["texts"]))
+        return _parts(await self._files.find(where, fields=["texts", "scans"]))
 
     async def pending_parts(self, org_id: UUID) -> frozenset[FilePart]:
         """Lists the files' documents that are still being read."""
-        rows = await self._files.find({"org_id": org_id, "texts": "pending"}, fields=["_id"])
-        return frozenset(FilePart(it["_id"], "documents") for it in rows)
+        where = {"org_id": org_id, "$or": [{"texts": "pending"}, {"scans": "pending"}]}
+        rows = await self._files.find(where, fields=["texts"])
+        unread = (FilePart(it["_id"], "documents") for it in rows if it["texts"] == "pending")
+        return frozenset(FilePart(it["_id"], "scans") for it in rows).union(unread)
 
-    async def advance_texts(self, file: WaczFile, next_text: int | None) -> bool:
-        """Records how far a file's documents have been read. `next_text` is None at the end.
+    async def advance_texts(
+        self, file: WaczFile, next_text: int | None, *, has_scans: bool = False
+    ) -> bool:
+        """Records how far a pass over a file's documents is. `next_text` is None at its end.
 
         False if the file is gone, or another controller has taken this step.
         """
-        where = {"_id": file.id, "texts": "pending", "next_text": file.next_text}
-        change = setting(texts="ready") if next_text is None else setting(next_text=next_text)
-        return await self._files.update(where, change)
+        name = "scans" if file.is_at_scans else "texts"
+        where = {"_id": file.id, name: "pending", "next_text": file.next_text}
+        change: Row = {"next_text": next_text or 0} | ({"scans": "pending"} if has_scans else {})
+        if next_text is None:
+            change[name] = "ready"
+        return await self._files.update(where, {"$set": change})
+
+    async def of_older_uploads(self, org_id: UUID) -> list[UUID]:
+        """Lists the uploaded files that a release which read no documents of uploads stored."""
+        where = {"org_id": org_id, "charged_to": "uploads", **_OF_OLDER_RELEASE}
+        return [it["_id"] for it in await self._files.find(where, fields=["_id"])]
+
+    async def catch_up(self, file: WaczFile, has_documents: bool) -> bool:
+        """Makes such a file's row like a new one's. False if it is gone, or that has been done."""
+        change = setting(texts="pending" if has_documents else None, scans=None, next_text=0)
+        return await self._files.update({"_id": file.id, **_OF_OLDER_RELEASE}, change)
 
     async def keep_public_copy(self, file: WaczFile, copy: PublicCopy) -> bool:
         """Records a file's public copy. False if the file is gone, or has another by now."""
@@ -253,11 +282,11 @@ class FileStore:
         """`known` if it still holds, which is far quicker to check than to read again."""
         where = {"org_id": org_id}
         if known:
-            group = {"_id": None, "digest": {"$sum": _ID_HASH}}
+            group = {"_id": None, "digest": {"$sum": _PARTS_HASH}}
             sums = await self._files.aggregate([{"$match": where}, {"$group": group}])
             if sum(row["digest"] for row in sums) == known.digest:
                 return known
-        rows = await self._files.find(where, fields={"hash": _ID_HASH, "texts": 1})
+        rows = await self._files.find(where, fields={"hash": _PARTS_HASH, "texts": 1, "scans": 1})
         return Inventory(_parts(rows), sum(row["hash"] for row in rows))
 
     async def owner_in_all_orgs(self, file_id: UUID) -> UUID | None:

@@ -71,6 +71,8 @@ class Item(Record):
 
     config: CrawlConfig | None = None
     """Lists leave it out, and an upload has none."""
+    ocr_language: str | None = None
+    """In which an upload's scans and pictures are read. None if they are not."""
     seed_list_id: UUID | None = None
     first_seed: str | None = None
     seed_count: int = 0
@@ -130,6 +132,13 @@ class Item(Record):
     damage_count: int = 0
     was_damaged: bool = False
     """Whether a file ever was. Lists look for damage in the files' rows only if this is set."""
+
+    @property
+    def document_config(self) -> CrawlConfig | None:
+        """Says how its documents are read. None stands for the defaults."""
+        if self.ocr_language:
+            return CrawlConfig(ocr=True, ocr_language=self.ocr_language)
+        return self.config
 
     @property
     def whole_size(self) -> int:

@@ -85,6 +85,15 @@ class CaptureStore:
         await self._pages.update_each(({"_id": it["_id"]}, {"$set": error}) for it in before)
         return before
 
+    async def mark_as_files(self, org_id: UUID, types: dict[UUID, str | None]) -> int:
+        """Makes files, of these types, of the pages that were taken for HTML. Says how many."""
+        where = {"_id": {"$in": list(types)}, "org_id": org_id, "is_file": False}
+        ids = [it["_id"] for it in await self._pages.find(where, fields=["_id"])]
+        await self._pages.update_each(
+            ({"_id": it}, {"$set": {"is_file": True, "mime": types[it]}}) for it in ids
+        )
+        return len(ids)
+
     async def at_urls(
         self, org_id: UUID, item_ids: Sequence[str], urls: Sequence[str]
     ) -> list[Row]:

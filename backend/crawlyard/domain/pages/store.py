@@ -127,12 +127,26 @@ class PageStore:
         self, org_id: UUID, item_id: str, run_id: str, commits: range, first: int, count: int
     ) -> list[Page]:
         """Lists the files, such as PDFs, that some commits of a run captured."""
+        source = {
+            "run_id": None if run_id == item_id else run_id,
+            "sequence": {"$gte": commits.start, "$lt": commits.stop},
+        }
+        return await self._files_from(org_id, item_id, source, first, count)
+
+    async def files_in_upload(
+        self, org_id: UUID, item_id: str, file_id: UUID, first: int, count: int
+    ) -> list[Page]:
+        """Lists the files, such as PDFs, in one WACZ of an upload."""
+        return await self._files_from(org_id, item_id, {"file_id": file_id}, first, count)
+
+    async def _files_from(
+        self, org_id: UUID, item_id: str, source: Row, first: int, count: int
+    ) -> list[Page]:
         where = {
             "org_id": org_id,
             "item_id": item_id,
             "order": {"$gte": first},
-            "run_id": None if run_id == item_id else run_id,
-            "sequence": {"$gte": commits.start, "$lt": commits.stop},
+            **source,
             "is_file": True,
             "status": {"$lt": 400},
         }

@@ -48,10 +48,14 @@ class DocumentTextStore:
     def __init__(self, database: Database) -> None:
         self._texts = database[DOCUMENT_TEXTS]
 
-    async def add(self, page: Page, file_id: UUID, text: DocumentText) -> None:
+    async def add(
+        self, page: Page, file_id: UUID | None, text: DocumentText, *, is_scan: bool = False
+    ) -> None:
+        """`file_id` is None until the page is in a WACZ whose documents have been read."""
         owner = {"org_id": page.org_id, "item_id": page.item_id, "file_id": file_id}
+        fields = {**owner, **vars(text), "is_scan": is_scan}
         # A patch keeps the id of a page that it captures again.
-        await self._texts.update({"_id": page.id}, {"$set": owner | vars(text)}, upsert=True)
+        await self._texts.update({"_id": page.id}, {"$set": fields}, upsert=True)
 
     async def of_page(self, page: Page) -> Document | None:
         """Finds the text of the page's present capture, and not of one that a patch replaced."""
@@ -61,9 +65,11 @@ class DocumentTextStore:
         )
 
     async def of_file(
-        self, org_id: UUID, item_id: str, file_id: UUID, first: int, count: int
+        self, org_id: UUID, item_id: str, file_id: UUID, first: int, count: int, *, scans: bool
     ) -> list[DocumentText]:
+        """Lists the texts of one pass over a file: that over its `scans`, or the first."""
         where = {"org_id": org_id, "item_id": item_id, "file_id": file_id, "order": {"$gte": first}}
+        where["is_scan"] = True if scans else {"$ne": True}
         rows = await self._texts.find(where, [("order", 1)], limit=count)
         return [DocumentText(*map(it.__getitem__, _FIELDS)) for it in rows]
 

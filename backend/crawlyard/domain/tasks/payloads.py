@@ -66,6 +66,12 @@ class ReadDocumentsSlowly(ReadDocuments):
     kind = "read_documents_slowly"
 
 
+class ReadOlderUpload(ReadDocumentsSlowly):
+    """Is a kind of its own, so that what an earlier release stored holds up nothing new."""
+
+    kind = "read_older_upload"
+
+
 class DropStaged(Payload):
     """Removes a document that was on its way to the scraper when its sender died."""
 

@@ -2,6 +2,7 @@
 
 import {
   Button,
+  Checkbox,
   FileInput,
   Group,
   Modal,
@@ -27,7 +28,7 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
   const [sent, setSent] = useState(0);
   const running = useRef<AbortController>(null);
   const form = useForm({
-    initialValues: { file: null as File | null, name: "", tags: [] as string[] },
+    initialValues: { file: null as File | null, name: "", tags: [] as string[], ocr: true },
     validate: {
       // A browser sends the whole file before it reads a refusal.
       file(it) {
@@ -39,7 +40,7 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
       },
     },
   });
-  const { file, name, tags } = form.values;
+  const { file, name, tags, ocr } = form.values;
   const send = useMutation({
     meta: { inlineError: true, successMessage: "Uploaded." },
     mutationFn(file: File) {
@@ -47,6 +48,7 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
         ["filename", file.name],
         ["name", name || file.name],
         ...tags.map((it) => ["tags", it]),
+        ...(ocr ? [] : [["ocr", "false"]]),
       ]);
       running.current = new AbortController();
       setSent(0);
@@ -82,6 +84,12 @@ export function UploadDialog({ onClose }: { onClose: () => void }) {
             {...form.getInputProps("name")}
           />
           <TagsInput label="Tags" disabled={isBusy} {...form.getInputProps("tags")} />
+          <Checkbox
+            label="Read scans and pictures"
+            description="Search then finds their text, if this server has OCR."
+            disabled={isBusy}
+            {...form.getInputProps("ocr", { type: "checkbox" })}
+          />
           {isBusy && file && (
             <Stack gap={4}>
               <Progress value={sent * 100} animated={sent === 1} aria-label="Sent" />

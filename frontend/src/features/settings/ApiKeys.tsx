@@ -15,6 +15,7 @@ import { DialogButton, Form, REQUIRED, ROW_BUTTON } from "@/ui/forms";
 import { usePaging } from "@/ui/queryParams";
 import { Empty } from "@/ui/states";
 import { Toolbar } from "@/ui/Toolbar";
+import { McpHint } from "./McpHint";
 
 export function ApiKeys() {
   const { oid } = useOrg();
@@ -36,7 +37,7 @@ export function ApiKeys() {
     });
   return (
     <Stack>
-      <Toolbar about="A key lets a script act in this organisation, until it is revoked or its maker is removed.">
+      <Toolbar about="A key lets a script or an MCP client act in this organisation, until it is revoked or its maker is removed.">
         <DialogButton label="New API key" leftSection={<IconPlus size={16} />}>
           {(close) => <NewKey close={close} />}
         </DialogButton>
@@ -84,6 +85,7 @@ function NewKey({ close }: { close: () => void }) {
         <Alert color="yellow">Copy the key now. It is not shown again.</Alert>
         <CopyField label="Key" value={create.data.key} />
         <CopyField label="Address for its calls" value={`${location.origin}/api/orgs/${oid}`} />
+        <McpHint apiKey={create.data.key} />
         <Button onClick={close} autoFocus>
           Done
         </Button>
