@@ -1,6 +1,7 @@
 """`/mcp`, used through the official client."""
 
 import asyncio
+import re
 import subprocess
 import sys
 from urllib.parse import parse_qs, urlsplit
@@ -11,6 +12,7 @@ import pytest
 
 from tests.support.client import VIEWER, Crawl, ok
 from tests.support.foreign_archives import record
+from tests.support.manual import ROOT
 from tests.support.mcp_client import Mcp
 from tests.support.sdk import Scraping, article
 from tests.support.site import Reply
@@ -257,6 +259,16 @@ def test_a_mistake_is_a_tool_error_that_names_its_cause(mcp):
     assert mcp.code("list_crawls", cursor="20") == "invalid_cursor"
     assert "(" in mcp.error("crawl", url="http://a.test/", include_paths=["("])
     assert "search_archive" in mcp.error("find")
+
+
+@pytest.mark.large
+def test_the_program_in_the_docs_prints_a_whole_page(mcp, org, site):
+    url = site.serve({"/": article("Long", extra=LONG)})
+    [program] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/mcp.md").read_text(), re.S)
+    command = [sys.executable, "-c", program.replace("https://example.com/", url)]
+    variables = {"SERVER": org.server, "KEY": mcp.key.token}
+    printed = subprocess.check_output(command, env=variables, encoding="utf-8")
+    assert printed == mcp.all("markdown", "scrape", url=url)
 
 
 def test_the_api_starts_without_the_sdk():

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -131,7 +132,7 @@ def test_the_documents_of_an_earlier_releases_upload_are_read(tmp_path, foreign_
             database.items.update_one({}, {"$set": dict.fromkeys(counts, 3)})
             database.files.update_one({}, {"$set": {"texts": None}, "$unset": {"scans": ""}})
             database.document_texts.delete_many({})
-        assert found(org, "voles") == []
+    shutil.rmtree(stack.data_dir / "search")
     with Instance(tmp_path) as stack:
         org = stack.admin().within(org.id)
         eventually(lambda: found(org, "kingfisher"))

@@ -41,6 +41,11 @@ def test_an_admin_runs_the_organisation(org, stack, site, visit):
     window.press("Create key")
     script = Org(stack.url, window.role("textbox", "Key").input_value(), org.id)
     assert script.info()["slug"] == slug
+    window.page.get_by_text("Connect an MCP client").click()
+    configuration = window.role("textbox", "MCP configuration").input_value()
+    assert f"{stack.url}/mcp" in configuration
+    assert f"Bearer {script.token}" in configuration
+    window.check("settings-new-key")
     answer(window, "Done")
     window.role("button", "Revoke Catalogue").wait_for()
     assert script.token not in window.page.content()
