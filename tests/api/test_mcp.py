@@ -199,6 +199,8 @@ def test_a_page_is_read_as_of_a_date(mcp, org):
     assert "from 2020-03-01T09:30:00Z" in mcp.error("read_archived_page", url=url, date="2019")
     assert "date: write it as" in mcp.error("read_archived_page", url=url, date="last week")
     assert mcp.code("crawl_status", crawl_id=ids["First"]) == "not_a_job"
+    ok(org.upload(capture("http://a.test/docs/", dates["First"], "Folder")))
+    assert mcp.call("read_archived_page", url="a.test/docs")["url"] == "http://a.test/docs/"
 
 
 def test_roles_quotas_and_the_guard_hold_and_the_audit_log_tells(mcp, org, site):

@@ -1,15 +1,17 @@
 """Decides whether an upload's scans and pictures are read with OCR, and in which language."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
 from crawlyard.actions.capabilities import Capabilities
-from crawlyard.errors import Invalid, Throttled, Unavailable
+from crawlyard.errors import Invalid, Throttled, TimedOut, Unavailable
 from crawlyard.protocol.config import CrawlConfig
 from crawlyard.settings import Settings
 
 DEFAULT_LANGUAGE = "eng"
+WAIT_SECONDS = 15
 
 
 @dataclass
@@ -28,8 +30,9 @@ class UploadOcr:
         if self._settings.scraper_url is None:
             return None
         try:
-            with suppress(Unavailable, Throttled):  # The reading itself waits out an outage.
-                await self.check(org_id, None)
+            # An outage must not hold up the upload. The reading waits it out later.
+            with suppress(Unavailable, Throttled, TimedOut, TimeoutError):
+                await asyncio.wait_for(self.check(org_id, None), WAIT_SECONDS)
         except Invalid:
             return None
         return DEFAULT_LANGUAGE

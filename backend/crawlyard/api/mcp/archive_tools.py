@@ -263,10 +263,7 @@ class ArchiveTools:
         """Lists a URL's captures, newest first. It raises if there are none."""
         if asked.crawl_id:
             await self._catalog.get(call.actor, asked.crawl_id, ARCHIVED)
-        spellings = [asked.url]
-        with suppress(Invalid):
-            spellings.append(parse_target(asked.url))
-        for url in dict.fromkeys(spellings):
+        for url in _guesses(asked.url):
             found = await self._history.of_url(call.actor, url, None, _ALL, converts=False)
             if captures := [it for it in found.entries if asked.crawl_id in (None, it.item.id)]:
                 return captures
@@ -275,6 +272,17 @@ class ArchiveTools:
             f"{'That crawl' if asked.crawl_id else 'The archive'} has no page at this URL. "
             "Use search_archive or list_pages to find its exact address, or scrape the live page.",
         )
+
+
+def _guesses(url: str) -> list[str]:
+    """Lists the URL, and then what may be meant by one that lacks its scheme or its last slash."""
+    guesses = [url]
+    with suppress(Invalid):
+        guesses.append(parse_target(url))
+        if "://" not in url:
+            guesses.append(parse_target(f"http://{url}"))
+    guesses += [f"{it}/" for it in guesses[1:] if "?" not in it and not it.endswith("/")]
+    return list(dict.fromkeys(guesses))
 
 
 def _as_of(newest_first: list[MarkedCapture], date: str | None) -> tuple[MarkedCapture, str | None]:
