@@ -23,9 +23,11 @@ from crawlyard.actions.jobs.collect import JobCollector
 from crawlyard.actions.jobs.events import JobEvents
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.orgs.deletion import OrgDeletion
+from crawlyard.actions.pages.changes import CrawlComparisons
 from crawlyard.actions.pages.document_reading import DocumentReading
 from crawlyard.actions.scraping.extractions import ExtractionService
 from crawlyard.actions.uploads.intakes import IntakeService
+from crawlyard.actions.uploads.older_uploads import OlderUploads
 from crawlyard.actions.webhooks import Webhooks
 from crawlyard.controller.waking import Alarm
 from crawlyard.domain.items.intakes import Intake
@@ -59,6 +61,7 @@ class TaskHandlers:
         exclusions: CrawlExclusions,
         extractions: ExtractionService,
         reading: DocumentReading,
+        older_uploads: OlderUploads,
         sender: DocumentSender,
         snapshots: SnapshotService,
         damage: FileDamage,
@@ -66,6 +69,7 @@ class TaskHandlers:
         membership: CollectionMembership,
         public_copies: PublicCopies,
         concerns: CrawlConcerns,
+        comparisons: CrawlComparisons,
         webhooks: Webhooks,
         mail: Mail,
         index_building: IndexBuilding,
@@ -105,11 +109,13 @@ class TaskHandlers:
             Handler(payloads.ExpireExtraction, extractions.expire, 2),
             Handler(payloads.ReadDocuments, reading.read_documents, 2),
             Handler(payloads.ReadDocumentsSlowly, reading.read_documents, 2),
+            Handler(payloads.ReadOlderUpload, older_uploads.read_older_upload, 1),
             Handler(payloads.DropStaged, sender.drop_staged, 2),
             Handler(payloads.ExpireSnapshot, expire_snapshot, 2),
             Handler(payloads.RecheckFile, damage.recheck_file, 1),
             Handler(payloads.DescribeCollection, describe_collection, 1),
             Handler(payloads.ReviewCrawl, review_crawl, 1),
+            Handler(payloads.HashMarkdown, comparisons.hash_markdown, 1),
             Handler(payloads.CopyForVisitors, public_copies.copy_for_visitors, 2),
             Handler(payloads.SendWebhook, webhooks.deliver_webhook, 50),
             Handler(payloads.SendMail, mail.deliver_letter, 2),

@@ -66,6 +66,12 @@ class ReadDocumentsSlowly(ReadDocuments):
     kind = "read_documents_slowly"
 
 
+class ReadOlderUpload(ReadDocumentsSlowly):
+    """Is a kind of its own, so that what an earlier release stored holds up nothing new."""
+
+    kind = "read_older_upload"
+
+
 class DropStaged(Payload):
     """Removes a document that was on its way to the scraper when its sender died."""
 
@@ -112,6 +118,14 @@ class ReviewCrawl(Payload):
 
     kind = "review_crawl"
     item_id: str
+
+
+class HashMarkdown(Payload):
+    """Converts the pages that only their markdown can compare with those of the previous crawl."""
+
+    kind = "hash_markdown"
+    item_id: str
+    after_url: str | None = None
 
 
 class DescribeCollection(Payload):
