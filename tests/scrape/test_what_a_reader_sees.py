@@ -112,6 +112,25 @@ def test_an_archive_has_frames_in_markdown_search_and_changes(org, site, rendere
     assert exported(org, ok(org.upload(first.get("/download").content))["id"])[url] == markdown
 
 
+@pytest.mark.large
+def test_markdown_search_and_changes_agree_on_shadow_roots_and_formulas(org, site):
+    def serve(word, power):
+        formula = f"<math><msup><mn>10</mn><mn>{power}</mn></msup></math></main>"
+        page = SHADOWS.replace("second", word).replace("</main>", formula)
+        return site.serve({"/": Reply(page)})
+
+    url = serve("otters", 3)
+    first = org.crawl(url, scopeType="page")
+    said = ["first", "otters", "third", "fourth", "a & b c", "$10^{3}$"]
+    assert exported(org, first.id)[url].split("\n\n") == said
+    assert found(org, "otters") == [url]
+
+    serve("badgers", 4)
+    diff = ok(org.run(first.workflow_id).wait().get("/changes/diff", params={"url": url}))["diff"]
+    added = [line for it in diff if it["op"] == "added" for line in it["lines"]]
+    assert added == ["badgers", "10^{4}"]
+
+
 def test_scripts_that_fill_the_main_region_a_frame_or_a_route_are_run(scraping, site):
     fill = "<script>document.getElementsByTagName('p')[0].append('Fil' + 'led')</script>"
     site.serve(

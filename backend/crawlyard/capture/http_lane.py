@@ -1,6 +1,7 @@
 """Captures a page without a browser: the resources and links that its markup names."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from crawlyard.archive.load_state import LoadState
@@ -15,8 +16,10 @@ from crawlyard.capture.streams.capture import Streams
 from crawlyard.capture.streams.requests import StreamRequests
 from crawlyard.content.escalation import LOOKED_AT_BYTES, is_shell, text_needs_browser
 from crawlyard.content.file_formats import HEAD_BYTES
+from crawlyard.content.framed_text import FramedText
 from crawlyard.content.gates import may_have_gate, read_gate
-from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, Document, Source
+from crawlyard.content.html import MAX_HTML_BYTES, RENDERED_TYPE, Document, Source, read_html
+from crawlyard.content.html_text import has_notation
 from crawlyard.content.listing import read_listing
 from crawlyard.content.sandbox import BatchingSandbox, TooCostly
 from crawlyard.content.sitemap import MAX_SITEMAP_BYTES, ListKind, kind_of_list
@@ -90,12 +93,16 @@ class HttpLane:
         loaded.streams.add_to(page)
         return True
 
-    async def read_shown_frames(self, page: CapturedPage) -> None:
-        """Adds to the text of a page from the browser that of the frames in its markup."""
+    async def read_shown_markup(self, page: CapturedPage) -> None:
+        """Reads a page from the browser anew, if its markdown has more than the tab could tell."""
         markup = (page.markup or "").encode(errors="replace")
         shown = Source(page.record.url, RENDERED_TYPE, markup)
         if framed := await read_framed_text(self._sandbox, shown, page.frames):
             use_framed_text(page, framed)
+        elif has_notation(markup):
+            with suppress(TooCostly):
+                read = await self._sandbox.run(partial(read_html, markup, shown.url, RENDERED_TYPE))
+                use_framed_text(page, FramedText(read.text, read.core_text, [], False))
 
     def _note_if_shell(self, page: CapturedPage, response: Response, document: Document) -> None:
         # A job's caller takes a problem for an error, and may well have asked for no scripts.

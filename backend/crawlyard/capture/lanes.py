@@ -118,7 +118,7 @@ class Lanes:
                 return
             try:
                 await self._browser.capture(request, response, page, archive)
-                await self._http.read_shown_frames(page)
+                await self._http.read_shown_markup(page)
                 page.problem = page.problem or response.damage
                 return
             except SandboxRefused as refusal:

@@ -27,6 +27,7 @@ _APART = _KEEP_THEIR_LINES.union(
 _NOTABLE = _APART | _NOT_TEXT | _AROUND_THE_CORE | {"a", "label", "sup", "sub"}
 _LINE_NUMBERS = "pre :is(.linenos,.lineno,.ln,.line-number,[style*=user-select],[style*=padding])"
 _SIGNS_OF_LINE_NUMBERS = (b"lineno", b'"ln"', b"=ln>", b"line-number", b"<span style")
+_NOTATION = re.compile(rb'<(?:math|mjx-|su[bp])|katex|math/tex|lineno|"ln"|user-select: ?none"')
 _DISPLAY = re.compile(r"(?:^|;)\s*display\s*:\s*([\w-]+)", re.I)
 _BREAK = "\0"
 """Marks the end of a line in the tree. A parser lets no such character through."""
@@ -40,6 +41,11 @@ class Texts(NamedTuple):
     whole: str
     core: str
     """Without headers and footers, and with a line for each piece of text, however short."""
+
+
+def has_notation(source: bytes) -> bool:
+    """Whether a page may have formulas or line numbers, which `reading.js` reads as mere words."""
+    return _NOTATION.search(source) is not None
 
 
 def read_texts(body: LexborNode, source: bytes) -> Texts:

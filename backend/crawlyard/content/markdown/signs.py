@@ -7,11 +7,10 @@ from itertools import pairwise
 
 from crawlyard.content.markdown.tags import names
 from crawlyard.content.markdown.url_resolver import Attributes
+from crawlyard.content.marks import DISPLAY
 
 WANTED = "data-crawlyard-wanted"
 """Set on a tab's or a question's panel, which is content though it is not shown at first."""
-DISPLAY = "data-crawlyard-display"
-"""Set by the browser, which knows the page's styles: `none` or `block`."""
 
 
 class Kind(Enum):

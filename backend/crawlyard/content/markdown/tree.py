@@ -10,7 +10,6 @@ from selectolax.lexbor import LexborNode
 from crawlyard.content.formulas import Formula, split_at_formulas
 from crawlyard.content.markdown.panels import LABEL, LEFT_OUT
 from crawlyard.content.markdown.signs import (
-    DISPLAY,
     GUTTER,
     SUSPECT_TAGS,
     WANTED,
@@ -20,6 +19,7 @@ from crawlyard.content.markdown.signs import (
 )
 from crawlyard.content.markdown.tags import BLOCKS, HEADINGS, PREFORMATTED, UNREADABLE, names
 from crawlyard.content.markdown.url_resolver import Attributes
+from crawlyard.content.marks import DISPLAY
 from crawlyard.content.word_edges import are_two_words, may_end_a_word
 
 MAX_DEPTH = 120
