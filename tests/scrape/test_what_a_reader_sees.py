@@ -120,8 +120,8 @@ def test_markdown_search_and_changes_agree_on_shadow_roots_and_formulas(org, sit
         return site.serve({"/": Reply(page)})
 
     url = serve("otters", 3)
-    first = org.crawl(url, scopeType="page")
-    said = ["first", "otters", "third", "fourth", "a & b c", "$10^{3}$"]
+    first = org.crawl(url, scopeType="page", renderer="auto")
+    said = ["**first**", "otters", "**third**", "fourth", "a & b c", "$10^{3}$"]
     assert exported(org, first.id)[url].split("\n\n") == said
     assert found(org, "otters") == [url]
 
