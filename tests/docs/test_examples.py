@@ -43,6 +43,7 @@ PRINTED_BY_CALLS = {
     "reliability.md": ["check.wacz is sound"],
     "replay.md": [".localhost"],
     "scraping.md": ["# Rivers", "?tab=replay"],
+    "text.md": ["# Rivers"],
     "traps.md": [],
     "trial-runs.md": ["followed every link"],
     "uploads.md": ['"added":true'],
