@@ -39,7 +39,7 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
     second = org.run(first.workflow_id).wait()
     assert changes(second) == {
         "/new": "added",
-        **dict.fromkeys(("/edited", "/file"), "changed"),
+        **dict.fromkeys(("/", "/edited", "/file"), "changed"),
         "/gone": "removed",
     }
     assert set(changes(second, kind="unchecked")) == {"/hub", "/behind", "/unlinked", "/below"}
@@ -47,9 +47,9 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
     assert (reply["since"], reply["total"], len(reply["items"])) == (first.id, 4, 1)
     assert reply["counts"] == {
         "added": 1,
-        "changed": 2,
+        "changed": 3,
         "removed": 1,
-        "unchanged": 2,
+        "unchanged": 1,
         "unchecked": 4,
     }
     diff = ok(second.get("/changes/diff", params={"url": site.url("/edited")}))["diff"]
@@ -62,10 +62,10 @@ def test_pages_are_judged_on_text_and_never_removed_for_being_out_of_reach(org, 
     assert refusal(second.get("/changes", params={"kind": "lost"})) == (400, "invalid_kind")
 
     capped = org.crawl(site.url(), limit=2)
-    assert changes(capped, since=first.id) == {}
+    assert changes(capped, since=first.id) == {"/": "changed"}
     assert changes(second, since=capped.id) == {}
     capped.patch(urls=[site.url("/edited")])
-    assert changes(capped, since=first.id) == {"/edited": "changed"}
+    assert changes(capped, since=first.id) == {"/": "changed", "/edited": "changed"}
 
     site.serve({"/": Reply("Not now", 400)})
     failed = org.crawl(site.url(), failOnFailedSeed=True, ending="failed")

@@ -1,3 +1,5 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.support.damage import DAMAGE, damage_object, keys_in
@@ -15,6 +17,14 @@ def test_the_report_changes_search_and_an_upload(org, site, visit, tmp_path):
     window = visit(org, f"items/{second.id}?tab=changes")
     expect(window.role("row").filter(has_text="/old")).to_contain_text("Removed")
     window.check("changes")
+    window.press("Feed options")
+    with window.page.expect_download() as download:
+        window.press("With chunks, for a vector store", "menuitem")
+    rows = {
+        it["url"]: it for it in map(json.loads, download.value.path().read_bytes().splitlines())
+    }
+    assert rows[site.url("/old")]["op"] == "delete"
+    assert "is back" in rows[site.url("/news")]["chunks"][0]["markdown"]
     window.press("News")
     expect(window.role("dialog")).to_contain_text("otter is away")
     window.page.keyboard.press("Escape")

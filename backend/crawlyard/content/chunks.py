@@ -94,13 +94,16 @@ def _boundaries(
 ) -> Iterator[int]:
     """Yields the line at which each of a section's chunks begins, and last the section's end."""
     cuts, start, at = section.cuts, section.start, 0
+    while end > start and not lines[end - 1].strip():
+        end -= 1
 
     def rank(place: int) -> tuple[bool, int, int, int]:
         line, depth = cuts[place]
         leaves_a_scrap = (
             min(offsets[line] - offsets[start], offsets[end] - offsets[line]) < SHORTEST
         )
-        luck = 0 if leaves_a_scrap else zlib.crc32(lines[line].encode(errors="replace"))
+        opening = "".join(lines[line : min(line + 3, end)]).encode(errors="replace")
+        luck = 0 if leaves_a_scrap else zlib.crc32(opening)
         return leaves_a_scrap, depth, luck, -line
 
     yield start

@@ -2605,6 +2605,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orgs/{oid}/collections/{coll_id}/markdown.jsonl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Collection Markdown
+         * @description A line for the newest good capture of each URL. With `since`, only what differs from it.
+         */
+        get: operations["export_collection_markdown_api_orgs__oid__collections__coll_id__markdown_jsonl_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orgs/{oid}/public-profile": {
         parameters: {
             query?: never;
@@ -3173,7 +3193,7 @@ export interface paths {
         };
         /**
          * Export Markdown
-         * @description A line for each page, in the order of capture: its `markdown` and its `metadata`.
+         * @description A line for each page, with its `op`, `url` and `markdown`. With `since`, only the changes.
          */
         get: operations["export_markdown_api_orgs__oid__crawls__crawl_id__markdown_jsonl_get"];
         put?: never;
@@ -3213,7 +3233,7 @@ export interface paths {
         };
         /**
          * Export Markdown
-         * @description A line for each page, in the order of capture: its `markdown` and its `metadata`.
+         * @description A line for each page, with its `op`, `url` and `markdown`. With `since`, only the changes.
          */
         get: operations["export_markdown_api_orgs__oid__uploads__crawl_id__markdown_jsonl_get"];
         put?: never;
@@ -3253,7 +3273,7 @@ export interface paths {
         };
         /**
          * Export Markdown
-         * @description A line for each page, in the order of capture: its `markdown` and its `metadata`.
+         * @description A line for each page, with its `op`, `url` and `markdown`. With `since`, only the changes.
          */
         get: operations["export_markdown_api_orgs__oid__all_crawls__crawl_id__markdown_jsonl_get"];
         put?: never;
@@ -13652,6 +13672,46 @@ export interface operations {
             };
         };
     };
+    export_collection_markdown_api_orgs__oid__collections__coll_id__markdown_jsonl_get: {
+        parameters: {
+            query?: {
+                onlyMainContent?: boolean;
+                /** @description The crawl or upload whose rows you have. */
+                since?: string | null;
+                /** @description Also cut each page at its headings. */
+                chunks?: boolean;
+                /** @description Take a page that is absent for removed. */
+                deleteMissing?: boolean;
+            };
+            header?: never;
+            path: {
+                coll_id: string;
+                oid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     set_public_profile_api_orgs__oid__public_profile_post: {
         parameters: {
             query?: never;
@@ -14764,6 +14824,12 @@ export interface operations {
         parameters: {
             query?: {
                 onlyMainContent?: boolean;
+                /** @description The crawl or upload whose rows you have. */
+                since?: string | null;
+                /** @description Also cut each page at its headings. */
+                chunks?: boolean;
+                /** @description Take a page that is absent for removed. */
+                deleteMissing?: boolean;
             };
             header?: never;
             path: {
@@ -14833,6 +14899,12 @@ export interface operations {
         parameters: {
             query?: {
                 onlyMainContent?: boolean;
+                /** @description The crawl or upload whose rows you have. */
+                since?: string | null;
+                /** @description Also cut each page at its headings. */
+                chunks?: boolean;
+                /** @description Take a page that is absent for removed. */
+                deleteMissing?: boolean;
             };
             header?: never;
             path: {
@@ -14902,6 +14974,12 @@ export interface operations {
         parameters: {
             query?: {
                 onlyMainContent?: boolean;
+                /** @description The crawl or upload whose rows you have. */
+                since?: string | null;
+                /** @description Also cut each page at its headings. */
+                chunks?: boolean;
+                /** @description Take a page that is absent for removed. */
+                deleteMissing?: boolean;
             };
             header?: never;
             path: {

@@ -20,6 +20,7 @@ from crawlyard.domain.runs.ledger import Ledger
 from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Conflict, Invalid, NotFound
 from crawlyard.protocol.scrape_options import ScrapeOptions
+from crawlyard.protocol.states import State
 from crawlyard.storage.mongo import Row
 
 WHOLE_CRAWLS_BACK, MOST_CRAWLS_BACK = 5, 50
@@ -73,9 +74,9 @@ class FeedSources:
         """Tells whether nothing cut an item short. An upload cannot say, and counts as whole."""
         if item.type == "upload":
             return True
-        return not item.discarded and ran_to_its_end(
-            await self.runs.first_of_item(item.org_id, item.id)
-        )
+        if item.discarded or item.state is not State.COMPLETE:
+            return False
+        return ran_to_its_end(await self.runs.first_of_item(item.org_id, item.id))
 
 
 @dataclass
@@ -188,9 +189,9 @@ class Source:
             ages = [self._ages[it["item_id"]] for it in usable if it["item_id"] in self._ages]
             holder = self._earlier[min(ages)] if ages else None
             held = _newest(it for it in usable if holder and it["item_id"] == holder.id)
-            # A patch may have come after the reader did, and damage may have kept a page from it.
-            is_sure = held and not held.get("run_id") and holder and not holder.was_damaged
-            delivered = held if is_sure and min(ages) == 0 else None
+            delivered = (
+                held if held and holder and min(ages) == 0 and _was_sent(held, holder) else None
+            )
             now = _newest(it for it in usable if it["item_id"] in self._ids)
             candidates.append(Candidate(rows[0]["url"], now, held, delivered, rows))
         return candidates
@@ -207,6 +208,11 @@ class Source:
             found = await self._stores.ledger.find(run, pages)
             walls.update(pages[url] for url, it in found.items() if it.flaw == "wall")
         return walls
+
+
+def _was_sent(page: Row, item: Item) -> bool:
+    """A patch may have come after the reader did, and damage may have kept any page from it."""
+    return not (item.was_damaged or (item.type == "crawl" and page.get("run_id")))
 
 
 def _newest(rows: Iterable[Row]) -> Row | None:

@@ -21,6 +21,7 @@ _OF_NO_CAPTURE: Row = {
     "qa": {},
     "asks_for_password": False,
     "has_partial_text": False,
+    "frames": [],
     "markdown_hashes": {},
 }
 

@@ -45,14 +45,17 @@ export default function CollectionPage() {
       actions={
         !!found?.totalSize && (
           <Group gap="xs">
-          <FeedButtons path={`/api/orgs/${oid}/collections/${found.id}/markdown.jsonl`} label="Text as JSON Lines" />
-          <Button
-            variant="default"
-            leftSection={<IconDownload size={16} />}
-            onClick={() => download(`/api/orgs/${oid}/collections/${found.id}/download`)}
-          >
-            Download
-          </Button>
+            <FeedButtons
+              path={`/api/orgs/${oid}/collections/${found.id}/markdown.jsonl`}
+              label="Text as JSON Lines"
+            />
+            <Button
+              variant="default"
+              leftSection={<IconDownload size={16} />}
+              onClick={() => download(`/api/orgs/${oid}/collections/${found.id}/download`)}
+            >
+              Download
+            </Button>
           </Group>
         )
       }

@@ -60,16 +60,16 @@ export function Changes({ item }: { item: Item }) {
               }
               actions={
                 <Group gap="xs">
-                <FeedButtons path={feed} since={since} label="Changes as JSON Lines" />
-                <Select
-                  aria-label="Kind of change"
-                  placeholder="All changes"
-                  w={160}
-                  clearable
-                  data={Object.entries(KINDS).map(([value, [label]]) => ({ value, label }))}
-                  value={kind ?? null}
-                  onChange={(it) => change({ kind: it })}
-                />
+                  <FeedButtons path={feed} since={since} label="Changes as JSON Lines" />
+                  <Select
+                    aria-label="Kind of change"
+                    placeholder="All changes"
+                    w={160}
+                    clearable
+                    data={Object.entries(KINDS).map(([value, [label]]) => ({ value, label }))}
+                    value={kind ?? null}
+                    onChange={(it) => change({ kind: it })}
+                  />
                 </Group>
               }
             >
