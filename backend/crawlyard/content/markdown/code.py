@@ -10,13 +10,55 @@ _NAME = r"([\w+#.-]{1,30})(?![^\s;])"
 _LANGUAGE = re.compile(rf"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*){_NAME}")
 _PANDOC = re.compile(rf"\b(?:sourceCode|programlisting|hljs) {_NAME}")
 _NO_LANGUAGE = names("default none nohighlight plain plaintext undefined auto")
-_GUTTERS = names("linenos lineno linenodiv gutter rouge-gutter line-numbers-rows line-number lnt")
+_GUTTER = re.compile(r"line-?n(?:o|um)|gutter|\bln[t]?\b|blob-num|ln-numbers", re.I)
+_UNSELECTABLE = re.compile(r"user-select\s*:\s*none|padding-right")
+_LINE = re.compile(r"blob-code|ln-code|\bcode\b|line-content")
 
 
 def is_gutter(element: Element) -> bool:
-    """Whether the element holds a code block's line numbers."""
-    classes = element.attributes.get("class")
-    return bool(classes) and not _GUTTERS.isdisjoint((classes or "").split())
+    """Whether the element holds line numbers: it is marked so, and has nothing else."""
+    if not element.attributes:
+        return False
+    is_marked = _GUTTER.search(element.get("class")) or _UNSELECTABLE.search(element.get("style"))
+    if not is_marked or element.tag == "code" or "line-numbers" in element.get("class").split():
+        return False
+    return element.text().replace("\n", "").replace(" ", "").replace("\xa0", "").isdecimal()
+
+
+def numbered_listing(table: Element) -> Element | None:
+    """The code of a table that only sets line numbers beside it, with its title if it has one."""
+    title: list[Element | str] = []
+    rows: list[list[Element]] = []
+    for row in table.find({"tr"}):
+        cells = row.elements()
+        if len(cells) == 1 and not (rows or title):
+            title = [Element("p", {}, cells[0].children)]
+        elif len(cells) != 2 or cells[0].tag != "td":
+            return None
+        else:
+            rows.append(cells)
+    code = _code_in_one_cell(*rows[0]) if len(rows) == 1 else None
+    if rows and not code and all(_is_one_line(*it) for it in rows):
+        code = Element("pre", {}, ["\n".join(code_text(line) for _, line in rows)])
+    return code and Element("div", {}, [*title, code])
+
+
+def _code_in_one_cell(numbers: Element, code: Element) -> Element | None:
+    counts = is_gutter(numbers) or (numbers.holds({"pre"}) and _counts_up(code_text(numbers)))
+    if not (counts and code.holds({"pre", "code"})):
+        return None
+    return code if code.holds({"pre"}) else Element("pre", {}, code.children)
+
+
+def _is_one_line(number: Element, code: Element) -> bool:
+    return bool(_GUTTER.search(number.get("class")) and _LINE.search(code.get("class")))
+
+
+def _counts_up(text: str) -> bool:
+    numbers = text.split()
+    if not numbers or not numbers[0].isdecimal() or len(numbers[0]) > 9:
+        return False
+    return numbers == [str(int(numbers[0]) + n) for n in range(len(numbers))]
 
 
 def code_text(pre: Element) -> str:
@@ -55,6 +97,8 @@ def _collect(element: Element, parts: list[str]) -> None:
             after_block = False
         elif child.tag == "br":
             parts.append("\n")
+        elif child.tag == "table" and (listing := numbered_listing(child)):
+            _collect(listing, parts)
         elif child.tag != "button" and not is_gutter(child):
             start = len(parts)
             _collect(child, parts)
