@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.api.test_changes import changes
-from tests.api.test_feed import DOWN, MARKUP_CHANGES, story
+from tests.api.test_feed import DOWN, MARKUP_CHANGES, added_lines, story
 from tests.support.client import VIEWER, Crawl, ok, refusal
 from tests.support.damage import damaged, keys_in
 from tests.support.feeds import applied, crawl_again, feed, ops
@@ -75,6 +75,19 @@ def test_pages_in_the_browser_are_compared_as_they_were_rendered(org, site):
         {"/link": "changed"},
         {"/link": "upsert"},
     )
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("renderer", ["http", "browser"])
+def test_a_page_changes_with_its_frame(org, site, renderer):
+    site.serve({"/": page(extra="<iframe src=/frame></iframe>")})
+    before, after, shown = MARKUP_CHANGES["/link"]
+    site.serve({"/frame": story(before)})
+    first = org.crawl(site.url(), renderer=renderer, screenshots=False, scopeType="page")
+    site.serve({"/frame": story(after)})
+    second = crawl_again(first)
+    assert (changes(second)["/"], ops(feed(second, first))["/"]) == ("changed", "upsert")
+    assert shown in added_lines(second, site.url())
 
 
 def upload(org, *captures):
