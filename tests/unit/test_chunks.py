@@ -79,3 +79,13 @@ def test_a_long_section_is_cut_and_an_edit_moves_few_cuts(form):
     assert max(map(len, before)) <= LONGEST
     after = texts("".join([*blocks[:5], form.format("A new one. " * 20), *blocks[5:]]))
     assert len(set(before) - set(after)) <= 3
+
+
+def test_a_huge_page_is_cut_as_its_parts_are():
+    part = "\n\n".join(["# Top", CODE, "- item\n" * 300 + "\n" + TABLE, FORMULA])
+    long_code = "# Log\n\n```\n" + "# line\n" * 6000 + "```"
+    assert texts("\n\n".join([*[part] * 12, long_code, part])) == [
+        *texts(part) * 12,
+        long_code,
+        *texts(part),
+    ]

@@ -16,17 +16,18 @@ from uuid import UUID
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
-from markdown_it.token import Token
 
 SHORTEST, LONGEST = 500, 2000
 """The characters in a part of a long section. Small embedding models read about 500 tokens."""
 _MAX_FORMULA_LINES = 200
+_LINES_AT_ONCE = 5000
+"""The parser holds several objects for each line, which for a huge page would be gigabytes."""
 _MAX_HEADING = 300
 """Every chunk below a heading repeats it, and some pages put a whole article into one."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BLOCKS = {"fence", "code_block", "html_block", "formula", "hr"} | {
     f"{it}_open"
-    for it in ("paragraph", "heading", "table", "blockquote", "bullet_list", "ordered_list")
+    for it in ("paragraph", "heading", "blockquote", "bullet_list", "ordered_list", "list_item")
 }
 _READS_AS_CODE = re.compile(r"[> ]*?(?<!>) {4}")
 """A block that is indented this far in its list would be taken for code at the start of a chunk."""
@@ -40,25 +41,27 @@ class Chunk:
     markdown: str
 
 
-class _Cut(NamedTuple):
-    """A line at which a block begins, and how deeply that block is nested."""
+class _Block(NamedTuple):
+    """The line at which a block begins, and how deeply it is nested."""
 
     line: int
     depth: int
+    heading: tuple[str, str] | None
+    """The tag and the markdown of a heading."""
 
 
 @dataclass
 class _Section:
     heading_path: tuple[str, ...]
     start: int
-    cuts: list[_Cut]
+    cuts: list[_Block]
 
 
 def chunks_of(url: str, markdown: str) -> list[Chunk]:
     """Gives all of a page's text, in order. Only the blank lines between chunks are left out."""
     lines: list[str] = _LINE.findall(markdown)
     offsets = [0, *accumulate(map(len, lines))]
-    sections = _sections(_BLOCK_PARSER.parse(markdown), lines)
+    sections = _sections(lines)
     ends = [it.start for it in sections[1:]] + [len(lines)]
     chunks, repeats = [], Counter[str]()
     for section, end in zip(sections, ends, strict=True):
@@ -71,22 +74,45 @@ def chunks_of(url: str, markdown: str) -> list[Chunk]:
     return chunks
 
 
-def _sections(tokens: Sequence[Token], lines: Sequence[str]) -> list[_Section]:
+def _sections(lines: Sequence[str]) -> list[_Section]:
     """Finds the headings that are in no list or quote, and where each section may be cut."""
     sections, path = [_Section((), 0, [])], dict[str, str]()
-    last_line, follows_heading = -1, False
-    for at, token in enumerate(tokens):
-        if token.map is None or not (token.type in _BLOCKS or token.type == "list_item_open"):
-            continue
-        line, is_heading = token.map[0], token.type == "heading_open"
-        if is_heading and token.level == 0:
-            path = {tag: title for tag, title in path.items() if tag < token.tag}
-            path[token.tag] = _plain(tokens[at + 1].content)
+    last = _Block(-1, 0, None)
+    for block in _blocks(lines):
+        line = block.line
+        if block.heading and block.depth == 0:
+            tag, title = block.heading
+            path = {outer: it for outer, it in path.items() if outer < tag} | {tag: _plain(title)}
             sections.append(_Section(tuple(filter(None, path.values())), line, []))
-        elif line > last_line and not follows_heading and not _READS_AS_CODE.match(lines[line]):
-            sections[-1].cuts.append(_Cut(line, token.level))
-        last_line, follows_heading = line, is_heading
+        elif line > last.line and not last.heading and not _READS_AS_CODE.match(lines[line]):
+            sections[-1].cuts.append(block)
+        last = block
     return sections
+
+
+def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
+    """Parses a stretch at a time. Each begins where an outermost block or list item does."""
+    start, count = 0, _LINES_AT_ONCE
+    while True:
+        end = start + count
+        tokens = _BLOCK_PARSER.parse("".join(lines[start:end]))
+        blocks = [
+            _Block(
+                start + it.map[0],
+                it.level,
+                (it.tag, tokens[at + 1].content) if it.type == "heading_open" else None,
+            )
+            for at, it in enumerate(tokens)
+            if it.map and it.type in _BLOCKS
+        ]
+        if end >= len(lines):
+            yield from blocks
+            return
+        # Nearer to the end, what looks like a block may be inside a formula.
+        sure = (it.line for it in blocks if it.depth < 2 and it.line < end - _MAX_FORMULA_LINES)
+        resume = max(sure, default=start)
+        yield from (it for it in blocks if it.line < resume)
+        start, count = resume, _LINES_AT_ONCE if resume > start else count * 2
 
 
 def _boundaries(
@@ -98,7 +124,7 @@ def _boundaries(
         end -= 1
 
     def rank(place: int) -> tuple[bool, int, int, int]:
-        line, depth = cuts[place]
+        line, depth, _ = cuts[place]
         leaves_a_scrap = (
             min(offsets[line] - offsets[start], offsets[end] - offsets[line]) < SHORTEST
         )
@@ -149,6 +175,7 @@ def _formula(state: StateBlock, start: int, end: int, only_asks: bool) -> bool:
 
 
 _INLINE_PARSER = MarkdownIt(options_update={"html": False}).enable("strikethrough")
-_BLOCK_PARSER = MarkdownIt(options_update={"maxNesting": 100}).enable("table")
+# It reads a table as one paragraph, which keeps the table whole and costs nothing for each cell.
+_BLOCK_PARSER = MarkdownIt(options_update={"maxNesting": 100})
 _BLOCK_PARSER.disable(["inline", "text_join", "reference"])
-_BLOCK_PARSER.block.ruler.before("table", "formula", _formula, {"alt": ["paragraph"]})
+_BLOCK_PARSER.block.ruler.before("code", "formula", _formula, {"alt": ["paragraph"]})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from crawlyard.content.text_diff import Piece, text_diff
 
-_LINK = re.compile(r"(!?)\[((?:\\.|[^\[\]\\])*+)\]\(((?:\\.|[^()\\])*+)\)")
+_LINK = re.compile(r"(!?)(?<!\\)\[((?:\\.|[^\[\]\\])*+)\]\(((?:\\.|[^()\\])*+)\)")
 _MARKS = re.compile(r"```\w+|[\W_]")
 
 
