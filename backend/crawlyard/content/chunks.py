@@ -92,7 +92,7 @@ def _sections(lines: Sequence[str]) -> list[_Section]:
 
 def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
     """Parses a stretch at a time. Each begins where an outermost block or list item does."""
-    start, count = 0, _LINES_AT_ONCE
+    start, depth, count = 0, 0, _LINES_AT_ONCE
     while True:
         end = start + count
         tokens = _BLOCK_PARSER.parse("".join(lines[start:end]))
@@ -103,7 +103,8 @@ def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
                 (it.tag, tokens[at + 1].content) if it.type == "heading_open" else None,
             )
             for at, it in enumerate(tokens)
-            if it.map and it.type in _BLOCKS
+            # A list that goes on from the last stretch does not begin again.
+            if it.map and it.type in _BLOCKS and (it.map[0] or it.level >= depth)
         ]
         if end >= len(lines):
             yield from blocks
@@ -112,6 +113,7 @@ def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
         sure = (it.line for it in blocks if it.depth < 2 and it.line < end - _MAX_FORMULA_LINES)
         resume = max(sure, default=start)
         yield from (it for it in blocks if it.line < resume)
+        depth = min((it.depth for it in blocks if it.line == resume), default=0)
         start, count = resume, _LINES_AT_ONCE if resume > start else count * 2
 
 

@@ -50,9 +50,7 @@ def read_texts(body: LexborNode, source: bytes) -> Texts:
     compose(body, source)
     if may_have_formulas(source):
         for node, formula in list(find_formulas(body)):
-            node.insert_before(
-                f"{_BREAK}{formula.tex}{_BREAK}" if formula.is_block else f" {formula.tex} "
-            )
+            node.insert_before(f"{_BREAK}{formula.tex}{_BREAK}" if formula.is_block else f" {formula.tex} ")
             node.decompose(recursive=False)
     if b"<pre" in source and any(it in source for it in _SIGNS_OF_LINE_NUMBERS):
         for node in body.css(_LINE_NUMBERS):
@@ -74,11 +72,7 @@ def read_texts(body: LexborNode, source: bytes) -> Texts:
 def _part_spans(body: LexborNode) -> None:
     for node in body.css("span+span:not(pre *,code *)"):
         before = node.prev
-        if (
-            before is not None
-            and before.tag == "span"
-            and are_two_words(before.text(), node.text())
-        ):
+        if before is not None and before.tag == "span" and are_two_words(before.text(), node.text()):
             node.insert_before(" ")
 
 

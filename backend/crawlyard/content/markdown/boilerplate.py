@@ -73,9 +73,7 @@ def _is_frame(element: Element, ancestors: Path) -> bool:
         if any(it.tag in ("blockquote", "figure", "li") for it in ancestors):
             return False
         is_inner = any(it.tag in ("article", "main") for it in ancestors)
-        return not (
-            is_inner and (_has_price(element) or element.linked < MENU_LINKS * element.size)
-        )
+        return not (is_inner and (_has_price(element) or element.linked < MENU_LINKS * element.size))
     return element.kind is Kind.FRAME
 
 
@@ -85,9 +83,7 @@ def _has_article(element: Element) -> bool:
 
 
 def _has_answer(element: Element) -> bool:
-    return any(
-        it.size < 40 and _ANSWERS_A_DIALOG.match(it.text()) for it in element.find(_CONTROLS)
-    )
+    return any(it.size < 40 and _ANSWERS_A_DIALOG.match(it.text()) for it in element.find(_CONTROLS))
 
 
 def _asks_for_consent(element: Element) -> bool:
@@ -142,9 +138,7 @@ def _is_the_bulk(alike: list[Element], kind: Kind, root: Element, is_thread: boo
         return True
     is_much = sum(it.size for it in alike) > TOO_BIG_TO_DROP * root.size
     is_shown = kind in (Kind.MENU, Kind.ASIDE, Kind.CONTROL)
-    return (
-        is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
-    )
+    return is_much and is_shown and root.prose < SHORT_TEXT and has_cards(Element("div", {}, [*alike]))
 
 
 def has_cards(element: Element) -> bool:
@@ -193,18 +187,9 @@ def _is_worth_keeping(path: Path, kind: Kind, title: Element | None, alike: int)
     element = path[-1]
     if kind is Kind.HIDDEN:  # The other tabs of an example, a folded answer, or a fraction's bar.
         is_sign = element.size == 1 and element.text().strip() in "/+\u2212\u2044"
-        return (
-            is_sign
-            or element.holds({"pre", "table"})
-            or _is_an_answer(path)
-            or _is_folded_text(element, alike)
-        )
+        return is_sign or element.holds({"pre", "table"}) or _is_an_answer(path) or _is_folded_text(element, alike)
     if kind is Kind.CONTROL:
-        return (
-            not element.size
-            or _is_in_a_sentence(path)
-            or (element.has_blocks and element.size > SENTENCE / 2)
-        )
+        return not element.size or _is_in_a_sentence(path) or (element.has_blocks and element.size > SENTENCE / 2)
     if kind is Kind.FRAME:
         return True
     is_plain = element.linked < MENU_LINKS * element.size

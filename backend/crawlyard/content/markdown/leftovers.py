@@ -6,12 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from crawlyard.content.markdown.admonitions import is_admonition
-from crawlyard.content.markdown.boilerplate import (
-    TOO_BIG_TO_DROP,
-    Path,
-    is_authors_own,
-    is_reference,
-)
+from crawlyard.content.markdown.boilerplate import TOO_BIG_TO_DROP, Path, is_authors_own, is_reference
 from crawlyard.content.markdown.signs import WANTED
 from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, names
@@ -53,10 +48,8 @@ _STATISTIC = re.compile(
     r"(?:join(?:ed| date)|registered|member since|posts|messages|threads|reputation|likes"
     r"|reaction score|likes received|trophy points|points|thanks|thanked)(?: \w{3,9})?[ \d]+(?:[ap]m)?"
 )
-_SMALL_PRINT = re.compile(
-    r"advertisement|sponsored|.*\ball rights reserved\b.*|(?:share|tags|filters?|sort by|close|menu)"
-    r"|(?:reading time )?\d+ min(?:ute)?s? read|reading time \d+ min\w*"
-)
+_SMALL_PRINT = re.compile(r"advertisement|sponsored|.*\ball rights reserved\b.*|(?:share|tags|filters?|sort by|close|menu)"
+r"|(?:reading time )?\d+ min(?:ute)?s? read|reading time \d+ min\w*")
 _VARIANT = re.compile(r"mobile|desktop|phone|tablet|hid(?:e|den)|show|none|clone|duplicate", re.I)
 _NOTICE = re.compile(
     r"\b(?:sign|log) ?in\b.{0,20}\bto (?:add|comment|reply|post|leave|rate|view additional)"
@@ -91,9 +84,7 @@ def leftovers(root: Element) -> Iterator[Path]:
                 statistics.append((*path, child))
             elif SHORT / 2 < child.size < NOTICE and not is_legal and _is_a_notice(child):
                 yield (*path, child)
-            elif child.tag in _BOXES and (
-                _is_a_plug(child, root) or _is_a_copy((*path, child), seen)
-            ):
+            elif child.tag in _BOXES and (_is_a_plug(child, root) or _is_a_copy((*path, child), seen)):
                 yield (*path, child)
             elif child.has_blocks and (child.tag != "p" or child.size <= child.linked + 3):
                 inner.append((*path, child))
@@ -104,10 +95,8 @@ def leftovers(root: Element) -> Iterator[Path]:
 
 
 def _is_a_sentence(element: Element) -> bool:
-    return (
-        element.tag == "p"
-        and element.size > element.linked + 3
-        or any(isinstance(it, str) and any(map(str.isalpha, it)) for it in element.children)
+    return element.tag == "p" and element.size > element.linked + 3 or any(
+        isinstance(it, str) and any(map(str.isalpha, it)) for it in element.children
     )
 
 
@@ -131,9 +120,7 @@ def _is_only_a_label(element: Element, said: str) -> bool:
         return False
     # In a table of contents, "Print" is a chapter.
     target = next(element.find({"a"}), element).get("href")
-    return (
-        " " in said or element.tag != "li" or not target.partition("#")[0].endswith(("/", "html"))
-    )
+    return " " in said or element.tag != "li" or not target.partition("#")[0].endswith(("/", "html"))
 
 
 def _is_a_plug(box: Element, root: Element) -> bool:

@@ -20,9 +20,7 @@ _TABS = (
 _PANELS = f"[role=tabpanel],.tab-pane,.tabbed-block,{_NAMED_TAB}:is([class*=pane],[class*=content])"
 _TOGGLES = "[aria-expanded],[data-toggle=collapse],[data-bs-toggle=collapse],button"
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
-_SAYS_NOTHING = re.compile(
-    r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle.*)\W*", re.I
-)
+_SAYS_NOTHING = re.compile(r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle.*)\W*", re.I)
 _REACH = 4
 """How many levels above its control a panel is looked for."""
 _MOST_CONTROLS = 2000

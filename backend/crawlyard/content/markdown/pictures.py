@@ -28,8 +28,7 @@ def blank_repeated_alts(root: Element) -> None:
         words = set(_WORD.findall(alt))
         nearby = set(_WORD.findall(" ".join(_texts(card)).lower())) if card else set()
         is_repeated = len(words) > 1 and (
-            alt in said
-            or any(len(words & it) >= 0.7 * len(words) for it in [nearby, *earlier[-5:]])
+            alt in said or any(len(words & it) >= 0.7 * len(words) for it in [nearby, *earlier[-5:]])
         )
         if is_repeated or _SAYS_NOTHING.fullmatch(alt) or (words and words <= nearby):
             picture.attributes = {**picture.attributes, "alt": ""}

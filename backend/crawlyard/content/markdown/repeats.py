@@ -79,9 +79,7 @@ def _is_a_copy(first: Path, second: Path, text: str) -> bool:
     line = second[-1]
     if len(_WORD.findall(text)) < 2 or (line.tag in HEADINGS and first[-1].tag != line.tag):
         return False  # "2" and "Yes" answer many questions, and a heading outranks a link to it.
-    shared = next(
-        n for n, pair in enumerate(zip(first, second, strict=False)) if len(set(pair)) > 1
-    )
+    shared = next(n for n, pair in enumerate(zip(first, second, strict=False)) if len(set(pair)) > 1)
     if line.tag == "h1" or _place(first[shared + 1 :]) == _place(second[shared + 1 :]):
         return False
     return len(text) >= LONG_LINE or first[shared - 1].size <= CARD
