@@ -20,6 +20,7 @@ from crawlyard.actions.workflows.drafts import WorkflowDraft
 from crawlyard.actions.workflows.service import WorkflowService
 from crawlyard.archive.cdxj import lines_for
 from crawlyard.archive.digests import payload_digest
+from crawlyard.archive.index import parse_entry
 from crawlyard.clock import after
 from crawlyard.domain.collections.index_counts import COUNTED_CRAWLS, IndexCountStore
 from crawlyard.domain.items.item import DedupeStats, Item
@@ -300,7 +301,9 @@ def test_each_response_counts_once_and_no_copy_counts():
     for number, (url, digest, more) in enumerate(records):
         entry = {"url": url, "ts": "2026", "digest": digest, "mime": "text/html", "status": 200}
         written = lines_for(entry | {"offset": number * 50, "length": 50}, "data.warc.gz", 0)
-        lines += [json.loads(it.split(b" ", 2)[2]) | more for it in written]
+        for key, time, fields in (it.split(b" ", 2) for it in written):
+            marked = json.dumps(json.loads(fields) | more).encode()
+            lines.append(parse_entry(b" ".join([key, time, marked])))
     assert len(lines) > len(records)
     found = {it.digest: (it.urls, it.stored_size) for it in repeats_in(lines, None)}
     assert found == {"a": (2, 100), "b": (1, 0), empty: (1, 0)}

@@ -103,7 +103,7 @@ def test_each_card_keeps_what_it_shares_with_the_others():
     "part",
     [
         "<div><h2>Sign in to Wanted</h2><p>Open <a href=/c>the console</a> first.</p></div>",
-        "<ul><li>Add a comment<li>Wanted, and then <a href=/p>publish</a> what you have written</ul>",
+        "<ul><li>Add a comment<li>Wanted, and then <a href=/p>publish</a> what you wrote</ul>",
         "<p>First.</p><p>Wanted: the notice said that this site uses cookies.</p><p>Last.</p>",
         "<blockquote><p>So it goes.</p><footer>Wanted</footer></blockquote>",
         "<p>Press <button>Wanted</button> when the light turns green.</p>",
@@ -209,7 +209,7 @@ SOURCED = rf"<math><semantics>{HALF}<annotation encoding=application/x-tex>\frac
         (r"<span class=MathJax>21</span><script type=math/tex>\frac12</script>", r"\frac12"),
         (
             "<span class=mwe-math-element><span style=display:none>"
-            rf"<math alttext='{{\displaystyle a_b}}'></math></span><img src=/a.svg alt=a_b></span>",
+            r"<math alttext='{\displaystyle a_b}'></math></span><img src=/a.svg alt=a_b></span>",
             "a_b",
         ),
         (r"<span class='math notranslate'>\(a_b * c\)</span>", "a_b * c"),
@@ -259,7 +259,8 @@ def test_layout_that_has_a_meaning_is_not_run_together(html, expected):
         "<table><tr><td class=blob-num data-line-number=1><td class=blob-code>a"
         "<tr><td class=blob-num data-line-number=2><td class=blob-code>  b</table>",
         "<pre><span class=ln>1</span>a\n<span class=ln>2</span>  b</pre>",
-        "<pre><span style=user-select:none>1</span>a\n<span style=user-select:none>2</span>  b</pre>",
+        "<pre><span style=user-select:none>1</span>a\n"
+        "<span style=user-select:none>2</span>  b</pre>",
     ],
 )
 def test_numbered_code_is_one_block_without_its_numbers(listing):

@@ -1,13 +1,15 @@
 """Makes the routers of public routes, which read JSON strictly and watch their caller's access."""
 
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 
 from crawlyard.api.lasting_calls import AccessWatch
+from crawlyard.api.services import Use
+from crawlyard.settings import Settings
 from crawlyard.storage.turns import users_request
 
 
@@ -43,6 +45,14 @@ def public_router(tag: str, prefix: str = "") -> APIRouter:
     # Existing clients send JSON without saying so. No cookie grants access, so no other site
     # can make use of that.
     return APIRouter(prefix=prefix, tags=[tag], route_class=_Route, strict_content_type=False)
+
+
+async def web_ui_origin(request: Request, settings: Use[Settings]) -> str:
+    """For links that the caller may pass on to people, who need not reach the api as it does."""
+    return (settings.public_url or origin_asked(request)).rstrip("/")
+
+
+WebUiOrigin = Annotated[str, Depends(web_ui_origin)]
 
 
 def origin_asked(request: Request) -> str:

@@ -43,6 +43,7 @@ class Entry:
     offset: int
     length: int
     is_carried: bool = False
+    is_readable_copy: bool = False
 
     @property
     def time(self) -> datetime | None:
@@ -101,6 +102,7 @@ def parse_entry(line: bytes) -> Entry:
         offset=offset,
         length=length,
         is_carried=fields.get("carried") is True,
+        is_readable_copy=fields.get("readable") is True,
     )
 
 

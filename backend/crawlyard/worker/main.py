@@ -93,6 +93,7 @@ async def _work(
     originals = None
     if spec.identity:
         originals = Originals(api, spec.identity, scratch, has_any=spec.has_originals)
+        stack.callback(originals.close)
     outbox = Outbox(scratch, api, release, originals)
     orders = Orders(outbox)
     rules = Rules(spec.config, spec.first_seeds, outbox.log)

@@ -66,6 +66,10 @@ class Originals:
                 earlier.is_intact = is_intact(earlier.record, earlier.known.key)
         return earlier.is_intact
 
+    def close(self) -> None:
+        if self._ahead:
+            self._ahead.cancel()
+
     async def _ask_for(self, url: str) -> None:
         """Whoever has the turn asks for all who wait."""
         self._wanted[url] = None

@@ -6,22 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import IO, Any
-
-import orjson
 
 from crawlyard.actions.files.damage import FileDamage
 from crawlyard.actions.thread_bridge import ThreadBridge
-from crawlyard.archive import index
 from crawlyard.archive.cdxj import REVISIT, sort_lines
 from crawlyard.archive.digests import payload_digest
-from crawlyard.archive.package import Package
-from crawlyard.archive.untrusted import BadArchive, reading
+from crawlyard.archive.index import Entry
 from crawlyard.domain.collections.index_counts import CountedCrawl, IndexCountStore
 from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import Item
 from crawlyard.errors import FileDamaged, NotFound
-from crawlyard.retrieval.archives import LIST_READ_AHEAD_BYTES, StoredArchives
+from crawlyard.retrieval.archives import StoredArchives
 from crawlyard.settings import Settings
 
 DIGESTS_AT_ONCE = 2000
@@ -63,8 +58,8 @@ class IndexCounting:
 
     def _count_file(self, bridge: ThreadBridge, file: WaczFile, counted: CountedCrawl) -> None:
         add_digests = partial(self._counts.add_digests, file.org_id, counted.index_id, file.id)
-        with closing(self._archives.seekable(file, file.size, LIST_READ_AHEAD_BYTES)) as stored:
-            payloads = repeats_in(_index_fields(stored), self._settings.scratch_dir)
+        with closing(self._archives.open(file)) as archive:
+            payloads = repeats_in(archive.entries(), self._settings.scratch_dir)
             while batch := list(islice(payloads, DIGESTS_AT_ONCE)):
                 new = bridge.wait(partial(add_digests, [it.digest for it in batch]))
                 counted.unique_hashes += len(new)
@@ -74,19 +69,7 @@ class IndexCounting:
         counted.read_files.append(file.id)
 
 
-def _index_fields(stored: IO[bytes]) -> Iterator[dict[str, Any]]:
-    """Reads a sealed file's index with the fields that mark a copy, which an `Entry` lacks."""
-    with reading():
-        package = Package(stored)
-        for name in index.index_names(package):
-            for line in index.index_lines(package.open(name)):
-                try:
-                    yield orjson.loads(line.split(b" ", 2)[-1])
-                except ValueError as error:
-                    raise BadArchive(str(error)) from None
-
-
-def repeats_in(lines: Iterable[dict[str, Any]], scratch: Path | None) -> Iterator[Repeats]:
+def repeats_in(lines: Iterable[Entry], scratch: Path | None) -> Iterator[Repeats]:
     """Groups the responses in a sealed file's index by payload, in bounded memory."""
     # A record has a line under each key by which a player may look for it.
     records = (line.split() for line, _ in groupby(sort_lines(_responses(lines), scratch)))
@@ -99,10 +82,9 @@ def repeats_in(lines: Iterable[dict[str, Any]], scratch: Path | None) -> Iterato
         yield repeats
 
 
-def _responses(lines: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+def _responses(lines: Iterable[Entry]) -> Iterator[bytes]:
     """Gives each response's digest, its offset, and the bytes that a revisit could save of it."""
     for it in lines:
-        is_copy = it.get("carried") or it.get("readable")
-        if not is_copy and not it["url"].startswith("urn:"):
-            has_payload = it["mime"] != REVISIT and it["digest"] != _NO_PAYLOAD
-            yield f"{it['digest']} {it['offset']} {it['length'] if has_payload else 0}\n".encode()
+        if not (it.is_carried or it.is_readable_copy or it.url.startswith("urn:")):
+            has_payload = it.mime != REVISIT and it.digest != _NO_PAYLOAD
+            yield f"{it.digest} {it.offset} {it.length if has_payload else 0}\n".encode()

@@ -8,11 +8,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urlencode
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
 from crawlyard.actions.audit_log import AuditLog
+from crawlyard.actions.capture_links import capture_link
 from crawlyard.actions.jobs.plan import JobPlanner, Plan
 from crawlyard.actions.jobs.service import JobService
 from crawlyard.actions.jobs.start import JobStarts
@@ -38,7 +38,6 @@ from crawlyard.errors import Conflict, CrawlyardError, Forbidden, TimedOut, Unpr
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.scraping import Document, no_response, warn
 from crawlyard.protocol.states import PAUSED, WAITING, State
-from crawlyard.settings import Settings
 from crawlyard.storage.mongo import DatabaseAway
 from crawlyard.urls.parse import hide_logins
 from crawlyard.urls.scope import Skip
@@ -69,7 +68,6 @@ HangUp = Callable[[], Awaitable[object]]
 
 @dataclass
 class ArchivedScrapes:
-    _settings: Settings
     _transactions: Transactions
     _items: ItemStore
     _jobs: JobStore
@@ -117,10 +115,7 @@ class ArchivedScrapes:
             raise
         finally:
             leaving.cancel()
-        place = urlencode({"tab": "replay", "url": page.url, "ts": f"{page.ts:%Y%m%d%H%M%S}"})
-        server = (self._settings.public_url or origin).rstrip("/")
-        link = f"{server}/orgs/{actor.org.slug}/items/{job_id}?{place}"
-        document["metadata"]["captureUrl"] = link
+        document["metadata"]["captureUrl"] = capture_link(origin, actor, job_id, page.url, page.ts)
         warn(document, *options.warnings())
         return document
 

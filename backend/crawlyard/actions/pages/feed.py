@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import quote, urlencode
 from uuid import UUID
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.capture_links import capture_link
 from crawlyard.actions.pages.feed_sources import Candidate, FeedSources, Source
 from crawlyard.actions.pages.markdown_hashes import (
     UNREADABLE_FOR_NOW,
@@ -167,14 +167,13 @@ class MarkdownFeed:
 
 
 async def _upsert(actor: Actor, request: FeedRequest, page: Row, document: Document) -> FeedRow:
-    url, item_id = page["url"], quote(page["item_id"], safe="")
-    place = urlencode({"tab": "replay", "url": url, "ts": f"{page['ts']:%Y%m%d%H%M%S}"})
+    url = page["url"]
     row = {
         "op": "upsert",
         "url": url,
         "title": document["metadata"].get("title") or "",
         "hash": hash_of(document),
-        "captureUrl": f"{request.origin}/orgs/{actor.org.slug}/items/{item_id}?{place}",
+        "captureUrl": capture_link(request.origin, actor, page["item_id"], url, page["ts"]),
         **document,
     }
     if request.wants_chunks:

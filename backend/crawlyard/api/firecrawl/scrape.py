@@ -22,7 +22,7 @@ from crawlyard.api.firecrawl.replies import (
     scrape_router,
     success,
 )
-from crawlyard.api.routing import origin_asked
+from crawlyard.api.routing import WebUiOrigin
 from crawlyard.api.services import Use
 from crawlyard.protocol.mapping import MapOptions, MapReply
 from crawlyard.protocol.scrape_options import ScrapeOptions
@@ -97,17 +97,22 @@ async def scrape_page(
     actor: Scraper,
     scrapes: Use[Scrapes],
     archived: Use[ArchivedScrapes],
+    origin: WebUiOrigin,
 ) -> Response:
     """An error page of the site is a success, with `statusCode` and `error` in its metadata."""
-    return success(PageReply(data=await scraped(body, request, actor, scrapes, archived)))
+    return success(PageReply(data=await scraped(body, request, actor, scrapes, archived, origin)))
 
 
 async def scraped(
-    body: ScrapeRequest, request: Request, actor: Actor, scrapes: Scrapes, archived: ArchivedScrapes
+    body: ScrapeRequest,
+    request: Request,
+    actor: Actor,
+    scrapes: Scrapes,
+    archived: ArchivedScrapes,
+    origin: str,
 ) -> Document:
     if not body.archive:
         return await scrapes.scrape(actor, body.url, body)
-    origin = origin_asked(request)
     return await archived.scrape(actor, body.url, body, origin, partial(hang_up, request))
 
 

@@ -22,7 +22,7 @@ from crawlyard.api.mcp.crawl_tools import CrawlTools
 from crawlyard.api.mcp.endpoint import bearer_token
 from crawlyard.api.mcp.tool import Arguments, Call, Result, Tool
 from crawlyard.api.mcp.web_tools import WebTools
-from crawlyard.api.routing import origin_asked
+from crawlyard.api.routing import web_ui_origin
 from crawlyard.errors import CrawlyardError, Invalid, NotFound
 from crawlyard.settings import Settings
 from crawlyard.storage.turns import users_request
@@ -117,7 +117,7 @@ class McpServer:
                 secret, f"mcp_{name}", request.state.request_id
             )
             actor.require(tool.role)
-            origin = (self._settings.public_url or origin_asked(request)).rstrip("/")
+            origin = await web_ui_origin(request, self._settings)
             result = await tool.run(Call(actor, origin), _checked(tool, given))
             if tool.effect == "reads_archive" and monotonic() - started > RECHECK_SECONDS:
                 await self._authentication.recheck(secret, actor.org_id, tool.role)

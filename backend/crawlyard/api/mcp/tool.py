@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal, get_type_hints
-from urllib.parse import urlencode
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 from pydantic_core import core_schema
 
 from crawlyard.actions.actor import Actor
+from crawlyard.actions.capture_links import capture_link
 from crawlyard.domain.orgs.members import Role
 
 Url = Annotated[str, Field(min_length=1, max_length=10_000)]
@@ -42,8 +42,7 @@ class Call:
 
     def citation(self, item_id: str, url: str, captured: datetime) -> str:
         """A link that replays one capture."""
-        query = urlencode({"tab": "replay", "url": url, "ts": f"{captured:%Y%m%d%H%M%S}"})
-        return f"{self.origin}/orgs/{self.actor.org.slug}/items/{item_id}?{query}"
+        return capture_link(self.origin, self.actor, item_id, url, captured)
 
 
 class Tool:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 import orjson
 import structlog
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Query, Response
 from fastapi.responses import StreamingResponse
 from starlette.types import Send
 
@@ -16,7 +16,7 @@ from crawlyard.actions.pages.markdown import ArchivedMarkdown
 from crawlyard.api.access import Viewer
 from crawlyard.api.download_names import attachment, item_stem, safe_stem
 from crawlyard.api.platform.sections import Types, ViewedItem
-from crawlyard.api.routing import origin_asked, public_router
+from crawlyard.api.routing import WebUiOrigin, public_router
 from crawlyard.api.services import Use
 from crawlyard.errors import CrawlyardError
 
@@ -45,7 +45,7 @@ async def get_page_markdown(
 
 
 async def _feed_request(
-    request: Request,
+    origin: WebUiOrigin,
     main_only: MainOnly = True,
     since: Annotated[
         str | None, Query(max_length=200, description="The crawl or upload whose rows you have.")
@@ -57,7 +57,7 @@ async def _feed_request(
     ] = False,
 ) -> FeedRequest:
     return FeedRequest(
-        origin=origin_asked(request),
+        origin=origin,
         since=since,
         extent="main" if main_only else "whole",
         wants_chunks=chunks,
