@@ -7,7 +7,7 @@ from crawlyard.actions.scraping.scrapes import Scrapes
 from crawlyard.api.access import Crawler
 from crawlyard.api.firecrawl.document import ScrapedPage
 from crawlyard.api.firecrawl.scrape import ScrapeRequest, scraped
-from crawlyard.api.routing import public_router
+from crawlyard.api.routing import WebUiOrigin, public_router
 from crawlyard.api.services import Use
 
 router = public_router("scrape", "/orgs/{oid}")
@@ -20,6 +20,9 @@ async def try_scrape(
     actor: Crawler,
     scrapes: Use[Scrapes],
     archived: Use[ArchivedScrapes],
+    origin: WebUiOrigin,
 ) -> ScrapedPage:
     """Takes what `POST /v2/scrape` takes, and answers with its `data`."""
-    return ScrapedPage.model_validate(await scraped(body, request, actor, scrapes, archived))
+    return ScrapedPage.model_validate(
+        await scraped(body, request, actor, scrapes, archived, origin)
+    )
