@@ -43,6 +43,11 @@ def words(said):
         f"<div class=x1><div>{CONSENT}</div><div><button>Tout accepter</button></div></div>",
         f"<div>{CONSENT}<a href=#>Got it</a></div>",
         f"<footer>{LONG}</footer>",
+        f"<div id=cookiebanner><h1>We use cookies</h1>{CONSENT}</div>",
+        "<cookie-banner>"
+        + "<p>Vi använder kakor för att förbättra webbplatsen.</p>" * 20
+        + "</cookie-banner>",
+        f"<div id=usercentrics-root><template shadowrootmode=open>{CONSENT}</template></div>",
     ],
 )
 def test_a_short_page_is_not_outweighed(wrapper, noise):
@@ -82,6 +87,10 @@ def test_a_page_about_cookies_keeps_its_text(page):
         "<div class=share-price>$24.99 In stock</div>",
         "<div class=card-footer>$24.99 In stock</div>",
         "<header><p>$24.99<p>In stock</header>",
+        "<div><b>$24.99</b><span>In stock</span> <a href=/s>plus shipping and taxes</a></div>",
+        "<form><span>$24.99</span> In stock<input><button>Add to cart</button></form>",
+        "<fieldset><label><input type=radio>$24.99</label> <label>In stock</label></fieldset>",
+        "<div class=cookie-card><p>$24.99<p>In stock</p><button>Add</button></div>",
     ],
 )
 def test_short_and_oddly_named_content_stays(layout, part):
@@ -108,11 +117,28 @@ def test_each_card_keeps_what_it_shares_with_the_others():
         "<blockquote><p>So it goes.</p><footer>Wanted</footer></blockquote>",
         "<p>Press <button>Wanted</button> when the light turns green.</p>",
         "<svg><text>Wanted</text></svg>",
+        "<address>Wanted <a href=tel:1>0113 496 0000</a></address>",
+        "<ul><li><a href=/a.pdf>Wanted</a><li><a href=/b.pdf>Warranty</a></ul>",
+        "<ul class=job-meta><li><a href=/a>Wanted</a><li>Closes 3 May</ul>",
+        "<ul>" + "<li><label><input type=checkbox>2 Wanted</label>" * 12 + "</ul>",
+        "<div id=login><h2>POST /login</h2><p>Wanted, with <a href=#t>a token</a>.</p></div>",
+        "<figure class=lightbox><figcaption>Wanted</figcaption><button>Zoom</button></figure>",
+        "<div class=katex><p>Wanted <math><mi>x</mi></math></p></div>",
         "<div class='hidden lg:tw-block'>Wanted</div>",
     ],
 )
 def test_an_authors_words_are_not_taken_for_boilerplate(part):
     assert "Wanted" in markdown(f"<main><h1>Help</h1>{LONG}<div>{part}</div></main>")
+
+
+def test_the_headers_footers_and_repeats_of_cards_stay():
+    cards = "".join(
+        f"<div><header><h3>Day {n}</h3></header><p class=c{'ab'[n % 2]}>Open all day</p>"
+        f"<footer>Entry ${n}</footer></div>"
+        for n in range(3)
+    )
+    wanted = [it for n in range(3) for it in (f"### Day {n}", "Open all day", f"Entry ${n}")]
+    assert markdown(cards).split("\n\n") == wanted
 
 
 def test_replies_are_content_in_a_thread_only():
@@ -130,6 +156,9 @@ def test_replies_are_content_in_a_thread_only():
         "<div role=button aria-expanded=false>Why?</div><div class=hidden>Because.</div>",
         "<h3>Why?</h3><div class=d-none><p>Because.</div>",
         "<dl><dt>Why?<dd hidden>Because.</dl>",
+        "<h3>Why<button aria-expanded=false><svg></svg></button></h3><div hidden>Because.</div>",
+        "<button aria-expanded=false>Why?</button><div><p hidden><a href=/a>Because</a></div>",
+        "<button class=accordion>Why</button><div class=panel>Because.</div>",
         "<details><summary role=button>Why?</summary><div hidden>Because.</div></details>",
         "<a data-toggle=collapse href=#a>Why?</a><div id=a hidden=until-found>Because.</div>",
     ],
@@ -156,6 +185,11 @@ def test_a_folded_menu_stays_out():
         "<li><a data-toggle=tab href=#b>Mac</a></ul><div id=a>apt</div><div id=b hidden>brew</div>",
         "<div class=tabs><input type=radio><label>Linux</label><div>apt</div>"
         "<input type=radio><label>Mac</label><div>brew</div></div>",
+        "<div><button>Linux</button><button>Mac</button></div><div>apt</div><div hidden>brew</div>",
+        "<div class=tabs><ul><li data-target=a><a>Linux</a><li data-target=b><a>Mac</a></ul></div>"
+        "<div id=a>apt</div><div id=b class=is-hidden>brew</div>",
+        "<ul><li role=tab aria-controls=a><a href=#a>Linux</a><li role=tab aria-controls=b>"
+        "<a href=#b>Mac</a></ul><div id=a>apt</div><div id=b hidden>brew</div>",
         "<div class=tab><button>Linux</button><button>Mac</button></div>"
         "<div class=tabcontent>apt</div><div class=tabcontent style=display:none>brew</div>",
     ],
@@ -163,6 +197,18 @@ def test_a_folded_menu_stays_out():
 def test_each_tab_has_its_label(tabs):
     written = markdown(f"<main><h1>Install</h1>{SHORT}<div>{tabs}</div></main>")
     assert written.endswith("usual.\n\n**Linux**\n\napt\n\n**Mac**\n\nbrew")
+
+
+def test_a_panel_gets_no_label_of_another_tab():
+    def tabs(n, second):
+        return (
+            f"<div><button role=tab aria-selected=true aria-controls=a>A{n}</button>"
+            f"<button role=tab aria-controls={second}>B{n}</button></div><p id=a>a{n}</p>"
+        )
+
+    assert words(markdown(tabs(1, "a"))) == ["B1", "A1", "a1"]
+    twice = "".join(f"{tabs(n, 'b')}<p id=b hidden>b{n}</p>" for n in (1, 2))
+    assert " ".join(words(markdown(twice))) == "A1 a1 B1 b1 A2 a2 B2 b2"
 
 
 HALF = "<mfrac><mn>1</mn><mn>2</mn></mfrac>"
@@ -213,6 +259,8 @@ SOURCED = rf"<math><semantics>{HALF}<annotation encoding=application/x-tex>\frac
             "a_b",
         ),
         (r"<span class='math notranslate'>\(a_b * c\)</span>", "a_b * c"),
+        ("<m:math><m:msup><m:mn>10</m:mn><m:mn>3</m:mn></m:msup></m:math>", "10^{3}"),
+        (f"<math alttext='Text not available'>{HALF}</math>", r"\frac{1}{2}"),
         (r"<img class=latex src=/a.png alt='\pi'>", r"\pi"),
     ],
 )
@@ -242,6 +290,9 @@ def test_a_formula_cannot_become_markup():
         ("<span>1</span><span class=sr-only>/</span><span>2</span>", "1/2"),
         ("<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby>", "漢(kan)"),
         ("<b style=display:block>1</b><b style=display:block>2</b>", "**1** **2**"),
+        ("<span>You</span><span>Tube</span>", "YouTube"),
+        ("<div><span class=a>2</span><span class=b>cups</span><time>19</time></div>", "2 cups 19"),
+        ("<div><span>24,99 €</span><span>Auf Lager</span></div>", "24,99 € Auf Lager"),
         ("<span>un</span><span>believ</span>able", "unbelievable"),
     ],
 )
@@ -258,6 +309,8 @@ def test_layout_that_has_a_meaning_is_not_run_together(html, expected):
         "<pre><code><table><tr><td class=rouge-gutter><pre>1\n2</pre><td><pre>a\n  b</pre></table>",
         "<table><tr><td class=blob-num data-line-number=1><td class=blob-code>a"
         "<tr><td class=blob-num data-line-number=2><td class=blob-code>  b</table>",
+        "<pre><a href=#1 data-nosnippet>1</a>a\n<a href=#2 data-nosnippet>2</a>  b</pre>",
+        "<pre><code><table><tr><td>1<td>a<tr><td>2<td>  b</table></code></pre>",
         "<pre><span class=ln>1</span>a\n<span class=ln>2</span>  b</pre>",
         "<pre><span style=user-select:none>1</span>a\n"
         "<span style=user-select:none>2</span>  b</pre>",
@@ -296,6 +349,10 @@ def test_edit_links_go():
     assert markdown(f"<h2>A{edit}</h2><div><h2>B</h2>{edit}</div>{SHORT}").startswith(
         "## A\n\n## B\n\nWe are"
     )
+
+
+def test_a_template_in_a_drawing_is_no_shadow_root():
+    assert markdown("<svg><template shadowrootmode=open></template></svg>a") == "a"
 
 
 def shadow(inside):

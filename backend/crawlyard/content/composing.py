@@ -1,18 +1,20 @@
 """Puts a parsed page's parts where a browser shows them, which is not always where they stand."""
 
+import re
 from collections import defaultdict
 from html import escape
 
 from selectolax.lexbor import LexborNode
 
 MAX_SHADOW_DEPTH = 40
-_STREAMED = 'div[hidden][id^="S:"]'
+_HOST_IS_A_BLOCK = re.compile(r":host\s*\{[^{}]*?display\s*:\s*(?:block|flex|grid)")
+_STREAMED = '[hidden][id^="S:"],[hidden]>[id^="S:"]'
 
 
 def shadow_root(template: LexborNode) -> LexborNode | None:
     """The content of a <template> that a browser shows in its place, with no script's help."""
     mode = (template.attrs.get("shadowrootmode") or "").lower()
-    return template.template_fragments()[0] if mode in ("open", "closed") else None
+    return next(iter(template.template_fragments()), None) if mode in ("open", "closed") else None
 
 
 def compose(root: LexborNode, source: bytes) -> None:
@@ -46,7 +48,8 @@ def _outermost_shadows(root: LexborNode) -> list[LexborNode]:
 def _open_shadow(template: LexborNode) -> None:
     """Replaces a host's children with its shadow root, whose slots take them in."""
     host, shadow = template.parent, shadow_root(template)
-    if host is None or shadow is None:
+    if host is None or shadow is None:  # In SVG, a <template> is an element like any other.
+        del template.attrs["shadowrootmode"]
         return
     assigned: dict[str, list[str]] = defaultdict(list)
     for child in host.iter(include_text=True):
@@ -58,21 +61,19 @@ def _open_shadow(template: LexborNode) -> None:
     for name, slot in slots.items():  # The last first, because one may be another's fallback.
         if name in assigned:
             slot.inner_html = "".join(assigned[name])
-    host.inner_html = shadow.inner_html or ""
+    markup = shadow.inner_html or ""
+    host.inner_html = f"<div>{markup}</div>" if _HOST_IS_A_BLOCK.search(markup) else markup
 
 
 def _place_streamed_parts(root: LexborNode) -> None:
     """React streams late parts to the end of the page, and a script swaps each for its fallback."""
-    for _ in range(len(root.css(_STREAMED))):
-        if (part := root.css_first(_STREAMED)) is None:
-            return
+    marks = {it.id: it for it in root.css('template[id^="B:"],template[id^="P:"]')}
+    for part in reversed(root.css(_STREAMED)):  # A later part's place may be in an earlier one.
         number = (part.id or "")[2:]
-        del part.attrs["id"]
-        marks = f'template[id="B:{number}"],template[id="P:{number}"]'
-        if not number.isalnum() or (mark := root.css_first(marks)) is None:
-            continue
-        if (mark.id or "").startswith("B"):
+        if (mark := marks.pop(f"B:{number}", None)) is not None:
             _remove_fallback(mark)
+        elif (mark := marks.pop(f"P:{number}", None)) is None:
+            continue
         for child in list(part.iter(include_text=True)):
             mark.insert_before(child)
         part.decompose(recursive=False)

@@ -10,11 +10,12 @@ from crawlyard.content.katex_layout import katex_as_tex
 from crawlyard.content.mathml import mathml_as_tex
 
 _WRAPPERS = (
-    ".katex-display,.katex,mjx-container,.mwe-math-element,"
+    ".katex-display,.katex,mjx-container,.mwe-math-element,span[class^=MathJax],"
     ".math,span.tex,.arithmatex,.math-container"
 )
 _SCRIPTS = "script[type^='math/tex']"
-_FORMULAS = f"{_WRAPPERS},{_SCRIPTS},math,img.latex,img.tex"
+_PICTURES = "img.latex,img.tex,img[class^=ql-img]"
+_FORMULAS = f"{_WRAPPERS},{_SCRIPTS},math,m\\:math,mml\\:math,{_PICTURES}"
 # What MathJax 2 draws before the script that has the source.
 _DRAWING = re.compile(r"MathJax|mjx-")
 _DELIMITED = re.compile(
@@ -23,9 +24,16 @@ _DELIMITED = re.compile(
     re.S,
 )
 _SOURCE = re.compile(
-    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<block>.{1,5000}?)\\\]|\$\$(?P<dollars>.{1,5000}?)\$\$",
+    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<block>.{1,5000}?)\\\]"
+    r"|(?P<environment>\\begin\{(\w+\*?)\}.{1,5000}?\\end\{\4\})"
+    # Dollars are money too, so what is between them must look like TeX.
+    r"|\$\$(?=[^$]*?[\\^_=*+])(?P<dollars>[^$]{1,5000})\$\$"
+    r"|\$(?=[^\s$][^$]*?[\\^_]|\\)(?P<dollar>[^$]{1,500}(?<!\s))\$(?!\d)",
     re.S,
 )
+_INLINE = ("inline", "dollar")
+_TYPESET = re.compile(r"(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax\w*)(?:\s|$)")
+_IN_WORDS = re.compile(r"[^\\^_]*[A-Za-z]{3} [A-Za-z]{2}[^\\^_]*")
 _STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.S)
 _COMMENT = re.compile(r"(?<!\\)%.*\n")
 
@@ -36,7 +44,7 @@ class Formula(NamedTuple):
 
 
 def may_have_formulas(source: bytes) -> bool:
-    return any(word in source for word in (b"math", b"Math", b"atex", b"<MATH"))
+    return any(word in source for word in (b"math", b"Math", b"atex", b"MATH", b"ql-img"))
 
 
 def typesets_tex(source: bytes) -> bool:
@@ -61,7 +69,7 @@ def split_at_formulas(text: str) -> Iterator[str | Formula]:
     position = 0
     for found in _SOURCE.finditer(text):
         yield text[position : found.start()]
-        yield _formula(found[found.lastgroup or 0], found.lastgroup != "inline")
+        yield _formula(found[found.lastgroup or 0], found.lastgroup not in _INLINE)
         position = found.end()
     yield text[position:]
 
@@ -77,25 +85,28 @@ def _drawings_before(node: LexborNode | None) -> Iterator[LexborNode]:
 def _read(node: LexborNode) -> Formula | None:
     tag, classes = node.tag, node.attrs.get("class") or ""
     is_block = "display" in classes or node.attrs.get("display") in ("true", "block")
-    if tag == "math":
-        source = node.css_first("annotation[encoding*=tex i]")
-        tex = source.text() if source else node.attrs.get("alttext") or node.attrs.get("data-latex")
+    if (tag or "").rpartition(":")[2] == "math":
+        source = node.css_first("annotation[encoding$=tex i]")
+        given = node.attrs.get("alttext") or node.attrs.get("data-latex") or ""
+        tex = source.text() if source else "" if _IN_WORDS.fullmatch(given) else given
         return _formula(tex or mathml_as_tex(node), is_block)
     if tag == "script":
         return _formula(node.text(), "display" in (node.attrs.get("type") or ""))
     if tag == "img":
         return _formula(node.attrs.get("alt") or "", False)
-    if tag == "mjx-container" or "katex" in classes or "mwe-math-element" in classes:
-        return _read_typeset(node, is_block)
+    if tag == "mjx-container" or _TYPESET.search(classes):
+        is_whole_text = node.css_first("p,h1,h2,h3,li") is not None
+        return None if is_whole_text else _read_typeset(node, is_block)
     # Other wrappers may also hold an equation's number, or be about mathematics and no formula.
     if node.css_first("math,script,mjx-container,.katex,.eqno"):
         return None
     text = node.text().strip()
     if not text and (picture := node.css_first("img[alt]")):
-        return _formula(picture.attrs.get("alt") or "", tag == "div")
+        alt = picture.attrs.get("alt") or ""
+        return None if _IN_WORDS.fullmatch(alt) else _formula(alt, tag == "div")
     if not (found := _DELIMITED.fullmatch(text)) or len(_SOURCE.findall(text)) > 1:
         return None
-    is_block = is_block or found.lastgroup not in ("inline", "dollar")
+    is_block = is_block or found.lastgroup not in _INLINE
     return _formula(found[found.lastgroup or 0], is_block)
 
 

@@ -10,7 +10,8 @@ from selectolax.lexbor import LexborNode
 
 from crawlyard.content.composing import compose
 from crawlyard.content.formulas import find_formulas, may_have_formulas
-from crawlyard.content.word_edges import are_two_words, may_have_touching_spans, stands_apart
+from crawlyard.content.trimmings import remove_edit_links, remove_line_numbers
+from crawlyard.content.word_edges import part_words, stands_apart
 
 _NOT_TEXT = frozenset({"script", "style", "noscript", "title", "iframe"})
 _AROUND_THE_CORE = frozenset({"header", "footer"})
@@ -25,9 +26,9 @@ _APART = _KEEP_THEIR_LINES.union(
     " svg text desc foreignObject math mi mn mo ms mtext".split()
 )
 _NOTABLE = _APART | _NOT_TEXT | _AROUND_THE_CORE | {"a", "label", "sup", "sub"}
-_LINE_NUMBERS = "pre :is(.linenos,.lineno,.ln,.line-number,[style*=user-select],[style*=padding])"
-_SIGNS_OF_LINE_NUMBERS = (b"lineno", b'"ln"', b"=ln>", b"line-number", b"<span style")
-_NOTATION = re.compile(rb'<(?:math|mjx-|su[bp])|katex|math/tex|lineno|"ln"|user-select: ?none"')
+_NOTATION = re.compile(
+    rb'<(?:math|mjx-|su[bp])|katex|math/tex|editsection|lineno|"ln"|user-select: ?none"'
+)
 _DISPLAY = re.compile(r"(?:^|;)\s*display\s*:\s*([\w-]+)", re.I)
 _BREAK = "\0"
 """Marks the end of a line in the tree. A parser lets no such character through."""
@@ -60,12 +61,9 @@ def read_texts(body: LexborNode, source: bytes) -> Texts:
                 f"{_BREAK}{formula.tex}{_BREAK}" if formula.is_block else f" {formula.tex} "
             )
             node.decompose(recursive=False)
-    if b"<pre" in source and any(it in source for it in _SIGNS_OF_LINE_NUMBERS):
-        for node in body.css(_LINE_NUMBERS):
-            if node.text().strip().isdecimal():
-                node.decompose(recursive=False)
-    if may_have_touching_spans(source):
-        _part_spans(body)
+    remove_edit_links(body, source)
+    remove_line_numbers(body, source)
+    part_words(body, source)
     around = _mark_lines(body)
     parts = body.text().split(_PREFORMATTED)
     parts[1::2] = [it.replace("\n", _BREAK) for it in parts[1::2]]
@@ -75,17 +73,6 @@ def read_texts(body: LexborNode, source: bytes) -> Texts:
     core = body.text(separator="\n", strip=True, skip_empty=True)
     core = f"{core}\n".replace(f"{_PREFORMATTED}\n", "").replace(f"{_BREAK}\n", "")
     return Texts("\n".join(filter(None, map(str.strip, lines))), core.strip())
-
-
-def _part_spans(body: LexborNode) -> None:
-    for node in body.css("span+span:not(pre *,code *)"):
-        before = node.prev
-        if (
-            before is not None
-            and before.tag == "span"
-            and are_two_words(before.text(), node.text())
-        ):
-            node.insert_before(" ")
 
 
 def _mark_lines(body: LexborNode) -> list[LexborNode]:

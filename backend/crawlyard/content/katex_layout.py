@@ -12,8 +12,11 @@ def katex_as_tex(node: LexborNode, depth: int = 0) -> str:
         return ""
     classes = (node.attrs.get("class") or "").split()
     is_stack = not {"mfrac", "msupsub", "sqrt", "op-limits", "vlist"}.isdisjoint(classes)
-    if not is_stack or (stack := node.css_first(".vlist")) is None:
+    if not is_stack or not node.first_child or (stack := node.css_first(".vlist")) is None:
         return "".join(katex_as_tex(it, depth + 1) for it in node.iter(include_text=True))
+    if "sqrt" in classes and any(node.iter()):
+        *index, radicand = (katex_as_tex(it, depth + 1) for it in node.iter())
+        return f"\\sqrt{''.join(f'[{it}]' for it in index)}{{{radicand}}}"
     # A stack is written from the bottom up.
     rows = [tex for it in stack.iter() if (tex := katex_as_tex(it, depth + 1).strip())]
     if "mfrac" in classes and len(rows) == 2:
@@ -22,9 +25,6 @@ def katex_as_tex(node: LexborNode, depth: int = 0) -> str:
         table = node.first_child
         reaches_below = table is not None and "vlist-t2" in (table.attrs.get("class") or "")
         return with_scripts("", "_^" if reaches_below else "^", rows).removeprefix("{}")
-    if "sqrt" in classes:
-        stacks = [katex_as_tex(it, depth + 1) for it in node.iter()]
-        return f"\\sqrt{''.join(f'[{it}]' for it in stacks[:-1])}{{{stacks[-1]}}}"
     if "op-limits" in classes and len(rows) > 1:
         return with_scripts(rows[1], "_^", [rows[0], *rows[2:]])
     if len(rows) > 1:

@@ -94,7 +94,7 @@ def _symbol(character: str) -> str:
 def _name(node: LexborNode) -> str:
     if node.tag == "g":
         return (node.attrs.get("data-mml-node") or "").lower()
-    return (node.tag or "").removeprefix("mjx-")
+    return (node.tag or "").removeprefix("mjx-").rpartition(":")[2]
 
 
 def _operands(node: LexborNode, depth: int) -> Iterator[LexborNode]:
@@ -113,7 +113,8 @@ def _characters(token: LexborNode) -> str:
     codes = _DRAWN_LETTER.findall(token.html or "") or re.findall(
         r'data-c="([0-9A-F]{2,5})"', token.html or ""
     )
-    return unicodedata.normalize("NFKC", "".join(chr(int(it, 16)) for it in codes))
+    letters = (chr(int(it, 16)) for it in codes)
+    return unicodedata.normalize("NFKC", "".join(filter(str.isprintable, letters)))
 
 
 def _token(node: LexborNode, name: str) -> str:

@@ -14,6 +14,7 @@ from crawlyard.content.markdown.tree import Element
 MAX_INDENTS = 10
 """Each level of list or quote lengthens every line in it, and readers limit their nesting."""
 _ONLY_TEXT = names("p li dt dd dl")
+_NOTHING = ("", "[x]", "[ ]")
 _LANGUAGE_REACH = 6
 _STARTS_LIST = re.compile(r"- |1\. ")
 _PARAGRAPH_BREAK = re.compile(r"\n{2,}")
@@ -62,8 +63,11 @@ class _BlockWriter:
             self._ancestors.append(element)
             self._block(listing, out)
             self._ancestors.pop()
-        elif tag in PREFORMATTED:
-            if (code := code_text(element)).strip():
+        elif tag in PREFORMATTED or (tag == "div" and _is_doxygens_listing(element)):
+            if (
+                not _only_numbers_lines(element, self._ancestors)
+                and (code := code_text(element)).strip()
+            ):
                 fence = fence_for(code, 3)
                 language = language_of(element, self._ancestors[: -_LANGUAGE_REACH - 1 : -1])
                 out.append(f"{fence}{language}\n{code}\n{fence}")
@@ -100,7 +104,7 @@ class _BlockWriter:
     def _paragraphs(self, run: list[Element | str], out: list[str]) -> None:
         lines = self._lines(run)
         if len(lines) == 1:
-            if lines[0]:
+            if lines[0] not in _NOTHING:
                 out.append(escape_line_starts(lines[0]))
         elif text := "\n".join(lines).strip():
             paragraphs = _PARAGRAPH_BREAK.split(escape_line_starts(text))
@@ -142,10 +146,15 @@ class _BlockWriter:
             out.append("\n".join(written))
 
 
+def _is_doxygens_listing(element: Element) -> bool:
+    is_named = element.attributes.get("class") == "fragment"
+    return is_named and any(it.get("class") == "line" for it in element.elements())
+
+
 def _only_numbers_lines(element: Element, ancestors: list[Element]) -> bool:
     return (
         element.size > 0
-        and element.tag in ("td", "div")
+        and element.tag in ("td", "div", "pre")
         and is_gutter(element)
         and bool(ancestors)
         and ancestors[-1].holds({"pre", "code"})

@@ -19,13 +19,17 @@ def is_gutter(element: Element) -> bool:
     """Whether the element holds line numbers: it is marked so, and has nothing else."""
     if not element.attributes:
         return False
-    is_marked = GUTTER.search(element.get("class")) or _UNSELECTABLE.search(element.get("style"))
-    if not is_marked or element.tag == "code" or "line-numbers" in element.get("class").split():
-        return False
-    return element.text().replace("\n", "").replace(" ", "").replace("\xa0", "").isdecimal()
+    is_marked = bool(
+        GUTTER.search(element.get("class")) or _UNSELECTABLE.search(element.get("style"))
+    )
+    if element.tag == "a":
+        is_marked = is_marked or "data-nosnippet" in element.attributes
+    # On the code itself, such a class asks a script for numbers.
+    is_code = element.tag in ("pre", "code") and "src-" not in element.get("class")
+    return is_marked and not is_code and "".join(element.text().split()).isdecimal()
 
 
-def numbered_listing(table: Element) -> Element | None:
+def numbered_listing(table: Element, *, in_code: bool = False) -> Element | None:
     """The code of a table that only sets line numbers beside it, with its title if it has one."""
     title: list[Element | str] = []
     rows: list[list[Element]] = []
@@ -38,14 +42,15 @@ def numbered_listing(table: Element) -> Element | None:
         else:
             rows.append(cells)
     code = _code_in_one_cell(*rows[0]) if len(rows) == 1 else None
-    if rows and not code and all(_is_one_line(*it) for it in rows):
+    counts = in_code and _counts_up(" ".join(number.text() for number, _ in rows))
+    if rows and not code and (counts or all(_is_one_line(*it) for it in rows)):
         code = Element("pre", {}, ["\n".join(code_text(line) for _, line in rows)])
     return code and Element("div", {}, [*title, code])
 
 
 def _code_in_one_cell(numbers: Element, code: Element) -> Element | None:
     counts = is_gutter(numbers) or (numbers.holds({"pre"}) and _counts_up(code_text(numbers)))
-    if not (counts and code.holds({"pre", "code"})):
+    if not (counts and (code.holds({"pre", "code"}) or _LINE.search(code.get("class")))):
         return None
     return code if code.holds({"pre"}) else Element("pre", {}, code.children)
 
@@ -97,7 +102,7 @@ def _collect(element: Element, parts: list[str]) -> None:
             after_block = False
         elif child.tag == "br":
             parts.append("\n")
-        elif child.tag == "table" and (listing := numbered_listing(child)):
+        elif child.tag == "table" and (listing := numbered_listing(child, in_code=True)):
             _collect(listing, parts)
         elif child.tag != "button" and not is_gutter(child):
             start = len(parts)

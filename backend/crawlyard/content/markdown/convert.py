@@ -1,7 +1,7 @@
 """Converts a page's markup into the formats of a scrape. It runs in a sandbox, and does no I/O."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from html import escape as escape_html
 from typing import Any
 
@@ -13,17 +13,21 @@ from crawlyard.content.formulas import find_formulas, may_have_formulas, typeset
 from crawlyard.content.html import MAX_HTML_BYTES, page_title
 from crawlyard.content.markdown.blocks import write_markdown
 from crawlyard.content.markdown.clean_html import write_html
+from crawlyard.content.markdown.controls import Targets
 from crawlyard.content.markdown.conversion import Conversion, Converted
 from crawlyard.content.markdown.escaping import escape, escape_line_starts
+from crawlyard.content.markdown.folds import mark_folds
 from crawlyard.content.markdown.inline import InlineWriter
 from crawlyard.content.markdown.main_content import main_content
 from crawlyard.content.markdown.metadata import read_metadata
 from crawlyard.content.markdown.nesting import with_bounded_nesting
-from crawlyard.content.markdown.panels import mark_panels
 from crawlyard.content.markdown.plain import read_plainly
 from crawlyard.content.markdown.subjects import subject_of
+from crawlyard.content.markdown.tabs import mark_tabs
 from crawlyard.content.markdown.tree import Element, TreeBuilder, outermost
 from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
+from crawlyard.content.trimmings import remove_edit_links
+from crawlyard.content.word_edges import part_words
 from crawlyard.content.xml_markup import xml_as_html
 
 NOTHING_INCLUDED = "includeTags matched nothing readable on this page, so the content is empty."
@@ -130,22 +134,36 @@ def _content(page: LexborHTMLParser, source: bytes, url: str, how: Conversion) -
     root, body = page.root, page.body
     assert root is not None
     included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
+    remove_edit_links(root, source)
+    part_words(root, source)
     formulas = find_formulas(root) if may_have_formulas(source) else ()
     builder = TreeBuilder(excluded, {it.mem_id: tex for it, tex in formulas}, typesets_tex(source))
     if how.include_tags:
         # What the caller names is wanted, whether or not it looks like main content.
-        parts = [builder.build(it) for it in outermost(root, included, excluded)]
+        nodes = list(outermost(root, included, excluded))
+        _mark_panels(root, source, excluded, included)
+        parts = [builder.build(it) for it in nodes]
         return Element("div", {}, [_standing_alone(it) for it in parts])
     if body is None or not excluded.isdisjoint({root.mem_id, body.mem_id}):
         return Element("div", {}, [])
     if not how.only_main_content:
-        mark_panels(body, source)
+        _mark_panels(body, source, excluded)
         return builder.build(body)
     scope = _titled_main(body, excluded) or body
-    mark_panels(scope, source)
+    _mark_panels(scope, source, excluded)
     declared = (it.attrs for it in page.tags("meta") if it.attrs.get("property") == "og:type")
     subject = subject_of(url, "".join(it.get("content") or "" for it in declared), source)
     return main_content(builder.build(scope), subject) or builder.build(body)
+
+
+def _mark_panels(
+    root: LexborNode, source: bytes, excluded: Set[int], included: Set[int] = frozenset()
+) -> None:
+    """Marks what a reader opens with a click. A tab that the caller left out gives no label."""
+
+    targets = Targets(root)
+    mark_tabs(root, source, targets, lambda tab: _is_let_through(tab, included, excluded))
+    mark_folds(root, source, targets)
 
 
 def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:
@@ -161,10 +179,16 @@ def _titled_main(body: LexborNode, excluded: set[int]) -> LexborNode | None:
 def _chosen(page: LexborHTMLParser, selector: str, how: Conversion) -> Iterator[Attributes]:
     """The attributes of each matching element that `includeTags` and `excludeTags` let through."""
     included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
+    if how.include_tags and not included:
+        return
     for node in page.css(selector):
-        lineage = set(_lineage(node)) if included or excluded else set()
-        if lineage.isdisjoint(excluded) and not (how.include_tags and lineage.isdisjoint(included)):
+        if _is_let_through(node, included, excluded):
             yield node.attributes
+
+
+def _is_let_through(node: LexborNode, included: Set[int], excluded: Set[int]) -> bool:
+    lineage = set(_lineage(node)) if included or excluded else set()
+    return lineage.isdisjoint(excluded) and not (included and lineage.isdisjoint(included))
 
 
 def _lineage(node: LexborNode | None) -> Iterator[int]:

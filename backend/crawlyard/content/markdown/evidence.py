@@ -1,12 +1,13 @@
 """What an element holds, as far as that tells content from boilerplate."""
 
 import re
+from itertools import islice
 
 from crawlyard.content.markdown.admonitions import is_admonition
 from crawlyard.content.markdown.signs import is_named_by_id_alone
 from crawlyard.content.markdown.tables import holds_data
 from crawlyard.content.markdown.tags import HEADINGS, PREFORMATTED, names
-from crawlyard.content.markdown.tree import Element
+from crawlyard.content.markdown.tree import FIELD, VALUED, Element
 
 Path = tuple[Element, ...]
 """An element, after its ancestors."""
@@ -19,9 +20,11 @@ MENU_LINKS = 0.3
 """The share of its text that a menu has in links and controls, at least."""
 SHORT_TEXT = 2000
 """A page with fewer characters of prose may be a listing with an introduction."""
+STATEMENT = 300
+"""Characters in a few words with a link or two, at most."""
 PRICE = re.compile(
     r"[$€£¥₹₩₽]\s?\d|\d\s?(?:[$€£₽円元]|zł|kr\b|Kč)|\b(?:USD|EUR|GBP|CHF|Rs\.?)\s?\d"
-    r"|\d\s?(?:USD|EUR|GBP|CHF)\b"
+    r"|\d\s?(?:USD|EUR|GBP|GBX|CHF)\b"
 )
 VERBATIM = PREFORMATTED | {"code"}
 _AUTHORS_OWN = VERBATIM | names("dl blockquote math")
@@ -31,6 +34,32 @@ _CONTROLS = names("a button form input")
 def is_plain(element: Element) -> bool:
     """Whether it has too few links to be a menu."""
     return element.linked < MENU_LINKS * element.size
+
+
+def is_a_statement(element: Element) -> bool:
+    """Whether it is a few words of its own with a link or two. A menu has more, and only links."""
+    has_words = element.size - element.linked > 1
+    return (
+        has_words
+        and element.size < STATEMENT
+        and _has_few_links(element)
+        and not has_fields(element)
+    )
+
+
+def is_a_fact(element: Element) -> bool:
+    """Whether it has what a reader comes for: a price, a way to get in touch, or an answer."""
+    if element.inside & VALUED and (element.size < 2 * STATEMENT or is_plain(element)):
+        return True
+    return element.size - element.linked > 1 and _has_few_links(element) and has_price(element)
+
+
+def _has_few_links(element: Element) -> bool:
+    return len(list(islice((it for it in element.find({"a"}) if it.size), 3))) < 3
+
+
+def has_fields(element: Element) -> bool:
+    return bool(element.inside & FIELD)
 
 
 def has_controls(element: Element) -> bool:
@@ -70,6 +99,9 @@ def is_anchor(element: Element) -> bool:
         return False
     if element.tag in ("dt", "dd", "li", "p", "tr", "td", "table"):
         return True
+    heading = next(element.find(HEADINGS), None)
+    if heading and element.get("id").lower().rpartition("-")[2] in heading.text().lower():
+        return not has_fields(element) and (is_a_statement(element) or not has_controls(element))
     is_section = element.tag == "section" or "sect" in element.get("class")
     is_name = "." in element.get("id") or element.get("id").isupper()
     return (is_section or is_name) and element.holds(HEADINGS | {"table"})

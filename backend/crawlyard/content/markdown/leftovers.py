@@ -123,7 +123,8 @@ def _is_a_plug(box: Element, root: Element) -> bool:
         return False
     said = _said(first)
     if phrases.LEADS_ELSEWHERE.fullmatch(said):
-        is_plug = box.linked > 0 and root.linked - box.linked <= TEASERS * (root.size - box.size)
+        is_listing = root.linked - box.linked > TEASERS * (root.size - box.size)
+        is_plug = not is_listing and (box.linked > box.size / 2 or len(list(box.find({"a"}))) > 1)
     elif phrases.ASKS_THE_READER.fullmatch(said):
         is_plug = box.prose < NOTICE and has_controls(box)
     else:

@@ -13,6 +13,8 @@ from crawlyard.content.markdown.evidence import (
     has_cards,
     has_price,
     holds_title,
+    is_a_fact,
+    is_a_statement,
     is_reference,
 )
 from crawlyard.content.markdown.leftovers import leftovers
@@ -47,12 +49,12 @@ def main_content(body: Element, subject: Subject | None = None) -> Element | Non
     root = _marked_main(body) or body
     size_before = root.size
     title = next(root.find({"h1"}), None)
-    _remove(list(boilerplate(root, root.tag == "body", subject == "thread")))
+    _remove(list(boilerplate(root, is_thread=subject == "thread")))
     if root.size < min(SENTENCE, size_before * NEXT_TO_NOTHING) and root.prose < SENTENCE / 4:
         return None
     title = next(root.find({"h1"}), title if root.tag != "body" else None)
     if root.linked <= INDEX_PAGE * root.size:
-        _remove(list(_surroundings(root, title)))
+        _remove(list(_surroundings(root, title, is_thread=subject == "thread")))
         _remove(list(_link_lists((root,), root.size)))
     _remove(list(leftovers(root)))
     if subject == "product":
@@ -112,7 +114,7 @@ def _marked_main(body: Element) -> Element | None:
     return best if has_more_than_title else None
 
 
-def _surroundings(root: Element, title: Element | None) -> Iterator[Path]:
+def _surroundings(root: Element, title: Element | None, *, is_thread: bool) -> Iterator[Path]:
     """Goes down through wrappers while one has most of the prose, and judges what is beside it."""
     path: Path = (root,)
     least = NARROW_TO * root.prose
@@ -130,7 +132,10 @@ def _surroundings(root: Element, title: Element | None) -> Iterator[Path]:
         start = has_title.index(True) if any(has_title) else 0
         for number, sibling in enumerate(children):
             is_between = start <= number < position
-            if sibling is not best and not _belongs(sibling, best, is_between, number < start):
+            is_a_reply = is_thread and number > position and sibling.linked < 0.5 * sibling.size
+            if not (sibling is best or is_a_reply) and not _belongs(
+                sibling, best, is_between, number < start
+            ):
                 yield (*path, sibling)
         path = (*path, best)
 
@@ -145,11 +150,11 @@ def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: 
     is_alike = (sibling.tag, sibling.get("class")) == (best.tag, best.get("class"))
     if is_alike and (sibling.get("class") or sibling.holds(HEADINGS)):
         return True
-    if not sibling.linked or _is_marked_as_content(sibling) or sibling.holds({"h1"}):
+    if not _has_links(sibling) or _is_marked_as_content(sibling) or sibling.holds({"h1"}):
         return True
     if is_above_title and sibling.prose < INTRODUCTION:
         return False
-    if sibling.size > best.size / 2 and has_cards(sibling):
+    if is_a_statement(sibling) or (sibling.size > best.size / 2 and has_cards(sibling)):
         return True
     share = sibling.linked / sibling.size
     if has_price(sibling):
@@ -160,8 +165,18 @@ def _belongs(sibling: Element, best: Element, is_between: bool, is_above_title: 
     return share < 0.15 and (best.prose < SHORT_TEXT or sibling.prose > 0.1 * best.prose)
 
 
+def _has_links(element: Element) -> bool:
+    """The labels and buttons that are still there have been judged worth keeping."""
+    return element.linked > 0 and (element.tag == "a" or element.may_hold("a"))
+
+
 def _is_marked_as_content(element: Element) -> bool:
-    return WANTED in element.attributes or is_reference(element) or is_admonition(element)
+    return (
+        WANTED in element.attributes
+        or is_a_fact(element)
+        or is_reference(element)
+        or is_admonition(element)
+    )
 
 
 def _link_lists(path: Path, total: int) -> Iterator[Path]:
@@ -173,7 +188,7 @@ def _link_lists(path: Path, total: int) -> Iterator[Path]:
     if any(it.tag in _RUNNING_TEXT and it.size > 2 * it.linked for it in children):
         return
     for child in children:
-        if not (child.linked and child.has_blocks) or child.tag in ("table", "p", "dl", "li"):
+        if not (child.has_blocks and _has_links(child)) or child.tag in ("table", "p", "dl", "li"):
             continue
         if child.tag not in ("div", "section", "header", "ul") or (
             child.linked <= LINK_LIST * child.size
@@ -185,5 +200,5 @@ def _link_lists(path: Path, total: int) -> Iterator[Path]:
 
 def _is_listed_content(links: Element, total: int) -> bool:
     """Whether links are what the page offers: much of it, or with headings, prices or code."""
-    is_much = links.size > LISTING * total
+    is_much = links.size > LISTING * total or is_a_statement(links)
     return is_much or links.holds(HEADINGS) or _is_marked_as_content(links) or has_price(links)

@@ -13,9 +13,8 @@ from crawlyard.content.markdown.evidence import Path, is_authors_own
 from crawlyard.content.markdown.tags import HEADINGS
 from crawlyard.content.markdown.tree import Element
 
-CARD = 500
-"""Characters in the element that holds a short line and its copy, at most."""
-LONG_LINE = 40
+LONG_LINE = 60
+"""A shorter line may well be true of two things, so it is a copy only right below the first."""
 FEW = 3
 _IS_FILE = re.compile(r"\.(?!html?|php|aspx?)[a-z0-9]{2,4}(?:$|[?#])")
 _WORD = re.compile(r"[^\W\d]{2,}")
@@ -28,14 +27,16 @@ def repeats(root: Element) -> Iterator[Path]:
     ):  # A manual says the same of many things, and means it.
         return
     alike: dict[str, list[Path]] = defaultdict(list)
-    for path in _lines((root,)):
+    numbers: dict[Element, int] = {}
+    for number, path in enumerate(_lines((root,))):
         alike[" ".join(path[-1].text().lower().split())].append(path)
+        numbers[path[-1]] = number
     title = " ".join(
         word for it in islice(root.find({"h1"}), 1) for word in it.text().lower().split()
     )
     yield from alike.pop(f"re: {title}", ())
     for text, paths in alike.items():
-        if text == title and len(text) > LONG_LINE / 4 and not root.may_hold("table"):
+        if text == title and len(text) > LONG_LINE / 6 and not root.may_hold("table"):
             yield from (it for it in paths if it[-1].tag != "h1" and not _in_title(it))
             continue
         if len(paths) < 2:
@@ -45,7 +46,7 @@ def repeats(root: Element) -> Iterator[Path]:
             continue
         kept = paths[0]
         for path in paths[1:]:
-            if _is_a_copy(kept, path, text):
+            if _is_a_copy(kept, path, text, numbers[path[-1]] - numbers[kept[-1]] == 1):
                 yield path
             else:
                 kept = path
@@ -82,7 +83,7 @@ def _is_a_control(text: str, paths: list[Path]) -> bool:
     return len(targets) >= FEW and not is_file and bool(phrases.INVITATION.match(text))
 
 
-def _is_a_copy(first: Path, second: Path, text: str) -> bool:
+def _is_a_copy(first: Path, second: Path, text: str, is_next: bool) -> bool:
     line = second[-1]
     if len(_WORD.findall(text)) < 2 or (line.tag in HEADINGS and first[-1].tag != line.tag):
         return False  # "2" and "Yes" answer many questions, and a heading outranks a link to it.
@@ -91,7 +92,8 @@ def _is_a_copy(first: Path, second: Path, text: str) -> bool:
     )
     if line.tag == "h1" or _place(first[shared + 1 :]) == _place(second[shared + 1 :]):
         return False
-    return len(text) >= LONG_LINE or first[shared - 1].size <= CARD
+    is_a_teaser = line.linked == line.size and len(text) >= LONG_LINE / 2
+    return is_next or is_a_teaser or len(text) >= LONG_LINE
 
 
 def _place(path: Path) -> list[str]:

@@ -11,12 +11,18 @@ from crawlyard.content.marks import DISPLAY
 
 WANTED = "data-crawlyard-wanted"
 """Set on a tab's or a question's panel, which is content though it is not shown at first."""
+LABEL = "data-crawlyard-label"
+"""On a tab's panel: the words on the tab."""
+LEFT_OUT = "data-crawlyard-left-out"
+"""On a tab whose words have moved to its panel."""
+QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 
 
 class Kind(Enum):
     """The sorts of element that are usually no part of the content."""
 
     FRAME = "the site's own menus, footer and dialogs, however much they say"
+    CONSENT = "named as only a notice about cookies is"
     OVERLAY = "named like a dialog, which it is if it has a button"
     ASIDE = "advertising, a sidebar, a note on the author and the like"
     INVITATION = "named like a call to share, sign up or read on, which it is if it has a control"
@@ -40,15 +46,15 @@ _ROLES = {
 }
 _UNNAMED = {"header": Kind.HEADER, "form": Kind.FORM}
 SUSPECT_TAGS = frozenset(_TAGS | _UNNAMED)
-GUTTER = re.compile(r"line-?n(?:o|um)|gutter|\blnt?\b|blob-num|ln-numbers", re.I)
+GUTTER = re.compile(
+    r"(?<![a-z])lines?[-_]?n(?:o|um)|gutter|\blnt?\b|(?:blob|ln|crayon)-num|select-none", re.I
+)
 """Matches the class of a listing's line numbers."""
 _WORDS = {
-    Kind.OVERLAY: names(
-        "cookie cookies consent gdpr ccpa onetrust cookiebot modal popup popover lightbox"
-    ),
+    Kind.OVERLAY: names("cookie cookies consent gdpr ccpa modal popup popover lightbox"),
     Kind.ASIDE: names(
         "footer navheader navfooter masthead topbar sidebar breadcrumb breadcrumbs tooltip "
-        "ads advert advertisement adsbygoogle sponsored outbrain taboola copyright noprint "
+        "ads advert advertisement adsbygoogle sponsored outbrain taboola copyright sitesub "
         "printfooter author authorbox saboxplugin byline bio signature "
         "userstats userextras usertitle userbanner postprofile postfoot reactions"
     ),
@@ -64,8 +70,8 @@ _WORDS = {
     ),
 }
 _HIDING_CLASS = re.compile(r"hide|(?:is-|u-|js-|tw\w*-)?hidden|(?:\w+-)?d(?:isplay)?-none")
-_FOR_SCREEN_READERS = re.compile(
-    r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader|\bmw-editsection\b|\beditsection\b", re.I
+_NOT_ON_A_DESKTOP = re.compile(
+    r"(?<!not-)\bsr-only|visually-?hidden|screen-?reader|\ba-offscreen|\b(?:sm|md|lg):hidden", re.I
 )
 _RESPONSIVE = re.compile(
     r":(?:\w+-)?(?:block|flex|grid|inline|table)|\bd-(?:sm|md|lg|xl)-(?!none)"
@@ -77,6 +83,13 @@ _DESCRIPTIVE = re.compile(
 )
 _SITE_HEADER = re.compile(
     r"(?:site|global|main|top)?[-_]?header(?:[-_]?(?:container|wrap\w*))?", re.I
+)
+_CONSENT = re.compile(
+    r"^(?!has|with|no-).*?(?:(?:cookies?|consent|gdpr|privacy)[-_]?"
+    r"(?:banner|bar|notice|consent|box|law|wall|popup|dialog|modal|overlay|root|message|notif)"
+    r"|onetrust|cookiebot|osano-cm|usercentrics|cmpbox|axeptio|didomi|^cc-window|truste[-_]|qc-cmp"
+    r"|iubenda-cs|^klaro|^cky-|cmplz|sp_message|tarteaucitron)",
+    re.I,
 )
 _OF_CODE = re.compile(r"(?:member|type|method|function|class)[-_]?signature", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -97,6 +110,8 @@ def kind_by_markup(tag: str, attributes: Attributes, is_box: bool) -> Kind | Non
         return kind
     by_class = _kind_of_names(classes[:_LONGEST_NAME]) if is_box and classes else None
     name = attributes.get("id") if is_box else None
+    if is_box and "-" in tag and _CONSENT.search(tag):
+        return Kind.CONSENT
     kind = by_class or (_kind_of_names(name[:_LONGEST_NAME]) if name else None)
     if kind in (None, Kind.MENU, Kind.HEADER) and is_hidden(attributes):
         return None if role in ("tabpanel", "region") else Kind.HIDDEN
@@ -126,6 +141,8 @@ def is_hidden(attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=4096)
 def _kind_of_names(text: str) -> Kind | None:
+    if any(map(_CONSENT.search, text.split())):
+        return Kind.CONSENT
     if any(map(_SITE_HEADER.fullmatch, text.split())):
         return Kind.HEADER
     words: set[str] = set()
@@ -138,7 +155,7 @@ def _kind_of_names(text: str) -> Kind | None:
 
 @lru_cache(maxsize=4096)
 def _hides(classes: str) -> bool:
-    if _FOR_SCREEN_READERS.search(classes):
+    if _NOT_ON_A_DESKTOP.search(classes):
         return True
     # With a breakpoint, as in `hidden md:block`, it is shown on wider screens.
     hides = any(map(_HIDING_CLASS.fullmatch, classes.split()))

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping, Set
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from crawlyard.content.formulas import Formula, split_at_formulas
-from crawlyard.content.markdown.panels import LABEL, LEFT_OUT
 from crawlyard.content.markdown.signs import (
     GUTTER,
+    LABEL,
+    LEFT_OUT,
     SUSPECT_TAGS,
     WANTED,
     Kind,
@@ -20,7 +22,6 @@ from crawlyard.content.markdown.signs import (
 from crawlyard.content.markdown.tags import BLOCKS, HEADINGS, PREFORMATTED, UNREADABLE, names
 from crawlyard.content.markdown.url_resolver import Attributes
 from crawlyard.content.marks import DISPLAY
-from crawlyard.content.word_edges import are_two_words, may_end_a_word
 
 MAX_DEPTH = 120
 """The walkers recurse, a few frames to a level. Anything deeper becomes lines of text."""
@@ -33,11 +34,15 @@ _MORE_THAN_COLOUR = re.compile(
 )
 _SAY_ONLY_BY_CLASS = names("class href title alt src")
 _CONTROLS = names("button label")
+_RAISED = re.compile(r"vertical-align\s*:\s*super")
 _LAID_OUT_AS_BLOCK = re.compile(r"display\s*:\s*(?:block|flex|grid|table|list-item)", re.I)
 _NOTED = HEADINGS | PREFORMATTED | names("a br button code form img input main table td th")
-_BITS = {tag: 2 << n for n, tag in enumerate(sorted(_NOTED))}
-SUSPECT = 1
-"""The bit in `Element.inside` for an element with a `kind`."""
+_BITS = {tag: 8 << n for n, tag in enumerate(sorted(_NOTED))}
+SUSPECT, FIELD, VALUED = 1, 2, 4
+"""In `Element.inside`: an element with a `kind`; a field to type into; and a fold, a tab, or a link
+to a person or a document."""
+_VALUED_LINK = re.compile(r"tel:|mailto:[^?]")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".csv", ".zip")
 
 
 class Element:
@@ -125,6 +130,10 @@ class TreeBuilder:
         element.inside = 0
         if tag == "a":
             in_link = in_link or "href" in attributes
+            if (href := attributes.get("href")) and (
+                href.endswith(_DOCUMENTS) or _VALUED_LINK.match(href)
+            ):
+                element.inside = VALUED
         elif tag in _CONTROLS:
             in_link = in_link or WANTED not in attributes
         first = node.first_child
@@ -144,7 +153,7 @@ class TreeBuilder:
         else:  # A highlighter's spans can be most of a manual.
             element.children.append(text := node.text())
             element.size = loose = len(text)
-        if attributes or tag in SUSPECT_TAGS:
+        if attributes or tag in SUSPECT_TAGS or "-" in tag:
             is_box = element.has_blocks and tag not in HEADINGS
             if _SAY_ONLY_BY_CLASS.issuperset(attributes):
                 element.kind = kind_by_class(tag, attributes.get("class"), is_box)
@@ -165,13 +174,12 @@ class TreeBuilder:
         """Adds a node's children to an element. Returns the characters that are in no block."""
         children, excluded, formulas = element.children, self.excluded, self.formulas
         size = loose = 0
-        follows_span = False
         child = node.first_child
         while child is not None:
             name = child.tag
             if name == "-text":
                 text = child.text_content or ""
-                if self.has_tex and not in_code and ("\\" in text or "$$" in text):
+                if self.has_tex and not in_code and ("\\" in text or "$" in text):
                     parts = split_at_formulas(text)
                     children += (it if isinstance(it, str) else _formula(it) for it in parts)
                 else:
@@ -186,15 +194,11 @@ class TreeBuilder:
                 size += built.size
                 loose += built.size
             elif name in UNREADABLE:
-                children += _shown_of(child, name)
-                element.inside |= _BITS.get(name, 0)
+                children += _shown_of(child, name, excluded)
+                element.inside |= _BITS.get(name, 0) | FIELD * _is_typed_into(child, name)
             elif name == "span" and depth < MAX_DEPTH and _only_colours(child, in_code):
-                if follows_span and not in_code and _begins_a_word(children, child):
-                    children.append(" ")
                 loose += self._fill(element, child, depth + 1, in_link, in_code)
             else:
-                if follows_span and name == "span" and _begins_a_word(children, child):
-                    children.append("" if in_code else " ")
                 built, uncounted = self._build(child, name, depth + 1, in_link, in_code)
                 size += built.size
                 loose += uncounted
@@ -205,7 +209,6 @@ class TreeBuilder:
                     element.has_blocks = True
                     element.prose += built.prose
                 children.append(built)
-            follows_span = name == "span"
             child = child.next
         element.size += size
         return loose
@@ -228,14 +231,8 @@ def _only_colours(span: LexborNode, in_code: bool) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_plain_class(classes: str, in_code: bool) -> bool:
-    is_marked = GUTTER.search(classes) if in_code else "title" in classes.lower()
+    is_marked = GUTTER.search(classes) or (not in_code and "title" in classes.lower())
     return not is_marked and kind_by_class("span", classes, False) is None
-
-
-def _begins_a_word(before: list[Element | str], span: LexborNode) -> bool:
-    last = before[-1] if before else ""
-    left = last if isinstance(last, str) else last.text()
-    return may_end_a_word(left) and are_two_words(left, span.text())
 
 
 def outermost(root: LexborNode, wanted: Set[int], excluded: Set[int]) -> Iterator[LexborNode]:
@@ -259,12 +256,21 @@ def _formula(formula: Formula) -> Element:
 
 def _obey_marks(element: Element, in_code: bool) -> None:
     attributes = element.attributes
+    if WANTED in attributes:
+        element.inside |= VALUED
     if LEFT_OUT in attributes:
-        element.children.clear()
+        element.children, element.size, element.prose = [], 0, 0
     elif label := attributes.get(LABEL):
-        element.children.insert(0, Element("p", {}, [Element("strong", {}, [label])]))
-        element.has_blocks = True
-    elif not (element.has_blocks or in_code) and (
+        panel = copy(element)  # The label goes above it, since it may be a list or code.
+        element.tag, element.attributes, element.has_blocks = "div", {WANTED: ""}, True
+        element.children = [Element("p", {}, [Element("strong", {}, [label])]), panel]
+        element.inside |= _BITS.get(panel.tag, 0)
+    elif in_code:
+        if "data-line" in attributes and element.size:
+            element.tag = "div"
+    elif _RAISED.search(element.get("style")) and element.tag == "span":
+        element.tag = "sup"
+    elif not element.has_blocks and (
         attributes.get(DISPLAY) == "block" or _LAID_OUT_AS_BLOCK.search(element.get("style"))
     ):
         text = element.text()
@@ -272,10 +278,16 @@ def _obey_marks(element: Element, in_code: bool) -> None:
             element.children = [" ", *element.children, " "]
 
 
-def _shown_of(node: LexborNode, tag: str) -> list[Element | str]:
+def _is_typed_into(node: LexborNode, tag: str) -> bool:
+    kind = (node.attrs.get("type") or "text").lower() if tag == "input" else tag
+    return kind in ("text", "email", "password", "search", "tel", "textarea")
+
+
+def _shown_of(node: LexborNode, tag: str, excluded: Set[int]) -> list[Element | str]:
     """What a reader can read of an element that is mostly no text."""
     if tag == "svg":
-        return [f" {it.text(separator=' ')} " for it in node.css("text,foreignObject")]
+        words = (it for it in node.css("text,foreignObject") if it.mem_id not in excluded)
+        return [f" {it.text(separator=' ')} " for it in words]
     if tag == "input" and node.attrs.get("type") == "checkbox" and "disabled" in node.attrs:
         return [Element("input", node.attributes, [])]
     return []
