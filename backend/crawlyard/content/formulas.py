@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import re2
 from selectolax.lexbor import LexborNode
 
 from crawlyard.content.katex_layout import katex_as_tex
@@ -31,6 +32,7 @@ _SOURCE = re.compile(
     r"|\$(?=[^\s$][^$]*?[\\^_]|\\)(?P<dollar>[^$]{1,500}(?<!\s))\$(?!\d)",
     re.S,
 )
+_SIGN_OF_FORMULAS = re2.compile(rb"[Mm]ath|MATH|atex|ql-img")
 _INLINE = ("inline", "dollar")
 _TYPESET = re.compile(r"(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax\w*)(?:\s|$)")
 _IN_WORDS = re.compile(r"[^\\^_]*[A-Za-z]{3} [A-Za-z]{2}[^\\^_]*")
@@ -44,7 +46,7 @@ class Formula(NamedTuple):
 
 
 def may_have_formulas(source: bytes) -> bool:
-    return any(word in source for word in (b"math", b"Math", b"atex", b"MATH", b"ql-img"))
+    return _SIGN_OF_FORMULAS.search(source) is not None
 
 
 def typesets_tex(source: bytes) -> bool:

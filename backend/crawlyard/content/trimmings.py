@@ -1,5 +1,6 @@
 """Takes out what generators add to an author's text: line numbers, and links to edit it."""
 
+import re2
 from selectolax.lexbor import LexborNode
 
 _LINE_NUMBERS = (
@@ -9,16 +10,9 @@ _LINE_NUMBERS = (
     "td.line_numbers,pre+.line-numbers,pre+.line-numbers-wrapper,"
     ".line>.lineno"
 )
-_SIGNS_OF_LINE_NUMBERS = (
-    b"lineno",
-    b'"ln',
-    b"=ln",
-    b"line-number",
-    b"line_number",
-    b"gutter",
-    b"<span style",
-    b"select-none",
-    b"nosnippet",
+# RE2 finds any of several words in one pass, which `re` and `in` do not.
+_SIGN_OF_LINE_NUMBERS = re2.compile(
+    rb'line[-_]?n[ou]|[="]ln|gutter|<span style|select-none|nosnippet'
 )
 
 
@@ -29,7 +23,7 @@ def remove_edit_links(root: LexborNode, source: bytes) -> None:
 
 
 def remove_line_numbers(root: LexborNode, source: bytes) -> None:
-    if b"<pre" in source and any(it in source for it in _SIGNS_OF_LINE_NUMBERS):
+    if b"<pre" in source and _SIGN_OF_LINE_NUMBERS.search(source):
         for node in root.css(_LINE_NUMBERS):
             if "".join(node.text().split()).isdecimal():
                 node.decompose(recursive=False)

@@ -99,9 +99,14 @@ def is_anchor(element: Element) -> bool:
         return False
     if element.tag in ("dt", "dd", "li", "p", "tr", "td", "table"):
         return True
-    heading = next(element.find(HEADINGS), None)
-    if heading and element.get("id").lower().rpartition("-")[2] in heading.text().lower():
-        return not has_fields(element) and (is_a_statement(element) or not has_controls(element))
+    name = element.get("id")
     is_section = element.tag == "section" or "sect" in element.get("class")
-    is_name = "." in element.get("id") or element.get("id").isupper()
-    return (is_section or is_name) and element.holds(HEADINGS | {"table"})
+    if (is_section or "." in name or name.isupper()) and element.holds(HEADINGS | {"table"}):
+        return True
+    heading = next(element.find(HEADINGS), None)
+    is_its_slug = heading is not None and name.lower().rpartition("-")[2] in heading.text().lower()
+    return (
+        is_its_slug
+        and not has_fields(element)
+        and (is_a_statement(element) or not has_controls(element) or element.may_hold("code"))
+    )

@@ -15,7 +15,8 @@ _TOGGLES = {
 }
 _NAMED_TOGGLE = re.compile(r"accordion|collaps|faq|question", re.I)
 _SAYS_NOTHING = re.compile(
-    r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|toggle[\w ]*)[^\w?]*", re.I
+    r"\W*(?:expand|collapse|show|hide|(?:\w+ )?(?:more|less)|on this page|toggle[\w ]*)[^\w?]*",
+    re.I,
 )
 _REACH = 4
 """How many levels above its control an answer is looked for."""
