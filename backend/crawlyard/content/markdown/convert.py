@@ -12,6 +12,7 @@ from crawlyard.content.composing import compose
 from crawlyard.content.formulas import find_formulas, may_have_formulas, typesets_tex
 from crawlyard.content.html import MAX_HTML_BYTES, page_title
 from crawlyard.content.markdown.blocks import write_markdown
+from crawlyard.content.markdown.building import TreeBuilder, outermost
 from crawlyard.content.markdown.clean_html import write_html
 from crawlyard.content.markdown.controls import Targets
 from crawlyard.content.markdown.conversion import Conversion, Converted
@@ -24,7 +25,7 @@ from crawlyard.content.markdown.nesting import with_bounded_nesting
 from crawlyard.content.markdown.plain import read_plainly
 from crawlyard.content.markdown.subjects import subject_of
 from crawlyard.content.markdown.tabs import mark_tabs
-from crawlyard.content.markdown.tree import Element, TreeBuilder, outermost
+from crawlyard.content.markdown.tree import Element
 from crawlyard.content.markdown.url_resolver import Attributes, UrlResolver
 from crawlyard.content.trimmings import remove_edit_links
 from crawlyard.content.word_edges import part_words
@@ -136,8 +137,10 @@ def _content(page: LexborHTMLParser, source: bytes, url: str, how: Conversion) -
     included, excluded = _matches(page, how.include_tags), _matches(page, how.exclude_tags)
     remove_edit_links(root, source)
     part_words(root, source)
-    formulas = find_formulas(root) if may_have_formulas(source) else ()
-    builder = TreeBuilder(excluded, {it.mem_id: tex for it, tex in formulas}, typesets_tex(source))
+    builder = TreeBuilder(excluded)
+    if may_have_formulas(source):
+        formulas = {node.mem_id: formula for node, formula in find_formulas(root)}
+        builder = TreeBuilder(excluded, formulas, typesets_tex(source))
     if how.include_tags:
         # What the caller names is wanted, whether or not it looks like main content.
         nodes = list(outermost(root, included, excluded))

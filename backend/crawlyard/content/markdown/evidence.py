@@ -97,8 +97,6 @@ def is_anchor(element: Element) -> bool:
     """Whether an id only names a heading or an API: a section on cookies is no cookie banner."""
     if element.get("role") or not is_named_by_id_alone(element.attributes):
         return False
-    if element.tag in ("dt", "dd", "li", "p", "tr", "td", "table"):
-        return True
     name = element.get("id")
     is_section = element.tag == "section" or "sect" in element.get("class")
     if (is_section or "." in name or name.isupper()) and element.holds(HEADINGS | {"table"}):

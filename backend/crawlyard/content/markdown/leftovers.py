@@ -20,6 +20,8 @@ from crawlyard.content.markdown.tree import SENTENCE, Element
 # Characters, at most.
 LABEL = 60
 NOTICE = 300
+INDEX = 1000
+"""Characters in a list of links that is an index, at least."""
 COPIED = 30
 """Characters in a block that is taken for a copy, at least."""
 TEASERS = 0.4
@@ -72,6 +74,8 @@ def _is_kept_whole(element: Element) -> bool:
     tag = element.tag
     if tag == "p":
         return element.size > NOTICE
+    if tag == "ul" and element.size > INDEX:
+        return element.linked > element.size * 0.9
     if tag == "dl":
         return element.size > LABEL or element.may_hold("code")
     if tag in HEADINGS or WANTED in element.attributes or is_authors_own(element):

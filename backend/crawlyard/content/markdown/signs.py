@@ -94,6 +94,8 @@ _CONSENT = re.compile(
 _OF_CODE = re.compile(r"(?:member|type|method|function|class)[-_]?signature", re.I)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_NAMED_FOR_LINKS = names("dt dd li p tr td table")
+"""Their ids are there to be linked to, and say nothing of what they are."""
 _LONGEST_NAME = 300
 
 
@@ -109,7 +111,7 @@ def kind_by_markup(tag: str, attributes: Attributes, is_box: bool) -> Kind | Non
     if role and tag != "summary" and (kind := _ROLES.get(role)):
         return kind
     by_class = _kind_of_names(classes[:_LONGEST_NAME]) if is_box and classes else None
-    name = attributes.get("id") if is_box else None
+    name = attributes.get("id") if is_box and tag not in _NAMED_FOR_LINKS else None
     if is_box and "-" in tag and _CONSENT.search(tag):
         return Kind.CONSENT
     kind = by_class or (_kind_of_names(name[:_LONGEST_NAME]) if name else None)
