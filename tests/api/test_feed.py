@@ -108,10 +108,12 @@ def test_changes_diffs_history_and_the_feed_agree(org, site, crawls):
 
 def test_without_since_each_page_has_a_row(org, site, crawls):
     first, second = crawls
-    rows = feed(second, chunks=True)
-    assert [it["metadata"]["url"] for it in rows] == [it["url"] for it in second.pages()]
-    skipped = {path for path, op in ops(rows).items() if op != "upsert"}
-    assert skipped == {"/gone", "/down", "/never", "/pictured", "/1.png"}
+    plain, rows = feed(second), feed(second, chunks=True)
+    assert [it["metadata"]["url"] for it in plain] == [it["url"] for it in second.pages()]
+    others = {path: op for path, op in ops(plain).items() if op != "upsert"}
+    assert others.keys() == {"/gone", "/down", "/never", "/pictured", "/1.png"}
+    assert (others["/gone"], others["/down"], others["/1.png"]) == ("delete", "skip", "skip")
+    assert ops(rows) == {path: op for path, op in ops(plain).items() if op == "upsert"}
     [row] = (it for it in rows if it["url"] == site.url("/a.pdf"))
     assert "second report" in row["chunks"][0]["markdown"]
     link = urlsplit(row["captureUrl"])

@@ -1,5 +1,6 @@
 """A copy that follows the feed stays right, whatever becomes of the site and its crawls."""
 
+import json
 import os
 import re
 import subprocess
@@ -28,6 +29,7 @@ def test_a_page_that_goes_while_crawls_are_cut_short_is_deleted_later(org, site)
     capped = crawl_again(first, limit=3)
     assert ops(feed(capped, first)) == ops(feed(capped, first, deleteMissing=True))
     assert ops(feed(capped, first)) == {"/": "upsert"}
+    assert "delete" not in ops(feed(capped)).values()
     copy = applied(feed(capped, first), applied(feed(first)))
 
     site.serve({"/flaky": Reply("", 404)})
@@ -113,6 +115,12 @@ def test_an_upload_has_each_url_once_and_deletes_only_when_told(org):
     assert applied(feed(second, first, deleteMissing=True), applied(feed(first))) == applied(
         feed(second)
     )
+
+
+def test_no_character_of_a_page_ends_a_line(org):
+    item = upload(org, ("/a", "<pre>One&#x2028;two&#x2029;three</pre>", 200))
+    [line] = org.get(f"/uploads/{item.id}/markdown.jsonl").text.splitlines()
+    assert "One\u2028two\u2029three" in json.loads(line)["markdown"]
 
 
 def test_a_feed_that_breaks_off_does_not_look_complete(org, stack):

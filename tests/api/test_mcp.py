@@ -51,6 +51,13 @@ def test_tools_are_described_in_each_era_of_the_protocol(mcp, mode):
     assert mcp.call("list_crawls") == {"crawls": [], "total": 0, "next_cursor": None}
 
 
+def test_a_url_may_have_another_scheme_or_last_slash_and_an_unknown_crawl_is_not_found(mcp, org):
+    ok(org.upload(capture("http://a.test/voles?a=1", "2020-01-01T00:00:00Z", "Voles")))
+    for url in ("https://a.test/voles?a=1", "a.test/voles/?a=1#top"):
+        assert mcp.call("read_archived_page", url=url)["url"] == "http://a.test/voles?a=1"
+    assert mcp.code("list_changes", crawl_id="unknown") == "not_found"
+
+
 def test_only_a_live_key_gets_in_under_any_host_name_but_a_replay_origin(mcp, org):
     for headers in ({}, {"Authorization": "Bearer cy_no"}, org.headers):
         reply = post(mcp.url, Authorization=headers.get("Authorization", "Basic eDp5"))

@@ -89,3 +89,8 @@ def test_a_huge_page_is_cut_as_its_parts_are():
         long_code,
         *texts(part),
     ]
+
+
+def test_two_prices_in_dollar_signs_are_no_formula():
+    markdown = "# Rosa\n\n$$ · Italian\nOpen daily\n\n# Kiku\n\n$$ · Japanese\nClosed"
+    assert [it.heading_path for it in chunks_of("u", markdown)] == [("Rosa",), ("Kiku",)]

@@ -173,6 +173,8 @@ def _formula(state: StateBlock, start: int, end: int, only_asks: bool) -> bool:
                 state.line = line + 1
                 state.push("formula", "", 0).map = [start, state.line]
             return True
+        if opening != "$$" and state.isEmpty(line):  # So is "$$ · Italian".
+            break
     return False
 
 

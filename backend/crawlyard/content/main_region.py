@@ -30,6 +30,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "header"})
 _QUOTING = frozenset({"pre", "code", "kbd", "samp", "tt", "textarea"})
 _MEDIA = frozenset({"img", "video", "audio", "iframe", "object", "embed", "input", "textarea"})
 _CONTAINERS = frozenset({"div", "section", "article", "ul", "ol", "table", "tbody", "p"})
+_NOTICES = _CONTAINERS | {"main", "span", "td", "li"}
 _WAITING_NAME = re.compile(
     r"(?<![a-z])(?:skeleton|spinner|shimmer|loading|(?:pre)?loader|placeholder|pulse)(?![a-z])",
     re.I,
@@ -38,7 +39,21 @@ _BINDING = re.compile(
     r"v-(?:cloak|for|text|html)|(?:data-)?ng-(?:cloak|bind|repeat|view)|x-(?:text|html)"
 )
 _TEMPLATE = re.compile(r"\{\{[^{}]{1,100}\}\}")
-_TRAILS_OFF = re.compile(r"[^.!?]{2,50}(?:…|\.\.\.)|(?:loading|please wait)\W*", re.I)
+_TRAILS_OFF = re.compile(r"[^.!?]{2,50}(?:…|\.\.\.)", re.I)
+_WAITS = (
+    r"loading|please wait|(?:one|just a) moment|wird geladen|lädt|chargement|cargando|carregando"
+    r"|caricamento|загрузка|読み込み中|加载中"
+)
+_ASKS_TO_WAIT = re.compile(rf"(?:{_WAITS})(?:,? please)?\W*", re.I)
+_IS_LOADING = re.compile(
+    rf"^\s?(?:{_WAITS})(?!.*comment)[^.!?\n]{{0,40}}(?:…|\.\.\.)$", re.I | re.M
+)
+_BUSY = "[aria-busy=true],[class*=skeleton i]:empty,[hx-trigger~=load]"
+_HOLDS_DATA = re.compile(
+    r"(?:^|[-_])(?:results?|list|items|products?|prices?|table|data|feed|posts|grid|app|root)$",
+    re.I,
+)
+_MOST_NODES = 20_000
 
 
 @dataclass(slots=True)
@@ -48,16 +63,20 @@ class MainRegion:
     is_declared: bool
     """The page names it. Otherwise it is the whole body, in which links are taken for menus."""
     size: int = 0
-    """Characters of text, without headings. Counting stops at `ENOUGH`."""
+    """Characters of text, without headings. Counting may stop at `ENOUGH`."""
     has_media: bool = False
     has_gap: bool = False
     """An empty element with a name by which a script could find it."""
     has_placeholder: bool = False
     """Something that plainly stands in for content, such as a spinner or a template's braces."""
+    is_loading: bool = False
+    """It says that a part is still to come, which counts beside any amount of text."""
 
     @property
     def is_unfilled(self) -> bool:
         """Whether a script, if the page has one, is likely to bring its content."""
+        if self.is_loading:
+            return True
         if self.size < NEXT_TO_NOTHING and self.is_declared and not self.has_media:
             return True
         return (self.has_gap and self.size < LITTLE) or (
@@ -82,7 +101,9 @@ def _weigh(body: LexborNode, regions: list[LexborNode]) -> MainRegion:
     region = MainRegion(is_declared=bool(regions))
     known = {it.mem_id for it in regions}
     pending = [(it, True, False) for it in reversed(regions or [body]) if not _is_inside(it, known)]
-    while pending and region.size < ENOUGH:
+    spare = _MOST_NODES if any(_may_be_loading(it) for it, _, _ in pending) else 0
+    while pending and (region.size < ENOUGH or spare > 0) and not region.is_loading:
+        spare -= 1
         node, counts, is_quoted = pending.pop()
         tag = node.tag or ""
         if node.is_text_node:
@@ -102,6 +123,11 @@ def _weigh(body: LexborNode, regions: list[LexborNode]) -> MainRegion:
             inner = counts, is_quoted or tag in _QUOTING
             pending += [(it, *inner) for it in node.iter(include_text=True)][::-1]
     return region
+
+
+def _may_be_loading(node: LexborNode) -> bool:
+    """A quick test, which spares most long pages a walk to their end."""
+    return bool(node.css_first(_BUSY) or _IS_LOADING.search(node.text(separator="\n", strip=True)))
 
 
 def _is_inside(node: LexborNode, others: set[int]) -> bool:
@@ -128,8 +154,11 @@ def _add_text(region: MainRegion, node: LexborNode, *, counts: bool, is_quoted: 
         is_alone = counts and node.parent is not None and node.parent.tag != "a"
         is_alone = is_alone and node.next is None and node.prev is None
         region.has_placeholder |= bool(
-            _TEMPLATE.search(text) or (is_alone and _TRAILS_OFF.fullmatch(text))
+            _TEMPLATE.search(text)
+            or (is_alone and (_TRAILS_OFF.fullmatch(text) or _ASKS_TO_WAIT.fullmatch(text)))
         )
+        if counts and _IS_LOADING.match(text) and (parent := node.parent) is not None:
+            region.is_loading |= parent.tag in _NOTICES and parent.text().split() == text.split()
 
 
 def _add_element(
@@ -143,10 +172,15 @@ def _add_element(
     is_empty = (is_custom or tag in _CONTAINERS) and _is_empty(node)
     is_named = any(it == "id" or it.startswith("data-") for it in attributes)
     region.has_gap |= is_custom or (is_empty and is_named)
+    region.is_loading |= (
+        attributes.get("aria-busy") == "true"
+        or "load" in (attributes.get("hx-trigger") or "").split()
+        or (is_empty and "skeleton" in names.lower())
+    )
     region.has_placeholder |= (
-        (is_custom and is_empty and "icon" not in tag)
+        (is_empty and bool(_HOLDS_DATA.search(attributes.get("id") or "")))
+        or (is_custom and is_empty and "icon" not in tag)
         or tag == "progress"
-        or attributes.get("aria-busy") == "true"
         or attributes.get("role") == "progressbar"
         or "load" in (attributes.get("hx-trigger") or "")
         or any(map(_BINDING.fullmatch, attributes))

@@ -32,7 +32,7 @@ from crawlyard.content.chunks import chunks_of
 from crawlyard.domain.collections.store import CollectionStore
 from crawlyard.domain.items.item import Item, ItemTypes
 from crawlyard.domain.items.store import ItemStore
-from crawlyard.domain.pages.changes import Extent, has_same_source
+from crawlyard.domain.pages.changes import GONE_STATUSES, Extent, has_same_source
 from crawlyard.domain.pages.page import Page
 from crawlyard.domain.pages.store import PageStore
 from crawlyard.errors import Invalid
@@ -99,23 +99,32 @@ class MarkdownFeed:
     async def _all_pages(
         self, actor: Actor, reader: CaptureReader, source: Source, request: FeedRequest
     ) -> Windows:
-        """Also lists the pages that are not to be stored, as `skip`, so that their errors show."""
+        """Also lists the pages that are not to be stored, so that their errors show.
 
-        async def row_of(current: set[UUID], page: Page) -> FeedRow:
+        Whoever wants chunks is filling a store, and gets only what belongs in it.
+        """
+
+        async def row_of(current: dict[str, UUID], page: Page) -> FeedRow | None:
+            is_current = current.get(page.url) == page.id
+            if request.wants_chunks and not is_current:
+                return None
             options = await source.options(page.item_id, request.extent)
             document = await self._documents.kept(page) or await self._documents.convert_or_explain(
                 reader, page, options
             )
-            if page.id in current and hash_of(document):
+            if is_current and hash_of(document):
                 return await _upsert(actor, request, page.model_dump(include=_CITED), document)
-            return {"op": "skip", "url": page.url, **document}
+            is_gone = page.status in GONE_STATUSES and page.url not in current
+            if is_gone and await source.may_delete():
+                return _delete(page.url, f"It answers {page.status}") | document
+            return None if request.wants_chunks else {"op": "skip", "url": page.url, **document}
 
         for item in source.items:
             read = partial(self._pages.in_order, item.org_id, item.id, count=PAGES_PER_WINDOW)
             first = 0
             while pages := one_window(await read(first)):
                 current = await source.current_at([it.url for it in pages])
-                yield await a_few_at_once(partial(row_of, current), pages)
+                yield [it for it in await a_few_at_once(partial(row_of, current), pages) if it]
                 first = pages[-1].order + 1
 
     async def _changes(

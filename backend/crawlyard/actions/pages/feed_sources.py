@@ -105,11 +105,11 @@ class Source:
             self._options[item_id, extent] = options_for(item, extent)
         return self._options[item_id, extent]
 
-    async def current_at(self, urls: Sequence[str]) -> set[UUID]:
+    async def current_at(self, urls: Sequence[str]) -> dict[str, UUID]:
         """Finds the pages that stand for these URLs."""
         rows = await self._stores.captures.at_urls(self._org_id, list(self._ids), urls)
         groups = [[it for it in rows if it["url"] == url] for url in set(urls)]
-        return {it.now["_id"] for it in await self._candidates(groups) if it.now}
+        return {it.url: it.now["_id"] for it in await self._candidates(groups) if it.now}
 
     async def candidates(self) -> AsyncIterator[list[Candidate]]:
         """Yields every URL, in order."""
@@ -119,9 +119,9 @@ class Source:
             after = groups[-1][0]["url"]
 
     async def may_delete(self) -> bool:
-        """Tells whether there is a `since`, and no item was cut short."""
+        """Tells whether no item was cut short."""
         wholes = [await self._whole(it) for it in self.items]
-        return bool(self._earlier and wholes) and all(wholes)
+        return bool(wholes) and all(wholes)
 
     async def removals(
         self, candidates: Sequence[Candidate], *, trusts_absence: bool

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from pydantic import AfterValidator, Field
@@ -33,6 +34,7 @@ from crawlyard.domain.pages.store import PageFilter
 from crawlyard.errors import Invalid, NotFound
 from crawlyard.protocol.wire import Timestamp
 from crawlyard.storage.records import Window
+from crawlyard.urls.parse import is_route
 
 _ALL = Window(size=10**9)
 
@@ -275,13 +277,18 @@ class ArchiveTools:
 
 
 def _guesses(url: str) -> list[str]:
-    """Lists the URL, and then what may be meant by one that lacks its scheme or its last slash."""
+    """Lists the URL, and then what may be meant: the same with another scheme or last slash."""
     guesses = [url]
     with suppress(Invalid):
+        parts = urlsplit(parse_target(url))._replace(fragment="")
+        other_path = parts.path[:-1] if parts.path.endswith("/") else f"{parts.path}/"
         guesses.append(parse_target(url))
-        if "://" not in url:
-            guesses.append(parse_target(f"http://{url}"))
-    guesses += [f"{it}/" for it in guesses[1:] if "?" not in it and not it.endswith("/")]
+        guesses += [
+            parts._replace(scheme=scheme, path=path).geturl()
+            for scheme in (parts.scheme, "https", "http")
+            for path in (parts.path, other_path or "/")
+            if not is_route(url)
+        ]
     return list(dict.fromkeys(guesses))
 
 

@@ -125,4 +125,8 @@ class _Feed(StreamingResponse):
 
 
 def _lines(rows: list[FeedRow]) -> bytes:
-    return b"".join(orjson.dumps(it, option=orjson.OPT_APPEND_NEWLINE) for it in rows)
+    lines = b"".join(orjson.dumps(it, option=orjson.OPT_APPEND_NEWLINE) for it in rows)
+    # JSON allows these in a string, but httpx and `splitlines` would end the line there.
+    for mark in "\x85\u2028\u2029":
+        lines = lines.replace(mark.encode(), rb"\u%04x" % ord(mark))
+    return lines
