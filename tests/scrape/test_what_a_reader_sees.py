@@ -254,6 +254,13 @@ def test_a_stalled_frame_and_scripts_that_forward_in_a_circle_cost_no_scrape(scr
     assert "in a circle" in scraped(scraping, site.url("/a"), timeout=15_000)["warning"]
 
 
+def test_a_frame_that_forwards_is_archived_with_its_target(scraping, site):
+    site.serve({"/": Reply("<frameset><frame src=/stub></frameset>"), "/stub": refresh("/real")})
+    site.serve({"/real": article("Stoats")})
+    for archive in (False, True):
+        assert "# Stoats" in scraped(scraping, site.url(), archive=archive)["markdown"]
+
+
 def test_an_uploaded_warc_has_its_frames_in_markdown_and_search(org):
     pages = {"/": b"<title>Set</title><frameset><frame src=a></frameset>", "/a": b"<p>Weasels"}
     writer = WARCWriter(warc := io.BytesIO())

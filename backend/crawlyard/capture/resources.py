@@ -246,6 +246,10 @@ class ResourceLoader:
             into.loads = document.resources
             if is_frame:  # In an <img>, a drawing's links lead nowhere and its scripts do not run.
                 into.frames, into.links = document.frames, document.links
+                refresh = document.refresh
+                if refresh and refresh.url and refresh.only_forwards(len(document.text)):
+                    target = without_fragment(refresh.url)  # It is what the frame shows.
+                    into.loads, into.frames = [*into.loads, target], [*into.frames, target]
                 into.streams = document.streams
                 if self._streams and any(".mpd" not in it for it in document.streams):
                     self._streams.hls_player.add_to_frame(response)

@@ -53,6 +53,7 @@ _HOLDS_DATA = re.compile(
     r"(?:^|[-_])(?:results?|list|items|products?|prices?|table|data|feed|posts|grid|app|root)$",
     re.I,
 )
+_UNSEEN = re.compile(r"sr-only|screen-?reader|hidden", re.I)
 _MOST_NODES = 20_000
 
 
@@ -158,7 +159,10 @@ def _add_text(region: MainRegion, node: LexborNode, *, counts: bool, is_quoted: 
             or (is_alone and (_TRAILS_OFF.fullmatch(text) or _ASKS_TO_WAIT.fullmatch(text)))
         )
         if counts and _IS_LOADING.match(text) and (parent := node.parent) is not None:
-            region.is_loading |= parent.tag in _NOTICES and parent.text().split() == text.split()
+            is_shown = parent.tag in _NOTICES and not _UNSEEN.search(
+                parent.attrs.get("class") or ""
+            )
+            region.is_loading |= is_shown and parent.text().split() == text.split()
 
 
 def _add_element(
@@ -179,6 +183,7 @@ def _add_element(
     )
     region.has_placeholder |= (
         (is_empty and bool(_HOLDS_DATA.search(attributes.get("id") or "")))
+        or (is_empty and "id" in attributes and (node.parent and node.parent.tag) == "main")
         or (is_custom and is_empty and "icon" not in tag)
         or tag == "progress"
         or attributes.get("role") == "progressbar"
