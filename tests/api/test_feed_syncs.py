@@ -106,15 +106,28 @@ def upload(org, *captures):
     return Crawl(org, ok(org.upload(b"".join(records), "site.warc"))["id"])
 
 
-def test_an_upload_has_each_url_once_and_deletes_only_when_told(org):
+def test_an_upload_has_each_url_once_and_deletes_what_it_lacks(org):
     first = upload(org, ("/a", "One", 200), ("/b", "Same", 200), ("/c", "Absent", 200))
     second = upload(org, ("/a", "One", 200), ("/a", "Two", 200), ("/b", "Same", 200))
     assert sorted(it["op"] for it in feed(second)) == ["skip", "upsert", "upsert"]
-    [row] = feed(second, first)
+    [row] = feed(second, first, deleteMissing=False)
     assert (row["url"], row["markdown"]) == ("http://a.test/a", "Two")
-    assert applied(feed(second, first, deleteMissing=True), applied(feed(first))) == applied(
-        feed(second)
-    )
+    assert applied(feed(second, first), applied(feed(first))) == applied(feed(second))
+
+
+@pytest.mark.large
+def test_an_uploaded_crawl_deletes_only_if_it_had_no_gaps(org, site):
+    def uploaded(crawl):
+        return Crawl(org, ok(org.upload(crawl.get("/download").content))["id"])
+
+    site.serve({"/": page("/a", "/b"), "/a": story(), "/b": page("/c"), "/c": story()})
+    crawl = org.crawl(site.url())
+    first, capped = uploaded(crawl), uploaded(crawl_again(crawl, limit=2))
+    assert feed(capped, first) == []
+    site.serve({"/b": DOWN})
+    assert feed(uploaded(crawl_again(crawl, limit=0)), first) == []
+    site.serve({"/b": Reply("", 404)})
+    assert ops(feed(uploaded(crawl_again(crawl)), first)) == {"/b": "delete", "/c": "delete"}
 
 
 def test_no_character_of_a_page_ends_a_line(org):

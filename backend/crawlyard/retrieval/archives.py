@@ -17,6 +17,7 @@ import orjson
 
 from crawlyard.archive import index
 from crawlyard.archive.digests import Digest
+from crawlyard.archive.gaps import shows_gaps
 from crawlyard.archive.index import Entry
 from crawlyard.archive.lookup import Capture, Sink, WaczIndex, best_first, read_capture
 from crawlyard.archive.package import Package
@@ -173,6 +174,9 @@ class WaczArchive(Archive):
 
     def pages(self) -> Iterator[ListedPage]:
         return listed_pages(self._package())
+
+    def shows_gaps(self) -> bool:
+        return shows_gaps(self._package())
 
     def _package(self) -> Package:
         """Opens the file once more, so that a list and the records do not evict each other."""

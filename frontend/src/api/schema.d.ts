@@ -15855,8 +15855,8 @@ export interface operations {
                 since?: string | null;
                 /** @description Also cut each page at its headings. */
                 chunks?: boolean;
-                /** @description Take a page that is absent for removed. */
-                deleteMissing?: boolean;
+                /** @description Whether a page that is absent is removed. */
+                deleteMissing?: boolean | null;
             };
             header?: never;
             path: {
@@ -17003,8 +17003,8 @@ export interface operations {
                 since?: string | null;
                 /** @description Also cut each page at its headings. */
                 chunks?: boolean;
-                /** @description Take a page that is absent for removed. */
-                deleteMissing?: boolean;
+                /** @description Whether a page that is absent is removed. */
+                deleteMissing?: boolean | null;
             };
             header?: never;
             path: {
@@ -17078,8 +17078,8 @@ export interface operations {
                 since?: string | null;
                 /** @description Also cut each page at its headings. */
                 chunks?: boolean;
-                /** @description Take a page that is absent for removed. */
-                deleteMissing?: boolean;
+                /** @description Whether a page that is absent is removed. */
+                deleteMissing?: boolean | null;
             };
             header?: never;
             path: {
@@ -17153,8 +17153,8 @@ export interface operations {
                 since?: string | null;
                 /** @description Also cut each page at its headings. */
                 chunks?: boolean;
-                /** @description Take a page that is absent for removed. */
-                deleteMissing?: boolean;
+                /** @description Whether a page that is absent is removed. */
+                deleteMissing?: boolean | null;
             };
             header?: never;
             path: {

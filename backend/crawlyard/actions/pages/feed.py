@@ -54,7 +54,8 @@ class FeedRequest:
     since: str | None = None
     extent: Extent = "main"
     wants_chunks: bool = False
-    deletes_missing: bool = False
+    deletes_missing: bool | None = None
+    """None leaves it to the items."""
 
 
 @dataclass
@@ -131,8 +132,11 @@ class MarkdownFeed:
         self, actor: Actor, reader: CaptureReader, source: Source, request: FeedRequest
     ) -> Windows:
         row_of = partial(self._change, actor, reader, source, request)
+        trusts_absence = request.deletes_missing
+        if trusts_absence is None:
+            trusts_absence = await source.proves_absence()
         async for candidates in source.candidates():
-            removals = await source.removals(candidates, trusts_absence=request.deletes_missing)
+            removals = await source.removals(candidates, trusts_absence=trusts_absence)
             if removals:
                 yield [_delete(url, reason) for url, reason in removals.items()]
             window, size = list[Candidate](), 0

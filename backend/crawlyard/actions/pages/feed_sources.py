@@ -5,13 +5,17 @@ feed up to `since` may hold pages that `since` itself lacks. The crawls before i
 too, and such a page is deleted by the first feed that is certain.
 """
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from crawlyard.actions.pages.markdown_hashes import options_for
 from crawlyard.actions.pages.missing_pages import MissingPageJudges, MissingPages, ran_to_its_end
+from crawlyard.archive.untrusted import BadArchive
+from crawlyard.domain.items.files import FileStore, WaczFile
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ARCHIVED, ItemStore
 from crawlyard.domain.pages.captures import CaptureStore
@@ -21,7 +25,9 @@ from crawlyard.domain.runs.store import RunStore
 from crawlyard.errors import Conflict, Invalid, NotFound
 from crawlyard.protocol.scrape_options import ScrapeOptions
 from crawlyard.protocol.states import State
+from crawlyard.retrieval.archives import StoredArchives, WaczArchive
 from crawlyard.storage.mongo import Row
+from crawlyard.storage.objects import ObjectMissing
 
 WHOLE_CRAWLS_BACK, MOST_CRAWLS_BACK = 5, 50
 """Each earlier crawl costs a pass over its page rows, so the look back ends at either of these."""
@@ -48,6 +54,8 @@ class FeedSources:
     ledger: Ledger
     runs: RunStore
     judges: MissingPageJudges
+    files: FileStore
+    archives: StoredArchives
 
     async def open(self, org_id: UUID, items: Sequence[Item], since: str | None) -> "Source":
         earlier = []
@@ -77,6 +85,18 @@ class FeedSources:
         if item.discarded or item.state is not State.COMPLETE:
             return False
         return ran_to_its_end(await self.runs.first_of_item(item.org_id, item.id))
+
+    async def is_all_of_its_site(self, item: Item) -> bool:
+        """An upload has no ledger to judge an absence by, so it counts unless a file shows gaps."""
+        if item.type != "upload" or item.damage_count or item.was_damaged:
+            return False
+        files = await self.files.of_item(item.org_id, item.id)
+        return not await asyncio.to_thread(any, map(self._shows_gaps, files))
+
+    def _shows_gaps(self, file: WaczFile) -> bool:
+        with suppress(BadArchive, ObjectMissing), closing(WaczArchive(self.archives, file)) as wacz:
+            return wacz.shows_gaps()
+        return True
 
 
 @dataclass
@@ -122,6 +142,12 @@ class Source:
         """Tells whether no item was cut short."""
         wholes = [await self._whole(it) for it in self.items]
         return bool(wholes) and all(wholes)
+
+    async def proves_absence(self) -> bool:
+        """Tells whether a page that the items merely lack is gone."""
+        if not self._earlier:
+            return False
+        return all([await self._stores.is_all_of_its_site(it) for it in self.items])
 
     async def removals(
         self, candidates: Sequence[Candidate], *, trusts_absence: bool

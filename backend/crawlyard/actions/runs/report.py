@@ -10,6 +10,7 @@ from uuid import UUID
 import orjson
 
 from crawlyard.actions.actor import Actor
+from crawlyard.archive.gaps import URL_REPORT
 from crawlyard.archive.segment import CHUNK_BYTES
 from crawlyard.domain.items.item import Item
 from crawlyard.domain.items.store import ItemStore
@@ -82,5 +83,5 @@ class CrawlReports:
         spool.seek(0)
         return {
             "reports/summary.json": [summary],
-            "reports/urls.jsonl": iter(partial(spool.read, CHUNK_BYTES), b""),
+            URL_REPORT: iter(partial(spool.read, CHUNK_BYTES), b""),
         }

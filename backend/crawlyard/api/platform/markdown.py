@@ -52,9 +52,9 @@ async def _feed_request(
     ] = None,
     chunks: Annotated[bool, Query(description="Also cut each page at its headings.")] = False,
     delete_missing: Annotated[
-        bool,
-        Query(alias="deleteMissing", description="Take a page that is absent for removed."),
-    ] = False,
+        bool | None,
+        Query(alias="deleteMissing", description="Whether a page that is absent is removed."),
+    ] = None,
 ) -> FeedRequest:
     return FeedRequest(
         origin=origin,

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Set
 from functools import lru_cache
 
-from crawlyard.content.markdown.signs import (
-    Kind,
-)
+from crawlyard.content.markdown.signs import Kind
 from crawlyard.content.markdown.tags import BLOCKS, HEADINGS, PREFORMATTED, names
 from crawlyard.content.markdown.url_resolver import Attributes
 
