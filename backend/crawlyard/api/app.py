@@ -138,7 +138,7 @@ def _routes() -> FastAPI:
     )
     for router in (worker.router, tickets.router, player.router, files.router, health.router):
         app.include_router(router)
-    # Routes are tried in order, and trying all of `_PUBLIC` first would slow a scrape by a third.
+    # Routes are tried in order, and trying all of `_PUBLIC` first would slow every scrape.
     app.include_router(firecrawl.router)
     for router in _PUBLIC:
         app.include_router(router, prefix="/api")
